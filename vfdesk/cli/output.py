@@ -1,0 +1,75 @@
+"""What every command shares: its options, and how cases reach standard output."""
+
+import json
+import math
+import sys
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from vfdesk.exams.identity import Eye
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, one object for each case.")]
+LibraryOption = Annotated[
+    str | None, typer.Option("--library", envvar="VFDESK_LIBRARY", help="The library's folder or URL.")
+]
+DeviceOption = Annotated[Device, typer.Option("--device", help="Where the model runs.")]
+ModelOption = Annotated[str | None, typer.Option("--model", help="A model's name or folder.")]
+
+
+class Output:
+    """Prints cases as they come. Leaving the block exits with status 1 if any was refused."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self._refused = False
+
+    def __enter__(self) -> "Output":
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if error_type is None and self._refused:
+            raise typer.Exit(1)
+
+    def case(self, record: Mapping[str, Any], text: str) -> None:
+        print(json.dumps(record, allow_nan=False) if self.as_json else text)
+
+    def refusal(self, case_id: str, message: object) -> None:
+        self._refused = True
+        if self.as_json:
+            print(json.dumps({"id": case_id, "error": str(message)}))
+        else:
+            print(f"{case_id}: {message}", file=sys.stderr)
+
+
+def rounded(value: float | None, digits: int = 2) -> float | None:
+    return None if value is None or math.isnan(value) else round(float(value), digits)
+
+
+def field_json(field: Field, eye: Eye | None, **per_point: Floats) -> dict[str, Any]:
+    """A field as the patient sees it; without an eye it stays in right-eye form."""
+    sign = eye.x_sign if eye else 1
+    points = [
+        {"x": int(x) * sign, "y": int(y), "db": rounded(field.db[i])}
+        | ({"not_seen": True} if field.not_seen[i] else {})
+        | {key: rounded(values[i]) for key, values in per_point.items()}
+        for i, (x, y) in enumerate(field.grid.xy_deg)
+    ]
+    return {
+        "eye": eye.value if eye else None,
+        "pattern": field.grid.name,
+        "scale": field.scale.value,
+        "ms": rounded(field.mean_sensitivity_db),
+        "points": points,
+    }

@@ -1,0 +1,1 @@
+"""Frozen types for what is known about an eye."""

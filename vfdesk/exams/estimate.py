@@ -1,0 +1,48 @@
+"""A field that a model estimated. It is no `FieldTest`, so it cannot pass for a measurement."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats
+
+# The levels at which an estimate carries the distribution of its mean sensitivity.
+MS_QUANTILE_LEVELS = np.arange(1, 100) / 100
+
+
+class Evidence(Enum):
+    CLINICAL = "clinical"
+    DERIVED = "derived"
+    SIMULATED = "simulated"
+
+
+@dataclass(frozen=True, slots=True)
+class ModelStamp:
+    name: str
+    version: str
+    evidence: Evidence
+    checksum: str  # of the whole bundle: tells apart two models that share a name and a version
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class FieldEstimate:
+    field: Field
+    low_db: Floats  # each point's 90% interval
+    high_db: Floats
+    ms_quantiles_db: Floats  # of the mean sensitivity that a test would measure, at MS_QUANTILE_LEVELS
+    model: ModelStamp
+    inputs_used: tuple[str, ...]  # "image", "years", and keys of history.ITEM_LABELS
+    inputs_unused: tuple[str, ...] = ()  # given, but not taken by this model
+    years_ahead: float = 0.0
+    notes: tuple[str, ...] = ()  # sentences that go wherever the estimate goes
+
+    @property
+    def ms_interval_db(self) -> tuple[float, float]:
+        low, high = np.interp([0.05, 0.95], MS_QUANTILE_LEVELS, self.ms_quantiles_db)
+        return float(low), float(high)
+
+    def probability_ms_below(self, ms_db: float) -> float:
+        """Stays between 1% and 99%: the calibration cohort cannot support more certainty."""
+        return float(np.interp(ms_db, self.ms_quantiles_db, MS_QUANTILE_LEVELS))

@@ -1,0 +1,43 @@
+"""A field that a perimeter measured."""
+
+import datetime as dt
+from dataclasses import dataclass
+
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats, Grid, Scale
+
+
+@dataclass(frozen=True, slots=True)
+class Reliability:
+    """Shares from 0 to 1; None where the file does not say."""
+
+    false_positives: float | None = None
+    false_negatives: float | None = None
+    fixation_losses: float | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DeviceFigures:
+    """The perimeter's own analysis, as its file gives it. Arrays follow the grid, in right-eye form."""
+
+    mean_deviation_db: float | None = None  # negative with loss, whatever the maker's sign
+    psd_db: float | None = None
+    vfi_percent: float | None = None
+    hemifield: str = ""
+    total_deviation_db: Floats | None = None
+    pattern_deviation_db: Floats | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class FieldTest:
+    grid: Grid
+    scale: Scale
+    field: Field | None  # None in a summary export, which holds indices and no points
+    age_years: float | None = None
+    time_of_day: dt.time | None = None
+    strategy: str = ""
+    duration_s: float | None = None
+    perimeter: str = ""
+    reliability: Reliability = Reliability()
+    normal_db: Floats | None = None  # the device's age-matched normal values
+    device_figures: DeviceFigures | None = None

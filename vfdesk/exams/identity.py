@@ -1,0 +1,68 @@
+"""Whose eye, and when."""
+
+import datetime as dt
+from dataclasses import dataclass
+from enum import Enum
+
+DAYS_PER_YEAR = 365.25
+
+
+class Eye(Enum):
+    RIGHT = "OD"
+    LEFT = "OS"
+
+    @property
+    def other(self) -> "Eye":
+        return Eye.LEFT if self is Eye.RIGHT else Eye.RIGHT
+
+    @property
+    def x_sign(self) -> int:
+        """Turns a right-eye-form x into x as the patient sees it, and back."""
+        return 1 if self is Eye.RIGHT else -1
+
+    @property
+    def label(self) -> str:
+        return f"{self.value} ({self.name.lower()} eye)"
+
+
+class Sex(Enum):
+    FEMALE = "F"
+    MALE = "M"
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """What is known of a person. Empty text and None mean not stated."""
+
+    patient_id: str = ""
+    family_name: str = ""
+    given_name: str = ""
+    birth_date: dt.date | None = None
+    sex: Sex | None = None
+
+    @property
+    def name(self) -> str:
+        return ", ".join(part for part in (self.family_name, self.given_name) if part)
+
+
+@dataclass(frozen=True, slots=True)
+class VisitTime:
+    """A calendar date or, in research tables that have none, years since the eye's first visit."""
+
+    date: dt.date | None = None
+    years: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.date is None) == (self.years is None):
+            raise ValueError("a visit has either a date or years")
+
+    @property
+    def axis_years(self) -> float:
+        """A position in time. Differences mean something only between two times of the same sort."""
+        if self.date is not None:
+            return self.date.toordinal() / DAYS_PER_YEAR
+        assert self.years is not None
+        return self.years
+
+    def __str__(self) -> str:
+        return self.date.isoformat() if self.date else f"year {self.years:.2f}"

@@ -1,0 +1,26 @@
+"""One examination as a file states it, before anyone has confirmed whose it is."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from vfdesk.exams.identity import Eye, Identity, VisitTime
+
+Content = TypeVar("Content", covariant=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading(Generic[Content]):
+    content: Content
+    identity: Identity
+    eye: Eye | None  # None where the file does not say: ask, never guess
+    when: VisitTime | None
+    place: str = ""  # "row 7" in a file of many
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """One examination of a file that could not be read, while the others could."""
+
+    case_id: str  # the row's id where it has one
+    place: str
+    message: str  # place, cause and remedy

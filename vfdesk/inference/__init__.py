@@ -1,0 +1,1 @@
+"""Model bundles, back ends, estimates and explanations."""

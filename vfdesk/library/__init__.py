@@ -1,0 +1,1 @@
+"""The patient database and its files."""

@@ -1,0 +1,1 @@
+"""Grids, norms, indices and progression, all in right-eye form."""

@@ -1,0 +1,72 @@
+"""Test locations of the supported patterns, in right-eye form: +x temporal, +y superior."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vfdesk.paths import RESOURCES
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+BLIND_SPOT_DEG = (15.0, -1.5)
+
+
+class Scale(Enum):
+    """Decibels count from each perimeter's own brightest stimulus, so two scales are never mixed."""
+
+    HUMPHREY = "Humphrey"
+    OCTOPUS = "Octopus"
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Grid:
+    """There is one instance for each pattern, in `GRIDS`: compare with `is`."""
+
+    name: str
+    xy_deg: Floats
+    blind_spot: Flags  # locations that every index leaves out
+    usual_scale: Scale
+
+    def __len__(self) -> int:
+        return len(self.xy_deg)
+
+    def __repr__(self) -> str:
+        return f"Grid({self.name})"
+
+    def nearest(self, xy_deg: Floats) -> Indices:
+        """The index of the closest location to each of the given ones."""
+        return np.linalg.norm(xy_deg[:, None] - self.xy_deg, axis=2).argmin(axis=1)
+
+    def upside_down(self) -> Indices:
+        """Each location's partner across the horizontal midline (the closest: G is not symmetric)."""
+        return self.nearest(self.xy_deg * (1, -1))
+
+
+def _grid(name: str, xy_deg: Sequence[Sequence[int]], scale: Scale) -> Grid:
+    xy = np.array(xy_deg, dtype=float)
+    blind_spot = (xy[:, 0] == 15) & (np.abs(xy[:, 1]) == 3)
+    xy.flags.writeable = blind_spot.flags.writeable = False
+    return Grid(name, xy, blind_spot, scale)
+
+
+def _rows(step_deg: int, reach_deg: int) -> list[tuple[int, int]]:
+    steps = range(-reach_deg, reach_deg + 1, step_deg)
+    return [(x, y) for y in reversed(steps) for x in steps]
+
+
+GRID_30_2 = _grid("30-2", [p for p in _rows(6, 27) if np.hypot(*p) < 29], Scale.HUMPHREY)
+GRID_24_2 = _grid(
+    "24-2",
+    [(x, y) for x, y in _rows(6, 27) if np.hypot(x, y) < 24 or (x, abs(y)) == (-27, 3)],
+    Scale.HUMPHREY,
+)
+GRID_10_2 = _grid("10-2", [p for p in _rows(2, 9) if np.hypot(*p) < 9.1], Scale.HUMPHREY)
+GRID_G = _grid("G", json.loads((RESOURCES / "grids" / "g.json").read_bytes())["xy_deg"], Scale.OCTOPUS)
+
+GRIDS = {grid.name: grid for grid in (GRID_24_2, GRID_30_2, GRID_10_2, GRID_G)}

@@ -1,0 +1,1 @@
+"""Cohorts, the one trainer, and evaluation."""
