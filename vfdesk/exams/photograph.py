@@ -1,5 +1,6 @@
 """A decoded photograph."""
 
+import datetime as dt
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,3 +13,4 @@ class Photograph:
     full_width_px: int
     full_height_px: int
     camera: str = ""
+    camera_date: dt.date | None = None  # by the camera's own clock: a suggestion for the user to confirm

@@ -1,0 +1,107 @@
+"""Opening a DICOM file, and the patient, eye and date that every kind of it states alike."""
+
+import datetime as dt
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pydicom
+from pydicom import Dataset, uid
+from pydicom.valuerep import TM, PersonName
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
+from vfdesk.formats.files import check_size
+
+MAX_DICOM_MB = 400
+
+_EYES = {"R": Eye.RIGHT, "L": Eye.LEFT, "OD": Eye.RIGHT, "OS": Eye.LEFT}
+_SEXES = {sex.value: sex for sex in Sex}
+
+# pydicom's warnings about sloppy files quote values, which may be a patient's.
+warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """pydicom parses lazily, and a damaged file can make it raise nearly anything at any access."""
+    try:
+        yield
+    except RefusalError:
+        raise
+    except Exception as error:
+        raise RefusalError("The DICOM file is truncated or damaged", "Export or copy it again") from error
+
+
+def open_dicom(path: Path) -> Dataset:
+    """Leaves the pixels on disk until they are asked for."""
+    check_size(path, MAX_DICOM_MB)
+    with refusing_damage():
+        dataset = pydicom.dcmread(path, defer_size="256 KB", force=True)
+        if "TransferSyntaxUID" not in dataset.file_meta:
+            is_implicit, _ = dataset.original_encoding
+            syntax = uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
+            dataset.file_meta.TransferSyntaxUID = syntax
+        if dataset.file_meta.get("MediaStorageSOPClassUID") == uid.MediaStorageDirectoryStorage:
+            raise RefusalError("The file is only a DICOM index (DICOMDIR)", "Open the files beside it")
+        if dataset.SOPClassUID == uid.EncapsulatedPDFStorage or "EncapsulatedDocument" in dataset:
+            raise RefusalError(
+                "The DICOM file holds only a PDF printout, without values or a photograph",
+                "Export a field as DICOM perimetry (OPV) or XML, and a photograph as an image",
+            )
+    return dataset
+
+
+def text_of(dataset: Dataset, keyword: str) -> str:
+    return str(dataset.get(keyword) or "").strip()
+
+
+def identity_of(dataset: Dataset) -> Identity:
+    name = PersonName(text_of(dataset, "PatientName").lstrip("="))
+    return Identity(
+        patient_id=text_of(dataset, "PatientID"),
+        family_name=name.family_name,
+        given_name=name.given_name,
+        birth_date=_date(dataset, "PatientBirthDate"),
+        sex=_SEXES.get(text_of(dataset, "PatientSex")),
+    )
+
+
+def eye_of(dataset: Dataset) -> Eye | None:
+    """None where the tags are silent, name both eyes, or contradict each other."""
+    keywords = ("ImageLaterality", "Laterality", "MeasurementLaterality")
+    stated = {_EYES.get(side) for key in keywords if (side := text_of(dataset, key).upper()) not in ("", "U")}
+    return stated.pop() if len(stated) == 1 else None
+
+
+def visit_of(dataset: Dataset) -> tuple[VisitTime | None, dt.time | None]:
+    """The date nearest to the examination itself, and the time of day that goes with it."""
+    # A converted picture's content and series dates are those of its conversion, so the study's comes first.
+    for event in ("Acquisition", "PerformedProcedureStepStart", "Study", "Series", "Content"):
+        date = _date(dataset, f"{event}Date")
+        if date is None and event == "Acquisition":
+            date = _date(dataset, "AcquisitionDateTime")
+        if date is not None:
+            return VisitTime(date), _time(dataset, f"{event}Time")
+    return None, None
+
+
+def device_of(dataset: Dataset) -> str:
+    return f"{text_of(dataset, 'Manufacturer')} {text_of(dataset, 'ManufacturerModelName')}".strip()
+
+
+def _date(dataset: Dataset, keyword: str) -> dt.date | None:
+    digits = text_of(dataset, keyword).replace(".", "").replace("-", "")[:8]
+    try:
+        return dt.date.fromisoformat(digits)
+    except ValueError:
+        return None
+
+
+def _time(dataset: Dataset, keyword: str) -> dt.time | None:
+    try:
+        time = TM(text_of(dataset, keyword).replace(":", ""))
+    except ValueError:
+        return None
+    return None if time is None else dt.time(time.hour, time.minute, time.second)

@@ -1,0 +1,96 @@
+"""Photographs in DICOM files."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydicom import Dataset, uid
+from pydicom.encaps import get_frame
+from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.reading import Reading
+from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
+from vfdesk.formats.pixels import check_pixel_count, damaged_image, reduced_rgb, to_eight_bits
+
+_PHOTOGRAPH_CLASSES = {
+    uid.OphthalmicPhotography8BitImageStorage,
+    uid.OphthalmicPhotography16BitImageStorage,
+    uid.WideFieldOphthalmicPhotographyStereographicProjectionImageStorage,
+    uid.WideFieldOphthalmicPhotography3DCoordinatesImageStorage,
+    uid.VLPhotographicImageStorage,
+    uid.SecondaryCaptureImageStorage,
+    uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
+    uid.MultiFrameGrayscaleByteSecondaryCaptureImageStorage,
+    uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage,
+}
+_GIVE_A_PHOTOGRAPH = "Give a colour fundus photograph"
+
+
+def read_dicom_photograph(dataset: Dataset, min_side_px: int | None) -> Reading[Photograph]:
+    """Of several frames, the first."""
+    with refusing_damage():
+        _check_kind(dataset)
+        check_pixel_count(dataset.Columns, dataset.Rows)
+        pixels = reduced_rgb(_first_frame(dataset, min_side_px), min_side_px)
+        photograph = Photograph(pixels, dataset.Columns, dataset.Rows, device_of(dataset))
+        when, _ = visit_of(dataset)
+        return Reading(photograph, identity_of(dataset), eye_of(dataset), when)
+
+
+def _check_kind(dataset: Dataset) -> None:
+    if "CIRRUS" in device_of(dataset).upper() and "PHOTO" not in device_of(dataset).upper():
+        raise RefusalError(
+            "The file is from a Zeiss Cirrus OCT, which scrambles its pixels", _GIVE_A_PHOTOGRAPH
+        )
+    if dataset.SOPClassUID == uid.OphthalmicTomographyImageStorage or text_of(dataset, "Modality") == "OPT":
+        raise RefusalError("The DICOM file is an OCT scan, not a photograph", _GIVE_A_PHOTOGRAPH)
+    if dataset.SOPClassUID not in _PHOTOGRAPH_CLASSES:
+        kind = dataset.SOPClassUID.name.removesuffix(" Storage")
+        raise RefusalError(f"The DICOM file is not a photograph: its kind is {kind}", _GIVE_A_PHOTOGRAPH)
+    syntax = dataset.file_meta.TransferSyntaxUID
+    try:
+        get_decoder(syntax)
+    except NotImplementedError:
+        raise RefusalError(
+            f"The DICOM file's compression cannot be read ({syntax.name})",
+            "Export it uncompressed, or as JPEG, JPEG-LS, JPEG 2000 or RLE",
+        ) from None
+
+
+def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes):
+        frame = get_frame(dataset.PixelData, 0, number_of_frames=int(dataset.get("NumberOfFrames") or 1))
+        # GDCM ends the whole process on some streams that stop short.
+        if b"\xff\xd9" not in frame[-16:]:
+            raise damaged_image()
+        if syntax == uid.JPEGBaseline8Bit and dataset.PhotometricInterpretation.startswith("YBR"):
+            return _drafted_jpeg(frame, (dataset.Columns, dataset.Rows), min_side_px)
+    plugin = "pillow" if syntax == uid.JPEGBaseline8Bit else ""
+    if syntax in uid.JPEG2000TransferSyntaxes:
+        plugin = "pylibjpeg"
+    return Image.fromarray(_displayed(pixel_array(dataset, index=0, decoding_plugin=plugin), dataset))
+
+
+def _drafted_jpeg(frame: bytes, size: tuple[int, int], min_side_px: int | None) -> Image.Image:
+    """What most fundus cameras write. Pillow can decode it at a reduced size, which pydicom cannot."""
+    image = Image.open(io.BytesIO(frame), formats=["JPEG"])
+    if image.size != size:
+        raise damaged_image()
+    if min_side_px:
+        image.draft(None, (min_side_px, min_side_px))
+    return image
+
+
+def _displayed(samples: NDArray[np.integer], dataset: Dataset) -> NDArray[np.uint8]:
+    """pydicom has already turned YBR and planar samples into interleaved RGB."""
+    if dataset.PhotometricInterpretation == "PALETTE COLOR":
+        return to_eight_bits(apply_color_lut(samples, dataset))
+    if dataset.BitsStored >= 16:
+        pixels = to_eight_bits(samples)
+    else:
+        pixels = (samples.clip(0) >> max(dataset.BitsStored - 8, 0)).astype(np.uint8)
+    return 255 - pixels if dataset.PhotometricInterpretation == "MONOCHROME1" else pixels

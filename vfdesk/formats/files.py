@@ -1,0 +1,89 @@
+"""Opening a user's file, and telling its kind from its first bytes."""
+
+import stat
+from enum import Enum, auto
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+
+_HEAD_BYTES = 1024
+_BYTES_PER_MB = 1_000_000
+
+
+class Kind(Enum):
+    PICTURE = auto()
+    DICOM = auto()
+    WORKBOOK = auto()
+    XML = auto()
+    OTHER = auto()  # text, if it is anything that can be read
+
+
+_SIGNATURES = {
+    Kind.PICTURE: (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    Kind.DICOM: (
+        b"\x02\0\0\0",
+        b"\x08\0\0\0",
+        b"\x08\0\x05\0",
+        b"\x08\0\x08\0",
+        b"\x08\0\x16\0",
+    ),  # no preamble
+    Kind.WORKBOOK: (b"PK\x03\x04",),
+}
+_UNSUPPORTED = {
+    b"%PDF": ("a PDF document", "Export the photograph or the test's values from the device instead"),
+    b"\xd0\xcf\x11\xe0": ("an old or password-protected Office file", "Save it as plain xlsx or CSV"),
+    b"HSF-OCT": ("a Heidelberg OCT scan", "Give a colour fundus photograph or a visual field"),
+    b"GIF8": ("a GIF picture, which has too few colours", "Export the photograph as JPEG, PNG or TIFF"),
+    b"\x1f\x8b": ("a compressed archive", "Unpack it first"),
+}
+
+
+def kind_of(path: Path) -> Kind:
+    """Goes by content, since exports often carry a wrong extension or none."""
+    head = _read(path, _HEAD_BYTES)
+    if head[128:132] == b"DICM":
+        return Kind.DICOM
+    if head[:2] == b"BM" and head[6:10] == bytes(4):
+        return Kind.PICTURE
+    for kind, signatures in _SIGNATURES.items():
+        if head.startswith(signatures):
+            return kind
+    for signature, (what, remedy) in _UNSUPPORTED.items():
+        if head.startswith(signature):
+            raise RefusalError(f"The file is {what}", remedy)
+    is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
+    return Kind.XML if is_markup else Kind.OTHER
+
+
+def check_size(path: Path, limit_mb: int) -> None:
+    if (size_mb := path.stat().st_size / _BYTES_PER_MB) > limit_mb:
+        raise RefusalError(
+            f"The file has {size_mb:,.0f} MB, and the limit for its kind is {limit_mb} MB",
+            "Export less at a time",
+        )
+
+
+def read_bytes(path: Path, limit_mb: int) -> bytes:
+    data = _read(path, _HEAD_BYTES)
+    check_size(path, limit_mb)
+    return data if len(data) < _HEAD_BYTES else _read(path, -1)
+
+
+def _read(path: Path, size: int) -> bytes:
+    try:
+        mode = path.stat().st_mode
+        if not stat.S_ISREG(mode):
+            what = "a folder" if stat.S_ISDIR(mode) else "a device or a pipe"
+            raise RefusalError(f"This is {what}, not a file", "Choose a file")
+        with path.open("rb") as file:
+            data = file.read(size)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise RefusalError("The file does not exist", "Check its name and folder") from None
+    except OSError as error:
+        raise RefusalError(
+            f"The file cannot be opened ({error.strerror})",
+            "Check that you may read it and that no other program has locked it",
+        ) from None
+    if not data:
+        raise RefusalError("The file is empty", "Export or copy it again")
+    return data

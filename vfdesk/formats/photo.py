@@ -1,0 +1,113 @@
+"""Photographs: JPEG, PNG, TIFF and BMP here, DICOM through `dicom_photo`."""
+
+import datetime as dt
+import struct
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile, ImageOps
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity
+from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.reading import Reading
+from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.pixels import (
+    check_pixel_count,
+    damaged_image,
+    reduced_rgb,
+    to_eight_bits,
+    too_many_pixels,
+)
+
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
+_OTHER_BYTE_ORDER = {";16B": ";16L", ";16L": ";16B", ";16N": ";16B" if sys.byteorder == "little" else ";16L"}
+
+# Our own pixel limit is lower than the one that Pillow warns of.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Photograph]:
+    """With `min_side_px` the pixels may be reduced, but their shorter side not below that length."""
+    kind = kind_of(path)
+    if kind is Kind.DICOM:
+        from vfdesk.formats.dicom import open_dicom
+        from vfdesk.formats.dicom_photo import read_dicom_photograph
+
+        return read_dicom_photograph(open_dicom(path), min_side_px)
+    if kind is not Kind.PICTURE:
+        raise RefusalError(
+            "The file is not an image in a known format", "Give a JPEG, PNG, TIFF, BMP or DICOM photograph"
+        )
+    try:
+        photograph = _decode(path, min_side_px)
+    except Image.DecompressionBombError:
+        raise too_many_pixels("well over 100 million") from None
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, struct.error) as error:
+        raise damaged_image() from error
+    return Reading(photograph, Identity(), eye=None, when=None)
+
+
+def _decode(path: Path, min_side_px: int | None) -> Photograph:
+    with Image.open(path, formats=_FORMATS) as image:
+        width_px, height_px = image.size
+        check_pixel_count(width_px, height_px)
+        if image.mode == "F":
+            raise RefusalError("The image has floating-point pixels", "Export it with 8 or 16 bits a channel")
+        if min_side_px:
+            image.draft(None, (min_side_px, min_side_px))
+        stored_size, is_deep_colour = image.size, _is_deep_colour(image)
+        exif = image.getexif()
+        camera, camera_date = _camera(exif), _camera_date(exif)
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.size != stored_size:
+            width_px, height_px = height_px, width_px
+        pixels = reduced_rgb(_at_eight_bits(image, path, is_deep_colour), min_side_px)
+    return Photograph(pixels, width_px, height_px, camera, camera_date)
+
+
+def _at_eight_bits(image: Image.Image, path: Path, is_deep_colour: bool) -> Image.Image:
+    if image.mode.startswith("I"):
+        return Image.fromarray(to_eight_bits(np.asarray(image)))
+    # Pillow keeps the high byte of 16-bit colour, which is all that matters unless the top bits are unused.
+    if not is_deep_colour or (high_bytes := np.asarray(image)[..., :3]).max() >= 64:
+        return image
+    samples = high_bytes.astype(np.uint16)
+    samples <<= 8
+    samples |= np.asarray(_low_bytes(path))[..., :3]
+    return Image.fromarray(to_eight_bits(samples))
+
+
+def _raw_mode(tile: ImageFile._Tile) -> str:
+    return str(tile.args[0] if isinstance(tile.args, tuple) else tile.args)
+
+
+def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
+    return image.mode in ("RGB", "RGBA") and _raw_mode(image.tile[0])[-4:] in _OTHER_BYTE_ORDER
+
+
+def _low_bytes(path: Path) -> Image.Image:
+    """Decoding in the wrong byte order yields the half of each sample that Pillow otherwise drops."""
+    with Image.open(path, formats=_FORMATS) as image:
+        for i, tile in enumerate(image.tile):
+            mode = _raw_mode(tile)[:-4] + _OTHER_BYTE_ORDER[_raw_mode(tile)[-4:]]
+            image.tile[i] = tile._replace(
+                args=(mode, *tile.args[1:]) if isinstance(tile.args, tuple) else mode
+            )
+        ImageOps.exif_transpose(image, in_place=True)
+        return image
+
+
+def _camera(exif: Image.Exif) -> str:
+    make, model = (str(exif.get(tag, "")).strip("\0 ") for tag in (ExifTags.Base.Make, ExifTags.Base.Model))
+    return model if model.lower().startswith(make.lower()) else f"{make} {model}".strip()
+
+
+def _camera_date(exif: Image.Exif) -> dt.date | None:
+    stamp = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
+    try:
+        return dt.date.fromisoformat(str(stamp)[:10].replace(":", "-"))
+    except ValueError:
+        return None

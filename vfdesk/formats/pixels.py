@@ -1,0 +1,45 @@
+"""What picture files and DICOM photographs share: the size limit, bit depth and reduction."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from vfdesk.errors import RefusalError
+
+MAX_MEGAPIXELS = 50
+
+
+def too_many_pixels(size: str) -> RefusalError:
+    return RefusalError(
+        f"The image is too large: it has {size} pixels, and the limit is {MAX_MEGAPIXELS} million",
+        "Export it at 7000 pixels a side or less",
+    )
+
+
+def damaged_image() -> RefusalError:
+    return RefusalError("The image is truncated or damaged", "Export or copy it again")
+
+
+def check_pixel_count(width_px: int, height_px: int) -> None:
+    if width_px * height_px > MAX_MEGAPIXELS * 1_000_000:
+        raise too_many_pixels(f"{width_px} × {height_px}")
+
+
+def to_eight_bits(samples: NDArray[np.integer]) -> NDArray[np.uint8]:
+    """Cameras store 10, 12 or 14 bits in 16 without saying so: the brightest sample tells the depth."""
+    bits = max(8, int(samples.max()).bit_length())
+    shifted = samples >> (bits + bits % 2 - 8)
+    return shifted.clip(0, 255, out=shifted).astype(np.uint8)
+
+
+def reduced_rgb(image: Image.Image, min_side_px: int | None) -> NDArray[np.uint8]:
+    """RGB pixels, over black where transparent, shrunk by the largest whole factor that is allowed."""
+    if image.has_transparency_data:
+        overlay = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", image.size)
+        image.paste(overlay, mask=overlay)
+    elif image.mode != "RGB":
+        image = image.convert("RGB")
+    if min_side_px and (factor := min(image.size) // min_side_px) > 1:
+        image = image.reduce(factor)
+    return np.asarray(image)

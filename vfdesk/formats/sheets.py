@@ -1,0 +1,125 @@
+"""A CSV or xlsx file as rows of text, before any meaning is given to them."""
+
+import csv
+import datetime as dt
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from vfdesk.errors import RefusalError
+from vfdesk.formats.files import read_bytes
+
+MAX_TABLE_MB = 100
+MAX_UNZIPPED_MB = 400
+MAX_ROWS = 200_000
+MAX_COLUMNS = 2_000
+DELIMITERS = ",;\t|"
+
+Cells = list[str]
+
+_SPLIT_IT = "Split the table into smaller files"
+
+warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and extensions that it skips
+
+
+def read_text(path: Path) -> str:
+    data = read_bytes(path, MAX_TABLE_MB)
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if match is None:
+        raise RefusalError(
+            "The file is in no format that vfdesk reads",
+            "Give a photograph, a perimeter's export, or a table saved as xlsx or as CSV in UTF-8",
+        )
+    return str(match)
+
+
+def first_rows(text: str, delimiter: str, count: int) -> list[Cells]:
+    """A look at the top of a file with a delimiter that may be the wrong one."""
+    lines = islice(io.StringIO(text[:1_000_000], newline=""), count)
+    return [next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)) for line in lines]
+
+
+def split_rows(text: str, delimiter: str) -> list[Cells]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    rows: list[Cells] = []
+    try:
+        rows.extend(_within_limits(reader))
+    except csv.Error:
+        raise RefusalError(
+            f"Row {len(rows) + 1} has a misplaced quotation mark or an overlong cell",
+            "Correct the row, or save the table again from a spreadsheet",
+        ) from None
+    return rows
+
+
+def workbook_sheets(path: Path) -> list[list[Cells]]:
+    """The visible sheets, with the values that the spreadsheet last calculated."""
+    import openpyxl
+
+    data = io.BytesIO(read_bytes(path, MAX_TABLE_MB))
+    try:
+        _check_unzipped_size(data)
+        workbook = openpyxl.load_workbook(data, read_only=True, data_only=True)
+        visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+        return [list(_within_limits(_sheet_rows(sheet))) for sheet in visible]
+    except RefusalError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
+        raise RefusalError(
+            "The file is a damaged workbook, or an archive of another kind",
+            "Save the table again as xlsx or CSV, or unpack the archive",
+        ) from error
+
+
+def _check_unzipped_size(data: io.BytesIO) -> None:
+    with zipfile.ZipFile(data) as archive:
+        size_mb = sum(entry.file_size for entry in archive.infolist()) / 1e6
+    if size_mb > MAX_UNZIPPED_MB:
+        raise RefusalError(
+            f"The workbook unpacks to {size_mb:,.0f} MB, and the limit is {MAX_UNZIPPED_MB} MB", _SPLIT_IT
+        )
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Cells]:
+    sheet.reset_dimensions()  # some programs state too small a range, which would drop cells silently
+    for row in sheet.iter_rows():
+        cells = [_cell_text(cell) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield cells
+
+
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    if isinstance(value, bool | dt.timedelta):
+        return str(value)
+    if "%" in cell.number_format:
+        return f"{value * 100:.12g}%"
+    if value == int(value):
+        # An ID such as 007 is often the number 7 in the format 000.
+        return str(int(value)).zfill(len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0)
+    return str(value)
+
+
+def _within_limits(rows: Iterable[Cells]) -> Iterator[Cells]:
+    for number, cells in enumerate(rows, start=1):
+        if number > MAX_ROWS:
+            if not any(cells):
+                continue
+            raise RefusalError(f"The table has more than {MAX_ROWS:,} rows", _SPLIT_IT)
+        if len(cells) > MAX_COLUMNS:
+            raise RefusalError(f"Row {number} has more than {MAX_COLUMNS:,} columns", "Remove unused columns")
+        yield cells

@@ -1,0 +1,206 @@
+"""The one reader of CSV, TSV and xlsx tables."""
+
+import datetime as dt
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, Sex
+from vfdesk.exams.reading import Rejected
+from vfdesk.formats.dates import day_comes_first, parse_date
+from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.headers import MAX_TITLE_ROWS, column_names, find_header
+from vfdesk.formats.sheets import DELIMITERS, Cells, first_rows, read_text, split_rows, workbook_sheets
+from vfdesk.formats.values import MISSING, parse_decimal, parse_eye, parse_sex, parse_yes_no
+
+Value = TypeVar("Value")
+
+# How exports keep a spreadsheet from taking text for a formula ('=x) or for a number (="007").
+_GUARDED_TEXT = re.compile(r"""'('*[=+\-@].*)|="([^"]*)\"""", re.DOTALL)
+_UNITS = ("db", "mmhg", "mm hg", "um", "y", "yr", "yrs", "years", "s")
+
+
+def read_table(path: Path, *, expect: Collection[str]) -> "Table":
+    """`expect` names columns that tell the header from title rows, and the right sheet from the others."""
+    kind = kind_of(path)
+    if kind in (Kind.PICTURE, Kind.DICOM):
+        raise RefusalError("The file is an image or DICOM, not a table", "Give a CSV or xlsx table")
+    if kind is Kind.WORKBOOK:
+        rows = _only_sheet(workbook_sheets(path), expect)
+    else:
+        rows = _text_rows(read_text(path), expect)
+    matches, header_index = find_header(rows, expect)
+    if not matches:
+        names = ", ".join(list(expect)[:8])
+        raise RefusalError(
+            "The file has no header row with the expected column names",
+            f"Put the names ({names}) in a row above the values",
+        )
+    return Table(path, rows, header_index, expect, is_text=kind is not Kind.WORKBOOK)
+
+
+def _text_rows(text: str, expect: Collection[str]) -> list[Cells]:
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = first_rows(text, delimiter, MAX_TITLE_ROWS)
+        matches, index = find_header(rows, expect)
+        return matches, len(rows[index]) if matches else 0
+
+    delimiter = max(DELIMITERS, key=fit)
+    return split_rows(text, delimiter) if fit(delimiter)[0] else []
+
+
+def _only_sheet(sheets: list[list[Cells]], expect: Collection[str]) -> list[Cells]:
+    matches = [find_header(rows, expect)[0] for rows in sheets]
+    best = [rows for rows, count in zip(sheets, matches, strict=True) if count == max(matches) > 0]
+    filled = [rows for rows in best if any(map(any, rows[find_header(rows, expect)[1] + 1 :]))]
+    if len(filled) > 1:
+        raise RefusalError(
+            f"{len(filled)} sheets of the workbook hold such a table",
+            "Put all the rows on one sheet, or save each sheet as a file of its own",
+        )
+    return (filled or best or [[]])[0]
+
+
+class Table:
+    """The rows beneath the header, without empty rows, comments and repeats of the header."""
+
+    def __init__(
+        self, path: Path, rows: list[Cells], header_index: int, expect: Collection[str], *, is_text: bool
+    ) -> None:
+        header = rows[header_index]
+        names = column_names(header, expect)
+        self.path = path
+        self.columns = tuple(name for name in names if name)
+        self.positions = {name: i for i, name in enumerate(names) if name}
+        self.repeated = {name for name, count in Counter(self.columns).items() if count > 1}
+        self.width = len(header)
+        self.is_text = is_text
+        self._derived: dict[object, Any] = {}
+        self._rows: list[Row] = []
+        for number, cells in enumerate(rows[header_index + 1 :], start=header_index + 2):
+            if cells != header and _holds_data(cells, self.width):
+                self._rows.append(Row(self, len(self._rows), number, cells))
+        if not self._rows:
+            raise RefusalError("The table has a header but no rows", "Add a row for each case")
+
+    def __iter__(self) -> Iterator["Row"]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def require(self, *names: str) -> None:
+        if missing := [name for name in names if name not in self.positions]:
+            raise RefusalError(
+                f"The table has no column named {' or '.join(missing)}",
+                f"It needs the columns {', '.join(names)}",
+            )
+        self.require_once(names)
+
+    def require_once(self, names: Collection[str]) -> None:
+        if repeated := sorted(self.repeated.intersection(names)):
+            raise RefusalError(f"The table has two columns for {repeated[0]}", "Remove or rename one of them")
+
+    def cells(self, column: str) -> list[str]:
+        return [row.cells[self.positions[column]].strip() for row in self._rows]
+
+    def derived(self, compute: Callable[..., Value], *arguments: object) -> Value:
+        """`compute(table, *arguments)`, worked out once: for what depends on a whole column."""
+        key = (compute, arguments)
+        if key not in self._derived:
+            self._derived[key] = compute(self, *arguments)
+        return self._derived[key]
+
+
+def _holds_data(cells: Cells, width: int) -> bool:
+    if cells and cells[0].startswith("#") and width > 1:
+        return any(cells[1:])
+    return any(map(str.strip, cells))
+
+
+def _day_first(table: Table, column: str) -> bool | None:
+    return day_comes_first(table.cells(column))
+
+
+class Row:
+    """Each getter gives None for an empty or absent cell, and refuses one that it cannot understand."""
+
+    __slots__ = ("_overflows", "cells", "index", "number", "stated_width", "table")
+
+    def __init__(self, table: Table, index: int, number: int, cells: Cells) -> None:
+        self.table = table
+        self.index = index  # among the table's rows
+        self.number = number  # as a spreadsheet shows it
+        self.stated_width = len(cells)
+        self.cells = cells if len(cells) >= table.width else cells + [""] * (table.width - len(cells))
+        self._overflows = table.is_text and any(map(str.strip, cells[table.width :]))
+
+    @property
+    def place(self) -> str:
+        return f"row {self.number}"
+
+    def refusal(self, cause: str, remedy: str, column: str = "") -> RefusalError:
+        where = f"Row {self.number}, column {column}" if column else f"Row {self.number}"
+        return RefusalError(f"{where}: {cause}", remedy)
+
+    def rejected(self, error: RefusalError) -> Rejected:
+        position = self.table.positions.get("id")
+        case_id = "" if position is None else _unguarded(self.cells[position].strip())
+        return Rejected(case_id, self.place, str(error))
+
+    def check_alignment(self) -> None:
+        if self._overflows:
+            raise self.refusal(
+                f"it has {self.stated_width} cells under a header of {self.table.width} columns",
+                "Remove the extra values, and put quotation marks round any that contains the separator",
+            )
+
+    def text(self, column: str) -> str | None:
+        """The cell as it is written: 007 stays 007, and NA stays NA."""
+        position = self.table.positions.get(column)
+        if position is None:
+            return None
+        if column in self.table.repeated:
+            self.table.require_once([column])
+        return _unguarded(self.cells[position].strip()) or None
+
+    def parsed(self, column: str, parse: Callable[..., Value], *arguments: object) -> Value | None:
+        """`parse(text, *arguments)`, with the row and the column added to its refusal."""
+        text = self.text(column)
+        if text is None or text.lower() in MISSING:
+            return None
+        self.check_alignment()
+        try:
+            return parse(text, *arguments)
+        except RefusalError as error:
+            raise self.refusal(error.cause, error.remedy, column) from None
+
+    def decimal(self, column: str, units: Sequence[str] = _UNITS) -> float | None:
+        return self.parsed(column, parse_decimal, units)
+
+    def date(self, column: str) -> dt.date | None:
+        if column not in self.table.positions:
+            return None
+        return self.parsed(column, parse_date, self.table.derived(_day_first, column))
+
+    def eye(self, column: str) -> Eye | None:
+        return self.parsed(column, parse_eye)
+
+    def sex(self, column: str) -> Sex | None:
+        return self.parsed(column, parse_sex)
+
+    def yes_no(self, column: str) -> bool | None:
+        return self.parsed(column, parse_yes_no)
+
+    def path(self, column: str) -> Path | None:
+        """Relative to the table's folder, with either kind of slash."""
+        return self.parsed(column, lambda text: self.table.path.parent / text.strip('"').replace("\\", "/"))
+
+
+def _unguarded(text: str) -> str:
+    if text[:1] in "'=" and (match := _GUARDED_TEXT.fullmatch(text)):
+        return match[1] or match[2]
+    return text
