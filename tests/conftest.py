@@ -24,3 +24,12 @@ def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("VFDESK_LIBRARY", str(tmp_path / "library"))
     for variable in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(variable, str(tmp_path / "home"))
+
+
+@pytest.fixture
+def library(private_home):
+    """The empty library that commands and the window open in this test."""
+    from vfdesk.library.library import Library
+
+    with Library() as opened:
+        yield opened

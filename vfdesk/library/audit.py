@@ -1,0 +1,51 @@
+"""Who changed or exported what. An entry is written in the transaction of the change that it records."""
+
+import getpass
+from collections.abc import Sequence
+from functools import cache
+
+import sqlalchemy as sa
+
+from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.records import AuditEntry
+from vfdesk.library.schema import audit, patients
+
+
+@cache
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # an account without a name, as in some containers
+        return "unknown"
+
+
+def record(connection: sa.Connection, action: str, patient_key: int | None, detail: str = "") -> None:
+    record_many(connection, action, [(patient_key, detail)])
+
+
+def record_many(connection: sa.Connection, action: str, entries: Sequence[tuple[int | None, str]]) -> None:
+    common = {"at": utc_now(), "user_name": _user_name(), "action": action}
+    if entries:
+        connection.execute(
+            audit.insert(), [common | {"patient": key, "detail": text} for key, text in entries]
+        )
+
+
+class AuditTrail:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def record_export(self, patient_key: int, detail: str) -> None:
+        with self._database.writing() as connection:
+            record(connection, "exported", patient_key, detail)
+
+    def entries(self, patient_key: int | None = None, limit: int | None = None) -> list[AuditEntry]:
+        """Newest first."""
+        query = sa.select(audit, patients.c.patient_id).outerjoin(patients).order_by(audit.c.id.desc())
+        if patient_key is not None:
+            query = query.where(audit.c.patient == patient_key)
+        with self._database.reading() as connection:
+            return [
+                AuditEntry(local_time(row.at), row.user_name, row.action, row.patient_id or "", row.detail)
+                for row in connection.execute(query.limit(limit))
+            ]

@@ -1,0 +1,60 @@
+"""Estimates as they were shown, each with the model and the inputs that made it. None is overwritten."""
+
+import sqlalchemy as sa
+
+from vfdesk.exams.estimate import Evidence, FieldEstimate, ModelStamp
+from vfdesk.exams.history import History
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.library import stored_form
+from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.examinations import record_on
+from vfdesk.library.records import StoredEstimate
+from vfdesk.library.schema import estimates
+
+
+class Estimates:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def keep(self, photograph_key: int, estimate: FieldEstimate, box: DiscBox, history: History) -> None:
+        """Does nothing if this model's estimate from these inputs is already kept."""
+        model = estimate.model
+        used = {key: value for key, value in history.known_items().items() if key in estimate.inputs_used}
+        inputs = {"disc": stored_form.box_json(box), "history": used, "years_ahead": estimate.years_ahead}
+        earlier = sa.select(estimates.c.inputs).where(
+            estimates.c.examination == photograph_key, estimates.c.model_checksum == model.checksum
+        )
+        with self._database.writing() as connection:
+            if inputs in connection.scalars(earlier).all():
+                return
+            row = {
+                "examination": photograph_key,
+                "made_at": utc_now(),
+                "model_name": model.name,
+                "model_version": model.version,
+                "model_evidence": model.evidence.value,
+                "model_checksum": model.checksum,
+                "inputs": inputs,
+                "content": stored_form.estimate_json(estimate),
+            }
+            connection.execute(estimates.insert(), row)
+            record_on(connection, photograph_key, "estimated field", f"by {model.name} {model.version}")
+
+    def of(self, photograph_key: int) -> list[StoredEstimate]:
+        """Newest first."""
+        query = estimates.select().where(estimates.c.examination == photograph_key)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(estimates.c.id.desc())).all()
+        return [
+            StoredEstimate(
+                local_time(row.made_at),
+                stored_form.box_from(row.inputs["disc"]),
+                stored_form.estimate_from(
+                    row.content,
+                    ModelStamp(
+                        row.model_name, row.model_version, Evidence(row.model_evidence), row.model_checksum
+                    ),
+                ),
+            )
+            for row in rows
+        ]

@@ -1,0 +1,191 @@
+"""Filing, finding and changing photographs and field tests."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.library import audit, stored_form
+from vfdesk.library.database import Database, utc_now
+from vfdesk.library.patients import in_batches, patient_from
+from vfdesk.library.records import (
+    Filing,
+    Json,
+    Kind,
+    NewExamination,
+    PhotoFacts,
+    Source,
+    StoredField,
+    StoredPhotograph,
+)
+from vfdesk.library.schema import examinations, patients
+
+_exam = examinations.c
+_FILINGS = (
+    sa.select(patients, _exam.id.label("examination"))
+    .add_columns(
+        *_exam["kind", "eye", "date", "years", "fingerprint", "original", "source_name", "source_place"]
+    )
+    .join_from(examinations, patients)
+    .where(patients.c.removed_at.is_(None))
+)
+_PRESENT = _exam.removed_at.is_(None)
+
+
+class Examinations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, new: Sequence[NewExamination]) -> list[bool]:
+        """Files all or none. False marks one that the visit already holds, which is not filed again."""
+        rows = [_columns(exam) for exam in new]
+        with self._database.writing() as connection:
+            held = _held(connection, {exam.fingerprint for exam in new})
+            added = []
+            for row in rows:
+                added.append(_sameness(row) not in held)
+                held.add(_sameness(row))
+            if fresh := [row for row, is_new in zip(rows, added, strict=True) if is_new]:
+                connection.execute(examinations.insert(), fresh)
+            entries = [(row["patient"], f"{_described(row)}, from {row['source_name']}") for row in fresh]
+            audit.record_many(connection, "added examination", entries)
+        return added
+
+    def filings(self, patient_key: int | None = None) -> list[Filing]:
+        query = _FILINGS.where(_PRESENT).order_by(patients.c.sort_text, _exam.date, _exam.years, _exam.id)
+        return self._fetch(query if patient_key is None else query.where(_exam.patient == patient_key))
+
+    def alike(self, fingerprints: Collection[str], originals: Collection[str]) -> list[Filing]:
+        """Those that have one of these fingerprints, or came from one of these files."""
+        conditions = [_exam.fingerprint.in_(batch) for batch in in_batches(fingerprints)]
+        conditions += [_exam.original.in_(batch) for batch in in_batches(originals)]
+        found = {
+            f.key: f for condition in conditions for f in self._fetch(_FILINGS.where(_PRESENT, condition))
+        }
+        return list(found.values())
+
+    def removed(self) -> list[Filing]:
+        return self._fetch(_FILINGS.where(~_PRESENT).order_by(_exam.removed_at.desc()))
+
+    def remove(self, key: int) -> None:
+        self._change(key, "removed examination", removed_at=utc_now())
+
+    def restore(self, key: int) -> None:
+        with self._database.writing() as connection:
+            row = _row(connection, key)
+            twins = _FILINGS.where(_PRESENT, _exam.fingerprint == row["fingerprint"], _exam.id != key)
+            if row["kind"] == Kind.FIELD:  # blind eyes give equal values at every visit
+                twins = twins.where(
+                    *(_exam[name] == row[name] for name in ("patient", "eye", "date", "years"))
+                )
+            if twin := connection.execute(twins).first():
+                raise RefusalError(
+                    f"This examination has been imported again, for patient {twin.patient_id}",
+                    "Remove that copy first",
+                )
+            _update(connection, key, "restored examination", {"removed_at": None})
+
+    def set_left_out(self, key: int, left_out: bool) -> None:
+        self._change(key, "left out examination" if left_out else "took back examination", left_out=left_out)
+
+    def set_found_box(self, key: int, box: DiscBox) -> None:
+        self._change(key, "found disc", found_disc=stored_form.box_json(box))
+
+    def set_corrected_box(self, key: int, box: DiscBox | None) -> None:
+        """None returns to the box that was found."""
+        stored = stored_form.box_json(box) if box else None
+        self._change(key, "corrected disc" if box else "reset disc", corrected_disc=stored)
+
+    def set_outlines(self, key: int, outlines: Json | None) -> None:
+        self._change(key, "edited outlines" if outlines else "reset outlines", outlines=outlines)
+
+    def _change(self, key: int, action: str, **values: object) -> None:
+        with self._database.writing() as connection:
+            _update(connection, key, action, values)
+
+    def _fetch(self, query: sa.Select[Any]) -> list[Filing]:
+        with self._database.reading() as connection:
+            return [_filing(row) for row in connection.execute(query)]
+
+
+def read_examinations(connection: sa.Connection, patient_key: int) -> list[StoredPhotograph | StoredField]:
+    query = examinations.select().where(_exam.patient == patient_key, _PRESENT).order_by(_exam.id)
+    return [_stored(row) for row in connection.execute(query)]
+
+
+def record_on(connection: sa.Connection, key: int, action: str, detail: str = "") -> None:
+    """An audit entry that names the examination and its patient."""
+    row = _row(connection, key)
+    audit.record(connection, action, row["patient"], ", ".join(filter(None, (_described(row), detail))))
+
+
+def _update(connection: sa.Connection, key: int, action: str, values: Json) -> None:
+    connection.execute(examinations.update().where(_exam.id == key), values)
+    record_on(connection, key, action)
+
+
+def _row(connection: sa.Connection, key: int) -> Json:
+    return dict(connection.execute(examinations.select().where(_exam.id == key)).mappings().one())
+
+
+def _sameness(row: Json) -> tuple[object, ...]:
+    return row["patient"], row["eye"], row["date"], row["years"], row["fingerprint"]
+
+
+def _held(connection: sa.Connection, fingerprints: Collection[str]) -> set[tuple[object, ...]]:
+    query = sa.select(*_exam["patient", "eye", "date", "years", "fingerprint"]).where(_PRESENT)
+    return {
+        tuple(row)
+        for batch in in_batches(fingerprints)
+        for row in connection.execute(query.where(_exam.fingerprint.in_(batch)))
+    }
+
+
+def _described(row: Json) -> str:
+    return f"{row['kind']}, {row['eye']}, {VisitTime(row['date'], row['years'])}"
+
+
+def _columns(new: NewExamination) -> Json:
+    if isinstance(new.content, PhotoFacts):
+        kind, content = Kind.PHOTO, stored_form.photo_json(new.content)
+    else:
+        kind, content = Kind.FIELD, stored_form.field_test_json(new.content)
+    return {
+        "patient": new.patient_key,
+        "kind": kind.value,
+        "eye": new.eye.value,
+        **stored_form.visit_columns(new.when),
+        "content": content,
+        "fingerprint": new.fingerprint,
+        "original": new.source.original,
+        "source_name": new.source.name,
+        "source_place": new.source.place,
+        "left_out": False,
+    }
+
+
+def _source(row: sa.Row[Any]) -> Source:
+    return Source(row.source_name, row.source_place, row.original)
+
+
+def _filing(row: sa.Row[Any]) -> Filing:
+    when = VisitTime(row.date, row.years)
+    return Filing(
+        row.examination, Kind(row.kind), patient_from(row), Eye(row.eye), when, row.fingerprint, _source(row)
+    )
+
+
+def _stored(row: sa.Row[Any]) -> StoredPhotograph | StoredField:
+    common = (row.id, Eye(row.eye), VisitTime(row.date, row.years), _source(row), row.left_out)
+    if row.kind == Kind.FIELD:
+        return StoredField(*common, stored_form.field_test_from(row.content))
+    return StoredPhotograph(
+        *common,
+        stored_form.photo_from(row.content),
+        found_box=stored_form.box_from(row.found_disc) if row.found_disc else None,
+        corrected_box=stored_form.box_from(row.corrected_disc) if row.corrected_disc else None,
+        outlines=row.outlines,
+    )

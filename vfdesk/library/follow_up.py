@@ -1,0 +1,85 @@
+"""What a clinician adds to the examinations: histories, treatments, and where a series starts."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.library import audit, stored_form
+from vfdesk.library.database import Database
+from vfdesk.library.examinations import record_on
+from vfdesk.library.records import Json, Series, Treatment, time_order
+from vfdesk.library.schema import baselines, histories, treatments
+from vfdesk.perimetry.grids import GRIDS, Scale
+
+
+class FollowUp:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def set_history(self, patient_key: int, eye: Eye, when: VisitTime, history: History) -> None:
+        self.set_histories([(patient_key, eye, when, history)])
+
+    def set_histories(self, entries: Iterable[tuple[int, Eye, VisitTime, History]]) -> None:
+        """Each replaces what its visit held."""
+        with self._database.writing() as connection:
+            for patient_key, eye, when, history in entries:
+                visit = _visit(patient_key, eye, when)
+                items = history.known_items()
+                connection.execute(histories.delete().filter_by(**visit))
+                if items:
+                    connection.execute(histories.insert(), visit | {"content": items})
+                said = ", ".join(f"{key}={value}" for key, value in items.items()) or "cleared"
+                audit.record(connection, "saved history", patient_key, f"{eye.value}, {when}: {said}")
+
+    def add_treatment(self, patient_key: int, eye: Eye, when: VisitTime, label: str) -> None:
+        if not label.strip():
+            raise RefusalError("A treatment needs a description", "Say what was started, stopped or done")
+        with self._database.writing() as connection:
+            connection.execute(treatments.insert(), _visit(patient_key, eye, when) | {"label": label.strip()})
+            audit.record(connection, "added treatment", patient_key, f"{eye.value}, {when}: {label}")
+
+    def remove_treatment(self, key: int) -> None:
+        with self._database.writing() as connection:
+            deletion = treatments.delete().where(treatments.c.id == key).returning(treatments)
+            for row in connection.execute(deletion).all():
+                detail = f"{row.eye}, {VisitTime(row.date, row.years)}: {row.label}"
+                audit.record(connection, "removed treatment", row.patient, detail)
+
+    def set_baseline(self, patient_key: int, series: Series, field_key: int | None) -> None:
+        """Starts the series at that test; None starts it at its first again."""
+        eye, pattern, scale = series.eye.value, series.grid.name, series.scale.value
+        which = {"patient": patient_key, "eye": eye, "pattern": pattern, "scale": scale}
+        with self._database.writing() as connection:
+            connection.execute(baselines.delete().filter_by(**which))
+            if field_key is None:
+                audit.record(connection, "cleared baseline", patient_key, f"{eye}, {scale} {pattern}")
+            else:
+                connection.execute(baselines.insert(), which | {"examination": field_key})
+                record_on(connection, field_key, "set baseline")
+
+
+def _visit(patient_key: int, eye: Eye, when: VisitTime) -> Json:
+    return {"patient": patient_key, "eye": eye.value, **stored_form.visit_columns(when)}
+
+
+def read_histories(connection: sa.Connection, patient_key: int) -> dict[tuple[Eye, VisitTime], History]:
+    return {
+        (Eye(row.eye), VisitTime(row.date, row.years)): stored_form.history_from(row.content)
+        for row in connection.execute(histories.select().filter_by(patient=patient_key))
+    }
+
+
+def read_treatments(connection: sa.Connection, patient_key: int) -> list[Treatment]:
+    rows = connection.execute(treatments.select().filter_by(patient=patient_key))
+    found = [Treatment(row.id, Eye(row.eye), VisitTime(row.date, row.years), row.label) for row in rows]
+    return sorted(found, key=lambda treatment: time_order(treatment.when))
+
+
+def read_baselines(connection: sa.Connection, patient_key: int) -> dict[Series, int]:
+    return {
+        Series(Eye(row.eye), GRIDS[row.pattern], Scale(row.scale)): row.examination
+        for row in connection.execute(baselines.select().filter_by(patient=patient_key))
+    }

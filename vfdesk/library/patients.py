@@ -1,0 +1,152 @@
+"""Adding, finding, editing and removing patients."""
+
+import datetime as dt
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity, Sex
+from vfdesk.library import audit
+from vfdesk.library.database import Database, utc_now
+from vfdesk.library.records import Json, Patient
+from vfdesk.library.schema import patients
+
+_PARAMETERS_PER_QUERY = 900
+
+
+def folded(text: str) -> str:
+    """Without case or accents, as people type when they search."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def in_batches(values: Collection[str]) -> Iterator[list[str]]:
+    listed = list(values)
+    return (listed[i : i + _PARAMETERS_PER_QUERY] for i in range(0, len(listed), _PARAMETERS_PER_QUERY))
+
+
+def patient_from(row: sa.Row[Any]) -> Patient:
+    sex = Sex(row.sex) if row.sex else None
+    identity = Identity(row.patient_id, row.family_name, row.given_name, row.birth_date, sex)
+    return Patient(row.id, identity, row.demonstration, row.removed_at is not None)
+
+
+class Patients:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, identity: Identity, demonstration: bool = False) -> Patient:
+        return self.add_many([identity], demonstration)[0]
+
+    def add_many(self, identities: Iterable[Identity], demonstration: bool = False) -> list[Patient]:
+        added = []
+        with self._database.writing() as connection:
+            for identity in identities:
+                _check(connection, identity, own_key=None)
+                values = _columns(identity) | {"demonstration": demonstration}
+                key = connection.execute(patients.insert().returning(patients.c.id), values).scalar_one()
+                added.append(Patient(key, identity, demonstration))
+            audit.record_many(connection, "added patient", [(p.key, _described(p.identity)) for p in added])
+        return added
+
+    def edit(self, key: int, identity: Identity) -> None:
+        with self._database.writing() as connection:
+            _check(connection, identity, own_key=key)
+            before = read_patient(connection, key).identity
+            connection.execute(patients.update().where(patients.c.id == key), _columns(identity))
+            audit.record(connection, "edited patient", key, f"{_described(before)} → {_described(identity)}")
+
+    def remove(self, key: int) -> None:
+        """Hides the patient and keeps everything, so that `restore` can undo it at any time."""
+        self._set_removed(key, utc_now(), "removed patient")
+
+    def restore(self, key: int) -> None:
+        self._set_removed(key, None, "restored patient")
+
+    def _set_removed(self, key: int, at: dt.datetime | None, action: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(patients.update().where(patients.c.id == key), {"removed_at": at})
+            audit.record(connection, action, key)
+
+    def search(self, text: str = "", limit: int | None = None) -> list[Patient]:
+        """Those whose ID, name or birth date holds every word of the text, by name and then ID."""
+        words = folded(text).replace(",", " ").split()
+        matches = (patients.c.search_text.contains(word, autoescape=True) for word in words)
+        query = patients.select().where(patients.c.removed_at.is_(None), *matches)
+        return self._fetch(query.order_by(patients.c.sort_text).limit(limit))
+
+    def removed(self) -> list[Patient]:
+        query = patients.select().where(patients.c.removed_at.is_not(None))
+        return self._fetch(query.order_by(patients.c.removed_at.desc()))
+
+    def with_ids(self, patient_ids: Collection[str]) -> dict[str, Patient]:
+        """Removed patients too: their IDs stay taken."""
+        queries = (patients.select().where(patients.c.patient_id.in_(ids)) for ids in in_batches(patient_ids))
+        return {patient.identity.patient_id: patient for query in queries for patient in self._fetch(query)}
+
+    def with_id(self, patient_id: str) -> Patient:
+        patient = self.with_ids([patient_id]).get(patient_id)
+        if patient is None:
+            raise RefusalError(
+                f"The library has no patient {patient_id}", "See `vfdesk list` for its patients"
+            )
+        if patient.removed:
+            raise removed_patient_refusal(patient_id)
+        return patient
+
+    def _fetch(self, query: sa.Select[Any]) -> list[Patient]:
+        with self._database.reading() as connection:
+            return [patient_from(row) for row in connection.execute(query)]
+
+
+def read_patient(connection: sa.Connection, key: int) -> Patient:
+    return patient_from(connection.execute(patients.select().where(patients.c.id == key)).one())
+
+
+def removed_patient_refusal(patient_id: str) -> RefusalError:
+    return RefusalError(
+        f"ID {patient_id} belongs to a patient who was removed",
+        "Restore them first, in the window under Library, Removed items",
+    )
+
+
+def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -> None:
+    if not identity.patient_id.strip():
+        raise RefusalError("A patient needs an ID", "Enter the clinic's ID for them")
+    if identity.birth_date and identity.birth_date > dt.date.today():
+        raise RefusalError(f"The birth date {identity.birth_date} is in the future", "Correct it")
+    holder = connection.execute(patients.select().where(patients.c.patient_id == identity.patient_id)).first()
+    if holder is None or holder.id == own_key:
+        return
+    if holder.removed_at:
+        raise removed_patient_refusal(identity.patient_id)
+    raise RefusalError(
+        f"Another patient has the ID {identity.patient_id}", "Check the ID, or open that patient"
+    )
+
+
+def _columns(identity: Identity) -> Json:
+    name, patient_id = folded(identity.name), folded(identity.patient_id)
+    padded_id = re.sub(r"\d+", lambda digits: digits[0].zfill(12), patient_id)  # 2 before 10
+    return {
+        "patient_id": identity.patient_id,
+        "family_name": identity.family_name,
+        "given_name": identity.given_name,
+        "birth_date": identity.birth_date,
+        "sex": identity.sex.value if identity.sex else None,
+        "search_text": f"{patient_id} {name} {identity.birth_date or ''}",
+        "sort_text": f"{name} {padded_id}",
+    }
+
+
+def _described(identity: Identity) -> str:
+    parts: Sequence[object] = (
+        identity.patient_id,
+        identity.name,
+        identity.birth_date,
+        identity.sex and identity.sex.value,
+    )
+    return "; ".join(str(part) for part in parts if part)

@@ -1,0 +1,162 @@
+"""What the library hands out: frozen snapshots, safe to pass between threads."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.perimetry.grids import Grid, Scale
+
+Json = dict[str, Any]
+
+
+class Kind(StrEnum):
+    PHOTO = "photo"
+    FIELD = "field"
+
+
+@dataclass(frozen=True, slots=True)
+class Patient:
+    key: int  # the library's own; the clinic's ID is in `identity`, and can be edited
+    identity: Identity
+    demonstration: bool = False
+    removed: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.identity.name or f"Patient {self.identity.patient_id}"
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoFacts:
+    """What is known of a photograph without decoding it again."""
+
+    width_px: int
+    height_px: int
+    camera: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where an examination came from."""
+
+    name: str
+    place: str = ""
+    original: str | None = None  # its name among the library's originals
+
+
+@dataclass(frozen=True, slots=True)
+class NewExamination:
+    patient_key: int
+    eye: Eye
+    when: VisitTime
+    content: PhotoFacts | FieldTest
+    fingerprint: str  # of what was examined, whatever file it came in
+    source: Source
+
+
+@dataclass(frozen=True, slots=True)
+class Filing:
+    """Where an examination is filed."""
+
+    key: int
+    kind: Kind
+    patient: Patient
+    eye: Eye
+    when: VisitTime
+    fingerprint: str
+    source: Source
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredPhotograph:
+    key: int
+    eye: Eye
+    when: VisitTime
+    source: Source
+    left_out: bool
+    facts: PhotoFacts
+    found_box: DiscBox | None
+    corrected_box: DiscBox | None
+    outlines: Json | None  # the disc and cup, once someone has edited them
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """The tests of one patient that may be followed together."""
+
+    eye: Eye
+    grid: Grid
+    scale: Scale
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredField:
+    key: int
+    eye: Eye
+    when: VisitTime
+    source: Source
+    left_out: bool
+    test: FieldTest
+
+    @property
+    def series(self) -> Series:
+        return Series(self.eye, self.test.grid, self.test.scale)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEstimate:
+    made_at: dt.datetime
+    box: DiscBox
+    estimate: FieldEstimate
+
+
+@dataclass(frozen=True, slots=True)
+class Treatment:
+    key: int
+    eye: Eye
+    when: VisitTime
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    at: dt.datetime
+    user_name: str
+    action: str
+    patient_id: str
+    detail: str
+
+
+def time_order(when: VisitTime) -> tuple[bool, float]:
+    """Visits known by years alone come before those with a date."""
+    return when.date is not None, when.axis_years
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Chart:
+    """All that the library holds of one patient at one moment, oldest first."""
+
+    patient: Patient
+    photographs: tuple[StoredPhotograph, ...]
+    fields: tuple[StoredField, ...]
+    histories: Mapping[tuple[Eye, VisitTime], History]
+    treatments: tuple[Treatment, ...]
+    baselines: Mapping[Series, int]  # the key of the test that a series starts from, where it was reset
+
+    @property
+    def examinations(self) -> tuple[StoredPhotograph | StoredField, ...]:
+        return (*self.photographs, *self.fields)
+
+    @property
+    def eyes(self) -> list[Eye]:
+        return [eye for eye in Eye if self.visits(eye)]
+
+    def visits(self, eye: Eye | None = None) -> list[VisitTime]:
+        return sorted({exam.when for exam in self.examinations if eye in (None, exam.eye)}, key=time_order)

@@ -1,0 +1,116 @@
+"""The tables. A change here needs a migration, and a new `REVISION`."""
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+
+# Named constraints, so that a later migration can find them on any database.
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+_JSON = sa.JSON(none_as_null=True)
+
+patients = sa.Table(
+    "patients",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("patient_id", sa.Text, nullable=False, unique=True),
+    sa.Column("family_name", sa.Text, nullable=False),
+    sa.Column("given_name", sa.Text, nullable=False),
+    sa.Column("birth_date", sa.Date),
+    sa.Column("sex", sa.Text),
+    sa.Column("search_text", sa.Text, nullable=False),
+    sa.Column("sort_text", sa.Text, nullable=False, index=True),
+    sa.Column("demonstration", sa.Boolean, nullable=False),
+    sa.Column("removed_at", sa.DateTime),
+)
+
+examinations = sa.Table(
+    "examinations",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("patient", sa.ForeignKey("patients.id"), nullable=False, index=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("eye", sa.Text, nullable=False),
+    sa.Column("date", sa.Date),
+    sa.Column("years", sa.Double),
+    sa.Column("content", _JSON, nullable=False),
+    sa.Column("fingerprint", sa.Text, nullable=False, index=True),
+    sa.Column("original", sa.Text, index=True),  # empty for a field that was typed in
+    sa.Column("source_name", sa.Text, nullable=False),
+    sa.Column("source_place", sa.Text, nullable=False),
+    sa.Column("found_disc", _JSON),
+    sa.Column("corrected_disc", _JSON),
+    sa.Column("outlines", _JSON),
+    sa.Column("left_out", sa.Boolean, nullable=False),
+    sa.Column("removed_at", sa.DateTime),
+)
+
+estimates = sa.Table(
+    "estimates",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("examination", sa.ForeignKey("examinations.id"), nullable=False, index=True),
+    sa.Column("made_at", sa.DateTime, nullable=False),
+    sa.Column("model_name", sa.Text, nullable=False),
+    sa.Column("model_version", sa.Text, nullable=False),
+    sa.Column("model_evidence", sa.Text, nullable=False),
+    sa.Column("model_checksum", sa.Text, nullable=False),
+    sa.Column("inputs", _JSON, nullable=False),
+    sa.Column("content", _JSON, nullable=False),
+)
+
+histories = sa.Table(
+    "histories",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("patient", sa.ForeignKey("patients.id"), nullable=False, index=True),
+    sa.Column("eye", sa.Text, nullable=False),
+    sa.Column("date", sa.Date),
+    sa.Column("years", sa.Double),
+    sa.Column("content", _JSON, nullable=False),
+)
+
+treatments = sa.Table(
+    "treatments",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("patient", sa.ForeignKey("patients.id"), nullable=False, index=True),
+    sa.Column("eye", sa.Text, nullable=False),
+    sa.Column("date", sa.Date),
+    sa.Column("years", sa.Double),
+    sa.Column("label", sa.Text, nullable=False),
+)
+
+baselines = sa.Table(
+    "baselines",
+    metadata,
+    sa.Column("patient", sa.ForeignKey("patients.id"), primary_key=True),
+    sa.Column("eye", sa.Text, primary_key=True),
+    sa.Column("pattern", sa.Text, primary_key=True),
+    sa.Column("scale", sa.Text, primary_key=True),
+    sa.Column("examination", sa.ForeignKey("examinations.id"), nullable=False),
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("content", _JSON, nullable=False),
+)
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("at", sa.DateTime, nullable=False),  # every time in the library is UTC
+    sa.Column("user_name", sa.Text, nullable=False),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("patient", sa.ForeignKey("patients.id"), index=True),
+    sa.Column("detail", sa.Text, nullable=False),
+)
