@@ -29,7 +29,6 @@ _SYNONYMS = {
     "false_pos": "fp fpr false_positive false_positives",
     "false_neg": "fn fnr false_negative false_negatives",
     "fixation_loss": "fl fixation_losses",
-    "seconds": "duration",
     "ght": "hemifield",
 }
 _MEANINGS = {

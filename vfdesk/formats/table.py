@@ -104,6 +104,16 @@ class Table:
         if repeated := sorted(self.repeated.intersection(names)):
             raise RefusalError(f"The table has two columns for {repeated[0]}", "Remove or rename one of them")
 
+    def read_each(self, read: Callable[["Row"], Value]) -> list[Value | Rejected]:
+        """One bad row does not stop the others."""
+        results: list[Value | Rejected] = []
+        for row in self._rows:
+            try:
+                results.append(read(row))
+            except RefusalError as error:
+                results.append(row.rejected(error))
+        return results
+
     def cells(self, column: str) -> list[str]:
         return [row.cells[self.positions[column]].strip() for row in self._rows]
 

@@ -1,0 +1,126 @@
+"""A field table's optional columns: reliability, timing, and the perimeter's own figures."""
+
+import datetime as dt
+import re
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import DeviceFigures, Reliability
+from vfdesk.formats.perimeters import BORDERLINE, OUTSIDE_LIMITS, WITHIN_LIMITS, share_of
+from vfdesk.formats.point_columns import point_columns
+from vfdesk.formats.table import Row, Table
+from vfdesk.formats.values import parse_decimal, parse_time, quoted
+from vfdesk.perimetry.field import MAX_SENSITIVITY_DB
+from vfdesk.perimetry.grids import Floats, Grid, Scale
+
+_FIGURE_COLUMNS = frozenset({"md", "mean_defect", "psd", "vfi", "ght", "td1", "pd1"})
+_HEMIFIELD_CODES = {1: WITHIN_LIMITS, 2: BORDERLINE, 3: OUTSIDE_LIMITS}
+_HEMIFIELD_SHORT = {"wnl": WITHIN_LIMITS, "onl": OUTSIDE_LIMITS}
+
+
+def reliability(row: Row) -> Reliability:
+    return Reliability(_share(row, "false_pos"), _share(row, "false_neg"), _share(row, "fixation_loss"))
+
+
+def time_of_day(row: Row) -> dt.time | None:
+    """Research tables also use `time` for years of follow-up, so only a clock time counts."""
+    return row.parsed("time", parse_time) if ":" in (row.text("time") or "") else None
+
+
+def duration_s(row: Row) -> float | None:
+    return row.parsed("seconds", _parse_seconds)
+
+
+def normal_db(row: Row, grid: Grid) -> Floats | None:
+    values = _by_point(row, "normal", grid)
+    if values is not None and not (values[~grid.blind_spot] >= 0).all():
+        raise row.refusal("some of the normal values are missing", "Give one for every point, or none")
+    return values
+
+
+def device_figures(row: Row, grid: Grid, scale: Scale) -> DeviceFigures | None:
+    if _FIGURE_COLUMNS.isdisjoint(row.table.positions):
+        return None
+    numbers = (_mean_deviation_db(row, scale), _within(row, "psd", 0, 50), _within(row, "vfi", 0, 100))
+    hemifield, maps = _hemifield(row), (_by_point(row, "td", grid), _by_point(row, "pd", grid))
+    if not hemifield and all(figure is None for figure in (*numbers, *maps)):
+        return None
+    return DeviceFigures(*numbers, hemifield, *maps)
+
+
+def _mean_deviation_db(row: Row, scale: Scale) -> float | None:
+    """Beside an Octopus field, `md` may have either sign, so only `mean_defect` is taken."""
+    if scale is Scale.HUMPHREY:
+        return _within(row, "md", -50, 50)
+    mean_defect_db = _within(row, "mean_defect", -50, 50)
+    return None if mean_defect_db is None else -mean_defect_db
+
+
+def _within(row: Row, column: str, lowest: float, highest: float) -> float | None:
+    value = row.decimal(column, ("db", "%"))
+    if value is not None and not lowest <= value <= highest:
+        remedy = f"Give a value from {lowest} to {highest}, or leave it empty"
+        raise row.refusal(f"{value:g} is not possible", remedy, column)
+    return value
+
+
+def _hemifield(row: Row) -> str:
+    text = row.parsed("ght", str) or ""
+    if not text[:1].isdigit():
+        return _HEMIFIELD_SHORT.get(text.lower(), text)
+    codes = row.table.derived(_numbers, "ght")
+    return _HEMIFIELD_CODES.get(int(row.decimal("ght") or 0), "") if codes <= _HEMIFIELD_CODES.keys() else ""
+
+
+def _by_point(row: Row, prefix: str, grid: Grid) -> Floats | None:
+    if f"{prefix}1" not in row.table.positions:
+        return None
+    values = row.table.derived(point_columns, prefix).values[row.index, : len(grid)]
+    for point in np.flatnonzero(np.abs(values) > MAX_SENSITIVITY_DB):
+        column = f"{prefix}{point + 1}"
+        raise row.refusal(f"{quoted(row.text(column) or '')} is not a value in dB", "Correct it", column)
+    return None if np.isnan(values).all() else values
+
+
+def _numbers(table: Table, column: str) -> set[float]:
+    """The plain numbers of a column, without percentages and the like."""
+    plain = (text for text in set(table.cells(column)) if re.fullmatch(r"[0-9]+([.,][0-9]+)?", text))
+    return {float(text.replace(",", ".")) for text in plain}
+
+
+def _full_scale(table: Table, column: str) -> int | None:
+    """Whether a column counts to 1 or to 100; None where nothing in it tells."""
+    numbers = table.derived(_numbers, column)
+    above_one, between = any(n > 1 for n in numbers), any(0 < n < 1 for n in numbers)
+    if above_one and between:
+        return 100 if 2 * sum(n > 1 for n in numbers) > len(numbers) else 1
+    return 100 if above_one else 1 if between else None
+
+
+def _share(row: Row, column: str) -> float | None:
+    if column not in row.table.positions:
+        return None
+    return row.parsed(column, _parse_share, row.table.derived(_full_scale, column))
+
+
+def _parse_share(text: str, full_scale: int | None) -> float | None:
+    remedy = "Write the whole column as shares (0.15), as percentages (15%) or as counts (3/20)"
+    if counts := re.fullmatch(r"([0-9]{1,3}) ?/ ?([0-9]{1,3})", text):
+        return share_of(int(counts[1]), int(counts[2]))
+    number = parse_decimal(text, ("%",))
+    if text.endswith("%"):
+        full_scale = 100
+    if full_scale is None and number == 1:
+        raise RefusalError("1 could mean 1% or 100%", remedy)
+    if not 0 <= (share := number / (full_scale or 1)) <= 1:
+        raise RefusalError(f"{quoted(text)} is not a possible share", remedy)
+    return share
+
+
+def _parse_seconds(text: str) -> float:
+    if clock := re.fullmatch(r"(?:([0-9]{1,2}):)?([0-9]{1,2}):([0-9]{2})", text):
+        return 3600.0 * int(clock[1] or 0) + 60 * int(clock[2]) + int(clock[3])
+    if (seconds := parse_decimal(text, ("s",))) < 0:
+        raise RefusalError(f"{quoted(text)} is not a duration", "Give it in seconds, or leave it empty")
+    return seconds

@@ -1,0 +1,137 @@
+"""Field tables: one test a row, with `pattern` and `p1`…`pN` in right-eye form."""
+
+from pathlib import Path
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.identity import VisitTime
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.formats import field_details
+from vfdesk.formats.perimeters import (
+    MAX_AGE_YEARS,
+    age_on,
+    impossible_db,
+    impossible_sensitivity,
+    parse_pattern,
+)
+from vfdesk.formats.point_columns import UNREADABLE, point_columns
+from vfdesk.formats.table import Row, Table, read_table
+from vfdesk.formats.values import parse_choice, quoted, spellings
+from vfdesk.formats.visit_columns import read_identity, read_visit_time
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
+
+__all__ = ["FIELD_COLUMNS", "read_field", "read_field_table", "read_field_tests", "read_visit_time"]
+
+FIELD_COLUMNS = ("id", "eye", "age", "date", "years", "pattern", "p1", "p2")
+
+_SCALES = spellings({Scale.HUMPHREY: "Humphrey, HFA, Zeiss", Scale.OCTOPUS: "Octopus, Haag-Streit"})
+
+
+def read_field_table(path: Path) -> list[Reading[FieldTest] | Rejected]:
+    return read_field_tests(read_table(path, expect=FIELD_COLUMNS))
+
+
+def read_field_tests(table: Table) -> list[Reading[FieldTest] | Rejected]:
+    table.require("pattern", "p1")
+    table.require_once(FIELD_COLUMNS)
+    return table.read_each(_read_test)
+
+
+def read_field(row: Row) -> Field:
+    grid, scale = _kind(row)
+    return _field(row, grid, scale)
+
+
+def _read_test(row: Row) -> Reading[FieldTest]:
+    grid, scale = _kind(row)
+    identity, when = read_identity(row), read_visit_time(row)
+    figures = field_details.device_figures(row, grid, scale)
+    is_summary = (
+        figures is not None and np.isnan(row.table.derived(point_columns, "p").values[row.index]).all()
+    )
+    test = FieldTest(
+        grid,
+        scale,
+        None if is_summary else _field(row, grid, scale),
+        age_years=_age(row, when),
+        time_of_day=field_details.time_of_day(row),
+        strategy=row.text("strategy") or "",
+        duration_s=field_details.duration_s(row),
+        perimeter=row.text("perimeter") or "",
+        reliability=field_details.reliability(row),
+        normal_db=field_details.normal_db(row, grid),
+        device_figures=figures,
+    )
+    return Reading(test, identity, row.eye("eye"), when, row.place)
+
+
+def _kind(row: Row) -> tuple[Grid, Scale]:
+    grid = row.parsed("pattern", parse_pattern)
+    if grid is None:
+        raise row.refusal("the pattern is not given", "Write 24-2, 30-2, 10-2 or G in a column named pattern")
+    return grid, row.parsed("scale", _parse_scale) or grid.usual_scale
+
+
+def _parse_scale(text: str) -> Scale:
+    return parse_choice(text, _SCALES, "a known decibel scale", "Write Humphrey or Octopus")
+
+
+def _age(row: Row, when: VisitTime | None) -> float | None:
+    age_years = row.decimal("age")
+    if age_years is None:
+        return age_on(when.date if when else None, row.date("birth_date"))
+    if not 0 <= age_years <= MAX_AGE_YEARS:
+        raise row.refusal(f"an age of {age_years:g} is not possible", "Give the age in years", "age")
+    return age_years
+
+
+def _field(row: Row, grid: Grid, scale: Scale) -> Field:
+    if row.stated_width < row.table.width:
+        _check_short_row(row, grid)
+    sound, db, not_seen = row.table.derived(_fields_on, grid)
+    if not sound[row.index]:
+        raise _fault(row, grid)
+    return Field(grid, scale, db[row.index], not_seen[row.index])
+
+
+def _fields_on(table: Table, grid: Grid) -> tuple[Flags, Floats, Flags]:
+    """Every row read as if it were on this grid, and for which rows that is sound."""
+    everything = table.derived(point_columns, "p").values
+    values, beyond = everything[:, : len(grid)], everything[:, len(grid) :]
+    faulty = impossible_db(values) | (np.isnan(values) & ~grid.blind_spot)
+    return ~faulty.any(axis=1) & np.isnan(beyond).all(axis=1), np.maximum(values, 0.0), values < 0
+
+
+def _mostly_full_width(table: Table) -> bool:
+    return table.is_text and 2 * sum(row.stated_width >= table.width for row in table) >= len(table)
+
+
+def _check_short_row(row: Row, grid: Grid) -> None:
+    """If a value was left out, the later ones have moved up, and another column poses as the last point."""
+    last_point = row.table.positions.get(f"p{len(grid)}", row.table.width)
+    followed_by_others = row.table.derived(point_columns, "p").last_position + 1 < row.table.width
+    if followed_by_others and row.stated_width > last_point and row.table.derived(_mostly_full_width):
+        raise row.refusal(
+            f"it has {row.stated_width} cells under a header of {row.table.width}, so a point may be missing",
+            f"Check that it has all {len(grid)} points, and keep the separators of empty cells",
+        )
+
+
+def _fault(row: Row, grid: Grid) -> RefusalError:
+    values = row.table.derived(point_columns, "p").values[row.index]
+    for point in np.flatnonzero(impossible_db(values)):
+        column = f"p{point + 1}"
+        if values[point] == UNREADABLE:
+            cause = f"{quoted(row.text(column) or '')} is not a number"
+            return row.refusal(cause, "Write the sensitivity in dB, or <0 for not seen", column)
+        return row.refusal(*impossible_sensitivity(values[point]), column)
+    given = ~np.isnan(values)
+    gaps = np.flatnonzero(~given[: len(grid)] & ~grid.blind_spot)
+    detail = f" (p{gaps[0] + 1} is the first without a value)" if len(gaps) else ""
+    return row.refusal(
+        f"the {grid.name} pattern has {len(grid)} points, but the row has {given.sum()} values{detail}",
+        f"Check the pattern, and fill p1 to p{len(grid)}; only the blind spot may stay empty",
+    )

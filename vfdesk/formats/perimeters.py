@@ -1,0 +1,130 @@
+"""What every reader of fields shares: naming a pattern, placing points on it, and checking values."""
+
+import datetime as dt
+from collections.abc import Sequence
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import DAYS_PER_YEAR, Eye
+from vfdesk.formats.values import parse_choice, spellings
+from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
+from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRIDS, Flags, Floats, Grid, Scale
+
+# Files write not seen as -1 or -2. Far below that lie deviations and codes for missing values, such as -99.
+MIN_SENSITIVITY_DB = -5.0
+MAX_AGE_YEARS = 120
+SUPPORTED_TESTS = "vfdesk reads white-on-white, size III threshold tests of one eye: 24-2, 30-2, 10-2 and G"
+
+WITHIN_LIMITS = "Within normal limits"
+BORDERLINE = "Borderline"
+OUTSIDE_LIMITS = "Outside normal limits"
+
+_PATTERNS = spellings(
+    {
+        GRID_24_2: "24-2, p24d2, central 24-2",
+        GRID_30_2: "30-2, p30d2, central 30-2",
+        GRID_10_2: "10-2, p10d2, central 10-2",
+        GRID_G: "G, G1, G2, G Standard",
+    }
+)
+_TOLERANCE_DEG = 0.3
+
+Point = tuple[float, float, float]  # x and y as the patient sees them, and a value
+
+
+def parse_pattern(text: str) -> Grid:
+    remedy = "Write 24-2, 30-2, 10-2 or G, as text: a spreadsheet may turn 24-2 into a date"
+    return parse_choice(text, _PATTERNS, "a known pattern", remedy)
+
+
+def unsupported(what: str) -> RefusalError:
+    return RefusalError(f"This is {what}", SUPPORTED_TESTS)
+
+
+def impossible_db(values: Floats) -> Flags:
+    return (values > MAX_SENSITIVITY_DB) | (values < MIN_SENSITIVITY_DB)
+
+
+def impossible_sensitivity(value_db: float) -> tuple[str, str]:
+    return (
+        f"{value_db:g} dB is not a possible sensitivity",
+        f"Give a value from 0 to {MAX_SENSITIVITY_DB:g} dB, or <0 for not seen",
+    )
+
+
+def field_from_points(points: Sequence[Point], eye: Eye, scale: Scale) -> Field:
+    """The coordinates decide the pattern, whatever the file calls it. A negative value means not seen."""
+    grid = _grid_of(points, eye)
+    values = on_grid(points, eye, grid)
+    if (missing := np.isnan(values) & ~grid.blind_spot).any():
+        raise RefusalError(
+            f"The {grid.name} test lacks {missing.sum()} of its {len(grid)} points",
+            "An unfinished test cannot be analysed: export a complete one",
+        )
+    if (impossible := impossible_db(values)).any():
+        raise RefusalError(impossible_sensitivity(values[impossible][0])[0], "Export the test again")
+    return Field.from_values(grid, values, scale)
+
+
+def on_grid(points: Sequence[Point], eye: Eye, grid: Grid) -> Floats:
+    """Values in the grid's order and right-eye form, NaN where there is none. Points off it are left out."""
+    values = np.full(len(grid), np.nan)
+    if points:
+        xy_deg = _right_eye_xy(points, eye)
+        fits = _fits(xy_deg, grid)
+        values[grid.nearest(xy_deg[fits])] = np.array(points)[fits, 2]
+    return values
+
+
+def mean_of_repeats(values_db: Sequence[float]) -> float:
+    """Not seen only if it never was; else the mean, in which a miss counts as 0 dB."""
+    if (impossible := impossible_db(np.array(values_db))).any():
+        return values_db[impossible.argmax()]  # an average would hide it from the range check
+    return -1.0 if max(values_db) < 0 else float(np.maximum(values_db, 0).mean())
+
+
+def share_of(errors: float | None, trials: float | None) -> float | None:
+    if errors is None or trials is None or not 0 <= errors <= trials or trials == 0:
+        return None
+    return errors / trials
+
+
+def share_from_percent(percent: float | None) -> float | None:
+    """Perimeters write -1 or -100 where they have no estimate."""
+    return percent / 100 if percent is not None and 0 <= percent <= 100 else None
+
+
+def age_on(date: dt.date | None, birth_date: dt.date | None) -> float | None:
+    """None also for a placeholder birth date, which gives an age that nobody has."""
+    if date is None or birth_date is None:
+        return None
+    age_years = (date - birth_date).days / DAYS_PER_YEAR
+    return age_years if 1 <= age_years <= MAX_AGE_YEARS else None
+
+
+def _right_eye_xy(points: Sequence[Point], eye: Eye) -> Floats:
+    return np.array(points, dtype=float)[:, :2] * (eye.x_sign, 1)
+
+
+def _fits(xy_deg: Floats, grid: Grid) -> Flags:
+    return np.linalg.norm(grid.xy_deg[grid.nearest(xy_deg)] - xy_deg, axis=1) <= _TOLERANCE_DEG
+
+
+def _grid_of(points: Sequence[Point], eye: Eye) -> Grid:
+    if not points:
+        raise RefusalError("The test holds no points", "Export it again with its threshold values")
+    xy_deg = _right_eye_xy(points, eye)
+    off_centre = xy_deg[xy_deg.any(axis=1)]  # a foveal threshold may come with any pattern
+    for grid in sorted(GRIDS.values(), key=len):
+        if _fits(off_centre, grid).all() and len(off_centre) <= len(grid):
+            if len(set(grid.nearest(off_centre))) < len(off_centre):
+                raise RefusalError("The test lists one location twice", "Export it again")
+            if len(off_centre) != len(GRID_24_2) or not _fits(off_centre * (-1, 1), GRID_24_2).all():
+                return grid
+    if any(_fits(off_centre * (-1, 1), grid).all() for grid in (GRID_24_2, GRID_G)):
+        raise RefusalError(
+            f"The test says {eye.value}, but its points lie as for the other eye",
+            "Check the eye on the perimeter, and export the test again",
+        )
+    raise unsupported(f"a test of {len(points)} points on an unknown pattern")

@@ -1,0 +1,64 @@
+"""Rows to a CSV or xlsx file, in which text stays text."""
+
+import csv
+import datetime as dt
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.reports.saving import replacing
+
+Cell = str | float | dt.date | None
+
+_LOOKS_LIKE_FORMULA = re.compile(r"'*[=+\-@]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # XML cannot hold them
+
+
+def write_spreadsheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """The extension picks the format. None and NaN become empty cells."""
+    write = {".csv": _write_csv, ".xlsx": _write_xlsx}.get(path.suffix.lower())
+    if write is None:
+        raise RefusalError(f"{path.name} is not the name of a table", "End the name with .csv or .xlsx")
+    with replacing(path) as draft:
+        write(draft, ([_plain(cell) for cell in row] for row in chain([header], rows)))
+
+
+def _plain(cell: Cell) -> Cell:
+    if isinstance(cell, str):
+        return _CONTROL_CHARACTERS.sub(" ", cell).strip()
+    if isinstance(cell, float):
+        return None if math.isnan(cell) else int(cell) if cell.is_integer() else float(cell)
+    return cell
+
+
+def _write_csv(path: Path, rows: Iterable[list[Cell]]) -> None:
+    # Without the byte-order mark, Excel garbles accented names.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows([_guarded(cell) for cell in row] for row in rows)
+
+
+def _guarded(cell: Cell) -> Cell:
+    """The apostrophe stops a spreadsheet from running the text. Our table reader takes it off again."""
+    return f"'{cell}" if isinstance(cell, str) and _LOOKS_LIKE_FORMULA.match(cell) else cell
+
+
+def _write_xlsx(path: Path, rows: Iterable[list[Cell]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    def typed(value: Cell) -> object:
+        if not isinstance(value, str) or not value:
+            return value
+        cell = WriteOnlyCell(sheet, _guarded(value) if value.startswith("'") else value)
+        cell.data_type, cell.number_format = "s", "@"  # else openpyxl stores =1+1 as a formula
+        return cell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    sheet.freeze_panes = "A2"
+    for row in rows:
+        sheet.append([typed(value) for value in row])
+    workbook.save(path)
