@@ -1,0 +1,126 @@
+"""Where a grid's points fall in a rectangle. Fields are mirrored for a left eye here, and nowhere else."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainterPath, QPolygonF, QTransform
+
+from vfdesk.exams.identity import Eye
+from vfdesk.perimetry.grids import GRID_10_2, GRID_G, Floats, Grid
+
+# G's central points are under 3° apart. Drawing eccentricity to this power gives each room for a number.
+_SPREAD_POWER = 0.68
+
+
+def reach_deg(grid: Grid) -> float:
+    return {GRID_10_2: 10.0, GRID_G: 32.0}.get(grid, 30.0)
+
+
+def to_unit(grid: Grid, xy_deg: Floats, spread: bool) -> Floats:
+    """Right-eye-form degrees, scaled so that the plot runs from −1 to 1."""
+    unit = np.asarray(xy_deg, dtype=float) / reach_deg(grid)
+    if spread and grid is GRID_G:
+        return unit * np.maximum(np.linalg.norm(unit, axis=-1, keepdims=True), 1e-9) ** (_SPREAD_POWER - 1)
+    return unit
+
+
+@cache
+def _unit_gap(grid: Grid, spread: bool) -> float:
+    points = to_unit(grid, grid.xy_deg, spread)
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    return float(np.median(np.sort(distances)[:, 1]))
+
+
+@cache
+def _unit_cells(grid: Grid, spread: bool) -> list[QPolygonF]:
+    """Voronoi cells: squares on a Humphrey grid, and the parts of a circle on G."""
+    points = to_unit(grid, grid.xy_deg, spread)
+    if grid is not GRID_G:
+        corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * _unit_gap(grid, spread) / 2
+        return [_polygon(point + corners) for point in points]
+    angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+    cells = []
+    for point in points:
+        cell = np.column_stack([np.cos(angles), np.sin(angles)])
+        for other in points[np.linalg.norm(points - point, axis=1).argsort()[1:]]:
+            cell = _nearer_part(cell, point, other)
+        cells.append(_polygon(cell))
+    return cells
+
+
+def _nearer_part(polygon: Floats, point: Floats, other: Floats) -> Floats:
+    side = (polygon - (point + other) / 2) @ (other - point)
+    if side.max() <= 0:
+        return polygon
+    kept = []
+    for i in range(len(polygon)):
+        if side[i - 1] * side[i] < 0:
+            kept.append(
+                polygon[i - 1] + (polygon[i] - polygon[i - 1]) * side[i - 1] / (side[i - 1] - side[i])
+            )
+        if side[i] <= 0:
+            kept.append(polygon[i])
+    return np.array(kept)
+
+
+def _polygon(corners: Floats) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in corners])
+
+
+@cache
+def _unit_outline(grid: Grid) -> QPainterPath:
+    path = QPainterPath()
+    if grid is GRID_G:
+        path.addEllipse(QPointF(), 1, 1)
+        return path
+    path.setFillRule(Qt.FillRule.WindingFill)
+    for cell in _unit_cells(grid, False):
+        path.addRect(cell.boundingRect().adjusted(-1e-4, -1e-4, 1e-4, 1e-4))  # overlap, so that they merge
+    return path.simplified()
+
+
+@dataclass(frozen=True, slots=True)
+class GridLayout:
+    """The field as the patient sees it, in the largest square that fits `rect`."""
+
+    grid: Grid
+    eye: Eye
+    rect: QRectF
+    spread: bool = True  # magnifies the centre of G; other grids are always to scale
+
+    @property
+    def radius(self) -> float:
+        return min(self.rect.width(), self.rect.height()) / 2
+
+    @property
+    def gap(self) -> float:
+        """The usual distance between neighbours: the room that a number or a symbol has."""
+        return _unit_gap(self.grid, self.spread) * self.radius
+
+    @property
+    def transform(self) -> QTransform:
+        """From the coordinates of `to_unit` to the painter's."""
+        centre = self.rect.center()
+        return QTransform(self.radius * self.eye.x_sign, 0, 0, -self.radius, centre.x(), centre.y())
+
+    def position(self, x_deg: float, y_deg: float) -> QPointF:
+        """Of a location given in right-eye form."""
+        return self.transform.map(QPointF(*to_unit(self.grid, np.array([x_deg, y_deg]), self.spread)))
+
+    def positions(self) -> list[QPointF]:
+        transform = self.transform
+        return [transform.map(QPointF(x, y)) for x, y in to_unit(self.grid, self.grid.xy_deg, self.spread)]
+
+    def cells(self) -> list[QPolygonF]:
+        transform = self.transform
+        return [transform.map(cell) for cell in _unit_cells(self.grid, self.spread)]
+
+    def outline(self) -> QPainterPath:
+        return self.transform.map(_unit_outline(self.grid))
+
+    def point_at(self, position: QPointF) -> int | None:
+        if not self.outline().contains(position):
+            return None
+        return int(np.argmin([QLineF(position, point).length() for point in self.positions()]))

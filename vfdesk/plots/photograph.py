@@ -1,0 +1,76 @@
+"""A fundus photograph with its disc box. A photograph is never mirrored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+
+from vfdesk.exams.identity import Eye
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.perimetry.sectors import Region
+from vfdesk.plots.palette import Palette, faded
+from vfdesk.plots.panel import Panel
+from vfdesk.plots.text import saved
+
+MARK = QColor("#7fe7ff")  # no part of a fundus is cyan
+
+
+def to_image(pixels: NDArray[np.uint8]) -> QImage:
+    """A copy of height × width × RGB pixels. Safe on any thread."""
+    height, width = pixels.shape[:2]
+    return QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+
+
+def fitted(image: QImage, room: QRectF) -> QRectF:
+    rect = QRectF(QPointF(), QSizeF(image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    rect.moveCenter(room.center())
+    return rect
+
+
+def box_rect(box: DiscBox, image_rect: QRectF) -> QRectF:
+    width = image_rect.width()
+    corner = QPointF(box.centre_x - box.side / 2, box.centre_y - box.side / 2) * width
+    return QRectF(image_rect.topLeft() + corner, QSizeF(box.side, box.side) * width)
+
+
+def paint_box(painter: QPainter, rect: QRectF) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(faded(QColor("black"), 0.5), 3), QPen(MARK, 1.4)):
+        painter.setPen(pen)
+        painter.drawRect(rect)
+
+
+def sector_path(box: QRectF, region: Region, eye: Eye) -> QPainterPath:
+    """The disc's temporal side faces the fovea: the left of a right eye's photograph."""
+    start_deg, span_deg = region.disc_from_deg, (region.disc_to_deg - region.disc_from_deg) % 360
+    if eye is Eye.RIGHT:
+        start_deg, span_deg = 180 - start_deg, -span_deg
+    path = QPainterPath(box.center())
+    path.arcTo(box, start_deg, span_deg)
+    path.closeSubpath()
+    return path
+
+
+def paint_sector(painter: QPainter, box: QRectF, region: Region, eye: Eye) -> None:
+    painter.setPen(QPen(MARK, 1.4))
+    painter.setBrush(faded(MARK, 0.35))
+    painter.drawPath(sector_path(box, region, eye))
+
+
+@dataclass(frozen=True, slots=True)
+class PhotographPlot:
+    panel: Panel
+    image: QImage
+    box: DiscBox | None
+
+    def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
+        self.panel.paint(painter, rect, palette)
+        image_rect = fitted(self.image, self.panel.interior(rect).adjusted(0, 2, 0, 0))
+        with saved(painter):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setClipRect(image_rect)
+            painter.drawImage(image_rect, self.image)
+            if self.box:
+                paint_box(painter, box_rect(self.box, image_rect))

@@ -1,0 +1,77 @@
+"""Plain text. Sizes are in the painter's units, which are pixels at 96 dpi on screen and on paper alike."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+_WRAPPED = Qt.AlignmentFlag.AlignTop.value | Qt.TextFlag.TextWordWrap.value
+
+
+@contextmanager
+def saved(painter: QPainter) -> Iterator[None]:
+    painter.save()
+    try:
+        yield
+    finally:
+        painter.restore()
+
+
+def font(size: float, bold: bool = False, italic: bool = False) -> QFont:
+    result = QFont()
+    result.setPixelSize(max(1, round(size)))
+    result.setBold(bold)
+    result.setItalic(italic)
+    result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # so that widths survive scaling
+    return result
+
+
+def text_width(text: str, typeface: QFont) -> float:
+    return QFontMetricsF(typeface).horizontalAdvance(text)
+
+
+def draw_line(
+    painter: QPainter,
+    rect: QRectF,
+    text: str,
+    typeface: QFont,
+    colour: QColor,
+    align: Qt.AlignmentFlag = LEFT,
+) -> None:
+    """One line, shortened with an ellipsis if it does not fit."""
+    painter.setFont(typeface)
+    painter.setPen(colour)
+    shown = QFontMetricsF(typeface).elidedText(text, Qt.TextElideMode.ElideRight, rect.width() + 1)
+    painter.drawText(
+        rect, align.value | Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value, shown
+    )
+
+
+def draw_centred(painter: QPainter, centre: QPointF, text: str, typeface: QFont, colour: QColor) -> None:
+    draw_line(painter, QRectF(centre.x() - 200, centre.y() - 20, 400, 40), text, typeface, colour, CENTRE)
+
+
+def paragraph_height(text: str, typeface: QFont, width: float) -> float:
+    return (
+        QFontMetricsF(typeface).boundingRect(QRectF(0, 0, width, 1e5), _WRAPPED, text).height() if text else 0
+    )
+
+
+def draw_paragraph(
+    painter: QPainter, rect: QRectF, text: str, typeface: QFont, colour: QColor, centred: bool = False
+) -> float:
+    """Wrapped text, from the top of the rectangle or else in its middle. Returns the height taken."""
+    painter.setFont(typeface)
+    painter.setPen(colour)
+    painter.drawText(rect, CENTRE.value | Qt.TextFlag.TextWordWrap.value if centred else _WRAPPED, text)
+    return paragraph_height(text, typeface, rect.width())
+
+
+def signed(value: float, digits: int = 0) -> str:
+    """With a true minus sign, and no sign on a zero."""
+    text = f"{value:+.{digits}f}"
+    return text[1:] if float(text) == 0 else text.replace("-", "−")
