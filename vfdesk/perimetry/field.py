@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 
 MAX_SENSITIVITY_DB = 50.0
-_NOT_SEEN_DB = {Scale.HUMPHREY: -2.0, Scale.OCTOPUS: 0.0}
+NOT_SEEN_DB = {Scale.HUMPHREY: -2.0, Scale.OCTOPUS: 0.0}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,7 +32,7 @@ class Field:
     @property
     def index_db(self) -> Floats:
         """The values as indices count them: NaN at the blind spot, not seen as the perimeter's maker does."""
-        values = np.where(self.not_seen, _NOT_SEEN_DB[self.scale], self.db)
+        values = np.where(self.not_seen, NOT_SEEN_DB[self.scale], self.db)
         values[self.grid.blind_spot] = np.nan
         return values
 

@@ -1,0 +1,74 @@
+"""The hemifield test after Åsman and Heijl (Arch Ophthalmol 110:812, 1992), with limits of our own."""
+
+from enum import StrEnum
+from functools import cache
+
+import numpy as np
+
+from vfdesk.perimetry.grids import GRID_24_2, Floats, Grid, Indices
+from vfdesk.perimetry.norms import Norms
+from vfdesk.perimetry.quantiles import percentiles
+
+# The five zones in the upper four rows of the 24-2; each has its mirror image below.
+_UPPER_ZONES = "4455 444455 332222.. 333111..."
+_ZONE_NAMES = "12345"
+
+
+class Hemifield(StrEnum):
+    OUTSIDE = "outside normal limits"
+    BORDERLINE = "borderline"
+    BORDERLINE_REDUCED = "borderline, with general reduction of sensitivity"
+    REDUCED = "general reduction of sensitivity"
+    HIGH = "abnormally high sensitivity"
+    WITHIN = "within normal limits"
+
+
+@cache
+def _zones(grid: Grid) -> list[tuple[Indices, Indices]]:
+    labels = np.array(list(_UPPER_ZONES.replace(" ", "")))
+    upper_deg = [GRID_24_2.xy_deg[np.flatnonzero(labels == name)] for name in _ZONE_NAMES]
+    return [(grid.nearest(xy), grid.nearest(xy * (1, -1))) for xy in upper_deg]
+
+
+def zone_scores(pd_db: Floats, norms: Norms) -> tuple[Floats, Floats]:
+    """The upper and the lower zones' scores, as fields × zones. A zone with an untested point is NaN."""
+    _, limit_1, limit_2, limit_5 = norms.pd_limits_db
+    scores = np.select(
+        [np.isnan(pd_db), pd_db < limit_1, pd_db < limit_2, pd_db < limit_5],
+        [np.nan, 10 * pd_db / limit_1, 5.0, 2.0],
+    )
+    upper, lower = (
+        np.stack([scores[:, zone[side]].sum(axis=1) for zone in _zones(norms.grid)], axis=1)
+        for side in (0, 1)
+    )
+    return upper, lower
+
+
+def derive_limits(healthy_pd_db: Floats, weights: Floats, norms: Norms) -> Floats:
+    """Four rows of five zones: the difference at 3% and at 1%, then the upper and the lower score at 0.5%."""
+    upper, lower = zone_scores(healthy_pd_db, norms)
+    differences = percentiles(np.abs(upper - lower), [97, 99], weights)
+    return np.vstack([differences, percentiles(upper, 99.5, weights), percentiles(lower, 99.5, weights)])
+
+
+def hemifield_test(pd_db: Floats, general_height_db: Floats, norms: Norms) -> list[Hemifield | None]:
+    if norms.hemifield_limits is None:
+        return [None] * len(pd_db)
+    borderline_limit, outside_limit, upper_limit, lower_limit = norms.hemifield_limits
+    upper, lower = zone_scores(pd_db, norms)
+    difference = np.abs(upper - lower)
+    outside = (difference > outside_limit) | ((upper > upper_limit) & (lower > lower_limit))
+    borderline = (difference > borderline_limit).any(axis=1)
+    reduced = general_height_db < norms.height_range_db[0]
+    first_that_holds = {
+        None: np.isnan(difference).any(axis=1) | np.isnan(general_height_db),
+        # A patient who presses too readily makes the pattern deviation, and so the zones, meaningless.
+        Hemifield.HIGH: general_height_db > norms.height_range_db[1],
+        Hemifield.OUTSIDE: outside.any(axis=1),
+        Hemifield.BORDERLINE_REDUCED: borderline & reduced,
+        Hemifield.BORDERLINE: borderline,
+        Hemifield.REDUCED: reduced,
+        Hemifield.WITHIN: np.ones_like(reduced),
+    }
+    outcomes = list(first_that_holds)
+    return [outcomes[i] for i in np.argmax(list(first_that_holds.values()), axis=0).tolist()]

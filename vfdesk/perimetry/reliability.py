@@ -1,0 +1,25 @@
+"""Signs that a test may not show what the eye can see. They flag a test, and never drop it."""
+
+FALSE_POSITIVE_LIMIT = 0.15
+FIXATION_LOSS_LIMIT = 0.20
+FALSE_NEGATIVE_LIMIT = 0.33
+HIGHEST_PLAUSIBLE_DB = 40.0
+
+
+def reliability_flags(
+    false_positives: float | None,
+    fixation_losses: float | None,
+    false_negatives: float | None,
+    implausible_points: int,
+) -> tuple[str, ...]:
+    """A rate that the file does not state raises no flag, which is not to say that it was good."""
+    rates = (
+        ("false positives", false_positives, FALSE_POSITIVE_LIMIT),
+        ("fixation losses", fixation_losses, FIXATION_LOSS_LIMIT),
+        ("false negatives", false_negatives, FALSE_NEGATIVE_LIMIT),
+    )
+    flags = [f"{name} {rate:.0%}" for name, rate, limit in rates if rate is not None and rate >= limit]
+    if implausible_points:
+        points = "1 point" if implausible_points == 1 else f"{implausible_points} points"
+        flags.append(f"{points} above {HIGHEST_PLAUSIBLE_DB:g} dB")
+    return tuple(flags)
