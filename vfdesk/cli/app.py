@@ -2,9 +2,32 @@
 
 import typer
 
+from vfdesk.cli.analyse import analyse
+from vfdesk.cli.benchmark import benchmark
+from vfdesk.cli.evaluate import evaluate
+from vfdesk.cli.explain import explain
+from vfdesk.cli.models import models
+from vfdesk.cli.norms import norms
+from vfdesk.cli.predict import predict
+from vfdesk.cli.progression import progression
+from vfdesk.cli.read import read
+from vfdesk.cli.train import train
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
 
 
 @app.callback()
 def vfdesk() -> None:
     """Estimate, analyse and follow visual fields. With no arguments, the window opens."""
+
+
+app.command()(read)
+app.command()(predict)
+app.command()(explain)
+app.command()(analyse)
+app.command()(progression)
+app.command()(norms)
+app.command()(models)
+app.command()(train)
+app.command()(evaluate)
+app.command()(benchmark)

@@ -1,0 +1,133 @@
+"""Analysed fields as JSON Lines."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from vfdesk.cli.json_arrays import json_arrays
+from vfdesk.cli.output import rounded
+from vfdesk.clinic.field_files import AnalysedCase
+from vfdesk.exams.field_test import DeviceFigures, FieldTest
+from vfdesk.exams.identity import Eye
+from vfdesk.perimetry.analysis import FieldAnalysis
+from vfdesk.perimetry.grids import GRID_G, Floats, Scale
+from vfdesk.perimetry.sectors import usual_regions
+from vfdesk.perimetry.severity import band_of
+
+_encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+
+def json_lines(cases: Sequence[AnalysedCase]) -> list[str]:
+    """In the order given."""
+    batches = defaultdict(list)
+    lines = {}
+    for place, case in enumerate(cases):
+        test = case.analysed.test
+        if case.analysed.analysis:
+            batches[test.grid, test.scale, case.eye].append((place, case.analysed.analysis))
+        else:
+            lines[place] = _encode(_head(case) | _NO_INDICES | {"points": []})
+    for (_, _, eye), batch in batches.items():
+        places, analyses = zip(*batch, strict=True)
+        arrays = _arrays(analyses, eye or Eye.RIGHT)
+        for row, (place, indices) in enumerate(zip(places, _indices(analyses), strict=True)):
+            members = "".join([f', "{key}": {texts[row]}' for key, texts in arrays.items()])
+            lines[place] = f"{_encode(_head(cases[place]) | indices)[:-1]}{members}}}"
+    return [lines[place] for place in range(len(cases))]
+
+
+_NO_INDICES = dict.fromkeys(("ms", "md", "psd", "vfi", "hemifield", "stage"))
+
+
+def _head(case: AnalysedCase) -> dict[str, Any]:
+    test, when = case.analysed.test, case.when
+    head = {
+        "id": case.case_id,
+        "eye": case.eye and case.eye.value,
+        "date": when.date.isoformat() if when and when.date else None,
+        "years": when and when.years,
+        "age": test.age_years,
+        "pattern": test.grid.name,
+        "scale": test.scale.value,
+        "norms": case.analysed.norms or None,
+        "reliability_flags": case.analysed.reliability_flags,
+        "notes": case.analysed.notes,
+    }
+    return head | {"device": _device(test, test.device_figures)} if test.device_figures else head
+
+
+def _device(test: FieldTest, figures: DeviceFigures) -> dict[str, Any]:
+    md_db = figures.mean_deviation_db
+    octopus = test.scale is Scale.OCTOPUS
+    return {
+        "md": rounded(md_db),
+        "slv" if octopus else "psd": rounded(figures.psd_db),
+        "vfi": rounded(figures.vfi_percent),
+        "hemifield": figures.hemifield or None,
+    } | ({"mean_defect": rounded(md_db and -md_db)} if octopus else {})
+
+
+def _indices(analyses: Sequence[FieldAnalysis]) -> list[dict[str, Any]]:
+    scale = analyses[0].field.scale
+    spread = "psd" if scale is Scale.HUMPHREY else "slv"
+    names = {
+        "ms": "ms_db",
+        "md": "md_db",
+        spread: "spread_db",
+        "vfi": "vfi_percent",
+        "gh": "general_height_db",
+    }
+    names |= {"md_level": "md_level", f"{spread}_level": "spread_level"}
+    if scale is Scale.OCTOPUS:
+        names["mean_defect"] = "mean_defect_db"
+    numbers = np.column_stack([_column(analyses, name) for name in names.values()]).round(2)
+    rows = np.where(np.isnan(numbers), np.array(None), numbers).tolist()
+    return [
+        _NO_INDICES | dict(zip(names, row, strict=True)) | _verdicts(analysis)
+        for analysis, row in zip(analyses, rows, strict=True)
+    ]
+
+
+def _verdicts(analysis: FieldAnalysis) -> dict[str, Any]:
+    if stage := analysis.stage:
+        return {
+            "hemifield": analysis.hemifield,
+            "stage": stage.name,
+            "stage_rule": stage.rule,
+            "stage_reason": stage.reason,
+            "stage_by_md": stage.by_mean_alone,
+        }
+    if analysis.has_deviations or np.isnan(analysis.ms_db):
+        return {}
+    return {"band": band_of(analysis.ms_db, analysis.field.scale).label}
+
+
+def _arrays(analyses: Sequence[FieldAnalysis], eye: Eye) -> dict[str, list[str]]:
+    grid = analyses[0].field.grid
+    regions = usual_regions(grid)
+    by_region = {"ms": "region_ms_db", "td": "region_td_db", "td_level": "region_levels"}
+    by_point = {"td": "td_db", "pd": "pd_db", "td_level": "td_levels", "pd_level": "pd_levels"}
+    return {
+        "clusters" if grid is GRID_G else "sectors": json_arrays(
+            [
+                {"name": region.name} | ({"derived": True} if regions.derived else {})
+                for region in regions.regions
+            ],
+            {key: _column(analyses, name) for key, name in by_region.items()},
+        ),
+        "points": json_arrays(
+            [{"x": int(x) * eye.x_sign, "y": int(y)} for x, y in grid.xy_deg],
+            {
+                "db": np.array([analysis.field.db for analysis in analyses]),
+                "not_seen": np.array([analysis.field.not_seen for analysis in analyses]),
+            }
+            | {key: _column(analyses, name) for key, name in by_point.items()},
+        ),
+    }
+
+
+def _column(analyses: Sequence[FieldAnalysis], name: str) -> Floats:
+    return np.array([getattr(analysis, name) for analysis in analyses])

@@ -1,0 +1,33 @@
+"""`vfdesk benchmark`: each of the program's fast paths, timed beside the plain way of doing the same."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from vfdesk.cli.benchmark_analyse import benchmark_analyse
+from vfdesk.cli.output import JsonOption, Output
+from vfdesk.cli.timing import Comparison
+from vfdesk.errors import RefusalError
+
+BENCHMARKS: dict[str, Callable[[], Comparison]] = {"analyse": benchmark_analyse}
+
+
+def benchmark(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(help=f"Any of {', '.join(BENCHMARKS)}; all if none.", metavar="[NAME]..."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Time the program beside a plain baseline, in one run."""
+    if unknown := [name for name in names or () if name not in BENCHMARKS]:
+        raise typer.BadParameter(f"there is no benchmark {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
+    with Output(as_json) as output:
+        for name in names or BENCHMARKS:
+            try:
+                result = BENCHMARKS[name]()
+            except RefusalError as refusal:
+                output.refusal(name, refusal)
+            else:
+                output.case({"name": name} | result.record, f"{name}: {result}")

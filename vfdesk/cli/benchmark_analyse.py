@@ -1,0 +1,66 @@
+"""`vfdesk analyse --json` beside a pandas script that only turns the same table into JSON."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from vfdesk.cli.timing import Comparison, best_times_s
+from vfdesk.perimetry.grids import GRID_24_2, Floats, Scale
+from vfdesk.perimetry.norms import shipped_norms
+
+FIELDS = 10_000
+_PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_json(sys.stdout, orient='records', lines=True)"
+
+
+def benchmark_analyse(fields: int = FIELDS, rounds: int = 3) -> Comparison:
+    """Both run as whole programs. A table of one row shows how much of each time is start-up."""
+    with tempfile.TemporaryDirectory() as name:
+        one, full, double = (Path(name) / f"{rows}.csv" for rows in (1, fields, 2 * fields))
+        _, expected_md_db, _ = (_write_table(path, int(path.stem)) for path in (one, full, double))
+        ours = [partial(_run, table, "-m", "vfdesk", "analyse", "--json") for table in (one, full, double)]
+        plain = [partial(_run, table, "-c", _PANDAS) for table in (one, full)]
+        *plain_s, start_s, ours_s, double_s = best_times_s(*plain, *ours, rounds=rounds)
+        with full.with_suffix(".jsonl").open(encoding="utf-8") as lines:
+            md_db = np.array([json.loads(line)["md"] for line in lines])
+    return Comparison(
+        what=f"{fields:,} simulated 24-2 fields from CSV to JSON Lines; pandas only converts them",
+        ours_s=ours_s,
+        baseline_s=plain_s[1],
+        fidelity=float(np.mean(np.abs(md_db - expected_md_db) <= 0.01)),
+        fidelity_meaning="share of fields whose MD is within 0.01 dB of the formula's",
+        details={
+            "ours_start_up_s": start_s,
+            "baseline_start_up_s": plain_s[0],
+            "ours_twice_the_fields_s": double_s,
+        },
+    )
+
+
+def _run(table: Path, *arguments: str) -> None:
+    with table.with_suffix(".jsonl").open("wb") as out:
+        subprocess.run([sys.executable, *arguments, str(table)], stdout=out, check=True)
+
+
+def _write_table(path: Path, rows: int) -> Floats:
+    """Fields from healthy to blind. Returns the MD of each."""
+    norms, random = shipped_norms(GRID_24_2, Scale.HUMPHREY), np.random.default_rng(0)
+    assert norms is not None
+    ages_years = random.uniform(42, 85, rows).round(1)
+    normal_db = norms.normal_db(ages_years)
+    loss_db = random.exponential(5, (rows, 1)) * random.exponential(1, normal_db.shape)
+    values_db = (
+        np.nan_to_num(normal_db - loss_db + random.normal(0, 1.5, normal_db.shape)).round().clip(0, 40)
+    )
+    header = ",".join(["id,eye,age,date,pattern", *(f"p{i + 1}" for i in range(len(GRID_24_2)))])
+    lines = (
+        f"{i},{'OS' if i % 2 else 'OD'},{age},{np.datetime64('2015-01-01') + i % 3000},24-2,"
+        + ",".join(map(str, values))
+        for i, (age, values) in enumerate(zip(ages_years, values_db.astype(int).tolist(), strict=True))
+    )
+    path.write_text("\n".join([header, *lines, ""]), "utf-8")
+    return np.nansum((values_db - normal_db) / norms.sd_td_db, axis=1) / np.nansum(1 / norms.sd_td_db)

@@ -1,0 +1,75 @@
+"""`vfdesk norms`, and the option that lets other commands use the clinic's norms."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.errors import RefusalError
+
+if TYPE_CHECKING:
+    from vfdesk.perimetry.norms import Norms
+
+ClinicNormsOption = Annotated[
+    bool, typer.Option("--clinic-norms", help="Use the norms kept in the library, as the window does.")
+]
+
+
+def norms_for_command(wanted: bool, location: str | None, output: Output) -> list["Norms"]:
+    """Ends the command if norms were asked for and there are none: other norms would mislead."""
+    if not wanted:
+        return []
+    from vfdesk.clinic.norms import clinic_norms
+    from vfdesk.library.library import Library
+
+    refusal = RefusalError("The library holds no norms", "Build them with vfdesk norms --build")
+    try:
+        with Library(location) as library:
+            if kept := clinic_norms(library):
+                return kept
+    except RefusalError as unopened:
+        refusal = unopened
+    output.refusal("norms", refusal)
+    raise typer.Exit(1)
+
+
+def norms(
+    build: Annotated[
+        Path | None, typer.Option(help="Build norms from this field table of healthy eyes.", metavar="TABLE")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="What reports call the new norms.")] = None,
+    remove: Annotated[str | None, typer.Option(help="Remove the clinic's norms.", metavar="NAME")] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the norms in use, or build the clinic's own from its healthy tests."""
+    from vfdesk.clinic.norms import build_clinic_norms, keep_norms, norms_in_use, remove_norms
+    from vfdesk.library.library import Library
+
+    if (build is None) != (name is None) or (build and remove):
+        raise typer.BadParameter("give either --build with --name, or --remove")
+    with Output(as_json) as output:
+        try:
+            with Library(library) as opened:
+                if build is not None and name is not None:
+                    built = build_clinic_norms(build, name)
+                    keep_norms(opened, built.norms)
+                    typer.echo(built.summary, err=True)
+                if remove is not None:
+                    remove_norms(opened, remove)
+                for kept in norms_in_use(opened):
+                    output.case(_record(kept), f"{kept.scale.value} {kept.grid.name}: {kept.description}")
+        except RefusalError as refusal:
+            output.refusal(build.name if build else remove or "norms", refusal)
+
+
+def _record(norms: "Norms") -> dict[str, Any]:
+    return {
+        "name": norms.name,
+        "source": norms.source,
+        "pattern": norms.grid.name,
+        "scale": norms.scale.value,
+        "people": norms.people,
+        "ages": [norms.youngest_years, norms.oldest_years],
+    }

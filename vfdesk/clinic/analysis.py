@@ -1,0 +1,185 @@
+"""Chooses each field's normal values, analyses it, and says what could not be done."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.perimetry.analysis import (
+    FieldAnalysis,
+    analyse_with_normal_values,
+    analyse_with_norms,
+    analyse_without_norms,
+)
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import GRID_10_2, Floats, Grid, Scale
+from vfdesk.perimetry.norms import Norms, analysed_grid, shipped_norms
+from vfdesk.perimetry.reliability import HIGHEST_PLAUSIBLE_DB, reliability_flags
+from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
+
+_SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
+_NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so nothing has a probability."
+_ESTIMATE_NOTE = (
+    "An estimate is smoother than a test: it understates deep and local loss, and limits of normal "
+    "made for measured fields apply to it only loosely."
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LentNormals:
+    """The normal values in another test's file, for a field of the same eye and kind at about that age."""
+
+    normal_db: Floats
+    origin: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Case:
+    field: Field
+    age_years: float | None
+    own_normal_db: Floats | None = None
+    lent: LentNormals | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    """Equal for cases that can be analysed as one batch."""
+
+    grid: Grid
+    scale: Scale
+    norms: Norms | None = None
+    device_values: str = ""  # names them, where they are used
+    note: str = ""
+
+
+def analyse_tests(
+    tests: Sequence[FieldTest],
+    clinic_norms: Sequence[Norms] = (),
+    lent: Sequence[LentNormals | None] | None = None,
+) -> list[AnalysedTest]:
+    """In the order given. `lent` has one entry for each test."""
+    cases = [
+        Case(test.field, test.age_years, test.normal_db, loan)
+        for test, loan in zip(tests, lent or [None] * len(tests), strict=True)
+        if test.field
+    ]
+    results = iter(_analyse(cases, clinic_norms))
+    analysed = []
+    for test in tests:
+        analysis, norms, notes = next(results) if test.field else (None, "", (_SUMMARY_NOTE,))
+        analysed.append(AnalysedTest(test, analysis, norms, flags_of(test), notes))
+    return analysed
+
+
+def analyse_estimate(
+    estimate: FieldEstimate,
+    age_years: float | None,
+    clinic_norms: Sequence[Norms] = (),
+    lent: LentNormals | None = None,
+) -> AnalysedEstimate:
+    """`age_years` is the age that the estimate stands for, with any years ahead."""
+    field = estimate.field
+    [(analysis, norms, notes)] = _analyse([Case(field, age_years, lent=lent)], clinic_norms)
+    if analysis.stage:
+        normal_ms_db = field.mean_sensitivity_db - analysis.md_db
+        chances = stage_probabilities(estimate.probability_ms_below, field.scale, normal_ms_db)
+    else:
+        bands = band_probabilities(estimate.probability_ms_below, field.scale)
+        chances = {band.label: chance for band, chance in bands.items()}
+    notes = (*estimate.notes, _ESTIMATE_NOTE, *notes)
+    return AnalysedEstimate(estimate, replace(analysis, stage=None), norms, chances, notes)
+
+
+def flags_of(test: FieldTest) -> tuple[str, ...]:
+    rates = test.reliability
+    too_high = int(np.count_nonzero(test.field.db > HIGHEST_PLAUSIBLE_DB)) if test.field else 0
+    return reliability_flags(rates.false_positives, rates.fixation_losses, rates.false_negatives, too_high)
+
+
+def _analyse(
+    cases: Sequence[Case], clinic_norms: Sequence[Norms]
+) -> list[tuple[FieldAnalysis, str, tuple[str, ...]]]:
+    batches = defaultdict(list)
+    at_hand = tuple(clinic_norms)
+    for place, case in enumerate(cases):
+        batches[_choose(case, at_hand)].append(place)
+    results = {}
+    for choice, places in batches.items():
+        name = choice.norms.description if choice.norms else choice.device_values
+        notes = _batch_notes(choice)
+        for place, analysis in zip(places, _analyse_batch([cases[i] for i in places], choice), strict=True):
+            results[place] = analysis, name, notes + _field_notes(analysis)
+    return [results[place] for place in range(len(cases))]
+
+
+def _analyse_batch(cases: Sequence[Case], choice: _Choice) -> list[FieldAnalysis]:
+    fields = [case.field for case in cases]
+    if choice.norms:
+        return analyse_with_norms(fields, np.array([case.age_years for case in cases]), choice.norms)
+    if choice.device_values:
+        return analyse_with_normal_values(fields, np.array([_device_normal_db(case) for case in cases]))
+    return analyse_without_norms(fields)
+
+
+def _device_normal_db(case: Case) -> Floats | None:
+    return case.lent.normal_db if case.own_normal_db is None and case.lent else case.own_normal_db
+
+
+def _choose(case: Case, clinic_norms: tuple[Norms, ...]) -> _Choice:
+    """Norms with limits come first, the clinic's before the shipped; then an Octopus's own normal values."""
+    grid, scale = case.field.grid, case.field.scale
+    by_age = _choose_norms(grid, scale, case.age_years, clinic_norms)
+    if by_age.norms or scale is not Scale.OCTOPUS or _device_normal_db(case) is None:
+        return by_age
+    origin = case.lent.origin if case.own_normal_db is None and case.lent else "this test"
+    return _Choice(
+        grid, scale, None, f"The perimeter's normal values, from the file of {origin}", _NO_LIMITS_NOTE
+    )
+
+
+@lru_cache(maxsize=1024)
+def _choose_norms(
+    grid: Grid, scale: Scale, age_years: float | None, clinic_norms: tuple[Norms, ...]
+) -> _Choice:
+    inner = analysed_grid(grid, scale)
+    fitting = [n for n in (*clinic_norms, shipped_norms(inner, scale)) if n and n.fits(inner, scale)]
+    if not fitting:
+        note = (
+            f"There are no normal values for {scale.value} {grid.name} fields, and none are borrowed from "
+            "another kind: no deviations and no stage. Build norms from the clinic's healthy tests"
+        )
+        remedy = ", or import this eye's EyeSuite file." if scale is Scale.OCTOPUS else "."
+        return _Choice(grid, scale, note=note + remedy)
+    if age_years is None:
+        return _Choice(grid, scale, note="Deviations need the age. Give it, or the date of birth.")
+    norms = next((n for n in fitting if n.extends_to(age_years)), None)
+    if norms is None:
+        note = f"An age of {age_years:.0f} is too far outside {fitting[0].description} for deviations."
+        return _Choice(grid, scale, note=note)
+    note = "" if norms.covers(age_years) else "The age is outside that of the norms, which were extrapolated."
+    return _Choice(grid, scale, norms, note=note)
+
+
+def _batch_notes(choice: _Choice) -> tuple[str, ...]:
+    notes = [choice.note] if choice.note else []
+    if (inner := analysed_grid(choice.grid, choice.scale)) is not choice.grid:
+        notes.append(f"This {choice.grid.name} is analysed on its {inner.name} points.")
+    if choice.norms and choice.grid is GRID_10_2 and choice.scale is Scale.HUMPHREY:
+        notes.append("On a 10-2, VFI covers the central 10° only; no hemifield test or stage is defined.")
+    return tuple(notes)
+
+
+def _field_notes(analysis: FieldAnalysis) -> tuple[str, ...]:
+    notes: tuple[str, ...] = ()
+    if count := analysis.untested_points:
+        too_many = analysis.has_deviations and np.isnan(analysis.md_db)
+        effect = "too many for global indices" if too_many else "left out of every index"
+        notes += (f"Untested points: {count}, {effect}.",)
+    if analysis.too_advanced_for_pattern:
+        notes += ("With a mean loss of over 20 dB, the pattern deviation is not meaningful.",)
+    return notes

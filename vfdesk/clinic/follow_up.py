@@ -1,0 +1,144 @@
+"""Sorts tests into series, decides which of them count, and follows each series over time."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from vfdesk.exams.analysed import AnalysedTest
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
+from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
+
+_COUNTED = (Role.BASELINE, Role.FOLLOW_UP)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Visit:
+    key: int
+    eye: Eye
+    when: VisitTime
+    analysed: AnalysedTest
+    left_out: bool = False
+    starts_series: bool = False  # the baseline was reset to this test
+
+
+def follow_visits(
+    visits: Sequence[Visit], treatments: Sequence[tuple[Eye, VisitTime, str]] = ()
+) -> list[FollowedSeries]:
+    """One patient's visits. Each eye, pattern, scale and sort of time is a series of its own."""
+    groups = defaultdict(list)
+    for visit in visits:
+        test = visit.analysed.test
+        groups[visit.eye, test.grid, test.scale, visit.when.date is not None].append(visit)
+    followed = []
+    for (eye, grid, scale, dated), group in groups.items():
+        events = [(when, label) for e, when, label in treatments if e is eye and bool(when.date) == dated]
+        notes = []
+        if any(other[0] is eye and other[1:3] != (grid, scale) for other in groups):
+            notes.append("This eye's tests of other patterns or perimeters are followed apart.")
+        if (eye, grid, scale, not dated) in groups:
+            notes.append("Tests with a date and tests known only by years are followed apart.")
+        followed.append(_follow(sorted(group, key=_oldest_first), events, notes))
+    return followed
+
+
+def _oldest_first(visit: Visit) -> tuple[float, dt.time]:
+    return visit.when.axis_years, visit.analysed.test.time_of_day or dt.time.min
+
+
+def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes: list[str]) -> FollowedSeries:
+    roles = _roles(visits)
+    counted = [visit for visit, role in zip(visits, roles, strict=True) if role in _COUNTED]
+    analyses = [visit.analysed.analysis for visit in counted if visit.analysed.analysis]
+    progression = follow(np.array([v.when.axis_years for v in counted]), analyses) if counted else None
+    changes = dict(zip(counted, progression.changes, strict=True)) if progression else {}
+    new_strategy = _strategy_changes(counted)
+    shown = tuple(
+        SeriesVisit(visit.key, visit.when, visit.analysed, role, changes.get(visit), visit in new_strategy)
+        for visit, role in zip(visits, roles, strict=True)
+    )
+    test = visits[0].analysed.test
+    return FollowedSeries(
+        eye=visits[0].eye,
+        grid=test.grid,
+        scale=test.scale,
+        visits=shown,
+        progression=progression,
+        baseline_reset=any(visit.starts_series for visit in visits),
+        treatments=tuple(treatments),
+        norms=tuple(dict.fromkeys(_norms_name(v.analysed) for v in counted if v.analysed.norms)),
+        notes=(*_method_notes(counted, progression), *_visit_notes(shown), *notes),
+    )
+
+
+def _norms_name(analysed: AnalysedTest) -> str:
+    has_limits = analysed.analysis and analysed.analysis.norms
+    return analysed.norms if has_limits else "The perimeter's normal values, from the tests' files"
+
+
+def _roles(visits: Sequence[Visit]) -> list[Role]:
+    start = next((place for place, visit in enumerate(visits) if visit.starts_series), 0)
+    roles: list[Role] = []
+    for place, visit in enumerate(visits):
+        if visit.left_out:
+            roles.append(Role.LEFT_OUT)
+        elif visit.analysed.analysis is None:
+            roles.append(Role.SUMMARY)
+        elif place < start:
+            roles.append(Role.BEFORE_BASELINE)
+        else:
+            roles.append(Role.BASELINE if roles.count(Role.BASELINE) < BASELINE_TESTS else Role.FOLLOW_UP)
+    return roles
+
+
+def _strategy_changes(counted: Sequence[Visit]) -> list[Visit]:
+    named = [(visit, name) for visit in counted if (name := visit.analysed.test.strategy.casefold())]
+    return [visit for (_, before), (visit, now) in pairwise(named) if now != before]
+
+
+def _method_notes(counted: Sequence[Visit], progression: Progression | None) -> list[str]:
+    if progression is None:
+        return ["No test of this series counts. Take one back, or import tests with point values."]
+    notes = []
+    if not progression.enough_data:
+        tests = "1 test" if progression.tests == 1 else f"{progression.tests} tests"
+        notes.append(
+            f"A rate needs {MIN_TESTS} tests over {MIN_YEARS:g} years; "
+            f"this series has {tests} over {np.floor(progression.span_years * 10) / 10:.1f}."
+        )
+    if not progression.age_corrected:
+        why = "the tests do not share one set of" if any(v.analysed.norms for v in counted) else "without"
+        notes.append(
+            f"Trends are of sensitivity ({why} normal values), so they include ageing: about −0.1 dB a year."
+        )
+    # What holds for a test's analysis, such as a missing age, holds for the series.
+    notes += dict.fromkeys(note for visit in counted for note in visit.analysed.notes)
+    test = counted[0].analysed.test
+    if not has_retest_limits(test.grid, test.scale):
+        notes.append("Change from baseline is not judged: retest limits exist only for Humphrey 24-2 points.")
+    elif any(progression.changes):
+        notes.append(f"Retest limits: {shipped_retest_limits().source}.")
+    return notes
+
+
+def _visit_notes(visits: Sequence[SeriesVisit]) -> list[str]:
+    marked = {
+        "The strategy changed, which can shift the values by a decibel or more": [
+            f"{visit.when} ({visit.analysed.test.strategy})" for visit in visits if visit.strategy_changed
+        ],
+        "Counted though flagged as unreliable": [
+            str(visit.when) for visit in visits if visit.counted and visit.analysed.reliability_flags
+        ],
+        "Left out": [str(visit.when) for visit in visits if visit.role is Role.LEFT_OUT],
+        "Not counted, having no point values": [str(v.when) for v in visits if v.role is Role.SUMMARY],
+    }
+    return [f"{what}: {_some(which)}." for what, which in marked.items() if which]
+
+
+def _some(names: Sequence[str], limit: int = 4) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

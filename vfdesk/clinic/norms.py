@@ -1,0 +1,93 @@
+"""The clinic's own norms: built from a table of its healthy tests, and kept in the library."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vfdesk.clinic.analysis import flags_of
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.formats.field_table import read_field_table
+from vfdesk.library.library import Library
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import GRIDS, Grid, Scale
+from vfdesk.perimetry.norms import Norms, analysed_grid, shipped_norms
+from vfdesk.perimetry.norms_building import HealthyTest, build_norms
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltNorms:
+    norms: Norms
+    tests_used: int
+    tests_unreliable: int
+
+    @property
+    def summary(self) -> str:
+        kind = f"{self.norms.scale.value} {self.norms.grid.name}"
+        return (
+            f"{self.norms.description} now judges every {kind} field. "
+            f"Tests used: {self.tests_used}; left out as unreliable: {self.tests_unreliable}."
+        )
+
+
+def clinic_norms(library: Library) -> list[Norms]:
+    stored = (library.documents.get(_document(grid, scale)) for grid in GRIDS.values() for scale in Scale)
+    return [Norms.from_json(entries) for entries in stored if entries]
+
+
+def norms_in_use(library: Library) -> list[Norms]:
+    """One for each kind of field that has any."""
+    shipped = [norms for grid in GRIDS.values() if (norms := shipped_norms(grid, grid.usual_scale))]
+    return list({(norms.grid, norms.scale): norms for norms in shipped + clinic_norms(library)}.values())
+
+
+def build_clinic_norms(table: Path, name: str) -> BuiltNorms:
+    """Norms judge every later patient, so one unreadable row refuses the whole table."""
+    if not name.strip():
+        raise RefusalError("Norms need a name", "Give one that a reader of the report will recognise")
+    tests = [_checked(found) for found in read_field_table(table)]
+    reliable = [healthy for healthy, flags in tests if not flags]
+    kinds = sorted({f"{test.field.scale.value} {test.field.grid.name}" for test, _ in tests})
+    if len(kinds) > 1:
+        raise RefusalError(f"The table mixes {' and '.join(kinds)} fields", "Use one table for each kind")
+    norms = build_norms(reliable, name.strip(), "this clinic's healthy tests")
+    return BuiltNorms(norms, len(reliable), len(tests) - len(reliable))
+
+
+def keep_norms(library: Library, norms: Norms) -> None:
+    """From now on they judge every field of their kind, in place of any that did before."""
+    library.documents.put(_document(norms.grid, norms.scale), norms.to_json())
+
+
+def remove_norms(library: Library, name: str) -> None:
+    named = [norms for norms in clinic_norms(library) if norms.name == name]
+    if not named:
+        raise RefusalError(f"The clinic has no norms named {name}", "List them with: vfdesk norms")
+    for norms in named:
+        library.documents.put(_document(norms.grid, norms.scale), None)
+
+
+def _document(grid: Grid, scale: Scale) -> str:
+    return f"norms {scale.value} {grid.name}"
+
+
+def _checked(found: Reading[FieldTest] | Rejected) -> tuple[HealthyTest, tuple[str, ...]]:
+    if isinstance(found, Rejected):
+        raise RefusalError(
+            found.message.removesuffix("."), "Norms are built only from a table without faults"
+        )
+    test, person = found.content, found.identity.patient_id
+    if not person or test.age_years is None or test.field is None:
+        missing = "id" if not person else "age" if test.age_years is None else "point values"
+        raise RefusalError(
+            f"{found.place.capitalize()} has no {missing}", "Give every healthy test its id, age and values"
+        )
+    return HealthyTest(person, test.age_years, _on_analysed_grid(test.field)), flags_of(test)
+
+
+def _on_analysed_grid(field: Field) -> Field:
+    grid = analysed_grid(field.grid, field.scale)
+    places = field.grid.nearest(grid.xy_deg)
+    return Field(grid, field.scale, np.take(field.db, places), np.take(field.not_seen, places))

@@ -1,0 +1,26 @@
+"""A test or an estimate together with its analysis: what the single-field page shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.perimetry.analysis import FieldAnalysis
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AnalysedTest:
+    test: FieldTest
+    analysis: FieldAnalysis | None  # None for a summary without points
+    norms: str  # names the normal values used; empty without any
+    reliability_flags: tuple[str, ...]
+    notes: tuple[str, ...]  # what is missing, and why
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AnalysedEstimate:
+    estimate: FieldEstimate
+    analysis: FieldAnalysis  # without a stage: `chances` stands in its place
+    norms: str
+    chances: Mapping[str, float]  # of each stage or, without normal values, each band
+    notes: tuple[str, ...]
