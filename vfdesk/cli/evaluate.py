@@ -1,0 +1,72 @@
+"""`vfdesk evaluate`: a model's figures and plots on a cohort."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from vfdesk.cli.models import metrics_text
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
+from vfdesk.cli.train import progress_printer
+
+
+def evaluate(
+    model: Annotated[str, typer.Argument(help="A model's name or folder.")],
+    cohort: Annotated[
+        Path | None, typer.Option(help="A cohort table; else the library's paired visits.")
+    ] = None,
+    against: Annotated[str | None, typer.Option(help="Another model, to compare pair by pair.")] = None,
+    cross_validation: Annotated[
+        bool,
+        typer.Option("--cross-validation", help="Score its training patients, by their held-out estimates."),
+    ] = False,
+    explanations: Annotated[bool, typer.Option("--explanations", help="Also check its heatmaps.")] = False,
+    out: Annotated[Path | None, typer.Option(help="A folder for the plots.")] = None,
+    library: LibraryOption = None,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a model on patients that it was not trained on, beside a trivial baseline."""
+    from vfdesk.clinic.model_text import comparison_text
+    from vfdesk.inference.bundle import find_bundle
+    from vfdesk.training import evaluation
+    from vfdesk.training.cohort import read_cohort
+
+    bundle, other, report = find_bundle(model), against and find_bundle(against), progress_printer(as_json)
+    if cohort:
+        examples, rejected = read_cohort(cohort)
+    else:
+        from vfdesk.clinic.library_cohort import library_examples
+        from vfdesk.library.library import Library
+
+        with Library(library) as opened:
+            examples, rejected = library_examples(opened, bundle.card), []
+    with Output(as_json) as output:
+        for row in rejected:
+            output.refusal(row.case_id or row.place, row.message)
+        result = evaluation.evaluate(
+            bundle, examples, cross_validation=cross_validation, device=device.value, report=report
+        )
+        for row in result.rejected:
+            output.refusal(row.case_id or row.place, row.message)
+        metrics = result.metrics()
+        record: dict[str, Any] = {
+            "model": bundle.card.name,
+            "evidence": bundle.card.evidence.value,
+            **metrics,
+        }
+        texts = [f"{bundle.card.name} {bundle.card.version}", metrics_text(metrics)]
+        if other:
+            record["comparison"] = evaluation.compare(result, other, device=device.value, report=report)
+            texts.append(comparison_text(bundle.card.name, record["comparison"]))
+        if explanations:
+            from vfdesk.training.faithfulness import check_explanations
+
+            record["explanations"] = check_explanations(bundle, result.examples, device.value, report)
+            texts.append("\n".join(f"{key}: {value}" for key, value in record["explanations"].items()))
+        if out:
+            from vfdesk.reports.evaluation_files import write_evaluation_plots
+
+            record["files"] = [str(path) for path in write_evaluation_plots(result, out)]
+            texts.append("\n".join(record["files"]))
+        output.case(record, "\n\n".join(texts))

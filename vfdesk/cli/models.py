@@ -1,0 +1,56 @@
+"""`vfdesk models`: the installed models and their cards."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vfdesk.cli.output import JsonOption, Output
+from vfdesk.errors import RefusalError
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.model_text import TextTable
+    from vfdesk.inference.card import Card
+
+_BULKY = {"calibration", "training_patients", "checksums", "borrowed", "architecture", "target"}
+
+
+def models(
+    name: Annotated[
+        str | None, typer.Argument(help="A model's name or folder, to show its whole card.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the installed models, or show one's card."""
+    from vfdesk.clinic.model_text import headline
+    from vfdesk.inference.bundle import find_bundle, installed_folders
+
+    with Output(as_json) as output:
+        for wanted in [name] if name else map(str, installed_folders()):
+            try:
+                card = find_bundle(wanted).card
+            except RefusalError as refusal:
+                output.refusal(wanted, refusal)
+                continue
+            line = f"{card.name} {card.version} ({card.evidence.value}): {card.summary}"
+            text = "\n".join([line, *_card_lines(card)]) if name else f"{line}\n  {headline(card.metrics)}"
+            output.case(card.model_dump(mode="json", exclude=_BULKY), text)
+
+
+def _card_lines(card: "Card") -> list[str]:
+    from vfdesk.clinic.model_text import card_facts
+
+    facts = [f"  {name}: {text}" for name, text in card_facts(card)]
+    return [*facts, *(f"  Limit: {limit}" for limit in card.limits), "", metrics_text(card.metrics)]
+
+
+def metrics_text(metrics: dict[str, object]) -> str:
+    from vfdesk.clinic.model_text import figures_table, groups_table, scope
+
+    tables = (_aligned(table) for table in (figures_table(metrics), groups_table(metrics)) if table.rows)
+    return "\n\n".join([scope(metrics), *tables])
+
+
+def _aligned(table: "TextTable") -> str:
+    rows = [table.headings, *table.rows]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

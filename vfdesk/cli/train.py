@@ -1,0 +1,82 @@
+"""`vfdesk train`: a model bundle from a cohort table."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vfdesk.cli.models import metrics_text
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, Output
+from vfdesk.exams.estimate import Evidence
+from vfdesk.training.progress import Progress, Report
+
+if TYPE_CHECKING:
+    from vfdesk.exams.reading import Rejected
+
+_TASKS = "disc, photo, arcades, ensemble, disc-contours, history, future, outlines or finder"
+_BACKBONES = "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3 or linear"
+
+
+def train(
+    task: Annotated[str, typer.Argument(help=f"{_TASKS}.")],
+    cohort: Annotated[Path, typer.Option(help="A cohort table.")],
+    out: Annotated[Path, typer.Option(help="The new model's folder. Repeat the command to resume.")],
+    start_from: Annotated[
+        list[str] | None, typer.Option(help="A model to fine-tune or build on, or imagenet, or random.")
+    ] = None,
+    fields: Annotated[
+        Path | None, typer.Option(help="A field table with more tests of the same eyes.")
+    ] = None,
+    backbone: Annotated[str | None, typer.Option(help=f"{_BACKBONES}.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=0, help="For each fold.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=1_000_000)] = 0,
+    name: Annotated[str | None, typer.Option(help="For the card; by default the folder's.")] = None,
+    version: Annotated[str | None, typer.Option(help="For the card; by default today's date.")] = None,
+    evidence: Annotated[Evidence, typer.Option(help="What the cohort is.")] = Evidence.CLINICAL,
+    credit: Annotated[str, typer.Option(help="For the card: whose data this is.")] = "",
+    limit: Annotated[list[str] | None, typer.Option(help="For the card: a limit of the model.")] = None,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a model, cross-validated by patient, and write its bundle."""
+    from vfdesk.errors import RefusalError
+    from vfdesk.training.request import Request, require_training
+
+    request = Request(
+        task, cohort, out, tuple(start_from or ()), fields, backbone, epochs, seed, device.value,
+        name, version, evidence, credit, tuple(limit or ()),
+    )  # fmt: skip
+    try:
+        _ = request.recipe
+    except RefusalError as refusal:
+        raise typer.BadParameter(str(refusal)) from None
+    require_training()
+    from vfdesk.training.trainer import train as run
+
+    with Output(as_json) as output:
+
+        def refuse(rejected: "Rejected") -> None:
+            output.refusal(rejected.case_id or rejected.place, rejected.message)
+
+        card = run(request, refuse, progress_printer(as_json)).card
+        record = {"name": card.name, "task": card.task, "evidence": card.evidence.value, "folder": str(out)}
+        output.case(
+            record | {"metrics": card.metrics}, f"{card.name} is in {out}\n\n{metrics_text(card.metrics)}"
+        )
+
+
+def progress_printer(as_json: bool) -> Report:
+    """To standard error: each epoch, and each twentieth of other work. As JSON, the window draws it."""
+
+    def report(step: Progress) -> None:
+        if step.training_loss is None and step.done < step.total and step.done % max(1, step.total // 20):
+            return
+        figures = {"loss": step.training_loss, "held-out error": step.held_out_error}
+        text = "".join(f", {name} {value:.3f}" for name, value in figures.items() if value is not None)
+        line = json.dumps(asdict(step)) if as_json else f"{step.stage}: {step.done} of {step.total}{text}"
+        print(line, file=sys.stderr, flush=True)
+
+    return report

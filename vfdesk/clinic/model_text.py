@@ -1,0 +1,155 @@
+"""A model's card and figures in words, for the window and the command line alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from vfdesk.exams.estimate import Evidence
+from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
+from vfdesk.inference.card import Card
+
+Metrics = dict[str, Any]
+
+_EVIDENCE = {
+    Evidence.CLINICAL: "clinical: trained and tested on real patients",
+    Evidence.DERIVED: "derived: its inputs were computed from real tests",
+    Evidence.SIMULATED: "simulated: it says nothing of real eyes",
+}
+# Each figure's label and format, in the order shown.
+_FIGURES = {
+    "mae": ("Pointwise MAE, dB", ".2f"),
+    "rmse": ("Pointwise RMSE, dB", ".2f"),
+    "r2": ("Pointwise R²", ".2f"),
+    "ms_mae": ("MS: MAE, dB", ".2f"),
+    "ms_rmse": ("MS: RMSE, dB", ".2f"),
+    "ms_r2": ("MS: R²", ".2f"),
+    "ms_pearson": ("MS: Pearson r", ".2f"),
+    "ms_icc": ("MS: ICC(2,1)", ".2f"),
+    "ms_bias": ("MS: estimated − measured, dB", "+.2f"),
+    "ms_lower_limit": ("MS: lower limit of agreement, dB", "+.1f"),
+    "ms_upper_limit": ("MS: upper limit of agreement, dB", "+.1f"),
+    "coverage": ("Points inside their 90% interval", ".1%"),
+    "ms_coverage": ("MS inside its 90% interval", ".1%"),
+    "found_share": ("Centre within a quarter of the box", ".1%"),
+    "miss_boxes": ("Distance from the centre, boxes", ".3f"),
+    "side_error_share": ("Error in the box's side", ".1%"),
+    "right_side_share": ("Eye told correctly", ".1%"),
+    "disc_dice": ("Disc, Dice", ".3f"),
+    "cup_dice": ("Cup, Dice", ".3f"),
+    "cup_to_disc_mae": ("Vertical cup-to-disc ratio, MAE", ".3f"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TextTable:
+    headings: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def figure(metrics: Metrics, key: str, style: str, with_interval: bool = True) -> str:
+    if key not in metrics:
+        return ""
+    if metrics[key] is None:
+        return "undefined"
+    interval = metrics.get(f"{key}_interval") if with_interval else None
+    text = f"{metrics[key]:{style}}" + (
+        f" ({interval[0]:{style}} to {interval[1]:{style}})" if interval else ""
+    )
+    return text.replace("-", "−")
+
+
+def headline(metrics: Metrics) -> str:
+    key = next(key for key in _FIGURES if key in metrics)
+    name, style = _FIGURES[key]
+    return f"{name}: {figure(metrics, key, style)}; baseline {figure(metrics['baseline'], key, style, False)}"
+
+
+def scope(metrics: Metrics) -> str:
+    text = (
+        f"{metrics['examples']} examples of {metrics['eyes']} eyes of {metrics['patients']} patients; "
+        f"{metrics['method']}. Intervals are 95%, by patient. The baseline is {metrics['baseline']['name']}."
+    )
+    if metrics["training_patients_left_out"]:
+        text += (
+            f" Left out, as the model was trained on them: {metrics['training_patients_left_out']} patients."
+        )
+    return text + (f" Refused and not scored: {metrics['refused']} rows." if metrics["refused"] else "")
+
+
+def figures_table(metrics: Metrics) -> TextTable:
+    rows: list[tuple[str, ...]] = [
+        (name, figure(metrics, key, style), figure(metrics["baseline"], key, style, False))
+        for key, (name, style) in _FIGURES.items()
+        if key in metrics
+    ]
+    return TextTable(("Figure", "Model", "Baseline"), rows)
+
+
+def groups_table(metrics: Metrics) -> TextTable:
+    rows: list[tuple[str, ...]] = [
+        (
+            f"{grouping.capitalize()}: {name}",
+            str(group["patients"]),
+            figure(group, "mae", ".2f"),
+            figure(group, "baseline_mae", ".2f"),
+            figure(group, "ms_bias", "+.1f"),
+            figure(group, "coverage", ".0%", False),
+        )
+        for grouping, groups in metrics.get("groups", {}).items()
+        for name, group in groups.items()
+    ]
+    return TextTable(("Group", "Patients", "MAE, dB", "Baseline", "MS bias, dB", "Coverage"), rows)
+
+
+def comparison_text(name: str, comparison: Metrics) -> str:
+    other, interval = comparison["other"], comparison["mae_difference_interval"]
+    if interval is None or interval[0] <= 0 <= interval[1]:
+        verdict = "Neither is shown to be better."
+    else:
+        verdict = f"{name} is {'better' if interval[1] < 0 else 'worse'}."
+    text = (
+        f"On the same {comparison['examples']} examples of {comparison['patients']} patients, {name} has an MAE of "
+        f"{comparison['mae']:.2f} dB and {other} of {comparison['other_mae']:.2f} dB: a paired difference of "
+        f"{figure(comparison, 'mae_difference', '+.2f')} dB. {verdict}"
+    )
+    if comparison["severe_bias"] is None:
+        return text
+    biases = (figure(comparison, key, "+.1f") for key in ("severe_bias", "other_severe_bias"))
+    return text + " In eyes under 15 dB their errors in mean sensitivity are {} and {} dB.".format(*biases)
+
+
+def card_facts(card: Card) -> list[tuple[str, str]]:
+    data, target = card.data, card.target
+    ages = (
+        "{:.0f} to {:.0f} years, median {:.0f}".format(*(data.ages_years[i] for i in (0, 2, 1)))
+        if data.ages_years
+        else ""
+    )
+    facts = {
+        "Task": f"{card.task}: {card.summary[0].lower()}{card.summary[1:]}",
+        "Evidence": _EVIDENCE[card.evidence],
+        "Estimates": f"{target.scale.value} {target.pattern} fields" if target else "",
+        "Inputs": ", ".join(_input_text(card, name) for name in card.inputs),
+        "Trained on": f"{data.examples} examples of {data.eyes} eyes of {data.patients} patients",
+        "Ages": ages or "not recorded",
+        "Cameras": ", ".join(f"{name} ({count} photographs)" for name, count in data.cameras.items()),
+        "Diagnoses": ", ".join(f"{name} ({count} eyes)" for name, count in data.diagnoses.items()),
+        "Data": data.credit,
+        "Recipe": ", ".join(
+            filter(
+                None,
+                (
+                    card.recipe["backbone"],
+                    f"{card.recipe['epochs']} epochs from {card.recipe['started_from']}",
+                ),
+            )
+        ),
+    }
+    return [(name, text) for name, text in facts.items() if text]
+
+
+def _input_text(card: Card, name: str) -> str:
+    label = ITEM_LABELS.get(name, name)
+    if name in card.input_ranges:
+        lowest, highest = card.input_ranges[name]
+        return f"{label} ({lowest:g} to {highest:g}{' ' + MEASUREMENTS[name].unit if name in MEASUREMENTS else ''})"
+    return f"{label} ({'/'.join(card.input_categories[name])})" if name in card.input_categories else label

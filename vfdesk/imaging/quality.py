@@ -1,0 +1,67 @@
+"""Reasons why a picture cannot be judged."""
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.imaging.cutout import Cutout
+from vfdesk.imaging.filters import blurred_within, shrunk
+from vfdesk.imaging.retina import Retina, lit
+from vfdesk.imaging.views import Fundus
+
+MIN_FRAME_PX = 200
+MIN_BOX_PX = 100
+_MIN_HIGHLIGHT = 40
+_MAX_WASHED_OUT_SHARE = 0.5
+_MIN_WARM_SHARE = 0.5
+_MIN_SHARPNESS = 0.1
+_MIN_DISC_LIT_SHARE = 0.9
+
+_RETAKE = "Take the photograph again"
+WANTED = "Use a colour photograph of the back of the eye that shows the optic disc"
+
+
+def check_picture(retina: Retina) -> None:
+    colours = retina.lit_colours.astype(int)
+    red, green, blue = colours.T
+    if retina.frame.side * retina.image.width < MIN_FRAME_PX:
+        raise RefusalError(f"The picture is under {MIN_FRAME_PX} px wide", "Use the camera's full-size file")
+    if np.percentile(colours.max(axis=1), 99.5) < _MIN_HIGHLIGHT:
+        raise RefusalError("The picture is too dark", f"{_RETAKE} with more light or a wider pupil")
+    if np.percentile(np.ptp(colours, axis=1), 90) < 6:
+        raise RefusalError(
+            "The picture is grey, not a colour fundus photograph (infrared and red-free images are not judged)",
+            WANTED,
+        )
+    if np.mean((red > blue) & (red > 0.85 * green)) < _MIN_WARM_SHARE:
+        raise RefusalError("The picture is not a fundus photograph: its colours are not a retina's", WANTED)
+    if np.mean(green > 250) > _MAX_WASHED_OUT_SHARE:
+        raise RefusalError(
+            "The picture is washed out, or not a fundus photograph", f"{_RETAKE} with less light"
+        )
+
+
+def check_disc(fundus: Fundus) -> None:
+    if fundus.box.side * fundus.retina.image.width < MIN_BOX_PX:
+        raise RefusalError(f"The disc's box is under {MIN_BOX_PX} px wide", "Use the camera's full-size file")
+    if lit(fundus.round_disc(0.5).cut(fundus.retina.image, 32)).mean() < _MIN_DISC_LIT_SHARE:
+        raise RefusalError(
+            "The optic disc is cut off by the picture's edge", f"{_RETAKE} with the whole disc in view"
+        )
+    check_focus(fundus.retina, fundus.round_disc(1.0))
+
+
+def check_focus(retina: Retina, region: Cutout) -> None:
+    if sharpness(retina, region) < _MIN_SHARPNESS:
+        raise RefusalError(
+            "The picture is too blurred to show the vessels at the disc", f"{_RETAKE}, in focus"
+        )
+
+
+def sharpness(retina: Retina, region: Cutout) -> float:
+    """Contrast at the width of a vessel over contrast at that of the rim, so exposure does not count."""
+    pixels = region.cut(retina.image, 128)
+    mask = shrunk(lit(pixels), 2.0)
+    green = pixels[..., 1].astype(np.float32)
+    fine, middle, coarse = (blurred_within(green, mask, sigma_px) for sigma_px in (0.7, 1.5, 6.0))
+    inner = shrunk(mask > 0, 3.0)
+    return float((np.abs(fine - middle) * inner).sum() / ((np.abs(middle - coarse) * inner).sum() + 1))

@@ -1,0 +1,97 @@
+"""Runs the parts of a bundle: in ONNX Runtime on the CPU, in torch on a GPU."""
+
+import ctypes
+import importlib.util
+import os
+import sys
+from functools import cache
+from threading import Lock
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vfdesk.errors import RefusalError
+from vfdesk.inference.bundle import Bundle
+
+Array = NDArray[np.float32]
+
+
+class Backend(Protocol):
+    def run(self, part: str, *inputs: Array) -> Array: ...
+
+
+class OnnxBackend:
+    # By checksum, so that bundles with an encoder in common load it once.
+    _sessions: dict[str, Any] = {}  # noqa: RUF012
+    _loading = Lock()
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle = bundle
+        self._verified: dict[str, Any] = {}
+
+    def run(self, part: str, *inputs: Array) -> Array:
+        session = self._verified.get(part) or self._load(part)
+        feed = {
+            slot.name: np.ascontiguousarray(values, dtype=np.float32)
+            for slot, values in zip(session.get_inputs(), inputs, strict=True)
+        }
+        return session.run(None, feed)[0]
+
+    def _load(self, part: str) -> Any:
+        self._bundle.verified(f"{part}.safetensors")
+        graph, key = self._bundle.verified(f"{part}.onnx"), self._bundle.part_checksum(part)
+        with self._loading:
+            if key not in self._sessions:
+                self._sessions[key] = _session(str(graph))
+        return self._verified.setdefault(part, self._sessions[key])
+
+
+def _session(graph: str) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    # Left alone, the runtime counts the machine's cores rather than those that this process may use.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    options.intra_op_num_threads = min(cores, 4)
+    # Spinning threads of one part would starve the next part, and the decoding of the next photograph.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def torch_is_installed() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("torch", "timm"))
+
+
+@cache
+def _cuda_is_usable() -> bool:
+    """Asks the driver first, so that a computer without a GPU never pays for importing torch."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    if driver.cuInit(0) != 0 or not torch_is_installed():
+        return False
+    from vfdesk.inference.torch_backend import sees_cuda
+
+    return sees_cuda()
+
+
+def resolve_device(device: str) -> str:
+    if device != "cpu" and _cuda_is_usable():
+        return "cuda"
+    if device == "cuda":
+        raise RefusalError(
+            "No CUDA GPU can be used here", "Use --device cpu, or install the driver and torch for CUDA"
+        )
+    return "cpu"
+
+
+def open_backend(bundle: Bundle, device: str) -> Backend:
+    if resolve_device(device) == "cpu":
+        return OnnxBackend(bundle)
+    from vfdesk.inference.torch_backend import TorchBackend
+
+    return TorchBackend.of(bundle, "cuda")

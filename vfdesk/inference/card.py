@@ -1,0 +1,74 @@
+"""A model's card: what it is, what it learned from, how well it does, and which files are its own."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, StringConstraints, field_validator
+
+from vfdesk.exams.estimate import Evidence
+from vfdesk.inference.calibration import Calibration
+from vfdesk.inference.fingerprints import Fingerprints
+from vfdesk.networks.architecture import Architecture
+from vfdesk.perimetry.grids import GRIDS, Grid, Scale
+
+CARD_FORMAT = 1
+
+# No separator and no leading dot: a card can point at nothing outside its own folder and its siblings.
+PlainName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]*$")]
+
+
+class TrainingData(BaseModel, frozen=True):
+    credit: str
+    patients: int
+    eyes: int
+    examples: int
+    ages_years: tuple[float, float, float] | None  # youngest, median, oldest
+    cameras: dict[str, int]
+    diagnoses: dict[str, int]
+
+
+class FieldTarget(BaseModel, frozen=True):
+    pattern: str
+    scale: Scale
+    median_db: list[float]  # of the training set, off the blind spot: the trivial baseline
+
+    @field_validator("pattern")
+    @classmethod
+    def _known_pattern(cls, pattern: str) -> str:
+        if pattern not in GRIDS:
+            raise ValueError(f"unknown pattern {pattern}")
+        return pattern
+
+    @property
+    def grid(self) -> Grid:
+        return GRIDS[self.pattern]
+
+
+class Card(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    name: str
+    version: str
+    task: str
+    summary: str
+    evidence: Evidence
+    inputs: list[str]
+    input_ranges: dict[str, tuple[float, float]] = {}
+    input_categories: dict[str, list[str]] = {}
+    data: TrainingData
+    limits: list[str]
+    recipe: dict[str, Any]
+    metrics: dict[str, Any]
+    architecture: Architecture
+    target: FieldTarget | None = None
+    calibration: Calibration | None = None
+    training_patients: list[Fingerprints]  # its own first, then those of the models that it started from
+    checksums: dict[PlainName, str] = {}
+    # Released bundles store a file once: these lie in the sibling bundle of that name.
+    borrowed: dict[PlainName, PlainName] = {}
+
+    @property
+    def history_items(self) -> list[str]:
+        return [name for name in self.inputs if name in self.architecture.history_items]
+
+    @property
+    def horizon_years(self) -> float:
+        return self.input_ranges.get("years", (0.0, 0.0))[1]

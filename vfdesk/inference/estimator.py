@@ -1,0 +1,123 @@
+"""From a photograph to an estimate, with the best model that the inputs allow."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence, FieldEstimate
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import Photograph
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.imaging.outlines import Outlines
+from vfdesk.imaging.views import Fundus, View
+from vfdesk.inference.anatomy import PHOTO_SIDE_PX, Anatomy, FoundDisc
+from vfdesk.inference.backend import resolve_device
+from vfdesk.inference.bundle import find_bundle, released_bundles
+from vfdesk.inference.field_model import EncodedView, FieldModel
+
+__all__ = ["PHOTO_SIDE_PX", "Estimator", "Examined", "FoundDisc"]
+
+_DISC_ONLY = (
+    "Only the disc was used, as this is not a 45° photograph with the macula in view. "
+    "The model was trained and tested on such photographs alone."
+)
+
+
+class Estimator:
+    def __init__(self, model: str | None = None, device: str = "auto") -> None:
+        device = resolve_device(device)
+        bundles = [find_bundle(model)] if model else [b for b in released_bundles() if b.card.target]
+        if model and bundles[0].card.evidence is Evidence.SIMULATED:
+            raise RefusalError(
+                f"The model {bundles[0].card.name} learned from simulated eyes, and says nothing of real ones",
+                "Choose a clinical model",
+            )
+        if not bundles:
+            raise RefusalError("No model is installed", "Reinstall vfdesk")
+        self.anatomy = Anatomy(device)
+        self.models = sorted(
+            (FieldModel(bundle, device) for bundle in bundles), key=lambda m: m.card.metrics["mae"]
+        )
+
+    @property
+    def history_items(self) -> frozenset[str]:
+        return frozenset(item for model in self.models for item in model.card.history_items)
+
+    def find_disc(self, photo: Photograph) -> FoundDisc:
+        return self.anatomy.find_disc(photo)
+
+    def examine(
+        self, photo: Photograph, eye: Eye, box: DiscBox | None = None, outlines: Outlines | None = None
+    ) -> "Examined":
+        """The costly part. `box` and `outlines` are a person's corrections."""
+        fundus = replace(self.anatomy.locate(photo, eye, box), outlines=outlines)
+        models = [model for model in self.models if all(map(fundus.covers, model.views))]
+        if not models:
+            raise RefusalError(
+                f"The model {self.models[0].card.name} needs a 45° photograph with the macula in view",
+                "Use such a photograph, or a model that looks at the disc alone",
+            )
+        return Examined(fundus, eye, models, self.anatomy)
+
+
+class Examined:
+    """A photograph that has been through the encoders. Estimates from it cost about a millisecond."""
+
+    def __init__(self, fundus: Fundus, eye: Eye, models: list[FieldModel], anatomy: Anatomy) -> None:
+        """`models` come best first."""
+        self.fundus, self.eye, self._anatomy = fundus, eye, anatomy
+        self._best = {model.kind: model for model in reversed(models)}
+        self.image_model = self._best.get("field", models[0])
+        self._encoded: dict[tuple[View, str], EncodedView] = {}
+        self.image_model.checked_novelty(self.encoded(self.image_model))
+
+    @property
+    def box(self) -> DiscBox:
+        return self.fundus.box
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        return self.fundus.outlines or self._anatomy.outline(self.fundus)
+
+    @property
+    def horizon_years(self) -> float:
+        return self._best["future"].card.horizon_years if "future" in self._best else 0.0
+
+    def encoded(self, model: FieldModel) -> list[EncodedView]:
+        keys = [(view, model.bundle.part_checksum(f"encoder-{view.name}")) for view in model.views]
+        for view, checksum in keys:
+            if (view, checksum) not in self._encoded:
+                fundus = replace(self.fundus, outlines=self.outlines) if view.outlined else self.fundus
+                self._encoded[view, checksum] = model.encode(fundus, view)
+        return [self._encoded[key] for key in keys]
+
+    def estimate(self, history: History | None = None, years_ahead: float = 0.0) -> FieldEstimate:
+        history = history or History()
+        model, notes = self._choose(history, years_ahead)
+        if not self.fundus.shows_posterior_pole:
+            notes.append(_DISC_ONLY)
+        estimate = model.estimate(self.encoded(model), history, years_ahead)
+        return replace(estimate, notes=(*notes, *estimate.notes))
+
+    def _choose(self, history: History, years_ahead: float) -> tuple[FieldModel, list[str]]:
+        if not 0 <= years_ahead <= self.horizon_years:
+            if self.horizon_years == 0:
+                raise RefusalError(
+                    f"The model {self.image_model.card.name} estimates only the present field",
+                    "Leave the years out, or choose a model that looks ahead",
+                )
+            raise RefusalError(
+                f"{years_ahead:g} years ahead is outside the range that the model's data supports",
+                f"Give from 0 to {self.horizon_years:g} years",
+            )
+        if years_ahead > 0:
+            return self._best["future"], []
+        model = self._best.get("history", self.image_model)
+        if model is self.image_model:
+            return model, []
+        if objections := model.history_input.objections(history):
+            return self.image_model, [
+                f"{text}, so the estimate uses the photograph alone." for text in objections
+            ]
+        return (model if model.history_input.usable(history) else self.image_model), []

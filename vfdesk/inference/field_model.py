@@ -1,0 +1,103 @@
+"""One bundle that estimates fields, ready to run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.history import History
+from vfdesk.imaging.views import Fundus, View
+from vfdesk.inference.backend import Array, open_backend
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.forward import Forward, pooled
+from vfdesk.inference.history_input import HistoryInput
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class EncodedView:
+    """One encoder pass, which every history, horizon and heatmap of the photograph reuses."""
+
+    view: View
+    planes: Array
+    cells: Array
+    halves: Array
+
+
+class FieldModel:
+    def __init__(self, bundle: Bundle, device: str) -> None:
+        card = bundle.card
+        if card.target is None or card.calibration is None:
+            raise RefusalError(
+                f"The model {card.name} does not estimate fields", "Choose another from `vfdesk models`"
+            )
+        self.bundle, self.card, self.target, self.calibration = bundle, card, card.target, card.calibration
+        self.kind, self.views = card.architecture.kind, card.architecture.views
+        self.forward = Forward(open_backend(bundle, device), card.architecture, card.target.grid)
+        self.history_input = HistoryInput(
+            card.architecture.history_items, card.input_ranges, card.input_categories
+        )
+
+    def encode(self, fundus: Fundus, view: View) -> EncodedView:
+        planes = fundus.prepared(view)
+        cells = self.forward.cells(view.name, planes[None])
+        return EncodedView(view, planes, cells, pooled(cells))
+
+    def checked_novelty(self, encoded: list[EncodedView]) -> Floats:
+        novelty = self.forward.novelty(halves_of(encoded))
+        if not novelty[0] <= self.calibration.refused_novelty:
+            raise RefusalError(
+                f"The picture is too unlike the fundus photographs that the model {self.card.name} learned from",
+                "Use a sharp, unedited colour photograph, or fine-tune the model on this camera's",
+            )
+        return novelty
+
+    def estimate(self, encoded: list[EncodedView], history: History, years_ahead: float) -> FieldEstimate:
+        novelty = self.checked_novelty(encoded)
+        context = None
+        used = ["image", *(["outlines"] if any(view.outlined for view in self.views) else [])]
+        if self.kind == "future":
+            context = np.array([[years_ahead]], dtype=np.float32)
+            used.append("years")
+        elif self.kind == "history":
+            context = self.history_input.encode(history)[None]
+            used += self.history_input.usable(history)
+        raw_db = self.forward.field(halves_of(encoded), context)
+        result = self.calibration.apply(raw_db, np.array([years_ahead]), novelty)
+        return FieldEstimate(
+            field=Field.from_values(self.target.grid, self.on_grid(result.db[0]), self.target.scale),
+            low_db=self.on_grid(result.low_db[0]),
+            high_db=self.on_grid(result.high_db[0]),
+            ms_quantiles_db=result.ms_quantiles_db[0],
+            model=self.bundle.stamp,
+            inputs_used=tuple(used),
+            inputs_unused=tuple(key for key in history.known_items() if key not in used),
+            years_ahead=years_ahead,
+            notes=tuple(self._notes(history, float(self.calibration.widening(novelty)[0]))),
+        )
+
+    def on_grid(self, values: Floats) -> Floats:
+        """Puts the blind spot back, as NaN, along the first axis."""
+        full = np.full((len(self.target.grid), *values.shape[1:]), np.nan, dtype=values.dtype)
+        full[~self.target.grid.blind_spot] = values
+        return full
+
+    def _notes(self, history: History, widening: float) -> list[str]:
+        notes = [f"{objection}, so it was not used." for objection in self.history_input.objections(history)]
+        if widening > 1:
+            notes.append(
+                f"The photograph is unlike those that the model learned from: its intervals are {widening:.1f} "
+                "times as wide as usual, and may still be too narrow."
+            )
+        ages, age_years = self.card.data.ages_years, history.age_years
+        if ages and age_years is not None and not ages[0] - 1 < age_years < ages[2] + 1:
+            notes.append(
+                f"The model learned from patients aged {ages[0]:.0f} to {ages[2]:.0f}, and is untested at this age."
+            )
+        return notes
+
+
+def halves_of(encoded: list[EncodedView]) -> dict[str, Array]:
+    return {one.view.name: one.halves for one in encoded}

@@ -1,0 +1,83 @@
+"""What the estimate does when a square of the photograph is hidden."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from vfdesk.exams.explanation import Explanation, Method
+from vfdesk.imaging.cutout import Cutout, pixel_centres
+from vfdesk.imaging.filters import Planes, blurred
+from vfdesk.inference.backend import Array
+from vfdesk.inference.estimator import Examined
+from vfdesk.inference.field_model import EncodedView
+from vfdesk.inference.forward import pooled
+from vfdesk.inference.heatmaps import CANVAS_PX, canvas_of
+from vfdesk.perimetry.grids import Floats
+
+MASK_SIDE_BOXES = 0.28  # two thirds of a disc's width
+_NEAR_DISC_BOXES = 0.6
+_BATCH = 4
+
+
+def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda *_: None) -> Explanation:
+    """`progress` may raise to cancel."""
+    model, fundus = examined.image_model, examined.fundus
+    canvas, masks = canvas_of(fundus, model), _masks(examined)
+    changes_db = []
+    for start in range(0, len(masks), _BATCH):
+        progress(start, len(masks))
+        changes_db.append(masked_changes_db(examined, masks[start : start + _BATCH]))
+    covers = np.array([_cover(mask, canvas, CANVAS_PX) for mask in masks])
+    # Each pixel takes the mean of the masks over it, with the masks' edges softened.
+    covers = blurred(covers, masks[0].side / canvas.side * CANVAS_PX / 6).reshape(len(masks), -1)
+    maps_db = np.concatenate(changes_db).T @ covers / np.maximum(covers.sum(axis=0), 1)
+    maps_db = np.nan_to_num(model.on_grid(maps_db.reshape(-1, CANVAS_PX, CANVAS_PX).astype(np.float32)))
+    stamp = model.bundle.stamp
+    return Explanation(Method.OCCLUSION, maps_db, canvas, model.target.grid, examined.eye, fundus.box, stamp)
+
+
+def masked_changes_db(examined: Examined, masks: Sequence[Cutout]) -> Floats:
+    """masks × points: the estimate with each mask in every view at once, less the estimate without."""
+    model = examined.image_model
+    halves = {
+        encoded.view.name: _masked_halves(examined, encoded, masks) for encoded in examined.encoded(model)
+    }
+    fields_db = model.calibration.deepening.apply(model.forward.image_field(halves))
+    return fields_db[1:] - fields_db[0]
+
+
+def _masked_halves(examined: Examined, encoded: EncodedView, masks: Sequence[Cutout]) -> Array:
+    """The unmasked case first. A view that a mask misses is not encoded again."""
+    view = encoded.view
+    covers = np.array([_cover(mask, examined.fundus.cutout(view), view.side_px) for mask in masks])
+    touched = np.flatnonzero(covers.any(axis=(1, 2)))
+    halves = np.repeat(encoded.halves, len(masks) + 1, axis=1)
+    if touched.size:
+        # Zero is the view's mean colour.
+        planes = encoded.planes * (1 - covers[touched, None])
+        halves[:, touched + 1] = pooled(examined.image_model.forward.cells(view.name, planes))
+    return halves
+
+
+def _cover(mask: Cutout, cutout: Cutout, side_px: int) -> Planes:
+    places = cutout.to_photo(pixel_centres(side_px))
+    across, down = np.abs(places[0, :, 0] - mask.centre_x), np.abs(places[:, 0, 1] - mask.centre_y)
+    return np.outer(down < mask.side / 2, across < mask.side / 2).astype(np.float32)
+
+
+def _masks(examined: Examined) -> list[Cutout]:
+    """Overlapping by half round the disc, where the estimate is most sensitive, and edge to edge elsewhere."""
+    fundus, model = examined.fundus, examined.image_model
+    box, frame, side = fundus.box, fundus.retina.frame, MASK_SIDE_BOXES * fundus.box.side
+    cutouts = [fundus.cutout(view) for view in model.views]
+    reach = int(canvas_of(fundus, model).side / side * 2)
+    masks = []
+    for row in range(-reach, reach + 1):
+        for column in range(-reach, reach + 1):
+            x, y = box.centre_x + column * side / 2, box.centre_y + row * side / 2
+            near = max(abs(row), abs(column)) * side / 2 < _NEAR_DISC_BOXES * box.side
+            seen = any(max(abs(x - c.centre_x), abs(y - c.centre_y)) < c.side / 2 for c in cutouts)
+            lit = np.hypot(x - frame.centre_x, y - frame.centre_y) < (frame.side + side) / 2
+            if seen and (near or (lit and row % 2 == column % 2 == 0)):
+                masks.append(Cutout(x, y, side))
+    return masks

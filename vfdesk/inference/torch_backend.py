@@ -1,0 +1,34 @@
+"""The back end for a GPU and for training."""
+
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+
+from vfdesk.inference.backend import Array
+from vfdesk.inference.bundle import Bundle
+from vfdesk.networks.network import Network
+
+
+def sees_cuda() -> bool:
+    return torch.cuda.is_available()
+
+
+class TorchBackend:
+    def __init__(self, network: Network) -> None:
+        self.network = network.eval()
+        self._device = next(network.parameters()).device
+
+    @classmethod
+    def of(cls, bundle: Bundle, device: str) -> Self:
+        network = Network(bundle.card.architecture)
+        for part, module in network.items():
+            module.load_state_dict(load_file(bundle.verified(f"{part}.safetensors")))
+        return cls(network.to(device))
+
+    def run(self, part: str, *inputs: Array) -> Array:
+        tensors = (torch.from_numpy(np.array(values, dtype=np.float32)).to(self._device) for values in inputs)
+        # TF32, cuDNN's default, rounds to ten bits: too coarse to agree with the CPU.
+        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return self.network[part](*tensors).cpu().numpy()

@@ -1,0 +1,36 @@
+"""What a card must say for its network to be built again. Importing this loads no torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vfdesk.imaging.views import View
+
+# The names that users choose from, and the ImageNet weights that timm has for each.
+BACKBONES = {
+    "convnext-atto": "convnext_atto.d2_in1k",
+    "resnet-50": "resnet50.a1_in1k",
+    "densenet-121": "densenet121.ra_in1k",
+    "mobilenet-v3": "mobilenetv3_large_100.ra_in1k",
+    "linear": None,
+}
+HISTORY_SLOTS = 6  # for each item: known, its number, and up to four categories
+
+Kind = Literal["finder", "outlines", "field", "history", "future"]
+
+
+@dataclass(frozen=True, slots=True)
+class Architecture:
+    kind: Kind
+    backbone: str = ""
+    views: tuple[View, ...] = ()
+    points: int = 0
+    history_items: tuple[str, ...] = ()
+
+
+def half_weights(rows: int) -> NDArray[np.float32]:
+    """2 × rows: averages the upper and the lower half of a feature map, which share an odd middle row."""
+    upper = np.clip(rows / 2 - np.arange(rows), 0, 1) / (rows / 2)
+    return np.stack([upper, upper[::-1]]).astype(np.float32)

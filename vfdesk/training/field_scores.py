@@ -1,0 +1,191 @@
+"""Agreement between estimated and measured fields."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
+from vfdesk.perimetry.grids import Flags, Floats
+from vfdesk.perimetry.severity import BANDS, band_of
+from vfdesk.training.bootstrap import PatientBootstrap
+from vfdesk.training.cohort import Example
+from vfdesk.training.held_out import Answers
+from vfdesk.training.recipe import SEVERE_MS_DB
+
+BASELINE_NAME = "the training set's median field"
+
+
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    """Estimates beside what was measured, one row for each example, off the blind spot."""
+
+    examples: Sequence[Example]
+    answers: Answers
+    measured_db: Floats
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], answers: Answers) -> Self:
+        fields = [example.complete_field() for example in examples]
+        return cls(examples, answers, np.array([field.db[~field.grid.blind_spot] for field in fields]))
+
+    def where(self, chosen: Flags) -> "Pairs":
+        examples = [example for example, keep in zip(self.examples, chosen, strict=True) if keep]
+        return Pairs(
+            examples, {key: values[chosen] for key, values in self.answers.items()}, self.measured_db[chosen]
+        )
+
+    @property
+    def measured_ms_db(self) -> Floats:
+        return self.measured_db.mean(axis=1)
+
+    def errors_db(self, key: str = "db") -> Floats:
+        return self.answers[key] - self.measured_db
+
+    def bootstrap(self) -> PatientBootstrap:
+        return PatientBootstrap([example.patient for example in self.examples])
+
+
+def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
+    pairs = Pairs.of(examples, answers)
+    bootstrap, severe = pairs.bootstrap(), pairs.measured_ms_db < SEVERE_MS_DB
+    return {
+        **_agreement(pairs, "db", bootstrap),
+        **_coverage(pairs, bootstrap),
+        "baseline": {"name": BASELINE_NAME, **_agreement(pairs, "baseline_db", bootstrap)},
+        "severe": _group(pairs.where(severe)) if severe.any() else None,
+        "bands": _band_probabilities(pairs),
+        "pointwise_mae": np.abs(pairs.errors_db()).mean(axis=0).round(2).tolist(),
+        "groups": {name: _groups(pairs, label) for name, label in _groupings(pairs).items()},
+    }
+
+
+def _agreement(pairs: Pairs, key: str, bootstrap: PatientBootstrap) -> dict[str, Any]:
+    errors_db, measured, mean = pairs.errors_db(key), pairs.measured_ms_db, bootstrap.means
+    estimated, gap = pairs.answers[key].mean(axis=1), errors_db.mean(axis=1)
+    squared, count = mean((errors_db**2).mean(axis=1)), len(measured)
+    measured_variance, gap_variance = mean(measured**2) - mean(measured) ** 2, mean(gap**2) - mean(gap) ** 2
+    estimated_variance = mean(estimated**2) - mean(estimated) ** 2
+    covariance = mean(measured * estimated) - mean(measured) * mean(estimated)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        unbiased = np.divide(count, count - 1)
+        # ICC(2,1), absolute agreement: its mean squares written with two raters' moments.
+        between_raters = mean(gap) ** 2 - gap_variance * unbiased / count
+        icc = (
+            2 * covariance * unbiased / ((measured_variance + estimated_variance) * unbiased + between_raters)
+        )
+        spread = 1.96 * np.sqrt(np.maximum(gap_variance, 0) * unbiased)
+        variances = np.where(estimated_variance > 1e-6, measured_variance * estimated_variance, np.nan)
+        figures = {
+            "mae": mean(np.abs(errors_db).mean(axis=1)),
+            "rmse": np.sqrt(squared),
+            "r2": 1 - squared / (mean((pairs.measured_db**2).mean(axis=1)) - mean(measured) ** 2),
+            "ms_mae": mean(np.abs(gap)),
+            "ms_rmse": np.sqrt(mean(gap**2)),
+            "ms_r2": 1 - mean(gap**2) / np.where(measured_variance > 1e-6, measured_variance, np.nan),
+            "ms_pearson": covariance / np.sqrt(variances),
+            "ms_icc": icc,
+            "ms_bias": mean(gap),
+            "ms_lower_limit": mean(gap) - spread,
+            "ms_upper_limit": mean(gap) + spread,
+        }
+    return {
+        key: value for name, values in figures.items() for key, value in bootstrap.entry(name, values).items()
+    }
+
+
+def _coverage(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
+    low_db, high_db, measured_ms = pairs.answers["low_db"], pairs.answers["high_db"], pairs.measured_ms_db
+    ms_low, ms_high = pairs.answers["ms_quantiles_db"][:, np.searchsorted(MS_QUANTILE_LEVELS, [0.05, 0.95])].T
+    covered = (low_db <= pairs.measured_db) & (pairs.measured_db <= high_db)
+    return {
+        **bootstrap.mean_entry("coverage", covered.mean(axis=1)),
+        **bootstrap.mean_entry("ms_coverage", (ms_low <= measured_ms) & (measured_ms <= ms_high)),
+        "interval_width": round(float((high_db - low_db).mean()), 2),
+        "ms_interval_width": round(float((ms_high - ms_low).mean()), 2),
+    }
+
+
+def _band_probabilities(pairs: Pairs) -> dict[str, Any]:
+    """Whether the stated chance of lying under each cut-off comes true, in three ranges of that chance."""
+    checks = {}
+    for band in BANDS[pairs.examples[0].complete_field().scale][:-1]:
+        stated = np.array(
+            [np.interp(band.from_db, q, MS_QUANTILE_LEVELS) for q in pairs.answers["ms_quantiles_db"]]
+        )
+        happened, ranges = pairs.measured_ms_db < band.from_db, np.digitize(stated, [0.2, 0.6])
+        checks[f"under {band.from_db:g} dB"] = {
+            "brier": round(float(np.mean((stated - happened) ** 2)), 3),
+            "baseline_brier": round(float(happened.var()), 3),
+            "reliability": [
+                {
+                    "examples": int(np.sum(ranges == place)),
+                    "stated": round(float(stated[ranges == place].mean()), 3),
+                    "observed": round(float(happened[ranges == place].mean()), 3),
+                }
+                for place in np.unique(ranges)
+            ],
+        }
+    return checks
+
+
+def _groupings(pairs: Pairs) -> dict[str, Callable[[Example], str]]:
+    groupings: dict[str, Callable[[Example], str]] = {
+        "severity": _severity,
+        "age": lambda example: _range(example.history.age_years, (40, 60), "years"),
+        "sex": lambda example: example.history.sex.name.lower() if example.history.sex else "unknown",
+        "camera": lambda example: example.camera or "unknown",
+    }
+    if any(example.years_ahead for example in pairs.examples):
+        groupings["years ahead"] = lambda example: _range(example.years_ahead, (1, 2, 3), "years")
+    return groupings
+
+
+def _severity(example: Example) -> str:
+    field = example.complete_field()
+    return band_of(float(field.db[~field.grid.blind_spot].mean()), field.scale).label
+
+
+def _range(value: float | None, edges: tuple[int, ...], unit: str) -> str:
+    if value is None:
+        return "unknown"
+    place = int(np.digitize(value, edges))
+    return (
+        f"{edges[-1]} {unit} or more"
+        if place == len(edges)
+        else f"{(0, *edges)[place]} to {edges[place]} {unit}"
+    )
+
+
+def _groups(pairs: Pairs, label: Callable[[Example], str]) -> dict[str, Any]:
+    labels = np.array([label(example) for example in pairs.examples])
+    return {str(name): _group(pairs.where(labels == name)) for name in np.unique(labels)}
+
+
+def _group(pairs: Pairs) -> dict[str, Any]:
+    bootstrap = pairs.bootstrap()
+    return {
+        "patients": bootstrap.patients,
+        "examples": len(pairs.examples),
+        **bootstrap.mean_entry("mae", np.abs(pairs.errors_db()).mean(axis=1)),
+        **bootstrap.mean_entry("ms_bias", pairs.errors_db().mean(axis=1)),
+        **_coverage(pairs, bootstrap),
+        "baseline_mae": round(float(np.abs(pairs.errors_db("baseline_db")).mean()), 3),
+    }
+
+
+def paired_difference(pairs: Pairs, other: Pairs) -> dict[str, Any]:
+    """The first model's errors less the other's, on the same examples: below zero, the first is better."""
+    own_db, other_db = (np.abs(p.errors_db()).mean(axis=1) for p in (pairs, other))
+    bootstrap, severe = pairs.bootstrap(), pairs.measured_ms_db < SEVERE_MS_DB
+    biases = [round(float(p.errors_db()[severe].mean()), 3) if severe.any() else None for p in (pairs, other)]
+    return {
+        "patients": bootstrap.patients,
+        "examples": len(own_db),
+        "mae": round(float(own_db.mean()), 3),
+        "other_mae": round(float(other_db.mean()), 3),
+        **bootstrap.mean_entry("mae_difference", own_db - other_db),
+        "severe_bias": biases[0],
+        "other_severe_bias": biases[1],
+    }

@@ -1,0 +1,98 @@
+"""The one training loop, which can be stopped at any moment and resumed at its last epoch."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from vfdesk.errors import RefusalError
+from vfdesk.networks.network import Network
+from vfdesk.perimetry.grids import Indices
+from vfdesk.training.recipe import Recipe
+from vfdesk.training.tasks.base import Task
+
+_WARM_UP_SHARE = 0.2
+_MAX_GRADIENT_NORM = 5.0
+
+
+def fit(
+    task: Task, network: Network, rows: Indices, seed: int, checkpoint: Path
+) -> Iterator[tuple[int, float]]:
+    """Yields each epoch's number and mean loss, once that epoch is safe on disk."""
+    recipe = task.recipe
+    if recipe.epochs == 0:
+        return
+    optimiser = _optimiser(network, recipe)
+    peaks = [group["lr"] for group in optimiser.param_groups]
+    batches = max(1, len(rows) // recipe.batch_size)
+    for epoch in range(_restore(checkpoint, network, optimiser), recipe.epochs):
+        # Seeded by epoch, so a resumed run ends where an unbroken one would.
+        torch.manual_seed(seed * 10_000 + epoch)
+        network.train()
+        losses = []
+        for step, batch in enumerate(np.array_split(rows[torch.randperm(len(rows)).numpy()], batches)):
+            for group, peak in zip(optimiser.param_groups, peaks, strict=True):
+                group["lr"] = peak * _one_cycle((epoch * batches + step + 0.5) / (recipe.epochs * batches))
+            optimiser.zero_grad()
+            loss = task.loss(network, batch)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
+            optimiser.step()
+            losses.append(loss.item())
+        if not math.isfinite(sum(losses)):
+            raise RefusalError(
+                "Training diverged: the loss is no longer a number", "Try another seed or backbone"
+            )
+        _save(checkpoint, network, optimiser, epoch + 1)
+        yield epoch + 1, float(np.mean(losses))
+
+
+def _one_cycle(progress: float) -> float:
+    if progress < _WARM_UP_SHARE:
+        return 0.04 + 0.96 * math.sin(progress / _WARM_UP_SHARE * math.pi / 2) ** 2
+    return math.cos((progress - _WARM_UP_SHARE) / (1 - _WARM_UP_SHARE) * math.pi / 2) ** 2
+
+
+def _optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:
+    by_rate = defaultdict(list)
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            by_rate[recipe.encoder_peak_rate if name.startswith("encoder-") else recipe.peak_rate].append(
+                parameter
+            )
+    groups = [{"params": parameters, "lr": rate} for rate, parameters in by_rate.items()]
+    return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
+
+
+def _save(path: Path, network: Network, optimiser: torch.optim.AdamW, epochs_done: int) -> None:
+    learning = {name for name, part in network.items() if any(p.requires_grad for p in part.parameters())}
+    tensors = {f"network/{k}": v for k, v in network.state_dict().items() if k.partition(".")[0] in learning}
+    for index, state in optimiser.state_dict()["state"].items():
+        tensors |= {f"optimiser/{index}/{name}": value for name, value in state.items()}
+    tensors["epochs_done"] = torch.tensor(epochs_done)
+    unfinished = path.with_suffix(".part")
+    save_file({name: value.contiguous() for name, value in tensors.items()}, unfinished)
+    unfinished.replace(path)
+
+
+def _restore(path: Path, network: Network, optimiser: torch.optim.AdamW) -> int:
+    if not path.exists():
+        return 0
+    tensors = load_file(path)
+    weights = {name.removeprefix("network/"): v for name, v in tensors.items() if name.startswith("network/")}
+    network.load_state_dict(weights, strict=False)
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
+    state: dict[int, dict[str, Tensor]] = defaultdict(dict)
+    for name, value in tensors.items():
+        if name.startswith("optimiser/"):
+            _, index, key = name.split("/")
+            # The fused optimiser reads raw memory, so a moment must be laid out as its parameter is.
+            laid_out = torch.empty_like(parameters[int(index)]).copy_(value) if value.dim() else value
+            state[int(index)][key] = laid_out
+    optimiser.load_state_dict({"state": state, "param_groups": optimiser.state_dict()["param_groups"]})
+    return int(tensors["epochs_done"])

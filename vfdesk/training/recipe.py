@@ -1,0 +1,66 @@
+"""The tasks and their default recipes. Importing this loads no torch."""
+
+from dataclasses import dataclass
+
+from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES
+from vfdesk.imaging.views import View
+from vfdesk.networks.architecture import Kind
+
+# An eye under this mean sensitivity counts as severe in training, calibration and evaluation.
+SEVERE_MS_DB = 15.0
+
+DISC = View("disc", 128, 1.1)
+ARCADES = View("arcades", 160, 2.1, temporal_shift_boxes=0.45, flattened=True)
+PHOTO = View("photo", 192, None, flattened=True)
+CONTOURS = View("contours", 128, 1.1, outlined=True)
+OUTLINES = View("outlines", 96, OUTLINE_SPAN_BOXES)
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    epochs: int = 12
+    batch_size: int = 16
+    peak_rate: float = 1e-3
+    encoder_peak_rate: float = 3e-4
+    weight_decay: float = 0.05
+    severe_weight: float = 3.0
+    backbone: str = "convnext-atto"
+    seed: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class TaskSpec:
+    summary: str
+    kind: Kind
+    views: tuple[View, ...] = ()  # none: those of the model that it starts from
+    recipe: Recipe = Recipe()
+
+
+TASKS = {
+    "disc": TaskSpec("The field from the disc crop", "field", (DISC,)),
+    "photo": TaskSpec("The field from the whole photograph", "field", (PHOTO,)),
+    "arcades": TaskSpec("The field from the disc and the arcades round it", "field", (ARCADES,)),
+    "ensemble": TaskSpec(
+        "The mean of the fields from three views of a photograph", "field", (DISC, ARCADES, PHOTO)
+    ),
+    "disc-contours": TaskSpec(
+        "The field from the disc crop with disc and cup outlined", "field", (CONTOURS,)
+    ),
+    "history": TaskSpec(
+        "The field from a photograph and the history", "history", recipe=Recipe(epochs=8, batch_size=32)
+    ),
+    "future": TaskSpec(
+        "The field years after a photograph", "future", recipe=Recipe(epochs=4, batch_size=32, peak_rate=2e-4)
+    ),
+    "finder": TaskSpec(
+        "Finds the disc, and tells which eye a photograph shows",
+        "finder",
+        recipe=Recipe(epochs=30, peak_rate=5e-3, backbone=""),
+    ),
+    "outlines": TaskSpec(
+        "Outlines the disc and the cup",
+        "outlines",
+        (OUTLINES,),
+        Recipe(epochs=24, peak_rate=6e-3, backbone=""),
+    ),
+}

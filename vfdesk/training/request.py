@@ -1,0 +1,57 @@
+"""What a user asks the trainer for. Importing this loads no torch."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence
+from vfdesk.inference.backend import torch_is_installed
+from vfdesk.networks.architecture import BACKBONES
+from vfdesk.training.recipe import TASKS, Recipe, TaskSpec
+
+
+def require_training() -> None:
+    if not torch_is_installed():
+        raise RefusalError("Training is not installed", "Install vfdesk with its train extra: vfdesk[train]")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    task: str
+    cohort: Path
+    out: Path
+    start_from: tuple[str, ...] = ()
+    fields: Path | None = None  # further tests of the same eyes, which steady the targets
+    backbone: str | None = None
+    epochs: int | None = None
+    seed: int = 0
+    device: str = "auto"
+    name: str | None = None
+    version: str | None = None
+    evidence: Evidence = Evidence.CLINICAL
+    credit: str = ""
+    limits: tuple[str, ...] = ()
+
+    @property
+    def spec(self) -> TaskSpec:
+        if self.task not in TASKS:
+            raise RefusalError(f"There is no task named {self.task}", f"Choose one of {', '.join(TASKS)}")
+        return TASKS[self.task]
+
+    @property
+    def recipe(self) -> Recipe:
+        recipe = replace(self.spec.recipe, seed=self.seed)
+        if self.epochs is not None:
+            recipe = replace(recipe, epochs=self.epochs)
+        if self.backbone is None:
+            return recipe
+        if self.spec.kind != "field":
+            raise RefusalError(f"The task {self.task} has no choice of backbone", "Leave --backbone out")
+        if self.backbone not in BACKBONES:
+            raise RefusalError(
+                f"There is no backbone named {self.backbone}", f"Choose one of {', '.join(BACKBONES)}"
+            )
+        # Thousands of raw pixels share the work of a few hundred features, so each must move less.
+        return replace(
+            recipe, backbone=self.backbone, peak_rate=1e-4 if self.backbone == "linear" else recipe.peak_rate
+        )

@@ -1,0 +1,1 @@
+"""What each kind of model declares to the one trainer."""

@@ -1,0 +1,130 @@
+"""MEDL and LEDL: heads that correct a finished image model's field, given the history or the years ahead."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
+from vfdesk.inference.backend import Array
+from vfdesk.inference.forward import Halves
+from vfdesk.inference.history_input import HistoryInput, known_values
+from vfdesk.networks.architecture import Architecture
+from vfdesk.networks.network import Network
+from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.training.augment import chance
+from vfdesk.training.tasks.field import FieldTask
+
+_MIN_PATIENTS_PER_ANSWER = 5
+_MIN_PATIENTS_AT_HORIZON = 20
+_HIDDEN_ITEM_SHARE = 0.3
+
+
+class _ContextTask(FieldTask):
+    """The image model stays as it is, so its features are worked out once for each fold."""
+
+    def begin(self, network: Network, rows: Indices, inherited: set[str]) -> None:
+        kind = self.architecture.kind
+        if set(network) - {kind} - inherited:
+            raise RefusalError(
+                "The model to start from estimates another kind of field than the cohort holds",
+                f"Train the task ensemble or disc on this cohort first, and start {kind} from that model",
+            )
+        for name, part in network.items():
+            part.requires_grad_(name == kind)
+        forward = self.forward(network)
+        self._halves = super().halves(network, np.arange(len(self.examples)))
+        self._tokens = torch.from_numpy(forward.tokens(self._halves))
+        self._image_db = torch.tensor(forward.image_field(self._halves), dtype=torch.float32)
+
+    def halves(self, network: Network, rows: Indices) -> Halves:
+        return {view: halves[:, rows] for view, halves in self._halves.items()}
+
+    def loss(self, network: Network, rows: Indices) -> Tensor:
+        turned = chance(len(rows), 0.5)
+        tokens = self._tokens[turned.long(), torch.from_numpy(rows)].to(self.device)
+        correction_db = network[self.architecture.kind](tokens, self.training_context(rows).to(self.device))
+        return self.field_loss(self.oriented(self._image_db[rows], turned) + correction_db, rows, turned)
+
+    def training_context(self, rows: Indices) -> Tensor:
+        return torch.tensor(self.context(rows))
+
+    def finish(self, network: Network, rows: Indices) -> None:
+        return
+
+
+class HistoryTask(_ContextTask):
+    def complete_architecture(self) -> Architecture:
+        if not self._input.ranges and not self._input.categories:
+            raise RefusalError(
+                f"No history item varies in the cohort, with {_MIN_PATIENTS_PER_ANSWER} patients for each answer",
+                "Add columns such as age, sex and iop",
+            )
+        self.architecture = replace(self.architecture, history_items=tuple(ITEM_LABELS))
+        return super().complete_architecture()
+
+    @cached_property
+    def _input(self) -> HistoryInput:
+        """Only what enough patients answered: every other item stays unused."""
+        patients: dict[str, dict[Any, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for example in self.examples:
+            for key, value in known_values(example.history).items():
+                patients[key][value].add(example.patient)
+        ranges, categories = {}, {}
+        for key, by_value in patients.items():
+            common = sorted(value for value, who in by_value.items() if len(who) >= _MIN_PATIENTS_PER_ANSWER)
+            if key not in MEASUREMENTS and len(common) > 1:
+                categories[key] = common
+            elif key in MEASUREMENTS and len(by_value) > 1:
+                if len(set().union(*by_value.values())) >= 2 * _MIN_PATIENTS_PER_ANSWER:
+                    ranges[key] = (min(by_value), max(by_value))
+        return HistoryInput(tuple(ITEM_LABELS), ranges, categories)
+
+    def context(self, rows: Indices) -> Array:
+        return np.stack([self._input.encode(self.examples[row].history) for row in rows])
+
+    def training_context(self, rows: Indices) -> Tensor:
+        """Items are hidden at random, as a form is seldom complete."""
+        tokens = super().training_context(rows)
+        return tokens * (torch.rand(*tokens.shape[:2], 1) > _HIDDEN_ITEM_SHARE)
+
+    def input_entries(self) -> dict[str, Any]:
+        ranges, categories = self._input.ranges, self._input.categories
+        used = [key for key in ITEM_LABELS if key in ranges or key in categories]
+        inputs = [*super().input_entries()["inputs"], *used]
+        return {"inputs": inputs, "input_ranges": ranges, "input_categories": categories}
+
+
+class FutureTask(_ContextTask):
+    def complete_architecture(self) -> Architecture:
+        if self._horizon_years == 0:
+            raise RefusalError(
+                "Too few patients have a field that was measured after their photograph",
+                "Give each pair's interval in a column named years",
+            )
+        return super().complete_architecture()
+
+    @cached_property
+    def _horizon_years(self) -> float:
+        """The longest interval that twenty patients reach, or half of a small cohort."""
+        longest: dict[str, float] = defaultdict(float)
+        for example in self.examples:
+            longest[example.patient] = max(longest[example.patient], example.years_ahead)
+        enough = min(_MIN_PATIENTS_AT_HORIZON, (len(longest) + 1) // 2)
+        return float(np.floor(sorted(longest.values())[-enough] * 10) / 10)
+
+    def training_targets_db(self) -> Floats:
+        # Averaging over time would erase the very change that is to be learned.
+        return self.measured_db
+
+    def context(self, rows: Indices) -> Array:
+        return np.array([[self.examples[row].years_ahead] for row in rows], dtype=np.float32)
+
+    def input_entries(self) -> dict[str, Any]:
+        inputs = [*super().input_entries()["inputs"], "years"]
+        return {"inputs": inputs, "input_ranges": {"years": (0.0, self._horizon_years)}}

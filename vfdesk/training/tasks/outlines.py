@@ -1,0 +1,49 @@
+"""`outlines`: the disc and the cup, from masks."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vfdesk.inference.anatomy import Anatomy, outline_maps
+from vfdesk.inference.torch_backend import TorchBackend
+from vfdesk.networks.architecture import Architecture
+from vfdesk.networks.network import Network
+from vfdesk.perimetry.grids import Indices
+from vfdesk.training.anatomy_scores import overlap_answer, stated_masks
+from vfdesk.training.augment import chance, recoloured, resampled, small_placements, turned_over
+from vfdesk.training.cohort import Example
+from vfdesk.training.held_out import Answers, stacked
+from vfdesk.training.recipe import Recipe
+from vfdesk.training.tasks.base import Task
+
+
+class OutlinesTask(Task):
+    def __init__(self, architecture: Architecture, recipe: Recipe, device: str) -> None:
+        super().__init__(architecture, recipe, device)
+        self._view, self._anatomy = architecture.views[0], Anatomy(device)
+        self._layers: list[Tensor] = []  # three planes, then the masks of disc and cup
+
+    def take(self, example: Example) -> None:
+        fundus = example.locate(self._anatomy)
+        layers = np.concatenate([fundus.with_margin(self._view), stated_masks(example, fundus, self._view)])
+        self._layers.append(torch.from_numpy(layers).half())
+
+    def loss(self, network: Network, rows: Indices) -> Tensor:
+        layers, side_px = torch.stack([self._layers[row] for row in rows]).float(), self._view.side_px
+        layers = resampled(
+            layers, small_placements(len(rows), side_px / layers.shape[-1]), side_px, "bilinear"
+        )
+        layers = turned_over(layers, chance(len(rows), 0.5), 2)
+        logits = network["outlines"](recoloured(layers[:, :3]).to(self.device))
+        masks, found = functional.avg_pool2d(layers[:, 3:], 2).to(self.device), logits.sigmoid()
+        dice = (2 * (found * masks).sum(dim=(2, 3)) + 1) / ((found + masks).sum(dim=(2, 3)) + 1)
+        return functional.binary_cross_entropy_with_logits(logits, masks) + 1 - dice.mean()
+
+    def answer(self, network: Network, rows: Indices) -> Answers:
+        backend = TorchBackend(network)
+        inner = (self._view.trimmed(self._layers[row].float().numpy()) for row in rows)
+        return stacked([overlap_answer(outline_maps(backend, layers[:3]), layers[3:]) for layers in inner])
+
+    def error(self, rows: Indices, answers: Answers) -> float:
+        return float(1 - answers["dice"].mean())

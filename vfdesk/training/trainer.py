@@ -1,0 +1,192 @@
+"""The one trainer: a model for each fold, then one on every patient, and the bundle with its card."""
+
+import datetime as dt
+import hashlib
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.formats.field_table import read_field_table
+from vfdesk.inference.backend import resolve_device
+from vfdesk.inference.bundle import CARD_FILE, Bundle, file_checksum
+from vfdesk.inference.card import Card
+from vfdesk.networks.architecture import Architecture
+from vfdesk.networks.network import Network
+from vfdesk.perimetry.grids import Indices
+from vfdesk.training import export
+from vfdesk.training.card_text import describe_data, evident_limits
+from vfdesk.training.cohort import fingerprints_of, patients_known, read_cohort, with_folds
+from vfdesk.training.evaluation import evaluate
+from vfdesk.training.fitting import fit
+from vfdesk.training.held_out import Answers, joined, save_held_out
+from vfdesk.training.progress import Progress, Report, silently
+from vfdesk.training.request import Request
+from vfdesk.training.run_folder import RunFolder, write_atomically
+from vfdesk.training.starting import Start
+from vfdesk.training.tasks.base import Task
+from vfdesk.training.tasks.context import FutureTask, HistoryTask
+from vfdesk.training.tasks.field import FieldTask
+from vfdesk.training.tasks.finder import FinderTask
+from vfdesk.training.tasks.outlines import OutlinesTask
+
+MIN_PATIENTS = 10
+_CURVE_POINTS = 4  # of held-out error in each fold: more would slow training down
+
+
+def train(request: Request, refuse: Callable[[Rejected], None], report: Report = silently) -> Bundle:
+    """Repeating a request resumes it. `refuse` hears of each row that is left out."""
+    return _Run(request, refuse, report).to_bundle()
+
+
+class _Run:
+    def __init__(self, request: Request, refuse: Callable[[Rejected], None], report: Report) -> None:
+        self.request, self.report, self.folder = request, report, RunFolder(request.out)
+        recipe = request.recipe
+        examples, rejected = read_cohort(request.cohort)
+        self.start = Start.choose(request.start_from, request.spec, recipe.backbone, examples)
+        self.task = self._task(resolve_device(request.device))
+        for one in rejected + self.task.load(with_folds(examples) if examples else [], report):
+            refuse(one)
+        self.examples = self.task.examples
+        self.folds = np.array([example.fold for example in self.examples])
+        self.held_out_rows = self._scorable_rows()
+        self.architecture = self.task.complete_architecture()
+        self.target = (
+            self.task.target(np.arange(len(self.examples))) if isinstance(self.task, FieldTask) else None
+        )
+        self.folder.claim(self._settings())
+
+    def _task(self, device: str) -> Task:
+        spec, recipe = self.request.spec, self.request.recipe
+        architecture = Architecture(spec.kind, recipe.backbone, spec.views)
+        if spec.kind in ("finder", "outlines"):
+            return (FinderTask if spec.kind == "finder" else OutlinesTask)(architecture, recipe, device)
+        if spec.kind != "field":
+            base = self.start.bundles[0].card.architecture
+            architecture = replace(architecture, backbone=base.backbone, views=base.views)
+            recipe = replace(recipe, backbone=base.backbone)
+        tests = read_field_table(self.request.fields) if self.request.fields else []
+        task = {"field": FieldTask, "history": HistoryTask, "future": FutureTask}[spec.kind]
+        return task(architecture, recipe, device, [test for test in tests if isinstance(test, Reading)])
+
+    def _scorable_rows(self) -> dict[str, Indices]:
+        """By fold. Patients that the starting weights have seen still train, and are never scored."""
+        scorable = {}
+        for fold in sorted(set(self.folds.tolist())):
+            seen = patients_known(self.examples, self.start.fingerprints(fold))
+            unseen = np.array([example.patient not in seen for example in self.examples])
+            if (rows := np.flatnonzero(unseen & (self.folds == fold))).size:
+                scorable[fold] = rows
+        patients = {self.examples[row].patient for rows in scorable.values() for row in rows}
+        if len(patients) < MIN_PATIENTS or len(scorable) < 2:
+            raise RefusalError(
+                f"The cohort has {len(patients)} usable patients that are new to the starting weights",
+                f"Scoring and calibrating a model takes at least {MIN_PATIENTS}, in two folds or more",
+            )
+        return scorable
+
+    def _settings(self) -> dict[str, object]:
+        rows = [(e.marks(), e.eye, e.fold, e.years_ahead, e.when, e.history, e.box_px) for e in self.examples]
+        masks = [file_checksum(example.outline) for example in self.examples if example.outline]
+        return {
+            "architecture": asdict(self.architecture),
+            "recipe": asdict(self.task.recipe),
+            "cohort": hashlib.sha256(repr((rows, masks)).encode()).hexdigest(),
+            "fields": self.request.fields and file_checksum(self.request.fields),
+            "start": [
+                self.start.imagenet,
+                *(b.part_checksum(p) for b in self.start.bundles for p in b.parts),
+            ],
+        }
+
+    def to_bundle(self) -> Bundle:
+        answers = joined([self._held_out_answers(fold) for fold in self.held_out_rows])
+        rows = np.concatenate(list(self.held_out_rows.values()))
+        self._write_final_network()
+        assessment, own = self.task.assess(rows, answers), fingerprints_of(self.examples)
+        out, request = self.request.out, self.request
+        save_held_out(
+            out, [self.examples[row] for row in rows], assessment.answers, own.salt, self.architecture.kind
+        )
+        inherited_credits = [bundle.card.data.credit for bundle in self.start.bundles]
+        data = describe_data(
+            self.examples, " ".join(dict.fromkeys([request.credit, *inherited_credits])).strip()
+        )
+        card = Card(
+            name=request.name or out.resolve().name,
+            version=request.version or dt.date.today().strftime("%Y.%m.%d"),
+            task=request.task,
+            summary=request.spec.summary,
+            evidence=self.start.weakest_evidence(request.evidence),
+            data=data,
+            limits=[*evident_limits(data, self.target is not None), *request.limits],
+            recipe=asdict(self.task.recipe)
+            | {"started_from": self.start.description, "folds": len(set(self.folds))},
+            metrics={},
+            architecture=self.architecture,
+            training_patients=[own, *self.start.fingerprints(None)],
+            checksums={
+                p.name: file_checksum(p)
+                for p in sorted(out.iterdir())
+                if p.suffix in (".onnx", ".safetensors")
+            },
+            **assessment.card_entries,
+        )
+        metrics = evaluate(Bundle(out, card), self.examples, cross_validation=True).metrics()
+        write_atomically(
+            out / CARD_FILE, card.model_copy(update={"metrics": metrics}).model_dump_json(indent=1).encode()
+        )
+        return Bundle.open(out)
+
+    def _held_out_answers(self, fold: str) -> Answers:
+        folder, training = self.folder.fold(fold), np.flatnonzero(self.folds != fold)
+        if not self.folder.fingerprints(fold):
+            network = self._trained(fold, training)
+            for part in network:
+                export.save_weights(network, part, folder)
+            save_file(self.task.answer(network, self.held_out_rows[fold]), folder / "answers.safetensors")
+            seen = fingerprints_of(self.examples[row] for row in training)
+            self.folder.mark_finished(fold, [seen, *self.start.fingerprints(fold)])
+            _checkpoint(folder).unlink(missing_ok=True)
+        return load_file(folder / "answers.safetensors")
+
+    def _write_final_network(self) -> None:
+        if not (self.request.out / CARD_FILE).exists():
+            network = self._trained(None, np.arange(len(self.examples)))
+            for part in network:
+                export.save_graph(network, part, export.save_weights(network, part, self.request.out))
+            shutil.rmtree(self.folder.fold(None))
+
+    def _trained(self, fold: str | None, rows: Indices) -> Network:
+        task, epochs, folder = self.task, self.task.recipe.epochs, self.folder.fold(fold)
+        stage = "Final model" if fold is None else f"Fold {fold}"
+        seed = task.recipe.seed * 100 + (0 if fold is None else 1 + list(self.held_out_rows).index(fold))
+        folder.mkdir(exist_ok=True)
+        self.report(Progress(stage, 0, epochs))
+        torch.manual_seed(seed)
+        network, inherited = self.start.network(self.architecture, self.target, fold)
+        if epochs == 0 and set(network) - inherited:
+            raise RefusalError(
+                "With no epochs, part of the network would stay untrained", "Give 1 epoch or more"
+            )
+        network.to(task.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        task.begin(network, rows, inherited)
+        for epoch, loss in fit(task, network, rows, seed, _checkpoint(folder)):
+            error = None
+            if fold is not None and (epochs - epoch) % -(-epochs // _CURVE_POINTS) == 0:
+                error = task.error(self.held_out_rows[fold], task.answer(network, self.held_out_rows[fold]))
+            self.report(Progress(stage, epoch, epochs, loss, error))
+        task.finish(network, rows)
+        export.round_to_half(network)
+        return network
+
+
+def _checkpoint(folder: Path) -> Path:
+    return folder / "checkpoint.safetensors"
