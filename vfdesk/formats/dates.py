@@ -9,7 +9,10 @@ from vfdesk.formats.values import quoted
 
 _WRITE_ISO = "Write dates as year-month-day, such as 2024-03-31"
 _YEARS = range(1880, 2101)
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTHS = (  # not calendar.month_name, which follows the locale
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 
 _TIME = r"(?:(?:t|,?\s+)\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))" + _TIME)

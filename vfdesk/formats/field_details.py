@@ -10,26 +10,29 @@ from vfdesk.exams.field_test import DeviceFigures, Reliability
 from vfdesk.formats.perimeters import BORDERLINE, OUTSIDE_LIMITS, WITHIN_LIMITS, share_of
 from vfdesk.formats.point_columns import point_columns
 from vfdesk.formats.table import Row, Table
-from vfdesk.formats.values import parse_decimal, parse_time, quoted
+from vfdesk.formats.values import parse_decimal, parse_duration_s, parse_time, quoted
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 
+CONDITION_COLUMNS = ("time", "strategy", "seconds", "perimeter")
+RELIABILITY_COLUMNS = ("false_pos", "false_neg", "fixation_loss")
+
 _FIGURE_COLUMNS = frozenset({"md", "mean_defect", "psd", "vfi", "ght", "td1", "pd1"})
+_COUNTS = re.compile(r"([0-9]{1,3}) ?/ ?([0-9]{1,3})")
 _HEMIFIELD_CODES = {1: WITHIN_LIMITS, 2: BORDERLINE, 3: OUTSIDE_LIMITS}
 _HEMIFIELD_SHORT = {"wnl": WITHIN_LIMITS, "onl": OUTSIDE_LIMITS}
 
 
 def reliability(row: Row) -> Reliability:
-    return Reliability(_share(row, "false_pos"), _share(row, "false_neg"), _share(row, "fixation_loss"))
+    return Reliability(*(_share(row, column) for column in RELIABILITY_COLUMNS))
 
 
-def time_of_day(row: Row) -> dt.time | None:
-    """Research tables also use `time` for years of follow-up, so only a clock time counts."""
-    return row.parsed("time", parse_time) if ":" in (row.text("time") or "") else None
-
-
-def duration_s(row: Row) -> float | None:
-    return row.parsed("seconds", _parse_seconds)
+def conditions(row: Row) -> tuple[dt.time | None, str, float | None, str]:
+    """The time of day, the strategy, the duration in seconds and the perimeter."""
+    # Research tables also use `time` for years of follow-up, so only a clock time counts.
+    time_of_day = row.parsed("time", parse_time) if ":" in (row.text("time") or "") else None
+    duration_s = row.parsed("seconds", parse_duration_s)
+    return time_of_day, row.parsed("strategy", str) or "", duration_s, row.parsed("perimeter", str) or ""
 
 
 def normal_db(row: Row, grid: Grid) -> Floats | None:
@@ -40,7 +43,7 @@ def normal_db(row: Row, grid: Grid) -> Floats | None:
 
 
 def device_figures(row: Row, grid: Grid, scale: Scale) -> DeviceFigures | None:
-    if _FIGURE_COLUMNS.isdisjoint(row.table.positions):
+    if row.table.positions.keys().isdisjoint(_FIGURE_COLUMNS):
         return None
     numbers = (_mean_deviation_db(row, scale), _within(row, "psd", 0, 50), _within(row, "vfi", 0, 100))
     hemifield, maps = _hemifield(row), (_by_point(row, "td", grid), _by_point(row, "pd", grid))
@@ -106,7 +109,7 @@ def _share(row: Row, column: str) -> float | None:
 
 def _parse_share(text: str, full_scale: int | None) -> float | None:
     remedy = "Write the whole column as shares (0.15), as percentages (15%) or as counts (3/20)"
-    if counts := re.fullmatch(r"([0-9]{1,3}) ?/ ?([0-9]{1,3})", text):
+    if counts := _COUNTS.fullmatch(text):
         return share_of(int(counts[1]), int(counts[2]))
     number = parse_decimal(text, ("%",))
     if text.endswith("%"):
@@ -116,11 +119,3 @@ def _parse_share(text: str, full_scale: int | None) -> float | None:
     if not 0 <= (share := number / (full_scale or 1)) <= 1:
         raise RefusalError(f"{quoted(text)} is not a possible share", remedy)
     return share
-
-
-def _parse_seconds(text: str) -> float:
-    if clock := re.fullmatch(r"(?:([0-9]{1,2}):)?([0-9]{1,2}):([0-9]{2})", text):
-        return 3600.0 * int(clock[1] or 0) + 60 * int(clock[2]) + int(clock[3])
-    if (seconds := parse_decimal(text, ("s",))) < 0:
-        raise RefusalError(f"{quoted(text)} is not a duration", "Give it in seconds, or leave it empty")
-    return seconds

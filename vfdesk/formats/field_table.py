@@ -6,7 +6,6 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats import field_details
 from vfdesk.formats.perimeters import (
@@ -19,7 +18,7 @@ from vfdesk.formats.perimeters import (
 from vfdesk.formats.point_columns import UNREADABLE, point_columns
 from vfdesk.formats.table import Row, Table, read_table
 from vfdesk.formats.values import parse_choice, quoted, spellings
-from vfdesk.formats.visit_columns import read_identity, read_visit_time
+from vfdesk.formats.visit_columns import IDENTITY_COLUMNS, VISIT_COLUMNS, read_identity, read_visit_time
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 
@@ -37,7 +36,7 @@ def read_field_table(path: Path) -> list[Reading[FieldTest] | Rejected]:
 def read_field_tests(table: Table) -> list[Reading[FieldTest] | Rejected]:
     table.require("pattern", "p1")
     table.require_once(FIELD_COLUMNS)
-    return table.read_each(_read_test)
+    return table.read_each(_TestReader(table).read)
 
 
 def read_field(row: Row) -> Field:
@@ -45,27 +44,43 @@ def read_field(row: Row) -> Field:
     return _field(row, grid, scale)
 
 
-def _read_test(row: Row) -> Reading[FieldTest]:
-    grid, scale = _kind(row)
-    identity, when = read_identity(row), read_visit_time(row)
-    figures = field_details.device_figures(row, grid, scale)
-    is_summary = (
-        figures is not None and np.isnan(row.table.derived(point_columns, "p").values[row.index]).all()
-    )
-    test = FieldTest(
-        grid,
-        scale,
-        None if is_summary else _field(row, grid, scale),
-        age_years=_age(row, when),
-        time_of_day=field_details.time_of_day(row),
-        strategy=row.text("strategy") or "",
-        duration_s=field_details.duration_s(row),
-        perimeter=row.text("perimeter") or "",
-        reliability=field_details.reliability(row),
-        normal_db=field_details.normal_db(row, grid),
-        device_figures=figures,
-    )
-    return Reading(test, identity, row.eye("eye"), when, row.place)
+class _TestReader:
+    """Most cells repeat from row to row, and understanding each only once halves the time."""
+
+    def __init__(self, table: Table) -> None:
+        self._kind = table.cached(_kind, ["pattern", "scale"])
+        self._identity = table.cached(read_identity, IDENTITY_COLUMNS)
+        self._eye = table.cached(lambda row: row.eye("eye"), ["eye"])
+        self._when = table.cached(read_visit_time, VISIT_COLUMNS)
+        self._age = table.cached(
+            _age, ["age", "birth_date", "date"] if "birth_date" in table.columns else ["age"]
+        )
+        self._conditions = table.cached(field_details.conditions, field_details.CONDITION_COLUMNS)
+        self._reliability = table.cached(field_details.reliability, field_details.RELIABILITY_COLUMNS)
+
+    def read(self, row: Row) -> Reading[FieldTest]:
+        grid, scale = self._kind(row)
+        figures = field_details.device_figures(row, grid, scale)
+        is_summary = figures is not None and np.isnan(_points(row)).all()
+        time_of_day, strategy, duration_s, perimeter = self._conditions(row)
+        test = FieldTest(
+            grid,
+            scale,
+            None if is_summary else _field(row, grid, scale),
+            age_years=self._age(row),
+            time_of_day=time_of_day,
+            strategy=strategy,
+            duration_s=duration_s,
+            perimeter=perimeter,
+            reliability=self._reliability(row),
+            normal_db=field_details.normal_db(row, grid),
+            device_figures=figures,
+        )
+        return Reading(test, self._identity(row), self._eye(row), self._when(row), row.place)
+
+
+def _points(row: Row) -> Floats:
+    return row.table.derived(point_columns, "p").values[row.index]
 
 
 def _kind(row: Row) -> tuple[Grid, Scale]:
@@ -79,10 +94,10 @@ def _parse_scale(text: str) -> Scale:
     return parse_choice(text, _SCALES, "a known decibel scale", "Write Humphrey or Octopus")
 
 
-def _age(row: Row, when: VisitTime | None) -> float | None:
+def _age(row: Row) -> float | None:
     age_years = row.decimal("age")
     if age_years is None:
-        return age_on(when.date if when else None, row.date("birth_date"))
+        return age_on(row.date("date"), row.date("birth_date"))
     if not 0 <= age_years <= MAX_AGE_YEARS:
         raise row.refusal(f"an age of {age_years:g} is not possible", "Give the age in years", "age")
     return age_years
@@ -102,7 +117,8 @@ def _fields_on(table: Table, grid: Grid) -> tuple[Flags, Floats, Flags]:
     everything = table.derived(point_columns, "p").values
     values, beyond = everything[:, : len(grid)], everything[:, len(grid) :]
     faulty = impossible_db(values) | (np.isnan(values) & ~grid.blind_spot)
-    return ~faulty.any(axis=1) & np.isnan(beyond).all(axis=1), np.maximum(values, 0.0), values < 0
+    sound = np.asarray(~faulty.any(axis=1) & np.isnan(beyond).all(axis=1))
+    return sound, np.maximum(values, 0.0), values < 0
 
 
 def _mostly_full_width(table: Table) -> bool:
@@ -121,7 +137,7 @@ def _check_short_row(row: Row, grid: Grid) -> None:
 
 
 def _fault(row: Row, grid: Grid) -> RefusalError:
-    values = row.table.derived(point_columns, "p").values[row.index]
+    values = _points(row)
     for point in np.flatnonzero(impossible_db(values)):
         column = f"p{point + 1}"
         if values[point] == UNREADABLE:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from vfdesk.formats.sheets import Cells
 
@@ -40,7 +41,7 @@ _MEANINGS = {
 
 def column_names(header: Cells, expect: Collection[str]) -> list[str]:
     """A synonym is renamed only if the table lacks the proper name, and the caller does not expect it."""
-    names = [normalised(cell) for cell in header]
+    names = [_normalised(cell) for cell in header]
     taken = set(names)
     for i, name in enumerate(names):
         meanings = [meaning for meaning in _MEANINGS.get(name, ()) if meaning not in taken]
@@ -49,7 +50,8 @@ def column_names(header: Cells, expect: Collection[str]) -> list[str]:
     return names
 
 
-def normalised(cell: str) -> str:
+@lru_cache(maxsize=4096)
+def _normalised(cell: str) -> str:
     name = re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
     return _POINT.sub(r"\1", _UNIT.sub("", name))
 

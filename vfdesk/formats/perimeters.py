@@ -7,7 +7,7 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye
-from vfdesk.formats.values import parse_choice, spellings
+from vfdesk.formats.values import parse_choice, spellings, squeezed
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRIDS, Flags, Floats, Grid, Scale
 
@@ -33,6 +33,10 @@ _TOLERANCE_DEG = 0.3
 Point = tuple[float, float, float]  # x and y as the patient sees them, and a value
 
 
+def pattern_named(text: str) -> Grid | None:
+    return _PATTERNS.get(squeezed(text))
+
+
 def parse_pattern(text: str) -> Grid:
     remedy = "Write 24-2, 30-2, 10-2 or G, as text: a spreadsheet may turn 24-2 into a date"
     return parse_choice(text, _PATTERNS, "a known pattern", remedy)
@@ -40,6 +44,13 @@ def parse_pattern(text: str) -> Grid:
 
 def unsupported(what: str) -> RefusalError:
     return RefusalError(f"This is {what}", SUPPORTED_TESTS)
+
+
+def eye_not_stated() -> RefusalError:
+    return RefusalError(
+        "The test does not say clearly which eye it is of, so its points cannot be placed",
+        "Set the eye on the perimeter, and export the test again",
+    )
 
 
 def impossible_db(values: Floats) -> Flags:
@@ -53,7 +64,7 @@ def impossible_sensitivity(value_db: float) -> tuple[str, str]:
     )
 
 
-def field_from_points(points: Sequence[Point], eye: Eye, scale: Scale) -> Field:
+def field_from_points(points: Sequence[Point], eye: Eye, scale: Scale | None) -> Field:
     """The coordinates decide the pattern, whatever the file calls it. A negative value means not seen."""
     grid = _grid_of(points, eye)
     values = on_grid(points, eye, grid)
@@ -77,10 +88,16 @@ def on_grid(points: Sequence[Point], eye: Eye, grid: Grid) -> Floats:
     return values
 
 
+def deviations_on_grid(points: Sequence[Point], eye: Eye, grid: Grid) -> Floats | None:
+    values = on_grid(points, eye, grid)
+    values[grid.blind_spot | (np.abs(values) > MAX_SENSITIVITY_DB)] = np.nan
+    return None if np.isnan(values).all() else values
+
+
 def mean_of_repeats(values_db: Sequence[float]) -> float:
     """Not seen only if it never was; else the mean, in which a miss counts as 0 dB."""
     if (impossible := impossible_db(np.array(values_db))).any():
-        return values_db[impossible.argmax()]  # an average would hide it from the range check
+        return values_db[int(impossible.argmax())]  # an average would hide it from the range check
     return -1.0 if max(values_db) < 0 else float(np.maximum(values_db, 0).mean())
 
 
@@ -115,16 +132,15 @@ def _grid_of(points: Sequence[Point], eye: Eye) -> Grid:
     if not points:
         raise RefusalError("The test holds no points", "Export it again with its threshold values")
     xy_deg = _right_eye_xy(points, eye)
+    if len(np.unique(xy_deg, axis=0)) < len(xy_deg):
+        raise RefusalError("The test lists one location twice", "Export it again")
     off_centre = xy_deg[xy_deg.any(axis=1)]  # a foveal threshold may come with any pattern
     for grid in sorted(GRIDS.values(), key=len):
-        if _fits(off_centre, grid).all() and len(off_centre) <= len(grid):
-            if len(set(grid.nearest(off_centre))) < len(off_centre):
-                raise RefusalError("The test lists one location twice", "Export it again")
-            if len(off_centre) != len(GRID_24_2) or not _fits(off_centre * (-1, 1), GRID_24_2).all():
-                return grid
-    if any(_fits(off_centre * (-1, 1), grid).all() for grid in (GRID_24_2, GRID_G)):
-        raise RefusalError(
-            f"The test says {eye.value}, but its points lie as for the other eye",
-            "Check the eye on the perimeter, and export the test again",
-        )
+        if len(off_centre) <= len(grid) and _fits(off_centre, grid).all():
+            return grid
+        if len(off_centre) <= len(grid) and _fits(off_centre * (-1, 1), grid).all():
+            raise RefusalError(
+                f"The test says {eye.value}, but its points lie as for the other eye",
+                "Check the eye on the perimeter, and export the test again",
+            )
     raise unsupported(f"a test of {len(points)} points on an unknown pattern")

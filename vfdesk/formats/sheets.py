@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+from ftfy import guess_bytes
 
 from vfdesk.errors import RefusalError
 from vfdesk.formats.files import read_bytes
@@ -22,7 +22,7 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 2_000
 DELIMITERS = ",;\t|"
 
-Cells = list[str]
+Cells = tuple[str, ...]  # unlike lists, these cost the garbage collector nothing
 
 _SPLIT_IT = "Split the table into smaller files"
 
@@ -30,20 +30,25 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and exte
 
 
 def read_text(path: Path) -> str:
-    data = read_bytes(path, MAX_TABLE_MB)
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if match is None:
-        raise RefusalError(
-            "The file is in no format that vfdesk reads",
-            "Give a photograph, a perimeter's export, or a table saved as xlsx or as CSV in UTF-8",
-        )
-    return str(match)
+    """UTF-8, UTF-16 with a byte-order mark, or Windows-1252, which includes Latin-1."""
+    unknown = RefusalError(
+        "The file is in no format that vfdesk reads",
+        "Give a photograph, a perimeter's export, or a table saved as xlsx or as CSV in UTF-8",
+    )
+    try:
+        text, _ = guess_bytes(read_bytes(path, MAX_TABLE_MB))
+    except UnicodeDecodeError:
+        raise unknown from None
+    if "\0" in text:
+        raise unknown
+    return text.removeprefix("\ufeff")
 
 
 def first_rows(text: str, delimiter: str, count: int) -> list[Cells]:
     """A look at the top of a file with a delimiter that may be the wrong one."""
     lines = islice(io.StringIO(text[:1_000_000], newline=""), count)
-    return [next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)) for line in lines]
+    readers = (csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True) for line in lines)
+    return [tuple(next(reader)) for reader in readers]
 
 
 def split_rows(text: str, delimiter: str) -> list[Cells]:
@@ -89,7 +94,7 @@ def _check_unzipped_size(data: io.BytesIO) -> None:
         )
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Cells]:
+def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs state too small a range, which would drop cells silently
     for row in sheet.iter_rows():
         cells = [_cell_text(cell) for cell in row]
@@ -114,7 +119,7 @@ def _cell_text(cell: Any) -> str:
     return str(value)
 
 
-def _within_limits(rows: Iterable[Cells]) -> Iterator[Cells]:
+def _within_limits(rows: Iterable[list[str]]) -> Iterator[Cells]:
     for number, cells in enumerate(rows, start=1):
         if number > MAX_ROWS:
             if not any(cells):
@@ -122,4 +127,4 @@ def _within_limits(rows: Iterable[Cells]) -> Iterator[Cells]:
             raise RefusalError(f"The table has more than {MAX_ROWS:,} rows", _SPLIT_IT)
         if len(cells) > MAX_COLUMNS:
             raise RefusalError(f"Row {number} has more than {MAX_COLUMNS:,} columns", "Remove unused columns")
-        yield cells
+        yield tuple(cells)

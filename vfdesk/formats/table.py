@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,17 +30,12 @@ def read_table(path: Path, *, expect: Collection[str]) -> "Table":
     if kind in (Kind.PICTURE, Kind.DICOM):
         raise RefusalError("The file is an image or DICOM, not a table", "Give a CSV or xlsx table")
     if kind is Kind.WORKBOOK:
-        rows = _only_sheet(workbook_sheets(path), expect)
-    else:
-        rows = _text_rows(read_text(path), expect)
-    matches, header_index = find_header(rows, expect)
-    if not matches:
-        names = ", ".join(list(expect)[:8])
-        raise RefusalError(
-            "The file has no header row with the expected column names",
-            f"Put the names ({names}) in a row above the values",
-        )
-    return Table(path, rows, header_index, expect, is_text=kind is not Kind.WORKBOOK)
+        return Table(path, _only_sheet(workbook_sheets(path), expect), expect, is_text=False)
+    return table_from_text(path, read_text(path), expect)
+
+
+def table_from_text(path: Path, text: str, expect: Collection[str]) -> "Table":
+    return Table(path, _text_rows(text, expect), expect, is_text=True)
 
 
 def _text_rows(text: str, expect: Collection[str]) -> list[Cells]:
@@ -67,9 +63,13 @@ def _only_sheet(sheets: list[list[Cells]], expect: Collection[str]) -> list[Cell
 class Table:
     """The rows beneath the header, without empty rows, comments and repeats of the header."""
 
-    def __init__(
-        self, path: Path, rows: list[Cells], header_index: int, expect: Collection[str], *, is_text: bool
-    ) -> None:
+    def __init__(self, path: Path, rows: list[Cells], expect: Collection[str], *, is_text: bool) -> None:
+        matches, header_index = find_header(rows, expect)
+        if not matches:
+            raise RefusalError(
+                "The file is not a table with the expected column names",
+                f"Put the names ({', '.join(list(expect)[:8])}) in a row above the values",
+            )
         header = rows[header_index]
         names = column_names(header, expect)
         self.path = path
@@ -109,10 +109,27 @@ class Table:
         results: list[Value | Rejected] = []
         for row in self._rows:
             try:
+                row.check_alignment()
                 results.append(read(row))
             except RefusalError as error:
                 results.append(row.rejected(error))
         return results
+
+    def cached(self, read: Callable[["Row"], Value], columns: Collection[str]) -> Callable[["Row"], Value]:
+        """`read`, which looks only at these columns, run once for all the rows that agree in them."""
+        positions = [self.positions[name] for name in columns if name in self.positions]
+        if not positions:
+            constant = read(self._rows[0])
+            return lambda _: constant
+        key_of = itemgetter(*positions)
+        results: dict[object, Value] = {}
+
+        def read_once(row: Row) -> Value:
+            if (key := key_of(row.cells)) not in results:
+                results[key] = read(row)
+            return results[key]
+
+        return read_once
 
     def cells(self, column: str) -> list[str]:
         return [row.cells[self.positions[column]].strip() for row in self._rows]
@@ -145,8 +162,10 @@ class Row:
         self.index = index  # among the table's rows
         self.number = number  # as a spreadsheet shows it
         self.stated_width = len(cells)
-        self.cells = cells if len(cells) >= table.width else cells + [""] * (table.width - len(cells))
-        self._overflows = table.is_text and any(map(str.strip, cells[table.width :]))
+        self.cells = cells if len(cells) >= table.width else cells + ("",) * (table.width - len(cells))
+        self._overflows = (
+            len(cells) > table.width and table.is_text and any(map(str.strip, cells[table.width :]))
+        )
 
     @property
     def place(self) -> str:

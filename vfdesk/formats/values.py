@@ -19,6 +19,7 @@ MISSING = frozenset(
 
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(.*)", re.ASCII)
 _TYPESET = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "µ": "u", "μ": "u"})
+_DURATION = re.compile(r"(?:(\d\d?):)?(\d\d?):(\d\d)(?:\.\d+)?")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 
 
@@ -59,7 +60,7 @@ def parse_choice(text: str, choices: Mapping[str, Value], what: str, remedy: str
 
 def parse_decimal(text: str, units: tuple[str, ...] = ()) -> float:
     """A comma is always a decimal mark: nothing that vfdesk reads runs into the thousands."""
-    match = _NUMBER.fullmatch(text.translate(_TYPESET).strip().lower())
+    match = _NUMBER.fullmatch((text if text.isascii() else text.translate(_TYPESET)).strip().lower())
     if match and match[2] in ("", *units) and math.isfinite(value := float(match[1].replace(",", "."))):
         return value
     raise RefusalError(f"{quoted(text)} is not a number", "Write a plain number, such as 27.5")
@@ -91,6 +92,14 @@ def parse_time(text: str) -> dt.time:
         if hour < 24 and minute < 60 and second < 60:
             return dt.time(hour, minute, second)
     raise RefusalError(f"{quoted(text)} is not a time", "Write it like 14:30:00")
+
+
+def parse_duration_s(text: str) -> float:
+    if clock := _DURATION.fullmatch(text):
+        return 3600.0 * int(clock[1] or 0) + 60 * int(clock[2]) + int(clock[3])
+    if (seconds := parse_decimal(text, ("s",))) < 0:
+        raise RefusalError(f"{quoted(text)} is not a duration", "Give it in seconds, or leave it empty")
+    return seconds
 
 
 def quoted(text: str) -> str:

@@ -3,6 +3,9 @@
 from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.formats.table import Row
 
+IDENTITY_COLUMNS = ("id", "name", "family_name", "given_name", "birth_date", "sex")
+VISIT_COLUMNS = ("date", "years")
+
 _MAX_YEARS = 100
 
 

@@ -1,0 +1,194 @@
+import datetime as dt
+
+import numpy as np
+import pytest
+from pydicom import uid
+
+from tests.formats.samples import dicom, eyesuite_row, humphrey_xml, item, saved, saved_dicom
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import Reliability
+from vfdesk.exams.identity import Eye
+from vfdesk.formats.detect import read_file
+from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Scale
+
+NASAL_EDGE = 18  # (-27, 3) in right-eye form
+
+
+def test_a_real_eyesuite_export(public_data):
+    right, left, lvp, macula = read_file(public_data / "formats/octopus-eyesuite/eyesuite_4_tests.csv")
+    for reading, eye, ms_db, defect_db in ((right, Eye.RIGHT, 25.75, 2.69), (left, Eye.LEFT, 27.37, 1.07)):
+        test = reading.content
+        assert (reading.eye, reading.when.date, test.strategy) == (eye, dt.date(2020, 1, 2), "Dynamic")
+        assert test.field.mean_sensitivity_db == pytest.approx(ms_db, abs=0.005)
+        assert np.mean(test.normal_db - test.field.db) == pytest.approx(defect_db, abs=0.005)
+    np.testing.assert_array_equal(right.content.normal_db, left.content.normal_db)
+    assert left.content.reliability == Reliability(0, 1 / 8)
+    assert "'LVP'" in lvp.message
+    assert "'M'" in macula.message
+
+
+def test_eyesuite_mirrors_a_left_eye_and_averages_two_phases(tmp_path):
+    one, two = read_file(
+        saved(tmp_path, f"{eyesuite_row()}\n{eyesuite_row(second_phase=100)}", encoding="latin-1")
+    )
+    expected_db = 20 - GRID_G.xy_deg[:, 0] / 10
+    np.testing.assert_allclose(one.content.field.db, expected_db)
+    np.testing.assert_allclose(two.content.field.db, (expected_db + 10) / 2)
+    assert (one.identity.family_name, one.content.reliability) == ("Müller", Reliability(0.25))
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (eyesuite_row({18: "3"}), "binocular"),
+        (eyesuite_row({18: "0"}), "other eye"),
+        (eyesuite_row({20: "5"}), "size 5"),
+        (eyesuite_row({22: "318"}), "another scale"),
+        (eyesuite_row({23: "2"}), "screening"),
+        (eyesuite_row({24: "1"}), "blue-on-yellow"),
+        (eyesuite_row({30: "58"}), "lacks 1 of its 59"),
+        (eyesuite_row(second_phase=990), "99 dB"),
+        (eyesuite_row()[:400].rstrip(";-"), "stops before"),
+    ],
+    ids=lambda text: text[:14],
+)
+def test_other_eyesuite_tests_are_rejected_by_name(tmp_path, row, cause):
+    bad, good = read_file(saved(tmp_path, f"{row}\n{eyesuite_row()}"))
+    assert (bad.place, good.place) == ("row 1", "row 2")
+    assert cause in bad.message
+
+
+def test_real_zeiss_summaries(public_data):
+    def summary(name):
+        return read_file(public_data / f"formats/zeiss-czm-xml/summary_{name}.xml")[0]
+
+    reading = summary("right")
+    figures = reading.content.device_figures
+    assert (reading.eye, reading.when.date, reading.content.field) == (Eye.RIGHT, dt.date(2011, 3, 3), None)
+    assert (figures.mean_deviation_db, figures.psd_db, figures.hemifield) == (-0.52, 2.03, "Borderline")
+    assert reading.content.reliability == Reliability(0.2, 0.07, 2 / 15)
+    assert (summary("left").eye, summary("no_laterality").eye) == (Eye.LEFT, None)
+    assert summary("no_birth_date").content.age_years is None
+
+
+def test_a_humphrey_threshold_export(tmp_path):
+    [reading] = read_file(saved(tmp_path, humphrey_xml()))
+    test = reading.content
+    assert (reading.eye, reading.identity.name, test.strategy) == (Eye.LEFT, "Dü, Anne", "SITA-Standard")
+    assert np.flatnonzero(test.field.not_seen).tolist() == [NASAL_EDGE]
+    assert test.field.db[NASAL_EDGE:27].tolist() == [0, 22, 30, 30, 30, 30, 30, 0, 30]
+    assert (test.duration_s, test.reliability) == (310, Reliability(0.04, None, 0.25))
+    assert (test.device_figures.vfi_percent, test.device_figures.total_deviation_db[NASAL_EDGE]) == (97, -28)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"site": 1}, "other eye"),
+        ({"site": ""}, "which eye"),
+        ({"name": "SSW-24-2 Thr"}, "blue-on-yellow"),
+        ({"name": "24-2 Thr", "status": 0}, "size III"),
+    ],
+)
+def test_other_humphrey_tests_are_rejected(tmp_path, options, cause):
+    assert cause in read_file(saved(tmp_path, humphrey_xml(**options)))[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (humphrey_xml()[:900], "truncated"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
+        ("<html></html>", "no Humphrey"),
+    ],
+    ids=["cut", "entities", "other"],
+)
+def test_xml_that_cannot_be_read(tmp_path, text, cause):
+    with pytest.raises(RefusalError, match=cause):
+        read_file(saved(tmp_path, text))
+
+
+def code(value, meaning="", **more):
+    return item(CodeValue=value, CodeMeaning=meaning, **more)
+
+
+def perimetry(grid=GRID_24_2, deviation_sign=1, **tags):
+    """A left eye whose normal is 30 dB, with 1 dB less for each degree to the patient's right."""
+    points = [
+        item(
+            VisualFieldTestPointXCoordinate=-x,
+            VisualFieldTestPointYCoordinate=y,
+            StimulusResults="NOT SEEN" if (x, y) == (-27, 3) else "SEEN",
+            SensitivityValue=30 + min(x, 0),
+            VisualFieldTestPointNormalsSequence=[
+                item(AgeCorrectedSensitivityDeviationValue=deviation_sign * min(x, 0))
+            ],
+        )
+        for x, y in grid.xy_deg.tolist()[::-1]
+    ]
+    results = item(GlobalDeviationFromNormal=-5.3 * deviation_sign, LocalizedDeviationFromNormal=7.1)
+    usual = {"Manufacturer": "Carl Zeiss Meditec", "MeasurementLaterality": "L", "StudyDate": "20200304"}
+    usual |= {"VisualFieldTestPointSequence": points, "ResultsNormalsSequence": [results]}
+    return dicom(uid.OphthalmicVisualFieldStaticPerimetryMeasurementsStorage, **usual | tags)
+
+
+def test_dicom_from_a_humphrey(tmp_path):
+    observations = [
+        item(ConceptNameCodeSequence=[code("111852")], NumericValue="88"),
+        item(
+            ConceptNameCodeSequence=[code("111855")],
+            ConceptCodeSequence=[code("111847", "Outside Normal Limits")],
+        ),
+    ]
+    trials = item(FalsePositivesEstimate=3.0, FalseNegativesQuantity=1, NegativeCatchTrialsQuantity=10)
+    dataset = perimetry(
+        PerformedProtocolCodeSequence=[code("111800"), code("111817")],
+        VisualFieldGlobalResultsIndexSequence=[item(DataObservationSequence=[o]) for o in observations],
+        VisualFieldCatchTrialSequence=[trials],
+    )
+    test = read_file(saved_dicom(tmp_path, dataset))[0].content
+    figures = test.device_figures
+    assert test.field.db[NASAL_EDGE:23].tolist() == [0, 9, 15, 21, 27]
+    assert np.flatnonzero(test.field.not_seen).tolist() == [NASAL_EDGE]
+    assert (test.scale, test.strategy, test.reliability) == (
+        Scale.HUMPHREY,
+        "SITA-Fast",
+        Reliability(0.03, 0.1),
+    )
+    assert (figures.mean_deviation_db, figures.vfi_percent, figures.hemifield) == (
+        -5.3,
+        88,
+        "Outside normal limits",
+    )
+    assert figures.total_deviation_db[NASAL_EDGE] == -27
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_dicom_from_an_octopus_with_either_sign(tmp_path, sign):
+    test = read_file(saved_dicom(tmp_path, perimetry(GRID_G, sign, Manufacturer="Haag-Streit")))[0].content
+    assert (test.grid, test.scale, test.device_figures.mean_deviation_db) == (GRID_G, Scale.OCTOPUS, -5.3)
+    assert set(test.normal_db) == {30}
+
+
+SCREENING = item(ContentItemModifierSequence=[item(ConceptCodeSequence=[code("360156006")])])
+
+
+@pytest.mark.parametrize(
+    ("tags", "cause"),
+    [
+        ({"MeasurementLaterality": "B"}, "binocular"),
+        ({"MeasurementLaterality": "R"}, "other eye"),
+        ({"Laterality": "R"}, "which eye"),
+        ({"StimulusColorCodeSequence": [code("405738005", "Blue")]}, "blue light"),
+        ({"StimulusArea": 2.32}, "not size III"),
+        (
+            {"PerformedProtocolCodeSequence": [code("111800", ProtocolContextSequence=[SCREENING])]},
+            "screening",
+        ),
+        ({"Manufacturer": "Other", "MaximumStimulusLuminance": 318.0}, "no decibel scale"),
+        ({"VisualFieldTestPointSequence": []}, "no points"),
+    ],
+)
+def test_other_dicom_tests_are_refused(tmp_path, tags, cause):
+    with pytest.raises(RefusalError, match=cause):
+        read_file(saved_dicom(tmp_path, perimetry(**tags)))

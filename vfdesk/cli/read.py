@@ -1,0 +1,111 @@
+"""`vfdesk read`: what a file holds, storing nothing."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from vfdesk.cli.output import JsonOption, Output, field_json, rounded
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import DeviceFigures, FieldTest
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.perimetry.grids import Scale
+
+Record = dict[str, Any]
+
+_PROOF_SIDE_PX = 256  # a photograph is decoded only to prove that it can be
+
+
+def read(
+    files: Annotated[list[Path], typer.Argument(help="Photographs, perimeter exports or field tables.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Show what files hold, storing nothing."""
+    from vfdesk.formats.detect import read_file
+
+    with Output(as_json) as output:
+        for path in files:
+            try:
+                found = read_file(path, min_side_px=_PROOF_SIDE_PX)
+            except RefusalError as error:
+                output.refusal(path.name, error)
+                continue
+            for item in found:
+                if isinstance(item, Rejected):
+                    output.refusal(item.case_id or path.name, item.message)
+                else:
+                    record = _record(item, path)
+                    output.case(record, _sentence(record))
+
+
+def _record(reading: Reading[Photograph | FieldTest], path: Path) -> Record:
+    content, identity, when = reading.content, reading.identity, reading.when
+    is_table_row = reading.place.startswith("row")
+    record = {
+        "id": identity.patient_id if is_table_row and identity.patient_id else path.name,
+        "kind": "photo" if isinstance(content, Photograph) else "field",
+        "eye": reading.eye.value if reading.eye else None,
+        "date": when.date.isoformat() if when and when.date else None,
+        "years": when.years if when else None,
+        "patient": identity.patient_id or None,
+        "name": identity.name or None,
+        "birth_date": identity.birth_date.isoformat() if identity.birth_date else None,
+        "sex": identity.sex.value if identity.sex else None,
+    }
+    return record | (_photograph(content) if isinstance(content, Photograph) else _test(content, reading.eye))
+
+
+def _photograph(photograph: Photograph) -> Record:
+    return {
+        "width": photograph.full_width_px,
+        "height": photograph.full_height_px,
+        "camera": photograph.camera or None,
+    }
+
+
+def _test(test: FieldTest, eye: Eye | None) -> Record:
+    figures = test.device_figures or DeviceFigures()
+    record = {
+        "pattern": test.grid.name,
+        "scale": test.scale.value,
+        "age": rounded(test.age_years),
+        "time": test.time_of_day.isoformat() if test.time_of_day else None,
+        "strategy": test.strategy or None,
+        "seconds": test.duration_s,
+        "perimeter": test.perimeter or None,
+        "false_pos": rounded(test.reliability.false_positives, 4),
+        "false_neg": rounded(test.reliability.false_negatives, 4),
+        "fixation_loss": rounded(test.reliability.fixation_losses, 4),
+    } | (_device_figures(figures, test.scale) if test.device_figures else {})
+    if test.field is None:
+        return record | {"ms": None, "points": []}
+    maps = {"normal": test.normal_db, "td": figures.total_deviation_db, "pd": figures.pattern_deviation_db}
+    return record | field_json(test.field, eye, **{key: db for key, db in maps.items() if db is not None})
+
+
+def _device_figures(figures: DeviceFigures, scale: Scale) -> Record:
+    """As the file states them: `read` analyses nothing."""
+    deviation_db = figures.mean_deviation_db
+    if scale is Scale.OCTOPUS:
+        return {
+            "mean_defect": None if deviation_db is None else rounded(-deviation_db),
+            "slv": figures.psd_db,
+        }
+    hemifield = figures.hemifield or None
+    return {"md": deviation_db, "psd": figures.psd_db, "vfi": figures.vfi_percent, "hemifield": hemifield}
+
+
+def _sentence(record: Record) -> str:
+    if record["kind"] == "photo":
+        what = f"photograph of {record['width']} × {record['height']} pixels"
+    elif record["points"]:
+        what = f"{record['scale']} {record['pattern']} field, mean sensitivity {record['ms']:.1f} dB"
+    else:
+        what = f"{record['scale']} {record['pattern']} summary without points"
+    if record.get("md") is not None:
+        what += f", the device's mean deviation {record['md']:+.2f} dB"
+    when = record["date"] or ("no date" if record["years"] is None else f"year {record['years']:g}")
+    parts = [record["name"], record["eye"] or "eye not stated", when, what]
+    return f"{record['id']}: " + "; ".join(part for part in parts if part)

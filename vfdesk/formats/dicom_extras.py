@@ -1,0 +1,48 @@
+"""A private DICOM element for what vfdesk knows of a test and the standard has no place for.
+
+The standard takes deviations only with their probabilities, and fixation losses only as counts. Making those
+up would mislead other programs, so the values travel here, where only vfdesk looks.
+"""
+
+import json
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+
+from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
+from vfdesk.perimetry.grids import Floats
+
+_GROUP, _CREATOR, _OFFSET = 0x0025, "vfdesk 1", 0x01
+_PLAIN = ("age_years", "strategy", "perimeter")
+_MAPS = ("total_deviation_db", "pattern_deviation_db")
+
+
+def add_extras(dataset: Dataset, test: FieldTest) -> None:
+    extras = {name: getattr(test, name) for name in _PLAIN} | {
+        "reliability": asdict(test.reliability),
+        "normal_db": test.normal_db,
+        "device_figures": asdict(test.device_figures) if test.device_figures else None,
+    }
+    text = json.dumps(extras, default=np.ndarray.tolist)
+    dataset.private_block(_GROUP, _CREATOR, create=True).add_new(_OFFSET, "UT", text)
+
+
+def with_extras(test: FieldTest, dataset: Dataset) -> FieldTest:
+    if _CREATOR not in dataset.private_creators(_GROUP):
+        return test
+    extras = json.loads(dataset.private_block(_GROUP, _CREATOR)[_OFFSET].value)
+
+    def by_point(values: Any) -> Floats | None:
+        return None if values is None else np.array(values, dtype=float).reshape(len(test.grid))
+
+    figures = extras["device_figures"]
+    return replace(
+        test,
+        **{name: extras[name] for name in _PLAIN},
+        reliability=Reliability(**extras["reliability"]),
+        normal_db=by_point(extras["normal_db"]),
+        device_figures=figures
+        and DeviceFigures(**figures | {name: by_point(figures[name]) for name in _MAPS}),
+    )

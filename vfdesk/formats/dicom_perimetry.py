@@ -1,0 +1,211 @@
+"""DICOM Ophthalmic Visual Field Static Perimetry Measurements (PS3.3 C.8.26)."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from pydicom import Dataset, uid
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.reading import Reading
+from vfdesk.formats import dicom_codes as codes
+from vfdesk.formats import perimeters
+from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
+from vfdesk.formats.dicom_extras import with_extras
+from vfdesk.formats.perimeters import Point, share_from_percent, share_of, unsupported
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats, Grid, Scale
+
+_MAKERS = {Scale.OCTOPUS: "haag|octopus|interzeag", Scale.HUMPHREY: "zeiss|humphrey|hfa"}
+_AGE_CORRECTED = "AgeCorrectedSensitivityDeviationValue"
+_PATTERN_CORRECTED = "GeneralizedDefectCorrectedSensitivityDeviationValue"
+
+
+def is_perimetry(dataset: Dataset) -> bool:
+    return dataset.SOPClassUID == uid.OphthalmicVisualFieldStaticPerimetryMeasurementsStorage
+
+
+def read_dicom_perimetry(dataset: Dataset) -> Reading[FieldTest]:
+    with refusing_damage():
+        _check_kind(dataset)
+        if (eye := eye_of(dataset)) is None:
+            raise perimeters.eye_not_stated()
+        field = _field(dataset, eye)
+        identity, (when, time_of_day) = identity_of(dataset), visit_of(dataset)
+        is_octopus = field.scale is Scale.OCTOPUS
+        normal_db = _octopus_normal_db(dataset, eye, field) if is_octopus else None
+        test = FieldTest(
+            field.grid,
+            field.scale,
+            field,
+            age_years=perimeters.age_on(when.date if when else None, identity.birth_date) or _age(dataset),
+            time_of_day=time_of_day,
+            strategy=_strategy(dataset),
+            duration_s=_number(dataset, "VisualFieldTestDuration") or None,
+            perimeter=device_of(dataset),
+            reliability=_reliability(dataset),
+            normal_db=normal_db,
+            device_figures=(
+                _octopus_figures(dataset, field, normal_db)
+                if is_octopus
+                else _humphrey_figures(dataset, eye, field.grid)
+            ),
+        )
+        return Reading(with_extras(test, dataset), identity, eye, when)
+
+
+def _first(dataset: Dataset, keyword: str) -> Dataset:
+    return (dataset.get(keyword) or [Dataset()])[0]
+
+
+def _number(dataset: Dataset, keyword: str) -> float | None:
+    """The shortest decimal that fits the 32 bits stored: 25.3, not 25.2999992."""
+    value = dataset.get(keyword)
+    return None if value is None or not math.isfinite(value) else float(str(np.float32(value)))
+
+
+def _protocol(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Values and meanings of the codes that describe the test, wherever the maker has nested them."""
+    for item in dataset.get("PerformedProtocolCodeSequence") or []:
+        nested = (code for element in item.iterall() if element.VR == "SQ" for code in element.value)
+        yield from ((text_of(code, "CodeValue"), text_of(code, "CodeMeaning")) for code in (item, *nested))
+
+
+def _check_kind(dataset: Dataset) -> None:
+    protocol = dict(_protocol(dataset))
+    if text_of(dataset, "MeasurementLaterality") == "B":
+        raise unsupported("a binocular test")
+    if codes.SCREENING_VALUES & protocol.keys():
+        raise unsupported("a screening test, without thresholds")
+    if codes.BLUE_ON_YELLOW_VALUE in protocol:
+        raise unsupported("a blue-on-yellow test")
+    if re.search("matrix|fdt", device_of(dataset), re.IGNORECASE):
+        raise unsupported("a frequency-doubling test")
+    for keyword in ("StimulusColorCodeSequence", "BackgroundIlluminationColorCodeSequence"):
+        code = _first(dataset, keyword)
+        colour = text_of(code, "CodeMeaning").lower()
+        if code and text_of(code, "CodeValue") not in codes.WHITE_VALUES and colour != "white":
+            raise unsupported(f"a test with {colour or 'coloured'} light")
+    area_deg2 = _number(dataset, "StimulusArea")
+    if area_deg2 and not 0.5 < area_deg2 / codes.SIZE_III_AREA_DEG2 < 2:
+        raise unsupported(f"a test with a stimulus of {area_deg2:g} square degrees, which is not size III")
+
+
+def _scale(dataset: Dataset) -> Scale | None:
+    for scale, makers in _MAKERS.items():
+        if re.search(makers, device_of(dataset), re.IGNORECASE):
+            return scale
+    brightest = _number(dataset, "MaximumStimulusLuminance")
+    if not brightest:
+        return None
+    for scale, cd_m2 in codes.BRIGHTEST_CD_M2.items():
+        if math.isclose(brightest, cd_m2, rel_tol=0.05):
+            return scale
+    raise RefusalError(
+        f"The perimeter's brightest stimulus, {brightest:g} cd/m², fits no decibel scale that vfdesk knows",
+        "Give a test from a Humphrey or an Octopus",
+    )
+
+
+def _located(item: Dataset, value: float | None) -> Point:
+    x_deg, y_deg = float(item.VisualFieldTestPointXCoordinate), float(item.VisualFieldTestPointYCoordinate)
+    return x_deg, y_deg, math.nan if value is None else value
+
+
+def _sensitivity_db(item: Dataset) -> float | None:
+    first = -1.0 if text_of(item, "StimulusResults") == "NOT SEEN" else _number(item, "SensitivityValue")
+    retest = _number(item, "RetestSensitivityValue")
+    if text_of(item, "RetestStimulusSeen") == "NO":
+        retest = None  # it may equally mean that the point was not tested again
+    return first if first is None or retest is None else perimeters.mean_of_repeats([first, retest])
+
+
+def _field(dataset: Dataset, eye: Eye) -> Field:
+    items = dataset.get("VisualFieldTestPointSequence") or []
+    points = [_located(item, _sensitivity_db(item)) for item in items]
+    foveal_db = _number(dataset, "FovealSensitivity")
+    if text_of(dataset, "FovealSensitivityMeasured") == "YES" and foveal_db is not None:
+        points += [] if any(x == y == 0 for x, y, _ in points) else [(0, 0, foveal_db)]
+    return perimeters.field_from_points(points, eye, _scale(dataset))
+
+
+def _strategy(dataset: Dataset) -> str:
+    names = {code.value: name for name, code in codes.STRATEGIES.items()}
+    for value, meaning in _protocol(dataset):
+        if value in names or "strategy" in meaning.lower():
+            return names.get(value) or re.sub(r"^Visual Field | (Test )?Strategy$", "", meaning)
+    return ""
+
+
+def _age(dataset: Dataset) -> float | None:
+    match = re.fullmatch(r"(\d{1,3})Y", text_of(dataset, "PatientAge"))
+    return float(match[1]) if match and 0 < int(match[1]) <= perimeters.MAX_AGE_YEARS else None
+
+
+def _reliability(dataset: Dataset) -> Reliability:
+    trials, fixation = _first(dataset, "VisualFieldCatchTrialSequence"), _first(dataset, "FixationSequence")
+
+    def rate(sign: str) -> float | None:
+        if text_of(trials, f"False{sign}sEstimateFlag") != "NO":
+            share = share_from_percent(_number(trials, f"False{sign}sEstimate"))
+            if share is not None:
+                return share
+        return share_of(trials.get(f"False{sign}sQuantity"), trials.get(f"{sign}CatchTrialsQuantity"))
+
+    losses = share_of(
+        fixation.get("PatientNotProperlyFixatedQuantity"), fixation.get("FixationCheckedQuantity")
+    )
+    return Reliability(rate("Positive"), rate("Negative"), losses)
+
+
+def _deviations(dataset: Dataset, keyword: str, eye: Eye, grid: Grid) -> Floats | None:
+    points = [
+        _located(item, _number(_first(item, "VisualFieldTestPointNormalsSequence"), keyword))
+        for item in dataset.VisualFieldTestPointSequence
+    ]
+    return perimeters.deviations_on_grid(points, eye, grid)
+
+
+def _index(dataset: Dataset, name: codes.Code) -> Dataset:
+    for index in dataset.get("VisualFieldGlobalResultsIndexSequence") or []:
+        observation = _first(index, "DataObservationSequence")
+        if text_of(_first(observation, "ConceptNameCodeSequence"), "CodeValue") == name.value:
+            return observation
+    return Dataset()
+
+
+def _humphrey_figures(dataset: Dataset, eye: Eye, grid: Grid) -> DeviceFigures | None:
+    results = _first(dataset, "ResultsNormalsSequence")
+    numbers = (
+        _number(results, "GlobalDeviationFromNormal"),
+        _number(results, "LocalizedDeviationFromNormal"),
+        _number(_index(dataset, codes.VISUAL_FIELD_INDEX), "NumericValue"),
+    )
+    hemifield = text_of(_first(_index(dataset, codes.HEMIFIELD_TEST), "ConceptCodeSequence"), "CodeMeaning")
+    maps = [_deviations(dataset, keyword, eye, grid) for keyword in (_AGE_CORRECTED, _PATTERN_CORRECTED)]
+    if not hemifield and all(figure is None for figure in (*numbers, *maps)):
+        return None
+    return DeviceFigures(*numbers, hemifield.capitalize(), *maps)
+
+
+def _octopus_normal_db(dataset: Dataset, eye: Eye, field: Field) -> Floats | None:
+    """An Octopus counts loss as positive, and DICOM fixes no sign. The right one gives a smooth hill."""
+    deviations = _deviations(dataset, _AGE_CORRECTED, eye, field.grid)
+    if deviations is None:
+        return None
+    scored = ~field.grid.blind_spot
+    hills = [hill for hill in (field.db - deviations, field.db + deviations) if (hill[scored] > 0).all()]
+    return min(hills, key=lambda hill: float(hill[scored].std())).round(4) if hills else None
+
+
+def _octopus_figures(dataset: Dataset, field: Field, normal_db: Floats | None) -> DeviceFigures | None:
+    """The mean deviation is kept only where the points confirm its sign."""
+    results = _first(dataset, "ResultsNormalsSequence")
+    stated_db = _number(results, "GlobalDeviationFromNormal")
+    if stated_db is None or normal_db is None:
+        return None
+    signed_db = math.copysign(stated_db, float(np.nanmean(field.index_db - normal_db)))
+    return DeviceFigures(signed_db, _number(results, "LocalizedDeviationFromNormal"))

@@ -1,0 +1,230 @@
+"""A measured field as a DICOM static perimetry file."""
+
+import datetime as dt
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset, FileMetaDataset, uid
+
+from vfdesk import RESEARCH_NOTICE, __version__
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import DeviceFigures, FieldTest
+from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.reading import Reading
+from vfdesk.formats import dicom_codes as codes
+from vfdesk.formats.dicom_extras import add_extras
+from vfdesk.formats.values import squeezed
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Scale
+from vfdesk.reports.saving import replacing
+
+Attributes = dict[str, Any]
+
+_BACKGROUND_CD_M2 = 10.0
+_PRESENTATION_MS = {Scale.HUMPHREY: 200.0, Scale.OCTOPUS: 100.0}
+_MAX_TEXT_BYTES = 64
+_PERCENT = codes.Code("%", "UCUM", "percent")
+
+# DICOM demands these attributes, and a test as vfdesk holds it lacks them.
+_CAVEAT = (
+    "Exported from values held in vfdesk, not by the perimeter. The luminances, colours, stimulus size and "
+    "presentation time are the nominal ones of a standard {scale} test, not recorded ones. "
+    f"A duration of 0 means unknown. {RESEARCH_NOTICE}"
+)
+_NOT_RECORDED = (
+    "PresentedVisualStimuliDataFlag",
+    "FovealSensitivityMeasured",
+    "FovealPointNormativeDataFlag",
+    "ScreeningBaselineMeasured",
+    "BlindSpotLocalized",
+    "TestPointNormalsDataFlag",
+    "ShortTermFluctuationCalculated",
+    "ShortTermFluctuationProbabilityCalculated",
+    "CorrectedLocalizedDeviationFromNormalCalculated",
+    "CorrectedLocalizedDeviationFromNormalProbabilityCalculated",
+)
+
+
+def write_dicom_perimetry(path: Path, reading: Reading[FieldTest]) -> None:
+    test, eye, date = reading.content, reading.eye, reading.when.date if reading.when else None
+    if test.field is None:
+        raise RefusalError("This test is a summary without points", "Export it as a field table instead")
+    if date is None:
+        raise RefusalError("This test has no calendar date", "Export it as a field table instead")
+    if eye is None:
+        raise RefusalError("This test's eye is not known", "Say which eye it is of first")
+    dataset = _item(
+        **_patient(reading.identity, test.age_years),
+        **_study(test, date),
+        **_parameters(test.field),
+        **_reliability(test),
+        **_measurements(test.field, eye, test.duration_s),
+        **_results(test.field, test.device_figures or DeviceFigures()),
+    )
+    add_extras(dataset, test)
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    with replacing(path) as draft:
+        dataset.save_as(draft, enforce_file_format=True)
+
+
+def _item(**attributes: Any) -> Dataset:
+    item = Dataset()
+    for keyword, value in attributes.items():
+        setattr(item, keyword, value)
+    return item
+
+
+def _coded(code: codes.Code, **more: Any) -> Dataset:
+    return _item(CodeValue=code.value, CodingSchemeDesignator=code.scheme, CodeMeaning=code.meaning, **more)
+
+
+def _patient(identity: Identity, age_years: float | None) -> Attributes:
+    parts = (re.sub(r"[\^=\\\x00-\x1f]", " ", part) for part in (identity.family_name, identity.given_name))
+    name = "^".join(parts) if identity.name else ""
+    if re.search(r"[\\\x00-\x1f]", identity.patient_id):
+        raise RefusalError("DICOM allows no backslash or line break in a patient's ID", "Change the ID first")
+    if max(len(name.encode()), len(identity.patient_id.encode())) > _MAX_TEXT_BYTES:
+        raise RefusalError("The patient's name or ID is too long for DICOM", "Shorten it to 64 letters")
+    return {
+        "SpecificCharacterSet": "ISO_IR 192",
+        "PatientID": identity.patient_id,
+        "PatientName": name,
+        "PatientBirthDate": f"{identity.birth_date:%Y%m%d}" if identity.birth_date else "",
+        "PatientSex": identity.sex.value if identity.sex else "",
+    } | ({} if age_years is None else {"PatientAge": f"{int(age_years):03d}Y"})
+
+
+def _study(test: FieldTest, date: dt.date) -> Attributes:
+    day, time = f"{date:%Y%m%d}", f"{test.time_of_day:%H%M%S}" if test.time_of_day else ""
+    return {
+        "SOPClassUID": uid.OphthalmicVisualFieldStaticPerimetryMeasurementsStorage,
+        "SOPInstanceUID": uid.generate_uid(prefix=None),
+        "StudyInstanceUID": uid.generate_uid(prefix=None),
+        "SeriesInstanceUID": uid.generate_uid(prefix=None),
+        "StudyDate": day,
+        "StudyTime": time,
+        "PerformedProcedureStepStartDate": day,
+        "PerformedProcedureStepStartTime": time,
+        "StudyID": day,
+        "AccessionNumber": "",
+        "ReferringPhysicianName": "",
+        "Modality": "OPV",
+        "SeriesNumber": 1,
+        "InstanceNumber": 1,
+        "Manufacturer": "vfdesk",
+        "ManufacturerModelName": "vfdesk",
+        "DeviceSerialNumber": "none",
+        "SoftwareVersions": __version__,
+        "PerformedProtocolCodeSequence": _protocol(test),
+        "CommentsOnThePerformedProcedureStep": _CAVEAT.format(scale=test.scale.value),
+    }
+
+
+def _protocol(test: FieldTest) -> list[Dataset]:
+    pattern = codes.PATTERNS[test.grid.name]
+    purpose = _observation(pattern, "CODE", ConceptCodeSequence=[_coded(codes.DIAGNOSTIC)])
+    context = _observation(
+        pattern, "CODE", ConceptCodeSequence=[_coded(codes.DIAGNOSTIC)], ContentItemModifierSequence=[purpose]
+    )
+    strategies = [
+        code for name, code in codes.STRATEGIES.items() if squeezed(name) == squeezed(test.strategy)
+    ]
+    return [_coded(pattern, ProtocolContextSequence=[context]), *map(_coded, strategies)]
+
+
+def _observation(name: codes.Code, value_type: str, **value: Any) -> Dataset:
+    return _item(ValueType=value_type, ConceptNameCodeSequence=[_coded(name)], **value)
+
+
+def _parameters(field: Field) -> Attributes:
+    width_deg, height_deg = np.ptp(field.grid.xy_deg, axis=0).tolist()
+    return {
+        "VisualFieldHorizontalExtent": width_deg,
+        "VisualFieldVerticalExtent": height_deg,
+        "VisualFieldShape": "CIRCLE" if width_deg == height_deg else "ELLIPSE",
+        "MaximumStimulusLuminance": codes.BRIGHTEST_CD_M2[field.scale],
+        "BackgroundLuminance": _BACKGROUND_CD_M2,
+        "StimulusColorCodeSequence": [_coded(codes.WHITE)],
+        "BackgroundIlluminationColorCodeSequence": [_coded(codes.WHITE)],
+        "StimulusArea": codes.SIZE_III_AREA_DEG2,
+        "StimulusPresentationTime": _PRESENTATION_MS[field.scale],
+    }
+
+
+def _reliability(test: FieldTest) -> Attributes:
+    trials: Attributes = {"CatchTrialsDataFlag": "NO"}
+    shares = {"Positives": test.reliability.false_positives, "Negatives": test.reliability.false_negatives}
+    for kind, share in shares.items():
+        trials[f"ExcessiveFalse{kind}DataFlag"] = "NO"
+        trials[f"False{kind}EstimateFlag"] = "NO" if share is None else "YES"
+        if share is not None:
+            trials[f"False{kind}Estimate"] = 100 * share
+    fixation = _item(
+        FixationMonitoringCodeSequence=[_coded(codes.UNKNOWN)], ExcessiveFixationLossesDataFlag="NO"
+    )
+    return {"FixationSequence": [fixation], "VisualFieldCatchTrialSequence": [_item(**trials)]}
+
+
+def _measurements(field: Field, eye: Eye, duration_s: float | None) -> Attributes:
+    points = [
+        _item(
+            VisualFieldTestPointXCoordinate=x * eye.x_sign + 0.0,  # adding 0 turns -0.0 into 0.0
+            VisualFieldTestPointYCoordinate=y,
+            StimulusResults="NOT SEEN" if not_seen else "SEEN",
+            SensitivityValue=db,
+        )
+        for (x, y), db, not_seen in zip(
+            field.grid.xy_deg.tolist(), field.db.tolist(), field.not_seen, strict=True
+        )
+        if not np.isnan(db)
+    ]
+    unrecorded = _item(RefractiveParametersUsedOnPatientSequence=[], PupilSize=None, PupilDilated="")
+    return dict.fromkeys(_NOT_RECORDED, "NO") | {
+        f"OphthalmicPatientClinicalInformation{eye.name.title()}EyeSequence": [unrecorded],
+        "MeasurementLaterality": "R" if eye is Eye.RIGHT else "L",
+        "VisualFieldTestDuration": duration_s or 0.0,
+        "MinimumSensitivityValue": 0.0,
+        "VisualFieldTestPointSequence": points,
+    }
+
+
+def _results(field: Field, figures: DeviceFigures) -> Attributes:
+    """Only the perimeter's own figures: ours would pass for the device's in another program."""
+    results: Attributes = {
+        "VisualFieldMeanSensitivity": field.mean_sensitivity_db,
+        "VisualFieldTestNormalsFlag": "NO",
+    }
+    if figures.mean_deviation_db is not None and figures.psd_db is not None:
+        normals = _item(
+            DataSetName="The perimeter's own normal values",
+            DataSetVersion="unknown",
+            DataSetSource=f"{field.scale.value} perimeter",
+            GlobalDeviationFromNormal=figures.mean_deviation_db,
+            GlobalDeviationProbabilityNormalsFlag="NO",
+            LocalizedDeviationFromNormal=figures.psd_db,
+            LocalDeviationProbabilityNormalsFlag="NO",
+        )
+        results |= {"VisualFieldTestNormalsFlag": "YES", "ResultsNormalsSequence": [normals]}
+    if indices := [
+        _item(DataObservationSequence=[item], IndexNormalsFlag="NO") for item in _indices(figures)
+    ]:
+        results["VisualFieldGlobalResultsIndexSequence"] = indices
+    return results
+
+
+def _indices(figures: DeviceFigures) -> list[Dataset]:
+    indices = [
+        _observation(codes.HEMIFIELD_TEST, "CODE", ConceptCodeSequence=[_coded(result)])
+        for result in codes.HEMIFIELD_RESULTS
+        if result.meaning.lower() == figures.hemifield.lower()
+    ]
+    if figures.vfi_percent is not None:
+        value = {
+            "NumericValue": f"{figures.vfi_percent:g}",
+            "MeasurementUnitsCodeSequence": [_coded(_PERCENT)],
+        }
+        indices.append(_observation(codes.VISUAL_FIELD_INDEX, "NUMERIC", **value))
+    return indices

@@ -1,0 +1,84 @@
+"""Measured fields as a field table, which `formats.field_table` reads back unchanged."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import DeviceFigures, FieldTest
+from vfdesk.exams.reading import Reading
+from vfdesk.perimetry.grids import Floats, Scale
+from vfdesk.reports.spreadsheet import Cell, write_spreadsheet
+
+_ALWAYS = {"id", "eye", "age", "pattern"}
+_NOT_SEEN_DB = {Scale.HUMPHREY: -2.0, Scale.OCTOPUS: -1.0}  # as other tables of each kind write it
+
+
+def write_field_table(path: Path, readings: Sequence[Reading[FieldTest]]) -> None:
+    """CSV or xlsx, by the extension. Optional columns that no test fills are left out."""
+    if not readings:
+        raise RefusalError("There is no measured field to export", "Import or type one first")
+    point_count = max(len(reading.content.grid) for reading in readings)
+    records = [_record(reading, point_count) for reading in readings]
+    required = _ALWAYS | {f"p{i + 1}" for i in range(point_count)}
+    filled = {name for record in records for name, cell in record.items() if cell not in (None, "")}
+    header = [name for name in records[0] if name in filled or name in required]
+    write_spreadsheet(path, header, ([record[name] for name in header] for record in records))
+
+
+def _record(reading: Reading[FieldTest], point_count: int) -> dict[str, Cell]:
+    test, identity, when = reading.content, reading.identity, reading.when
+    field, figures = test.field, test.device_figures or DeviceFigures()
+    values_db = None if field is None else np.where(field.not_seen, _NOT_SEEN_DB[field.scale], field.db)
+    return {
+        "id": identity.patient_id,
+        "family_name": identity.family_name,
+        "given_name": identity.given_name,
+        "birth_date": identity.birth_date,
+        "sex": identity.sex.value if identity.sex else None,
+        "eye": reading.eye.value if reading.eye else None,
+        "age": test.age_years,
+        "date": when.date if when else None,
+        "years": when.years if when else None,
+        "pattern": test.grid.name,
+        "scale": test.scale.value,
+        **_numbered("p", values_db, point_count),
+        **_conditions(test),
+        **_indices(figures, test.scale),
+        **_numbered("normal", test.normal_db, point_count),
+        **_numbered("td", figures.total_deviation_db, point_count),
+        **_numbered("pd", figures.pattern_deviation_db, point_count),
+    }
+
+
+def _numbered(prefix: str, values: Floats | None, point_count: int) -> dict[str, Cell]:
+    known = [] if values is None else values.tolist()
+    return {f"{prefix}{i + 1}": known[i] if i < len(known) else None for i in range(point_count)}
+
+
+def _conditions(test: FieldTest) -> dict[str, Cell]:
+    shares = {
+        "false_pos": test.reliability.false_positives,
+        "false_neg": test.reliability.false_negatives,
+        "fixation_loss": test.reliability.fixation_losses,
+    }
+    return {
+        "time": test.time_of_day.isoformat() if test.time_of_day else None,
+        "strategy": test.strategy,
+        "seconds": test.duration_s,
+        "perimeter": test.perimeter,
+        **{name: "100%" if share == 1 else share for name, share in shares.items()},  # 1 could be 1%
+    }
+
+
+def _indices(figures: DeviceFigures, scale: Scale) -> dict[str, Cell]:
+    """Each maker's mean has its own column, since their signs are opposite."""
+    deviation_db = figures.mean_deviation_db
+    return {
+        "md": deviation_db if scale is Scale.HUMPHREY else None,
+        "mean_defect": -deviation_db if scale is Scale.OCTOPUS and deviation_db is not None else None,
+        "psd": figures.psd_db,
+        "vfi": figures.vfi_percent,
+        "ght": figures.hemifield,
+    }
