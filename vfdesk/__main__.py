@@ -1,10 +1,47 @@
-"""`vfdesk` opens the window; with arguments it runs a command."""
+"""`vfdesk` opens the window; with a command it runs that."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from vfdesk.errors import explained
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                errors="backslashreplace"
+            )  # a name that the terminal cannot spell stops nothing
+    try:
+        _run(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        from vfdesk.cli.output import Output
+
+        Output("--json" in arguments).refusal("vfdesk", explained(error))
+        sys.exit(1)
+
+
+def _run(arguments: Sequence[str]) -> None:
+    library = None
+    if arguments and arguments[0].startswith("--library="):
+        library, arguments = arguments[0].partition("=")[2], arguments[1:]
+    elif len(arguments) > 1 and arguments[0] == "--library":
+        library, arguments = arguments[1], arguments[2:]
+    if not arguments:
+        from vfdesk.ui.application import run_window
+
+        sys.exit(run_window(library))
+    if library:
+        os.environ["VFDESK_LIBRARY"] = library  # so that it may come before the command as well as after
     from vfdesk.cli.app import app
 
-    app()
+    app(list(arguments), prog_name="vfdesk")
 
 
 if __name__ == "__main__":

@@ -11,3 +11,13 @@ class RefusalError(Exception):
 
     def __str__(self) -> str:
         return f"{self.cause}. {self.remedy}."
+
+
+def explained(error: Exception) -> str:
+    """What a user reads. An unexpected error's own text may quote a patient's data, so it is never logged."""
+    if isinstance(error, RefusalError):
+        return str(error)
+    return (
+        f"vfdesk met an error that it did not expect ({type(error).__name__}: {error}). "
+        "Try again, and report it if it comes back."
+    )

@@ -50,9 +50,8 @@ def test_a_superior_nasal_defect_is_dark_on_the_side_of_the_nose(style, grid, ey
 
     def lightness(right, up):
         centre = layout.rect.center() + QPointF(right, -up) * layout.radius * 0.4
-        return np.median(
-            [image.pixelColor((centre + QPointF(i, i)).toPoint()).lightness() for i in range(-9, 9)]
-        )
+        patch = [centre + QPointF(x, y) for x in range(-12, 12) for y in range(-12, 12)]
+        return np.median([image.pixelColor(pixel.toPoint()).lightness() for pixel in patch])
 
     assert lightness(nasal_side, 1) < 40
     assert min(lightness(-nasal_side, 1), lightness(nasal_side, -1)) > 200

@@ -6,6 +6,7 @@ from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
 from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.explain import explain
+from vfdesk.cli.library_commands import export, import_files, list_examinations, report
 from vfdesk.cli.models import models
 from vfdesk.cli.norms import norms
 from vfdesk.cli.predict import predict
@@ -31,3 +32,7 @@ app.command()(models)
 app.command()(train)
 app.command()(evaluate)
 app.command()(benchmark)
+app.command("import")(import_files)
+app.command("list")(list_examinations)
+app.command()(report)
+app.command()(export)

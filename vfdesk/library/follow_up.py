@@ -19,6 +19,10 @@ class FollowUp:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def histories(self, patient_key: int) -> dict[tuple[Eye, VisitTime], History]:
+        with self._database.reading() as connection:
+            return read_histories(connection, patient_key)
+
     def set_history(self, patient_key: int, eye: Eye, when: VisitTime, history: History) -> None:
         self.set_histories([(patient_key, eye, when, history)])
 

@@ -32,6 +32,14 @@ class Patient:
     def title(self) -> str:
         return self.identity.name or f"Patient {self.identity.patient_id}"
 
+    @property
+    def details(self) -> str:
+        identity = self.identity
+        born = f"born {identity.birth_date}" if identity.birth_date else "no birth date"
+        return " · ".join(
+            filter(None, (f"ID {identity.patient_id}", born, identity.sex and identity.sex.name.lower()))
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class PhotoFacts:

@@ -55,6 +55,18 @@ def estimate_plot(estimate: FieldEstimate, eye: Eye, style: FieldStyle) -> GridP
     return _styled(panel, field.grid, eye, style, SENSITIVITY, field.db, texts, tips)
 
 
+def interval_plots(estimate: FieldEstimate, eye: Eye) -> list[GridPlot]:
+    """Both ends of each point's 90% interval, for paper, where nothing can be hovered."""
+    plots = []
+    for title, values in (("Low end", estimate.low_db), ("High end", estimate.high_db)):
+        panel = Panel(title, eye, "of each point's 90% interval", estimated=True)
+        texts = ["" if np.isnan(db) else f"{db:.0f}" for db in values]
+        plots.append(
+            _styled(panel, estimate.field.grid, eye, FieldStyle.VORONOI, SENSITIVITY, values, texts, [])
+        )
+    return plots
+
+
 def difference_plot(difference_db: Floats, grid: Grid, eye: Eye, style: FieldStyle, panel: Panel) -> GridPlot:
     texts = ["" if np.isnan(db) else signed(db) for db in difference_db]
     tips = ["" if np.isnan(db) else f"Estimated − measured: {signed(db, 1)} dB" for db in difference_db]

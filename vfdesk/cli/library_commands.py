@@ -1,0 +1,204 @@
+"""The commands that use the library: import, list, report and export."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.reading import Rejected
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.importing.candidates import Verdict
+
+PatientOption = Annotated[str, typer.Option("--patient", help="The patient's ID.")]
+DateOption = Annotated[
+    str, typer.Option("--date", help="The visit's date, as YYYY-MM-DD.", show_default=False)
+]
+YearsOption = Annotated[
+    float | None, typer.Option("--years", help="In place of a date: years since the eye's first visit.")
+]
+
+
+def import_files(
+    paths: Annotated[list[Path], typer.Argument(help="Files, or folders of them.", readable=False)],
+    patient: Annotated[
+        str, typer.Option(help="The patient's ID, for files without one.", show_default=False)
+    ] = "",
+    eye: Annotated[str, typer.Option(help="OD or OS, for files that do not say.", show_default=False)] = "",
+    date: DateOption = "",
+    years: YearsOption = None,
+    only: Annotated[
+        list[str] | None, typer.Option(help="Import just this patient's rows. May be repeated.")
+    ] = None,
+    confirm_identity: Annotated[
+        bool,
+        typer.Option(
+            "--confirm-identity", help="File under --patient though the ID, name or birth date differs."
+        ),
+    ] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Store photographs, visual fields and histories in the library."""
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.importing.candidates import Answer
+    from vfdesk.clinic.importing.filing import file_candidates
+    from vfdesk.clinic.importing.scanning import scan
+    from vfdesk.library.library import Library
+
+    if confirm_identity and not patient.strip():
+        raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
+    answer = Answer(patient.strip(), _eye(eye), _visit(date, years), confirm_identity)
+    with Library(library) as opened, Output(as_json) as output:
+        found = scan(paths, Estimating(opened).likely_eye)
+        for bad in found.unreadable:
+            if not only or bad.patient_id in ("", *only):
+                output.refusal(bad.patient_id or bad.label, bad.message)
+        ids = [candidate.reading.identity.patient_id or answer.patient_id for candidate in found.candidates]
+        for absent in sorted(set(only or ()).difference(ids)):
+            output.refusal(absent, "The files hold nothing readable of this patient. Check the ID.")
+        answers = [answer if not only or each in only else replace(answer, wanted=False) for each in ids]
+        for verdict in file_candidates(opened, found.candidates, answers):
+            _print_outcome(output, verdict)
+
+
+def _print_outcome(output: Output, verdict: "Verdict") -> None:
+    from vfdesk.clinic.importing.candidates import Status
+
+    candidate, patient_id = verdict.candidate, verdict.identity.patient_id
+    place = candidate.reading.place
+    case_id = (place and candidate.reading.identity.patient_id) or candidate.path.name
+    if verdict.status in (Status.ADDED, Status.DUPLICATE):
+        assert verdict.eye and verdict.when
+        record = {"id": case_id, **_filed(patient_id, verdict.eye, verdict.when, candidate.kind)}
+        record |= {"status": verdict.status.value} | ({"note": verdict.message} if verdict.message else {})
+        where = f"patient {patient_id}, {verdict.eye.value}, {verdict.when}"
+        caution = verdict.message if verdict.status is Status.ADDED else ""
+        output.case(
+            record,
+            f"{verdict.status:9}  {candidate.kind:7}  {where}  ({candidate.label})  {caution}".rstrip(),
+        )
+    elif verdict.status is not Status.SKIPPED:
+        remedy = {
+            Status.INCOMPLETE: " Use --patient, --eye and --date (or --years) for what is missing.",
+            Status.CONFLICT: " Check who it is; if you are sure, give --patient ID --confirm-identity.",
+        }.get(verdict.status, "")
+        output.refusal(case_id, f"{candidate.label + ': ' if place else ''}{verdict.message}{remedy}")
+
+
+def list_examinations(
+    patient: Annotated[str, typer.Option(help="Only this patient's.", show_default=False)] = "",
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the library's examinations."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output:
+        filings = opened.examinations.filings(opened.patients.with_id(patient).key if patient else None)
+        width = max((len(filing.patient.identity.patient_id) for filing in filings), default=0)
+        for filing in filings:
+            identity = filing.patient.identity
+            record = _filed(identity.patient_id, filing.eye, filing.when, filing.kind.value)
+            record |= {"demonstration": True} if filing.patient.demonstration else {}
+            text = f"{identity.patient_id:{width}}  {filing.eye.value}  {filing.when!s:10}  {filing.kind}"
+            output.case(record, f"{text}  {identity.name}".rstrip())
+        if not filings:
+            print("There are no examinations. Add some with `vfdesk import`.", file=sys.stderr)
+
+
+def report(
+    patient: PatientOption,
+    out: Annotated[Path, typer.Option(help="A .pdf, or a .csv or .xlsx for the values.")],
+    date: DateOption = "",
+    years: YearsOption = None,
+    model: ModelOption = None,
+    device: DeviceOption = Device.AUTO,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a patient's report, of each eye's latest visit unless a date is given."""
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.library.library import Library
+    from vfdesk.reports.patient_report import write_report
+    from vfdesk.reports.subject import gather
+
+    asked = _visit(date, years)
+    with Library(library) as opened, Output(as_json) as output:
+        try:
+            chart = opened.chart(opened.patients.with_id(patient).key)
+            when = next((visit for visit in chart.visits() if str(visit) == str(asked)), None)
+            if asked and when is None:
+                raise RefusalError(
+                    f"This patient has no visit at {asked}", "See `vfdesk list` for their visits"
+                )
+            estimating = Estimating(opened, model, device)
+            if model:
+                estimating.estimator()  # a mistyped name is an error, not a report without estimates
+            subject = gather(opened, estimating, chart, when)
+            write_report(out, subject)
+        except RefusalError as refusal:
+            output.refusal(patient, refusal)
+            return
+        for eye in subject.eyes:
+            if eye.visit.photograph and eye.refusal:
+                print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)
+        output.case({"id": patient, "file": str(out)}, str(out))
+
+
+def export(
+    patient: PatientOption,
+    out: Annotated[Path, typer.Option(help="A .csv or .xlsx table; with --dicom, a folder.")],
+    dicom: Annotated[bool, typer.Option("--dicom", help="Write a DICOM file for each test.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Export a patient's measured fields. Estimates are never included."""
+    from vfdesk.library.library import Library
+    from vfdesk.reports.measured_export import export_dicom, export_table
+
+    with Library(library) as opened, Output(as_json) as output:
+        outcomes: list[Path | Rejected] = [out]
+        try:
+            chart = opened.chart(opened.patients.with_id(patient).key)
+            if dicom:
+                outcomes = export_dicom(opened, chart, out)
+            else:
+                export_table(opened, chart, out)
+        except RefusalError as refusal:
+            outcomes = [Rejected(patient, "", str(refusal))]
+        for outcome in outcomes:
+            if isinstance(outcome, Rejected):
+                output.refusal(patient, outcome.message)
+            else:
+                output.case({"id": patient, "file": str(outcome)}, str(outcome))
+
+
+def _filed(patient_id: str, eye: Eye, when: VisitTime, kind: str) -> dict[str, Any]:
+    time = {"date": when.date.isoformat()} if when.date else {"date": None, "years": when.years}
+    return {"patient": patient_id, "eye": eye.value, **time, "kind": kind}
+
+
+def _eye(text: str) -> Eye | None:
+    from vfdesk.formats.values import parse_eye
+
+    try:
+        return parse_eye(text) if text else None
+    except RefusalError as refusal:
+        raise typer.BadParameter(str(refusal), param_hint="--eye") from None
+
+
+def _visit(date: str, years: float | None) -> VisitTime | None:
+    from vfdesk.clinic.typed import typed_visit, visit_in_years
+
+    if date and years is not None:
+        raise typer.BadParameter("give --date or --years, not both")
+    try:
+        return typed_visit(date) if years is None else visit_in_years(years)
+    except RefusalError as refusal:
+        raise typer.BadParameter(str(refusal), param_hint="--date" if date else "--years") from None

@@ -1,0 +1,120 @@
+"""Estimates for the library's photographs: made by its default model, and kept as they were shown."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from vfdesk.clinic.analysis import analyse_estimate
+from vfdesk.clinic.lending import lent_normals
+from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.visits import known_history
+from vfdesk.errors import RefusalError
+from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import Photograph
+from vfdesk.formats.photo import read_photograph
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.imaging.outlines import Outlines
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredPhotograph
+
+if TYPE_CHECKING:
+    from vfdesk.inference.estimator import Estimator, Examined
+
+_DEFAULT_MODEL = "default model"
+_VIEW_SIDE_PX = 1600
+_REMEMBERED_PHOTOGRAPHS = 8
+
+
+def default_model(library: Library) -> str | None:
+    """None means the best released model for the inputs at hand."""
+    stored = library.documents.get(_DEFAULT_MODEL)
+    return stored["model"] if stored else None
+
+
+def set_default_model(library: Library, model: str | None) -> None:
+    library.documents.put(_DEFAULT_MODEL, {"model": model} if model else None)
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoEstimate:
+    photograph: StoredPhotograph
+    box: DiscBox
+    horizon_years: float
+    analysed: AnalysedEstimate
+
+    @property
+    def estimate(self) -> FieldEstimate:
+        return self.analysed.estimate
+
+
+class Estimating:
+    """Any thread may call, and none should be the GUI's. Models load on first use."""
+
+    def __init__(self, library: Library, model: str | None = None, device: str = "auto") -> None:
+        self._library, self._model, self._device = library, model, device
+        self._lock = threading.RLock()  # one encoder pass at a time: each uses every core
+        self._load = lru_cache(maxsize=1)(self._new_estimator)
+        self._examined: dict[tuple[object, ...], Examined] = {}
+        self._read = lru_cache(maxsize=4)(self._read_original)
+
+    def estimator(self) -> "Estimator":
+        model = self._model or default_model(self._library)
+        with self._lock:
+            return self._load(model)
+
+    def likely_eye(self, photo: Photograph) -> Eye | None:
+        """Refuses a picture in which no disc can be judged."""
+        with self._lock:
+            return self.estimator().find_disc(photo).eye
+
+    def picture(self, photograph: StoredPhotograph) -> Photograph:
+        """Large enough to zoom into."""
+        return self._read(photograph.source.original, _VIEW_SIDE_PX)
+
+    def examine(self, photograph: StoredPhotograph) -> "Examined":
+        """With the user's corrections. The last few are remembered, so going back to one costs nothing."""
+        from vfdesk.inference.estimator import PHOTO_SIDE_PX
+
+        estimator, original, box = self.estimator(), photograph.source.original, photograph.corrected_box
+        key = (estimator, original, photograph.eye, box, repr(photograph.outlines))
+        with self._lock:
+            examined = self._examined.pop(key, None)
+            if examined is None:
+                outlines = Outlines.from_json(photograph.outlines) if photograph.outlines else None
+                examined = estimator.examine(
+                    self._read(original, PHOTO_SIDE_PX), photograph.eye, box, outlines
+                )
+                if box is None and photograph.found_box is None:
+                    self._library.examinations.set_found_box(photograph.key, examined.box)
+            self._examined = dict([*self._examined.items(), (key, examined)][-_REMEMBERED_PHOTOGRAPHS:])
+        return examined
+
+    def estimate(self, chart: Chart, photograph: StoredPhotograph, years_ahead: float = 0.0) -> PhotoEstimate:
+        """The present field's estimate is kept. One that looks ahead follows a slider, and is not."""
+        examined = self.examine(photograph)
+        history = known_history(chart, photograph.eye, photograph.when)
+        with self._lock:
+            estimate = examined.estimate(history, years_ahead)
+        if not years_ahead:
+            self._library.estimates.keep(photograph.key, estimate, examined.box, history)
+        same_eye = [(field.when, field.test) for field in chart.fields if field.eye is photograph.eye]
+        analysed = analyse_estimate(
+            estimate,
+            None if history.age_years is None else history.age_years + years_ahead,
+            clinic_norms(self._library),
+            lent_normals(estimate.field, photograph.when, same_eye, years_ahead),
+        )
+        return PhotoEstimate(photograph, examined.box, examined.horizon_years, analysed)
+
+    def _new_estimator(self, model: str | None) -> "Estimator":
+        from vfdesk.inference.estimator import Estimator
+
+        return Estimator(model, self._device)
+
+    def _read_original(self, original: str | None, min_side_px: int) -> Photograph:
+        if original is None:
+            raise RefusalError("The library holds no file for this photograph", "Import it again")
+        return read_photograph(self._library.originals.path(original), min_side_px=min_side_px).content

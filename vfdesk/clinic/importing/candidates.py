@@ -1,0 +1,96 @@
+"""What is on its way into the library."""
+
+import datetime as dt
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.reading import Reading
+from vfdesk.library.originals import original_name
+from vfdesk.library.records import Kind, PhotoFacts, Source
+
+Content = PhotoFacts | FieldTest | History
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Candidate:
+    """An examination or a history as its file states it. It holds no pixels, so thousands fit in memory."""
+
+    path: Path
+    digest: str  # of the file
+    reading: Reading[Content]
+    fingerprint: str = ""
+    likely_eye: Eye | None = None  # by the look of the photograph
+    camera_date: dt.date | None = None
+    caution: str = ""  # why the photograph will get no estimate
+
+    @property
+    def kind(self) -> str:
+        content = self.reading.content
+        if isinstance(content, History):
+            return "history"
+        return Kind.PHOTO.value if isinstance(content, PhotoFacts) else Kind.FIELD.value
+
+    @property
+    def source(self) -> Source:
+        return Source(self.path.name, self.reading.place, original_name(self.path, self.digest))
+
+    @property
+    def label(self) -> str:
+        return ", ".join(filter(None, (self.path.name, self.reading.place)))
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    label: str
+    message: str
+    patient_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What the user says of a candidate."""
+
+    patient_id: str = ""
+    eye: Eye | None = None
+    when: VisitTime | None = None
+    identity_confirmed: bool = False  # they have seen that the identities differ, and it is that patient
+    wanted: bool = True
+
+
+class Status(StrEnum):
+    READY = "ready"
+    ADDED = "added"
+    DUPLICATE = "duplicate"
+    INCOMPLETE = "incomplete"
+    CONFLICT = "conflict"  # of identities: the user may confirm it
+    REFUSED = "refused"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    candidate: Candidate
+    status: Status
+    identity: Identity  # as it would be filed
+    eye: Eye | None
+    when: VisitTime | None
+    message: str = ""
+
+
+def field_fingerprint(test: FieldTest) -> str:
+    """Equal for one test in any format: values to a tenth of a decibel, and none of the optional details."""
+    if test.field:
+        values = np.where(test.field.not_seen, -1.0, test.field.db)
+    else:
+        figures = test.device_figures
+        indices = (figures.mean_deviation_db, figures.psd_db, figures.vfi_percent) if figures else ()
+        values = np.array(indices, dtype=float)
+    tenths = np.nan_to_num(values * 10, nan=9999).round().astype("<i2")
+    return hashlib.sha256(f"{test.scale.value} {test.grid.name}".encode() + tenths.tobytes()).hexdigest()

@@ -1,0 +1,79 @@
+"""Stores the candidates that are ready, a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
+from vfdesk.clinic.importing.identities import merged
+from vfdesk.clinic.importing.review import review
+from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.errors import RefusalError
+from vfdesk.exams.history import History
+from vfdesk.library.library import Library
+from vfdesk.library.records import NewExamination, Patient
+
+_BATCH = 250
+
+
+def file_candidates(
+    library: Library,
+    candidates: Sequence[Candidate],
+    answers: Sequence[Answer],
+    progress: Progress = unwatched,
+) -> Iterator[Verdict]:
+    """Every candidate's outcome, in order. One that is given as added has been committed."""
+    verdicts = review(library, candidates, answers)  # afresh: the library may have changed since a preview
+    kept: set[Path] = set()
+    for start in range(0, len(verdicts), _BATCH):
+        batch = []
+        for done, verdict in enumerate(verdicts[start : start + _BATCH], start):
+            progress(done, len(verdicts))
+            batch.append(_with_original_kept(library, verdict, kept))
+        outcomes = iter(_store(library, [verdict for verdict in batch if verdict.status is Status.READY]))
+        yield from (next(outcomes) if verdict.status is Status.READY else verdict for verdict in batch)
+
+
+def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> Verdict:
+    candidate = verdict.candidate
+    if verdict.status is Status.READY and candidate.kind != "history" and candidate.path not in kept:
+        try:
+            library.originals.keep(candidate.path, candidate.digest)
+        except RefusalError as refusal:
+            return replace(verdict, status=Status.REFUSED, message=str(refusal))
+        kept.add(candidate.path)
+    return verdict
+
+
+def _store(library: Library, ready: list[Verdict]) -> list[Verdict]:
+    if not ready:
+        return []
+    patients = _patients(library, ready)
+    examinations, histories = [], []
+    for verdict in ready:
+        assert verdict.eye and verdict.when
+        candidate, content = verdict.candidate, verdict.candidate.reading.content
+        visit = (patients[verdict.identity.patient_id].key, verdict.eye, verdict.when)
+        if isinstance(content, History):
+            histories.append((*visit, content))
+        else:
+            examinations.append(NewExamination(*visit, content, candidate.fingerprint, candidate.source))
+    added = iter(library.examinations.add(examinations))
+    library.follow_up.set_histories(histories)
+    return [
+        replace(v, status=Status.ADDED if v.candidate.kind == "history" or next(added) else Status.DUPLICATE)
+        for v in ready
+    ]
+
+
+def _patients(library: Library, ready: list[Verdict]) -> dict[str, Patient]:
+    """Adds the new ones, and completes the others, so that a later namesake of the ID is noticed."""
+    identities = {
+        verdict.identity.patient_id: verdict.identity for verdict in ready
+    }  # the last is the fullest
+    patients = library.patients.with_ids(identities)
+    for patient_id, patient in patients.items():
+        if (fuller := merged(patient.identity, identities[patient_id])) != patient.identity:
+            library.patients.edit(patient.key, fuller)
+    added = library.patients.add_many(new for key, new in identities.items() if key not in patients)
+    return patients | {patient.identity.patient_id: patient for patient in added}

@@ -1,0 +1,81 @@
+"""What is typed into the window: dates, numbers, and whole fields."""
+
+import datetime as dt
+import math
+import re
+from collections.abc import Sequence
+
+from vfdesk.clinic.importing.candidates import field_fingerprint
+from vfdesk.clinic.importing.review import check_visit
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.formats.dates import day_comes_first, parse_date
+from vfdesk.formats.perimeters import age_on
+from vfdesk.formats.values import parse_decimal, quoted
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, NewExamination, Source
+from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
+from vfdesk.perimetry.grids import Grid, Scale
+
+_MAX_YEARS = 100
+
+
+def typed_date(text: str) -> dt.date | None:
+    return parse_date(text, day_comes_first([text])) if text.strip() else None
+
+
+def typed_number(text: str) -> float | None:
+    return parse_decimal(text) if text.strip() else None
+
+
+def visit_in_years(years: float) -> VisitTime:
+    if not abs(years) <= _MAX_YEARS:
+        raise RefusalError(f"{years:g} years is not possible", "Give the years since the eye's first visit")
+    return VisitTime(years=years)
+
+
+def typed_visit(text: str) -> VisitTime | None:
+    """A date, or "year 1.5" as the window itself writes a visit that has none."""
+    if match := re.fullmatch(r"years?\s*(\S+)", text.strip(), re.IGNORECASE):
+        return visit_in_years(parse_decimal(match[1]))
+    return VisitTime(date) if (date := typed_date(text)) else None
+
+
+def typed_sensitivity_db(text: str) -> float:
+    """NaN for nothing, and −1 for not seen."""
+    if not text.strip():
+        return math.nan
+    if text.replace(" ", "") in ("<", "<0", "-", "-1", "-2"):
+        return -1.0
+    if not 0 <= (value := parse_decimal(text)) <= MAX_SENSITIVITY_DB:
+        raise RefusalError(
+            f"{quoted(text)} is not a sensitivity", f"Type 0 to {MAX_SENSITIVITY_DB:g}, or < for not seen"
+        )
+    return value
+
+
+def typed_field(grid: Grid, scale: Scale, texts: Sequence[str]) -> Field:
+    """`texts` follow the grid's order. Only the blind spot may stay empty."""
+    values_db = [typed_sensitivity_db(text) for text in texts]
+    if empty := sum(
+        math.isnan(db) and not blind for db, blind in zip(values_db, grid.blind_spot, strict=True)
+    ):
+        raise RefusalError(
+            f"Points without a value: {empty}", "Fill every point; type < where nothing was seen"
+        )
+    return Field.from_values(grid, values_db, scale)
+
+
+def add_typed_field(library: Library, chart: Chart, eye: Eye, when: VisitTime, field: Field) -> VisitTime:
+    """Gives the visit that it was filed under."""
+    patient = chart.patient
+    check_visit(patient, patient.identity, when)
+    when = next((visit for visit in chart.visits(eye) if str(visit) == str(when)), when)
+    test = FieldTest(field.grid, field.scale, field, age_on(when.date, patient.identity.birth_date))
+    new = NewExamination(patient.key, eye, when, test, field_fingerprint(test), Source("typed in"))
+    if not library.examinations.add([new])[0]:
+        raise RefusalError(
+            "This visit already has a field with these very values", "Check the eye and the date"
+        )
+    return when

@@ -1,0 +1,87 @@
+"""What belongs together at a visit: an eye's photograph, field and history."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from vfdesk.exams.history import MEASUREMENTS, SYMPTOMS, History
+from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
+from vfdesk.library.records import Chart, StoredField, StoredPhotograph, time_order
+from vfdesk.library.stored_form import history_from
+
+Exam = TypeVar("Exam", StoredPhotograph, StoredField)
+
+
+@dataclass(frozen=True, slots=True)
+class EyeVisit:
+    """Where the visit lacks a photograph or a field, the nearest in time stands in, under its own date."""
+
+    eye: Eye
+    when: VisitTime
+    photograph: StoredPhotograph | None
+    field: StoredField | None
+
+
+def eye_visit(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()) -> EyeVisit:
+    """`preferred` holds the keys of examinations chosen among several of one visit."""
+    return EyeVisit(
+        eye,
+        when,
+        nearest([photo for photo in chart.photographs if photo.eye is eye], when, preferred),
+        nearest([field for field in chart.fields if field.eye is eye], when, preferred),
+    )
+
+
+def nearest(exams: Sequence[Exam], when: VisitTime, preferred: Collection[int] = ()) -> Exam | None:
+    """One that was left out shows at its own visit only."""
+
+    def distance(exam: Exam) -> tuple[float, bool, bool]:
+        gap_years = years_between(when, exam.when)
+        return float("inf") if gap_years is None else abs(gap_years), exam.key not in preferred, exam.left_out
+
+    usable = [exam for exam in reversed(exams) if exam.when == when or not exam.left_out]
+    return min(usable, key=distance, default=None)
+
+
+def years_between(start: VisitTime, end: VisitTime) -> float | None:
+    """None when one has a date and the other only years."""
+    return end.axis_years - start.axis_years if (start.date is None) == (end.date is None) else None
+
+
+def span_text(years: float) -> str:
+    days = round(abs(years) * DAYS_PER_YEAR)
+    if days < 60:
+        return f"{days} day{'' if days == 1 else 's'}"
+    return f"{abs(years) * 12:.0f} months" if abs(years) < 1.95 else f"{abs(years):.1f} years"
+
+
+def known_history(chart: Chart, eye: Eye, when: VisitTime) -> History:
+    """What was saved for the visit, with the age and sex that the record itself states.
+
+    Nothing is carried over from another visit.
+    """
+    saved = chart.histories.get((eye, when), History())
+    age_years = recorded_age(chart, eye, when) if saved.age_years is None else saved.age_years
+    return replace(saved, age_years=age_years, sex=saved.sex or chart.patient.identity.sex)
+
+
+def recorded_age(chart: Chart, eye: Eye, when: VisitTime) -> float | None:
+    """From the birth date, else counted from the age in the eye's nearest field test."""
+    born = chart.patient.identity.birth_date
+    if born and when.date:
+        age_years = (when.date - born).days / DAYS_PER_YEAR
+    else:
+        aged = nearest([f for f in chart.fields if f.eye is eye and f.test.age_years is not None], when)
+        if aged is None or aged.test.age_years is None or (gap := years_between(aged.when, when)) is None:
+            return None
+        age_years = aged.test.age_years + gap
+    return round(age_years, 1) if 0 <= age_years <= MEASUREMENTS["age"].highest else None
+
+
+def lasting_history(chart: Chart, eye: Eye, when: VisitTime) -> History:
+    """What earlier visits said that seldom changes, to propose for this one. Never symptoms, age or IOP."""
+    earlier = [then for side, then in chart.histories if side is eye and (years_between(then, when) or 0) > 0]
+    items: dict[str, float | str | bool] = {}
+    for then in sorted(earlier, key=time_order):
+        items |= chart.histories[eye, then].known_items()
+    return history_from({key: value for key, value in items.items() if key not in ("age", "iop", *SYMPTOMS)})

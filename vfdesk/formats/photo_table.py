@@ -1,0 +1,54 @@
+"""Cases and cohort tables, as a way to say whose each photograph is."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import VisitTime
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.formats.field_table import read_field
+from vfdesk.formats.history_table import read_history
+from vfdesk.formats.table import Row, Table
+from vfdesk.formats.visit_columns import read_identity
+
+PHOTO_COLUMNS = ("id", "patient", "image", "eye", "date", "visit_years")
+_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".dcm")
+
+
+@dataclass(frozen=True, slots=True)
+class ListedVisit:
+    image: Path | None
+    field_test: FieldTest | None
+    history: History
+
+
+def lists_photographs(table: Table) -> bool:
+    """A field table may have a `file` column too, which names the export that a row came from."""
+    if "image" not in table.columns:
+        return False
+    return "p1" not in table.columns or any(
+        cell.lower().endswith(_IMAGE_SUFFIXES) for cell in table.cells("image")
+    )
+
+
+def read_photo_table(table: Table) -> list[Reading[ListedVisit] | Rejected]:
+    """`years` means years ahead in these tables, so a visit without a date is placed by `visit_years`."""
+    return table.read_each(_read_row)
+
+
+def _read_row(row: Row) -> Reading[ListedVisit]:
+    image, history = row.path("image"), read_history(row)
+    field_test = None
+    if row.text("p2") and not row.decimal("years"):  # a later field belongs to another visit
+        field = read_field(row)
+        field_test = FieldTest(field.grid, field.scale, field, history.age_years)
+    if image is None and field_test is None:
+        raise row.refusal("it names no photograph", "Give the file's path in the column image")
+    identity = read_identity(row)
+    names_the_file = image is not None and identity.patient_id in (image.name, image.stem)
+    if "patient" in row.table.columns or names_the_file:
+        identity = replace(identity, patient_id=row.text("patient") or "")
+    date, years = row.date("date"), row.decimal("visit_years")
+    when = VisitTime(date) if date else None if years is None else VisitTime(years=years)
+    return Reading(ListedVisit(image, field_test, history), identity, row.eye("eye"), when, row.place)

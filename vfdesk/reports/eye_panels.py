@@ -1,0 +1,102 @@
+"""The panels of one eye at one visit. The Fields tab and the report show these same ones."""
+
+from vfdesk.clinic.analysis import flags_of
+from vfdesk.clinic.comparing import Difference, compare, gap_text
+from vfdesk.clinic.estimating import PhotoEstimate
+from vfdesk.clinic.visits import EyeVisit
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.history import ITEM_LABELS
+from vfdesk.exams.identity import Eye
+from vfdesk.library.records import StoredField, StoredPhotograph
+from vfdesk.plots.chances import ChanceBars
+from vfdesk.plots.fields import FieldStyle, difference_plot, estimate_plot, field_plot
+from vfdesk.plots.panel import Message, Panel, Plot
+from vfdesk.plots.sector_table import SectorTable
+from vfdesk.plots.text import signed
+
+
+def photograph_panel(visit: EyeVisit) -> Panel:
+    photo = visit.photograph
+    if photo is None:
+        return Panel("Photograph", visit.eye)
+    size = f"{photo.facts.width_px} × {photo.facts.height_px}"
+    captions = ("Disc box corrected by hand" if photo.corrected_box else "",)
+    captions += (" · ".join(filter(None, (photo.facts.camera, size, photo.source.name))),)
+    return Panel("Photograph", visit.eye, _dated(photo, visit), captions)
+
+
+def measured_plot(visit: EyeVisit, style: FieldStyle) -> Plot:
+    if visit.field is None:
+        return Message(Panel("Measured field", visit.eye), "This eye has no measured field.")
+    test = visit.field.test
+    subtitle = f"{test.scale.value} {test.grid.name} · {_dated(visit.field, visit)}"
+    if test.field is None:
+        text = "This export has the perimeter's indices but no point values. The Analysis tab shows them."
+        return Message(Panel("Measured field", visit.eye, subtitle), text)
+    first = " · ".join(filter(None, (f"MS {test.field.mean_sensitivity_db:.1f} dB", test.strategy)))
+    panel = Panel("Measured field", visit.eye, subtitle, (first, _reliability(test)))
+    return field_plot(test.field, visit.eye, style, panel)
+
+
+def estimated_plot(eye: Eye, result: PhotoEstimate | str, style: FieldStyle) -> Plot:
+    """Text in place of an estimate is the reason that there is none."""
+    if isinstance(result, str):
+        return Message(Panel("No estimate", eye), result, warning=True)
+    return estimate_plot(result.estimate, eye, style)
+
+
+def comparison_plot(visit: EyeVisit, result: PhotoEstimate | None, style: FieldStyle) -> Plot:
+    if result is None or visit.field is None or visit.field.test.field is None:
+        return Message(Panel("Difference", visit.eye), "A comparison needs a measured field and an estimate.")
+    measured, estimate = visit.field.test.field, result.estimate
+    gap = gap_text(result.photograph.when, visit.field.when, estimate.years_ahead)
+    comparison = compare(measured, estimate)
+    if not isinstance(comparison, Difference):
+        captions = ("Ranks within each field; 1 is weakest", "Unlike fields: no dB difference")
+        return SectorTable(Panel("By sector", visit.eye, gap, captions, estimated=True), comparison)
+    captions = (
+        f"Mean {signed(comparison.mean_db, 1)} dB · mean absolute {comparison.mean_absolute_db:.1f} dB",
+        f"{comparison.points_inside} of {comparison.points} points within the interval",
+    )
+    panel = Panel("Estimate − test", visit.eye, gap, captions, estimated=True)
+    return difference_plot(comparison.db, measured.grid, visit.eye, style, panel)
+
+
+def chance_bars(result: PhotoEstimate) -> ChanceBars:
+    title = "Chance of each stage" if result.analysed.norms else "Chance of each MS band"
+    return ChanceBars(Panel(title, estimated=True), result.analysed.chances)
+
+
+def estimate_facts(result: PhotoEstimate) -> dict[str, str]:
+    """What must go wherever the estimate goes."""
+    estimate, model = result.estimate, result.estimate.model
+    facts = {
+        "Model": f"{model.name} {model.version} ({model.checksum[:8]}), evidence: {model.evidence.value}",
+        "Inputs used": inputs_text(estimate, estimate.inputs_used),
+        "Not used": inputs_text(estimate, estimate.inputs_unused),
+        "Norms": result.analysed.norms,
+        "Notes": " ".join(estimate.notes),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def inputs_text(estimate: FieldEstimate, keys: tuple[str, ...]) -> str:
+    labels = ITEM_LABELS | {"image": "Photograph", "years": f"{estimate.years_ahead:.1f} years ahead"}
+    return ", ".join(labels.get(key, key) for key in keys)
+
+
+def _dated(exam: StoredPhotograph | StoredField, visit: EyeVisit) -> str:
+    remark = " (left out)" if exam.left_out else "" if exam.when == visit.when else " (other visit)"
+    return f"{exam.when}{remark}"
+
+
+def _reliability(test: FieldTest) -> str:
+    if flags := flags_of(test):
+        return f"⚠ {', '.join(flags)}"
+    rates = test.reliability
+    named = (("FP", rates.false_positives), ("FN", rates.false_negatives), ("FL", rates.fixation_losses))
+    return (
+        " · ".join(f"{name} {rate:.0%}" for name, rate in named if rate is not None)
+        or "Reliability not stated"
+    )

@@ -1,0 +1,25 @@
+"""The patient's report, as a PDF or as a table of its values."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.reports.fields_page import fields_pages
+from vfdesk.reports.pages import Page, start_qt, write_pdf
+from vfdesk.reports.subject import Subject
+from vfdesk.reports.values_table import write_values
+
+# In the order of the report. Each gives as many pages as it has something to say on.
+PAGE_MAKERS: tuple[Callable[[Subject], Iterable[Page]], ...] = (fields_pages,)
+
+
+def write_report(path: Path, subject: Subject) -> None:
+    """The extension picks the form."""
+    if path.suffix.lower() == ".pdf":
+        start_qt()
+        write_pdf(path, subject.chart.patient, [page for make in PAGE_MAKERS for page in make(subject)])
+    elif path.suffix.lower() in (".csv", ".xlsx"):
+        write_values(path, subject)
+    else:
+        raise RefusalError(f"{path.name} is not the name of a report", "End it with .pdf, .csv or .xlsx")
+    subject.library.audit.record_export(subject.chart.patient.key, f"report to {path.resolve()}")

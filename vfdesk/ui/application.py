@@ -1,0 +1,42 @@
+"""Starting the window."""
+
+import os
+import signal
+import sys
+from types import TracebackType
+
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from vfdesk.errors import RefusalError, explained
+from vfdesk.library.library import Library
+from vfdesk.ui.main_window import MainWindow
+
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+
+def run_window(library_location: str | None) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+        # Qt would abort the process.
+        raise RefusalError(
+            "There is no display to open the window on", "See `vfdesk --help` for the commands"
+        )
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler waits for Qt's event loop to end
+    application = QApplication(["vfdesk"])
+    try:
+        library = Library(library_location)
+    except RefusalError as refusal:
+        if application.platformName() != "offscreen":  # started from an icon, there is no terminal to read
+            QMessageBox.critical(None, "vfdesk", str(refusal))
+        raise
+    with library:
+        window = MainWindow(library)
+
+        def show_error(
+            _type: type[BaseException], error: BaseException, _trace: TracebackType | None
+        ) -> None:
+            if isinstance(error, Exception):
+                window.session.complain(explained(error))
+
+        sys.excepthook = show_error
+        window.show()
+        return application.exec()

@@ -1,0 +1,160 @@
+"""One eye: its photograph, measured field, estimate and their comparison."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
+
+from vfdesk.clinic.estimating import PhotoEstimate
+from vfdesk.clinic.visits import EyeVisit, known_history
+from vfdesk.exams.identity import Eye
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.library.records import Chart, StoredPhotograph
+from vfdesk.plots.chances import percent
+from vfdesk.plots.facts import Facts
+from vfdesk.plots.panel import Message, Panel
+from vfdesk.plots.photograph import to_image
+from vfdesk.reports import eye_panels
+from vfdesk.ui.fields.photo_view import PhotoView
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import action, column, label, row, tooltip
+
+_DETAILS_HEIGHT = 132
+
+
+class EyeRow(QWidget):
+    estimated = Signal()  # an estimate or its refusal has arrived
+
+    def __init__(self, session: Session, eye: Eye) -> None:
+        super().__init__()
+        self._session, self.eye = session, eye
+        self.visit: EyeVisit | None = None
+        self.result: PhotoEstimate | None = None
+        self.refusal = ""
+        self._inputs: object = None
+        self._detailed = True
+        self.photo = PhotoView(session)
+        self.photo.box_edited.connect(self._correct_box)
+        self.measured, self.estimate, self.comparison = (PlotView(session) for _ in range(3))
+        self._chances, self._facts = PlotView(session), PlotView(session)
+        self.summary = label(role="muted", wrap=True)
+        self.summary.setStyleSheet("font-size: 11px")
+        self._add_photo_buttons()
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(4)
+        for place, view in enumerate((self.photo, self.measured, self.estimate, self.comparison)):
+            view.setMinimumSize(170, 170)
+            grid.addWidget(view, 0, place)
+            grid.setColumnStretch(place, 1)
+        grid.setRowStretch(0, 1)
+        grid.addWidget(self._chances, 1, 0)
+        grid.addWidget(self._facts, 1, 1, 1, 3)
+        grid.addWidget(self.summary, 2, 0, 1, 4)
+        for view in (self._chances, self._facts):
+            view.setFixedHeight(_DETAILS_HEIGHT)
+
+    def _add_photo_buttons(self) -> None:
+        zoom, self.reset_button = QToolButton(), QToolButton()
+        zoom.setDefaultAction(action(self, self.tr("Zoom"), self.photo.toggle_zoom))
+        zoom.setToolTip(tooltip(self.photo.accessibleDescription()))
+        self.reset_button.setDefaultAction(
+            action(self, self.tr("Reset box"), partial(self._correct_box, None))
+        )
+        self._photo_buttons = (zoom, self.reset_button)
+        for each in self._photo_buttons:
+            each.setStyleSheet("font-size: 10px; padding: 0 3px")
+        self.photo.setLayout(column(row(None, self.reset_button, zoom, spacing=3), None, margin=6))
+
+    def show_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float, detailed: bool) -> None:
+        before, self.visit, self._detailed = self.visit and self.visit.photograph, visit, detailed
+        photograph = visit.photograph
+        if photograph is None or before is None or photograph.key != before.key:
+            self._load_picture(photograph)
+        self.measured.set_plot(eye_panels.measured_plot(visit, self._session.field_style))
+        self._start_estimate(chart, photograph, years_ahead)
+        self._draw_estimate()
+
+    def _load_picture(self, photograph: StoredPhotograph | None) -> None:
+        tasks, estimating = self._session.tasks, self._session.estimating
+        tasks.cancel(self.photo)
+        if photograph is None:
+            self.photo.clear(self.tr("No photograph of this eye. Drop one on the window."))
+            return
+        self.photo.clear(self.tr("Loading…"))
+        tasks.run(
+            lambda: to_image(estimating.picture(photograph).pixels),
+            self.photo.set_image,
+            failed=self.photo.clear,
+            owner=self,
+            channel=self.photo,
+        )
+
+    def _start_estimate(self, chart: Chart, photograph: StoredPhotograph | None, years_ahead: float) -> None:
+        self._session.tasks.cancel(self)
+        inputs = photograph and (
+            photograph.key,
+            photograph.corrected_box,
+            photograph.outlines,
+            known_history(chart, photograph.eye, photograph.when),
+        )
+        if inputs != self._inputs:  # else the last estimate may stay up for the moment that this takes
+            self._inputs, self.result, self.refusal = inputs, None, ""
+        if photograph:
+            work = partial(self._session.estimating.estimate, chart, photograph, years_ahead)
+            self._session.tasks.run(work, self._arrived, failed=self._arrived, owner=self, channel=self)
+
+    def _arrived(self, outcome: PhotoEstimate | str) -> None:
+        self.result, self.refusal = (None, outcome) if isinstance(outcome, str) else (outcome, "")
+        self._draw_estimate()
+        self.estimated.emit()
+
+    def _draw_estimate(self) -> None:
+        assert self.visit is not None
+        style, result, photograph = self._session.field_style, self.result, self.visit.photograph
+        if result or self.refusal:
+            self.estimate.set_plot(eye_panels.estimated_plot(self.eye, result or self.refusal, style))
+        else:
+            text = self.tr("Estimating…") if photograph else self.tr("An estimate needs a fundus photograph.")
+            self.estimate.set_plot(Message(Panel(self.tr("Estimated field"), self.eye), text))
+        self.comparison.set_plot(eye_panels.comparison_plot(self.visit, result, style))
+        self._draw_box(self.visit)
+        self._draw_details()
+
+    def _draw_box(self, visit: EyeVisit) -> None:
+        photograph, panel = visit.photograph, eye_panels.photograph_panel(visit)
+        corrected = photograph.corrected_box if photograph else None
+        box = corrected or (self.result.box if self.result else photograph and photograph.found_box)
+        self.photo.set_box(box)
+        if photograph and not corrected:
+            hint = self.tr("Drag the box to correct it") if box else ""
+            hint = hint or (self.tr("Double-click the disc to place a box") if self.refusal else "")
+            panel = replace(panel, captions=(hint, *panel.captions[1:]))
+        self.photo.set_panel(panel)
+        for each, shown in zip(self._photo_buttons, (box, corrected), strict=True):
+            each.setVisible(shown is not None)
+
+    def _draw_details(self) -> None:
+        """The room for them stays, so that the fields do not jump when an estimate arrives."""
+        for view in (self._chances, self._facts):
+            view.setVisible(self._detailed)
+            view.set_plot(None)
+        self.summary.setVisible(not self._detailed)
+        self.summary.setText(" ")
+        if self.result is None:
+            return
+        facts, bars = eye_panels.estimate_facts(self.result), eye_panels.chance_bars(self.result)
+        self._chances.set_plot(bars)
+        self._facts.set_plot(Facts(Panel(self.tr("How it was made"), self.eye, estimated=True), facts))
+        chances = ", ".join(f"{name.partition(' (')[0]} {percent(p)}" for name, p in bars.chances.items())
+        said = [f"{bars.panel.title}: {chances}"]
+        said += [f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Notes") if name in facts]
+        self.summary.setText(f"  {self.eye.value}  {'  ·  '.join(said)}")
+        self._facts.setAccessibleDescription(self.summary.text())
+
+    def _correct_box(self, box: DiscBox | None) -> None:
+        if self.visit and self.visit.photograph:
+            examinations = self._session.library.examinations
+            self._session.change(partial(examinations.set_corrected_box, self.visit.photograph.key, box))

@@ -1,0 +1,1 @@
+"""Getting examinations in: from files, and from the keyboard."""

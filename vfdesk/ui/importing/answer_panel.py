@@ -1,0 +1,159 @@
+"""Beside the import preview: a look at the chosen rows, and the means to say whose they are."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+
+from vfdesk.clinic.importing.candidates import Candidate, Status, Verdict
+from vfdesk.clinic.importing.scanning import thumbnail
+from vfdesk.clinic.typed import typed_visit
+from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.history import ITEM_LABELS, History
+from vfdesk.exams.identity import Eye
+from vfdesk.plots.fields import FieldStyle, field_plot
+from vfdesk.plots.panel import Message, Panel
+from vfdesk.plots.photograph import PhotographPlot, to_image
+from vfdesk.ui.importing.preview_rows import PreviewRows
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import button, column, label, restyle, row
+
+
+class AnswerPanel(QWidget):
+    answered = Signal()
+
+    def __init__(self, session: Session, rows: PreviewRows, open_patient_id: str) -> None:
+        super().__init__()
+        self._session, self._rows, self._open_patient_id = session, rows, open_patient_id
+        self._places: list[int] = []
+        self._pictured: object = None
+        self._picture = PlotView(session)
+        self._picture.setMinimumHeight(170)
+        self._heading, self.message = label(role="strong"), label(role="warning", wrap=True)
+        self.patient_id = QLineEdit()
+        self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
+        self.eye_buttons = {eye: button(eye.value, partial(self._set_eye, eye)) for eye in Eye}
+        for eye, each in self.eye_buttons.items():
+            each.setText(self.tr("OD, &right") if eye is Eye.RIGHT else self.tr("OS, &left"))
+            each.setCheckable(True)
+        self.suggestions_button = button(self.tr("&Accept the suggestions (?)"), self._accept_suggestions)
+        self.confirm_button = button(self.tr("It is the &same person"), self._confirm_identity)
+        form = QFormLayout()
+        form.addRow(self.tr("&Patient ID"), self.patient_id)
+        form.addRow(self.tr("Eye"), row(*self.eye_buttons.values(), spacing=4))
+        form.addRow(self.tr("&Date"), self.visit)
+        self.setLayout(
+            column(
+                self._heading, form, self.suggestions_button, self.message, self.confirm_button, self._picture
+            )
+        )
+        self.setFixedWidth(290)
+        self.patient_id.textEdited.connect(self._set_patient)
+        self.visit.textEdited.connect(self._set_visit)
+        self.visit.editingFinished.connect(self._explain_visit)
+
+    def select(self, places: list[int]) -> None:
+        self._places = places
+        self.setEnabled(bool(places))
+        self._fill_edits()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """After a new review. What is being typed is left alone."""
+        verdicts, draft = self._verdicts(), self._rows.draft
+        self._heading.setText(self.tr("Details of the selected rows: {0:,}").format(len(verdicts)))
+        self.visit.setEnabled(any(verdict.candidate.reading.when is None for verdict in verdicts))
+        eyes = {verdict.eye for verdict in verdicts}
+        for eye, each in self.eye_buttons.items():
+            each.setEnabled(any(verdict.candidate.reading.eye is None for verdict in verdicts))
+            each.setChecked(eyes == {eye})
+        open_places = [
+            place for place in self._places if self._rows.verdicts[place].status is Status.INCOMPLETE
+        ]
+        offers = (draft.suggestion(place, self._open_patient_id) for place in open_places)
+        self.suggestions_button.setVisible(
+            any(offer.patient_id or offer.eye or offer.when for offer in offers)
+        )
+        # One question at a time: a single click must never merge several people.
+        conflicts = {verdict.message for verdict in verdicts if verdict.status is Status.CONFLICT}
+        self.confirm_button.setVisible(len(conflicts) == 1)
+        if len(conflicts) == 1:
+            self.message.setText(self.tr("{0} Give another ID, untick it, or confirm:").format(*conflicts))
+        else:
+            self.message.setText(verdicts[0].message if len(verdicts) == 1 else "")
+        self._show_picture(verdicts[0] if verdicts else None)
+
+    def _verdicts(self) -> list[Verdict]:
+        return [self._rows.verdicts[place] for place in self._places]
+
+    def _fill_edits(self) -> None:
+        draft = self._rows.draft
+        pairs = [(draft.answers[place], draft.candidates[place].reading) for place in self._places]
+        ids = {answer.patient_id or stated.identity.patient_id for answer, stated in pairs}
+        visits = {stated.when or answer.when for answer, stated in pairs}
+        self.patient_id.setText(ids.pop() if len(ids) == 1 else "")
+        self.visit.setText(str(visits.pop() or "") if len(visits) == 1 else "")
+        restyle(self.visit, "problem", False)
+
+    def _set_patient(self, text: str) -> None:
+        self._rows.draft.set_patient(self._places, text.strip())
+        self.answered.emit()
+
+    def _set_eye(self, eye: Eye) -> None:
+        self._rows.draft.set_eye(self._places, eye)
+        self.answered.emit()
+
+    def _set_visit(self, text: str) -> None:
+        try:
+            when = typed_visit(text)
+        except RefusalError:
+            when = None  # half typed, perhaps: it is explained once the typing ends
+        restyle(self.visit, "problem", False)
+        self._rows.draft.set_visit(self._places, when)
+        self.answered.emit()
+
+    def _explain_visit(self) -> None:
+        try:
+            typed_visit(self.visit.text())
+        except RefusalError as refusal:
+            restyle(self.visit, "problem", True)
+            self.message.setText(str(refusal))
+
+    def _accept_suggestions(self) -> None:
+        self._rows.draft.accept_suggestions(self._places, self._open_patient_id)
+        self._fill_edits()
+        self.answered.emit()
+
+    def _confirm_identity(self) -> None:
+        verdicts = self._rows.verdicts
+        self._rows.draft.confirm_identity(p for p in self._places if verdicts[p].status is Status.CONFLICT)
+        self.answered.emit()
+
+    def _show_picture(self, verdict: Verdict | None) -> None:
+        pictured = verdict and (verdict.candidate, verdict.eye)
+        if pictured == self._pictured:
+            return
+        self._pictured = pictured
+        self._session.tasks.cancel(self)
+        self._picture.set_plot(None)
+        if verdict is None:
+            return
+        content, panel = verdict.candidate.reading.content, Panel(verdict.candidate.label, verdict.eye)
+        if isinstance(content, History):
+            items = ", ".join(f"{ITEM_LABELS[key]}: {value}" for key, value in content.known_items().items())
+            self._picture.set_plot(Message(panel, items))
+        elif not isinstance(content, FieldTest):
+            self._load_photograph(verdict.candidate, panel)
+        elif content.field and verdict.eye:
+            self._picture.set_plot(field_plot(content.field, verdict.eye, FieldStyle.VORONOI, panel))
+
+    def _load_photograph(self, candidate: Candidate, panel: Panel) -> None:
+        self._session.tasks.run(
+            lambda: PhotographPlot(panel, to_image(thumbnail(candidate).pixels), None),
+            self._picture.set_plot,
+            failed=lambda message: self._picture.set_plot(Message(panel, message, warning=True)),
+            owner=self,
+            channel=self,
+        )

@@ -1,0 +1,117 @@
+"""The import preview's table: a row for each candidate, with a tick for whether it is wanted."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QCoreApplication, Qt, Signal
+
+from vfdesk.clinic.importing.candidates import Answer, Status, Verdict
+from vfdesk.clinic.importing.draft import Draft
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.plots.palette import Palette
+from vfdesk.ui.tables import Index, Rows
+
+NEEDS_ATTENTION = (Status.INCOMPLETE, Status.CONFLICT, Status.REFUSED)
+_TICK, _PATIENT, _EYE, _VISIT, _STATUS = 0, 2, 4, 5, 6
+
+
+class PreviewRows(Rows[int]):
+    """Its items are places in the draft."""
+
+    ticked = Signal()
+
+    def __init__(self, palette: Palette, open_patient_id: str) -> None:
+        tr = QCoreApplication.translate
+        super().__init__(
+            {
+                tr("PreviewRows", "File"): lambda place: self.draft.candidates[place].label,
+                tr("PreviewRows", "Holds"): self._kind,
+                tr("PreviewRows", "Patient ID"): lambda place: self._answer_text(place, _PATIENT),
+                tr("PreviewRows", "Name"): self._name,
+                tr("PreviewRows", "Eye"): lambda place: self._answer_text(place, _EYE),
+                tr("PreviewRows", "Visit"): lambda place: self._answer_text(place, _VISIT),
+                tr("PreviewRows", "Status"): self._status,
+            }
+        )
+        self._palette, self._open_patient_id = palette, open_patient_id
+        self.draft = Draft([])
+        self.verdicts: Sequence[Verdict] = ()
+        self._statuses = {
+            Status.READY: self.tr("Ready"),
+            Status.DUPLICATE: self.tr("Duplicate"),
+            Status.INCOMPLETE: self.tr("Needs details"),
+            Status.CONFLICT: self.tr("Another person?"),
+            Status.REFUSED: self.tr("Refused"),
+            Status.SKIPPED: self.tr("Skipped"),
+        }
+
+    def set_verdicts(self, verdicts: Sequence[Verdict]) -> None:
+        self.verdicts = verdicts
+        if self.items:
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.items) - 1, _STATUS))
+
+    def matching(self, text: str) -> list[int]:
+        """A whole ID matches that patient alone, so that 1 does not bring 10 and 21."""
+        wanted, verdicts = text.strip().casefold(), list(enumerate(self.verdicts))
+        exact = [place for place, v in verdicts if wanted and v.identity.patient_id.casefold() == wanted]
+        return exact or [
+            place
+            for place, v in verdicts
+            if not wanted
+            or wanted in f"{v.identity.patient_id} {v.identity.name} {v.candidate.path.name}".casefold()
+        ]
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        extra = Qt.ItemFlag.ItemIsUserCheckable if index.column() == _TICK else Qt.ItemFlag.NoItemFlags
+        return super().flags(index) | extra
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        place, column = self.items[index.row()], index.column()
+        if role == Qt.ItemDataRole.CheckStateRole and column == _TICK:
+            return Qt.CheckState.Checked if self.draft.answers[place].wanted else Qt.CheckState.Unchecked
+        if role == Qt.ItemDataRole.ForegroundRole:
+            verdict = self.verdicts[place]
+            if verdict.status in (Status.SKIPPED, Status.DUPLICATE):
+                return self._palette.muted
+            if column == _STATUS:
+                return self._palette.warning if verdict.message else None
+            return (
+                self._palette.warning
+                if column in (_PATIENT, _EYE, _VISIT) and not _text(verdict, column)
+                else None
+            )
+        return super().data(index, role)
+
+    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        if role != Qt.ItemDataRole.CheckStateRole:
+            return False
+        self.draft.want([self.items[index.row()]], Qt.CheckState(value) == Qt.CheckState.Checked)
+        self.ticked.emit()
+        return True
+
+    def _answer_text(self, place: int, column: int) -> str:
+        offered = self.draft.suggestion(place, self._open_patient_id)
+        return _text(self.verdicts[place], column) or f"{_text(offered, column)} ?".strip()
+
+    def _name(self, place: int) -> str:
+        verdict = self.verdicts[place]
+        return verdict.candidate.reading.identity.name or verdict.identity.name
+
+    def _kind(self, place: int) -> str:
+        candidate = self.draft.candidates[place]
+        if isinstance(content := candidate.reading.content, FieldTest):
+            return self.tr("field {0}").format(content.grid.name)
+        return self.tr("history") if candidate.kind == "history" else self.tr("photograph")
+
+    def _status(self, place: int) -> str:
+        verdict = self.verdicts[place]
+        brief = verdict.status is Status.INCOMPLETE or not verdict.message
+        return self._statuses[verdict.status] + ("" if brief else f" · {verdict.message}")
+
+
+def _text(said: Verdict | Answer, column: int) -> str:
+    if column == _PATIENT:
+        return said.patient_id if isinstance(said, Answer) else said.identity.patient_id
+    if column == _EYE:
+        return said.eye.value if said.eye else ""
+    return str(said.when or "")

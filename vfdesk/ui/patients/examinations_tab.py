@@ -1,0 +1,114 @@
+"""Everything filed for the patient, where it came from, and the estimates that were made from it."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QAbstractItemView, QComboBox
+
+from vfdesk.clinic.visits import EyeVisit
+from vfdesk.library.records import Chart, StoredEstimate, StoredField, StoredPhotograph, time_order
+from vfdesk.plots.fields import estimate_plot
+from vfdesk.plots.panel import Message, Panel
+from vfdesk.reports.eye_panels import inputs_text, measured_plot
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.tables import Rows, Table
+from vfdesk.ui.widgets import button, column, holding, label, row
+
+Exam = StoredPhotograph | StoredField
+
+
+class ExaminationsTab(PatientTab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, self.tr("Examinations"))
+        self._kept: list[StoredEstimate] = []
+        rows = Rows[Exam](
+            {
+                self.tr("Visit"): lambda exam: str(exam.when),
+                self.tr("Eye"): lambda exam: exam.eye.value,
+                self.tr("Examination"): self._kind,
+                self.tr("State"): lambda exam: self.tr("left out") if exam.left_out else "",
+                self.tr("From"): lambda exam: ", ".join(filter(None, (exam.source.name, exam.source.place))),
+            }
+        )
+        self.table = Table(self.tr("Examinations"), rows, (100, 46, 220, 76))
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.selectionModel().selectionChanged.connect(self._preview)
+        self.leave_out_button = button("", self._toggle_left_out)
+        self.remove_button = button(self.tr("Re&move"), self._remove)
+        hint = label(
+            self.tr("A removed examination can be restored. One that is left out stays on file."), "muted"
+        )
+        self._estimates = QComboBox()
+        self._estimates.setAccessibleName(self.tr("Kept estimates"))
+        self._estimates.currentIndexChanged.connect(self._show_kept)
+        self._plot, self._inputs = PlotView(session), label(role="muted", wrap=True)
+        preview = holding(column(self._estimates, self._plot, self._inputs))
+        preview.setFixedWidth(350)
+        layout = row(column(self.table, row(self.leave_out_button, self.remove_button, hint, None)), preview)
+        layout.setContentsMargins(0, 8, 0, 4)
+        self.setLayout(layout)
+
+    def show_chart(self, chart: Chart) -> None:
+        chosen = [exam.key for exam in self.table.selected()]
+        exams = sorted(chart.examinations, key=lambda exam: (time_order(exam.when), exam.eye.value))
+        self.table.rows.set_items(exams)
+        visit = (self.session.eye, self.session.when)
+        likely = [i for i, exam in enumerate(exams) if exam.key in chosen]
+        likely += [i for i, exam in enumerate(exams) if (exam.eye, exam.when) == visit]
+        self.table.selectRow(likely[0] if likely else 0)
+
+    def _kind(self, exam: Exam) -> str:
+        if isinstance(exam, StoredField):
+            return self.tr("Field, {0} {1} {2}").format(
+                exam.test.scale.value, exam.test.grid.name, exam.test.strategy
+            )
+        return self.tr("Photograph, {0} × {1}").format(exam.facts.width_px, exam.facts.height_px)
+
+    def _preview(self) -> None:
+        self.session.tasks.cancel(self)
+        self._estimates.hide()
+        self._inputs.clear()
+        self._plot.set_plot(None)
+        for exam in self.table.selected():
+            self.leave_out_button.setText(self.tr("&Take back") if exam.left_out else self.tr("Leave &out"))
+            if isinstance(exam, StoredField):
+                self._plot.set_plot(
+                    measured_plot(EyeVisit(exam.eye, exam.when, None, exam), self.session.field_style)
+                )
+            else:
+                work = partial(self.session.library.estimates.of, exam.key)
+                self.session.tasks.run(work, self._list_kept, owner=self, channel=self)
+
+    def _list_kept(self, kept: list[StoredEstimate]) -> None:
+        self._kept = kept
+        self._estimates.clear()
+        for each in kept:
+            model = each.estimate.model
+            self._estimates.addItem(f"{each.made_at:%Y-%m-%d %H:%M} · {model.name} {model.version}")
+        self._estimates.setVisible(bool(kept))
+        if not kept:
+            text = self.tr("None yet. An estimate is kept when the Fields tab or a report shows it.")
+            self._plot.set_plot(Message(Panel(self.tr("Kept estimates")), text))
+
+    def _show_kept(self, place: int) -> None:
+        for exam in self.table.selected() if place >= 0 else ():
+            estimate = self._kept[place].estimate
+            self._plot.set_plot(estimate_plot(estimate, exam.eye, self.session.field_style))
+            used = self.tr("Inputs used: {0}.").format(inputs_text(estimate, estimate.inputs_used))
+            self._inputs.setText(" ".join((used, *estimate.notes)))
+
+    def _toggle_left_out(self) -> None:
+        for exam in self.table.selected():
+            self.session.change(
+                partial(self.session.library.examinations.set_left_out, exam.key, not exam.left_out)
+            )
+
+    def _remove(self) -> None:
+        examinations = self.session.library.examinations
+        for exam in self.table.selected():
+            text = self.tr("Removed: {0}, {1}, {2}.").format(
+                self._kind(exam).strip(), exam.eye.value, exam.when
+            )
+            tell = partial(self.session.tell, text, partial(examinations.restore, exam.key))
+            self.session.change(partial(examinations.remove, exam.key), lambda _, tell=tell: tell())

@@ -1,0 +1,122 @@
+"""Every history item, each of which may stay unknown."""
+
+from collections.abc import Collection, Mapping
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
+
+from vfdesk.clinic.typed import typed_number
+from vfdesk.errors import RefusalError
+from vfdesk.exams.history import (
+    FAMILY_HISTORY,
+    FINDINGS,
+    ITEM_LABELS,
+    MEASUREMENTS,
+    PAST_HISTORY,
+    SYMPTOMS,
+    Diagnosis,
+    History,
+)
+from vfdesk.exams.identity import Sex
+from vfdesk.ui.widgets import Choice, column, holding, label, restyle, row, tooltip
+
+
+class HistoryForm(QWidget):
+    edited = Signal()  # by the user
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.numbers = {key: QLineEdit(maximumWidth=150) for key in MEASUREMENTS}
+        self.sex = Choice(
+            ITEM_LABELS["sex"], {None: "?", Sex.FEMALE: self.tr("Female"), Sex.MALE: self.tr("Male")}
+        )
+        self.diagnosis = QComboBox(maximumWidth=150)
+        self._diagnoses = {
+            None: self.tr("Unknown"),
+            Diagnosis.NORMAL: self.tr("No glaucoma"),
+            Diagnosis.OPEN_ANGLE: self.tr("Open angle"),
+            Diagnosis.ANGLE_CLOSURE: self.tr("Angle closure"),
+            Diagnosis.OTHER: self.tr("Other"),
+        }
+        self.diagnosis.addItems(list(self._diagnoses.values()))
+        answers = {None: self.tr("Unknown"), True: self.tr("Yes"), False: self.tr("No")}
+        self.findings = {key: Choice(text, answers) for key, text in FINDINGS.items()}
+        self._editors: dict[str, QWidget] = {**self.numbers, "sex": self.sex, "diagnosis": self.diagnosis}
+        self._editors |= self.findings
+        self._names = {key: label(text) for key, text in ITEM_LABELS.items()}
+        self.unused_marks: dict[str, QLabel] = {key: label(role="muted") for key in ITEM_LABELS}
+        for key, limits in MEASUREMENTS.items():
+            self._names[key].setText(f"{limits.label} ({limits.unit})")
+            self.numbers[key].editingFinished.connect(self.edited)  # the 1 of 18 is no pressure
+        for key, editor in self._editors.items():
+            editor.setAccessibleName(self._names[key].text())
+        for choice in (self.sex, *self.findings.values()):
+            choice.chosen.connect(self.edited)
+        self.diagnosis.activated.connect(self.edited)
+        left = column(
+            self._card(self.tr("This visit"), [*MEASUREMENTS, "sex", "diagnosis"]),
+            self._card(self.tr("Past and family history"), [*PAST_HISTORY, *FAMILY_HISTORY]),
+        )
+        self.setLayout(row(left, self._card(self.tr("Symptoms"), SYMPTOMS)))
+
+    def _card(self, title: str, keys: Collection[str]) -> QWidget:
+        grid = QGridLayout()
+        grid.setVerticalSpacing(3)
+        grid.setColumnStretch(0, 1)
+        for place, key in enumerate(keys):
+            self.unused_marks[key].setStyleSheet("font-size: 10px")
+            for side, widget in enumerate((self._names[key], self.unused_marks[key], self._editors[key])):
+                grid.addWidget(widget, place, side)
+        return holding(column(label(title, "strong"), grid, None, spacing=4, margin=10), "card")
+
+    def history(self) -> History:
+        """Refuses, and marks, a number that cannot be."""
+        values = {}
+        for key, edit in self.numbers.items():
+            try:
+                values[key] = typed_number(edit.text())
+                History(values.get("age"), values.get("iop"), values.get("cct"))
+            except RefusalError:
+                restyle(edit, "problem", True)
+                raise
+            restyle(edit, "problem", False)
+        findings = {
+            key: answer for key, choice in self.findings.items() if (answer := choice.value()) is not None
+        }
+        diagnosis = list(self._diagnoses)[self.diagnosis.currentIndex()]
+        return History(values["age"], values["iop"], values["cct"], self.sex.value(), diagnosis, findings)
+
+    def set_history(self, history: History, only: Collection[str] = ITEM_LABELS) -> None:
+        items = history.known_items()
+        for key in only:
+            if key in self.numbers:
+                self.numbers[key].setText(f"{items[key]:g}" if key in items else "")
+                restyle(self.numbers[key], "problem", False)
+            elif key in self.findings:
+                self.findings[key].set_value(history.findings.get(key))
+            elif key == "sex":
+                self.sex.set_value(history.sex)
+            else:
+                self.diagnosis.setCurrentIndex(list(self._diagnoses).index(history.diagnosis))
+
+    def show_recorded(self, age_years: float | None, sex: Sex | None) -> None:
+        """What the patient's record supplies where the form is left empty."""
+        for edit in self.numbers.values():
+            edit.setPlaceholderText(self.tr("unknown"))
+        if age_years is not None:
+            self.numbers["age"].setPlaceholderText(self.tr("{0:g} by the record").format(age_years))
+        self.sex.buttons[None].setText(
+            self.tr("Record: {0}").format(sex.value) if sex else self.tr("Unknown")
+        )
+
+    def mark_proposed(self, sources: Mapping[str, str]) -> None:
+        for key, name in self._names.items():
+            restyle(name, "role", "proposed" if key in sources else "")
+            name.setToolTip(tooltip(sources.get(key, "")))
+
+    def mark_unused(self, used: Collection[str]) -> None:
+        for key, mark in self.unused_marks.items():
+            mark.setText("" if key in used else self.tr("unused"))
+            mark.setToolTip(
+                "" if key in used else self.tr("Stored, but no installed model was trained on it.")
+            )

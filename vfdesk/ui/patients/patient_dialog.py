@@ -1,0 +1,66 @@
+"""Adding a patient, or editing who they are."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+
+from vfdesk.clinic.typed import typed_date
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity, Sex
+from vfdesk.library.records import Patient
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import Choice, button, column, label, row
+
+
+class PatientDialog(QDialog):
+    def __init__(self, session: Session, patient: Patient | None, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._patient = session, patient
+        self.setWindowTitle(self.tr("Edit patient") if patient else self.tr("New patient"))
+        self.setMinimumWidth(420)
+        identity = patient.identity if patient else Identity()
+        self.patient_id = QLineEdit(identity.patient_id)
+        self.family_name, self.given_name = QLineEdit(identity.family_name), QLineEdit(identity.given_name)
+        self.birth_date = QLineEdit(str(identity.birth_date or ""), placeholderText=self.tr("YYYY-MM-DD"))
+        sexes = {None: self.tr("Not stated"), Sex.FEMALE: self.tr("Female"), Sex.MALE: self.tr("Male")}
+        self.sex = Choice(self.tr("Sex"), sexes)
+        self.sex.set_value(identity.sex)
+        form = QFormLayout()
+        form.addRow(self.tr("Patient &ID"), self.patient_id)
+        form.addRow(self.tr("&Family name"), self.family_name)
+        form.addRow(self.tr("&Given name"), self.given_name)
+        form.addRow(self.tr("&Birth date"), self.birth_date)
+        form.addRow(self.tr("Sex"), row(self.sex, None))
+        self.problem = label(role="warning", wrap=True)
+        self.save_button = button(self.tr("Save"), self._save, primary=True)
+        buttons = row(None, button(self.tr("Cancel"), self.reject), self.save_button)
+        self.setLayout(column(form, self.problem, buttons, margin=16))
+        self.save_button.setDefault(True)
+
+    def reject(self) -> None:
+        if self.save_button.isEnabled():  # else a save is under way, and will answer here
+            super().reject()
+
+    def _save(self) -> None:
+        try:
+            born = typed_date(self.birth_date.text())
+        except RefusalError as refusal:
+            self._refused(str(refusal))
+            return
+        texts = (edit.text().strip() for edit in (self.patient_id, self.family_name, self.given_name))
+        identity = Identity(next(texts), next(texts), next(texts), born, self.sex.value())
+        patients = self._session.library.patients
+        self.save_button.setEnabled(False)
+        if self._patient:
+            work = partial(patients.edit, self._patient.key, identity)
+            self._session.change(work, lambda _: self.accept(), failed=self._refused)
+        else:
+            self._session.change(partial(patients.add, identity), self._added, failed=self._refused)
+
+    def _added(self, patient: Patient) -> None:
+        self._session.open_patient(patient.key)
+        self.accept()
+
+    def _refused(self, message: str) -> None:
+        self.problem.setText(message)
+        self.save_button.setEnabled(True)

@@ -1,0 +1,62 @@
+"""The open patient: who they are, their visits, and the tabs."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
+
+from vfdesk.exams.identity import Eye
+from vfdesk.ui.fields.fields_tab import FieldsTab
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.patients.examinations_tab import ExaminationsTab
+from vfdesk.ui.patients.history_tab import HistoryTab
+from vfdesk.ui.patients.timeline import Timeline
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import Choice, column, holding, label, row, tooltip
+
+TABS: tuple[Callable[[Session], PatientTab], ...] = (
+    FieldsTab,
+    HistoryTab,
+    ExaminationsTab,
+)
+
+
+class PatientView(QWidget):
+    def __init__(self, session: Session, empty_view: QWidget) -> None:
+        """`empty_view` takes the place of the tabs while the patient has no examination."""
+        super().__init__()
+        self._session, self._empty_view = session, empty_view
+        self.name, self.details = label(role="heading"), label(role="muted", wrap=True)
+        self.badge = label(self.tr("DEMONSTRATION, not a patient"), "badge")
+        self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        who = holding(column(None, self.name, self.details, row(self.badge, None), None, spacing=1))
+        who.setFixedSize(290, 62)
+        self.timeline = Timeline(session)
+        self.eyes = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
+        self.eyes.chosen.connect(lambda: session.select(self.eyes.value()))
+        self.tabs = QTabWidget()
+        self.tabs.setCornerWidget(self.eyes, Qt.Corner.TopRightCorner)
+        for make in TABS:
+            tab = make(session)
+            self.tabs.addTab(tab, tab.title)
+        layout = column(row(who, self.timeline), spacing=4)
+        layout.addWidget(self.tabs, 1)
+        layout.addWidget(empty_view, 1)
+        layout.addStretch()
+        layout.setContentsMargins(12, 6, 10, 4)
+        self.setLayout(layout)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        chart = self._session.chart
+        # While the next patient loads, nothing of the last one stays in view.
+        self.tabs.setVisible(chart is not None and bool(chart.examinations))
+        self._empty_view.setVisible(chart is not None and not chart.examinations)
+        demonstration = chart is not None and chart.patient.demonstration
+        self.badge.setVisible(demonstration)
+        self.details.setVisible(not demonstration)
+        self.name.setText(chart.patient.title if chart else "")
+        self.name.setToolTip(tooltip(self.name.text()))
+        self.details.setText(chart.patient.details if chart else "")
+        self.eyes.set_value(self._session.eye)

@@ -1,0 +1,135 @@
+"""The one route for work that is not drawing: it runs on another thread, and reports on the GUI's."""
+
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from vfdesk.clinic.progress import Progress
+from vfdesk.errors import explained
+
+Result = TypeVar("Result")
+
+
+class _Cancelled(BaseException):
+    """No `Exception`, so that a batch which goes on after a bad case does not go on after this."""
+
+
+@dataclass(eq=False)
+class Task:
+    label: str  # the status bar shows a task that has one, and offers to cancel it
+    channel: Hashable
+    owner: QObject | None
+    done: Callable[[Any], object] | None
+    failed: Callable[[str], object] | None
+    cancelled: Callable[[], object] | None = None
+    steps: tuple[int, int] = (0, 0)
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def cancel(self) -> None:
+        self.stop.set()
+
+
+class Tasks(QObject):
+    """Work must not touch widgets; `done` and `failed` may.
+
+    Neither is called once the task is cancelled or its `owner` is deleted. A new task cancels an earlier one
+    on its `channel`, so a slow answer for the last patient cannot appear under the next.
+    """
+
+    failed = Signal(str)  # for tasks that have no `failed` of their own
+    changed = Signal()  # a task began, advanced or ended
+    _advanced = Signal()
+    _ended = Signal(object, object, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.running: list[Task] = []
+        self._pool = ThreadPoolExecutor(4)
+        self._one_by_one = ThreadPoolExecutor(1)
+        self._advanced.connect(self.changed, Qt.ConnectionType.QueuedConnection)
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def run(
+        self,
+        work: Callable[[], Result],
+        done: Callable[[Result], object] | None = None,
+        *,
+        failed: Callable[[str], object] | None = None,
+        owner: QObject | None = None,
+        channel: Hashable = None,
+        in_order: bool = False,
+    ) -> Task:
+        """`in_order` is for changes: they run one after another, and finish even if the window closes."""
+        task = Task("", channel, owner, done, failed)
+        return self._start(task, work, self._one_by_one if in_order else self._pool)
+
+    def run_long(
+        self,
+        label: str,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], object] | None = None,
+        *,
+        failed: Callable[[str], object] | None = None,
+        cancelled: Callable[[], object] | None = None,
+        owner: QObject | None = None,
+        channel: Hashable = None,
+    ) -> Task:
+        """The work stops at its next call of `Progress` after a cancel, and then `cancelled` is called."""
+        task = Task(label, channel, owner, done, failed, cancelled)
+        return self._start(task, partial(work, partial(self._advance, task)), self._pool)
+
+    def cancel(self, channel: Hashable) -> None:
+        for task in self.running:
+            if channel is not None and task.channel == channel:
+                task.cancel()
+
+    def close(self) -> None:
+        self._one_by_one.shutdown()
+        for task in self.running:
+            task.cancel()
+            task.cancelled = None
+        self._pool.shutdown()
+
+    def _start(self, task: Task, work: Callable[[], object], executor: ThreadPoolExecutor) -> Task:
+        self.cancel(task.channel)
+        self.running.append(task)
+        executor.submit(self._work, task, work)
+        self.changed.emit()
+        return task
+
+    def _advance(self, task: Task, done: int, total: int) -> None:
+        if task.stop.is_set():
+            raise _Cancelled
+        before, task.steps = task.steps, (done, total)
+        if before[1] != total or 100 * before[0] // max(total, 1) != 100 * done // max(total, 1):
+            self._advanced.emit()
+
+    def _work(self, task: Task, work: Callable[[], object]) -> None:
+        result, message = None, None
+        try:
+            if not task.stop.is_set():
+                result = work()
+        except _Cancelled:
+            pass
+        except Exception as error:
+            message = explained(error)
+        self._ended.emit(task, [result], message)  # in a list, or Qt would convert a dict or a tuple
+
+    def _deliver(self, task: Task, result: list[object], message: str | None) -> None:
+        self.running.remove(task)
+        self.changed.emit()
+        if task.owner is not None and not isValid(task.owner):
+            return
+        if task.stop.is_set():
+            if task.cancelled:
+                task.cancelled()
+        elif message is not None:
+            (task.failed or self.failed.emit)(message)
+        elif task.done:
+            task.done(result[0])

@@ -1,0 +1,135 @@
+"""Small builders that keep the window consistent, and users' text plain."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+Value = TypeVar("Value")
+Item = QWidget | QLayout | None  # None is a stretch
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Never rich text. Roles are styled in the theme: heading, strong, muted, warning, estimate, badge."""
+    result = QLabel(text)
+    result.setTextFormat(Qt.TextFormat.PlainText)
+    result.setProperty("role", role)
+    result.setWordWrap(wrap)
+    return result
+
+
+def tooltip(text: str) -> str:
+    """Tooltips have no plain mode."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Sets a property that the theme's style sheet looks at."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+
+
+def button(text: str, clicked: Callable[[], object], primary: bool = False) -> QPushButton:
+    result = QPushButton(text)
+    result.setAutoDefault(False)
+    result.setProperty("role", "primary" if primary else "")
+    result.clicked.connect(lambda: clicked())
+    return result
+
+
+def action(parent: QObject, text: str, triggered: Callable[[], object], shortcut: str = "") -> QAction:
+    result = QAction(text, parent)
+    result.setShortcut(QKeySequence(shortcut))
+    result.triggered.connect(lambda: triggered())
+    return result
+
+
+def row(*items: Item, spacing: int = 8, margin: int = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, spacing, margin)
+
+
+def column(*items: Item, spacing: int = 8, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margin)
+
+
+def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margin: int) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def holding(layout: QLayout, name: str = "") -> QWidget:
+    """A widget round a layout. The theme frames one named "card"."""
+    widget = QWidget()
+    widget.setObjectName(name)
+    widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+    widget.setLayout(layout)
+    return widget
+
+
+def open_dialog(dialog: QDialog) -> None:
+    """Modal, but without a nested event loop."""
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
+class EmptyView(QWidget):
+    """Says why there is nothing to show, and offers the next step."""
+
+    def __init__(self, heading: str, text: str, *buttons: QWidget) -> None:
+        super().__init__()
+        self.heading, self.text = label(heading, "heading"), label(text, "muted", wrap=True)
+        for line in (self.heading, self.text):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(
+            column(None, self.heading, self.text, row(None, *buttons, None), None, spacing=12, margin=40)
+        )
+
+
+class Choice(QWidget, Generic[Value]):
+    """A few buttons side by side, of which one is down."""
+
+    chosen = Signal()  # by the user
+
+    def __init__(self, name: str, options: Mapping[Value, str]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.buttons: dict[Value, QToolButton] = {}
+        group = QButtonGroup(self)
+        for value, text in options.items():
+            option = self.buttons[value] = QToolButton()
+            option.setText(text)
+            option.setCheckable(True)
+            option.setAccessibleName(f"{name}: {text}")
+            group.addButton(option)
+        group.buttonClicked.connect(lambda: self.chosen.emit())
+        self.setLayout(row(*self.buttons.values(), spacing=2))
+        self.set_value(next(iter(options)))
+
+    def value(self) -> Value:
+        return next(value for value, option in self.buttons.items() if option.isChecked())
+
+    def set_value(self, value: Value) -> None:
+        self.buttons[value].setChecked(True)
