@@ -53,6 +53,8 @@ def column_names(header: Cells, expect: Collection[str]) -> list[str]:
 @lru_cache(maxsize=4096)
 def _normalised(cell: str) -> str:
     name = re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
+    if name == "visit_years":  # not a `visit` with a unit: that column counts the visits
+        return name
     return _POINT.sub(r"\1", _UNIT.sub("", name))
 
 
