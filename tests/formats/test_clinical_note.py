@@ -34,6 +34,8 @@ def items(note, eye=Eye.RIGHT):
             {"floaters": False, "eye_pain": False, "tearing": True},
         ),
         ("No change in floaters", {}),
+        ("Dry eye negative OU", {}),
+        ("No trabeculectomy. Diabetes without retinopathy.", {}),
         ("Floaters that do not bother her", {}),
         ("Eye pain has resolved", {}),
         ("Chest pain. Pain in the knee. Ankle swelling.", {}),

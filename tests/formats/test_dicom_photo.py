@@ -120,6 +120,14 @@ def test_refusals(tmp_path, tags, cause):
         read_photograph(saved_dicom(tmp_path, photo(**tags)))
 
 
+def test_a_stream_that_crashes_gdcm_is_refused(tmp_path):
+    path = compressed_by_gdcm(saved_dicom(tmp_path, photo()), gdcm.TransferSyntax.JPEGLosslessProcess14_1)
+    data = bytearray(path.read_bytes())
+    data[data.index(b"\xff\xc3") + 4] = 81  # the bits of each sample
+    with pytest.raises(RefusalError, match="damaged"):
+        read_photograph(saved(tmp_path, bytes(data)))
+
+
 @pytest.mark.parametrize("length", [140, 400, 600, 9000])
 def test_a_truncated_file(tmp_path, length):
     with pytest.raises(RefusalError, match="truncated"):

@@ -50,6 +50,11 @@ def test_a_dropped_value_does_not_let_another_column_pose_as_a_point(tmp_path):
     assert "a point may be missing" in found[1].message
 
 
+def test_full_width_letters_and_separate_accents(tmp_path):
+    [reading] = read(tmp_path, {"eye": "ＯＳ", "p1": "２５", "name": "Mu\u0308ller"})
+    assert (reading.eye.value, reading.content.field.db[0], reading.identity.name) == ("OS", 25, "M\xfcller")
+
+
 def test_patterns_and_scales_mix(tmp_path):
     g = {"pattern": "G1"} | {f"p{i}": "20" for i in range(55, 60)}
     tests = [reading.content for reading in read(tmp_path, {}, g, {"scale": "Octopus"})]

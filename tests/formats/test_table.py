@@ -53,6 +53,12 @@ def test_a_rare_accent_among_many_numbers(tmp_path, name, encoding):
         assert rows(tmp_path, text, encoding)[filler].text("name") == name
 
 
+@pytest.mark.parametrize("cell", ["-1", "2", "0.1", "maybe"])
+def test_an_unclear_answer_is_refused(tmp_path, cell):
+    with pytest.raises(RefusalError, match="not yes or no"):
+        rows(tmp_path, f"id,floaters\n1,{cell}")[0].yes_no("floaters")
+
+
 def test_a_classic_mac_csv(tmp_path):
     assert rows(tmp_path, "id,name\r1,Müller\r", "mac_roman")[0].text("name") == "Müller"
 

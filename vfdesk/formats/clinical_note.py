@@ -94,7 +94,7 @@ def _findings(phrase: Phrase) -> list[_Claim]:
         return []
     claims = []
     for key, pattern in terms.FINDINGS.items():
-        match = pattern.search(text)
+        match = (terms.UMBRELLA_TERMS.get(key, pattern) if stance is Stance.DENIED else pattern).search(text)
         if (
             match
             and not denial_follows(text, match.end() - 1)

@@ -15,6 +15,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
+from vfdesk.formats.gdcm_process import first_frame_by_gdcm
 from vfdesk.formats.pixels import check_pixel_count, damaged_image, reduced_rgb, to_eight_bits
 
 _PHOTOGRAPH_CLASSES = {
@@ -28,6 +29,14 @@ _PHOTOGRAPH_CLASSES = {
     uid.MultiFrameGrayscaleByteSecondaryCaptureImageStorage,
     uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage,
 }
+# Named, so that pydicom does not try GDCM first, in this process.
+_PLUGINS = {
+    uid.JPEGBaseline8Bit: "pillow",
+    uid.RLELossless: "pydicom",
+    **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "pylibjpeg"),
+}
+_END_OF_JPEG = b"\xff\xd9"
+_MOST_PADDING_BYTES = 1024
 _GIVE_A_PHOTOGRAPH = "Give a colour fundus photograph"
 
 
@@ -64,17 +73,18 @@ def _check_kind(dataset: Dataset) -> None:
 
 def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
     syntax = dataset.file_meta.TransferSyntaxUID
-    if syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes):
+    is_jpeg = syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
+    if is_jpeg:
         frame = get_frame(dataset.PixelData, 0, number_of_frames=int(dataset.get("NumberOfFrames") or 1))
-        # GDCM ends the whole process on some streams that stop short.
-        if b"\xff\xd9" not in frame[-16:]:
+        if _END_OF_JPEG not in frame[-_MOST_PADDING_BYTES:]:  # decoders would make up the missing part
             raise damaged_image()
         if syntax == uid.JPEGBaseline8Bit and dataset.PhotometricInterpretation.startswith("YBR"):
             return _drafted_jpeg(frame, (dataset.Columns, dataset.Rows), min_side_px)
-    plugin = "pillow" if syntax == uid.JPEGBaseline8Bit else ""
-    if syntax in uid.JPEG2000TransferSyntaxes:
-        plugin = "pylibjpeg"
-    return Image.fromarray(_displayed(pixel_array(dataset, index=0, decoding_plugin=plugin), dataset))
+    if is_jpeg and syntax not in _PLUGINS:
+        samples = first_frame_by_gdcm(str(dataset.filename))
+    else:
+        samples = pixel_array(dataset, index=0, decoding_plugin=_PLUGINS.get(syntax, ""))
+    return Image.fromarray(_displayed(samples, dataset))
 
 
 def _drafted_jpeg(frame: bytes, size: tuple[int, int], min_side_px: int | None) -> Image.Image:

@@ -45,7 +45,10 @@ def read_history(row: Row) -> History:
 
 
 def _read_visit(row: Row) -> Reading[History]:
-    return Reading(read_history(row), read_identity(row), row.eye("eye"), read_visit_time(row), row.place)
+    history = read_history(row)
+    if not history.known_items():
+        raise row.refusal("it holds no history item", "Fill in at least one, or remove the row")
+    return Reading(history, read_identity(row), row.eye("eye"), read_visit_time(row), row.place)
 
 
 def _parse_diagnosis(text: str) -> Diagnosis:

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ MISSING = frozenset(
 
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(.*)", re.ASCII)
 _TYPESET = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "µ": "u", "μ": "u"})
+_TYPESET |= {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width, from Asian keyboards
 _DURATION = re.compile(r"(?:(\d\d?):)?(\d\d?):(\d\d)(?:\.\d+)?")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 
@@ -30,7 +32,7 @@ def spellings(groups: Mapping[Value, str]) -> dict[str, Value]:
 
 def squeezed(text: str) -> str:
     """Without case, spaces, dots, hyphens and brackets, so that `O.D.` equals `od`."""
-    return re.sub(r"[\s._()\-–‑−]", "", text.casefold())
+    return re.sub(r"[\s._()\-‑]", "", text.translate(_TYPESET).casefold())
 
 
 _EYES = spellings(
@@ -46,9 +48,14 @@ _ANSWERS: dict[str, bool | None] = spellings(
     {
         True: "yes, y, true, t, 1, present, positive, +, x, ✓, ja, wahr, oui, vrai",
         False: "no, n, false, f, 0, absent, negative, none, nein, falsch, non, faux",
-        None: "U, unsure, not asked",
+        None: "U, unsure",
     }
 )
+
+
+def composed(text: str) -> str:
+    """macOS stores an accent apart from its letter, which would make one name look like two."""
+    return unicodedata.normalize("NFC", text)
 
 
 def parse_choice(text: str, choices: Mapping[str, Value], what: str, remedy: str) -> Value:
@@ -75,13 +82,11 @@ def parse_sex(text: str) -> Sex | None:
 
 
 def parse_yes_no(text: str) -> bool | None:
-    whole = re.sub(r"^([01])[.,]0+$", r"\1", text)  # pandas writes 1.0 in a column that has gaps
-    if text.startswith("-"):
-        whole = ""  # -1 is true in Access, and unknown in many studies
-    try:
-        return _ANSWERS[squeezed(whole)]
-    except KeyError:
-        raise RefusalError(f"{quoted(text)} is not yes or no", "Write yes, no or unknown") from None
+    # pandas writes 1.0 in a column that has gaps. -1 is refused: it is true in Access, and often unknown.
+    word = re.sub(r"^([01])[.,]0+$", r"\1", text.lower().rstrip("."))
+    if word not in _ANSWERS:
+        raise RefusalError(f"{quoted(text)} is not yes or no", "Write yes, no or unknown")
+    return _ANSWERS[word]
 
 
 def parse_time(text: str) -> dt.time:

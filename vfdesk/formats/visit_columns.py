@@ -2,6 +2,7 @@
 
 from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.formats.table import Row
+from vfdesk.formats.values import composed
 
 IDENTITY_COLUMNS = ("id", "name", "family_name", "given_name", "birth_date", "sex")
 VISIT_COLUMNS = ("date", "years")
@@ -12,9 +13,9 @@ _MAX_YEARS = 100
 def read_identity(row: Row) -> Identity:
     family_name, _, given_name = (row.text("name") or "").partition(",")
     return Identity(
-        patient_id=row.text("id") or "",
-        family_name=row.text("family_name") or family_name.strip(),
-        given_name=row.text("given_name") or given_name.strip(),
+        patient_id=composed(row.text("id") or ""),
+        family_name=composed(row.text("family_name") or family_name.strip()),
+        given_name=composed(row.text("given_name") or given_name.strip()),
         birth_date=row.date("birth_date"),
         sex=row.sex("sex"),
     )

@@ -12,7 +12,7 @@ from defusedxml.ElementTree import fromstring
 from vfdesk.errors import RefusalError
 from vfdesk.formats.dates import parse_date
 from vfdesk.formats.files import read_bytes
-from vfdesk.formats.values import parse_decimal
+from vfdesk.formats.values import composed, parse_decimal
 
 MAX_XML_MB = 50
 
@@ -37,7 +37,7 @@ def read_xml(path: Path) -> Element:
 
 def text_in(parent: Element, path: str) -> str:
     """Of the first match at any depth; empty if there is none."""
-    return " ".join((parent.findtext(f".//{path}") or "").split())
+    return composed(" ".join((parent.findtext(f".//{path}") or "").split()))
 
 
 def parsed_in(parent: Element, path: str, parse: Callable[[str], Value]) -> Value | None:

@@ -44,11 +44,13 @@ class Sentence:
     phrases: list[Phrase]
 
 
+_LONGEST_SENTENCE = 1000  # characters; in a longer run of text no scope can be trusted
 _SENTENCE_END = re.compile(r"[;!]|(?<!\bO)(?<!\by)(?<!\by\.o)(?<!\bvs)\.(?!\d)|(?<=\w\?)\s+(?=[A-Z])")
 _CLAUSE_END = words(r"but|however|although|though|whereas")
 _DENIAL = (
     r"no|not|never|nil|without|w/o|neither|den(?:y|ies|ying)|denied(?= \w)|negative for|free of|absence of"
 )
+_ABSENT = r"none|denied|absent|negative|neg|false"
 _AFFIRMATION = r"reports?|complains?|c/o|endorses|admits|notes|presents|positive for|s/p|status post|only"
 _PHRASE_END = re.compile(
     r",|\b(?:and|with)\b"
@@ -59,10 +61,11 @@ _PHRASE_END = re.compile(
 _DENIES = words(rf"{_DENIAL}|\w+n['’]t")
 _DENIES_A_LIST = words(r"den(?:y|ies|ied|ying)|negative for")
 _DENIED_AFTER = re.compile(
-    r"\b(?:none|nil|no|denied|denies|absent|negative|neg|not (?:present|reported|seen))\W*$"
+    rf"\b(?:{_ABSENT}|nil|no|denies|not (?:present|reported|seen))\W*$"
     r"|\([-−]\)|-ve\b|:\s*[-−n0]\s*$",
     re.IGNORECASE,
 )
+_STRAY_DENIAL = words(_ABSENT)
 _AFFIRMS = words(rf"{_AFFIRMATION}|has|had|have|having|underwent|known|diagnosed|yes|present|since")
 _PLANS = (
     r"consider\w*|plan\w*|schedul\w+|booked|listed|await\w*|pending|upcoming|next|tomorrow|need\w*|requir\w+"
@@ -130,6 +133,8 @@ def _heading_scope(title: str, section: Scope) -> Scope:
 def _line_sentences(line: str, heading: Scope) -> Iterator[Sentence]:
     last_subject = Subject.PATIENT
     for text in filter(None, map(str.strip, _SENTENCE_END.split(line))):
+        if len(text) > _LONGEST_SENTENCE:
+            continue
         if label := _HEADING.match(text):
             scope = _heading_scope(label[1], heading)
             if scope != Scope() or _SECTION.search(label[1]):  # "IOP: 18" is no heading
@@ -181,6 +186,8 @@ def _stances(clause: str, carried: Stance) -> Iterator[tuple[str, Stance]]:
             stance = Stance.DENIED
             is_list = _DENIES_A_LIST.search(text) or any(re.search(r"\bn?or\b", t) for t in texts[i + 1 :])
             carried = Stance.DENIED if is_list else Stance.UNSURE
+        elif _STRAY_DENIAL.search(text):
+            stance = Stance.UNSURE
         elif _AFFIRMS.search(text) or re.search(r"\(\+\)|\+ve\b", text):
             stance = carried = Stance.AFFIRMED
         else:

@@ -61,6 +61,12 @@ FINDINGS = {
     }.items()
 }
 
+# "No trabeculectomy" denies one operation, not every glaucoma surgery: only these words deny the whole item.
+UMBRELLA_TERMS = {
+    "glaucoma_surgery": words(r"glaucoma (?:surgery|operation)"),
+    "retinal_disease": words(r"retinal disease"),
+}
+
 DIAGNOSES = {
     Diagnosis.OPEN_ANGLE: words(r"[PCJ]?OAG|NTG|(?:open[- ]angle|(?:normal|low)[- ]tension) glaucoma"),
     Diagnosis.ANGLE_CLOSURE: words(r"[PCA]?ACG|(?:angle[- ]closure|(?:closed|narrow)[- ]angle) glaucoma"),

@@ -1,0 +1,27 @@
+"""Decodes a DICOM frame in a process of its own, since GDCM can crash on a damaged JPEG stream."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom.pixels.utils import pixel_array
+
+from vfdesk.formats.pixels import damaged_image
+
+_TIME_LIMIT_S = 120
+
+
+def first_frame_by_gdcm(filename: str) -> NDArray[np.integer]:
+    command = [sys.executable, "-P", "-m", __name__, filename]
+    child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIME_LIMIT_S)
+    if child.returncode != 0:
+        raise damaged_image()
+    return np.load(io.BytesIO(child.stdout))
+
+
+if __name__ == "__main__":
+    _frame = io.BytesIO()
+    np.save(_frame, pixel_array(sys.argv[1], index=0, decoding_plugin="gdcm"))
+    sys.stdout.buffer.write(_frame.getbuffer())
