@@ -7,7 +7,7 @@ import typer
 
 from vfdesk.cli.models import metrics_text
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
-from vfdesk.cli.train import progress_printer
+from vfdesk.cli.train import cohort_from, progress_printer
 
 
 def evaluate(
@@ -28,24 +28,17 @@ def evaluate(
 ) -> None:
     """Score a model on patients that it was not trained on, beside a trivial baseline."""
     from vfdesk.clinic.model_text import comparison_text
+    from vfdesk.clinic.pairing import Pairing
     from vfdesk.inference.bundle import find_bundle
     from vfdesk.training import evaluation
-    from vfdesk.training.cohort import read_cohort
 
     bundle, other, report = find_bundle(model), against and find_bundle(against), progress_printer(as_json)
-    if cohort:
-        examples, rejected = read_cohort(cohort)
-    else:
-        from vfdesk.clinic.library_cohort import library_examples
-        from vfdesk.library.library import Library
-
-        with Library(library) as opened:
-            examples, rejected = library_examples(opened, bundle.card), []
+    chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card))
     with Output(as_json) as output:
-        for row in rejected:
+        for row in chosen.rejected:
             output.refusal(row.case_id or row.place, row.message)
         result = evaluation.evaluate(
-            bundle, examples, cross_validation=cross_validation, device=device.value, report=report
+            bundle, chosen.examples, cross_validation=cross_validation, device=device.value, report=report
         )
         for row in result.rejected:
             output.refusal(row.case_id or row.place, row.message)
@@ -67,6 +60,6 @@ def evaluate(
         if out:
             from vfdesk.reports.evaluation_files import write_evaluation_plots
 
-            record["files"] = [str(path) for path in write_evaluation_plots(result, out)]
+            record["files"] = [str(path) for path in write_evaluation_plots(result, metrics, out)]
             texts.append("\n".join(record["files"]))
         output.case(record, "\n\n".join(texts))

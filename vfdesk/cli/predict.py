@@ -96,12 +96,13 @@ def _record(case: "Case", eye: Eye, estimate: FieldEstimate) -> dict[str, Any]:
 def _text(case: "Case", eye: Eye, estimate: FieldEstimate) -> str:
     field, (low_db, high_db), model = estimate.field, estimate.ms_interval_db, estimate.model
     ahead = f", {estimate.years_ahead:g} years ahead" if estimate.years_ahead else ""
+    used = ", ".join(estimate.inputs_used)
     unused = f"; not used: {', '.join(estimate.inputs_unused)}" if estimate.inputs_unused else ""
     lines = [
         f"{case.case_id}: {eye.label}, ESTIMATED {field.scale.value} {field.grid.name} field{ahead}",
         f"mean sensitivity {field.mean_sensitivity_db:.1f} dB (90% interval {low_db:.1f} to {high_db:.1f})",
         "; ".join(f"{label} {chance:.0%}" for label, chance in _bands(estimate).items()),
-        f"model {model.name} {model.version} ({model.evidence.value}), from {', '.join(estimate.inputs_used)}{unused}",
+        f"model {model.name} {model.version} ({model.evidence.value}), from {used}{unused}",
         *estimate.notes,
     ]
     return "\n  ".join(lines)

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vfdesk.cli.models import metrics_text
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, Output
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
+from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.training.progress import Progress, Report
 
 if TYPE_CHECKING:
+    from vfdesk.clinic.pairing import Pairing
     from vfdesk.exams.reading import Rejected
+    from vfdesk.training.cohort import Cohort
 
 _TASKS = "disc, photo, arcades, ensemble, disc-contours, history, future, outlines or finder"
 _BACKBONES = "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3 or linear"
@@ -22,8 +25,11 @@ _BACKBONES = "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3
 
 def train(
     task: Annotated[str, typer.Argument(help=f"{_TASKS}.")],
-    cohort: Annotated[Path, typer.Option(help="A cohort table.")],
     out: Annotated[Path, typer.Option(help="The new model's folder. Repeat the command to resume.")],
+    cohort: Annotated[
+        Path | None, typer.Option(help="A cohort table; else the library's paired visits.")
+    ] = None,
+    pattern: Annotated[str | None, typer.Option(help="Of the library's fields; else its commonest.")] = None,
     start_from: Annotated[
         list[str] | None, typer.Option(help="A model to fine-tune or build on, or imagenet, or random.")
     ] = None,
@@ -38,22 +44,34 @@ def train(
     evidence: Annotated[Evidence, typer.Option(help="What the cohort is.")] = Evidence.CLINICAL,
     credit: Annotated[str, typer.Option(help="For the card: whose data this is.")] = "",
     limit: Annotated[list[str] | None, typer.Option(help="For the card: a limit of the model.")] = None,
+    library: LibraryOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
 ) -> None:
     """Train a model, cross-validated by patient, and write its bundle."""
-    from vfdesk.errors import RefusalError
+    from vfdesk.clinic.pairing import Pairing
     from vfdesk.training.request import Request, require_training
 
     request = Request(
-        task, cohort, out, tuple(start_from or ()), fields, backbone, epochs, seed, device.value,
-        name, version, evidence, credit, tuple(limit or ()),
-    )  # fmt: skip
+        task,
+        out,
+        start_from=tuple(start_from or ()),
+        backbone=backbone,
+        epochs=epochs,
+        seed=seed,
+        device=device.value,
+        name=name,
+        version=version,
+        evidence=evidence,
+        credit=credit,
+        limits=tuple(limit or ()),
+    )
     try:
         _ = request.recipe
     except RefusalError as refusal:
         raise typer.BadParameter(str(refusal)) from None
     require_training()
+    chosen = cohort_from(cohort, fields, library, Pairing(pattern, looks_ahead=request.spec.kind == "future"))
     from vfdesk.training.trainer import train as run
 
     with Output(as_json) as output:
@@ -61,11 +79,23 @@ def train(
         def refuse(rejected: "Rejected") -> None:
             output.refusal(rejected.case_id or rejected.place, rejected.message)
 
-        card = run(request, refuse, progress_printer(as_json)).card
+        card = run(request, chosen, refuse, progress_printer(as_json)).card
         record = {"name": card.name, "task": card.task, "evidence": card.evidence.value, "folder": str(out)}
         output.case(
             record | {"metrics": card.metrics}, f"{card.name} is in {out}\n\n{metrics_text(card.metrics)}"
         )
+
+
+def cohort_from(table: Path | None, fields: Path | None, library: str | None, pairing: "Pairing") -> "Cohort":
+    if table:
+        from vfdesk.training.cohort import read_cohort
+
+        return read_cohort(table, fields)
+    from vfdesk.clinic.library_cohort import library_cohort
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened:
+        return library_cohort(opened, pairing)
 
 
 def progress_printer(as_json: bool) -> Report:

@@ -107,10 +107,12 @@ def comparison_text(name: str, comparison: Metrics) -> str:
     else:
         verdict = f"{name} is {'better' if interval[1] < 0 else 'worse'}."
     text = (
-        f"On the same {comparison['examples']} examples of {comparison['patients']} patients, {name} has an MAE of "
-        f"{comparison['mae']:.2f} dB and {other} of {comparison['other_mae']:.2f} dB: a paired difference of "
-        f"{figure(comparison, 'mae_difference', '+.2f')} dB. {verdict}"
+        f"On the same {comparison['examples']} examples of {comparison['patients']} patients, "
+        f"{name} has an MAE of {comparison['mae']:.2f} dB and {other} of {comparison['other_mae']:.2f} dB: "
+        f"a paired difference of {figure(comparison, 'mae_difference', '+.2f')} dB. {verdict}"
     )
+    if "instead_of" in comparison:
+        text = f"{comparison['instead_of']} estimates another kind of field, so it cannot be scored. {text}"
     if comparison["severe_bias"] is None:
         return text
     biases = (figure(comparison, key, "+.1f") for key in ("severe_bias", "other_severe_bias"))
@@ -151,5 +153,6 @@ def _input_text(card: Card, name: str) -> str:
     label = ITEM_LABELS.get(name, name)
     if name in card.input_ranges:
         lowest, highest = card.input_ranges[name]
-        return f"{label} ({lowest:g} to {highest:g}{' ' + MEASUREMENTS[name].unit if name in MEASUREMENTS else ''})"
+        unit = f" {MEASUREMENTS[name].unit}" if name in MEASUREMENTS else ""
+        return f"{label} ({lowest:g} to {highest:g}{unit})"
     return f"{label} ({'/'.join(card.input_categories[name])})" if name in card.input_categories else label

@@ -32,6 +32,14 @@ class Outlines:
     def vertical_cup_to_disc(self) -> float:
         return min(1.0, float(np.ptp(closed_curve(self.cup)[:, 1]) / np.ptp(closed_curve(self.disc)[:, 1])))
 
+    def check(self) -> None:
+        disc = closed_curve(self.disc)
+        centre = disc.mean(axis=0)
+        to_edge, to_cup = (np.array([1, 1j]) @ (points - centre).T for points in (disc, self.cup))
+        reach = np.interp(np.angle(to_cup), np.angle(to_edge), np.abs(to_edge), period=2 * np.pi)
+        if (np.abs(to_cup) > 1.1 * reach).any():
+            raise RefusalError("The cup would reach outside the disc", "Move the disc's edge first")
+
     def to_json(self) -> dict[str, list[list[float]]]:
         return {"disc": self.disc.tolist(), "cup": self.cup.tolist()}
 

@@ -13,7 +13,7 @@ MIN_BOX_PX = 100
 _MIN_HIGHLIGHT = 40
 _MAX_WASHED_OUT_SHARE = 0.5
 _MIN_WARM_SHARE = 0.5
-_MIN_SHARPNESS = 0.1
+_MIN_SHARPNESS = 0.17
 _MIN_DISC_LIT_SHARE = 0.9
 
 _RETAKE = "Take the photograph again"
@@ -29,7 +29,7 @@ def check_picture(retina: Retina) -> None:
         raise RefusalError("The picture is too dark", f"{_RETAKE} with more light or a wider pupil")
     if np.percentile(np.ptp(colours, axis=1), 90) < 6:
         raise RefusalError(
-            "The picture is grey, not a colour fundus photograph (infrared and red-free images are not judged)",
+            "The picture is grey, not a colour fundus photograph (infrared and red-free ones are refused)",
             WANTED,
         )
     if np.mean((red > blue) & (red > 0.85 * green)) < _MIN_WARM_SHARE:

@@ -48,7 +48,7 @@ def _extent(counts: NDArray[np.int_]) -> tuple[int, int]:
 
 
 def _without_white_surround(pixels: Pixels) -> Pixels:
-    """Some viewers export the round picture on white. Only white joined to a side goes: a cup is white too."""
+    """Some viewers export on white. Only white that is joined to a side goes, as a cup is white too."""
     if pixels[[0, 0, -1, -1], [0, -1, 0, -1]].min() < _WHITE_LEVEL:
         return pixels
     white = pixels.min(axis=2) >= _WHITE_LEVEL

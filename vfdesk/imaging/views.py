@@ -55,15 +55,15 @@ class Fundus:
         return Cutout(frame.centre_x, frame.centre_y, frame.side * _FRAME_SHARE, self.is_left)
 
     @property
-    def shows_posterior_pole(self) -> bool:
-        """Whether this is a picture of about 45° with the macula in it, as the wider views need."""
+    def is_wide(self) -> bool:
+        """Whether this is a picture of about 45° that shows the macula's side of the disc."""
         frame = self.retina.frame
         nasal_offset = (self.box.centre_x - frame.centre_x) / frame.side * (-1 if self.is_left else 1)
         vertical_offset = abs(self.box.centre_y - frame.centre_y) / frame.side
-        return 0.22 < self.box.side / frame.side < 0.36 and nasal_offset > 0.12 and vertical_offset < 0.2
+        return 0.21 < self.box.side / frame.side < 0.37 and nasal_offset > -0.08 and vertical_offset < 0.2
 
     def covers(self, view: View) -> bool:
-        return (view.span_boxes is not None and view.span_boxes < 1.5) or self.shows_posterior_pole
+        return (view.span_boxes is not None and view.span_boxes < 1.5) or self.is_wide
 
     def with_margin(self, view: View) -> Planes:
         """3 × side × side, normalised, 0 outside the lit part."""

@@ -50,7 +50,7 @@ class Anatomy:
         return bundle, open_backend(bundle, self._device)
 
     def find_disc(self, photo: Photograph) -> FoundDisc:
-        retina, sighting = self._sight(photo)
+        _, sighting = self._sight(photo)
         _require_disc(sighting)
         return FoundDisc(sighting.box, _eye_seen(sighting))
 
@@ -98,7 +98,7 @@ class Anatomy:
 def _require_disc(sighting: Sighting) -> None:
     if sighting.disc_probability < _SURE_OF_DISC:
         raise RefusalError(
-            "No optic disc was found: the picture is not a fundus photograph, is badly blurred, or misses the disc",
+            "No optic disc was found: the picture is not a fundus photograph, or does not show the disc",
             quality.WANTED,
         )
 

@@ -30,7 +30,7 @@ class Estimator:
         bundles = [find_bundle(model)] if model else [b for b in released_bundles() if b.card.target]
         if model and bundles[0].card.evidence is Evidence.SIMULATED:
             raise RefusalError(
-                f"The model {bundles[0].card.name} learned from simulated eyes, and says nothing of real ones",
+                f"The model {bundles[0].card.name} learned from simulated eyes, not from real ones",
                 "Choose a clinical model",
             )
         if not bundles:
@@ -95,7 +95,7 @@ class Examined:
     def estimate(self, history: History | None = None, years_ahead: float = 0.0) -> FieldEstimate:
         history = history or History()
         model, notes = self._choose(history, years_ahead)
-        if not self.fundus.shows_posterior_pole:
+        if not self.fundus.is_wide:
             notes.append(_DISC_ONLY)
         estimate = model.estimate(self.encoded(model), history, years_ahead)
         return replace(estimate, notes=(*notes, *estimate.notes))

@@ -49,7 +49,7 @@ class FieldModel:
         novelty = self.forward.novelty(halves_of(encoded))
         if not novelty[0] <= self.calibration.refused_novelty:
             raise RefusalError(
-                f"The picture is too unlike the fundus photographs that the model {self.card.name} learned from",
+                f"The picture is too unlike the fundus photographs that {self.card.name} learned from",
                 "Use a sharp, unedited colour photograph, or fine-tune the model on this camera's",
             )
         return novelty
@@ -88,13 +88,13 @@ class FieldModel:
         notes = [f"{objection}, so it was not used." for objection in self.history_input.objections(history)]
         if widening > 1:
             notes.append(
-                f"The photograph is unlike those that the model learned from: its intervals are {widening:.1f} "
-                "times as wide as usual, and may still be too narrow."
+                "The photograph is unlike those that the model learned from: its intervals are "
+                f"{widening:.1f} times as wide as usual, and may still be too narrow."
             )
         ages, age_years = self.card.data.ages_years, history.age_years
         if ages and age_years is not None and not ages[0] - 1 < age_years < ages[2] + 1:
             notes.append(
-                f"The model learned from patients aged {ages[0]:.0f} to {ages[2]:.0f}, and is untested at this age."
+                f"The model is untested at this age: its patients were {ages[0]:.0f} to {ages[2]:.0f}."
             )
         return notes
 

@@ -63,7 +63,8 @@ class HistoryInput:
     def _objection(self, key: str, value: float | str) -> str:
         if key in self.ranges:
             (lowest, highest), unit = self.ranges[key], MEASUREMENTS[key].unit
-            return f"{ITEM_LABELS[key]} {float(value):g} is outside the {lowest:g} to {highest:g} {unit} trained on"
+            trained_on = f"{lowest:g} to {highest:g} {unit}"
+            return f"{ITEM_LABELS[key]} {float(value):g} is outside the {trained_on} trained on"
         return (
             f"{ITEM_LABELS[key]} “{value}” is not among those trained on ({', '.join(self.categories[key])})"
         )

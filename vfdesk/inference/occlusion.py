@@ -66,7 +66,7 @@ def _cover(mask: Cutout, cutout: Cutout, side_px: int) -> Planes:
 
 
 def _masks(examined: Examined) -> list[Cutout]:
-    """Overlapping by half round the disc, where the estimate is most sensitive, and edge to edge elsewhere."""
+    """Overlapping by half round the disc, which matters most, and edge to edge elsewhere."""
     fundus, model = examined.fundus, examined.image_model
     box, frame, side = fundus.box, fundus.retina.frame, MASK_SIDE_BOXES * fundus.box.side
     cutouts = [fundus.cutout(view) for view in model.views]

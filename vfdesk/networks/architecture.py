@@ -29,6 +29,10 @@ class Architecture:
     points: int = 0
     history_items: tuple[str, ...] = ()
 
+    def view_like(self, view: View) -> View | None:
+        """One whose weights suit that view: an outlined crop can start from the plain crop."""
+        return next((own for own in self.views if own.span_boxes == view.span_boxes), None)
+
 
 def half_weights(rows: int) -> NDArray[np.float32]:
     """2 × rows: averages the upper and the lower half of a feature map, which share an odd middle row."""

@@ -46,6 +46,6 @@ class PixelEncoder(nn.Module):
 
 
 def pooled_halves(cells: Tensor) -> Tensor:
-    """n × channels × rows × columns to n × 2 × channels. The two halves of a disc serve opposite hemifields."""
+    """n × channels × rows × columns to n × 2 × channels. A disc's halves serve opposite hemifields."""
     weights = torch.from_numpy(half_weights(cells.shape[2])).to(cells.device)
     return weights @ cells.mean(dim=3).transpose(1, 2)

@@ -34,7 +34,7 @@ def stated_box(example: Example, photo: Photograph) -> DiscBox:
 
 
 def stated_masks(example: Example, fundus: Fundus, view: View) -> Planes:
-    """Disc and cup in the view with its margin. The file is black outside, grey on the rim, white in the cup."""
+    """Disc and cup in the padded view. The file is black outside, grey on the rim and white in the cup."""
     if example.outline is None:
         raise RefusalError("It has no mask", "Name one in the column outline")
     grey = read_photograph(example.outline).content.pixels[..., 0]
@@ -46,7 +46,7 @@ def stated_masks(example: Example, fundus: Fundus, view: View) -> Planes:
         raise RefusalError(
             "Its mask shows no disc inside the box", "Check that the mask belongs to the photograph"
         )
-    return cut.transpose(2, 0, 1)[:2].astype(np.float32) / 255
+    return (cut.transpose(2, 0, 1)[:2] / 255).astype(np.float32)
 
 
 def sighting_answer(example: Example, network: FinderNetwork) -> Answers:

@@ -74,7 +74,7 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
 
 
 def _fit_deepening(held_out: HeldOutFields) -> Deepening:
-    """Of the corrections that bring severe eyes' overestimate to its goal, the one that costs least in MAE."""
+    """Of the corrections that bring severe eyes' overestimate to its goal, the one with the least MAE."""
     severe, ms = held_out.severe, held_out.raw_db.mean(axis=1)
     if severe.sum() < _MIN_SEVERE_EXAMPLES:
         return Deepening(below_ms_db=0, slope=0)

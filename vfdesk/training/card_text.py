@@ -34,8 +34,9 @@ def evident_limits(data: TrainingData, estimates_fields: bool) -> list[str]:
     limits = []
     if estimates_fields and Diagnosis.NORMAL.value not in data.diagnoses:
         limits.append(
-            "The training data holds no eye known to be healthy. A healthy eye will be estimated like the mildest "
-            "eyes in it, some decibels too low, so an estimate can neither show nor rule out glaucoma."
+            "The training data holds no eye known to be healthy. A healthy eye will be estimated like "
+            "the mildest eyes in it, some decibels too low, so an estimate can neither show nor rule out "
+            "glaucoma."
         )
     if data.patients < _FEW_PATIENTS:
         limits.append(f"With only {data.patients} patients, its figures and its intervals are rough.")

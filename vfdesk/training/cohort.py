@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.photograph import Photograph
-from vfdesk.exams.reading import Rejected
-from vfdesk.formats.field_table import read_field
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.formats.field_table import read_field, read_field_table
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row, read_table
@@ -73,10 +74,17 @@ class Example:
         return marks
 
     def rejected(self, error: RefusalError) -> Rejected:
-        return Rejected(self.case_id, self.place, f"{self.place.capitalize()}: {error}")
+        return Rejected(self.case_id, self.place, f"{self.place[0].upper()}{self.place[1:]}: {error}")
 
 
-def read_cohort(path: Path) -> tuple[list[Example], list[Rejected]]:
+@dataclass(frozen=True, slots=True)
+class Cohort:
+    examples: Sequence[Example]
+    rejected: Sequence[Rejected] = ()
+    other_tests: Sequence[Reading[FieldTest]] = ()  # of the same eyes: they steady the training targets
+
+
+def read_cohort(path: Path, fields: Path | None = None) -> Cohort:
     table = read_table(path, expect=("patient", "eye", "image"))
     table.require("patient", "eye", "image")
     examples, rejected = [], []
@@ -87,7 +95,9 @@ def read_cohort(path: Path) -> tuple[list[Example], list[Rejected]]:
         except RefusalError as error:
             rejected.append(row.rejected(error))
     check_split(examples)
-    return examples, rejected
+    tests = read_field_table(fields) if fields else []
+    rejected += [test for test in tests if isinstance(test, Rejected)]
+    return Cohort(examples, rejected, [test for test in tests if isinstance(test, Reading)])
 
 
 def _example(row: Row, checksums: dict[Path, str]) -> Example:

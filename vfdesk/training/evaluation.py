@@ -1,6 +1,7 @@
 """A model's figures on a cohort, never from a patient that the scoring weights have seen."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,7 +16,7 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.estimator import Estimator
 from vfdesk.training import anatomy_scores
 from vfdesk.training.cohort import Example, patients_known
-from vfdesk.training.field_scores import Pairs, paired_difference, score_fields
+from vfdesk.training.field_scores import BASELINE_NAME, Pairs, paired_difference, score_fields
 from vfdesk.training.held_out import Answers, HeldOut, stacked
 from vfdesk.training.progress import Progress, Report, silently
 
@@ -84,20 +85,28 @@ def evaluate(
 def compare(
     evaluation: Evaluation, other: Bundle, *, device: str = "auto", report: Report = silently
 ) -> dict[str, Any]:
-    """Pair by pair, on the examples that both models can be scored on honestly."""
-    if evaluation.bundle.card.target is None or other.card.target is None:
+    """Pair by pair, on the examples that both models can be scored on honestly.
+
+    A model of another kind of field cannot be scored on them at all, so the trivial baseline stands in.
+    """
+    own, theirs = evaluation.bundle.card.target, other.card.target
+    if own is None or theirs is None:
         raise RefusalError("Only models of fields can be compared", "Choose two such models")
-    # For patients that it has seen, the other model answers with its held-out estimates.
-    seen = patients_known(evaluation.examples, other.card.training_patients)
-    groups = ([e for e in evaluation.examples if (e.patient in seen) is known] for known in (True, False))
-    others = [evaluate(other, group, device=device, report=report) for group in groups if group]
-    answers = {
-        example: {key: values[row] for key, values in one.answers.items()}
-        for one in others
-        for row, example in enumerate(one.examples)
-    }
-    pairs = evaluation.pairs().where(np.array([example in answers for example in evaluation.examples]))
-    other_pairs = Pairs.of(pairs.examples, stacked([answers[example] for example in pairs.examples]))
+    pairs = evaluation.pairs()
+    if (own.pattern, own.scale) != (theirs.pattern, theirs.scale):
+        baseline = Pairs.of(pairs.examples, {"db": pairs.answers["baseline_db"]})
+        return {"other": BASELINE_NAME, "instead_of": other.card.name, **paired_difference(pairs, baseline)}
+    seen, held_out = patients_known(pairs.examples, other.card.training_patients), HeldOut(other)
+    live, answers = _live_answers(other, device), {}
+    for done, example in enumerate(pairs.examples, start=1):
+        with suppress(RefusalError):
+            if answer := held_out.answer(example) if example.patient in seen else live(example):
+                answers[example] = answer
+        report(Progress(f"Evaluating {other.card.name}", done, len(pairs.examples)))
+    if not answers:
+        raise _nothing_to_score(other, [])
+    pairs = pairs.where(np.array([example in answers for example in pairs.examples]))
+    other_pairs = Pairs.of(pairs.examples, stacked(list(answers.values())))
     return {"other": other.card.name, **paired_difference(pairs, other_pairs)}
 
 
@@ -107,8 +116,8 @@ def _nothing_to_score(bundle: Bundle, rejected: list[Rejected]) -> RefusalError:
             f"No row could be scored. {rejected[0].message.rstrip('.')}", "Then evaluate again"
         )
     return RefusalError(
-        f"The cohort holds no patient that {bundle.card.name} can be scored on: it was trained on all of them, "
-        "or was asked for held-out estimates that it does not have",
+        f"The cohort holds no patient that {bundle.card.name} can be scored on: "
+        "it has learned from each patient, or has no held-out estimate for their photographs",
         "Give a cohort with other patients",
     )
 

@@ -114,7 +114,7 @@ def _summary(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
 
 
 def _with_shuffled_weights(bundle: Bundle, folder: Path, generator: np.random.Generator) -> Bundle:
-    """Each weight matrix keeps its values, in a random order, so the signal keeps its size and loses its sense."""
+    """Each weight matrix in a random order, so that the signal keeps its size and loses its sense."""
     checksums = {}
     for name in bundle.card.checksums:
         path = Path(shutil.copyfile(bundle.verified(name), folder / name))

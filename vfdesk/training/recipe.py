@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES
 from vfdesk.imaging.views import View
-from vfdesk.networks.architecture import Kind
+from vfdesk.networks.architecture import Architecture, Kind
 
 # An eye under this mean sensitivity counts as severe in training, calibration and evaluation.
 SEVERE_MS_DB = 15.0
+
+IMAGENET, RANDOM = "imagenet", "random"  # what a run can start from, besides a model
 
 DISC = View("disc", 128, 1.1)
 ARCADES = View("arcades", 160, 2.1, temporal_shift_boxes=0.45, flattened=True)
@@ -34,6 +36,15 @@ class TaskSpec:
     kind: Kind
     views: tuple[View, ...] = ()  # none: those of the model that it starts from
     recipe: Recipe = Recipe()
+
+    @property
+    def adds_a_head(self) -> bool:
+        return self.kind in ("history", "future")
+
+    def can_start_from(self, other: Architecture) -> bool:
+        if self.kind != "field":
+            return other.kind == ("field" if self.adds_a_head else self.kind)
+        return other.kind == "field" and all(map(other.view_like, self.views))
 
 
 TASKS = {

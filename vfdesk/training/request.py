@@ -18,10 +18,8 @@ def require_training() -> None:
 @dataclass(frozen=True, slots=True)
 class Request:
     task: str
-    cohort: Path
     out: Path
     start_from: tuple[str, ...] = ()
-    fields: Path | None = None  # further tests of the same eyes, which steady the targets
     backbone: str | None = None
     epochs: int | None = None
     seed: int = 0

@@ -14,10 +14,9 @@ from vfdesk.inference.fingerprints import Fingerprints
 from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.training.cohort import Example, patients_known
-from vfdesk.training.recipe import TaskSpec
+from vfdesk.training.recipe import IMAGENET, RANDOM, TaskSpec
 from vfdesk.training.run_folder import RunFolder
 
-IMAGENET, RANDOM = "imagenet", "random"
 _RELEASED_START = "ensemble"
 
 
@@ -31,10 +30,9 @@ class Start:
         cls, names: Sequence[str], spec: TaskSpec, backbone: str, examples: Sequence[Example]
     ) -> "Start":
         """By default the released model, which needs no download, unless it has seen these very patients."""
-        adds_a_head = spec.kind in ("history", "future")
         if names:
             bundles = tuple(find_bundle(name) for name in names if name not in (IMAGENET, RANDOM))
-            if adds_a_head and not (len(bundles) == 1 and bundles[0].card.target):
+            if spec.adds_a_head and not (len(bundles) == 1 and bundles[0].card.target):
                 raise RefusalError(
                     f"The task {spec.kind} builds on one model of fields", "Name it in --start-from"
                 )
@@ -43,7 +41,7 @@ class Start:
             return cls()
         released = find_bundle(_RELEASED_START)
         suits = released.card.architecture.backbone == backbone
-        if adds_a_head or (suits and not patients_known(examples, released.card.training_patients)):
+        if spec.adds_a_head or (suits and not patients_known(examples, released.card.training_patients)):
             return cls((released,), imagenet=True)
         return cls(imagenet=True)
 
@@ -85,7 +83,7 @@ class Start:
         self, architecture: Architecture, target: FieldTarget | None
     ) -> dict[str, tuple[Bundle, str]]:
         """For each part, a bundle and that bundle's part. A head serves only its own kind of field."""
-        sources = {}
+        sources: dict[str, tuple[Bundle, str]] = {}
         for bundle in self.bundles:
             card = bundle.card
             if card.architecture.backbone != architecture.backbone or (card.target is None) != (
@@ -100,14 +98,10 @@ class Start:
                 continue
             same_field = (card.target.pattern, card.target.scale) == (target.pattern, target.scale)
             for view in architecture.views:
-                # An outlined crop can start from the plain crop of the same geometry.
-                like = [
-                    v
-                    for v in card.architecture.views
-                    if (v.side_px, v.span_boxes) == (view.side_px, view.span_boxes)
-                ]
-                for role in ("encoder", "novelty", *(["head"] if same_field else [])) if like else ():
-                    sources[f"{role}-{view.name}"] = (bundle, f"{role}-{like[0].name}")
+                like = card.architecture.view_like(view)
+                for role in ("encoder", "novelty", *(["head"] if same_field else [])):
+                    if like:
+                        sources[f"{role}-{view.name}"] = (bundle, f"{role}-{like.name}")
         return sources
 
 

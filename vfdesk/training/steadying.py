@@ -16,7 +16,7 @@ _MEMORY_YEARS = 2.0
 
 
 def steadied_targets(examples: Sequence[Example], other_tests: Sequence[Reading[FieldTest]]) -> Floats:
-    """Each example's field averaged with that eye's other tests, which weigh less the further off they are."""
+    """Each example's field averaged with that eye's other tests, weighted by their nearness in time."""
     series: dict[tuple[str, Eye | None], dict[VisitTime, Field]] = defaultdict(dict)
     for test in other_tests:
         if test.when and test.content.field:

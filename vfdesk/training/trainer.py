@@ -12,8 +12,7 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.reading import Reading, Rejected
-from vfdesk.formats.field_table import read_field_table
+from vfdesk.exams.reading import Rejected
 from vfdesk.inference.backend import resolve_device
 from vfdesk.inference.bundle import CARD_FILE, Bundle, file_checksum
 from vfdesk.inference.card import Card
@@ -22,7 +21,7 @@ from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training import export
 from vfdesk.training.card_text import describe_data, evident_limits
-from vfdesk.training.cohort import fingerprints_of, patients_known, read_cohort, with_folds
+from vfdesk.training.cohort import Cohort, fingerprints_of, patients_known, with_folds
 from vfdesk.training.evaluation import evaluate
 from vfdesk.training.fitting import fit
 from vfdesk.training.held_out import Answers, joined, save_held_out
@@ -40,19 +39,22 @@ MIN_PATIENTS = 10
 _CURVE_POINTS = 4  # of held-out error in each fold: more would slow training down
 
 
-def train(request: Request, refuse: Callable[[Rejected], None], report: Report = silently) -> Bundle:
+def train(
+    request: Request, cohort: Cohort, refuse: Callable[[Rejected], None], report: Report = silently
+) -> Bundle:
     """Repeating a request resumes it. `refuse` hears of each row that is left out."""
-    return _Run(request, refuse, report).to_bundle()
+    return _Run(request, cohort, refuse, report).to_bundle()
 
 
 class _Run:
-    def __init__(self, request: Request, refuse: Callable[[Rejected], None], report: Report) -> None:
+    def __init__(
+        self, request: Request, cohort: Cohort, refuse: Callable[[Rejected], None], report: Report
+    ) -> None:
         self.request, self.report, self.folder = request, report, RunFolder(request.out)
-        recipe = request.recipe
-        examples, rejected = read_cohort(request.cohort)
+        recipe, examples, self.other_tests = request.recipe, cohort.examples, cohort.other_tests
         self.start = Start.choose(request.start_from, request.spec, recipe.backbone, examples)
         self.task = self._task(resolve_device(request.device))
-        for one in rejected + self.task.load(with_folds(examples) if examples else [], report):
+        for one in [*cohort.rejected, *self.task.load(with_folds(examples) if examples else [], report)]:
             refuse(one)
         self.examples = self.task.examples
         self.folds = np.array([example.fold for example in self.examples])
@@ -72,9 +74,8 @@ class _Run:
             base = self.start.bundles[0].card.architecture
             architecture = replace(architecture, backbone=base.backbone, views=base.views)
             recipe = replace(recipe, backbone=base.backbone)
-        tests = read_field_table(self.request.fields) if self.request.fields else []
         task = {"field": FieldTask, "history": HistoryTask, "future": FutureTask}[spec.kind]
-        return task(architecture, recipe, device, [test for test in tests if isinstance(test, Reading)])
+        return task(architecture, recipe, device, self.other_tests)
 
     def _scorable_rows(self) -> dict[str, Indices]:
         """By fold. Patients that the starting weights have seen still train, and are never scored."""
@@ -99,7 +100,7 @@ class _Run:
             "architecture": asdict(self.architecture),
             "recipe": asdict(self.task.recipe),
             "cohort": hashlib.sha256(repr((rows, masks)).encode()).hexdigest(),
-            "fields": self.request.fields and file_checksum(self.request.fields),
+            "other_tests": len(self.other_tests),
             "start": [
                 self.start.imagenet,
                 *(b.part_checksum(p) for b in self.start.bundles for p in b.parts),

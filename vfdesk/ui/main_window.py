@@ -12,7 +12,9 @@ from vfdesk import RESEARCH_NOTICE, __version__
 from vfdesk.library.library import Library
 from vfdesk.paths import RESOURCES
 from vfdesk.plots.fields import FieldStyle
+from vfdesk.ui.analysis.norms_dialog import NormsDialog
 from vfdesk.ui.library_dialogs import AuditDialog, RemovedDialog
+from vfdesk.ui.models.workspace import ModelsWorkspace
 from vfdesk.ui.patients.workspace import PatientsWorkspace
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import NoticeBar, TaskProgress
@@ -21,7 +23,7 @@ from vfdesk.ui.widgets import action, column, holding, open_dialog, row
 from vfdesk.ui.workspace import Workspace
 
 # The workspaces after Patients, in the order of the top bar.
-OTHER_WORKSPACES: tuple[Callable[[Session], Workspace], ...] = ()
+OTHER_WORKSPACES: tuple[Callable[[Session], Workspace], ...] = (ModelsWorkspace,)
 
 
 class MainWindow(QMainWindow):
@@ -46,7 +48,6 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(workspace)
             self.switcher.addTab(workspace.title)
         self.setCentralWidget(holding(column(self.notices, self._stack, spacing=0)))
-        self.statusBar().addPermanentWidget(TaskProgress(self.session.tasks))
         self._build_menus()
         self._build_top_bar()
 
@@ -69,6 +70,8 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if all(workspace.may_close() for workspace in self.workspaces):
+            if focused := self.focusWidget():
+                focused.clearFocus()  # saves a value that is still being typed
             self._settings.setValue("theme", self._theme.value)
             self._settings.setValue("field_style", self.session.field_style.value)
             self.session.tasks.close()
@@ -78,11 +81,13 @@ class MainWindow(QMainWindow):
     def _build_top_bar(self) -> None:
         self.switcher.setAccessibleName(self.tr("Workspace"))
         self.switcher.setDrawBase(False)
+        self.switcher.setExpanding(False)
+        self.switcher.setStyleSheet("font-weight: 600")
         self.switcher.currentChanged.connect(self._switch)
         self._top_bar = self.addToolBar(self.tr("Workspaces"))
         self._top_bar.setMovable(False)
         self._top_bar.toggleViewAction().setVisible(False)
-        self._top_bar.addWidget(holding(row(self.switcher, None)))
+        self._top_bar.addWidget(holding(row(self.switcher, None, TaskProgress(self.session.tasks), None)))
         self._top_bar.addActions(self.patients.tools)
 
     def _switch(self, place: int) -> None:
@@ -104,6 +109,7 @@ class MainWindow(QMainWindow):
                 action(
                     self, self.tr("&Removed items…"), lambda: open_dialog(RemovedDialog(self.session, self))
                 ),
+                action(self, self.tr("&Norms…"), lambda: open_dialog(NormsDialog(self.session, self))),
                 action(self, self.tr("&Audit trail…"), lambda: open_dialog(AuditDialog(self.session, self))),
             ]
         )

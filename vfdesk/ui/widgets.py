@@ -4,9 +4,10 @@ import html
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QBoxLayout,
     QButtonGroup,
     QDialog,
@@ -14,12 +15,14 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 Value = TypeVar("Value")
+Widget = TypeVar("Widget", bound=QWidget)
 Item = QWidget | QLayout | None  # None is a stretch
 
 
@@ -30,6 +33,12 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     result.setProperty("role", role)
     result.setWordWrap(wrap)
     return result
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """For screen readers."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def tooltip(text: str) -> str:
@@ -117,19 +126,25 @@ class Choice(QWidget, Generic[Value]):
         super().__init__()
         self.setAccessibleName(name)
         self.buttons: dict[Value, QToolButton] = {}
-        group = QButtonGroup(self)
+        self._group = QButtonGroup(self)
         for value, text in options.items():
             option = self.buttons[value] = QToolButton()
             option.setText(text)
             option.setCheckable(True)
             option.setAccessibleName(f"{name}: {text}")
-            group.addButton(option)
-        group.buttonClicked.connect(lambda: self.chosen.emit())
+            self._group.addButton(option)
+        self._group.buttonToggled.connect(self._toggled)  # the arrow keys change the choice without a click
         self.setLayout(row(*self.buttons.values(), spacing=2))
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.set_value(next(iter(options)))
 
     def value(self) -> Value:
         return next(value for value, option in self.buttons.items() if option.isChecked())
 
     def set_value(self, value: Value) -> None:
-        self.buttons[value].setChecked(True)
+        with QSignalBlocker(self):
+            self.buttons[value].setChecked(True)
+
+    def _toggled(self, _button: QAbstractButton, down: bool) -> None:
+        if down:
+            self.chosen.emit()

@@ -62,7 +62,7 @@ class HistoryTask(_ContextTask):
     def complete_architecture(self) -> Architecture:
         if not self._input.ranges and not self._input.categories:
             raise RefusalError(
-                f"No history item varies in the cohort, with {_MIN_PATIENTS_PER_ANSWER} patients for each answer",
+                f"No history item has two answers that {_MIN_PATIENTS_PER_ANSWER} patients each have given",
                 "Add columns such as age, sex and iop",
             )
         self.architecture = replace(self.architecture, history_items=tuple(ITEM_LABELS))
@@ -78,11 +78,11 @@ class HistoryTask(_ContextTask):
         ranges, categories = {}, {}
         for key, by_value in patients.items():
             common = sorted(value for value, who in by_value.items() if len(who) >= _MIN_PATIENTS_PER_ANSWER)
+            answered = len(set().union(*by_value.values()))
             if key not in MEASUREMENTS and len(common) > 1:
                 categories[key] = common
-            elif key in MEASUREMENTS and len(by_value) > 1:
-                if len(set().union(*by_value.values())) >= 2 * _MIN_PATIENTS_PER_ANSWER:
-                    ranges[key] = (min(by_value), max(by_value))
+            elif key in MEASUREMENTS and len(by_value) > 1 and answered >= 2 * _MIN_PATIENTS_PER_ANSWER:
+                ranges[key] = (min(by_value), max(by_value))
         return HistoryInput(tuple(ITEM_LABELS), ranges, categories)
 
     def context(self, rows: Indices) -> Array:

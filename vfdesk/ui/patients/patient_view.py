@@ -6,6 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
 from vfdesk.exams.identity import Eye
+from vfdesk.ui.analysis.analysis_tab import AnalysisTab
+from vfdesk.ui.analysis.progression_tab import ProgressionTab
+from vfdesk.ui.explain.explain_tab import ExplainTab
 from vfdesk.ui.fields.fields_tab import FieldsTab
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.examinations_tab import ExaminationsTab
@@ -16,6 +19,9 @@ from vfdesk.ui.widgets import Choice, column, holding, label, row, tooltip
 
 TABS: tuple[Callable[[Session], PatientTab], ...] = (
     FieldsTab,
+    ExplainTab,
+    AnalysisTab,
+    ProgressionTab,
     HistoryTab,
     ExaminationsTab,
 )
@@ -35,10 +41,13 @@ class PatientView(QWidget):
         self.eyes = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
         self.eyes.chosen.connect(lambda: session.select(self.eyes.value()))
         self.tabs = QTabWidget()
-        self.tabs.setCornerWidget(self.eyes, Qt.Corner.TopRightCorner)
-        for make in TABS:
-            tab = make(session)
-            self.tabs.addTab(tab, tab.title)
+        self._pages = [make(session) for make in TABS]
+        controls = [page.controls for page in self._pages if page.controls]
+        self.tabs.setCornerWidget(holding(row(None, self.eyes, *controls)), Qt.Corner.TopRightCorner)
+        for page in self._pages:
+            self.tabs.addTab(page, page.title)
+        self.tabs.currentChanged.connect(self._show_controls)
+        self._show_controls(0)
         layout = column(row(who, self.timeline), spacing=4)
         layout.addWidget(self.tabs, 1)
         layout.addWidget(empty_view, 1)
@@ -47,6 +56,11 @@ class PatientView(QWidget):
         self.setLayout(layout)
         session.changed.connect(self._refresh)
         self._refresh()
+
+    def _show_controls(self, place: int) -> None:
+        shown = self._pages[place].controls or self.eyes
+        for controls in (self.eyes, *(page.controls for page in self._pages if page.controls)):
+            controls.setVisible(controls is shown)
 
     def _refresh(self) -> None:
         chart = self._session.chart

@@ -1,0 +1,36 @@
+"""A plot as a picture file."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from vfdesk.errors import RefusalError
+from vfdesk.plots.palette import PRINT
+from vfdesk.plots.panel import Plot
+from vfdesk.reports.pages import start_qt
+from vfdesk.reports.saving import replacing
+
+_QUICK_PNG = 80  # Qt's "quality", which for PNG only trades size for speed
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise RefusalError(
+            f"The folder {folder.name} cannot be made ({error.strerror})", "Choose one that you may write to"
+        ) from error
+
+
+def write_png(path: Path, plot: Plot, width: int, height: int, magnification: float = 1.0) -> Path:
+    start_qt()
+    image = QImage(round(width * magnification), round(height * magnification), QImage.Format.Format_RGB32)
+    image.fill(PRINT.window)
+    with QPainter(image) as painter:
+        painter.scale(magnification, magnification)
+        plot.paint(painter, QRectF(0, 0, width, height), PRINT)
+    with replacing(path) as draft:
+        if not image.save(str(draft), quality=_QUICK_PNG):
+            raise RefusalError(f"{path.name} could not be written", "Check that the disk has room")
+    return path

@@ -1,0 +1,171 @@
+"""Where in the photograph each point of the estimate comes from, and the disc's outlines."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QSlider
+
+from vfdesk.clinic.explaining import Explained, explain, occlude, save_outlines
+from vfdesk.exams.explanation import Explanation, Method
+from vfdesk.imaging.outlines import Outlines
+from vfdesk.library.records import Chart
+from vfdesk.plots.fields import estimate_plot
+from vfdesk.plots.overlay import Overlays, clusters_of
+from vfdesk.plots.panel import Message, Panel
+from vfdesk.ui.explain.outline_editor import OutlineEditor
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import Choice, button, column, label, named, row
+
+_OVERLAY_PX = 512
+
+
+class ExplainTab(PatientTab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, self.tr("Explain"))
+        self.explained: Explained | None = None
+        self._occlusion: Explanation | None = None
+        self._overlays: Overlays | None = None
+        self._point: int | None = None  # stays after the pointer has left, so that its map can be looked at
+        self.overlay, self.field, self.editor = PlotView(session), PlotView(session), OutlineEditor(session)
+        self._build_controls()
+        side = column(self.field, self.editor)
+        views = row()
+        views.addWidget(self.overlay, 3)
+        views.addLayout(side, 2)
+        opacity_label = label(self.tr("O&pacity"))
+        opacity_label.setBuddy(self.opacity)
+        controls = row(self.method, self.extent, self.subject, opacity_label, self.opacity, None, self.reset)
+        self.setLayout(column(controls, views, margin=6))
+        self.editor.edited.connect(lambda: self._save_outlines(self.editor.outlines))
+        session.hover_changed.connect(self._follow_hover)
+
+    def _build_controls(self) -> None:
+        methods = {Method.HEATMAP: self.tr("Heatmap"), Method.OCCLUSION: self.tr("Occlusion")}
+        self.method = Choice(self.tr("Method"), methods)
+        self.extent = Choice(self.tr("Show"), {True: self.tr("Disc"), False: self.tr("All that it sees")})
+        for choice in (self.method, self.extent):
+            choice.chosen.connect(self._prepare_overlays)
+        self.subject = named(QComboBox(placeholderText=self.tr("One point")), self.tr("Cluster"))
+        self.subject.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.subject.activated.connect(lambda: self._show_point(None))
+        self.opacity = named(QSlider(Qt.Orientation.Horizontal), self.tr("Opacity"))
+        self.opacity.setRange(0, 100)
+        self.opacity.setValue(80)
+        self.opacity.setFixedWidth(120)
+        self.opacity.valueChanged.connect(self._draw)
+        self.reset = button(self.tr("Reset outlines"), partial(self._save_outlines, None))
+
+    def show_chart(self, chart: Chart) -> None:
+        session, visit = self.session, self.session.visit()
+        photograph = visit.photograph if visit else None
+        shown = self.explained.photograph if self.explained else None
+        if not (
+            photograph
+            and shown
+            and (photograph.key, photograph.corrected_box) == (shown.key, shown.corrected_box)
+        ):
+            self._clear(
+                self.tr("Working…") if photograph else self.tr("No photograph of this eye. Drop one here.")
+            )
+        if photograph:
+            work = partial(explain, session.estimating, photograph)
+            session.tasks.run(
+                work, self._show, failed=partial(self._clear, warning=True), owner=self, channel="explain"
+            )
+
+    def _clear(self, text: str, warning: bool = False) -> None:
+        for channel in ("explain", "occlusion"):
+            self.session.tasks.cancel(channel)
+        self.explained = self._occlusion = self._overlays = None
+        # Occlusion takes seconds, so it is never started by stepping to another photograph.
+        self.method.set_value(Method.HEATMAP)
+        self.overlay.set_plot(Message(Panel(self.tr("Heatmap"), self.session.eye), text, warning))
+        self.field.set_plot(Message(Panel(self.tr("Estimated field"), self.session.eye), ""))
+        self.editor.show_message(self.session.eye, "")
+        self.reset.setEnabled(False)
+
+    def _show(self, explained: Explained) -> None:
+        self.explained, photograph, heatmaps = explained, explained.photograph, explained.heatmaps
+        if self._occlusion and self._occlusion.model != heatmaps.model:
+            self._occlusion = None
+        plot = estimate_plot(explained.estimate, photograph.eye, self.session.field_style)
+        subtitle = self.tr("From the photograph of {0} alone. Hover a point.").format(photograph.when)
+        self.field.set_plot(replace(plot, panel=replace(plot.panel, subtitle=subtitle)))
+        edited = photograph.outlines is not None
+        if isinstance(explained.outlines, Outlines):
+            self.editor.show_outlines(
+                photograph.eye, explained.image, heatmaps.box, explained.outlines, edited
+            )
+        else:
+            self.editor.show_message(photograph.eye, str(explained.outlines))
+        self.reset.setEnabled(edited)
+        subjects = [self.tr("Whole field"), *clusters_of(heatmaps)]
+        if subjects != [self.subject.itemText(place) for place in range(self.subject.count())]:
+            self.subject.clear()
+            self.subject.addItems(subjects)
+            self.subject.setCurrentIndex(0)
+            self._point = None
+        self._prepare_overlays()
+
+    def _prepare_overlays(self) -> None:
+        explained, tasks = self.explained, self.session.tasks
+        if explained is None:
+            return
+        explanation = explained.heatmaps if self.method.value() is Method.HEATMAP else self._occlusion
+        if explanation:
+            tasks.cancel("occlusion")
+            self._overlays = Overlays.of(explanation, explained.image, self.extent.value(), _OVERLAY_PX)
+            self._draw()
+        elif not any(task.channel == "occlusion" and not task.stop.is_set() for task in tasks.running):
+            self._overlays, text = None, self.tr("Hiding each part of the photograph in turn")
+            self.overlay.set_plot(Message(Panel(self.tr("Occlusion"), explained.photograph.eye), f"{text}…"))
+            work = partial(occlude, self.session.estimating, explained.photograph)
+            tasks.run_long(
+                text, work, self._show_occlusion, cancelled=self._give_up, owner=self, channel="occlusion"
+            )
+
+    def _show_occlusion(self, occlusion: Explanation) -> None:
+        self._occlusion = occlusion
+        self._prepare_overlays()
+
+    def _give_up(self) -> None:
+        self.method.set_value(Method.HEATMAP)
+        self._prepare_overlays()
+
+    def _follow_hover(self) -> None:
+        hovered, overlays = self.session.hovered, self._overlays
+        if hovered and overlays and self.isVisible() and hovered.eye is overlays.explanation.eye:
+            index = hovered.index_on(overlays.explanation.grid)
+            if index is not None and not overlays.explanation.grid.blind_spot[index]:
+                self.subject.setCurrentIndex(-1)
+                self._show_point(index)
+
+    def _show_point(self, index: int | None) -> None:
+        self._point = index
+        self._draw()
+
+    def _draw(self) -> None:
+        overlays, opacity, name = self._overlays, self.opacity.value() / 100, self.subject.currentText()
+        if overlays is None:
+            return
+        if self._point is not None:
+            self.overlay.set_plot(overlays.point_plot(self._point, opacity))
+            return
+        everywhere = np.flatnonzero(~overlays.explanation.grid.blind_spot)
+        points = clusters_of(overlays.explanation).get(name, everywhere)
+        subject = self.tr("{0}: the mean of {1} points").format(name, len(points))
+        self.overlay.set_plot(overlays.plot(points, subject, opacity))
+
+    def _save_outlines(self, outlines: Outlines | None) -> None:
+        if self.explained:
+            work = partial(save_outlines, self.session.library, self.explained.photograph, outlines)
+            self.session.change(work, failed=self._refuse_outlines)
+
+    def _refuse_outlines(self, message: str) -> None:
+        self.session.complain(message)
+        if self.explained:
+            self._show(self.explained)

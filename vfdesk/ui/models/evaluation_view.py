@@ -1,0 +1,110 @@
+"""Scores the chosen model on a cohort, and makes it the default only after a paired comparison."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTextBrowser, QWidget
+
+from vfdesk.clinic.estimating import set_default_model
+from vfdesk.clinic.model_text import comparison_text
+from vfdesk.clinic.validating import Validation, validate
+from vfdesk.inference.bundle import Bundle
+from vfdesk.plots.evaluation import agreement_plots
+from vfdesk.ui.models.cohort_picker import CohortPicker
+from vfdesk.ui.models.figures import figures_html, paragraph
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import EmptyView, button, column, holding, label, named, row
+
+_REFUSALS_SHOWN = 50
+
+
+class EvaluationView(QWidget):
+    default_changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._bundle: Bundle | None = None
+        self.validation: Validation | None = None
+        self.cohort = CohortPicker()
+        self.compare = QCheckBox(self.tr("&Compare with the model in use"))
+        self.compare.setChecked(True)
+        self.start = button(self.tr("&Evaluate"), self._evaluate, primary=True)
+        self.adopt = button(self.tr("Make it the &default"), self._adopt)
+        self.adopt.setToolTip(self.tr("Possible once it has been compared with the model in use"))
+        self.verdict = label(role="strong", wrap=True)
+        self.plots = [PlotView(session) for _ in range(3)]
+        self.figures = named(QTextBrowser(), self.tr("Figures"))
+        self._plot_row = holding(row(*self.plots))
+        self._plot_row.setFixedHeight(280)
+        self.empty = EmptyView("", "")
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(holding(column(self.verdict, self._plot_row, self.figures)))
+        self.setLayout(
+            column(row(self.cohort, self.compare, self.start, None, self.adopt), self._pages, margin=6)
+        )
+
+    def show_model(self, bundle: Bundle) -> None:
+        if self._bundle is None or bundle.folder != self._bundle.folder:
+            self._session.tasks.cancel("evaluation")
+            self._bundle = bundle
+            self.compare.setEnabled(bundle.card.target is not None)
+            self._invite()
+
+    def _invite(self) -> None:
+        text = self.tr(
+            "Choose the library or a cohort table, and press Evaluate. "
+            "Patients that the model was trained on are left out."
+        )
+        self._say(self.tr("How does it do on your patients?"), text)
+
+    def _say(self, heading: str, text: str, busy: bool = False) -> None:
+        self.validation = None
+        self.empty.heading.setText(heading)
+        self.empty.text.setText(text)
+        self._pages.setCurrentIndex(0)
+        self.start.setEnabled(not busy)
+        self.adopt.setEnabled(False)
+
+    def _evaluate(self) -> None:
+        if self._bundle is None:
+            return
+        with_comparison = self.compare.isEnabled() and self.compare.isChecked()
+        heading = self.tr("Evaluating {0}").format(self._bundle.card.name)
+        self._say(heading, self.tr("You can go on working. The status bar shows the progress."), busy=True)
+        self._session.tasks.run_long(
+            heading,
+            partial(validate, self._session.library, self._bundle, self.cohort.table, with_comparison),
+            self._show,
+            failed=partial(self._say, self.tr("It could not be evaluated")),
+            cancelled=self._invite,
+            owner=self,
+            channel="evaluation",
+        )
+
+    def _show(self, validation: Validation) -> None:
+        self.validation, name = validation, validation.evaluation.bundle.card.name
+        plots = agreement_plots(validation.evaluation, validation.metrics)
+        self._plot_row.setVisible(bool(plots))
+        for view, plot in zip(self.plots, plots.values(), strict=False):
+            view.set_plot(plot)
+        self.verdict.setText(comparison_text(name, validation.comparison) if validation.comparison else "")
+        self.verdict.setVisible(validation.comparison is not None)
+        refusals = [paragraph(rejected.message) for rejected in validation.rejected[:_REFUSALS_SHOWN]]
+        heading = f"<h4>{self.tr('Rows not scored')} ({len(validation.rejected)})</h4>" if refusals else ""
+        self.figures.setHtml(figures_html(validation.metrics) + heading + "".join(refusals))
+        self._pages.setCurrentIndex(1)
+        self.start.setEnabled(True)
+        self.adopt.setEnabled(validation.comparison is not None)
+
+    def _adopt(self) -> None:
+        if self.validation:
+            name = self.validation.evaluation.bundle.folder.name
+            self.adopt.setEnabled(False)
+            work = partial(set_default_model, self._session.library, name)
+            self._session.change(work, lambda _: self.default_changed.emit())
+            self._session.tell(
+                self.tr("New estimates come from {0}. Stored ones keep their model.").format(name)
+            )

@@ -1,0 +1,84 @@
+"""What to train, on what, and from where."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from vfdesk.clinic.training_runs import TrainingChoices
+from vfdesk.inference.bundle import Bundle
+from vfdesk.networks.architecture import BACKBONES
+from vfdesk.perimetry.grids import GRIDS
+from vfdesk.training.recipe import IMAGENET, RANDOM, TASKS
+from vfdesk.ui.models.cohort_picker import CohortPicker
+from vfdesk.ui.widgets import label
+
+
+class TrainingForm(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._bundles: Sequence[Bundle] = ()
+        self.name = QLineEdit(placeholderText=self.tr("such as our-clinic-1"))
+        self.task, self.pattern, self.start_from, self.backbone = (QComboBox() for _ in range(4))
+        self.cohort, self.epochs = CohortPicker(), QSpinBox(minimum=1, maximum=500)
+        self.summary = label(role="muted", wrap=True)
+        self.task.addItems(list(TASKS))
+        self.backbone.addItems(list(BACKBONES))
+        self.pattern.addItem(self.tr("The commonest"))
+        for name in GRIDS:
+            self.pattern.addItem(name, name)
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        for text, widget in (
+            (self.tr("&Name"), self.name),
+            (self.tr("Tas&k"), self.task),
+            ("", self.summary),
+            (self.tr("C&ohort"), self.cohort),
+            (self.tr("Pattern"), self.pattern),
+            (self.tr("Start from"), self.start_from),
+            (self.tr("&Backbone"), self.backbone),
+            (self.tr("Epochs"), self.epochs),
+        ):
+            form.addRow(text, widget)
+            widget.setAccessibleName(text.replace("&", ""))
+        self.task.currentIndexChanged.connect(self._offer_for_task)
+        self.start_from.currentIndexChanged.connect(self._enable)
+        self.cohort.changed.connect(self._enable)
+
+    def set_models(self, bundles: Sequence[Bundle]) -> None:
+        if [bundle.folder for bundle in bundles] != [bundle.folder for bundle in self._bundles]:
+            self._bundles = bundles
+            self._offer_for_task()
+
+    def choices(self) -> TrainingChoices:
+        start = self.start_from.currentData()
+        inherited = next(
+            (b.card.architecture.backbone for b in self._bundles if b.folder.name == start), None
+        )
+        is_plain = TASKS[self.task.currentText()].kind == "field"
+        return TrainingChoices(
+            name=self.name.text(),
+            task=self.task.currentText(),
+            table=self.cohort.table,
+            pattern=self.pattern.currentData(),
+            start_from=start,
+            backbone=(inherited or self.backbone.currentText()) if is_plain else None,
+            epochs=self.epochs.value(),
+        )
+
+    def _offer_for_task(self) -> None:
+        spec = TASKS[self.task.currentText()]
+        self.summary.setText(spec.summary)
+        self.epochs.setValue(spec.recipe.epochs)
+        self.start_from.clear()
+        for bundle in self._bundles:
+            if spec.can_start_from(bundle.card.architecture):
+                self.start_from.addItem(self.tr("The model {0}").format(bundle.card.name), bundle.folder.name)
+        if spec.kind == "field":
+            self.start_from.addItem(self.tr("ImageNet weights (downloads them)"), IMAGENET)
+        if not spec.adds_a_head:
+            self.start_from.addItem(self.tr("Random weights"), RANDOM)
+
+    def _enable(self) -> None:
+        is_plain = TASKS[self.task.currentText()].kind == "field"
+        self.backbone.setEnabled(is_plain and self.start_from.currentData() in (IMAGENET, RANDOM))
+        self.pattern.setEnabled(self.cohort.table is None)

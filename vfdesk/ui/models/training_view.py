@@ -1,0 +1,146 @@
+"""Starts, watches, stops and resumes a training run."""
+
+from collections import defaultdict
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QProgressBar, QWidget
+
+from vfdesk.clinic.training_runs import TrainingRun, plan_run, unfinished_runs
+from vfdesk.errors import RefusalError
+from vfdesk.plots.evaluation import Curves
+from vfdesk.plots.panel import Message, Panel
+from vfdesk.training.progress import Progress
+from vfdesk.ui.models.training_form import TrainingForm
+from vfdesk.ui.models.training_process import TrainingProcess
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import button, column, holding, label, named, restyle, row
+
+Curve = list[tuple[float, float]]
+
+
+class TrainingView(QWidget):
+    trained = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.process = session, TrainingProcess(self)
+        self._run: TrainingRun | None = None
+        self._last_refusal, self._was_stopped = "", False
+        self.losses: dict[str, Curve] = defaultdict(list)
+        self._errors: dict[str, Curve] = defaultdict(list)
+        self.form, self.runs = TrainingForm(), named(QComboBox(), self.tr("Unfinished runs"))
+        self.start = button(self.tr("&Start training"), self._start, primary=True)
+        self.stop = button(self.tr("Stop"), self.halt)
+        self.resume = button(self.tr("&Resume"), lambda: self._launch(self.runs.currentData()))
+        self.discard = button(self.tr("Discard"), self._discard)
+        self._unfinished = holding(
+            column(label(self.tr("Unfinished"), "strong"), row(self.runs, self.resume, self.discard))
+        )
+        self.status = label(
+            self.tr("A model is trained for each fold, and then one on every patient."), wrap=True
+        )
+        self._bar = named(QProgressBar(textVisible=False), self.tr("Progress of this stage"))
+        self._plots = PlotView(session), PlotView(session)
+        self.messages = named(QPlainTextEdit(readOnly=True), self.tr("Rows left out"))
+        self.messages.hide()
+        self.messages.setFixedHeight(110)
+        side = holding(
+            column(self.form, row(self.start, self.stop, None), self._unfinished, None, spacing=14)
+        )
+        side.setFixedWidth(360)
+        watch = column(self.status, self._bar, *self._plots, self.messages)
+        self.setLayout(row(side, watch, spacing=16, margin=8))
+        self.process.advanced.connect(self._advance)
+        self.process.refused.connect(self._note_refusal)
+        self.process.ended.connect(self._end)
+        self._draw(0)
+        self._enable()
+
+    def halt(self) -> None:
+        self._was_stopped = True
+        self.process.stop()
+
+    def _start(self) -> None:
+        try:
+            run = plan_run(self._session.library, self.form.choices())
+        except RefusalError as refusal:
+            self._say(str(refusal), problem=True)
+        else:
+            self._launch(run)
+
+    def _launch(self, run: TrainingRun) -> None:
+        run.remember()
+        if run != self._run:
+            self.losses.clear()
+            self._errors.clear()
+        self._run, self._last_refusal, self._was_stopped = run, "", False
+        self.messages.clear()
+        self.messages.hide()
+        self._say(self.tr("Starting {0}…").format(run.name))
+        self._bar.setRange(0, 0)
+        self.process.start(run)
+        self._enable()
+
+    def _discard(self) -> None:
+        self.runs.currentData().forget()
+        self._enable()
+
+    def _advance(self, step: Progress) -> None:
+        self._say(self.tr("{0}: {1} of {2}").format(step.stage, step.done, step.total))
+        self._last_refusal = ""
+        self._bar.setRange(0, max(step.total, 1))
+        self._bar.setValue(step.done)
+        if step.training_loss is not None:
+            self.losses[step.stage].append((step.done, step.training_loss))
+            if step.held_out_error is not None:
+                self._errors[step.stage].append((step.done, step.held_out_error))
+            self._draw(step.total)
+
+    def _note_refusal(self, message: str) -> None:
+        self._last_refusal = message
+        self.messages.appendPlainText(message)
+        self.messages.show()
+
+    def _end(self, has_model: bool) -> None:
+        assert self._run is not None
+        # A run that was refused before it made anything leaves its name free for another try.
+        if has_model or not (self._was_stopped or self._run.folder.exists()):
+            self._run.forget()
+        if has_model:
+            self._say(self.tr("{0} is ready. Evaluate it before you use it.").format(self._run.name))
+            self.trained.emit(self._run.name)
+        elif self._was_stopped:
+            self._say(self.tr("Stopped. Resume goes on from the last finished epoch."))
+        else:
+            ended = self.tr("Training ended early, perhaps for lack of memory. Resume it to go on.")
+            self._say(self._last_refusal or ended, problem=True)
+        self._enable()
+
+    def _say(self, text: str, problem: bool = False) -> None:
+        self.status.setText(text)
+        restyle(self.status, "role", "warning" if problem else "")
+
+    def _enable(self) -> None:
+        running = self.process.is_running
+        self.runs.clear()
+        for run in unfinished_runs():
+            self.runs.addItem(run.name, run)
+        for widget in (self.form, self.start):
+            widget.setEnabled(not running)
+        self.stop.setEnabled(running)
+        self._bar.setVisible(running)
+        self._unfinished.setVisible(not running and self.runs.count() > 0)
+
+    def _draw(self, epochs: int) -> None:
+        panels = (
+            Panel(self.tr("Training loss"), None, self.tr("By epoch")),
+            Panel(
+                self.tr("Error on the held-out fold"),
+                None,
+                self.tr("By epoch, before calibration; MAE in dB for a field"),
+            ),
+        )
+        for view, panel, curves in zip(self._plots, panels, (self.losses, self._errors), strict=True):
+            waiting = Message(panel, self.tr("The curve is drawn here as training goes on."))
+            view.set_plot(Curves(panel, dict(curves), epochs) if curves else waiting)
