@@ -33,3 +33,11 @@ def library(private_home):
 
     with Library() as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def grape(public_data, tmp_path_factory):
+    """The folder of GRAPE's cohort and field tables."""
+    from vfdesk.training.grape import write_tables
+
+    return write_tables(public_data / "grape", tmp_path_factory.mktemp("grape"))[0].parent
