@@ -4,6 +4,9 @@ import datetime as dt
 
 import numpy as np
 
+from vfdesk.clinic.importing.candidates import Answer
+from vfdesk.clinic.importing.filing import file_candidates
+from vfdesk.clinic.importing.scanning import scan
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, Evidence, FieldEstimate, ModelStamp
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity, VisitTime
@@ -40,3 +43,19 @@ def file_exam(library, patient, content=None, when="2024-01-15", eye=Eye.RIGHT):
         [NewExamination(patient.key, eye, on(when), content, fingerprint, Source("test"))]
     )
     return library.examinations.alike([fingerprint], [])[0].key
+
+
+def import_files(library, *paths, **answer):
+    """Imports without looking at the photographs, and gives the outcomes."""
+    found = scan(paths, lambda photo: None)
+    assert found.unreadable == []
+    return list(file_candidates(library, found.candidates, [Answer(**answer)] * len(found.candidates)))
+
+
+def grape_patient(library, public_data, eyes=tuple(Eye)):
+    """Ada, with a GRAPE photograph of each eye on 2024-01-15."""
+    patient = library.patients.add(ADA)
+    for eye in eyes:
+        photo = public_data / "grape" / "photos" / f"100_{eye.value}_1.jpg"
+        import_files(library, photo, patient_id=ADA.patient_id, eye=eye, when=on("2024-01-15"))
+    return patient

@@ -1,7 +1,6 @@
 """The commands that use the library: import, list, report and export."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -55,14 +54,14 @@ def import_files(
         raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
     answer = Answer(patient.strip(), _eye(eye), _visit(date, years), confirm_identity)
     with Library(library) as opened, Output(as_json) as output:
-        found = scan(paths, Estimating(opened).likely_eye)
+        found = scan(paths, Estimating(opened).likely_eye, only=only or ())
         for bad in found.unreadable:
-            if not only or bad.patient_id in ("", *only):
-                output.refusal(bad.patient_id or bad.label, bad.message)
-        ids = [candidate.reading.identity.patient_id or answer.patient_id for candidate in found.candidates]
-        for absent in sorted(set(only or ()).difference(ids)):
+            output.refusal(bad.patient_id or bad.label, bad.message)
+        for absent in sorted(
+            set(only or ()) - {each.reading.identity.patient_id for each in found.candidates}
+        ):
             output.refusal(absent, "The files hold nothing readable of this patient. Check the ID.")
-        answers = [answer if not only or each in only else replace(answer, wanted=False) for each in ids]
+        answers = [answer] * len(found.candidates)
         for verdict in file_candidates(opened, found.candidates, answers):
             _print_outcome(output, verdict)
 
@@ -83,7 +82,7 @@ def _print_outcome(output: Output, verdict: "Verdict") -> None:
             record,
             f"{verdict.status:9}  {candidate.kind:7}  {where}  ({candidate.label})  {caution}".rstrip(),
         )
-    elif verdict.status is not Status.SKIPPED:
+    else:
         remedy = {
             Status.INCOMPLETE: " Use --patient, --eye and --date (or --years) for what is missing.",
             Status.CONFLICT: " Check who it is; if you are sure, give --patient ID --confirm-identity.",

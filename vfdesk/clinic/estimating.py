@@ -12,6 +12,7 @@ from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.formats.photo import read_photograph
@@ -42,6 +43,7 @@ def set_default_model(library: Library, model: str | None) -> None:
 class PhotoEstimate:
     photograph: StoredPhotograph
     box: DiscBox
+    history: History  # all that the model was offered
     horizon_years: float
     analysed: AnalysedEstimate
 
@@ -99,7 +101,7 @@ class Estimating:
         with self._lock:
             estimate = examined.estimate(history, years_ahead)
         if not years_ahead:
-            self._library.estimates.keep(photograph.key, estimate, examined.box, history)
+            self._library.estimates.keep(photograph.key, estimate, examined.box, history, photograph.outlines)
         same_eye = [(field.when, field.test) for field in chart.fields if field.eye is photograph.eye]
         analysed = analyse_estimate(
             estimate,
@@ -107,7 +109,7 @@ class Estimating:
             clinic_norms(self._library),
             lent_normals(estimate.field, photograph.when, same_eye, years_ahead),
         )
-        return PhotoEstimate(photograph, examined.box, examined.horizon_years, analysed)
+        return PhotoEstimate(photograph, examined.box, history, examined.horizon_years, analysed)
 
     def _new_estimator(self, model: str | None) -> "Estimator":
         from vfdesk.inference.estimator import Estimator

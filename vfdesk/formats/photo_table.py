@@ -21,6 +21,7 @@ class ListedVisit:
     image: Path | None
     field_test: FieldTest | None
     history: History
+    camera: str
 
 
 def lists_photographs(table: Table) -> bool:
@@ -34,7 +35,13 @@ def lists_photographs(table: Table) -> bool:
 
 def read_photo_table(table: Table) -> list[Reading[ListedVisit] | Rejected]:
     """`years` means years ahead in these tables, so a visit without a date is placed by `visit_years`."""
-    return table.read_each(_read_row)
+    found = table.read_each(_read_row)
+    if "patient" not in table.columns:
+        return found
+    return [
+        replace(each, case_id=row.text("patient") or "") if isinstance(each, Rejected) else each
+        for row, each in zip(table, found, strict=True)
+    ]
 
 
 def _read_row(row: Row) -> Reading[ListedVisit]:
@@ -51,4 +58,10 @@ def _read_row(row: Row) -> Reading[ListedVisit]:
         identity = replace(identity, patient_id=row.text("patient") or "")
     date, years = row.date("date"), row.decimal("visit_years")
     when = VisitTime(date) if date else None if years is None else VisitTime(years=years)
-    return Reading(ListedVisit(image, field_test, history), identity, row.eye("eye"), when, row.place)
+    return Reading(
+        ListedVisit(image, field_test, history, row.text("camera") or ""),
+        identity,
+        row.eye("eye"),
+        when,
+        row.place,
+    )

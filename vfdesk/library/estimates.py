@@ -8,7 +8,7 @@ from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import stored_form
 from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.examinations import record_on
-from vfdesk.library.records import StoredEstimate
+from vfdesk.library.records import Json, StoredEstimate
 from vfdesk.library.schema import estimates
 
 
@@ -16,11 +16,24 @@ class Estimates:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def keep(self, photograph_key: int, estimate: FieldEstimate, box: DiscBox, history: History) -> None:
+    def keep(
+        self,
+        photograph_key: int,
+        estimate: FieldEstimate,
+        box: DiscBox,
+        history: History,
+        outlines: Json | None = None,
+    ) -> None:
         """Does nothing if this model's estimate from these inputs is already kept."""
         model = estimate.model
-        used = {key: value for key, value in history.known_items().items() if key in estimate.inputs_used}
-        inputs = {"disc": stored_form.box_json(box), "history": used, "years_ahead": estimate.years_ahead}
+        inputs = {
+            "disc": stored_form.box_json(box),
+            "outlines": outlines,
+            "history": {
+                key: value for key, value in history.known_items().items() if key in estimate.inputs_used
+            },
+            "years_ahead": estimate.years_ahead,
+        }
         earlier = sa.select(estimates.c.inputs).where(
             estimates.c.examination == photograph_key, estimates.c.model_checksum == model.checksum
         )
@@ -49,6 +62,7 @@ class Estimates:
             StoredEstimate(
                 local_time(row.made_at),
                 stored_form.box_from(row.inputs["disc"]),
+                stored_form.history_from(row.inputs["history"]),
                 stored_form.estimate_from(
                     row.content,
                     ModelStamp(

@@ -30,7 +30,7 @@ class Patient:
 
     @property
     def title(self) -> str:
-        return self.identity.name or f"Patient {self.identity.patient_id}"
+        return self.identity.name or self.identity.patient_id
 
     @property
     def details(self) -> str:
@@ -122,6 +122,7 @@ class StoredField:
 class StoredEstimate:
     made_at: dt.datetime
     box: DiscBox
+    history: History  # the items that the model used
     estimate: FieldEstimate
 
 
@@ -165,6 +166,11 @@ class Chart:
     @property
     def eyes(self) -> list[Eye]:
         return [eye for eye in Eye if self.visits(eye)]
+
+    def alongside(self, exam: StoredPhotograph | StoredField) -> list[StoredPhotograph | StoredField]:
+        """It and the others of its kind, eye and visit."""
+        place = (type(exam), exam.eye, exam.when)
+        return [other for other in self.examinations if (type(other), other.eye, other.when) == place]
 
     def visits(self, eye: Eye | None = None) -> list[VisitTime]:
         return sorted({exam.when for exam in self.examinations if eye in (None, exam.eye)}, key=time_order)

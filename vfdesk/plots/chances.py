@@ -24,7 +24,7 @@ class ChanceBars:
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
         room = self.panel.interior(rect).adjusted(0, 2, 0, 0)
-        height = min(34.0, room.height() / len(self.chances))
+        height = min(40.0, room.height() / len(self.chances))
         with saved(painter):
             for place, (label, chance) in enumerate(self.chances.items()):
                 line = QRectF(room.x(), room.y() + place * height, room.width(), height - 9)

@@ -1,6 +1,6 @@
 """Named facts in a panel, one under the other."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF
@@ -10,7 +10,6 @@ from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_paragraph, font, paragraph_height, saved
 
-_NAME_WIDTH = 74
 _SIZES = (11, 10, 9, 8, 7)
 
 
@@ -20,19 +19,37 @@ class Facts:
 
     panel: Panel
     facts: Mapping[str, str]
+    name_width: float = 74
+    strong: Collection[str] = ()  # the names of those set in bold
+
+    @property
+    def text(self) -> str:
+        """For screen readers."""
+        return ". ".join(f"{name}: {text}" for name, text in self.facts.items())
+
+    def height_for(self, width: float) -> float:
+        """Of the whole panel, with the type at its full size."""
+        trial = QRectF(0, 0, width, 1000)
+        room = self.panel.interior(trial)
+        return trial.height() - room.height() + 3 + self._height(_SIZES[0], room.width() - self.name_width)
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
         room = self.panel.interior(rect).adjusted(0, 2, 0, 0)
-        width = room.width() - _NAME_WIDTH
+        width = room.width() - self.name_width
         size = next((size for size in _SIZES if self._height(size, width) <= room.height()), _SIZES[-1])
         with saved(painter):
             for name, text in self.facts.items():
                 draw_paragraph(painter, room, name, font(size), palette.muted)
                 height = draw_paragraph(
-                    painter, room.adjusted(_NAME_WIDTH, 0, 0, 0), text, font(size), palette.text
+                    painter,
+                    room.adjusted(self.name_width, 0, 0, 0),
+                    text,
+                    font(size, name in self.strong),
+                    palette.text,
                 )
                 room.setTop(room.top() + height + 3)
 
     def _height(self, size: int, width: float) -> float:
-        return sum(paragraph_height(text, font(size), width) + 3 for text in self.facts.values())
+        lines = ((text, font(size, name in self.strong)) for name, text in self.facts.items())
+        return sum(paragraph_height(text, typeface, width) + 3 for text, typeface in lines)

@@ -44,7 +44,7 @@ def estimate_plot(estimate: FieldEstimate, eye: Eye, style: FieldStyle) -> GridP
     ahead = f"{estimate.years_ahead:.1f} years ahead" if estimate.years_ahead else "not a measurement"
     captions = (
         f"MS {field.mean_sensitivity_db:.1f} dB (90%: {low_db:.1f} to {high_db:.1f})",
-        f"Model {estimate.model.name} {estimate.model.version}",
+        f"Model “{estimate.model.name}”, version {estimate.model.version}",
     )
     panel = Panel("Estimated field", eye, f"{kind_label(field)} · {ahead}", captions, estimated=True)
     texts = ["" if np.isnan(db) else f"{db:.0f}" for db in field.db]

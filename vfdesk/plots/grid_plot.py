@@ -1,6 +1,7 @@
 """Any values or symbols on a grid, in a panel, with axes, blind spot, legend and hover."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -8,7 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import Grid
-from vfdesk.plots.colour_scale import LEGEND_HEIGHT, LEGEND_WIDTH, ColourScale
+from vfdesk.plots.colour_scale import LEGEND_HEIGHT, LEGEND_WIDTH
 from vfdesk.plots.grid_layout import GridLayout, reach_deg
 from vfdesk.plots.layers import Layer, axes, blind_spot
 from vfdesk.plots.palette import Palette
@@ -16,6 +17,10 @@ from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import LEFT, RIGHT, draw_line, font, saved, signed
 
 _SAME_PLACE_DEG = 4.3  # half the diagonal of a 6° cell
+
+
+class Legend(Protocol):
+    def paint_legend(self, painter: QPainter, rect: QRectF, palette: Palette) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +48,10 @@ class GridPlot:
     eye: Eye
     below: tuple[Layer, ...] = ()  # under the axes: cells and shading
     above: tuple[Layer, ...] = ()  # over them: numbers and symbols
-    legend: ColourScale | None = None
+    legend: Legend | None = None
     tips: tuple[str, ...] = ()  # what hovering says of each point
     spread: bool = True
+    marks_blind_spot: bool = True
 
     def layout(self, rect: QRectF) -> GridLayout:
         return GridLayout(self.grid, self.eye, self._areas(rect)[0].adjusted(2, 3, -2, -2), self.spread)
@@ -57,7 +63,8 @@ class GridPlot:
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
         layout = self.layout(rect)
-        for layer in (*self.below, axes, blind_spot, _corner_labels, *self.above):
+        marks = (axes, blind_spot, _corner_labels) if self.marks_blind_spot else (axes, _corner_labels)
+        for layer in (*self.below, *marks, *self.above):
             with saved(painter):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 layer(painter, layout, palette)

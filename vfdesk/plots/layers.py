@@ -27,7 +27,7 @@ def numbers(
 
     def paint(painter: QPainter, layout: GridLayout, palette: Palette) -> None:
         longest = max(2, *map(len, texts))
-        typeface = font(min(15, 0.56 * layout.gap, 1.5 * layout.gap / longest), italic=italic)
+        typeface = font(min(15, 0.56 * layout.gap, 1.25 * layout.gap / longest), italic=italic)
         for position, text, cell in zip(
             layout.positions(), texts, behind or [None] * len(texts), strict=True
         ):

@@ -4,9 +4,8 @@ from vfdesk.clinic.analysis import flags_of
 from vfdesk.clinic.comparing import Difference, compare, gap_text
 from vfdesk.clinic.estimating import PhotoEstimate
 from vfdesk.clinic.visits import EyeVisit
-from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.history import ITEM_LABELS
+from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import StoredField, StoredPhotograph
 from vfdesk.plots.chances import ChanceBars
@@ -53,7 +52,7 @@ def comparison_plot(visit: EyeVisit, result: PhotoEstimate | None, style: FieldS
     gap = gap_text(result.photograph.when, visit.field.when, estimate.years_ahead)
     comparison = compare(measured, estimate)
     if not isinstance(comparison, Difference):
-        captions = ("Ranks within each field; 1 is weakest", "Unlike fields: no dB difference")
+        captions = ("Ranked within each field; 1 is weakest", "No dB difference · sectors approximate")
         return SectorTable(Panel("By sector", visit.eye, gap, captions, estimated=True), comparison)
     captions = (
         f"Mean {signed(comparison.mean_db, 1)} dB · mean absolute {comparison.mean_absolute_db:.1f} dB",
@@ -64,25 +63,30 @@ def comparison_plot(visit: EyeVisit, result: PhotoEstimate | None, style: FieldS
 
 
 def chance_bars(result: PhotoEstimate) -> ChanceBars:
-    title = "Chance of each stage" if result.analysed.norms else "Chance of each MS band"
-    return ChanceBars(Panel(title, estimated=True), result.analysed.chances)
+    return ChanceBars(Panel(result.analysed.chances_title, estimated=True), result.analysed.chances)
 
 
 def estimate_facts(result: PhotoEstimate) -> dict[str, str]:
     """What must go wherever the estimate goes."""
     estimate, model = result.estimate, result.estimate.model
     facts = {
-        "Model": f"{model.name} {model.version} ({model.checksum[:8]}), evidence: {model.evidence.value}",
-        "Inputs used": inputs_text(estimate, estimate.inputs_used),
-        "Not used": inputs_text(estimate, estimate.inputs_unused),
+        "Model": f"“{model.name}” {model.version} ({model.checksum[:8]}); {model.evidence.value} evidence",
+        "Inputs used": inputs_text(estimate.inputs_used, result.history),
+        "Not used": inputs_text(estimate.inputs_unused, History()),
         "Norms": result.analysed.norms,
-        "Notes": " ".join(estimate.notes),
+        "Notes": " ".join(result.analysed.notes),
     }
     return {name: text for name, text in facts.items() if text}
 
 
-def inputs_text(estimate: FieldEstimate, keys: tuple[str, ...]) -> str:
-    labels = ITEM_LABELS | {"image": "Photograph", "years": f"{estimate.years_ahead:.1f} years ahead"}
+def inputs_text(keys: tuple[str, ...], history: History) -> str:
+    """With the values that the history has for them."""
+    labels = ITEM_LABELS | {"image": "Photograph", "years": "Years ahead"}
+    for key, value in history.known_items().items():
+        if key in MEASUREMENTS:
+            labels[key] += f" {value:g} {MEASUREMENTS[key].unit}"
+        else:
+            labels[key] += f": {'yes' if value else 'no'}" if isinstance(value, bool) else f" {value}"
     return ", ".join(labels.get(key, key) for key in keys)
 
 

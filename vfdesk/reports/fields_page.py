@@ -43,19 +43,19 @@ def fields_pages(subject: Subject) -> Iterator[Page]:
 def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
     visit, result = eye.visit, eye.result
     placed = [
-        (eye_panels.measured_plot(visit, style), (0, 0, 0.5, 0.38)),
-        (eye_panels.estimated_plot(visit.eye, result or eye.refusal, style), (0.5, 0, 0.5, 0.38)),
-        (_photograph(eye), (0, 0.38, 0.5, 0.33)),
-        (eye_panels.comparison_plot(visit, result, style), (0.5, 0.38, 0.5, 0.33)),
+        (eye_panels.measured_plot(visit, style), (0, 0, 0.5, 0.35)),
+        (eye_panels.estimated_plot(visit.eye, result or eye.refusal, style), (0.5, 0, 0.5, 0.35)),
+        (_photograph(eye), (0, 0.35, 0.5, 0.29)),
+        (eye_panels.comparison_plot(visit, result, style), (0.5, 0.35, 0.5, 0.29)),
     ]
     if result:
         low, high = interval_plots(result.estimate, visit.eye)
         facts = Facts(Panel("How it was made", estimated=True), eye_panels.estimate_facts(result))
         placed += [
-            (low, (0, 0.71, 0.3, 0.29)),
-            (high, (0.3, 0.71, 0.3, 0.29)),
-            (eye_panels.chance_bars(result), (0.6, 0.71, 0.4, 0.125)),
-            (facts, (0.6, 0.835, 0.4, 0.165)),
+            (low, (0, 0.64, 0.32, 0.23)),
+            (high, (0.32, 0.64, 0.32, 0.23)),
+            (eye_panels.chance_bars(result), (0.64, 0.64, 0.36, 0.23)),
+            (facts, (0, 0.87, 1, 0.13)),
         ]
     return _Placed(placed)
 

@@ -4,13 +4,19 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
+from vfdesk.reports.analysis_pages import single_field_pages
 from vfdesk.reports.fields_page import fields_pages
 from vfdesk.reports.pages import Page, start_qt, write_pdf
+from vfdesk.reports.progression_pages import progression_pages
 from vfdesk.reports.subject import Subject
 from vfdesk.reports.values_table import write_values
 
 # In the order of the report. Each gives as many pages as it has something to say on.
-PAGE_MAKERS: tuple[Callable[[Subject], Iterable[Page]], ...] = (fields_pages,)
+PAGE_MAKERS: tuple[Callable[[Subject], Iterable[Page]], ...] = (
+    fields_pages,
+    single_field_pages,
+    progression_pages,
+)
 
 
 def write_report(path: Path, subject: Subject) -> None:

@@ -21,6 +21,7 @@ def run_window(library_location: str | None) -> int:
             "There is no display to open the window on", "See `vfdesk --help` for the commands"
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler waits for Qt's event loop to end
+    sys.setswitchinterval(0.0005)  # painting calls into Python often, and each call waits on a busy worker
     application = QApplication(["vfdesk"])
     try:
         library = Library(library_location)

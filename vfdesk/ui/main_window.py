@@ -30,7 +30,7 @@ class MainWindow(QMainWindow):
     def __init__(self, library: Library) -> None:
         super().__init__()
         self.session = Session(library, self)
-        self._settings = QSettings("vfdesk", "vfdesk")
+        self._settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "vfdesk", "window")
         self.set_theme(Theme(str(self._settings.value("theme", Theme.SYSTEM.value))))
         self.session.field_style = FieldStyle(
             str(self._settings.value("field_style", FieldStyle.VORONOI.value))

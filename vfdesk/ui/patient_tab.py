@@ -14,6 +14,7 @@ class PatientTab(QWidget):
         super().__init__()
         self.session = session
         self.title = title
+        self.controls: QWidget | None = None  # beside the tabs' names, in place of the choice of eye
         self._stale = True
         self.setAccessibleName(title)
         session.changed.connect(self._outdate)

@@ -72,15 +72,11 @@ class Session(QObject):
         """For a visit that a change has only just made, and that the chart at hand still lacks."""
         self._awaited = eye, when
 
-    def show_examination(self, exam: StoredPhotograph | StoredField) -> None:
-        """Goes to its visit, and shows it in place of any other of its kind there."""
-        rivals = {
-            other.key
-            for other in (self.chart.examinations if self.chart else ())
-            if (type(other), other.eye, other.when) == (type(exam), exam.eye, exam.when)
-        }
-        self.eye, self.when, self.preferred = exam.eye, exam.when, self.preferred - rivals | {exam.key}
-        self.changed.emit()
+    def prefer(self, exam: StoredPhotograph | StoredField) -> None:
+        """Shows it in place of any other of its kind, eye and visit."""
+        if self.chart:
+            self.preferred = self.preferred - {other.key for other in self.chart.alongside(exam)} | {exam.key}
+            self.changed.emit()
 
     def step_visit(self, step: int) -> None:
         if self.chart and self.when:

@@ -55,7 +55,7 @@ class NoticeBar(QWidget):
 
 
 class TaskProgress(QWidget):
-    """Shows the newest long task. Any dialog that covers the status bar can have one of its own."""
+    """Shows the newest long task. Any dialog that covers the top bar can have one of its own."""
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()

@@ -22,7 +22,7 @@ class _Cancelled(BaseException):
 
 @dataclass(eq=False)
 class Task:
-    label: str  # the status bar shows a task that has one, and offers to cancel it
+    label: str  # the top bar shows a task that has one, and offers to cancel it
     channel: Hashable
     owner: QObject | None
     done: Callable[[Any], object] | None
@@ -50,6 +50,7 @@ class Tasks(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.running: list[Task] = []
+        self._closed = False
         self._pool = ThreadPoolExecutor(4)
         self._one_by_one = ThreadPoolExecutor(1)
         self._advanced.connect(self.changed, Qt.ConnectionType.QueuedConnection)
@@ -90,13 +91,15 @@ class Tasks(QObject):
                 task.cancel()
 
     def close(self) -> None:
+        self._closed = True
         self._one_by_one.shutdown()
         for task in self.running:
             task.cancel()
-            task.cancelled = None
         self._pool.shutdown()
 
     def _start(self, task: Task, work: Callable[[], object], executor: ThreadPoolExecutor) -> Task:
+        if self._closed:
+            return task
         self.cancel(task.channel)
         self.running.append(task)
         executor.submit(self._work, task, work)
@@ -124,7 +127,7 @@ class Tasks(QObject):
     def _deliver(self, task: Task, result: list[object], message: str | None) -> None:
         self.running.remove(task)
         self.changed.emit()
-        if task.owner is not None and not isValid(task.owner):
+        if self._closed or (task.owner is not None and not isValid(task.owner)):
             return
         if task.stop.is_set():
             if task.cancelled:

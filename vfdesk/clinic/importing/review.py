@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
 from vfdesk.clinic.importing.identities import differences, merged
+from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
@@ -18,10 +19,18 @@ from vfdesk.library.stored_form import history_from
 Place = tuple[str, Eye | None, VisitTime | None]  # a patient's ID, an eye and a visit
 
 
-def review(library: Library, candidates: Sequence[Candidate], answers: Sequence[Answer]) -> list[Verdict]:
+def review(
+    library: Library,
+    candidates: Sequence[Candidate],
+    answers: Sequence[Answer],
+    progress: Progress = unwatched,
+) -> list[Verdict]:
     """In order: each is also judged against the ready ones before it."""
-    reviewer = _Reviewer(library, candidates, answers)
-    return [reviewer.judge(candidate, answer) for candidate, answer in zip(candidates, answers, strict=True)]
+    reviewer, verdicts = _Reviewer(library, candidates, answers), []
+    for done, (candidate, answer) in enumerate(zip(candidates, answers, strict=True)):
+        progress(done, len(candidates))
+        verdicts.append(reviewer.judge(candidate, answer))
+    return verdicts
 
 
 def check_visit(patient: Patient | None, identity: Identity, when: VisitTime | None) -> None:
@@ -49,6 +58,7 @@ class _Reviewer:
             if reading.when:
                 self._stated_visits[reading.identity.patient_id].add((reading.eye, reading.when))
         self._filed: dict[Hashable, Place] = {}
+        self._coming: dict[Hashable, Candidate] = {}  # the marks of `_filed` that earlier candidates made
         originals = {name for c in {c.path: c for c in candidates}.values() if (name := c.source.original)}
         for filing in library.examinations.alike({c.fingerprint for c in candidates}, originals):
             place = (filing.patient.identity.patient_id, filing.eye, filing.when)
@@ -82,8 +92,8 @@ class _Reviewer:
         candidate, eye, when = verdict.candidate, verdict.eye, verdict.when
         place = (verdict.identity.patient_id, eye, when)
         marks = _marks(candidate.kind, candidate.fingerprint, candidate.source, place)
-        if filed := next((self._filed[mark] for mark in marks if mark in self._filed), None):
-            return self._duplicate(verdict, filed)
+        if shared := next((mark for mark in marks if mark in self._filed), None):
+            return self._duplicate(verdict, self._filed[shared], self._coming.get(shared))
         if not place[0] or eye is None or when is None:
             missing = [
                 name for name, value in zip(("patient", "eye", "date"), place, strict=True) if not value
@@ -94,24 +104,26 @@ class _Reviewer:
         if isinstance(candidate.reading.content, History):
             return self._settle_history(verdict, candidate.reading.content, (eye, when))
         self._filed |= dict.fromkeys(marks, place)
+        self._coming |= dict.fromkeys(marks, candidate)
         if candidate.likely_eye is eye.other:
             return replace(
                 verdict, message=f"It looks like {eye.other.label}: as {eye.value} it will get no estimate."
             )
         return replace(verdict, message=candidate.caution)
 
-    def _duplicate(self, verdict: Verdict, filed: Place) -> Verdict:
+    def _duplicate(self, verdict: Verdict, filed: Place, twin: Candidate | None) -> Verdict:
         patient_id, eye, when = filed
         where = f"patient {patient_id}, {eye.value if eye else ''}, {when}"
-        if verdict.identity.patient_id not in ("", patient_id) or verdict.eye not in (None, eye):
-            raise RefusalError(
-                f"This very examination is already filed under {where}",
-                "If that is wrong, remove it there first, in the Examinations tab",
-            )
-        identity = replace(verdict.identity, patient_id=patient_id)
-        return Verdict(
-            verdict.candidate, Status.DUPLICATE, identity, eye, when, f"Already filed under {where}."
+        cause = (
+            f"It is the same as {twin.label}, which goes to {where}"
+            if twin
+            else f"It is already filed under {where}"
         )
+        if verdict.identity.patient_id not in ("", patient_id) or verdict.eye not in (None, eye):
+            remedy = "If that is wrong, remove it there first, in the Examinations tab"
+            raise RefusalError(cause, "Check whose it is" if twin else remedy)
+        identity = replace(verdict.identity, patient_id=patient_id)
+        return Verdict(verdict.candidate, Status.DUPLICATE, identity, eye, when, f"{cause}.")
 
     def _settle_history(self, verdict: Verdict, history: History, visit: tuple[Eye, VisitTime]) -> Verdict:
         patient_id = verdict.identity.patient_id

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -42,8 +42,11 @@ class Scan:
     unreadable: list[Unreadable]
 
 
-def scan(paths: Sequence[Path], inspect: Inspect, progress: Progress = unwatched) -> Scan:
-    return _Scanner(inspect, progress).run(paths)
+def scan(
+    paths: Sequence[Path], inspect: Inspect, progress: Progress = unwatched, only: Collection[str] = ()
+) -> Scan:
+    """With `only`, whatever names another patient's ID is passed over."""
+    return _Scanner(inspect, progress, only).run(paths)
 
 
 def thumbnail(candidate: Candidate) -> Photograph:
@@ -51,8 +54,8 @@ def thumbnail(candidate: Candidate) -> Photograph:
 
 
 class _Scanner:
-    def __init__(self, inspect: Inspect, progress: Progress) -> None:
-        self._inspect, self._progress = inspect, progress
+    def __init__(self, inspect: Inspect, progress: Progress, only: Collection[str]) -> None:
+        self._inspect, self._progress, self._only = inspect, progress, only
         self._candidates: list[Candidate] = []
         self._unreadable: list[Unreadable] = []
         self._listed: list[tuple[Path, Reading[ListedVisit]]] = []
@@ -96,6 +99,9 @@ class _Scanner:
     def _read(self, file: Path) -> None:
         found, digest = _contents(file), file_digest(file)
         for item in found:
+            patient_id = item.case_id if isinstance(item, Rejected) else item.identity.patient_id
+            if self._only and patient_id and patient_id not in self._only:
+                continue
             if isinstance(item, Rejected):
                 self._unreadable.append(Unreadable(f"{file.name}, {item.place}", item.message, item.case_id))
             elif isinstance(item.content, Photograph):
@@ -151,8 +157,10 @@ class _Scanner:
                 f"The table and the photograph's own tags differ in {' and '.join(disputed)}",
                 "Correct the table",
             )
+        assert isinstance(own.content, PhotoFacts)
+        facts = replace(own.content, camera=own.content.camera or row.content.camera)
         described = Reading(
-            own.content, merged(own.identity, row.identity), own.eye or row.eye, own.when or row.when
+            facts, merged(own.identity, row.identity), own.eye or row.eye, own.when or row.when
         )
         self._candidates.append(replace(photo, reading=described))
 

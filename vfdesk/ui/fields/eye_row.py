@@ -1,5 +1,6 @@
 """One eye: its photograph, measured field, estimate and their comparison."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -19,7 +20,7 @@ from vfdesk.reports import eye_panels
 from vfdesk.ui.fields.photo_view import PhotoView
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import action, column, label, row, tooltip
+from vfdesk.ui.widgets import column, label, restyle, row, tooltip
 
 _DETAILS_HEIGHT = 132
 
@@ -40,8 +41,8 @@ class EyeRow(QWidget):
         self.measured, self.estimate, self.comparison = (PlotView(session) for _ in range(3))
         self._chances, self._facts = PlotView(session), PlotView(session)
         self.summary = label(role="muted", wrap=True)
-        self.summary.setStyleSheet("font-size: 11px")
-        self._add_photo_buttons()
+        self.summary.setStyleSheet("font-size: 11px; padding: 0 4px 2px")
+        self._add_buttons()
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
@@ -56,17 +57,33 @@ class EyeRow(QWidget):
         for view in (self._chances, self._facts):
             view.setFixedHeight(_DETAILS_HEIGHT)
 
-    def _add_photo_buttons(self) -> None:
-        zoom, self.reset_button = QToolButton(), QToolButton()
-        zoom.setDefaultAction(action(self, self.tr("Zoom"), self.photo.toggle_zoom))
-        zoom.setToolTip(tooltip(self.photo.accessibleDescription()))
-        self.reset_button.setDefaultAction(
-            action(self, self.tr("Reset box"), partial(self._correct_box, None))
+    def _add_buttons(self) -> None:
+        self.zoom_button = _small_button(self.tr("Zoom"), self.photo.toggle_zoom)
+        self.zoom_button.setToolTip(tooltip(self.photo.accessibleDescription()))
+        self.reset_button = _small_button(self.tr("Reset box"), partial(self._correct_box, None))
+        self.next_photo, self.next_field = (_small_button("", partial(self._show_next, i)) for i in (0, 1))
+        self.photo.setLayout(
+            column(
+                row(None, self.next_photo, self.zoom_button, spacing=3),
+                None,
+                row(None, self.reset_button),
+                margin=6,
+            )
         )
-        self._photo_buttons = (zoom, self.reset_button)
-        for each in self._photo_buttons:
-            each.setStyleSheet("font-size: 10px; padding: 0 3px")
-        self.photo.setLayout(column(row(None, self.reset_button, zoom, spacing=3), None, margin=6))
+        self.measured.setLayout(column(row(None, self.next_field), None, margin=6))
+
+    def _offer_others(self, chart: Chart, visit: EyeVisit) -> None:
+        """Where a visit has several photographs or fields of this eye, a button steps through them."""
+        for each, shown in ((self.next_photo, visit.photograph), (self.next_field, visit.field)):
+            keys = [exam.key for exam in chart.alongside(shown)] if shown else []
+            each.setVisible(len(keys) > 1)
+            if shown:
+                each.setText(self.tr("{0} of {1} ›").format(keys.index(shown.key) + 1, len(keys)))
+
+    def _show_next(self, kind: int) -> None:
+        if self.visit and self._session.chart and (shown := (self.visit.photograph, self.visit.field)[kind]):
+            exams = self._session.chart.alongside(shown)
+            self._session.prefer(exams[(exams.index(shown) + 1) % len(exams)])
 
     def show_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float, detailed: bool) -> None:
         before, self.visit, self._detailed = self.visit and self.visit.photograph, visit, detailed
@@ -74,6 +91,10 @@ class EyeRow(QWidget):
         if photograph is None or before is None or photograph.key != before.key:
             self._load_picture(photograph)
         self.measured.set_plot(eye_panels.measured_plot(visit, self._session.field_style))
+        if visit.field is None and not chart.patient.demonstration:
+            text = self.tr("No field of this eye. Drop a perimeter's export on the window, or type one in.")
+            self.measured.set_plot(Message(Panel(self.tr("Measured field"), self.eye), text))
+        self._offer_others(chart, visit)
         self._start_estimate(chart, photograph, years_ahead)
         self._draw_estimate()
 
@@ -133,7 +154,7 @@ class EyeRow(QWidget):
             hint = hint or (self.tr("Double-click the disc to place a box") if self.refusal else "")
             panel = replace(panel, captions=(hint, *panel.captions[1:]))
         self.photo.set_panel(panel)
-        for each, shown in zip(self._photo_buttons, (box, corrected), strict=True):
+        for each, shown in zip((self.zoom_button, self.reset_button), (box, corrected), strict=True):
             each.setVisible(shown is not None)
 
     def _draw_details(self) -> None:
@@ -149,12 +170,20 @@ class EyeRow(QWidget):
         self._chances.set_plot(bars)
         self._facts.set_plot(Facts(Panel(self.tr("How it was made"), self.eye, estimated=True), facts))
         chances = ", ".join(f"{name.partition(' (')[0]} {percent(p)}" for name, p in bars.chances.items())
-        said = [f"{bars.panel.title}: {chances}"]
-        said += [f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Notes") if name in facts]
-        self.summary.setText(f"  {self.eye.value}  {'  ·  '.join(said)}")
+        said = [*self.result.estimate.notes, f"{bars.panel.title}: {chances}"]
+        said += [f"{name}: {facts[name]}" for name in ("Inputs used", "Not used") if name in facts]
+        self.summary.setText(f"{self.eye.value}  {'  ·  '.join(said)}")
+        restyle(self.summary, "role", "warning" if self.result.estimate.notes else "muted")
         self._facts.setAccessibleDescription(self.summary.text())
 
     def _correct_box(self, box: DiscBox | None) -> None:
         if self.visit and self.visit.photograph:
             examinations = self._session.library.examinations
             self._session.change(partial(examinations.set_corrected_box, self.visit.photograph.key, box))
+
+
+def _small_button(text: str, clicked: Callable[[], object]) -> QToolButton:
+    result = QToolButton(text=text)
+    result.setStyleSheet("font-size: 10px; padding: 0 3px")
+    result.clicked.connect(lambda: clicked())
+    return result

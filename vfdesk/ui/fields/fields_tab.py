@@ -2,17 +2,17 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMenu, QSlider, QToolButton
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QSlider
 
 from vfdesk.exams.identity import Eye
-from vfdesk.library.records import Chart, StoredField
+from vfdesk.library.records import Chart
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.ui.fields.eye_row import EyeRow
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, action, column, label, restyle, row
+from vfdesk.ui.widgets import Choice, column, holding, label, restyle, row
 
 _STEPS_PER_YEAR = 10
 
@@ -21,88 +21,74 @@ class FieldsTab(PatientTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session, self.tr("Fields"))
         self._patient_key: int | None = None
+        self._both_wanted = True
         self.rows = {eye: EyeRow(session, eye) for eye in Eye}
-        self.styles = Choice(
-            self.tr("Show fields as"),
-            {
-                FieldStyle.VORONOI: self.tr("Voronoi"),
-                FieldStyle.GREYSCALE: self.tr("Greyscale"),
-                FieldStyle.NUMBERS: self.tr("Numbers"),
-            },
-        )
-        self.both = Choice(
-            self.tr("Layout"), {True: self.tr("Both eyes"), False: self.tr("One eye in detail")}
-        )
-        for option, key in zip(
-            (*self.styles.buttons.values(), *self.both.buttons.values()), "VGNBD", strict=True
-        ):
-            option.setShortcut(QKeySequence(key))
-            option.setToolTip(self.tr("Key: {0}").format(key))
-        self._others = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._others.setText(self.tr("Others at this visit ▾"))
-        self._others.setMenu(QMenu(self._others))
+        self.eyes = Choice(self.tr("Eye"), {None: self.tr("Both")} | {eye: eye.value for eye in Eye})
+        self.eyes.setToolTip(self.tr("Both eyes, or one in detail (key B)"))
+        self._styles = {
+            FieldStyle.VORONOI: self.tr("Voronoi"),
+            FieldStyle.GREYSCALE: self.tr("Greyscale"),
+            FieldStyle.NUMBERS: self.tr("Numbers"),
+        }
+        self.styles = QComboBox()
+        self.styles.addItems(list(self._styles.values()))
+        self.styles.setAccessibleName(self.tr("Show fields as"))
+        self.styles.setToolTip(self.tr("How fields are drawn (keys V, G and N)"))
         self.years = QSlider(Qt.Orientation.Horizontal, maximum=0, pageStep=_STEPS_PER_YEAR)
-        self.years.setFixedWidth(170)
-        self.years.setAccessibleName(self.tr("Years ahead"))
+        self.years.setFixedWidth(130)
+        self.years.setAccessibleName(self.tr("Years ahead of the photograph"))
+        self.years.setToolTip(self.years.accessibleName())
         self._years_text = label()
-        self._years_text.setMinimumWidth(190)
+        self._years_text.setFixedWidth(130)
         self._years_text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        controls = row(self.both, self.styles, self._others, None, self._years_text, self.years, spacing=14)
-        layout = column(controls, spacing=4)
+        self.controls = holding(row(self._years_text, self.years, self.styles, self.eyes, spacing=10))
+        layout = column(spacing=2)
         layout.setContentsMargins(0, 5, 0, 0)
         for eye_row in self.rows.values():
             layout.addWidget(eye_row, 1)
             eye_row.estimated.connect(self._fit_slider)
         self.setLayout(layout)
-        self.styles.chosen.connect(lambda: session.set_field_style(self.styles.value()))
-        self.both.chosen.connect(self._outdate)
+        for style, key in zip(self._styles, "VGN", strict=True):
+            QShortcut(QKeySequence(key), self).activated.connect(partial(session.set_field_style, style))
+        QShortcut(QKeySequence("B"), self).activated.connect(self._toggle_both)
+        self.styles.activated.connect(lambda place: session.set_field_style(list(self._styles)[place]))
+        self.eyes.chosen.connect(self._choose_eye)
         self.years.valueChanged.connect(self._outdate)
 
     def show_chart(self, chart: Chart) -> None:
         if chart.patient.key != self._patient_key:
             self._patient_key = chart.patient.key
-            self.years.blockSignals(True)
-            self.years.setMaximum(0)
-            self.years.blockSignals(False)
-        self.styles.set_value(self.session.field_style)
-        self.both.setVisible(len(chart.eyes) == 2)
-        both = self.both.value() and len(chart.eyes) == 2
+            with QSignalBlocker(self.years):
+                self.years.setMaximum(0)
+        both = self._both_wanted and len(chart.eyes) == 2
+        self.eyes.buttons[None].setEnabled(len(chart.eyes) == 2)
+        self.eyes.set_value(None if both else self.session.eye)
+        self.styles.setCurrentText(self._styles[self.session.field_style])
         for eye, eye_row in self.rows.items():
             visit = self.session.visit(eye) if both or eye is self.session.eye else None
             eye_row.setVisible(visit is not None)
             if visit:
                 eye_row.show_visit(chart, visit, self.years.value() / _STEPS_PER_YEAR, detailed=not both)
-        self._list_others(chart)
         self._label_slider()
 
-    def _shown_rows(self) -> list[EyeRow]:
-        return [eye_row for eye_row in self.rows.values() if not eye_row.isHidden()]
+    def _choose_eye(self) -> None:
+        self._both_wanted = self.eyes.value() is None
+        self.session.select(self.eyes.value())
+        self._outdate()
+
+    def _toggle_both(self) -> None:
+        self._both_wanted = not self._both_wanted
+        self._outdate()
 
     def _fit_slider(self) -> None:
-        horizons = [eye_row.result.horizon_years for eye_row in self._shown_rows() if eye_row.result]
-        if horizons:
+        shown = [eye_row.result for eye_row in self.rows.values() if eye_row.isVisible()]
+        if horizons := [result.horizon_years for result in shown if result]:
             self.years.setMaximum(int(min(horizons) * _STEPS_PER_YEAR))
         self._label_slider()
 
     def _label_slider(self) -> None:
         years = self.years.value() / _STEPS_PER_YEAR
         for widget in (self.years, self._years_text):
-            widget.setVisible(self.years.maximum() > 0)
-        self._years_text.setText(self.tr("Years ahead of the photo: {0:.1f}").format(years))
+            widget.setEnabled(self.years.maximum() > 0)
+        self._years_text.setText(self.tr("{0:.1f} years ahead").format(years))
         restyle(self._years_text, "role", "estimate" if years else "")
-
-    def _list_others(self, chart: Chart) -> None:
-        visits = [eye_row.visit for eye_row in self._shown_rows() if eye_row.visit]
-        shown = [exam for visit in visits for exam in (visit.photograph, visit.field) if exam]
-        places = {(type(exam), exam.eye, exam.when) for exam in shown}
-        keys = {exam.key for exam in shown}
-        menu = self._others.menu()
-        for old in menu.actions():
-            menu.removeAction(old)
-            old.deleteLater()
-        for exam in chart.examinations:
-            if exam.key not in keys and (type(exam), exam.eye, exam.when) in places:
-                what = exam.test.grid.name if isinstance(exam, StoredField) else self.tr("photograph")
-                text = f"{exam.eye.value} {what}: {exam.source.name} {exam.source.place}".replace("&", "&&")
-                menu.addAction(action(menu, text, partial(self.session.show_examination, exam)))
-        self._others.setVisible(not menu.isEmpty())

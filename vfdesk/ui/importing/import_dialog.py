@@ -16,7 +16,7 @@ from vfdesk.clinic.importing.scanning import Scan, scan
 from vfdesk.clinic.progress import Progress
 from vfdesk.library.records import time_order
 from vfdesk.ui.importing.answer_panel import AnswerPanel
-from vfdesk.ui.importing.preview_rows import NEEDS_ATTENTION, PreviewRows
+from vfdesk.ui.importing.preview_rows import NEEDS_ATTENTION, KeepsColours, PreviewRows
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
 from vfdesk.ui.tables import Rows, Table
@@ -32,7 +32,8 @@ class ImportDialog(QDialog):
         patient = session.chart.patient if session.chart else None
         open_id = patient.identity.patient_id if patient and not patient.demonstration else ""
         self.rows = PreviewRows(session.palette, open_id)
-        self.table = Table(self.tr("Found in the files"), self.rows, (190, 92, 104, 120, 48, 104))
+        self.table = Table(self.tr("Found in the files"), self.rows, (214, 88, 100, 120, 48, 96))
+        self.table.setItemDelegate(KeepsColours(session.palette, self))
         self.panel = AnswerPanel(session, self.rows, open_id)
         self.filter = QLineEdit(
             placeholderText=self.tr("Show only an ID, name or file"), clearButtonEnabled=True
@@ -41,7 +42,9 @@ class ImportDialog(QDialog):
         self.only_button = button(self.tr("Tick &only the selected"), self._want_only_selected)
         bad_columns = {self.tr("Cannot be read"): _label, self.tr("Why, and what to do"): _message}
         self.unreadable = Table(self.tr("Files that cannot be read"), Rows(bad_columns), (190,))
-        self.unreadable.setFixedHeight(112)
+        self.unreadable.setFixedHeight(136)
+        self.unreadable.setWordWrap(True)
+        self.unreadable.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
         self.unreadable.hide()
         self.summary = label(self.tr("Reading…"), wrap=True)
         self.import_button = button(self.tr("&Import"), self._file, primary=True)
@@ -85,7 +88,9 @@ class ImportDialog(QDialog):
         work = partial(
             review, self._session.library, self.rows.draft.candidates, list(self.rows.draft.answers)
         )
-        self._session.tasks.run(work, self._reviewed, failed=self.summary.setText, owner=self, channel=self)
+        self._session.tasks.run_long(
+            "", work, self._reviewed, failed=self.summary.setText, owner=self, channel=self
+        )
 
     def _reviewed(self, verdicts: list[Verdict]) -> None:
         first = not self.rows.verdicts

@@ -3,16 +3,33 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QCoreApplication, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
+from PySide6.QtGui import QBrush
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from vfdesk.clinic.importing.candidates import Answer, Status, Verdict
 from vfdesk.clinic.importing.draft import Draft
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.plots.palette import Palette
 from vfdesk.ui.tables import Index, Rows
+from vfdesk.ui.theme import tint
 
 NEEDS_ATTENTION = (Status.INCOMPLETE, Status.CONFLICT, Status.REFUSED)
 _TICK, _PATIENT, _EYE, _VISIT, _STATUS = 0, 2, 4, 5, 6
+
+
+class KeepsColours(QStyledItemDelegate):
+    """A selected row would otherwise lose the colour that marks what it lacks."""
+
+    def __init__(self, palette: Palette, parent: QObject) -> None:
+        super().__init__(parent)
+        self._tint = tint(palette)
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if option.state & QStyle.StateFlag.State_Selected:
+            option.state &= ~QStyle.StateFlag.State_Selected
+            option.backgroundBrush = QBrush(self._tint)
 
 
 class PreviewRows(Rows[int]):

@@ -95,7 +95,9 @@ class ExaminationsTab(PatientTab):
         for exam in self.table.selected() if place >= 0 else ():
             estimate = self._kept[place].estimate
             self._plot.set_plot(estimate_plot(estimate, exam.eye, self.session.field_style))
-            used = self.tr("Inputs used: {0}.").format(inputs_text(estimate, estimate.inputs_used))
+            used = self.tr("Inputs used: {0}.").format(
+                inputs_text(estimate.inputs_used, self._kept[place].history)
+            )
             self._inputs.setText(" ".join((used, *estimate.notes)))
 
     def _toggle_left_out(self) -> None:

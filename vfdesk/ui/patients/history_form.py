@@ -52,6 +52,7 @@ class HistoryForm(QWidget):
             editor.setAccessibleName(self._names[key].text())
         for choice in (self.sex, *self.findings.values()):
             choice.chosen.connect(self.edited)
+            choice.buttons[None].setProperty("role", "quiet")
         self.diagnosis.activated.connect(self.edited)
         left = column(
             self._card(self.tr("This visit"), [*MEASUREMENTS, "sex", "diagnosis"]),
@@ -85,6 +86,9 @@ class HistoryForm(QWidget):
         }
         diagnosis = list(self._diagnoses)[self.diagnosis.currentIndex()]
         return History(values["age"], values["iop"], values["cct"], self.sex.value(), diagnosis, findings)
+
+    def is_being_typed(self) -> bool:
+        return any(edit.isModified() for edit in self.numbers.values())
 
     def set_history(self, history: History, only: Collection[str] = ITEM_LABELS) -> None:
         items = history.known_items()

@@ -36,7 +36,7 @@ class HistoryTab(PatientTab):
         self.confirm_button = button(self.tr("&Confirm"), self._confirm, primary=True)
         self.confirm_button.setShortcut(QKeySequence("Ctrl+S"))
         self._discard_button = button(self.tr("&Discard"), self._discard)
-        self.note = QPlainTextEdit(tabChangesFocus=True)
+        self.note = QPlainTextEdit(tabChangesFocus=True, acceptDrops=False)
         self.note.setPlaceholderText(self.tr("Paste this visit's note, in English. It is not stored."))
         self.note.setAccessibleName(self.tr("Clinical note"))
         self.read_button = button(self.tr("Prefill from the &note"), self._read_note)
@@ -58,6 +58,8 @@ class HistoryTab(PatientTab):
         eye, when = self.session.eye, self.session.when
         if when is None:
             return
+        if self._visit not in (None, (chart.patient.key, eye, when)) and self.form.is_being_typed():
+            self._edited()  # into the visit that it was typed for
         visit, saved = (chart.patient.key, eye, when), chart.histories.get((eye, when), History())
         self.heading.setText(f"{eye.label}, {when}")
         self.form.show_recorded(recorded_age(chart, eye, when), chart.patient.identity.sex)

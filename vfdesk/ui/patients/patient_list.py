@@ -26,6 +26,7 @@ class PatientList(QWidget):
         self.search = QLineEdit(
             placeholderText=self.tr("Find name, ID or birth date"), clearButtonEnabled=True
         )
+        self.search.setAcceptDrops(False)  # files dropped here are for the window
         self.search.setAccessibleName(self.tr("Find a patient"))
         self.rows = Rows[Patient]({"": lambda patient: f"{patient.title}, {patient.identity.patient_id}"})
         self.view = QListView(uniformItemSizes=True)
@@ -95,7 +96,14 @@ class _TwoLines(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         patient, palette = self._rows.items[index.row()], self._session.palette
         identity, rect = patient.identity, QRectF(option.rect).adjusted(1, 1, -1, -1)
-        detail = " · ".join(str(part) for part in (f"ID {identity.patient_id}", identity.birth_date) if part)
+        detail = " · ".join(
+            str(part)
+            for part in (
+                f"ID {identity.patient_id}" if identity.name else self.tr("No name"),
+                identity.birth_date,
+            )
+            if part
+        )
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(

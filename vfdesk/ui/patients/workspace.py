@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QSplitter, QStackedWidget
 
 from vfdesk.clinic.demonstration import add_demonstration
 from vfdesk.exams.identity import Eye
+from vfdesk.library.records import Patient
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.importing.typing_dialog import TypingDialog
 from vfdesk.ui.patients.exports import Exports
@@ -77,10 +78,8 @@ class PatientsWorkspace(Workspace):
         file_menu.addSeparator()
         file_menu.addActions(self.exports.actions)
 
-        changes = [
-            action(self, self.tr("&Edit…"), self._edit_patient, "F2"),
-            action(self, self.tr("&Remove"), self.remove_patient, "Ctrl+Shift+Del"),
-        ]
+        edit = action(self, self.tr("&Edit…"), self._edit_patient, "F2")
+        remove = action(self, self.tr("&Remove"), self.remove_patient, "Ctrl+Shift+Del")
         moves = [
             action(self, self.tr("Ear&lier visit"), partial(session.step_visit, -1), "PgUp"),
             action(self, self.tr("La&ter visit"), partial(session.step_visit, 1), "PgDown"),
@@ -96,18 +95,22 @@ class PatientsWorkspace(Workspace):
         patient_menu = QMenu(self.tr("&Patient"), self)
         patient_menu.addAction(action(self, self.tr("&Find"), self._find, "Ctrl+F"))
         patient_menu.addAction(action(self, self.tr("&New…"), self._add_patient, "Ctrl+N"))
-        for group in (changes, moves, tabs):
+        for group in ([edit, remove], moves, tabs):
             patient_menu.addActions(group)
             patient_menu.addSeparator()
-        self._need_patient = [type_field, *changes, *moves, *tabs]
+        self._need_patient = [remove, *moves, *tabs]
+        self._need_real_patient = [type_field, edit]
         self.menus = [file_menu, patient_menu]
         self.tools = [import_files, type_field, self.exports.pdf_action]
 
     def _refresh(self) -> None:
         without_patient = self._welcome if self.list.library_is_empty else self._nobody
         self._stack.setCurrentWidget(without_patient if self.session.patient_key is None else self.view)
+        chart = self.session.chart
         for each in self._need_patient:
-            each.setEnabled(self.session.chart is not None)
+            each.setEnabled(chart is not None)
+        for each in self._need_real_patient:
+            each.setEnabled(chart is not None and not chart.patient.demonstration)
 
     def _find(self) -> None:
         self.list.search.setFocus()
@@ -127,7 +130,16 @@ class PatientsWorkspace(Workspace):
 
     def _demonstrate(self) -> None:
         work = partial(add_demonstration, self.session.library)
-        self.session.change(work, lambda patient: self.session.open_patient(patient.key))
+        self.session.change(work, self._introduce)
+
+    def _introduce(self, patient: Patient) -> None:
+        self.session.open_patient(patient.key)
+        self.session.tell(
+            self.tr(
+                "A public photograph of a healthy left eye, with no measured field. "
+                "The released models learned from eyes with glaucoma alone, so expect too low an estimate."
+            )
+        )
 
     def _add_patient(self) -> None:
         open_dialog(PatientDialog(self.session, None, self))

@@ -1,0 +1,55 @@
+"""Driving the window as a user does."""
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
+
+
+def settle(qtbot, window):
+    """Waits until no background work is left."""
+    qtbot.waitUntil(lambda: not window.session.tasks.running, timeout=120_000)
+
+
+def open_patient(qtbot, window, patient_id):
+    window.session.open_patient(window.session.library.patients.with_id(patient_id).key)
+    settle(qtbot, window)
+
+
+def open_tab(qtbot, window, title):
+    tabs = window.patients.view.tabs
+    tabs.setCurrentIndex([tabs.tabText(i) for i in range(tabs.count())].index(title))
+    settle(qtbot, window)
+    return tabs.currentWidget()
+
+
+def choose(qtbot, window, text):
+    """Triggers a menu item, and gives the dialog that it opens, if any."""
+    items = [item for entry in window.menuBar().actions() for item in QMenu.menuInAction(entry).actions()]
+    [item] = [item for item in items if item.text().replace("&", "") == text]
+    assert item.isEnabled()
+    item.trigger()
+    settle(qtbot, window)
+    return QApplication.activeModalWidget()
+
+
+def save_as(qtbot, window, text, path):
+    dialog = choose(qtbot, window, text)
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    dialog.accept()
+    settle(qtbot, window)
+
+
+def drop(qtbot, window, *paths):
+    """Gives the import dialog."""
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    event = QDropEvent(QPointF(9, 9), Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier)
+    window.dropEvent(event)
+    settle(qtbot, window)
+    return QApplication.activeModalWidget()
+
+
+def click(qtbot, window, button):
+    assert button.isVisible() and button.isEnabled()
+    qtbot.mouseClick(button, Qt.LeftButton)
+    settle(qtbot, window)
