@@ -13,7 +13,7 @@ from vfdesk.clinic.field_files import AnalysedCase
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.analysis import FieldAnalysis
-from vfdesk.perimetry.grids import GRID_G, Floats, Scale
+from vfdesk.perimetry.grids import Floats, Scale
 from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.perimetry.severity import band_of
 
@@ -67,7 +67,13 @@ def _device(test: FieldTest, figures: DeviceFigures) -> dict[str, Any]:
         "slv" if octopus else "psd": rounded(figures.psd_db),
         "vfi": rounded(figures.vfi_percent),
         "hemifield": figures.hemifield or None,
+        "td": _by_point(figures.total_deviation_db),
+        "pd": _by_point(figures.pattern_deviation_db),
     } | ({"mean_defect": rounded(md_db and -md_db)} if octopus else {})
+
+
+def _by_point(values_db: Floats | None) -> list[float | None] | None:
+    return None if values_db is None else list(map(rounded, values_db.tolist()))
 
 
 def _indices(analyses: Sequence[FieldAnalysis]) -> list[dict[str, Any]]:
@@ -111,7 +117,7 @@ def _arrays(analyses: Sequence[FieldAnalysis], eye: Eye) -> dict[str, list[str]]
     by_region = {"ms": "region_ms_db", "td": "region_td_db", "td_level": "region_levels"}
     by_point = {"td": "td_db", "pd": "pd_db", "td_level": "td_levels", "pd_level": "pd_levels"}
     return {
-        "clusters" if grid is GRID_G else "sectors": json_arrays(
+        f"{regions.unit}s": json_arrays(
             [
                 {"name": region.name} | ({"derived": True} if regions.derived else {})
                 for region in regions.regions

@@ -21,7 +21,7 @@ def json_arrays(shared: Sequence[Mapping[str, Any]], columns: Mapping[str, Float
     """
     cases = len(next(iter(columns.values())))
     pieces = np.empty((cases, len(shared), 1 + len(columns)), dtype=object)
-    pieces[:, :, 0] = [("}, " if i else "[") + json.dumps(item)[:-1] for i, item in enumerate(shared)]
+    pieces[:, :, 0] = [("}," if i else "[") + json.dumps(item, separators=(",", ":"))[:-1] for i, item in enumerate(shared)]
     for place, (key, values) in enumerate(columns.items(), 1):
         pieces[:, :, place] = _members(key, values)
     return ["".join(row) + "}]" for row in pieces.reshape(cases, -1).tolist()]
@@ -29,12 +29,12 @@ def json_arrays(shared: Sequence[Mapping[str, Any]], columns: Mapping[str, Float
 
 def _members(key: str, values: Floats | Flags) -> NDArray[np.object_]:
     if values.dtype == bool:
-        return np.array(["", f', "{key}": true'], dtype=object)[values.astype(np.intp)]
+        return np.array(["", f',"{key}":true'], dtype=object)[values.astype(np.intp)]
     missing = np.isnan(values)
     hundredths = np.rint(np.where(missing, 0, values) * 100).astype(np.intp)
     lowest = hundredths.min()
     places = np.where(missing, 0, hundredths - lowest + 1)
-    texts = np.full(places.max() + 1, f', "{key}": null', dtype=object)
+    texts = np.full(places.max() + 1, f',"{key}":null', dtype=object)
     used = np.flatnonzero(np.bincount(places.ravel())[1:])
-    texts[used + 1] = [f', "{key}": {number}' for number in ((used + lowest) / 100).tolist()]
+    texts[used + 1] = [f',"{key}":{number:g}' for number in ((used + lowest) / 100).tolist()]
     return texts[places]

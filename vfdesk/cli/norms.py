@@ -44,7 +44,7 @@ def norms(
     as_json: JsonOption = False,
 ) -> None:
     """List the norms in use, or build the clinic's own from its healthy tests."""
-    from vfdesk.clinic.norms import build_clinic_norms, keep_norms, norms_in_use, remove_norms
+    from vfdesk.clinic.norms import adopt_norms, norms_in_use, remove_norms
     from vfdesk.library.library import Library
 
     if (build is None) != (name is None) or (build and remove):
@@ -53,9 +53,7 @@ def norms(
         try:
             with Library(library) as opened:
                 if build is not None and name is not None:
-                    built = build_clinic_norms(build, name)
-                    keep_norms(opened, built.norms)
-                    typer.echo(built.summary, err=True)
+                    typer.echo(adopt_norms(opened, build, name), err=True)
                 if remove is not None:
                     remove_norms(opened, remove)
                 for kept in norms_in_use(opened):

@@ -5,7 +5,7 @@ from typing import Any
 
 from vfdesk.cli.output import rounded
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
-from vfdesk.perimetry.grids import GRID_G, Scale
+from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.progression import Progression
 from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.perimetry.trends import Slopes, Trend
@@ -42,7 +42,7 @@ def _details(series: FollowedSeries, found: Progression) -> dict[str, Any]:
         details |= {"poplr_s": rounded(test.s, _DIGITS), "permutations": test.orders, "exact": test.exact}
     return details | {
         "slopes_of": "td" if found.age_corrected else "db",
-        "clusters" if series.grid is GRID_G else "sectors": [
+        f"{regions.unit}s": [
             {"name": region.name} | _slope(found.regions, i) for i, region in enumerate(regions.regions)
         ],
         "points": [

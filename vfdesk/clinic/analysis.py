@@ -23,7 +23,7 @@ from vfdesk.perimetry.reliability import HIGHEST_PLAUSIBLE_DB, reliability_flags
 from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
 
 _SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
-_NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so nothing has a probability."
+_NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so there are no p values."
 _ESTIMATE_NOTE = (
     "An estimate is smoother than a test: it understates deep and local loss, and limits of normal "
     "made for measured fields apply to it only loosely."
@@ -88,6 +88,7 @@ def analyse_estimate(
     if analysis.stage:
         normal_ms_db = field.mean_sensitivity_db - analysis.md_db
         chances = stage_probabilities(estimate.probability_ms_below, field.scale, normal_ms_db)
+        notes = ("The chances of the stages go by mean loss alone.", *notes)
     else:
         bands = band_probabilities(estimate.probability_ms_below, field.scale)
         chances = {band.label: chance for band, chance in bands.items()}
@@ -159,7 +160,7 @@ def _choose_norms(
         return _Choice(grid, scale, note="Deviations need the age. Give it, or the date of birth.")
     norms = next((n for n in fitting if n.extends_to(age_years)), None)
     if norms is None:
-        note = f"An age of {age_years:.0f} is too far outside {fitting[0].description} for deviations."
+        note = f"An age of {int(age_years)} is too far outside {fitting[0].description} for deviations."
         return _Choice(grid, scale, note=note)
     note = "" if norms.covers(age_years) else "The age is outside that of the norms, which were extrapolated."
     return _Choice(grid, scale, norms, note=note)

@@ -72,7 +72,7 @@ def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes:
         baseline_reset=any(visit.starts_series for visit in visits),
         treatments=tuple(treatments),
         norms=tuple(dict.fromkeys(_norms_name(v.analysed) for v in counted if v.analysed.norms)),
-        notes=(*_method_notes(counted, progression), *_visit_notes(shown), *notes),
+        notes=(*_visit_notes(shown), *_method_notes(counted, progression), *notes),
     )
 
 
@@ -87,8 +87,8 @@ def _roles(visits: Sequence[Visit]) -> list[Role]:
     for place, visit in enumerate(visits):
         if visit.left_out:
             roles.append(Role.LEFT_OUT)
-        elif visit.analysed.analysis is None:
-            roles.append(Role.SUMMARY)
+        elif visit.analysed.analysis is None or not visit.analysed.analysis.tested_enough:
+            roles.append(Role.INCOMPLETE)
         elif place < start:
             roles.append(Role.BEFORE_BASELINE)
         else:
@@ -135,7 +135,9 @@ def _visit_notes(visits: Sequence[SeriesVisit]) -> list[str]:
             str(visit.when) for visit in visits if visit.counted and visit.analysed.reliability_flags
         ],
         "Left out": [str(visit.when) for visit in visits if visit.role is Role.LEFT_OUT],
-        "Not counted, having no point values": [str(v.when) for v in visits if v.role is Role.SUMMARY],
+        "Not counted, having too few point values": [
+            str(v.when) for v in visits if v.role is Role.INCOMPLETE
+        ],
     }
     return [f"{what}: {_some(which)}." for what, which in marked.items() if which]
 

@@ -1,6 +1,5 @@
 """The clinic's own norms: built from a table of its healthy tests, and kept in the library."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,20 +15,8 @@ from vfdesk.perimetry.grids import GRIDS, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_grid, shipped_norms
 from vfdesk.perimetry.norms_building import HealthyTest, build_norms
 
-
-@dataclass(frozen=True, slots=True)
-class BuiltNorms:
-    norms: Norms
-    tests_used: int
-    tests_unreliable: int
-
-    @property
-    def summary(self) -> str:
-        kind = f"{self.norms.scale.value} {self.norms.grid.name}"
-        return (
-            f"{self.norms.description} now judges every {kind} field. "
-            f"Tests used: {self.tests_used}; left out as unreliable: {self.tests_unreliable}."
-        )
+CLINIC_SOURCE = "this clinic's healthy tests"
+MAX_NAME_LENGTH = 60
 
 
 def clinic_norms(library: Library) -> list[Norms]:
@@ -43,17 +30,24 @@ def norms_in_use(library: Library) -> list[Norms]:
     return list({(norms.grid, norms.scale): norms for norms in shipped + clinic_norms(library)}.values())
 
 
-def build_clinic_norms(table: Path, name: str) -> BuiltNorms:
-    """Norms judge every later patient, so one unreadable row refuses the whole table."""
-    if not name.strip():
-        raise RefusalError("Norms need a name", "Give one that a reader of the report will recognise")
+def adopt_norms(library: Library, table: Path, name: str) -> str:
+    """Builds and keeps them, and says what was done. They judge every later patient, so any fault refuses."""
+    if not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
+        raise RefusalError(
+            f"Norms need a name of at most {MAX_NAME_LENGTH} characters",
+            "Give one that a reader of the report will recognise",
+        )
     tests = [_checked(found) for found in read_field_table(table)]
     reliable = [healthy for healthy, flags in tests if not flags]
     kinds = sorted({f"{test.field.scale.value} {test.field.grid.name}" for test, _ in tests})
     if len(kinds) > 1:
         raise RefusalError(f"The table mixes {' and '.join(kinds)} fields", "Use one table for each kind")
-    norms = build_norms(reliable, name.strip(), "this clinic's healthy tests")
-    return BuiltNorms(norms, len(reliable), len(tests) - len(reliable))
+    norms = build_norms(reliable, name.strip(), CLINIC_SOURCE)
+    keep_norms(library, norms)
+    return (
+        f"{norms.description} now judges every {kinds[0]} field. "
+        f"Tests used: {len(reliable)}; left out as unreliable: {len(tests) - len(reliable)}."
+    )
 
 
 def keep_norms(library: Library, norms: Norms) -> None:

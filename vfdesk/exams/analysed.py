@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.perimetry.analysis import FieldAnalysis
+from vfdesk.perimetry.severity import STAGES
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,3 +25,8 @@ class AnalysedEstimate:
     norms: str
     chances: Mapping[str, float]  # of each stage or, without normal values, each band
     notes: tuple[str, ...]
+
+    @property
+    def chances_title(self) -> str:
+        staged = set(self.chances) == set(STAGES[self.estimate.field.scale])
+        return "Chance of each stage" if staged else "Chance of each MS band"

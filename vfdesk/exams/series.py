@@ -15,7 +15,7 @@ class Role(Enum):
     FOLLOW_UP = "follow-up"
     LEFT_OUT = "left out"
     BEFORE_BASELINE = "before the baseline"
-    SUMMARY = "summary only"
+    INCOMPLETE = "too few points"  # a summary has none
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,22 +1,41 @@
 """The words for a series' results."""
 
+from dataclasses import dataclass
+
+import numpy as np
+
 from vfdesk.exams.series import FollowedSeries
 from vfdesk.exams.wording import Facts, known, number, p_value
-from vfdesk.perimetry.grids import Scale
+from vfdesk.perimetry.grids import Floats, Scale
 from vfdesk.perimetry.trends import Trend
 
 
-def named_trends(series: FollowedSeries) -> list[tuple[str, str, Trend]]:
-    """Each index that the series follows, with its unit and its maker's sign. The main one comes first."""
-    if (found := series.progression) is None:
-        return []
-    if not found.age_corrected:
-        trends = [("Mean sensitivity", "dB", found.ms)]
-    elif series.scale is Scale.OCTOPUS:
-        trends = [("Mean defect", "dB", found.md and found.md.negated()), ("sLV", "dB", found.spread)]
-    else:
-        trends = [("MD", "dB", found.md), ("VFI", "%", found.vfi)]
-    return [(name, unit, trend) for name, unit, trend in trends if trend]
+@dataclass(frozen=True, slots=True, eq=False)
+class FollowedIndex:
+    """With its maker's sign."""
+
+    name: str
+    unit: str
+    values: Floats  # at every visit, counted or not
+    trend: Trend | None  # None in a series that is too short for a rate
+    rises_with_loss: bool
+
+
+def followed_indices(series: FollowedSeries) -> list[FollowedIndex]:
+    """The main one comes first."""
+    found = series.progression
+
+    def index(name: str, attribute: str, trend: Trend | None, unit: str = "dB") -> FollowedIndex:
+        values = np.array([getattr(visit.analysed.analysis, attribute, np.nan) for visit in series.visits])
+        shown = trend if found and found.enough_data else None
+        return FollowedIndex(name, unit, values, shown, attribute in ("mean_defect_db", "spread_db"))
+
+    if found is None or not found.age_corrected:
+        return [index("Mean sensitivity", "ms_db", found.ms if found else None)]
+    if series.scale is Scale.OCTOPUS:
+        mean_defect = found.md.negated() if found.md else None
+        return [index("Mean defect", "mean_defect_db", mean_defect), index("sLV", "spread_db", found.spread)]
+    return [index("MD", "md_db", found.md), index("VFI", "vfi_percent", found.vfi, "%")]
 
 
 def rate(trend: Trend, unit: str) -> str:
@@ -33,7 +52,7 @@ def progression_facts(series: FollowedSeries) -> Facts:
     if not found.enough_data:
         return [*facts, ("Trend", "too short a series for a rate")]
     facts += [("Trend", found.course or "")]
-    facts += [(name, rate(trend, unit)) for name, unit, trend in named_trends(series)]
+    facts += [(i.name, rate(i.trend, i.unit)) for i in followed_indices(series) if i.trend]
     if found.poplr:
         finding = "significant decline" if found.poplr.p < 0.05 else "no significant decline"
         facts.append(("PoPLR", f"{finding}, {p_value(found.poplr.p)}"))

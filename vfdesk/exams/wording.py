@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 
+from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.norms import NORMAL_LEVEL
+from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.perimetry.severity import band_of
 
 Facts = list[tuple[str, str]]  # a label and its value
+
+HEMIFIELD_CAVEAT = "The hemifield test uses limits of our own, and can differ from the perimeter's."
 
 
 def number(value: float | None, digits: int = 2, unit: str = "", sign: str = "-") -> str:
@@ -24,7 +29,7 @@ def p_value(p: float) -> str:
 
 
 def level(level_percent: float) -> str:
-    return f"p < {level_percent:g}%" if level_percent < NORMAL_LEVEL else ""
+    return f"p<{level_percent:g}%" if level_percent < NORMAL_LEVEL else ""
 
 
 def index_facts(analysis: FieldAnalysis) -> Facts:
@@ -50,6 +55,32 @@ def severity_facts(analysis: FieldAnalysis) -> Facts:
     return [("Band of MS", band_of(analysis.ms_db, analysis.field.scale).label)]
 
 
+def region_facts(analysis: FieldAnalysis) -> Facts:
+    names = (region.name for region in usual_regions(analysis.field.grid).regions)
+    texts = map(partial(_judged, digits=1), analysis.region_td_db, analysis.region_levels)
+    return known(zip(names, texts, strict=True))
+
+
+def conduct_facts(analysed: AnalysedTest) -> Facts:
+    """How the test was taken, and how reliably."""
+    test, rates = analysed.test, analysed.test.reliability
+    named = (
+        ("fixation losses", rates.fixation_losses),
+        ("false pos.", rates.false_positives),
+        ("false neg.", rates.false_negatives),
+    )
+    stated = ", ".join(f"{name} {rate:.0%}" for name, rate in named if rate is not None)
+    duration = "" if test.duration_s is None else "{}:{:02} min".format(*divmod(round(test.duration_s), 60))
+    return known(
+        [
+            ("Age", "" if test.age_years is None else f"{math.floor(test.age_years)} years"),
+            ("Method", ", ".join(filter(None, (test.perimeter, test.strategy, duration)))),
+            ("Reliability", stated or "not stated"),
+            ("Low reliability", ", ".join(analysed.reliability_flags)),
+        ]
+    )
+
+
 def device_facts(test: FieldTest) -> Facts:
     if (figures := test.device_figures) is None:
         return []
@@ -68,8 +99,8 @@ def sentence(facts: Facts) -> str:
     return "; ".join(f"{label} {value}" for label, value in facts)
 
 
-def _judged(value_db: float, level_percent: float) -> str:
-    return f"{number(value_db, 2, ' dB')}  {level(level_percent)}".strip()
+def _judged(value_db: float, level_percent: float, digits: int = 2) -> str:
+    return f"{number(value_db, digits, ' dB')}  {level(level_percent)}".strip()
 
 
 def known(facts: Iterable[tuple[str, str]]) -> Facts:

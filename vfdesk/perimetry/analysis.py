@@ -48,6 +48,11 @@ class FieldAnalysis:
         return not np.isnan(self.td_db).all()
 
     @property
+    def tested_enough(self) -> bool:
+        points = analysed_points(self.field.grid, self.field.scale).sum()
+        return bool(points - self.untested_points >= MIN_TESTED_SHARE * points)
+
+    @property
     def mean_defect_db(self) -> float:
         """The Octopus's index, positive with loss."""
         return -self.md_db

@@ -75,6 +75,8 @@ def follow(years: Floats, series: Sequence[FieldAnalysis]) -> Progression:
     values_db = np.array([test.field.index_db for test in series])
     values_db[:, ~analysed_points(first.grid, first.scale)] = np.nan
     pointwise_db = np.array([test.td_db for test in series]) if corrected else values_db
+    # A point that was never seen cannot change, but would seem to improve as its normal value ages.
+    never_seen = (values_db <= 0).all(axis=0)
     events = corrected and has_retest_limits(first.grid, first.scale)
 
     def corrected_trend(values: list[float]) -> Trend | None:
@@ -88,7 +90,7 @@ def follow(years: Floats, series: Sequence[FieldAnalysis]) -> Progression:
         md=corrected_trend([test.md_db for test in series]),
         spread=corrected_trend([test.spread_db for test in series]),
         vfi=corrected_trend([test.vfi_percent for test in series]),
-        points=fit_slopes(years, pointwise_db),
+        points=fit_slopes(years, np.where(never_seen, np.nan, pointwise_db)),
         regions=fit_slopes(years, usual_regions(first.grid).means(pointwise_db)),
         poplr=poplr(years, values_db),
         changes=changes_from_baseline(series, shipped_retest_limits()) if events else [None] * len(series),

@@ -22,7 +22,7 @@ class Region:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RegionMap:
-    title: str
+    unit: str  # what one of them is called
     regions: tuple[Region, ...]
     membership: Indices  # each location's place in `regions`, or NO_REGION
     derived: bool
@@ -72,15 +72,16 @@ def _by_disc_angle(grid: Grid, regions: tuple[Region, ...]) -> Indices:
 @cache
 def sectors(grid: Grid) -> RegionMap:
     """The six Garway-Heath sectors. A 30-2's outer ring belongs to none, and a 10-2 reaches only three."""
-    title = "Garway-Heath sectors"
     if grid not in (GRID_24_2, GRID_30_2):
         note = (
             f"Sectors on {grid.name} are derived from average nerve fibre paths; the published map is 24-2."
         )
-        return RegionMap(title, SECTORS, _by_disc_angle(grid, SECTORS), True, note)
+        return RegionMap("sector", SECTORS, _by_disc_angle(grid, SECTORS), True, note)
     membership = np.full(len(grid), NO_REGION)
     membership[grid.nearest(GRID_24_2.xy_deg)] = [int(c) - 1 for c in _SECTORS_24_2 if c != " "]
-    return RegionMap(title, SECTORS, membership, False, "Sectors as published by Garway-Heath et al. (2000).")
+    return RegionMap(
+        "sector", SECTORS, membership, False, "Sectors as published by Garway-Heath et al. (2000)."
+    )
 
 
 @cache
@@ -89,7 +90,7 @@ def octopus_clusters() -> RegionMap:
     membership = _by_disc_angle(GRID_G, CLUSTERS)
     membership[GRID_G.xy_deg[:, 1] == 0] = NO_REGION
     note = "Clusters are derived from average nerve fibre paths, and may differ from the perimeter's own."
-    return RegionMap("Clusters", CLUSTERS, membership, True, note)
+    return RegionMap("cluster", CLUSTERS, membership, True, note)
 
 
 def usual_regions(grid: Grid) -> RegionMap:

@@ -22,7 +22,10 @@ class Stage:
 
 
 def octopus_stages(mean_defect_db: Floats) -> list[Stage | None]:
-    stages = {name: Stage(name, OCTOPUS_RULE, "by mean defect", name) for name in STAGES[Scale.OCTOPUS]}
+    reasons = ("or none, by mean defect", "by mean defect", "by mean defect")
+    stages = {
+        n: Stage(n, OCTOPUS_RULE, why, n) for n, why in zip(STAGES[Scale.OCTOPUS], reasons, strict=True)
+    }
     return [None if np.isnan(value) else stages[octopus_stage(value)] for value in mean_defect_db]
 
 
@@ -47,7 +50,7 @@ def _hpa_stage(stage: int, criterion: int, by_md: int, defect: bool) -> Stage:
     if stage > 0:
         reason = f"by {_CRITERIA[criterion]}"
     else:
-        reason = "by every criterion" if defect else "at most: the minimum criteria for a defect are not met"
+        reason = "by every criterion" if defect else "or none: the minimum criteria for a defect are not met"
     return Stage(names[stage], HPA_RULE, reason, names[by_md])
 
 

@@ -1,0 +1,22 @@
+from tests.charts import on
+from tests.followed import file_series
+from vfdesk.clinic.estimating import Estimating
+from vfdesk.exams.identity import Eye
+from vfdesk.reports.patient_report import PAGE_MAKERS, write_report
+from vfdesk.reports.subject import gather
+
+
+def test_the_report_has_each_eye_s_analysis_and_each_series_pages(qapp, library, tmp_path):
+    patient, _ = file_series(library, range(7))
+    file_series(library, [2], patient, Eye.LEFT)
+    library.follow_up.add_treatment(patient.key, Eye.RIGHT, on("2018-01-01"), "<b>Drops")
+    subject = gather(library, Estimating(library), library.chart(patient.key))
+    assert [page.title for make in PAGE_MAKERS for page in make(subject)] == [
+        "OD (right eye): single field analysis, 2021-06-01",
+        "OS (left eye): single field analysis, 2015-06-01",
+        "OD (right eye): progression, 2015-06-01 to 2021-06-01",
+        "OD (right eye): overview of Humphrey 24-2, tests 1 to 6 of 7",
+        "OD (right eye): overview of Humphrey 24-2, tests 7 to 7 of 7",
+    ]
+    write_report(tmp_path / "report.pdf", subject)
+    assert (tmp_path / "report.pdf").read_bytes().count(b"/Type /Page\n") == 5

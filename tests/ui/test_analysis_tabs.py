@@ -1,0 +1,175 @@
+import pytest
+from PySide6.QtCore import QPoint, QRectF, Qt
+
+from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
+from tests.field_tables import normal_g, write_healthy_g
+from tests.followed import file_series
+from vfdesk.clinic.analysis import analyse_estimate
+from vfdesk.clinic.estimating import PhotoEstimate
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye
+from vfdesk.ui.analysis.analysis_tab import AnalysisTab
+from vfdesk.ui.analysis.norms_dialog import NormsDialog
+from vfdesk.ui.analysis.progression_tab import ProgressionTab
+from vfdesk.ui.analysis.treatment_dialog import TreatmentDialog
+from vfdesk.ui.session import Session
+
+LEFT_BUTTON = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def session(qapp, library):
+    opened = Session(library)
+    yield opened
+    opened.tasks.close()
+
+
+@pytest.fixture
+def settle(qtbot, session):
+    return lambda: qtbot.waitUntil(lambda: not session.tasks.running, timeout=20_000)
+
+
+@pytest.fixture
+def show(qtbot, session, settle):
+    def shown(kind, patient):
+        tab = kind(session)
+        qtbot.addWidget(tab)
+        tab.resize(1130, 560)
+        tab.show()
+        session.open_patient(patient.key)
+        settle()
+        return tab
+
+    return shown
+
+
+def facts(tab):
+    return {name: text for view in tab.facts if view.plot for name, text in view.plot.facts.items()}
+
+
+def tick(qtbot, table, row, column):
+    cell = table.visualRect(table.rows.index(row, column))
+    qtbot.mouseClick(table.viewport(), LEFT_BUTTON, pos=QPoint(cell.left() + 10, cell.center().y()))
+
+
+def test_the_analysis_follows_the_visit_and_the_eye(library, session, show, settle):
+    tab = show(AnalysisTab, file_series(library, [1, 7])[0])
+    assert (facts(tab)["MD"][:4], facts(tab)["Stage"]) == ("−7.0", "moderate by MD")
+    session.step_visit(-1)
+    assert facts(tab) == {}  # the later test's figures are gone before the earlier one's arrive
+    settle()
+    assert facts(tab)["Tested"] == "2015-06-01"
+    session.select(Eye.LEFT)
+    assert (facts(tab), tab.empty.heading.text()) == ({}, "OS (left eye) has no measured field")
+
+
+def test_hovering_one_map_marks_the_point_in_the_others(qtbot, library, session, show):
+    tab = show(AnalysisTab, file_series(library, [1])[0])
+    source, other = tab.maps[2], tab.maps[5]
+    before = other.grab().toImage()
+    qtbot.mouseMove(source, source.plot.layout(QRectF(source.rect())).positions()[20].toPoint())
+    qtbot.waitUntil(lambda: session.hovered is not None and session.hovered.index == 20)
+    assert other.grab().toImage() != before
+
+
+def test_the_estimate_is_shown_only_on_request_and_marked(monkeypatch, library, session, show, settle):
+    def estimate(_chart, photograph):
+        analysed = analyse_estimate(flat_estimate(), 60)
+        return PhotoEstimate(
+            photograph=photograph, box=None, horizon_years=0, analysed=analysed, history=History()
+        )
+
+    monkeypatch.setattr(session.estimating, "estimate", estimate)
+    patient = library.patients.add(ADA)
+    file_exam(library, patient)
+    tab = show(AnalysisTab, patient)
+    assert tab.empty.isVisible()
+    tab.estimated.buttons[True].click()
+    settle()
+    assert {view.plot.panel.estimated for view in (*tab.maps, *tab.facts) if view.isVisible()} == {True}
+    assert ("test-model" in facts(tab)["Model"], facts(tab)["high (22 dB or more)"]) == (True, "50%")
+
+
+def test_norms_built_in_the_dialog_reach_the_open_analysis(qtbot, tmp_path, library, show, settle):
+    patient = library.patients.add(ADA)
+    file_exam(library, patient, flat_test(normal_g() - 8))
+    tab = show(AnalysisTab, patient)
+    dialog = NormsDialog(tab.session, tab)
+    dialog.name.setText("Leeds")
+    dialog.build_from(write_healthy_g(tmp_path / "few.csv", people=5))
+    settle()
+    assert ("at least 50" in dialog.outcome.text(), "Stage" in facts(tab)) == (True, False)
+    dialog.build_from(write_healthy_g(tmp_path / "healthy.csv"))
+    settle()
+    assert facts(tab)["Stage"].startswith("moderate")
+    dialog.table.selectRow(0)
+    assert not dialog.remove_button.isEnabled()  # shipped
+    dialog.table.selectRow(2)
+    dialog.remove_button.click()
+    settle()
+    assert "Stage" not in facts(tab)
+
+
+def test_one_click_leaves_a_test_out_and_one_takes_it_back(qtbot, library, show, settle):
+    tab = show(ProgressionTab, file_series(library, [0, 1, 12, 3, 4, 5])[0])
+    tick(qtbot, tab.visits, 2, 0)
+    settle()
+    assert tab.summary.plot.facts["MD"].startswith("−1.00")
+    chart = tab.trends.charts[0]
+    qtbot.mouseClick(chart, LEFT_BUTTON, pos=chart.plot.marks(QRectF(chart.rect()))[2][1].toPoint())
+    settle()
+    assert tab.summary.plot.facts["Tests counted"].startswith("6 ")
+
+
+def test_the_keyboard_keeps_its_place_in_the_list(qtbot, library, show, settle):
+    tab = show(ProgressionTab, file_series(library, range(4))[0])
+    tab.visits.setCurrentIndex(tab.visits.rows.index(3, 0))
+    for counted in (3, 4):
+        qtbot.keyClick(tab.visits, Qt.Key.Key_Space)
+        settle()
+        assert tab.series.progression.tests == counted
+
+
+def test_one_click_resets_the_baseline(qtbot, library, show, settle):
+    patient, keys = file_series(library, range(6))
+    tab = show(ProgressionTab, patient)
+    tick(qtbot, tab.visits, 3, 1)
+    settle()
+    assert list(library.chart(patient.key).baselines.values()) == [keys[3]]
+    assert tab.summary.plot.facts["Trend"] == "too short a series for a rate"
+
+
+def test_a_treatment_is_added_and_removed(library, show, settle):
+    tab = show(ProgressionTab, file_series(library, range(3))[0])
+    tab.add_button.click()
+    dialog = tab.findChild(TreatmentDialog)
+    dialog.what.setText("SLT & <b>drops")
+    dialog.save_button.click()
+    settle()
+    assert "needs a time" in dialog.problem.text()
+    dialog.when.setText("2016-02-01")
+    dialog.save_button.click()
+    settle()
+    assert tab.series.treatments == ((on("2016-02-01"), "SLT & <b>drops"),)
+    tab.removable.actions()[0].trigger()
+    settle()
+    assert (tab.series.treatments, tab.remove_button.isEnabled()) == ((), False)
+
+
+def test_the_overview_has_a_row_for_each_visit_of_the_chosen_kind(library, session, show, settle):
+    patient, _ = file_series(library, range(3))
+    file_exam(library, patient, flat_test(), "2019-01-01")
+    tab = show(ProgressionTab, patient)
+    tab.view.buttons[1].click()
+
+    def dates():
+        return [views[0].plot.panel.title for line, views in tab.overview.rows if line.isVisible()]
+
+    assert dates() == ["2015-06-01", "2016-06-01", "2017-06-01"]
+    tab.kinds.setCurrentText("Octopus G")
+    tab.kinds.activated.emit(1)
+    assert dates() == ["2019-01-01"]
+    session.select(Eye.LEFT)
+    assert dates() == []
+    settle()
+    assert "no measured field" in tab.empty.heading.text()

@@ -1,0 +1,79 @@
+"""Analysis and follow-up of the fields in a patient's chart."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vfdesk.clinic.analysis import analyse_tests
+from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.clinic.lending import lent_normals
+from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.typed import typed_visit
+from vfdesk.clinic.visits import known_history
+from vfdesk.errors import RefusalError
+from vfdesk.exams.analysed import AnalysedTest
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, Series, StoredField
+
+MAX_TREATMENT_LENGTH = 120
+
+
+def analyse_stored(library: Library, chart: Chart, fields: Sequence[StoredField]) -> list[AnalysedTest]:
+    loans = [
+        lent_normals(
+            field.test.field, field.when, [(f.when, f.test) for f in chart.fields if f.eye is field.eye]
+        )
+        for field in fields
+    ]
+    return analyse_tests([_with_age(chart, field) for field in fields], clinic_norms(library), loans)
+
+
+def follow_eye(library: Library, chart: Chart, eye: Eye) -> list[FollowedSeries]:
+    """The longest series comes first."""
+    fields = [field for field in chart.fields if field.eye is eye]
+    visits = [
+        Visit(
+            field.key,
+            eye,
+            field.when,
+            analysed,
+            field.left_out,
+            chart.baselines.get(field.series) == field.key,
+        )
+        for field, analysed in zip(fields, analyse_stored(library, chart, fields), strict=True)
+    ]
+    treatments = [(treatment.eye, treatment.when, treatment.label) for treatment in chart.treatments]
+    return sorted(follow_visits(visits, treatments), key=lambda series: -len(series.visits))
+
+
+def toggle_counted(library: Library, visit: SeriesVisit) -> None:
+    library.examinations.set_left_out(visit.key, visit.role is not Role.LEFT_OUT)
+
+
+def toggle_baseline(library: Library, chart: Chart, series: FollowedSeries, visit: SeriesVisit) -> None:
+    """Starts the series at that test. If it already starts there, it goes back to its first."""
+    starts_here = visit is next((each for each in series.visits if each.counted), None)
+    key = None if starts_here or visit is series.visits[0] else visit.key
+    library.follow_up.set_baseline(chart.patient.key, Series(series.eye, series.grid, series.scale), key)
+
+
+def add_treatment(
+    library: Library, chart: Chart, series: FollowedSeries, typed_when: str, label: str
+) -> None:
+    when, born = typed_visit(typed_when), chart.patient.identity.birth_date
+    if when is None or (when.date is not None) != series.dated:
+        example = (
+            "a date, such as 2024-03-18" if series.dated else "the years since the first visit: year 1.5"
+        )
+        raise RefusalError("The treatment needs a time on this series' axis", f"Write {example}")
+    if when.date and born and when.date < born:
+        raise RefusalError(f"{when} is before the patient was born", "Check the year")
+    library.follow_up.add_treatment(chart.patient.key, series.eye, when, label)
+
+
+def _with_age(chart: Chart, field: StoredField) -> FieldTest:
+    if field.test.age_years is not None:
+        return field.test
+    return replace(field.test, age_years=known_history(chart, field.eye, field.when).age_years)

@@ -1,0 +1,137 @@
+"""The maps of a single-field page, as Humphrey and Octopus printouts draw them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from vfdesk.exams.field_test import DeviceFigures
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.wording import level, number
+from vfdesk.perimetry.analysis import FieldAnalysis
+from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.sectors import usual_regions
+from vfdesk.plots.colour_scale import SENSITIVITY, ColourScale
+from vfdesk.plots.defect_curve import DefectCurve
+from vfdesk.plots.grid_plot import GridPlot
+from vfdesk.plots.layers import numbers, symbols
+from vfdesk.plots.panel import Message, Panel, Plot
+from vfdesk.plots.regions import region_plot
+from vfdesk.plots.symbols import PROBABILITY_KEY, PROBABILITY_SYMBOLS, dot, paper
+
+_DEFECT = ColourScale(((0, "#ffffff"), (5, "#d4d4d4"), (12, "#808080"), (25, "#000000")), (0, 10, 20))
+_NOTABLE_DEFECT_DB = 5
+_NO_PATTERN = "Not shown: with a mean loss of over 20 dB, local loss cannot be told from general loss."
+
+
+@dataclass(frozen=True, slots=True)
+class DeviationMaps:
+    analysis: FieldAnalysis
+    eye: Eye
+    estimated: bool = False
+    device: DeviceFigures = field(default_factory=DeviceFigures)
+
+    def total(self, title: str) -> Plot:
+        return self._numbers(
+            title, self.analysis.td_db, self.analysis.td_levels, self.device.total_deviation_db
+        )
+
+    def pattern(self, title: str) -> Plot:
+        analysis, theirs_db = self.analysis, self.device.pattern_deviation_db
+        return self._withheld(title) or self._numbers(title, analysis.pd_db, analysis.pd_levels, theirs_db)
+
+    def devices_own(self) -> tuple[Plot, Plot] | None:
+        """Its total and pattern deviation, if the file has them."""
+        if self.device.total_deviation_db is None:
+            return None
+        unjudged = np.full(len(self.analysis.field.grid), np.nan)
+        pattern_db = (
+            unjudged if self.device.pattern_deviation_db is None else self.device.pattern_deviation_db
+        )
+        return (
+            self._numbers("Perimeter's total dev.", self.device.total_deviation_db, unjudged),
+            self._numbers("Perimeter's pattern dev.", pattern_db, unjudged),
+        )
+
+    def total_probability(self, title: str, key: bool = True) -> Plot:
+        return self._probabilities(title, self.analysis.td_db, self.analysis.td_levels, key)
+
+    def pattern_probability(self, title: str, key: bool = True) -> Plot:
+        analysis = self.analysis
+        return self._withheld(title) or self._probabilities(title, analysis.pd_db, analysis.pd_levels, key)
+
+    def comparisons(self, title: str) -> Plot:
+        return self._defects(title, self.analysis.td_db)
+
+    def corrected_comparisons(self, title: str) -> Plot:
+        return self._withheld(title) or self._defects(title, self.analysis.pd_db)
+
+    def defect_curve(self, title: str, captioned: bool = True) -> Plot:
+        norms = self.analysis.norms
+        caption = "Grey: 5th to 95th percentile of normal" if norms else "No normal band without norms"
+        panel = self._panel(title, caption if captioned else "")
+        return DefectCurve(panel, self.analysis.defect_curve_db, norms.defect_band_db if norms else None)
+
+    def regions(self, title: str, captioned: bool = True) -> Plot:
+        """Mean defects where there are normal values, else mean sensitivities."""
+        analysis, grid = self.analysis, self.analysis.field.grid
+        corrected = analysis.has_deviations
+        what, values_db = (
+            ("mean defect", -analysis.region_td_db) if corrected else ("MS", analysis.region_ms_db)
+        )
+        colours = (_DEFECT if corrected else SENSITIVITY).colours(values_db)
+        entries = [
+            (
+                number(db, 1) + ("*" if rare <= 5 else ""),
+                colour or QColor("white"),
+                f"{what} {number(db, 1, ' dB') or 'unknown'}  {level(rare)}".strip(),
+            )
+            for db, colour, rare in zip(values_db, colours, analysis.region_levels, strict=True)
+        ]
+        parts = [f"{what[0].upper()}{what[1:]}, dB", "* p < 5%" if analysis.norms else ""]
+        parts.append("derived map" if usual_regions(grid).derived else "")
+        panel = self._panel(title, " · ".join(filter(None, parts)) if captioned else "")
+        return region_plot(panel, grid, self.eye, entries)
+
+    def _panel(self, title: str, caption: str = "") -> Panel:
+        return Panel(title, self.eye, captions=(caption,) if caption else (), estimated=self.estimated)
+
+    def _withheld(self, title: str) -> Message | None:
+        if self.analysis.pattern_deviation_shown:
+            return None
+        reason = _NO_PATTERN if self.analysis.too_advanced_for_pattern else "Too few points were tested."
+        return Message(self._panel(title), reason)
+
+    def _tips(self, values_db: Floats, levels: Floats) -> tuple[str, ...]:
+        prefix = "Estimated deviation" if self.estimated else "Deviation"
+        return tuple(
+            "Not analysed" if np.isnan(db) else f"{prefix} {number(db, 1, ' dB', '+')}  {level(rare)}".strip()
+            for db, rare in zip(values_db, levels, strict=True)
+        )
+
+    def _numbers(
+        self, title: str, values_db: Floats, levels: Floats, theirs_db: Floats | None = None
+    ) -> GridPlot:
+        # A true minus sign is so wide that deep losses would run into each other.
+        layer = numbers([number(db, 0).replace("−", "-") for db in values_db], italic=self.estimated)
+        tips = self._tips(values_db, levels)
+        if theirs_db is not None:
+            own = (number(db, 0, " dB", "+") or "none" for db in theirs_db)
+            tips = tuple(f"{tip}\nPerimeter's own: {text}" for tip, text in zip(tips, own, strict=True))
+        return GridPlot(self._panel(title), self.analysis.field.grid, self.eye, (), (layer,), None, tips)
+
+    def _probabilities(self, title: str, values_db: Floats, levels: Floats, key: bool) -> GridPlot:
+        layer = symbols([None if np.isnan(rare) else PROBABILITY_SYMBOLS.get(rare, dot) for rare in levels])
+        grid, tips = self.analysis.field.grid, self._tips(values_db, levels)
+        legend = PROBABILITY_KEY if key else None
+        return GridPlot(self._panel(title), grid, self.eye, (paper,), (layer,), legend, tips)
+
+    def _defects(self, title: str, deviations_db: Floats) -> GridPlot:
+        texts = ["+" if -db < _NOTABLE_DEFECT_DB else number(-db, 0) for db in deviations_db]
+        prefix = "Estimated defect" if self.estimated else "Defect"
+        tips = tuple(
+            "Not analysed" if np.isnan(db) else f"{prefix} {number(-db, 1, ' dB')}" for db in deviations_db
+        )
+        panel = self._panel(title, f"Defects in dB; + is under {_NOTABLE_DEFECT_DB} dB")
+        layer = numbers(texts, italic=self.estimated)
+        return GridPlot(panel, self.analysis.field.grid, self.eye, (), (layer,), None, tips)

@@ -1,0 +1,128 @@
+"""One index over time: every visit, the line with its confidence band, and what happened when."""
+
+import datetime as dt
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from vfdesk.exams.identity import VisitTime
+from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.exams.series_wording import FollowedIndex, rate
+from vfdesk.plots.chart_axes import Axes, Tick, chart_area, round_ticks
+from vfdesk.plots.palette import Palette, faded
+from vfdesk.plots.panel import Panel
+from vfdesk.plots.text import draw_centred, draw_line, font, saved, text_width
+
+# A tighter scale would make a stable eye's noise look like a cliff.
+_LEAST_SPAN = {"dB": 10.0, "%": 30.0}
+_REACH_PX = 8
+_MARK_KEY = {
+    Role.BASELINE: "■ baseline",
+    Role.LEFT_OUT: "× left out",
+    Role.BEFORE_BASELINE: "○ before baseline",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class TrendChart:
+    series: FollowedSeries
+    index: FollowedIndex
+
+    @cached_property
+    def panel(self) -> Panel:
+        series, index = self.series, self.index
+        subtitle = rate(index.trend, index.unit) if index.trend else "Too short a series for a rate"
+        key = [text for role, text in _MARK_KEY.items() if any(v.role is role for v in series.visits)]
+        key += ["! unreliable"] * any(visit.analysed.reliability_flags for visit in series.visits)
+        key += ["S new strategy"] * any(visit.strategy_changed for visit in series.visits)
+        return Panel(f"{index.name}, {index.unit}", series.eye, subtitle, ("   ".join(key),))
+
+    def visit_at(self, rect: QRectF, position: QPointF) -> SeriesVisit | None:
+        near = [(QLineF(at, position).length(), visit) for visit, at in self.marks(rect)]
+        distance, visit = min(near, key=lambda pair: pair[0], default=(np.inf, None))
+        return visit if distance <= _REACH_PX else None
+
+    def marks(self, rect: QRectF) -> list[tuple[SeriesVisit, QPointF]]:
+        axes = self._axes(rect)
+        pairs = zip(self.series.visits, self.index.values, strict=True)
+        return [
+            (visit, axes.at(visit.when.axis_years, value)) for visit, value in pairs if not np.isnan(value)
+        ]
+
+    def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
+        self.panel.paint(painter, rect, palette)
+        axes = self._axes(rect)
+        with saved(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            axes.paint(painter, palette, self._time_ticks(axes))
+            self._paint_treatments(painter, axes, palette)
+            with saved(painter):
+                self._paint_line(painter, axes, palette)
+            for visit, at in self.marks(rect):
+                _paint_mark(painter, visit, at, palette)
+
+    def _axes(self, rect: QRectF) -> Axes:
+        events = [when for when, _ in self.series.treatments]
+        years = [when.axis_years for when in (*(visit.when for visit in self.series.visits), *events)]
+        margin_years = max(0.04 * np.ptp(years), (1 - np.ptp(years)) / 2)
+        values = self.index.values[~np.isnan(self.index.values)]
+        low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
+        span = max(1.35 * (high - low), _LEAST_SPAN[self.index.unit])
+        top = min((low + high + span) / 2, 102 if self.index.unit == "%" else np.inf)
+        bottom = max(top - span, -2 if self.index.unit == "%" else -np.inf)
+        ends = (top, bottom) if self.index.rises_with_loss else (bottom, top)
+        area = chart_area(self.panel.interior(rect))
+        return Axes(area, min(years) - margin_years, max(years) + margin_years, *ends)
+
+    def _time_ticks(self, axes: Axes) -> list[Tick]:
+        most = int(axes.area.width() / 48)
+        if not self.series.dated:
+            return [(years, f"{text} y") for years, text in round_ticks(axes.left, axes.right, most)]
+        first = self.series.visits[0].when.date or dt.date.min
+        shift = VisitTime(dt.date(first.year, 1, 1)).axis_years - first.year
+        ticks = round_ticks(axes.left - shift, axes.right - shift, min(most, int(axes.right - axes.left) + 1))
+        return [(year + shift, text) for year, text in ticks if year == round(year)]
+
+    def _paint_line(self, painter: QPainter, axes: Axes, palette: Palette) -> None:
+        if (trend := self.index.trend) is None:
+            return
+        years = np.linspace(trend.years.min(), trend.years.max(), 40)
+        fitted, margin = trend.line(years)
+        painter.setClipRect(axes.area)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(faded(palette.accent, 0.17))
+        painter.drawPolygon(axes.path(years, fitted + margin) + axes.path(years, fitted - margin)[::-1])
+        painter.setPen(QPen(palette.accent, 1.8))
+        painter.drawPolyline(axes.path(years, fitted))
+
+    def _paint_treatments(self, painter: QPainter, axes: Axes, palette: Palette) -> None:
+        """Numbered as the page lists them. A label is added where it has room before the next."""
+        feet = [axes.at(when.axis_years, axes.bottom) for when, _ in self.series.treatments]
+        ends = [foot.x() for foot in feet[1:]] + [axes.area.right() + 8]
+        for place, (foot, end, (_, label)) in enumerate(
+            zip(feet, ends, self.series.treatments, strict=False), 1
+        ):
+            painter.setPen(QPen(palette.warning, 1, Qt.PenStyle.DashLine))
+            painter.drawLine(foot, QPointF(foot.x(), axes.area.top()))
+            room = QRectF(foot.x() + 3, foot.y() - 14, max(end - foot.x() - 6, 14), 12)
+            text = f"{place} {label}" if room.width() > 2 * text_width("00…", font(10)) else str(place)
+            draw_line(painter, room, text, font(10), palette.warning)
+
+
+def _paint_mark(painter: QPainter, visit: SeriesVisit, at: QPointF, palette: Palette) -> None:
+    box = QRectF(at.x() - 3, at.y() - 3, 6, 6)
+    painter.setPen(QPen(palette.text if visit.counted else palette.muted, 1.2))
+    painter.setBrush(palette.text if visit.counted else palette.panel)
+    if visit.role is Role.LEFT_OUT:
+        painter.drawLines(
+            [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())]
+        )
+    elif visit.role is Role.BASELINE:
+        painter.drawRect(box)
+    else:
+        painter.drawEllipse(at, 2.6, 2.6)
+    remark = "!" * bool(visit.analysed.reliability_flags) + "S" * visit.strategy_changed
+    draw_centred(painter, at + QPointF(0, -11), remark, font(11, bold=True), palette.warning)

@@ -1,0 +1,1 @@
+"""The tabs that analyse measured fields and follow them over time."""

@@ -1,0 +1,115 @@
+"""The single-field page of the visit's test, or of its estimate."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QGridLayout, QStackedWidget
+
+from vfdesk.clinic.chart_follow_up import analyse_stored
+from vfdesk.clinic.estimating import PhotoEstimate
+from vfdesk.exams.analysed import AnalysedTest
+from vfdesk.library.records import Chart, StoredField
+from vfdesk.plots.single_field import SingleField, estimated_page, measured_page
+from vfdesk.reports.eye_panels import estimate_facts
+from vfdesk.ui.analysis.norms_dialog import NormsDialog
+from vfdesk.ui.analysis.views import FactsView, fill, scrolling
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, open_dialog, row
+
+Result = TypeVar("Result")
+
+_SIDE_WIDTH = 330
+_MOST_PAIRS, _MOST_FACTS = 3, 5
+
+
+class AnalysisTab(PatientTab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, self.tr("Analysis"))
+        self.estimated = Choice(
+            self.tr("Analyse"), {False: self.tr("Measured test"), True: self.tr("Estimate")}
+        )
+        self.estimated.buttons[False].setShortcut(QKeySequence("Alt+M"))
+        self.estimated.buttons[True].setShortcut(QKeySequence("Alt+E"))
+        self.estimated.chosen.connect(self._outdate)
+        self.maps = [PlotView(session) for _ in range(2 * _MOST_PAIRS)]
+        self.facts = [FactsView(session) for _ in range(_MOST_FACTS)]
+        grid = QGridLayout()
+        grid.setSpacing(6)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for place, view in enumerate(self.maps):
+            grid.addWidget(view, place % 2, place // 2)
+        self.empty = EmptyView("", "")
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(holding(grid))
+        norms = button(self.tr("&Norms…"), lambda: open_dialog(NormsDialog(session, self)))
+        side = holding(
+            column(
+                row(self.estimated, None, norms),
+                scrolling(self.tr("Results"), column(*self.facts, None, spacing=6)),
+                spacing=6,
+            )
+        )
+        side.setFixedWidth(_SIDE_WIDTH)
+        layout = row(self._stack, side, spacing=6)
+        layout.setContentsMargins(0, 6, 0, 0)
+        self.setLayout(layout)
+        self._subject: object = None
+
+    def show_chart(self, chart: Chart) -> None:
+        self.session.tasks.cancel(self)
+        visit = self.session.visit()
+        if visit and self.estimated.value() and visit.photograph:
+            self._wait_for((visit.photograph.key, chart.patient.key), self.tr("Estimating…"))
+            self._run(partial(self.session.estimating.estimate, chart, visit.photograph), self._show_estimate)
+        elif visit and not self.estimated.value() and visit.field:
+            self._wait_for((visit.field.key, chart.patient.key), "")
+            work = partial(analyse_stored, self.session.library, chart, [visit.field])
+            self._run(work, partial(self._show_test, visit.field))
+        elif self.estimated.value():
+            heading = self.tr("{0} has no photograph").format(self.session.eye.label)
+            self._say(heading, self.tr("Drop a fundus photograph on the window to estimate its field."))
+        else:
+            heading = self.tr("{0} has no measured field").format(self.session.eye.label)
+            self._say(
+                heading, self.tr("Drop a perimeter's export on the window, type a field, or choose Estimate.")
+            )
+
+    def _run(self, work: Callable[[], Result], done: Callable[[Result], None]) -> None:
+        failed = partial(self._say, self.tr("No analysis"))
+        self.session.tasks.run(work, done, failed=failed, owner=self, channel=self)
+
+    def _wait_for(self, subject: object, heading: str) -> None:
+        """One examination's results never stand under another's name."""
+        if subject != self._subject:
+            self._say(heading, "")
+        self._subject = subject
+
+    def _show_test(self, field: StoredField, analysed: list[AnalysedTest]) -> None:
+        self._show(measured_page(analysed[0], field.eye, field.when, field.left_out))
+
+    def _show_estimate(self, result: PhotoEstimate) -> None:
+        photograph = result.photograph
+        self._show(estimated_page(result.analysed, photograph.eye, photograph.when, estimate_facts(result)))
+
+    def _show(self, page: SingleField) -> None:
+        if page.pairs:
+            fill(self.maps, [plot for pair in page.pairs for plot in pair])
+            self._stack.setCurrentIndex(1)
+        else:
+            text = self.tr(
+                "This export holds only the perimeter's indices. Import its full export to see the maps."
+            )
+            self._say(self.tr("No point values"), text)
+        fill(self.facts, [*page.facts, page.notes])
+
+    def _say(self, heading: str, text: str) -> None:
+        self.empty.heading.setText(heading)
+        self.empty.text.setText(text)
+        self._stack.setCurrentWidget(self.empty)
+        fill(self.maps, [])
+        fill(self.facts, [])

@@ -1,0 +1,155 @@
+"""An eye's measured fields over time, with the choices that decide what counts."""
+
+from functools import partial
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QMenu, QPushButton, QStackedWidget, QWidget
+
+from vfdesk.clinic.chart_follow_up import follow_eye, toggle_baseline, toggle_counted
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.library.records import Chart, Treatment
+from vfdesk.plots.progression import progression_page
+from vfdesk.ui.analysis.series_views import Overview, Trends
+from vfdesk.ui.analysis.treatment_dialog import TreatmentDialog
+from vfdesk.ui.analysis.views import FactsView, scrolling
+from vfdesk.ui.analysis.visit_list import VisitRows
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.session import Session
+from vfdesk.ui.tables import Table
+from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, open_dialog, row
+
+_SIDE_WIDTH = 290
+
+
+class ProgressionTab(PatientTab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, self.tr("Progression"))
+        self._asked: tuple[Chart, Eye] | None = None
+        self._all_series: list[FollowedSeries] = []
+        self.trends, self.overview = Trends(session), Overview(session)
+        for chart in self.trends.charts:
+            chart.clicked.connect(self._toggle_counted)
+        self._views = QStackedWidget()
+        self._views.addWidget(scrolling(self.tr("Trends"), self.trends))
+        self._views.addWidget(scrolling(self.tr("Overview"), self.overview))
+        self.empty = EmptyView("", "")
+        self._content = holding(row(self._views, self._side(), spacing=6))
+        layout = column(self._content, self.empty)
+        layout.setContentsMargins(0, 6, 0, 0)
+        self.setLayout(layout)
+        self._say("", "")
+
+    @property
+    def series(self) -> FollowedSeries:
+        return self._all_series[self.kinds.currentIndex()]
+
+    def show_chart(self, chart: Chart) -> None:
+        eye, before = self.session.eye, self._asked
+        self._asked = chart, eye
+        if before == self._asked:
+            return  # only the visit in focus has changed
+        if before is None or (before[0].patient.key, before[1]) != (chart.patient.key, eye):
+            self.kinds.clear()
+            self._say("", "")
+        work, failed = (
+            partial(follow_eye, self.session.library, chart, eye),
+            partial(self._say, self.tr("No trends")),
+        )
+        self.session.tasks.run(work, self._show_all, failed=failed, owner=self, channel=self)
+
+    def _side(self) -> QWidget:
+        self.view = Choice(self.tr("View"), {0: self.tr("Trends"), 1: self.tr("Overview")})
+        self.view.buttons[0].setShortcut(QKeySequence("Alt+T"))
+        self.view.buttons[1].setShortcut(QKeySequence("Alt+O"))
+        self.view.chosen.connect(self._show_series)
+        self.kinds = QComboBox()
+        self.kinds.setAccessibleName(self.tr("Series"))
+        self.kinds.activated.connect(self._show_series)
+        self.summary = FactsView(self.session)
+        rows = VisitRows(self.tr("Tests counted"), self.tr("Start here"))
+        rows.count_toggled.connect(self._toggle_counted)
+        rows.baseline_toggled.connect(self._toggle_baseline)
+        self.visits = Table(self.tr("Tests of the series"), rows, [150])
+        self.visits.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.add_button = button(self.tr("&Add treatment…"), self._add_treatment)
+        self.removable = QMenu(self)
+        self.remove_button = QPushButton(self.tr("&Remove treatment"))
+        self.remove_button.setMenu(self.removable)
+        layout = column(row(self.view, self.kinds, None), self.summary, spacing=6)
+        layout.addWidget(self.visits, 1)
+        layout.addLayout(row(self.add_button, self.remove_button))
+        side = holding(layout)
+        side.setFixedWidth(_SIDE_WIDTH)
+        return side
+
+    def _show_all(self, all_series: list[FollowedSeries]) -> None:
+        self._all_series, chosen = all_series, self.kinds.currentText()
+        self.kinds.clear()
+        self.kinds.addItems([series.label for series in all_series])
+        self.kinds.setCurrentIndex(max(self.kinds.findText(chosen), 0))
+        self.kinds.setVisible(len(all_series) > 1)
+        if all_series:
+            self._show_series()
+        else:
+            heading = self.tr("{0} has no measured field").format(self.session.eye.label)
+            self._say(
+                heading,
+                self.tr("Drop its visual field exports on the window. Estimates never enter a trend."),
+            )
+
+    def _show_series(self) -> None:
+        series, page = self.series, progression_page(self.series)
+        self.summary.set_plot(page.summary)
+        self._list_visits(series)
+        self._list_treatments(series)
+        if self.view.value():
+            self.overview.show_series(series)
+        else:
+            self.trends.show_page(page)
+        self._views.setCurrentIndex(self.view.value())
+        self.empty.hide()
+        self._content.show()
+
+    def _list_visits(self, series: FollowedSeries) -> None:
+        """Keeps the list's place, so that the next click lands where the user expects."""
+        current, scrolled = self.visits.currentIndex(), self.visits.verticalScrollBar().value()
+        place = current.row(), current.column()
+        self.visits.rows.set_items(series.visits)
+        self.visits.setCurrentIndex(self.visits.rows.index(*place))
+        self.visits.verticalScrollBar().setValue(scrolled)
+
+    def _list_treatments(self, series: FollowedSeries) -> None:
+        self.removable.clear()
+        for treatment in self.session.chart.treatments if self.session.chart else ():
+            if treatment.eye is series.eye:
+                text = f"{treatment.when}: {treatment.label}".replace("&", "&&")
+                self.removable.addAction(text, partial(self._remove_treatment, treatment))
+        self.remove_button.setEnabled(not self.removable.isEmpty())
+
+    def _toggle_counted(self, visit: SeriesVisit) -> None:
+        self.session.change(partial(toggle_counted, self.session.library, visit))
+
+    def _toggle_baseline(self, visit: SeriesVisit) -> None:
+        if chart := self.session.chart:
+            self.session.change(partial(toggle_baseline, self.session.library, chart, self.series, visit))
+
+    def _add_treatment(self) -> None:
+        if chart := self.session.chart:
+            open_dialog(TreatmentDialog(self.session, chart, self.series, self))
+
+    def _remove_treatment(self, treatment: Treatment) -> None:
+        if chart := self.session.chart:
+            follow_up, text = self.session.library.follow_up, self.tr("The treatment was removed.")
+            undo = partial(
+                follow_up.add_treatment, chart.patient.key, treatment.eye, treatment.when, treatment.label
+            )
+            self.session.change(
+                partial(follow_up.remove_treatment, treatment.key), lambda _: self.session.tell(text, undo)
+            )
+
+    def _say(self, heading: str, text: str) -> None:
+        self.empty.heading.setText(heading)
+        self.empty.text.setText(text)
+        self._content.hide()
+        self.empty.show()

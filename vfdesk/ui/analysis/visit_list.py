@@ -1,0 +1,61 @@
+"""A series' tests, each with a tick that counts it and one that starts the series there."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+
+from vfdesk.exams.series import Role, SeriesVisit
+from vfdesk.ui.tables import Index, Rows
+from vfdesk.ui.widgets import tooltip
+
+COUNTED_COLUMN, BASELINE_COLUMN = 0, 1
+
+
+class VisitRows(Rows[SeriesVisit]):
+    """A click only asks for the change. The tick follows once the library has it."""
+
+    count_toggled = Signal(object)
+    baseline_toggled = Signal(object)
+
+    def __init__(self, test_heading: str, start_heading: str) -> None:
+        super().__init__({test_heading: _title, start_heading: _baseline})
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = super().flags(index)
+        return flags if self._ticked(index) is None else flags | Qt.ItemFlag.ItemIsUserCheckable
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.CheckStateRole and (ticked := self._ticked(index)) is not None:
+            return Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip(self._advice(index))
+        return super().data(index, role)
+
+    def setData(self, index: Index, _value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        toggled = self.count_toggled if index.column() == COUNTED_COLUMN else self.baseline_toggled
+        if role == Qt.ItemDataRole.CheckStateRole:
+            toggled.emit(self.items[index.row()])
+        return role == Qt.ItemDataRole.CheckStateRole
+
+    def _ticked(self, index: Index) -> bool | None:
+        role = self.items[index.row()].role
+        if index.column() == COUNTED_COLUMN:
+            return None if role is Role.INCOMPLETE else role is not Role.LEFT_OUT
+        start = next((visit for visit in self.items if visit.counted), None)
+        return None if role in (Role.INCOMPLETE, Role.LEFT_OUT) else self.items[index.row()] is start
+
+    def _advice(self, index: Index) -> str:
+        visit = self.items[index.row()]
+        if index.column() == BASELINE_COLUMN:
+            return self.tr("Tick to make this test and the next the baseline")
+        flags = ", ".join(visit.analysed.reliability_flags)
+        lines = [visit.role.value.capitalize(), visit.analysed.test.strategy, flags]
+        return "\n".join(filter(None, [*lines, self.tr("Untick to leave this test out")]))
+
+
+def _baseline(visit: SeriesVisit) -> str:
+    return visit.role.value if visit.role is Role.BASELINE else ""
+
+
+def _title(visit: SeriesVisit) -> str:
+    return f"{visit.when}{'  !' * bool(visit.analysed.reliability_flags)}"
