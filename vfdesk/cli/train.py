@@ -71,7 +71,7 @@ def train(
     except RefusalError as refusal:
         raise typer.BadParameter(str(refusal)) from None
     require_training()
-    chosen = cohort_from(cohort, fields, library, Pairing(pattern, looks_ahead=request.spec.kind == "future"))
+    chosen = cohort_from(cohort, fields, library, Pairing(request.spec.kind, pattern))
     from vfdesk.training.trainer import train as run
 
     with Output(as_json) as output:
@@ -87,13 +87,11 @@ def train(
 
 
 def cohort_from(table: Path | None, fields: Path | None, library: str | None, pairing: "Pairing") -> "Cohort":
-    if table:
-        from vfdesk.training.cohort import read_cohort
-
-        return read_cohort(table, fields)
-    from vfdesk.clinic.library_cohort import library_cohort
+    from vfdesk.clinic.cohorts import library_cohort, table_cohort
     from vfdesk.library.library import Library
 
+    if table:
+        return table_cohort(table, pairing, fields)
     with Library(library) as opened:
         return library_cohort(opened, pairing)
 

@@ -10,10 +10,11 @@ from vfdesk.exams.reading import Reading
 from vfdesk.inference.bundle import file_checksum
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredPhotograph
-from vfdesk.training.cohort import Cohort, Example
+from vfdesk.training.cohort import Cohort
+from vfdesk.training.photo_cohort import PhotoExample
 
 
-def library_cohort(library: Library, pairing: Pairing) -> Cohort:
+def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
     """Without the demonstration patient, and without whatever a clinician has left out."""
     charts = [
         library.chart(patient.key) for patient in library.patients.search() if not patient.demonstration
@@ -21,7 +22,7 @@ def library_cohort(library: Library, pairing: Pairing) -> Cohort:
     charts = [chart for chart in charts if chart.photographs]
     usable = {chart: [field for field in chart.fields if _suits(field, pairing)] for chart in charts}
     kinds = Counter((field.test.grid, field.test.scale) for fields in usable.values() for field in fields)
-    examples: list[Example] = []
+    examples: list[PhotoExample] = []
     tests = []
     for chart, fields in usable.items():
         fields = [
@@ -51,7 +52,7 @@ def _suits(field: StoredField, pairing: Pairing) -> bool:
 
 def _examples(
     library: Library, chart: Chart, photograph: StoredPhotograph, fields: list[StoredField], pairing: Pairing
-) -> Iterator[Example]:
+) -> Iterator[PhotoExample]:
     gaps = {
         field: gap_years
         for field in fields
@@ -68,13 +69,13 @@ def _examples(
     image, patient_id = library.originals.path(photograph.source.original), chart.patient.identity.patient_id
     checksum, name = file_checksum(image), f"{patient_id} {photograph.eye.value} {photograph.when}"
     for field in chosen:
-        yield Example(
+        yield PhotoExample(
             case_id=name,
             place=f"the photograph {name}",
             patient=patient_id.casefold(),
             eye=photograph.eye,
             image=image,
-            image_checksum=checksum,
+            file_checksums=(checksum,),
             history=known_history(chart, photograph.eye, photograph.when),
             field=field.test.field,
             years_ahead=gaps[field] if pairing.looks_ahead else 0.0,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from vfdesk.inference.card import Card
+from vfdesk.networks.architecture import Kind
 from vfdesk.perimetry.grids import Scale
 
 SAME_VISIT_YEARS = 0.25
@@ -11,12 +12,15 @@ SAME_VISIT_YEARS = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Pairing:
+    kind: Kind
     pattern: str | None = None  # None takes the library's commonest
     scale: Scale | None = None
-    looks_ahead: bool = False
 
     @classmethod
     def for_model(cls, card: Card) -> Self:
-        if card.target is None:
-            return cls()
-        return cls(card.target.pattern, card.target.scale, card.architecture.kind == "future")
+        kind, target = card.architecture.kind, card.target
+        return cls(kind, target.pattern, target.scale) if target else cls(kind)
+
+    @property
+    def looks_ahead(self) -> bool:
+        return self.kind == "future"

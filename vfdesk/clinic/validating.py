@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.estimating import default_model
-from vfdesk.clinic.library_cohort import library_cohort
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
@@ -14,7 +14,6 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders, released_bundles
 from vfdesk.library.library import Library
 from vfdesk.training import progress as training
-from vfdesk.training.cohort import read_cohort
 from vfdesk.training.evaluation import Evaluation, compare, evaluate
 
 
@@ -61,7 +60,8 @@ def validate(
     def report(step: training.Progress) -> None:
         progress(step.done, step.total)
 
-    cohort = read_cohort(table) if table else library_cohort(library, Pairing.for_model(bundle.card))
+    pairing = Pairing.for_model(bundle.card)
+    cohort = table_cohort(table, pairing) if table else library_cohort(library, pairing)
     evaluation = evaluate(bundle, cohort.examples, report=report)
     comparison = compare(evaluation, model_in_use(library), report=report) if with_comparison else None
     return Validation(evaluation, evaluation.metrics(), [*cohort.rejected, *evaluation.rejected], comparison)

@@ -14,7 +14,7 @@ from vfdesk.imaging.views import Fundus, View
 from vfdesk.inference.anatomy import PHOTO_SIDE_PX, Anatomy, FoundDisc
 from vfdesk.inference.backend import resolve_device
 from vfdesk.inference.bundle import find_bundle, released_bundles
-from vfdesk.inference.field_model import EncodedView, FieldModel
+from vfdesk.inference.field_model import PHOTO_KINDS, EncodedView, FieldModel
 
 __all__ = ["PHOTO_SIDE_PX", "Estimator", "Examined", "FoundDisc"]
 
@@ -27,7 +27,11 @@ _DISC_ONLY = (
 class Estimator:
     def __init__(self, model: str | None = None, device: str = "auto") -> None:
         device = resolve_device(device)
-        bundles = [find_bundle(model)] if model else [b for b in released_bundles() if b.card.target]
+        bundles = (
+            [find_bundle(model)]
+            if model
+            else [b for b in released_bundles() if b.card.architecture.kind in PHOTO_KINDS]
+        )
         if model and bundles[0].card.evidence is Evidence.SIMULATED:
             raise RefusalError(
                 f"The model {bundles[0].card.name} learned from simulated eyes, not from real ones",

@@ -15,6 +15,8 @@ from vfdesk.inference.history_input import HistoryInput
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 
+PHOTO_KINDS = ("field", "history", "future")
+
 
 @dataclass(frozen=True, slots=True)
 class EncodedView:
@@ -29,9 +31,10 @@ class EncodedView:
 class FieldModel:
     def __init__(self, bundle: Bundle, device: str) -> None:
         card = bundle.card
-        if card.target is None or card.calibration is None:
+        if card.architecture.kind not in PHOTO_KINDS or card.target is None or card.calibration is None:
             raise RefusalError(
-                f"The model {card.name} does not estimate fields", "Choose another from `vfdesk models`"
+                f"The model {card.name} does not estimate a field from a photograph",
+                "Choose another from `vfdesk models`",
             )
         self.bundle, self.card, self.target, self.calibration = bundle, card, card.target, card.calibration
         self.kind, self.views = card.architecture.kind, card.architecture.views

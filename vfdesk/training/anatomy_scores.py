@@ -18,22 +18,22 @@ from vfdesk.imaging.outlines import Outlines
 from vfdesk.imaging.retina import Retina
 from vfdesk.imaging.views import Fundus, View
 from vfdesk.training.bootstrap import PatientBootstrap
-from vfdesk.training.cohort import Example
 from vfdesk.training.held_out import Answers
+from vfdesk.training.photo_cohort import PhotoExample
 
 _FOUND_WITHIN_BOXES = 0.25
 _TYPICAL_NASAL_OFFSET = 0.26  # of the lit frame, in a macula-centred 45° photograph
 _TYPICAL_RADII = (0.26, 0.17)  # of disc and cup, in the outline network's view
 
 
-def stated_box(example: Example, photo: Photograph) -> DiscBox:
+def stated_box(example: PhotoExample, photo: Photograph) -> DiscBox:
     box = example.box(photo)
     if box is None:
         raise RefusalError("It has no disc box", "Fill in disc_left, disc_top and disc_side, in pixels")
     return box
 
 
-def stated_masks(example: Example, fundus: Fundus, view: View) -> Planes:
+def stated_masks(example: PhotoExample, fundus: Fundus, view: View) -> Planes:
     """Disc and cup in the padded view. The file is black outside, grey on the rim and white in the cup."""
     if example.outline is None:
         raise RefusalError("It has no mask", "Name one in the column outline")
@@ -49,7 +49,7 @@ def stated_masks(example: Example, fundus: Fundus, view: View) -> Planes:
     return (cut.transpose(2, 0, 1)[:2] / 255).astype(np.float32)
 
 
-def sighting_answer(example: Example, network: FinderNetwork) -> Answers:
+def sighting_answer(example: PhotoExample, network: FinderNetwork) -> Answers:
     photo = example.photograph()
     truth, retina = stated_box(example, photo), Retina.of(photo.pixels)
     sighting, frame = sight_disc(retina, network), retina.frame
@@ -68,7 +68,7 @@ def sighting_answer(example: Example, network: FinderNetwork) -> Answers:
     }
 
 
-def score_finder(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
+def score_finder(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
     bootstrap = PatientBootstrap([example.patient for example in examples])
     baseline_found = answers["baseline_miss_boxes"] <= _FOUND_WITHIN_BOXES
     return {
@@ -108,7 +108,7 @@ def _cup_to_disc(masks: Planes) -> float:
     return Outlines.from_masks(masks[0], masks[1], Cutout(0.5, 0.5, 1.0)).vertical_cup_to_disc
 
 
-def score_outlines(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
+def score_outlines(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
     bootstrap = PatientBootstrap([example.patient for example in examples])
     stated, found, typical = answers["cup_to_disc"].T
 

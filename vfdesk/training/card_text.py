@@ -17,7 +17,7 @@ def describe_data(examples: Sequence[Example], credit: str) -> TrainingData:
     diagnoses = {
         (e.patient, e.eye): e.history.diagnosis.value if e.history.diagnosis else "unknown" for e in examples
     }
-    cameras = {example.image_checksum: example.camera or "unknown" for example in examples}
+    cameras = {e.file_checksums[0]: e.camera or "unknown" for e in examples if e.file_checksums}
     youngest, median, oldest = np.percentile(ages or [0], [0, 50, 100]).round(1).tolist()
     return TrainingData(
         credit=credit,
@@ -30,14 +30,15 @@ def describe_data(examples: Sequence[Example], credit: str) -> TrainingData:
     )
 
 
-def evident_limits(data: TrainingData, estimates_fields: bool) -> list[str]:
-    limits = []
-    if estimates_fields and Diagnosis.NORMAL.value not in data.diagnoses:
-        limits.append(
-            "The training data holds no eye known to be healthy. A healthy eye will be estimated like "
-            "the mildest eyes in it, some decibels too low, so an estimate can neither show nor rule out "
-            "glaucoma."
-        )
-    if data.patients < _FEW_PATIENTS:
-        limits.append(f"With only {data.patients} patients, its figures and its intervals are rough.")
-    return limits
+def size_limits(data: TrainingData) -> list[str]:
+    few = data.patients < _FEW_PATIENTS
+    return [f"With only {data.patients} patients, its figures and its intervals are rough."] if few else []
+
+
+def healthy_eye_limits(examples: Sequence[Example]) -> list[str]:
+    if any(example.history.diagnosis is Diagnosis.NORMAL for example in examples):
+        return []
+    return [
+        "The training data holds no eye known to be healthy. A healthy eye will be estimated like the "
+        "mildest eyes in it, some decibels too low, so an estimate can neither show nor rule out glaucoma."
+    ]

@@ -18,8 +18,9 @@ from vfdesk.inference.heatmaps import heatmaps
 from vfdesk.inference.occlusion import MASK_SIDE_BOXES, masked_changes_db
 from vfdesk.perimetry.grids import Floats
 from vfdesk.training.bootstrap import PatientBootstrap
-from vfdesk.training.cohort import Example, patients_known
+from vfdesk.training.cohort import patients_known
 from vfdesk.training.held_out import Answers, stacked
+from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.progress import Progress, Report, silently
 from vfdesk.training.weight_file import tensor_places
 
@@ -27,7 +28,7 @@ _POINTS_MASKED = 4  # in each photograph
 
 
 def check_explanations(
-    bundle: Bundle, examples: Sequence[Example], device: str = "auto", report: Report = silently
+    bundle: Bundle, examples: Sequence[PhotoExample], device: str = "auto", report: Report = silently
 ) -> dict[str, Any]:
     """On each eye's first photograph."""
     firsts = list({(example.patient, example.eye): example for example in reversed(examples)}.values())
@@ -91,7 +92,7 @@ def _correlations(first: Any, second: Any) -> Floats:
     return (one * other).sum(axis=1) / (np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1) + 1e-12)
 
 
-def _summary(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
+def _summary(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
     bootstrap = PatientBootstrap([example.patient for example in examples])
     at_peak, anywhere, in_box = answers["masked_db"].T
     figures = {

@@ -6,7 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.card import FieldTarget
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.severity import BANDS, band_of
 from vfdesk.training.bootstrap import PatientBootstrap
@@ -45,6 +48,29 @@ class Pairs:
 
     def bootstrap(self) -> PatientBootstrap:
         return PatientBootstrap([example.patient for example in self.examples])
+
+
+def check_target(bundle: Bundle, example: Example) -> None:
+    target = bundle.card.target
+    assert target is not None
+    field = example.complete_field()
+    if (field.grid, field.scale) != (target.grid, target.scale):
+        raise RefusalError(
+            f"Its field is {field.scale.value} {field.grid.name}, and {bundle.card.name} estimates "
+            f"{target.scale.value} {target.pattern}, which cannot be subtracted from it",
+            "Fine-tune a model on this kind of field",
+        )
+
+
+def estimate_answer(estimate: FieldEstimate, target: FieldTarget) -> Answers:
+    counted = ~target.grid.blind_spot
+    return {
+        "db": estimate.field.db[counted],
+        "low_db": estimate.low_db[counted],
+        "high_db": estimate.high_db[counted],
+        "ms_quantiles_db": estimate.ms_quantiles_db,
+        "baseline_db": np.array(target.median_db),
+    }
 
 
 def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,7 +22,7 @@ _MAX_GRADIENT_NORM = 5.0
 
 
 def fit(
-    task: Task, network: Network, rows: Indices, seed: int, checkpoint: Path
+    task: Task[Any], network: Network, rows: Indices, seed: int, checkpoint: Path
 ) -> Iterator[tuple[int, float]]:
     """Yields each epoch's number and mean loss, once that epoch is safe on disk."""
     recipe = task.recipe

@@ -27,8 +27,7 @@ def joined(parts: Sequence[Answers]) -> Answers:
 
 
 def _key(example: Example, salt: str, kind: Kind) -> int:
-    years = example.years_ahead if kind == "future" else 0.0
-    return int(digest(salt, f"{example.image_checksum} {example.eye.value} {years:.3f}"), 16)
+    return int(digest(salt, example.input_key(kind)), 16)
 
 
 def save_held_out(folder: Path, examples: Sequence[Example], answers: Answers, salt: str, kind: Kind) -> None:

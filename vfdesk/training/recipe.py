@@ -13,7 +13,7 @@ IMAGENET, RANDOM = "imagenet", "random"  # what a run can start from, besides a 
 
 DISC = View("disc", 128, 1.1)
 ARCADES = View("arcades", 160, 2.1, temporal_shift_boxes=0.45, flattened=True)
-PHOTO = View("photo", 192, None, flattened=True)
+PHOTO = View("photo", 192, None)
 CONTOURS = View("contours", 128, 1.1, outlined=True)
 OUTLINES = View("outlines", 96, OUTLINE_SPAN_BOXES)
 

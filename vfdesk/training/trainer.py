@@ -16,24 +16,20 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.inference.backend import resolve_device
 from vfdesk.inference.bundle import CARD_FILE, Bundle, file_checksum
 from vfdesk.inference.card import Card
-from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training import export
-from vfdesk.training.card_text import describe_data, evident_limits
+from vfdesk.training.card_text import describe_data, size_limits
 from vfdesk.training.cohort import Cohort, fingerprints_of, patients_known, with_folds
 from vfdesk.training.evaluation import evaluate
+from vfdesk.training.families import family_of
+from vfdesk.training.family import Setup
 from vfdesk.training.fitting import fit
 from vfdesk.training.held_out import Answers, joined, save_held_out
 from vfdesk.training.progress import Progress, Report, silently
 from vfdesk.training.request import Request
 from vfdesk.training.run_folder import RunFolder, write_atomically
 from vfdesk.training.starting import Start
-from vfdesk.training.tasks.base import Task
-from vfdesk.training.tasks.context import FutureTask, HistoryTask
-from vfdesk.training.tasks.field import FieldTask
-from vfdesk.training.tasks.finder import FinderTask
-from vfdesk.training.tasks.outlines import OutlinesTask
 
 MIN_PATIENTS = 10
 _CURVE_POINTS = 4  # of held-out error in each fold: more would slow training down
@@ -51,31 +47,18 @@ class _Run:
         self, request: Request, cohort: Cohort, refuse: Callable[[Rejected], None], report: Report
     ) -> None:
         self.request, self.report, self.folder = request, report, RunFolder(request.out)
-        recipe, examples, self.other_tests = request.recipe, cohort.examples, cohort.other_tests
-        self.start = Start.choose(request.start_from, request.spec, recipe.backbone, examples)
-        self.task = self._task(resolve_device(request.device))
+        spec, recipe, examples = request.spec, request.recipe, cohort.examples
+        family, device = family_of(spec.kind), resolve_device(request.device)
+        self.start = Start.named(request.start_from or family.default_start(spec, recipe, examples))
+        self.task = family.task(Setup(spec, recipe, device, self.start.bundles, cohort.other_tests))
         for one in [*cohort.rejected, *self.task.load(with_folds(examples) if examples else [], report)]:
             refuse(one)
         self.examples = self.task.examples
         self.folds = np.array([example.fold for example in self.examples])
         self.held_out_rows = self._scorable_rows()
         self.architecture = self.task.complete_architecture()
-        self.target = (
-            self.task.target(np.arange(len(self.examples))) if isinstance(self.task, FieldTask) else None
-        )
+        self.sources = self.task.sources()
         self.folder.claim(self._settings())
-
-    def _task(self, device: str) -> Task:
-        spec, recipe = self.request.spec, self.request.recipe
-        architecture = Architecture(spec.kind, recipe.backbone, spec.views)
-        if spec.kind in ("finder", "outlines"):
-            return (FinderTask if spec.kind == "finder" else OutlinesTask)(architecture, recipe, device)
-        if spec.kind != "field":
-            base = self.start.bundles[0].card.architecture
-            architecture = replace(architecture, backbone=base.backbone, views=base.views)
-            recipe = replace(recipe, backbone=base.backbone)
-        task = {"field": FieldTask, "history": HistoryTask, "future": FutureTask}[spec.kind]
-        return task(architecture, recipe, device, self.other_tests)
 
     def _scorable_rows(self) -> dict[str, Indices]:
         """By fold. Patients that the starting weights have seen still train, and are never scored."""
@@ -94,13 +77,12 @@ class _Run:
         return scorable
 
     def _settings(self) -> dict[str, object]:
-        rows = [(e.marks(), e.eye, e.fold, e.years_ahead, e.when, e.history, e.box_px) for e in self.examples]
-        masks = [file_checksum(example.outline) for example in self.examples if example.outline]
+        rows = [(example.marks(), replace(example, field=None)) for example in self.examples]
         return {
             "architecture": asdict(self.architecture),
             "recipe": asdict(self.task.recipe),
-            "cohort": hashlib.sha256(repr((rows, masks)).encode()).hexdigest(),
-            "other_tests": len(self.other_tests),
+            "cohort": hashlib.sha256(repr(rows).encode()).hexdigest(),
+            "other_tests": len(self.task.setup.other_tests),
             "start": [
                 self.start.imagenet,
                 *(b.part_checksum(p) for b in self.start.bundles for p in b.parts),
@@ -127,7 +109,7 @@ class _Run:
             summary=request.spec.summary,
             evidence=self.start.weakest_evidence(request.evidence),
             data=data,
-            limits=[*evident_limits(data, self.target is not None), *request.limits],
+            limits=[*assessment.limits, *size_limits(data), *request.limits],
             recipe=asdict(self.task.recipe)
             | {"started_from": self.start.description, "folds": len(set(self.folds))},
             metrics={},
@@ -172,13 +154,13 @@ class _Run:
         folder.mkdir(exist_ok=True)
         self.report(Progress(stage, 0, epochs))
         torch.manual_seed(seed)
-        network, inherited = self.start.network(self.architecture, self.target, fold)
-        if epochs == 0 and set(network) - inherited:
+        network = self.start.network(self.architecture, self.sources, fold)
+        if epochs == 0 and set(network) - set(self.sources):
             raise RefusalError(
                 "With no epochs, part of the network would stay untrained", "Give 1 epoch or more"
             )
         network.to(task.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        task.begin(network, rows, inherited)
+        task.begin(network, rows, fold)
         for epoch, loss in fit(task, network, rows, seed, _checkpoint(folder)):
             error = None
             if fold is not None and (epochs - epoch) % -(-epochs // _CURVE_POINTS) == 0:

@@ -3,36 +3,40 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 from torch import Tensor
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
+from vfdesk.inference.bundle import Bundle
 from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
-from vfdesk.training.cohort import Example
+from vfdesk.training.family import Ex, Setup
 from vfdesk.training.held_out import Answers
 from vfdesk.training.progress import Progress, Report
-from vfdesk.training.recipe import Recipe
+
+Sources = dict[str, tuple[Bundle, str]]  # for a part: the bundle, and the part of it, to start from
 
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
     answers: Answers  # as users would have got them
     card_entries: dict[str, Any]
+    limits: Sequence[str] = ()
 
 
-class Task(ABC):
+class Task(ABC, Generic[Ex]):
     """Holds a cohort's inputs and targets. The trainer names examples by their place in `examples`."""
 
-    def __init__(self, architecture: Architecture, recipe: Recipe, device: str) -> None:
-        self.architecture, self.recipe, self.device = architecture, recipe, device
-        self.examples: list[Example] = []
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.recipe, self.device = setup, setup.recipe, setup.device
+        self.architecture = Architecture(setup.spec.kind, setup.recipe.backbone, setup.spec.views)
+        self.examples: list[Ex] = []
 
-    def load(self, examples: Sequence[Example], report: Report) -> list[Rejected]:
+    def load(self, examples: Sequence[Ex], report: Report) -> list[Rejected]:
         rejected = []
         for done, example in enumerate(examples, start=1):
             try:
@@ -40,24 +44,30 @@ class Task(ABC):
                 self.examples.append(example)
             except RefusalError as error:
                 rejected.append(example.rejected(error))
-            report(Progress("Reading photographs", done, len(examples)))
+            report(Progress("Reading the cohort", done, len(examples)))
         return rejected
 
     @abstractmethod
-    def take(self, example: Example) -> None:
+    def take(self, example: Ex) -> None:
         """Prepares one example, or refuses it and keeps nothing of it."""
 
     def complete_architecture(self) -> Architecture:
         """With whatever only the loaded cohort can tell."""
         return self.architecture
 
-    def begin(self, network: Network, rows: Indices, inherited: set[str]) -> None:  # noqa: B027
-        """Before the first step. `inherited` names the parts that came from another model."""
+    def sources(self) -> Sources:
+        for bundle in self.setup.start:
+            if bundle.card.architecture != self.architecture:
+                raise unlike_network(bundle)
+        return {part: (bundle, part) for bundle in self.setup.start for part in bundle.parts}
+
+    def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
+        """Before the first step on those rows. The final model has no fold."""
 
     @abstractmethod
     def loss(self, network: Network, rows: Indices) -> Tensor: ...
 
-    def finish(self, network: Network, rows: Indices) -> None:  # noqa: B027
+    def finish(self, network: Network, rows: Indices) -> None:
         """After the last step."""
 
     @abstractmethod
@@ -70,6 +80,13 @@ class Task(ABC):
     def assess(self, rows: Indices, answers: Answers) -> Assessment:
         """From every fold's held-out answers."""
         return Assessment(answers, {"inputs": ["image"]})
+
+
+def unlike_network(bundle: Bundle) -> RefusalError:
+    return RefusalError(
+        f"The model {bundle.card.name} has another kind of network than the one to be trained",
+        "Start from a model of the same task and backbone, or leave --start-from out",
+    )
 
 
 def in_batches(rows: Indices, size: int = 16) -> list[Indices]:

@@ -18,6 +18,7 @@ from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.training.augment import chance
+from vfdesk.training.family import Setup
 from vfdesk.training.tasks.field import FieldTask
 
 _MIN_PATIENTS_PER_ANSWER = 5
@@ -28,9 +29,20 @@ _HIDDEN_ITEM_SHARE = 0.3
 class _ContextTask(FieldTask):
     """The image model stays as it is, so its features are worked out once for each fold."""
 
-    def begin(self, network: Network, rows: Indices, inherited: set[str]) -> None:
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        if len(setup.start) != 1 or not setup.spec.can_start_from(setup.start[0].card.architecture):
+            raise RefusalError(
+                f"The task {setup.spec.kind} builds on one model of a photograph's field",
+                "Name it in --start-from",
+            )
+        base = setup.start[0].card.architecture
+        self.architecture = replace(self.architecture, backbone=base.backbone, views=base.views)
+        self.recipe = replace(self.recipe, backbone=base.backbone)
+
+    def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
         kind = self.architecture.kind
-        if set(network) - {kind} - inherited:
+        if set(network) - {kind} - set(self.sources()):
             raise RefusalError(
                 "The model to start from estimates another kind of field than the cohort holds",
                 f"Train the task ensemble or disc on this cohort first, and start {kind} from that model",

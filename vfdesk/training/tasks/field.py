@@ -1,7 +1,6 @@
 """EDL: a field from one or more views of a photograph."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,8 +11,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.reading import Reading
 from vfdesk.imaging.views import View
 from vfdesk.inference.anatomy import Anatomy
 from vfdesk.inference.backend import Array
@@ -28,27 +25,23 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.training.augment import chance, recoloured, resampled, small_placements, turned_over
 from vfdesk.training.calibrate import HeldOutFields, cross_calibrated, fit_calibration
-from vfdesk.training.cohort import Example
+from vfdesk.training.card_text import healthy_eye_limits
+from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers
-from vfdesk.training.recipe import SEVERE_MS_DB, Recipe
+from vfdesk.training.photo_cohort import PhotoExample
+from vfdesk.training.recipe import SEVERE_MS_DB
 from vfdesk.training.steadying import steadied_targets
-from vfdesk.training.tasks.base import Assessment, Task, in_batches
+from vfdesk.training.tasks.base import Assessment, Sources, Task, in_batches, unlike_network
 
 
-class FieldTask(Task):
-    def __init__(
-        self,
-        architecture: Architecture,
-        recipe: Recipe,
-        device: str,
-        other_tests: Sequence[Reading[FieldTest]] = (),
-    ) -> None:
-        super().__init__(architecture, recipe, device)
-        self._other_tests, self._anatomy = other_tests, Anatomy(device)
+class FieldTask(Task[PhotoExample]):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._anatomy = Anatomy(setup.device)
         self._planes: dict[str, dict[str, Tensor]] = defaultdict(dict)  # by view, then by image checksum
         self._fields: list[Field] = []
 
-    def take(self, example: Example) -> None:
+    def take(self, example: PhotoExample) -> None:
         field = example.complete_field()
         if self._fields and not field.same_kind(first := self._fields[0]):
             raise RefusalError(
@@ -88,14 +81,30 @@ class FieldTask(Task):
         return torch.tensor(self.training_targets_db(), dtype=torch.float32)
 
     def training_targets_db(self) -> Floats:
-        return steadied_targets(self.examples, self._other_tests)
+        return steadied_targets(self.examples, self.setup.other_tests)
 
     def target(self, rows: Indices) -> FieldTarget:
         first = self._fields[0]
         median_db = np.median(self.measured_db[rows], axis=0).round(2).tolist()
         return FieldTarget(pattern=first.grid.name, scale=first.scale, median_db=median_db)
 
-    def begin(self, network: Network, rows: Indices, inherited: set[str]) -> None:
+    def sources(self) -> Sources:
+        """An encoder serves any field; a head, only its own kind."""
+        sources: Sources = {}
+        field = self._fields[0]
+        for bundle in self.setup.start:
+            theirs, target = bundle.card.architecture, bundle.card.target
+            if target is None or theirs.backbone != self.architecture.backbone:
+                raise unlike_network(bundle)
+            same_field = (target.grid, target.scale) == (field.grid, field.scale)
+            roles = ("encoder", "novelty", "head") if same_field else ("encoder", "novelty")
+            for view in self.architecture.views:
+                if like := theirs.view_like(view):
+                    sources |= {f"{role}-{view.name}": (bundle, f"{role}-{like.name}") for role in roles}
+        return sources
+
+    def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
+        inherited = self.sources()
         for name, part in network.items():
             if isinstance(part, FieldHead) and name not in inherited:
                 part.median_db.copy_(torch.tensor(self.target(rows).median_db))
@@ -173,7 +182,7 @@ class FieldTask(Task):
             "baseline_db": np.array([medians_db[f] for f in folds])
         }
         entries = {"target": self.target(everyone), "calibration": fit_calibration(held_out)}
-        return Assessment(calibrated, entries | self.input_entries())
+        return Assessment(calibrated, entries | self.input_entries(), healthy_eye_limits(self.examples))
 
     def input_entries(self) -> dict[str, Any]:
         return {

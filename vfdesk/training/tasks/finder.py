@@ -11,27 +11,26 @@ from vfdesk.exams.identity import Eye
 from vfdesk.imaging.disc_finding import FINDER_SIDE_PX
 from vfdesk.imaging.retina import Retina
 from vfdesk.inference.torch_backend import TorchBackend
-from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training.anatomy_scores import sighting_answer, stated_box
 from vfdesk.training.augment import chance, each, placements, resampled, turned_over, uniform
-from vfdesk.training.cohort import Example
+from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers, stacked
-from vfdesk.training.recipe import Recipe
+from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.tasks.base import Task
 
 _KEPT_SIDE_PX = 320
 _DECOYS = 2  # pictures of no eye in each batch
 
 
-class FinderTask(Task):
-    def __init__(self, architecture: Architecture, recipe: Recipe, device: str) -> None:
-        super().__init__(architecture, recipe, device)
+class FinderTask(Task[PhotoExample]):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
         self._pictures: list[Tensor] = []
         self._truths: list[Tensor] = []  # x, y and side, where the picture runs from −1 to 1; whether left
 
-    def take(self, example: Example) -> None:
+    def take(self, example: PhotoExample) -> None:
         photo = example.photograph()
         box, retina = stated_box(example, photo), Retina.of(photo.pixels)
         x, y = retina.frame.from_photo(np.array([box.centre_x, box.centre_y])) * 2 - 1

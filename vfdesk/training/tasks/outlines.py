@@ -7,24 +7,23 @@ from torch.nn import functional
 
 from vfdesk.inference.anatomy import Anatomy, outline_maps
 from vfdesk.inference.torch_backend import TorchBackend
-from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training.anatomy_scores import overlap_answer, stated_masks
 from vfdesk.training.augment import chance, recoloured, resampled, small_placements, turned_over
-from vfdesk.training.cohort import Example
+from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers, stacked
-from vfdesk.training.recipe import Recipe
+from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.tasks.base import Task
 
 
-class OutlinesTask(Task):
-    def __init__(self, architecture: Architecture, recipe: Recipe, device: str) -> None:
-        super().__init__(architecture, recipe, device)
-        self._view, self._anatomy = architecture.views[0], Anatomy(device)
+class OutlinesTask(Task[PhotoExample]):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._view, self._anatomy = setup.spec.views[0], Anatomy(setup.device)
         self._layers: list[Tensor] = []  # three planes, then the masks of disc and cup
 
-    def take(self, example: Example) -> None:
+    def take(self, example: PhotoExample) -> None:
         fundus = example.locate(self._anatomy)
         layers = np.concatenate([fundus.with_margin(self._view), stated_masks(example, fundus, self._view)])
         self._layers.append(torch.from_numpy(layers).half())

@@ -1,0 +1,24 @@
+"""The cohort that a model is trained or scored on: a table's, or the library's own."""
+
+from pathlib import Path
+
+from vfdesk.clinic.library_cohort import photo_cohort
+from vfdesk.clinic.pairing import Pairing
+from vfdesk.errors import RefusalError
+from vfdesk.library.library import Library
+from vfdesk.training.cohort import Cohort
+from vfdesk.training.families import family_of
+
+_FROM_LIBRARY = {"field": photo_cohort, "history": photo_cohort, "future": photo_cohort}
+
+
+def table_cohort(table: Path, pairing: Pairing, fields: Path | None = None) -> Cohort:
+    return family_of(pairing.kind).read_cohort(table, fields)
+
+
+def library_cohort(library: Library, pairing: Pairing) -> Cohort:
+    if pairing.kind not in _FROM_LIBRARY:
+        raise RefusalError(
+            "The library holds nothing to train or score this task on", "Choose a cohort table"
+        )
+    return _FROM_LIBRARY[pairing.kind](library, pairing)

@@ -1,0 +1,34 @@
+"""The parts of the networks that look at fundus photographs."""
+
+from vfdesk.imaging.disc_finding import FINDER_SIDE_PX
+from vfdesk.networks.anatomy import Finder, Outliner
+from vfdesk.networks.architecture import HISTORY_SLOTS, Architecture
+from vfdesk.networks.encoder import Encoder, PixelEncoder
+from vfdesk.networks.heads import FieldHead, FutureHead, HistoryHead, Novelty
+from vfdesk.networks.parts import Part, Parts
+
+
+def finder_parts(_architecture: Architecture, _imagenet: bool) -> Parts:
+    return {"finder": Part(Finder(), (3, FINDER_SIDE_PX, FINDER_SIDE_PX))}
+
+
+def outline_parts(architecture: Architecture, _imagenet: bool) -> Parts:
+    side_px = architecture.views[0].side_px
+    return {"outlines": Part(Outliner(), (3, side_px, side_px))}
+
+
+def field_parts(architecture: Architecture, imagenet: bool) -> Parts:
+    parts, linear, points = {}, architecture.backbone == "linear", architecture.points
+    for view in architecture.views:
+        encoder = PixelEncoder(view.side_px) if linear else Encoder(architecture.backbone, imagenet=imagenet)
+        channels = encoder.channels
+        parts[f"encoder-{view.name}"] = Part(encoder, (3, view.side_px, view.side_px))
+        parts[f"head-{view.name}"] = Part(FieldHead(channels, points, linear=linear), (2, channels))
+        parts[f"novelty-{view.name}"] = Part(Novelty(channels), (2, channels))
+    tokens, items = 2 * len(architecture.views), len(architecture.history_items)
+    if architecture.kind == "history":
+        head = HistoryHead(channels, tokens, items, points)
+        parts["history"] = Part(head, (tokens, channels), (items, HISTORY_SLOTS))
+    elif architecture.kind == "future":
+        parts["future"] = Part(FutureHead(channels, tokens, points), (tokens, channels), (1,))
+    return parts

@@ -1,0 +1,19 @@
+"""Which family each kind of network belongs to."""
+
+from typing import Any
+
+from vfdesk.networks.architecture import Kind
+from vfdesk.training.family import Family
+from vfdesk.training.photo_families import Finding, Outlining, PhotoFields
+
+_FAMILIES: dict[Kind, Family[Any]] = {
+    "field": PhotoFields(),
+    "history": PhotoFields(),
+    "future": PhotoFields(),
+    "finder": Finding(),
+    "outlines": Outlining(),
+}
+
+
+def family_of(kind: Kind) -> Family[Any]:
+    return _FAMILIES[kind]

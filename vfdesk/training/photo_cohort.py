@@ -1,0 +1,61 @@
+"""Examples whose input is a fundus photograph."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vfdesk.exams.photograph import Photograph
+from vfdesk.formats.photo import read_photograph
+from vfdesk.formats.table import Row
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.imaging.views import Fundus
+from vfdesk.inference.anatomy import PHOTO_SIDE_PX, Anatomy
+from vfdesk.networks.architecture import Kind
+from vfdesk.training.cohort import Cohort, Example, common_columns, existing_file, read_examples
+
+_BOX_COLUMNS = ("disc_left", "disc_top", "disc_side")
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class PhotoExample(Example):
+    image: Path
+    box_px: tuple[float, ...] | None = None  # left, top and side in the full-size photograph
+    outline: Path | None = None
+
+    @property
+    def image_checksum(self) -> str:
+        return self.file_checksums[0]
+
+    def input_key(self, kind: Kind) -> str:
+        return f"{self.image_checksum} {self.eye.value} {self.years_ahead if kind == 'future' else 0:.3f}"
+
+    def photograph(self) -> Photograph:
+        return read_photograph(self.image, min_side_px=PHOTO_SIDE_PX).content
+
+    def box(self, photo: Photograph) -> DiscBox | None:
+        if self.box_px is None:
+            return None
+        left, top, side = (length / photo.full_width_px for length in self.box_px)
+        return DiscBox(left + side / 2, top + side / 2, side)
+
+    def locate(self, anatomy: Anatomy) -> Fundus:
+        photo = self.photograph()
+        return anatomy.locate(photo, self.eye, self.box(photo))
+
+
+def read_photo_cohort(path: Path, fields: Path | None = None) -> Cohort:
+    return read_examples(path, ["image"], lambda row: PhotoExample(**photo_columns(row)), fields)
+
+
+def photo_columns(row: Row) -> dict[str, Any]:
+    image, checksum = existing_file(row, "image")
+    box_px = tuple(value for column in _BOX_COLUMNS if (value := row.decimal(column)) is not None)
+    if box_px and (len(box_px) < len(_BOX_COLUMNS) or box_px[2] <= 0):
+        raise row.refusal("the disc box is incomplete", f"Give all of {', '.join(_BOX_COLUMNS)}, or none")
+    return common_columns(row) | {
+        "case_id": row.text("id") or image.name,
+        "image": image,
+        "file_checksums": (checksum,),
+        "box_px": box_px or None,
+        "outline": row.path("outline"),
+    }

@@ -1,0 +1,105 @@
+"""The three families that work on fundus photographs: fields, the finder, and outlines."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vfdesk.inference.anatomy import Anatomy, outline_maps
+from vfdesk.inference.backend import open_backend
+from vfdesk.inference.bundle import Bundle, find_bundle
+from vfdesk.inference.estimator import Estimator
+from vfdesk.training import anatomy_scores
+from vfdesk.training.cohort import Cohort, patients_known
+from vfdesk.training.family import Family, Setup
+from vfdesk.training.field_scores import check_target, estimate_answer, score_fields
+from vfdesk.training.held_out import Answers
+from vfdesk.training.photo_cohort import PhotoExample, read_photo_cohort
+from vfdesk.training.recipe import IMAGENET, Recipe, TaskSpec
+
+if TYPE_CHECKING:
+    from vfdesk.training.tasks.base import Task
+
+_RELEASED_START = "ensemble"
+
+
+class _Photographs(Family[PhotoExample]):
+    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+        return read_photo_cohort(path, fields)
+
+
+class PhotoFields(_Photographs):
+    def default_start(
+        self, spec: TaskSpec, recipe: Recipe, examples: Sequence[PhotoExample]
+    ) -> tuple[str, ...]:
+        """The released model, which needs no download, unless it has seen these very patients."""
+        card = find_bundle(_RELEASED_START).card
+        suits = card.architecture.backbone == recipe.backbone
+        if spec.adds_a_head or (suits and not patients_known(examples, card.training_patients)):
+            return (_RELEASED_START,)
+        return (IMAGENET,)
+
+    def task(self, setup: Setup) -> "Task[PhotoExample]":
+        from vfdesk.training.tasks.context import FutureTask, HistoryTask
+        from vfdesk.training.tasks.field import FieldTask
+
+        return {"field": FieldTask, "history": HistoryTask, "future": FutureTask}[setup.spec.kind](setup)
+
+    def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
+        estimator = Estimator(str(bundle.folder.resolve()), device)
+
+        def answer(example: PhotoExample) -> Answers:
+            photo = example.photograph()
+            examined = estimator.examine(photo, example.eye, example.box(photo))
+            # A model of the present is scored on later fields too, as the baseline of one that looks ahead.
+            years_ahead = example.years_ahead if examined.horizon_years else 0.0
+            return estimate_answer(
+                examined.estimate(example.history, years_ahead), estimator.models[0].target
+            )
+
+        return answer
+
+    def check_scorable(self, bundle: Bundle, example: PhotoExample) -> None:
+        check_target(bundle, example)
+
+    def score(self, examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
+        return score_fields(examples, answers)
+
+
+class Finding(_Photographs):
+    def task(self, setup: Setup) -> "Task[PhotoExample]":
+        from vfdesk.training.tasks.finder import FinderTask
+
+        return FinderTask(setup)
+
+    def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
+        return partial(
+            anatomy_scores.sighting_answer, network=partial(open_backend(bundle, device).run, "finder")
+        )
+
+    def score(self, examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
+        return anatomy_scores.score_finder(examples, answers)
+
+
+class Outlining(_Photographs):
+    def task(self, setup: Setup) -> "Task[PhotoExample]":
+        from vfdesk.training.tasks.outlines import OutlinesTask
+
+        return OutlinesTask(setup)
+
+    def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
+        anatomy, backend, view = (
+            Anatomy(device),
+            open_backend(bundle, device),
+            bundle.card.architecture.views[0],
+        )
+
+        def answer(example: PhotoExample) -> Answers:
+            fundus = example.locate(anatomy)
+            stated = view.trimmed(anatomy_scores.stated_masks(example, fundus, view))
+            return anatomy_scores.overlap_answer(outline_maps(backend, fundus.prepared(view)), stated)
+
+        return answer
+
+    def score(self, examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
+        return anatomy_scores.score_outlines(examples, answers)
