@@ -1,5 +1,6 @@
 """A model's card: what it is, what it learned from, how well it does, and which files are its own."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, StringConstraints, field_validator
@@ -11,6 +12,7 @@ from vfdesk.networks.architecture import Architecture
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
 
 CARD_FORMAT = 1
+_NUMBER_LIST = re.compile(r"\[\n([-+\d.e,\s]+)\]")
 
 # No separator and no leading dot: a card can point at nothing outside its own folder and its siblings.
 PlainName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]*$")]
@@ -64,6 +66,11 @@ class Card(BaseModel, frozen=True):
     checksums: dict[PlainName, str] = {}
     # Released bundles store a file once: these lie in the sibling bundle of that name.
     borrowed: dict[PlainName, PlainName] = {}
+
+    def to_json(self) -> bytes:
+        """Indented, but with each list of numbers on one line."""
+        text = self.model_dump_json(indent=1)
+        return (_NUMBER_LIST.sub(lambda found: f"[{' '.join(found[1].split())}]", text) + "\n").encode()
 
     @property
     def history_items(self) -> list[str]:

@@ -12,7 +12,7 @@ SEVERE_MS_DB = 15.0
 IMAGENET, RANDOM = "imagenet", "random"  # what a run can start from, besides a model
 
 DISC = View("disc", 128, 1.1)
-ARCADES = View("arcades", 160, 2.1, temporal_shift_boxes=0.45, flattened=True)
+ARCADES = View("arcades", 128, 1.9, temporal_shift_boxes=0.35, flattened=True)
 PHOTO = View("photo", 192, None)
 CONTOURS = View("contours", 128, 1.1, outlined=True)
 OUTLINES = View("outlines", 96, OUTLINE_SPAN_BOXES)

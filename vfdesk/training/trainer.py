@@ -123,9 +123,7 @@ class _Run:
             **assessment.card_entries,
         )
         metrics = evaluate(Bundle(out, card), self.examples, cross_validation=True).metrics()
-        write_atomically(
-            out / CARD_FILE, card.model_copy(update={"metrics": metrics}).model_dump_json(indent=1).encode()
-        )
+        write_atomically(out / CARD_FILE, card.model_copy(update={"metrics": metrics}).to_json())
         return Bundle.open(out)
 
     def _held_out_answers(self, fold: str) -> Answers:

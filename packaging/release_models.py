@@ -1,0 +1,106 @@
+"""Trains the released models from the public data, and copies them into `models/`.
+
+    python packaging/release_models.py DATA [NAME...]
+
+DATA is the folder that holds the data sets. Runs are kept in `runs/`, and resume if they were stopped.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from vfdesk.inference.bundle import CARD_FILE, Bundle, released_bundles
+from vfdesk.paths import RELEASED_MODELS
+from vfdesk.training import grape
+
+RUNS = RELEASED_MODELS.parent / "runs"
+VERSION = "1.0"
+
+_GRAPE = ["--credit", grape.CREDIT]
+_PRESENT = [*_GRAPE, "--cohort", "grape/cohort.csv", "--fields", "grape/fields.csv"]
+_ONE_HOSPITAL = (
+    "All its patients came to one hospital in China, and are young for glaucoma. It has not been tested on "
+    "another population, camera or perimeter."
+)
+_FIELD = ["--limit", _ONE_HOSPITAL]
+_FUTURE = [
+    *_GRAPE,
+    *_FIELD,
+    *("--cohort", "grape/future.csv"),
+    *(
+        "--limit",
+        "Its patients were under treatment, which it knows nothing of. It cannot tell who will worsen.",
+    ),
+]
+_MASKS = (
+    "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
+    "network, and not with experts."
+)
+
+# The arguments of `vfdesk train`, run in `runs/`. A model comes after those that it builds on.
+RECIPES = {
+    "finder": ["finder", *_GRAPE, "--cohort", "grape/boxes.csv"],
+    "outlines": ["outlines", *_GRAPE, "--cohort", "grape/outlines.csv", "--limit", _MASKS],
+    "disc": ["disc", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
+    "photo": ["photo", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
+    "arcades": ["arcades", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
+    "ensemble": [
+        "ensemble",
+        *_PRESENT,
+        *_FIELD,
+        *("--start-from", "./disc", "--start-from", "./arcades", "--start-from", "./photo", "--epochs", "0"),
+    ],
+    "history": ["history", *_PRESENT, *_FIELD, "--start-from", "./ensemble"],
+    "future": ["future", *_FUTURE, "--start-from", "./ensemble"],
+    "future-disc": ["future", *_FUTURE, "--start-from", "./disc"],
+}
+
+
+def write_tables(data: Path) -> None:
+    grape.write_tables(data / "grape", RUNS / "grape")
+
+
+def train(name: str) -> None:
+    command = [sys.executable, "-m", "vfdesk", "train", *RECIPES[name], "--out", name, "--version", VERSION]
+    subprocess.run(command, cwd=RUNS, check=False)  # a refused row gives status 1, and still a model
+
+
+def publish(name: str) -> None:
+    """A file that an earlier model already holds is borrowed, not copied."""
+    bundle, folder, earlier = (
+        Bundle.open(RUNS / name),
+        RELEASED_MODELS / name,
+        list(RECIPES)[: list(RECIPES).index(name)],
+    )
+    owners = {
+        (file, other.part_checksum(Path(file).stem)): other.folder.name
+        for other in released_bundles()
+        for file in other.card.checksums.keys() - other.card.borrowed.keys()
+        if other.folder.name in earlier
+    }
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    borrowed = {}
+    for file in bundle.card.checksums:
+        if owner := owners.get((file, bundle.part_checksum(Path(file).stem))):
+            borrowed[file] = owner
+        else:
+            shutil.copyfile(bundle.verified(file), folder / file)
+    (folder / CARD_FILE).write_bytes(bundle.card.model_copy(update={"borrowed": borrowed}).to_json())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train the released models and copy them into models/.")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("names", nargs="*", metavar="name", help=f"any of {', '.join(RECIPES)}; all if none")
+    arguments = parser.parse_args()
+    write_tables(arguments.data)
+    for name in arguments.names or RECIPES:
+        train(name)
+        publish(name)
+
+
+if __name__ == "__main__":
+    main()
