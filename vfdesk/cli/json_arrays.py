@@ -21,7 +21,9 @@ def json_arrays(shared: Sequence[Mapping[str, Any]], columns: Mapping[str, Float
     """
     cases = len(next(iter(columns.values())))
     pieces = np.empty((cases, len(shared), 1 + len(columns)), dtype=object)
-    pieces[:, :, 0] = [("}," if i else "[") + json.dumps(item, separators=(",", ":"))[:-1] for i, item in enumerate(shared)]
+    pieces[:, :, 0] = [
+        ("}," if i else "[") + json.dumps(item, separators=(",", ":"))[:-1] for i, item in enumerate(shared)
+    ]
     for place, (key, values) in enumerate(columns.items(), 1):
         pieces[:, :, place] = _members(key, values)
     return ["".join(row) + "}]" for row in pieces.reshape(cases, -1).tolist()]
@@ -34,7 +36,8 @@ def _members(key: str, values: Floats | Flags) -> NDArray[np.object_]:
     hundredths = np.rint(np.where(missing, 0, values) * 100).astype(np.intp)
     lowest = hundredths.min()
     places = np.where(missing, 0, hundredths - lowest + 1)
-    texts = np.full(places.max() + 1, f',"{key}":null', dtype=object)
+    texts = np.empty(places.max() + 1, dtype=object)
+    texts[0] = f',"{key}":null'
     used = np.flatnonzero(np.bincount(places.ravel())[1:])
     texts[used + 1] = [f',"{key}":{number:g}' for number in ((used + lowest) / 100).tolist()]
     return texts[places]

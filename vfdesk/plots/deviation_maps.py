@@ -112,8 +112,7 @@ class DeviationMaps:
     def _numbers(
         self, title: str, values_db: Floats, levels: Floats, theirs_db: Floats | None = None
     ) -> GridPlot:
-        # A true minus sign is so wide that deep losses would run into each other.
-        layer = numbers([number(db, 0).replace("−", "-") for db in values_db], italic=self.estimated)
+        layer = numbers([number(db, 0) for db in values_db], italic=self.estimated)
         tips = self._tips(values_db, levels)
         if theirs_db is not None:
             own = (number(db, 0, " dB", "+") or "none" for db in theirs_db)

@@ -11,7 +11,7 @@ from vfdesk.perimetry.grids import BLIND_SPOT_DEG, Floats, Grid
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_layout import GridLayout, reach_deg, to_unit
 from vfdesk.plots.palette import Palette, faded, ink_on
-from vfdesk.plots.text import draw_centred, font
+from vfdesk.plots.text import draw_centred, font, text_width
 
 Layer = Callable[[QPainter, GridLayout, Palette], None]
 Symbol = Callable[[QPainter, QRectF, Palette], None]
@@ -25,9 +25,11 @@ def numbers(
 ) -> Layer:
     """`behind` gives the colours of the cells that the numbers stand on."""
 
+    texts = [text.replace("−", "-") for text in texts]  # a true minus sign would cost a size of type
+
     def paint(painter: QPainter, layout: GridLayout, palette: Palette) -> None:
-        longest = max(2, *map(len, texts))
-        typeface = font(min(15, 0.56 * layout.gap, 1.25 * layout.gap / longest), italic=italic)
+        widest_em = max(text_width(text, font(100)) for text in {"00", *texts}) / 100
+        typeface = font(min(15, 0.56 * layout.gap, 0.78 * layout.gap / widest_em), italic=italic)
         for position, text, cell in zip(
             layout.positions(), texts, behind or [None] * len(texts), strict=True
         ):

@@ -90,8 +90,9 @@ class OverviewKey:
 def overview_row(series: FollowedSeries, visit: SeriesVisit) -> tuple[Facts, list[Plot]]:
     """A visit's facts, and its small maps."""
     analysis, eye = visit.analysed.analysis, series.eye
+    name_width = 76 if series.scale is Scale.OCTOPUS else 64  # "Mean defect" is the longest name
     facts = Facts(
-        Panel(str(visit.when), eye), dict(_visit_facts(series, visit)), 64, ("Status", "Unreliable")
+        Panel(str(visit.when), eye), dict(_visit_facts(series, visit)), name_width, ("Status", "Unreliable")
     )
     if analysis is None:
         return facts, [Message(Panel("Summary only", eye), "These are the perimeter's own figures.")]

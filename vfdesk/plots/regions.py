@@ -43,8 +43,10 @@ def _areas(regions: RegionMap, colours: Sequence[QColor]) -> Layer:
                 painter.setPen(QPen(colours[place], 1.2))  # closes the seams between cells
                 painter.setBrush(colours[place])
                 painter.drawPolygon(cell)
-        painter.setPen(QPen(_BORDER, 1.1, c=Qt.PenCapStyle.RoundCap))
-        painter.drawLines(_borders(regions, layout))
+        borders = _borders(regions, layout)
+        for colour, width in ((QColor("white"), 2.2), (_BORDER, 0.9)):  # so that they show on any shade
+            painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap))
+            painter.drawLines(borders)
 
     return paint
 

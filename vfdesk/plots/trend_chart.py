@@ -38,7 +38,8 @@ class TrendChart:
         key = [text for role, text in _MARK_KEY.items() if any(v.role is role for v in series.visits)]
         key += ["! unreliable"] * any(visit.analysed.reliability_flags for visit in series.visits)
         key += ["S new strategy"] * any(visit.strategy_changed for visit in series.visits)
-        return Panel(f"{index.name}, {index.unit}", series.eye, subtitle, ("   ".join(key),))
+        sign = " (+ is loss)" if index.rises_with_loss else ""
+        return Panel(f"{index.name}, {index.unit}{sign}", series.eye, subtitle, ("   ".join(key),))
 
     def visit_at(self, rect: QRectF, position: QPointF) -> SeriesVisit | None:
         near = [(QLineF(at, position).length(), visit) for visit, at in self.marks(rect)]
