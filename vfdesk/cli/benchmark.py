@@ -6,11 +6,15 @@ from typing import Annotated
 import typer
 
 from vfdesk.cli.benchmark_analyse import benchmark_analyse
+from vfdesk.cli.benchmark_photograph import benchmark_photograph
 from vfdesk.cli.output import JsonOption, Output
 from vfdesk.cli.timing import Comparison
 from vfdesk.errors import RefusalError
 
-BENCHMARKS: dict[str, Callable[[], Comparison]] = {"analyse": benchmark_analyse}
+BENCHMARKS: dict[str, Callable[[], Comparison]] = {
+    "analyse": benchmark_analyse,
+    "photograph": benchmark_photograph,
+}
 
 
 def benchmark(

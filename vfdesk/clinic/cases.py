@@ -12,6 +12,7 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row, read_table
+from vfdesk.inference.bundle import file_checksum
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
 _RNFL_COLUMNS = tuple(f"rnfl_{part}" for part in ("mean", "superior", "nasal", "inferior", "temporal"))
@@ -64,7 +65,7 @@ def examine_case(estimator: Estimator, case: Case) -> Examined:
         raise RefusalError(
             "Nothing says which eye this is", "Give OD or OS, with --eye or in a column named eye"
         )
-    return estimator.examine(reading.content, eye)
+    return estimator.examine(reading.content, eye, file_checksum=file_checksum(case.image))
 
 
 def estimate_case(examined: Examined, case: Case) -> FieldEstimate:

@@ -86,9 +86,8 @@ class Estimating:
             examined = self._examined.pop(key, None)
             if examined is None:
                 outlines = Outlines.from_json(photograph.outlines) if photograph.outlines else None
-                examined = estimator.examine(
-                    self._read(original, PHOTO_SIDE_PX), photograph.eye, box, outlines
-                )
+                photo, checksum = self._read(original, PHOTO_SIDE_PX), str(original).partition(".")[0]
+                examined = estimator.examine(photo, photograph.eye, box, outlines, checksum)
                 if box is None and photograph.found_box is None:
                     self._library.examinations.set_found_box(photograph.key, examined.box)
             self._examined = dict([*self._examined.items(), (key, examined)][-_REMEMBERED_PHOTOGRAPHS:])

@@ -15,6 +15,7 @@ from vfdesk.inference.anatomy import PHOTO_SIDE_PX, Anatomy, FoundDisc
 from vfdesk.inference.backend import resolve_device
 from vfdesk.inference.bundle import find_bundle, released_bundles
 from vfdesk.inference.field_model import PHOTO_KINDS, EncodedView, FieldModel
+from vfdesk.inference.fingerprints import image_mark
 
 __all__ = ["PHOTO_SIDE_PX", "Estimator", "Examined", "FoundDisc"]
 
@@ -22,6 +23,7 @@ _DISC_ONLY = (
     "Only the disc was used, as this is not a 45° photograph with the macula in view. "
     "The model was trained and tested on such photographs alone."
 )
+_LEARNED_FROM = "The model was trained on this photograph, so it does better here than on a new patient."
 
 
 class Estimator:
@@ -52,7 +54,12 @@ class Estimator:
         return self.anatomy.find_disc(photo)
 
     def examine(
-        self, photo: Photograph, eye: Eye, box: DiscBox | None = None, outlines: Outlines | None = None
+        self,
+        photo: Photograph,
+        eye: Eye,
+        box: DiscBox | None = None,
+        outlines: Outlines | None = None,
+        file_checksum: str = "",
     ) -> "Examined":
         """The costly part. `box` and `outlines` are a person's corrections."""
         fundus = replace(self.anatomy.locate(photo, eye, box), outlines=outlines)
@@ -62,15 +69,17 @@ class Estimator:
                 f"The model {self.models[0].card.name} needs a 45° photograph with the macula in view",
                 "Use such a photograph, or a model that looks at the disc alone",
             )
-        return Examined(fundus, eye, models, self.anatomy)
+        return Examined(fundus, eye, models, self.anatomy, file_checksum)
 
 
 class Examined:
     """A photograph that has been through the encoders. Estimates from it cost about a millisecond."""
 
-    def __init__(self, fundus: Fundus, eye: Eye, models: list[FieldModel], anatomy: Anatomy) -> None:
+    def __init__(
+        self, fundus: Fundus, eye: Eye, models: list[FieldModel], anatomy: Anatomy, file_checksum: str
+    ) -> None:
         """`models` come best first."""
-        self.fundus, self.eye, self._anatomy = fundus, eye, anatomy
+        self.fundus, self.eye, self._anatomy, self._file_checksum = fundus, eye, anatomy, file_checksum
         self._best = {model.kind: model for model in reversed(models)}
         self.image_model = self._best.get("field", models[0])
         self._encoded: dict[tuple[View, str], EncodedView] = {}
@@ -101,6 +110,8 @@ class Examined:
         model, notes = self._choose(history, years_ahead)
         if not self.fundus.is_wide:
             notes.append(_DISC_ONLY)
+        if any(seen.knows([image_mark(self._file_checksum)]) for seen in model.card.training_patients):
+            notes.append(_LEARNED_FROM)
         estimate = model.estimate(self.encoded(model), history, years_ahead)
         return replace(estimate, notes=(*notes, *estimate.notes))
 

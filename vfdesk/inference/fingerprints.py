@@ -13,6 +13,10 @@ def digest(salt: str, mark: str) -> str:
     return hashlib.sha256(f"{salt}:{mark}".encode()).hexdigest()[:16]
 
 
+def image_mark(file_checksum: str) -> str:
+    return f"image {file_checksum}"
+
+
 class Fingerprints(BaseModel, frozen=True):
     salt: str
     digests: str  # joined by spaces, which keeps a card readable

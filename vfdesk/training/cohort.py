@@ -19,7 +19,7 @@ from vfdesk.formats.field_table import read_field, read_field_table
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.table import Row, read_table
 from vfdesk.inference.bundle import file_checksum
-from vfdesk.inference.fingerprints import Fingerprints
+from vfdesk.inference.fingerprints import Fingerprints, image_mark
 from vfdesk.networks.architecture import Kind
 from vfdesk.perimetry.field import Field
 
@@ -53,7 +53,7 @@ class Example(ABC):
 
     def marks(self) -> list[str]:
         """What gives a patient away even after renaming: the ID, the image's bytes, a measured field."""
-        marks = [f"patient {self.patient}", *(f"image {checksum}" for checksum in self.file_checksums)]
+        marks = [f"patient {self.patient}", *map(image_mark, self.file_checksums)]
         # Blind or flat fields are alike in different people.
         if self.field is not None and np.nanstd(self.field.db) > 1 and np.sum(self.field.db > 0) > 15:
             values = np.nan_to_num(self.field.db[~self.field.grid.blind_spot]).round().astype(int)
