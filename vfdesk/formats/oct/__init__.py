@@ -1,0 +1,1 @@
+"""One reader for each OCT format. `formats.scan` chooses among them."""

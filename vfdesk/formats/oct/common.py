@@ -1,0 +1,72 @@
+"""What the OCT readers share: limits, and numbers that a header cannot be trusted with."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.scan import Pixels, ScanPattern
+from vfdesk.perimetry.grids import Floats
+
+# The other files that an export needs, under the names or UIDs by which it refers to them.
+Companions = Mapping[str, Path]
+
+MAX_SCAN_MB = 2000
+MAX_SIDE_PX = 8192
+MAX_BSCANS = 2048
+MAX_MEGAVOXELS = 400
+EXPORT_AGAIN = "Export or copy it again"
+
+_SPACING_LIMITS_MM = (1e-4, 1.0)
+_FARTHEST_MM = 100
+
+
+def check_shape(count: int, depth_px: int, ascans: int) -> None:
+    """Call it before making room for any pixels."""
+    stated = f"{count} B-scans of {ascans} × {depth_px} pixels"
+    if not (1 <= count <= MAX_BSCANS and 2 <= depth_px <= MAX_SIDE_PX and 2 <= ascans <= MAX_SIDE_PX):
+        raise RefusalError(f"The scan's header is damaged: it states {stated}", EXPORT_AGAIN)
+    if count * depth_px * ascans > MAX_MEGAVOXELS * 1_000_000:
+        raise RefusalError(
+            f"The scan is too large: it has {stated}, and the limit is {MAX_MEGAVOXELS} million in all",
+            "Export a less dense scan",
+        )
+
+
+def spacing_mm(stated_mm: float | None) -> float | None:
+    """Devices write 0 for a spacing that they do not know."""
+    if not stated_mm:
+        return None
+    if not _SPACING_LIMITS_MM[0] <= stated_mm <= _SPACING_LIMITS_MM[1]:
+        raise RefusalError(
+            f"The scan's header is damaged: it states pixels of {stated_mm:g} mm", EXPORT_AGAIN
+        )
+    return float(stated_mm)
+
+
+def spacing_pair_mm(x_mm: float | None, y_mm: float | None) -> tuple[float, float] | None:
+    across, down = spacing_mm(x_mm), spacing_mm(y_mm)
+    return (across, down) if across and down else None
+
+
+def are_positions(ends_mm: Floats) -> bool:
+    """Of B-scans × 2 ends × (x, y). A device that knows none writes zeros, or its mark for missing."""
+    return bool((np.abs(ends_mm) < _FARTHEST_MM).all() and (ends_mm[:, 0] != ends_mm[:, 1]).any(axis=1).all())
+
+
+def boundary_px(stated_px: NDArray[np.floating], depth_px: int) -> Floats:
+    """Every format marks a missing boundary by a depth outside the image."""
+    inside = (stated_px >= 0) & (stated_px <= depth_px)
+    return np.where(inside, stated_px, np.nan).astype(float)
+
+
+def displayed(linear: NDArray[np.floating]) -> Pixels:
+    """Heidelberg stores reflectivity from 0 to 1, and shows its fourth root. Larger values mean no data."""
+    known = np.where((linear >= 0) & (linear <= 1), linear, 0)
+    return (np.sqrt(np.sqrt(known)) * 255).round().astype(np.uint8)
+
+
+def pattern_of(count: int, is_ring: bool) -> ScanPattern:
+    return ScanPattern.VOLUME if count > 1 else ScanPattern.RING if is_ring else ScanPattern.LINE

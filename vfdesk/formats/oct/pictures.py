@@ -1,0 +1,36 @@
+"""OCT images in ordinary picture files."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity
+from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Infrared, Pixels, Scan, ScanPattern
+from vfdesk.formats.oct.common import MAX_SIDE_PX
+from vfdesk.formats.photo import read_photograph
+
+
+def read_image_pair(infrared: Path, bscan: Path, pattern: ScanPattern = ScanPattern.RING) -> Reading[Scan]:
+    """Pictures carry no scale, layers, eye or date. A ring must run temporal, superior, nasal, inferior."""
+    localiser, section = read_grey(infrared), read_grey(bscan)
+    if np.array_equal(localiser, section):
+        raise RefusalError("The two images are the same", "Give one infrared image and one B-scan")
+    return Reading(Scan(pattern, section[np.newaxis], Infrared(localiser)), Identity(), None, None)
+
+
+def read_grey(path: Path) -> Pixels:
+    """A refusal names the file, since it is one of several."""
+    try:
+        pixels = read_photograph(path).content.pixels
+    except RefusalError as refusal:
+        raise RefusalError(f"{path.name}: {refusal.cause}", refusal.remedy) from None
+    height_px, width_px = pixels.shape[:2]
+    if min(height_px, width_px) < 2 or max(height_px, width_px) > MAX_SIDE_PX:
+        raise RefusalError(
+            f"{path.name}: no OCT image has {width_px} × {height_px} pixels",
+            "Export it from the device again",
+        )
+    return np.asarray(Image.fromarray(pixels).convert("L"))

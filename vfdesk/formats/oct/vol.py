@@ -1,0 +1,131 @@
+"""Heidelberg's raw export, `.vol`: ring, line and volume scans."""
+
+import datetime as dt
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan, ScanPattern, line_path_mm, ring_path_mm
+from vfdesk.formats.oct import vol_layout as layout
+from vfdesk.formats.oct.common import (
+    EXPORT_AGAIN,
+    MAX_SIDE_PX,
+    are_positions,
+    boundary_px,
+    check_shape,
+    displayed,
+    pattern_of,
+    spacing_mm,
+    spacing_pair_mm,
+)
+from vfdesk.perimetry.grids import Floats
+
+Header = dict[str, Any]
+
+_EYES = {eye.value: eye for eye in Eye}
+_LARGEST_BSCAN_HEADER_BYTES = 1 << 22
+_YEARS = range(1900, 2200)
+
+
+def read_vol(path: Path) -> Reading[Scan]:
+    with path.open("rb") as file:
+        header = _header(file, path.stat().st_size)
+        width_px, height_px = header["infrared_px"]
+        infrared = np.frombuffer(file.read(width_px * height_px), np.uint8).reshape(height_px, width_px)
+        bscans, ends_mm, layers_px = _bscans(file, header)
+    pattern = pattern_of(header["count"], header["pattern"] == layout.RING)
+    path_mm = ring_path_mm if pattern is ScanPattern.RING else line_path_mm
+    is_placed = are_positions(ends_mm)
+    simulated = header["mark"].startswith(layout.SIMULATED_MARK)
+    scan = Scan(
+        pattern,
+        bscans,
+        Infrared(infrared, spacing_pair_mm(*header["infrared_mm"])) if infrared.size else None,
+        spacing_mm(header["lateral_mm"]),
+        spacing_mm(header["axial_mm"]),
+        np.array([path_mm(start, end, header["ascans"]) for start, end in ends_mm]) if is_placed else None,
+        layers_px,
+        layout.SIMULATOR if simulated else layout.SPECTRALIS,
+        simulated,
+    )
+    identity = Identity(_text(header["patient_id"]), birth_date=_date(layout.DAY_ZERO, header["birth_days"]))
+    return Reading(scan, identity, _EYES.get(_text(header["eye"])), _visit(header))
+
+
+def _header(file: BinaryIO, file_bytes: int) -> Header:
+    """Once this returns, the file is known to hold all that its header promises."""
+    if file_bytes < layout.HEADER.itemsize:
+        raise RefusalError("The Heidelberg .vol file is truncated inside its header", EXPORT_AGAIN)
+    record = np.frombuffer(file.read(layout.HEADER.itemsize), layout.HEADER)[0]
+    header = {name: record[name].tolist() for name in layout.HEADER.names or ()}
+    check_shape(header["count"], header["depth_px"], header["ascans"])
+    width_px, height_px = header["infrared_px"]
+    if not (0 <= width_px <= MAX_SIDE_PX and 0 <= height_px <= MAX_SIDE_PX):
+        raise _damaged(f"an infrared image of {width_px} × {height_px} pixels")
+    if not layout.BSCAN_HEADER.itemsize <= header["bscan_header_bytes"] <= _LARGEST_BSCAN_HEADER_BYTES:
+        raise _damaged(f"B-scan headers of {header['bscan_header_bytes']} bytes")
+    pixel_bytes = header["depth_px"] * header["ascans"] * layout.SAMPLE.itemsize
+    needed_bytes = file.tell() + width_px * height_px
+    needed_bytes += header["count"] * (header["bscan_header_bytes"] + pixel_bytes)
+    if file_bytes < needed_bytes:
+        raise RefusalError(
+            f"The Heidelberg .vol file is truncated: it has {file_bytes:,} of {needed_bytes:,} bytes",
+            EXPORT_AGAIN,
+        )
+    return header
+
+
+def _bscans(file: BinaryIO, header: Header) -> tuple[Pixels, Floats, dict[Layer, Floats]]:
+    count, depth_px, ascans = header["count"], header["depth_px"], header["ascans"]
+    bscans, ends_mm = np.empty((count, depth_px, ascans), np.uint8), np.empty((count, 2, 2))
+    layers_px: dict[Layer, Floats] = {}
+    for index in range(count):
+        ends_mm[index], rows_px = _bscan_header(file.read(header["bscan_header_bytes"]), ascans, depth_px)
+        for layer, row in layout.LAYER_ROWS.items():
+            if row < len(rows_px) and np.isfinite(rows_px[row]).any():
+                if layer not in layers_px:
+                    layers_px[layer] = np.full((count, ascans), np.nan)
+                layers_px[layer][index] = rows_px[row]
+        linear = np.frombuffer(file.read(depth_px * ascans * layout.SAMPLE.itemsize), layout.SAMPLE)
+        bscans[index] = displayed(linear).reshape(depth_px, ascans)
+    return bscans, ends_mm, layers_px
+
+
+def _bscan_header(data: bytes, ascans: int, depth_px: int) -> tuple[Floats, Floats]:
+    record = np.frombuffer(data, layout.BSCAN_HEADER, count=1)[0]
+    rows, offset = int(record["layer_count"]), int(record["layer_offset"])
+    # Writers differ in what they put here, but a size that is stated twice shows that the offsets are right.
+    if not record["version"].startswith(b"HSF-BS") and record["size_bytes"] != len(data):
+        raise _damaged("sizes that do not lead to a B-scan")
+    if not (rows >= 0 and 0 <= offset <= len(data) - rows * ascans * layout.SAMPLE.itemsize):
+        raise _damaged(f"{rows} layers at byte {offset}")
+    stated_px = np.frombuffer(data, layout.SAMPLE, rows * ascans, offset).reshape(rows, ascans)
+    return record["ends_mm"], boundary_px(stated_px, depth_px)
+
+
+def _visit(header: Header) -> VisitTime | None:
+    """The scan's own time is UTC and the visit's date is local, so the latter wins when they are close."""
+    scanned = _date(layout.FILETIME_ZERO, header["filetime"] // layout.FILETIME_PER_DAY)
+    visited = _date(layout.DAY_ZERO, header["visit_days"])
+    date = scanned if scanned and (visited is None or abs((scanned - visited).days) > 1) else visited
+    return VisitTime(date) if date else None
+
+
+def _date(day_zero: dt.date, days: float) -> dt.date | None:
+    try:
+        date = day_zero + dt.timedelta(days=int(days))
+    except (OverflowError, ValueError):
+        return None
+    return date if date.year in _YEARS else None
+
+
+def _text(field: bytes) -> str:
+    return field.partition(b"\0")[0].decode("latin-1").strip()
+
+
+def _damaged(stated: str) -> RefusalError:
+    return RefusalError(f"The Heidelberg .vol file's header is damaged: it states {stated}", EXPORT_AGAIN)

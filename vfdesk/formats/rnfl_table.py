@@ -1,0 +1,44 @@
+"""RNFL thickness in a table's columns."""
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.exams.scan import QUADRANTS, Rnfl, RnflOrigin
+from vfdesk.formats.table import Row, Table
+from vfdesk.formats.visit_columns import read_identity, read_visit_time
+
+THICKNESS_COLUMNS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
+RNFL_COLUMNS = (*THICKNESS_COLUMNS, "oct_device")
+
+_UNITS = ("um", "micron", "microns")
+
+
+def holds_rnfl(table: Table) -> bool:
+    return not set(THICKNESS_COLUMNS).isdisjoint(table.columns)
+
+
+def read_rnfl(row: Row) -> Rnfl | None:
+    """None for a row without any. It needs all four quadrants; a missing mean is theirs."""
+    values_um = {column: row.decimal(column, _UNITS) for column in THICKNESS_COLUMNS}
+    if all(value_um is None for value_um in values_um.values()):
+        return None
+    mean_um = values_um.pop("rnfl_mean")
+    if missing := [column for column, value_um in values_um.items() if value_um is None]:
+        raise row.refusal(f"it lacks {', '.join(missing)}", "Give all four RNFL quadrants, or no RNFL value")
+    temporal, superior, nasal, inferior = (value_um or 0.0 for value_um in values_um.values())
+    if mean_um is None:
+        mean_um = (temporal + superior + nasal + inferior) / 4
+    device = row.parsed("oct_device", str) or ""
+    try:
+        return Rnfl(mean_um, temporal, superior, nasal, inferior, RnflOrigin.TABLE, device)
+    except RefusalError as error:
+        raise row.refusal(error.cause, error.remedy) from None
+
+
+def read_rnfl_rows(table: Table) -> list[Reading[Rnfl] | Rejected]:
+    """Rows without RNFL values are passed over, since they may hold something else."""
+    return [found for found in table.read_each(_read_row) if found]
+
+
+def _read_row(row: Row) -> Reading[Rnfl] | None:
+    rnfl = read_rnfl(row)
+    return rnfl and Reading(rnfl, read_identity(row), row.eye("eye"), read_visit_time(row), row.place)
