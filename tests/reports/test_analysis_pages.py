@@ -1,5 +1,6 @@
 from tests.charts import on
 from tests.followed import file_series
+from tests.pdfs import pdf_pages
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.exams.identity import Eye
 from vfdesk.reports.patient_report import PAGE_MAKERS, write_report
@@ -19,4 +20,7 @@ def test_the_report_has_each_eye_s_analysis_and_each_series_pages(qapp, library,
         "OD (right eye): overview of Humphrey 24-2, tests 7 to 7 of 7",
     ]
     write_report(tmp_path / "report.pdf", subject)
-    assert (tmp_path / "report.pdf").read_bytes().count(b"/Type /Page\n") == 5
+    single, _, trends, overview, _ = pdf_pages(tmp_path / "report.pdf")
+    assert ("−6.00 dB" in single, "visualFields 24-2" in single) == (True, True)
+    assert ("−1.00 dB/year" in trends, "2018-01-01: <b>Drops" in trends) == (True, True)
+    assert "2020-06-01" in overview
