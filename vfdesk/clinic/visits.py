@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from vfdesk.exams.history import MEASUREMENTS, SYMPTOMS, History
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
-from vfdesk.library.records import Chart, StoredField, StoredPhotograph, time_order
+from vfdesk.library.records import Chart, StoredField, StoredPhotograph, StoredRnfl, StoredScan, time_order
 from vfdesk.library.stored_form import history_from
 
-Exam = TypeVar("Exam", StoredPhotograph, StoredField)
+Exam = TypeVar("Exam", StoredPhotograph, StoredField, StoredScan, StoredRnfl)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Filing, finding and changing photographs and field tests."""
+"""Filing, finding and changing examinations."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -10,16 +10,20 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import audit, stored_form
 from vfdesk.library.database import Database, utc_now
-from vfdesk.library.patients import in_batches, patient_from
+from vfdesk.library.patients import check_simulation, in_batches, patient_from, read_patient
 from vfdesk.library.records import (
+    Examination,
     Filing,
     Json,
     Kind,
     NewExamination,
-    PhotoFacts,
+    ScanFacts,
     Source,
     StoredField,
     StoredPhotograph,
+    StoredRnfl,
+    StoredScan,
+    kind_of_content,
 )
 from vfdesk.library.schema import examinations, patients
 
@@ -43,6 +47,9 @@ class Examinations:
         """Files all or none. False marks one that the visit already holds, which is not filed again."""
         rows = [_columns(exam) for exam in new]
         with self._database.writing() as connection:
+            for exam in new:
+                if isinstance(exam.content, ScanFacts):
+                    check_simulation(read_patient(connection, exam.patient_key), exam.content.simulated)
             held = _held(connection, {exam.fingerprint for exam in new})
             added = []
             for row in rows:
@@ -77,7 +84,7 @@ class Examinations:
         with self._database.writing() as connection:
             row = _row(connection, key)
             twins = _FILINGS.where(_PRESENT, _exam.fingerprint == row["fingerprint"], _exam.id != key)
-            if row["kind"] == Kind.FIELD:  # blind eyes give equal values at every visit
+            if row["kind"] in (Kind.FIELD, Kind.RNFL):  # blind eyes give equal values at every visit
                 twins = twins.where(
                     *(_exam[name] == row[name] for name in ("patient", "eye", "date", "years"))
                 )
@@ -111,7 +118,7 @@ class Examinations:
             return [_filing(row) for row in connection.execute(query)]
 
 
-def read_examinations(connection: sa.Connection, patient_key: int) -> list[StoredPhotograph | StoredField]:
+def read_examinations(connection: sa.Connection, patient_key: int) -> list[Examination]:
     query = examinations.select().where(_exam.patient == patient_key, _PRESENT).order_by(_exam.id)
     return [_stored(row) for row in connection.execute(query)]
 
@@ -149,16 +156,12 @@ def _described(row: Json) -> str:
 
 
 def _columns(new: NewExamination) -> Json:
-    if isinstance(new.content, PhotoFacts):
-        kind, content = Kind.PHOTO, stored_form.photo_json(new.content)
-    else:
-        kind, content = Kind.FIELD, stored_form.field_test_json(new.content)
     return {
         "patient": new.patient_key,
-        "kind": kind.value,
+        "kind": kind_of_content(new.content).value,
         "eye": new.eye.value,
         **stored_form.visit_columns(new.when),
-        "content": content,
+        "content": stored_form.content_json(new.content),
         "fingerprint": new.fingerprint,
         "original": new.source.original,
         "source_name": new.source.name,
@@ -178,10 +181,14 @@ def _filing(row: sa.Row[Any]) -> Filing:
     )
 
 
-def _stored(row: sa.Row[Any]) -> StoredPhotograph | StoredField:
+def _stored(row: sa.Row[Any]) -> Examination:
     common = (row.id, Eye(row.eye), VisitTime(row.date, row.years), _source(row), row.left_out)
     if row.kind == Kind.FIELD:
         return StoredField(*common, stored_form.field_test_from(row.content))
+    if row.kind == Kind.RNFL:
+        return StoredRnfl(*common, stored_form.rnfl_from(row.content))
+    if row.kind != Kind.PHOTO:
+        return StoredScan(*common, stored_form.scan_from(row.content))
     return StoredPhotograph(
         *common,
         stored_form.photo_from(row.content),

@@ -17,7 +17,15 @@ from vfdesk.library.examinations import Examinations, read_examinations
 from vfdesk.library.follow_up import FollowUp, read_baselines, read_histories, read_treatments
 from vfdesk.library.originals import Originals
 from vfdesk.library.patients import Patients, read_patient
-from vfdesk.library.records import Chart, StoredField, StoredPhotograph, time_order
+from vfdesk.library.records import (
+    Chart,
+    Examination,
+    StoredField,
+    StoredPhotograph,
+    StoredRnfl,
+    StoredScan,
+    time_order,
+)
 
 DATABASE_NAME = "library.sqlite"
 
@@ -59,10 +67,12 @@ class Library:
                 histories=read_histories(connection, patient_key),
                 treatments=tuple(read_treatments(connection, patient_key)),
                 baselines={series: key for series, key in baselines.items() if key in present},
+                scans=tuple(exam for exam in exams if isinstance(exam, StoredScan)),
+                stated_rnfl=tuple(exam for exam in exams if isinstance(exam, StoredRnfl)),
             )
 
 
-def _oldest_first(exam: StoredPhotograph | StoredField) -> tuple[tuple[bool, float], dt.time]:
+def _oldest_first(exam: Examination) -> tuple[tuple[bool, float], dt.time]:
     time_of_day = exam.test.time_of_day if isinstance(exam, StoredField) else None
     return time_order(exam.when), time_of_day or dt.time.min
 

@@ -31,24 +31,26 @@ def in_batches(values: Collection[str]) -> Iterator[list[str]]:
 def patient_from(row: sa.Row[Any]) -> Patient:
     sex = Sex(row.sex) if row.sex else None
     identity = Identity(row.patient_id, row.family_name, row.given_name, row.birth_date, sex)
-    return Patient(row.id, identity, row.demonstration, row.removed_at is not None)
+    return Patient(row.id, identity, row.demonstration, row.removed_at is not None, row.simulated)
 
 
 class Patients:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, identity: Identity, demonstration: bool = False) -> Patient:
-        return self.add_many([identity], demonstration)[0]
+    def add(self, identity: Identity, demonstration: bool = False, simulated: bool = False) -> Patient:
+        return self.add_many([identity], demonstration, simulated)[0]
 
-    def add_many(self, identities: Iterable[Identity], demonstration: bool = False) -> list[Patient]:
+    def add_many(
+        self, identities: Iterable[Identity], demonstration: bool = False, simulated: bool = False
+    ) -> list[Patient]:
         added = []
         with self._database.writing() as connection:
             for identity in identities:
                 _check(connection, identity, own_key=None)
-                values = _columns(identity) | {"demonstration": demonstration}
+                values = _columns(identity) | {"demonstration": demonstration, "simulated": simulated}
                 key = connection.execute(patients.insert().returning(patients.c.id), values).scalar_one()
-                added.append(Patient(key, identity, demonstration))
+                added.append(Patient(key, identity, demonstration, simulated=simulated))
             audit.record_many(connection, "added patient", [(p.key, _described(p.identity)) for p in added])
         return added
 
@@ -111,6 +113,17 @@ def removed_patient_refusal(patient_id: str) -> RefusalError:
         f"ID {patient_id} belongs to a patient who was removed",
         "Restore them first, in the window under Library, Removed items",
     )
+
+
+def check_simulation(patient: Patient, is_simulated: bool) -> None:
+    """Refuses to mix simulated data with a real patient's, either way round."""
+    patient_id = patient.identity.patient_id
+    if is_simulated and not patient.simulated:
+        raise RefusalError(f"This is simulated, and {patient_id} is a real patient", "Give it an unused ID")
+    if patient.simulated and not is_simulated:
+        raise RefusalError(
+            f"Patient {patient_id} is simulated, and takes no real examinations", "Use a real patient's ID"
+        )
 
 
 def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -> None:

@@ -10,6 +10,7 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.scan import Rnfl, ScanPattern
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.perimetry.grids import Grid, Scale
 
@@ -19,6 +20,10 @@ Json = dict[str, Any]
 class Kind(StrEnum):
     PHOTO = "photo"
     FIELD = "field"
+    RING_SCAN = ScanPattern.RING.value
+    LINE_SCAN = ScanPattern.LINE.value
+    VOLUME = ScanPattern.VOLUME.value
+    RNFL = "rnfl"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,14 @@ class Patient:
     identity: Identity
     demonstration: bool = False
     removed: bool = False
+    simulated: bool = False  # takes simulated examinations, and no real ones
+
+    @property
+    def notice(self) -> str:
+        """Goes wherever the name of someone who is not a real patient goes."""
+        if self.simulated:
+            return "SIMULATED, not a patient"
+        return "DEMONSTRATION, not a patient" if self.demonstration else ""
 
     @property
     def title(self) -> str:
@@ -50,6 +63,18 @@ class PhotoFacts:
     camera: str = ""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class ScanFacts:
+    """What is known of an OCT scan without reading it again."""
+
+    pattern: ScanPattern
+    bscan_count: int
+    device: str
+    simulated: bool
+    rnfl: Rnfl | None
+    companions: Mapping[str, str]  # the export's other files: the reader's name for each, and its original's
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """Where an examination came from."""
@@ -59,12 +84,23 @@ class Source:
     original: str | None = None  # its name among the library's originals
 
 
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl
+
+
+def kind_of_content(content: Content) -> Kind:
+    if isinstance(content, ScanFacts):
+        return Kind(content.pattern.value)
+    if isinstance(content, Rnfl):
+        return Kind.RNFL
+    return Kind.PHOTO if isinstance(content, PhotoFacts) else Kind.FIELD
+
+
 @dataclass(frozen=True, slots=True)
 class NewExamination:
     patient_key: int
     eye: Eye
     when: VisitTime
-    content: PhotoFacts | FieldTest
+    content: Content
     fingerprint: str  # of what was examined, whatever file it came in
     source: Source
 
@@ -118,6 +154,29 @@ class StoredField:
         return Series(self.eye, self.test.grid, self.test.scale)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredScan:
+    key: int
+    eye: Eye
+    when: VisitTime
+    source: Source
+    left_out: bool
+    facts: ScanFacts
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredRnfl:
+    key: int
+    eye: Eye
+    when: VisitTime
+    source: Source
+    left_out: bool
+    rnfl: Rnfl
+
+
+Examination = StoredPhotograph | StoredField | StoredScan | StoredRnfl
+
+
 @dataclass(frozen=True, slots=True)
 class StoredEstimate:
     made_at: dt.datetime
@@ -158,16 +217,28 @@ class Chart:
     histories: Mapping[tuple[Eye, VisitTime], History]
     treatments: tuple[Treatment, ...]
     baselines: Mapping[Series, int]  # the key of the test that a series starts from, where it was reset
+    scans: tuple[StoredScan, ...] = ()
+    stated_rnfl: tuple[StoredRnfl, ...] = ()  # typed or from a table, with no scan behind them
 
     @property
-    def examinations(self) -> tuple[StoredPhotograph | StoredField, ...]:
-        return (*self.photographs, *self.fields)
+    def examinations(self) -> tuple[Examination, ...]:
+        return (*self.photographs, *self.fields, *self.scans, *self.stated_rnfl)
+
+    @property
+    def rnfl(self) -> list[StoredRnfl]:
+        """Every RNFL measurement. One from a ring scan has that scan's key, and comes last in its visit."""
+        scanned = [
+            StoredRnfl(scan.key, scan.eye, scan.when, scan.source, scan.left_out, scan.facts.rnfl)
+            for scan in self.scans
+            if scan.facts.rnfl
+        ]
+        return sorted([*self.stated_rnfl, *scanned], key=lambda each: time_order(each.when))
 
     @property
     def eyes(self) -> list[Eye]:
         return [eye for eye in Eye if self.visits(eye)]
 
-    def alongside(self, exam: StoredPhotograph | StoredField) -> list[StoredPhotograph | StoredField]:
+    def alongside(self, exam: Examination) -> list[Examination]:
         """It and the others of its kind, eye and visit."""
         place = (type(exam), exam.eye, exam.when)
         return [other for other in self.examinations if (type(other), other.eye, other.when) == place]

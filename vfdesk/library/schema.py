@@ -27,6 +27,7 @@ patients = sa.Table(
     sa.Column("search_text", sa.Text, nullable=False),
     sa.Column("sort_text", sa.Text, nullable=False, index=True),
     sa.Column("demonstration", sa.Boolean, nullable=False),
+    sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
 )
 

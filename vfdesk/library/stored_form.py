@@ -13,8 +13,9 @@ from vfdesk.exams.estimate import FieldEstimate, ModelStamp
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.history import FINDINGS, Diagnosis, History
 from vfdesk.exams.identity import Sex, VisitTime
+from vfdesk.exams.scan import Rnfl, RnflOrigin, ScanPattern
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.library.records import Json, PhotoFacts
+from vfdesk.library.records import Content, Json, PhotoFacts, ScanFacts
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRIDS, Floats, Scale
 
@@ -112,6 +113,56 @@ def photo_json(facts: PhotoFacts) -> Json:
 
 def photo_from(stored: Json) -> PhotoFacts:
     return PhotoFacts(stored["width_px"], stored["height_px"], stored["camera"])
+
+
+def rnfl_json(rnfl: Rnfl) -> Json:
+    return {
+        "mean_um": rnfl.mean_um,
+        "tsni_um": [rnfl.temporal_um, rnfl.superior_um, rnfl.nasal_um, rnfl.inferior_um],
+        "origin": rnfl.origin.value,
+        "device": rnfl.device,
+        "profile_um": _listed(None if rnfl.profile_um is None else rnfl.profile_um.round(2)),
+    }
+
+
+def rnfl_from(stored: Json) -> Rnfl:
+    temporal, superior, nasal, inferior = stored["tsni_um"]
+    origin, profile_um = RnflOrigin(stored["origin"]), _optional_array(stored["profile_um"])
+    return Rnfl(stored["mean_um"], temporal, superior, nasal, inferior, origin, stored["device"], profile_um)
+
+
+def scan_json(facts: ScanFacts) -> Json:
+    return {
+        "pattern": facts.pattern.value,
+        "bscans": facts.bscan_count,
+        "device": facts.device,
+        "simulated": facts.simulated,
+        "rnfl": rnfl_json(facts.rnfl) if facts.rnfl else None,
+        "companions": dict(facts.companions),
+    }
+
+
+def scan_from(stored: Json) -> ScanFacts:
+    return ScanFacts(
+        pattern=ScanPattern(stored["pattern"]),
+        bscan_count=stored["bscans"],
+        device=stored["device"],
+        simulated=stored["simulated"],
+        rnfl=rnfl_from(stored["rnfl"]) if stored["rnfl"] else None,
+        companions=stored["companions"],
+    )
+
+
+def content_json(content: Content) -> Json:
+    match content:
+        case PhotoFacts():
+            return photo_json(content)
+        case FieldTest():
+            return field_test_json(content)
+        case ScanFacts():
+            return scan_json(content)
+        case Rnfl():
+            return rnfl_json(content)
 
 
 def box_json(box: DiscBox) -> Json:

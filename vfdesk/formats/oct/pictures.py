@@ -12,6 +12,8 @@ from vfdesk.exams.scan import Infrared, Pixels, Scan, ScanPattern
 from vfdesk.formats.oct.common import MAX_SIDE_PX
 from vfdesk.formats.photo import read_photograph
 
+INFRARED = "/infrared"  # names a pair's companion, and can be no file's name
+
 
 def read_image_pair(infrared: Path, bscan: Path, pattern: ScanPattern = ScanPattern.RING) -> Reading[Scan]:
     """Pictures carry no scale, layers, eye or date. A ring must run temporal, superior, nasal, inferior."""

@@ -40,7 +40,7 @@ def upgrade() -> None:
         sa.Column("birth_date", sa.Date),
         sa.Column("sex", sa.Text),
         *(_required(name, sa.Text) for name in ("search_text", "sort_text")),
-        _required("demonstration", sa.Boolean),
+        *(_required(name, sa.Boolean) for name in ("demonstration", "simulated")),
         sa.Column("removed_at", sa.DateTime),
         sa.UniqueConstraint("patient_id", name="uq_patients_patient_id"),
     )

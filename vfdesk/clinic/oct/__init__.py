@@ -1,0 +1,1 @@
+"""OCT scans and RNFL values in a patient's chart."""

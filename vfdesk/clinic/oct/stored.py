@@ -1,0 +1,56 @@
+"""Scans on their way into the library, and out again. Pixels stay in the original files."""
+
+import hashlib
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.scan import Rnfl, Scan, rnfl_if_any
+from vfdesk.formats.scan import INFRARED, Companions, read_image_pair, read_scan
+from vfdesk.library.library import Library
+from vfdesk.library.originals import file_digest, original_name
+from vfdesk.library.records import NewExamination, ScanFacts, Source, StoredScan
+
+
+def scan_facts(scan: Scan, companions: Companions) -> ScanFacts:
+    originals = {name: original_name(path, file_digest(path)) for name, path in companions.items()}
+    return ScanFacts(
+        scan.pattern, len(scan.bscans), scan.device, scan.simulated, rnfl_if_any(scan), originals
+    )
+
+
+def scan_fingerprint(scan: Scan) -> str:
+    return hashlib.sha256(scan.bscans.tobytes()).hexdigest()
+
+
+def rnfl_fingerprint(rnfl: Rnfl) -> str:
+    """Whole micrometres, as printouts give them, so that typed values match the same ones from a table."""
+    whole_um = [round(value_um) for value_um in rnfl.quadrants_um.values()]
+    return hashlib.sha256(f"RNFL {whole_um}".encode()).hexdigest()
+
+
+def keep_companions(library: Library, facts: ScanFacts, companions: Companions) -> None:
+    for name, original in facts.companions.items():
+        library.originals.keep(companions[name], Path(original).stem)
+
+
+def kept_scan(
+    library: Library, visit: tuple[int, Eye, VisitTime], scan: Scan, path: Path, companions: Companions
+) -> NewExamination:
+    """Copies its files into the library. `visit` starts with the patient's key."""
+    facts = scan_facts(scan, companions)
+    keep_companions(library, facts, companions)
+    source = Source(path.name, original=library.originals.keep(path, file_digest(path)))
+    return NewExamination(*visit, facts, scan_fingerprint(scan), source)
+
+
+def load_scan(library: Library, stored: StoredScan) -> Scan:
+    assert stored.source.original
+    path = library.originals.path(stored.source.original)
+    companions = {name: library.originals.path(kept) for name, kept in stored.facts.companions.items()}
+    if INFRARED in companions:
+        return read_image_pair(companions[INFRARED], path, stored.facts.pattern).content
+    for reading in read_scan(path, companions):
+        if reading.place == stored.source.place:
+            return reading.content
+    raise RefusalError("The scan is no longer found in its file", "Remove it, and import the file again")
