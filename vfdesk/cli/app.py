@@ -12,6 +12,7 @@ from vfdesk.cli.norms import norms
 from vfdesk.cli.predict import predict
 from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
+from vfdesk.cli.simulate import simulate
 from vfdesk.cli.train import train
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -31,6 +32,7 @@ app.command()(norms)
 app.command()(models)
 app.command()(train)
 app.command()(evaluate)
+app.command()(simulate)
 app.command()(benchmark)
 app.command("import")(import_files)
 app.command("list")(list_examinations)

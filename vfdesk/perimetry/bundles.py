@@ -27,6 +27,21 @@ def _path_deg(entry_deg: Floats, radius_deg: Floats) -> Floats:
     return entry_deg + bend * np.maximum(radius_deg - _DISC_RADIUS_DEG, 0) ** power
 
 
+def bundle_angles_deg(disc_deg: Floats, radius_deg: Floats) -> Floats:
+    """Where bundles lie at a distance from the disc's centre. Both angles are 0 temporal, 90 superior."""
+    return 180 - _path_deg(180 - disc_deg % 360, radius_deg)
+
+
+def trajectory_deg(disc_deg: float, reach_deg: float = 45.0) -> Floats:
+    """One bundle's course through the field, in right-eye form, from the disc to the raphe."""
+    radii_deg = np.linspace(_DISC_RADIUS_DEG, reach_deg, 200)
+    path_deg = _path_deg(np.array(180 - disc_deg % 360), radii_deg)
+    before_raphe = np.logical_and.accumulate(np.abs(path_deg) <= 180)
+    offsets = (radii_deg * np.exp(1j * np.radians(path_deg)))[before_raphe]
+    x = offsets.real + _DISC_X_DEG
+    return np.column_stack([x, -offsets.imag - _DISC_Y_DEG * (np.maximum(x, 0) / _DISC_X_DEG) ** 2])
+
+
 @cache
 def disc_angles_deg(grid: Grid) -> Floats:
     """Degrees round the disc for each location: 0 temporal, 90 superior. NaN at the blind spot."""

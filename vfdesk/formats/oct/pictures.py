@@ -10,6 +10,7 @@ from vfdesk.exams.identity import Identity
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Infrared, Pixels, Scan, ScanPattern
 from vfdesk.formats.oct.common import MAX_SIDE_PX
+from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.photo import read_photograph
 
 INFRARED = "/infrared"  # names a pair's companion, and can be no file's name
@@ -20,7 +21,9 @@ def read_image_pair(infrared: Path, bscan: Path, pattern: ScanPattern = ScanPatt
     localiser, section = read_grey(infrared), read_grey(bscan)
     if np.array_equal(localiser, section):
         raise RefusalError("The two images are the same", "Give one infrared image and one B-scan")
-    return Reading(Scan(pattern, section[np.newaxis], Infrared(localiser)), Identity(), None, None)
+    simulated = is_simulated_picture(infrared) or is_simulated_picture(bscan)
+    scan = Scan(pattern, section[np.newaxis], Infrared(localiser), simulated=simulated)
+    return Reading(scan, Identity(), None, None)
 
 
 def read_grey(path: Path) -> Pixels:

@@ -1,0 +1,30 @@
+"""`vfdesk simulate`: a cohort of simulated patients."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vfdesk.cli.output import JsonOption, Output
+from vfdesk.cli.train import progress_printer
+
+
+def simulate(
+    patients: Annotated[int, typer.Option(min=1, max=50_000, help="Each has two eyes.")],
+    out: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    visits: Annotated[
+        int, typer.Option(min=1, max=20, help="Yearly field tests. The first and every fourth have a scan.")
+    ] = 5,
+    folds: Annotated[int, typer.Option(min=2, max=10, help="For training, by patient.")] = 5,
+    seed: Annotated[int, typer.Option(min=0, max=1_000_000, help="The same seed gives the same files.")] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Write simulated ring scans, 24-2 fields and follow-up, marked as simulated."""
+    from vfdesk.training.simulator.cohort import write_cohort
+
+    tables = write_cohort(out, patients, visits, folds, seed, progress_printer(as_json))
+    with Output(as_json) as output:
+        output.case(
+            {name: str(path) for name, path in tables.items()} | {"patients": patients, "simulated": True},
+            "\n  ".join([f"{patients} SIMULATED patients are in", *map(str, tables.values())]),
+        )
