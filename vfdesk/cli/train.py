@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from vfdesk.exams.reading import Rejected
     from vfdesk.training.cohort import Cohort
 
-_TASKS = "disc, photo, arcades, ensemble, disc-contours, history, future, outlines or finder"
+_TASKS = "disc, photo, arcades, ensemble, disc-contours, history, future, forecast, outlines or finder"
 _BACKBONES = "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3 or linear"
 
 
@@ -37,6 +37,9 @@ def train(
         Path | None, typer.Option(help="A field table with more tests of the same eyes.")
     ] = None,
     backbone: Annotated[str | None, typer.Option(help=f"{_BACKBONES}.")] = None,
+    variant: Annotated[
+        str | None, typer.Option(help="A screening task's answers: synthesised (the default), real or both.")
+    ] = None,
     epochs: Annotated[int | None, typer.Option(min=0, help="For each fold.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=1_000_000)] = 0,
     name: Annotated[str | None, typer.Option(help="For the card; by default the folder's.")] = None,
@@ -57,6 +60,7 @@ def train(
         out,
         start_from=tuple(start_from or ()),
         backbone=backbone,
+        variant=variant,
         epochs=epochs,
         seed=seed,
         device=device.value,

@@ -22,7 +22,15 @@ from vfdesk.formats.visit_columns import IDENTITY_COLUMNS, VISIT_COLUMNS, read_i
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 
-__all__ = ["FIELD_COLUMNS", "read_field", "read_field_table", "read_field_tests", "read_visit_time"]
+__all__ = [
+    "FIELD_COLUMNS",
+    "check_short_row",
+    "read_age",
+    "read_field",
+    "read_field_table",
+    "read_field_tests",
+    "read_visit_time",
+]
 
 FIELD_COLUMNS = ("id", "eye", "age", "date", "years", "pattern", "p1", "p2")
 
@@ -53,7 +61,7 @@ class _TestReader:
         self._eye = table.cached(lambda row: row.eye("eye"), ["eye"])
         self._when = table.cached(read_visit_time, VISIT_COLUMNS)
         self._age = table.cached(
-            _age, ["age", "birth_date", "date"] if "birth_date" in table.columns else ["age"]
+            read_age, ["age", "birth_date", "date"] if "birth_date" in table.columns else ["age"]
         )
         self._conditions = table.cached(field_details.conditions, field_details.CONDITION_COLUMNS)
         self._reliability = table.cached(field_details.reliability, field_details.RELIABILITY_COLUMNS)
@@ -94,7 +102,7 @@ def _parse_scale(text: str) -> Scale:
     return parse_choice(text, _SCALES, "a known decibel scale", "Write Humphrey or Octopus")
 
 
-def _age(row: Row) -> float | None:
+def read_age(row: Row) -> float | None:
     age_years = row.decimal("age")
     if age_years is None:
         return age_on(row.date("date"), row.date("birth_date"))
@@ -104,8 +112,7 @@ def _age(row: Row) -> float | None:
 
 
 def _field(row: Row, grid: Grid, scale: Scale) -> Field:
-    if row.stated_width < row.table.width:
-        _check_short_row(row, grid)
+    check_short_row(row, grid)
     sound, db, not_seen = row.table.derived(_fields_on, grid)
     if not sound[row.index]:
         raise _fault(row, grid)
@@ -125,8 +132,10 @@ def _mostly_full_width(table: Table) -> bool:
     return table.is_text and 2 * sum(row.stated_width >= table.width for row in table) >= len(table)
 
 
-def _check_short_row(row: Row, grid: Grid) -> None:
+def check_short_row(row: Row, grid: Grid) -> None:
     """If a value was left out, the later ones have moved up, and another column poses as the last point."""
+    if row.stated_width >= row.table.width:
+        return
     last_point = row.table.positions.get(f"p{len(grid)}", row.table.width)
     followed_by_others = row.table.derived(point_columns, "p").last_position + 1 < row.table.width
     if followed_by_others and row.stated_width > last_point and row.table.derived(_mostly_full_width):

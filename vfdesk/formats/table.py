@@ -106,14 +106,15 @@ class Table:
 
     def read_each(self, read: Callable[["Row"], Value]) -> list[Value | Rejected]:
         """One bad row does not stop the others."""
-        results: list[Value | Rejected] = []
+        return list(self.each(read))
+
+    def each(self, read: Callable[["Row"], Value]) -> Iterator[Value | Rejected]:
         for row in self._rows:
             try:
                 row.check_alignment()
-                results.append(read(row))
+                yield read(row)
             except RefusalError as error:
-                results.append(row.rejected(error))
-        return results
+                yield row.rejected(error)
 
     def cached(self, read: Callable[["Row"], Value], columns: Collection[str]) -> Callable[["Row"], Value]:
         """`read`, which looks only at these columns, run once for all the rows that agree in them."""

@@ -8,6 +8,8 @@ from pydantic import BaseModel, StringConstraints, field_validator
 from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.calibration import Calibration
 from vfdesk.inference.fingerprints import Fingerprints
+from vfdesk.inference.forecast.calibration import ForecastCalibration
+from vfdesk.inference.screening.calibration import ScreeningEntries
 from vfdesk.networks.architecture import Architecture
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
 
@@ -62,6 +64,8 @@ class Card(BaseModel, frozen=True):
     architecture: Architecture
     target: FieldTarget | None = None
     calibration: Calibration | None = None
+    screening: ScreeningEntries | None = None
+    forecast_calibration: ForecastCalibration | None = None
     training_patients: list[Fingerprints]  # its own first, then those of the models that it started from
     checksums: dict[PlainName, str] = {}
     # Released bundles store a file once: these lie in the sibling bundle of that name.

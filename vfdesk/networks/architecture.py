@@ -18,7 +18,9 @@ BACKBONES = {
 }
 HISTORY_SLOTS = 6  # for each item: known, its number, and up to four categories
 
-Kind = Literal["finder", "outlines", "field", "history", "future"]
+Kind = Literal[
+    "finder", "outlines", "field", "history", "future", "screening", "screening-progression", "forecast"
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from vfdesk.networks.architecture import Architecture, Kind
+from vfdesk.networks.forecast import forecast_parts
 from vfdesk.networks.parts import Parts
 from vfdesk.networks.photo_parts import field_parts, finder_parts, outline_parts
+from vfdesk.networks.screening import screening_parts
 
 # Each takes the architecture, and whether its backbones get ImageNet weights.
 _BUILDERS: dict[Kind, Callable[[Architecture, bool], Parts]] = {
@@ -16,6 +18,9 @@ _BUILDERS: dict[Kind, Callable[[Architecture, bool], Parts]] = {
     "future": field_parts,
     "finder": finder_parts,
     "outlines": outline_parts,
+    "screening": screening_parts,
+    "screening-progression": screening_parts,
+    "forecast": forecast_parts,
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.grids import Flags, Floats
 
 _RESAMPLES = 2000
 _MIN_PATIENTS = 3
@@ -24,6 +24,20 @@ class PatientBootstrap:
 
     def means(self, values: ArrayLike) -> Floats:
         return self._draws @ np.bincount(self._patient, np.asarray(values, dtype=float)) / self._sizes
+
+    def auc(self, scores: Floats, positive: Flags, among: Flags | None = None) -> Floats:
+        """The area under the ROC curve; a tie counts half. NaN without both outcomes."""
+        from scipy.sparse import csr_array
+
+        levels, level = np.unique(scores, return_inverse=True)
+        counted, shape = (1.0 if among is None else among * 1.0), (self.patients, len(levels))
+        positives, negatives = (
+            self._draws @ csr_array((flags * counted, (self._patient, level)), shape)
+            for flags in (positive, ~positive)
+        )
+        wins = (positives * (negatives.cumsum(axis=1) - negatives / 2)).sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            return wins / (positives.sum(axis=1) * negatives.sum(axis=1))
 
     def entry(self, name: str, figures: Floats) -> dict[str, Any]:
         """`name` and `name_interval`, or None where a figure is undefined."""

@@ -4,7 +4,9 @@ from typing import Any
 
 from vfdesk.networks.architecture import Kind
 from vfdesk.training.family import Family
+from vfdesk.training.forecast.family import Forecasting
 from vfdesk.training.photo_families import Finding, Outlining, PhotoFields
+from vfdesk.training.screening.family import Screening
 
 _FAMILIES: dict[Kind, Family[Any]] = {
     "field": PhotoFields(),
@@ -12,6 +14,9 @@ _FAMILIES: dict[Kind, Family[Any]] = {
     "future": PhotoFields(),
     "finder": Finding(),
     "outlines": Outlining(),
+    "screening": Screening("screening"),
+    "screening-progression": Screening("screening-progression"),
+    "forecast": Forecasting(),
 }
 
 

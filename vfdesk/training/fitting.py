@@ -30,13 +30,13 @@ def fit(
         return
     optimiser = _optimiser(network, recipe)
     peaks = [group["lr"] for group in optimiser.param_groups]
-    batches = max(1, len(rows) // recipe.batch_size)
     for epoch in range(_restore(checkpoint, network, optimiser), recipe.epochs):
         # Seeded by epoch, so a resumed run ends where an unbroken one would.
         torch.manual_seed(seed * 10_000 + epoch)
         network.train()
-        losses = []
-        for step, batch in enumerate(np.array_split(rows[torch.randperm(len(rows)).numpy()], batches)):
+        losses, chosen = [], task.epoch_rows(rows, epoch)
+        batches = max(1, len(chosen) // recipe.batch_size)
+        for step, batch in enumerate(np.array_split(chosen[torch.randperm(len(chosen)).numpy()], batches)):
             for group, peak in zip(optimiser.param_groups, peaks, strict=True):
                 group["lr"] = peak * _one_cycle((epoch * batches + step + 0.5) / (recipe.epochs * batches))
             optimiser.zero_grad()

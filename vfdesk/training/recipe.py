@@ -30,6 +30,20 @@ class Recipe:
     seed: int = 0
 
 
+# Whose answers a screening model learns from.
+VARIANTS = ("synthesised", "real", "both")
+
+
+@dataclass(frozen=True, slots=True)
+class ScreeningRecipe(Recipe):
+    batch_size: int = 128
+    peak_rate: float = 6e-3
+    backbone: str = ""
+    variant: str = VARIANTS[0]
+    neighbour_share: float = 0.4  # of synthesised answers that come from the eye's neighbouring test
+    most_wrong_share: float = 0.1
+
+
 @dataclass(frozen=True, slots=True)
 class TaskSpec:
     summary: str
@@ -62,6 +76,21 @@ TASKS = {
     ),
     "future": TaskSpec(
         "The field years after a photograph", "future", recipe=Recipe(epochs=4, batch_size=32, peak_rate=2e-4)
+    ),
+    "forecast": TaskSpec(
+        "The field years after the last test, from the eye's measured fields",
+        "forecast",
+        recipe=Recipe(epochs=12, batch_size=16, peak_rate=8e-3, weight_decay=1.0, backbone=""),
+    ),
+    "screening": TaskSpec(
+        "The full field's indices and maps from a screening test",
+        "screening",
+        recipe=ScreeningRecipe(epochs=20),
+    ),
+    "screening-progression": TaskSpec(
+        "How fast the field has been changing, from a screening test",
+        "screening-progression",
+        recipe=ScreeningRecipe(epochs=24),
     ),
     "finder": TaskSpec(
         "Finds the disc, and tells which eye a photograph shows",

@@ -7,7 +7,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.backend import torch_is_installed
 from vfdesk.networks.architecture import BACKBONES
-from vfdesk.training.recipe import TASKS, Recipe, TaskSpec
+from vfdesk.training.recipe import TASKS, VARIANTS, Recipe, ScreeningRecipe, TaskSpec
 
 
 def require_training() -> None:
@@ -29,6 +29,7 @@ class Request:
     evidence: Evidence = Evidence.CLINICAL
     credit: str = ""
     limits: tuple[str, ...] = ()
+    variant: str | None = None
 
     @property
     def spec(self) -> TaskSpec:
@@ -41,6 +42,13 @@ class Request:
         recipe = replace(self.spec.recipe, seed=self.seed)
         if self.epochs is not None:
             recipe = replace(recipe, epochs=self.epochs)
+        if self.variant is not None:
+            if not isinstance(recipe, ScreeningRecipe) or self.variant not in VARIANTS:
+                raise RefusalError(
+                    f"The task {self.task} has no variant named {self.variant}",
+                    f"Leave --variant out or, for a screening task, choose one of {', '.join(VARIANTS)}",
+                )
+            recipe = replace(recipe, variant=self.variant)
         if self.backbone is None:
             return recipe
         if self.spec.kind != "field":

@@ -33,8 +33,8 @@ class Start:
         names = ", ".join(f"{bundle.card.name} {bundle.card.version}" for bundle in self.bundles)
         return names or ("ImageNet weights" if self.imagenet else "random weights")
 
-    def weakest_evidence(self, of_cohort: Evidence) -> Evidence:
-        return max([of_cohort, *(bundle.card.evidence for bundle in self.bundles)], key=list(Evidence).index)
+    def weakest_evidence(self, *of_run: Evidence) -> Evidence:
+        return max([*of_run, *(bundle.card.evidence for bundle in self.bundles)], key=list(Evidence).index)
 
     def fingerprints(self, fold: str | None) -> list[Fingerprints]:
         found = []

@@ -98,6 +98,8 @@ class _Run:
         save_held_out(
             out, [self.examples[row] for row in rows], assessment.answers, own.salt, self.architecture.kind
         )
+        for file_name, arrays in assessment.tables.items():
+            save_file({k: np.ascontiguousarray(v, np.float16) for k, v in arrays.items()}, out / file_name)
         inherited_credits = [bundle.card.data.credit for bundle in self.start.bundles]
         data = describe_data(
             self.examples, " ".join(dict.fromkeys([request.credit, *inherited_credits])).strip()
@@ -107,7 +109,7 @@ class _Run:
             version=request.version or dt.date.today().strftime("%Y.%m.%d"),
             task=request.task,
             summary=request.spec.summary,
-            evidence=self.start.weakest_evidence(request.evidence),
+            evidence=self.start.weakest_evidence(request.evidence, assessment.evidence),
             data=data,
             limits=[*assessment.limits, *size_limits(data), *request.limits],
             recipe=asdict(self.task.recipe)

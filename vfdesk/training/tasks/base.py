@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic
 
 import numpy as np
 from torch import Tensor
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle
 from vfdesk.networks.architecture import Architecture
@@ -26,6 +27,8 @@ class Assessment:
     answers: Answers  # as users would have got them
     card_entries: dict[str, Any]
     limits: Sequence[str] = ()
+    evidence: Evidence = Evidence.CLINICAL  # the most that the card may claim
+    tables: dict[str, Answers] = field(default_factory=dict)  # further safetensors files of the bundle
 
 
 class Task(ABC, Generic[Ex]):
@@ -63,6 +66,10 @@ class Task(ABC, Generic[Ex]):
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
         """Before the first step on those rows. The final model has no fold."""
+
+    def epoch_rows(self, rows: Indices, epoch: int) -> Indices:
+        """Which of the training rows that epoch, counted from 0, goes through."""
+        return rows
 
     @abstractmethod
     def loss(self, network: Network, rows: Indices) -> Tensor: ...

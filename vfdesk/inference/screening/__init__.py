@@ -1,0 +1,1 @@
+"""From a screening test to the full field and its past course, with explanations."""

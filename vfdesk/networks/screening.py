@@ -1,0 +1,33 @@
+"""The network that reads a screening test: two hidden layers with skip connections, as in DeepISP."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu, softplus
+
+from vfdesk.networks.architecture import Architecture
+from vfdesk.networks.parts import Part, Parts
+from vfdesk.networks.screening_outputs import OUTPUTS, Outputs
+from vfdesk.perimetry.screening import POINTS
+
+_LEAST_REACH = 0.02  # calibration divides by it
+
+
+class ScreeningNetwork(nn.Module):
+    def __init__(self, outputs: Outputs) -> None:
+        super().__init__()
+        self._sizes = outputs.sizes
+        self.first = nn.Linear(POINTS + 1, outputs.hidden)
+        self.second = nn.Linear(outputs.hidden, outputs.hidden)
+        self.dropout = nn.Dropout(0.1)
+        self.head = nn.Linear(outputs.hidden + POINTS + 1, sum(outputs.sizes))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        hidden = gelu(self.first(inputs))
+        hidden = hidden + self.dropout(gelu(self.second(hidden)))
+        raw, count = self.head(torch.cat([hidden, inputs], dim=1)), self._sizes[0]
+        reaches = softplus(raw[:, count : 3 * count]) + _LEAST_REACH
+        return torch.cat([raw[:, :count], reaches, raw[:, 3 * count :]], dim=1)
+
+
+def screening_parts(architecture: Architecture, _imagenet: bool) -> Parts:
+    return {"screening": Part(ScreeningNetwork(OUTPUTS[architecture.kind]), (POINTS + 1,))}

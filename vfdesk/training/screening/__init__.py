@@ -1,0 +1,1 @@
+"""Cohorts, calibration and figures of the two screening tasks."""
