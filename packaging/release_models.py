@@ -13,7 +13,7 @@ from pathlib import Path
 
 from vfdesk.inference.bundle import CARD_FILE, Bundle, released_bundles
 from vfdesk.paths import RELEASED_MODELS
-from vfdesk.training import grape
+from vfdesk.training import grape, uwhvf
 
 RUNS = RELEASED_MODELS.parent / "runs"
 VERSION = "1.0"
@@ -55,11 +55,17 @@ RECIPES = {
     "history": ["history", *_PRESENT, *_FIELD, "--start-from", "./ensemble"],
     "future": ["future", *_FUTURE, "--start-from", "./ensemble"],
     "future-disc": ["future", *_FUTURE, "--start-from", "./disc"],
+    "forecast-24-2": [
+        *("forecast", "--cohort", "uwhvf/fields.csv", "--credit", uwhvf.CREDIT),
+        *("--limit", uwhvf.RECOVERED, "--limit", uwhvf.ALL_COMERS),
+    ],
+    "forecast-g": ["forecast", *_GRAPE, *_FIELD, "--cohort", "grape/fields.csv"],
 }
 
 
 def write_tables(data: Path) -> None:
     grape.write_tables(data / "grape", RUNS / "grape")
+    uwhvf.write_table(data / "uwhvf", RUNS / "uwhvf")
 
 
 def train(name: str) -> None:

@@ -6,6 +6,7 @@ from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
 from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.explain import explain
+from vfdesk.cli.forecast import forecast
 from vfdesk.cli.library_commands import export, import_files, list_examinations, report
 from vfdesk.cli.models import models
 from vfdesk.cli.norms import norms
@@ -28,6 +29,7 @@ app.command()(predict)
 app.command()(explain)
 app.command()(analyse)
 app.command()(progression)
+app.command()(forecast)
 app.command()(norms)
 app.command()(models)
 app.command()(train)

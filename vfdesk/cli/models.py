@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vfdesk.inference.card import Card
 
 _BULKY = {"calibration", "training_patients", "checksums", "borrowed", "architecture", "target"}
+_BULKY |= {"forecast_calibration"}
 
 
 def models(

@@ -12,6 +12,7 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.values import parse_eye
+from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.severity import band_probabilities
 
 if TYPE_CHECKING:
@@ -75,11 +76,14 @@ def _bands(estimate: FieldEstimate) -> dict[str, float]:
 
 
 def _record(case: "Case", eye: Eye, estimate: FieldEstimate) -> dict[str, Any]:
+    return {"id": case.case_id, **estimate_json(estimate, eye)}
+
+
+def estimate_json(estimate: FieldEstimate, eye: Eye, **per_point: Floats) -> dict[str, Any]:
     low_db, high_db = estimate.ms_interval_db
     return {
-        "id": case.case_id,
         "estimated": True,
-        **field_json(estimate.field, eye, low=estimate.low_db, high=estimate.high_db),
+        **field_json(estimate.field, eye, low=estimate.low_db, high=estimate.high_db, **per_point),
         "ms_low": rounded(low_db),
         "ms_high": rounded(high_db),
         "bands": _bands(estimate),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vfdesk.clinic.forecast.cohort import forecast_cohort
 from vfdesk.clinic.library_cohort import photo_cohort
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.errors import RefusalError
@@ -10,6 +11,7 @@ from vfdesk.training.cohort import Cohort
 from vfdesk.training.families import family_of
 
 _FROM_LIBRARY = {"field": photo_cohort, "history": photo_cohort, "future": photo_cohort}
+_FROM_LIBRARY |= {"forecast": forecast_cohort}
 
 
 def table_cohort(table: Path, pairing: Pairing, fields: Path | None = None) -> Cohort:

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
-from vfdesk.clinic.estimating import default_model
+from vfdesk.clinic.estimating import default_model, set_default_model
+from vfdesk.clinic.forecast.charts import adopt_model, adopted_models
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders, released_bundles
+from vfdesk.inference.forecast.model import Forecaster
 from vfdesk.library.library import Library
 from vfdesk.training import progress as training
 from vfdesk.training.evaluation import Evaluation, compare, evaluate
@@ -22,6 +24,7 @@ class Installed:
     bundles: list[Bundle]
     damaged: list[str]
     default: str | None
+    forecasts: list[str]  # those that the clinic has made its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +44,7 @@ def installed_models(library: Library) -> Installed:
         except RefusalError as refusal:
             damaged.append(str(refusal))
     bundles.sort(key=lambda b: (b.card.target is None, b.is_released, b.card.metrics.get("mae", 0)))
-    return Installed(bundles, damaged, default_model(library))
+    return Installed(bundles, damaged, default_model(library), list(adopted_models(library).values()))
 
 
 def model_in_use(library: Library) -> Bundle:
@@ -50,6 +53,27 @@ def model_in_use(library: Library) -> Bundle:
         return find_bundle(name)
     plain = [bundle for bundle in released_bundles() if bundle.card.architecture.kind == "field"]
     return min(plain, key=lambda bundle: bundle.card.metrics["mae"])
+
+
+def adopt(library: Library, bundle: Bundle) -> None:
+    """A forecast model takes over its own kind of field, and leaves photographs to theirs."""
+    if bundle.card.forecast_calibration:
+        adopt_model(library, bundle)
+    else:
+        set_default_model(library, bundle.folder.name)
+
+
+def use_released(library: Library) -> None:
+    set_default_model(library, None)
+    adopt_model(library, None)
+
+
+def _rival(library: Library, bundle: Bundle) -> Bundle:
+    """A forecast of a kind that no model serves yet has only itself to be compared with."""
+    if (target := bundle.card.target) is None or bundle.card.forecast_calibration is None:
+        return model_in_use(library)
+    models = Forecaster(list(adopted_models(library).values())).models
+    return next((m.bundle for m in models if m.kind == f"{target.scale.value} {target.pattern}"), bundle)
 
 
 def validate(
@@ -63,5 +87,5 @@ def validate(
     pairing = Pairing.for_model(bundle.card)
     cohort = table_cohort(table, pairing) if table else library_cohort(library, pairing)
     evaluation = evaluate(bundle, cohort.examples, report=report)
-    comparison = compare(evaluation, model_in_use(library), report=report) if with_comparison else None
+    comparison = compare(evaluation, _rival(library, bundle), report=report) if with_comparison else None
     return Validation(evaluation, evaluation.metrics(), [*cohort.rejected, *evaluation.rejected], comparison)

@@ -7,6 +7,8 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from vfdesk.exams import wording
+from vfdesk.exams.forecast import Outlook
+from vfdesk.exams.forecast_wording import fan_of
 from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
 from vfdesk.exams.series_wording import followed_indices, progression_facts
 from vfdesk.perimetry.grids import Scale
@@ -16,6 +18,7 @@ from vfdesk.plots.colour_scale import SENSITIVITY
 from vfdesk.plots.deviation_maps import DeviationMaps
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, field_plot
+from vfdesk.plots.forecast import forecast_row
 from vfdesk.plots.grid_plot import Legend
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Message, Panel, Plot
@@ -35,17 +38,21 @@ class ProgressionPage:
     summary: Facts
     charts: tuple[TrendChart, ...]
     maps: tuple[Plot, ...]
+    forecast: tuple[Plot, ...]
     notes: Facts
 
 
-def progression_page(series: FollowedSeries) -> ProgressionPage:
+def progression_page(series: FollowedSeries, outlook: Outlook | str = "") -> ProgressionPage:
+    """Text in place of an outlook is the reason that there is none."""
     facts = {name: _unbroken_brackets(text) for name, text in progression_facts(series)}
     summary = Facts(Panel(series.label, series.eye), facts, 98, ("Trend", "From baseline"))
     charts = tuple(TrendChart(series, index) for index in followed_indices(series))
     change = latest_change_map(series)
-    return ProgressionPage(
-        summary, charts, (*slope_maps(series), *([change] if change else [])), _notes(series)
-    )
+    maps = (*slope_maps(series), *([change] if change else []))
+    if isinstance(outlook, str):
+        return ProgressionPage(summary, charts, maps, (), _notes(series, outlook))
+    charts = (replace(charts[0], fan=fan_of(series, charts[0].index, outlook)), *charts[1:])
+    return ProgressionPage(summary, charts, maps, forecast_row(outlook, series.eye), _notes(series))
 
 
 def _unbroken_brackets(text: str) -> str:
@@ -53,13 +60,14 @@ def _unbroken_brackets(text: str) -> str:
     return before + bracket + inside.replace(" ", "\N{NO-BREAK SPACE}")
 
 
-def _notes(series: FollowedSeries) -> Facts:
+def _notes(series: FollowedSeries, without_forecast: str = "") -> Facts:
     treatments = (f"{place}. {when}: {label}" for place, (when, label) in enumerate(series.treatments, 1))
     notes = [*series.notes, *[_CHANGE_CAVEAT] * any(visit.change for visit in series.visits)]
     if series.progression and series.progression.enough_data:
         notes.append("One point in twenty is shaded by chance alone; PoPLR allows for that.")
     entries = {
         "Treatments": "; ".join(treatments),
+        "No forecast": without_forecast,
         "Norms": "; ".join(series.norms) or "None",
         "Notes": " ".join([*notes, usual_regions(series.grid).note]),
     }

@@ -8,10 +8,12 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
+from vfdesk.exams.forecast_wording import Fan
 from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
 from vfdesk.exams.series_wording import FollowedIndex, rate
 from vfdesk.plots.chart_axes import Axes, Tick, chart_area, round_ticks
+from vfdesk.plots.forecast import paint_fan
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_centred, draw_line, font, saved, text_width
@@ -19,6 +21,7 @@ from vfdesk.plots.text import draw_centred, draw_line, font, saved, text_width
 # A tighter scale would make a stable eye's noise look like a cliff.
 _LEAST_SPAN = {"dB": 10.0, "%": 30.0}
 _REACH_PX = 8
+_FAN_KEY = "Dashed: forecast of a later test, with 50% and 90% intervals"
 _MARK_KEY = {
     Role.BASELINE: "■ baseline",
     Role.LEFT_OUT: "× left out",
@@ -30,6 +33,7 @@ _MARK_KEY = {
 class TrendChart:
     series: FollowedSeries
     index: FollowedIndex
+    fan: Fan | None = None
 
     @cached_property
     def panel(self) -> Panel:
@@ -39,7 +43,8 @@ class TrendChart:
         key += ["! unreliable"] * any(visit.analysed.reliability_flags for visit in series.visits)
         key += ["S new strategy"] * any(visit.strategy_changed for visit in series.visits)
         sign = " (+ is loss)" if index.rises_with_loss else ""
-        return Panel(f"{index.name}, {index.unit}{sign}", series.eye, subtitle, ("   ".join(key),))
+        captions = ("   ".join(key), *[_FAN_KEY] * bool(self.fan))
+        return Panel(f"{index.name}, {index.unit}{sign}", series.eye, subtitle, captions)
 
     def visit_at(self, rect: QRectF, position: QPointF) -> SeriesVisit | None:
         near = [(QLineF(at, position).length(), visit) for visit, at in self.marks(rect)]
@@ -60,6 +65,9 @@ class TrendChart:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             axes.paint(painter, palette, self._time_ticks(axes))
             self._paint_treatments(painter, axes, palette)
+            if self.fan:
+                with saved(painter):
+                    paint_fan(painter, axes, palette, self.fan)
             with saved(painter):
                 self._paint_line(painter, axes, palette)
             for visit, at in self.marks(rect):
@@ -68,8 +76,10 @@ class TrendChart:
     def _axes(self, rect: QRectF) -> Axes:
         events = [when for when, _ in self.series.treatments]
         years = [when.axis_years for when in (*(visit.when for visit in self.series.visits), *events)]
-        margin_years = max(0.04 * np.ptp(years), (1 - np.ptp(years)) / 2)
         values = self.index.values[~np.isnan(self.index.values)]
+        if self.fan:
+            years, values = [*years, *self.fan.axis_years], np.append(values, self.fan.values)
+        margin_years = max(0.04 * np.ptp(years), (1 - np.ptp(years)) / 2)
         low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
         span = max(1.35 * (high - low), _LEAST_SPAN[self.index.unit])
         top = min((low + high + span) / 2, 102 if self.index.unit == "%" else np.inf)

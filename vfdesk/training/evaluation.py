@@ -93,6 +93,8 @@ def compare(
         )
     pairs = evaluation.pairs()
     if (own.pattern, own.scale) != (theirs.pattern, theirs.scale):
+        if "baseline_db" not in pairs.answers:
+            raise RefusalError(f"{other.card.name} estimates another kind of field", "Compare like with like")
         baseline = Pairs.of(pairs.examples, {"db": pairs.answers["baseline_db"]})
         return {"other": BASELINE_NAME, "instead_of": other.card.name, **paired_difference(pairs, baseline)}
     seen, held_out = patients_known(pairs.examples, other.card.training_patients), HeldOut(other)

@@ -80,7 +80,7 @@ def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any
         **_agreement(pairs, "db", bootstrap),
         **_coverage(pairs, bootstrap),
         "baseline": {"name": BASELINE_NAME, **_agreement(pairs, "baseline_db", bootstrap)},
-        "severe": _group(pairs.where(severe)) if severe.any() else None,
+        "severe": group_scores(pairs.where(severe)) if severe.any() else None,
         "bands": _band_probabilities(pairs),
         "pointwise_mae": np.abs(pairs.errors_db()).mean(axis=0).round(2).tolist(),
         "groups": {name: _groups(pairs, label) for name, label in _groupings(pairs).items()},
@@ -186,10 +186,10 @@ def _range(value: float | None, edges: tuple[int, ...], unit: str) -> str:
 
 def _groups(pairs: Pairs, label: Callable[[Example], str]) -> dict[str, Any]:
     labels = np.array([label(example) for example in pairs.examples])
-    return {str(name): _group(pairs.where(labels == name)) for name in np.unique(labels)}
+    return {str(name): group_scores(pairs.where(labels == name)) for name in np.unique(labels)}
 
 
-def _group(pairs: Pairs) -> dict[str, Any]:
+def group_scores(pairs: Pairs) -> dict[str, Any]:
     bootstrap = pairs.bootstrap()
     return {
         "patients": bootstrap.patients,

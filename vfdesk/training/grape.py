@@ -22,7 +22,7 @@ def write_tables(grape: Path, out: Path) -> list[Path]:
     example = ["id", "patient", "eye", "image", "camera", "fold", "visit_years", *_HISTORY]
     series = visits.assign(id=visits.patient, years=visits.visit_years)
     tables = {
-        "fields": series[["id", "eye", "age", "sex", "years", "pattern", *_POINTS]],
+        "fields": series[["id", "eye", "age", "sex", "years", "pattern", *_POINTS, "fold"]],
         "history": series[["id", "eye", "years", *_HISTORY]],
         "cases": photographed[["id", "image", "eye"]],
         "cohort": photographed[[*example, "pattern", *_POINTS]],

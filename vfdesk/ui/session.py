@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.forecast.charts import Forecasting
 from vfdesk.clinic.visits import EyeVisit, eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.library import Library
@@ -25,6 +27,7 @@ class Notice:
     text: str
     problem: bool = False
     undo: Callable[[], object] | None = None  # a change to the library
+    file: Path | None = None  # to offer to open
 
 
 class Session(QObject):
@@ -39,6 +42,7 @@ class Session(QObject):
         self.library = library
         self.tasks = Tasks(self)
         self.estimating = Estimating(library)
+        self.forecasting = Forecasting(library)
         self.palette = LIGHT
         self.field_style = FieldStyle.VORONOI
         self.patient_key: int | None = None

@@ -5,7 +5,8 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QMenu, QPushButton, QStackedWidget, QWidget
 
-from vfdesk.clinic.chart_follow_up import follow_eye, toggle_baseline, toggle_counted
+from vfdesk.clinic.chart_follow_up import toggle_baseline, toggle_counted
+from vfdesk.exams.forecast import Outlook
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
 from vfdesk.library.records import Chart, Treatment
@@ -27,6 +28,7 @@ class ProgressionTab(PatientTab):
         super().__init__(session, self.tr("Progression"))
         self._asked: tuple[Chart, Eye] | None = None
         self._all_series: list[FollowedSeries] = []
+        self._outlooks: dict[FollowedSeries, Outlook | str] = {}
         self.trends, self.overview = Trends(session), Overview(session)
         for chart in self.trends.charts:
             chart.clicked.connect(self._toggle_counted)
@@ -52,10 +54,8 @@ class ProgressionTab(PatientTab):
         if before is None or (before[0].patient.key, before[1]) != (chart.patient.key, eye):
             self.kinds.clear()
             self._say("", "")
-        work, failed = (
-            partial(follow_eye, self.session.library, chart, eye),
-            partial(self._say, self.tr("No trends")),
-        )
+        work = partial(self.session.forecasting.outlooks, chart, eye)
+        failed = partial(self._say, self.tr("No trends"))
         self.session.tasks.run(work, self._show_all, failed=failed, owner=self, channel=self)
 
     def _side(self) -> QWidget:
@@ -83,7 +83,8 @@ class ProgressionTab(PatientTab):
         side.setFixedWidth(_SIDE_WIDTH)
         return side
 
-    def _show_all(self, all_series: list[FollowedSeries]) -> None:
+    def _show_all(self, outlooks: dict[FollowedSeries, Outlook | str]) -> None:
+        self._outlooks, all_series = outlooks, list(outlooks)
         self._all_series, chosen = all_series, self.kinds.currentText()
         self.kinds.clear()
         self.kinds.addItems([series.label for series in all_series])
@@ -99,7 +100,7 @@ class ProgressionTab(PatientTab):
             )
 
     def _show_series(self) -> None:
-        series, page = self.series, progression_page(self.series)
+        series, page = self.series, progression_page(self.series, self._outlooks[self.series])
         self.summary.set_plot(page.summary)
         self._list_visits(series)
         self._list_treatments(series)

@@ -50,18 +50,22 @@ class Trends(QWidget):
         super().__init__()
         self.charts = [TrendView(session) for _ in range(2)]
         self.maps = [PlotView(session) for _ in range(3)]
+        self.forecast = [PlotView(session) for _ in range(3)]
         self.notes = FactsView(session)
         layout = column(spacing=6)
-        for views, least_height in ((self.charts, 200), (self.maps, 250)):
+        for views, least_height in ((self.charts, 214), (self.maps, 250), (self.forecast, 264)):
             line = holding(row(*views, spacing=6))
             line.setMinimumHeight(least_height)
             layout.addWidget(line, least_height)
+        self._forecast_line = line
         layout.addWidget(self.notes)
         self.setLayout(layout)
 
     def show_page(self, page: ProgressionPage) -> None:
         fill(self.charts, page.charts)
         fill(self.maps, page.maps)
+        fill(self.forecast, page.forecast)
+        self._forecast_line.setVisible(bool(page.forecast))
         self.notes.set_plot(page.notes)
 
 

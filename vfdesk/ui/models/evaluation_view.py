@@ -5,9 +5,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTextBrowser, QWidget
 
-from vfdesk.clinic.estimating import set_default_model
 from vfdesk.clinic.model_text import comparison_text
-from vfdesk.clinic.validating import Validation, validate
+from vfdesk.clinic.validating import Validation, adopt, validate
 from vfdesk.inference.bundle import Bundle
 from vfdesk.plots.evaluation import agreement_plots
 from vfdesk.ui.models.cohort_picker import CohortPicker
@@ -103,7 +102,7 @@ class EvaluationView(QWidget):
         if self.validation:
             name = self.validation.evaluation.bundle.folder.name
             self.adopt.setEnabled(False)
-            work = partial(set_default_model, self._session.library, name)
+            work = partial(adopt, self._session.library, self.validation.evaluation.bundle)
             self._session.change(work, lambda _: self.default_changed.emit())
             self._session.tell(
                 self.tr("New estimates come from {0}. Stored ones keep their model.").format(name)

@@ -5,8 +5,7 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget
 
-from vfdesk.clinic.estimating import set_default_model
-from vfdesk.clinic.validating import Installed, installed_models
+from vfdesk.clinic.validating import Installed, installed_models, use_released
 from vfdesk.inference.bundle import Bundle
 from vfdesk.ui.models.card_view import CardView
 from vfdesk.ui.models.evaluation_view import EvaluationView
@@ -58,13 +57,14 @@ class ModelsWorkspace(Workspace):
         self.list.setCurrentRow(-1)
         self.list.clear()
         self.bundles, names = installed.bundles, [bundle.folder.name for bundle in installed.bundles]
+        defaults = list(filter(None, (installed.default, *installed.forecasts)))
         for name, bundle in zip(names, self.bundles, strict=True):
             origin = self.tr("released") if bundle.is_released else self.tr("trained here")
-            marks = [origin, bundle.card.evidence.value, *[self.tr("default")] * (name == installed.default)]
+            marks = [origin, bundle.card.evidence.value, *[self.tr("default")] * (name in defaults)]
             self.list.addItem(f"{bundle.card.name}\n{' · '.join(marks)}")
         self.list.setCurrentRow(names.index(select) if select in names else 0)
         self.training.form.set_models(self.bundles)
-        self.automatic.setVisible(installed.default is not None)
+        self.automatic.setVisible(bool(defaults))
         best = self.tr("the best released model for the inputs at hand")
         self.in_use.setText(self.tr("Estimates come from {0}.").format(installed.default or best))
         if installed.damaged:
@@ -76,4 +76,4 @@ class ModelsWorkspace(Workspace):
             self.evaluation.show_model(self.bundles[place])
 
     def _use_released(self) -> None:
-        self.session.change(partial(set_default_model, self.session.library, None), lambda _: self._reload())
+        self.session.change(partial(use_released, self.session.library), lambda _: self._reload())

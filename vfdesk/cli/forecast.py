@@ -1,0 +1,64 @@
+"""`vfdesk forecast`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, ModelOption, Output, rounded
+from vfdesk.exams.forecast import LOSS_DB
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.forecast.files import ForecastCase
+
+
+def forecast(
+    table: Annotated[Path, typer.Argument(help="A field table. Rows of one id and eye are a series.")],
+    years: Annotated[float, typer.Option(help="Years after each series' last test.")],
+    model: ModelOption = None,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+) -> None:
+    """Forecast each series' field from its measured tests."""
+    from vfdesk.clinic.forecast.files import ForecastCase, forecast_file
+    from vfdesk.inference.forecast.model import Forecaster
+
+    forecaster = Forecaster([model] if model else [], device.value, released=not model)
+    with Output(as_json) as output:
+        for batch in forecast_file(table, years, forecaster):
+            for case in batch:
+                if not isinstance(case, ForecastCase):
+                    eye = f"{case.eye.value}: " if case.eye else ""
+                    output.refusal(case.rejected.case_id, f"{eye}{case.rejected.message}")
+                elif as_json:
+                    output.case(_record(case), "")
+                else:
+                    output.case({}, _text(case))
+
+
+def _record(case: "ForecastCase") -> dict[str, Any]:
+    from vfdesk.cli.predict import estimate_json
+
+    forecast = case.forecast
+    return {
+        "id": case.case_id,
+        **estimate_json(forecast.estimate, case.eye, loss_probability=forecast.loss_probability),
+        "tests": len(forecast.tests),
+        "last_test": str(forecast.last.when),
+        "last_ms": rounded(forecast.last.counted_db.mean()),
+    }
+
+
+def _text(case: "ForecastCase") -> str:
+    forecast, estimate = case.forecast, case.forecast.estimate
+    field, (low_db, high_db), model = estimate.field, estimate.ms_interval_db, estimate.model
+    lines = [
+        f"{case.case_id}: {case.eye.label}, FORECAST {field.scale.value} {field.grid.name} field, "
+        f"{forecast.moment}",
+        f"mean sensitivity {field.mean_sensitivity_db:.1f} dB (90% interval {low_db:.1f} to {high_db:.1f}); "
+        f"last measured {forecast.last.counted_db.mean():.1f} dB",
+        "expect {:.0f} of {} points to lose {:g} dB or more".format(*forecast.expected_losses, LOSS_DB),
+        f"model {model.name} {model.version} ({model.evidence.value}), from {forecast.basis}",
+        *estimate.notes,
+    ]
+    return "\n  ".join(lines)

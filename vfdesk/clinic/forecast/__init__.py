@@ -1,0 +1,1 @@
+"""Forecasts for a file's or a chart's series."""

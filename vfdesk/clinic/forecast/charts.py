@@ -1,0 +1,138 @@
+"""Forecasts for the library's series, from the tests that count in their trends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vfdesk.clinic.analysis import analyse_estimate
+from vfdesk.clinic.chart_follow_up import follow_eye
+from vfdesk.clinic.lending import lent_normals
+from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.visits import EyeVisit, years_between
+from vfdesk.errors import RefusalError
+from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.forecast import Forecast, Outlook, PastTest, age_at_last
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.series import FollowedSeries
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart
+
+if TYPE_CHECKING:
+    from vfdesk.inference.bundle import Bundle
+    from vfdesk.inference.forecast.model import Forecaster
+
+OUTLOOK_YEARS = 2.0  # of the map of loss, and of the worklist
+_FAN_YEARS = 4.0
+_FAN_STEP_YEARS = 0.5
+_ADOPTED = "forecast models"
+
+
+def adopted_models(library: Library) -> dict[str, str]:
+    """The clinic's own choices, by kind of field."""
+    return library.documents.get(_ADOPTED) or {}
+
+
+def adopt_model(library: Library, bundle: "Bundle | None") -> None:
+    """None goes back to the released ones."""
+    target = bundle.card.target if bundle else None
+    own = {f"{target.scale.value} {target.pattern}": bundle.folder.name} if bundle and target else None
+    library.documents.put(_ADOPTED, own and adopted_models(library) | own)
+
+
+def counted_tests(series: FollowedSeries, until: VisitTime | None = None) -> list[PastTest]:
+    """Without those left out, before a reset baseline, later than `until`, or with untested points."""
+
+    def known_by_then(when: VisitTime) -> bool:
+        return until is None or ((gap_years := years_between(when, until)) is not None and gap_years >= 0)
+
+    tests = (
+        PastTest(visit.when, field, visit.analysed.test.age_years)
+        for visit in series.visits
+        if visit.counted and (field := visit.analysed.test.field) and known_by_then(visit.when)
+    )
+    return [test for test in tests if test.is_complete]
+
+
+@dataclass(frozen=True, slots=True)
+class VisitForecast:
+    forecast: Forecast
+    analysed: AnalysedEstimate
+    visit: VisitTime
+    years_ahead: float  # of the visit, which may be later than the last test
+    horizon_years: float  # likewise
+
+
+class Forecasting:
+    """Any thread may call, and none should be the GUI's. Models load on first use."""
+
+    def __init__(self, library: Library, device: str = "auto") -> None:
+        self._library, self._device = library, device
+        self._load = lru_cache(maxsize=1)(self._new_forecaster)
+        self._followed = lru_cache(maxsize=2)(lambda chart, eye: follow_eye(library, chart, eye))
+
+    def forecaster(self) -> "Forecaster":
+        return self._load(tuple(adopted_models(self._library).values()))
+
+    def outlooks(self, chart: Chart, eye: Eye) -> dict[FollowedSeries, Outlook | str]:
+        """For each of the eye's series, the longest first. Text is the reason that there is none."""
+        return {series: self._outlook(series) for series in self._followed(chart, eye)}
+
+    def _outlook(self, series: FollowedSeries) -> Outlook | str:
+        tests = counted_tests(series)
+        if not tests:
+            return "A forecast needs a counted test with a value at every point."
+        try:
+            model = self.forecaster().model_for(tests[-1].field)
+            furthest = min(_FAN_YEARS, model.card.horizon_years)
+            steps = np.append(np.arange(0, furthest, _FAN_STEP_YEARS), furthest).tolist()
+            asked = [(tests, years) for years in (min(OUTLOOK_YEARS, furthest), *steps)]
+            main, *fan = model.forecast(asked)
+        except RefusalError as refusal:
+            return str(refusal)
+        return Outlook(_noting_gaps(main, series, len(tests)), tuple(fan))
+
+    def at_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> VisitForecast | None:
+        """From the eye's most recent series that a model can take. No later test has a part in it."""
+        histories = (counted_tests(series, visit.when) for series in self._followed(chart, visit.eye))
+        shown = visit.field.test.field if visit.field else None
+
+        def fitness(tests: Sequence[PastTest]) -> tuple[float, bool]:
+            return tests[-1].when.axis_years, bool(shown and shown.same_kind(tests[-1].measured))
+
+        for tests in sorted(filter(None, histories), key=fitness, reverse=True):
+            try:
+                model = self.forecaster().model_for(tests[-1].field)
+            except RefusalError:
+                continue
+            gap_years, furthest = visit.when.axis_years - tests[-1].when.axis_years, model.card.horizon_years
+            if gap_years < furthest:
+                [forecast] = model.forecast([(tests, min(gap_years + years_ahead, furthest))])
+                analysed = self._analysed(chart, visit, forecast)
+                ahead_years = forecast.estimate.years_ahead - gap_years
+                return VisitForecast(forecast, analysed, visit.when, ahead_years, furthest - gap_years)
+        return None
+
+    def _analysed(self, chart: Chart, visit: EyeVisit, forecast: Forecast) -> AnalysedEstimate:
+        estimate, age_years = forecast.estimate, age_at_last(forecast.tests)
+        same_eye = [(field.when, field.test) for field in chart.fields if field.eye is visit.eye]
+        return analyse_estimate(
+            estimate,
+            None if age_years is None else age_years + estimate.years_ahead,
+            clinic_norms(self._library),
+            lent_normals(estimate.field, forecast.last.when, same_eye, estimate.years_ahead),
+        )
+
+    def _new_forecaster(self, adopted: tuple[str, ...]) -> "Forecaster":
+        from vfdesk.inference.forecast.model import Forecaster
+
+        return Forecaster(adopted, self._device)
+
+
+def _noting_gaps(forecast: Forecast, series: FollowedSeries, used: int) -> Forecast:
+    if not (unused := sum(visit.counted for visit in series.visits) - used):
+        return forecast
+    notes = (*forecast.estimate.notes, f"Not used, having untested points: {unused} of the tests.")
+    return replace(forecast, estimate=replace(forecast.estimate, notes=notes))

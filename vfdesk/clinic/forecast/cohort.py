@@ -1,0 +1,36 @@
+"""The library's own series as a cohort for forecasts."""
+
+from collections import defaultdict
+
+from vfdesk.clinic.chart_follow_up import follow_eye
+from vfdesk.clinic.forecast.charts import counted_tests
+from vfdesk.clinic.pairing import Pairing
+from vfdesk.errors import RefusalError
+from vfdesk.library.library import Library
+from vfdesk.perimetry.grids import Grid, Scale
+from vfdesk.training.cohort import Cohort
+from vfdesk.training.forecast.cohort import FollowUp, follow_ups
+
+
+def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
+    """Of the kind of field that is asked for, else of the commonest."""
+    by_kind: dict[tuple[Grid, Scale], list[FollowUp]] = defaultdict(list)
+    for patient in library.patients.search():
+        chart = library.chart(patient.key)
+        for series in (one for eye in chart.eyes for one in follow_eye(library, chart, eye)):
+            if len(tests := counted_tests(series)) > 1:
+                name = f"the test {patient.identity.patient_id} {series.eye.value}"
+                places = [(f"{name} {test.when}", None) for test in tests]
+                kind = tests[0].field.grid, series.scale
+                by_kind[kind] += follow_ups(patient.identity, series.eye, tests, places)
+    wanted = [
+        examples
+        for (grid, scale), examples in by_kind.items()
+        if (pairing.pattern or grid.name).upper() == grid.name and pairing.scale in (None, scale)
+    ]
+    if not wanted:
+        raise RefusalError(
+            f"No eye in the library has two {pairing.pattern or 'measured'} fields that count",
+            "Import some series, or choose a cohort table",
+        )
+    return Cohort(max(wanted, key=len))

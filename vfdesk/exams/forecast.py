@@ -1,0 +1,95 @@
+"""An eye's measured tests as a forecast takes them, and the field that it expects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate
+from vfdesk.exams.identity import VisitTime
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.norms import analysed_grid
+
+LOSS_DB = 5.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PastTest:
+    when: VisitTime
+    measured: Field
+    age_years: float | None
+
+    @property
+    def field(self) -> Field:
+        """A Humphrey 30-2 counts by its 24-2 points."""
+        whole = self.measured
+        if (grid := analysed_grid(whole.grid, whole.scale)) is whole.grid:
+            return whole
+        places = whole.grid.nearest(grid.xy_deg)
+        return Field(grid, whole.scale, whole.db[places], whole.not_seen[places])
+
+    @property
+    def counted_db(self) -> Floats:
+        field = self.field
+        return field.db[~field.grid.blind_spot]
+
+    @property
+    def is_complete(self) -> bool:
+        return not np.isnan(self.counted_db).any()
+
+
+def age_at_last(tests: Sequence[PastTest]) -> float | None:
+    """Counted on from the latest test that states an age."""
+    for test in reversed(tests):
+        if test.age_years is not None:
+            return test.age_years + tests[-1].when.axis_years - test.when.axis_years
+    return None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Forecast:
+    estimate: FieldEstimate  # its years count from the last test
+    loss_probability: Floats  # that a test would read LOSS_DB or more below the last; NaN at the blind spot
+    tests: Sequence[PastTest]  # those that it used, oldest first
+
+    @property
+    def last(self) -> PastTest:
+        return self.tests[-1]
+
+    def ms_quantiles_db(self, levels: Sequence[float]) -> Floats:
+        return np.interp(levels, MS_QUANTILE_LEVELS, self.estimate.ms_quantiles_db)
+
+    @property
+    def moment(self) -> str:
+        return f"{years_text(self.estimate.years_ahead)} after the test of {self.last.when}"
+
+    @property
+    def basis(self) -> str:
+        first, last = self.tests[0].when, self.last.when
+        tests = f"{len(self.tests)} fields of {first} to {last}" if self.tests[1:] else f"the field of {last}"
+        return tests + (" and the age" if "age" in self.estimate.inputs_used else "")
+
+    @property
+    def expected_losses(self) -> tuple[float, int]:
+        """How many points are expected to lose LOSS_DB, and out of how many."""
+        chances = self.loss_probability[~np.isnan(self.loss_probability)]
+        return float(chances.sum()), len(chances)
+
+
+def years_text(years: float) -> str:
+    return "1 year" if round(years, 1) == 1 else f"{round(years, 1):g} years"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Outlook:
+    """What the progression page shows beyond a series' last test."""
+
+    main: Forecast
+    fan: Sequence[Forecast]  # from no years ahead onward
+
+    @property
+    def change_db(self) -> float:
+        """In median mean sensitivity. It starts from the forecast for now, as one test is too noisy to."""
+        now_db, then_db = (float(one.ms_quantiles_db([0.5])[0]) for one in (self.fan[0], self.main))
+        return then_db - now_db

@@ -1,0 +1,1 @@
+"""The next field from the earlier ones."""

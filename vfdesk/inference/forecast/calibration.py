@@ -1,0 +1,56 @@
+"""From a forecast network's outputs to intervals and probabilities. `training.forecast` fits this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
+from vfdesk.exams.forecast import LOSS_DB
+from vfdesk.inference.calibration import HIGHEST_DB, Calibrated
+from vfdesk.perimetry.grids import Floats
+
+_LEAST_REACH_DB = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """A median, and how far below and above it the network puts the 5% and the 95% quantile."""
+
+    db: Floats
+    down_db: Floats
+    up_db: Floats
+
+    @classmethod
+    def of(cls, raw: Floats) -> "Spread":
+        return cls(raw[..., 0].clip(0, HIGHEST_DB), *(raw[..., i] + _LEAST_REACH_DB for i in (1, 2)))
+
+    def at(self, steps: float | Floats) -> Floats:
+        """−1 and +1 are the network's own two quantiles."""
+        reach_db = np.where(np.less(steps, 0), self.down_db, self.up_db)
+        return np.clip(self.db + steps * reach_db, 0, HIGHEST_DB)
+
+    def steps_to(self, measured_db: Floats) -> Floats:
+        return (measured_db - self.db) / np.where(measured_db < self.db, self.down_db, self.up_db)
+
+
+@dataclass(frozen=True, slots=True)
+class CalibratedForecasts(Calibrated):
+    loss_probability: Floats
+
+
+class ForecastCalibration(BaseModel, frozen=True):
+    point_steps: tuple[float, float]  # see `Spread.at`: to each end of the 90% interval
+    ms_steps: list[float]  # to each of MS_QUANTILE_LEVELS
+    loss_slope: float
+    loss_intercept: float
+
+    def apply(self, raw: Floats, last_db: Floats) -> CalibratedForecasts:
+        points, (down, up) = Spread.of(raw[:, :-1]), self.point_steps
+        ms_db, quantiles = points.db.mean(axis=1)[:, None], Spread.of(raw[:, -1:]).at(np.array(self.ms_steps))
+        # The estimate itself always lies inside its interval.
+        quantiles = np.where(MS_QUANTILE_LEVELS <= 0.05, np.minimum(quantiles, ms_db), quantiles)
+        quantiles = np.where(MS_QUANTILE_LEVELS >= 0.95, np.maximum(quantiles, ms_db), quantiles)
+        chances = (1 + np.tanh((self.loss_slope * raw[:, :-1, 3] + self.loss_intercept) / 2)) / 2
+        low_db, high_db = points.at(min(down, 0)), points.at(max(up, 0))
+        return CalibratedForecasts(points.db, low_db, high_db, quantiles, chances * (last_db >= LOSS_DB))

@@ -1,0 +1,132 @@
+"""Forecast bundles ready to run, and the choice among them."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence, FieldEstimate
+from vfdesk.exams.forecast import Forecast, PastTest, age_at_last
+from vfdesk.inference.backend import open_backend
+from vfdesk.inference.bundle import Bundle, find_bundle, released_bundles
+from vfdesk.inference.forecast.calibration import CalibratedForecasts
+from vfdesk.inference.forecast.features import Question, encode
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats
+
+Ranges = Mapping[str, tuple[float, float]]
+
+
+def pose(tests: Sequence[PastTest], years_ahead: float, ranges: Ranges) -> Question:
+    """Within what the model has seen: its latest tests only, no shorter horizon, no age outside its range."""
+    age_years, (youngest, oldest) = age_at_last(tests), ranges.get("age", (1, 0))
+    used = tests[-int(ranges["fields"][1]) :]
+    years = np.array([test.when.axis_years for test in used])
+    return Question(
+        np.array([test.counted_db for test in used]),
+        years - years[-1],
+        max(years_ahead, ranges["years"][0]),
+        age_years if age_years is not None and youngest <= age_years <= oldest else None,
+    )
+
+
+class ForecastModel:
+    def __init__(self, bundle: Bundle, device: str = "auto") -> None:
+        card = bundle.card
+        if card.forecast_calibration is None or card.target is None:
+            raise RefusalError(
+                f"The model {card.name} does not forecast from measured fields",
+                "Choose one of the task forecast from `vfdesk models`",
+            )
+        self.bundle, self.card, self.target = bundle, card, card.target
+        self._calibration, self._backend = card.forecast_calibration, open_backend(bundle, device)
+
+    @property
+    def kind(self) -> str:
+        return f"{self.target.scale.value} {self.target.pattern}"
+
+    def check_horizon(self, years_ahead: float) -> None:
+        if not 0 <= years_ahead <= self.card.horizon_years:
+            raise RefusalError(
+                f"{years_ahead:g} years ahead is outside the range that {self.card.name} has data for",
+                f"Give from 0 to {self.card.horizon_years:g} years",
+            )
+
+    def answer(self, questions: Sequence[Question]) -> CalibratedForecasts:
+        raw = self._backend.run("forecast", *encode(questions, self.target.grid))
+        return self._calibration.apply(raw.astype(float), np.array([one.db[-1] for one in questions]))
+
+    def forecast(self, asked: Sequence[tuple[Sequence[PastTest], float]]) -> list[Forecast]:
+        """One batch of series of this model's kind, each with its years ahead."""
+        for _, years_ahead in asked:
+            self.check_horizon(years_ahead)
+        questions = [pose(tests, years_ahead, self.card.input_ranges) for tests, years_ahead in asked]
+        answers = self.answer(questions)
+        db, low_db, high_db, chances = map(
+            self._on_grid, (answers.db, answers.low_db, answers.high_db, answers.loss_probability)
+        )
+        forecasts = []
+        for row, ((tests, years_ahead), question) in enumerate(zip(asked, questions, strict=True)):
+            uses_age, has_age = question.age_years is not None, age_at_last(tests) is not None
+            estimate = FieldEstimate(
+                field=Field.from_values(self.target.grid, db[row], self.target.scale),
+                low_db=low_db[row],
+                high_db=high_db[row],
+                ms_quantiles_db=answers.ms_quantiles_db[row],
+                model=self.bundle.stamp,
+                inputs_used=("fields", "years", *["age"] * uses_age),
+                inputs_unused=("age",) * (has_age and not uses_age),
+                years_ahead=years_ahead,
+                notes=tuple(self._notes(tests, years_ahead, question)),
+            )
+            forecasts.append(Forecast(estimate, chances[row], tests[-len(question.years) :]))
+        return forecasts
+
+    def _on_grid(self, counted: Floats) -> Floats:
+        full = np.full((len(counted), len(self.target.grid)), np.nan)
+        full[:, ~self.target.grid.blind_spot] = counted
+        return full
+
+    def _notes(self, tests: Sequence[PastTest], years_ahead: float, question: Question) -> list[str]:
+        notes, age_years, ages = [], age_at_last(tests), self.card.input_ranges.get("age")
+        if (measured := tests[-1].measured.grid) is not self.target.grid:
+            notes.append(f"This {measured.name} series is forecast on its {self.target.pattern} points.")
+        if (used := len(question.years)) < len(tests):
+            notes.append(f"Only the latest {used} of {len(tests)} tests were used: the model saw no more.")
+        if years_ahead < question.years_ahead:
+            notes.append(
+                f"The model saw no test sooner than {question.years_ahead:g} years, and forecasts that."
+            )
+        if ages and age_years is not None and question.age_years is None:
+            notes.append(
+                f"An age of {age_years:.1f} is outside the model's range of {ages[0]:g} to {ages[1]:g}, "
+                "so the forecast uses the fields alone."
+            )
+        return notes
+
+
+class Forecaster:
+    """The model for each kind of field. One that is named comes before a released one."""
+
+    def __init__(self, named: Sequence[str] = (), device: str = "auto", *, released: bool = True) -> None:
+        bundles = [find_bundle(name) for name in named]
+        if released:
+            bundles += [bundle for bundle in released_bundles() if bundle.card.forecast_calibration]
+        self.models = [ForecastModel(bundle, device) for bundle in bundles]
+        for card in (model.card for model in self.models if model.card.evidence is Evidence.SIMULATED):
+            raise RefusalError(
+                f"The model {card.name} learned from simulated eyes, not from real ones",
+                "Choose a clinical model",
+            )
+        if not self.models:
+            raise RefusalError("No forecast model is installed", "Reinstall vfdesk")
+
+    def model_for(self, field: Field) -> ForecastModel:
+        for model in self.models:
+            if (model.target.grid, model.target.scale) == (field.grid, field.scale):
+                return model
+        kinds = " and ".join(dict.fromkeys(model.kind for model in self.models))
+        raise RefusalError(
+            f"{field.scale.value} {field.grid.name} fields cannot be forecast, only {kinds}",
+            "Train a forecast model on this kind of field",
+        )

@@ -1,0 +1,70 @@
+"""A forecast's fan on a chart, its map of likely loss, and its row of the progression page."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from vfdesk.exams.forecast import LOSS_DB, Forecast, Outlook, years_text
+from vfdesk.exams.forecast_wording import Fan, forecast_facts
+from vfdesk.exams.identity import Eye
+from vfdesk.plots.chances import percent
+from vfdesk.plots.chart_axes import Axes
+from vfdesk.plots.colour_scale import ColourScale
+from vfdesk.plots.facts import Facts
+from vfdesk.plots.fields import FieldStyle, estimate_plot
+from vfdesk.plots.grid_plot import GridPlot
+from vfdesk.plots.layers import cells, numbers
+from vfdesk.plots.palette import Palette, faded
+from vfdesk.plots.panel import Panel, Plot
+from vfdesk.plots.text import CENTRE, draw_line, font
+
+_CHANCE = ColourScale(((0, "#ffffff"), (25, "#f5b566"), (60, "#8f3f00")), (0, 20, 40, 60), "%")
+
+
+def paint_fan(painter: QPainter, axes: Axes, palette: Palette, fan: Fan) -> None:
+    """Behind a divider, dashed and labelled, so that it reads as an estimate in monochrome too."""
+    lowest, low, median, high, highest = (axes.path(fan.axis_years, values) for values in fan.values)
+    ahead = QRectF(QPointF(median[0].x(), axes.area.top()), axes.area.bottomRight())
+    painter.setClipRect(axes.area)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(faded(palette.estimate, 0.16))
+    painter.drawPolygon(lowest + highest[::-1])
+    painter.drawPolygon(low + high[::-1])
+    painter.setPen(QPen(palette.estimate, 0.9, Qt.PenStyle.DotLine))
+    for line in (lowest, highest, [ahead.topLeft(), ahead.bottomLeft()]):
+        painter.drawPolyline(line)
+    painter.setPen(QPen(palette.estimate, 1.6, Qt.PenStyle.DashLine))
+    painter.drawPolyline(median)
+    ahead.setHeight(12)
+    draw_line(painter, ahead, "ESTIMATE", font(9, bold=True), palette.estimate, CENTRE)
+
+
+def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
+    last_db = forecast.last.field.db
+    chances = np.where(last_db >= LOSS_DB, forecast.loss_probability, np.nan)
+    texts, tips = [], []
+    for chance, db, counted in zip(chances, last_db, ~np.isnan(forecast.loss_probability), strict=True):
+        if not np.isnan(chance):
+            texts.append(f"{max(100 * chance, 1):.0f}")
+            tips.append(f"Last measured {db:.0f} dB\nChance of {db - LOSS_DB:.0f} or less: {percent(chance)}")
+        else:
+            texts.append("×" * counted.item())
+            tips.append(f"Last measured under {LOSS_DB:g} dB" if counted else "Not estimated")
+    ahead = f"Chance in %, {years_text(forecast.estimate.years_ahead)} after {forecast.last.when}"
+    captions = (
+        "Expect it at {:.0f} of {} points".format(*forecast.expected_losses),
+        f"× is already under {LOSS_DB:g} dB" if "×" in texts else "The noise of testing is included",
+    )
+    panel = Panel(f"Loss of {LOSS_DB:g} dB", eye, ahead, captions, estimated=True)
+    colours, grid = _CHANCE.colours(100 * chances), forecast.estimate.field.grid
+    layers = (cells(colours),), (numbers(texts, colours, italic=True),)
+    return GridPlot(panel, grid, eye, *layers, _CHANCE, tuple(tips))
+
+
+def forecast_row(outlook: Outlook, eye: Eye) -> tuple[Plot, ...]:
+    forecast = outlook.main
+    return (
+        estimate_plot(forecast.estimate, eye, FieldStyle.VORONOI),
+        loss_map(forecast, eye),
+        Facts(Panel("The forecast", eye, estimated=True), forecast_facts(forecast)),
+    )
