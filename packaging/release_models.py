@@ -34,6 +34,10 @@ _FUTURE = [
         "Its patients were under treatment, which it knows nothing of. It cannot tell who will worsen.",
     ),
 ]
+_UWHVF = [
+    *("--cohort", "uwhvf/fields.csv", "--credit", uwhvf.CREDIT),
+    *("--limit", uwhvf.RECOVERED, "--limit", uwhvf.ALL_COMERS),
+]
 _MASKS = (
     "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
     "network, and not with experts."
@@ -55,10 +59,9 @@ RECIPES = {
     "history": ["history", *_PRESENT, *_FIELD, "--start-from", "./ensemble"],
     "future": ["future", *_FUTURE, "--start-from", "./ensemble"],
     "future-disc": ["future", *_FUTURE, "--start-from", "./disc"],
-    "forecast-24-2": [
-        *("forecast", "--cohort", "uwhvf/fields.csv", "--credit", uwhvf.CREDIT),
-        *("--limit", uwhvf.RECOVERED, "--limit", uwhvf.ALL_COMERS),
-    ],
+    "screening": ["screening", *_UWHVF],
+    "screening-progression": ["screening-progression", *_UWHVF],
+    "forecast-24-2": ["forecast", *_UWHVF],
     "forecast-g": ["forecast", *_GRAPE, *_FIELD, "--cohort", "grape/fields.csv"],
 }
 

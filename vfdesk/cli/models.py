@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from vfdesk.inference.card import Card
 
 _BULKY = {"calibration", "training_patients", "checksums", "borrowed", "architecture", "target"}
-_BULKY |= {"forecast_calibration"}
+_BULKY |= {"forecast_calibration", "screening"}
 
 
 def models(
@@ -45,10 +45,9 @@ def _card_lines(card: "Card") -> list[str]:
 
 
 def metrics_text(metrics: dict[str, object]) -> str:
-    from vfdesk.clinic.model_text import figures_table, groups_table, scope
+    from vfdesk.clinic.model_text import all_tables, scope
 
-    tables = (_aligned(table) for table in (figures_table(metrics), groups_table(metrics)) if table.rows)
-    return "\n\n".join([scope(metrics), *tables])
+    return "\n\n".join([scope(metrics), *map(_aligned, all_tables(metrics))])
 
 
 def _aligned(table: "TextTable") -> str:

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from vfdesk.exams.reading import Rejected
     from vfdesk.training.cohort import Cohort
 
-_TASKS = "disc, photo, arcades, ensemble, disc-contours, history, future, forecast, outlines or finder"
+_TASKS = (
+    "disc, photo, arcades, ensemble, disc-contours, history, future, forecast, screening, "
+    "screening-progression, outlines or finder"
+)
 _BACKBONES = "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3 or linear"
 
 

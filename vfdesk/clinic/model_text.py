@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from vfdesk.clinic.screening.figures import CHANCE_NAMES, SCREENING_FIGURES
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
 from vfdesk.inference.card import Card
@@ -43,6 +44,7 @@ _FIGURES = {
     "loss_brier": ("Chance of losing 5 dB: Brier score", ".3f"),
     "loss_auc": ("… AUC", ".2f"),
     "loss_calibration_error": ("… gap between stated and observed", ".1%"),
+    **SCREENING_FIGURES,
     "found_share": ("Centre within a quarter of the box", ".1%"),
     "miss_boxes": ("Distance from the centre, boxes", ".3f"),
     "side_error_share": ("Error in the box's side", ".1%"),
@@ -82,6 +84,8 @@ def scope(metrics: Metrics) -> str:
         f"{metrics['examples']} examples of {metrics['eyes']} eyes of {metrics['patients']} patients; "
         f"{metrics['method']}. Intervals are 95%, by patient. The baseline is {metrics['baseline']['name']}."
     )
+    if "note" in metrics:
+        text += f" {metrics['note']}"
     if metrics["training_patients_left_out"]:
         text += (
             f" Left out, as the model was trained on them: {metrics['training_patients_left_out']} patients."
@@ -112,6 +116,32 @@ def groups_table(metrics: Metrics) -> TextTable:
         for name, group in groups.items()
     ]
     return TextTable(("Group", "Patients", "MAE, dB", "Baseline", "MS bias, dB", "Coverage"), rows)
+
+
+def _reliability_table(metrics: Metrics) -> TextTable:
+    rows: list[tuple[str, ...]] = [
+        (name, str(band["examples"]), figure(band, "stated", ".0%"), figure(band, "happened", ".0%"))
+        for key, name in CHANCE_NAMES.items()
+        for band in metrics.get(f"{key}_reliability", ())
+    ]
+    return TextTable(("Chance", "Examples", "Stated", "It was so"), rows)
+
+
+def _archetypes_table(metrics: Metrics) -> TextTable:
+    rows: list[tuple[str, ...]] = [
+        (
+            f"Archetype {number}",
+            str(decline["tests_above"]),
+            *(figure(decline, key, "+.2f") for key in ("slope_above", "slope_others", "difference")),
+        )
+        for number, decline in enumerate(metrics.get("archetypes", ()), start=1)
+    ]
+    return TextTable(("Later MD slope, dB a year", "Tests", "Share over 1/7", "Others", "Difference"), rows)
+
+
+def all_tables(metrics: Metrics) -> list[TextTable]:
+    makers = (figures_table, groups_table, _reliability_table, _archetypes_table)
+    return [table for make in makers if (table := make(metrics)).rows]
 
 
 def comparison_text(name: str, comparison: Metrics) -> str:

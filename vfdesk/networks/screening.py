@@ -15,16 +15,24 @@ _LEAST_REACH = 0.02  # calibration divides by it
 class ScreeningNetwork(nn.Module):
     def __init__(self, outputs: Outputs) -> None:
         super().__init__()
-        self._sizes = outputs.sizes
-        self.first = nn.Linear(POINTS + 1, outputs.hidden)
+        self._quantities = len(outputs.quantities)
+        self.first = nn.Linear(POINTS + 2, outputs.hidden)
         self.second = nn.Linear(outputs.hidden, outputs.hidden)
         self.dropout = nn.Dropout(0.1)
-        self.head = nn.Linear(outputs.hidden + POINTS + 1, sum(outputs.sizes))
+        self.head = nn.Linear(outputs.hidden + POINTS + 2, sum(outputs.sizes))
+        nn.init.zeros_(self.head.weight)
+
+    def start_at(self, shares: Tensor) -> None:
+        """Makes each chance that of the average eye. From one half, a rare event's would spend long falling."""
+        first = 3 * self._quantities
+        self.head.bias.data[first : first + len(shares)] = shares.logit(eps=1e-3)
 
     def forward(self, inputs: Tensor) -> Tensor:
+        # The amount of loss, given outright: a few dozen fast eyes are too few to learn it point by point.
+        inputs = torch.cat([inputs, inputs[:, :POINTS].sum(dim=1, keepdim=True).sqrt() - 2], dim=1)
         hidden = gelu(self.first(inputs))
         hidden = hidden + self.dropout(gelu(self.second(hidden)))
-        raw, count = self.head(torch.cat([hidden, inputs], dim=1)), self._sizes[0]
+        raw, count = self.head(torch.cat([hidden, inputs], dim=1)), self._quantities
         reaches = softplus(raw[:, count : 3 * count]) + _LEAST_REACH
         return torch.cat([raw[:, :count], reaches, raw[:, 3 * count :]], dim=1)
 

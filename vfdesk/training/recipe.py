@@ -40,7 +40,7 @@ class ScreeningRecipe(Recipe):
     peak_rate: float = 6e-3
     backbone: str = ""
     variant: str = VARIANTS[0]
-    neighbour_share: float = 0.4  # of synthesised answers that come from the eye's neighbouring test
+    neighbour_share: float = 0.2  # of synthesised answers that come from the eye's neighbouring test
     most_wrong_share: float = 0.1
 
 
@@ -90,7 +90,7 @@ TASKS = {
     "screening-progression": TaskSpec(
         "How fast the field has been changing, from a screening test",
         "screening-progression",
-        recipe=ScreeningRecipe(epochs=24),
+        recipe=ScreeningRecipe(epochs=12, neighbour_share=0.5),
     ),
     "finder": TaskSpec(
         "Finds the disc, and tells which eye a photograph shows",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from vfdesk.exams.identity import DAYS_PER_YEAR
 from vfdesk.inference.screening.atlas import EVEN_SHARE
 from vfdesk.networks.screening_outputs import MAP_LEVELS, Outputs
 from vfdesk.perimetry.grids import Flags, Floats
@@ -53,11 +54,11 @@ class _Scoring:
         return self._scope() | self.own | {"baseline": self.baseline}
 
     def _scope(self) -> Figures:
-        gap_years = float(np.median([example.neighbour_gap_years for example in self.examples]))
+        gap_days = DAYS_PER_YEAR * np.median([example.neighbour_gap_years for example in self.examples])
         source = (
             "are real screening tests"
             if self.examples[0].real
-            else f"were synthesised from the eye's neighbouring test, a median of {gap_years * 365.25:.0f} days away"
+            else f"were synthesised from the eye's neighbouring test, a median of {gap_days:.0f} days away"
         )
         return {
             "patients": self.resampling.patients,
@@ -160,7 +161,7 @@ class _Scoring:
         }
 
     def _flip_importance(self) -> None:
-        """As DeepISP defines it: how far the MAE moves when one point is flipped in every test, in percent."""
+        """As in DeepISP: how far the MAE moves when one point is flipped in every test, in percent."""
         for column, name in enumerate(self.outputs.names):
             errors = self.answers["flipped_values"][..., column] - self.measured[:, [column]]
             moves = np.abs(np.abs(errors).mean(axis=0) - np.abs(self._errors("values", column)).mean())

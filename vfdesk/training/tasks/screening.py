@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from vfdesk.exams.screening import SLOPE_RULE
 from vfdesk.inference.screening.atlas import ATLAS_FILE
 from vfdesk.inference.screening.calibration import Arrays, ScreeningCalibration, ScreeningEntries, decoded
 from vfdesk.networks.network import Network
+from vfdesk.networks.screening import ScreeningNetwork
 from vfdesk.networks.screening_outputs import MAP_LEVELS, OUTPUTS, network_inputs
 from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.perimetry.screening import POINTS
@@ -83,6 +85,8 @@ class ScreeningTask(Task[ScreeningExample]):
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
         self._trivial = np.median(self._measured[rows], axis=0), self._happened[rows].mean(axis=0)
+        if not self.setup.start:
+            cast(ScreeningNetwork, network["screening"]).start_at(self._events[rows].mean(dim=0))
 
     def epoch_rows(self, rows: Indices, epoch: int) -> Indices:
         """The variant `both` learns from synthesised answers first, and spends its last half on real ones."""
@@ -157,11 +161,11 @@ class ScreeningTask(Task[ScreeningExample]):
         return np.array([example.own.age_years for example in self.examples])
 
     def _card_entries(self, calibration: ScreeningCalibration) -> dict[str, object]:
-        ages_years = np.floor(self._ages_years())
+        ages_years = self._ages_years()
         medians, shares = np.median(self._measured, axis=0), self._happened.mean(axis=0)
         return {
             "inputs": ["28 screening answers", "age"],
-            "input_ranges": {"age": (ages_years.min(), ages_years.max())},
+            "input_ranges": {"age": (np.floor(ages_years.min()), np.ceil(ages_years.max()))},
             "screening": ScreeningEntries(
                 calibration=calibration, medians=medians.round(3).tolist(), shares=shares.round(4).tolist()
             ),

@@ -1,8 +1,8 @@
-"""A model's figures as two tables: overall, and by group."""
+"""A model's figures as tables."""
 
 from html import escape
 
-from vfdesk.clinic.model_text import Metrics, TextTable, figures_table, groups_table, scope
+from vfdesk.clinic.model_text import Metrics, TextTable, all_tables, scope
 
 
 def paragraph(text: str) -> str:
@@ -10,8 +10,7 @@ def paragraph(text: str) -> str:
 
 
 def figures_html(metrics: Metrics) -> str:
-    tables = (_table(table) for table in (figures_table(metrics), groups_table(metrics)) if table.rows)
-    return paragraph(scope(metrics)) + "<br>".join(tables)
+    return paragraph(scope(metrics)) + "<br>".join(map(_table, all_tables(metrics)))
 
 
 def _table(table: TextTable) -> str:
