@@ -1,6 +1,8 @@
 """The commands that use the library: import, list, report and export."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -54,7 +56,8 @@ def import_files(
         raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
     answer = Answer(patient.strip(), _eye(eye), _visit(date, years), confirm_identity)
     with Library(library) as opened, Output(as_json) as output:
-        found = scan(paths, Estimating(opened).likely_eye, only=only or ())
+        with _progress_bar("Reading") as progress:
+            found = scan(paths, Estimating(opened).likely_eye, progress, only or ())
         for bad in found.unreadable:
             output.refusal(bad.patient_id or bad.label, bad.message)
         for absent in sorted(
@@ -64,6 +67,16 @@ def import_files(
         answers = [answer] * len(found.candidates)
         for verdict in file_candidates(opened, found.candidates, answers):
             _print_outcome(output, verdict)
+
+
+@contextmanager
+def _progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)
 
 
 def _print_outcome(output: Output, verdict: "Verdict") -> None:

@@ -49,7 +49,7 @@ def estimate_plot(estimate: FieldEstimate, eye: Eye, style: FieldStyle) -> GridP
     panel = Panel("Estimated field", eye, f"{kind_label(field)} · {ahead}", captions, estimated=True)
     texts = ["" if np.isnan(db) else f"{db:.0f}" for db in field.db]
     tips = [
-        "Not estimated" if np.isnan(db) else f"Estimated {db:.1f} dB (90% interval {low:.1f} to {high:.1f})"
+        "Not estimated" if np.isnan(db) else f"Estimated {db:.1f} dB\n90% interval: {low:.1f} to {high:.1f}"
         for db, low, high in zip(field.db, estimate.low_db, estimate.high_db, strict=True)
     ]
     return _styled(panel, field.grid, eye, style, SENSITIVITY, field.db, texts, tips)
@@ -68,7 +68,7 @@ def interval_plots(estimate: FieldEstimate, eye: Eye) -> list[GridPlot]:
 
 
 def difference_plot(difference_db: Floats, grid: Grid, eye: Eye, style: FieldStyle, panel: Panel) -> GridPlot:
-    texts = ["" if np.isnan(db) else signed(db) for db in difference_db]
+    texts = ["" if np.isnan(db) else signed(db).removeprefix("+") for db in difference_db]
     tips = ["" if np.isnan(db) else f"Estimated − measured: {signed(db, 1)} dB" for db in difference_db]
     return _styled(panel, grid, eye, style, DIFFERENCE, difference_db, texts, tips)
 

@@ -5,6 +5,7 @@ from vfdesk.clinic.comparing import Difference, compare, gap_text
 from vfdesk.clinic.estimating import PhotoEstimate
 from vfdesk.clinic.visits import EyeVisit
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.forecast import years_text
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import StoredField, StoredPhotograph
@@ -20,8 +21,10 @@ def photograph_panel(visit: EyeVisit) -> Panel:
     if photo is None:
         return Panel("Photograph", visit.eye)
     size = f"{photo.facts.width_px} × {photo.facts.height_px}"
-    captions = ("Disc box corrected by hand" if photo.corrected_box else "",)
-    captions += (" · ".join(filter(None, (photo.facts.camera, size, photo.source.name))),)
+    captions = (
+        "Disc box corrected by hand" if photo.corrected_box else "",
+        " · ".join(filter(None, (photo.facts.camera, size, photo.source.name))),
+    )
     return Panel("Photograph", visit.eye, _dated(photo, visit), captions)
 
 
@@ -69,9 +72,11 @@ def chance_bars(result: PhotoEstimate) -> ChanceBars:
 def estimate_facts(result: PhotoEstimate) -> dict[str, str]:
     """What must go wherever the estimate goes."""
     estimate, model = result.estimate, result.estimate.model
+    years, when = estimate.years_ahead, result.photograph.when
     facts = {
         "Model": f"“{model.name}” {model.version} ({model.checksum[:8]}); {model.evidence.value} evidence",
         "Inputs used": inputs_text(estimate.inputs_used, result.history),
+        "Stands for": f"{years_text(years)} after the photograph of {when}" if years else "",
         "Not used": inputs_text(estimate.inputs_unused, History()),
         "Norms": result.analysed.norms,
         "Notes": " ".join(result.analysed.notes),

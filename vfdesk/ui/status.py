@@ -1,6 +1,7 @@
 """How the window speaks: a bar for outcomes and errors, and the progress of long work."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from vfdesk.ui.session import Notice, Session
@@ -19,10 +20,11 @@ class NoticeBar(QWidget):
         self._text = label(wrap=True)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._undo_button = button(self.tr("Undo"), self._undo)
+        self._open_button = button(self.tr("Open"), self._open)
         self.undo_action = action(self, self.tr("&Undo removal"), self._undo, "Ctrl+Z")
         self.setObjectName("notice")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        layout = row(self._undo_button, button(self.tr("Dismiss"), self.dismiss))
+        layout = row(self._undo_button, self._open_button, button(self.tr("Dismiss"), self.dismiss))
         layout.insertWidget(0, self._text, 1)
         layout.setContentsMargins(14, 4, 8, 4)
         self.setLayout(layout)
@@ -40,6 +42,7 @@ class NoticeBar(QWidget):
         self._text.setText(notice.text)
         self.setAccessibleName(notice.text)
         self._undo_button.setVisible(notice.undo is not None)
+        self._open_button.setVisible(notice.file is not None)
         self.undo_action.setEnabled(notice.undo is not None)
         restyle(self, "problem", notice.problem)
         self.show()
@@ -47,6 +50,11 @@ class NoticeBar(QWidget):
     def _follow_patient(self) -> None:
         if self._session.patient_key not in (None, self._patient_key):
             self.dismiss()
+
+    def _open(self) -> None:
+        if self.notice and self.notice.file:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self.notice.file))
+        self.dismiss()
 
     def _undo(self) -> None:
         if self.notice and self.notice.undo:

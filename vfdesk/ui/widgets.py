@@ -43,7 +43,8 @@ def named(widget: Widget, name: str) -> Widget:
 
 def tooltip(text: str) -> str:
     """Tooltips have no plain mode."""
-    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+    spacing = "pre" if all(len(line) < 100 for line in text.splitlines()) else "pre-wrap"
+    return f"<p style='white-space: {spacing}'>{html.escape(text)}</p>" if text else ""
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:

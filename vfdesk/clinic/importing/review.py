@@ -190,7 +190,7 @@ def _conflict(stated: Identity, known: Identity, disputed: list[str]) -> str:
 
 
 def _who(identity: Identity) -> str:
-    born = identity.birth_date and f"born {identity.birth_date}"
+    born = f"born {identity.birth_date}" if identity.birth_date else ""
     return ", ".join(filter(None, (identity.name, born, identity.sex and identity.sex.name.lower())))
 
 

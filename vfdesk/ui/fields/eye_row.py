@@ -8,12 +8,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from vfdesk.clinic.estimating import PhotoEstimate
+from vfdesk.clinic.forecast.charts import VisitForecast
 from vfdesk.clinic.visits import EyeVisit, known_history
+from vfdesk.exams.forecast_wording import forecast_facts
 from vfdesk.exams.identity import Eye
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.records import Chart, StoredPhotograph
-from vfdesk.plots.chances import percent
+from vfdesk.plots.chances import ChanceBars, percent
 from vfdesk.plots.facts import Facts
+from vfdesk.plots.forecast import forecast_plot, loss_map
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.photograph import to_image
 from vfdesk.reports import eye_panels
@@ -35,6 +38,9 @@ class EyeRow(QWidget):
         self.result: PhotoEstimate | None = None
         self.refusal = ""
         self._inputs: object = None
+        self.forecast: VisitForecast | None = None  # ahead of the visit, it takes the photograph's place
+        self._forecast_inputs: object = None
+        self._looks_ahead = self._forecast_due = False
         self._detailed = True
         self.photo = PhotoView(session)
         self.photo.box_edited.connect(self._correct_box)
@@ -86,8 +92,8 @@ class EyeRow(QWidget):
             self._session.prefer(exams[(exams.index(shown) + 1) % len(exams)])
 
     def show_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float, detailed: bool) -> None:
-        before, self.visit, self._detailed = self.visit and self.visit.photograph, visit, detailed
-        photograph = visit.photograph
+        before, photograph = self.visit.photograph if self.visit else None, visit.photograph
+        self.visit, self._detailed = visit, detailed
         if photograph is None or before is None or photograph.key != before.key:
             self._load_picture(photograph)
         self.measured.set_plot(eye_panels.measured_plot(visit, self._session.field_style))
@@ -95,8 +101,26 @@ class EyeRow(QWidget):
             text = self.tr("No field of this eye. Drop a perimeter's export on the window, or type one in.")
             self.measured.set_plot(Message(Panel(self.tr("Measured field"), self.eye), text))
         self._offer_others(chart, visit)
-        self._start_estimate(chart, photograph, years_ahead)
+        self._start_forecast(chart, visit, years_ahead)
+        self._start_estimate(chart, photograph, 0.0 if self.forecast else years_ahead)
         self._draw_estimate()
+
+    @property
+    def horizon_years(self) -> float | None:
+        source = self.forecast or (None if self._forecast_due else self.result)
+        return source.horizon_years if source else None
+
+    def _start_forecast(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> None:
+        self._looks_ahead = years_ahead > 0
+        if (chart, visit) != self._forecast_inputs:
+            self._forecast_inputs, self.forecast, self._forecast_due = (chart, visit), None, True
+        work = partial(self._session.forecasting.at_visit, chart, visit, years_ahead)
+        self._session.tasks.run(work, self._forecast_arrived, owner=self, channel=self.comparison)
+
+    def _forecast_arrived(self, forecast: VisitForecast | None) -> None:
+        self.forecast, self._forecast_due = forecast, False
+        self._draw_estimate()
+        self.estimated.emit()
 
     def _load_picture(self, photograph: StoredPhotograph | None) -> None:
         tasks, estimating = self._session.tasks, self._session.estimating
@@ -135,19 +159,38 @@ class EyeRow(QWidget):
     def _draw_estimate(self) -> None:
         assert self.visit is not None
         style, result, photograph = self._session.field_style, self.result, self.visit.photograph
+        if self._looks_ahead and (self.forecast or self._forecast_due):
+            self._draw_forecast(self.visit)
+            return
         if result or self.refusal:
             self.estimate.set_plot(eye_panels.estimated_plot(self.eye, result or self.refusal, style))
         else:
             text = self.tr("Estimating…") if photograph else self.tr("An estimate needs a fundus photograph.")
+            if self.forecast and not photograph:
+                text += " " + self.tr("For a forecast from the measured fields, move the slider above.")
             self.estimate.set_plot(Message(Panel(self.tr("Estimated field"), self.eye), text))
         self.comparison.set_plot(eye_panels.comparison_plot(self.visit, result, style))
         self._draw_box(self.visit)
         self._draw_details()
 
+    def _draw_forecast(self, visit: EyeVisit) -> None:
+        self._draw_box(visit)
+        self._clear_details()
+        if self.forecast is None:
+            for view in (self.estimate, self.comparison):
+                view.set_plot(Message(Panel(self.tr("Forecast"), self.eye), self.tr("Estimating…")))
+            return
+        forecast, analysed = self.forecast.forecast, self.forecast.analysed
+        self.estimate.set_plot(forecast_plot(forecast, self.eye, self._session.field_style))
+        self.comparison.set_plot(loss_map(forecast, self.eye))
+        bars = ChanceBars(Panel(analysed.chances_title, estimated=True), analysed.chances)
+        self._show_details(forecast_facts(forecast), bars, forecast.estimate.notes)
+
     def _draw_box(self, visit: EyeVisit) -> None:
         photograph, panel = visit.photograph, eye_panels.photograph_panel(visit)
         corrected = photograph.corrected_box if photograph else None
-        box = corrected or (self.result.box if self.result else photograph and photograph.found_box)
+        found = photograph.found_box if photograph else None
+        box = corrected or (self.result.box if self.result else found)
         self.photo.set_box(box)
         if photograph and not corrected:
             hint = self.tr("Drag the box to correct it") if box else ""
@@ -157,23 +200,28 @@ class EyeRow(QWidget):
         for each, shown in zip((self.zoom_button, self.reset_button), (box, corrected), strict=True):
             each.setVisible(shown is not None)
 
-    def _draw_details(self) -> None:
+    def _clear_details(self) -> None:
         """The room for them stays, so that the fields do not jump when an estimate arrives."""
         for view in (self._chances, self._facts):
             view.setVisible(self._detailed)
             view.set_plot(None)
         self.summary.setVisible(not self._detailed)
         self.summary.setText(" ")
-        if self.result is None:
-            return
-        facts, bars = eye_panels.estimate_facts(self.result), eye_panels.chance_bars(self.result)
+
+    def _draw_details(self) -> None:
+        self._clear_details()
+        if result := self.result:
+            facts, bars = eye_panels.estimate_facts(result), eye_panels.chance_bars(result)
+            self._show_details(facts, bars, result.estimate.notes)
+
+    def _show_details(self, facts: dict[str, str], bars: ChanceBars, notes: tuple[str, ...]) -> None:
         self._chances.set_plot(bars)
         self._facts.set_plot(Facts(Panel(self.tr("How it was made"), self.eye, estimated=True), facts))
         chances = ", ".join(f"{name.partition(' (')[0]} {percent(p)}" for name, p in bars.chances.items())
-        said = [*self.result.estimate.notes, f"{bars.panel.title}: {chances}"]
-        said += [f"{name}: {facts[name]}" for name in ("Inputs used", "Not used") if name in facts]
+        said = [*notes, f"{bars.panel.title}: {chances}"]
+        said += [f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Stands for") if name in facts]
         self.summary.setText(f"{self.eye.value}  {'  ·  '.join(said)}")
-        restyle(self.summary, "role", "warning" if self.result.estimate.notes else "muted")
+        restyle(self.summary, "role", "warning" if notes else "muted")
         self._facts.setAccessibleDescription(self.summary.text())
 
     def _correct_box(self, box: DiscBox | None) -> None:
@@ -183,7 +231,8 @@ class EyeRow(QWidget):
 
 
 def _small_button(text: str, clicked: Callable[[], object]) -> QToolButton:
-    result = QToolButton(text=text)
+    result = QToolButton()
+    result.setText(text)
     result.setStyleSheet("font-size: 10px; padding: 0 3px")
     result.clicked.connect(lambda: clicked())
     return result

@@ -34,10 +34,15 @@ class FieldsTab(PatientTab):
         self.styles.addItems(list(self._styles.values()))
         self.styles.setAccessibleName(self.tr("Show fields as"))
         self.styles.setToolTip(self.tr("How fields are drawn (keys V, G and N)"))
-        self.years = QSlider(Qt.Orientation.Horizontal, maximum=0, pageStep=_STEPS_PER_YEAR)
+        self.years = QSlider(Qt.Orientation.Horizontal)
+        self.years.setMaximum(0)
         self.years.setFixedWidth(130)
-        self.years.setAccessibleName(self.tr("Years ahead of the photograph"))
-        self.years.setToolTip(self.years.accessibleName())
+        self.years.setAccessibleName(self.tr("Years ahead"))
+        self.years.setToolTip(
+            self.tr(
+                "Years after this visit, from the fields measured by then; without any, after the photograph"
+            )
+        )
         self._years_text = label()
         self._years_text.setFixedWidth(130)
         self._years_text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -81,8 +86,8 @@ class FieldsTab(PatientTab):
         self._outdate()
 
     def _fit_slider(self) -> None:
-        shown = [eye_row.result for eye_row in self.rows.values() if eye_row.isVisible()]
-        if horizons := [result.horizon_years for result in shown if result]:
+        shown = [eye_row.horizon_years for eye_row in self.rows.values() if eye_row.isVisible()]
+        if horizons := [years for years in shown if years is not None]:
             self.years.setMaximum(int(min(horizons) * _STEPS_PER_YEAR))
         self._label_slider()
 

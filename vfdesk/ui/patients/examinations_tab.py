@@ -107,10 +107,10 @@ class ExaminationsTab(PatientTab):
             )
 
     def _remove(self) -> None:
-        examinations = self.session.library.examinations
         for exam in self.table.selected():
-            text = self.tr("Removed: {0}, {1}, {2}.").format(
-                self._kind(exam).strip(), exam.eye.value, exam.when
-            )
-            tell = partial(self.session.tell, text, partial(examinations.restore, exam.key))
-            self.session.change(partial(examinations.remove, exam.key), lambda _, tell=tell: tell())
+            work = partial(self.session.library.examinations.remove, exam.key)
+            self.session.change(work, partial(self._offer_undo, exam))
+
+    def _offer_undo(self, exam: Exam, _result: None) -> None:
+        text = self.tr("Removed: {0}, {1}, {2}.").format(self._kind(exam).strip(), exam.eye.value, exam.when)
+        self.session.tell(text, partial(self.session.library.examinations.restore, exam.key))

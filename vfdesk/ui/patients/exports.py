@@ -12,7 +12,7 @@ from vfdesk.library.records import Chart
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
-from vfdesk.ui.session import Session
+from vfdesk.ui.session import Notice, Session
 from vfdesk.ui.widgets import action, open_dialog
 
 _TABLES = ("CSV (*.csv)", "Excel (*.xlsx)")
@@ -103,7 +103,7 @@ class Exports(QObject):
         self._session.tasks.run(lambda: export_dicom(library, chart, folder), written, in_order=True)
 
     def _saved(self, path: Path) -> None:
-        self._session.tell(self.tr("Saved {0}").format(path))
+        self._session.noticed.emit(Notice(self.tr("Saved {0}").format(path), file=path))
 
 
 def _suffix(name_filter: str) -> str:

@@ -1,6 +1,7 @@
 """Every history item, each of which may stay unknown."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
@@ -26,11 +27,11 @@ class HistoryForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.numbers = {key: QLineEdit(maximumWidth=150) for key in MEASUREMENTS}
+        self.numbers = {key: QLineEdit() for key in MEASUREMENTS}
         self.sex = Choice(
             ITEM_LABELS["sex"], {None: "?", Sex.FEMALE: self.tr("Female"), Sex.MALE: self.tr("Male")}
         )
-        self.diagnosis = QComboBox(maximumWidth=150)
+        self.diagnosis = QComboBox()
         self._diagnoses = {
             None: self.tr("Unknown"),
             Diagnosis.NORMAL: self.tr("No glaucoma"),
@@ -50,7 +51,10 @@ class HistoryForm(QWidget):
             self.numbers[key].editingFinished.connect(self.edited)  # the 1 of 18 is no pressure
         for key, editor in self._editors.items():
             editor.setAccessibleName(self._names[key].text())
-        for choice in (self.sex, *self.findings.values()):
+        for editor in (*self.numbers.values(), self.diagnosis):
+            editor.setMaximumWidth(150)
+        choices: list[Choice[Any]] = [self.sex, *self.findings.values()]
+        for choice in choices:
             choice.chosen.connect(self.edited)
             choice.buttons[None].setProperty("role", "quiet")
         self.diagnosis.activated.connect(self.edited)

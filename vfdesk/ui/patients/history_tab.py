@@ -36,7 +36,8 @@ class HistoryTab(PatientTab):
         self.confirm_button = button(self.tr("&Confirm"), self._confirm, primary=True)
         self.confirm_button.setShortcut(QKeySequence("Ctrl+S"))
         self._discard_button = button(self.tr("&Discard"), self._discard)
-        self.note = QPlainTextEdit(tabChangesFocus=True, acceptDrops=False)
+        self.note = QPlainTextEdit(tabChangesFocus=True)
+        self.note.setAcceptDrops(False)  # files dropped here are for the window
         self.note.setPlaceholderText(self.tr("Paste this visit's note, in English. It is not stored."))
         self.note.setAccessibleName(self.tr("Clinical note"))
         self.read_button = button(self.tr("Prefill from the &note"), self._read_note)
@@ -61,7 +62,9 @@ class HistoryTab(PatientTab):
         if self._visit not in (None, (chart.patient.key, eye, when)) and self.form.is_being_typed():
             self._edited()  # into the visit that it was typed for
         visit, saved = (chart.patient.key, eye, when), chart.histories.get((eye, when), History())
-        self.heading.setText(f"{eye.label}, {when}")
+        photographed = any((photo.eye, photo.when) == (eye, when) for photo in chart.photographs)
+        remark = "" if photographed else self.tr(" (no photograph, so no estimate uses it)")
+        self.heading.setText(f"{eye.label}, {when}{remark}")
         self.form.show_recorded(recorded_age(chart, eye, when), chart.patient.identity.sex)
         self.copy_button.setEnabled(bool(lasting_history(chart, eye, when).known_items()))
         if visit != self._visit or (saved != self._saved and not self._saves_under_way):

@@ -137,7 +137,7 @@ class PatientsWorkspace(Workspace):
         self.session.tell(
             self.tr(
                 "A public photograph of a healthy left eye, with no measured field. "
-                "The released models learned from eyes with glaucoma alone, so expect too low an estimate."
+                "The released models learned from eyes with glaucoma alone, so the estimate may be too low."
             )
         )
 
