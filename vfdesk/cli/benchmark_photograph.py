@@ -17,7 +17,7 @@ def benchmark_photograph() -> Comparison:
     import skimage.data
     from PIL import Image
 
-    from vfdesk.clinic.cases import Case, estimate_case, examine_case
+    from vfdesk.clinic.cases import Case, estimate_case
     from vfdesk.exams.identity import Eye
     from vfdesk.formats.photo import read_photograph
     from vfdesk.inference.estimator import Estimator
@@ -31,10 +31,10 @@ def benchmark_photograph() -> Comparison:
         case = Case("", Path(folder, "fundus.jpg"), Eye.LEFT)
         Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(case.image, quality=92)
         ours_s, baseline_s = best_times_s(
-            lambda: [estimate_case(examine_case(estimator, case), case) for _ in range(_REPEATS)],
+            lambda: [estimate_case(estimator, case) for _ in range(_REPEATS)],
             lambda: [resnet_pass() for _ in range(2 * _REPEATS)],
         )
-        quick = estimate_case(examine_case(estimator, case), case)
+        _, quick = estimate_case(estimator, case)
         whole = estimator.examine(read_photograph(case.image).content, Eye.LEFT).estimate()
     return Comparison(
         f"A {_SIDE_PX} px JPEG from file to field, beside two eager torch passes of ResNet-50 at 224 px",

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from vfdesk.clinic.model_text import TextTable
     from vfdesk.inference.card import Card
 
-_BULKY = {"calibration", "training_patients", "checksums", "borrowed", "architecture", "target"}
+_BULKY = {"calibration", "training_patients", "checksums", "borrowed", "sources", "architecture", "target"}
 _BULKY |= {"forecast_calibration", "screening"}
 
 

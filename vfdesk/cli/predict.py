@@ -1,4 +1,4 @@
-"""`vfdesk predict`: fields estimated from photographs."""
+"""`vfdesk predict`: fields estimated from photographs and OCT."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,18 +36,19 @@ def predict(
     eye: EyeOption = None,
     years: Annotated[float, typer.Option(help="Years ahead.")] = 0.0,
     cases: Annotated[
-        Path | None, typer.Option(help="A table with id, image and eye, and optionally history and years.")
+        Path | None,
+        typer.Option(help="A table with id, image and eye, and optionally history, years and OCT."),
     ] = None,
     model: ModelOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
 ) -> None:
-    """Estimate the visual field from a photograph, with the best model that the inputs allow."""
+    """Estimate the visual field from a photograph or OCT, with the best model that the inputs allow."""
     if bool(images) == bool(cases):
         raise typer.BadParameter("give either photographs or --cases TABLE")
     if cases and (eye or years):
         raise typer.BadParameter("with --cases, the eye and the years are columns of the table")
-    from vfdesk.clinic.cases import Case, estimate_case, examine_case, read_cases
+    from vfdesk.clinic.cases import Case, estimate_case, read_cases
     from vfdesk.inference.estimator import Estimator
 
     listed: Iterable[Case | Rejected] = (
@@ -62,12 +63,11 @@ def predict(
                 output.refusal(case.case_id, case.message)
                 continue
             try:
-                examined = examine_case(estimator, case)
-                estimate = estimate_case(examined, case)
+                side, estimate = estimate_case(estimator, case)
             except Exception as error:
                 output.refusal(case.case_id, explained(error))
             else:
-                output.case(_record(case, examined.eye, estimate), _text(case, examined.eye, estimate))
+                output.case(_record(case, side, estimate), _text(case, side, estimate))
 
 
 def _bands(estimate: FieldEstimate) -> dict[str, float]:
@@ -81,6 +81,8 @@ def _record(case: "Case", eye: Eye, estimate: FieldEstimate) -> dict[str, Any]:
 
 def estimate_json(estimate: FieldEstimate, eye: Eye, **per_point: Floats) -> dict[str, Any]:
     low_db, high_db = estimate.ms_interval_db
+    if estimate.choice is not None:
+        per_point["choice"] = estimate.choice
     return {
         "estimated": True,
         **field_json(estimate.field, eye, low=estimate.low_db, high=estimate.high_db, **per_point),

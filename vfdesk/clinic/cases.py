@@ -1,4 +1,4 @@
-"""Estimates for photographs that are given as files, without a library."""
+"""Estimates for photographs and OCT that are given as files, without a library."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -6,31 +6,39 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.fusion import DatedRnfl
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Rejected
+from vfdesk.exams.scan import Scan, rnfl_if_any
 from vfdesk.formats.history_table import read_history
+from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
 from vfdesk.formats.photo import read_photograph
+from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
 from vfdesk.formats.table import Row, read_table
 from vfdesk.inference.bundle import file_checksum
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
-_RNFL_COLUMNS = tuple(f"rnfl_{part}" for part in ("mean", "superior", "nasal", "inferior", "temporal"))
+_INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
     case_id: str
-    image: Path
+    image: Path | None
     eye: Eye | None  # may be left to a DICOM file's tags
     history: History = field(default_factory=History)
     years_ahead: float = 0.0
-    other_inputs: tuple[str, ...] = ()  # given, and taken by no model
+    rnfl: DatedRnfl | None = None
+    ring: RingFiles | None = None
+    notes: tuple[str, ...] = ()  # on optional inputs that could not be read
 
 
 def read_cases(path: Path) -> Iterator[Case | Rejected]:
     table = read_table(path, expect=("id", "image", "eye"))
-    table.require("image")
+    if set(_INPUT_COLUMNS).isdisjoint(table.columns):
+        table.require("image")
     for row in table:
         try:
             yield _case(row)
@@ -40,34 +48,101 @@ def read_cases(path: Path) -> Iterator[Case | Rejected]:
 
 
 def _case(row: Row) -> Case:
-    image = row.path("image")
-    if image is None:
+    image, ring, notes = row.path("image"), read_ring_files(row), []
+    try:
+        rnfl = read_dated_rnfl(row)
+    except RefusalError as refusal:
+        if image is None:
+            raise
+        rnfl, notes = None, [f"{refusal.cause}, so the RNFL values were not used."]
+    if not (image or ring or rnfl):
         raise row.refusal("no image is named", "Give its path, relative to the table", "image")
+    named = image or (ring and ring.scan)
     return Case(
-        case_id=row.text("id") or image.name,
+        case_id=row.text("id") or (named.name if named else row.place),
         image=image,
         eye=row.eye("eye"),
         history=read_history(row),
         years_ahead=row.decimal("years") or 0.0,
-        other_inputs=tuple(column for column in _RNFL_COLUMNS if row.text(column)),
+        rnfl=rnfl,
+        ring=ring,
+        notes=tuple(notes),
     )
 
 
 def examine_case(estimator: Estimator, case: Case) -> Examined:
-    reading = read_photograph(case.image, min_side_px=PHOTO_SIDE_PX)
-    if case.eye and reading.eye and case.eye is not reading.eye:
+    assert case.image is not None
+    photo, eye = _photograph(case.image, case.eye)
+    return estimator.examine(photo, eye, file_checksum=file_checksum(case.image))
+
+
+def estimate_case(estimator: Estimator, case: Case) -> tuple[Eye, FieldEstimate]:
+    """By a ring scan's images if a model takes them, else by the photograph, the RNFL values or both."""
+    if case.ring:
+        reading = case.ring.read(case.eye)
+        scan, eye = reading.content, _known(reading.eye)
+        if model := estimator.oct.ring(scan.simulated):
+            _check_present(case)
+            estimate = model.fuse(scan, eye, case.history).soft
+            return eye, _with_unused(estimate, case)
+        case = _with_scanned_rnfl(replace(case, eye=eye), scan)
+    if case.image and (estimator.models or not case.rnfl):
+        eye, estimate = _from_photograph(estimator, case, case.image)
+    else:
+        assert case.rnfl is not None
+        _check_present(case)
+        eye, estimate = _known(case.eye), estimator.oct.from_rnfl(case.rnfl, case.history)
+    return eye, _with_unused(estimate, case)
+
+
+def _from_photograph(estimator: Estimator, case: Case, image: Path) -> tuple[Eye, FieldEstimate]:
+    photo, eye = _photograph(image, case.eye)
+    try:
+        examined = estimator.examine(photo, eye, file_checksum=file_checksum(image))
+    except RefusalError as unfit:
+        if case.rnfl is None or case.years_ahead:
+            raise
+        return eye, estimator.oct.instead_of_photograph(unfit, case.rnfl, case.history)
+    return eye, examined.estimate(case.history, case.years_ahead, case.rnfl)
+
+
+def _with_scanned_rnfl(case: Case, scan: Scan) -> Case:
+    scanned = rnfl_if_any(scan)
+    rnfl = DatedRnfl(scanned) if scanned else case.rnfl
+    if rnfl is None and case.image is None:
         raise RefusalError(
-            f"The file says that it shows {reading.eye.label}, not {case.eye.label}",
-            "Check which eye is meant",
+            "No model in use takes the images of this ring scan, and it has no RNFL values",
+            "The released ring-policy learned from simulated eyes: train that task on your clinic's scans",
         )
-    eye = case.eye or reading.eye
+    return replace(case, rnfl=rnfl)
+
+
+def _with_unused(estimate: FieldEstimate, case: Case) -> FieldEstimate:
+    given = ["image"] * bool(case.image) + [*THICKNESS_COLUMNS] * bool(case.rnfl)
+    given += ["infrared", "bscan"] * bool(case.ring)
+    unused = dict.fromkeys(
+        key for key in (*estimate.inputs_unused, *given) if key not in estimate.inputs_used
+    )
+    return replace(estimate, inputs_unused=tuple(unused), notes=(*case.notes, *estimate.notes))
+
+
+def _photograph(image: Path, eye: Eye | None) -> tuple[Photograph, Eye]:
+    reading = read_photograph(image, min_side_px=PHOTO_SIDE_PX)
+    if eye and reading.eye and eye is not reading.eye:
+        raise RefusalError(
+            f"The file says that it shows {reading.eye.label}, not {eye.label}", "Check which eye is meant"
+        )
+    return reading.content, _known(eye or reading.eye)
+
+
+def _known(eye: Eye | None) -> Eye:
     if eye is None:
         raise RefusalError(
             "Nothing says which eye this is", "Give OD or OS, with --eye or in a column named eye"
         )
-    return estimator.examine(reading.content, eye, file_checksum=file_checksum(case.image))
+    return eye
 
 
-def estimate_case(examined: Examined, case: Case) -> FieldEstimate:
-    estimate = examined.estimate(case.history, case.years_ahead)
-    return replace(estimate, inputs_unused=estimate.inputs_unused + case.other_inputs)
+def _check_present(case: Case) -> None:
+    if case.years_ahead:
+        raise RefusalError("OCT gives only the present field", "Leave the years out, or give a photograph")

@@ -11,6 +11,14 @@ from vfdesk.perimetry.grids import Floats
 # The levels at which an estimate carries the distribution of its mean sensitivity.
 MS_QUANTILE_LEVELS = np.arange(1, 100) / 100
 
+INPUT_LABELS = {
+    "image": "Photograph",
+    "years": "Years ahead",
+    "infrared": "Infrared disc",
+    "bscan": "Ring B-scan",
+    **{f"rnfl_{part}": f"RNFL {part}" for part in ("mean", "temporal", "superior", "nasal", "inferior")},
+}
+
 
 class Evidence(Enum):
     CLINICAL = "clinical"
@@ -33,10 +41,11 @@ class FieldEstimate:
     high_db: Floats
     ms_quantiles_db: Floats  # of the mean sensitivity that a test would measure, at MS_QUANTILE_LEVELS
     model: ModelStamp
-    inputs_used: tuple[str, ...]  # "image", "years", and keys of history.ITEM_LABELS
+    inputs_used: tuple[str, ...]  # keys of INPUT_LABELS and of history.ITEM_LABELS
     inputs_unused: tuple[str, ...] = ()  # given, but not taken by this model
     years_ahead: float = 0.0
     notes: tuple[str, ...] = ()  # sentences that go wherever the estimate goes
+    choice: Floats | None = None  # a policy's preference at each point, from 0 for the image to 1 for the OCT
 
     @property
     def ms_interval_db(self) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """RNFL thickness in a table's columns."""
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.fusion import DatedRnfl
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import QUADRANTS, Rnfl, RnflOrigin
 from vfdesk.formats.table import Row, Table
@@ -32,6 +33,15 @@ def read_rnfl(row: Row) -> Rnfl | None:
         return Rnfl(mean_um, temporal, superior, nasal, inferior, RnflOrigin.TABLE, device)
     except RefusalError as error:
         raise row.refusal(error.cause, error.remedy) from None
+
+
+def read_dated_rnfl(row: Row) -> DatedRnfl | None:
+    """As a model's input. `rnfl_years` is how long before the row's visit the values were measured."""
+    years_old = row.decimal("rnfl_years") or 0.0
+    if years_old < 0:
+        raise row.refusal("the RNFL values are from a later visit", "Give 0 or more years", "rnfl_years")
+    rnfl = read_rnfl(row)
+    return rnfl and DatedRnfl(rnfl, years_old)
 
 
 def read_rnfl_rows(table: Table) -> list[Reading[Rnfl] | Rejected]:

@@ -24,6 +24,10 @@ _SURE_OF_DISC = 0.5
 _SURE_OF_EYE = 0.9
 
 
+class OtherEyeError(RefusalError):
+    """A mix-up of the eyes, which puts the visit's other inputs in doubt too."""
+
+
 @dataclass(frozen=True, slots=True)
 class FoundDisc:
     box: DiscBox
@@ -64,7 +68,7 @@ class Anatomy:
         fundus = Fundus(retina, box or sighting.box, eye is Eye.LEFT)
         quality.check_disc(fundus)
         if _eye_seen(sighting) is eye.other:
-            raise RefusalError(
+            raise OtherEyeError(
                 f"The photograph shows the other eye: it looks like {eye.other.label}, not {eye.label}",
                 "Correct the eye, or check that the picture has not been mirrored",
             )

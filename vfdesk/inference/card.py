@@ -64,6 +64,7 @@ class Card(BaseModel, frozen=True):
     architecture: Architecture
     target: FieldTarget | None = None
     calibration: Calibration | None = None
+    sources: dict[str, Calibration] = {}  # of each of a policy's sub-models on its own
     screening: ScreeningEntries | None = None
     forecast_calibration: ForecastCalibration | None = None
     training_patients: list[Fingerprints]  # its own first, then those of the models that it started from

@@ -1,10 +1,11 @@
-"""From a photograph to an estimate, with the best model that the inputs allow."""
+"""From a photograph, and any RNFL values, to an estimate, with the best model that the inputs allow."""
 
 from dataclasses import replace
 from functools import cached_property
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence, FieldEstimate
+from vfdesk.exams.fusion import DatedRnfl, Fusion
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
@@ -16,6 +17,9 @@ from vfdesk.inference.backend import resolve_device
 from vfdesk.inference.bundle import find_bundle, released_bundles
 from vfdesk.inference.field_model import PHOTO_KINDS, EncodedView, FieldModel
 from vfdesk.inference.fingerprints import image_mark
+from vfdesk.inference.policy.choosing import OCT_KINDS, OctModels
+from vfdesk.inference.policy.opinions import with_notes
+from vfdesk.inference.policy.rnfl_model import RNFL_INPUTS
 
 __all__ = ["PHOTO_SIDE_PX", "Estimator", "Examined", "FoundDisc"]
 
@@ -29,22 +33,24 @@ _LEARNED_FROM = "The model was trained on this photograph, so it does better her
 class Estimator:
     def __init__(self, model: str | None = None, device: str = "auto") -> None:
         device = resolve_device(device)
-        bundles = (
-            [find_bundle(model)]
-            if model
-            else [b for b in released_bundles() if b.card.architecture.kind in PHOTO_KINDS]
-        )
-        if model and bundles[0].card.evidence is Evidence.SIMULATED:
+        bundles = [find_bundle(model)] if model else released_bundles()
+        kind = bundles[0].card.architecture.kind if model else None
+        # A model of ring scans judges each scan itself, as a scan can be simulated too.
+        if model and bundles[0].card.evidence is Evidence.SIMULATED and kind != "ring-policy":
             raise RefusalError(
                 f"The model {bundles[0].card.name} learned from simulated eyes, not from real ones",
                 "Choose a clinical model",
             )
         if not bundles:
             raise RefusalError("No model is installed", "Reinstall vfdesk")
-        self.anatomy = Anatomy(device)
-        self.models = sorted(
-            (FieldModel(bundle, device) for bundle in bundles), key=lambda m: m.card.metrics["mae"]
-        )
+        self.anatomy, self.oct = Anatomy(device), OctModels(bundles, device, chosen=bool(model))
+        if kind in OCT_KINDS:
+            models = [self.oct.policy.photo] if self.oct.policy else []
+        else:
+            models = [
+                FieldModel(b, device) for b in bundles if model or b.card.architecture.kind in PHOTO_KINDS
+            ]
+        self.models = sorted(models, key=lambda m: m.card.metrics["mae"])
 
     @property
     def history_items(self) -> frozenset[str]:
@@ -62,6 +68,8 @@ class Estimator:
         file_checksum: str = "",
     ) -> "Examined":
         """The costly part. `box` and `outlines` are a person's corrections."""
+        if not self.models:
+            raise RefusalError("This model takes no photograph", "Give it OCT, or choose another model")
         fundus = replace(self.anatomy.locate(photo, eye, box), outlines=outlines)
         models = [model for model in self.models if all(map(fundus.covers, model.views))]
         if not models:
@@ -69,17 +77,18 @@ class Estimator:
                 f"The model {self.models[0].card.name} needs a 45° photograph with the macula in view",
                 "Use such a photograph, or a model that looks at the disc alone",
             )
-        return Examined(fundus, eye, models, self.anatomy, file_checksum)
+        return Examined(fundus, eye, models, self, file_checksum)
 
 
 class Examined:
     """A photograph that has been through the encoders. Estimates from it cost about a millisecond."""
 
     def __init__(
-        self, fundus: Fundus, eye: Eye, models: list[FieldModel], anatomy: Anatomy, file_checksum: str
+        self, fundus: Fundus, eye: Eye, models: list[FieldModel], estimator: Estimator, file_checksum: str
     ) -> None:
         """`models` come best first."""
-        self.fundus, self.eye, self._anatomy, self._file_checksum = fundus, eye, anatomy, file_checksum
+        self.fundus, self.eye, self._file_checksum = fundus, eye, file_checksum
+        self._anatomy, self._oct = estimator.anatomy, estimator.oct
         self._best = {model.kind: model for model in reversed(models)}
         self.image_model = self._best.get("field", models[0])
         self._encoded: dict[tuple[View, str], EncodedView] = {}
@@ -105,15 +114,36 @@ class Examined:
                 self._encoded[view, checksum] = model.encode(fundus, view)
         return [self._encoded[key] for key in keys]
 
-    def estimate(self, history: History | None = None, years_ahead: float = 0.0) -> FieldEstimate:
-        history = history or History()
+    def estimate(
+        self, history: History | None = None, years_ahead: float = 0.0, rnfl: DatedRnfl | None = None
+    ) -> FieldEstimate:
+        history, passed_over = history or History(), []
+        if rnfl and self._oct.policy and not years_ahead:
+            try:
+                return self.fuse(rnfl, history).soft
+            except RefusalError as refusal:
+                passed_over.append(f"{refusal.cause}, so the RNFL values were not used.")
         model, notes = self._choose(history, years_ahead)
-        if not self.fundus.is_wide:
-            notes.append(_DISC_ONLY)
-        if any(seen.knows([image_mark(self._file_checksum)]) for seen in model.card.training_patients):
-            notes.append(_LEARNED_FROM)
         estimate = model.estimate(self.encoded(model), history, years_ahead)
-        return replace(estimate, notes=(*notes, *estimate.notes))
+        return replace(
+            estimate,
+            inputs_unused=(*estimate.inputs_unused, *(RNFL_INPUTS if rnfl else ())),
+            notes=(*passed_over, *notes, *self._photograph_notes(model), *estimate.notes),
+        )
+
+    def fuse(self, rnfl: DatedRnfl, history: History) -> Fusion:
+        if (policy := self._oct.policy) is None:
+            raise RefusalError("The model in use has no policy for RNFL values", "Choose one that has")
+        if not all(map(self.fundus.covers, policy.photo.views)):
+            raise RefusalError("The policy needs a 45° photograph with the macula in view", "Use such a one")
+        fusion = policy.fuse(self.encoded(policy.photo), rnfl, history)
+        return with_notes(fusion, *self._photograph_notes(policy.photo))
+
+    def _photograph_notes(self, model: FieldModel) -> list[str]:
+        learned_from = any(
+            seen.knows([image_mark(self._file_checksum)]) for seen in model.card.training_patients
+        )
+        return [_DISC_ONLY] * (not self.fundus.is_wide) + [_LEARNED_FROM] * learned_from
 
     def _choose(self, history: History, years_ahead: float) -> tuple[FieldModel, list[str]]:
         if not 0 <= years_ahead <= self.horizon_years:

@@ -1,6 +1,7 @@
 """One bundle that estimates fields, ready to run."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,7 +29,53 @@ class EncodedView:
     halves: Array
 
 
-class FieldModel:
+class CalibratedModel:
+    """Turns a network's raw field into an estimate, with the intervals that its card holds."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        card = bundle.card
+        assert card.target is not None and card.calibration is not None
+        self.bundle, self.card, self.target, self.calibration = bundle, card, card.target, card.calibration
+
+    def calibrated(
+        self, raw_db: Floats, novelty: Floats, used: Sequence[str], history: History, years_ahead: float = 0.0
+    ) -> FieldEstimate:
+        """For one case, which leads each array."""
+        result = self.calibration.apply(raw_db, np.array([years_ahead]), novelty)
+        return FieldEstimate(
+            field=Field.from_values(self.target.grid, self.on_grid(result.db[0]), self.target.scale),
+            low_db=self.on_grid(result.low_db[0]),
+            high_db=self.on_grid(result.high_db[0]),
+            ms_quantiles_db=result.ms_quantiles_db[0],
+            model=self.bundle.stamp,
+            inputs_used=tuple(used),
+            inputs_unused=tuple(key for key in history.known_items() if key not in used),
+            years_ahead=years_ahead,
+            notes=tuple(self._notes(history, float(self.calibration.widening(novelty)[0]))),
+        )
+
+    def on_grid(self, values: Floats) -> Floats:
+        """Puts the blind spot back, as NaN, along the first axis."""
+        full = np.full((len(self.target.grid), *values.shape[1:]), np.nan, dtype=values.dtype)
+        full[~self.target.grid.blind_spot] = values
+        return full
+
+    def _notes(self, history: History, widening: float) -> list[str]:
+        notes = []
+        if widening > 1:
+            notes.append(
+                "The image is unlike those that the model learned from: its intervals are "
+                f"{widening:.1f} times as wide as usual, and may still be too narrow."
+            )
+        ages, age_years = self.card.data.ages_years, history.age_years
+        if ages and age_years is not None and not ages[0] - 1 < age_years < ages[2] + 1:
+            notes.append(
+                f"The model is untested at this age: its patients were {ages[0]:.0f} to {ages[2]:.0f}."
+            )
+        return notes
+
+
+class FieldModel(CalibratedModel):
     def __init__(self, bundle: Bundle, device: str) -> None:
         card = bundle.card
         if card.architecture.kind not in PHOTO_KINDS or card.target is None or card.calibration is None:
@@ -36,7 +83,7 @@ class FieldModel:
                 f"The model {card.name} does not estimate a field from a photograph",
                 "Choose another from `vfdesk models`",
             )
-        self.bundle, self.card, self.target, self.calibration = bundle, card, card.target, card.calibration
+        super().__init__(bundle)
         self.kind, self.views = card.architecture.kind, card.architecture.views
         self.forward = Forward(open_backend(bundle, device), card.architecture, card.target.grid)
         self.history_input = HistoryInput(
@@ -68,38 +115,9 @@ class FieldModel:
             context = self.history_input.encode(history)[None]
             used += self.history_input.usable(history)
         raw_db = self.forward.field(halves_of(encoded), context)
-        result = self.calibration.apply(raw_db, np.array([years_ahead]), novelty)
-        return FieldEstimate(
-            field=Field.from_values(self.target.grid, self.on_grid(result.db[0]), self.target.scale),
-            low_db=self.on_grid(result.low_db[0]),
-            high_db=self.on_grid(result.high_db[0]),
-            ms_quantiles_db=result.ms_quantiles_db[0],
-            model=self.bundle.stamp,
-            inputs_used=tuple(used),
-            inputs_unused=tuple(key for key in history.known_items() if key not in used),
-            years_ahead=years_ahead,
-            notes=tuple(self._notes(history, float(self.calibration.widening(novelty)[0]))),
-        )
-
-    def on_grid(self, values: Floats) -> Floats:
-        """Puts the blind spot back, as NaN, along the first axis."""
-        full = np.full((len(self.target.grid), *values.shape[1:]), np.nan, dtype=values.dtype)
-        full[~self.target.grid.blind_spot] = values
-        return full
-
-    def _notes(self, history: History, widening: float) -> list[str]:
-        notes = [f"{objection}, so it was not used." for objection in self.history_input.objections(history)]
-        if widening > 1:
-            notes.append(
-                "The photograph is unlike those that the model learned from: its intervals are "
-                f"{widening:.1f} times as wide as usual, and may still be too narrow."
-            )
-        ages, age_years = self.card.data.ages_years, history.age_years
-        if ages and age_years is not None and not ages[0] - 1 < age_years < ages[2] + 1:
-            notes.append(
-                f"The model is untested at this age: its patients were {ages[0]:.0f} to {ages[2]:.0f}."
-            )
-        return notes
+        estimate = self.calibrated(raw_db, novelty, used, history, years_ahead)
+        unused = [f"{objection}, so it was not used." for objection in self.history_input.objections(history)]
+        return replace(estimate, notes=(*unused, *estimate.notes))
 
 
 def halves_of(encoded: list[EncodedView]) -> dict[str, Array]:

@@ -197,6 +197,7 @@ def estimate_json(estimate: FieldEstimate) -> Json:
         "inputs_unused": list(estimate.inputs_unused),
         "years_ahead": estimate.years_ahead,
         "notes": list(estimate.notes),
+        "choice": _listed(estimate.choice),
     }
 
 
@@ -211,4 +212,5 @@ def estimate_from(stored: Json, model: ModelStamp) -> FieldEstimate:
         inputs_unused=tuple(stored["inputs_unused"]),
         years_ahead=stored["years_ahead"],
         notes=tuple(stored["notes"]),
+        choice=_optional_array(stored.get("choice")),
     )

@@ -14,12 +14,23 @@ BACKBONES = {
     "resnet-50": "resnet50.a1_in1k",
     "densenet-121": "densenet121.ra_in1k",
     "mobilenet-v3": "mobilenetv3_large_100.ra_in1k",
+    "efficientnet-b2": "efficientnet_b2.ra_in1k",
     "linear": None,
 }
 HISTORY_SLOTS = 6  # for each item: known, its number, and up to four categories
 
 Kind = Literal[
-    "finder", "outlines", "field", "history", "future", "screening", "screening-progression", "forecast"
+    "finder",
+    "outlines",
+    "field",
+    "history",
+    "future",
+    "rnfl",
+    "policy",
+    "ring-policy",
+    "screening",
+    "screening-progression",
+    "forecast",
 ]
 
 

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from vfdesk.networks.architecture import HISTORY_SLOTS
 
-_SPREAD_DB = 6.0  # lets the last layer work with numbers near 1
+SPREAD_DB = 6.0  # lets the last layer work with numbers near 1
 
 
 def _regression(inputs: int, hidden: int, points: int) -> nn.Sequential:
@@ -31,7 +31,7 @@ class FieldHead(nn.Module):
             nn.init.zeros_(self.layers.weight)
 
     def forward(self, halves: Tensor) -> Tensor:
-        return self.median_db + _SPREAD_DB * self.layers(self.norm(halves).flatten(1))
+        return self.median_db + SPREAD_DB * self.layers(self.norm(halves).flatten(1))
 
 
 class HistoryHead(nn.Module):

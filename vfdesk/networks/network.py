@@ -9,6 +9,8 @@ from vfdesk.networks.architecture import Architecture, Kind
 from vfdesk.networks.forecast import forecast_parts
 from vfdesk.networks.parts import Parts
 from vfdesk.networks.photo_parts import field_parts, finder_parts, outline_parts
+from vfdesk.networks.ring_policy import ring_policy_parts
+from vfdesk.networks.rnfl_policy import policy_parts, rnfl_parts
 from vfdesk.networks.screening import screening_parts
 
 # Each takes the architecture, and whether its backbones get ImageNet weights.
@@ -16,6 +18,9 @@ _BUILDERS: dict[Kind, Callable[[Architecture, bool], Parts]] = {
     "field": field_parts,
     "history": field_parts,
     "future": field_parts,
+    "rnfl": rnfl_parts,
+    "policy": policy_parts,
+    "ring-policy": ring_policy_parts,
     "finder": finder_parts,
     "outlines": outline_parts,
     "screening": screening_parts,

@@ -1,5 +1,6 @@
 """Random changes to a batch of pictures that leave the eye what it is."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,6 +12,11 @@ def uniform(count: int, lowest: float, highest: float) -> Tensor:
 
 def chance(count: int, probability: float) -> Tensor:
     return torch.rand(count) < probability
+
+
+def numpy_generator() -> np.random.Generator:
+    """Seeded from torch, so that a resumed run draws what an unbroken one would."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))
 
 
 def each(values: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ def cross_calibrated(held_out: HeldOutFields, folds: NDArray[np.str_]) -> Answer
 
 
 def fit_calibration(held_out: HeldOutFields) -> Calibration:
-    deepening = _fit_deepening(held_out)
+    deepening = fit_deepening(held_out)
     db = deepening.apply(held_out.raw_db)
     ms, widening = db.mean(axis=1), _widening_per_year(held_out, db)
     residuals = (held_out.measured_db - db) / (1 + widening * held_out.years[:, None])
@@ -73,7 +73,7 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
     return _stretched_for_severe_eyes(plain, held_out.where(held_out.severe))
 
 
-def _fit_deepening(held_out: HeldOutFields) -> Deepening:
+def fit_deepening(held_out: HeldOutFields) -> Deepening:
     """Of the corrections that bring severe eyes' overestimate to its goal, the one with the least MAE."""
     severe, ms = held_out.severe, held_out.raw_db.mean(axis=1)
     if severe.sum() < _MIN_SEVERE_EXAMPLES:

@@ -1,5 +1,6 @@
 """Cohort tables: one example a row, split by patient."""
 
+import dataclasses
 import hashlib
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -41,6 +42,7 @@ class Example(ABC):
     when: VisitTime | None = None
     fold: str | None = None
     camera: str = ""
+    simulated: bool = dataclasses.field(default=False, repr=False)
 
     @abstractmethod
     def input_key(self, kind: Kind) -> str:
@@ -104,6 +106,7 @@ def common_columns(row: Row) -> dict[str, Any]:
         "when": VisitTime(date=date) if date else by_years,
         "fold": row.text("fold"),
         "camera": row.text("camera") or "",
+        "simulated": bool(row.yes_no("simulated")),
     }
 
 

@@ -6,12 +6,16 @@ from vfdesk.networks.architecture import Kind
 from vfdesk.training.family import Family
 from vfdesk.training.forecast.family import Forecasting
 from vfdesk.training.photo_families import Finding, Outlining, PhotoFields
+from vfdesk.training.policy.families import PolicyFields, RingFields, RnflFields
 from vfdesk.training.screening.family import Screening
 
 _FAMILIES: dict[Kind, Family[Any]] = {
     "field": PhotoFields(),
     "history": PhotoFields(),
     "future": PhotoFields(),
+    "rnfl": RnflFields(),
+    "policy": PolicyFields(),
+    "ring-policy": RingFields(),
     "finder": Finding(),
     "outlines": Outlining(),
     "screening": Screening("screening"),

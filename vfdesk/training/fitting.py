@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,33 +24,51 @@ _MAX_GRADIENT_NORM = 5.0
 def fit(
     task: Task[Any], network: Network, rows: Indices, seed: int, checkpoint: Path
 ) -> Iterator[tuple[int, float]]:
-    """Yields each epoch's number and mean loss, once that epoch is safe on disk."""
-    recipe = task.recipe
-    if recipe.epochs == 0:
-        return
-    optimiser = _optimiser(network, recipe)
-    peaks = [group["lr"] for group in optimiser.param_groups]
-    for epoch in range(_restore(checkpoint, network, optimiser), recipe.epochs):
-        # Seeded by epoch, so a resumed run ends where an unbroken one would.
-        torch.manual_seed(seed * 10_000 + epoch)
-        network.train()
-        losses, chosen = [], task.epoch_rows(rows, epoch)
-        batches = max(1, len(chosen) // recipe.batch_size)
-        for step, batch in enumerate(np.array_split(chosen[torch.randperm(len(chosen)).numpy()], batches)):
-            for group, peak in zip(optimiser.param_groups, peaks, strict=True):
-                group["lr"] = peak * _one_cycle((epoch * batches + step + 0.5) / (recipe.epochs * batches))
-            optimiser.zero_grad()
-            loss = task.loss(network, batch)
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
-            optimiser.step()
-            losses.append(loss.item())
-        if not math.isfinite(sum(losses)):
-            raise RefusalError(
-                "Training diverged: the loss is no longer a number", "Try another seed or backbone"
-            )
-        _save(checkpoint, network, optimiser, epoch + 1)
-        yield epoch + 1, float(np.mean(losses))
+    """Yields each epoch's number, counted through the stages, and its mean loss, once it is safe on disk."""
+    epochs = task.recipe.epochs
+    stored = load_file(checkpoint) if checkpoint.exists() else {}
+    done = _restore_weights(stored, network)
+    for place, stage in enumerate(task.stages()):
+        first = place * epochs
+        if done >= first + epochs:
+            continue
+        parts = list(network) if stage.parts is None else stage.parts
+        optimiser = _optimiser(network, parts, task.recipe)
+        peaks = [group["lr"] for group in optimiser.param_groups]
+        if done > first:
+            _restore_optimiser(stored, optimiser)
+        for epoch in range(max(done - first, 0), epochs):
+            # Seeded by epoch, so a resumed run ends where an unbroken one would.
+            torch.manual_seed(seed * 10_000 + first + epoch)
+            for name, part in network.items():
+                part.train(name in parts)
+            losses, chosen = [], task.epoch_rows(rows, epoch)
+            batches = max(1, len(chosen) // task.recipe.batch_size)
+            for step, batch in enumerate(
+                np.array_split(chosen[torch.randperm(len(chosen)).numpy()], batches)
+            ):
+                share = _one_cycle((epoch * batches + step + 0.5) / (epochs * batches))
+                losses.append(_step(optimiser, [peak * share for peak in peaks], stage.loss(network, batch)))
+            if not math.isfinite(sum(losses)):
+                raise RefusalError(
+                    "Training diverged: the loss is no longer a number", "Try another seed or backbone"
+                )
+            _save(checkpoint, network, optimiser, first + epoch + 1)
+            yield first + epoch + 1, float(np.mean(losses))
+
+
+def _step(optimiser: torch.optim.AdamW, rates: Sequence[float], loss: Tensor) -> float:
+    for group, rate in zip(optimiser.param_groups, rates, strict=True):
+        group["lr"] = rate
+    optimiser.zero_grad()
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(_parameters(optimiser), _MAX_GRADIENT_NORM)
+    optimiser.step()
+    return loss.item()
+
+
+def _parameters(optimiser: torch.optim.AdamW) -> list[Tensor]:
+    return [parameter for group in optimiser.param_groups for parameter in group["params"]]
 
 
 def _one_cycle(progress: float) -> float:
@@ -59,10 +77,10 @@ def _one_cycle(progress: float) -> float:
     return math.cos((progress - _WARM_UP_SHARE) / (1 - _WARM_UP_SHARE) * math.pi / 2) ** 2
 
 
-def _optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:
+def _optimiser(network: Network, parts: Sequence[str], recipe: Recipe) -> torch.optim.AdamW:
     by_rate = defaultdict(list)
     for name, parameter in network.named_parameters():
-        if parameter.requires_grad:
+        if parameter.requires_grad and name.partition(".")[0] in parts:
             by_rate[recipe.encoder_peak_rate if name.startswith("encoder-") else recipe.peak_rate].append(
                 parameter
             )
@@ -81,13 +99,15 @@ def _save(path: Path, network: Network, optimiser: torch.optim.AdamW, epochs_don
     unfinished.replace(path)
 
 
-def _restore(path: Path, network: Network, optimiser: torch.optim.AdamW) -> int:
-    if not path.exists():
-        return 0
-    tensors = load_file(path)
+def _restore_weights(tensors: dict[str, Tensor], network: Network) -> int:
+    """Gives the number of epochs that are done."""
     weights = {name.removeprefix("network/"): v for name, v in tensors.items() if name.startswith("network/")}
     network.load_state_dict(weights, strict=False)
-    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
+    return int(tensors.get("epochs_done", 0))
+
+
+def _restore_optimiser(tensors: dict[str, Tensor], optimiser: torch.optim.AdamW) -> None:
+    parameters = _parameters(optimiser)
     state: dict[int, dict[str, Tensor]] = defaultdict(dict)
     for name, value in tensors.items():
         if name.startswith("optimiser/"):
@@ -96,4 +116,3 @@ def _restore(path: Path, network: Network, optimiser: torch.optim.AdamW) -> int:
             laid_out = torch.empty_like(parameters[int(index)]).copy_(value) if value.dim() else value
             state[int(index)][key] = laid_out
     optimiser.load_state_dict({"state": state, "param_groups": optimiser.state_dict()["param_groups"]})
-    return int(tensors["epochs_done"])

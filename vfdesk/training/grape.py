@@ -27,6 +27,10 @@ def write_tables(grape: Path, out: Path) -> list[Path]:
         "cases": photographed[["id", "image", "eye"]],
         "cohort": photographed[[*example, "pattern", *_POINTS]],
         "future": _follow_ups(photographed[example], visits),
+        "rnfl": _with_rnfl(
+            visits[[*(c for c in example if c not in ("id", "image")), "pattern", *_POINTS]], grape
+        ),
+        "policy": _with_rnfl(photographed[[*example, "pattern", *_POINTS]], grape),
         "boxes": _boxes(photographed[example], grape),
         "outlines": _outlines(photographed[example], grape, out),
     }
@@ -56,6 +60,13 @@ def _follow_ups(photographs: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame
     pairs["years"] = (pairs.years - pairs.visit_years).round(3)
     pairs["id"] += "+" + pairs.years.astype(str)
     return pairs[pairs.years > _FOLLOW_UP_YEARS]
+
+
+def _with_rnfl(examples: pd.DataFrame, grape: Path) -> pd.DataFrame:
+    """RNFL was measured at the first visit only, so later visits take those values, with their age."""
+    eyes = pd.read_csv(grape / "eyes.csv").filter(regex="^(patient|eye|rnfl_.*)$").dropna()
+    eyes["patient"] = "GRAPE-" + eyes.patient.astype(str)
+    return examples.merge(eyes).assign(rnfl_years=lambda table: table.visit_years)
 
 
 def _boxes(photographs: pd.DataFrame, grape: Path) -> pd.DataFrame:

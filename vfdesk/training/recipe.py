@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES
 from vfdesk.imaging.views import View
-from vfdesk.networks.architecture import Architecture, Kind
+from vfdesk.networks.architecture import BACKBONES, Architecture, Kind
+from vfdesk.networks.policy_inputs import RING_SIDES_PX
 
 # An eye under this mean sensitivity counts as severe in training, calibration and evaluation.
 SEVERE_MS_DB = 15.0
@@ -53,13 +54,20 @@ class TaskSpec:
 
     @property
     def adds_a_head(self) -> bool:
-        return self.kind in ("history", "future")
+        return self.kind in ("history", "future", "policy")
+
+    @property
+    def backbones(self) -> list[str]:
+        """To choose from; none for a task that has no choice."""
+        return list({"field": BACKBONES, "ring-policy": RING_SIDES_PX}.get(self.kind, ()))
 
     def can_start_from(self, other: Architecture) -> bool:
         if self.kind != "field":
             return other.kind == ("field" if self.adds_a_head else self.kind)
         return other.kind == "field" and all(map(other.view_like, self.views))
 
+
+_SMALL_HEADS = Recipe(epochs=30, batch_size=32, peak_rate=1e-2, backbone="")
 
 TASKS = {
     "disc": TaskSpec("The field from the disc crop", "field", (DISC,)),
@@ -91,6 +99,17 @@ TASKS = {
         "How fast the field has been changing, from a screening test",
         "screening-progression",
         recipe=ScreeningRecipe(epochs=12, neighbour_share=0.5),
+    ),
+    "rnfl": TaskSpec("The field from RNFL quadrants and age", "rnfl", recipe=_SMALL_HEADS),
+    "policy": TaskSpec(
+        "Chooses at each point between a photograph's field and the RNFL's", "policy", recipe=_SMALL_HEADS
+    ),
+    "ring-policy": TaskSpec(
+        "Chooses at each point between the fields from a ring scan's infrared disc and its B-scan",
+        "ring-policy",
+        recipe=Recipe(
+            epochs=20, batch_size=32, peak_rate=5e-3, encoder_peak_rate=5e-3, backbone="efficientnet-b2"
+        ),
     ),
     "finder": TaskSpec(
         "Finds the disc, and tells which eye a photograph shows",

@@ -6,7 +6,6 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.backend import torch_is_installed
-from vfdesk.networks.architecture import BACKBONES
 from vfdesk.training.recipe import TASKS, VARIANTS, Recipe, ScreeningRecipe, TaskSpec
 
 
@@ -51,11 +50,12 @@ class Request:
             recipe = replace(recipe, variant=self.variant)
         if self.backbone is None:
             return recipe
-        if self.spec.kind != "field":
+        if not self.spec.backbones:
             raise RefusalError(f"The task {self.task} has no choice of backbone", "Leave --backbone out")
-        if self.backbone not in BACKBONES:
+        if self.backbone not in self.spec.backbones:
             raise RefusalError(
-                f"There is no backbone named {self.backbone}", f"Choose one of {', '.join(BACKBONES)}"
+                f"There is no backbone named {self.backbone}",
+                f"Choose one of {', '.join(self.spec.backbones)}",
             )
         # Thousands of raw pixels share the work of a few hundred features, so each must move less.
         return replace(

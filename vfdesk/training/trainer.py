@@ -12,6 +12,7 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.backend import resolve_device
 from vfdesk.inference.bundle import CARD_FILE, Bundle, file_checksum
@@ -104,12 +105,13 @@ class _Run:
         data = describe_data(
             self.examples, " ".join(dict.fromkeys([request.credit, *inherited_credits])).strip()
         )
+        stated = Evidence.SIMULATED if any(e.simulated for e in self.examples) else request.evidence
         card = Card(
             name=request.name or out.resolve().name,
             version=request.version or dt.date.today().strftime("%Y.%m.%d"),
             task=request.task,
             summary=request.spec.summary,
-            evidence=self.start.weakest_evidence(request.evidence, assessment.evidence),
+            evidence=self.start.weakest_evidence(stated, assessment.evidence),
             data=data,
             limits=[*assessment.limits, *size_limits(data), *request.limits],
             recipe=asdict(self.task.recipe)
@@ -148,7 +150,8 @@ class _Run:
             shutil.rmtree(self.folder.fold(None))
 
     def _trained(self, fold: str | None, rows: Indices) -> Network:
-        task, epochs, folder = self.task, self.task.recipe.epochs, self.folder.fold(fold)
+        task, folder = self.task, self.folder.fold(fold)
+        epochs = task.recipe.epochs * len(task.stages())
         stage = "Final model" if fold is None else f"Fold {fold}"
         seed = task.recipe.seed * 100 + (0 if fold is None else 1 + list(self.held_out_rows).index(fold))
         folder.mkdir(exist_ok=True)
@@ -164,7 +167,7 @@ class _Run:
         for epoch, loss in fit(task, network, rows, seed, _checkpoint(folder)):
             error = None
             if fold is not None and (epochs - epoch) % -(-epochs // _CURVE_POINTS) == 0:
-                error = task.error(self.held_out_rows[fold], task.answer(network, self.held_out_rows[fold]))
+                error = task.curve_error(network, self.held_out_rows[fold])
             self.report(Progress(stage, epoch, epochs, loss, error))
         task.finish(network, rows)
         export.round_to_half(network)

@@ -1,7 +1,7 @@
 """The contract between a task and the trainer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
@@ -29,6 +29,14 @@ class Assessment:
     limits: Sequence[str] = ()
     evidence: Evidence = Evidence.CLINICAL  # the most that the card may claim
     tables: dict[str, Answers] = field(default_factory=dict)  # further safetensors files of the bundle
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """The recipe's epochs on one loss. Parts that it does not name stay as they are."""
+
+    loss: Callable[[Network, Indices], Tensor]
+    parts: Sequence[str] | None = None  # None names them all
 
 
 class Task(ABC, Generic[Ex]):
@@ -74,6 +82,10 @@ class Task(ABC, Generic[Ex]):
     @abstractmethod
     def loss(self, network: Network, rows: Indices) -> Tensor: ...
 
+    def stages(self) -> list[Stage]:
+        """Each network goes through all of them, in order."""
+        return [Stage(self.loss)]
+
     def finish(self, network: Network, rows: Indices) -> None:
         """After the last step."""
 
@@ -83,6 +95,9 @@ class Task(ABC, Generic[Ex]):
     @abstractmethod
     def error(self, rows: Indices, answers: Answers) -> float:
         """One number for the live curve."""
+
+    def curve_error(self, network: Network, rows: Indices) -> float:
+        return self.error(rows, self.answer(network, rows))
 
     def assess(self, rows: Indices, answers: Answers) -> Assessment:
         """From every fold's held-out answers."""

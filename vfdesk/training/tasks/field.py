@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,45 +13,28 @@ from vfdesk.errors import RefusalError
 from vfdesk.imaging.views import View
 from vfdesk.inference.anatomy import Anatomy
 from vfdesk.inference.backend import Array
-from vfdesk.inference.card import FieldTarget
 from vfdesk.inference.forward import Forward, Halves, pooled, upside_down_order
 from vfdesk.inference.torch_backend import TorchBackend
-from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.encoder import pooled_halves
 from vfdesk.networks.heads import FieldHead, Novelty
 from vfdesk.networks.network import Network
-from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.perimetry.grids import Indices
 from vfdesk.training.augment import chance, recoloured, resampled, small_placements, turned_over
-from vfdesk.training.calibrate import HeldOutFields, cross_calibrated, fit_calibration
-from vfdesk.training.card_text import healthy_eye_limits
 from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers
 from vfdesk.training.photo_cohort import PhotoExample
-from vfdesk.training.recipe import SEVERE_MS_DB
-from vfdesk.training.steadying import steadied_targets
-from vfdesk.training.tasks.base import Assessment, Sources, Task, in_batches, unlike_network
+from vfdesk.training.tasks.base import Sources, in_batches, unlike_network
+from vfdesk.training.tasks.measured import MeasuredTask
 
 
-class FieldTask(Task[PhotoExample]):
+class FieldTask(MeasuredTask[PhotoExample]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._anatomy = Anatomy(setup.device)
         self._planes: dict[str, dict[str, Tensor]] = defaultdict(dict)  # by view, then by image checksum
-        self._fields: list[Field] = []
 
     def take(self, example: PhotoExample) -> None:
-        field = example.complete_field()
-        if self._fields and not field.same_kind(first := self._fields[0]):
-            raise RefusalError(
-                f"Its field is {field.scale.value} {field.grid.name}, and the first is {first.scale.value} "
-                f"{first.grid.name}",
-                "Train on one kind of field",
-            )
-        if example.years_ahead > 0 and self.architecture.kind != "future":
-            raise RefusalError(
-                "Its field was measured years after the photograph", "Train the task future on it"
-            )
+        self.check_field(example)
         views = self.architecture.views
         if example.image_checksum not in self._planes[views[0].name]:
             fundus = example.locate(self._anatomy)
@@ -66,32 +48,11 @@ class FieldTask(Task[PhotoExample]):
                 self._planes[view.name][example.image_checksum] = torch.from_numpy(
                     fundus.with_margin(view)
                 ).half()
-        self._fields.append(field)
-
-    def complete_architecture(self) -> Architecture:
-        self.architecture = replace(self.architecture, points=self.measured_db.shape[1])
-        return self.architecture
-
-    @cached_property
-    def measured_db(self) -> Floats:
-        return np.array([field.db[~field.grid.blind_spot] for field in self._fields])
-
-    @cached_property
-    def _targets_db(self) -> Tensor:
-        return torch.tensor(self.training_targets_db(), dtype=torch.float32)
-
-    def training_targets_db(self) -> Floats:
-        return steadied_targets(self.examples, self.setup.other_tests)
-
-    def target(self, rows: Indices) -> FieldTarget:
-        first = self._fields[0]
-        median_db = np.median(self.measured_db[rows], axis=0).round(2).tolist()
-        return FieldTarget(pattern=first.grid.name, scale=first.scale, median_db=median_db)
 
     def sources(self) -> Sources:
         """An encoder serves any field; a head, only its own kind."""
         sources: Sources = {}
-        field = self._fields[0]
+        field = self.first_field
         for bundle in self.setup.start:
             theirs, target = bundle.card.architecture, bundle.card.target
             if target is None or theirs.backbone != self.architecture.backbone:
@@ -125,14 +86,12 @@ class FieldTask(Task[PhotoExample]):
         return total
 
     def field_loss(self, field_db: Tensor, rows: Indices, turned: Tensor) -> Tensor:
-        """Smooth L1, in which severe eyes weigh more: missing their loss is the error that harms."""
-        targets_db = self._targets_db[rows]
-        weights = torch.where(targets_db.mean(dim=1) < SEVERE_MS_DB, self.recipe.severe_weight, 1.0)
-        errors = functional.smooth_l1_loss(field_db, self.oriented(targets_db, turned), reduction="none")
-        return (errors.mean(dim=1) * weights.to(self.device)).mean()
+        targets_db = self.oriented(self.targets_db[rows], turned)
+        errors = functional.smooth_l1_loss(field_db, targets_db, reduction="none")
+        return (errors.mean(dim=1) * self.severity_weights(rows).to(self.device)).mean()
 
     def oriented(self, fields_db: Tensor, turned: Tensor) -> Tensor:
-        order = upside_down_order(self._fields[0].grid)
+        order = upside_down_order(self.first_field.grid)
         return torch.where(turned[:, None], fields_db[:, order], fields_db).to(self.device)
 
     def finish(self, network: Network, rows: Indices) -> None:
@@ -144,7 +103,7 @@ class FieldTask(Task[PhotoExample]):
             novelty.fit(torch.from_numpy(halves).flatten(0, 1).to(self.device))
 
     def forward(self, network: Network) -> Forward:
-        return Forward(TorchBackend(network), self.architecture, self._fields[0].grid)
+        return Forward(TorchBackend(network), self.architecture, self.first_field.grid)
 
     def halves(self, network: Network, rows: Indices) -> Halves:
         checksums = [self.examples[row].image_checksum for row in rows]
@@ -167,22 +126,6 @@ class FieldTask(Task[PhotoExample]):
     def answer(self, network: Network, rows: Indices) -> Answers:
         forward, halves = self.forward(network), self.halves(network, rows)
         return {"raw_db": forward.field(halves, self.context(rows)), "novelty": forward.novelty(halves)}
-
-    def error(self, rows: Indices, answers: Answers) -> float:
-        return float(np.abs(answers["raw_db"] - self.measured_db[rows]).mean())
-
-    def assess(self, rows: Indices, answers: Answers) -> Assessment:
-        examples, everyone = [self.examples[row] for row in rows], np.arange(len(self.examples))
-        folds = np.array([example.fold for example in examples])
-        all_folds = np.array([example.fold for example in self.examples])
-        years = np.array([example.years_ahead for example in examples])
-        held_out = HeldOutFields(answers["raw_db"], self.measured_db[rows], years, answers["novelty"])
-        medians_db = {fold: self.target(everyone[all_folds != fold]).median_db for fold in set(folds)}
-        calibrated = cross_calibrated(held_out, folds) | {
-            "baseline_db": np.array([medians_db[f] for f in folds])
-        }
-        entries = {"target": self.target(everyone), "calibration": fit_calibration(held_out)}
-        return Assessment(calibrated, entries | self.input_entries(), healthy_eye_limits(self.examples))
 
     def input_entries(self) -> dict[str, Any]:
         return {

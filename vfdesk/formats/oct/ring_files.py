@@ -1,0 +1,49 @@
+"""A ring scan as a table names it: one file under `scan`, or two pictures under `infrared` and `bscan`."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Scan, ScanPattern
+from vfdesk.formats.scan import Companions, read_image_pair, read_scan
+from vfdesk.formats.table import Row
+
+
+@dataclass(frozen=True, slots=True)
+class RingFiles:
+    scan: Path  # with `infrared`, a picture of the B-scan
+    infrared: Path | None = None
+    said_simulated: bool = False  # counts for pictures alone, which lose their mark when they are edited
+    companions: Companions | None = field(default=None, repr=False)
+
+    def read(self, eye: Eye | None) -> Reading[Scan]:
+        """The reading's eye is the file's own, else the given one."""
+        if self.infrared:
+            reading = read_image_pair(self.infrared, self.scan)
+            scan = replace(reading.content, simulated=reading.content.simulated or self.said_simulated)
+            return replace(reading, content=scan, eye=eye)
+        readings = read_scan(self.scan, self.companions)
+        rings = [reading for reading in readings if reading.content.pattern is ScanPattern.RING]
+        if not rings:
+            raise RefusalError("The file holds no ring scan", "Use a ring scan round the disc")
+        suitable = [ring for ring in rings if eye is None or ring.eye is not eye.other]
+        if eye and not suitable:
+            raise RefusalError(
+                f"The file says that it shows {eye.other.label}, not {eye.label}", "Check which eye is meant"
+            )
+        if len(suitable) > 1:
+            raise RefusalError(
+                f"The file holds {len(suitable)} ring scans", "Give the eye, or export one scan"
+            )
+        return replace(suitable[0], eye=suitable[0].eye or eye)
+
+
+def read_ring_files(row: Row) -> RingFiles | None:
+    scan, infrared, bscan = (row.path(column) for column in ("scan", "infrared", "bscan"))
+    if infrared and bscan and not scan:
+        return RingFiles(bscan, infrared, bool(row.yes_no("simulated")))
+    if infrared or bscan:
+        raise row.refusal("its ring scan is unclear", "Give either scan, or both infrared and bscan")
+    return scan and RingFiles(scan)

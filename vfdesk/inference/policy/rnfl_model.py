@@ -1,0 +1,100 @@
+"""A field from RNFL quadrants and age."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.fusion import DatedRnfl
+from vfdesk.exams.history import History
+from vfdesk.exams.scan import QUADRANTS, Rnfl
+from vfdesk.inference.backend import Array, Backend, open_backend
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.card import Card
+from vfdesk.inference.field_model import CalibratedModel
+from vfdesk.perimetry.grids import Floats
+
+RNFL_INPUTS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
+RNFL_YEARS, OCT_DEVICE = "rnfl_years", "oct_device"
+UM_PER_UNIT = 25.0
+_MEAN_TOLERANCE_UM = 5.0
+_FRESH_YEARS = 0.5
+
+
+def thicknesses_um(rnfl: Rnfl) -> Floats:
+    """In the order of `RNFL_INPUTS`."""
+    return np.array(list(rnfl.values_um.values()))
+
+
+def rnfl_numbers(values_um: Floats, age_years: float | None) -> Array:
+    age = (0.0, 0.0) if age_years is None else ((age_years - 45) / 30, 0.5)
+    return np.array([*(values_um - 80) / UM_PER_UNIT, *age], dtype=np.float32)
+
+
+def rnfl_field_db(backend: Backend, numbers: Array) -> Floats:
+    return backend.run("rnfl", numbers).astype(float).mean(axis=1)
+
+
+def check_consistent(rnfl: Rnfl) -> None:
+    """A mean is that of the quadrants, so a gap between them is a slip in one of the five."""
+    expected_um = thicknesses_um(rnfl)[1:].mean()
+    if abs(rnfl.mean_um - expected_um) > _MEAN_TOLERANCE_UM:
+        raise RefusalError(
+            f"The mean RNFL of {rnfl.mean_um:.0f} µm is not the mean of its quadrants, {expected_um:.0f} µm",
+            "Check the five values",
+        )
+
+
+def device_notes(card: Card, device: str) -> list[str]:
+    known = card.input_categories.get(OCT_DEVICE, [])
+    if device.casefold() in map(str.casefold, known):
+        return []
+    own, theirs = device or "not recorded", ", ".join(known) or "not recorded"
+    return [
+        f"The OCT device ({own}) is not known to be the model's ({theirs}). Devices differ by several µm."
+    ]
+
+
+class RnflModel(CalibratedModel):
+    def __init__(self, bundle: Bundle, device: str) -> None:
+        super().__init__(bundle)
+        self.backend = open_backend(bundle, device)
+
+    def check(self, dated: DatedRnfl) -> None:
+        check_consistent(dated.rnfl)
+        for name, value_um in dated.rnfl.values_um.items():
+            lowest, highest = self.card.input_ranges[f"rnfl_{name}"]
+            if not lowest <= value_um <= highest:
+                raise RefusalError(
+                    f"The {name} RNFL of {value_um:.0f} µm is outside the {lowest:g} to {highest:g} µm "
+                    "trained on",
+                    "Check the value, or use a photograph",
+                )
+        if dated.years_old > (oldest_years := self.card.input_ranges[RNFL_YEARS][1]):
+            raise RefusalError(
+                f"The RNFL values are {dated.years_old:.1f} years old, past the model's {oldest_years:g}",
+                "Scan the eye again",
+            )
+
+    def usable_age(self, history: History) -> float | None:
+        lowest, highest = self.card.input_ranges.get("age", (np.inf, -np.inf))
+        return age if (age := history.age_years) is not None and lowest <= age <= highest else None
+
+    def numbers(self, dated: DatedRnfl, history: History) -> Array:
+        return rnfl_numbers(thicknesses_um(dated.rnfl), self.usable_age(history))[None]
+
+    def estimate(self, dated: DatedRnfl, history: History) -> FieldEstimate:
+        self.check(dated)
+        raw_db = rnfl_field_db(self.backend, self.numbers(dated, history))
+        used = [*RNFL_INPUTS, *([] if self.usable_age(history) is None else ["age"])]
+        estimate = self.calibrated(raw_db, np.ones(1), used, history)
+        return replace(estimate, notes=(*self.notes(dated, history), *estimate.notes))
+
+    def notes(self, dated: DatedRnfl, history: History) -> list[str]:
+        notes = device_notes(self.card, dated.rnfl.device)
+        if dated.years_old >= _FRESH_YEARS:
+            notes.append(f"The RNFL values are {dated.years_old:.1f} years old, and show no loss since then.")
+        if "age" in self.card.inputs and history.age_years is not None and self.usable_age(history) is None:
+            notes.append(f"Age {history.age_years:g} is outside the range trained on, so it was not used.")
+        return notes

@@ -1,0 +1,1 @@
+"""Training and scoring of the models of OCT: `rnfl`, `policy` and `ring-policy`."""

@@ -1,0 +1,136 @@
+"""The families of the three tasks that take OCT."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.estimator import Estimator
+from vfdesk.inference.policy.opinions import Opinions
+from vfdesk.inference.policy.ring_model import RingModel
+from vfdesk.inference.policy.rnfl_model import RnflModel
+from vfdesk.networks.architecture import BACKBONES
+from vfdesk.training.cohort import Cohort, Example
+from vfdesk.training.family import Family, Setup
+from vfdesk.training.field_scores import Pairs, check_target, estimate_answer, group_scores, score_fields
+from vfdesk.training.held_out import Answers
+from vfdesk.training.photo_cohort import PhotoExample
+from vfdesk.training.photo_families import PhotoFields
+from vfdesk.training.policy import examples as cohorts
+from vfdesk.training.policy.answers import photo_copies, policy_trials, ring_trials
+from vfdesk.training.policy.examples import PolicyExample, RingExample, RnflExample
+from vfdesk.training.policy.scores import FUSED, score_peaks, score_trials, trial_figures
+from vfdesk.training.policy.trials import POLICY_TRIALS, RING_TRIALS
+from vfdesk.training.recipe import IMAGENET, RANDOM, Recipe, TaskSpec
+
+if TYPE_CHECKING:
+    from vfdesk.training.tasks.base import Task
+
+_RNFL_AGES = {"same visit": 0.25, "under 2 years": 2.0, "2 years or more": np.inf}
+
+
+class RnflFields(Family[RnflExample]):
+    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+        return cohorts.read_rnfl_cohort(path, fields)
+
+    def task(self, setup: Setup) -> "Task[RnflExample]":
+        from vfdesk.training.policy.rnfl_task import RnflTask
+
+        return RnflTask(setup)
+
+    def live_answers(self, bundle: Bundle, device: str) -> Callable[[RnflExample], Answers]:
+        model = RnflModel(bundle, device)
+        return lambda example: estimate_answer(model.estimate(example.dated, example.history), model.target)
+
+    def check_scorable(self, bundle: Bundle, example: RnflExample) -> None:
+        check_target(bundle, example)
+
+    def score(self, examples: Sequence[RnflExample], answers: Answers) -> dict[str, Any]:
+        return _score_by_rnfl_age(examples, answers)
+
+
+class PolicyFields(PhotoFields):
+    """Its examples are photographs too, so it can be compared with a model of the photograph alone."""
+
+    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+        return cohorts.read_policy_cohort(path, fields)
+
+    def task(self, setup: Setup) -> "Task[Any]":
+        from vfdesk.training.policy.policy_task import PolicyTask
+
+        return PolicyTask(setup)
+
+    def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
+        estimator = Estimator(str(bundle.folder.resolve()), device)
+
+        def answer(example: PhotoExample) -> Answers:
+            policy, photo = estimator.oct.policy, example.photograph()
+            assert policy is not None and isinstance(example, PolicyExample)
+            examined = estimator.examine(photo, example.eye, example.box(photo))
+            estimate, fundus = examined.fuse(example.dated, example.history).soft, examined.fundus
+            if any(view.outlined for view in policy.photo.views):
+                fundus = replace(fundus, outlines=examined.outlines)
+            copies = photo_copies(policy.photo.forward, fundus, example.image_checksum)
+            age_years = policy.rnfl.usable_age(example.history)
+            opinions = policy_trials(policy.rnfl.backend, copies, example, age_years)
+            return estimate_answer(estimate, policy.target) | _trial_answer(bundle, example, opinions)
+
+        return answer
+
+    def score(self, examples: Sequence[Any], answers: Answers) -> dict[str, Any]:
+        return _score_by_rnfl_age(examples, answers) | score_trials(examples, answers, POLICY_TRIALS)
+
+
+class RingFields(Family[RingExample]):
+    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+        return cohorts.read_ring_cohort(path, fields)
+
+    def default_start(
+        self, spec: TaskSpec, recipe: Recipe, examples: Sequence[RingExample]
+    ) -> tuple[str, ...]:
+        """Never the released model: whatever starts from simulated weights is simulated evidence."""
+        return (IMAGENET if recipe.backbone in BACKBONES else RANDOM,)
+
+    def task(self, setup: Setup) -> "Task[RingExample]":
+        from vfdesk.training.policy.ring_task import RingTask
+
+        return RingTask(setup)
+
+    def live_answers(self, bundle: Bundle, device: str) -> Callable[[RingExample], Answers]:
+        model = RingModel(bundle, device)
+
+        def answer(example: RingExample) -> Answers:
+            scan = example.scan()
+            fused = estimate_answer(model.fuse(scan, example.eye, example.history).soft, model.target)
+            opinions, others = ring_trials(model.forward, model.planes(scan, example.eye), example)
+            return fused | _trial_answer(bundle, example, opinions) | {"peaks_deg": others["peaks_deg"]}
+
+        return answer
+
+    def check_scorable(self, bundle: Bundle, example: RingExample) -> None:
+        check_target(bundle, example)
+
+    def score(self, examples: Sequence[RingExample], answers: Answers) -> dict[str, Any]:
+        peaks = score_peaks(answers["peaks_deg"], examples[0].complete_field().grid)
+        return score_fields(examples, answers) | score_trials(examples, answers, RING_TRIALS) | peaks
+
+
+def _trial_answer(bundle: Bundle, example: Example, opinions: Opinions) -> Answers:
+    card, field = bundle.card, example.complete_field()
+    assert card.calibration is not None
+    deepenings = {name: each.deepening for name, each in (card.sources | {FUSED: card.calibration}).items()}
+    return {"trials": trial_figures(opinions, field.db[~field.grid.blind_spot], deepenings)}
+
+
+def _score_by_rnfl_age(examples: Sequence[RnflExample | PolicyExample], answers: Answers) -> dict[str, Any]:
+    scores, pairs = score_fields(examples, answers), Pairs.of(examples, answers)
+    places = np.digitize([example.dated.years_old for example in examples], list(_RNFL_AGES.values()))
+    scores["groups"]["age of the scan"] = {
+        name: group_scores(pairs.where(places == place))
+        for place, name in enumerate(_RNFL_AGES)
+        if place in places
+    }
+    return scores

@@ -1,0 +1,86 @@
+"""What every task that estimates a measured field shares: its targets, and its calibration."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vfdesk.errors import RefusalError
+from vfdesk.inference.card import FieldTarget
+from vfdesk.networks.architecture import Architecture
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.training.calibrate import HeldOutFields, cross_calibrated, fit_calibration
+from vfdesk.training.card_text import healthy_eye_limits
+from vfdesk.training.family import Ex
+from vfdesk.training.held_out import Answers
+from vfdesk.training.recipe import SEVERE_MS_DB
+from vfdesk.training.steadying import steadied_targets
+from vfdesk.training.tasks.base import Assessment, Task
+
+
+class MeasuredTask(Task[Ex]):
+    """Its answers hold `raw_db` and `novelty`."""
+
+    @property
+    def first_field(self) -> Field:
+        return self.examples[0].complete_field()
+
+    def check_field(self, example: Ex) -> None:
+        field = example.complete_field()
+        if self.examples and not field.same_kind(first := self.first_field):
+            raise RefusalError(
+                f"Its field is {field.scale.value} {field.grid.name}, and the first is {first.scale.value} "
+                f"{first.grid.name}",
+                "Train on one kind of field",
+            )
+        if example.years_ahead > 0 and self.architecture.kind != "future":
+            raise RefusalError("Its field was measured years after its inputs", "Train the task future on it")
+
+    def complete_architecture(self) -> Architecture:
+        self.architecture = replace(self.architecture, points=self.measured_db.shape[1])
+        return self.architecture
+
+    @cached_property
+    def measured_db(self) -> Floats:
+        return np.array([e.complete_field().db for e in self.examples])[:, ~self.first_field.grid.blind_spot]
+
+    @cached_property
+    def targets_db(self) -> Tensor:
+        return torch.tensor(self.training_targets_db(), dtype=torch.float32)
+
+    def training_targets_db(self) -> Floats:
+        return steadied_targets(self.examples, self.setup.other_tests)
+
+    def severity_weights(self, rows: Indices) -> Tensor:
+        """Severe eyes weigh more: missing their loss is the error that harms."""
+        return torch.where(self.targets_db[rows].mean(dim=1) < SEVERE_MS_DB, self.recipe.severe_weight, 1.0)
+
+    def target(self, rows: Indices) -> FieldTarget:
+        first = self.first_field
+        median_db = np.median(self.measured_db[rows], axis=0).round(2).tolist()
+        return FieldTarget(pattern=first.grid.name, scale=first.scale, median_db=median_db)
+
+    def error(self, rows: Indices, answers: Answers) -> float:
+        return float(np.abs(answers["raw_db"] - self.measured_db[rows]).mean())
+
+    def assess(self, rows: Indices, answers: Answers) -> Assessment:
+        examples, everyone = [self.examples[row] for row in rows], np.arange(len(self.examples))
+        folds = np.array([example.fold for example in examples])
+        all_folds = np.array([example.fold for example in self.examples])
+        years = np.array([example.years_ahead for example in examples])
+        held_out = HeldOutFields(answers["raw_db"], self.measured_db[rows], years, answers["novelty"])
+        medians_db = {fold: self.target(everyone[all_folds != fold]).median_db for fold in set(folds)}
+        calibrated = cross_calibrated(held_out, folds) | {
+            "baseline_db": np.array([medians_db[f] for f in folds])
+        }
+        entries = {"target": self.target(everyone), "calibration": fit_calibration(held_out)}
+        return Assessment(calibrated, entries | self.input_entries(), healthy_eye_limits(self.examples))
+
+    @abstractmethod
+    def input_entries(self) -> dict[str, Any]:
+        """The card's `inputs`, with their ranges and categories."""
