@@ -10,6 +10,8 @@ from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.records import AuditEntry
 from vfdesk.library.schema import audit, patients
 
+_NO_CHANGE = ("exported", "estimated field")
+
 
 @cache
 def _user_name() -> str:
@@ -38,6 +40,13 @@ class AuditTrail:
     def record_export(self, patient_key: int, detail: str) -> None:
         with self._database.writing() as connection:
             record(connection, "exported", patient_key, detail)
+
+    def last_changes(self) -> dict[int | None, str]:
+        """For each patient's key, and under None for the settings, a mark that any change renews."""
+        changes = sa.select(sa.func.max(audit.c.id)).where(audit.c.action.not_in(_NO_CHANGE))
+        query = audit.select().where(audit.c.id.in_(changes.group_by(audit.c.patient)))
+        with self._database.reading() as connection:
+            return {row.patient: f"{row.id} {row.at}" for row in connection.execute(query)}
 
     def entries(self, patient_key: int | None = None, limit: int | None = None) -> list[AuditEntry]:
         """Newest first."""

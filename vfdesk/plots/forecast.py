@@ -1,5 +1,7 @@
 """A forecast's fan on a chart, its map of likely loss, and its row of the progression page."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
@@ -11,7 +13,7 @@ from vfdesk.plots.chances import percent
 from vfdesk.plots.chart_axes import Axes
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.facts import Facts
-from vfdesk.plots.fields import FieldStyle, estimate_plot
+from vfdesk.plots.fields import FieldStyle, estimate_plot, kind_label
 from vfdesk.plots.grid_plot import GridPlot
 from vfdesk.plots.layers import cells, numbers
 from vfdesk.plots.palette import Palette, faded
@@ -39,6 +41,25 @@ def paint_fan(painter: QPainter, axes: Axes, palette: Palette, fan: Fan) -> None
     draw_line(painter, ahead, "ESTIMATE", font(9, bold=True), palette.estimate, CENTRE)
 
 
+def forecast_plot(forecast: Forecast, eye: Eye, style: FieldStyle) -> GridPlot:
+    plot = estimate_plot(forecast.estimate, eye, style)
+    model = forecast.estimate.model
+    panel = replace(
+        plot.panel,
+        title="Forecast",
+        subtitle=_when(forecast),
+        captions=(
+            plot.panel.captions[0],
+            f"{kind_label(forecast.estimate.field)} · “{model.name}” {model.version}",
+        ),
+    )
+    return replace(plot, panel=panel)
+
+
+def _when(forecast: Forecast) -> str:
+    return f"{years_text(forecast.estimate.years_ahead)} after test of {forecast.last.when}"
+
+
 def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
     last_db = forecast.last.field.db
     chances = np.where(last_db >= LOSS_DB, forecast.loss_probability, np.nan)
@@ -50,12 +71,11 @@ def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
         else:
             texts.append("×" * counted.item())
             tips.append(f"Last measured under {LOSS_DB:g} dB" if counted else "Not estimated")
-    ahead = f"Chance in %, {years_text(forecast.estimate.years_ahead)} after {forecast.last.when}"
     captions = (
         "Expect it at {:.0f} of {} points".format(*forecast.expected_losses),
         f"× is already under {LOSS_DB:g} dB" if "×" in texts else "The noise of testing is included",
     )
-    panel = Panel(f"Loss of {LOSS_DB:g} dB", eye, ahead, captions, estimated=True)
+    panel = Panel(f"Risk of −{LOSS_DB:g} dB", eye, _when(forecast), captions, estimated=True)
     colours, grid = _CHANCE.colours(100 * chances), forecast.estimate.field.grid
     layers = (cells(colours),), (numbers(texts, colours, italic=True),)
     return GridPlot(panel, grid, eye, *layers, _CHANCE, tuple(tips))
@@ -64,7 +84,7 @@ def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
 def forecast_row(outlook: Outlook, eye: Eye) -> tuple[Plot, ...]:
     forecast = outlook.main
     return (
-        estimate_plot(forecast.estimate, eye, FieldStyle.VORONOI),
+        forecast_plot(forecast, eye, FieldStyle.VORONOI),
         loss_map(forecast, eye),
         Facts(Panel("The forecast", eye, estimated=True), forecast_facts(forecast)),
     )

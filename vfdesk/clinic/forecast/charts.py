@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 OUTLOOK_YEARS = 2.0  # of the map of loss, and of the worklist
 _FAN_YEARS = 4.0
 _FAN_STEP_YEARS = 0.5
+_LEAST_AHEAD_YEARS = 1.0  # a series too old to reach that far past a visit gives way to the photograph
 _ADOPTED = "forecast models"
 
 
@@ -60,9 +61,7 @@ def counted_tests(series: FollowedSeries, until: VisitTime | None = None) -> lis
 class VisitForecast:
     forecast: Forecast
     analysed: AnalysedEstimate
-    visit: VisitTime
-    years_ahead: float  # of the visit, which may be later than the last test
-    horizon_years: float  # likewise
+    horizon_years: float  # from the visit, which may be later than the last test
 
 
 class Forecasting:
@@ -108,11 +107,10 @@ class Forecasting:
             except RefusalError:
                 continue
             gap_years, furthest = visit.when.axis_years - tests[-1].when.axis_years, model.card.horizon_years
-            if gap_years < furthest:
+            if gap_years <= max(furthest - _LEAST_AHEAD_YEARS, 0):
                 [forecast] = model.forecast([(tests, min(gap_years + years_ahead, furthest))])
                 analysed = self._analysed(chart, visit, forecast)
-                ahead_years = forecast.estimate.years_ahead - gap_years
-                return VisitForecast(forecast, analysed, visit.when, ahead_years, furthest - gap_years)
+                return VisitForecast(forecast, analysed, furthest - gap_years)
         return None
 
     def _analysed(self, chart: Chart, visit: EyeVisit, forecast: Forecast) -> AnalysedEstimate:

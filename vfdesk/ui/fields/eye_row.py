@@ -219,7 +219,9 @@ class EyeRow(QWidget):
         self._facts.set_plot(Facts(Panel(self.tr("How it was made"), self.eye, estimated=True), facts))
         chances = ", ".join(f"{name.partition(' (')[0]} {percent(p)}" for name, p in bars.chances.items())
         said = [*notes, f"{bars.panel.title}: {chances}"]
-        said += [f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Stands for") if name in facts]
+        said += [
+            f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Stands for") if name in facts
+        ]
         self.summary.setText(f"{self.eye.value}  {'  ·  '.join(said)}")
         restyle(self.summary, "role", "warning" if notes else "muted")
         self._facts.setAccessibleDescription(self.summary.text())

@@ -6,8 +6,11 @@ from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
+from vfdesk.clinic.worklist.ranking import ranked
+from vfdesk.clinic.worklist.standings import Order, Standing
 from vfdesk.library.records import Patient
-from vfdesk.plots.text import draw_line, font, saved
+from vfdesk.plots.text import draw_line, draw_paragraph, font, saved
+from vfdesk.ui.patients.order_box import OrderBox
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Index, Rows
 from vfdesk.ui.theme import tint
@@ -28,18 +31,21 @@ class PatientList(QWidget):
         )
         self.search.setAcceptDrops(False)  # files dropped here are for the window
         self.search.setAccessibleName(self.tr("Find a patient"))
-        self.rows = Rows[Patient]({"": lambda patient: f"{patient.title}, {patient.identity.patient_id}"})
+        self.order = OrderBox(session)
+        self.standings: dict[int, Standing] | None = None  # of the rows as they are shown
+        self.rows = Rows[Patient]({"": self._spoken})
         self.view = QListView(uniformItemSizes=True)
         self.view.setModel(self.rows)
         self.view.setAccessibleName(self.tr("Patients"))
-        self.view.setItemDelegate(_TwoLines(session, self.rows, self))
+        self.view.setItemDelegate(_Entry(session, self))
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._count = label(role="muted", wrap=True)
         self.setObjectName("sidebar")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setLayout(column(self.search, self.view, self._count, footer, margin=8))
+        self.setLayout(column(self.search, self.order, self.view, self._count, footer, margin=8))
 
         self.search.textChanged.connect(self._load)
+        self.order.ranked.connect(self._load)
         self.search.returnPressed.connect(self._open_first)
         self.view.selectionModel().selectionChanged.connect(self._open_selected)
         session.library_changed.connect(self._load)
@@ -47,14 +53,32 @@ class PatientList(QWidget):
         self._load()
 
     def _load(self) -> None:
-        work = partial(self._session.library.patients.search, self.search.text(), _MAX_ROWS + 1)
-        self._session.tasks.run(work, self._show, owner=self, channel="search")
+        search, standings = (
+            partial(self._session.library.patients.search, self.search.text()),
+            self.order.standings,
+        )
+        self._session.tasks.run(
+            lambda: ranked(search(), standings) if standings else search(_MAX_ROWS + 1),
+            partial(self._show, standings),
+            owner=self,
+            channel="search",
+        )
 
-    def _show(self, patients: list[Patient]) -> None:
+    def standing(self, patient: Patient) -> Standing | None:
+        return self.standings.get(patient.key) if self.standings else None
+
+    def _spoken(self, patient: Patient) -> str:
+        name, standing = f"{patient.title}, {patient.identity.patient_id}", self.standing(patient)
+        return "\n".join(filter(None, (name, standing.figure, standing.reason))) if standing else name
+
+    def _show(self, standings: dict[int, Standing] | None, patients: list[Patient]) -> None:
+        self.standings = standings
         self.rows.set_items(patients[:_MAX_ROWS])
         searching = bool(self.search.text().strip())
         self.library_is_empty = not patients and not searching
-        if len(patients) > _MAX_ROWS:
+        if self.order.order and standings is None:
+            self._count.setText(self.tr("Sorting… Until then the list goes by name."))
+        elif len(patients) > _MAX_ROWS:
             self._count.setText(self.tr("The first {0} show. Type to find others.").format(_MAX_ROWS))
         elif searching and not patients:
             self._count.setText(self.tr("Nobody matches. Try fewer letters."))
@@ -85,16 +109,16 @@ class PatientList(QWidget):
         self.view.setFocus()
 
 
-class _TwoLines(QStyledItemDelegate):
-    def __init__(self, session: Session, rows: Rows[Patient], parent: QWidget) -> None:
+class _Entry(QStyledItemDelegate):
+    def __init__(self, session: Session, parent: PatientList) -> None:
         super().__init__(parent)
-        self._session, self._rows = session, rows
+        self._session, self._list = session, parent
 
     def sizeHint(self, _option: QStyleOptionViewItem, _index: Index) -> QSize:
-        return QSize(120, 44)
+        return QSize(120, 90 if self._list.standings else 44)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        patient, palette = self._rows.items[index.row()], self._session.palette
+        patient, palette = self._list.rows.items[index.row()], self._session.palette
         identity, rect = patient.identity, QRectF(option.rect).adjusted(1, 1, -1, -1)
         detail = " · ".join(
             str(part)
@@ -113,7 +137,22 @@ class _TwoLines(QStyledItemDelegate):
                 tint(palette) if option.state & QStyle.StateFlag.State_Selected else palette.panel
             )
             painter.drawRoundedRect(rect, 5, 5)
-            draw_line(painter, rect.adjusted(8, 4, -4, -20), patient.title, font(13, bold=True), palette.text)
+            head = QRectF(rect.x(), rect.y(), rect.width(), 42)
+            draw_line(painter, head.adjusted(8, 4, -4, -20), patient.title, font(13, bold=True), palette.text)
             colour = palette.warning if patient.demonstration else palette.muted
             text = self.tr("Demonstration only") if patient.demonstration else detail
-            draw_line(painter, rect.adjusted(8, 21, -4, -4), text, font(11), colour)
+            draw_line(painter, head.adjusted(8, 21, -4, -4), text, font(11), colour)
+            if standing := self._list.standing(patient):
+                self._paint_standing(painter, rect.adjusted(8, 39, -4, -2), standing)
+
+    def _paint_standing(self, painter: QPainter, room: QRectF, standing: Standing) -> None:
+        palette, measured = self._session.palette, self._list.order.order is Order.RATE
+        painter.setClipRect(room)
+        if standing.figure:
+            line = QRectF(room.x(), room.y(), room.width(), 17)
+            typeface = font(12, bold=True, italic=not measured)
+            draw_line(
+                painter, line, standing.figure, typeface, palette.text if measured else palette.estimate
+            )
+            room = room.adjusted(0, line.height(), 0, 0)
+        draw_paragraph(painter, room, standing.reason, font(10), palette.muted)

@@ -1,0 +1,111 @@
+"""The figure by which a patient is ranked, with its reason. The worse eye stands for the patient."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from vfdesk.clinic.chart_follow_up import follow_eye
+from vfdesk.clinic.comparing import Difference, compare
+from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.forecast.charts import Forecasting
+from vfdesk.errors import RefusalError
+from vfdesk.exams.forecast import Outlook, years_text
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.series_wording import followed_indices
+from vfdesk.exams.wording import number
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, time_order
+from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
+
+_NO_FIELD = "No measured field"
+
+
+class Order(StrEnum):
+    RATE = "rate"
+    FORECAST = "forecast"
+    DISAGREEMENT = "disagreement"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    concern_db: float | None  # the larger, the sooner; None without a figure
+    figure: str
+    reason: str  # what the figure rests on, or why there is none
+
+
+def _without(reason: str) -> Standing:
+    return Standing(None, "", reason)
+
+
+def most_urgent_first(standing: Standing) -> tuple[bool, float]:
+    return standing.concern_db is None, -(standing.concern_db or 0)
+
+
+class Standings:
+    def __init__(self, library: Library, estimating: Estimating) -> None:
+        self._library, self._estimating, self._forecasting = library, estimating, Forecasting(library)
+
+    def of(self, chart: Chart, order: Order) -> Standing:
+        judge = {Order.RATE: self._rates, Order.FORECAST: self._losses, Order.DISAGREEMENT: self._gaps}[order]
+        eyes = [eye for eye in Eye if any(field.eye is eye for field in chart.fields)]
+        found = (standing for eye in eyes for standing in judge(chart, eye))
+        return min(found, key=most_urgent_first, default=_without(_NO_FIELD))
+
+    def _rates(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
+        for series in follow_eye(self._library, chart, eye):
+            index = followed_indices(series)[0]
+            if index.trend is None:
+                yield _without(f"A rate needs {MIN_TESTS} counted tests over {MIN_YEARS:g} years")
+                continue
+            per_year, times = index.trend.per_year, [visit.when for visit in series.visits if visit.counted]
+            name = index.name if index.name.isupper() else index.name.lower()
+            yield Standing(
+                per_year if index.rises_with_loss else -per_year,
+                f"{eye.value} {number(per_year, 2, sign='+')} dB/year",
+                f"{series.scale.value} {series.grid.name} {name}, {times[0]} to {times[-1]}",
+            )
+
+    def _losses(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
+        """Of the series that was tested last: an abandoned one says little of the years to come."""
+        outlooks = self._forecasting.outlooks(chart, eye).values()
+        yield from (_without(reason) for reason in outlooks if isinstance(reason, str))
+        found = [outlook for outlook in outlooks if isinstance(outlook, Outlook)]
+        if latest := max(found, key=lambda outlook: time_order(outlook.main.last.when), default=None):
+            forecast, field = latest.main, latest.main.last.measured
+            tests = f"{len(forecast.tests)} tests to" if forecast.tests[1:] else "1 test of"
+            yield Standing(
+                -latest.change_db,
+                f"{eye.value} {number(latest.change_db, 1, sign='+')} dB in "
+                + years_text(forecast.estimate.years_ahead),
+                f"Forecast {field.scale.value} {field.grid.name} MS, from {tests} {forecast.last.when}",
+            )
+
+    def _gaps(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
+        photographs = [photo for photo in chart.photographs if photo.eye is eye and not photo.left_out]
+        if not photographs:
+            yield _without("No eye has both a photograph and a measured field")
+            return
+        target = self._estimating.estimator().models[0].target
+        kind = f"{target.scale.value} {target.pattern}"
+        measured = [
+            (stored.when, field)
+            for stored in chart.fields
+            if stored.eye is eye and not stored.left_out and (field := stored.test.field)
+            if (field.grid, field.scale) == (target.grid, target.scale)
+        ]
+        if not measured:
+            yield _without(f"No {kind} field to compare the estimate with")
+            return
+        try:
+            estimate = self._estimating.estimate(chart, photographs[-1]).estimate
+        except RefusalError as refusal:
+            yield _without(f"No estimate of {eye.value}. {refusal.cause}")
+            return
+        when, field = measured[-1]
+        if isinstance(difference := compare(field, estimate), Difference):
+            side = "lower" if difference.mean_db < 0 else "higher"
+            yield Standing(
+                difference.mean_absolute_db,
+                f"{eye.value} {difference.mean_absolute_db:.1f} dB apart",
+                f"{kind} estimate of {photographs[-1].when}, {side} than test of {when}",
+            )

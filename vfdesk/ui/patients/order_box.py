@@ -1,0 +1,77 @@
+"""The choice of the patient list's order, and the background work behind it."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox
+
+from vfdesk.clinic.worklist.ranking import all_standings
+from vfdesk.clinic.worklist.standings import Order, Standing
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import action, tooltip
+
+
+class OrderBox(QComboBox):
+    ranked = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.standings: dict[int, Standing] | None = None  # None while the list goes by name
+        self._runs = 0
+        self._orders = [None, *Order]
+        texts = {
+            self.tr("By name"): self.tr("In alphabetical order."),
+            self.tr("By measured rate"): self.tr("The fastest measured loss comes first."),
+            self.tr("By forecast loss"): self.tr(
+                "The largest forecast fall in mean sensitivity comes first."
+            ),
+            self.tr("By disagreement"): self.tr(
+                "The largest mean absolute difference between the latest photograph's estimate "
+                "and the last measured field of the same kind comes first."
+            ),
+        }
+        self.addItems(list(texts))
+        self._meanings = list(texts.values())
+        self.setAccessibleName(self.tr("Order of the patients"))
+        self.addAction(action(self, self.tr("Order of the patients"), self.showPopup, "Ctrl+Shift+F"))
+        self.currentIndexChanged.connect(self._choose)
+        session.library_changed.connect(self._rank)
+        self._choose()
+
+    @property
+    def order(self) -> Order | None:
+        return self._orders[self.currentIndex()]
+
+    def _choose(self) -> None:
+        self.setToolTip(tooltip(f"{self._meanings[self.currentIndex()]} (Ctrl+Shift+F)"))
+        self._show(None)
+        self._rank()
+
+    def _rank(self) -> None:
+        session = self._session
+        self._runs += 1
+        session.tasks.cancel(self)
+        if self.order:
+            session.tasks.run_long(
+                self.tr("Sorting the patients"),
+                partial(all_standings, session.library, session.estimating, self.order),
+                self._show,
+                failed=self._fail,
+                cancelled=partial(self._stop, self._runs),
+                owner=self,
+                channel=self,
+            )
+
+    def _show(self, standings: dict[int, Standing] | None) -> None:
+        self.standings = standings
+        self.ranked.emit()
+
+    def _fail(self, message: str) -> None:
+        self._session.complain(message)
+        self.setCurrentIndex(0)
+
+    def _stop(self, run: int) -> None:
+        """A half-made order would hide urgent patients. A run that a newer one replaced changes nothing."""
+        if run == self._runs:
+            self.setCurrentIndex(0)
