@@ -13,6 +13,7 @@ from vfdesk.cli.norms import norms
 from vfdesk.cli.predict import predict
 from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
+from vfdesk.cli.screen import screen
 from vfdesk.cli.simulate import simulate
 from vfdesk.cli.train import train
 
@@ -30,6 +31,7 @@ app.command()(explain)
 app.command()(analyse)
 app.command()(progression)
 app.command()(forecast)
+app.command()(screen)
 app.command()(norms)
 app.command()(models)
 app.command()(train)

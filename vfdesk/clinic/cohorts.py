@@ -5,6 +5,7 @@ from pathlib import Path
 from vfdesk.clinic.forecast.cohort import forecast_cohort
 from vfdesk.clinic.library_cohort import photo_cohort
 from vfdesk.clinic.pairing import Pairing
+from vfdesk.clinic.screening.cohort import screening_cohort
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.training.cohort import Cohort
@@ -12,6 +13,7 @@ from vfdesk.training.families import family_of
 
 _FROM_LIBRARY = {"field": photo_cohort, "history": photo_cohort, "future": photo_cohort}
 _FROM_LIBRARY |= {"forecast": forecast_cohort}
+_FROM_LIBRARY |= {"screening": screening_cohort, "screening-progression": screening_cohort}
 
 
 def table_cohort(table: Path, pairing: Pairing, fields: Path | None = None) -> Cohort:

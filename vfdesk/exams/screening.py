@@ -1,11 +1,17 @@
 """A screening test of 28 seen or missed points, and what models make of it."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import ModelStamp
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.perimetry.analysis import FieldAnalysis
+from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_TESTS, MIN_YEARS
+from vfdesk.perimetry.screening import YOUNGEST_YEARS, as_complete_24_2, synthesised_answers
 
 FAST_VFI_PER_YEAR = -1.8
 SLOPE_RULE = (
@@ -26,12 +32,32 @@ class ScreeningTest:
         return int((~self.seen).sum())
 
     @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(f"{self.seen.tolist()} {self.synthesised}".encode()).hexdigest()
+
+    @property
     def label(self) -> str:
         return "synthesised screening test" if self.synthesised else "screening test"
 
     @property
     def summary(self) -> str:
         return f"{self.label}, {self.missed} of {len(self.seen)} points missed"
+
+
+def synthesised_test(measured: Field | None, age_years: float | None) -> ScreeningTest:
+    if (complete := as_complete_24_2(measured)) is None:
+        raise RefusalError(
+            "A screening test can be synthesised only from a complete Humphrey 24-2 or 30-2",
+            "Use such a field",
+        )
+    if age_years is None:
+        raise RefusalError("The stimuli depend on the age, which is missing", "Give it, or the date of birth")
+    if age_years < YOUNGEST_YEARS:
+        raise RefusalError(
+            f"The age is {age_years:g}, and the screening test has no stimuli under {YOUNGEST_YEARS:g} years",
+            "Check the age",
+        )
+    return ScreeningTest(synthesised_answers(complete, age_years), age_years, synthesised=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +78,51 @@ class ScreeningEstimate:
     td_levels: Floats | None  # on the 24-2, as `norms.levels_percent`
     pd_levels: Floats | None  # None also where the estimated MD is too low for them to mean anything
     model: ModelStamp
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Screened:
+    test: ScreeningTest
+    present: ScreeningEstimate
+    past: ScreeningEstimate | None  # None where the age is outside that model's range
+    archetype_shares: Floats
+    notes: tuple[str, ...]  # sentences that go wherever the estimates go
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Archetype:
+    name: str
+    missed: Floats  # at each point, from 0 to 1
+    # Of tests with more than an even share of it, in dB a year; None if the cohort could not tell.
+    later_md_slope: float | None
+    later_difference: Estimated | None  # from the other tests, with its 95% interval
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ScreeningExplanation:
+    flip_changes: Mapping[str, Floats]  # for each quantity, how far the other answer at a point would move it
+    slope_importance_percent: Floats  # of each point, over the model's whole cohort
+    archetypes: tuple[Archetype, ...]
+    cohort_xy: Floats  # on the t-SNE map
+    cohort_md_db: Floats
+    own_xy: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MeasuredBeside:
+    """The eye's nearest 24-2, and its slopes up to the screening test where it has enough fields."""
+
+    when: VisitTime
+    distance: str  # from the screening test, in words
+    analysis: FieldAnalysis
+    slopes: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ScreenedVisit:
+    eye: Eye
+    when: VisitTime
+    left_out: bool
+    screened: Screened
+    explanation: ScreeningExplanation
+    measured: MeasuredBeside | None

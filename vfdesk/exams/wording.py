@@ -28,6 +28,11 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
+def percent(probability: float) -> str:
+    """Never 0% or 100%: no calibration supports either."""
+    return "≤1%" if probability < 0.015 else "≥98%" if probability >= 0.975 else f"{probability:.0%}"
+
+
 def level(level_percent: float) -> str:
     return f"p<{level_percent:g}%" if level_percent < NORMAL_LEVEL else ""
 

@@ -23,6 +23,7 @@ from vfdesk.library.records import (
     StoredPhotograph,
     StoredRnfl,
     StoredScan,
+    StoredScreening,
     kind_of_content,
 )
 from vfdesk.library.schema import examinations, patients
@@ -84,7 +85,7 @@ class Examinations:
         with self._database.writing() as connection:
             row = _row(connection, key)
             twins = _FILINGS.where(_PRESENT, _exam.fingerprint == row["fingerprint"], _exam.id != key)
-            if row["kind"] in (Kind.FIELD, Kind.RNFL):  # blind eyes give equal values at every visit
+            if row["kind"] in (Kind.FIELD, Kind.RNFL, Kind.SCREENING):  # equal values recur at later visits
                 twins = twins.where(
                     *(_exam[name] == row[name] for name in ("patient", "eye", "date", "years"))
                 )
@@ -185,6 +186,8 @@ def _stored(row: sa.Row[Any]) -> Examination:
     common = (row.id, Eye(row.eye), VisitTime(row.date, row.years), _source(row), row.left_out)
     if row.kind == Kind.FIELD:
         return StoredField(*common, stored_form.field_test_from(row.content))
+    if row.kind == Kind.SCREENING:
+        return StoredScreening(*common, stored_form.screening_from(row.content))
     if row.kind == Kind.RNFL:
         return StoredRnfl(*common, stored_form.rnfl_from(row.content))
     if row.kind != Kind.PHOTO:

@@ -24,6 +24,7 @@ from vfdesk.library.records import (
     StoredPhotograph,
     StoredRnfl,
     StoredScan,
+    StoredScreening,
     time_order,
 )
 
@@ -69,6 +70,7 @@ class Library:
                 baselines={series: key for series, key in baselines.items() if key in present},
                 scans=tuple(exam for exam in exams if isinstance(exam, StoredScan)),
                 stated_rnfl=tuple(exam for exam in exams if isinstance(exam, StoredRnfl)),
+                screenings=tuple(exam for exam in exams if isinstance(exam, StoredScreening)),
             )
 
 

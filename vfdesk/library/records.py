@@ -11,6 +11,7 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.scan import Rnfl, ScanPattern
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.perimetry.grids import Grid, Scale
 
@@ -24,6 +25,7 @@ class Kind(StrEnum):
     LINE_SCAN = ScanPattern.LINE.value
     VOLUME = ScanPattern.VOLUME.value
     RNFL = "rnfl"
+    SCREENING = "screening"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +86,7 @@ class Source:
     original: str | None = None  # its name among the library's originals
 
 
-Content = PhotoFacts | FieldTest | ScanFacts | Rnfl
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest
 
 
 def kind_of_content(content: Content) -> Kind:
@@ -92,6 +94,8 @@ def kind_of_content(content: Content) -> Kind:
         return Kind(content.pattern.value)
     if isinstance(content, Rnfl):
         return Kind.RNFL
+    if isinstance(content, ScreeningTest):
+        return Kind.SCREENING
     return Kind.PHOTO if isinstance(content, PhotoFacts) else Kind.FIELD
 
 
@@ -174,7 +178,17 @@ class StoredRnfl:
     rnfl: Rnfl
 
 
-Examination = StoredPhotograph | StoredField | StoredScan | StoredRnfl
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredScreening:
+    key: int
+    eye: Eye
+    when: VisitTime
+    source: Source
+    left_out: bool
+    test: ScreeningTest
+
+
+Examination = StoredPhotograph | StoredField | StoredScan | StoredRnfl | StoredScreening
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,10 +233,11 @@ class Chart:
     baselines: Mapping[Series, int]  # the key of the test that a series starts from, where it was reset
     scans: tuple[StoredScan, ...] = ()
     stated_rnfl: tuple[StoredRnfl, ...] = ()  # typed or from a table, with no scan behind them
+    screenings: tuple[StoredScreening, ...] = ()
 
     @property
     def examinations(self) -> tuple[Examination, ...]:
-        return (*self.photographs, *self.fields, *self.scans, *self.stated_rnfl)
+        return (*self.photographs, *self.fields, *self.scans, *self.stated_rnfl, *self.screenings)
 
     @property
     def rnfl(self) -> list[StoredRnfl]:

@@ -14,6 +14,7 @@ from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.history import FINDINGS, Diagnosis, History
 from vfdesk.exams.identity import Sex, VisitTime
 from vfdesk.exams.scan import Rnfl, RnflOrigin, ScanPattern
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.records import Content, Json, PhotoFacts, ScanFacts
 from vfdesk.perimetry.field import Field
@@ -153,6 +154,14 @@ def scan_from(stored: Json) -> ScanFacts:
     )
 
 
+def screening_json(test: ScreeningTest) -> Json:
+    return {"seen": test.seen.tolist(), "age_years": test.age_years, "synthesised": test.synthesised}
+
+
+def screening_from(stored: Json) -> ScreeningTest:
+    return ScreeningTest(np.array(stored["seen"]), stored["age_years"], stored["synthesised"])
+
+
 def content_json(content: Content) -> Json:
     match content:
         case PhotoFacts():
@@ -163,6 +172,8 @@ def content_json(content: Content) -> Json:
             return scan_json(content)
         case Rnfl():
             return rnfl_json(content)
+        case ScreeningTest():
+            return screening_json(content)
 
 
 def box_json(box: DiscBox) -> Json:

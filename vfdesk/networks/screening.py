@@ -23,7 +23,7 @@ class ScreeningNetwork(nn.Module):
         nn.init.zeros_(self.head.weight)
 
     def start_at(self, shares: Tensor) -> None:
-        """Makes each chance that of the average eye. From one half, a rare event's would spend long falling."""
+        """Makes each chance the average eye's: from one half, a rare event's takes long to fall."""
         first = 3 * self._quantities
         self.head.bias.data[first : first + len(shares)] = shares.logit(eps=1e-3)
 

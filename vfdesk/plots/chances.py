@@ -6,14 +6,10 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from vfdesk.exams.wording import percent
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import RIGHT, draw_line, font, saved
-
-
-def percent(probability: float) -> str:
-    """Never 0% or 100%: no calibration supports either."""
-    return "≤1%" if probability < 0.015 else "≥98%" if probability >= 0.975 else f"{probability:.0%}"
 
 
 @dataclass(frozen=True, slots=True)

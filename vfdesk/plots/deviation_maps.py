@@ -9,7 +9,7 @@ from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import level, number
 from vfdesk.perimetry.analysis import FieldAnalysis
-from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.plots.colour_scale import SENSITIVITY, ColourScale
 from vfdesk.plots.defect_curve import DefectCurve
@@ -24,12 +24,20 @@ _NOTABLE_DEFECT_DB = 5
 _NO_PATTERN = "Not shown: with a mean loss of over 20 dB, local loss cannot be told from general loss."
 
 
+def probability_plot(
+    panel: Panel, grid: Grid, eye: Eye, levels: Floats, tips: tuple[str, ...], key: bool = True
+) -> GridPlot:
+    layer = symbols([None if np.isnan(rare) else PROBABILITY_SYMBOLS.get(rare, dot) for rare in levels])
+    return GridPlot(panel, grid, eye, (paper,), (layer,), PROBABILITY_KEY if key else None, tips)
+
+
 @dataclass(frozen=True, slots=True)
 class DeviationMaps:
     analysis: FieldAnalysis
     eye: Eye
     estimated: bool = False
     device: DeviceFigures = field(default_factory=DeviceFigures)
+    subtitle: str = ""
 
     def total(self, title: str) -> Plot:
         return self._numbers(
@@ -94,7 +102,7 @@ class DeviationMaps:
         return region_plot(panel, grid, self.eye, entries)
 
     def _panel(self, title: str, caption: str = "") -> Panel:
-        return Panel(title, self.eye, captions=(caption,) if caption else (), estimated=self.estimated)
+        return Panel(title, self.eye, self.subtitle, (caption,) if caption else (), self.estimated)
 
     def _withheld(self, title: str) -> Message | None:
         if self.analysis.pattern_deviation_shown:
@@ -120,10 +128,8 @@ class DeviationMaps:
         return GridPlot(self._panel(title), self.analysis.field.grid, self.eye, (), (layer,), None, tips)
 
     def _probabilities(self, title: str, values_db: Floats, levels: Floats, key: bool) -> GridPlot:
-        layer = symbols([None if np.isnan(rare) else PROBABILITY_SYMBOLS.get(rare, dot) for rare in levels])
         grid, tips = self.analysis.field.grid, self._tips(values_db, levels)
-        legend = PROBABILITY_KEY if key else None
-        return GridPlot(self._panel(title), grid, self.eye, (paper,), (layer,), legend, tips)
+        return probability_plot(self._panel(title), grid, self.eye, levels, tips, key)
 
     def _defects(self, title: str, deviations_db: Floats) -> GridPlot:
         texts = ["+" if -db < _NOTABLE_DEFECT_DB else number(-db, 0) for db in deviations_db]

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainterPath, QPolygonF, QTransform
 
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import GRID_10_2, GRID_G, Floats, Grid
+from vfdesk.perimetry.screening import SCREENING_GRID
 
 # G's central points are under 3° apart. Drawing eccentricity to this power gives each room for a number.
 _SPREAD_POWER = 0.68
@@ -21,7 +22,7 @@ def reach_deg(grid: Grid) -> float:
 def to_unit(grid: Grid, xy_deg: Floats, spread: bool) -> Floats:
     """Right-eye-form degrees, scaled so that the plot runs from −1 to 1."""
     unit = np.asarray(xy_deg, dtype=float) / reach_deg(grid)
-    if spread and grid is GRID_G:
+    if spread and grid in (GRID_G, SCREENING_GRID):
         return unit * np.maximum(np.linalg.norm(unit, axis=-1, keepdims=True), 1e-9) ** (_SPREAD_POWER - 1)
     return unit
 
@@ -88,7 +89,7 @@ class GridLayout:
     grid: Grid
     eye: Eye
     rect: QRectF
-    spread: bool = True  # magnifies the centre of G; other grids are always to scale
+    spread: bool = True  # magnifies the centre of G and of the screening points; others are to scale
 
     @property
     def radius(self) -> float:

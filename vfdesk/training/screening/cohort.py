@@ -11,7 +11,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.reading import Rejected
-from vfdesk.exams.screening import FAST_VFI_PER_YEAR
+from vfdesk.exams.screening import FAST_VFI_PER_YEAR, ScreeningTest, synthesised_test
 from vfdesk.formats.field_table import read_age, read_field
 from vfdesk.formats.screening_table import read_answers, require_answers
 from vfdesk.formats.table import Row, read_table
@@ -19,38 +19,30 @@ from vfdesk.formats.visit_columns import read_visit_time
 from vfdesk.networks.architecture import Kind
 from vfdesk.networks.screening_outputs import MAP_LEVELS
 from vfdesk.perimetry.analysis import FieldAnalysis, analyse_with_norms
-from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats, Scale
 from vfdesk.perimetry.hemifield import Hemifield
 from vfdesk.perimetry.norms import shipped_norms
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_TESTS, MIN_YEARS
-from vfdesk.perimetry.screening import YOUNGEST_YEARS, as_complete_24_2, synthesised_answers
+from vfdesk.perimetry.screening import as_complete_24_2
 from vfdesk.perimetry.trends import fit_slopes
 from vfdesk.training.cohort import Cohort, Example, check_split
 
 MIN_LATER_TESTS = 3
-_OLDEST_YEARS = 110.0
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Answered:
-    seen: Flags
-    age_years: float
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class ScreeningExample(Example):
     """A measured field. `in_series` fills in what follows from it and from the eye's other fields."""
 
-    own: Answered  # synthesised from the field itself, so they share its noise
-    real: Answered | None = None
-    neighbour: Answered | None = None  # synthesised from the eye's nearest other field
+    own: ScreeningTest  # synthesised from the field itself, so they share its noise
+    real: ScreeningTest | None = None
+    neighbour: ScreeningTest | None = None  # synthesised from the eye's nearest other field
     neighbour_gap_years: float = np.nan
     targets: dict[str, float] = field(default_factory=dict)
     classes: Floats | None = None  # of the total and the pattern deviation map
 
     @property
-    def independent(self) -> Answered:
+    def independent(self) -> ScreeningTest:
         """Answers that share no noise with the field: all honest figures rest on these."""
         answers = self.real or self.neighbour
         assert answers is not None
@@ -67,24 +59,6 @@ class ScreeningExample(Example):
 
     def _values(self) -> str:
         return hashlib.sha256(np.nan_to_num(self.complete_field().db).astype("<f4").tobytes()).hexdigest()
-
-
-def screenable(measured: Field | None, age_years: float | None) -> tuple[Field, Answered]:
-    """The field's 24-2 points, and the answers that they imply."""
-    if (complete := as_complete_24_2(measured)) is None:
-        raise RefusalError(
-            "A screening test can be synthesised only from a complete Humphrey 24-2 or 30-2",
-            "Use such a field",
-        )
-    if age_years is None:
-        raise RefusalError("The stimuli depend on the age, which is missing", "Give it, or the date of birth")
-    if not YOUNGEST_YEARS <= age_years <= _OLDEST_YEARS:
-        raise RefusalError(
-            f"An age of {age_years:g} is outside the screening test's {YOUNGEST_YEARS:g} to "
-            f"{_OLDEST_YEARS:g} years",
-            "Check the age",
-        )
-    return complete, Answered(synthesised_answers(complete, age_years), age_years)
 
 
 def read_screening_cohort(path: Path, kind: Kind) -> Cohort:
@@ -106,7 +80,7 @@ def _example(row: Row) -> ScreeningExample:
         raise row.refusal("the patient or the eye is missing", "Fill in both")
     measured, age_years, real = read_field(row), read_age(row), read_answers(row, "s")
     try:
-        measured, own = screenable(measured, age_years)
+        own = synthesised_test(measured, age_years)
     except RefusalError as error:
         raise row.refusal(error.cause[0].lower() + error.cause[1:], error.remedy) from None
     return ScreeningExample(
@@ -115,11 +89,11 @@ def _example(row: Row) -> ScreeningExample:
         patient=patient.casefold(),
         eye=eye,
         history=History(age_years=age_years),
-        field=measured,
+        field=as_complete_24_2(measured),
         when=read_visit_time(row),
         fold=row.text("fold"),
         own=own,
-        real=None if real is None else Answered(real, own.age_years),
+        real=None if real is None else ScreeningTest(real, own.age_years),
     )
 
 

@@ -1,0 +1,64 @@
+"""Screening tests on their way into a chart: entered by hand, or synthesised from a field."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vfdesk.clinic.importing.review import check_visit
+from vfdesk.clinic.visits import known_history
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.screening import ScreeningTest, synthesised_test
+from vfdesk.formats.perimeters import MAX_AGE_YEARS
+from vfdesk.library.library import Library
+from vfdesk.library.patients import check_simulation
+from vfdesk.library.records import Chart, NewExamination, Source, StoredField
+
+_AGE_SLACK_YEARS = 1.5  # ages are typed in whole years
+
+
+def entered_test(answers: Sequence[bool | None], age_years: float | None) -> ScreeningTest:
+    if open_points := answers.count(None):
+        raise RefusalError(
+            f"Points without an answer: {open_points}", "Answer each, or mark the rest as seen"
+        )
+    if age_years is not None and not 0 <= age_years <= MAX_AGE_YEARS:
+        raise RefusalError(f"An age of {age_years:g} is not possible", "Give the age in years")
+    return ScreeningTest(np.array(answers), age_years)
+
+
+def add_entered(
+    library: Library, chart: Chart, eye: Eye, when: VisitTime | None, test: ScreeningTest
+) -> VisitTime:
+    """Gives the visit that it was filed under. The age may be left out where the chart tells it."""
+    if when is None:
+        raise RefusalError("The test needs its date", "Write it like 2024-03-18")
+    when = next((visit for visit in chart.visits(eye) if str(visit) == str(when)), when)
+    check_visit(chart.patient, chart.patient.identity, when)
+    check_simulation(chart.patient, is_simulated=False)
+    age_years, known_years = test.age_years, known_history(chart, eye, when).age_years
+    if age_years is None and known_years is None:
+        raise RefusalError("The estimates need the age at the test", "Type it, or give the date of birth")
+    if age_years is not None and known_years is not None and abs(age_years - known_years) > _AGE_SLACK_YEARS:
+        raise RefusalError(
+            f"By the chart the patient was {int(known_years)} then, not {age_years:g}",
+            "Check the date and the age",
+        )
+    return _add(library, chart, eye, when, test, "typed in")
+
+
+def add_synthesised(library: Library, chart: Chart, field: StoredField) -> VisitTime:
+    age_years = field.test.age_years or known_history(chart, field.eye, field.when).age_years
+    test = synthesised_test(field.test.field, age_years)
+    return _add(library, chart, field.eye, field.when, test, "synthesised from this visit's field")
+
+
+def _add(
+    library: Library, chart: Chart, eye: Eye, when: VisitTime, test: ScreeningTest, source: str
+) -> VisitTime:
+    new = NewExamination(chart.patient.key, eye, when, test, test.fingerprint, Source(source))
+    if not library.examinations.add([new])[0]:
+        raise RefusalError(
+            f"This visit already has a {test.label} with these answers", "Check the eye and the date"
+        )
+    return when

@@ -1,0 +1,78 @@
+"""Both screening models together: what a test says of the field and of its past, and why."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence
+from vfdesk.exams.screening import Archetype, Estimated, Screened, ScreeningExplanation, ScreeningTest
+from vfdesk.inference.bundle import find_bundle
+from vfdesk.inference.screening.atlas import archetype_name
+from vfdesk.inference.screening.model import ScreeningModel
+from vfdesk.networks.screening_outputs import OUTPUTS, network_inputs
+from vfdesk.perimetry.grids import Floats
+
+_SYNTHESISED = (
+    "These answers were SYNTHESISED from a measured field: the patient took no screening test, "
+    "and agreement with that field is flattered."
+)
+_DERIVED = "The estimates rest on answers synthesised from 24-2 fields, and do not replace a full field."
+
+
+class Screener:
+    def __init__(self, chosen: Sequence[str] = (), device: str = "auto") -> None:
+        """Each chosen model takes the place of the released one of its task."""
+        models = [ScreeningModel(find_bundle(name), device) for name in chosen]
+        by_kind: dict[str, ScreeningModel] = {model.bundle.card.architecture.kind: model for model in models}
+        self.present, self.past = (
+            by_kind.get(kind) or ScreeningModel(find_bundle(kind), device) for kind in OUTPUTS
+        )
+        evidence = {model.bundle.card.evidence for model in (self.present, self.past)}
+        if Evidence.SIMULATED in evidence:
+            raise RefusalError(
+                "A simulated model says nothing of real screening tests", "Choose another model"
+            )
+        self._notes = (_DERIVED,) if Evidence.DERIVED in evidence else ()
+
+    def check(self, test: ScreeningTest) -> None:
+        if refusal := self.present.age_refusal(test.age_years):
+            raise refusal
+
+    def screen(self, tests: Sequence[ScreeningTest]) -> list[Screened]:
+        """Of tests that `check` has passed."""
+        if not tests:
+            return []
+        refusals = [self.past.age_refusal(test.age_years) for test in tests]
+        past = iter(
+            self.past.estimate([t for t, refusal in zip(tests, refusals, strict=True) if not refusal])
+        )
+        shares = self.present.atlas.shares(np.array([test.seen for test in tests]))
+        results = []
+        for test, present, own, refusal in zip(
+            tests, self.present.estimate(tests), shares, refusals, strict=True
+        ):
+            notes = (_SYNTHESISED,) * test.synthesised + self._notes
+            if refusal:
+                notes += (f"{refusal.cause}, so nothing is said of the past.",)
+            results.append(Screened(test, present, None if refusal else next(past), own, notes))
+        return results
+
+    def explain(self, screened: Screened) -> ScreeningExplanation:
+        test, atlas = screened.test, self.present.atlas
+        importance = np.array(self.past.bundle.card.metrics["md_slope_importance"])
+        return ScreeningExplanation(
+            self.present.flip_changes(test) | (self.past.flip_changes(test) if screened.past else {}),
+            importance,
+            tuple(map(_archetype, atlas.archetypes, self.present.bundle.card.metrics["archetypes"])),
+            atlas.xy,
+            atlas.md_db,
+            atlas.place(network_inputs(test.seen[None], np.array([test.age_years]))),
+        )
+
+
+def _archetype(missed: Floats, decline: dict[str, Any]) -> Archetype:
+    interval = decline["difference_interval"]
+    difference = Estimated(decline["difference"], *interval) if interval else None
+    return Archetype(archetype_name(missed), missed, decline["slope_above"], difference)

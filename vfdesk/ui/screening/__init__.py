@@ -1,0 +1,1 @@
+"""The Screening tab, and entering a screening test."""
