@@ -150,10 +150,11 @@ def comparison_text(name: str, comparison: Metrics) -> str:
         verdict = "Neither is shown to be better."
     else:
         verdict = f"{name} is {'better' if interval[1] < 0 else 'worse'}."
+    unit = comparison.get("unit", "dB")
     text = (
         f"On the same {comparison['examples']} examples of {comparison['patients']} patients, "
-        f"{name} has an MAE of {comparison['mae']:.2f} dB and {other} of {comparison['other_mae']:.2f} dB: "
-        f"a paired difference of {figure(comparison, 'mae_difference', '+.2f')} dB. {verdict}"
+        f"{name} has an MAE of {comparison['mae']:.2f} {unit} and {other} of {comparison['other_mae']:.2f} {unit}: "
+        f"a paired difference of {figure(comparison, 'mae_difference', '+.2f')} {unit}. {verdict}"
     )
     if "instead_of" in comparison:
         text = f"{comparison['instead_of']} estimates another kind of field, so it cannot be scored. {text}"

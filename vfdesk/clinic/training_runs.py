@@ -48,6 +48,7 @@ class TrainingChoices:
     start_from: str | None
     backbone: str | None
     epochs: int
+    variant: str | None = None
 
 
 def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
@@ -66,6 +67,7 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
         "out": folder,
         "start-from": choices.start_from,
         "backbone": choices.backbone,
+        "variant": choices.variant,
         "epochs": choices.epochs,
     }
     arguments = [f"--{option}={value}" for option, value in options.items() if value is not None]

@@ -10,6 +10,7 @@ from vfdesk.clinic.estimating import default_model, set_default_model
 from vfdesk.clinic.forecast.charts import adopt_model, adopted_models
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress
+from vfdesk.clinic.screening.charts import adopt_screening_model, adopted_screening_models
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders, released_bundles
@@ -24,7 +25,7 @@ class Installed:
     bundles: list[Bundle]
     damaged: list[str]
     default: str | None
-    forecasts: list[str]  # those that the clinic has made its own
+    adopted: list[str]  # the forecast and screening models that the clinic has made its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,8 @@ def installed_models(library: Library) -> Installed:
         except RefusalError as refusal:
             damaged.append(str(refusal))
     bundles.sort(key=lambda b: (b.card.target is None, b.is_released, b.card.metrics.get("mae", 0)))
-    return Installed(bundles, damaged, default_model(library), list(adopted_models(library).values()))
+    adopted = [*adopted_models(library).values(), *adopted_screening_models(library).values()]
+    return Installed(bundles, damaged, default_model(library), adopted)
 
 
 def model_in_use(library: Library) -> Bundle:
@@ -59,6 +61,8 @@ def adopt(library: Library, bundle: Bundle) -> None:
     """A forecast model takes over its own kind of field, and leaves photographs to theirs."""
     if bundle.card.forecast_calibration:
         adopt_model(library, bundle)
+    elif bundle.card.screening:
+        adopt_screening_model(library, bundle)
     else:
         set_default_model(library, bundle.folder.name)
 
@@ -66,10 +70,13 @@ def adopt(library: Library, bundle: Bundle) -> None:
 def use_released(library: Library) -> None:
     set_default_model(library, None)
     adopt_model(library, None)
+    adopt_screening_model(library, None)
 
 
 def _rival(library: Library, bundle: Bundle) -> Bundle:
     """A forecast of a kind that no model serves yet has only itself to be compared with."""
+    if bundle.card.screening:
+        return find_bundle(adopted_screening_models(library).get(bundle.card.task, bundle.card.task))
     if (target := bundle.card.target) is None or bundle.card.forecast_calibration is None:
         return model_in_use(library)
     models = Forecaster(list(adopted_models(library).values())).models

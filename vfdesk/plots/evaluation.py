@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.screening_wording import CHANCES, QUANTITIES
+from vfdesk.networks.screening_outputs import OUTPUTS
 from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.plots.chart_axes import Axes, chart_area, round_ticks
 from vfdesk.plots.colour_scale import ColourScale
@@ -18,6 +21,7 @@ from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.text import draw_line, font, saved, signed
 from vfdesk.training.evaluation import Evaluation
+from vfdesk.training.screening.cohort import judged_rows, targets_of
 
 _ERROR = ColourScale(((0, "#ffffff"), (4, "#f5c98a"), (8, "#a84e00")), (0, 4, 8))
 Line = tuple[tuple[float, float], tuple[float, float], Qt.PenStyle]
@@ -84,6 +88,8 @@ def _framed(
 def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[str, Plot]:
     """None for a model that estimates no field."""
     target = evaluation.bundle.card.target
+    if evaluation.bundle.card.screening:
+        return _screening_plots(evaluation, metrics)
     if target is None:
         return {}
     measured_db, estimated_db = evaluation.pairs().measured_ms_db, evaluation.answers["db"].mean(axis=1)
@@ -95,6 +101,31 @@ def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[
         "bland-altman": _bland_altman(measured_db, estimated_db, top, metrics),
         "error-map": _error_map(target.grid, metrics["pointwise_mae"]),
     }
+
+
+def _screening_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[str, Plot]:
+    outputs, judged = OUTPUTS[evaluation.bundle.card.architecture.kind], judged_rows(evaluation.examples)
+    measured = targets_of(evaluation.examples, outputs.names)[judged]
+    plots: dict[str, Plot] = {}
+    for place, key in enumerate(outputs.names[:2]):
+        (name, _, unit), pair = (
+            QUANTITIES[key],
+            (measured[:, place], evaluation.answers["values"][judged, place]),
+        )
+        low, high = float(np.floor(np.min(pair))) - 1, float(np.ceil(np.max(pair))) + 1
+        panel = Panel(
+            f"{name}, {unit.strip()}", None, "Estimated (up) against measured", ("The line is equality",)
+        )
+        equality = ((low, low), (high, high), Qt.PenStyle.SolidLine)
+        plots[key] = Scatter(panel, *pair, (low, high, low, high), [equality])
+    bands, name = metrics[f"{outputs.chances[0]}_reliability"], CHANCES[outputs.chances[0]]
+    stated, happened = (np.array([100 * band[key] for band in bands]) for key in ("stated", "happened"))
+    panel = Panel("Calibration, %", None, "How often it was so (up), by stated chance", (name,))
+    lines: list[Line] = [((0, 0), (100, 100), Qt.PenStyle.DashLine)]
+    lines += [
+        (start, end, Qt.PenStyle.SolidLine) for start, end in pairwise(zip(stated, happened, strict=True))
+    ]
+    return plots | {"calibration": Scatter(panel, stated, happened, (0, 100, 0, 100), lines)}
 
 
 def _bland_altman(

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 from vfdesk.exams.forecast import LOSS_DB, Forecast, Outlook, years_text
 from vfdesk.exams.forecast_wording import Fan, forecast_facts
 from vfdesk.exams.identity import Eye
-from vfdesk.plots.chances import percent
+from vfdesk.exams.wording import percent
 from vfdesk.plots.chart_axes import Axes
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.facts import Facts

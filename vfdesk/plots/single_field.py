@@ -7,9 +7,9 @@ from vfdesk.exams import wording
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.wording import percent
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.sectors import usual_regions
-from vfdesk.plots.chances import percent
 from vfdesk.plots.deviation_maps import DeviationMaps
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, estimate_plot, field_plot, kind_label

@@ -8,6 +8,7 @@ from vfdesk.reports.analysis_pages import single_field_pages
 from vfdesk.reports.fields_page import fields_pages
 from vfdesk.reports.pages import Page, start_qt, write_pdf
 from vfdesk.reports.progression_pages import progression_pages
+from vfdesk.reports.screening_pages import screening_pages
 from vfdesk.reports.subject import Subject
 from vfdesk.reports.values_table import write_values
 
@@ -16,6 +17,7 @@ PAGE_MAKERS: tuple[Callable[[Subject], Iterable[Page]], ...] = (
     fields_pages,
     single_field_pages,
     progression_pages,
+    screening_pages,
 )
 
 

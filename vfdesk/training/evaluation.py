@@ -10,11 +10,13 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle
+from vfdesk.networks.screening_outputs import OUTPUTS
 from vfdesk.training.cohort import Example, patients_known
 from vfdesk.training.families import family_of
 from vfdesk.training.field_scores import BASELINE_NAME, Pairs, paired_difference
 from vfdesk.training.held_out import Answers, HeldOut, stacked
 from vfdesk.training.progress import Progress, Report, silently
+from vfdesk.training.screening.scores import paired_screening
 
 CROSS_VALIDATION = "cross-validation by patient"
 UNSEEN = "patients that the model never saw"
@@ -84,6 +86,11 @@ def compare(
 
     A model of another kind of field cannot be scored on them at all, so the trivial baseline stands in.
     """
+    kind = evaluation.bundle.card.architecture.kind
+    if evaluation.bundle.card.screening and other.card.architecture.kind == kind:
+        answers = _honest_answers(other, evaluation.examples, device, report)
+        difference = paired_screening(evaluation.examples, evaluation.answers, answers, OUTPUTS[kind])
+        return {"other": other.card.name, **difference}
     own, theirs = evaluation.bundle.card.target, other.card.target
     families = (family_of(bundle.card.architecture.kind) for bundle in (evaluation.bundle, other))
     if own is None or theirs is None or not isinstance(next(families), type(next(families))):
@@ -97,17 +104,25 @@ def compare(
             raise RefusalError(f"{other.card.name} estimates another kind of field", "Compare like with like")
         baseline = Pairs.of(pairs.examples, {"db": pairs.answers["baseline_db"]})
         return {"other": BASELINE_NAME, "instead_of": other.card.name, **paired_difference(pairs, baseline)}
-    seen, held_out = patients_known(pairs.examples, other.card.training_patients), HeldOut(other)
-    live, answers = _live_answers(other, device), {}
-    for done, example in enumerate(pairs.examples, start=1):
-        with suppress(RefusalError):
-            answers[example] = _answer(other, held_out.answer if example.patient in seen else live, example)
-        report(Progress(f"Evaluating {other.card.name}", done, len(pairs.examples)))
-    if not answers:
-        raise _nothing_to_score(other, [])
+    answers = _honest_answers(other, pairs.examples, device, report)
     pairs = pairs.where(np.array([example in answers for example in pairs.examples]))
     other_pairs = Pairs.of(pairs.examples, stacked(list(answers.values())))
     return {"other": other.card.name, **paired_difference(pairs, other_pairs)}
+
+
+def _honest_answers(
+    bundle: Bundle, examples: Sequence[Example], device: str, report: Report
+) -> dict[Example, Answers]:
+    """Held out for its training patients, and without the examples that it refuses."""
+    seen, held_out = patients_known(examples, bundle.card.training_patients), HeldOut(bundle)
+    live, answers = _live_answers(bundle, device), {}
+    for done, example in enumerate(examples, start=1):
+        with suppress(RefusalError):
+            answers[example] = _answer(bundle, held_out.answer if example.patient in seen else live, example)
+        report(Progress(f"Evaluating {bundle.card.name}", done, len(examples)))
+    if not answers:
+        raise _nothing_to_score(bundle, [])
+    return answers
 
 
 def _nothing_to_score(bundle: Bundle, rejected: list[Rejected]) -> RefusalError:

@@ -18,9 +18,9 @@ from vfdesk.plots.screening.points import MISSED_SHARE, values_plot
 from vfdesk.plots.text import saved
 
 ARCHETYPE_NOTE = (
-    "This eye as a mixture of seven archetypes; ▲ marks a share above 1/7. Under each: the later MD slope, in "
-    "dB a year, of the model's cohort's tests with such a share, and its difference from the other tests "
-    "(95% interval, not corrected for seven comparisons). These are averages of groups, not a forecast for this eye."
+    "This eye as a mixture of seven archetypes; ▲ marks a share above 1/7. Under each: how MD changed "
+    "afterwards, in dB a year, in the cohort's eyes with such a share, and the difference from the others "
+    "(95% interval, not corrected for seven comparisons). These are group averages, not this eye's forecast."
 )
 
 

@@ -1,6 +1,7 @@
 """The screening models' figures. Unless a key says `same_test`, answers share no noise with the target."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from vfdesk.networks.screening_outputs import MAP_LEVELS, Outputs
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.indices import PATTERN_DEVIATION_FLOOR_DB
 from vfdesk.training.bootstrap import PatientBootstrap
+from vfdesk.training.cohort import Example
 from vfdesk.training.held_out import Answers
 from vfdesk.training.screening.cohort import ScreeningExample, judged_rows, targets_of
 
@@ -28,6 +30,31 @@ def score_screening(examples: Sequence[ScreeningExample], answers: Answers, outp
     judged = judged_rows(examples)
     chosen = [example for example, is_judged in zip(examples, judged, strict=True) if is_judged]
     return _Scoring(chosen, {key: values[judged] for key, values in answers.items()}, outputs).figures()
+
+
+def paired_screening(
+    examples: Sequence[ScreeningExample],
+    answers: Answers,
+    others: Mapping[Example, Answers],
+    outputs: Outputs,
+) -> Figures:
+    """One model's errors in MD, or in its slope, less another's: below zero, the first is better."""
+    rows = [row for row, example in enumerate(examples) if example in others]
+    rows = list(compress(rows, judged_rows([examples[row] for row in rows])))
+    shared = [examples[row] for row in rows]
+    measured = targets_of(shared, outputs.names)[:, 0]
+    own = np.abs(answers["values"][rows, 0] - measured)
+    other = np.abs([others[example]["values"][0] for example in shared] - measured)
+    resampling = PatientBootstrap([example.patient for example in shared])
+    return {
+        "patients": resampling.patients,
+        "examples": len(shared),
+        "mae": round(float(own.mean()), 3),
+        "other_mae": round(float(other.mean()), 3),
+        **resampling.mean_entry("mae_difference", own - other),
+        "unit": "dB" if outputs.maps else "dB a year",
+        "severe_bias": None,
+    }
 
 
 class _Scoring:

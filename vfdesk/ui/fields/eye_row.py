@@ -12,9 +12,10 @@ from vfdesk.clinic.forecast.charts import VisitForecast
 from vfdesk.clinic.visits import EyeVisit, known_history
 from vfdesk.exams.forecast_wording import forecast_facts
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.wording import percent
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.records import Chart, StoredPhotograph
-from vfdesk.plots.chances import ChanceBars, percent
+from vfdesk.plots.chances import ChanceBars
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.forecast import forecast_plot, loss_map
 from vfdesk.plots.panel import Message, Panel

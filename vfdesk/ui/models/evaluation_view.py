@@ -49,7 +49,7 @@ class EvaluationView(QWidget):
         if self._bundle is None or bundle.folder != self._bundle.folder:
             self._session.tasks.cancel("evaluation")
             self._bundle = bundle
-            self.compare.setEnabled(bundle.card.target is not None)
+            self.compare.setEnabled(bool(bundle.card.target or bundle.card.screening))
             self._invite()
 
     def _invite(self) -> None:

@@ -8,7 +8,7 @@ from vfdesk.clinic.training_runs import TrainingChoices
 from vfdesk.inference.bundle import Bundle
 from vfdesk.networks.architecture import BACKBONES
 from vfdesk.perimetry.grids import GRIDS
-from vfdesk.training.recipe import IMAGENET, RANDOM, TASKS
+from vfdesk.training.recipe import IMAGENET, RANDOM, TASKS, VARIANTS, ScreeningRecipe
 from vfdesk.ui.models.cohort_picker import CohortPicker
 from vfdesk.ui.widgets import label
 
@@ -18,11 +18,14 @@ class TrainingForm(QWidget):
         super().__init__()
         self._bundles: Sequence[Bundle] = ()
         self.name = QLineEdit(placeholderText=self.tr("such as our-clinic-1"))
-        self.task, self.pattern, self.start_from, self.backbone = (QComboBox() for _ in range(4))
+        self.task, self.pattern, self.start_from, self.backbone, self.variant = (
+            QComboBox() for _ in range(5)
+        )
         self.cohort, self.epochs = CohortPicker(), QSpinBox(minimum=1, maximum=500)
         self.summary = label(role="muted", wrap=True)
         self.task.addItems(list(TASKS))
         self.backbone.addItems(list(BACKBONES))
+        self.variant.addItems(VARIANTS)
         self.pattern.addItem(self.tr("The commonest"))
         for name in GRIDS:
             self.pattern.addItem(name, name)
@@ -36,6 +39,7 @@ class TrainingForm(QWidget):
             (self.tr("Pattern"), self.pattern),
             (self.tr("Start from"), self.start_from),
             (self.tr("&Backbone"), self.backbone),
+            (self.tr("Screening answers"), self.variant),
             (self.tr("Epochs"), self.epochs),
         ):
             form.addRow(text, widget)
@@ -63,6 +67,7 @@ class TrainingForm(QWidget):
             start_from=start,
             backbone=(inherited or self.backbone.currentText()) if is_plain else None,
             epochs=self.epochs.value(),
+            variant=self.variant.currentText() if self.variant.isEnabled() else None,
         )
 
     def _offer_for_task(self) -> None:
@@ -81,4 +86,5 @@ class TrainingForm(QWidget):
     def _enable(self) -> None:
         is_plain = TASKS[self.task.currentText()].kind == "field"
         self.backbone.setEnabled(is_plain and self.start_from.currentData() in (IMAGENET, RANDOM))
-        self.pattern.setEnabled(self.cohort.table is None)
+        self.variant.setEnabled(isinstance(TASKS[self.task.currentText()].recipe, ScreeningRecipe))
+        self.pattern.setEnabled(self.cohort.table is None and not self.variant.isEnabled())

@@ -57,7 +57,7 @@ class ModelsWorkspace(Workspace):
         self.list.setCurrentRow(-1)
         self.list.clear()
         self.bundles, names = installed.bundles, [bundle.folder.name for bundle in installed.bundles]
-        defaults = list(filter(None, (installed.default, *installed.forecasts)))
+        defaults = list(filter(None, (installed.default, *installed.adopted)))
         for name, bundle in zip(names, self.bundles, strict=True):
             origin = self.tr("released") if bundle.is_released else self.tr("trained here")
             marks = [origin, bundle.card.evidence.value, *[self.tr("default")] * (name in defaults)]

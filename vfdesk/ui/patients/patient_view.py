@@ -14,6 +14,7 @@ from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.examinations_tab import ExaminationsTab
 from vfdesk.ui.patients.history_tab import HistoryTab
 from vfdesk.ui.patients.timeline import Timeline
+from vfdesk.ui.screening.screening_tab import ScreeningTab
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import Choice, column, holding, label, row, tooltip
 
@@ -22,6 +23,7 @@ TABS: tuple[Callable[[Session], PatientTab], ...] = (
     ExplainTab,
     AnalysisTab,
     ProgressionTab,
+    ScreeningTab,
     HistoryTab,
     ExaminationsTab,
 )

@@ -15,6 +15,7 @@ from vfdesk.ui.patients.exports import Exports
 from vfdesk.ui.patients.patient_dialog import PatientDialog
 from vfdesk.ui.patients.patient_list import PatientList
 from vfdesk.ui.patients.patient_view import PatientView
+from vfdesk.ui.screening.entry_dialog import EntryDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import EmptyView, action, button, open_dialog, row
 from vfdesk.ui.workspace import Workspace
@@ -66,6 +67,7 @@ class PatientsWorkspace(Workspace):
             self.tr("Drop this patient's photographs or visual fields on the window."),
             button(self.tr("Import files…"), self._choose_files, primary=True),
             button(self.tr("Type a field…"), self._type_field),
+            button(self.tr("Enter a screening test…"), self._enter_screening),
         )
 
     def _build_menus(self) -> None:
@@ -73,8 +75,9 @@ class PatientsWorkspace(Workspace):
         import_files = action(self, self.tr("&Import files…"), self._choose_files, "Ctrl+O")
         import_folder = action(self, self.tr("Import a &folder…"), self._choose_folder, "Ctrl+Shift+O")
         type_field = action(self, self.tr("&Type a field…"), self._type_field, "Ctrl+T")
+        screening = action(self, self.tr("Enter a scree&ning test…"), self._enter_screening, "Ctrl+Shift+T")
         file_menu = QMenu(self.tr("&File"), self)
-        file_menu.addActions([import_files, import_folder, type_field])
+        file_menu.addActions([import_files, import_folder, type_field, screening])
         file_menu.addSeparator()
         file_menu.addActions(self.exports.actions)
 
@@ -99,7 +102,7 @@ class PatientsWorkspace(Workspace):
             patient_menu.addActions(group)
             patient_menu.addSeparator()
         self._need_patient = [remove, *moves, *tabs]
-        self._need_real_patient = [type_field, edit]
+        self._need_real_patient = [type_field, screening, edit]
         self.menus = [file_menu, patient_menu]
         self.tools = [import_files, type_field, self.exports.pdf_action]
 
@@ -127,6 +130,10 @@ class PatientsWorkspace(Workspace):
     def _type_field(self) -> None:
         if self.session.chart:
             open_dialog(TypingDialog(self.session, self.session.chart, self))
+
+    def _enter_screening(self) -> None:
+        if self.session.chart:
+            open_dialog(EntryDialog(self.session, self.session.chart, self))
 
     def _demonstrate(self) -> None:
         work = partial(add_demonstration, self.session.library)

@@ -17,7 +17,7 @@ _TYPED = {"1": True, "0": False}
 
 
 class AnswerGrid(QWidget):
-    """Drawn as the patient sees it, and kept in right-eye form. A point has no answer until it is given one."""
+    """Drawn as the patient sees it, and kept in right-eye form. No answer is filled in unasked."""
 
     edited = Signal()
 
