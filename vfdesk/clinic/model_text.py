@@ -153,7 +153,8 @@ def comparison_text(name: str, comparison: Metrics) -> str:
     unit = comparison.get("unit", "dB")
     text = (
         f"On the same {comparison['examples']} examples of {comparison['patients']} patients, "
-        f"{name} has an MAE of {comparison['mae']:.2f} {unit} and {other} of {comparison['other_mae']:.2f} {unit}: "
+        f"{name} has an MAE of {comparison['mae']:.2f} {unit} "
+        f"and {other} of {comparison['other_mae']:.2f} {unit}: "
         f"a paired difference of {figure(comparison, 'mae_difference', '+.2f')} {unit}. {verdict}"
     )
     if "instead_of" in comparison:
