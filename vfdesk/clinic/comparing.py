@@ -37,13 +37,15 @@ def compare(measured: Field, estimate: FieldEstimate) -> Difference | SectorComp
     return Difference(difference_db, int(compared.sum()), int(inside.sum()))
 
 
-def gap_text(photographed: VisitTime, tested: VisitTime, years_ahead: float = 0.0) -> str:
+def gap_text(
+    photographed: VisitTime, tested: VisitTime, years_ahead: float = 0.0, source: str = "photo"
+) -> str:
     """How far the test is from the moment that the estimate stands for."""
     gap_years = years_between(photographed, tested)
     if gap_years is None:
-        return "Time between test and photo unknown"
+        return f"Time between test and {source} unknown"
     gap_years -= years_ahead
     if abs(gap_years) * DAYS_PER_YEAR < 0.5:
-        return "Tested at the time estimated" if years_ahead else "Test and photo of the same day"
+        return "Tested at the time estimated" if years_ahead else f"Test and {source} of the same day"
     side = "after" if gap_years > 0 else "before"
-    return f"Tested {span_text(gap_years)} {side} the {'time estimated' if years_ahead else 'photo'}"
+    return f"Tested {span_text(gap_years)} {side} the {'time estimated' if years_ahead else source}"

@@ -13,15 +13,20 @@ from vfdesk.library.records import NewExamination, Patient, PhotoFacts, Source
 _IDENTITY = Identity("DEMONSTRATION", "Demonstration")
 
 
-def add_demonstration(library: Library) -> Patient:
+def demonstration_patient(library: Library, identity: Identity, simulated: bool = False) -> Patient:
     """Brings back the earlier one, if there was one."""
-    patient = library.patients.with_ids([_IDENTITY.patient_id]).get(_IDENTITY.patient_id)
+    patient = library.patients.with_ids([identity.patient_id]).get(identity.patient_id)
     if patient is None:
-        patient = library.patients.add(_IDENTITY, demonstration=True)
-    elif not patient.demonstration:
-        raise RefusalError(f"A real patient has the ID {_IDENTITY.patient_id}", "Give them another ID first")
-    elif patient.removed:
+        return library.patients.add(identity, demonstration=True, simulated=simulated)
+    if not patient.demonstration:
+        raise RefusalError(f"Another patient has the ID {identity.patient_id}", "Give them another ID first")
+    if patient.removed:
         library.patients.restore(patient.key)
+    return patient
+
+
+def add_demonstration(library: Library) -> Patient:
+    patient = demonstration_patient(library, _IDENTITY)
     if not library.examinations.filings(patient.key):
         # Mikael Häggström's photograph of a healthy left eye (CC0), which scikit-image's wheel carries.
         path = Path(str(files("skimage") / "data" / "retina.jpg"))

@@ -8,18 +8,20 @@ from typing import TYPE_CHECKING
 from vfdesk.clinic.analysis import analyse_estimate
 from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.policy.pairing import dated, rnfl_by
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.fusion import Fusion
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.photograph import Photograph
 from vfdesk.formats.photo import read_photograph
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.outlines import Outlines
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredPhotograph
+from vfdesk.library.records import Chart, StoredPhotograph, StoredRnfl
 
 if TYPE_CHECKING:
     from vfdesk.inference.estimator import Estimator, Examined
@@ -46,6 +48,12 @@ class PhotoEstimate:
     history: History  # all that the model was offered
     horizon_years: float
     analysed: AnalysedEstimate
+    rnfl: StoredRnfl | None = None  # with `fusion`, where a policy joined them to the photograph
+    fusion: Fusion | None = None
+
+    @property
+    def when(self) -> VisitTime:
+        return self.photograph.when
 
     @property
     def estimate(self) -> FieldEstimate:
@@ -56,14 +64,14 @@ class Estimating:
     """Any thread may call, and none should be the GUI's. Models load on first use."""
 
     def __init__(self, library: Library, model: str | None = None, device: str = "auto") -> None:
-        self._library, self._model, self._device = library, model, device
+        self.library, self._model, self.device = library, model, device
         self._lock = threading.RLock()  # one encoder pass at a time: each uses every core
         self._load = lru_cache(maxsize=1)(self._new_estimator)
         self._examined: dict[tuple[object, ...], Examined] = {}
         self._read = lru_cache(maxsize=4)(self._read_original)
 
     def estimator(self) -> "Estimator":
-        model = self._model or default_model(self._library)
+        model = self._model or default_model(self.library)
         with self._lock:
             return self._load(model)
 
@@ -89,33 +97,45 @@ class Estimating:
                 photo, checksum = self._read(original, PHOTO_SIDE_PX), str(original).partition(".")[0]
                 examined = estimator.examine(photo, photograph.eye, box, outlines, checksum)
                 if box is None and photograph.found_box is None:
-                    self._library.examinations.set_found_box(photograph.key, examined.box)
+                    self.library.examinations.set_found_box(photograph.key, examined.box)
             self._examined = dict([*self._examined.items(), (key, examined)][-_REMEMBERED_PHOTOGRAPHS:])
         return examined
 
     def estimate(self, chart: Chart, photograph: StoredPhotograph, years_ahead: float = 0.0) -> PhotoEstimate:
         """The present field's estimate is kept. One that looks ahead follows a slider, and is not."""
         examined = self.examine(photograph)
-        history = known_history(chart, photograph.eye, photograph.when)
+        eye, when = photograph.eye, photograph.when
+        history, stored = known_history(chart, eye, when), rnfl_by(chart, eye, when)
+        rnfl = stored and dated(stored, when)
         with self._lock:
-            estimate = examined.estimate(history, years_ahead)
+            estimate = examined.estimate(history, years_ahead, rnfl)
+            fusion = examined.fuse(rnfl, history) if rnfl and estimate.choice is not None else None
+        used = stored if fusion else None
         if not years_ahead:
-            self._library.estimates.keep(photograph.key, estimate, examined.box, history, photograph.outlines)
-        same_eye = [(field.when, field.test) for field in chart.fields if field.eye is photograph.eye]
-        analysed = analyse_estimate(
-            estimate,
-            None if history.age_years is None else history.age_years + years_ahead,
-            clinic_norms(self._library),
-            lent_normals(estimate.field, photograph.when, same_eye, years_ahead),
+            inputs = (examined.box, history, photograph.outlines, used and used.rnfl)
+            self.library.estimates.keep(photograph.key, estimate, *inputs)
+        analysed = self.analysed(chart, eye, when, estimate, history)
+        return PhotoEstimate(
+            photograph, examined.box, history, examined.horizon_years, analysed, used, fusion
         )
-        return PhotoEstimate(photograph, examined.box, history, examined.horizon_years, analysed)
+
+    def analysed(
+        self, chart: Chart, eye: Eye, when: VisitTime, estimate: FieldEstimate, history: History
+    ) -> AnalysedEstimate:
+        same_eye = [(field.when, field.test) for field in chart.fields if field.eye is eye]
+        return analyse_estimate(
+            estimate,
+            None if history.age_years is None else history.age_years + estimate.years_ahead,
+            clinic_norms(self.library),
+            lent_normals(estimate.field, when, same_eye, estimate.years_ahead),
+        )
 
     def _new_estimator(self, model: str | None) -> "Estimator":
         from vfdesk.inference.estimator import Estimator
 
-        return Estimator(model, self._device)
+        return Estimator(model, self.device)
 
     def _read_original(self, original: str | None, min_side_px: int) -> Photograph:
         if original is None:
             raise RefusalError("The library holds no file for this photograph", "Import it again")
-        return read_photograph(self._library.originals.path(original), min_side_px=min_side_px).content
+        return read_photograph(self.library.originals.path(original), min_side_px=min_side_px).content

@@ -1,11 +1,12 @@
 """The library's own photographs and fields as a cohort."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
 from vfdesk.clinic.visits import known_history, years_between
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading
 from vfdesk.inference.bundle import file_checksum
 from vfdesk.library.library import Library
@@ -14,21 +15,31 @@ from vfdesk.training.cohort import Cohort
 from vfdesk.training.photo_cohort import PhotoExample
 
 
-def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
-    """Without the demonstration patient, and without whatever a clinician has left out."""
-    charts = [
-        library.chart(patient.key) for patient in library.patients.search() if not patient.demonstration
-    ]
-    charts = [chart for chart in charts if chart.photographs]
+def real_charts(library: Library) -> list[Chart]:
+    """Without demonstration and simulated patients."""
+    return [library.chart(patient.key) for patient in library.patients.search() if not patient.notice]
+
+
+def fields_of_one_kind(charts: Sequence[Chart], pairing: Pairing) -> dict[Chart, list[StoredField]]:
+    """Of the commonest kind that suits, without whatever a clinician has left out."""
     usable = {chart: [field for field in chart.fields if _suits(field, pairing)] for chart in charts}
     kinds = Counter((field.test.grid, field.test.scale) for fields in usable.values() for field in fields)
-    examples: list[PhotoExample] = []
-    tests = []
-    for chart, fields in usable.items():
-        fields = [
+    return {
+        chart: [
             field for field in fields if (field.test.grid, field.test.scale) == kinds.most_common(1)[0][0]
         ]
-        tests += [Reading(field.test, chart.patient.identity, field.eye, field.when) for field in fields]
+        for chart, fields in usable.items()
+    }
+
+
+def measured_tests(usable: dict[Chart, list[StoredField]]) -> list[Reading[FieldTest]]:
+    return [Reading(f.test, chart.patient.identity, f.eye, f.when) for chart in usable for f in usable[chart]]
+
+
+def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
+    usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.photographs], pairing)
+    examples: list[PhotoExample] = []
+    for chart, fields in usable.items():
         for photograph in chart.photographs:
             if not photograph.left_out:
                 examples += _examples(library, chart, photograph, fields, pairing)
@@ -38,7 +49,7 @@ def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
             f"No photograph in the library has a {pairing.pattern or 'measured'} field of its eye {when}",
             "Import both, or choose a cohort table",
         )
-    return Cohort(examples, (), tests)
+    return Cohort(examples, (), measured_tests(usable))
 
 
 def _suits(field: StoredField, pairing: Pairing) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vfdesk.clinic.screening.figures import CHANCE_NAMES, SCREENING_FIGURES
-from vfdesk.exams.estimate import Evidence
+from vfdesk.exams.estimate import INPUT_LABELS, Evidence
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
 from vfdesk.inference.card import Card
 
@@ -45,6 +45,7 @@ _FIGURES = {
     "loss_auc": ("… AUC", ".2f"),
     "loss_calibration_error": ("… gap between stated and observed", ".1%"),
     **SCREENING_FIGURES,
+    "peak_from_bundle_deg": ("Occlusion peak from the average bundle, median °", ".0f"),
     "found_share": ("Centre within a quarter of the box", ".1%"),
     "miss_boxes": ("Distance from the centre, boxes", ".3f"),
     "side_error_share": ("Error in the box's side", ".1%"),
@@ -102,6 +103,31 @@ def figures_table(metrics: Metrics) -> TextTable:
     return TextTable(("Figure", "Model", "Baseline"), rows)
 
 
+def _trials_table(metrics: Metrics) -> TextTable:
+    """A policy's MAE beside its sources', as given and with one of them spoilt."""
+    rows: list[tuple[str, ...]] = [
+        (
+            f"{name[0].upper()}{name[1:]}",
+            *(figure(trial, f"{key}_mae", ".2f", False) for key in ("image", "oct", "soft", "hard")),
+            figure(trial, "choice", ".0%", False),
+            figure(trial, "soft_rise", "+.0%", False),
+            figure(trial, "soft_less_good_source", "+.2f"),
+        )
+        for name, trial in metrics.get("trials", {}).items()
+    ]
+    headings = (
+        "Trial; MAE, dB",
+        "Image",
+        "OCT",
+        "Soft",
+        "Hard",
+        "OCT's weight",
+        "Rise",
+        "Soft − good source",
+    )
+    return TextTable(headings, rows)
+
+
 def groups_table(metrics: Metrics) -> TextTable:
     rows: list[tuple[str, ...]] = [
         (
@@ -140,7 +166,7 @@ def _archetypes_table(metrics: Metrics) -> TextTable:
 
 
 def all_tables(metrics: Metrics) -> list[TextTable]:
-    makers = (figures_table, groups_table, _reliability_table, _archetypes_table)
+    makers = (figures_table, _trials_table, groups_table, _reliability_table, _archetypes_table)
     return [table for make in makers if (table := make(metrics)).rows]
 
 
@@ -196,9 +222,9 @@ def card_facts(card: Card) -> list[tuple[str, str]]:
 
 
 def _input_text(card: Card, name: str) -> str:
-    label = ITEM_LABELS.get(name, name)
+    label = (ITEM_LABELS | INPUT_LABELS).get(name, name)
     if name in card.input_ranges:
         lowest, highest = card.input_ranges[name]
-        unit = f" {MEASUREMENTS[name].unit}" if name in MEASUREMENTS else ""
+        unit = f" {MEASUREMENTS[name].unit}" if name in MEASUREMENTS else " µm" * name.startswith("rnfl_")
         return f"{label} ({lowest:g} to {highest:g}{unit})"
     return f"{label} ({'/'.join(card.input_categories[name])})" if name in card.input_categories else label

@@ -1,5 +1,6 @@
 """From a photograph, and any RNFL values, to an estimate, with the best model that the inputs allow."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -105,6 +106,12 @@ class Examined:
     @property
     def horizon_years(self) -> float:
         return self._best["future"].card.horizon_years if "future" in self._best else 0.0
+
+    def seen_by(self, model: FieldModel) -> "Examined":
+        """The same photograph, for explaining another model of it."""
+        other = copy(self)
+        other.image_model = model
+        return other
 
     def encoded(self, model: FieldModel) -> list[EncodedView]:
         keys = [(view, model.bundle.part_checksum(f"encoder-{view.name}")) for view in model.views]

@@ -28,12 +28,16 @@ def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda 
         progress(start, len(masks))
         changes_db.append(masked_changes_db(examined, masks[start : start + _BATCH]))
     covers = np.array([_cover(mask, canvas, CANVAS_PX) for mask in masks])
-    # Each pixel takes the mean of the masks over it, with the masks' edges softened.
-    covers = blurred(covers, masks[0].side / canvas.side * CANVAS_PX / 6).reshape(len(masks), -1)
-    maps_db = np.concatenate(changes_db).T @ covers / np.maximum(covers.sum(axis=0), 1)
-    maps_db = np.nan_to_num(model.on_grid(maps_db.reshape(-1, CANVAS_PX, CANVAS_PX).astype(np.float32)))
+    maps_db = mean_maps_db(np.concatenate(changes_db), covers, masks[0].side / canvas.side * CANVAS_PX)
+    maps_db = np.nan_to_num(model.on_grid(maps_db.astype(np.float32)))
     stamp = model.bundle.stamp
     return Explanation(Method.OCCLUSION, maps_db, canvas, model.target.grid, examined.eye, fundus.box, stamp)
+
+
+def mean_maps_db(changes_db: Floats, covers: Planes, mask_px: float) -> Floats:
+    """points × rows × columns. Each pixel takes the mean of the masks over it, with their edges softened."""
+    weights = blurred(covers, mask_px / 6).reshape(len(covers), -1)
+    return (changes_db.T @ weights / np.maximum(weights.sum(axis=0), 1)).reshape(-1, *covers.shape[1:])
 
 
 def masked_changes_db(examined: Examined, masks: Sequence[Cutout]) -> Floats:

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from vfdesk.exams.estimate import Evidence, FieldEstimate, ModelStamp
 from vfdesk.exams.history import History
+from vfdesk.exams.scan import Rnfl
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import stored_form
 from vfdesk.library.database import Database, local_time, utc_now
@@ -18,30 +19,33 @@ class Estimates:
 
     def keep(
         self,
-        photograph_key: int,
+        examination_key: int,
         estimate: FieldEstimate,
-        box: DiscBox,
+        box: DiscBox | None,
         history: History,
         outlines: Json | None = None,
+        rnfl: Rnfl | None = None,
     ) -> None:
         """Does nothing if this model's estimate from these inputs is already kept."""
         model = estimate.model
-        inputs = {
-            "disc": stored_form.box_json(box),
+        inputs: Json = {
+            "disc": box and stored_form.box_json(box),
             "outlines": outlines,
             "history": {
                 key: value for key, value in history.known_items().items() if key in estimate.inputs_used
             },
             "years_ahead": estimate.years_ahead,
         }
+        if rnfl:
+            inputs["rnfl"] = stored_form.rnfl_json(rnfl)
         earlier = sa.select(estimates.c.inputs).where(
-            estimates.c.examination == photograph_key, estimates.c.model_checksum == model.checksum
+            estimates.c.examination == examination_key, estimates.c.model_checksum == model.checksum
         )
         with self._database.writing() as connection:
             if inputs in connection.scalars(earlier).all():
                 return
             row = {
-                "examination": photograph_key,
+                "examination": examination_key,
                 "made_at": utc_now(),
                 "model_name": model.name,
                 "model_version": model.version,
@@ -51,17 +55,17 @@ class Estimates:
                 "content": stored_form.estimate_json(estimate),
             }
             connection.execute(estimates.insert(), row)
-            record_on(connection, photograph_key, "estimated field", f"by {model.name} {model.version}")
+            record_on(connection, examination_key, "estimated field", f"by {model.name} {model.version}")
 
-    def of(self, photograph_key: int) -> list[StoredEstimate]:
+    def of(self, examination_key: int) -> list[StoredEstimate]:
         """Newest first."""
-        query = estimates.select().where(estimates.c.examination == photograph_key)
+        query = estimates.select().where(estimates.c.examination == examination_key)
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(estimates.c.id.desc())).all()
         return [
             StoredEstimate(
                 local_time(row.made_at),
-                stored_form.box_from(row.inputs["disc"]),
+                row.inputs["disc"] and stored_form.box_from(row.inputs["disc"]),
                 stored_form.history_from(row.inputs["history"]),
                 stored_form.estimate_from(
                     row.content,
@@ -69,6 +73,7 @@ class Estimates:
                         row.model_name, row.model_version, Evidence(row.model_evidence), row.model_checksum
                     ),
                 ),
+                stored_form.rnfl_from(row.inputs["rnfl"]) if "rnfl" in row.inputs else None,
             )
             for row in rows
         ]

@@ -194,9 +194,10 @@ Examination = StoredPhotograph | StoredField | StoredScan | StoredRnfl | StoredS
 @dataclass(frozen=True, slots=True)
 class StoredEstimate:
     made_at: dt.datetime
-    box: DiscBox
+    box: DiscBox | None  # None for an estimate from OCT alone
     history: History  # the items that the model used
     estimate: FieldEstimate
+    rnfl: Rnfl | None  # the values that joined the photograph
 
 
 @dataclass(frozen=True, slots=True)

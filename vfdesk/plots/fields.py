@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.estimate import Evidence, FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid
@@ -42,6 +42,8 @@ def estimate_plot(estimate: FieldEstimate, eye: Eye, style: FieldStyle) -> GridP
     """Makes its own panel, so that no caller can draw an estimate without its frame, interval and model."""
     field, (low_db, high_db) = estimate.field, estimate.ms_interval_db
     ahead = f"{estimate.years_ahead:.1f} years ahead" if estimate.years_ahead else "not a measurement"
+    if estimate.model.evidence is Evidence.SIMULATED:
+        ahead = "SIMULATED"
     captions = (
         f"MS {field.mean_sensitivity_db:.1f} dB (90%: {low_db:.1f} to {high_db:.1f})",
         f"Model “{estimate.model.name}”, version {estimate.model.version}",

@@ -1,5 +1,6 @@
 """An explanation's map over the photograph, which turns grey so that its own red cannot mislead."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,9 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QImage, QPainter
 
 from vfdesk.exams.explanation import Explanation, Maps, Method
+from vfdesk.exams.identity import Eye
 from vfdesk.imaging.cutout import Cutout, Pixels
-from vfdesk.perimetry.grids import Indices
+from vfdesk.perimetry.grids import Grid, Indices
 from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.plots.colour_scale import LEGEND_HEIGHT, ColourScale
 from vfdesk.plots.grid_layout import GridLayout
@@ -31,6 +33,26 @@ _MEANINGS = {
     ),
 }
 _TITLES = {Method.HEATMAP: "Heatmap", Method.OCCLUSION: "Occlusion"}
+
+
+def diverging_scale(top_db: float) -> ColourScale:
+    colours = ("#7fd4ff", "#1f6fe0", "#808080", "#e8820c", "#fff04d")
+    stops = tuple(zip(np.linspace(-top_db, top_db, 5).tolist(), colours, strict=True))
+    return ColourScale(stops, (-top_db, 0, top_db))
+
+
+def tinted(pixels: Pixels, values_db: Maps, top_db: float, opacity: float) -> QImage:
+    """With one value for each pixel."""
+    # A table of 255 levels is far quicker than working out each pixel's colour.
+    levels = np.linspace(-1, 1, 255)
+    level = np.clip(values_db / top_db * 127 + 127.5, 0, 254).astype(np.uint8)
+    cover = (opacity * np.minimum(1, 2.2 * np.abs(levels)))[:, None]
+    tint = np.column_stack([diverging_scale(top_db).rgb(levels * top_db), 255 * cover]).astype(np.uint8)
+    picture = Image.fromarray(pixels)
+    picture = Image.blend(picture, picture.convert("L").convert("RGB"), min(1.0, 2 * opacity))
+    overlay = Image.fromarray(tint[level])
+    picture.paste(overlay, mask=overlay)
+    return to_image(np.asarray(picture))
 
 
 def clusters_of(explanation: Explanation) -> dict[str, Indices]:
@@ -57,11 +79,7 @@ class Overlays:
         box, region, top = explanation.box, explanation.canvas, explanation.top_db
         if disc_only and DISC_SPAN_BOXES * box.side < region.side:
             region = Cutout(box.centre_x, box.centre_y, DISC_SPAN_BOXES * box.side)
-        colours = ("#7fd4ff", "#1f6fe0", "#808080", "#e8820c", "#fff04d")
-        scale = ColourScale(
-            tuple(zip(np.linspace(-top, top, 5).tolist(), colours, strict=True)), (-top, 0, top)
-        )
-        return cls(explanation, region, region.cut(photograph, side_px), scale)
+        return cls(explanation, region, region.cut(photograph, side_px), diverging_scale(top))
 
     def image(self, map_db: Maps, opacity: float) -> QImage:
         corners = self.explanation.canvas.from_photo(self.region.to_photo(np.array([(0.0, 0.0), (1.0, 1.0)])))
@@ -69,18 +87,7 @@ class Overlays:
         source = Image.fromarray(np.ascontiguousarray(map_db))
         size = self.pixels.shape[:2]
         values = np.asarray(source.transform(size, Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC))
-        # A table of 255 levels is far quicker than working out each pixel's colour.
-        levels = np.linspace(-1, 1, 255)
-        level = np.clip(values / self.explanation.top_db * 127 + 127.5, 0, 254).astype(np.uint8)
-        cover = (opacity * np.minimum(1, 2.2 * np.abs(levels)))[:, None]
-        tint = np.column_stack([self.scale.rgb(levels * self.explanation.top_db), 255 * cover]).astype(
-            np.uint8
-        )
-        picture = Image.fromarray(self.pixels)
-        picture = Image.blend(picture, picture.convert("L").convert("RGB"), min(1.0, 2 * opacity))
-        overlay = Image.fromarray(tint[level])
-        picture.paste(overlay, mask=overlay)
-        return to_image(np.asarray(picture))
+        return tinted(self.pixels, values, self.explanation.top_db, opacity)
 
     def plot(self, points: Indices, subject: str, opacity: float) -> "OverlayPlot":
         explanation = self.explanation
@@ -128,14 +135,27 @@ class Mosaic:
         )
         panel = Panel(title, explanation.eye, subtitle, _MEANINGS[explanation.method], estimated=True)
         panel.paint(painter, rect, palette)
-        room = panel.interior(rect)
-        layout = GridLayout(explanation.grid, explanation.eye, room.adjusted(0, 0, 0, -LEGEND_HEIGHT))
-        centres = np.array([centre.toTuple() for centre in layout.positions()])
-        side = 0.96 * np.sort(np.abs(centres[:, None] - centres).max(axis=2))[:, 1].min()
-        with saved(painter):
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            for index in np.flatnonzero(~explanation.grid.blind_spot):
-                place = QRectF(QPointF(*(centres[index] - side / 2)), QSizeF(side, side))
-                painter.drawImage(place, self.overlays.image(explanation.maps_db[index], self.opacity))
-            legend = QRectF(room.center().x() - 120, room.bottom() - LEGEND_HEIGHT, 240, LEGEND_HEIGHT)
-            self.overlays.scale.paint_legend(painter, legend, palette)
+        overlays, grid = self.overlays, explanation.grid
+        seen = np.flatnonzero(~grid.blind_spot)
+        images = {int(i): overlays.image(explanation.maps_db[i], self.opacity) for i in seen}
+        paint_mosaic(painter, panel.interior(rect), palette, grid, explanation.eye, images, overlays.scale)
+
+
+def paint_mosaic(
+    painter: QPainter,
+    room: QRectF,
+    palette: Palette,
+    grid: Grid,
+    eye: Eye,
+    images: Mapping[int, QImage],
+    scale: ColourScale,
+) -> None:
+    layout = GridLayout(grid, eye, room.adjusted(0, 0, 0, -LEGEND_HEIGHT))
+    centres = np.array([centre.toTuple() for centre in layout.positions()])
+    side = 0.96 * np.sort(np.abs(centres[:, None] - centres).max(axis=2))[:, 1].min()
+    with saved(painter):
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for index, image in images.items():
+            painter.drawImage(QRectF(QPointF(*(centres[index] - side / 2)), QSizeF(side, side)), image)
+        legend = QRectF(room.center().x() - 120, room.bottom() - LEGEND_HEIGHT, 240, LEGEND_HEIGHT)
+        scale.paint_legend(painter, legend, palette)

@@ -54,7 +54,8 @@ def estimated_page(
 ) -> SingleField:
     estimate, analysis = analysed.estimate, analysed.analysis
     low_db, high_db = estimate.ms_interval_db
-    about = [("Not a test", f"estimated from the photograph of {photographed}")]
+    source = "photograph" if "image" in estimate.inputs_used else "OCT"
+    about = [("Not a test", f"estimated from the {source} of {photographed}")]
     about += [(name, text) for name, text in made_from.items() if name not in ("Norms", "Notes")]
     indices = [*wording.index_facts(analysis)]
     indices.insert(1, ("90% interval", f"{low_db:.1f} to {high_db:.1f} dB"))

@@ -22,7 +22,7 @@ def single_field_pages(subject: Subject) -> Iterator[Page]:
             page = measured_page(analysed, eye, field.when, field.left_out)
             yield Page(f"{eye.label}: single field analysis, {field.when}", _body(page))
         if result and result.analysed.analysis.has_deviations:
-            page = estimated_page(result.analysed, eye, result.photograph.when, estimate_facts(result))
+            page = estimated_page(result.analysed, eye, result.when, estimate_facts(result))
             yield Page(f"{eye.label}: analysis of an ESTIMATE, not of a test", _body(page))
 
 

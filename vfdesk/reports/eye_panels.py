@@ -2,13 +2,14 @@
 
 from vfdesk.clinic.analysis import flags_of
 from vfdesk.clinic.comparing import Difference, compare, gap_text
-from vfdesk.clinic.estimating import PhotoEstimate
+from vfdesk.clinic.policy.visit_estimates import VisitEstimate
 from vfdesk.clinic.visits import EyeVisit
+from vfdesk.exams.estimate import INPUT_LABELS, FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.forecast import years_text
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS, History
 from vfdesk.exams.identity import Eye
-from vfdesk.library.records import StoredField, StoredPhotograph
+from vfdesk.library.records import StoredField, StoredPhotograph, StoredRnfl
 from vfdesk.plots.chances import ChanceBars
 from vfdesk.plots.fields import FieldStyle, difference_plot, estimate_plot, field_plot
 from vfdesk.plots.panel import Message, Panel, Plot
@@ -41,18 +42,21 @@ def measured_plot(visit: EyeVisit, style: FieldStyle) -> Plot:
     return field_plot(test.field, visit.eye, style, panel)
 
 
-def estimated_plot(eye: Eye, result: PhotoEstimate | str, style: FieldStyle) -> Plot:
+def estimated_plot(eye: Eye, result: VisitEstimate | str, style: FieldStyle) -> Plot:
     """Text in place of an estimate is the reason that there is none."""
     if isinstance(result, str):
         return Message(Panel("No estimate", eye), result, warning=True)
     return estimate_plot(result.estimate, eye, style)
 
 
-def comparison_plot(visit: EyeVisit, result: PhotoEstimate | None, style: FieldStyle) -> Plot:
+def comparison_plot(
+    visit: EyeVisit, result: VisitEstimate | None, style: FieldStyle, instead: FieldEstimate | None = None
+) -> Plot:
     if result is None or visit.field is None or visit.field.test.field is None:
         return Message(Panel("Difference", visit.eye), "A comparison needs a measured field and an estimate.")
-    measured, estimate = visit.field.test.field, result.estimate
-    gap = gap_text(result.photograph.when, visit.field.when, estimate.years_ahead)
+    measured, estimate = visit.field.test.field, instead or result.estimate
+    source = "photo" if "image" in estimate.inputs_used else "OCT"
+    gap = gap_text(result.when, visit.field.when, estimate.years_ahead, source)
     comparison = compare(measured, estimate)
     if not isinstance(comparison, Difference):
         captions = ("Ranked within each field; 1 is weakest", "No dB difference · sectors approximate")
@@ -65,17 +69,17 @@ def comparison_plot(visit: EyeVisit, result: PhotoEstimate | None, style: FieldS
     return difference_plot(comparison.db, measured.grid, visit.eye, style, panel)
 
 
-def chance_bars(result: PhotoEstimate) -> ChanceBars:
+def chance_bars(result: VisitEstimate) -> ChanceBars:
     return ChanceBars(Panel(result.analysed.chances_title, estimated=True), result.analysed.chances)
 
 
-def estimate_facts(result: PhotoEstimate) -> dict[str, str]:
+def estimate_facts(result: VisitEstimate) -> dict[str, str]:
     """What must go wherever the estimate goes."""
     estimate, model = result.estimate, result.estimate.model
-    years, when = estimate.years_ahead, result.photograph.when
+    years, when = estimate.years_ahead, result.when
     facts = {
         "Model": f"“{model.name}” {model.version} ({model.checksum[:8]}); {model.evidence.value} evidence",
-        "Inputs used": inputs_text(estimate.inputs_used, result.history),
+        "Inputs used": inputs_text(estimate.inputs_used, result.history, result.rnfl),
         "Stands for": f"{years_text(years)} after the photograph of {when}" if years else "",
         "Not used": inputs_text(estimate.inputs_unused, History()),
         "Norms": result.analysed.norms,
@@ -84,15 +88,22 @@ def estimate_facts(result: PhotoEstimate) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def inputs_text(keys: tuple[str, ...], history: History) -> str:
-    """With the values that the history has for them."""
-    labels = ITEM_LABELS | {"image": "Photograph", "years": "Years ahead"}
+def inputs_text(keys: tuple[str, ...], history: History, rnfl: StoredRnfl | None = None) -> str:
+    """With the values that the history and the RNFL have for them."""
+    # The five thicknesses are named once.
+    keys = tuple(dict.fromkeys("rnfl" if key.startswith("rnfl_") else key for key in keys))
+    labels = ITEM_LABELS | INPUT_LABELS | {"rnfl": _rnfl_text(rnfl) if rnfl else "RNFL values"}
     for key, value in history.known_items().items():
         if key in MEASUREMENTS:
             labels[key] += f" {value:g} {MEASUREMENTS[key].unit}"
         else:
             labels[key] += f": {'yes' if value else 'no'}" if isinstance(value, bool) else f" {value}"
     return ", ".join(labels.get(key, key) for key in keys)
+
+
+def _rnfl_text(stored: StoredRnfl) -> str:
+    values = ", ".join(f"{name[0].upper()} {um:.0f}" for name, um in stored.rnfl.quadrants_um.items())
+    return f"RNFL of {stored.when} ({values} µm)"
 
 
 def _dated(exam: StoredPhotograph | StoredField, visit: EyeVisit) -> str:

@@ -17,9 +17,9 @@ _PICTURE_PX = 1000  # 300 dpi as printed
 
 
 def fields_pages(subject: Subject) -> Iterator[Page]:
-    """An eye without a photograph has none: the single-field page says all that there is."""
+    """An eye without a photograph or an estimate has none: the single-field page says all that there is."""
     for eye in subject.eyes:
-        if eye.visit.photograph:
+        if eye.visit.photograph or eye.result:
             title = f"{eye.visit.eye.label}: measured and estimated field, {eye.visit.when}"
             yield Page(title, _body(eye, subject.style))
 
@@ -46,7 +46,7 @@ def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
 def _photograph(eye: ReportedEye) -> Plot:
     panel = eye_panels.photograph_panel(eye.visit)
     if eye.picture is None:
-        return Message(panel, eye.refusal, warning=True)
+        return Message(panel, eye.refusal or "None. The estimate is from OCT.", warning=bool(eye.refusal))
     smooth = Qt.TransformationMode.SmoothTransformation
     image = to_image(eye.picture.pixels).scaled(
         _PICTURE_PX, _PICTURE_PX, Qt.AspectRatioMode.KeepAspectRatio, smooth

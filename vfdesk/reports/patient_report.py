@@ -7,6 +7,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.reports.analysis_pages import single_field_pages
 from vfdesk.reports.fields_page import fields_pages
 from vfdesk.reports.pages import Page, start_qt, write_pdf
+from vfdesk.reports.policy_pages import policy_pages
 from vfdesk.reports.progression_pages import progression_pages
 from vfdesk.reports.screening_pages import screening_pages
 from vfdesk.reports.subject import Subject
@@ -15,6 +16,7 @@ from vfdesk.reports.values_table import write_values
 # In the order of the report. Each gives as many pages as it has something to say on.
 PAGE_MAKERS: tuple[Callable[[Subject], Iterable[Page]], ...] = (
     fields_pages,
+    policy_pages,
     single_field_pages,
     progression_pages,
     screening_pages,

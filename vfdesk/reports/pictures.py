@@ -23,13 +23,18 @@ def make_folder(folder: Path) -> None:
         ) from error
 
 
-def write_png(path: Path, plot: Plot, width: int, height: int, magnification: float = 1.0) -> Path:
+def rendered(plot: Plot, width: int, height: int, magnification: float = 1.0) -> QImage:
     start_qt()
     image = QImage(round(width * magnification), round(height * magnification), QImage.Format.Format_RGB32)
     image.fill(PRINT.window)
     with QPainter(image) as painter:
         painter.scale(magnification, magnification)
         plot.paint(painter, QRectF(0, 0, width, height), PRINT)
+    return image
+
+
+def write_png(path: Path, plot: Plot, width: int, height: int, magnification: float = 1.0) -> Path:
+    image = rendered(plot, width, height, magnification)
     with replacing(path) as draft:
         if not image.save(str(draft), quality=_QUICK_PNG):
             raise RefusalError(f"{path.name} could not be written", "Check that the disk has room")

@@ -15,14 +15,15 @@ from vfdesk.reports.subject import ReportedEye, Subject
 _COLUMNS = (
     *("patient", "eye", "source", "date", "years", "pattern", "scale", "point", "x_deg", "y_deg"),
     *("measured_db", "not_seen", "estimated_db", "estimated_low_db", "estimated_high_db"),
-    *("model", "model_version", "inputs_used", "note"),
+    *("model", "model_version", "inputs_used", "choice", "simulated", "note"),
 )
 Record = dict[str, Cell]
 
 
 def write_values(path: Path, subject: Subject) -> None:
-    patient_id = subject.chart.patient.identity.patient_id
-    records = (record | {"patient": patient_id} for eye in subject.eyes for record in _records(eye))
+    patient = subject.chart.patient
+    who: Record = {"patient": patient.identity.patient_id, "simulated": "yes" if patient.simulated else None}
+    records = (record | who for eye in subject.eyes for record in _records(eye))
     write_spreadsheet(path, _COLUMNS, ([record.get(name) for name in _COLUMNS] for record in records))
 
 
@@ -37,7 +38,7 @@ def _records(eye: ReportedEye) -> Iterator[Record]:
     if eye.result:
         estimate = eye.result.estimate
         values_db = np.round([estimate.field.db, estimate.low_db, estimate.high_db], 2).T.tolist()
-        for i, point in enumerate(_points(estimate.field, side, eye.result.photograph.when, "estimated")):
+        for i, point in enumerate(_points(estimate.field, side, eye.result.when, "estimated")):
             yield point | {
                 **dict(
                     zip(("estimated_db", "estimated_low_db", "estimated_high_db"), values_db[i], strict=True)
@@ -45,6 +46,7 @@ def _records(eye: ReportedEye) -> Iterator[Record]:
                 "model": estimate.model.name,
                 "model_version": estimate.model.version,
                 "inputs_used": " ".join(estimate.inputs_used),
+                "choice": None if estimate.choice is None else round(float(estimate.choice[i]), 2),
                 "note": " ".join((*estimate.notes, RESEARCH_NOTICE)) if i == 0 else None,
             }
     elif eye.visit.photograph:

@@ -17,6 +17,7 @@ class RingFiles:
     infrared: Path | None = None
     said_simulated: bool = False  # counts for pictures alone, which lose their mark when they are edited
     companions: Companions | None = field(default=None, repr=False)
+    place: str | None = None  # of the scan in its file, where that is known
 
     def read(self, eye: Eye | None) -> Reading[Scan]:
         """The reading's eye is the file's own, else the given one."""
@@ -25,7 +26,9 @@ class RingFiles:
             scan = replace(reading.content, simulated=reading.content.simulated or self.said_simulated)
             return replace(reading, content=scan, eye=eye)
         readings = read_scan(self.scan, self.companions)
-        rings = [reading for reading in readings if reading.content.pattern is ScanPattern.RING]
+        rings = [
+            r for r in readings if r.content.pattern is ScanPattern.RING and self.place in (None, r.place)
+        ]
         if not rings:
             raise RefusalError("The file holds no ring scan", "Use a ring scan round the disc")
         suitable = [ring for ring in rings if eye is None or ring.eye is not eye.other]

@@ -1,11 +1,11 @@
-"""Where in the photograph each point of the estimate comes from, and the disc's outlines."""
+"""Where in the photograph each point of the estimate comes from, the disc's outlines, and a policy."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QSlider
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from vfdesk.clinic.explaining import Explained, explain, occlude, save_outlines
 from vfdesk.exams.explanation import Explanation, Method
@@ -15,10 +15,11 @@ from vfdesk.plots.fields import estimate_plot
 from vfdesk.plots.overlay import Overlays, clusters_of
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.ui.explain.outline_editor import OutlineEditor
+from vfdesk.ui.explain.policy_view import PolicyView
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, button, column, label, named, row
+from vfdesk.ui.widgets import Choice, button, column, holding, label, named, row
 
 _OVERLAY_PX = 512
 
@@ -27,6 +28,7 @@ class ExplainTab(PatientTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session, self.tr("Explain"))
         self.explained: Explained | None = None
+        self._patient_key: int | None = None
         self._occlusion: Explanation | None = None
         self._overlays: Overlays | None = None
         self._point: int | None = None  # stays after the pointer has left, so that its map can be looked at
@@ -39,9 +41,22 @@ class ExplainTab(PatientTab):
         opacity_label = label(self.tr("O&pacity"))
         opacity_label.setBuddy(self.opacity)
         controls = row(self.method, self.extent, self.subject, opacity_label, self.opacity, None, self.reset)
-        self.setLayout(column(controls, views, margin=6))
+        self._lay_out_modes(holding(controls), holding(views))
         self.editor.edited.connect(lambda: self._save_outlines(self.editor.outlines))
         session.hover_changed.connect(self._follow_hover)
+
+    def _lay_out_modes(self, controls: QWidget, views: QWidget) -> None:
+        self.policy = PolicyView(self.session)
+        self.explains_policy = Choice(
+            self.tr("Explain"), {False: self.tr("Photograph"), True: self.tr("Policy")}
+        )
+        self.explains_policy.chosen.connect(self._outdate)
+        self._by_mode = {False: (controls, views), True: (self.policy.controls, self.policy)}
+        top = row(self.explains_policy, controls, self.policy.controls, spacing=24)
+        whole = column(top, views, self.policy, margin=6)
+        for place in (1, 2):
+            whole.setStretch(place, 1)
+        self.setLayout(whole)
 
     def _build_controls(self) -> None:
         methods = {Method.HEATMAP: self.tr("Heatmap"), Method.OCCLUSION: self.tr("Occlusion")}
@@ -62,6 +77,16 @@ class ExplainTab(PatientTab):
     def show_chart(self, chart: Chart) -> None:
         session, visit = self.session, self.session.visit()
         photograph = visit.photograph if visit else None
+        if chart.patient.key != self._patient_key:
+            self._patient_key = chart.patient.key
+            self.explains_policy.set_value(bool(chart.scans and not chart.photographs))
+        for mode, widgets in self._by_mode.items():
+            for widget in widgets:
+                widget.setVisible(mode == self.explains_policy.value())
+        if self.explains_policy.value():
+            self._clear("")
+            self.policy.show_chart(chart)
+            return
         shown = self.explained.photograph if self.explained else None
         if not (
             photograph

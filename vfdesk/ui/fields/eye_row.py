@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
-from vfdesk.clinic.estimating import PhotoEstimate
 from vfdesk.clinic.forecast.charts import VisitForecast
+from vfdesk.clinic.policy.visit_estimates import VisitEstimate, can_estimate, estimate_visit
 from vfdesk.clinic.visits import EyeVisit, known_history
 from vfdesk.exams.forecast_wording import forecast_facts
 from vfdesk.exams.identity import Eye
@@ -36,7 +36,7 @@ class EyeRow(QWidget):
         super().__init__()
         self._session, self.eye = session, eye
         self.visit: EyeVisit | None = None
-        self.result: PhotoEstimate | None = None
+        self.result: VisitEstimate | None = None
         self.refusal = ""
         self._inputs: object = None
         self.forecast: VisitForecast | None = None  # ahead of the visit, it takes the photograph's place
@@ -103,7 +103,7 @@ class EyeRow(QWidget):
             self.measured.set_plot(Message(Panel(self.tr("Measured field"), self.eye), text))
         self._offer_others(chart, visit)
         self._start_forecast(chart, visit, years_ahead)
-        self._start_estimate(chart, photograph, 0.0 if self.forecast else years_ahead)
+        self._start_estimate(chart, visit, 0.0 if self.forecast else years_ahead)
         self._draw_estimate()
 
     @property
@@ -138,36 +138,41 @@ class EyeRow(QWidget):
             channel=self.photo,
         )
 
-    def _start_estimate(self, chart: Chart, photograph: StoredPhotograph | None, years_ahead: float) -> None:
-        self._session.tasks.cancel(self)
-        inputs = photograph and (
+    def _start_estimate(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> None:
+        session, photograph = self._session, visit.photograph
+        session.tasks.cancel(self)
+        of_photograph = photograph and (
             photograph.key,
             photograph.corrected_box,
             photograph.outlines,
             known_history(chart, photograph.eye, photograph.when),
         )
+        of_oct = [(exam.key, exam.left_out, visit.when) for exam in (*chart.scans, *chart.stated_rnfl)]
+        inputs = (of_photograph, of_oct) if can_estimate(chart, visit) else None
         if inputs != self._inputs:  # else the last estimate may stay up for the moment that this takes
             self._inputs, self.result, self.refusal = inputs, None, ""
-        if photograph:
-            work = partial(self._session.estimating.estimate, chart, photograph, years_ahead)
-            self._session.tasks.run(work, self._arrived, failed=self._arrived, owner=self, channel=self)
+        if inputs:
+            work = partial(estimate_visit, session.estimating, chart, visit, years_ahead, session.preferred)
+            session.tasks.run(work, self._arrived, failed=self._arrived, owner=self, channel=self)
 
-    def _arrived(self, outcome: PhotoEstimate | str) -> None:
+    def _arrived(self, outcome: VisitEstimate | str) -> None:
         self.result, self.refusal = (None, outcome) if isinstance(outcome, str) else (outcome, "")
         self._draw_estimate()
         self.estimated.emit()
 
     def _draw_estimate(self) -> None:
         assert self.visit is not None
-        style, result, photograph = self._session.field_style, self.result, self.visit.photograph
+        style, result, is_due = self._session.field_style, self.result, self._inputs is not None
         if self._looks_ahead and (self.forecast or self._forecast_due):
             self._draw_forecast(self.visit)
             return
         if result or self.refusal:
             self.estimate.set_plot(eye_panels.estimated_plot(self.eye, result or self.refusal, style))
         else:
-            text = self.tr("Estimating…") if photograph else self.tr("An estimate needs a fundus photograph.")
-            if self.forecast and not photograph:
+            text = (
+                self.tr("Estimating…") if is_due else self.tr("An estimate needs a fundus photograph or OCT.")
+            )
+            if self.forecast and not is_due:
                 text += " " + self.tr("For a forecast from the measured fields, move the slider above.")
             self.estimate.set_plot(Message(Panel(self.tr("Estimated field"), self.eye), text))
         self.comparison.set_plot(eye_panels.comparison_plot(self.visit, result, style))
@@ -191,7 +196,7 @@ class EyeRow(QWidget):
         photograph, panel = visit.photograph, eye_panels.photograph_panel(visit)
         corrected = photograph.corrected_box if photograph else None
         found = photograph.found_box if photograph else None
-        box = corrected or (self.result.box if self.result else found)
+        box = corrected or (self.result and self.result.box) or found
         self.photo.set_box(box)
         if photograph and not corrected:
             hint = self.tr("Drag the box to correct it") if box else ""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from vfdesk.clinic.training_runs import TrainingChoices
+from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.bundle import Bundle
-from vfdesk.networks.architecture import BACKBONES
 from vfdesk.perimetry.grids import GRIDS
 from vfdesk.training.recipe import IMAGENET, RANDOM, TASKS, VARIANTS, ScreeningRecipe
 from vfdesk.ui.models.cohort_picker import CohortPicker
@@ -24,7 +24,6 @@ class TrainingForm(QWidget):
         self.cohort, self.epochs = CohortPicker(), QSpinBox(minimum=1, maximum=500)
         self.summary = label(role="muted", wrap=True)
         self.task.addItems(list(TASKS))
-        self.backbone.addItems(list(BACKBONES))
         self.variant.addItems(VARIANTS)
         self.pattern.addItem(self.tr("The commonest"))
         for name in GRIDS:
@@ -58,14 +57,13 @@ class TrainingForm(QWidget):
         inherited = next(
             (b.card.architecture.backbone for b in self._bundles if b.folder.name == start), None
         )
-        is_plain = TASKS[self.task.currentText()].kind == "field"
         return TrainingChoices(
             name=self.name.text(),
             task=self.task.currentText(),
             table=self.cohort.table,
             pattern=self.pattern.currentData(),
             start_from=start,
-            backbone=(inherited or self.backbone.currentText()) if is_plain else None,
+            backbone=(inherited or self.backbone.currentText()) if self.backbone.count() else None,
             epochs=self.epochs.value(),
             variant=self.variant.currentText() if self.variant.isEnabled() else None,
         )
@@ -74,17 +72,24 @@ class TrainingForm(QWidget):
         spec = TASKS[self.task.currentText()]
         self.summary.setText(spec.summary)
         self.epochs.setValue(spec.recipe.epochs)
+        self.backbone.clear()
+        self.backbone.addItems(spec.backbones)
         self.start_from.clear()
         for bundle in self._bundles:
-            if spec.can_start_from(bundle.card.architecture):
+            # Whatever starts from simulated weights would be simulated evidence.
+            if (
+                spec.can_start_from(bundle.card.architecture)
+                and bundle.card.evidence is not Evidence.SIMULATED
+            ):
                 self.start_from.addItem(self.tr("The model {0}").format(bundle.card.name), bundle.folder.name)
-        if spec.kind == "field":
+        if spec.backbones:
             self.start_from.addItem(self.tr("ImageNet weights (downloads them)"), IMAGENET)
         if not spec.adds_a_head:
             self.start_from.addItem(self.tr("Random weights"), RANDOM)
 
     def _enable(self) -> None:
-        is_plain = TASKS[self.task.currentText()].kind == "field"
-        self.backbone.setEnabled(is_plain and self.start_from.currentData() in (IMAGENET, RANDOM))
+        self.backbone.setEnabled(
+            self.backbone.count() > 0 and self.start_from.currentData() in (IMAGENET, RANDOM)
+        )
         self.variant.setEnabled(isinstance(TASKS[self.task.currentText()].recipe, ScreeningRecipe))
         self.pattern.setEnabled(self.cohort.table is None and not self.variant.isEnabled())

@@ -28,6 +28,7 @@ class PatientsWorkspace(Workspace):
         self.view = PatientView(session, self._no_examinations())
         self.exports = Exports(session, self)
         self.demonstration_button = button(self.tr("Open a demonstration patient"), self._demonstrate)
+        self.simulated_button = button(self.tr("Open a simulated patient with OCT"), self._simulate)
         self._welcome = EmptyView(
             self.tr("The library is empty"),
             self.tr(
@@ -35,6 +36,7 @@ class PatientsWorkspace(Workspace):
             ),
             button(self.tr("Import files…"), self._choose_files, primary=True),
             self.demonstration_button,
+            self.simulated_button,
         )
         self._nobody = EmptyView(
             self.tr("No patient is open"),
@@ -98,6 +100,7 @@ class PatientsWorkspace(Workspace):
         patient_menu = QMenu(self.tr("&Patient"), self)
         patient_menu.addAction(action(self, self.tr("&Find"), self._find, "Ctrl+F"))
         patient_menu.addAction(action(self, self.tr("&New…"), self._add_patient, "Ctrl+N"))
+        patient_menu.addAction(action(self, self.tr("Open the &simulated patient"), self._simulate))
         for group in ([edit, remove], moves, tabs):
             patient_menu.addActions(group)
             patient_menu.addSeparator()
@@ -146,6 +149,20 @@ class PatientsWorkspace(Workspace):
                 "A public photograph of a healthy left eye, with no measured field. "
                 "The released models learned from eyes with glaucoma alone, so the estimate may be too low."
             )
+        )
+
+    def _simulate(self) -> None:
+        def work() -> Patient:
+            from vfdesk.clinic.policy.demonstration import add_simulated_patient
+
+            return add_simulated_patient(self.session.library)
+
+        self.session.change(work, self._introduce_simulated)
+
+    def _introduce_simulated(self, patient: Patient) -> None:
+        self.session.open_patient(patient.key)
+        self.session.tell(
+            self.tr("These scans and fields are made up. The Explain tab shows the ring-scan model's policy.")
         )
 
     def _add_patient(self) -> None:

@@ -1,0 +1,90 @@
+"""The library's own OCT and fields as a cohort. Simulated patients are never part of one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields as attributes
+from typing import Any
+
+from vfdesk.clinic.library_cohort import fields_of_one_kind, measured_tests, photo_cohort, real_charts
+from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
+from vfdesk.clinic.policy.pairing import dated, ring_scans, rnfl_by
+from vfdesk.clinic.visits import known_history, nearest, years_between
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
+from vfdesk.formats.oct.ring_files import RingFiles
+from vfdesk.formats.scan import INFRARED
+from vfdesk.inference.bundle import file_checksum
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredField, StoredScan
+from vfdesk.training.cohort import Cohort, Example
+from vfdesk.training.policy.examples import PolicyExample, RingExample, RnflExample
+
+
+def rnfl_cohort(library: Library, pairing: Pairing) -> Cohort:
+    """Each field with the nearest RNFL values known by then."""
+    usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.rnfl], pairing)
+    examples = [
+        RnflExample(**_common(chart, field, "the field"), dated=dated(rnfl, field.when))
+        for chart, fields in usable.items()
+        for field in fields
+        if (rnfl := rnfl_by(chart, field.eye, field.when))
+    ]
+    _require(examples, "No field in the library has RNFL values of its eye from that visit or an earlier one")
+    return Cohort(examples, (), measured_tests(usable))
+
+
+def policy_cohort(library: Library, pairing: Pairing) -> Cohort:
+    photographs = photo_cohort(library, pairing)
+    charts = {chart.patient.identity.patient_id.casefold(): chart for chart in real_charts(library)}
+    examples = [
+        PolicyExample(
+            **{a.name: getattr(each, a.name) for a in attributes(each)}, dated=dated(rnfl, each.when)
+        )
+        for each in photographs.examples
+        if each.when and (rnfl := rnfl_by(charts[each.patient], each.eye, each.when))
+    ]
+    _require(examples, "No photograph with a field in the library has RNFL values of its eye by that visit")
+    return Cohort(examples, (), photographs.other_tests)
+
+
+def ring_cohort(library: Library, pairing: Pairing) -> Cohort:
+    usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.scans], pairing)
+    examples = [each for chart, fields in usable.items() for each in _ring_examples(library, chart, fields)]
+    _require(examples, "No real ring scan in the library has a field of its eye within three months")
+    return Cohort(examples, (), measured_tests(usable))
+
+
+def _ring_examples(library: Library, chart: Chart, fields: list[StoredField]) -> Iterator[RingExample]:
+    for scan in (scan for eye in Eye for scan in ring_scans(chart, eye) if not scan.left_out):
+        field = nearest([field for field in fields if field.eye is scan.eye], scan.when)
+        gap_years = field and years_between(scan.when, field.when)
+        if field and gap_years is not None and abs(gap_years) <= SAME_VISIT_YEARS:
+            files = _files(library, scan)
+            checksums = (file_checksum(files.scan) + scan.source.place,)  # one file can hold several scans
+            common = _common(chart, field, "the scan for")
+            yield RingExample(**common, files=files, file_checksums=checksums)
+
+
+def _files(library: Library, scan: StoredScan) -> RingFiles:
+    assert scan.source.original
+    companions = {name: library.originals.path(kept) for name, kept in scan.facts.companions.items()}
+    path = library.originals.path(scan.source.original)
+    return RingFiles(path, companions.get(INFRARED), companions=companions, place=scan.source.place)
+
+
+def _common(chart: Chart, field: StoredField, what: str) -> dict[str, Any]:
+    patient_id = chart.patient.identity.patient_id
+    name = f"{patient_id} {field.eye.value} {field.when}"
+    return {
+        "case_id": name,
+        "place": f"{what} {name}",
+        "patient": patient_id.casefold(),
+        "eye": field.eye,
+        "history": known_history(chart, field.eye, field.when),
+        "field": field.test.field,
+        "when": field.when,
+    }
+
+
+def _require(examples: Sequence[Example], cause: str) -> None:
+    if not examples:
+        raise RefusalError(cause, "Import both, or choose a cohort table")

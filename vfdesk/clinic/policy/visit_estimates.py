@@ -1,0 +1,144 @@
+"""A visit's estimate, from whichever of the eye's photograph and OCT is nearest to it."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import ClassVar
+
+from vfdesk.clinic.estimating import Estimating, PhotoEstimate
+from vfdesk.clinic.oct.stored import load_scan
+from vfdesk.clinic.pairing import SAME_VISIT_YEARS
+from vfdesk.clinic.policy.pairing import dated, ring_scans, rnfl_by
+from vfdesk.clinic.progress import Progress
+from vfdesk.clinic.visits import EyeVisit, known_history, nearest, years_between
+from vfdesk.errors import RefusalError
+from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.fusion import DatedRnfl, Fusion, Occlusions
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import VisitTime
+from vfdesk.library.records import Chart, Examination, StoredRnfl, StoredScan
+
+
+@dataclass(frozen=True, slots=True)
+class OctEstimate:
+    """Shown wherever a `PhotoEstimate` is."""
+
+    exam: StoredScan | StoredRnfl
+    when: VisitTime
+    history: History
+    analysed: AnalysedEstimate
+    fusion: Fusion | None = None
+    box: ClassVar[None] = None
+    horizon_years: ClassVar[float] = 0.0
+
+    @property
+    def estimate(self) -> FieldEstimate:
+        return self.analysed.estimate
+
+    @property
+    def rnfl(self) -> StoredRnfl | None:
+        return self.exam if isinstance(self.exam, StoredRnfl) else None
+
+
+VisitEstimate = PhotoEstimate | OctEstimate
+
+
+def oct_at(
+    chart: Chart, visit: EyeVisit, preferred: Collection[int] = ()
+) -> tuple[StoredScan | None, StoredRnfl | None]:
+    """The ring scan and the RNFL values that are at least as near to the visit as its photograph."""
+
+    def gap_years(exam: Examination | None) -> float:
+        gap = exam and years_between(visit.when, exam.when)
+        return math.inf if gap is None else abs(gap)
+
+    scan = nearest(ring_scans(chart, visit.eye), visit.when, preferred)
+    rnfl = nearest([each for each in chart.rnfl if each.eye is visit.eye], visit.when, preferred)
+    photograph_years = gap_years(visit.photograph)
+    # Values of the photograph's own visit join it in the policy, and do not replace it.
+    replaces = visit.photograph is None or gap_years(rnfl) + SAME_VISIT_YEARS < photograph_years
+    return scan if gap_years(scan) <= photograph_years else None, rnfl if replaces else None
+
+
+def can_estimate(chart: Chart, visit: EyeVisit) -> bool:
+    return bool(visit.photograph or any(oct_at(chart, visit)))
+
+
+def estimate_visit(
+    estimating: Estimating,
+    chart: Chart,
+    visit: EyeVisit,
+    years_ahead: float = 0.0,
+    preferred: Collection[int] = (),
+) -> VisitEstimate:
+    """Where the best source is refused, the next serves. With none left, the last refusal stands."""
+    from vfdesk.inference.policy.choosing import best_ring_model
+
+    photograph, (scan, rnfl) = visit.photograph, oct_at(chart, visit, preferred)
+    if years_ahead and photograph:
+        return estimating.estimate(chart, photograph, years_ahead)
+    if years_ahead:
+        raise RefusalError("OCT gives only the present field", "Move the slider back, or import a photograph")
+    refusal = RefusalError(
+        "This ring scan has no RNFL values, and the simulated ring-policy refuses a real patient",
+        "Type the values from its printout, or train ring-policy on your clinic's scans in Models",
+    )
+    if scan and (model := best_ring_model(scan.facts.simulated, estimating.device)):
+        try:
+            history = known_history(chart, scan.eye, scan.when)
+            fusion = model.fuse(load_scan(estimating.library, scan), scan.eye, history)
+            return _kept(estimating, chart, scan, scan.when, fusion.soft, fusion)
+        except RefusalError as error:
+            refusal = error
+    if rnfl:
+        try:
+            history = known_history(chart, rnfl.eye, rnfl.when)
+            estimate = estimating.estimator().oct.from_rnfl(DatedRnfl(rnfl.rnfl), history)
+            return _kept(estimating, chart, rnfl, rnfl.when, estimate)
+        except RefusalError as error:
+            refusal = error
+    if photograph is None:
+        raise refusal
+    try:
+        return estimating.estimate(chart, photograph)
+    except RefusalError as unfit:
+        # A box that was refused is the user's to correct, and an estimate in its place would hide that.
+        if photograph.corrected_box or (rnfl := rnfl_by(chart, visit.eye, photograph.when)) is None:
+            raise
+        history = known_history(chart, visit.eye, photograph.when)
+        estimate = estimating.estimator().oct.instead_of_photograph(
+            unfit, dated(rnfl, photograph.when), history
+        )
+        return _kept(estimating, chart, rnfl, photograph.when, estimate)
+
+
+def _kept(
+    estimating: Estimating,
+    chart: Chart,
+    exam: StoredScan | StoredRnfl,
+    when: VisitTime,
+    estimate: FieldEstimate,
+    fusion: Fusion | None = None,
+) -> OctEstimate:
+    history = known_history(chart, exam.eye, when)
+    estimating.library.estimates.keep(exam.key, estimate, None, history)
+    return OctEstimate(
+        exam, when, history, estimating.analysed(chart, exam.eye, when, estimate, history), fusion
+    )
+
+
+def occlude_sources(estimating: Estimating, result: VisitEstimate, progress: Progress) -> Occlusions:
+    """For an estimate that has a `fusion`."""
+    from vfdesk.inference.policy.choosing import best_ring_model
+    from vfdesk.inference.policy.occlusion import photo_occlusions, ring_occlusions
+
+    if isinstance(result, PhotoEstimate):
+        policy, examined = estimating.estimator().oct.policy, estimating.examine(result.photograph)
+        assert policy and result.rnfl
+        return photo_occlusions(policy, examined, dated(result.rnfl, result.when), result.history, progress)
+    scan = result.exam
+    assert isinstance(scan, StoredScan)
+    model = best_ring_model(scan.facts.simulated, estimating.device)
+    assert model is not None
+    return ring_occlusions(model, load_scan(estimating.library, scan), scan.eye, progress)

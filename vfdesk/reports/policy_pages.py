@@ -1,0 +1,50 @@
+"""The pages of an estimate that a policy fused: its choice, its occlusion maps, and their peaks."""
+
+from collections.abc import Iterator
+
+from vfdesk.exams.fusion import Fusion, Occlusions
+from vfdesk.plots.arrangement import Column, even_row
+from vfdesk.plots.facts import Facts
+from vfdesk.plots.fields import FieldStyle
+from vfdesk.plots.panel import Panel, Plot
+from vfdesk.plots.policy.choice import choice_plot, fused_plot, source_plots
+from vfdesk.plots.policy.source_maps import AllPointMaps
+from vfdesk.plots.policy.structure import bundle_map, polar_map, sector_map
+from vfdesk.reports import eye_panels
+from vfdesk.reports.pages import Page
+from vfdesk.reports.subject import ReportedEye, Subject
+
+
+def policy_pages(subject: Subject) -> Iterator[Page]:
+    for eye in subject.eyes:
+        if eye.result and (fusion := eye.result.fusion):
+            occlusions, side = subject.occlude(eye.result), eye.visit.eye
+            maps = [
+                AllPointMaps(source, fusion.soft.field.grid, side, fusion.soft.model)
+                for source in (occlusions.image, occlusions.oct)
+            ]
+            bodies = {
+                "the policy's choice": _choice(eye, fusion, subject.style),
+                "occlusion maps": Column([(plot, None) for plot in maps]),
+                "structure and function": _structure(eye, fusion, occlusions),
+            }
+            for title, body in bodies.items():
+                yield Page(f"{side.label}: {title}, {eye.result.when}", body)
+
+
+def _choice(eye: ReportedEye, fusion: Fusion, style: FieldStyle) -> Plot:
+    assert eye.result is not None
+    side = eye.visit.eye
+    rows = [
+        source_plots(fusion, side, style),
+        [choice_plot(fusion, side), eye_panels.measured_plot(eye.visit, style)],
+        [fused_plot(fusion, hard, side, style) for hard in (False, True)],
+    ]
+    facts = Facts(Panel("How it was made", estimated=True), eye_panels.estimate_facts(eye.result))
+    return Column([*((even_row(plots), 264) for plots in rows), (facts, None)])
+
+
+def _structure(eye: ReportedEye, fusion: Fusion, occlusions: Occlusions) -> Plot:
+    grid, side = fusion.soft.field.grid, eye.visit.eye
+    anatomy = even_row([sector_map(grid, side), bundle_map(grid, side)])
+    return Column([(polar_map(occlusions, grid, side), None), (anatomy, 320)])
