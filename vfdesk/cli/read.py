@@ -11,6 +11,7 @@ from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.exams.scan import Rnfl, Scan, ScanPattern, ring_rnfl
 from vfdesk.perimetry.grids import Scale
 
 Record = dict[str, Any]
@@ -19,7 +20,7 @@ _PROOF_SIDE_PX = 256  # a photograph is decoded only to prove that it can be
 
 
 def read(
-    files: Annotated[list[Path], typer.Argument(help="Photographs, perimeter exports or field tables.")],
+    files: Annotated[list[Path], typer.Argument(help="Photographs, OCT scans, perimeter exports or tables.")],
     as_json: JsonOption = False,
 ) -> None:
     """Show what files hold, storing nothing."""
@@ -40,12 +41,11 @@ def read(
                     output.case(record, _sentence(record))
 
 
-def _record(reading: Reading[Photograph | FieldTest], path: Path) -> Record:
+def _record(reading: Reading[Photograph | FieldTest | Scan | Rnfl], path: Path) -> Record:
     content, identity, when = reading.content, reading.identity, reading.when
     is_table_row = reading.place.startswith("row")
     record = {
         "id": identity.patient_id if is_table_row and identity.patient_id else path.name,
-        "kind": "photo" if isinstance(content, Photograph) else "field",
         "eye": reading.eye.value if reading.eye else None,
         "date": when.date.isoformat() if when and when.date else None,
         "years": when.years if when else None,
@@ -54,7 +54,41 @@ def _record(reading: Reading[Photograph | FieldTest], path: Path) -> Record:
         "birth_date": identity.birth_date.isoformat() if identity.birth_date else None,
         "sex": identity.sex.value if identity.sex else None,
     }
-    return record | (_photograph(content) if isinstance(content, Photograph) else _test(content, reading.eye))
+    match content:
+        case Photograph():
+            return record | {"kind": "photo"} | _photograph(content)
+        case FieldTest():
+            return record | {"kind": "field"} | _test(content, reading.eye)
+        case Scan():
+            return record | {"kind": content.pattern.value} | _scan(content)
+        case Rnfl():
+            return record | {"kind": "rnfl", "oct_device": content.device or None} | _rnfl(content)
+
+
+def _scan(scan: Scan) -> Record:
+    count, depth_px, ascans = scan.bscans.shape
+    record = {
+        "oct_device": scan.device or None,
+        "bscans": count,
+        "ascans": ascans,
+        "depth": depth_px,
+        "lateral_mm": rounded(scan.lateral_mm_per_px, 6),
+        "axial_mm": rounded(scan.axial_mm_per_px, 6),
+        "layers": [layer.value for layer in scan.layers_px],
+        "infrared": scan.infrared is not None,
+        "simulated": scan.simulated,
+    }
+    try:
+        return record | (_rnfl(ring_rnfl(scan)) if scan.pattern is ScanPattern.RING else {})
+    except RefusalError as refusal:
+        return record | {"note": str(refusal)}
+
+
+def _rnfl(rnfl: Rnfl) -> Record:
+    groups = {"rnfl": rnfl.values_um, "rnfl_sectors": rnfl.sectors_um}
+    return {
+        key: {name: rounded(um, 1) for name, um in group.items()} for key, group in groups.items() if group
+    }
 
 
 def _photograph(photograph: Photograph) -> Record:
@@ -97,9 +131,20 @@ def _device_figures(figures: DeviceFigures, scale: Scale) -> Record:
     return {"md": deviation_db, "psd": figures.psd_db, "vfi": figures.vfi_percent, "hemifield": hemifield}
 
 
+def _oct_phrase(record: Record) -> str:
+    parts = ["SIMULATED"] if record.get("simulated") else []
+    if "bscans" in record:
+        parts.append(f"{record['kind']} of {record['bscans']} × {record['ascans']} A-scans")
+    if "rnfl" in record:
+        parts.append("RNFL " + ", ".join(f"{name} {um:.0f}" for name, um in record["rnfl"].items()) + " µm")
+    return "; ".join(filter(None, (*parts, record["oct_device"], record.get("note"))))
+
+
 def _sentence(record: Record) -> str:
     if record["kind"] == "photo":
         what = f"photograph of {record['width']} × {record['height']} pixels"
+    elif "oct_device" in record:
+        what = _oct_phrase(record)
     elif record["points"]:
         what = f"{record['scale']} {record['pattern']} field, mean sensitivity {record['ms']:.1f} dB"
     else:

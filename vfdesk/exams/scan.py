@@ -32,6 +32,7 @@ SPECTRALIS_SECTORS: dict[str, Arc] = {
     "TI": (275, 315),
 }
 RNFL_LIMITS_UM = (1.0, 400.0)
+MEAN_TOLERANCE_UM = 5.0  # between a stated mean and that of its quadrants
 LEAST_SEGMENTED_SHARE = 0.9  # of an arc: with less, its mean would not be the arc's
 
 
@@ -80,6 +81,7 @@ class Scan:
     layers_px: Mapping[Layer, Floats] = field(default_factory=dict)  # B-scans × A-scans; NaN where missing
     device: str = ""
     simulated: bool = False
+    nominal_width: bool = False  # lateral millimetres come from degrees, as for an eye of average length
 
     def __post_init__(self) -> None:
         count, _, ascans = self.bscans.shape
@@ -149,6 +151,15 @@ class Rnfl:
     @property
     def values_um(self) -> dict[str, float]:
         return {"mean": self.mean_um} | self.quadrants_um
+
+    def check_consistent(self) -> None:
+        """A mean is that of the quadrants, so a gap between them is a slip in one of the five."""
+        expected_um = sum(self.quadrants_um.values()) / len(QUADRANTS)
+        if abs(self.mean_um - expected_um) > MEAN_TOLERANCE_UM:
+            raise RefusalError(
+                f"The mean RNFL of {self.mean_um:.0f} µm is not its quadrants' mean, {expected_um:.0f} µm",
+                "Check the five values",
+            )
 
     @property
     def sectors_um(self) -> dict[str, float] | None:

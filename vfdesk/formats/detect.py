@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.formats.files import Kind, kind_of
 
-Found = Reading[Photograph | FieldTest] | Rejected
+if TYPE_CHECKING:
+    from vfdesk.formats.table import Table
+
+Found = Reading[Photograph | FieldTest | Scan | Rnfl] | Rejected
 
 
 def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
@@ -19,46 +25,73 @@ def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
 
             return [read_photograph(path, min_side_px=min_side_px)]
         case Kind.DICOM:
-            return [_read_dicom(path, min_side_px)]
+            return list(_read_dicom(path, min_side_px))
         case Kind.XML:
             return list(_read_xml(path))
         case Kind.WORKBOOK:
-            from vfdesk.formats.field_table import read_field_table
+            from vfdesk.formats.table import read_table
 
-            return list(read_field_table(path))
+            return list(_read_rows(read_table(path, expect=_table_columns())))
+        case Kind.VOL | Kind.E2E | Kind.FDA:
+            return list(_read_scans(path))
         case Kind.OTHER:
             return list(_read_text(path))
 
 
-def _read_dicom(path: Path, min_side_px: int | None) -> Found:
+def _read_scans(path: Path) -> Sequence[Found]:
+    from vfdesk.formats.scan import read_each_scan
+
+    return read_each_scan(path)
+
+
+def _read_dicom(path: Path, min_side_px: int | None) -> Sequence[Found]:
     from vfdesk.formats.dicom import open_dicom
     from vfdesk.formats.dicom_perimetry import is_perimetry, read_dicom_perimetry
     from vfdesk.formats.dicom_photo import read_dicom_photograph
+    from vfdesk.formats.oct.dicom_tomography import is_tomography
 
     dataset = open_dicom(path)
-    return (
-        read_dicom_perimetry(dataset)
-        if is_perimetry(dataset)
-        else read_dicom_photograph(dataset, min_side_px)
-    )
+    if is_perimetry(dataset):
+        return [read_dicom_perimetry(dataset)]
+    return _read_scans(path) if is_tomography(dataset) else [read_dicom_photograph(dataset, min_side_px)]
 
 
 def _read_xml(path: Path) -> Sequence[Found]:
+    from vfdesk.formats.oct.heyex_xml import is_heyex
     from vfdesk.formats.xml_tree import read_xml
     from vfdesk.formats.zeiss_summary import read_zeiss_summary
     from vfdesk.formats.zeiss_thresholds import read_zeiss_thresholds
 
     root = read_xml(path)
+    if is_heyex(root):
+        return _read_scans(path)
     return [read_zeiss_summary(root)] if root.tag == "CZM-XML" else read_zeiss_thresholds(root)
 
 
 def _read_text(path: Path) -> Sequence[Found]:
     from vfdesk.formats.eyesuite import eyesuite_delimiter, read_eyesuite
-    from vfdesk.formats.field_table import FIELD_COLUMNS, read_field_tests
     from vfdesk.formats.sheets import read_text
     from vfdesk.formats.table import table_from_text
 
     text = read_text(path)
     if delimiter := eyesuite_delimiter(text):
         return read_eyesuite(text, delimiter)
-    return read_field_tests(table_from_text(path, text, FIELD_COLUMNS))
+    return _read_rows(table_from_text(path, text, _table_columns()))
+
+
+def _table_columns() -> tuple[str, ...]:
+    from vfdesk.formats.field_table import FIELD_COLUMNS
+    from vfdesk.formats.rnfl_table import RNFL_COLUMNS
+
+    return (*FIELD_COLUMNS, *RNFL_COLUMNS)
+
+
+def _read_rows(table: "Table") -> Sequence[Found]:
+    from vfdesk.formats.field_table import read_field_tests
+    from vfdesk.formats.rnfl_table import holds_rnfl, read_rnfl_rows
+
+    if "p1" in table.columns or not holds_rnfl(table):
+        return read_field_tests(table)
+    if not (found := read_rnfl_rows(table)):
+        raise RefusalError("The table's RNFL columns are empty", "Fill in the four quadrants, in µm")
+    return found

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from pydicom import Dataset, uid
-from pydicom.encaps import get_frame
+from pydicom.encaps import generate_frames, get_frame
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import pixel_array
@@ -15,7 +15,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
-from vfdesk.formats.gdcm_process import first_frame_by_gdcm
+from vfdesk.formats.gdcm_process import frames_by_gdcm
 from vfdesk.formats.pixels import check_pixel_count, damaged_image, reduced_rgb, to_eight_bits
 
 _PHOTOGRAPH_CLASSES = {
@@ -35,6 +35,7 @@ _PLUGINS = {
     uid.RLELossless: "pydicom",
     **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "pylibjpeg"),
 }
+_JPEG_SYNTAXES = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
 _END_OF_JPEG = b"\xff\xd9"
 _MOST_PADDING_BYTES = 1024
 _GIVE_A_PHOTOGRAPH = "Give a colour fundus photograph"
@@ -51,8 +52,24 @@ def read_dicom_photograph(dataset: Dataset, min_side_px: int | None) -> Reading[
         return Reading(photograph, identity_of(dataset), eye_of(dataset), when)
 
 
+def all_frames(dataset: Dataset) -> NDArray[np.uint8]:
+    """At one brightness scale. Call it under `refusing_damage`, having checked the size."""
+    _check_compression(dataset)
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax in _JPEG_SYNTAXES:
+        for frame in generate_frames(dataset.PixelData, number_of_frames=_frame_count(dataset)):
+            _check_whole(frame)
+        if syntax not in _PLUGINS:
+            return _displayed(frames_by_gdcm(str(dataset.filename), only_first=False), dataset)
+    return _displayed(pixel_array(dataset, decoding_plugin=_PLUGINS.get(syntax, "")), dataset)
+
+
+def is_cirrus(dataset: Dataset) -> bool:
+    return "CIRRUS" in device_of(dataset).upper() and "PHOTO" not in device_of(dataset).upper()
+
+
 def _check_kind(dataset: Dataset) -> None:
-    if "CIRRUS" in device_of(dataset).upper() and "PHOTO" not in device_of(dataset).upper():
+    if is_cirrus(dataset):
         raise RefusalError(
             "The file is from a Zeiss Cirrus OCT, which scrambles its pixels", _GIVE_A_PHOTOGRAPH
         )
@@ -61,6 +78,10 @@ def _check_kind(dataset: Dataset) -> None:
     if dataset.SOPClassUID not in _PHOTOGRAPH_CLASSES:
         kind = dataset.SOPClassUID.name.removesuffix(" Storage")
         raise RefusalError(f"The DICOM file is not a photograph: its kind is {kind}", _GIVE_A_PHOTOGRAPH)
+    _check_compression(dataset)
+
+
+def _check_compression(dataset: Dataset) -> None:
     syntax = dataset.file_meta.TransferSyntaxUID
     try:
         get_decoder(syntax)
@@ -73,18 +94,26 @@ def _check_kind(dataset: Dataset) -> None:
 
 def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
     syntax = dataset.file_meta.TransferSyntaxUID
-    is_jpeg = syntax in (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
+    is_jpeg = syntax in _JPEG_SYNTAXES
     if is_jpeg:
-        frame = get_frame(dataset.PixelData, 0, number_of_frames=int(dataset.get("NumberOfFrames") or 1))
-        if _END_OF_JPEG not in frame[-_MOST_PADDING_BYTES:]:  # decoders would make up the missing part
-            raise damaged_image()
+        frame = get_frame(dataset.PixelData, 0, number_of_frames=_frame_count(dataset))
+        _check_whole(frame)
         if syntax == uid.JPEGBaseline8Bit and dataset.PhotometricInterpretation.startswith("YBR"):
             return _drafted_jpeg(frame, (dataset.Columns, dataset.Rows), min_side_px)
     if is_jpeg and syntax not in _PLUGINS:
-        samples = first_frame_by_gdcm(str(dataset.filename))
+        samples = frames_by_gdcm(str(dataset.filename), only_first=True)
     else:
         samples = pixel_array(dataset, index=0, decoding_plugin=_PLUGINS.get(syntax, ""))
     return Image.fromarray(_displayed(samples, dataset))
+
+
+def _frame_count(dataset: Dataset) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def _check_whole(jpeg: bytes) -> None:
+    if _END_OF_JPEG not in jpeg[-_MOST_PADDING_BYTES:]:  # decoders would make up the missing part
+        raise damaged_image()
 
 
 def _drafted_jpeg(frame: bytes, size: tuple[int, int], min_side_px: int | None) -> Image.Image:

@@ -15,8 +15,13 @@ class Kind(Enum):
     DICOM = auto()
     WORKBOOK = auto()
     XML = auto()
+    VOL = auto()
+    E2E = auto()
+    FDA = auto()
     OTHER = auto()  # text, if it is anything that can be read
 
+
+SCAN_KINDS = (Kind.VOL, Kind.E2E, Kind.FDA)  # those that hold nothing but OCT
 
 _SIGNATURES = {
     Kind.PICTURE: (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
@@ -28,13 +33,29 @@ _SIGNATURES = {
         b"\x08\0\x16\0",
     ),  # no preamble
     Kind.WORKBOOK: (b"PK\x03\x04",),
+    Kind.VOL: (b"HSF-OCT",),
+    Kind.E2E: (b"CMDb",),
+    Kind.FDA: (b"FOCTFDA", b"FOCTFAA"),
 }
+_OTHER_OCT = "Export it as DICOM or as two images, or type the RNFL values from its printout"
 _UNSUPPORTED = {
     b"%PDF": ("a PDF document", "Export the photograph or the test's values from the device instead"),
     b"\xd0\xcf\x11\xe0": ("an old or password-protected Office file", "Save it as plain xlsx or CSV"),
-    b"HSF-OCT": ("a Heidelberg OCT scan", "Give a colour fundus photograph or a visual field"),
+    b"FOCT": ("a Topcon FDS scan, which cannot be read", "Export it as FDA or DICOM"),
+    b"E2EMultipleVolumeFile": ("a Heidelberg E2E file of several parts", "Export each examination by itself"),
     b"GIF8": ("a GIF picture, which has too few colours", "Export the photograph as JPEG, PNG or TIFF"),
     b"\x1f\x8b": ("a compressed archive", "Unpack it first"),
+}
+# Formats without a signature, and known ones that have lost theirs, can only be told by their names.
+_UNSUPPORTED_SUFFIXES = {
+    ".img": ("a raw Zeiss Cirrus or Nidek OCT scan, which cannot be read", _OTHER_OCT),
+    ".oct": ("an Optovue or Bioptigen OCT scan, which cannot be read", _OTHER_OCT),
+    ".exd": ("a Canon OCT scan, which cannot be read", _OTHER_OCT),
+    ".opt": ("an Optopol OCT scan, which cannot be read", _OTHER_OCT),
+    ".fds": _UNSUPPORTED[b"FOCT"],
+    ".vol": ("a Heidelberg .vol scan with a damaged header", "Export or copy it again"),
+    ".e2e": ("a Heidelberg E2E file with a damaged header", "Export or copy it again"),
+    ".fda": ("a Topcon FDA file with a damaged header", "Export or copy it again"),
 }
 
 
@@ -51,6 +72,8 @@ def kind_of(path: Path) -> Kind:
     for signature, (what, remedy) in _UNSUPPORTED.items():
         if head.startswith(signature):
             raise RefusalError(f"The file is {what}", remedy)
+    if named := _UNSUPPORTED_SUFFIXES.get(path.suffix.lower()):
+        raise RefusalError(f"The file is {named[0]}", named[1])
     is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     return Kind.XML if is_markup else Kind.OTHER
 

@@ -1,4 +1,4 @@
-"""Decodes a DICOM frame in a process of its own, since GDCM can crash on a damaged JPEG stream."""
+"""Decodes DICOM frames in a process of its own, since GDCM can crash on a damaged JPEG stream."""
 
 import io
 import subprocess
@@ -13,8 +13,8 @@ from vfdesk.formats.pixels import damaged_image
 _TIME_LIMIT_S = 120
 
 
-def first_frame_by_gdcm(filename: str) -> NDArray[np.integer]:
-    command = [sys.executable, "-P", "-m", __name__, filename]
+def frames_by_gdcm(filename: str, only_first: bool) -> NDArray[np.integer]:
+    command = [sys.executable, "-P", "-m", __name__, filename, "first" if only_first else "all"]
     child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIME_LIMIT_S)
     if child.returncode != 0:
         raise damaged_image()
@@ -23,5 +23,7 @@ def first_frame_by_gdcm(filename: str) -> NDArray[np.integer]:
 
 if __name__ == "__main__":
     _frame = io.BytesIO()
-    np.save(_frame, pixel_array(sys.argv[1], index=0, decoding_plugin="gdcm"))
+    np.save(
+        _frame, pixel_array(sys.argv[1], index=0 if sys.argv[2] == "first" else None, decoding_plugin="gdcm")
+    )
     sys.stdout.buffer.write(_frame.getbuffer())

@@ -13,7 +13,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
-from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
 from vfdesk.formats.pixels import (
     check_pixel_count,
     damaged_image,
@@ -37,6 +37,8 @@ def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Ph
         from vfdesk.formats.dicom_photo import read_dicom_photograph
 
         return read_dicom_photograph(open_dicom(path), min_side_px)
+    if kind in SCAN_KINDS:
+        raise RefusalError("The file is an OCT scan, not a photograph", "Give a colour fundus photograph")
     if kind is not Kind.PICTURE:
         raise RefusalError(
             "The file is not an image in a known format", "Give a JPEG, PNG, TIFF, BMP or DICOM photograph"

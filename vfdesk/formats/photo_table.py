@@ -1,4 +1,4 @@
-"""Cases and cohort tables, as a way to say whose each photograph is."""
+"""Cases and cohort tables, as a way to say whose each photograph or scan is."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,12 +7,15 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.exams.scan import Rnfl
 from vfdesk.formats.field_table import read_field
 from vfdesk.formats.history_table import read_history
+from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
+from vfdesk.formats.rnfl_table import read_visit_rnfl
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.visit_columns import read_identity
 
-PHOTO_COLUMNS = ("id", "patient", "image", "eye", "date", "visit_years")
+PHOTO_COLUMNS = ("id", "patient", "image", "eye", "date", "visit_years", "scan", "bscan")
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".dcm")
 
 
@@ -22,15 +25,23 @@ class ListedVisit:
     field_test: FieldTest | None
     history: History
     camera: str
+    rnfl: Rnfl | None
+    scan: RingFiles | None
 
 
 def lists_photographs(table: Table) -> bool:
     """A field table may have a `file` column too, which names the export that a row came from."""
     if "image" not in table.columns:
-        return False
+        return _lists_scans(table)
     return "p1" not in table.columns or any(
         cell.lower().endswith(_IMAGE_SUFFIXES) for cell in table.cells("image")
     )
+
+
+def _lists_scans(table: Table) -> bool:
+    """A column named `scan` may as well number them."""
+    cells = (cell for column in ("scan", "bscan") if column in table.columns for cell in table.cells(column))
+    return any(Path(cell).suffix[1:2].isalpha() for cell in cells)
 
 
 def read_photo_table(table: Table) -> list[Reading[ListedVisit] | Rejected]:
@@ -46,20 +57,22 @@ def read_photo_table(table: Table) -> list[Reading[ListedVisit] | Rejected]:
 
 def _read_row(row: Row) -> Reading[ListedVisit]:
     image, history = row.path("image"), read_history(row)
-    field_test = None
+    scan = read_ring_files(row) if row.table.derived(_lists_scans) else None
+    rnfl, field_test = read_visit_rnfl(row), None
     if row.text("p2") and not row.decimal("years"):  # a later field belongs to another visit
         field = read_field(row)
         field_test = FieldTest(field.grid, field.scale, field, history.age_years)
-    if image is None and field_test is None:
+    if not (image or field_test or scan or rnfl):
         raise row.refusal("it names no photograph", "Give the file's path in the column image")
     identity = read_identity(row)
-    names_the_file = image is not None and identity.patient_id in (image.name, image.stem)
+    file = image or (scan and scan.scan)
+    names_the_file = file is not None and identity.patient_id in (file.name, file.stem)
     if "patient" in row.table.columns or names_the_file:
         identity = replace(identity, patient_id=row.text("patient") or "")
     date, years = row.date("date"), row.decimal("visit_years")
     when = VisitTime(date) if date else None if years is None else VisitTime(years=years)
     return Reading(
-        ListedVisit(image, field_test, history, row.text("camera") or ""),
+        ListedVisit(image, field_test, history, row.text("camera") or "", rnfl, scan),
         identity,
         row.eye("eye"),
         when,

@@ -44,11 +44,17 @@ def read_dated_rnfl(row: Row) -> DatedRnfl | None:
     return rnfl and DatedRnfl(rnfl, years_old)
 
 
+def read_visit_rnfl(row: Row) -> Rnfl | None:
+    """None also where a cohort repeats an earlier visit's values."""
+    dated = read_dated_rnfl(row)
+    return dated.rnfl if dated and not dated.years_old else None
+
+
 def read_rnfl_rows(table: Table) -> list[Reading[Rnfl] | Rejected]:
     """Rows without RNFL values are passed over, since they may hold something else."""
     return [found for found in table.read_each(_read_row) if found]
 
 
 def _read_row(row: Row) -> Reading[Rnfl] | None:
-    rnfl = read_rnfl(row)
+    rnfl = read_visit_rnfl(row)
     return rnfl and Reading(rnfl, read_identity(row), row.eye("eye"), read_visit_time(row), row.place)

@@ -1,16 +1,92 @@
-"""Reads an OCT scan of any supported format."""
+"""Reads OCT scans of any supported format. Readers are imported on need, since some are slow to load."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from vfdesk.exams.reading import Reading
+from vfdesk.errors import RefusalError
+from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Scan
-from vfdesk.formats.oct.common import Companions
+from vfdesk.formats.files import Kind, check_size, kind_of
+from vfdesk.formats.oct.common import MAX_SCAN_MB, Companions, PendingScan
+from vfdesk.formats.oct.fda import read_fda
+from vfdesk.formats.oct.heyex_xml import heyex_companions, heyex_scans, is_heyex
 from vfdesk.formats.oct.pictures import INFRARED, read_image_pair
 from vfdesk.formats.oct.vol import read_vol
 from vfdesk.formats.oct.vol_writer import write_vol
+from vfdesk.formats.xml_tree import read_xml
 
-__all__ = ["INFRARED", "Companions", "read_image_pair", "read_scan", "write_vol"]
+__all__ = [
+    "INFRARED",
+    "Companions",
+    "read_each_scan",
+    "read_image_pair",
+    "read_scan",
+    "scan_companions",
+    "write_vol",
+]
 
 
 def read_scan(path: Path, companions: Companions | None = None) -> list[Reading[Scan]]:
-    return [read_vol(path)]
+    """The file's readable scans, of which there is at least one. Companions default to those beside it."""
+    return [found for found in read_each_scan(path, companions) if isinstance(found, Reading)]
+
+
+def read_each_scan(path: Path, companions: Companions | None = None) -> list[Reading[Scan] | Rejected]:
+    """With the scans that cannot be read. If none can, the file is refused for the first one's reason."""
+    found: list[Reading[Scan] | Rejected] = []
+    refusals = []
+    for number, read in enumerate(
+        _pending(path, scan_companions(path) if companions is None else companions), 1
+    ):
+        try:
+            found.append(replace(read(), place=f"scan {number}" if number > 1 else ""))
+        except RefusalError as refusal:
+            refusals.append(refusal)
+            found.append(Rejected("", f"scan {number}", f"Scan {number}: {refusal}"))
+    if not found:
+        raise RefusalError("The file holds no OCT B-scan", "Export the OCT series from the device")
+    if len(refusals) == len(found):
+        raise refusals[0]
+    return found
+
+
+def scan_companions(path: Path) -> Companions:
+    """The files beside it that belong to the same export. Empty for a file that is no scan."""
+    kind = kind_of(path)
+    if kind is Kind.XML and is_heyex(root := read_xml(path)):
+        return heyex_companions(path, root)
+    if kind is Kind.DICOM:
+        from vfdesk.formats.dicom import open_dicom
+        from vfdesk.formats.oct.dicom_tomography import dicom_companions, is_tomography
+
+        if is_tomography(dataset := open_dicom(path)):
+            return dicom_companions(path, dataset)
+    return {}
+
+
+def _pending(path: Path, companions: Companions) -> Iterable[PendingScan]:
+    kind = kind_of(path)
+    check_size(path, MAX_SCAN_MB)
+    match kind:
+        case Kind.VOL:
+            return [partial(read_vol, path)]
+        case Kind.FDA:
+            return [partial(read_fda, path)]
+        case Kind.E2E:
+            from vfdesk.formats.oct.e2e import e2e_scans
+
+            return e2e_scans(path)
+        case Kind.XML if is_heyex(root := read_xml(path)):
+            return heyex_scans(root, companions)
+        case Kind.DICOM:
+            from vfdesk.formats.dicom import open_dicom
+            from vfdesk.formats.oct.dicom_tomography import is_tomography, read_dicom_tomography
+
+            if is_tomography(dataset := open_dicom(path)):
+                return [partial(read_dicom_tomography, dataset, companions)]
+    raise RefusalError(
+        "The file is not an OCT scan in a known format",
+        "Give a Heidelberg .vol, XML or E2E file, a Topcon FDA file, or DICOM tomography",
+    )

@@ -12,7 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Sex
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.dates import day_comes_first, parse_date
-from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
 from vfdesk.formats.headers import MAX_TITLE_ROWS, column_names, find_header
 from vfdesk.formats.sheets import DELIMITERS, Cells, first_rows, read_text, split_rows, workbook_sheets
 from vfdesk.formats.values import MISSING, parse_decimal, parse_eye, parse_sex, parse_yes_no
@@ -27,7 +27,7 @@ _UNITS = ("db", "mmhg", "mm hg", "um", "y", "yr", "yrs", "years", "s")
 def read_table(path: Path, *, expect: Collection[str]) -> "Table":
     """`expect` names columns that tell the header from title rows, and the right sheet from the others."""
     kind = kind_of(path)
-    if kind in (Kind.PICTURE, Kind.DICOM):
+    if kind in (Kind.PICTURE, Kind.DICOM, *SCAN_KINDS):
         raise RefusalError("The file is an image or DICOM, not a table", "Give a CSV or xlsx table")
     if kind is Kind.WORKBOOK:
         return Table(path, _only_sheet(workbook_sheets(path), expect), expect, is_text=False)

@@ -12,6 +12,7 @@ CREDIT = (
 )
 _POINTS = [f"p{number}" for number in range(1, 60)]
 _HISTORY = ["age", "sex", "iop", "cct", "diagnosis"]
+_RNFL = [f"rnfl_{part}" for part in ("mean", "superior", "nasal", "inferior", "temporal")]
 _FOLLOW_UP_YEARS = 0.1  # a test sooner than this is a repeat
 
 
@@ -33,6 +34,7 @@ def write_tables(grape: Path, out: Path) -> list[Path]:
         "policy": _with_rnfl(photographed[[*example, "pattern", *_POINTS]], grape),
         "boxes": _boxes(photographed[example], grape),
         "outlines": _outlines(photographed[example], grape, out),
+        "rnfl_values": _first_rnfl(grape),
     }
     for name, table in tables.items():
         table.to_csv(out / f"{name}.csv", index=False)
@@ -49,6 +51,13 @@ def _visits(grape: Path, out: Path) -> pd.DataFrame:
         image=visits.photo.map(lambda name: _link(grape / "photos" / name, out), na_action="ignore"),
         pattern="G",
     )
+
+
+def _first_rnfl(grape: Path) -> pd.DataFrame:
+    """GRAPE gives RNFL at the first visit only, and does not name the OCT device."""
+    eyes = pd.read_csv(grape / "eyes.csv").dropna(subset=_RNFL)
+    eyes = eyes.assign(id="GRAPE-" + eyes.patient.astype(str), years=0, oct_device="")
+    return eyes[["id", "eye", "years", *_RNFL, "oct_device"]]
 
 
 def _follow_ups(photographs: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame:

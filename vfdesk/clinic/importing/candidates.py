@@ -2,7 +2,7 @@
 
 import datetime as dt
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Rnfl
+from vfdesk.formats.scan import Companions
 from vfdesk.library.originals import original_name
-from vfdesk.library.records import Kind, PhotoFacts, Source
+from vfdesk.library.records import PhotoFacts, ScanFacts, Source, kind_of_content
 
-Content = PhotoFacts | FieldTest | History
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | History
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,13 +31,13 @@ class Candidate:
     likely_eye: Eye | None = None  # by the look of the photograph
     camera_date: dt.date | None = None
     caution: str = ""  # why the photograph will get no estimate
+    companions: Companions = field(default_factory=dict)  # a scan's other files
+    simulated: bool = False
 
     @property
     def kind(self) -> str:
         content = self.reading.content
-        if isinstance(content, History):
-            return "history"
-        return Kind.PHOTO.value if isinstance(content, PhotoFacts) else Kind.FIELD.value
+        return "history" if isinstance(content, History) else kind_of_content(content).value
 
     @property
     def source(self) -> Source:

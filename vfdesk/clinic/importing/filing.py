@@ -7,11 +7,12 @@ from pathlib import Path
 from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
 from vfdesk.clinic.importing.identities import merged
 from vfdesk.clinic.importing.review import review
+from vfdesk.clinic.oct.stored import keep_companions
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.library.library import Library
-from vfdesk.library.records import NewExamination, Patient
+from vfdesk.library.records import NewExamination, Patient, ScanFacts
 
 _BATCH = 250
 
@@ -36,9 +37,12 @@ def file_candidates(
 
 def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> Verdict:
     candidate = verdict.candidate
-    if verdict.status is Status.READY and candidate.kind != "history" and candidate.path not in kept:
+    if verdict.status is Status.READY and candidate.kind != "history":
         try:
-            library.originals.keep(candidate.path, candidate.digest)
+            if candidate.path not in kept:
+                library.originals.keep(candidate.path, candidate.digest)
+            if isinstance(candidate.reading.content, ScanFacts):
+                keep_companions(library, candidate.reading.content, candidate.companions)
         except RefusalError as refusal:
             return replace(verdict, status=Status.REFUSED, message=str(refusal))
         kept.add(candidate.path)
@@ -75,5 +79,10 @@ def _patients(library: Library, ready: list[Verdict]) -> dict[str, Patient]:
     for patient_id, patient in patients.items():
         if (fuller := merged(patient.identity, identities[patient_id])) != patient.identity:
             library.patients.edit(patient.key, fuller)
-    added = library.patients.add_many(new for key, new in identities.items() if key not in patients)
-    return patients | {patient.identity.patient_id: patient for patient in added}
+    simulated = {verdict.identity.patient_id: verdict.candidate.simulated for verdict in ready}
+    for mark in set(simulated.values()):
+        new = [each for key, each in identities.items() if key not in patients and simulated[key] == mark]
+        patients |= {
+            each.identity.patient_id: each for each in library.patients.add_many(new, simulated=mark)
+        }
+    return patients

@@ -1,8 +1,11 @@
 """Whether two statements of who a patient is can both be true."""
 
 import re
+from dataclasses import replace
 
+from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
+from vfdesk.exams.reading import Content, Reading
 from vfdesk.library.patients import folded
 
 
@@ -26,6 +29,25 @@ def merged(known: Identity, other: Identity) -> Identity:
         known.birth_date or other.birth_date,
         known.sex or other.sex,
     )
+
+
+def as_listed(own: Reading[Content], row: Reading[object]) -> Reading[Content]:
+    """What a file says of itself, completed by the table's row that names it."""
+    disputed = differences(own.identity, row.identity) + [
+        name
+        for name, in_file, in_table in (
+            ("ID", own.identity.patient_id, row.identity.patient_id),
+            ("eye", own.eye, row.eye),
+            ("date", own.when, row.when),
+        )
+        if in_file and in_table and in_file != in_table
+    ]
+    if disputed:
+        raise RefusalError(
+            f"The table and the file's own tags differ in {' and '.join(disputed)}", "Correct the table"
+        )
+    identity = merged(own.identity, row.identity)
+    return replace(own, identity=identity, eye=own.eye or row.eye, when=own.when or row.when)
 
 
 def _same_name(first: Identity, second: Identity) -> bool:

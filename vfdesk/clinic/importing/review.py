@@ -12,7 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.library.library import Library
-from vfdesk.library.patients import removed_patient_refusal
+from vfdesk.library.patients import check_simulation, removed_patient_refusal
 from vfdesk.library.records import Kind, Patient, Source
 from vfdesk.library.stored_form import history_from
 
@@ -33,12 +33,16 @@ def review(
     return verdicts
 
 
-def check_visit(patient: Patient | None, identity: Identity, when: VisitTime | None) -> None:
+def check_visit(
+    patient: Patient | None, identity: Identity, when: VisitTime | None, simulated: bool = False
+) -> None:
     """Refuses what cannot be filed for this patient at this time, whatever it is."""
     if patient and patient.removed:
         raise removed_patient_refusal(identity.patient_id)
     if patient and patient.demonstration:
         raise RefusalError("The demonstration patient takes no examinations", "Use a real patient's ID")
+    if patient:
+        check_simulation(patient, simulated)
     if when and when.date and when.date > dt.date.today() + dt.timedelta(days=1):  # a day for time zones
         raise RefusalError(f"The date {when} is in the future", "Correct it, or check this computer's clock")
     if when and when.date and identity.birth_date and when.date < identity.birth_date:
@@ -51,6 +55,7 @@ class _Reviewer:
         ids = {c.reading.identity.patient_id for c in candidates} | {a.patient_id for a in answers}
         self._patients = library.patients.with_ids(ids)
         self._identities = {patient_id: patient.identity for patient_id, patient in self._patients.items()}
+        self._new: dict[str, Patient] = {}  # those whom earlier candidates will add
         self._histories: dict[str, dict[tuple[Eye, VisitTime], History]] = {}
         self._visits: dict[str, set[tuple[Eye | None, VisitTime]]] = {}
         self._stated_visits = defaultdict(set)
@@ -80,12 +85,15 @@ class _Reviewer:
             _check_answer(candidate, answer, when)
             if not answer.identity_confirmed and (conflict := _conflict(stated.identity, known, disputed)):
                 return replace(verdict, status=Status.CONFLICT, message=conflict)
-            check_visit(self._patients.get(patient_id), verdict.identity, when)
+            patient = self._patients.get(patient_id) or self._new.get(patient_id)
+            check_visit(patient, verdict.identity, when, candidate.simulated)
             verdict = self._settle(verdict)
         except RefusalError as refusal:
             return replace(verdict, status=Status.REFUSED, message=str(refusal))
         if verdict.status is Status.READY:
             self._identities[patient_id] = verdict.identity
+            if patient is None:
+                self._new[patient_id] = Patient(0, verdict.identity, simulated=candidate.simulated)
         return verdict
 
     def _settle(self, verdict: Verdict) -> Verdict:
@@ -158,12 +166,14 @@ class _Reviewer:
 def _marks(kind: str, fingerprint: str, source: Source, place: Place) -> list[Hashable]:
     """Sharing any of these makes two examinations the same one.
 
-    Equal pixels are one photograph wherever it is filed. Equal values are one test only within a visit,
-    since a blind eye gives the same values every time.
+    Equal pixels are one photograph or scan wherever it is filed. Equal values are one test only within a
+    visit, since a blind eye gives the same values every time.
     """
     if kind == Kind.PHOTO:
         return [fingerprint, source.original]
-    return [(fingerprint, place), (source.original, source.place)] if kind == Kind.FIELD else []
+    if kind in (Kind.FIELD, Kind.RNFL):
+        return [(fingerprint, place), (kind == Kind.FIELD, source.original, source.place)]
+    return [] if kind == "history" else [fingerprint]
 
 
 def _check_answer(candidate: Candidate, answer: Answer, when: VisitTime | None) -> None:

@@ -3,13 +3,15 @@
 import hashlib
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from vfdesk.clinic.importing.candidates import Candidate, Unreadable, field_fingerprint
-from vfdesk.clinic.importing.identities import differences, merged
+from vfdesk.clinic.importing.identities import as_listed
+from vfdesk.clinic.importing.oct import listed_scans, rnfl_candidate, scan_candidate
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError, explained
 from vfdesk.exams.field_test import FieldTest
@@ -17,34 +19,42 @@ from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.history_table import read_history_table
+from vfdesk.formats.oct.ring_files import RingFiles
+from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.photo_table import PHOTO_COLUMNS, ListedVisit, lists_photographs, read_photo_table
-from vfdesk.formats.table import read_table
+from vfdesk.formats.rnfl_table import RNFL_COLUMNS, holds_rnfl, read_rnfl_rows
+from vfdesk.formats.scan import Companions, scan_companions
+from vfdesk.formats.table import Table, read_table
 from vfdesk.library.originals import file_digest
 from vfdesk.library.records import PhotoFacts
 
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
 Inspect = Callable[[Photograph], Eye | None]
 Held = TypeVar("Held")
-Found = Reading[Photograph | FieldTest | History | ListedVisit] | Rejected
+Found = Reading[Photograph | FieldTest | Scan | Rnfl | History | ListedVisit] | Rejected
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
+_STRAY_BSCAN = (
+    "It is a B-scan that the export beside it does not list. Export the scan again if one is missing."
+)
 _SIDE_PX = 960  # fingerprints depend on it
 _THUMBNAIL_PX = 320
 
 
 @dataclass(frozen=True, slots=True)
-class Scan:
+class Findings:
     candidates: list[Candidate]
     unreadable: list[Unreadable]
 
 
 def scan(
     paths: Sequence[Path], inspect: Inspect, progress: Progress = unwatched, only: Collection[str] = ()
-) -> Scan:
+) -> Findings:
     """With `only`, whatever names another patient's ID is passed over."""
     return _Scanner(inspect, progress, only).run(paths)
 
@@ -59,20 +69,46 @@ class _Scanner:
         self._candidates: list[Candidate] = []
         self._unreadable: list[Unreadable] = []
         self._listed: list[tuple[Path, Reading[ListedVisit]]] = []
+        self._listed_scans: list[Candidate] = []
         self._photos: dict[Path, Candidate] = {}
+        self._companions: dict[Path, Companions] = {}
+        self._bscan_sizes: set[tuple[Path, int, int]] = set()  # a folder, a height and a width
+        self._parts: set[Path] = set()  # of scans: they are no photographs, and no scans of their own
 
-    def run(self, paths: Sequence[Path]) -> Scan:
+    def run(self, paths: Sequence[Path]) -> Findings:
         files = list(dict.fromkeys(file for path in paths for file in self._files(path)))
+        for file in files:
+            self._find_companions(file)
         for done, file in enumerate(files):
             self._progress(done, len(files))
-            self._attempt(file.name, partial(self._read, file))
+            if not (self._parts and file.resolve() in self._parts):
+                self._attempt(file.name, partial(self._read, file))
         for done, (image, row) in enumerate(self._listed):
             self._progress(done, len(self._listed))
             label = f"{image.name}, {row.place}"
             self._attempt(label, partial(self._read_listed, image, row), row.identity.patient_id)
         # A photograph that a table describes is not asked about a second time.
         described = {self._photos.get(image.resolve()) for image, _ in self._listed}
-        return Scan([each for each in self._candidates if each not in described], self._unreadable)
+        rest = [each for each in self._candidates if each not in described]
+        if self._parts:
+            rest = [each for each in rest if each.path.resolve() not in self._parts]
+        strays = dict.fromkeys(filter(self._is_stray_bscan, rest))
+        self._unreadable += [Unreadable(each.label, _STRAY_BSCAN) for each in strays]
+        return Findings(
+            [*(each for each in rest if each not in strays), *self._listed_scans], self._unreadable
+        )
+
+    def _is_stray_bscan(self, candidate: Candidate) -> bool:
+        facts, folder = candidate.reading.content, candidate.path.parent
+        return (
+            isinstance(facts, PhotoFacts) and (folder, facts.height_px, facts.width_px) in self._bscan_sizes
+        )
+
+    def _find_companions(self, file: Path) -> None:
+        self._progress(0, 0)
+        with suppress(RefusalError, OSError):  # it is reported when the file is read
+            self._companions[file] = scan_companions(file)
+            self._parts |= {path.resolve() for path in self._companions[file].values()}
 
     def _attempt(self, label: str, read: Callable[[], None], patient_id: str = "") -> None:
         try:
@@ -97,7 +133,9 @@ class _Scanner:
             yield from (Path(folder, name) for name in _without_clutter(names))
 
     def _read(self, file: Path) -> None:
-        found, digest = _contents(file), file_digest(file)
+        table = _table(file)
+        found, digest, first = _contents(file, table), file_digest(file), len(self._candidates)
+        is_simulated = table is not None and _says_simulated(table)
         for item in found:
             patient_id = item.case_id if isinstance(item, Rejected) else item.identity.patient_id
             if self._only and patient_id and patient_id not in self._only:
@@ -109,21 +147,38 @@ class _Scanner:
                 self._candidates.append(self._photos[file.resolve()])
             elif isinstance(item.content, ListedVisit):
                 self._add_row(file, digest, _with(item, item.content))
+            elif isinstance(item.content, Scan):
+                if companions := self._companions.get(file, {}):
+                    self._bscan_sizes.add((file.parent, *item.content.bscans.shape[1:]))
+                self._candidates.append(scan_candidate(file, digest, _with(item, item.content), companions))
             else:
                 self._add(file, digest, _with(item, item.content))
+        if is_simulated:
+            self._candidates[first:] = [replace(each, simulated=True) for each in self._candidates[first:]]
 
-    def _add(self, file: Path, digest: str, reading: Reading[FieldTest | History]) -> None:
+    def _add(self, file: Path, digest: str, reading: Reading[FieldTest | Rnfl | History]) -> None:
         if isinstance(reading.content, FieldTest):
             self._candidates.append(Candidate(file, digest, reading, field_fingerprint(reading.content)))
+        elif isinstance(reading.content, Rnfl):
+            self._candidates.append(rnfl_candidate(file, digest, _with(reading, reading.content)))
         elif reading.content.known_items():
             self._candidates.append(Candidate(file, digest, reading))
 
     def _add_row(self, file: Path, digest: str, row: Reading[ListedVisit]) -> None:
         if row.content.image:
             self._listed.append((row.content.image, row))
-        for content in (row.content.field_test, row.content.history):
+        if files := row.content.scan:
+            label = f"{files.scan.name}, {row.place}"
+            self._attempt(label, partial(self._read_listed_scan, _with(row, files)), row.identity.patient_id)
+        for content in (row.content.field_test, row.content.rnfl, row.content.history):
             if content:
                 self._add(file, digest, _with(row, content))
+
+    def _read_listed_scan(self, row: Reading[RingFiles]) -> None:
+        self._progress(0, 0)
+        for candidate in listed_scans(row):
+            self._listed_scans.append(candidate)
+            self._parts |= {path.resolve() for path in (candidate.path, *candidate.companions.values())}
 
     def _photo(self, file: Path, digest: str, reading: Reading[Photograph]) -> Candidate:
         photo, likely_eye, caution = reading.content, None, ""
@@ -134,7 +189,14 @@ class _Scanner:
         facts = PhotoFacts(photo.full_width_px, photo.full_height_px, photo.camera)
         fingerprint = hashlib.sha256(photo.pixels.tobytes()).hexdigest()
         return Candidate(
-            file, digest, _with(reading, facts), fingerprint, likely_eye, photo.camera_date, caution
+            file,
+            digest,
+            _with(reading, facts),
+            fingerprint,
+            likely_eye,
+            photo.camera_date,
+            caution,
+            simulated=is_simulated_picture(file),
         )
 
     def _read_listed(self, image: Path, row: Reading[ListedVisit]) -> None:
@@ -142,27 +204,10 @@ class _Scanner:
             reading = read_photograph(image, min_side_px=_SIDE_PX)
             self._photos[image.resolve()] = self._photo(image, file_digest(image), reading)
         photo = self._photos[image.resolve()]
-        own = photo.reading
-        disputed = differences(own.identity, row.identity) + [
-            name
-            for name, in_file, in_table in (
-                ("ID", own.identity.patient_id, row.identity.patient_id),
-                ("eye", own.eye, row.eye),
-                ("date", own.when, row.when),
-            )
-            if in_file and in_table and in_file != in_table
-        ]
-        if disputed:
-            raise RefusalError(
-                f"The table and the photograph's own tags differ in {' and '.join(disputed)}",
-                "Correct the table",
-            )
+        own = as_listed(photo.reading, row)
         assert isinstance(own.content, PhotoFacts)
         facts = replace(own.content, camera=own.content.camera or row.content.camera)
-        described = Reading(
-            facts, merged(own.identity, row.identity), own.eye or row.eye, own.when or row.when
-        )
-        self._candidates.append(replace(photo, reading=described))
+        self._candidates.append(replace(photo, reading=_with(own, facts)))
 
 
 def _with(reading: Reading[object], content: Held) -> Reading[Held]:
@@ -173,17 +218,29 @@ def _without_clutter(names: list[str]) -> list[str]:
     return sorted(name for name in names if not name.startswith((".", "~$")) and name.lower() not in _CLUTTER)
 
 
-def _contents(file: Path) -> Sequence[Found]:
+def _table(file: Path) -> Table | None:
     if kind_of(file) in (Kind.OTHER, Kind.WORKBOOK):
-        try:
-            table = read_table(file, expect=(*PHOTO_COLUMNS, "pattern", "p1", *ITEM_LABELS))
-        except RefusalError:
-            pass  # it may be a perimeter's export; if not, `read_file` says what is wrong
-        else:
-            if lists_photographs(table):
-                return read_photo_table(table)
-            if {"pattern", "p1"}.isdisjoint(table.columns) and not ITEM_LABELS.keys().isdisjoint(
-                table.columns
-            ):
-                return read_history_table(file)
-    return read_file(file, min_side_px=_SIDE_PX)
+        with suppress(RefusalError):  # it may be a perimeter's export; if not, `read_file` says what is wrong
+            return read_table(file, expect=(*PHOTO_COLUMNS, "pattern", "p1", *ITEM_LABELS, *RNFL_COLUMNS))
+    return None
+
+
+def _says_simulated(table: Table) -> bool:
+    return "simulated" in table.columns and any(row.yes_no("simulated") for row in table)
+
+
+def _contents(file: Path, table: Table | None) -> Sequence[Found]:
+    if table is None:
+        return read_file(file, min_side_px=_SIDE_PX)
+    if lists_photographs(table):
+        return read_photo_table(table)
+    found: Sequence[Found]
+    if not {"pattern", "p1"}.isdisjoint(table.columns):
+        found = read_file(file)
+    elif not ITEM_LABELS.keys().isdisjoint(table.columns):
+        found = read_history_table(file)
+    else:
+        return read_file(file)
+    rnfl = read_rnfl_rows(table) if holds_rnfl(table) else []
+    rejected = {each for each in found if isinstance(each, Rejected)}
+    return [*found, *(each for each in rnfl if not (isinstance(each, Rejected) and each in rejected))]

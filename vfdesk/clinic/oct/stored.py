@@ -1,6 +1,7 @@
 """Scans on their way into the library, and out again. Pixels stay in the original files."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
@@ -48,9 +49,14 @@ def load_scan(library: Library, stored: StoredScan) -> Scan:
     assert stored.source.original
     path = library.originals.path(stored.source.original)
     companions = {name: library.originals.path(kept) for name, kept in stored.facts.companions.items()}
-    if INFRARED in companions:
-        return read_image_pair(companions[INFRARED], path, stored.facts.pattern).content
+    return scan_in(path, companions, stored.source.place, stored.facts)
+
+
+def scan_in(path: Path, companions: Companions, place: str, facts: ScanFacts) -> Scan:
+    if INFRARED in companions:  # pictures do not say what they are, so the facts do
+        scan = read_image_pair(companions[INFRARED], path, facts.pattern).content
+        return replace(scan, device=facts.device, simulated=facts.simulated)
     for reading in read_scan(path, companions):
-        if reading.place == stored.source.place:
+        if reading.place == place:
             return reading.content
     raise RefusalError("The scan is no longer found in its file", "Remove it, and import the file again")

@@ -1,23 +1,27 @@
 """What the OCT readers share: limits, and numbers that a header cannot be trusted with."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.scan import Pixels, ScanPattern
+from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Pixels, Scan, ScanPattern
 from vfdesk.perimetry.grids import Floats
 
 # The other files that an export needs, under the names or UIDs by which it refers to them.
 Companions = Mapping[str, Path]
+# One scan of a file, still to be read, so that a bad one does not stop the others.
+PendingScan = Callable[[], Reading[Scan]]
 
 MAX_SCAN_MB = 2000
 MAX_SIDE_PX = 8192
 MAX_BSCANS = 2048
 MAX_MEGAVOXELS = 400
 EXPORT_AGAIN = "Export or copy it again"
+SPECTRALIS = "Heidelberg Spectralis"
 
 _SPACING_LIMITS_MM = (1e-4, 1.0)
 _FARTHEST_MM = 100

@@ -14,6 +14,7 @@ from vfdesk.formats.oct import vol_layout as layout
 from vfdesk.formats.oct.common import (
     EXPORT_AGAIN,
     MAX_SIDE_PX,
+    SPECTRALIS,
     are_positions,
     boundary_px,
     check_shape,
@@ -49,7 +50,7 @@ def read_vol(path: Path) -> Reading[Scan]:
         spacing_mm(header["axial_mm"]),
         np.array([path_mm(start, end, header["ascans"]) for start, end in ends_mm]) if is_placed else None,
         layers_px,
-        layout.SIMULATOR if simulated else layout.SPECTRALIS,
+        layout.SIMULATOR if simulated else SPECTRALIS,
         simulated,
     )
     identity = Identity(_text(header["patient_id"]), birth_date=_date(layout.DAY_ZERO, header["birth_days"]))

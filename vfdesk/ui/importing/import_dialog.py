@@ -12,7 +12,7 @@ from vfdesk.clinic.importing.candidates import Status, Unreadable, Verdict
 from vfdesk.clinic.importing.draft import Draft
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.review import review
-from vfdesk.clinic.importing.scanning import Scan, scan
+from vfdesk.clinic.importing.scanning import Findings, scan
 from vfdesk.clinic.progress import Progress
 from vfdesk.library.records import time_order
 from vfdesk.ui.importing.answer_panel import AnswerPanel
@@ -77,7 +77,7 @@ class ImportDialog(QDialog):
         if not self._filing:  # else it closes when the filing has stopped
             super().reject()
 
-    def _scanned(self, found: Scan) -> None:
+    def _scanned(self, found: Findings) -> None:
         self.rows.draft = Draft(found.candidates)
         self.unreadable.rows.set_items(found.unreadable)
         self.unreadable.setVisible(bool(found.unreadable))

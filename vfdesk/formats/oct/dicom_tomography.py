@@ -1,0 +1,151 @@
+"""DICOM ophthalmic tomography. It carries no layers, and its localiser is a file of its own."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from PIL import Image
+from pydicom import Dataset, uid
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Infrared, Scan, ScanPattern, line_path_mm
+from vfdesk.formats.dicom import (
+    device_of,
+    eye_of,
+    identity_of,
+    open_dicom,
+    refusing_damage,
+    text_of,
+    visit_of,
+)
+from vfdesk.formats.dicom_photo import all_frames, is_cirrus, read_dicom_photograph
+from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.oct.common import Companions, check_shape, pattern_of, spacing_mm, spacing_pair_mm
+from vfdesk.perimetry.grids import Floats
+
+_ROUNDNESS = 0.1  # how far a ring's radius may vary
+
+
+def is_tomography(dataset: Dataset) -> bool:
+    with refusing_damage():
+        kind = dataset.SOPClassUID
+        return kind == uid.OphthalmicTomographyImageStorage or text_of(dataset, "Modality") == "OPT"
+
+
+def dicom_companions(path: Path, dataset: Dataset) -> Companions:
+    """The localiser, if it is in the same folder."""
+    with refusing_damage():
+        location = _group(dataset, 0, "OphthalmicFrameLocationSequence")
+        wanted = text_of(
+            location or _group(dataset, 0, "ReferencedImageSequence"), "ReferencedSOPInstanceUID"
+        )
+    found = wanted and _instances(path.parent.resolve(), path.parent.stat().st_mtime_ns).get(wanted)
+    return {wanted: found} if found else {}
+
+
+def read_dicom_tomography(dataset: Dataset, companions: Companions) -> Reading[Scan]:
+    with refusing_damage():
+        if is_cirrus(dataset):
+            raise RefusalError(
+                "The file is from a Zeiss Cirrus OCT, which scrambles its pixels",
+                "Type the RNFL values from its printout instead",
+            )
+        if dataset.get("SamplesPerPixel") != 1:
+            raise RefusalError(
+                "The DICOM file holds no grey B-scans", "Export the scan itself, not its report"
+            )
+        count = int(dataset.get("NumberOfFrames") or 1)
+        check_shape(count, dataset.Rows, dataset.Columns)
+        measures = _group(dataset, 0, "PixelMeasuresSequence") or dataset
+        axial_mm, lateral_mm = map(spacing_mm, measures.get("PixelSpacing") or (None, None))
+        paths_px = _paths_px(dataset, count)
+        scan = Scan(
+            pattern_of(count, paths_px is not None and _is_round(paths_px[0])),
+            all_frames(dataset).reshape(count, dataset.Rows, dataset.Columns),
+            next((_localiser(path, dataset) for path in companions.values()), None),
+            lateral_mm,
+            axial_mm,
+            device=device_of(dataset),
+        )
+        eye, (when, _) = eye_of(dataset), visit_of(dataset)
+        if paths_px is not None:
+            scan = _placed(scan, paths_px, eye)
+        return Reading(scan, identity_of(dataset), eye, when)
+
+
+def _group(dataset: Dataset, frame: int, keyword: str) -> Dataset:
+    """A frame's functional group, its own or the shared one; empty if there is neither."""
+    own = (dataset.get("PerFrameFunctionalGroupsSequence") or [])[frame : frame + 1]
+    for groups in (*own, *(dataset.get("SharedFunctionalGroupsSequence") or [])):
+        if groups.get(keyword):
+            return groups.get(keyword)[0]
+    return Dataset()
+
+
+def _paths_px(dataset: Dataset, count: int) -> Floats | None:
+    """On the localiser. The standard gives a row and then a column: of a line's ends, or of every A-scan."""
+    paths_px = []
+    for frame in range(count):
+        location = _group(dataset, frame, "OphthalmicFrameLocationSequence")
+        if text_of(location, "OphthalmicImageOrientation") == "TRANSVERSE":
+            raise RefusalError("The DICOM file holds en-face images, not B-scans", "Export the B-scans")
+        points_px = np.array(location.get("ReferenceCoordinates") or [], dtype=float).reshape(-1, 2)[:, ::-1]
+        if len(points_px) not in (2, dataset.Columns) or not np.isfinite(points_px).all():
+            return None
+        is_line = len(points_px) == 2
+        paths_px.append(line_path_mm(points_px[0], points_px[1], dataset.Columns) if is_line else points_px)
+    return np.array(paths_px)
+
+
+def _is_round(path_px: Floats) -> bool:
+    radii_px = np.linalg.norm(path_px - path_px.mean(axis=0), axis=1)
+    return bool(np.ptp(radii_px) < _ROUNDNESS * radii_px.mean())
+
+
+def _placed(scan: Scan, paths_px: Floats, eye: Eye | None) -> Scan:
+    if scan.pattern is ScanPattern.RING and eye:
+        order = _from_temporal(paths_px[0], eye)
+        scan, paths_px = replace(scan, bscans=scan.bscans[..., order]), paths_px[:, order]
+    mm_per_px = scan.infrared and scan.infrared.mm_per_px
+    step_px = float(np.median(np.linalg.norm(np.diff(paths_px[0], axis=0), axis=1)))
+    if mm_per_px is None and scan.lateral_mm_per_px and step_px:
+        mm_per_px = (scan.lateral_mm_per_px / step_px,) * 2
+    if mm_per_px is None:
+        return scan
+    infrared = scan.infrared and replace(scan.infrared, mm_per_px=mm_per_px)
+    return replace(scan, infrared=infrared, paths_mm=paths_px * mm_per_px)
+
+
+def _from_temporal(ring_px: Floats, eye: Eye) -> list[int]:
+    """The standard lets a ring start anywhere and run either way. A right eye's temporal side is leftward."""
+    right, down = (ring_px - ring_px.mean(axis=0)).T
+    steps = np.arctan2(-down, -right * eye.x_sign) * len(ring_px) / (2 * np.pi)
+    return np.argsort((steps + 0.5) % len(ring_px)).tolist()
+
+
+def _localiser(path: Path, scan: Dataset) -> Infrared:
+    dataset = open_dicom(path)
+    if text_of(dataset, "PatientID") != text_of(scan, "PatientID"):
+        raise RefusalError("The scan's localiser has another patient's ID", "Export both files again")
+    grey = Image.fromarray(read_dicom_photograph(dataset, None).content.pixels).convert("L")
+    down_mm, across_mm = dataset.get("PixelSpacing") or (None, None)
+    return Infrared(np.asarray(grey), spacing_pair_mm(across_mm, down_mm))
+
+
+@lru_cache(maxsize=1)
+def _instances(folder: Path, _changed_ns: int) -> dict[str, Path]:
+    """Remembered, or a folder of many scans would be read once for each."""
+    instances = {}
+    for path in sorted(folder.iterdir()):
+        try:
+            if kind_of(path) is Kind.DICOM:
+                with refusing_damage():
+                    tags = pydicom.dcmread(path, defer_size="1 KB", stop_before_pixels=True, force=True)
+                    instances[text_of(tags, "SOPInstanceUID")] = path
+        except RefusalError:
+            continue  # it is reported when it is read for its own sake
+    return instances

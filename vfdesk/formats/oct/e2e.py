@@ -1,0 +1,154 @@
+"""Heidelberg's E2E archive, through eyepy.
+
+eyepy's volumes refuse rings and lose the depth spacing, so the scans are put together here from its slices.
+"""
+
+import datetime as dt
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from eyepy.io.he.e2e_format import TypesEnum, containerheader_format, type10004_format
+from eyepy.io.he.e2e_reader import MEDIUM_EYE_LENGTH_UM_PER_DEG, HeE2eReader
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
+from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Infrared, Layer, Scan, ScanPattern, line_path_mm, ring_path_mm
+from vfdesk.formats.oct import vol_layout
+from vfdesk.formats.oct.common import (
+    EXPORT_AGAIN,
+    SPECTRALIS,
+    PendingScan,
+    are_positions,
+    boundary_px,
+    check_shape,
+    displayed,
+    pattern_of,
+    spacing_mm,
+)
+from vfdesk.perimetry.grids import Floats
+
+# eyepy's series and slices, and its record of a B-scan's geometry.
+Series = Slice = Geometry = Any
+
+_SEXES = {sex.value: sex for sex in Sex}
+_EYES = {ord("R"): Eye.RIGHT, ord("L"): Eye.LEFT}
+_INFRARED_TYPE = 0x02010201
+_INFRARED_SPAN_DEG = 30
+_MM_PER_DEG = MEDIUM_EYE_LENGTH_UM_PER_DEG / 1000
+
+
+def e2e_scans(path: Path) -> Iterator[PendingScan]:
+    """Each must be read before the next is asked for."""
+    with _refusing_damage(), HeE2eReader(path) as reader:
+        last_start = path.stat().st_size - containerheader_format.sizeof()
+        if any(folder.start + folder.size > last_start for folder in reader.file_hierarchy.all_folders):
+            raise _damaged()
+        for series in reader.series:
+            slices = [each for each in series.slices.values() if TypesEnum.bscanmeta in each.folders]
+            slices.sort(key=lambda each: (_geometry(each).aktImage, each.id))
+            if slices and _geometry(slices[0]).scan_pattern not in (vol_layout.LINE, vol_layout.RING):
+                yield partial(_reading, series, slices)
+            else:
+                yield from (partial(_reading, series, [each]) for each in slices)
+
+
+def _reading(series: Series, slices: list[Slice]) -> Reading[Scan]:
+    with _refusing_damage():
+        identity = Identity()
+        for folder in series.patient.folders.get(TypesEnum.patient, [])[:1]:
+            # The birth date is left out: the published readers disagree on how it is stored.
+            stated = folder.data
+            names = (stated.patient_id.strip(), stated.surname.strip(), stated.firstname.strip())
+            identity = Identity(*names, sex=_SEXES.get(stated.sex))
+        sides = {
+            _EYES.get(each.data.laterality.value) for each in series.folders.get(TypesEnum.laterality, [])
+        }
+        date = dt.date.fromisoformat(_geometry(slices[0]).acquisitionTime[:10])
+        when = VisitTime(date) if date > vol_layout.DAY_ZERO else None
+        return Reading(_scan(series, slices), identity, sides.pop() if len(sides) == 1 else None, when)
+
+
+def _scan(series: Series, slices: list[Slice]) -> Scan:
+    geometries = [_geometry(each) for each in slices]
+    first = geometries[0]
+    if first.scan_pattern not in (vol_layout.LINE, vol_layout.RING) and first.n_bscans > len(slices):
+        raise _damaged()
+    check_shape(len(slices), first.size_y, first.size_x)
+    pattern = pattern_of(len(slices), first.scan_pattern == vol_layout.RING)
+    bscans = np.stack([displayed(each.get_bscan()) for each in slices])
+    if bscans.shape[1:] != (first.size_y, first.size_x):
+        raise _damaged()
+    paths_mm = _paths_mm(geometries, pattern)
+    lateral_mm = None if paths_mm is None else float(np.linalg.norm(paths_mm[0, 1] - paths_mm[0, 0]))
+    return Scan(
+        pattern,
+        bscans,
+        _infrared([slices[0], series] if len(slices) == 1 else [series], paths_mm),
+        spacing_mm(lateral_mm),
+        spacing_mm(first.scale_y),
+        paths_mm,
+        _layers_px(slices, first),
+        SPECTRALIS,
+        nominal_width=True,
+    )
+
+
+def _paths_mm(geometries: list[Geometry], pattern: ScanPattern) -> Floats | None:
+    """The file gives degrees from the middle of the infrared image."""
+    is_ring = pattern is ScanPattern.RING
+    ends_deg = np.array(
+        [
+            [(g.start_x, g.start_y), (g.center_x, g.center_y) if is_ring else (g.end_x, g.end_y)]
+            for g in geometries
+        ]
+    )
+    if not are_positions(ends_mm := (ends_deg + _INFRARED_SPAN_DEG / 2) * _MM_PER_DEG):
+        return None
+    path_mm = ring_path_mm if is_ring else line_path_mm
+    return np.array([path_mm(start, end, geometries[0].size_x) for start, end in ends_mm])
+
+
+def _infrared(holders: list[Any], paths_mm: Floats | None) -> Infrared | None:
+    span_mm = _INFRARED_SPAN_DEG * _MM_PER_DEG
+    is_wide_field = paths_mm is not None and np.abs(paths_mm / span_mm - 0.5).max() > 0.51
+    for image in (folder.data for holder in holders for folder in holder.folders.get(TypesEnum.image, [])):
+        if image.type == _INFRARED_TYPE and image.data.size:
+            return Infrared(image.data, None if is_wide_field else (span_mm / image.width,) * 2)
+    return None
+
+
+def _layers_px(slices: list[Slice], geometry: Geometry) -> dict[Layer, Floats]:
+    stated = [each.get_layers() if TypesEnum.layer_annotation in each.folders else {} for each in slices]
+    missing = np.full(geometry.size_x, np.nan)
+    layers_px = {
+        layer: boundary_px(np.array([rows.get(row, missing) for rows in stated]), geometry.size_y)
+        for layer, row in vol_layout.LAYER_ROWS.items()
+    }
+    return {layer: depths_px for layer, depths_px in layers_px.items() if np.isfinite(depths_px).any()}
+
+
+def _geometry(bscan: Slice) -> Geometry:
+    return type10004_format.parse(bscan.folders[TypesEnum.bscanmeta][0].get_bytes())
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """A damaged file can make eyepy raise nearly anything."""
+    try:
+        yield
+    except RefusalError:
+        raise
+    except Exception as error:
+        raise _damaged() from error
+
+
+def _damaged() -> RefusalError:
+    return RefusalError(
+        "The Heidelberg E2E file is truncated, damaged or of an unknown version",
+        f"{EXPORT_AGAIN}, if possible as .vol or XML",
+    )

@@ -1,0 +1,177 @@
+"""Heidelberg's XML export: one file of geometry and layers, with a picture beside it for each image."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
+from vfdesk.exams.reading import Reading
+from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan, ScanPattern, line_path_mm, ring_path_mm
+from vfdesk.formats.oct.common import (
+    EXPORT_AGAIN,
+    SPECTRALIS,
+    Companions,
+    PendingScan,
+    are_positions,
+    boundary_px,
+    check_shape,
+    pattern_of,
+    spacing_mm,
+    spacing_pair_mm,
+)
+from vfdesk.formats.oct.pictures import read_grey
+from vfdesk.formats.values import composed, quoted
+from vfdesk.formats.xml_tree import number_in, text_in
+from vfdesk.perimetry.grids import Floats
+
+_EYES = {"R": Eye.RIGHT, "L": Eye.LEFT}
+_SEXES = {sex.value: sex for sex in Sex}
+_LAYERS = {layer.value: layer for layer in Layer} | {"NFL": Layer.RNFL}
+_GEOMETRY = "OphthalmicAcquisitionContext"
+
+
+def is_heyex(root: Element) -> bool:
+    return root.tag == "HEDX"
+
+
+def heyex_companions(path: Path, root: Element) -> Companions:
+    """Names are looked up in the folder's listing and never joined to a path, so none can lead out of it."""
+    folder = path.parent.resolve()
+    beside = {file.name.casefold(): file for file in folder.iterdir()}
+    named = {
+        name: beside[name.casefold()] for name in map(_name, root.iter("Image")) if name.casefold() in beside
+    }
+    return {name: file for name, file in named.items() if file.resolve().parent == folder}
+
+
+def heyex_scans(root: Element, companions: Companions) -> Iterator[PendingScan]:
+    for patient in root.iter("Patient"):
+        for study in patient.findall("Study"):
+            for series in study.findall("Series"):
+                images = _images(series, "OCT")
+                are_apart = _own_text(series, "Type") in ("Section", "Circle")
+                for group in ([image] for image in images) if are_apart else filter(None, [images]):
+                    yield partial(_reading, patient, study, series, group, companions)
+
+
+def _reading(
+    patient: Element, study: Element, series: Element, images: list[Element], companions: Companions
+) -> Reading[Scan]:
+    identity = Identity(
+        _own_text(patient, "PatientID"),
+        _own_text(patient, "LastName"),
+        _own_text(patient, "FirstNames"),
+        _date(patient.find("Birthdate")),
+        _SEXES.get(_own_text(patient, "Sex")),
+    )
+    sides = {_own_text(part, "Laterality") for part in (series, *images)} - {""}
+    eye = _EYES.get(sides.pop()) if len(sides) == 1 else None
+    date = _date(study.find("StudyDate"))
+    return Reading(_scan(series, images, companions), identity, eye, VisitTime(date) if date else None)
+
+
+def _scan(series: Element, images: list[Element], companions: Companions) -> Scan:
+    first = images[0]
+    ascans, depth_px = (int(side_px or 0) for side_px in _size(first))
+    check_shape(len(images), depth_px, ascans)
+    if any(_size(image) != _size(first) for image in images):
+        raise RefusalError("The scan's B-scans differ in size", "Export it as .vol")
+    bscans = np.stack([_pixels(image, companions) for image in images])
+    pattern = pattern_of(len(images), _own_text(series, "Type") == "Circle" or _is_ring(first))
+    ends_mm = np.array([_ends_mm(image) for image in images], dtype=float)
+    paths_mm = None
+    if are_positions(ends_mm):
+        paths = (
+            ring_path_mm if pattern is ScanPattern.RING or _is_ring(each) else line_path_mm for each in images
+        )
+        paths_mm = np.array([path(*ends, ascans) for path, ends in zip(paths, ends_mm, strict=True)])
+    lateral_mm, axial_mm = map(spacing_mm, _scales_mm(first))
+    layers_px = _layers_px(images, depth_px, ascans)
+    infrared = _infrared(series, first, companions)
+    return Scan(pattern, bscans, infrared, lateral_mm, axial_mm, paths_mm, layers_px, SPECTRALIS)
+
+
+def _infrared(series: Element, bscan: Element, companions: Companions) -> Infrared | None:
+    """Where each B-scan has its own, it comes just before it."""
+    localisers, parts = _images(series, "LOCALIZER"), list(series)
+    earlier = [image for image in localisers if parts.index(image) < parts.index(bscan)]
+    for image in earlier[-1:] or localisers:
+        return Infrared(_pixels(image, companions), spacing_pair_mm(*_scales_mm(image)))
+    return None
+
+
+def _pixels(image: Element, companions: Companions) -> Pixels:
+    if (name := _name(image)) not in companions:
+        raise RefusalError(
+            f"The export's image {quoted(name)} is not in the XML file's folder", "Copy the whole export"
+        )
+    pixels = read_grey(companions[name])
+    if pixels.shape[::-1] != _size(image):
+        raise RefusalError(f"The image {quoted(name)} is not of the size that the XML states", EXPORT_AGAIN)
+    return pixels
+
+
+def _layers_px(images: list[Element], depth_px: int, ascans: int) -> dict[Layer, Floats]:
+    layers_px: dict[Layer, Floats] = {}
+    for index, image in enumerate(images):
+        for line in image.iter("SegLine"):
+            layer = _LAYERS.get(_own_text(line, "Name"))
+            if layer and _own_text(line, "Enabled") != "false":
+                if layer not in layers_px:
+                    layers_px[layer] = np.full((len(images), ascans), np.nan)
+                layers_px[layer][index] = boundary_px(_depths_px(line, ascans), depth_px)
+    return layers_px
+
+
+def _depths_px(line: Element, ascans: int) -> Floats:
+    try:
+        return np.array(_own_text(line, "Array").replace(",", ".").split(), dtype=float).reshape(ascans)
+    except ValueError:
+        name = _own_text(line, "Name")
+        raise RefusalError(f"The layer {name} lacks a number for each A-scan", EXPORT_AGAIN) from None
+
+
+def _images(series: Element, kind: str) -> list[Element]:
+    return [image for image in series.findall("Image") if text_in(image, "ImageType/Type") == kind]
+
+
+def _name(image: Element) -> str:
+    """The address is that of the computer that exported it: only its last part still means something."""
+    return re.split(r"[\\/]", text_in(image, "ExamURL"))[-1]
+
+
+def _size(image: Element) -> tuple[float | None, ...]:
+    return tuple(number_in(image, f"{_GEOMETRY}/{side}") for side in ("Width", "Height"))
+
+
+def _scales_mm(image: Element) -> tuple[float | None, float | None]:
+    return number_in(image, f"{_GEOMETRY}/ScaleX"), number_in(image, f"{_GEOMETRY}/ScaleY")
+
+
+def _is_ring(image: Element) -> bool:
+    return image.find(f"{_GEOMETRY}/Center") is not None
+
+
+def _ends_mm(image: Element) -> list[list[float | None]]:
+    ends = ("Start", "Center" if _is_ring(image) else "End")
+    return [[number_in(image, f"{_GEOMETRY}/{end}/Coord/{axis}") for axis in "XY"] for end in ends]
+
+
+def _own_text(parent: Element, tag: str) -> str:
+    """Of a direct child: names such as Type and Laterality come again further down."""
+    return composed(" ".join((parent.findtext(tag) or "").split()))
+
+
+def _date(parent: Element | None) -> dt.date | None:
+    if parent is None:
+        return None
+    try:
+        return dt.date(*(int(text_in(parent, part)) for part in ("Year", "Month", "Day")))
+    except (ValueError, OverflowError):
+        return None
