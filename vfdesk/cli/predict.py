@@ -27,12 +27,12 @@ def _eye(text: str) -> Eye:
 
 
 EyeOption = Annotated[
-    Eye | None, typer.Option("--eye", parser=_eye, metavar="OD|OS", help="Needed unless the file is DICOM.")
+    Eye | None, typer.Option("--eye", parser=_eye, metavar="OD|OS", help="Needed unless the file says.")
 ]
 
 
 def predict(
-    images: Annotated[list[Path] | None, typer.Argument(help="Colour fundus photographs.")] = None,
+    images: Annotated[list[Path] | None, typer.Argument(help="Fundus photographs, or ring scans.")] = None,
     eye: EyeOption = None,
     years: Annotated[float, typer.Option(help="Years ahead.")] = 0.0,
     cases: Annotated[
@@ -48,13 +48,11 @@ def predict(
         raise typer.BadParameter("give either photographs or --cases TABLE")
     if cases and (eye or years):
         raise typer.BadParameter("with --cases, the eye and the years are columns of the table")
-    from vfdesk.clinic.cases import Case, estimate_case, read_cases
+    from vfdesk.clinic.cases import Case, estimate_case, file_case, read_cases
     from vfdesk.inference.estimator import Estimator
 
     listed: Iterable[Case | Rejected] = (
-        read_cases(cases)
-        if cases
-        else [Case(path.name, path, eye, years_ahead=years) for path in images or ()]
+        read_cases(cases) if cases else (file_case(path, eye, years) for path in images or ())
     )
     estimator = Estimator(model, device.value)
     with Output(as_json) as output:

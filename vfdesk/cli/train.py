@@ -20,10 +20,13 @@ if TYPE_CHECKING:
     from vfdesk.training.cohort import Cohort
 
 _TASKS = (
-    "disc, photo, arcades, ensemble, disc-contours, history, future, forecast, screening, "
-    "screening-progression, outlines or finder"
+    "disc, photo, arcades, ensemble, disc-contours, history, future, rnfl, policy, ring-policy, forecast, "
+    "screening, screening-progression, outlines or finder"
 )
-_BACKBONES = "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3 or linear"
+_BACKBONES = (
+    "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3, efficientnet-b2 or linear; "
+    "for ring-policy, efficientnet-b2 (the default) or tiny"
+)
 
 
 def train(

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from vfdesk.clinic.progress import unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
-from vfdesk.exams.fusion import DatedRnfl
+from vfdesk.exams.fusion import DatedRnfl, Fusion, Occlusions
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.scan import Scan, rnfl_if_any
 from vfdesk.formats.history_table import read_history
-from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
+from vfdesk.formats.oct.ring_files import RingFiles, holds_scans, read_ring_files
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
 from vfdesk.formats.table import Row, read_table
@@ -21,6 +22,7 @@ from vfdesk.inference.bundle import file_checksum
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
 _INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
+_TRAIN_ONE = "The released ring-policy is simulated, and refuses a real patient: train it on your own scans"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,15 @@ class Case:
     rnfl: DatedRnfl | None = None
     ring: RingFiles | None = None
     notes: tuple[str, ...] = ()  # on optional inputs that could not be read
+
+
+def file_case(path: Path, eye: Eye | None, years_ahead: float = 0.0) -> Case | Rejected:
+    """A photograph, or a file with a ring scan."""
+    try:
+        image, ring = (None, RingFiles(path)) if holds_scans(path) else (path, None)
+    except RefusalError as refusal:
+        return Rejected(path.name, "", str(refusal))
+    return Case(path.name, image, eye, years_ahead=years_ahead, ring=ring)
 
 
 def read_cases(path: Path) -> Iterator[Case | Rejected]:
@@ -95,6 +106,16 @@ def estimate_case(estimator: Estimator, case: Case) -> tuple[Eye, FieldEstimate]
     return eye, _with_unused(estimate, case)
 
 
+def explain_ring(estimator: Estimator, ring: RingFiles, eye: Eye | None) -> tuple[Eye, Fusion, Occlusions]:
+    from vfdesk.inference.policy.occlusion import ring_occlusions
+
+    reading = ring.read(eye)
+    scan, eye = reading.content, _known(reading.eye)
+    if (model := estimator.oct.ring(scan.simulated)) is None:
+        raise RefusalError("No model in use takes the images of this ring scan", _TRAIN_ONE)
+    return eye, model.fuse(scan, eye, History()), ring_occlusions(model, scan, eye, unwatched)
+
+
 def _from_photograph(estimator: Estimator, case: Case, image: Path) -> tuple[Eye, FieldEstimate]:
     photo, eye = _photograph(image, case.eye)
     try:
@@ -112,7 +133,7 @@ def _with_scanned_rnfl(case: Case, scan: Scan) -> Case:
     if rnfl is None and case.image is None:
         raise RefusalError(
             "No model in use takes the images of this ring scan, and it has no RNFL values",
-            "The released ring-policy learned from simulated eyes: train that task on your clinic's scans",
+            _TRAIN_ONE,
         )
     return replace(case, rnfl=rnfl)
 

@@ -14,6 +14,7 @@ from vfdesk.clinic.screening.charts import adopt_screening_model, adopted_screen
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders, released_bundles
+from vfdesk.inference.card import Card
 from vfdesk.inference.forecast.model import Forecaster
 from vfdesk.library.library import Library
 from vfdesk.training import progress as training
@@ -55,6 +56,11 @@ def model_in_use(library: Library) -> Bundle:
         return find_bundle(name)
     plain = [bundle for bundle in released_bundles() if bundle.card.architecture.kind == "field"]
     return min(plain, key=lambda bundle: bundle.card.metrics["mae"])
+
+
+def can_be_default(card: Card) -> bool:
+    """A model of OCT alone could not stand in for the model of photographs."""
+    return bool(card.target or card.screening) and card.architecture.kind not in ("rnfl", "ring-policy")
 
 
 def adopt(library: Library, bundle: Bundle) -> None:

@@ -7,7 +7,8 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Scan, ScanPattern
-from vfdesk.formats.scan import Companions, read_image_pair, read_scan
+from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
+from vfdesk.formats.oct.common import Companions
 from vfdesk.formats.table import Row
 
 
@@ -21,6 +22,8 @@ class RingFiles:
 
     def read(self, eye: Eye | None) -> Reading[Scan]:
         """The reading's eye is the file's own, else the given one."""
+        from vfdesk.formats.scan import read_image_pair, read_scan  # not paid for by a photograph alone
+
         if self.infrared:
             reading = read_image_pair(self.infrared, self.scan)
             scan = replace(reading.content, simulated=reading.content.simulated or self.said_simulated)
@@ -41,6 +44,16 @@ class RingFiles:
                 f"The file holds {len(suitable)} ring scans", "Give the eye, or export one scan"
             )
         return replace(suitable[0], eye=suitable[0].eye or eye)
+
+
+def holds_scans(path: Path) -> bool:
+    """As against a photograph."""
+    if (kind := kind_of(path)) is Kind.DICOM:
+        from vfdesk.formats.dicom import open_dicom
+        from vfdesk.formats.oct.dicom_tomography import is_tomography
+
+        return is_tomography(open_dicom(path))
+    return kind in (*SCAN_KINDS, Kind.XML)
 
 
 def read_ring_files(row: Row) -> RingFiles | None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTextBrowser, QWidget
 
 from vfdesk.clinic.model_text import comparison_text
-from vfdesk.clinic.validating import Validation, adopt, validate
+from vfdesk.clinic.validating import Validation, adopt, can_be_default, validate
 from vfdesk.inference.bundle import Bundle
 from vfdesk.plots.evaluation import agreement_plots
 from vfdesk.ui.models.cohort_picker import CohortPicker
@@ -49,7 +49,7 @@ class EvaluationView(QWidget):
         if self._bundle is None or bundle.folder != self._bundle.folder:
             self._session.tasks.cancel("evaluation")
             self._bundle = bundle
-            self.compare.setEnabled(bool(bundle.card.target or bundle.card.screening))
+            self.compare.setEnabled(can_be_default(bundle.card))
             self._invite()
 
     def _invite(self) -> None:
