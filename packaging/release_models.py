@@ -14,6 +14,7 @@ from pathlib import Path
 from vfdesk.inference.bundle import CARD_FILE, Bundle, released_bundles
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.training import grape, uwhvf
+from vfdesk.training.simulator.cohort import write_cohort
 
 RUNS = RELEASED_MODELS.parent / "runs"
 VERSION = "1.0"
@@ -38,6 +39,15 @@ _UWHVF = [
     *("--cohort", "uwhvf/fields.csv", "--credit", uwhvf.CREDIT),
     *("--limit", uwhvf.RECOVERED, "--limit", uwhvf.ALL_COMERS),
 ]
+_FIRST_VISIT = (
+    "GRAPE measured RNFL at each eye's first visit only, and does not name the OCT device. Every later field "
+    "was paired with those first values."
+)
+_RNFL = [*_GRAPE, *_FIELD, "--fields", "grape/fields.csv", "--limit", _FIRST_VISIT]
+_SIMULATED = [
+    *("--cohort", "simulated/cohort.csv", "--credit", "Simulated by vfdesk."),
+    *("--limit", "It shows that the network and its training work. It refuses a real patient."),
+]
 _MASKS = (
     "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
     "network, and not with experts."
@@ -59,6 +69,9 @@ RECIPES = {
     "history": ["history", *_PRESENT, *_FIELD, "--start-from", "./ensemble"],
     "future": ["future", *_FUTURE, "--start-from", "./ensemble"],
     "future-disc": ["future", *_FUTURE, "--start-from", "./disc"],
+    "rnfl": ["rnfl", *_RNFL, "--cohort", "grape/rnfl.csv"],
+    "policy": ["policy", *_RNFL, "--cohort", "grape/policy.csv", "--start-from", "./ensemble"],
+    "ring-policy": ["ring-policy", *_SIMULATED, "--backbone", "tiny"],
     "screening": ["screening", *_UWHVF],
     "screening-progression": ["screening-progression", *_UWHVF],
     "forecast-24-2": ["forecast", *_UWHVF],
@@ -69,6 +82,9 @@ RECIPES = {
 def write_tables(data: Path) -> None:
     grape.write_tables(data / "grape", RUNS / "grape")
     uwhvf.write_table(data / "uwhvf", RUNS / "uwhvf")
+    if not (RUNS / "simulated" / "cohort.csv").exists():
+        shutil.rmtree(RUNS / "simulated", ignore_errors=True)
+        write_cohort(RUNS / "simulated", patients=1000, visits=1, folds=3, seed=0)
 
 
 def train(name: str) -> None:

@@ -205,7 +205,8 @@ def card_facts(card: Card) -> list[tuple[str, str]]:
         "Inputs": ", ".join(_input_text(card, name) for name in card.inputs),
         "Trained on": f"{data.examples} examples of {data.eyes} eyes of {data.patients} patients",
         "Ages": ages or "not recorded",
-        "Cameras": ", ".join(f"{name} ({count} photographs)" for name, count in data.cameras.items()),
+        "Cameras": ", ".join(f"{name} ({count} images)" for name, count in data.cameras.items()),
+        "OCT device": ", ".join(card.input_categories.get("oct_device", [""]) or ["not recorded"]),
         "Diagnoses": ", ".join(f"{name} ({count} eyes)" for name, count in data.diagnoses.items()),
         "Data": data.credit,
         "Recipe": ", ".join(

@@ -108,7 +108,7 @@ TASKS = {
         "Chooses at each point between the fields from a ring scan's infrared disc and its B-scan",
         "ring-policy",
         recipe=Recipe(
-            epochs=20, batch_size=32, peak_rate=5e-3, encoder_peak_rate=5e-3, backbone="efficientnet-b2"
+            epochs=15, batch_size=32, peak_rate=5e-3, encoder_peak_rate=5e-3, backbone="efficientnet-b2"
         ),
     ),
     "finder": TaskSpec(

@@ -89,15 +89,15 @@ def spoilt_at_random(planes: Planes, rng: Generator) -> Planes:
     """For the ring policy's training."""
     kind = rng.random()
     if kind < 0.5:
-        return with_noise(planes, rng.uniform(0.03, 0.5), rng)
+        return with_noise(planes, rng.uniform(0.05, 1.2), rng)
     if kind < 0.85:
         return with_lost_signal(planes, rng.uniform(0.1, 1.1), rng)
     return blurred(planes, int(rng.integers(1, 5)) * planes.shape[-1] / 64)
 
 
 _IMAGE_TRIALS: dict[str, Callable[[Planes, Generator], Planes]] = {
-    "light noise": lambda planes, rng: with_noise(planes, 0.1, rng),
-    "heavy noise": lambda planes, rng: with_noise(planes, 0.4, rng),
+    "light noise": lambda planes, rng: with_noise(planes, 0.3, rng),
+    "heavy noise": lambda planes, rng: with_noise(planes, 1.0, rng),
     "a third lost": lambda planes, rng: with_lost_signal(planes, 1 / 3, rng),
 }
 RING_TRIALS = (CLEAN, *(f"{image}: {trial}" for image in ("infrared", "B-scan") for trial in _IMAGE_TRIALS))
