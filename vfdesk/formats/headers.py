@@ -53,7 +53,7 @@ def column_names(header: Cells, expect: Collection[str]) -> list[str]:
 @lru_cache(maxsize=4096)
 def _normalised(cell: str) -> str:
     name = re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
-    if name == "visit_years":  # not a `visit` with a unit: that column counts the visits
+    if name in ("visit_years", "rnfl_years"):  # names in their own right, not names with a unit
         return name
     return _POINT.sub(r"\1", _UNIT.sub("", name))
 
