@@ -45,7 +45,7 @@ def import_files(
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Store photographs, visual fields and histories in the library."""
+    """Store photographs, OCT scans, visual fields and histories in the library."""
     from vfdesk.clinic.estimating import Estimating
     from vfdesk.clinic.importing.candidates import Answer
     from vfdesk.clinic.importing.filing import file_candidates
@@ -118,8 +118,9 @@ def list_examinations(
             identity = filing.patient.identity
             record = _filed(identity.patient_id, filing.eye, filing.when, filing.kind.value)
             record |= {"demonstration": True} if filing.patient.demonstration else {}
+            record |= {"simulated": True} if filing.patient.simulated else {}
             text = f"{identity.patient_id:{width}}  {filing.eye.value}  {filing.when!s:10}  {filing.kind}"
-            output.case(record, f"{text}  {identity.name}".rstrip())
+            output.case(record, f"{text}  {identity.name}  {filing.patient.notice}".rstrip())
         if not filings:
             print("There are no examinations. Add some with `vfdesk import`.", file=sys.stderr)
 

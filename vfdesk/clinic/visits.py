@@ -6,18 +6,10 @@ from typing import TypeVar
 
 from vfdesk.exams.history import MEASUREMENTS, SYMPTOMS, History
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
-from vfdesk.library.records import (
-    Chart,
-    StoredField,
-    StoredPhotograph,
-    StoredRnfl,
-    StoredScan,
-    StoredScreening,
-    time_order,
-)
+from vfdesk.library.records import Chart, Examination, StoredField, StoredPhotograph, time_order
 from vfdesk.library.stored_form import history_from
 
-Exam = TypeVar("Exam", StoredPhotograph, StoredField, StoredScan, StoredRnfl, StoredScreening)
+Exam = TypeVar("Exam", bound=Examination)
 
 
 @dataclass(frozen=True, slots=True)

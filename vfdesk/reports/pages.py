@@ -73,8 +73,7 @@ def _paint_header(painter: QPainter, patient: Patient, title: str) -> float:
     top = _SHEET.top() + draw_paragraph(painter, _SHEET, patient.title, name_font, PRINT.text) + 2
     line = QRectF(_SHEET.x(), top, BODY_WIDTH, 16)
     draw_line(painter, line, patient.details, font(12), PRINT.text)
-    if patient.demonstration:
-        draw_line(painter, line, "DEMONSTRATION, not a patient", font(12, bold=True), PRINT.warning, RIGHT)
+    draw_line(painter, line, patient.notice, font(12, bold=True), PRINT.warning, RIGHT)
     painter.fillRect(QRectF(_SHEET.x(), top + 21, BODY_WIDTH, 1.2), PRINT.text)
     draw_line(painter, line.translated(0, 30), title, font(14, bold=True), PRINT.text)
     return top + 54

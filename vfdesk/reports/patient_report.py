@@ -6,6 +6,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.reports.analysis_pages import single_field_pages
 from vfdesk.reports.fields_page import fields_pages
+from vfdesk.reports.oct_pages import oct_pages
 from vfdesk.reports.pages import Page, start_qt, write_pdf
 from vfdesk.reports.policy_pages import policy_pages
 from vfdesk.reports.progression_pages import progression_pages
@@ -19,6 +20,7 @@ PAGE_MAKERS: tuple[Callable[[Subject], Iterable[Page]], ...] = (
     policy_pages,
     single_field_pages,
     progression_pages,
+    oct_pages,
     screening_pages,
 )
 

@@ -13,7 +13,7 @@ from vfdesk.clinic.forecast.charts import Forecasting
 from vfdesk.clinic.visits import EyeVisit, eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredField, StoredPhotograph
+from vfdesk.library.records import Chart, Examination
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.plots.palette import LIGHT, Palette
@@ -76,7 +76,7 @@ class Session(QObject):
         """For a visit that a change has only just made, and that the chart at hand still lacks."""
         self._awaited = eye, when
 
-    def prefer(self, exam: StoredPhotograph | StoredField) -> None:
+    def prefer(self, exam: Examination) -> None:
         """Shows it in place of any other of its kind, eye and visit."""
         if self.chart:
             self.preferred = self.preferred - {other.key for other in self.chart.alongside(exam)} | {exam.key}

@@ -18,7 +18,6 @@ from vfdesk.perimetry.grids import Floats
 RNFL_INPUTS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
 RNFL_YEARS, OCT_DEVICE = "rnfl_years", "oct_device"
 UM_PER_UNIT = 25.0
-_MEAN_TOLERANCE_UM = 5.0
 _FRESH_YEARS = 0.5
 
 
@@ -34,16 +33,6 @@ def rnfl_numbers(values_um: Floats, age_years: float | None) -> Array:
 
 def rnfl_field_db(backend: Backend, numbers: Array) -> Floats:
     return backend.run("rnfl", numbers).astype(float).mean(axis=1)
-
-
-def check_consistent(rnfl: Rnfl) -> None:
-    """A mean is that of the quadrants, so a gap between them is a slip in one of the five."""
-    expected_um = thicknesses_um(rnfl)[1:].mean()
-    if abs(rnfl.mean_um - expected_um) > _MEAN_TOLERANCE_UM:
-        raise RefusalError(
-            f"The mean RNFL of {rnfl.mean_um:.0f} µm is not the mean of its quadrants, {expected_um:.0f} µm",
-            "Check the five values",
-        )
 
 
 def device_notes(card: Card, device: str) -> list[str]:
@@ -62,7 +51,7 @@ class RnflModel(CalibratedModel):
         self.backend = open_backend(bundle, device)
 
     def check(self, dated: DatedRnfl) -> None:
-        check_consistent(dated.rnfl)
+        dated.rnfl.check_consistent()
         for name, value_um in dated.rnfl.values_um.items():
             lowest, highest = self.card.input_ranges[f"rnfl_{name}"]
             if not lowest <= value_um <= highest:

@@ -16,7 +16,6 @@ from vfdesk.inference.policy.rnfl_model import (
     RNFL_INPUTS,
     RNFL_YEARS,
     UM_PER_UNIT,
-    check_consistent,
     rnfl_field_db,
     rnfl_numbers,
     thicknesses_um,
@@ -42,7 +41,7 @@ WithRnfl = TypeVar("WithRnfl", RnflExample, PolicyExample)
 class RnflTask(MeasuredTask[WithRnfl]):
     def take(self, example: WithRnfl) -> None:
         self.check_field(example)
-        check_consistent(example.dated.rnfl)
+        example.dated.rnfl.check_consistent()
 
     @cached_property
     def numbers(self) -> Tensor:

@@ -1,20 +1,25 @@
 """Beside the import preview: a look at the chosen rows, and the means to say whose they are."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from vfdesk.clinic.importing.candidates import Candidate, Status, Verdict
+from vfdesk.clinic.importing.candidates import Status, Verdict
+from vfdesk.clinic.importing.oct import candidate_scan
 from vfdesk.clinic.importing.scanning import thumbnail
 from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.scan import Rnfl
+from vfdesk.library.records import ScanFacts
 from vfdesk.plots.fields import FieldStyle, field_plot
-from vfdesk.plots.panel import Message, Panel
+from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.photograph import PhotographPlot, to_image
+from vfdesk.reports.oct_panels import scan_glimpse
 from vfdesk.ui.importing.preview_rows import PreviewRows
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
@@ -144,14 +149,21 @@ class AnswerPanel(QWidget):
         if isinstance(content, History):
             items = ", ".join(f"{ITEM_LABELS[key]}: {value}" for key, value in content.known_items().items())
             self._picture.set_plot(Message(panel, items))
+        elif isinstance(content, Rnfl):
+            items = ", ".join(f"{name} {um:g} µm" for name, um in content.values_um.items())
+            self._picture.set_plot(Message(panel, items))
+        elif isinstance(content, ScanFacts):
+            self._load(lambda: scan_glimpse(candidate_scan(verdict.candidate), verdict.eye), panel)
         elif not isinstance(content, FieldTest):
-            self._load_photograph(verdict.candidate, panel)
+            self._load(
+                lambda: PhotographPlot(panel, to_image(thumbnail(verdict.candidate).pixels), None), panel
+            )
         elif content.field and verdict.eye:
             self._picture.set_plot(field_plot(content.field, verdict.eye, FieldStyle.VORONOI, panel))
 
-    def _load_photograph(self, candidate: Candidate, panel: Panel) -> None:
+    def _load(self, picture: Callable[[], Plot], panel: Panel) -> None:
         self._session.tasks.run(
-            lambda: PhotographPlot(panel, to_image(thumbnail(candidate).pixels), None),
+            picture,
             self._picture.set_plot,
             failed=lambda message: self._picture.set_plot(Message(panel, message, warning=True)),
             owner=self,

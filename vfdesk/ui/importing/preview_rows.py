@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from vfdesk.clinic.importing.candidates import Answer, Status, Verdict
 from vfdesk.clinic.importing.draft import Draft
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.scan import Rnfl
+from vfdesk.library.records import ScanFacts
 from vfdesk.plots.palette import Palette
 from vfdesk.ui.tables import Index, Rows
 from vfdesk.ui.theme import tint
@@ -118,6 +120,10 @@ class PreviewRows(Rows[int]):
         candidate = self.draft.candidates[place]
         if isinstance(content := candidate.reading.content, FieldTest):
             return self.tr("field {0}").format(content.grid.name)
+        if isinstance(content, ScanFacts):
+            return content.pattern.label.lower()
+        if isinstance(content, Rnfl):
+            return self.tr("RNFL")
         return self.tr("history") if candidate.kind == "history" else self.tr("photograph")
 
     def _status(self, place: int) -> str:

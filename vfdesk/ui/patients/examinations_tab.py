@@ -4,25 +4,25 @@ from functools import partial
 
 from PySide6.QtWidgets import QAbstractItemView, QComboBox
 
+from vfdesk.clinic.oct.visits import OctExam
 from vfdesk.clinic.visits import EyeVisit
-from vfdesk.library.records import Chart, StoredEstimate, StoredField, StoredPhotograph, time_order
+from vfdesk.library.records import Chart, Examination, StoredEstimate, StoredField, time_order
 from vfdesk.plots.fields import estimate_plot
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.reports.eye_panels import inputs_text, measured_plot
+from vfdesk.reports.oct_panels import oct_name, oct_summary
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
 from vfdesk.ui.widgets import button, column, holding, label, row
 
-Exam = StoredPhotograph | StoredField
-
 
 class ExaminationsTab(PatientTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session, self.tr("Examinations"))
         self._kept: list[StoredEstimate] = []
-        rows = Rows[Exam](
+        rows = Rows[Examination](
             {
                 self.tr("Visit"): lambda exam: str(exam.when),
                 self.tr("Eye"): lambda exam: exam.eye.value,
@@ -58,7 +58,9 @@ class ExaminationsTab(PatientTab):
         likely += [i for i, exam in enumerate(exams) if (exam.eye, exam.when) == visit]
         self.table.selectRow(likely[0] if likely else 0)
 
-    def _kind(self, exam: Exam) -> str:
+    def _kind(self, exam: Examination) -> str:
+        if isinstance(exam, OctExam):
+            return oct_name(exam)
         if isinstance(exam, StoredField):
             return self.tr("Field, {0} {1} {2}").format(
                 exam.test.scale.value, exam.test.grid.name, exam.test.strategy
@@ -87,7 +89,9 @@ class ExaminationsTab(PatientTab):
             model = each.estimate.model
             self._estimates.addItem(f"{each.made_at:%Y-%m-%d %H:%M} · {model.name} {model.version}")
         self._estimates.setVisible(bool(kept))
-        if not kept:
+        if not kept and isinstance(exam := next(iter(self.table.selected()), None), OctExam):
+            self._plot.set_plot(oct_summary(exam))
+        elif not kept:
             text = self.tr("None yet. An estimate is kept when the Fields tab or a report shows it.")
             self._plot.set_plot(Message(Panel(self.tr("Kept estimates")), text))
 
@@ -111,6 +115,6 @@ class ExaminationsTab(PatientTab):
             work = partial(self.session.library.examinations.remove, exam.key)
             self.session.change(work, partial(self._offer_undo, exam))
 
-    def _offer_undo(self, exam: Exam, _result: None) -> None:
+    def _offer_undo(self, exam: Examination, _result: None) -> None:
         text = self.tr("Removed: {0}, {1}, {2}.").format(self._kind(exam).strip(), exam.eye.value, exam.when)
         self.session.tell(text, partial(self.session.library.examinations.restore, exam.key))

@@ -10,6 +10,7 @@ from vfdesk.ui.analysis.analysis_tab import AnalysisTab
 from vfdesk.ui.analysis.progression_tab import ProgressionTab
 from vfdesk.ui.explain.explain_tab import ExplainTab
 from vfdesk.ui.fields.fields_tab import FieldsTab
+from vfdesk.ui.oct.oct_tab import OctTab
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.examinations_tab import ExaminationsTab
 from vfdesk.ui.patients.history_tab import HistoryTab
@@ -23,6 +24,7 @@ TABS: tuple[Callable[[Session], PatientTab], ...] = (
     ExplainTab,
     AnalysisTab,
     ProgressionTab,
+    OctTab,
     ScreeningTab,
     HistoryTab,
     ExaminationsTab,
@@ -35,7 +37,7 @@ class PatientView(QWidget):
         super().__init__()
         self._session, self._empty_view = session, empty_view
         self.name, self.details = label(role="heading"), label(role="muted", wrap=True)
-        self.badge = label(self.tr("DEMONSTRATION, not a patient"), "badge")
+        self.badge = label(role="badge")
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         who = holding(column(None, self.name, self.details, row(self.badge, None), None, spacing=1))
         who.setFixedSize(290, 62)
@@ -69,9 +71,10 @@ class PatientView(QWidget):
         # While the next patient loads, nothing of the last one stays in view.
         self.tabs.setVisible(chart is not None and bool(chart.examinations))
         self._empty_view.setVisible(chart is not None and not chart.examinations)
-        demonstration = chart is not None and chart.patient.demonstration
-        self.badge.setVisible(demonstration)
-        self.details.setVisible(not demonstration)
+        notice = chart.patient.notice if chart else ""
+        self.badge.setText(notice)
+        self.badge.setVisible(bool(notice))
+        self.details.setVisible(not notice)
         self.name.setText(chart.patient.title if chart else "")
         self.name.setToolTip(tooltip(self.name.text()))
         self.details.setText(chart.patient.details if chart else "")

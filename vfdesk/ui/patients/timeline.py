@@ -1,9 +1,10 @@
-"""Both eyes' visits in order: a circle for a photograph, a square for a field."""
+"""Both eyes' visits in order: a circle for a photograph, a square for a field, a triangle for OCT."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from vfdesk.clinic.oct.visits import OctExam
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.records import Chart, StoredField
 from vfdesk.plots.panel import Panel
@@ -29,7 +30,7 @@ class Timeline(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(self.tr("Timeline of visits"))
         self.setToolTip(
-            self.tr("● photograph, ■ field; hollow if left out.\nPage Up and Page Down change visit.")
+            self.tr("● photograph, ■ field, ▲ OCT; hollow if left out.\nPage Up and Page Down change visit.")
         )
         session.changed.connect(self._refresh)
         session.palette_changed.connect(self.update)
@@ -94,7 +95,12 @@ class Timeline(QWidget):
                 mark = QRectF(rect.center().x() + 14 * (place - len(exams) / 2) + 2.5, y - 4.5, 9, 9)
                 painter.setPen(QPen(colour, 1.4))
                 painter.setBrush(palette.panel if exam.left_out else colour)
-                (painter.drawRect if isinstance(exam, StoredField) else painter.drawEllipse)(mark)
+                if isinstance(exam, OctExam):
+                    painter.drawPolygon(
+                        [mark.bottomLeft(), QPointF(mark.center().x(), mark.top()), mark.bottomRight()]
+                    )
+                else:
+                    (painter.drawRect if isinstance(exam, StoredField) else painter.drawEllipse)(mark)
 
     def _paint_hidden_counts(self, painter: QPainter, later: int) -> None:
         foot, muted = QRectF(10, self.height() - 20, self.width() - 18, 14), self._session.palette.muted

@@ -11,6 +11,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Patient
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.importing.typing_dialog import TypingDialog
+from vfdesk.ui.oct.dialogs import PairDialog, RnflDialog, open_oct_dialog
 from vfdesk.ui.patients.exports import Exports
 from vfdesk.ui.patients.patient_dialog import PatientDialog
 from vfdesk.ui.patients.patient_list import PatientList
@@ -66,7 +67,7 @@ class PatientsWorkspace(Workspace):
     def _no_examinations(self) -> EmptyView:
         return EmptyView(
             self.tr("No examinations yet"),
-            self.tr("Drop this patient's photographs or visual fields on the window."),
+            self.tr("Drop this patient's photographs, OCT scans or visual fields on the window."),
             button(self.tr("Import files…"), self._choose_files, primary=True),
             button(self.tr("Type a field…"), self._type_field),
             button(self.tr("Enter a screening test…"), self._enter_screening),
@@ -78,8 +79,22 @@ class PatientsWorkspace(Workspace):
         import_folder = action(self, self.tr("Import a &folder…"), self._choose_folder, "Ctrl+Shift+O")
         type_field = action(self, self.tr("&Type a field…"), self._type_field, "Ctrl+T")
         screening = action(self, self.tr("Enter a scree&ning test…"), self._enter_screening, "Ctrl+Shift+T")
+        enter_oct = [
+            action(
+                self,
+                self.tr("Type RNFL &values…"),
+                partial(open_oct_dialog, RnflDialog, session, self),
+                "Ctrl+Shift+V",
+            ),
+            action(
+                self,
+                self.tr("Pair two &OCT images…"),
+                partial(open_oct_dialog, PairDialog, session, self),
+                "Ctrl+Shift+I",
+            ),
+        ]
         file_menu = QMenu(self.tr("&File"), self)
-        file_menu.addActions([import_files, import_folder, type_field, screening])
+        file_menu.addActions([import_files, import_folder, type_field, screening, *enter_oct])
         file_menu.addSeparator()
         file_menu.addActions(self.exports.actions)
 
@@ -105,7 +120,7 @@ class PatientsWorkspace(Workspace):
             patient_menu.addActions(group)
             patient_menu.addSeparator()
         self._need_patient = [remove, *moves, *tabs]
-        self._need_real_patient = [type_field, screening, edit]
+        self._need_real_patient = [type_field, screening, *enter_oct, edit]
         self.menus = [file_menu, patient_menu]
         self.tools = [import_files, type_field, self.exports.pdf_action]
 

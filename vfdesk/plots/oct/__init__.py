@@ -1,0 +1,1 @@
+"""Painters of OCT scans and RNFL thickness."""

@@ -1,0 +1,137 @@
+"""The titled plots and the words for an OCT examination, the same in the window and on paper."""
+
+import numpy as np
+
+from vfdesk.clinic.oct.visits import OctExam, rnfl_of
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.scan import (
+    QUADRANTS,
+    SPECTRALIS_SECTORS,
+    Layer,
+    Rnfl,
+    RnflOrigin,
+    Scan,
+    ScanPattern,
+    ring_rnfl,
+)
+from vfdesk.exams.wording import known
+from vfdesk.library.records import StoredScan
+from vfdesk.plots.arrangement import Column
+from vfdesk.plots.facts import Facts
+from vfdesk.plots.oct.bscan import BscanPlot
+from vfdesk.plots.oct.infrared import InfraredPlot
+from vfdesk.plots.oct.marks import Mark
+from vfdesk.plots.oct.rnfl import ProfilePlot, SectorPlot
+from vfdesk.plots.panel import Message, Panel, Plot
+
+_ORIGINS = {
+    RnflOrigin.SCAN: "from the layers in the scan's file",
+    RnflOrigin.PRINTOUT: "typed from a printout",
+    RnflOrigin.TABLE: "from a table",
+}
+_THICKNESSES = {
+    "RNFL": (Layer.ILM, Layer.RNFL),
+    "GCIPL": (Layer.RNFL, Layer.IPL),
+    "Retina": (Layer.ILM, Layer.BM),
+}
+
+
+def oct_name(exam: OctExam) -> str:
+    if not isinstance(exam, StoredScan):
+        return "RNFL values"
+    facts = exam.facts
+    return facts.pattern.label + (f", {facts.bscan_count} B-scans" if facts.bscan_count > 1 else "")
+
+
+def infrared_plot(scan: Scan, eye: Eye | None, index: int) -> Plot:
+    if scan.infrared is None:
+        return Message(Panel("Infrared", eye), "The scan came without its infrared image.")
+    is_placed = scan.paths_mm is not None and scan.infrared.mm_per_px is not None
+    subtitle = "" if is_placed else "The scan's position is not known"
+    if is_placed and scan.nominal_width:
+        subtitle = "Position and scale are approximate"
+    return InfraredPlot(Panel("Infrared", eye, subtitle), scan.infrared, scan, index)
+
+
+def bscan_plot(scan: Scan, eye: Eye | None, index: int, stretch: int = 1, with_layers: bool = True) -> Plot:
+    title = f"B-scan {index + 1} of {len(scan.bscans)}" if len(scan.bscans) > 1 else scan.pattern.label
+    if not (scan.lateral_mm_per_px and scan.axial_mm_per_px):
+        scale = "Scale not known" + (f"; stretched {stretch} × in depth" if stretch > 1 else "")
+    elif stretch > 1:
+        scale = f"Not to scale: stretched {stretch} × in depth"
+    else:
+        scale = "To scale, for an eye of average length" if scan.nominal_width else "True scale"
+    return BscanPlot(Panel(title, eye, scale), scan, index, stretch, with_layers)
+
+
+def scan_glimpse(scan: Scan, eye: Eye | None) -> Plot:
+    """The infrared image, by which the eye can be told, else a B-scan."""
+    return (infrared_plot if scan.infrared else bscan_plot)(scan, eye, len(scan.bscans) // 2)
+
+
+def quadrant_plot(rnfl: Rnfl, eye: Eye) -> SectorPlot:
+    return SectorPlot(Panel("Quadrants, µm", eye), eye, QUADRANTS, rnfl.quadrants_um, rnfl.mean_um)
+
+
+def profile_plots(rnfl: Rnfl, eye: Eye) -> tuple[ProfilePlot, SectorPlot] | None:
+    """The profile and its six sectors. Stated values have neither."""
+    if rnfl.profile_um is None or rnfl.sectors_um is None:
+        return None
+    sectors = SectorPlot(
+        Panel("Six sectors, µm", eye), eye, SPECTRALIS_SECTORS, rnfl.sectors_um, rnfl.mean_um
+    )
+    return ProfilePlot(Panel("RNFL thickness, µm", eye), rnfl.profile_um), sectors
+
+
+def oct_facts(exam: OctExam, scan: Scan | None) -> Facts:
+    rnfl = rnfl_of(exam)
+    device = exam.facts.device if isinstance(exam, StoredScan) else exam.rnfl.device
+    facts = [
+        ("Device", device or "not recorded"),
+        ("Size", _size(scan) if scan else ""),
+        ("RNFL", f"{_ORIGINS[rnfl.origin]}; not compared with normal values" if rnfl else ""),
+        ("Note", _problem(rnfl, scan)),
+        ("State", "left out" if exam.left_out else ""),
+        ("From", ", ".join(filter(None, (exam.source.name, exam.source.place)))),
+    ]
+    panel = Panel(f"{oct_name(exam)}, {exam.when}", exam.eye)
+    return Facts(panel, dict(known(facts)), name_width=48, strong=("Note", "State"))
+
+
+def oct_summary(exam: OctExam) -> Plot:
+    """Needs no images."""
+    rnfl, facts = rnfl_of(exam), oct_facts(exam, None)
+    return Column([(quadrant_plot(rnfl, exam.eye), None), (facts, 140)]) if rnfl else facts
+
+
+def mark_text(scan: Scan, index: int, mark: Mark) -> str:
+    """What the layers measure at a marked A-scan."""
+    ascan = mark.ascan(scan.bscans.shape[2])
+    parts = [f"{mark.along * 360:.0f}° from temporal"] if scan.pattern is ScanPattern.RING else []
+    for name, (upper, lower) in _THICKNESSES.items():
+        thickness_um = scan.thickness_um(upper, lower)
+        if thickness_um is not None and np.isfinite(thickness_um[index, ascan]):
+            parts.append(f"{name} {thickness_um[index, ascan]:.0f} µm")
+    return " · ".join(parts)
+
+
+def _size(scan: Scan) -> str:
+    ascans = scan.bscans.shape[2]
+    if scan.lateral_mm_per_px is None:
+        return f"{ascans} A-scans"
+    length_mm, about = ascans * scan.lateral_mm_per_px, "about " if scan.nominal_width else ""
+    if scan.pattern is ScanPattern.RING:
+        return f"{about}{length_mm / np.pi:.1f} mm in diameter, {ascans} A-scans"
+    return f"{about}{length_mm:.1f} mm long, {ascans} A-scans"
+
+
+def _problem(rnfl: Rnfl | None, scan: Scan | None) -> str:
+    try:
+        if rnfl:
+            rnfl.check_consistent()
+        elif scan and scan.pattern is ScanPattern.RING:
+            ring_rnfl(scan)
+    except RefusalError as refusal:
+        return f"{refusal.cause}."
+    return ""

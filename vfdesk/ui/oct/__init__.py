@@ -1,0 +1,1 @@
+"""The OCT tab and its dialogs."""
