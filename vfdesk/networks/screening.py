@@ -15,7 +15,7 @@ _LEAST_REACH = 0.02  # calibration divides by it
 class ScreeningNetwork(nn.Module):
     def __init__(self, outputs: Outputs) -> None:
         super().__init__()
-        self._quantities = len(outputs.quantities)
+        self._quantities, self._point_weight = len(outputs.quantities), outputs.point_weight
         self.first = nn.Linear(POINTS + 2, outputs.hidden)
         self.second = nn.Linear(outputs.hidden, outputs.hidden)
         self.dropout = nn.Dropout(0.1)
@@ -29,7 +29,9 @@ class ScreeningNetwork(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         # The amount of loss, given outright: a few dozen fast eyes are too few to learn it point by point.
-        inputs = torch.cat([inputs, inputs[:, :POINTS].sum(dim=1, keepdim=True).sqrt() - 2], dim=1)
+        missed, age = inputs[:, :POINTS], inputs[:, POINTS:]
+        amount = missed.sum(dim=1, keepdim=True).sqrt() - 2
+        inputs = torch.cat([missed * self._point_weight, age, amount], dim=1)
         hidden = gelu(self.first(inputs))
         hidden = hidden + self.dropout(gelu(self.second(hidden)))
         raw, count = self.head(torch.cat([hidden, inputs], dim=1)), self._quantities

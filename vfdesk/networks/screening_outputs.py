@@ -30,6 +30,7 @@ class Outputs:
     chances: tuple[str, ...]
     maps: int  # total and pattern deviation, or none
     hidden: int
+    point_weight: float = 1.0  # of each single answer, beside their count: less of it learns less noise
 
     @property
     def names(self) -> list[str]:
@@ -55,6 +56,7 @@ OUTPUTS = {
         ("md_fast", "vfi_fast"),
         maps=0,
         hidden=16,
+        point_weight=0.25,
     ),
 }
 

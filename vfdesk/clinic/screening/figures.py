@@ -35,7 +35,6 @@ CHANCE_NAMES = {
 }
 SCREENING_FIGURES: Labels = {
     **_quantity("md", "MD", "dB"),
-    "md_mae_close": ("MD, neighbour within six months: MAE, dB", ".2f"),
     "md_bias_advanced": ("MD below −12 dB: estimated − measured, dB", "+.2f"),
     "md_coverage_advanced": ("… inside its interval", ".1%"),
     **_quantity("psd", "PSD", "dB"),

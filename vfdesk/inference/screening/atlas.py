@@ -27,23 +27,24 @@ def convex_shares(corners: Floats, points: Floats) -> Floats:
 
 
 def archetype_name(missed: Floats) -> str:
-    """After the places where it misses most points."""
+    """After the plain pattern of loss that it is most like."""
     x_deg, y_deg = SCREENING_GRID.xy_deg.T
-    zones = {"nasal": x_deg <= -15, "paracentral": np.hypot(x_deg, y_deg) < 10}
-    zones["arcuate"] = ~(zones["nasal"] | zones["paracentral"])
-    upper, lower = (
-        [name for name, zone in zones.items() if missed[zone & half].mean() > 0.5]
-        for half in (y_deg > 0, y_deg < 0)
-    )
-
-    def worded(names: list[str]) -> str:
-        return "half" if len(names) == len(zones) else " and ".join(names)
-
-    if upper == lower:
-        none = "no loss" if missed.sum() < 1.5 else "scattered loss"
-        return none if not upper else "loss everywhere" if len(upper) == len(zones) else worded(upper)
-    halves = {"upper": upper, "lower": lower}
-    return ", ".join(f"{half} {worded(names)}" for half, names in halves.items() if names)
+    upper, nasal, central = y_deg > 0, x_deg < -5, np.hypot(x_deg, y_deg) < 10
+    patterns = {
+        "no loss": np.zeros_like(upper),
+        "nasal edge": x_deg < -20,
+        "nasal side": nasal,
+        "temporal side": x_deg > 0,
+        "centre": central,
+        "loss everywhere": np.ones_like(upper),
+    }
+    for name, half in (("upper", upper), ("lower", ~upper)):
+        patterns |= {
+            f"{name} half": half,
+            f"{name} nasal": half & nasal,
+            f"{name} paracentral": half & central,
+        }
+    return min(patterns, key=lambda name: ((missed - patterns[name]) ** 2).sum())
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -29,11 +29,13 @@ def _bounds(outputs: Outputs) -> tuple[Floats, Floats]:
 class ScreeningCalibration(BaseModel, frozen=True):
     below_factors: list[float]  # for each quantity: stretches the reach that the network gives
     above_factors: list[float]
-    logit_slopes: list[float]  # for each chance: Platt's scaling
+    highest_logits: list[float]  # for each chance: too few eyes lie beyond to vouch for more
+    logit_slopes: list[float]  # Platt's scaling
     logit_offsets: list[float]
 
     def apply(self, found: Arrays, outputs: Outputs) -> Arrays:
-        values, logits = found["values"], found["logits"] * self.logit_slopes + self.logit_offsets
+        values = found["values"]
+        logits = np.minimum(found["logits"], self.highest_logits) * self.logit_slopes + self.logit_offsets
         return {
             "values": values,
             "low": np.clip(values - found["below"] * self.below_factors, *_bounds(outputs)),

@@ -9,15 +9,17 @@ from vfdesk.perimetry.grids import Floats
 from vfdesk.training.held_out import Answers
 
 _EACH_SIDE = 0.95  # of a 90% interval
+_VOUCHED_SHARE = 0.95
 _NEWTON_STEPS = 25
 
 
 def fit_calibration(raw: Answers, measured: Floats, happened: Floats) -> ScreeningCalibration:
-    errors = measured - raw["values"]
-    slopes, offsets = zip(*map(_platt, raw["logits"].T, happened.T), strict=True)
+    errors, highest = measured - raw["values"], np.quantile(raw["logits"], _VOUCHED_SHARE, axis=0).round(4)
+    slopes, offsets = zip(*map(_platt, np.minimum(raw["logits"], highest).T, happened.T), strict=True)
     return ScreeningCalibration(
         below_factors=_conformal(-errors / raw["below"]),
         above_factors=_conformal(errors / raw["above"]),
+        highest_logits=highest.tolist(),
         logit_slopes=list(slopes),
         logit_offsets=list(offsets),
     )

@@ -34,12 +34,13 @@ MIN_LATER_TESTS = 3
 class ScreeningExample(Example):
     """A measured field. `in_series` fills in what follows from it and from the eye's other fields."""
 
-    own: ScreeningTest  # synthesised from the field itself, so they share its noise
     real: ScreeningTest | None = None
-    neighbour: ScreeningTest | None = None  # synthesised from the eye's nearest other field
+    # The rest follows from the fields, and stays out of the repr by which a run knows its cohort.
+    own: ScreeningTest = field(repr=False)  # synthesised from the field itself, so it shares its noise
+    neighbour: ScreeningTest | None = field(default=None, repr=False)  # from the eye's nearest other field
     neighbour_gap_years: float = np.nan
-    targets: dict[str, float] = field(default_factory=dict)
-    classes: Floats | None = None  # of the total and the pattern deviation map
+    targets: dict[str, float] = field(default_factory=dict, repr=False)
+    classes: Floats | None = field(default=None, repr=False)  # of the total and the pattern deviation map
 
     @property
     def independent(self) -> ScreeningTest:

@@ -19,7 +19,6 @@ from vfdesk.training.screening.cohort import ScreeningExample, judged_rows, targ
 Figures = dict[str, Any]
 
 ADVANCED_MD_DB = -12.0
-_CLOSE_YEARS = 0.5
 _CHANCE_EDGES = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
 _BASELINE = (
     "the training set's median or share, a map without loss, and for an AUC the count of missed points"
@@ -73,7 +72,7 @@ class _Scoring:
             self._chance(column, name)
         if self.outputs.maps:
             self._maps()
-            self._md_by_group()
+            self._advanced_loss()
             self.own["archetypes"] = [self._later_decline(shares) for shares in self.answers["archetypes"].T]
         else:
             self._flip_importance()
@@ -165,14 +164,11 @@ class _Scoring:
         micro = self._mean((estimated == truth).mean(axis=1), among)
         return np.mean(by_class, axis=0) if by_class else micro, micro
 
-    def _md_by_group(self) -> None:
+    def _advanced_loss(self) -> None:
         errors, trivial = self._errors("values", 0), self._errors("baseline_values", 0)
         advanced = self.measured[:, 0] < ADVANCED_MD_DB
         self._add("md_bias_advanced", self._mean(errors, advanced), self._mean(trivial, advanced))
         self._add("md_coverage_advanced", self._mean(self._covered("", 0), advanced))
-        if not self.examples[0].real:
-            close = np.array([example.neighbour_gap_years <= _CLOSE_YEARS for example in self.examples])
-            self._add("md_mae_close", self._mean(np.abs(errors), close), self._mean(np.abs(trivial), close))
 
     def _later_decline(self, shares: Floats) -> Figures:
         """The mean MD slope after the test, with more than an even share of an archetype and without."""
