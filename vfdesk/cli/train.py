@@ -19,18 +19,11 @@ if TYPE_CHECKING:
     from vfdesk.exams.reading import Rejected
     from vfdesk.training.cohort import Cohort
 
-_TASKS = (
-    "disc, photo, arcades, ensemble, disc-contours, history, future, rnfl, policy, ring-policy, forecast, "
-    "screening, screening-progression, outlines or finder"
-)
-_BACKBONES = (
-    "convnext-atto (the default), resnet-50, densenet-121, mobilenet-v3, efficientnet-b2 or linear; "
-    "for ring-policy, efficientnet-b2 (the default) or tiny"
-)
-
 
 def train(
-    task: Annotated[str, typer.Argument(help=f"{_TASKS}.")],
+    task: Annotated[
+        str, typer.Argument(help="Such as disc, ensemble or history; a wrong name lists them all.")
+    ],
     out: Annotated[Path, typer.Option(help="The new model's folder. Repeat the command to resume.")],
     cohort: Annotated[
         Path | None, typer.Option(help="A cohort table; else the library's paired visits.")
@@ -42,7 +35,9 @@ def train(
     fields: Annotated[
         Path | None, typer.Option(help="A field table with more tests of the same eyes.")
     ] = None,
-    backbone: Annotated[str | None, typer.Option(help=f"{_BACKBONES}.")] = None,
+    backbone: Annotated[
+        str | None, typer.Option(help="Such as resnet-50, densenet-121, mobilenet-v3 or linear.")
+    ] = None,
     variant: Annotated[
         str | None, typer.Option(help="A screening task's answers: synthesised (the default), real or both.")
     ] = None,

@@ -24,6 +24,7 @@ class View:
     temporal_shift_boxes: float = 0.0
     flattened: bool = False  # divided by its own blur, which brings out nerve fibre defects
     outlined: bool = False
+    backbone: str = ""  # where it is not that of the network's other views
 
     @property
     def padded_px(self) -> int:

@@ -52,7 +52,8 @@ class Forward:
         return field + self._both_ways(self.architecture.kind, self.tokens(halves), context)
 
     def tokens(self, halves: Halves) -> Array:
-        return np.concatenate([halves[view.name] for view in self.architecture.views], axis=2)
+        """What the history and future heads see of the image: the first view, which is the disc."""
+        return halves[self.architecture.views[0].name]
 
     def novelty(self, halves: Halves) -> Floats:
         views = self.architecture.views

@@ -11,6 +11,7 @@ from vfdesk.imaging.views import View
 # The names that users choose from, and the ImageNet weights that timm has for each.
 BACKBONES = {
     "convnext-atto": "convnext_atto.d2_in1k",
+    "resnet-18": "resnet18.a1_in1k",
     "resnet-50": "resnet50.a1_in1k",
     "densenet-121": "densenet121.ra_in1k",
     "mobilenet-v3": "mobilenetv3_large_100.ra_in1k",
@@ -42,9 +43,13 @@ class Architecture:
     points: int = 0
     history_items: tuple[str, ...] = ()
 
-    def view_like(self, view: View) -> View | None:
-        """One whose weights suit that view: an outlined crop can start from the plain crop."""
-        return next((own for own in self.views if own.span_boxes == view.span_boxes), None)
+    def backbone_of(self, view: View) -> str:
+        return view.backbone or self.backbone
+
+    def view_like(self, view: View, backbone: str) -> View | None:
+        """One whose weights can start that view's: of that backbone, and of its span where there is one."""
+        suitable = [own for own in self.views if self.backbone_of(own) == backbone]
+        return min(suitable, key=lambda own: own.span_boxes != view.span_boxes, default=None)
 
 
 def half_weights(rows: int) -> NDArray[np.float32]:

@@ -8,6 +8,11 @@ from torch.nn import functional
 from vfdesk.networks.architecture import BACKBONES, half_weights
 
 _LINEAR_SIDE = 16
+_FIRST_LAYERS = {
+    "convnext-atto": ("stem_", "stages_0"),
+    "resnet-18": ("conv1", "bn1", "layer1"),
+    "mobilenet-v3": ("conv_stem", "bn1", "blocks.0", "blocks.1"),
+}
 
 
 class Encoder(nn.Module):
@@ -24,7 +29,7 @@ class Encoder(nn.Module):
         self.channels: int = self.backbone.feature_info.channels()[0]
         # Edge and colour filters need no retraining, and leaving them saves a third of the time.
         for name, parameter in self.backbone.named_parameters():
-            if name.startswith(("stem_", "stages_0")):
+            if name.startswith(_FIRST_LAYERS.get(backbone, ())):
                 parameter.requires_grad_(False)
 
     def forward(self, planes: Tensor) -> Tensor:

@@ -18,14 +18,17 @@ def outline_parts(architecture: Architecture, _imagenet: bool) -> Parts:
 
 
 def field_parts(architecture: Architecture, imagenet: bool) -> Parts:
-    parts, linear, points = {}, architecture.backbone == "linear", architecture.points
+    parts, points, widths = {}, architecture.points, []
     for view in architecture.views:
-        encoder = PixelEncoder(view.side_px) if linear else Encoder(architecture.backbone, imagenet=imagenet)
+        backbone = architecture.backbone_of(view)
+        linear = backbone == "linear"
+        encoder = PixelEncoder(view.side_px) if linear else Encoder(backbone, imagenet=imagenet)
         channels = encoder.channels
+        widths.append(channels)
         parts[f"encoder-{view.name}"] = Part(encoder, (3, view.side_px, view.side_px))
         parts[f"head-{view.name}"] = Part(FieldHead(channels, points, linear=linear), (2, channels))
         parts[f"novelty-{view.name}"] = Part(Novelty(channels), (2, channels))
-    tokens, items = 2 * len(architecture.views), len(architecture.history_items)
+    channels, tokens, items = widths[0], 2, len(architecture.history_items)
     if architecture.kind == "history":
         head = HistoryHead(channels, tokens, items, points)
         parts["history"] = Part(head, (tokens, channels), (items, HISTORY_SLOTS))

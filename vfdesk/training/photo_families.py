@@ -34,7 +34,7 @@ class PhotoFields(_Photographs):
     ) -> tuple[str, ...]:
         """The released model, which needs no download, unless it has seen these very patients."""
         card = find_bundle(_RELEASED_START).card
-        suits = card.architecture.backbone == recipe.backbone
+        suits = all(card.architecture.view_like(view, recipe.backbone) for view in spec.views)
         if spec.adds_a_head or (suits and not patients_known(examples, card.training_patients)):
             return (_RELEASED_START,)
         return (IMAGENET,)

@@ -1,6 +1,6 @@
 """The tasks and their default recipes. Importing this loads no torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES
 from vfdesk.imaging.views import View
@@ -13,7 +13,8 @@ SEVERE_MS_DB = 15.0
 IMAGENET, RANDOM = "imagenet", "random"  # what a run can start from, besides a model
 
 DISC = View("disc", 128, 1.1)
-ARCADES = View("arcades", 128, 1.9, temporal_shift_boxes=0.35, flattened=True)
+SURROUND = View("surround", 128, 1.3)
+ARCADES = View("arcades", 160, 1.9, temporal_shift_boxes=0.35, flattened=True)
 PHOTO = View("photo", 192, None)
 CONTOURS = View("contours", 128, 1.1, outlined=True)
 OUTLINES = View("outlines", 96, OUTLINE_SPAN_BOXES)
@@ -64,7 +65,9 @@ class TaskSpec:
     def can_start_from(self, other: Architecture) -> bool:
         if self.kind != "field":
             return other.kind == ("field" if self.adds_a_head else self.kind)
-        return other.kind == "field" and all(map(other.view_like, self.views))
+        return other.kind == "field" and all(
+            other.view_like(view, view.backbone or other.backbone) for view in self.views
+        )
 
 
 _SMALL_HEADS = Recipe(epochs=30, batch_size=32, peak_rate=1e-2, backbone="")
@@ -72,9 +75,22 @@ _SMALL_HEADS = Recipe(epochs=30, batch_size=32, peak_rate=1e-2, backbone="")
 TASKS = {
     "disc": TaskSpec("The field from the disc crop", "field", (DISC,)),
     "photo": TaskSpec("The field from the whole photograph", "field", (PHOTO,)),
-    "arcades": TaskSpec("The field from the disc and the arcades round it", "field", (ARCADES,)),
+    "surround": TaskSpec(
+        "The field from the disc and the retina next to it",
+        "field",
+        (SURROUND,),
+        Recipe(epochs=14, encoder_peak_rate=7e-4, backbone="resnet-18"),
+    ),
+    "arcades": TaskSpec(
+        "The field from the disc and the arcades round it",
+        "field",
+        (ARCADES,),
+        Recipe(epochs=14, encoder_peak_rate=7e-4, backbone="mobilenet-v3"),
+    ),
     "ensemble": TaskSpec(
-        "The mean of the fields from three views of a photograph", "field", (DISC, ARCADES, PHOTO)
+        "The mean of three networks' fields, each from its own view of a photograph",
+        "field",
+        (DISC, replace(SURROUND, backbone="resnet-18"), replace(ARCADES, backbone="mobilenet-v3")),
     ),
     "disc-contours": TaskSpec(
         "The field from the disc crop with disc and cup outlined", "field", (CONTOURS,)

@@ -30,6 +30,9 @@ from vfdesk.training.tasks.measured import MeasuredTask
 class FieldTask(MeasuredTask[PhotoExample]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
+        if setup.recipe.backbone != setup.spec.recipe.backbone:
+            views = tuple(replace(view, backbone="") for view in setup.spec.views)
+            self.architecture = replace(self.architecture, views=views)
         self._anatomy = Anatomy(setup.device)
         self._planes: dict[str, dict[str, Tensor]] = defaultdict(dict)  # by view, then by image checksum
 
@@ -55,13 +58,17 @@ class FieldTask(MeasuredTask[PhotoExample]):
         field = self.first_field
         for bundle in self.setup.start:
             theirs, target = bundle.card.architecture, bundle.card.target
-            if target is None or theirs.backbone != self.architecture.backbone:
+            pairs = [
+                (view, like)
+                for view in self.architecture.views
+                if (like := theirs.view_like(view, self.architecture.backbone_of(view)))
+            ]
+            if target is None or not pairs:
                 raise unlike_network(bundle)
             same_field = (target.grid, target.scale) == (field.grid, field.scale)
             roles = ("encoder", "novelty", "head") if same_field else ("encoder", "novelty")
-            for view in self.architecture.views:
-                if like := theirs.view_like(view):
-                    sources |= {f"{role}-{view.name}": (bundle, f"{role}-{like.name}") for role in roles}
+            for view, like in pairs:
+                sources |= {f"{role}-{view.name}": (bundle, f"{role}-{like.name}") for role in roles}
         return sources
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
