@@ -141,8 +141,10 @@ def test_an_e2e_eye_is_not_guessed_and_missing_parts_are_refused(tmp_path):
     ring, volume = read_file(scans.e2e_file(tmp_path / "a.e2e", side=b"", stated_count=4))
     assert ring.eye is None and "truncated" in volume.message
     data = scans.e2e_file(tmp_path / "a.e2e").read_bytes()
-    for length in (20, 300, len(data) // 2, len(data) - 1):
-        (tmp_path / "a.e2e").write_bytes(data[:length])
+    last_entry = 140 + 44 * (data[124] - 1)
+    looped = data[: last_entry + 4] + bytes([28]) + bytes(7) + data[last_entry + 12 :]
+    for damaged in (data[:20], data[:300], data[: len(data) // 2], data[:-1], looped):
+        (tmp_path / "a.e2e").write_bytes(damaged)
         with pytest.raises(RefusalError, match="E2E file is truncated"):
             read_file(tmp_path / "a.e2e")
 

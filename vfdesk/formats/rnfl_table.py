@@ -28,7 +28,7 @@ def read_rnfl(row: Row) -> Rnfl | None:
     temporal, superior, nasal, inferior = (value_um or 0.0 for value_um in values_um.values())
     if mean_um is None:
         mean_um = (temporal + superior + nasal + inferior) / 4
-    device = row.parsed("oct_device", str) or ""
+    device = " ".join((row.parsed("oct_device", str) or "").split())
     try:
         return Rnfl(mean_um, temporal, superior, nasal, inferior, RnflOrigin.TABLE, device)
     except RefusalError as error:

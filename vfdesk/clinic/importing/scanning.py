@@ -149,7 +149,8 @@ class _Scanner:
                 self._add_row(file, digest, _with(item, item.content))
             elif isinstance(item.content, Scan):
                 if companions := self._companions.get(file, {}):
-                    self._bscan_sizes.add((file.parent, *item.content.bscans.shape[1:]))
+                    _, depth_px, ascans = item.content.bscans.shape
+                    self._bscan_sizes.add((file.parent, depth_px, ascans))
                 self._candidates.append(scan_candidate(file, digest, _with(item, item.content), companions))
             else:
                 self._add(file, digest, _with(item, item.content))

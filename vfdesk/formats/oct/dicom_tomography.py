@@ -110,7 +110,7 @@ def _placed(scan: Scan, paths_px: Floats, eye: Eye | None) -> Scan:
     if scan.pattern is ScanPattern.RING and eye:
         order = _from_temporal(paths_px[0], eye)
         scan, paths_px = replace(scan, bscans=scan.bscans[..., order]), paths_px[:, order]
-    mm_per_px = scan.infrared and scan.infrared.mm_per_px
+    mm_per_px = scan.infrared.mm_per_px if scan.infrared else None
     step_px = float(np.median(np.linalg.norm(np.diff(paths_px[0], axis=0), axis=1)))
     if mm_per_px is None and scan.lateral_mm_per_px and step_px:
         mm_per_px = (scan.lateral_mm_per_px / step_px,) * 2

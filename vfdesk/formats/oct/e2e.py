@@ -4,6 +4,7 @@ eyepy's volumes refuse rings and lose the depth spacing, so the scans are put to
 """
 
 import datetime as dt
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from eyepy.io.he.e2e_format import TypesEnum, containerheader_format, type10004_format
+from eyepy.io.he.e2e_format import TypesEnum, type10004_format
 from eyepy.io.he.e2e_reader import MEDIUM_EYE_LENGTH_UM_PER_DEG, HeE2eReader
 
 from vfdesk.errors import RefusalError
@@ -33,10 +34,14 @@ from vfdesk.formats.oct.common import (
 from vfdesk.perimetry.grids import Floats
 
 # eyepy's series and slices, and its record of a B-scan's geometry.
-Series = Slice = Geometry = Any
+Series = Any
+Slice = Any
+Geometry = Any
 
 _SEXES = {sex.value: sex for sex in Sex}
 _EYES = {ord("R"): Eye.RIGHT, ord("L"): Eye.LEFT}
+_FIRST_INDEX, _CONTAINER_BYTES, _MOST_ENTRIES = 88, 60, 1 << 16
+_INDEX, _ENTRY = struct.Struct("<12s24xI12x"), struct.Struct("<3I32x")
 _INFRARED_TYPE = 0x02010201
 _INFRARED_SPAN_DEG = 30
 _MM_PER_DEG = MEDIUM_EYE_LENGTH_UM_PER_DEG / 1000
@@ -44,10 +49,7 @@ _MM_PER_DEG = MEDIUM_EYE_LENGTH_UM_PER_DEG / 1000
 
 def e2e_scans(path: Path) -> Iterator[PendingScan]:
     """Each must be read before the next is asked for."""
-    with _refusing_damage(), HeE2eReader(path) as reader:
-        last_start = path.stat().st_size - containerheader_format.sizeof()
-        if any(folder.start + folder.size > last_start for folder in reader.file_hierarchy.all_folders):
-            raise _damaged()
+    with _refusing_damage(), HeE2eReader(_checked(path)) as reader:
         for series in reader.series:
             slices = [each for each in series.slices.values() if TypesEnum.bscanmeta in each.folders]
             slices.sort(key=lambda each: (_geometry(each).aktImage, each.id))
@@ -55,6 +57,27 @@ def e2e_scans(path: Path) -> Iterator[PendingScan]:
                 yield partial(_reading, series, slices)
             else:
                 yield from (partial(_reading, series, [each]) for each in slices)
+
+
+def _checked(path: Path) -> Path:
+    """eyepy follows the chain of indexes wherever it leads, and does not notice a file that is cut short."""
+    file_bytes, seen = path.stat().st_size, set()
+    with path.open("rb") as file:
+        file.seek(_FIRST_INDEX)
+        while (heading := file.read(_INDEX.size)).startswith(b"MDbDir"):
+            count = _INDEX.unpack(heading)[1]
+            if file.tell() in seen or not 0 < count <= _MOST_ENTRIES:
+                raise _damaged()
+            seen.add(file.tell())
+            for _ in range(count):
+                place, start, size_bytes = _ENTRY.unpack(file.read(_ENTRY.size))
+                end = start + _CONTAINER_BYTES + size_bytes
+                if start > place and end > file_bytes:  # other entries are unused
+                    raise _damaged()
+            file.seek(end)
+    if not seen:
+        raise _damaged()
+    return path
 
 
 def _reading(series: Series, slices: list[Slice]) -> Reading[Scan]:
@@ -123,7 +146,9 @@ def _infrared(holders: list[Any], paths_mm: Floats | None) -> Infrared | None:
 
 
 def _layers_px(slices: list[Slice], geometry: Geometry) -> dict[Layer, Floats]:
-    stated = [each.get_layers() if TypesEnum.layer_annotation in each.folders else {} for each in slices]
+    stated: list[dict[int, Floats]] = [
+        each.get_layers() if TypesEnum.layer_annotation in each.folders else {} for each in slices
+    ]
     missing = np.full(geometry.size_x, np.nan)
     layers_px = {
         layer: boundary_px(np.array([rows.get(row, missing) for rows in stated]), geometry.size_y)

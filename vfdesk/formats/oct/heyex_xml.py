@@ -90,7 +90,9 @@ def _scan(series: Element, images: list[Element], companions: Companions) -> Sca
         paths = (
             ring_path_mm if pattern is ScanPattern.RING or _is_ring(each) else line_path_mm for each in images
         )
-        paths_mm = np.array([path(*ends, ascans) for path, ends in zip(paths, ends_mm, strict=True)])
+        paths_mm = np.array(
+            [path(start, end, ascans) for path, (start, end) in zip(paths, ends_mm, strict=True)]
+        )
     lateral_mm, axial_mm = map(spacing_mm, _scales_mm(first))
     layers_px = _layers_px(images, depth_px, ascans)
     infrared = _infrared(series, first, companions)

@@ -62,4 +62,4 @@ def read_ring_files(row: Row) -> RingFiles | None:
         return RingFiles(bscan, infrared, bool(row.yes_no("simulated")))
     if infrared or bscan:
         raise row.refusal("its ring scan is unclear", "Give either scan, or both infrared and bscan")
-    return scan and RingFiles(scan)
+    return RingFiles(scan) if scan else None

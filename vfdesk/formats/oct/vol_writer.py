@@ -10,7 +10,7 @@ from vfdesk.formats.oct import vol_layout as layout
 from vfdesk.perimetry.grids import Floats
 
 _PATTERNS = {ScanPattern.LINE: layout.LINE, ScanPattern.RING: layout.RING, ScanPattern.VOLUME: layout.VOLUME}
-_MISSING = np.finfo(np.float32).max
+_MISSING = float(np.finfo(np.float32).max)
 
 
 def write_vol(path: Path, reading: Reading[Scan]) -> None:

@@ -76,8 +76,8 @@ class OctViewer(QWidget):
             self.infrared.set_plot(Message(Panel(self.tr("Infrared"), exam.eye), ""))
             self.bscan.set_plot(Message(Panel(oct_panels.oct_name(exam), exam.eye), self.tr("Reading…")))
         self.exam, rnfl = exam, rnfl_of(exam)
-        profile, sectors = (rnfl and oct_panels.profile_plots(rnfl, exam.eye)) or (None, None)
-        quadrants = rnfl and oct_panels.quadrant_plot(rnfl, exam.eye)
+        profile, sectors = (oct_panels.profile_plots(rnfl, exam.eye) if rnfl else None) or (None, None)
+        quadrants = oct_panels.quadrant_plot(rnfl, exam.eye) if rnfl else None
         for view, plot in {self.profile: profile, self.quadrants: quadrants, self.sectors: sectors}.items():
             view.set_plot(plot)
             view.setVisible(plot is not None)
