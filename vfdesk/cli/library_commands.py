@@ -120,6 +120,8 @@ def list_examinations(
             record |= {"demonstration": True} if filing.patient.demonstration else {}
             record |= {"simulated": True} if filing.patient.simulated else {}
             text = f"{identity.patient_id:{width}}  {filing.eye.value}  {filing.when!s:10}  {filing.kind}"
+            if filing.synthesised:
+                record, text = record | {"synthesised": True}, f"{text} (synthesised)"
             output.case(record, f"{text}  {identity.name}  {filing.patient.notice}".rstrip())
         if not filings:
             print("There are no examinations. Add some with `vfdesk import`.", file=sys.stderr)

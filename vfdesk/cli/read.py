@@ -12,7 +12,9 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan, ScanPattern, ring_rnfl
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.perimetry.grids import Scale
+from vfdesk.perimetry.screening import SCREENING_GRID
 
 Record = dict[str, Any]
 
@@ -41,7 +43,7 @@ def read(
                     output.case(record, _sentence(record))
 
 
-def _record(reading: Reading[Photograph | FieldTest | Scan | Rnfl], path: Path) -> Record:
+def _record(reading: Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest], path: Path) -> Record:
     content, identity, when = reading.content, reading.identity, reading.when
     is_table_row = reading.place.startswith("row")
     record = {
@@ -63,6 +65,18 @@ def _record(reading: Reading[Photograph | FieldTest | Scan | Rnfl], path: Path) 
             return record | {"kind": content.pattern.value} | _scan(content)
         case Rnfl():
             return record | {"kind": "rnfl", "oct_device": content.device or None} | _rnfl(content)
+        case ScreeningTest():
+            return record | {"kind": "screening"} | _screening(content, reading.eye)
+
+
+def _screening(test: ScreeningTest, eye: Eye | None) -> Record:
+    """As the patient sees it; without an eye it stays in right-eye form."""
+    points = [
+        {"x": int(x) * (eye.x_sign if eye else 1), "y": int(y), "seen": seen}
+        for (x, y), seen in zip(SCREENING_GRID.xy_deg, test.seen.tolist(), strict=True)
+    ]
+    record = {"age": rounded(test.age_years), "missed": test.missed, "synthesised": test.synthesised}
+    return record | {"points": points}
 
 
 def _scan(scan: Scan) -> Record:
@@ -143,6 +157,8 @@ def _oct_phrase(record: Record) -> str:
 def _sentence(record: Record) -> str:
     if record["kind"] == "photo":
         what = f"photograph of {record['width']} × {record['height']} pixels"
+    elif record["kind"] == "screening":
+        what = f"{'synthesised ' * record['synthesised']}screening test, {record['missed']} points missed"
     elif "oct_device" in record:
         what = _oct_phrase(record)
     elif record["points"]:

@@ -9,12 +9,13 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.files import Kind, kind_of
 
 if TYPE_CHECKING:
     from vfdesk.formats.table import Table
 
-Found = Reading[Photograph | FieldTest | Scan | Rnfl] | Rejected
+Found = Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest] | Rejected
 
 
 def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
@@ -89,7 +90,10 @@ def _table_columns() -> tuple[str, ...]:
 def _read_rows(table: "Table") -> Sequence[Found]:
     from vfdesk.formats.field_table import read_field_tests
     from vfdesk.formats.rnfl_table import holds_rnfl, read_rnfl_rows
+    from vfdesk.formats.screening_table import holds_screening, read_screening_tests
 
+    if holds_screening(table):
+        return list(read_screening_tests(table))
     if "p1" in table.columns or not holds_rnfl(table):
         return read_field_tests(table)
     if not (found := read_rnfl_rows(table)):

@@ -29,8 +29,9 @@ from vfdesk.library.records import (
 from vfdesk.library.schema import examinations, patients
 
 _exam = examinations.c
+_SYNTHESISED = sa.case((_exam.kind == Kind.SCREENING.value, _exam.content["synthesised"].as_boolean()))
 _FILINGS = (
-    sa.select(patients, _exam.id.label("examination"))
+    sa.select(patients, _exam.id.label("examination"), _SYNTHESISED.label("synthesised"))
     .add_columns(
         *_exam["kind", "eye", "date", "years", "fingerprint", "original", "source_name", "source_place"]
     )
@@ -178,7 +179,14 @@ def _source(row: sa.Row[Any]) -> Source:
 def _filing(row: sa.Row[Any]) -> Filing:
     when = VisitTime(row.date, row.years)
     return Filing(
-        row.examination, Kind(row.kind), patient_from(row), Eye(row.eye), when, row.fingerprint, _source(row)
+        row.examination,
+        Kind(row.kind),
+        patient_from(row),
+        Eye(row.eye),
+        when,
+        row.fingerprint,
+        _source(row),
+        bool(row.synthesised),
     )
 
 

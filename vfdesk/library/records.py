@@ -120,6 +120,7 @@ class Filing:
     when: VisitTime
     fingerprint: str
     source: Source
+    synthesised: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -13,11 +13,12 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Rnfl
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.scan import Companions
 from vfdesk.library.originals import original_name
 from vfdesk.library.records import PhotoFacts, ScanFacts, Source, kind_of_content
 
-Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | History
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | History
 
 
 @dataclass(frozen=True, slots=True, eq=False)

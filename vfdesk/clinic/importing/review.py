@@ -171,8 +171,8 @@ def _marks(kind: str, fingerprint: str, source: Source, place: Place) -> list[Ha
     """
     if kind == Kind.PHOTO:
         return [fingerprint, source.original]
-    if kind in (Kind.FIELD, Kind.RNFL):
-        return [(fingerprint, place), (kind == Kind.FIELD, source.original, source.place)]
+    if kind in (Kind.FIELD, Kind.RNFL, Kind.SCREENING):
+        return [(fingerprint, place), (str(kind), source.original, source.place)]
     return [] if kind == "history" else [fingerprint]
 
 

@@ -20,6 +20,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.history_table import read_history_table
@@ -36,7 +37,7 @@ from vfdesk.library.records import PhotoFacts
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
 Inspect = Callable[[Photograph], Eye | None]
 Held = TypeVar("Held")
-Found = Reading[Photograph | FieldTest | Scan | Rnfl | History | ListedVisit] | Rejected
+Found = Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | History | ListedVisit] | Rejected
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
 _STRAY_BSCAN = (
@@ -157,11 +158,15 @@ class _Scanner:
         if is_simulated:
             self._candidates[first:] = [replace(each, simulated=True) for each in self._candidates[first:]]
 
-    def _add(self, file: Path, digest: str, reading: Reading[FieldTest | Rnfl | History]) -> None:
+    def _add(
+        self, file: Path, digest: str, reading: Reading[FieldTest | Rnfl | ScreeningTest | History]
+    ) -> None:
         if isinstance(reading.content, FieldTest):
             self._candidates.append(Candidate(file, digest, reading, field_fingerprint(reading.content)))
         elif isinstance(reading.content, Rnfl):
             self._candidates.append(rnfl_candidate(file, digest, _with(reading, reading.content)))
+        elif isinstance(reading.content, ScreeningTest):
+            self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
         elif reading.content.known_items():
             self._candidates.append(Candidate(file, digest, reading))
 

@@ -15,10 +15,12 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.library.records import ScanFacts
 from vfdesk.plots.fields import FieldStyle, field_plot
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.photograph import PhotographPlot, to_image
+from vfdesk.plots.screening.points import answers_plot
 from vfdesk.reports.oct_panels import scan_glimpse
 from vfdesk.ui.importing.preview_rows import PreviewRows
 from vfdesk.ui.plot_view import PlotView
@@ -152,6 +154,10 @@ class AnswerPanel(QWidget):
         elif isinstance(content, Rnfl):
             items = ", ".join(f"{name} {um:g} µm" for name, um in content.values_um.items())
             self._picture.set_plot(Message(panel, items))
+        elif isinstance(content, ScreeningTest):
+            eye, panel = verdict.eye, Panel(verdict.candidate.label, verdict.eye, content.summary)
+            unsided = Message(panel, self.tr("Choose the eye to see the answers."))
+            self._picture.set_plot(answers_plot(panel, eye, content.seen.tolist()) if eye else unsided)
         elif isinstance(content, ScanFacts):
             self._load(lambda: scan_glimpse(candidate_scan(verdict.candidate), verdict.eye), panel)
         elif not isinstance(content, FieldTest):

@@ -11,6 +11,7 @@ from vfdesk.clinic.importing.candidates import Answer, Status, Verdict
 from vfdesk.clinic.importing.draft import Draft
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.scan import Rnfl
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.library.records import ScanFacts
 from vfdesk.plots.palette import Palette
 from vfdesk.ui.tables import Index, Rows
@@ -122,6 +123,8 @@ class PreviewRows(Rows[int]):
             return self.tr("field {0}").format(content.grid.name)
         if isinstance(content, ScanFacts):
             return content.pattern.label.lower()
+        if isinstance(content, ScreeningTest):
+            return content.label.removesuffix(" test")
         if isinstance(content, Rnfl):
             return self.tr("RNFL")
         return self.tr("history") if candidate.kind == "history" else self.tr("photograph")

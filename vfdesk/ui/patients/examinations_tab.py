@@ -6,9 +6,17 @@ from PySide6.QtWidgets import QAbstractItemView, QComboBox
 
 from vfdesk.clinic.oct.visits import OctExam
 from vfdesk.clinic.visits import EyeVisit
-from vfdesk.library.records import Chart, Examination, StoredEstimate, StoredField, time_order
+from vfdesk.library.records import (
+    Chart,
+    Examination,
+    StoredEstimate,
+    StoredField,
+    StoredScreening,
+    time_order,
+)
 from vfdesk.plots.fields import estimate_plot
 from vfdesk.plots.panel import Message, Panel
+from vfdesk.plots.screening.points import stored_answers_plot
 from vfdesk.reports.eye_panels import inputs_text, measured_plot
 from vfdesk.reports.oct_panels import oct_name, oct_summary
 from vfdesk.ui.patient_tab import PatientTab
@@ -61,6 +69,8 @@ class ExaminationsTab(PatientTab):
     def _kind(self, exam: Examination) -> str:
         if isinstance(exam, OctExam):
             return oct_name(exam)
+        if isinstance(exam, StoredScreening):
+            return exam.test.label.capitalize()
         if isinstance(exam, StoredField):
             return self.tr("Field, {0} {1} {2}").format(
                 exam.test.scale.value, exam.test.grid.name, exam.test.strategy
@@ -78,6 +88,8 @@ class ExaminationsTab(PatientTab):
                 self._plot.set_plot(
                     measured_plot(EyeVisit(exam.eye, exam.when, None, exam), self.session.field_style)
                 )
+            elif isinstance(exam, StoredScreening):
+                self._plot.set_plot(stored_answers_plot(exam.test, exam.eye, exam.when, exam.left_out))
             else:
                 work = partial(self.session.library.estimates.of, exam.key)
                 self.session.tasks.run(work, self._list_kept, owner=self, channel=self)

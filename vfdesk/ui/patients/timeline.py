@@ -1,4 +1,4 @@
-"""Both eyes' visits in order: a circle for a photograph, a square for a field, a triangle for OCT."""
+"""Both eyes' visits in order, with a mark of its own shape for each kind of examination."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from vfdesk.clinic.oct.visits import OctExam
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.library.records import Chart, StoredField
+from vfdesk.library.records import Chart, StoredField, StoredScreening
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import CENTRE, RIGHT, draw_line, font
 from vfdesk.ui.session import Session
@@ -30,7 +30,10 @@ class Timeline(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(self.tr("Timeline of visits"))
         self.setToolTip(
-            self.tr("● photograph, ■ field, ▲ OCT; hollow if left out.\nPage Up and Page Down change visit.")
+            self.tr(
+                "● photograph, ■ field, ▲ OCT, ◆ screening; hollow if left out."
+                "\nPage Up and Page Down change visit."
+            )
         )
         session.changed.connect(self._refresh)
         session.palette_changed.connect(self.update)
@@ -99,6 +102,9 @@ class Timeline(QWidget):
                     painter.drawPolygon(
                         [mark.bottomLeft(), QPointF(mark.center().x(), mark.top()), mark.bottomRight()]
                     )
+                elif isinstance(exam, StoredScreening):
+                    corners = ((0, -5.5), (5, 0), (0, 5.5), (-5, 0))
+                    painter.drawPolygon([mark.center() + QPointF(*corner) for corner in corners])
                 else:
                     (painter.drawRect if isinstance(exam, StoredField) else painter.drawEllipse)(mark)
 
