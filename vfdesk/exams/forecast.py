@@ -67,8 +67,8 @@ class Forecast:
     @property
     def basis(self) -> str:
         first, last = self.tests[0].when, self.last.when
-        tests = f"{len(self.tests)} fields of {first} to {last}" if self.tests[1:] else f"the field of {last}"
-        return tests + (" and the age" if "age" in self.estimate.inputs_used else "")
+        tests = f"{len(self.tests)} fields ({first} to {last})" if self.tests[1:] else f"1 field ({last})"
+        return tests + (" and age" if "age" in self.estimate.inputs_used else "")
 
     @property
     def expected_losses(self) -> tuple[float, int]:

@@ -7,10 +7,11 @@ import numpy as np
 from vfdesk.exams.forecast import Forecast, Outlook
 from vfdesk.exams.series import FollowedSeries
 from vfdesk.exams.series_wording import FollowedIndex
+from vfdesk.exams.wording import number
 from vfdesk.perimetry.grids import Floats
 
 _FAN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
-_MISSES_WORSENING = "It is no part of the trend, knows nothing of treatment, and misses sudden worsening."
+_MISSES_WORSENING = "A forecast knows nothing of treatment, and misses sudden worsening."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,12 +33,17 @@ def fan_of(series: FollowedSeries, index: FollowedIndex, outlook: Outlook) -> Fa
     return Fan(last.when.axis_years + years, values)
 
 
+def outlook_facts(outlook: Outlook) -> dict[str, str]:
+    change = f"{number(outlook.change_db, 1, ' dB', '+')} along the fan's middle"
+    return {"MS change": change} | forecast_facts(outlook.main)
+
+
 def forecast_facts(forecast: Forecast) -> dict[str, str]:
     """What must go wherever the forecast goes."""
     estimate, model = forecast.estimate, forecast.estimate.model
     return {
         "Model": f"“{model.name}” {model.version} ({model.checksum[:8]}); {model.evidence.value} evidence",
-        "Inputs used": forecast.basis[0].upper() + forecast.basis[1:],
+        "Inputs used": forecast.basis,
         "Stands for": forecast.moment,
         "Notes": " ".join([*estimate.notes, _MISSES_WORSENING]),
     }

@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import io
 import re
+import sys
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -127,4 +128,4 @@ def _within_limits(rows: Iterable[list[str]]) -> Iterator[Cells]:
             raise RefusalError(f"The table has more than {MAX_ROWS:,} rows", _SPLIT_IT)
         if len(cells) > MAX_COLUMNS:
             raise RefusalError(f"Row {number} has more than {MAX_COLUMNS:,} columns", "Remove unused columns")
-        yield tuple(cells)
+        yield tuple(map(sys.intern, cells))  # most values repeat, and are then held once

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.forecast import LOSS_DB, Forecast, Outlook, years_text
-from vfdesk.exams.forecast_wording import Fan, forecast_facts
+from vfdesk.exams.forecast_wording import Fan, outlook_facts
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import percent
 from vfdesk.plots.chart_axes import Axes
@@ -72,8 +72,8 @@ def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
             texts.append("×" * counted.item())
             tips.append(f"Last measured under {LOSS_DB:g} dB" if counted else "Not estimated")
     captions = (
-        "Expect it at {:.0f} of {} points".format(*forecast.expected_losses),
-        f"× is already under {LOSS_DB:g} dB" if "×" in texts else "The noise of testing is included",
+        f"% chance of losing {LOSS_DB:g} dB or more",
+        "{:.0f} of {} points expected".format(*forecast.expected_losses) + "; × too low" * ("×" in texts),
     )
     panel = Panel(f"Risk of −{LOSS_DB:g} dB", eye, _when(forecast), captions, estimated=True)
     colours, grid = _CHANCE.colours(100 * chances), forecast.estimate.field.grid
@@ -86,5 +86,5 @@ def forecast_row(outlook: Outlook, eye: Eye) -> tuple[Plot, ...]:
     return (
         forecast_plot(forecast, eye, FieldStyle.VORONOI),
         loss_map(forecast, eye),
-        Facts(Panel("The forecast", eye, estimated=True), forecast_facts(forecast)),
+        Facts(Panel("The forecast", eye, estimated=True), outlook_facts(outlook)),
     )

@@ -21,7 +21,7 @@ from vfdesk.plots.text import draw_centred, draw_line, font, saved, text_width
 # A tighter scale would make a stable eye's noise look like a cliff.
 _LEAST_SPAN = {"dB": 10.0, "%": 30.0}
 _REACH_PX = 8
-_FAN_KEY = "Dashed: forecast of a later test, with 50% and 90% intervals"
+_FAN_KEY = "dashed: forecast, with 50% and 90% bands"
 _MARK_KEY = {
     Role.BASELINE: "■ baseline",
     Role.LEFT_OUT: "× left out",
@@ -43,7 +43,8 @@ class TrendChart:
         key += ["! unreliable"] * any(visit.analysed.reliability_flags for visit in series.visits)
         key += ["S new strategy"] * any(visit.strategy_changed for visit in series.visits)
         sign = " (+ is loss)" if index.rises_with_loss else ""
-        captions = ("   ".join(key), *[_FAN_KEY] * bool(self.fan))
+        lines = [key, [_FAN_KEY]] if self.fan and key[1:] else [key + [_FAN_KEY] * bool(self.fan)]
+        captions = tuple("   ".join(line) for line in lines)
         return Panel(f"{index.name}, {index.unit}{sign}", series.eye, subtitle, captions)
 
     def visit_at(self, rect: QRectF, position: QPointF) -> SeriesVisit | None:

@@ -11,7 +11,7 @@ from vfdesk.plots.progression import OverviewKey, overview_row, progression_page
 from vfdesk.reports.pages import BODY_WIDTH, Page
 from vfdesk.reports.subject import Subject
 
-_MAPS_HEIGHT = 244
+_MAPS_HEIGHT = 236
 _VISITS_ON_A_PAGE = 6
 _VISIT_HEIGHT = 144
 _VISIT_FACTS_WIDTH = 218

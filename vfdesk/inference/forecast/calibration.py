@@ -10,6 +10,7 @@ from vfdesk.exams.forecast import LOSS_DB
 from vfdesk.inference.calibration import HIGHEST_DB, Calibrated
 from vfdesk.perimetry.grids import Floats
 
+LOSS_KNOTS = np.array([-5.0, -3.0, -2.0, -1.0, 0.0, 2.5])
 _LEAST_REACH_DB = 0.05
 
 
@@ -42,8 +43,7 @@ class CalibratedForecasts(Calibrated):
 class ForecastCalibration(BaseModel, frozen=True):
     point_steps: tuple[float, float]  # see `Spread.at`: to each end of the 90% interval
     ms_steps: list[float]  # to each of MS_QUANTILE_LEVELS
-    loss_slope: float
-    loss_intercept: float
+    loss_logits: list[float]  # what the network's own mean at LOSS_KNOTS
 
     def apply(self, raw: Floats, last_db: Floats) -> CalibratedForecasts:
         points, (down, up) = Spread.of(raw[:, :-1]), self.point_steps
@@ -51,6 +51,6 @@ class ForecastCalibration(BaseModel, frozen=True):
         # The estimate itself always lies inside its interval.
         quantiles = np.where(MS_QUANTILE_LEVELS <= 0.05, np.minimum(quantiles, ms_db), quantiles)
         quantiles = np.where(MS_QUANTILE_LEVELS >= 0.95, np.maximum(quantiles, ms_db), quantiles)
-        chances = (1 + np.tanh((self.loss_slope * raw[:, :-1, 3] + self.loss_intercept) / 2)) / 2
+        chances = 1 / (1 + np.exp(-np.interp(raw[:, :-1, 3], LOSS_KNOTS, self.loss_logits)))
         low_db, high_db = points.at(min(down, 0)), points.at(max(up, 0))
         return CalibratedForecasts(points.db, low_db, high_db, quantiles, chances * (last_db >= LOSS_DB))

@@ -92,7 +92,7 @@ class ForecastModel:
         if (measured := tests[-1].measured.grid) is not self.target.grid:
             notes.append(f"This {measured.name} series is forecast on its {self.target.pattern} points.")
         if (used := len(question.years)) < len(tests):
-            notes.append(f"Only the latest {used} of {len(tests)} tests were used: the model saw no more.")
+            notes.append(f"The model takes only the latest {used} of {len(tests)} tests.")
         if years_ahead < question.years_ahead:
             notes.append(
                 f"The model saw no test sooner than {question.years_ahead:g} years, and forecasts that."

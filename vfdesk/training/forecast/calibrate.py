@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
 from vfdesk.exams.forecast import LOSS_DB
-from vfdesk.inference.forecast.calibration import ForecastCalibration, Spread
+from vfdesk.inference.forecast.calibration import LOSS_KNOTS, ForecastCalibration, Spread
 from vfdesk.perimetry.grids import Flags, Floats
 
 _ROUNDING_DB = 1e-6
@@ -20,22 +20,23 @@ def fit_calibration(raw: Floats, last_db: Floats, measured_db: Floats) -> Foreca
     point_steps = Spread.of(raw[:, :-1]).steps_to(measured_db)
     ms_steps = Spread.of(raw[:, -1]).steps_to(measured_db.mean(axis=1))
     can_lose = last_db >= LOSS_DB
-    slope, intercept = _fit_logistic(raw[:, :-1, 3][can_lose], lost(last_db, measured_db)[can_lose])
     return ForecastCalibration(
         point_steps=np.quantile(point_steps, [0.05, 0.95]).round(4).tolist(),
         ms_steps=np.quantile(ms_steps, MS_QUANTILE_LEVELS).round(4).tolist(),
-        loss_slope=slope,
-        loss_intercept=intercept,
+        loss_logits=_fit_logits(raw[:, :-1, 3][can_lose], lost(last_db, measured_db)[can_lose]),
     )
 
 
-def _fit_logistic(logits: Floats, happened: Flags) -> list[float]:
-    """A weak pull toward no change keeps it finite where no point lost anything."""
-    design, unchanged = np.stack([logits, np.ones(len(logits))], axis=1), np.array([1.0, 0.0])
+def _fit_logits(logits: Floats, happened: Flags) -> list[float]:
+    """As rises from knot to knot, none negative. A weak pull to the network's own keeps them finite."""
+    ramps = np.tri(len(LOSS_KNOTS)).T
+    design = np.stack([np.interp(logits, LOSS_KNOTS, ramp) for ramp in ramps], axis=1)
+    unchanged = np.diff(LOSS_KNOTS, prepend=0)
 
-    def cost(weights: Floats) -> tuple[float, Floats]:
-        scores, pull = design @ weights, weights - unchanged
+    def cost(rises: Floats) -> tuple[float, Floats]:
+        scores, pull = design @ rises, rises - unchanged
         value = (np.logaddexp(0, scores) - happened * scores).sum() + pull @ pull / 2
         return value, (expit(scores) - happened) @ design + pull
 
-    return minimize(cost, unchanged, jac=True, method="L-BFGS-B").x.round(4).tolist()
+    bounds = [(None, None), *[(0, None)] * (len(LOSS_KNOTS) - 1)]
+    return minimize(cost, unchanged, jac=True, bounds=bounds).x.cumsum().round(4).tolist()

@@ -3,13 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from vfdesk.clinic.worklist.ranking import ranked
 from vfdesk.clinic.worklist.standings import Order, Standing
 from vfdesk.library.records import Patient
-from vfdesk.plots.text import draw_line, draw_paragraph, font, saved
+from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved
 from vfdesk.ui.patients.order_box import OrderBox
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Index, Rows
@@ -34,7 +34,8 @@ class PatientList(QWidget):
         self.order = OrderBox(session)
         self.standings: dict[int, Standing] | None = None  # of the rows as they are shown
         self.rows = Rows[Patient]({"": self._spoken})
-        self.view = QListView(uniformItemSizes=True)
+        self.view = QListView()
+        self.view.setResizeMode(QListView.ResizeMode.Adjust)
         self.view.setModel(self.rows)
         self.view.setAccessibleName(self.tr("Patients"))
         self.view.setItemDelegate(_Entry(session, self))
@@ -73,6 +74,7 @@ class PatientList(QWidget):
 
     def _show(self, standings: dict[int, Standing] | None, patients: list[Patient]) -> None:
         self.standings = standings
+        self.view.setUniformItemSizes(standings is None)
         self.rows.set_items(patients[:_MAX_ROWS])
         searching = bool(self.search.text().strip())
         self.library_is_empty = not patients and not searching
@@ -114,8 +116,19 @@ class _Entry(QStyledItemDelegate):
         super().__init__(parent)
         self._session, self._list = session, parent
 
-    def sizeHint(self, _option: QStyleOptionViewItem, _index: Index) -> QSize:
-        return QSize(120, 90 if self._list.standings else 44)
+    def sizeHint(self, _option: QStyleOptionViewItem, index: Index) -> QSize:
+        height = 44.0
+        if standing := self._list.standing(self._list.rows.items[index.row()]):
+            view = self._list.view  # with room for a scroll bar, which these very heights may bring
+            width = view.maximumViewportSize().width() - view.verticalScrollBar().sizeHint().width() - 14
+            height += 2 + sum(
+                paragraph_height(text, typeface, width) for text, typeface in self._lines(standing)
+            )
+        return QSize(120, round(height))
+
+    def _lines(self, standing: Standing) -> list[tuple[str, QFont]]:
+        estimated = self._list.order.order is not Order.RATE
+        return [(standing.figure, font(12, bold=True, italic=estimated)), (standing.reason, font(10))]
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         patient, palette = self._list.rows.items[index.row()], self._session.palette
@@ -139,20 +152,14 @@ class _Entry(QStyledItemDelegate):
             painter.drawRoundedRect(rect, 5, 5)
             head = QRectF(rect.x(), rect.y(), rect.width(), 42)
             draw_line(painter, head.adjusted(8, 4, -4, -20), patient.title, font(13, bold=True), palette.text)
-            colour = palette.warning if patient.demonstration else palette.muted
-            text = self.tr("Demonstration only") if patient.demonstration else detail
+            colour = palette.warning if patient.notice else palette.muted
+            text = patient.notice or detail
             draw_line(painter, head.adjusted(8, 21, -4, -4), text, font(11), colour)
             if standing := self._list.standing(patient):
                 self._paint_standing(painter, rect.adjusted(8, 39, -4, -2), standing)
 
     def _paint_standing(self, painter: QPainter, room: QRectF, standing: Standing) -> None:
         palette, measured = self._session.palette, self._list.order.order is Order.RATE
-        painter.setClipRect(room)
-        if standing.figure:
-            line = QRectF(room.x(), room.y(), room.width(), 17)
-            typeface = font(12, bold=True, italic=not measured)
-            draw_line(
-                painter, line, standing.figure, typeface, palette.text if measured else palette.estimate
-            )
-            room = room.adjusted(0, line.height(), 0, 0)
-        draw_paragraph(painter, room, standing.reason, font(10), palette.muted)
+        colours = (palette.text if measured else palette.estimate, palette.muted)
+        for (text, typeface), colour in zip(self._lines(standing), colours, strict=True):
+            room.setTop(room.top() + draw_paragraph(painter, room, text, typeface, colour))
