@@ -34,10 +34,9 @@ class ExplainTab(PatientTab):
         self._point: int | None = None  # stays after the pointer has left, so that its map can be looked at
         self.overlay, self.field, self.editor = PlotView(session), PlotView(session), OutlineEditor(session)
         self._build_controls()
-        side = column(self.field, self.editor)
         views = row()
-        views.addWidget(self.overlay, 3)
-        views.addLayout(side, 2)
+        for view, share in ((self.overlay, 9), (self.field, 7), (self.editor, 6)):
+            views.addWidget(view, share)
         opacity_label = label(self.tr("O&pacity"))
         opacity_label.setBuddy(self.opacity)
         controls = row(self.method, self.extent, self.subject, opacity_label, self.opacity, None, self.reset)
@@ -57,6 +56,12 @@ class ExplainTab(PatientTab):
         for place in (1, 2):
             whole.setStretch(place, 1)
         self.setLayout(whole)
+        self._show_mode()
+
+    def _show_mode(self) -> None:
+        for mode, widgets in self._by_mode.items():
+            for widget in widgets:
+                widget.setVisible(mode == self.explains_policy.value())
 
     def _build_controls(self) -> None:
         methods = {Method.HEATMAP: self.tr("Heatmap"), Method.OCCLUSION: self.tr("Occlusion")}
@@ -80,9 +85,7 @@ class ExplainTab(PatientTab):
         if chart.patient.key != self._patient_key:
             self._patient_key = chart.patient.key
             self.explains_policy.set_value(bool(chart.scans and not chart.photographs))
-        for mode, widgets in self._by_mode.items():
-            for widget in widgets:
-                widget.setVisible(mode == self.explains_policy.value())
+        self._show_mode()
         if self.explains_policy.value():
             self._clear("")
             self.policy.show_chart(chart)
@@ -118,7 +121,7 @@ class ExplainTab(PatientTab):
         if self._occlusion and self._occlusion.model != heatmaps.model:
             self._occlusion = None
         plot = estimate_plot(explained.estimate, photograph.eye, self.session.field_style)
-        subtitle = self.tr("From the photograph of {0} alone. Hover a point.").format(photograph.when)
+        subtitle = self.tr("Photograph of {0} alone. Hover a point.").format(photograph.when)
         self.field.set_plot(replace(plot, panel=replace(plot.panel, subtitle=subtitle)))
         edited = photograph.outlines is not None
         if isinstance(explained.outlines, Outlines):

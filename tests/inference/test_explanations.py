@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import ImageOps
+
+from tests.photographs import as_photograph, estimator, left_fundus
+from vfdesk.exams.identity import Eye
+from vfdesk.imaging.cutout import pixel_centres
+from vfdesk.inference.bundle import find_bundle
+from vfdesk.inference.forward import upside_down_order
+from vfdesk.inference.heatmaps import cell_shares_db, heatmaps
+from vfdesk.inference.occlusion import occlusion
+from vfdesk.training.faithfulness import check_explanations
+from vfdesk.training.photo_cohort import read_photo_cohort
+
+
+@pytest.fixture(scope="module")
+def examined():
+    return estimator("disc").examine(as_photograph(left_fundus()), Eye.LEFT)
+
+
+def test_heatmaps_are_what_a_backward_pass_gives(examined):
+    torch = pytest.importorskip("torch")
+    from vfdesk.inference.torch_backend import TorchBackend
+    from vfdesk.networks.encoder import pooled_halves
+
+    model = examined.image_model
+    (encoded,) = examined.encoded(model)
+    cells = torch.tensor(encoded.cells[:, 0], requires_grad=True)
+    upright, turned = TorchBackend.of(model.bundle, "cpu").network["head-disc"](pooled_halves(cells))
+    field = (upright + turned[upside_down_order(model.target.grid)]) / 2
+    for point in (0, 27, 50):
+        shares = (torch.autograd.grad(field[point], cells, retain_graph=True)[0] * cells).sum(dim=1).detach()
+        expected = (shares[0] + shares[1].flip(0)).numpy()
+        assert cell_shares_db(model, encoded)[point] == pytest.approx(expected, abs=0.01)
+
+
+def test_the_maps_of_a_mirrored_eye_are_mirrored(examined):
+    mirrored = estimator("disc").examine(as_photograph(ImageOps.mirror(left_fundus())), Eye.RIGHT)
+    left, right = heatmaps(examined).maps_db, heatmaps(mirrored).maps_db
+    assert np.corrcoef(left.ravel(), right[..., ::-1].ravel())[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("eye", "right", "down", "angle_deg"),
+    [(Eye.RIGHT, -1, 0, 0), (Eye.LEFT, 1, 0, 0), (Eye.LEFT, 0, -1, 90), (Eye.RIGHT, 1, 1, 225)],
+)
+def test_angles_run_from_temporal_through_superior_in_both_eyes(examined, eye, right, down, angle_deg):
+    explanation = replace(heatmaps(examined), eye=eye)
+    nearness = -np.linalg.norm(pixel_centres(128) - 0.5 - 0.3 * np.array([right, down]), axis=2)
+    found_deg = explanation.peak_angle_deg(np.exp(nearness))
+    assert abs((found_deg - angle_deg + 180) % 360 - 180) < 2
+
+
+def test_occlusion_reports_progress_and_finds_the_disc_most_important(examined):
+    steps = []
+    explanation = occlusion(examined, lambda done, total: steps.append(done / total))
+    assert steps == sorted(steps) and len(steps) > 5
+    radii = np.linalg.norm(pixel_centres(128) - 0.5, axis=2)
+    strength = np.abs(explanation.maps_db).mean(axis=0)
+    assert strength[radii < 0.25].mean() > 1.5 * strength[radii > 0.45].mean()
+
+
+def test_heatmaps_are_faithful(grape):
+    checks = check_explanations(
+        find_bundle("disc"), read_photo_cohort(grape / "cohort.csv").examples[::35], "cpu"
+    )
+    assert checks["masked_peak_db"] > 1.3 * checks["masked_in_disc_box_db"]
+    assert abs(checks["shuffled_correlation"]) < 0.15
