@@ -52,6 +52,12 @@ def orange_ball():
     return picture
 
 
+def grainy():
+    pixels = np.asarray(left_fundus())
+    noise = np.random.default_rng(0).normal(0, 60, pixels.shape) * (pixels.max(axis=2, keepdims=True) > 20)
+    return Image.fromarray((pixels + noise).clip(0, 255).astype(np.uint8))
+
+
 def without_disc():
     return Image.fromarray(Cutout(0.6, 0.5, 0.5).cut(left_fundus(), 700))
 
@@ -62,6 +68,7 @@ REFUSED = {
     "white": (lambda: Image.new("RGB", (800, 800), "white"), "not a colour fundus"),
     "grey": (lambda: left_fundus().convert("L"), "grey"),
     "blurred": (lambda: left_fundus().filter(ImageFilter.GaussianBlur(12)), "blurred"),
+    "grainy": (grainy, "grainy"),
     "tiny": (lambda: left_fundus().resize((120, 120)), "full-size"),
     "portrait": (lambda: Image.fromarray(skimage.data.astronaut()), "not a fundus"),
     "coffee": (lambda: Image.fromarray(skimage.data.coffee()), "not a fundus"),

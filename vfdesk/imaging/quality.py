@@ -13,7 +13,7 @@ MIN_BOX_PX = 100
 _MIN_HIGHLIGHT = 40
 _MAX_WASHED_OUT_SHARE = 0.5
 _MIN_WARM_SHARE = 0.5
-_MIN_SHARPNESS = 0.17
+_MIN_SHARPNESS, _MAX_SHARPNESS = 0.17, 0.55  # GRAPE's photographs lie between about 0.2 and 0.45
 _MIN_DISC_LIT_SHARE = 0.9
 
 _RETAKE = "Take the photograph again"
@@ -47,11 +47,12 @@ def check_disc(fundus: Fundus) -> None:
         raise RefusalError(
             "The optic disc is cut off by the picture's edge", f"{_RETAKE} with the whole disc in view"
         )
-    check_focus(fundus.retina, fundus.round_disc(1.0))
-
-
-def check_focus(retina: Retina, region: Cutout) -> None:
-    if sharpness(retina, region) < _MIN_SHARPNESS:
+    fine_contrast = sharpness(fundus.retina, fundus.round_disc(1.0))
+    if fine_contrast > _MAX_SHARPNESS:
+        raise RefusalError(
+            "The picture is too grainy, which the model mistakes for loss", f"{_RETAKE} with more light"
+        )
+    if fine_contrast < _MIN_SHARPNESS:
         raise RefusalError(
             "The picture is too blurred to show the vessels at the disc", f"{_RETAKE}, in focus"
         )

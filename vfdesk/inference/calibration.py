@@ -43,7 +43,7 @@ class Calibration(BaseModel, frozen=True):
     high_offsets_db: list[list[float]]
     ms_offsets_db: list[list[float]]  # by estimated mean sensitivity, then by MS_QUANTILE_LEVELS
     widening_per_year: float
-    usual_novelty: float  # the most that 99% of unseen patients' photographs reach
+    usual_novelty: float  # the most that 95% of unseen patients' photographs reach
     refused_novelty: float
 
     def widening(self, novelty: Floats) -> Floats:

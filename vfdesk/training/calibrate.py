@@ -18,7 +18,7 @@ _SLOPES = np.arange(0, 0.81, 0.02)
 _STRETCHES = np.arange(1, 2.01, 0.05)
 _MS_KNOT_LEVELS = [0.02, 0.12, 0.3, 0.6, 0.9]
 _POINT_KNOTS_DB = [0.0, 5.0, 10.0, 15.0, 20.0, 25.0, 30.0]
-_REFUSED_OVER_USUAL = 1.6
+_REFUSED_OVER_USUAL, _REFUSED_OVER_RARE = 1.6, 1.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,7 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
     ms_offsets = [
         _weighted_quantiles(residuals.mean(axis=1), weights, MS_QUANTILE_LEVELS) for weights in nearness
     ]
-    usual_novelty = float(np.quantile(held_out.novelty, 0.99))
+    usual_novelty, rare_novelty = np.quantile(held_out.novelty, [0.95, 0.99]).tolist()
     plain = Calibration(
         deepening=deepening,
         ms_knots_db=knots.round(3).tolist(),
@@ -68,7 +68,7 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
         ms_offsets_db=np.round(ms_offsets, 2).tolist(),
         widening_per_year=widening,
         usual_novelty=usual_novelty,
-        refused_novelty=max(_REFUSED_OVER_USUAL * usual_novelty, 1.2 * float(held_out.novelty.max())),
+        refused_novelty=max(_REFUSED_OVER_USUAL * usual_novelty, _REFUSED_OVER_RARE * rare_novelty),
     )
     return _stretched_for_severe_eyes(plain, held_out.where(held_out.severe))
 
