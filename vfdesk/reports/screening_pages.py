@@ -32,7 +32,7 @@ def screening_pages(subject: Subject) -> Iterator[Page]:
             yield Page(f"{eye.label}: {source}", Column([(both, _MAPS_HEIGHT)]))
             continue
         yield Page(f"{eye.label}: ESTIMATES from {source}", _estimates(visit))
-        yield Page(f"{eye.label}: what lies behind the estimates from {source}", _explanation(visit))
+        yield Page(f"{eye.label}: {source}, explained", _explanation(visit))
 
 
 def _estimates(visit: ScreenedVisit) -> Plot:

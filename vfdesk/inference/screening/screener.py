@@ -18,6 +18,7 @@ _SYNTHESISED = (
     "These answers were SYNTHESISED from a measured field: the patient took no screening test, "
     "and agreement with that field is flattered."
 )
+_NO_MISS = "A test without a miss does not rule out glaucoma: loss can be shallow, or lie between its points."
 _DERIVED = "The estimates rest on answers synthesised from 24-2 fields, and do not replace a full field."
 
 
@@ -53,7 +54,7 @@ class Screener:
         for test, present, own, refusal in zip(
             tests, self.present.estimate(tests), shares, refusals, strict=True
         ):
-            notes = (_SYNTHESISED,) * test.synthesised + self._notes
+            notes = (_SYNTHESISED,) * test.synthesised + (_NO_MISS,) * (not test.missed) + self._notes
             if refusal:
                 notes += (f"{refusal.cause}, so nothing is said of the past.",)
             results.append(Screened(test, present, None if refusal else next(past), own, notes))

@@ -60,8 +60,8 @@ class CohortMap:
 
 
 def flip_plot(visit: ScreenedVisit, key: str) -> Plot:
-    name, _, unit = QUANTITIES[key]
-    panel = Panel(f"{name}: flips", visit.eye, "How far the other answer would move it", estimated=True)
+    unit, name = QUANTITIES[key][2], "MD" if key == "md" else "Past slope"
+    panel = Panel(name, visit.eye, "Change if one answer were flipped", estimated=True)
     if key not in visit.explanation.flip_changes:
         return Message(panel, "The age is outside this model's range.")
     changes = visit.explanation.flip_changes[key]
@@ -82,7 +82,7 @@ def importance_plot(visit: ScreenedVisit) -> Plot:
 
 def cohort_plot(visit: ScreenedVisit) -> Plot:
     count = len(visit.explanation.cohort_xy)
-    panel = Panel("Among the cohort (t-SNE)", visit.eye, f"{count} tests by measured MD; ringed: this eye")
+    panel = Panel("Among the cohort (t-SNE)", visit.eye, f"MD of {count} tests; ring: this eye")
     return CohortMap(panel, visit.explanation)
 
 

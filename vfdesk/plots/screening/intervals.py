@@ -47,7 +47,7 @@ class IntervalBars:
                 self._paint_interval(painter, line.translated(0, 15), palette, key, estimated)
                 line.translate(0, step)
             for key, chance in self.estimate.chances.items():
-                self._paint_words(painter, line, palette, CHANCES[key], percent(chance))
+                self._paint_words(painter, line, palette, CHANCES[key], f"chance {percent(chance)}")
                 bar = self._track(painter, line.translated(0, 15), palette, self.outcomes.get(key, ""))
                 painter.fillRect(
                     QRectF(bar.x(), bar.y(), bar.width() * chance, bar.height()), palette.estimate

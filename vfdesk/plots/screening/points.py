@@ -19,7 +19,7 @@ from vfdesk.plots.panel import Panel
 from vfdesk.plots.symbols import Key
 from vfdesk.plots.text import draw_centred, font
 
-_DISC_RADII = 0.058  # of the plot's: the closest two points just touch
+_DISC_RADII = 0.052  # of the plot's: the closest two points just touch
 _INK, _PAPER, _EDGE = QColor("black"), QColor("white"), QColor("#707070")
 MISSED_SHARE = ColourScale(((0, "#ffffff"), (1, "#000000")), (0, 1), "")
 

@@ -39,6 +39,7 @@ class ScreeningTab(PatientTab):
         self.enter_button = button(self.tr("Enter &answers…"), self._enter)
         self.synthesise_button = button(self.tr("S&ynthesise from the field"), self._synthesise)
         import_button = button(self.tr("I&mport a table…"), self._import)
+        self.source = label(role="strong")
         self.empty = EmptyView("", "")
         self.estimates = [PlotView(session) for _ in range(8)]
         self.reasons, self.archetypes = ([PlotView(session) for _ in range(count)] for count in (4, 7))
@@ -47,7 +48,7 @@ class ScreeningTab(PatientTab):
         explained = column(row(*self.reasons, spacing=6), note, row(*self.archetypes, spacing=4), spacing=6)
         for page in (self.empty, holding(self._estimates_grid()), holding(explained)):
             self._stack.addWidget(page)
-        bar = row(self.explain, None, self.enter_button, import_button, self.synthesise_button)
+        bar = row(self.explain, self.source, None, self.enter_button, import_button, self.synthesise_button)
         layout = column(bar, self._stack, spacing=6)
         layout.setContentsMargins(0, 6, 0, 0)
         self.setLayout(layout)
@@ -89,6 +90,8 @@ class ScreeningTab(PatientTab):
 
     def _show(self, visit: ScreenedVisit) -> None:
         self.shown, plots = visit, ScreeningPlots(visit)
+        source = self.tr("SYNTHESISED, {0}") if visit.screened.test.synthesised else self.tr("Test of {0}")
+        self.source.setText(source.format(visit.when))
         above = [plots.answers(), *plots.estimated_maps(), plots.present()]
         fill(self.estimates, [*above, plots.notes(), *plots.measured_maps(), plots.past()])
         flips = [explanation.flip_plot(visit, key) for key in ("md", "md_slope")]
@@ -109,6 +112,7 @@ class ScreeningTab(PatientTab):
 
     def _say(self, heading: str, text: str) -> None:
         self.shown = self._stored_key = None
+        self.source.clear()
         self.empty.heading.setText(heading)
         self.empty.text.setText(text)
         self._turn_page()
