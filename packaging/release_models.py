@@ -48,6 +48,7 @@ _SIMULATED = [
     *("--cohort", "simulated/cohort.csv", "--credit", "Simulated by vfdesk."),
     *("--limit", "It shows that the network and its training work. It refuses a real patient."),
 ]
+_ALL_GLAUCOMA = "All its eyes have glaucoma, of open or closed angle. None is healthy."
 _MASKS = (
     "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
     "network, and not with experts."
@@ -84,7 +85,7 @@ RECIPES = {
     "screening": ["screening", *_UWHVF],
     "screening-progression": ["screening-progression", *_UWHVF],
     "forecast-24-2": ["forecast", *_UWHVF],
-    "forecast-g": ["forecast", *_GRAPE, *_FIELD, "--cohort", "grape/fields.csv"],
+    "forecast-g": ["forecast", *_GRAPE, *_FIELD, "--cohort", "grape/fields.csv", "--limit", _ALL_GLAUCOMA],
 }
 
 

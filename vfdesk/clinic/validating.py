@@ -45,7 +45,8 @@ def installed_models(library: Library) -> Installed:
             bundles.append(Bundle.open(folder))
         except RefusalError as refusal:
             damaged.append(str(refusal))
-    bundles.sort(key=lambda b: (b.card.target is None, b.is_released, b.card.metrics.get("mae", 0)))
+    bundles.sort(key=lambda b: (b.card.task == "forecast", b.card.metrics.get("mae", 0)))
+    bundles.sort(key=lambda b: (b.card.target is None, b.is_released))
     adopted = [*adopted_models(library).values(), *adopted_screening_models(library).values()]
     return Installed(bundles, damaged, default_model(library), adopted)
 

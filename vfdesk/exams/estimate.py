@@ -14,6 +14,7 @@ MS_QUANTILE_LEVELS = np.arange(1, 100) / 100
 INPUT_LABELS = {
     "image": "Photograph",
     "years": "Years ahead",
+    "fields": "Measured fields",
     "infrared": "Infrared disc",
     "bscan": "Ring B-scan",
     **{f"rnfl_{part}": f"RNFL {part}" for part in ("mean", "temporal", "superior", "nasal", "inferior")},

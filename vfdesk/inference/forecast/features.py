@@ -31,7 +31,7 @@ def encode(questions: Sequence[Question], grid: Grid) -> tuple[Array, Array]:
     """Cases × points × features, of which the first is what the network corrects; and cases × features."""
     counts = np.array([len(question.years) for question in questions])
     groups = [np.flatnonzero(counts == count) for count in np.unique(counts)]
-    encoded = [_encode_alike([questions[place] for place in group], grid) for group in groups]
+    encoded = [_encode_alike([questions[place] for place in group.tolist()], grid) for group in groups]
     order = np.concatenate(groups).argsort()
     points, series = (np.concatenate(arrays)[order] for arrays in zip(*encoded, strict=True))
     return points, series

@@ -19,7 +19,7 @@ from vfdesk.inference.forecast.model import pose
 from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.training.field_scores import Pairs
 from vfdesk.training.forecast.calibrate import fit_calibration, lost
 from vfdesk.training.forecast.cohort import FollowUp
@@ -36,7 +36,7 @@ _LIMITS = (
     "It forecasts what a test would read, and knows nothing of treatment, surgery or cataract. "
     "Its patients were under care: it does not say what would happen without.",
     f"It cannot tell which eye will suddenly worsen. For those that fell by over {WORSENED_DB:g} dB, "
-    "its forecasts are too good and its intervals too narrow: see their own figures.",
+    "its forecasts are too hopeful and its intervals too narrow: see their own figures.",
     "A point's chance of loss counts from its last reading, so it includes the noise of both tests.",
 )
 
@@ -101,7 +101,7 @@ class ForecastTask(Task[FollowUp]):
         errors_db = (target_db - functional.leaky_relu(median_db, 0.1)).abs()
         residuals_db = target_db - median_db.detach()
         errors_db = errors_db + _pinball(residuals_db + down_db, 0.05) + _pinball(residuals_db - up_db, 0.95)
-        happened = self._tensor(1.0 * lost(np.array([one.db[-1] for one in questions]), measured_db))
+        happened = self._tensor(lost(np.array([one.db[-1] for one in questions]), measured_db))
         chance = functional.binary_cross_entropy_with_logits(logits[:, :-1], happened)
         return errors_db[:, :-1].mean() + _MS_WEIGHT * errors_db[:, -1].mean() + chance
 
@@ -111,7 +111,7 @@ class ForecastTask(Task[FollowUp]):
         question = pose(*asked, self._ranges)
         return replace(question, age_years=None) if aged < _WITHOUT_AGE_SHARE else question
 
-    def _tensor(self, values: Floats) -> Tensor:
+    def _tensor(self, values: Floats | Flags) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.device)
 
     def _run(self, network: Network, questions: Sequence[Question]) -> Tensor:

@@ -116,7 +116,13 @@ class EyeRow(QWidget):
         if (chart, visit) != self._forecast_inputs:
             self._forecast_inputs, self.forecast, self._forecast_due = (chart, visit), None, True
         work = partial(self._session.forecasting.at_visit, chart, visit, years_ahead)
-        self._session.tasks.run(work, self._forecast_arrived, owner=self, channel=self.comparison)
+        self._session.tasks.run(
+            work, self._forecast_arrived, failed=self._forecast_failed, owner=self, channel=self.comparison
+        )
+
+    def _forecast_failed(self, message: str) -> None:
+        self._session.complain(message)
+        self._forecast_arrived(None)
 
     def _forecast_arrived(self, forecast: VisitForecast | None) -> None:
         self.forecast, self._forecast_due = forecast, False
@@ -190,7 +196,8 @@ class EyeRow(QWidget):
         self.estimate.set_plot(forecast_plot(forecast, self.eye, self._session.field_style))
         self.comparison.set_plot(loss_map(forecast, self.eye))
         bars = ChanceBars(Panel(analysed.chances_title, estimated=True), analysed.chances)
-        self._show_details(forecast_facts(forecast), bars, forecast.estimate.notes)
+        norms = {"Norms": analysed.norms} if analysed.norms else {}
+        self._show_details(forecast_facts(forecast) | norms, bars, forecast.estimate.notes)
 
     def _draw_box(self, visit: EyeVisit) -> None:
         photograph, panel = visit.photograph, eye_panels.photograph_panel(visit)
