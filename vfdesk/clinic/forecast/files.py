@@ -26,7 +26,10 @@ def forecast_file(
     path: Path, years_ahead: float, forecaster: Forecaster
 ) -> Iterator[list[ForecastCase | RefusedSeries]]:
     """In the table's order, and a batch at a time, so that results never pile up in memory."""
-    found = read_field_series(path)
+    try:
+        found = read_field_series(path)
+    except RefusalError as refusal:
+        found = [RefusedSeries(None, Rejected(path.name, "", str(refusal)))]
     for start in range(0, len(found), _BATCH_SERIES):
         yield _forecast_batch(found[start : start + _BATCH_SERIES], years_ahead, forecaster)
 
