@@ -77,10 +77,11 @@ def estimate_facts(result: VisitEstimate) -> dict[str, str]:
     """What must go wherever the estimate goes."""
     estimate, model = result.estimate, result.estimate.model
     years, when = estimate.years_ahead, result.when
+    scanned = f"the scan of {when}" if "bscan" in estimate.inputs_used else ""
     facts = {
         "Model": f"“{model.name}” {model.version} ({model.checksum[:8]}); {model.evidence.value} evidence",
         "Inputs used": inputs_text(estimate.inputs_used, result.history, result.rnfl),
-        "Stands for": f"{years_text(years)} after the photograph of {when}" if years else "",
+        "Stands for": f"{years_text(years)} after the photograph of {when}" if years else scanned,
         "Not used": inputs_text(estimate.inputs_unused, History()),
         "Norms": result.analysed.norms,
         "Notes": " ".join(result.analysed.notes),

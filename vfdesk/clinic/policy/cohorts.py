@@ -1,4 +1,4 @@
-"""The library's own OCT and fields as a cohort. Simulated patients are never part of one."""
+"""The library's own OCT and fields as a cohort. Simulated and real patients are never mixed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields as attributes
@@ -47,9 +47,15 @@ def policy_cohort(library: Library, pairing: Pairing) -> Cohort:
 
 
 def ring_cohort(library: Library, pairing: Pairing) -> Cohort:
-    usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.scans], pairing)
+    """Simulated patients serve only in a library without real scans, and make a simulated cohort."""
+    charts = [chart for chart in real_charts(library) if chart.scans] or [
+        library.chart(each.key)
+        for each in library.patients.search()
+        if each.simulated and not each.demonstration
+    ]
+    usable = fields_of_one_kind(charts, pairing)
     examples = [each for chart, fields in usable.items() for each in _ring_examples(library, chart, fields)]
-    _require(examples, "No real ring scan in the library has a field of its eye within three months")
+    _require(examples, "No ring scan in the library has a field of its eye within three months")
     return Cohort(examples, (), measured_tests(usable))
 
 
@@ -82,6 +88,7 @@ def _common(chart: Chart, field: StoredField, what: str) -> dict[str, Any]:
         "history": known_history(chart, field.eye, field.when),
         "field": field.test.field,
         "when": field.when,
+        "simulated": chart.patient.simulated,
     }
 
 

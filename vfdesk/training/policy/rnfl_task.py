@@ -93,7 +93,7 @@ class RnflTask(MeasuredTask[WithRnfl]):
         ends_um = zip(values_um.min(axis=0) // 10 * 10, -(-values_um.max(axis=0) // 10) * 10, strict=True)
         ranges = dict(zip(RNFL_INPUTS, ends_um, strict=True))
         if ages := [age for example in self.examples if (age := example.history.age_years) is not None]:
-            ranges["age"] = (np.floor(min(ages)), np.ceil(max(ages)))
+            ranges["age"] = (min(ages), max(ages))
         devices = sorted({example.dated.rnfl.device for example in self.examples} - {""})
         return {
             "inputs": list(ranges),
