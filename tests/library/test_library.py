@@ -17,10 +17,10 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, Reliability
 from vfdesk.exams.history import Diagnosis, History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import schema, stored_form
 from vfdesk.library.library import Library
-from vfdesk.library.originals import file_digest
 from vfdesk.library.records import NewExamination, Source
 from vfdesk.perimetry.grids import GRID_24_2
 
@@ -59,7 +59,7 @@ def test_other_files_and_servers_are_refused(tmp_path):
 def test_originals_are_private_and_checked(library, tmp_path):
     source = tmp_path / "Ada Müller.JPG"
     source.write_bytes(b"pixels")
-    name = library.originals.keep(source, file_digest(source))
+    name = library.originals.keep(source, file_checksum(source))
     kept = library.originals.path(name)
     assert kept.read_bytes() == b"pixels"
     assert "Ada" not in name
@@ -74,7 +74,7 @@ def test_originals_are_private_and_checked(library, tmp_path):
 def test_a_file_that_changed_after_it_was_read_is_not_kept(library, tmp_path):
     source = tmp_path / "a.jpg"
     source.write_bytes(b"half")
-    digest = file_digest(source)
+    digest = file_checksum(source)
     source.write_bytes(b"half and the rest")
     with pytest.raises(RefusalError, match="changed since"):
         library.originals.keep(source, digest)

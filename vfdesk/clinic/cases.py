@@ -13,12 +13,12 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.scan import Scan, rnfl_if_any
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.oct.ring_files import RingFiles, holds_scans, read_ring_files
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
 from vfdesk.formats.table import Row, read_table
-from vfdesk.inference.bundle import file_checksum
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
 _INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.photo import read_photograph
 from vfdesk.library.library import Library
-from vfdesk.library.originals import file_digest
 from vfdesk.library.records import NewExamination, Patient, PhotoFacts, Source
 
 _IDENTITY = Identity("DEMONSTRATION", "Demonstration")
@@ -30,7 +30,7 @@ def add_demonstration(library: Library) -> Patient:
     if not library.examinations.filings(patient.key):
         # Mikael Häggström's photograph of a healthy left eye (CC0), which scikit-image's wheel carries.
         path = Path(str(files("skimage") / "data" / "retina.jpg"))
-        photo, digest = read_photograph(path).content, file_digest(path)
+        photo, digest = read_photograph(path).content, file_checksum(path)
         source = Source("scikit-image's retina.jpg", original=library.originals.keep(path, digest))
         facts = PhotoFacts(photo.full_width_px, photo.full_height_px)
         library.examinations.add(

@@ -8,7 +8,7 @@ from vfdesk.clinic.visits import known_history, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading
-from vfdesk.inference.bundle import file_checksum
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredPhotograph
 from vfdesk.training.cohort import Cohort

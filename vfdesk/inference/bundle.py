@@ -12,17 +12,13 @@ from pydantic import ValidationError
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import ModelStamp
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.inference.card import CARD_FORMAT, Card
 from vfdesk.paths import RELEASED_MODELS
 
 CARD_FILE = "card.json"
 HELD_OUT_FILE = "held-out.safetensors"
 _RESTORE = "Copy the model's folder again from where it came, or reinstall vfdesk"
-
-
-def file_checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

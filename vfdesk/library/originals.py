@@ -1,6 +1,5 @@
 """Imported files, kept unchanged and named by their SHA-256."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -8,11 +7,7 @@ import tempfile
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+from vfdesk.formats.checksums import file_checksum
 
 
 def original_name(path: Path, digest: str) -> str:
@@ -28,7 +23,7 @@ class Originals:
     def path(self, name: str) -> Path:
         """A checked path: the file is there, and is what was imported."""
         path = self._place(name)
-        if not path.is_file() or file_digest(path) != path.stem:
+        if not path.is_file() or file_checksum(path) != path.stem:
             raise RefusalError(
                 f"The library's copy of this file, {name}, is missing or has been changed",
                 "Restore it from a backup, or remove the examination and import it again",
@@ -40,7 +35,7 @@ class Originals:
         name = original_name(source, digest)
         target = self._place(name)
         try:
-            if not (target.is_file() and file_digest(target) == digest):
+            if not (target.is_file() and file_checksum(target) == digest):
                 self._copy(source, target)
         except OSError as error:
             raise RefusalError(
@@ -62,7 +57,7 @@ class Originals:
                 shutil.copyfileobj(original, copy)
                 copy.flush()
                 os.fsync(copy.fileno())
-            if file_digest(partial) != target.stem:
+            if file_checksum(partial) != target.stem:
                 raise RefusalError("The file has changed since it was read", "Import it again")
             partial.replace(target)
         finally:

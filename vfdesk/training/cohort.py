@@ -16,10 +16,10 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.field_table import read_field, read_field_table
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.table import Row, read_table
-from vfdesk.inference.bundle import file_checksum
 from vfdesk.inference.fingerprints import Fingerprints, image_mark
 from vfdesk.networks.architecture import Kind
 from vfdesk.perimetry.field import Field

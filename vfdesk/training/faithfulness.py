@@ -10,8 +10,9 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.explanation import Explanation
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.imaging.cutout import Cutout
-from vfdesk.inference.bundle import Bundle, file_checksum
+from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.estimator import Estimator, Examined
 from vfdesk.inference.field_model import FieldModel
 from vfdesk.inference.heatmaps import heatmaps

@@ -14,8 +14,9 @@ from safetensors.numpy import load_file, save_file
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.inference.backend import resolve_device
-from vfdesk.inference.bundle import CARD_FILE, Bundle, file_checksum
+from vfdesk.inference.bundle import CARD_FILE, Bundle
 from vfdesk.inference.card import Card
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices

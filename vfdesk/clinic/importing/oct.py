@@ -9,9 +9,9 @@ from vfdesk.clinic.oct.stored import rnfl_fingerprint, scan_facts, scan_fingerpr
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Rnfl, Scan, ScanPattern, ring_rnfl
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.oct.ring_files import RingFiles
 from vfdesk.formats.scan import INFRARED, Companions, read_scan, scan_companions
-from vfdesk.library.originals import file_digest
 from vfdesk.library.records import ScanFacts
 
 
@@ -44,7 +44,7 @@ def listed_scans(row: Reading[RingFiles]) -> list[Candidate]:
     companions = {INFRARED: files.infrared} if files.infrared else scan_companions(files.scan)
     readings = [files.read(row.eye)] if files.infrared else read_scan(files.scan, companions)
     readings = [each for each in readings if each.eye is row.eye] or readings
-    digest = file_digest(files.scan)
+    digest = file_checksum(files.scan)
     return [scan_candidate(files.scan, digest, as_listed(each, row), companions) for each in readings]
 
 

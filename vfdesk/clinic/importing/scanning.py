@@ -21,6 +21,7 @@ from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.history_table import read_history_table
@@ -31,7 +32,6 @@ from vfdesk.formats.photo_table import PHOTO_COLUMNS, ListedVisit, lists_photogr
 from vfdesk.formats.rnfl_table import RNFL_COLUMNS, holds_rnfl, read_rnfl_rows
 from vfdesk.formats.scan import Companions, scan_companions
 from vfdesk.formats.table import Table, read_table
-from vfdesk.library.originals import file_digest
 from vfdesk.library.records import PhotoFacts
 
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
@@ -135,7 +135,7 @@ class _Scanner:
 
     def _read(self, file: Path) -> None:
         table = _table(file)
-        found, digest, first = _contents(file, table), file_digest(file), len(self._candidates)
+        found, digest, first = _contents(file, table), file_checksum(file), len(self._candidates)
         is_simulated = table is not None and _says_simulated(table)
         for item in found:
             patient_id = item.case_id if isinstance(item, Rejected) else item.identity.patient_id
@@ -208,7 +208,7 @@ class _Scanner:
     def _read_listed(self, image: Path, row: Reading[ListedVisit]) -> None:
         if image.resolve() not in self._photos:
             reading = read_photograph(image, min_side_px=_SIDE_PX)
-            self._photos[image.resolve()] = self._photo(image, file_digest(image), reading)
+            self._photos[image.resolve()] = self._photo(image, file_checksum(image), reading)
         photo = self._photos[image.resolve()]
         own = as_listed(photo.reading, row)
         assert isinstance(own.content, PhotoFacts)

@@ -7,14 +7,15 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import Rnfl, Scan, rnfl_if_any
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.scan import INFRARED, Companions, read_image_pair, read_scan
 from vfdesk.library.library import Library
-from vfdesk.library.originals import file_digest, original_name
+from vfdesk.library.originals import original_name
 from vfdesk.library.records import NewExamination, ScanFacts, Source, StoredScan
 
 
 def scan_facts(scan: Scan, companions: Companions) -> ScanFacts:
-    originals = {name: original_name(path, file_digest(path)) for name, path in companions.items()}
+    originals = {name: original_name(path, file_checksum(path)) for name, path in companions.items()}
     return ScanFacts(
         scan.pattern, len(scan.bscans), scan.device, scan.simulated, rnfl_if_any(scan), originals
     )
@@ -41,7 +42,7 @@ def kept_scan(
     """Copies its files into the library. `visit` starts with the patient's key."""
     facts = scan_facts(scan, companions)
     keep_companions(library, facts, companions)
-    source = Source(path.name, original=library.originals.keep(path, file_digest(path)))
+    source = Source(path.name, original=library.originals.keep(path, file_checksum(path)))
     return NewExamination(*visit, facts, scan_fingerprint(scan), source)
 
 

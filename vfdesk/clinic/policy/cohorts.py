@@ -10,9 +10,9 @@ from vfdesk.clinic.policy.pairing import dated, ring_scans, rnfl_by
 from vfdesk.clinic.visits import known_history, nearest, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.oct.ring_files import RingFiles
 from vfdesk.formats.scan import INFRARED
-from vfdesk.inference.bundle import file_checksum
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredScan
 from vfdesk.training.cohort import Cohort, Example
