@@ -49,6 +49,7 @@ _SIMULATED = [
     *("--limit", "It shows that the network and its training work. It refuses a real patient."),
 ]
 _ALL_GLAUCOMA = "All its eyes have glaucoma, of open or closed angle. None is healthy."
+_BY_AMOUNT = "It goes by the amount of loss, and ranks eyes no better than the count of missed points does."
 _MASKS = (
     "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
     "network, and not with experts."
@@ -83,7 +84,7 @@ RECIPES = {
     "policy": ["policy", *_RNFL, "--cohort", "grape/policy.csv", "--start-from", "./ensemble"],
     "ring-policy": ["ring-policy", *_SIMULATED, "--backbone", "tiny"],
     "screening": ["screening", *_UWHVF],
-    "screening-progression": ["screening-progression", *_UWHVF],
+    "screening-progression": ["screening-progression", *_UWHVF, "--limit", _BY_AMOUNT],
     "forecast-24-2": ["forecast", *_UWHVF],
     "forecast-g": ["forecast", *_GRAPE, *_FIELD, "--cohort", "grape/fields.csv", "--limit", _ALL_GLAUCOMA],
 }

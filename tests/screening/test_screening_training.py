@@ -99,7 +99,8 @@ def contrary(tmp_path_factory):
     ],
 )
 def test_each_variant_learns_from_its_own_answers(contrary, tmp_path, variant, learns_real, evidence):
-    request = Request("screening", tmp_path / "m", variant=variant, device="cpu")
+    epochs = None if variant == "both" else 4  # it must first unlearn the opposite
+    request = Request("screening", tmp_path / "m", epochs=epochs, variant=variant, device="cpu")
     card = train(request, contrary, pytest.fail).card
     assert card.evidence is evidence
     assert "real screening tests" in card.metrics["note"]

@@ -28,7 +28,7 @@ def adopted_screening_models(library: Library) -> dict[str, str]:
 
 def adopt_screening_model(library: Library, bundle: Bundle | None) -> None:
     """None goes back to the released models."""
-    chosen = bundle and adopted_screening_models(library) | {bundle.card.task: bundle.folder.name}
+    chosen = adopted_screening_models(library) | {bundle.card.task: bundle.folder.name} if bundle else None
     library.documents.put(_ADOPTED, chosen)
 
 

@@ -1,4 +1,4 @@
-"""DeepISP's two models (Ophthalmology Science, 2025): the present field, and its past course."""
+"""DeepISP's two models: the present field, and its past course."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
