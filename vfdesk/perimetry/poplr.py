@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import stdtr
+import scipy  # loads `special`, which is slow, only when it is first used
 
 from vfdesk.perimetry.grids import Floats, Indices
 
@@ -71,5 +71,5 @@ def _evidence(correlations: Floats, visits: int) -> Floats:
 @lru_cache(maxsize=32)
 def _evidence_table(visits: int) -> tuple[Floats, Floats]:
     freedom = visits - 2
-    table = -np.log(np.maximum(stdtr(freedom, math.sqrt(freedom) * np.sinh(_TABLE_Z)), 1e-300))
+    table = -np.log(np.maximum(scipy.special.stdtr(freedom, math.sqrt(freedom) * np.sinh(_TABLE_Z)), 1e-300))
     return table, np.diff(table)

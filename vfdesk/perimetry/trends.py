@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy  # loads `special`, which is slow, only when it is first used
 
 from vfdesk.perimetry.grids import Floats
 
@@ -32,7 +32,7 @@ def fit_slopes(years: Floats, values: Floats) -> Slopes:
         freedom = np.where(count > 2, count - 2, np.nan)
         error = np.sqrt(((v - slope * t) ** 2).sum(axis=0) / freedom / t_squares)
         t_value = np.where((v**2).sum(axis=0) > _CONSTANT_SQUARES, slope / error, 0 * error)
-    return Slopes(slope, error, stdtr(freedom, t_value))
+    return Slopes(slope, error, scipy.special.stdtr(freedom, t_value))
 
 
 def _centred(values: Floats, count: Floats) -> Floats:
@@ -70,5 +70,5 @@ def fit_trend(years: Floats, values: Floats) -> Trend | None:
     if len(np.unique(years)) < 2:
         return None
     fit = fit_slopes(years, values[:, None])
-    margin = stdtrit(len(years) - 2, (1 + CONFIDENCE) / 2) * fit.error_per_year[0]
+    margin = scipy.special.stdtrit(len(years) - 2, (1 + CONFIDENCE) / 2) * fit.error_per_year[0]
     return Trend(years, values, float(fit.per_year[0]), float(margin), float(fit.p_decline[0]))
