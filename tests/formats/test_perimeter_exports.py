@@ -170,6 +170,12 @@ def test_dicom_from_an_octopus_with_either_sign(tmp_path, sign):
     assert set(test.normal_db) == {30}
 
 
+@pytest.mark.parametrize(("maker", "brightest"), [("Haag-Streit", 4000.0), ("Other", 1273.0)])
+def test_the_brightest_stimulus_gives_the_scale_in_either_unit(tmp_path, maker, brightest):
+    dataset = perimetry(Manufacturer=maker, MaximumStimulusLuminance=brightest)
+    assert read_file(saved_dicom(tmp_path, dataset))[0].content.scale is Scale.OCTOPUS
+
+
 SCREENING = item(ContentItemModifierSequence=[item(ConceptCodeSequence=[code("360156006")])])
 
 
@@ -186,6 +192,7 @@ SCREENING = item(ContentItemModifierSequence=[item(ConceptCodeSequence=[code("36
             "screening",
         ),
         ({"Manufacturer": "Other", "MaximumStimulusLuminance": 318.0}, "no decibel scale"),
+        ({"Manufacturer": "Haag-Streit", "MaximumStimulusLuminance": 3183.0}, "Octopus at 4,000 asb"),
         ({"VisualFieldTestPointSequence": []}, "no points"),
     ],
 )

@@ -95,18 +95,19 @@ def _check_kind(dataset: Dataset) -> None:
 
 
 def _scale(dataset: Dataset) -> Scale | None:
-    for scale, makers in _MAKERS.items():
-        if re.search(makers, device_of(dataset), re.IGNORECASE):
-            return scale
-    brightest = _number(dataset, "MaximumStimulusLuminance")
-    if not brightest:
-        return None
-    for scale, cd_m2 in codes.BRIGHTEST_CD_M2.items():
-        if math.isclose(brightest, cd_m2, rel_tol=0.05):
+    """Every Humphrey has one scale. An Octopus's depends on its model and its settings."""
+    device, brightest = device_of(dataset), _number(dataset, "MaximumStimulusLuminance")
+    makers = [scale for scale, names in _MAKERS.items() if re.search(names, device, re.IGNORECASE)]
+    if makers == [Scale.HUMPHREY] or not brightest:
+        return next(iter(makers), None)
+    for scale in makers or Scale:
+        cd_m2 = codes.BRIGHTEST_CD_M2[scale]
+        # No scale is π times another, so a value in apostilbs cannot be mistaken.
+        if any(math.isclose(brightest, value, rel_tol=0.05) for value in (cd_m2, cd_m2 * math.pi)):
             return scale
     raise RefusalError(
         f"The perimeter's brightest stimulus, {brightest:g} cd/m², fits no decibel scale that vfdesk knows",
-        "Give a test from a Humphrey or an Octopus",
+        "Give a test from a Humphrey, or from an Octopus at 4,000 asb",
     )
 
 
