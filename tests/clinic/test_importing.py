@@ -9,10 +9,10 @@ from tests.field_tables import table_row, write_rows
 from vfdesk.clinic.demonstration import add_demonstration
 from vfdesk.clinic.importing.candidates import Answer
 from vfdesk.clinic.importing.filing import file_candidates
-from vfdesk.clinic.importing.identities import differences
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.namesakes import differences
 
 FILED = {"patient_id": "A17", "eye": Eye.RIGHT, "when": on("2024-01-15")}
 
@@ -96,6 +96,11 @@ def test_a_different_birth_date_is_filed_only_when_confirmed_and_changes_nothing
 )
 def test_which_identities_differ(other, found):
     assert differences(ADA, other) == differences(other, ADA) == found
+
+
+@pytest.mark.parametrize(("one", "other"), [("रीना", "राना"), ("ゴトウ", "コトウ"), ("มีนา", "มานา")])
+def test_names_that_differ_only_in_a_vowel_sign_or_voicing_mark_are_two_names(one, other):
+    assert differences(Identity("", one), Identity("", other)) == ["name"]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,17 +9,13 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, Sex
+from vfdesk.exams.namesakes import folded
 from vfdesk.library import audit
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import patients
 
 _PARAMETERS_PER_QUERY = 900
-
-
-def folded(text: str) -> str:
-    """Without case or accents, as people type when they search."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
 def in_batches(values: Collection[str]) -> Iterator[list[str]]:

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
-from vfdesk.clinic.importing.identities import merged
 from vfdesk.clinic.importing.review import review
 from vfdesk.clinic.oct.stored import keep_companions
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
+from vfdesk.exams.namesakes import merged
 from vfdesk.library.library import Library
 from vfdesk.library.records import NewExamination, Patient, ScanFacts
 

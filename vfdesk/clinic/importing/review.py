@@ -6,11 +6,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
-from vfdesk.clinic.importing.identities import differences, merged
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.namesakes import differences, merged
 from vfdesk.library.library import Library
 from vfdesk.library.patients import check_simulation, removed_patient_refusal
 from vfdesk.library.records import Kind, Patient, Source

@@ -1,0 +1,52 @@
+"""Whether two statements of who a patient is can both be true."""
+
+import re
+import unicodedata
+
+from vfdesk.exams.identity import Identity
+
+# Only the accents of European alphabets: in Indic scripts, Thai or kana another mark spells another name.
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+def folded(text: str) -> str:
+    """Without case or accents, as people type when they search."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def differences(first: Identity, second: Identity) -> list[str]:
+    """What both state, and state differently. IDs are not compared."""
+    found = [] if _same_name(first, second) else ["name"]
+    if first.birth_date and second.birth_date and first.birth_date != second.birth_date:
+        found.append("birth date")
+    if first.sex and second.sex and first.sex is not second.sex:
+        found.append("sex")
+    return found
+
+
+def merged(known: Identity, other: Identity) -> Identity:
+    """`known`, with its gaps filled from `other`."""
+    named = other if _words(known.name) < _words(other.name) else known
+    return Identity(
+        known.patient_id or other.patient_id,
+        named.family_name,
+        named.given_name,
+        known.birth_date or other.birth_date,
+        known.sex or other.sex,
+    )
+
+
+def _same_name(first: Identity, second: Identity) -> bool:
+    """Case, accents and the order of the words do not count, nor does a given name that one leaves out."""
+    if first.name == second.name or not first.name or not second.name:
+        return True
+    if not (first.given_name and second.given_name) and _words(first.family_name) == _words(
+        second.family_name
+    ):
+        return True
+    return _words(first.name) == _words(second.name)
+
+
+def _words(name: str) -> set[str]:
+    """Letters, marks and numbers: a regular expression's word characters leave out the marks."""
+    return set("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded(name)).split())
