@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,11 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from tests.field_tables import normal_24_2, normal_g, table_row, write_healthy_g, write_rows
+from tests.formats.samples import eyesuite_row, humphrey_xml, saved
 from vfdesk.cli.app import app
 from vfdesk.cli.benchmark_analyse import benchmark_analyse
 from vfdesk.cli.json_arrays import json_arrays
+from vfdesk.formats.field_series import read_field_series
 
 
 def run(*arguments, status=0):
@@ -125,6 +129,33 @@ def test_clinic_norms_are_built_used_on_request_and_removed(table, tmp_path):
     assert "holds no norms" in run("analyse", path, "--clinic-norms", status=1)[0]["error"]
 
 
+def test_an_octopus_file_keeps_its_own_normal_values_beside_clinic_norms(tmp_path):
+    run("norms", "--build", write_healthy_g(tmp_path / "healthy.csv"), "--name", "Leeds G")
+    [case] = run("analyse", saved(tmp_path, eyesuite_row()), "--clinic-norms")
+    assert "perimeter's normal values" in case["norms"]
+    assert case["mean_defect"] == pytest.approx(29 - case["ms"])
+
+
+def test_a_file_that_is_no_table_is_called_by_its_name_in_every_command(tmp_path):
+    path = saved(tmp_path, humphrey_xml(), "left.xml")
+    for command in ("read", "analyse", "progression", "import"):
+        assert [(case["id"], case["patient"]) for case in run(command, path)] == [("left.xml", "007")]
+
+
+def test_patients_without_an_id_are_told_apart_by_name(tmp_path):
+    path = saved(tmp_path, "\n".join(eyesuite_row({1: "", 2: name}) for name in ("Roth", "Weiß")))
+    assert [case["name"] for case in run("progression", path)] == ["Roth", "Weiß"]
+
+
+def test_an_age_that_contradicts_the_date_of_birth_gives_way_with_a_note(table):
+    dates = {"birth_date": "1950-01-01", "date": "2020-01-01"}
+    wrong, floored = run(
+        "analyse", table(*(table_row(normal_24_2(70), age=age, **dates) for age in (45, 69)))
+    )
+    assert (wrong["md"], "does not fit the date of birth" in wrong["notes"][0]) == (0, True)
+    assert (floored["age"], floored["notes"]) == (69, [])
+
+
 def test_too_small_a_cohort_is_refused_and_nothing_is_kept(tmp_path):
     [case] = run(
         "norms", "--build", write_healthy_g(tmp_path / "few.csv", people=12), "--name", "X", status=1
@@ -177,8 +208,31 @@ def test_a_row_without_a_time_or_given_twice_is_refused_and_the_series_says_so(t
     assert ("no time" in timeless["error"], "count twice" in twice["error"]) == (True, True)
 
 
+@pytest.mark.parametrize(
+    ("stranger", "cause"),
+    [
+        ({"name": "Roth, Eva"}, "another name"),
+        ({"birth_date": "1931-01-01"}, "another birth date"),
+        ({"id": "", "name": ""}, "the id is not given"),
+    ],
+)
+def test_another_person_s_test_never_joins_a_series(table, stranger, cause):
+    rows = yearly(normal_24_2(), name="Roth, Ada", birth_date="1950-01-01")
+    path = table(*rows, rows[0] | {"years": 9} | stranger)
+    series, refused = run("progression", path, status=1)
+    assert (series["tests"], cause in refused["error"]) == (5, True)
+    assert cause in read_field_series(path)[-1].rejected.message
+
+
+def test_an_age_given_once_serves_that_eye_s_whole_series(table):
+    rows = [table_row(normal_24_2(60 + year) - year, years=year, age="") for year in range(5)]
+    rows[1]["age"] = 61
+    followed, other_eye = run("progression", table(*rows, *yearly(normal_24_2(), eye="OS", age="")))
+    assert (followed["md_slope"], other_eye["md_slope"]) == (pytest.approx(-1, abs=0.001), None)
+
+
 def test_a_change_of_strategy_is_marked(table):
-    strategies = ["SITA Standard", "", "sita standard", "SITA Fast", "SITA Fast"]
+    strategies = ["SITA Standard", "", "sita-standard", "SITA Fast", "SITA Fast"]
     rows = [row | {"strategy": name} for row, name in zip(yearly(normal_24_2()), strategies, strict=True)]
     [series] = run("progression", table(*rows))
     assert [visit["strategy_changed"] for visit in series["visits"]] == [False, False, False, True, False]
@@ -195,6 +249,14 @@ def test_fast_json_says_what_plain_json_would(values, flags):
         ]
         for row in zip(values, flags, strict=True)
     ]
+
+
+def test_analysing_loads_no_heavy_library(table):
+    command = [sys.executable, "-X", "importtime", "-m", "vfdesk", "analyse", table(table_row(normal_24_2()))]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "numpy" in loaded
+    assert loaded.isdisjoint({"scipy.special._ufuncs", "pandas", "sqlalchemy", "pydicom", "PySide6"})
 
 
 def test_the_benchmark_checks_what_it_times():

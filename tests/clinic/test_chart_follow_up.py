@@ -1,3 +1,6 @@
+import datetime as dt
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -29,6 +32,15 @@ def series_of(library, patient):
 def test_the_age_comes_from_the_birth_date_when_the_file_has_none(library):
     patient, _ = file_series(library, [3])
     assert series_of(library, patient).visits[0].analysed.analysis.md_db == pytest.approx(-3, abs=0.01)
+
+
+def test_correcting_the_birth_date_corrects_the_analysis(library):
+    mistyped = library.patients.add(replace(ADA, birth_date=dt.date(1990, 3, 14)))
+    file_series(library, [3], mistyped, age_years=25.2)
+    library.patients.edit(mistyped.key, ADA)
+    analysed = series_of(library, mistyped).visits[0].analysed
+    assert (int(analysed.test.age_years), analysed.analysis.md_db) == (55, pytest.approx(-3, abs=0.01))
+    assert "does not fit the date of birth" in analysed.notes[0]
 
 
 def test_a_test_that_is_left_out_leaves_the_trend_and_comes_back(library):

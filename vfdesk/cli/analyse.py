@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vfdesk.cli.norms import ClinicNormsOption, norms_for_command
-from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.output import JsonOption, LibraryOption, Output, whose
 from vfdesk.exams.reading import Rejected
 
 if TYPE_CHECKING:
@@ -64,7 +64,8 @@ def _text(case: "AnalysedCase") -> str:
     from vfdesk.exams.wording import device_facts, index_facts, sentence, severity_facts
 
     result, test = case.analysed, case.analysed.test
-    title = (case.case_id, case.eye and case.eye.value, case.when, f"{test.scale.value} {test.grid.name}")
+    who = whose(case.case_id, case.identity).values()
+    title = (*who, case.eye and case.eye.value, case.when, f"{test.scale.value} {test.grid.name}")
     lines = [" ".join(str(part) for part in title if part)]
     if result.analysis:
         lines += [sentence(index_facts(result.analysis)), sentence(severity_facts(result.analysis))]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from vfdesk.cli.json_arrays import json_arrays
-from vfdesk.cli.output import rounded
+from vfdesk.cli.output import rounded, whose
 from vfdesk.clinic.field_files import AnalysedCase
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
@@ -44,8 +44,8 @@ _NO_INDICES = dict.fromkeys(("ms", "md", "psd", "vfi", "hemifield", "stage"))
 
 def _head(case: AnalysedCase) -> dict[str, Any]:
     test, when = case.analysed.test, case.when
-    head = {
-        "id": case.case_id,
+    head: dict[str, Any] = {
+        **whose(case.case_id, case.identity),
         "eye": case.eye and case.eye.value,
         "date": when.date.isoformat() if when and when.date else None,
         "years": when and when.years,

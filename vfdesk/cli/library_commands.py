@@ -11,7 +11,7 @@ import typer
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.reading import Rejected
+from vfdesk.exams.reading import Rejected, case_id_of
 
 if TYPE_CHECKING:
     from vfdesk.clinic.importing.candidates import Verdict
@@ -84,7 +84,7 @@ def _print_outcome(output: Output, verdict: "Verdict") -> None:
 
     candidate, patient_id = verdict.candidate, verdict.identity.patient_id
     place = candidate.reading.place
-    case_id = (place and candidate.reading.identity.patient_id) or candidate.path.name
+    case_id = case_id_of(candidate.reading, candidate.path.name)
     if verdict.status in (Status.ADDED, Status.DUPLICATE):
         assert verdict.eye and verdict.when
         record = {"id": case_id, **_filed(patient_id, verdict.eye, verdict.when, candidate.kind)}

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, Identity
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 
@@ -55,6 +55,14 @@ class Output:
 
 def rounded(value: float | None, digits: int = 2) -> float | None:
     return None if value is None or math.isnan(value) else round(float(value), digits)
+
+
+def whose(case_id: str, identity: Identity) -> dict[str, str]:
+    """Where the id is only a file's name, also what tells that file's patients apart."""
+    if case_id == identity.patient_id:
+        return {"id": case_id}
+    stated = {"id": case_id, "patient": identity.patient_id, "name": identity.name}
+    return {key: text for key, text in stated.items() if text}
 
 
 def field_json(field: Field, eye: Eye | None, **per_point: Floats) -> dict[str, Any]:

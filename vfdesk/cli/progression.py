@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vfdesk.cli.norms import ClinicNormsOption, norms_for_command
-from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.output import JsonOption, LibraryOption, Output, whose
 from vfdesk.exams.reading import Rejected
 
 
@@ -26,8 +26,8 @@ def progression(
             if isinstance(case, Rejected):
                 output.refusal(case.case_id, case.message)
                 continue
-            series = case.series
-            lines = [f"{case.case_id} {series.eye.value} {series.label}"]
+            series, who = case.series, whose(case.case_id, case.identity)
+            lines = [" ".join((*who.values(), series.eye.value, series.label))]
             lines += [f"{label}: {value}" for label, value in progression_facts(series)]
             lines += [*(f"Norms: {name}" for name in series.norms), *series.notes]
-            output.case({"id": case.case_id} | series_json(series), "\n  ".join(lines))
+            output.case(who | series_json(series), "\n  ".join(lines))

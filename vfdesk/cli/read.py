@@ -10,7 +10,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
-from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.exams.reading import Reading, Rejected, case_id_of
 from vfdesk.exams.scan import Rnfl, Scan, ScanPattern, ring_rnfl
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.perimetry.grids import Scale
@@ -37,7 +37,7 @@ def read(
                 continue
             for item in found:
                 if isinstance(item, Rejected):
-                    output.refusal(item.case_id or path.name, item.message)
+                    output.refusal(case_id_of(item, path.name), item.message)
                 else:
                     record = _record(item, path)
                     output.case(record, _sentence(record))
@@ -45,9 +45,8 @@ def read(
 
 def _record(reading: Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest], path: Path) -> Record:
     content, identity, when = reading.content, reading.identity, reading.when
-    is_table_row = reading.place.startswith("row")
     record = {
-        "id": identity.patient_id if is_table_row and identity.patient_id else path.name,
+        "id": case_id_of(reading, path.name),
         "eye": reading.eye.value if reading.eye else None,
         "date": when.date.isoformat() if when and when.date else None,
         "years": when.years if when else None,

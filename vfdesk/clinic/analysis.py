@@ -24,6 +24,11 @@ from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
 
 _SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
 _NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so there are no p values."
+_OTHER_AGE_NOTE = (
+    "The file's age does not fit the date of birth, which is used in its place. "
+    "Figures and normal values from the file still go by the file's age."
+)
+_AGE_TOLERANCE_YEARS = 2.0  # a rounded age against a rounded date of birth; it is worth under 0.2 dB
 _ESTIMATE_NOTE = (
     "An estimate is smoother than a test: it understates deep and local loss, and limits of normal "
     "made for measured fields apply to it only loosely."
@@ -61,8 +66,11 @@ def analyse_tests(
     tests: Sequence[FieldTest],
     clinic_norms: Sequence[Norms] = (),
     lent: Sequence[LentNormals | None] | None = None,
+    known_ages_years: Sequence[float | None] | None = None,
 ) -> list[AnalysedTest]:
-    """In the order given. `lent` has one entry for each test."""
+    """In the order given. `lent` and `known_ages_years` have one entry for each test."""
+    stated = tests
+    tests = list(map(_at_age, stated, known_ages_years)) if known_ages_years else stated
     cases = [
         Case(test.field, test.age_years, test.normal_db, loan)
         for test, loan in zip(tests, lent or [None] * len(tests), strict=True)
@@ -70,10 +78,20 @@ def analyse_tests(
     ]
     results = iter(_analyse(cases, clinic_norms))
     analysed = []
-    for test in tests:
+    for test, own in zip(tests, stated, strict=True):
         analysis, norms, notes = next(results) if test.field else (None, "", (_SUMMARY_NOTE,))
+        if own.age_years not in (None, test.age_years):
+            notes = (_OTHER_AGE_NOTE, *notes)
         analysed.append(AnalysedTest(test, analysis, norms, flags_of(test), notes))
     return analysed
+
+
+def _at_age(test: FieldTest, known_years: float | None) -> FieldTest:
+    """A birth date mistyped at the perimeter must not outlive its correction in the patient's record."""
+    if known_years is None:
+        return test
+    agrees = test.age_years is not None and abs(test.age_years - known_years) <= _AGE_TOLERANCE_YEARS
+    return test if agrees else replace(test, age_years=known_years)
 
 
 def analyse_estimate(
@@ -132,11 +150,10 @@ def _device_normal_db(case: Case) -> Floats | None:
 
 
 def _choose(case: Case, clinic_norms: tuple[Norms, ...]) -> _Choice:
-    """Norms with limits come first, the clinic's before the shipped; then an Octopus's own normal values."""
+    """An Octopus's own normal values for this eye come first, then the clinic's norms, then the shipped."""
     grid, scale = case.field.grid, case.field.scale
-    by_age = _choose_norms(grid, scale, case.age_years, clinic_norms)
-    if by_age.norms or scale is not Scale.OCTOPUS or _device_normal_db(case) is None:
-        return by_age
+    if scale is not Scale.OCTOPUS or _device_normal_db(case) is None:
+        return _choose_norms(grid, scale, case.age_years, clinic_norms)
     origin = case.lent.origin if case.own_normal_db is None and case.lent else "this test"
     return _Choice(
         grid, scale, None, f"The perimeter's normal values, from the file of {origin}", _NO_LIMITS_NOTE

@@ -1,7 +1,6 @@
 """Analysis and follow-up of the fields in a patient's chart."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.follow_up import Visit, follow_visits
@@ -11,9 +10,9 @@ from vfdesk.clinic.typed import typed_visit
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedTest
-from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.formats.perimeters import age_on
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Series, StoredField
 
@@ -27,7 +26,8 @@ def analyse_stored(library: Library, chart: Chart, fields: Sequence[StoredField]
         )
         for field in fields
     ]
-    return analyse_tests([_with_age(chart, field) for field in fields], clinic_norms(library), loans)
+    ages_years = [_known_age_years(chart, field) for field in fields]
+    return analyse_tests([field.test for field in fields], clinic_norms(library), loans, ages_years)
 
 
 def follow_eye(library: Library, chart: Chart, eye: Eye) -> list[FollowedSeries]:
@@ -73,7 +73,7 @@ def add_treatment(
     library.follow_up.add_treatment(chart.patient.key, series.eye, when, label)
 
 
-def _with_age(chart: Chart, field: StoredField) -> FieldTest:
-    if field.test.age_years is not None:
-        return field.test
-    return replace(field.test, age_years=known_history(chart, field.eye, field.when).age_years)
+def _known_age_years(chart: Chart, field: StoredField) -> float | None:
+    if field.test.age_years is None:
+        return known_history(chart, field.eye, field.when).age_years
+    return age_on(field.when.date, chart.patient.identity.birth_date)

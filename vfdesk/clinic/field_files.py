@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from vfdesk.clinic.analysis import LentNormals, analyse_tests
 from vfdesk.clinic.lending import lent_normals
@@ -11,15 +12,19 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity, VisitTime
-from vfdesk.exams.reading import Rejected
+from vfdesk.exams.namesakes import differences
+from vfdesk.exams.reading import Reading, Rejected, case_id_of
 from vfdesk.formats.detect import Found, read_file
+from vfdesk.formats.perimeters import age_on
 from vfdesk.perimetry.norms import Norms
+
+Test = Reading[FieldTest]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class AnalysedCase:
     case_id: str
-    person: Hashable  # equal for one person's cases, also where a file has names and no IDs
+    identity: Identity
     place: str
     eye: Eye | None  # None only in a summary
     when: VisitTime | None
@@ -28,53 +33,80 @@ class AnalysedCase:
 
 def analyse_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[AnalysedCase | Rejected]:
     """In the file's order."""
+    name = path.name
     try:
-        found = [_field_or_rejected(item, path.name) for item in read_file(path)]
+        found = [_test_or_rejected(item, name) for item in read_file(path)]
     except RefusalError as refusal:
-        return [Rejected(path.name, "", str(refusal))]
-    readings = [item for item in found if not isinstance(item, Rejected)]
-    tests = [reading.content for reading in readings if isinstance(reading.content, FieldTest)]
-    whose = [(_person(reading.identity), reading.eye, reading.when) for reading in readings]
-    analysed = zip(whose, analyse_tests(tests, clinic_norms, _loans(tests, whose)), strict=True)
-    cases: list[AnalysedCase | Rejected] = []
-    for item in found:
-        if isinstance(item, Rejected):
-            cases.append(item)
-        else:
-            (person, eye, when), result = next(analysed)
-            cases.append(
-                AnalysedCase(item.identity.patient_id or path.name, person, item.place, eye, when, result)
-            )
-    return cases
+        return [Rejected(name, "", str(refusal))]
+    tests = [item for item in found if isinstance(item, Reading)]
+    contents = [test.content for test in tests]
+    analysed = iter(analyse_tests(contents, clinic_norms, _loans(tests), _known_ages_years(tests)))
+    return [
+        AnalysedCase(case_id_of(item, name), item.identity, item.place, item.eye, item.when, next(analysed))
+        if isinstance(item, Reading)
+        else item
+        for item in found
+    ]
 
 
-def _field_or_rejected(item: Found, file_name: str) -> Found:
+def person_of(identity: Identity) -> Hashable:
+    """Equal for one person's tests, also where a file has names and no IDs."""
+    return identity.patient_id or (identity if identity.name else None)
+
+
+def _test_or_rejected(item: Found, file_name: str) -> Test | Rejected:
     if isinstance(item, Rejected):
-        return item if item.case_id else Rejected(file_name, item.place, item.message)
+        return replace(item, case_id=case_id_of(item, file_name))
     if not isinstance(item.content, FieldTest):
         refusal = RefusalError("it holds no measured field", "To estimate one from it, use vfdesk predict")
     elif item.eye is None and item.content.field:
         refusal = RefusalError("the eye is not given", "State OD or OS")
     else:
-        return item
+        return cast(Test, item)
     message = f"{item.place.capitalize() or file_name}: {refusal}"
-    return Rejected(item.identity.patient_id or file_name, item.place, message)
+    return Rejected(case_id_of(item, file_name), item.place, message)
 
 
-def _person(identity: Identity) -> Hashable:
-    return identity.patient_id or (identity if identity.name else None)
+class _SameEye:
+    """Finds the tests of a test's own eye, each with its time, among those that have something to give."""
+
+    def __init__(self, givers: Sequence[Test]) -> None:
+        self._givers = defaultdict(list)
+        for test in givers:
+            if person := person_of(test.identity):
+                self._givers[person, test.eye].append(test)
+
+    def __call__(self, test: Test) -> list[tuple[VisitTime, FieldTest]]:
+        givers = self._givers.get((person_of(test.identity), test.eye), ())
+        return [(g.when, g.content) for g in givers if g.when and not differences(g.identity, test.identity)]
 
 
-def _loans(
-    tests: Sequence[FieldTest], whose: Sequence[tuple[Hashable, Eye | None, VisitTime | None]]
-) -> list[LentNormals | None] | None:
-    lenders = defaultdict(list)
-    for test, (person, eye, when) in zip(tests, whose, strict=True):
-        if test.normal_db is not None and person and when:
-            lenders[person, eye].append((when, test))
-    if not lenders:
+def _loans(tests: Sequence[Test]) -> list[LentNormals | None] | None:
+    if not (lenders := [test for test in tests if test.content.normal_db is not None]):
         return None
+    same_eye = _SameEye(lenders)
     return [
-        lent_normals(test.field, when, lenders[person, eye]) if when and test.normal_db is None else None
-        for test, (person, eye, when) in zip(tests, whose, strict=True)
+        lent_normals(test.content.field, test.when, same_eye(test))
+        if test.when and test.content.normal_db is None
+        else None
+        for test in tests
     ]
+
+
+def _known_ages_years(tests: Sequence[Test]) -> list[float | None]:
+    """From the date of birth; else, as tables often give it only once, counted from the eye's other tests."""
+    ages_years = [age_on(test.when.date, test.identity.birth_date) if test.when else None for test in tests]
+    if gaps := [place for place, test in enumerate(tests) if test.content.age_years is None]:
+        same_eye = _SameEye([test for test in tests if test.content.age_years is not None])
+        for place in gaps:
+            ages_years[place] = _counted_age_years(tests[place].when, same_eye(tests[place]))
+    return ages_years
+
+
+def _counted_age_years(when: VisitTime | None, others: Sequence[tuple[VisitTime, FieldTest]]) -> float | None:
+    offers = [
+        (when.axis_years - then.axis_years, test.age_years)
+        for then, test in others
+        if when and test.age_years is not None and (then.date is None) == (when.date is None)
+    ]
+    return round(sum(min(offers, key=lambda offer: abs(offer[0]))), 2) if offers else None

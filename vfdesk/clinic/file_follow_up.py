@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from vfdesk.clinic.field_files import AnalysedCase, analyse_file
+from vfdesk.clinic.field_files import AnalysedCase, analyse_file, person_of
 from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.exams.identity import Identity
+from vfdesk.exams.namesakes import differences, merged
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.series import FollowedSeries
 from vfdesk.perimetry.norms import Norms
@@ -18,46 +17,68 @@ from vfdesk.perimetry.norms import Norms
 @dataclass(frozen=True, slots=True, eq=False)
 class FollowedCase:
     case_id: str
+    identity: Identity
     series: FollowedSeries
+
+
+@dataclass(slots=True)
+class _Person:
+    identity: Identity
+    visits: dict[Hashable, Visit]  # by what a repeated row would share with it
 
 
 def follow_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[FollowedCase | Rejected]:
     """Each series stands where its first row does, and each refused row in its own place."""
-    results: dict[int, FollowedCase | Rejected] = {}
-    people: dict[Hashable, list[Visit]] = defaultdict(list)
-    refused_places = defaultdict(list)
     cases = analyse_file(path, clinic_norms)
-    for place, case in enumerate(cases):
-        visit = case if isinstance(case, Rejected) else _visit(place, case, people[case.person])
-        if isinstance(visit, Rejected):
-            results[place] = visit
-            refused_places[visit.case_id].append(visit.place)
-        elif isinstance(case, AnalysedCase):
-            people[case.person].append(visit)
-    for series in chain.from_iterable(map(follow_visits, people.values())):
-        first = min(visit.key for visit in series.visits)
-        case_id = cases[first].case_id
-        if places := refused_places[case_id]:
-            note = f"Refused, and so missing from this id's series: {', '.join(places)}."
-            series = replace(series, notes=(*series.notes, note))
-        results[first] = FollowedCase(case_id, series)
+    people, refused = _sort_out(cases)
+    refused_places = defaultdict(list)
+    for row in refused.values():
+        refused_places[row.case_id].append(row.place)
+    results = dict[int, FollowedCase | Rejected](refused)
+    for person in people:
+        for series in follow_visits(list(person.visits.values())):
+            first = min(visit.key for visit in series.visits)
+            case_id = cases[first].case_id
+            if places := refused_places[case_id]:
+                note = f"Refused, and so missing from this id's series: {', '.join(places)}."
+                series = replace(series, notes=(*series.notes, note))
+            results[first] = FollowedCase(case_id, person.identity, series)
     return [results[place] for place in sorted(results)]
 
 
-def _visit(place: int, case: AnalysedCase, earlier: Sequence[Visit]) -> Visit | Rejected:
+def _sort_out(cases: Sequence[AnalysedCase | Rejected]) -> tuple[list[_Person], dict[int, Rejected]]:
+    people: dict[Hashable, _Person] = {}
+    refused = {}
+    any_named = any(isinstance(case, AnalysedCase) and person_of(case.identity) for case in cases)
+    for place, case in enumerate(cases):
+        if isinstance(case, Rejected):
+            refused[place] = case
+            continue
+        person = people.setdefault(person_of(case.identity), _Person(case.identity, {}))
+        if cause := _fault(case, person, any_named):
+            message = f"{case.place.capitalize() or case.case_id}: {cause}."
+            refused[place] = Rejected(case.case_id, case.place, message)
+        else:
+            assert case.eye and case.when
+            person.identity = merged(person.identity, case.identity)
+            person.visits[_mark(case)] = Visit(place, case.eye, case.when, case.analysed)
+    return list(people.values()), refused
+
+
+def _fault(case: AnalysedCase, person: _Person, any_named: bool) -> str:
+    if any_named and not person_of(case.identity):
+        return "the id is not given, though other tests have one. Say whose test it is"
+    if disputed := differences(person.identity, case.identity):
+        return f"an earlier test with this id has another {' and '.join(disputed)}. Check whose test it is"
     if case.eye is None:
-        cause = "the eye is not given. State OD or OS"
-    elif case.when is None:
-        cause = "it has no time. Give a date, or years since the eye's first test"
-    elif any(_repeats(case, visit) for visit in earlier):
-        cause = "it repeats an earlier test, and would count twice. Delete one of the two"
-    else:
-        return Visit(place, case.eye, case.when, case.analysed)
-    return Rejected(case.case_id, case.place, f"{case.place.capitalize() or case.case_id}: {cause}.")
+        return "the eye is not given. State OD or OS"
+    if case.when is None:
+        return "it has no time. Give a date, or years since the eye's first test"
+    if _mark(case) in person.visits:
+        return "it repeats an earlier test, and would count twice. Delete one of the two"
+    return ""
 
 
-def _repeats(case: AnalysedCase, visit: Visit) -> bool:
-    if case.eye is not visit.eye or case.when != visit.when:
-        return False
-    new, old = case.analysed.test.field, visit.analysed.test.field
-    return bool(new and old and np.array_equal(new.db, old.db, equal_nan=True))
+def _mark(case: AnalysedCase) -> Hashable:
+    field = case.analysed.test.field
+    return case.eye, case.when, field.db.tobytes() if field else case

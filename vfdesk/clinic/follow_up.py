@@ -11,6 +11,7 @@ import numpy as np
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
 
@@ -97,7 +98,7 @@ def _roles(visits: Sequence[Visit]) -> list[Role]:
 
 
 def _strategy_changes(counted: Sequence[Visit]) -> list[Visit]:
-    named = [(visit, name) for visit in counted if (name := visit.analysed.test.strategy.casefold())]
+    named = [(visit, name) for visit in counted if (name := squeezed(visit.analysed.test.strategy))]
     return [visit for (_, before), (visit, now) in pairwise(named) if now != before]
 
 

@@ -45,13 +45,13 @@ def adopt_norms(library: Library, table: Path, name: str) -> str:
     norms = build_norms(reliable, name.strip(), CLINIC_SOURCE)
     keep_norms(library, norms)
     return (
-        f"{norms.description} now judges every {kinds[0]} field. "
+        f"{norms.description} now judges {kinds[0]} fields. "
         f"Tests used: {len(reliable)}; left out as unreliable: {len(tests) - len(reliable)}."
     )
 
 
 def keep_norms(library: Library, norms: Norms) -> None:
-    """From now on they judge every field of their kind, in place of any that did before."""
+    """They replace any of their kind, for old tests too."""
     library.documents.put(_document(norms.grid, norms.scale), norms.to_json())
 
 

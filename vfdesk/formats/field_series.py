@@ -12,6 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.forecast import PastTest
 from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.namesakes import differences, merged
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.field_table import FIELD_COLUMNS, read_field_tests
 from vfdesk.formats.table import Row, read_table
@@ -66,7 +67,7 @@ def _series(case_id: str, reads: Sequence[_Read]) -> TableSeries:
     _check_repeats(timed)
     first = reads[0][1]
     assert isinstance(first, Reading) and first.eye is not None
-    return TableSeries(case_id, first.identity, first.eye, *zip(*timed, strict=True))
+    return TableSeries(case_id, _one_person(reads), first.eye, *zip(*timed, strict=True))
 
 
 def _test(row: Row, read: Reading[FieldTest] | Rejected) -> PastTest:
@@ -81,6 +82,17 @@ def _test(row: Row, read: Reading[FieldTest] | Rejected) -> PastTest:
     if read.content.field is None:
         raise row.refusal("it has indices but no point values", "Give the values, or remove the row")
     return PastTest(read.when, read.content.field, read.content.age_years)
+
+
+def _one_person(reads: Sequence[_Read]) -> Identity:
+    known = Identity()
+    for row, read in reads:
+        assert isinstance(read, Reading)
+        if disputed := differences(known, read.identity):
+            cause = f"an earlier test with this id has another {' and '.join(disputed)}"
+            raise row.refusal(cause, "Check whose test it is")
+        known = merged(known, read.identity)
+    return known
 
 
 def _check_alike(timed: Sequence[tuple[PastTest, Row]]) -> None:

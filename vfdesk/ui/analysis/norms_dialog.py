@@ -42,8 +42,8 @@ class NormsDialog(QDialog):
         self.outcome = label(wrap=True)
         about = self.tr(
             "The clinic's own norms come from a field table of healthy eyes: one pattern, at least {0} "
-            "people, and ages that span {1} years. They then judge every field of that kind, in place of "
-            "the shipped norms or the normal values in a perimeter's file."
+            "people, and ages that span {1} years. They then judge fields of that kind, in place of the "
+            "shipped norms. An Octopus field keeps the normal values of its perimeter's file."
         ).format(MIN_PEOPLE, MIN_AGE_SPAN_YEARS)
         close = row(self.remove_button, None, button(self.tr("Close"), self.accept))
         build = row(self.name, self.build_button)
