@@ -11,7 +11,6 @@ from vfdesk.imaging.views import View
 # The names that users choose from, and the ImageNet weights that timm has for each.
 BACKBONES = {
     "convnext-atto": "convnext_atto.d2_in1k",
-    "resnet-18": "resnet18.a1_in1k",
     "resnet-50": "resnet50.a1_in1k",
     "densenet-121": "densenet121.ra_in1k",
     "mobilenet-v3": "mobilenetv3_large_100.ra_in1k",

@@ -10,7 +10,6 @@ from vfdesk.networks.architecture import BACKBONES, half_weights
 _LINEAR_SIDE = 16
 _FIRST_LAYERS = {
     "convnext-atto": ("stem_", "stages_0"),
-    "resnet-18": ("conv1", "bn1", "layer1"),
     "mobilenet-v3": ("conv_stem", "bn1", "blocks.0", "blocks.1"),
 }
 

@@ -13,7 +13,7 @@ SEVERE_MS_DB = 15.0
 IMAGENET, RANDOM = "imagenet", "random"  # what a run can start from, besides a model
 
 DISC = View("disc", 128, 1.1)
-SURROUND = View("surround", 128, 1.3)
+SURROUND = View("surround", 160, 1.3)
 ARCADES = View("arcades", 160, 1.9, temporal_shift_boxes=0.35, flattened=True)
 PHOTO = View("photo", 192, None)
 CONTOURS = View("contours", 128, 1.1, outlined=True)
@@ -79,7 +79,7 @@ TASKS = {
         "The field from the disc and the retina next to it",
         "field",
         (SURROUND,),
-        Recipe(epochs=14, encoder_peak_rate=7e-4, backbone="resnet-18"),
+        Recipe(epochs=14, encoder_peak_rate=7e-4, backbone="mobilenet-v3"),
     ),
     "arcades": TaskSpec(
         "The field from the disc and the arcades round it",
@@ -90,7 +90,7 @@ TASKS = {
     "ensemble": TaskSpec(
         "The mean of three networks' fields, each from its own view of a photograph",
         "field",
-        (DISC, replace(SURROUND, backbone="resnet-18"), replace(ARCADES, backbone="mobilenet-v3")),
+        (DISC, replace(SURROUND, backbone="mobilenet-v3"), replace(ARCADES, backbone="mobilenet-v3")),
     ),
     "disc-contours": TaskSpec(
         "The field from the disc crop with disc and cup outlined", "field", (CONTOURS,)
