@@ -27,6 +27,10 @@ def items(note, eye=Eye.RIGHT):
         ("Never had glaucoma surgery", {"glaucoma_surgery": False}),
         ("Floaters: none\nTearing: yes\nPhotophobia:", {"floaters": False, "tearing": True}),
         ("Floaters (-), tearing (+)", {"floaters": False, "tearing": True}),
+        ("Neg for tearing, floaters", {"tearing": False, "floaters": False}),
+        ("(-) floaters, tearing", {"floaters": False}),
+        ("(-) floaters (+) tearing", {}),
+        ("Negative: floaters, tearing", {}),
         ("Floaters? No. Tearing? Yes.", {}),
         ("Tearing and photophobia denied", {"photophobia": False}),
         (

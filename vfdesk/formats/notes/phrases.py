@@ -48,7 +48,8 @@ _LONGEST_SENTENCE = 1000  # characters; in a longer run of text no scope can be 
 _SENTENCE_END = re.compile(r"[;!]|(?<!\bO)(?<!\by)(?<!\by\.o)(?<!\bvs)\.(?!\d)|(?<=\w\?)\s+(?=[A-Z])")
 _CLAUSE_END = words(r"but|however|although|though|whereas")
 _DENIAL = (
-    r"no|not|never|nil|without|w/o|neither|den(?:y|ies|ying)|denied(?= \w)|negative for|free of|absence of"
+    r"no|not|never|nil|without|w/o|neither|den(?:y|ies|ying)|denied(?= \w)|neg(?:ative)? for|free of"
+    r"|absence of"
 )
 _ABSENT = r"none|denied|absent|negative|neg|false"
 _AFFIRMATION = r"reports?|complains?|c/o|endorses|admits|notes|presents|positive for|s/p|status post|only"
@@ -59,12 +60,14 @@ _PHRASE_END = re.compile(
 )
 
 _DENIES = words(rf"{_DENIAL}|\w+n['’]t")
-_DENIES_A_LIST = words(r"den(?:y|ies|ied|ying)|negative for")
+_DENIES_A_LIST = words(r"den(?:y|ies|ied|ying)|neg(?:ative)? for")
 _DENIED_AFTER = re.compile(
     rf"\b(?:{_ABSENT}|nil|no|denies|not (?:present|reported|seen))\W*$"
     r"|\([-−]\)|-ve\b|:\s*[-−n0]\s*$",
     re.IGNORECASE,
 )
+_MINUS_FIRST = re.compile(r"\W*(?:\([-−]\)|-ve\b)", re.IGNORECASE)  # it may head a list
+_PLUS = re.compile(r"\(\+\)|\+ve\b")
 _STRAY_DENIAL = words(_ABSENT)
 _AFFIRMS = words(rf"{_AFFIRMATION}|has|had|have|having|underwent|known|diagnosed|yes|present|since")
 _PLANS = (
@@ -179,7 +182,8 @@ def _stances(clause: str, carried: Stance) -> Iterator[tuple[str, Stance]]:
         if is_plan or _DOUBTS.search(text):
             stance = carried = Stance.UNSURE
         elif _DENIED_AFTER.search(text):
-            stance = Stance.DENIED
+            stance = Stance.UNSURE if _PLUS.search(text) else Stance.DENIED
+            carried = Stance.UNSURE if _MINUS_FIRST.match(text) else carried
         elif _QUERIED.search(text):
             stance = Stance.UNSURE
         elif _DENIES.search(text):
@@ -187,8 +191,8 @@ def _stances(clause: str, carried: Stance) -> Iterator[tuple[str, Stance]]:
             is_list = _DENIES_A_LIST.search(text) or any(re.search(r"\bn?or\b", t) for t in texts[i + 1 :])
             carried = Stance.DENIED if is_list else Stance.UNSURE
         elif _STRAY_DENIAL.search(text):
-            stance = Stance.UNSURE
-        elif _AFFIRMS.search(text) or re.search(r"\(\+\)|\+ve\b", text):
+            stance = carried = Stance.UNSURE
+        elif _AFFIRMS.search(text) or _PLUS.search(text):
             stance = carried = Stance.AFFIRMED
         else:
             stance = carried
