@@ -10,7 +10,7 @@ from tests.charts import ADA, file_exam, flat_test, on
 from tests.field_tables import table_row, write_rows
 from tests.windows import choose, click, drop, open_patient, open_tab, settle
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, Identity
 from vfdesk.perimetry.grids import GRID_24_2
 
 
@@ -48,6 +48,14 @@ def test_a_patient_is_added_found_removed_and_brought_back(qtbot, window, librar
     choose(qtbot, window, "Undo removal")
     assert listed.rows.items[0].identity.birth_date == dt.date(1960, 4, 3)
     assert choose(qtbot, window, "Audit trail…").table.rows.items[0].action == "restored patient"
+
+
+def test_a_long_name_is_shortened_visibly_and_keeps_the_given_name(qtbot, window, library):
+    library.patients.add(Identity("L1", "Featherstonehaugh-Cholmondeley de la Cruz", "Ada"))
+    open_patient(qtbot, window, "L1")
+    name = window.patients.view.name
+    assert "…" in name.text() and name.text().endswith("Ada")
+    assert name.fontMetrics().horizontalAdvance(name.text()) <= name.width()
 
 
 def test_a_removed_examination_comes_back_from_removed_items(qtbot, window, ada):

@@ -29,6 +29,7 @@ TABS: tuple[Callable[[Session], PatientTab], ...] = (
     HistoryTab,
     ExaminationsTab,
 )
+_WHO_PX = 290
 
 
 class PatientView(QWidget):
@@ -40,7 +41,7 @@ class PatientView(QWidget):
         self.badge = label(role="badge")
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         who = holding(column(None, self.name, self.details, row(self.badge, None), None, spacing=1))
-        who.setFixedSize(290, 62)
+        who.setFixedSize(_WHO_PX, 62)
         self.timeline = Timeline(session)
         self.eyes = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
         self.eyes.chosen.connect(lambda: session.select(self.eyes.value()))
@@ -75,7 +76,9 @@ class PatientView(QWidget):
         self.badge.setText(notice)
         self.badge.setVisible(bool(notice))
         self.details.setVisible(not notice)
-        self.name.setText(chart.patient.title if chart else "")
-        self.name.setToolTip(tooltip(self.name.text()))
+        title = chart.patient.title if chart else ""
+        self.name.ensurePolished()
+        self.name.setText(self.name.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, _WHO_PX))
+        self.name.setToolTip(tooltip(title))
         self.details.setText(chart.patient.details if chart else "")
         self.eyes.set_value(self._session.eye)
