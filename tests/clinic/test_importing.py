@@ -74,6 +74,16 @@ def test_one_id_with_two_names_in_one_file_is_not_merged(library, tmp_path):
     assert library.patients.with_id("A17").identity.family_name == "Müller"
 
 
+def test_a_field_listed_beside_a_photograph_keeps_its_reliability_and_may_be_absent(library, tmp_path):
+    rows = [{"image": picture(tmp_path / f"{i}.png", i).name, "false_pos": "40%"} for i in range(2)]
+    path = table(tmp_path / "cohort.csv", *rows)
+    *lines, last = path.read_text().splitlines()
+    path.write_text("\n".join([*lines, last.replace("20.0", "NA")]))  # as R writes a visit without a field
+    import_files(library, path)
+    chart = library.chart(library.patients.with_id("A17").key)
+    assert ([f.test.reliability.false_positives for f in chart.fields], len(chart.photographs)) == ([0.4], 2)
+
+
 def test_a_different_birth_date_is_filed_only_when_confirmed_and_changes_nothing(library, tmp_path):
     library.patients.add(ADA)
     path = table(tmp_path / "a.csv", {"birth_date": "1961-03-14"})

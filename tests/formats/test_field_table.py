@@ -28,7 +28,10 @@ def test_not_seen_and_an_empty_blind_spot(tmp_path):
         ({"p54": ""}, "54 points, but the row has 53"),
         ({"p55": "20"}, "54 points, but the row has 55"),
         ({"pattern": "10-2"}, "68 points"),
-        ({"pattern": "24-Feb"}, "'24-Feb' is not a known pattern"),
+        ({"pattern": "24-2C"}, "'24-2C' is not a known pattern"),
+        ({"pattern": "2-Oct"}, "68 points"),
+        ({"perimeter": "Humphrey Matrix"}, "frequency-doubling"),
+        ({"strategy": "SITA-SWAP"}, "blue-on-yellow"),
         ({"pattern": ""}, "pattern is not given"),
         ({"age": "615"}, "age of 615"),
         ({"date": "03/04/2020"}, "swapped"),
@@ -65,10 +68,31 @@ def test_patterns_and_scales_mix(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("cells", [("0.01", "0.2"), ("1", "20"), ("1%", "20 %"), ("1/100", "3/15")])
+@pytest.mark.parametrize("cells", [("0.01", "0.2"), ("1", "20"), ("1%", "20 %"), ("1/100", "3/15 xx")])
 def test_reliability_in_any_notation(tmp_path, cells):
     readings = read(tmp_path, *({"false_pos": cell} for cell in cells))
     assert [reading.content.reliability.false_positives for reading in readings] == [0.01, 0.2]
+
+
+def test_the_perimeter_gives_the_scale_that_no_column_states(tmp_path):
+    readings = read(tmp_path, {"perimeter": "OCTOPUS 900"}, {"perimeter": "HFA3"}, {"perimeter": "room 2"})
+    assert [reading.content.scale for reading in readings] == [Scale.OCTOPUS, Scale.HUMPHREY, Scale.HUMPHREY]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["24-Feb", "24. Feb", "2026-02-24T00:00:00", "Central 24-2 Threshold Test"]
+)
+def test_a_pattern_as_a_spreadsheet_or_a_printout_writes_it(tmp_path, pattern):
+    [reading] = read(tmp_path, {"pattern": pattern, "false_neg": "OFF"})
+    assert (reading.content.grid, reading.content.reliability.false_negatives) == (GRID_24_2, None)
+
+
+@pytest.mark.parametrize(
+    ("cells", "percents"), [(("0.97", "1"), [97, 100]), (("97", "1"), [97, 1]), (("0.5", "1%"), [50, 1])]
+)
+def test_the_device_s_vfi_as_a_share_or_a_percentage(tmp_path, cells, percents):
+    readings = read(tmp_path, *({"vfi": cell} for cell in cells))
+    assert [reading.content.device_figures.vfi_percent for reading in readings] == percents
 
 
 def test_age_comes_from_the_birth_date_of_each_visit(tmp_path):

@@ -176,6 +176,15 @@ def test_the_brightest_stimulus_gives_the_scale_in_either_unit(tmp_path, maker, 
     assert read_file(saved_dicom(tmp_path, dataset))[0].content.scale is Scale.OCTOPUS
 
 
+@pytest.mark.parametrize(("flag", "retest_db", "mean_db"), [("", 0.0, 30), ("YES", 0.0, 15), ("", 20.0, 25)])
+def test_a_retest_counts_unless_it_is_a_bare_zero(tmp_path, flag, retest_db, mean_db):
+    dataset = perimetry()
+    dataset.VisualFieldTestPointSequence[0].update(
+        {"RetestStimulusSeen": flag, "RetestSensitivityValue": retest_db}
+    )
+    assert read_file(saved_dicom(tmp_path, dataset))[0].content.field.db[-1] == mean_db
+
+
 SCREENING = item(ContentItemModifierSequence=[item(ConceptCodeSequence=[code("360156006")])])
 
 

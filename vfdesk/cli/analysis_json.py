@@ -49,7 +49,7 @@ def _head(case: AnalysedCase) -> dict[str, Any]:
         "eye": case.eye and case.eye.value,
         "date": when.date.isoformat() if when and when.date else None,
         "years": when and when.years,
-        "age": test.age_years,
+        "age": rounded(test.age_years),
         "pattern": test.grid.name,
         "scale": test.scale.value,
         "norms": case.analysed.norms or None,

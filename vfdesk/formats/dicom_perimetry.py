@@ -19,7 +19,6 @@ from vfdesk.formats.perimeters import Point, share_from_percent, share_of, unsup
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 
-_MAKERS = {Scale.OCTOPUS: "haag|octopus|interzeag", Scale.HUMPHREY: "zeiss|humphrey|hfa"}
 _AGE_CORRECTED = "AgeCorrectedSensitivityDeviationValue"
 _PATTERN_CORRECTED = "GeneralizedDefectCorrectedSensitivityDeviationValue"
 
@@ -82,8 +81,6 @@ def _check_kind(dataset: Dataset) -> None:
         raise unsupported("a screening test, without thresholds")
     if codes.BLUE_ON_YELLOW_VALUE in protocol:
         raise unsupported("a blue-on-yellow test")
-    if re.search("matrix|fdt", device_of(dataset), re.IGNORECASE):
-        raise unsupported("a frequency-doubling test")
     for keyword in ("StimulusColorCodeSequence", "BackgroundIlluminationColorCodeSequence"):
         code = _first(dataset, keyword)
         colour = text_of(code, "CodeMeaning").lower()
@@ -96,11 +93,11 @@ def _check_kind(dataset: Dataset) -> None:
 
 def _scale(dataset: Dataset) -> Scale | None:
     """Every Humphrey has one scale. An Octopus's depends on its model and its settings."""
-    device, brightest = device_of(dataset), _number(dataset, "MaximumStimulusLuminance")
-    makers = [scale for scale, names in _MAKERS.items() if re.search(names, device, re.IGNORECASE)]
-    if makers == [Scale.HUMPHREY] or not brightest:
-        return next(iter(makers), None)
-    for scale in makers or Scale:
+    makers_scale = perimeters.scale_of_maker(device_of(dataset))
+    brightest = _number(dataset, "MaximumStimulusLuminance")
+    if makers_scale is Scale.HUMPHREY or not brightest:
+        return makers_scale
+    for scale in [makers_scale] if makers_scale else Scale:
         cd_m2 = codes.BRIGHTEST_CD_M2[scale]
         # No scale is π times another, so a value in apostilbs cannot be mistaken.
         if any(math.isclose(brightest, value, rel_tol=0.05) for value in (cd_m2, cd_m2 * math.pi)):
@@ -119,8 +116,9 @@ def _located(item: Dataset, value: float | None) -> Point:
 def _sensitivity_db(item: Dataset) -> float | None:
     first = -1.0 if text_of(item, "StimulusResults") == "NOT SEEN" else _number(item, "SensitivityValue")
     retest = _number(item, "RetestSensitivityValue")
-    if text_of(item, "RetestStimulusSeen") == "NO":
-        retest = None  # it may equally mean that the point was not tested again
+    seen_again = text_of(item, "RetestStimulusSeen")
+    if seen_again == "NO" or not (seen_again or retest):
+        retest = None  # NO, or a bare 0, may equally mean that the point was not tested again
     return first if first is None or retest is None else perimeters.mean_of_repeats([first, retest])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, Reliability
-from vfdesk.formats.perimeters import BORDERLINE, OUTSIDE_LIMITS, WITHIN_LIMITS, share_of
+from vfdesk.formats.perimeters import BORDERLINE, OUTSIDE_LIMITS, WITHIN_LIMITS, parse_strategy, share_of
 from vfdesk.formats.point_columns import point_columns
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import parse_decimal, parse_duration_s, parse_time, quoted
@@ -32,7 +32,8 @@ def conditions(row: Row) -> tuple[dt.time | None, str, float | None, str]:
     # Research tables also use `time` for years of follow-up, so only a clock time counts.
     time_of_day = row.parsed("time", parse_time) if ":" in (row.text("time") or "") else None
     duration_s = row.parsed("seconds", parse_duration_s)
-    return time_of_day, row.parsed("strategy", str) or "", duration_s, row.parsed("perimeter", str) or ""
+    strategy = row.parsed("strategy", parse_strategy) or ""
+    return time_of_day, strategy, duration_s, row.parsed("perimeter", str) or ""
 
 
 def normal_db(row: Row, grid: Grid) -> Floats | None:
@@ -45,7 +46,7 @@ def normal_db(row: Row, grid: Grid) -> Floats | None:
 def device_figures(row: Row, grid: Grid, scale: Scale) -> DeviceFigures | None:
     if row.table.positions.keys().isdisjoint(_FIGURE_COLUMNS):
         return None
-    numbers = (_mean_deviation_db(row, scale), _within(row, "psd", 0, 50), _within(row, "vfi", 0, 100))
+    numbers = (_mean_deviation_db(row, scale), _within(row, "psd", 0, 50), _vfi_percent(row))
     hemifield, maps = _hemifield(row), (_by_point(row, "td", grid), _by_point(row, "pd", grid))
     if not hemifield and all(figure is None for figure in (*numbers, *maps)):
         return None
@@ -58,6 +59,13 @@ def _mean_deviation_db(row: Row, scale: Scale) -> float | None:
         return _within(row, "md", -50, 50)
     mean_defect_db = _within(row, "mean_defect", -50, 50)
     return None if mean_defect_db is None else -mean_defect_db
+
+
+def _vfi_percent(row: Row) -> float | None:
+    vfi = _within(row, "vfi", 0, 100)
+    if vfi is None or vfi > 1 or "%" in (row.text("vfi") or ""):
+        return vfi
+    return round(100 * vfi, 2) if row.table.derived(_full_scale, "vfi") == 1 else vfi
 
 
 def _within(row: Row, column: str, lowest: float, highest: float) -> float | None:
@@ -109,6 +117,9 @@ def _share(row: Row, column: str) -> float | None:
 
 def _parse_share(text: str, full_scale: int | None) -> float | None:
     remedy = "Write the whole column as shares (0.15), as percentages (15%) or as counts (3/20)"
+    if text.lower() == "off":  # as a printout says of catch trials that were not run
+        return None
+    text = text.rstrip("xX* ") or text  # a printout's mark of a rate beyond its limit
     if counts := _COUNTS.fullmatch(text):
         return share_of(int(counts[1]), int(counts[2]))
     number = parse_decimal(text, ("%",))

@@ -14,6 +14,7 @@ from vfdesk.formats.perimeters import (
     impossible_db,
     impossible_sensitivity,
     parse_pattern,
+    scale_of_maker,
 )
 from vfdesk.formats.point_columns import UNREADABLE, point_columns
 from vfdesk.formats.table import Row, Table, read_table
@@ -28,6 +29,7 @@ __all__ = [
     "read_age",
     "read_field",
     "read_field_table",
+    "read_field_test",
     "read_field_tests",
     "read_visit_time",
 ]
@@ -47,6 +49,10 @@ def read_field_tests(table: Table) -> list[Reading[FieldTest] | Rejected]:
     return table.read_each(_TestReader(table).read)
 
 
+def read_field_test(row: Row) -> FieldTest:
+    return row.table.derived(_TestReader).read(row).content
+
+
 def read_field(row: Row) -> Field:
     grid, scale = _kind(row)
     return _field(row, grid, scale)
@@ -56,7 +62,7 @@ class _TestReader:
     """Most cells repeat from row to row, and understanding each only once halves the time."""
 
     def __init__(self, table: Table) -> None:
-        self._kind = table.cached(_kind, ["pattern", "scale"])
+        self._kind = table.cached(_kind, ["pattern", "scale", "perimeter"])
         self._identity = table.cached(read_identity, IDENTITY_COLUMNS)
         self._eye = table.cached(lambda row: row.eye("eye"), ["eye"])
         self._when = table.cached(read_visit_time, VISIT_COLUMNS)
@@ -95,7 +101,8 @@ def _kind(row: Row) -> tuple[Grid, Scale]:
     grid = row.parsed("pattern", parse_pattern)
     if grid is None:
         raise row.refusal("the pattern is not given", "Write 24-2, 30-2, 10-2 or G in a column named pattern")
-    return grid, row.parsed("scale", _parse_scale) or grid.usual_scale
+    makers_scale = row.parsed("perimeter", scale_of_maker)
+    return grid, row.parsed("scale", _parse_scale) or makers_scale or grid.usual_scale
 
 
 def _parse_scale(text: str) -> Scale:

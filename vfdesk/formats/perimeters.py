@@ -1,6 +1,7 @@
 """What every reader of fields shares: naming a pattern, placing points on it, and checking values."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,12 +23,15 @@ OUTSIDE_LIMITS = "Outside normal limits"
 
 _PATTERNS = spellings(
     {
-        GRID_24_2: "24-2, p24d2, central 24-2",
-        GRID_30_2: "30-2, p30d2, central 30-2",
-        GRID_10_2: "10-2, p10d2, central 10-2",
+        GRID_24_2: "24-2, p24d2, central 24-2, central 24-2 threshold test, 24-Feb, Feb-24",
+        GRID_30_2: "30-2, p30d2, central 30-2, central 30-2 threshold test, Feb-30",
+        GRID_10_2: "10-2, p10d2, central 10-2, central 10-2 threshold test, 10-Feb, Feb-10, 2-Oct, 02-Oct",
         GRID_G: "G, G1, G2, G Standard",
     }
 )
+# A spreadsheet takes a pattern's name for a date: the months above in CSV, these in a workbook.
+_DATED_PATTERNS = {GRID_24_2: r"\d{4}-02-24", GRID_30_2: r"\d\d30-02-01", GRID_10_2: r"\d{4}-(02-10|10-02)"}
+_MAKERS = {Scale.OCTOPUS: "haag|octopus|interzeag", Scale.HUMPHREY: "zeiss|humphrey|hfa"}
 _TOLERANCE_DEG = 0.3
 
 Point = tuple[float, float, float]  # x and y as the patient sees them, and a value
@@ -38,8 +42,23 @@ def pattern_named(text: str) -> Grid | None:
 
 
 def parse_pattern(text: str) -> Grid:
-    remedy = "Write 24-2, 30-2, 10-2 or G, as text: a spreadsheet may turn 24-2 into a date"
-    return parse_choice(text, _PATTERNS, "a known pattern", remedy)
+    for grid, date in _DATED_PATTERNS.items():
+        if re.fullmatch(f"{date}(T00:00:00)?", text):
+            return grid
+    return parse_choice(text, _PATTERNS, "a known pattern", "Write 24-2, 30-2, 10-2 or G, as text")
+
+
+def scale_of_maker(perimeter: str) -> Scale | None:
+    """None for another maker. Refuses a perimeter whose decibels are not of a white stimulus."""
+    if re.search("matrix|fdt", perimeter, re.IGNORECASE):
+        raise unsupported("a frequency-doubling test")
+    return next((scale for scale, names in _MAKERS.items() if re.search(names, perimeter, re.I)), None)
+
+
+def parse_strategy(text: str) -> str:
+    if re.search("swap|blue", text, re.IGNORECASE):
+        raise unsupported("a blue-on-yellow test")
+    return text
 
 
 def unsupported(what: str) -> RefusalError:

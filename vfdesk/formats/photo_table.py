@@ -8,7 +8,7 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl
-from vfdesk.formats.field_table import read_field
+from vfdesk.formats.field_table import read_field_test
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
 from vfdesk.formats.rnfl_table import read_visit_rnfl
@@ -59,9 +59,8 @@ def _read_row(row: Row) -> Reading[ListedVisit]:
     image, history = row.path("image"), read_history(row)
     scan = read_ring_files(row) if row.table.derived(_lists_scans) else None
     rnfl, field_test = read_visit_rnfl(row), None
-    if row.text("p2") and not row.decimal("years"):  # a later field belongs to another visit
-        field = read_field(row)
-        field_test = FieldTest(field.grid, field.scale, field, history.age_years)
+    if row.parsed("p2", str) and not row.decimal("years"):  # a later field belongs to another visit
+        field_test = read_field_test(row)
     if not (image or field_test or scan or rnfl):
         raise row.refusal("it names no photograph", "Give the file's path in the column image")
     identity = read_identity(row)
