@@ -1,4 +1,4 @@
-"""A visit's clinical history: the items of Huang et al.'s multi-modal model."""
+"""A visit's clinical history: the items of the MLEDL paper's multi-modal model."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

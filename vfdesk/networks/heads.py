@@ -1,4 +1,4 @@
-"""From pooled features to a field: the three heads of Huang et al.'s MLEDL, and a measure of novelty."""
+"""From pooled features to a field: the three heads of MLEDL, and a measure of novelty."""
 
 import torch
 from torch import Tensor, nn
