@@ -64,7 +64,7 @@ def _read_row(row: Row) -> Reading[ListedVisit]:
     if not (image or field_test or scan or rnfl):
         raise row.refusal("it names no photograph", "Give the file's path in the column image")
     identity = read_identity(row)
-    file = image or (scan and scan.scan)
+    file = image or (scan.scan if scan else None)
     names_the_file = file is not None and identity.patient_id in (file.name, file.stem)
     if "patient" in row.table.columns or names_the_file:
         identity = replace(identity, patient_id=row.text("patient") or "")
