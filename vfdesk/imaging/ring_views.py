@@ -8,6 +8,8 @@ from vfdesk.imaging.cutout import Cutout, Pixels
 from vfdesk.imaging.filters import Planes
 
 INFRARED_SPAN_RINGS = 1.25
+_LEAST_CONTRAST = 0.01
+_LEAST_NEIGHBOUR_CORRELATION = 0.5
 
 
 def disc_cutout(width_px: int, height_px: int, ring_px: NDArray[np.float64] | None) -> Cutout:
@@ -22,3 +24,17 @@ def grey_planes(pixels: Pixels, side_px: int) -> Planes:
     """1 × side × side, from 0 to 1."""
     square = Image.fromarray(pixels).resize((side_px, side_px), Image.Resampling.BILINEAR)
     return np.asarray(square, dtype=np.float32)[None] / 255
+
+
+def shows_structure(planes: Planes) -> bool:
+    """False for a blank picture, and for noise: a network takes either for an average eye."""
+    centred = planes - planes.mean()
+    variance = float((centred**2).mean())
+    alike = float((centred[..., 1:] * centred[..., :-1]).mean())
+    return variance > _LEAST_CONTRAST**2 and alike > _LEAST_NEIGHBOUR_CORRELATION * variance
+
+
+def look_swapped(infrared: Planes, bscan: Planes) -> bool:
+    """Most of a B-scan's contrast lies between its rows, and little of a disc's."""
+    layering = [planes.mean(axis=-1).var() / (planes.var() + 1e-6) for planes in (infrared, bscan)]
+    return bool(layering[0] > max(0.35, 2 * layering[1]))

@@ -14,18 +14,21 @@ from vfdesk.reports import eye_panels
 from vfdesk.reports.pages import Page
 from vfdesk.reports.subject import ReportedEye, Subject
 
+_MAPS_HEIGHT = 790
+
 
 def policy_pages(subject: Subject) -> Iterator[Page]:
     for eye in subject.eyes:
         if eye.result and (fusion := eye.result.fusion):
             occlusions, side = subject.occlude(eye.result), eye.visit.eye
-            maps = [
+            on_image, on_oct = [
                 AllPointMaps(source, fusion.soft.field.grid, side, fusion.soft.model)
                 for source in (occlusions.image, occlusions.oct)
             ]
             bodies = {
                 "the policy's choice": _choice(eye, fusion, subject.style),
-                "occlusion maps": Column([(plot, None) for plot in maps]),
+                f"occlusion of the {fusion.image_name}": Column([(on_image, _MAPS_HEIGHT)]),
+                f"occlusion of the {fusion.oct_name}": Column([(on_oct, _MAPS_HEIGHT)]),
                 "structure and function": _structure(eye, fusion, occlusions),
             }
             for title, body in bodies.items():

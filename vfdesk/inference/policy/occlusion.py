@@ -27,7 +27,7 @@ _MASK_SHARE, _MASKS_ACROSS = 1 / 7, 13  # each overlaps the next by half
 _DISC_SPAN_BOXES = 1.5
 _TALLEST_UM = 180
 # Which quadrant each column of a strip shows: the temporal one wraps round its ends.
-_QUADRANT_BY_COLUMN = np.roll(np.repeat(np.arange(4), _PICTURE_PX // 4), -_PICTURE_PX // 8)
+_QUADRANT_BY_COLUMN = np.roll(np.repeat(np.arange(4), 32), -16)
 
 
 def ring_occlusions(model: RingModel, scan: Scan, eye: Eye, progress: Progress) -> Occlusions:
@@ -91,10 +91,12 @@ def _quadrant_maps(model: RnflModel, rnfl: DatedRnfl, history: History) -> Sourc
         values_um[place, [0, place]] += (change_um / 4, change_um)
     numbers = np.stack([rnfl_numbers(each_um, model.usable_age(history)) for each_um in values_um])
     fields_db = model.calibration.deepening.apply(rnfl_field_db(model.backend, numbers))
-    maps_db = (fields_db[1:] - fields_db[0]).T[:, None, _QUADRANT_BY_COLUMN]
-    heights_um = np.linspace(_TALLEST_UM, 0, _PICTURE_PX)[:, None]
-    bars = np.where(heights_um < values_um[0, 1:][_QUADRANT_BY_COLUMN], 200, 25).astype(np.uint8)
-    return SourceMaps("RNFL quadrants", _rgb(bars), _on_grid(model, maps_db), True)
+    heights_um = np.linspace(_TALLEST_UM, 0, len(_QUADRANT_BY_COLUMN))[:, None]
+    is_gap = np.roll(_QUADRANT_BY_COLUMN, 2) != _QUADRANT_BY_COLUMN
+    bars = (heights_um < values_um[0, 1:][_QUADRANT_BY_COLUMN]) & ~is_gap
+    maps_db = (fields_db[1:] - fields_db[0]).T[:, None, _QUADRANT_BY_COLUMN] * bars
+    picture = _rgb(np.where(bars, 190, 25).astype(np.uint8))
+    return SourceMaps("RNFL quadrants, as bars", picture, _on_grid(model, maps_db), True)
 
 
 def _on_grid(model: CalibratedModel, maps_db: Floats) -> Array:

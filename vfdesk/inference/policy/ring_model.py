@@ -11,7 +11,7 @@ from vfdesk.exams.fusion import ANGLE_BINS, Fusion
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Pixels, Scan, ScanPattern
-from vfdesk.imaging.ring_views import disc_cutout, grey_planes
+from vfdesk.imaging.ring_views import disc_cutout, grey_planes, look_swapped, shows_structure
 from vfdesk.inference.backend import Array, Backend, open_backend
 from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.field_model import CalibratedModel
@@ -23,7 +23,7 @@ from vfdesk.perimetry.grids import Floats
 
 SIMULATED_NOTE = "SIMULATED: the model learned from simulated eyes, and says nothing of real ones."
 _DISC_PX = 260
-_LEAST_CONTRAST = 0.01
+_NAMES = ("infrared disc", "B-scan")
 
 
 def disc_picture(scan: Scan) -> Pixels:
@@ -42,7 +42,10 @@ def disc_picture(scan: Scan) -> Pixels:
 def ring_planes(scan: Scan, eye: Eye, side_px: int) -> Array:
     """(infrared, B-scan) × 1 × side × side. A B-scan runs the same way round in both eyes."""
     disc = disc_picture(scan)[:, :: eye.x_sign]
-    return np.stack([grey_planes(pixels, side_px) for pixels in (disc, scan.bscans[0])])
+    planes = np.stack([grey_planes(pixels, side_px) for pixels in (disc, scan.bscans[0])])
+    if look_swapped(*planes):
+        raise RefusalError("The infrared image looks like a B-scan", "Check that the two are not swapped")
+    return planes
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,13 +94,7 @@ class RingModel(CalibratedModel):
         planes, views = self.planes(scan, eye), (INFRARED, BSCAN)
         cells = [self.forward.cells(view, own[None]) for view, own in zip(views, planes, strict=True)]
         novelties = [self.forward.novelty(view, own) for view, own in zip(views, cells, strict=True)]
-        # One spoilt image is what the policy is for. Only two leave nothing to judge.
-        novelty, is_blank = np.minimum(*novelties), planes.std(axis=(1, 2, 3)).max() < _LEAST_CONTRAST
-        if is_blank or not novelty[0] <= self.calibration.refused_novelty:
-            raise RefusalError(
-                f"Both images are too unlike the ring scans that {self.card.name} learned from",
-                "Check that they are an infrared disc and its B-scan, in that order, or scan the eye again",
-            )
+        novelty, cautions = np.minimum(*novelties), self._cautions(planes, novelties)
         opinions = self.forward.opinions(*cells)
         soft, hard = (
             replace(self.calibrated(db, novelty, views, history), choice=self.on_grid(opinions.choice[0]))
@@ -111,4 +108,18 @@ class RingModel(CalibratedModel):
         )
         simulated = self.card.evidence is Evidence.SIMULATED
         notes = [SIMULATED_NOTE] if simulated else device_notes(self.card, scan.device)
-        return with_notes(Fusion(soft, hard, image, oct_, "infrared disc", "B-scan"), *notes)
+        return with_notes(Fusion(soft, hard, image, oct_, *_NAMES), *notes, *cautions)
+
+    def _cautions(self, planes: Array, novelties: list[Floats]) -> list[str]:
+        """One spoilt image is what the policy is for. Two leave nothing to judge."""
+        unfit = [
+            name
+            for name, own, novelty, model in zip(_NAMES, planes, novelties, self._sources, strict=True)
+            if not (shows_structure(own) and novelty[0] <= model.calibration.refused_novelty)
+        ]
+        if len(unfit) == len(_NAMES):
+            raise RefusalError(
+                f"Both images are too unlike the ring scans that {self.card.name} learned from",
+                "Check that they are an infrared disc and its B-scan, or scan the eye again",
+            )
+        return [f"The {name} is blank, noisy or unusual, so its own field means little." for name in unfit]

@@ -83,7 +83,7 @@ class RnflModel(CalibratedModel):
     def notes(self, dated: DatedRnfl, history: History) -> list[str]:
         notes = device_notes(self.card, dated.rnfl.device)
         if dated.years_old >= _FRESH_YEARS:
-            notes.append(f"The RNFL values are {dated.years_old:.1f} years old, and show no loss since then.")
+            notes.append(f"The RNFL values are {dated.years_old:.1f} years old, and miss any later loss.")
         if "age" in self.card.inputs and history.age_years is not None and self.usable_age(history) is None:
             notes.append(f"Age {history.age_years:g} is outside the range trained on, so it was not used.")
         return notes

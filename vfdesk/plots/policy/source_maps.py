@@ -17,7 +17,7 @@ from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 
 _OPACITY = 0.75
-_TILE_PX = 96
+_TILE_PX = 128
 
 
 def _image(source: SourceMaps, index: int, side_px: int) -> QImage:

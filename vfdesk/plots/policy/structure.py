@@ -29,7 +29,7 @@ _BUNDLE_STEP_DEG = 7.5
 
 
 def _key(occlusions: Occlusions) -> tuple[str, ...]:
-    cohort = "Dark petals: the model's held-out eyes · " if occlusions.cohort_peaks is not None else ""
+    cohort = "Grey petals: the model's held-out eyes · " if occlusions.cohort_peaks is not None else ""
     return (
         f"Dot: where hiding the {occlusions.peaks_from} changes this eye most",
         f"{cohort}Line: the average bundle",

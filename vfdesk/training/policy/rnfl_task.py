@@ -83,7 +83,7 @@ class RnflTask(MeasuredTask[WithRnfl]):
         if oldest_years > _SAME_VISIT_YEARS:
             limits.append(
                 "It learned from RNFL values paired with fields of the same and of later visits, and does "
-                f"not know their age. They show no later loss, and are unused past {oldest_years:g} years."
+                f"not know their age. They miss any later loss, and are unused past {oldest_years:g} years."
             )
         return replace(assessment, limits=limits)
 
