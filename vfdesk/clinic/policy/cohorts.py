@@ -62,7 +62,7 @@ def ring_cohort(library: Library, pairing: Pairing) -> Cohort:
 def _ring_examples(library: Library, chart: Chart, fields: list[StoredField]) -> Iterator[RingExample]:
     for scan in (scan for eye in Eye for scan in ring_scans(chart, eye) if not scan.left_out):
         field = nearest([field for field in fields if field.eye is scan.eye], scan.when)
-        gap_years = field and years_between(scan.when, field.when)
+        gap_years = years_between(scan.when, field.when) if field else None
         if field and gap_years is not None and abs(gap_years) <= SAME_VISIT_YEARS:
             files = _files(library, scan)
             checksums = (file_checksum(files.scan) + scan.source.place,)  # one file can hold several scans

@@ -50,7 +50,7 @@ def oct_at(
     """The ring scan and the RNFL values that are at least as near to the visit as its photograph."""
 
     def gap_years(exam: Examination | None) -> float:
-        gap = exam and years_between(visit.when, exam.when)
+        gap = years_between(visit.when, exam.when) if exam else None
         return math.inf if gap is None else abs(gap)
 
     scan = nearest(ring_scans(chart, visit.eye), visit.when, preferred)

@@ -78,7 +78,8 @@ class RnflTask(MeasuredTask[WithRnfl]):
         return {"raw_db": raw_db, "novelty": np.ones(len(rows))}
 
     def assess(self, rows: Indices, answers: Answers) -> Assessment:
-        assessment, oldest_years = super().assess(rows, answers), _oldest_years(self.examples)
+        assessment: Assessment = super().assess(rows, answers)
+        oldest_years = _oldest_years(self.examples)
         limits = [*assessment.limits, "Four quadrants cannot place a defect, or show a small one."]
         if oldest_years > _SAME_VISIT_YEARS:
             limits.append(

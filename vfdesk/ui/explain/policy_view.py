@@ -61,10 +61,9 @@ class PolicyView(QWidget):
         fields, structure = QGridLayout(), QGridLayout()
         for place, view in enumerate(self.fields):
             fields.addWidget(view, *divmod(place, 3))
-        for view, place in zip(
-            self.structure, ((0, 0, 2, 2), (0, 2, 2, 1), (0, 3, 1, 1), (1, 3, 1, 1)), strict=True
-        ):
-            structure.addWidget(view, *place)
+        spans = ((0, 0, 2, 2), (0, 2, 2, 1), (0, 3, 1, 1), (1, 3, 1, 1))
+        for view, span in zip(self.structure, spans, strict=True):
+            structure.addWidget(view, *span)
         for place in range(4):
             structure.setColumnStretch(place, 1)
         self.message, self._pages = EmptyView("", ""), QStackedWidget()

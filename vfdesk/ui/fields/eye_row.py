@@ -14,7 +14,7 @@ from vfdesk.exams.forecast_wording import forecast_facts
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import percent
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.library.records import Chart, StoredPhotograph
+from vfdesk.library.records import Chart, Examination, StoredPhotograph
 from vfdesk.plots.chances import ChanceBars
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.forecast import forecast_plot, loss_map
@@ -153,7 +153,8 @@ class EyeRow(QWidget):
             photograph.outlines,
             known_history(chart, photograph.eye, photograph.when),
         )
-        of_oct = [(exam.key, exam.left_out, visit.when) for exam in (*chart.scans, *chart.stated_rnfl)]
+        scanned: list[Examination] = [*chart.scans, *chart.stated_rnfl]
+        of_oct = [(exam.key, exam.left_out, visit.when) for exam in scanned]
         inputs = (of_photograph, of_oct) if can_estimate(chart, visit) else None
         if inputs != self._inputs:  # else the last estimate may stay up for the moment that this takes
             self._inputs, self.result, self.refusal = inputs, None, ""
