@@ -79,7 +79,7 @@ RECIPES = {
     ],
     "history": ["history", *_PRESENT, *_FIELD, "--start-from", "./ensemble"],
     "future": ["future", *_FUTURE, "--start-from", "./ensemble"],
-    "future-disc": ["future", *_FUTURE, "--start-from", "./disc"],
+    "future-disc": ["future", *_FUTURE, "--start-from", "./surround"],
     "rnfl": ["rnfl", *_RNFL, "--cohort", "grape/rnfl.csv"],
     "policy": ["policy", *_RNFL, "--cohort", "grape/policy.csv", "--start-from", "./ensemble"],
     "ring-policy": ["ring-policy", *_SIMULATED, "--backbone", "tiny"],
