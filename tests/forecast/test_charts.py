@@ -8,7 +8,7 @@ from tests.pdfs import pdf_pages
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.forecast.charts import Forecasting
 from vfdesk.clinic.visits import eye_visit
-from vfdesk.exams.forecast_wording import fan_of
+from vfdesk.exams.forecast_wording import fan_of, outlook_facts
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.series_wording import followed_indices
 from vfdesk.library.records import Series
@@ -74,3 +74,10 @@ def test_the_report_marks_the_forecast_and_leaves_the_rate_alone(qapp, library, 
     [page] = [page for page in pdf_pages(tmp_path / "report.pdf") if "Slope at each point" in page]
     for text in ("−1.00 dB/year", "ESTIMATE", "2 years after test of 2019-06-01", "forecast-24-2"):
         assert text in page
+    assert "above the last test" in outlook_facts(outlook(library, chart.patient)[1])["MS change"]
+
+
+@pytest.mark.parametrize("per_year_db", [0, 2])
+def test_the_fan_of_a_fast_falling_eye_is_marked_as_hopeful(library, per_year_db):
+    series, found = outlook(library, file_series(library, per_year_db * np.arange(5))[0])
+    assert fan_of(series, followed_indices(series)[0], found).discounts_loss == (per_year_db > 0)

@@ -100,7 +100,7 @@ def test_each_model_keeps_to_its_own_horizon(forecast):
 def test_an_unusual_age_falls_back_to_the_fields_alone(forecast):
     old, unknown, usual = forecast([*series(age=110), *series(id="B", age=""), *series(id="C")])
     np.testing.assert_allclose(values(old), values(unknown), atol=0.011)
-    assert (old["inputs_unused"], "age of 110" in old["notes"][0]) == (["age"], True)
+    assert (old["inputs_unused"], "age of 110" in old["notes"][-1]) == (["age"], True)
     assert ("age" in old["inputs_used"], "age" in usual["inputs_used"]) == (False, True)
 
 
@@ -119,3 +119,23 @@ def test_it_beats_the_last_field_on_a_set_that_it_never_saw(forecast, public_dat
     errors_db = np.array([values(case) for case in cases]) - fields[table.visit == 10]
     last_errors_db = (fields[table.visit == 5] - fields[table.visit == 10])[:, ~GRID_24_2.blind_spot]
     assert np.nanmean(np.abs(errors_db)) < np.abs(last_errors_db).mean() - 0.15
+
+
+@pytest.mark.parametrize(
+    ("losses_db", "warning"),
+    [
+        ((0, 2, 4, 6, 8), "goes on at −2.0 dB a year"),
+        ((0, 15), "expects MS to recover"),
+        ((3, 3, 4, 3, 3), None),
+        ((9, 6, 3, 0), None),
+    ],
+)
+def test_a_forecast_that_is_milder_than_the_eye_s_own_tests_says_so(forecast, losses_db, warning):
+    [case] = forecast(series(losses_db))
+    assert [warning in note for note in case["notes"]] == [True] if warning else not case["notes"]
+
+
+def test_an_unreliable_test_is_used_and_named(forecast):
+    rows = [row | {"false_pos": rate} for row, rate in zip(series([0] * 3), ("2%", "40%", ""), strict=True)]
+    [case] = forecast(rows)
+    assert case["notes"] == ["Used although unreliable: year 1.00 (false positives 40%)."]

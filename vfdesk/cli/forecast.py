@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, ModelOption, Output, rounded
-from vfdesk.exams.forecast import LOSS_DB
 
 if TYPE_CHECKING:
     from vfdesk.clinic.forecast.files import ForecastCase
@@ -50,15 +49,16 @@ def _record(case: "ForecastCase") -> dict[str, Any]:
 
 
 def _text(case: "ForecastCase") -> str:
+    from vfdesk.exams.forecast import LOSS_DB
+    from vfdesk.exams.forecast_wording import forecast_facts
+
     forecast, estimate = case.forecast, case.forecast.estimate
-    field, (low_db, high_db), model = estimate.field, estimate.ms_interval_db, estimate.model
+    field, (low_db, high_db) = estimate.field, estimate.ms_interval_db
     lines = [
-        f"{case.case_id}: {case.eye.label}, FORECAST {field.scale.value} {field.grid.name} field, "
-        f"{forecast.moment}",
+        f"{case.case_id}: {case.eye.label}, FORECAST {field.scale.value} {field.grid.name} field",
         f"mean sensitivity {field.mean_sensitivity_db:.1f} dB (90% interval {low_db:.1f} to {high_db:.1f}); "
         f"last measured {forecast.last.counted_db.mean():.1f} dB",
         "expect {:.0f} of {} points to lose {:g} dB or more".format(*forecast.expected_losses, LOSS_DB),
-        f"model {model.name} {model.version} ({model.evidence.value}), from {forecast.basis}",
-        *estimate.notes,
+        *(f"{label}: {text}" for label, text in forecast_facts(forecast).items()),
     ]
     return "\n  ".join(lines)

@@ -19,7 +19,6 @@ from vfdesk.perimetry.analysis import (
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, Floats, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_grid, shipped_norms
-from vfdesk.perimetry.reliability import HIGHEST_PLAUSIBLE_DB, reliability_flags
 from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
 
 _SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
@@ -82,7 +81,7 @@ def analyse_tests(
         analysis, norms, notes = next(results) if test.field else (None, "", (_SUMMARY_NOTE,))
         if own.age_years not in (None, test.age_years):
             notes = (_OTHER_AGE_NOTE, *notes)
-        analysed.append(AnalysedTest(test, analysis, norms, flags_of(test), notes))
+        analysed.append(AnalysedTest(test, analysis, norms, test.flags, notes))
     return analysed
 
 
@@ -112,12 +111,6 @@ def analyse_estimate(
         chances = {band.label: chance for band, chance in bands.items()}
     notes = (*estimate.notes, _ESTIMATE_NOTE, *notes)
     return AnalysedEstimate(estimate, replace(analysis, stage=None), norms, chances, notes)
-
-
-def flags_of(test: FieldTest) -> tuple[str, ...]:
-    rates = test.reliability
-    too_high = int(np.count_nonzero(test.field.db > HIGHEST_PLAUSIBLE_DB)) if test.field else 0
-    return reliability_flags(rates.false_positives, rates.fixation_losses, rates.false_negatives, too_high)
 
 
 def _analyse(

@@ -2,17 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from vfdesk.clinic.analysis import flags_of
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.field_table import read_field_table
 from vfdesk.library.library import Library
-from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
-from vfdesk.perimetry.norms import Norms, analysed_grid, shipped_norms
+from vfdesk.perimetry.norms import Norms, analysed_field, shipped_norms
 from vfdesk.perimetry.norms_building import HealthyTest, build_norms
 
 CLINIC_SOURCE = "this clinic's healthy tests"
@@ -78,10 +74,4 @@ def _checked(found: Reading[FieldTest] | Rejected) -> tuple[HealthyTest, tuple[s
         raise RefusalError(
             f"{found.place.capitalize()} has no {missing}", "Give every healthy test its id, age and values"
         )
-    return HealthyTest(person, test.age_years, _on_analysed_grid(test.field)), flags_of(test)
-
-
-def _on_analysed_grid(field: Field) -> Field:
-    grid = analysed_grid(field.grid, field.scale)
-    places = field.grid.nearest(grid.xy_deg)
-    return Field(grid, field.scale, np.take(field.db, places), np.take(field.not_seen, places))
+    return HealthyTest(person, test.age_years, analysed_field(test.field)), test.flags

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
+from vfdesk.perimetry.reliability import HIGHEST_PLAUSIBLE_DB, reliability_flags
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +42,11 @@ class FieldTest:
     reliability: Reliability = Reliability()
     normal_db: Floats | None = None  # the device's age-matched normal values
     device_figures: DeviceFigures | None = None
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        rates = self.reliability
+        too_high = int((self.field.db > HIGHEST_PLAUSIBLE_DB).sum()) if self.field else 0
+        return reliability_flags(
+            rates.false_positives, rates.fixation_losses, rates.false_negatives, too_high
+        )

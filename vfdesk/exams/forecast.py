@@ -9,7 +9,7 @@ from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate
 from vfdesk.exams.identity import VisitTime
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
-from vfdesk.perimetry.norms import analysed_grid
+from vfdesk.perimetry.norms import analysed_field
 
 LOSS_DB = 5.0
 
@@ -19,15 +19,11 @@ class PastTest:
     when: VisitTime
     measured: Field
     age_years: float | None
+    flags: tuple[str, ...]  # signs that it is unreliable
 
     @property
     def field(self) -> Field:
-        """A Humphrey 30-2 counts by its 24-2 points."""
-        whole = self.measured
-        if (grid := analysed_grid(whole.grid, whole.scale)) is whole.grid:
-            return whole
-        places = whole.grid.nearest(grid.xy_deg)
-        return Field(grid, whole.scale, whole.db[places], whole.not_seen[places])
+        return analysed_field(self.measured)
 
     @property
     def counted_db(self) -> Floats:
@@ -52,6 +48,7 @@ class Forecast:
     estimate: FieldEstimate  # its years count from the last test
     loss_probability: Floats  # that a test would read LOSS_DB or more below the last; NaN at the blind spot
     tests: Sequence[PastTest]  # those that it used, oldest first
+    discounts_loss: bool  # it is well above where those tests point, and its first note says so
 
     @property
     def last(self) -> PastTest:
@@ -89,7 +86,10 @@ class Outlook:
     fan: Sequence[Forecast]  # from no years ahead onward
 
     @property
+    def start_db(self) -> float:
+        """The median mean sensitivity that is forecast for now. One test is too noisy to start from."""
+        return float(self.fan[0].ms_quantiles_db([0.5])[0])
+
+    @property
     def change_db(self) -> float:
-        """In median mean sensitivity. It starts from the forecast for now, as one test is too noisy to."""
-        now_db, then_db = (float(one.ms_quantiles_db([0.5])[0]) for one in (self.fan[0], self.main))
-        return then_db - now_db
+        return float(self.main.ms_quantiles_db([0.5])[0]) - self.start_db

@@ -18,6 +18,7 @@ _MISSES_WORSENING = "A forecast knows nothing of treatment, and misses sudden wo
 class Fan:
     axis_years: Floats
     values: Floats  # at the 5, 25, 50, 75 and 95% quantiles, each along the years
+    discounts_loss: bool
 
 
 def fan_of(series: FollowedSeries, index: FollowedIndex, outlook: Outlook) -> Fan:
@@ -30,11 +31,13 @@ def fan_of(series: FollowedSeries, index: FollowedIndex, outlook: Outlook) -> Fa
     if series.progression and series.progression.age_corrected and analysis and analysis.norms:
         change_db -= years * np.nanmean(analysis.norms.slope_db_per_year)
     values = index.values[place] + (-change_db if index.rises_with_loss else change_db)
-    return Fan(last.when.axis_years + years, values)
+    return Fan(last.when.axis_years + years, values, outlook.main.discounts_loss)
 
 
 def outlook_facts(outlook: Outlook) -> dict[str, str]:
-    change = f"{number(outlook.change_db, 1, ' dB', '+')} along the fan's middle"
+    step_db = outlook.start_db - outlook.main.last.counted_db.mean()
+    start = f"{abs(step_db):.1f} dB {'above' if step_db > 0 else 'below'} the last test"
+    change = f"{number(outlook.change_db, 1, ' dB', '+')} along the fan, which starts {start}"
     return {"MS change": change} | forecast_facts(outlook.main)
 
 

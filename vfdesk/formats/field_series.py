@@ -81,7 +81,7 @@ def _test(row: Row, read: Reading[FieldTest] | Rejected) -> PastTest:
         raise row.refusal("it has no time", "Give a date, or years since the eye's first test")
     if read.content.field is None:
         raise row.refusal("it has indices but no point values", "Give the values, or remove the row")
-    return PastTest(read.when, read.content.field, read.content.age_years)
+    return PastTest(read.when, read.content.field, read.content.age_years, read.content.flags)
 
 
 def _one_person(reads: Sequence[_Read]) -> Identity:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from vfdesk.paths import RESOURCES
+from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRIDS, Flags, Floats, Grid, Scale
 
 # Percent of healthy tests that are worse than a limit. Every table of limits has one row for each.
@@ -87,6 +88,13 @@ def _plain(value: object) -> object:
 def analysed_grid(grid: Grid, scale: Scale) -> Grid:
     """A Humphrey 30-2 is analysed on its 24-2 points."""
     return GRID_24_2 if grid is GRID_30_2 and scale is Scale.HUMPHREY else grid
+
+
+def analysed_field(whole: Field) -> Field:
+    if (grid := analysed_grid(whole.grid, whole.scale)) is whole.grid:
+        return whole
+    places = whole.grid.nearest(grid.xy_deg)
+    return Field(grid, whole.scale, np.take(whole.db, places), np.take(whole.not_seen, places))
 
 
 @cache

@@ -7,6 +7,7 @@ import numpy as np
 from vfdesk.paths import RESOURCES
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_24_2, GRID_30_2, Flags, Floats, Grid, Scale
+from vfdesk.perimetry.norms import analysed_field
 
 _PROGRAM = json.loads((RESOURCES / "grids" / "screening.json").read_bytes())
 _DECADES_YEARS, _STIMULUS_DB = np.array(_PROGRAM["decades_from_years"]), np.array(_PROGRAM["stimulus_db"])
@@ -34,9 +35,7 @@ def as_complete_24_2(field: Field | None) -> Field | None:
     """The 24-2 points of a Humphrey 24-2 or 30-2. None for any other field, or if a point is untested."""
     if field is None or field.scale is not Scale.HUMPHREY or field.grid not in (GRID_24_2, GRID_30_2):
         return None
-    if field.grid is GRID_30_2:
-        places = field.grid.nearest(GRID_24_2.xy_deg)
-        field = Field(GRID_24_2, field.scale, field.db[places], field.not_seen[places])
+    field = analysed_field(field)
     return None if np.isnan(field.db[~GRID_24_2.blind_spot]).any() else field
 
 

@@ -39,6 +39,9 @@ def paint_fan(painter: QPainter, axes: Axes, palette: Palette, fan: Fan) -> None
     painter.drawPolyline(median)
     ahead.setHeight(12)
     draw_line(painter, ahead, "ESTIMATE", font(9, bold=True), palette.estimate, CENTRE)
+    if fan.discounts_loss:
+        ahead.translate(0, 11)
+        draw_line(painter, ahead, "may be too hopeful", font(9, bold=True), palette.warning, CENTRE)
 
 
 def forecast_plot(forecast: Forecast, eye: Eye, style: FieldStyle) -> GridPlot:

@@ -1,6 +1,5 @@
 """The panels of one eye at one visit. The Fields tab and the report show these same ones."""
 
-from vfdesk.clinic.analysis import flags_of
 from vfdesk.clinic.comparing import Difference, compare, gap_text
 from vfdesk.clinic.policy.visit_estimates import VisitEstimate
 from vfdesk.clinic.visits import EyeVisit
@@ -113,7 +112,7 @@ def _dated(exam: StoredPhotograph | StoredField, visit: EyeVisit) -> str:
 
 
 def _reliability(test: FieldTest) -> str:
-    if flags := flags_of(test):
+    if flags := test.flags:
         return f"⚠ {', '.join(flags)}"
     rates = test.reliability
     named = (("FP", rates.false_positives), ("FN", rates.false_negatives), ("FL", rates.fixation_losses))

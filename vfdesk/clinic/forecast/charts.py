@@ -50,7 +50,7 @@ def counted_tests(series: FollowedSeries, until: VisitTime | None = None) -> lis
         return until is None or ((gap_years := years_between(when, until)) is not None and gap_years >= 0)
 
     tests = (
-        PastTest(visit.when, field, visit.analysed.test.age_years)
+        PastTest(visit.when, field, visit.analysed.test.age_years, visit.analysed.test.flags)
         for visit in series.visits
         if visit.counted and (field := visit.analysed.test.field) and known_by_then(visit.when)
     )

@@ -7,14 +7,18 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence, FieldEstimate
 from vfdesk.exams.forecast import Forecast, PastTest, age_at_last
+from vfdesk.exams.wording import number
 from vfdesk.inference.backend import open_backend
 from vfdesk.inference.bundle import Bundle, find_bundle, released_bundles
 from vfdesk.inference.forecast.calibration import CalibratedForecasts
 from vfdesk.inference.forecast.features import Question, encode
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_YEARS
 
 Ranges = Mapping[str, tuple[float, float]]
+
+_DISCOUNTED_DB = 2.0  # of mean sensitivity: beyond the usual difference between two tests
 
 
 def pose(tests: Sequence[PastTest], years_ahead: float, ranges: Ranges) -> Question:
@@ -28,6 +32,27 @@ def pose(tests: Sequence[PastTest], years_ahead: float, ranges: Ranges) -> Quest
         max(years_ahead, ranges["years"][0]),
         age_years if age_years is not None and youngest <= age_years <= oldest else None,
     )
+
+
+def _discounted_loss(tests: Sequence[PastTest], years_ahead: float, forecast_ms_db: float) -> str:
+    """A warning, where the eye's own tests point well below the forecast.
+
+    Most such falls are partly gone at the next test, so a model that errs least on average expects recovery.
+    """
+    years, ms_db = np.array([(test.when.axis_years, test.counted_db.mean()) for test in tests]).T
+    if len(tests) > 2 and np.ptp(years) >= MIN_YEARS:
+        slope, reached_db = np.polyfit(years - years[-1] - years_ahead, ms_db, 1)
+        if slope < FAST_DB_PER_YEAR and forecast_ms_db - max(reached_db, 0) > _DISCOUNTED_DB:
+            return (
+                f"MAY BE TOO HOPEFUL: if MS goes on at {number(slope, 1)} dB a year, "
+                f"it reaches {max(reached_db, 0):.1f} dB, not {forecast_ms_db:.1f}."
+            )
+    if forecast_ms_db - ms_db[-1] > _DISCOUNTED_DB:
+        return (
+            f"MAY BE TOO HOPEFUL: it expects MS to recover from the last test's {ms_db[-1]:.1f} dB "
+            f"to {forecast_ms_db:.1f}. Repeat that test."
+        )
+    return ""
 
 
 class ForecastModel:
@@ -68,6 +93,8 @@ class ForecastModel:
         forecasts = []
         for row, ((tests, years_ahead), question) in enumerate(zip(asked, questions, strict=True)):
             uses_age, has_age = question.age_years is not None, age_at_last(tests) is not None
+            used = tests[-len(question.years) :]
+            warning = _discounted_loss(used, years_ahead, float(answers.db[row].mean()))
             estimate = FieldEstimate(
                 field=Field.from_values(self.target.grid, db[row], self.target.scale),
                 low_db=low_db[row],
@@ -77,9 +104,9 @@ class ForecastModel:
                 inputs_used=("fields", "years", *["age"] * uses_age),
                 inputs_unused=("age",) * (has_age and not uses_age),
                 years_ahead=years_ahead,
-                notes=tuple(self._notes(tests, years_ahead, question)),
+                notes=tuple(filter(None, (warning, *self._notes(tests, years_ahead, question)))),
             )
-            forecasts.append(Forecast(estimate, chances[row], tests[-len(question.years) :]))
+            forecasts.append(Forecast(estimate, chances[row], used, bool(warning)))
         return forecasts
 
     def _on_grid(self, counted: Floats) -> Floats:
@@ -93,6 +120,8 @@ class ForecastModel:
             notes.append(f"This {measured.name} series is forecast on its {self.target.pattern} points.")
         if (used := len(question.years)) < len(tests):
             notes.append(f"The model takes only the latest {used} of {len(tests)} tests.")
+        if doubtful := [f"{test.when} ({', '.join(test.flags)})" for test in tests[-used:] if test.flags]:
+            notes.append(f"Used although unreliable: {'; '.join(doubtful)}.")
         if years_ahead < question.years_ahead:
             notes.append(
                 f"The model saw no test sooner than {question.years_ahead:g} years, and forecasts that."
