@@ -62,6 +62,21 @@ def test_bad_rows_are_refused_with_their_reasons_and_the_others_go_on(tmp_path):
     assert [case["md"] < -5 for case in cases if "md" in case] == [n % 2 == 1 for n in range(300)]
 
 
+def test_an_age_that_only_the_model_of_the_past_lacks_gets_every_key_and_a_note(tmp_path):
+    rows = [[age, "OD", age, *UPPER_MISSED] for age in (21.5, 25)]
+    status, (young, known) = run("screen", write_rows(tmp_path / "t.csv", rows))
+    assert (status, young.keys(), young["estimated"]) == (0, known.keys(), True)
+    assert [young[key] == known[key] for key in ("md_slope", "progression_risk", "md")] == [True, True, False]
+    assert ["nearest age" in case["notes"][-1] for case in (young, known)] == [True, False]
+
+
+def test_a_table_that_cannot_be_screened_at_all_is_refused_under_its_name(tmp_path):
+    status, [case] = run(
+        "screen", write_rows(tmp_path / "t.csv", [["a", "OD", 60, *ALL_SEEN[1:]]], HEADER[:-1])
+    )
+    assert (status, case["id"], "p28" in case["error"]) == (1, "t.csv", True)
+
+
 def test_screening_needs_neither_torch_nor_scikit_learn(tmp_path):
     table = write_rows(tmp_path / "t.csv", [["a", "OD", 60, *ALL_SEEN]])
     command = [sys.executable, "-X", "importtime", "-m", "vfdesk", "screen", table, "--device", "cpu"]

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from vfdesk.exams.screening import Screened, ScreeningEstimate
 
 _CHANCE_KEYS = {"md_fast": "progression_risk", "vfi_fast": "vfi_progression_risk"}
-_PAST_KEYS = ("md_slope", "vfi_slope", *_CHANCE_KEYS.values(), "progression_model")
 
 
 def screen(
@@ -46,14 +45,14 @@ def screen(
 
 
 def _record(screened: "Screened") -> dict[str, Any]:
-    test, past = screened.test, screened.past
+    test = screened.test
     return {
         "age": rounded(test.age_years),
         "missed": test.missed,
         "synthesised": test.synthesised,
-        "estimate": True,
+        "estimated": True,
         **_estimates(screened.present, "model"),
-        **(_estimates(past, "progression_model") if past else dict.fromkeys(_PAST_KEYS)),
+        **_estimates(screened.past, "progression_model"),
         "evidence": screened.present.model.evidence.value,
         "inputs_used": ["answers", "age"],
         "archetypes": screened.archetype_shares.round(4).tolist(),
@@ -87,7 +86,7 @@ def _text(case: str, screened: "Screened") -> str:
     from vfdesk.exams.screening_wording import estimate_facts
 
     lines = [f"{case}: ESTIMATES from a {screened.test.summary}, with 90% intervals"]
-    for estimate in filter(None, (screened.present, screened.past)):
+    for estimate in (screened.present, screened.past):
         model = estimate.model
         lines += [f"{label}: {value}" for label, value in estimate_facts(estimate)]
         lines.append(f"Model: {model.name} {model.version} ({model.evidence.value})")

@@ -84,7 +84,7 @@ class ScreeningEstimate:
 class Screened:
     test: ScreeningTest
     present: ScreeningEstimate
-    past: ScreeningEstimate | None  # None where the age is outside that model's range
+    past: ScreeningEstimate
     archetype_shares: Floats
     notes: tuple[str, ...]  # sentences that go wherever the estimates go
 

@@ -18,8 +18,12 @@ Row = Reading[ScreeningTest] | Rejected
 
 def screen_table(path: Path, screener: Screener) -> Iterator[Reading[Screened] | Rejected]:
     """In the table's order."""
-    table = read_table(path, expect=SCREENING_COLUMNS)
-    rows = (_checked(row, screener) for row in read_screening_tests(table))
+    try:
+        tests = read_screening_tests(read_table(path, expect=SCREENING_COLUMNS))
+    except RefusalError as refusal:
+        yield Rejected(path.name, "", str(refusal))
+        return
+    rows = (_checked(row, screener) for row in tests)
     while batch := list(islice(rows, _BATCH)):
         results = iter(screener.screen([row.content for row in batch if isinstance(row, Reading)]))
         for row in batch:

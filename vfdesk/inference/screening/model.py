@@ -43,20 +43,20 @@ class ScreeningModel:
             return RefusalError("The age is missing", "Give it, or the dates of birth and of the test")
         if not youngest <= age_years < oldest + 1:
             return RefusalError(
-                f"An age of {age_years:g} is outside the range of the model {self.bundle.card.name}, "
+                f"An age of {int(age_years)} is outside the range of the model {self.bundle.card.name}, "
                 f"{youngest:g} to {oldest:g} years",
                 "Check the age, or measure a full field",
             )
         return None
 
     def uncalibrated(self, seen: Flags, ages_years: Floats) -> Arrays:
-        raw = self._backend.run("screening", network_inputs(seen, ages_years).astype(np.float32))
+        """An age outside the model's range counts as the nearest inside it."""
+        youngest, oldest = self.bundle.card.input_ranges["age"]
+        inputs = network_inputs(seen, ages_years.clip(youngest, oldest + 1))
+        raw = self._backend.run("screening", inputs.astype(np.float32))
         return decoded(raw.astype(float), self.outputs)
 
     def estimate(self, tests: Sequence[ScreeningTest]) -> list[ScreeningEstimate]:
-        """Of tests whose ages it does not refuse."""
-        if not tests:
-            return []
         raw = self.uncalibrated(np.array([t.seen for t in tests]), np.array([t.age_years for t in tests]))
         found = self.entries.calibration.apply(raw, self.outputs)
         triples = np.stack([found[key] for key in ("values", "low", "high")], axis=2).tolist()

@@ -35,7 +35,7 @@ class Screener:
             raise RefusalError(
                 "A simulated model says nothing of real screening tests", "Choose another model"
             )
-        self._notes = (_DERIVED,) if Evidence.DERIVED in evidence else ()
+        self._evidence_notes = (_DERIVED,) if Evidence.DERIVED in evidence else ()
 
     def check(self, test: ScreeningTest) -> None:
         if refusal := self.present.age_refusal(test.age_years):
@@ -45,26 +45,21 @@ class Screener:
         """Of tests that `check` has passed."""
         if not tests:
             return []
-        refusals = [self.past.age_refusal(test.age_years) for test in tests]
-        past = iter(
-            self.past.estimate([t for t, refusal in zip(tests, refusals, strict=True) if not refusal])
-        )
         shares = self.present.atlas.shares(np.array([test.seen for test in tests]))
-        results = []
-        for test, present, own, refusal in zip(
-            tests, self.present.estimate(tests), shares, refusals, strict=True
-        ):
-            notes = (_SYNTHESISED,) * test.synthesised + (_NO_MISS,) * (not test.missed) + self._notes
-            if refusal:
-                notes += (f"{refusal.cause}, so nothing is said of the past.",)
-            results.append(Screened(test, present, None if refusal else next(past), own, notes))
-        return results
+        parts = zip(tests, self.present.estimate(tests), self.past.estimate(tests), shares, strict=True)
+        return [Screened(test, present, past, own, self._notes(test)) for test, present, past, own in parts]
+
+    def _notes(self, test: ScreeningTest) -> tuple[str, ...]:
+        notes = (_SYNTHESISED,) * test.synthesised + (_NO_MISS,) * (not test.missed) + self._evidence_notes
+        if refusal := self.past.age_refusal(test.age_years):
+            notes += (f"{refusal.cause}, so the slopes and their chances are for the nearest age in it.",)
+        return notes
 
     def explain(self, screened: Screened) -> ScreeningExplanation:
         test, atlas = screened.test, self.present.atlas
         importance = np.array(self.past.bundle.card.metrics["md_slope_importance"])
         return ScreeningExplanation(
-            self.present.flip_changes(test) | (self.past.flip_changes(test) if screened.past else {}),
+            self.present.flip_changes(test) | self.past.flip_changes(test),
             importance,
             tuple(map(_archetype, atlas.archetypes, self.present.bundle.card.metrics["archetypes"])),
             atlas.xy,

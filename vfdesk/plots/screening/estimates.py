@@ -69,8 +69,6 @@ class ScreeningPlots:
         caption = "90% intervals" + (" · tick: measured slope" if slopes else "")
         subtitle = "Up to this test. It is not a forecast."
         panel = Panel("How it has been changing", self.visit.eye, subtitle, (caption,), True)
-        if past is None:
-            return Message(panel, "The age is outside this model's range.")
         limits = {"md": FAST_DB_PER_YEAR, "vfi": FAST_VFI_PER_YEAR} if slopes else {}
         outcomes = {f"{key}_fast": _was(slopes[f"{key}_slope"] < limit) for key, limit in limits.items()}
         return IntervalBars(panel, past, slopes, outcomes)
@@ -79,7 +77,7 @@ class ScreeningPlots:
         screened = self.visit.screened
         facts = {
             "Note": " ".join(screened.notes),
-            "Models": "; ".join(map(_model, filter(None, (screened.present, screened.past)))),
+            "Models": "; ".join(map(_model, (screened.present, screened.past))),
             "Inputs": f"28 answers, and an age of {int(screened.test.age_years or 0)}",
             "Slopes": SLOPE_RULE,
         }

@@ -13,7 +13,7 @@ from vfdesk.inference.screening.atlas import EVEN_SHARE
 from vfdesk.plots.chart_axes import Axes
 from vfdesk.plots.colour_scale import LEGEND_WIDTH, ColourScale
 from vfdesk.plots.palette import Palette
-from vfdesk.plots.panel import Message, Panel, Plot
+from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.screening.points import MISSED_SHARE, values_plot
 from vfdesk.plots.text import saved
 
@@ -62,8 +62,6 @@ class CohortMap:
 def flip_plot(visit: ScreenedVisit, key: str) -> Plot:
     unit, name = QUANTITIES[key][2], "MD" if key == "md" else "Past slope"
     panel = Panel(name, visit.eye, "Change if one answer were flipped", estimated=True)
-    if key not in visit.explanation.flip_changes:
-        return Message(panel, "The age is outside this model's range.")
     changes = visit.explanation.flip_changes[key]
     tips = [
         f"Had it been {'missed' if seen else 'seen'}: {number(change, 2, unit, '+')}"

@@ -1,4 +1,4 @@
-"""The screening models' figures. Unless a key says `same_test`, answers share no noise with the target."""
+"""The screening models' figures. Unless a key says `same_test`, answers are not from the scored field."""
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
