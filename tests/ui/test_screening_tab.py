@@ -3,6 +3,7 @@
 import datetime as dt
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QRectF, Qt
 
 from tests.followed import file_series
@@ -15,6 +16,7 @@ from vfdesk.clinic.screening.cohort import screening_cohort
 from vfdesk.clinic.screening.filing import add_entered, add_synthesised, entered_test
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.perimetry.screening import SCREENING_GRID
+from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
 
@@ -25,6 +27,8 @@ def test_a_left_eye_entered_by_keyboard_and_click_is_kept_in_right_eye_form(qtbo
     dialog = choose(qtbot, window, "Enter a screening test…")
     grid = dialog.grid
     click(qtbot, window, dialog.eye.buttons[Eye.LEFT])
+    heights = {round(at.y()) for at in grid.plot().layout(QRectF(grid.rect())).positions()}
+    assert len(heights) == len(set(SCREENING_GRID.xy_deg[:, 1]))
     qtbot.keyClicks(grid, "01")  # the top row, from the patient's left
     rightmost = max(grid.plot().layout(QRectF(grid.rect())).positions(), key=lambda at: (at.x(), at.y()))
     qtbot.mouseClick(grid, Qt.LeftButton, pos=rightmost.toPoint())
@@ -42,6 +46,12 @@ def test_a_left_eye_entered_by_keyboard_and_click_is_kept_in_right_eye_form(qtbo
     assert SCREENING_GRID.xy_deg[~shown.screened.test.seen].tolist() == [[-27, -3], [3, 15]]
     click(qtbot, window, window.patients.view.eyes.buttons[Eye.RIGHT])
     assert window.patients.view.tabs.currentWidget().shown is None
+
+
+@pytest.mark.parametrize("spread", [True, False])
+def test_every_point_answers_to_the_pointer_where_it_is_drawn(spread):
+    layout = GridLayout(SCREENING_GRID, Eye.LEFT, QRectF(0, 0, 500, 500), spread)
+    assert [layout.point_at(at) for at in layout.positions()] == list(range(28))
 
 
 def test_a_synthesised_test_is_marked_and_set_beside_the_field(qtbot, window, library, tmp_path):

@@ -71,13 +71,13 @@ def _polygon(corners: Floats) -> QPolygonF:
 
 
 @cache
-def _unit_outline(grid: Grid) -> QPainterPath:
+def _unit_outline(grid: Grid, spread: bool) -> QPainterPath:
     path = QPainterPath()
     if grid is GRID_G:
         path.addEllipse(QPointF(), 1, 1)
         return path
     path.setFillRule(Qt.FillRule.WindingFill)
-    for cell in _unit_cells(grid, False):
+    for cell in _unit_cells(grid, spread):
         path.addRect(cell.boundingRect().adjusted(-1e-4, -1e-4, 1e-4, 1e-4))  # overlap, so that they merge
     return path.simplified()
 
@@ -119,7 +119,7 @@ class GridLayout:
         return [transform.map(cell) for cell in _unit_cells(self.grid, self.spread)]
 
     def outline(self) -> QPainterPath:
-        return self.transform.map(_unit_outline(self.grid))
+        return self.transform.map(_unit_outline(self.grid, self.spread))
 
     def point_at(self, position: QPointF) -> int | None:
         if not self.outline().contains(position):

@@ -19,7 +19,7 @@ from vfdesk.plots.panel import Panel
 from vfdesk.plots.symbols import Key
 from vfdesk.plots.text import draw_centred, font
 
-_DISC_RADII = 0.052  # of the plot's: the closest two points just touch
+_DISC_RADII = {True: 0.052, False: 0.032}  # of the plot's, spread or not: the closest two points just touch
 _INK, _PAPER, _EDGE = QColor("black"), QColor("white"), QColor("#707070")
 MISSED_SHARE = ColourScale(((0, "#ffffff"), (1, "#000000")), (0, 1), "")
 
@@ -35,7 +35,7 @@ def _discs(colours: Sequence[QColor | None]) -> Layer:
     """None is a point that has no answer yet."""
 
     def paint(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
-        radius = _DISC_RADII * layout.radius
+        radius = _DISC_RADII[layout.spread] * layout.radius
         for at, colour in zip(layout.positions(), colours, strict=True):
             if colour is None:
                 draw_centred(painter, at, "?", font(1.7 * radius, bold=True), _EDGE)

@@ -1,5 +1,7 @@
 """The 28 points, to be answered by click or by keyboard."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
@@ -44,7 +46,8 @@ class AnswerGrid(QWidget):
     def plot(self) -> GridPlot:
         counts = (self.answers.count(answer) for answer in (True, False, None))
         tally = self.tr("{0} seen, {1} missed, {2} without an answer").format(*counts)
-        return answers_plot(Panel(self.tr("As the patient sees it"), self.eye, tally), self.eye, self.answers)
+        plot = answers_plot(Panel(self.tr("As the patient sees it"), self.eye, tally), self.eye, self.answers)
+        return replace(plot, spread=False)  # to scale, so that the rows that the cursor follows are straight
 
     def _reading_order(self) -> list[int]:
         x_deg, y_deg = SCREENING_GRID.xy_deg.T
@@ -72,7 +75,7 @@ class AnswerGrid(QWidget):
                 layout = plot.layout(rect)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QPen(palette.accent, 3))
-                painter.drawEllipse(layout.positions()[self.current], *[layout.radius * 0.075] * 2)
+                painter.drawEllipse(layout.positions()[self.current], *[layout.radius * 0.05] * 2)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if point := self.plot().point_at(QRectF(self.rect()), event.position()):
