@@ -42,6 +42,12 @@ def typed_visit(text: str) -> VisitTime | None:
     return VisitTime(date) if (date := typed_date(text)) else None
 
 
+def checked_visit(chart: Chart, eye: Eye, when: VisitTime, simulated: bool = False) -> VisitTime:
+    """The visit to file under: the chart's own, where one is written the same."""
+    check_visit(chart.patient, chart.patient.identity, when, simulated)
+    return next((visit for visit in chart.visits(eye) if str(visit) == str(when)), when)
+
+
 def typed_sensitivity_db(text: str) -> float:
     """NaN for nothing, and −1 for not seen."""
     if not text.strip():
@@ -70,8 +76,7 @@ def typed_field(grid: Grid, scale: Scale, texts: Sequence[str]) -> Field:
 def add_typed_field(library: Library, chart: Chart, eye: Eye, when: VisitTime, field: Field) -> VisitTime:
     """Gives the visit that it was filed under."""
     patient = chart.patient
-    check_visit(patient, patient.identity, when)
-    when = next((visit for visit in chart.visits(eye) if str(visit) == str(when)), when)
+    when = checked_visit(chart, eye, when)
     test = FieldTest(field.grid, field.scale, field, age_on(when.date, patient.identity.birth_date))
     new = NewExamination(patient.key, eye, when, test, field_fingerprint(test), Source("typed in"))
     if not library.examinations.add([new])[0]:

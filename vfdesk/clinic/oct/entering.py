@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from vfdesk.clinic.importing.review import check_visit
 from vfdesk.clinic.oct.stored import kept_scan, rnfl_fingerprint, scan_fingerprint
+from vfdesk.clinic.typed import checked_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import QUADRANTS, Rnfl, RnflOrigin, ScanPattern
@@ -32,7 +32,7 @@ def typed_rnfl(texts: Mapping[str, str], device: str) -> Rnfl:
 
 def add_typed_rnfl(library: Library, chart: Chart, eye: Eye, when: VisitTime, rnfl: Rnfl) -> VisitTime:
     """Gives the visit that it was filed under, as does `add_image_pair`."""
-    when = _visit(chart, eye, when, simulated=False)
+    when = checked_visit(chart, eye, when)
     new = NewExamination(chart.patient.key, eye, when, rnfl, rnfl_fingerprint(rnfl), Source("typed in"))
     if not library.examinations.add([new])[0]:
         raise RefusalError("This visit already has these very RNFL values", "Check the eye and the date")
@@ -51,15 +51,10 @@ def add_image_pair(
     device: str,
 ) -> VisitTime:
     scan = replace(read_image_pair(infrared, bscan, pattern).content, device=device.strip())
-    when = _visit(chart, eye, when, scan.simulated)
+    when = checked_visit(chart, eye, when, scan.simulated)
     for twin in library.examinations.alike([scan_fingerprint(scan)], []):
         where = f"patient {twin.patient.identity.patient_id}, {twin.eye.value}, {twin.when}"
         raise RefusalError(f"This B-scan is already filed under {where}", "Check the images")
     visit = (chart.patient.key, eye, when)
     library.examinations.add([kept_scan(library, visit, scan, bscan, {INFRARED: infrared})])
     return when
-
-
-def _visit(chart: Chart, eye: Eye, when: VisitTime, simulated: bool) -> VisitTime:
-    check_visit(chart.patient, chart.patient.identity, when, simulated)
-    return next((visit for visit in chart.visits(eye) if str(visit) == str(when)), when)

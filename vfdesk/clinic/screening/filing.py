@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vfdesk.clinic.importing.review import check_visit
+from vfdesk.clinic.typed import checked_visit
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.screening import ScreeningTest, synthesised_test
 from vfdesk.formats.perimeters import MAX_AGE_YEARS
 from vfdesk.library.library import Library
-from vfdesk.library.patients import check_simulation
 from vfdesk.library.records import Chart, NewExamination, Source, StoredField
 
 _AGE_SLACK_YEARS = 1.5  # ages are typed in whole years
@@ -27,15 +26,9 @@ def entered_test(answers: Sequence[bool | None], age_years: float | None) -> Scr
     return ScreeningTest(np.array(answers), age_years)
 
 
-def add_entered(
-    library: Library, chart: Chart, eye: Eye, when: VisitTime | None, test: ScreeningTest
-) -> VisitTime:
+def add_entered(library: Library, chart: Chart, eye: Eye, when: VisitTime, test: ScreeningTest) -> VisitTime:
     """Gives the visit that it was filed under. The age may be left out where the chart tells it."""
-    if when is None:
-        raise RefusalError("The test needs its date", "Write it like 2024-03-18")
-    when = next((visit for visit in chart.visits(eye) if str(visit) == str(when)), when)
-    check_visit(chart.patient, chart.patient.identity, when)
-    check_simulation(chart.patient, is_simulated=False)
+    when = checked_visit(chart, eye, when)
     age_years, known_years = test.age_years, known_history(chart, eye, when).age_years
     if age_years is None and known_years is None:
         raise RefusalError("The estimates need the age at the test", "Type it, or give the date of birth")

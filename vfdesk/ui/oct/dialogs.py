@@ -1,15 +1,13 @@
 """Entering OCT by hand: RNFL values from a printout, and a scan as two pictures."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.oct.entering import USUAL_DEVICES, add_image_pair, add_typed_rnfl, typed_rnfl
-from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import ScanPattern
@@ -18,69 +16,30 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.oct.marks import grey_image
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.photograph import PhotographPlot
+from vfdesk.ui.entry_dialogs import ExaminationDialog, Filing
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import Choice, Item, button, column, holding, label, named, open_dialog, row
 
 
-class OctDialog(QDialog):
-    """Asks for the date, the eye and the device. A subclass calls `_finish`, and says what to file."""
+class OctDialog(ExaminationDialog):
+    """Asks for the device too."""
 
     def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._session, self._chart = session, chart
-        self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
-        self.eye = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
-        self.eye.set_value(session.eye)
+        super().__init__(session, chart, parent)
         self.device = QComboBox(editable=True)
         self.device.addItems(["", *USUAL_DEVICES])
         self.device.setToolTip(self.tr("Devices differ by several µm. Leave it empty if it is not known."))
-        self.form = QFormLayout()
-        self.form.addRow(self.tr("&Date"), self.visit)
-        self.form.addRow(self.tr("Eye"), self.eye)
         self.form.addRow(self.tr("De&vice"), self.device)
-        self.problem = label(role="warning", wrap=True)
-        self.problem.setMinimumHeight(2 * self.fontMetrics().height())
-        self.save_button = button(self.tr("Save"), self._save, primary=True)
         self.save_button.setDefault(True)
 
     def _finish(self, title: str, *body: Item) -> None:
         self.setWindowTitle(title)
-        patient = self._chart.patient
-        who = label(patient.title, "heading", wrap=True), label(patient.details, "muted", wrap=True)
-        buttons = row(None, button(self.tr("Cancel"), self.reject), self.save_button)
-        self.setLayout(column(*who, self.form, *body, self.problem, buttons, margin=14))
+        self.setLayout(self._framed(*body, margin=14))
 
     def _tab_through(self, *body: QWidget) -> None:
         for first, second in pairwise((self.device, *body, self.save_button)):
             self.setTabOrder(first, second)
-
-    def reject(self) -> None:
-        if self.save_button.isEnabled():  # else a save is under way, and will answer here
-            super().reject()
-
-    def _work(self, eye: Eye, when: VisitTime) -> Callable[[], VisitTime]:
-        raise NotImplementedError
-
-    def _save(self) -> None:
-        eye = self.eye.value()
-        try:
-            if (when := typed_visit(self.visit.text())) is None:
-                raise RefusalError(self.tr("The examination needs its date"), self.tr("Type it at the top"))
-            work = self._work(eye, when)
-        except RefusalError as refusal:
-            self._refused(str(refusal))
-            return
-        self.save_button.setEnabled(False)
-        self._session.change(work, partial(self._saved, eye), failed=self._refused)
-
-    def _saved(self, eye: Eye, when: VisitTime) -> None:
-        self._session.select_when_loaded(eye, when)
-        self.accept()
-
-    def _refused(self, message: str) -> None:
-        self.problem.setText(message)
-        self.save_button.setEnabled(True)
 
 
 class RnflDialog(OctDialog):
@@ -117,7 +76,7 @@ class RnflDialog(OctDialog):
             self._grid.removeWidget(self._cells[name])
             self._grid.addWidget(self._cells[name], *place)
 
-    def _work(self, eye: Eye, when: VisitTime) -> Callable[[], VisitTime]:
+    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
         rnfl = typed_rnfl(
             {name: edit.text() for name, edit in self.values.items()}, self.device.currentText()
         )
@@ -172,7 +131,7 @@ class PairDialog(OctDialog):
         self.resize(720, 600)
         self._tab_through(*self.pattern.buttons.values(), self.infrared.button, self.bscan.button)
 
-    def _work(self, eye: Eye, when: VisitTime) -> Callable[[], VisitTime]:
+    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
         if self.infrared.path is None or self.bscan.path is None:
             raise RefusalError(self.tr("A scan needs both images"), self.tr("Choose the missing one"))
         return partial(

@@ -1,0 +1,93 @@
+"""What the dialogs share in which an examination is entered by hand."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QBoxLayout, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
+
+from vfdesk.clinic.typed import typed_visit
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.library.records import Chart
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import Choice, Item, button, column, holding, label, row
+
+Filing = Callable[[], VisitTime]  # runs in the background, and gives the visit that it filed under
+
+
+class ExaminationDialog(QDialog):
+    """Asks for the date and the eye. A subclass lays itself out round `_framed`, and says what to file."""
+
+    def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._chart = session, chart
+        self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
+        self.eye = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
+        self.eye.set_value(session.eye)
+        self.form = QFormLayout()
+        self.form.addRow(self.tr("&Date"), self.visit)
+        self.form.addRow(self.tr("Eye"), self.eye)
+        self.problem = label(role="warning", wrap=True)
+        self.problem.setMinimumHeight(2 * self.fontMetrics().height())
+        self.save_button = button(self.tr("Save"), self._save, primary=True)
+
+    def _framed(self, *body: Item, margin: int = 0) -> QBoxLayout:
+        patient = self._chart.patient
+        who = label(patient.title, "heading", wrap=True), label(patient.details, "muted", wrap=True)
+        buttons = row(None, button(self.tr("Cancel"), self.reject), self.save_button)
+        return column(*who, self.form, *body, self.problem, buttons, margin=margin)
+
+    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
+        raise NotImplementedError
+
+    def _may_discard(self) -> bool:
+        return True
+
+    def reject(self) -> None:
+        # While the button is off, a save is under way, and will answer here.
+        if self.save_button.isEnabled() and self._may_discard():
+            super().reject()
+
+    def _save(self) -> None:
+        eye = self.eye.value()
+        try:
+            if (when := typed_visit(self.visit.text())) is None:
+                raise RefusalError(self.tr("The examination needs its date"), self.tr("Type it at the top"))
+            filing = self._filing(eye, when)
+        except RefusalError as refusal:
+            self._refused(str(refusal))
+            return
+        self.save_button.setEnabled(False)
+        self._session.change(filing, partial(self._saved, eye), failed=self._refused)
+
+    def _saved(self, eye: Eye, when: VisitTime) -> None:
+        self._session.select_when_loaded(eye, when)
+        self.accept()
+
+    def _refused(self, message: str) -> None:
+        self.problem.setText(message)
+        self.save_button.setEnabled(True)
+
+
+class GridDialog(ExaminationDialog):
+    """With a grid of points beside the form. Those take long to enter, so it asks before it drops them."""
+
+    def _finish(self, title: str, grid: QWidget, keys: str, *body: Item) -> None:
+        self.setWindowTitle(title)
+        self.resize(900, 600)
+        self.save_button.setShortcut(QKeySequence("Ctrl+S"))
+        side = holding(self._framed(label(keys, "muted", wrap=True), *body, None))
+        side.setFixedWidth(320)
+        self.setLayout(row(side, grid, spacing=14, margin=14))
+
+    def _is_untouched(self) -> bool:
+        raise NotImplementedError
+
+    def _may_discard(self) -> bool:
+        question, discard = self.tr("Discard what you entered?"), QMessageBox.StandardButton.Discard
+        choices = discard | QMessageBox.StandardButton.Cancel
+        return (
+            self._is_untouched()
+            or QMessageBox.question(self, self.windowTitle(), question, choices) == discard
+        )
