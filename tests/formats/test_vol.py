@@ -54,6 +54,13 @@ def test_a_ring_starts_temporal_and_goes_over_the_top(tmp_path, eye, start_x_mm)
     np.testing.assert_allclose(path_mm[[0, 18]], [(start_x_mm, 4), (4, 2.3)])
 
 
+def test_several_rings_in_one_file_are_not_placed_as_lines(small):
+    data, path = small
+    path.write_bytes(patched(data, 16, struct.pack("<i", 2)) + data[FIRST_BSCAN:])
+    paths_mm = read_scan(path)[0].content.paths_mm
+    np.testing.assert_allclose(paths_mm, ring().paths_mm.repeat(2, axis=0))
+
+
 def test_six_sectors_by_hand():
     # NS is wholly superior; N has 10° of superior, 90° of nasal and 10° of inferior.
     expected_um = {"T": 60, "TS": 120, "NS": 120, "N": (1200 + 7200 + 1400) / 110, "NI": 140, "TI": 140}

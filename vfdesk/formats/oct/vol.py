@@ -9,7 +9,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan, ScanPattern, line_path_mm, ring_path_mm
+from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan, line_path_mm, ring_path_mm
 from vfdesk.formats.oct import vol_layout as layout
 from vfdesk.formats.oct.common import (
     EXPORT_AGAIN,
@@ -38,12 +38,12 @@ def read_vol(path: Path) -> Reading[Scan]:
         width_px, height_px = header["infrared_px"]
         infrared = np.frombuffer(file.read(width_px * height_px), np.uint8).reshape(height_px, width_px)
         bscans, ends_mm, layers_px = _bscans(file, header)
-    pattern = pattern_of(header["count"], header["pattern"] == layout.RING)
-    path_mm = ring_path_mm if pattern is ScanPattern.RING else line_path_mm
+    are_rings = header["pattern"] == layout.RING
+    path_mm = ring_path_mm if are_rings else line_path_mm
     is_placed = are_positions(ends_mm)
     simulated = header["mark"].startswith(layout.SIMULATED_MARK)
     scan = Scan(
-        pattern,
+        pattern_of(header["count"], are_rings),
         bscans,
         Infrared(infrared, spacing_pair_mm(*header["infrared_mm"])) if infrared.size else None,
         spacing_mm(header["lateral_mm"]),
