@@ -26,7 +26,7 @@ def edit_card(folder, **changes):
 
 
 def examine_with(folder):
-    return Estimator(str(folder), "cpu").examine(as_photograph(left_fundus()), Eye.LEFT)
+    return Estimator(str(folder), "cpu").examine(as_photograph(left_fundus()), Eye.LEFT).estimate()
 
 
 def test_released_bundles_are_whole_and_within_their_size():

@@ -68,7 +68,9 @@ class FieldTask(MeasuredTask[PhotoExample]):
             same_field = (target.grid, target.scale) == (field.grid, field.scale)
             roles = ("encoder", "novelty", "head") if same_field else ("encoder", "novelty")
             for view, like in pairs:
-                sources |= {f"{role}-{view.name}": (bundle, f"{role}-{like.name}") for role in roles}
+                # Among several models, the one with this very view wins.
+                if like.span_boxes == view.span_boxes or f"encoder-{view.name}" not in sources:
+                    sources |= {f"{role}-{view.name}": (bundle, f"{role}-{like.name}") for role in roles}
         return sources
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
