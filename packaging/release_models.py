@@ -54,12 +54,19 @@ _MASKS = (
     "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
     "network, and not with experts."
 )
+_CONTOURS = [
+    *_FIELD,
+    "--limit",
+    "Its outlines come from the model outlines, whose masks were model-labelled.",
+]
 
 # The arguments of `vfdesk train`, run in `runs/`. A model comes after those that it builds on.
 RECIPES = {
     "finder": ["finder", *_GRAPE, "--cohort", "grape/boxes.csv"],
     "outlines": ["outlines", *_GRAPE, "--cohort", "grape/outlines.csv", "--limit", _MASKS],
     "disc": ["disc", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
+    "disc-contours": ["disc-contours", *_PRESENT, *_CONTOURS, "--start-from", "./disc", "--epochs", "3"],
+    "photo": ["photo", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "surround": ["surround", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "arcades": ["arcades", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "ensemble": [
