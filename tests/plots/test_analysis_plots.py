@@ -65,7 +65,9 @@ def test_pattern_deviation_is_withheld_in_an_end_stage_field():
 
 def test_the_normal_band_and_probabilities_need_norms():
     test = flat_test(normal_g(), age_years=60, normal_db=normal_g())
-    with_norms = maps_of(page_of(test, norms=[build_norms(healthy_g_cohort(), "Ours", "test")]))
+    with_norms = maps_of(
+        page_of(flat_test(normal_g(), age_years=60), norms=[build_norms(healthy_g_cohort(), "Ours", "test")])
+    )
     without = maps_of(page_of(test))
     assert (with_norms["Defect curve"].band_db.shape, "Probabilities" in with_norms) == ((2, 59), True)
     assert (without["Defect curve"].band_db, "Probabilities" in without) == (None, False)
