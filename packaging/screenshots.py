@@ -15,11 +15,13 @@ from PySide6.QtWidgets import QApplication, QWidget
 from vfdesk.clinic.importing.candidates import Answer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
+from vfdesk.clinic.policy.demonstration import add_simulated_patient
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRID_G
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.training.grape import write_tables
+from vfdesk.ui.explain.explain_tab import ExplainTab
 from vfdesk.ui.fields.fields_tab import FieldsTab
 from vfdesk.ui.main_window import MainWindow
 from vfdesk.ui.theme import Theme
@@ -72,6 +74,15 @@ def _tour(window: MainWindow, grape: Path, out: Path) -> None:
     dialog.resize(1240, 480)
     _save(window, dialog, out / "import.png")
     dialog.close()
+
+    session.open_patient(add_simulated_patient(session.library).key)
+    session.reload()
+    _settle(window)
+    explain = window.findChild(ExplainTab)
+    assert explain is not None
+    window.patients.view.tabs.setCurrentWidget(explain)
+    session.select(Eye.LEFT)
+    _save(window, window, out / "policy.png")
 
 
 def _settle(window: MainWindow) -> None:
