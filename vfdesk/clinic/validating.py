@@ -12,6 +12,7 @@ from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.screening.charts import adopt_screening_model, adopted_screening_models
 from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders, released_bundles
 from vfdesk.inference.card import Card
@@ -48,6 +49,7 @@ def installed_models(library: Library) -> Installed:
     bundles.sort(key=lambda b: (b.card.task == "forecast", b.card.metrics.get("mae", 0)))
     bundles.sort(key=lambda b: (b.card.target is None, b.is_released))
     adopted = [*adopted_models(library).values(), *adopted_screening_models(library).values()]
+    bundles.sort(key=lambda b: b.card.evidence is Evidence.SIMULATED)  # its low error must not head the list
     return Installed(bundles, damaged, default_model(library), adopted)
 
 
