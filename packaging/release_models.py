@@ -32,7 +32,8 @@ _FUTURE = [
     *("--cohort", "grape/future.csv"),
     *(
         "--limit",
-        "Its patients were under treatment, which it knows nothing of. It cannot tell who will worsen.",
+        "Its patients were under treatment, which it knows nothing of. It cannot tell who will worsen: on "
+        "GRAPE it is no more accurate than the present estimate left unchanged.",
     ),
 ]
 _UWHVF = [
@@ -54,6 +55,7 @@ _MASKS = (
     "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
     "network, and not with experts."
 )
+_NO_GAIN = "GRAPE records no symptoms or history, and its items add nothing measurable to the photograph."
 _CONTOURS = [
     *_FIELD,
     "--limit",
@@ -84,7 +86,7 @@ RECIPES = {
             "0",
         ),
     ],
-    "history": ["history", *_PRESENT, *_FIELD, "--start-from", "./ensemble"],
+    "history": ["history", *_PRESENT, *_FIELD, "--limit", _NO_GAIN, "--start-from", "./ensemble"],
     "future": ["future", *_FUTURE, "--start-from", "./ensemble"],
     "future-disc": ["future", *_FUTURE, "--start-from", "./surround"],
     "rnfl": ["rnfl", *_RNFL, "--cohort", "grape/rnfl.csv"],

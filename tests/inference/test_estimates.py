@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from tests.photographs import as_photograph, estimator, left_fundus
 from vfdesk.errors import RefusalError
-from vfdesk.exams.history import Diagnosis, History
+from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Sex
 from vfdesk.imaging.cutout import Cutout
 from vfdesk.imaging.disc_box import DiscBox
@@ -98,7 +98,7 @@ def test_a_narrow_disc_centred_photograph_is_judged_by_its_disc(public_data):
     whole = examine(image, Eye.RIGHT)
     narrow = Image.fromarray(Cutout(whole.box.centre_x, whole.box.centre_y, 0.56).cut(image, 1000))
     estimate = examine(narrow, Eye.RIGHT).estimate()
-    assert estimate.model.name == "disc" and "Only the disc" in estimate.notes[0]
+    assert estimate.model.name == "surround" and "Only the disc" in estimate.notes[0]
     assert estimate.field.mean_sensitivity_db == pytest.approx(
         whole.estimate().field.mean_sensitivity_db, abs=2.5
     )
@@ -135,7 +135,7 @@ def test_history_is_used_as_far_as_the_model_knows_it(examined):
 
 @pytest.mark.parametrize(
     ("history", "named"),
-    [(History(age_years=88, iop_mmhg=15), "Age 88"), (History(diagnosis=Diagnosis.NORMAL), "normal")],
+    [(History(age_years=88, iop_mmhg=15), "Age 88"), (History(age_years=40, cct_um=850), "CCT 850")],
 )
 def test_an_input_outside_the_range_falls_back_and_says_so(examined, history, named):
     estimate = examined.estimate(history)

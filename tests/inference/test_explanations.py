@@ -53,13 +53,11 @@ def test_angles_run_from_temporal_through_superior_in_both_eyes(examined, eye, r
     assert abs((found_deg - angle_deg + 180) % 360 - 180) < 2
 
 
-def test_occlusion_reports_progress_and_finds_the_disc_most_important(examined):
+def test_occlusion_reports_progress_and_agrees_with_the_heatmaps(examined):
     steps = []
     explanation = occlusion(examined, lambda done, total: steps.append(done / total))
     assert steps == sorted(steps) and len(steps) > 5
-    radii = np.linalg.norm(pixel_centres(128) - 0.5, axis=2)
-    strength = np.abs(explanation.maps_db).mean(axis=0)
-    assert strength[radii < 0.25].mean() > 1.5 * strength[radii > 0.45].mean()
+    assert np.corrcoef(explanation.maps_db.ravel(), heatmaps(examined).maps_db.ravel())[0, 1] > 0.5
 
 
 def test_heatmaps_are_faithful(grape):

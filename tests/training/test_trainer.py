@@ -144,7 +144,7 @@ def test_the_papers_backbones_run_from_a_bundle(backbone, tmp_path):
 
 def test_an_ensemble_takes_each_view_from_the_model_of_that_view(table, tmp_path):
     members = {name: find_bundle(name) for name in ("disc", "surround", "arcades")}
-    ensemble = trained(Request("ensemble", tmp_path / "joined", tuple(members), epochs=0), table.head(10))
+    ensemble = trained(Request("ensemble", tmp_path / "joined", tuple(members), epochs=0), table.tail(10))
     for name, member in members.items():
         file = f"encoder-{name}.safetensors"
         assert ensemble.card.checksums[file] == member.card.checksums[file]

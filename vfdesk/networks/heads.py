@@ -47,12 +47,12 @@ class HistoryHead(nn.Module):
         self.memory = nn.Sequential(nn.LayerNorm(channels), nn.Linear(channels, width))
         self.memory_places = nn.Parameter(torch.randn(tokens, width) * 0.2)
         self.decoder = nn.TransformerDecoderLayer(width, 4, 2 * width, activation="gelu", batch_first=True)
-        self.layers = _regression(width, 2 * width, points)
+        self.layers = _regression(items * width, 2 * width, points)
 
     def forward(self, halves: Tensor, history: Tensor) -> Tensor:
         targets = (history.unsqueeze(3) * self.item_weights).sum(dim=2) + self.item_places
         fused = self.decoder(targets, self.memory(halves) + self.memory_places)
-        return self.layers(fused.mean(dim=1))
+        return SPREAD_DB * self.layers(fused.flatten(1))
 
 
 class FutureHead(nn.Module):
