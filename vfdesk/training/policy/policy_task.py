@@ -34,6 +34,8 @@ from vfdesk.training.starting import Start
 from vfdesk.training.tasks.base import Assessment, Sources, Stage
 
 _TRIAL_SHARES = (0.4, *[0.1] * 6)
+# What the RNFL must gain to be preferred. Without it, the policy follows the luck of a hundred patients.
+_COST_OF_RNFL_DB = 0.2
 _HOW_TRAINED = (
     "Its policy was also trained on spoilt photographs and RNFL values, of the kinds that its trials use. "
     "Wrong values that look like an eye's cannot be told from right ones."
@@ -94,9 +96,9 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
         image_db, cues, numbers = (values.to(self.device) for values in self._drawn_trials(rows))
         with torch.no_grad():
             oct_db = network["rnfl"](numbers)[torch.arange(len(rows)), self.stranger[rows]]
-        fused_db = torch.lerp(image_db, oct_db, network["policy"](image_db, oct_db, cues, numbers).sigmoid())
-        errors = functional.smooth_l1_loss(fused_db, self.targets_db[rows].to(self.device), reduction="none")
-        return (errors.mean(dim=1) * self.severity_weights(rows).to(self.device)).mean()
+        choice = network["policy"](image_db, oct_db, cues, numbers).sigmoid()
+        fused_db, targets_db = torch.lerp(image_db, oct_db, choice), self.targets_db[rows].to(self.device)
+        return functional.smooth_l1_loss(fused_db, targets_db) + _COST_OF_RNFL_DB * choice.mean()
 
     def _drawn_trials(self, rows: Indices) -> tuple[Tensor, ...]:
         """The photograph's field and cues, and the RNFL's numbers, each row in a trial drawn at random."""
