@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0004"
 
 # Named constraints, so that a later migration can find them on any database.
 metadata = sa.MetaData(

@@ -1,0 +1,8 @@
+"""What several workstations need to share a library."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
