@@ -68,7 +68,6 @@ RECIPES = {
     "outlines": ["outlines", *_GRAPE, "--cohort", "grape/outlines.csv", "--limit", _MASKS],
     "disc": ["disc", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "disc-contours": ["disc-contours", *_PRESENT, *_CONTOURS, "--start-from", "./disc", "--epochs", "3"],
-    "photo": ["photo", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "surround": ["surround", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "arcades": ["arcades", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "ensemble": [
