@@ -10,6 +10,7 @@ from vfdesk.ui.analysis.analysis_tab import AnalysisTab
 from vfdesk.ui.analysis.progression_tab import ProgressionTab
 from vfdesk.ui.explain.explain_tab import ExplainTab
 from vfdesk.ui.fields.fields_tab import FieldsTab
+from vfdesk.ui.macula.macula_tab import MaculaTab
 from vfdesk.ui.oct.oct_tab import OctTab
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.examinations_tab import ExaminationsTab
@@ -25,6 +26,7 @@ TABS: tuple[Callable[[Session], PatientTab], ...] = (
     AnalysisTab,
     ProgressionTab,
     OctTab,
+    MaculaTab,
     ScreeningTab,
     HistoryTab,
     ExaminationsTab,

@@ -1,0 +1,26 @@
+"""What the eye's macular images say of its central vision."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QTabWidget
+
+from vfdesk.library.records import Chart
+from vfdesk.ui.macula.clusters_page import ClustersPage
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import column
+
+PAGES: tuple[Callable[[Session], PatientTab], ...] = (ClustersPage,)
+
+
+class MaculaTab(PatientTab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, self.tr("Macula"))
+        self.pages = QTabWidget(documentMode=True, tabBarAutoHide=True)
+        for page in (make(session) for make in PAGES):
+            self.pages.addTab(page, page.title)
+        self.setLayout(column(self.pages))
+        self.setFocusProxy(self.pages)
+
+    def show_chart(self, chart: Chart) -> None:
+        """Each page follows the session by itself."""
