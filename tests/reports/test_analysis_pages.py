@@ -12,7 +12,7 @@ def test_the_report_has_each_eye_s_analysis_and_each_series_pages(qapp, library,
     file_series(library, [2], patient, Eye.LEFT)
     library.follow_up.add_treatment(patient.key, Eye.RIGHT, on("2018-01-01"), "<b>Drops")
     subject = gather(library, Estimating(library), library.chart(patient.key))
-    assert [page.title for make in PAGE_MAKERS for page in make(subject)] == [
+    assert [page.title for make in PAGE_MAKERS.values() for page in make(subject)] == [
         "OD (right eye): single field analysis, 2021-06-01",
         "OS (left eye): single field analysis, 2015-06-01",
         "OD (right eye): progression, 2015-06-01 to 2021-06-01",

@@ -7,12 +7,13 @@ from vfdesk.cli.benchmark import benchmark
 from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.explain import explain
 from vfdesk.cli.forecast import forecast
-from vfdesk.cli.library_commands import export, import_files, list_examinations, report
+from vfdesk.cli.library_commands import import_files, list_examinations
 from vfdesk.cli.models import models
 from vfdesk.cli.norms import norms
 from vfdesk.cli.predict import predict
 from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
+from vfdesk.cli.report import export, report
 from vfdesk.cli.screen import screen
 from vfdesk.cli.simulate import simulate
 from vfdesk.cli.train import train

@@ -1,4 +1,4 @@
-"""The commands that use the library: import, list, report and export."""
+"""The commands that fill and show the library: import and list."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
+from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.reading import Rejected, case_id_of
+from vfdesk.exams.reading import case_id_of
 
 if TYPE_CHECKING:
     from vfdesk.clinic.importing.candidates import Verdict
@@ -54,7 +54,7 @@ def import_files(
 
     if confirm_identity and not patient.strip():
         raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
-    answer = Answer(patient.strip(), _eye(eye), _visit(date, years), confirm_identity)
+    answer = Answer(patient.strip(), _eye(eye), visit_option(date, years), confirm_identity)
     with Library(library) as opened, Output(as_json) as output:
         with _progress_bar("Reading") as progress:
             found = scan(paths, Estimating(opened).likely_eye, progress, only or ())
@@ -127,73 +127,6 @@ def list_examinations(
             print("There are no examinations. Add some with `vfdesk import`.", file=sys.stderr)
 
 
-def report(
-    patient: PatientOption,
-    out: Annotated[Path, typer.Option(help="A .pdf, or a .csv or .xlsx for the values.")],
-    date: DateOption = "",
-    years: YearsOption = None,
-    model: ModelOption = None,
-    device: DeviceOption = Device.AUTO,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Write a patient's report, of each eye's latest visit unless a date is given."""
-    from vfdesk.clinic.estimating import Estimating
-    from vfdesk.library.library import Library
-    from vfdesk.reports.patient_report import write_report
-    from vfdesk.reports.subject import gather
-
-    asked = _visit(date, years)
-    with Library(library) as opened, Output(as_json) as output:
-        try:
-            chart = opened.chart(opened.patients.with_id(patient).key)
-            when = next((visit for visit in chart.visits() if str(visit) == str(asked)), None)
-            if asked and when is None:
-                raise RefusalError(
-                    f"This patient has no visit at {asked}", "See `vfdesk list` for their visits"
-                )
-            estimating = Estimating(opened, model, device)
-            if model:
-                estimating.estimator()  # a mistyped name is an error, not a report without estimates
-            subject = gather(opened, estimating, chart, when)
-            write_report(out, subject)
-        except RefusalError as refusal:
-            output.refusal(patient, refusal)
-            return
-        for eye in subject.eyes:
-            if eye.visit.photograph and eye.refusal:
-                print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)
-        output.case({"id": patient, "file": str(out)}, str(out))
-
-
-def export(
-    patient: PatientOption,
-    out: Annotated[Path, typer.Option(help="A .csv or .xlsx table; with --dicom, a folder.")],
-    dicom: Annotated[bool, typer.Option("--dicom", help="Write a DICOM file for each test.")] = False,
-    library: LibraryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Export a patient's measured fields. Estimates are never included."""
-    from vfdesk.library.library import Library
-    from vfdesk.reports.measured_export import export_dicom, export_table
-
-    with Library(library) as opened, Output(as_json) as output:
-        outcomes: list[Path | Rejected] = [out]
-        try:
-            chart = opened.chart(opened.patients.with_id(patient).key)
-            if dicom:
-                outcomes = export_dicom(opened, chart, out)
-            else:
-                export_table(opened, chart, out)
-        except RefusalError as refusal:
-            outcomes = [Rejected(patient, "", str(refusal))]
-        for outcome in outcomes:
-            if isinstance(outcome, Rejected):
-                output.refusal(patient, outcome.message)
-            else:
-                output.case({"id": patient, "file": str(outcome)}, str(outcome))
-
-
 def _filed(patient_id: str, eye: Eye, when: VisitTime, kind: str) -> dict[str, Any]:
     time = {"date": when.date.isoformat()} if when.date else {"date": None, "years": when.years}
     return {"patient": patient_id, "eye": eye.value, **time, "kind": kind}
@@ -208,7 +141,7 @@ def _eye(text: str) -> Eye | None:
         raise typer.BadParameter(str(refusal), param_hint="--eye") from None
 
 
-def _visit(date: str, years: float | None) -> VisitTime | None:
+def visit_option(date: str, years: float | None) -> VisitTime | None:
     from vfdesk.clinic.typed import typed_visit, visit_in_years
 
     if date and years is not None:

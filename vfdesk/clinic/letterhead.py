@@ -1,0 +1,36 @@
+"""The clinic's letterhead. It is kept in the library, so that every workstation prints the same one."""
+
+import base64
+from dataclasses import dataclass
+
+from vfdesk.errors import RefusalError
+from vfdesk.library.library import Library
+
+_DOCUMENT = "letterhead"
+_MAX_LINES, _MAX_CHARACTERS = 5, 400
+
+
+@dataclass(frozen=True, slots=True)
+class Letterhead:
+    text: str = ""  # its first line is the clinic's name
+    logo_png: bytes = b""
+
+    def __post_init__(self) -> None:
+        if len(self.text.splitlines()) > _MAX_LINES or len(self.text) > _MAX_CHARACTERS:
+            raise RefusalError(
+                f"A letterhead holds at most {_MAX_LINES} lines and {_MAX_CHARACTERS} characters",
+                "Shorten it",
+            )
+
+    def __bool__(self) -> bool:
+        return bool(self.text or self.logo_png)
+
+
+def stored_letterhead(library: Library) -> Letterhead:
+    stored = library.documents.get(_DOCUMENT)
+    return Letterhead(stored["text"], base64.b64decode(stored["logo_png"])) if stored else Letterhead()
+
+
+def store_letterhead(library: Library, letterhead: Letterhead) -> None:
+    stored = {"text": letterhead.text, "logo_png": base64.b64encode(letterhead.logo_png).decode()}
+    library.documents.put(_DOCUMENT, stored if letterhead else None)

@@ -1,0 +1,69 @@
+"""People's own words, in any script: wrapped and never cut, and continued from page to page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QTextLayout, QTextLine, QTextOption
+
+from vfdesk.plots.glyphs import legible
+from vfdesk.plots.palette import Palette
+from vfdesk.plots.text import font, saved
+
+_LINE_HEIGHT = 1.35  # of the type's size, at least
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """A plot of plain text. It keeps the width that it was measured for, so that no line breaks elsewhere."""
+
+    text: str
+    width: float
+    size: float = 12
+    bold: bool = False
+    align: Qt.AlignmentFlag | None = None  # None: each paragraph starts on its own script's side
+    lines: range | None = None  # the part shown
+
+    @property
+    def height(self) -> float:
+        return sum(self._step(line) for line in self._shown())
+
+    def split(self, first_height: float, later_height: float) -> list["Text"]:
+        """The first part is empty if no line fits there."""
+        starts, room, number = [0], first_height, -1
+        for number, line in enumerate(self._all_lines()):
+            if self._step(line) > room:
+                starts.append(number)
+                room = later_height
+            room -= self._step(line)
+        spans = map(range, starts, [*starts[1:], number + 1])
+        return [Text(self.text, self.width, self.size, self.bold, self.align, span) for span in spans]
+
+    def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
+        top = rect.y()
+        with saved(painter):
+            painter.setPen(palette.text)
+            for line in self._shown():
+                line.draw(painter, QPointF(rect.x(), top))
+                top += self._step(line)
+
+    def _step(self, line: QTextLine) -> float:
+        return max(line.height(), self.size * _LINE_HEIGHT)
+
+    def _shown(self) -> Iterator[QTextLine]:
+        return (line for i, line in enumerate(self._all_lines()) if self.lines is None or i in self.lines)
+
+    def _all_lines(self) -> Iterator[QTextLine]:
+        """A line is valid only until the next is asked for."""
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        if self.align is not None:
+            option.setAlignment(self.align | Qt.AlignmentFlag.AlignAbsolute)
+        for paragraph in self.text.splitlines():
+            layout = QTextLayout(legible(paragraph), font(self.size, self.bold))
+            layout.setTextOption(option)
+            layout.beginLayout()
+            while (line := layout.createLine()).isValid():
+                line.setLineWidth(self.width)
+            layout.endLayout()
+            yield from map(layout.lineAt, range(layout.lineCount()))
