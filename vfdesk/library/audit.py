@@ -14,7 +14,7 @@ _NO_CHANGE = ("exported", "estimated field")
 
 
 @cache
-def _user_name() -> str:
+def user_name() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # an account without a name, as in some containers
@@ -26,7 +26,7 @@ def record(connection: sa.Connection, action: str, patient_key: int | None, deta
 
 
 def record_many(connection: sa.Connection, action: str, entries: Sequence[tuple[int | None, str]]) -> None:
-    common = {"at": utc_now(), "user_name": _user_name(), "action": action}
+    common = {"at": utc_now(), "user_name": user_name(), "action": action}
     if entries:
         connection.execute(
             audit.insert(), [common | {"patient": key, "detail": text} for key, text in entries]

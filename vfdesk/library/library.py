@@ -15,6 +15,9 @@ from vfdesk.library.documents import Documents
 from vfdesk.library.estimates import Estimates
 from vfdesk.library.examinations import Examinations, read_examinations
 from vfdesk.library.follow_up import FollowUp, read_baselines, read_histories, read_treatments
+from vfdesk.library.grading.desk import GradingDesk
+from vfdesk.library.grading.packages import Packages
+from vfdesk.library.grading.rounds import Rounds
 from vfdesk.library.originals import Originals
 from vfdesk.library.patients import Patients, read_patient
 from vfdesk.library.records import (
@@ -44,6 +47,9 @@ class Library:
         self.estimates = Estimates(self._database)
         self.follow_up = FollowUp(self._database)
         self.documents = Documents(self._database)
+        self.grading = GradingDesk(self._database)
+        self.rounds = Rounds(self._database)
+        self.grading_packages = Packages(self._database)
         self.audit = AuditTrail(self._database)
 
     def __enter__(self) -> Self:

@@ -1,0 +1,1 @@
+"""Setting up grading rounds, and what they found."""

@@ -1,0 +1,1 @@
+"""Grading scales, masking and agreement."""

@@ -1,0 +1,101 @@
+"""The tables of grading. A grader reads `MASKED`, inserts into `answers`, and needs nothing else."""
+
+import sqlalchemy as sa
+
+from vfdesk.library.schema import metadata
+
+_JSON = sa.JSON(none_as_null=True)
+
+
+def _part_of(table: str) -> sa.ForeignKey:
+    return sa.ForeignKey(f"grading_{table}.id", ondelete="CASCADE")
+
+
+rounds = sa.Table(
+    "grading_rounds",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("phase", sa.Text, nullable=False),
+    sa.Column("protocol", _JSON, nullable=False),
+    sa.Column("senior", sa.Text, nullable=False),
+    sa.Column("majority_decides", sa.Boolean, nullable=False),
+    sa.Column("started_at", sa.DateTime, nullable=False),
+    sa.Column("unmasked_at", sa.DateTime),
+)
+
+items = sa.Table(
+    "grading_items",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("round", _part_of("rounds"), nullable=False, index=True),
+    sa.Column("number", sa.Integer, nullable=False),
+    sa.Column("picture", _JSON, nullable=False),
+)
+
+seats = sa.Table(
+    "grading_seats",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("round", _part_of("rounds"), nullable=False, index=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("phase", sa.Text, nullable=False),
+    sa.Column("away", sa.Boolean, nullable=False),
+)
+
+turns = sa.Table(
+    "grading_turns",
+    metadata,
+    sa.Column("seat", _part_of("seats"), primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("item", _part_of("items"), nullable=False, index=True),
+)
+
+# Rows are only ever added, and a seat's last row for an item stands: the table is its own audit trail.
+answers = sa.Table(
+    "grading_answers",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("seat", _part_of("seats"), nullable=False, index=True),
+    sa.Column("item", _part_of("items"), nullable=False, index=True),
+    sa.Column("grade", sa.Integer),
+    sa.Column("guess", sa.Text),
+    sa.Column("flagged", sa.Boolean, nullable=False),
+    sa.Column("comment", sa.Text, nullable=False),
+    sa.Column("at", sa.DateTime, nullable=False),
+    sa.Column("user_name", sa.Text, nullable=False),
+)
+
+keys = sa.Table(
+    "grading_keys",
+    metadata,
+    sa.Column("item", _part_of("items"), primary_key=True),
+    sa.Column("case_number", sa.Integer, nullable=False),
+    sa.Column("patient", sa.ForeignKey("patients.id"), index=True),
+    sa.Column("table_patient", sa.Text),  # in place of `patient`, in a round from a cohort table
+    sa.Column("eye", sa.Text, nullable=False),
+    sa.Column("date", sa.Date),
+    sa.Column("years", sa.Double),
+    sa.Column("sources", _JSON, nullable=False),
+    sa.Column("is_repeat", sa.Boolean, nullable=False),
+    sa.Column("computed_grade", sa.Integer),
+)
+
+provenances = sa.Table(
+    "grading_provenances",
+    metadata,
+    sa.Column("round", _part_of("rounds"), primary_key=True),
+    sa.Column("seed", sa.BigInteger, nullable=False),
+    sa.Column("content", _JSON, nullable=False),
+)
+
+packages = sa.Table(
+    "grading_packages",
+    metadata,
+    sa.Column("seat", _part_of("seats"), primary_key=True),
+    sa.Column("token", sa.Text, nullable=False, unique=True),
+    sa.Column("merged_at", sa.DateTime),
+)
+
+MASKED = (rounds, items, seats, turns, answers)
+UNMASKING = (keys, provenances, packages)
