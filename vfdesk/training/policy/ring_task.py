@@ -23,6 +23,7 @@ from vfdesk.perimetry.grids import Indices
 from vfdesk.training.augment import each, numpy_generator, placements, resampled, uniform
 from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers, stacked
+from vfdesk.training.image_store import ImageStore
 from vfdesk.training.policy.answers import ring_trials
 from vfdesk.training.policy.examples import RingExample
 from vfdesk.training.policy.fusing import FusingTask, choice_loss
@@ -48,7 +49,7 @@ class RingTask(FusingTask[RingExample]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.architecture = replace(self.architecture, views=ring_views(self.recipe.backbone))
-        self._planes: list[Array] = []
+        self._planes = ImageStore()  # by row
         self._devices: set[str] = set()
         self._has_simulated_scans = False
 
@@ -56,7 +57,7 @@ class RingTask(FusingTask[RingExample]):
         self.check_field(example)
         scan = example.scan()
         planes = ring_planes(scan, example.eye, self.architecture.views[0].side_px)
-        self._planes.append(planes.astype(np.float16))
+        self._planes[len(self.examples)] = planes.astype(np.float16)
         self._devices.add(scan.device)
         self._has_simulated_scans |= scan.simulated
 

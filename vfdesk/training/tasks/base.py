@@ -17,6 +17,7 @@ from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training.family import Ex, Setup
 from vfdesk.training.held_out import Answers
+from vfdesk.training.image_store import StoreFailedError
 from vfdesk.training.progress import Progress, Report
 
 Sources = dict[str, tuple[Bundle, str]]  # for a part: the bundle, and the part of it, to start from
@@ -53,6 +54,8 @@ class Task(ABC, Generic[Ex]):
             try:
                 self.take(example)
                 self.examples.append(example)
+            except StoreFailedError:
+                raise
             except RefusalError as error:
                 rejected.append(example.rejected(error))
             report(Progress("Reading the cohort", done, len(examples)))
@@ -60,7 +63,7 @@ class Task(ABC, Generic[Ex]):
 
     @abstractmethod
     def take(self, example: Ex) -> None:
-        """Prepares one example, or refuses it and keeps nothing of it."""
+        """Prepares one example, or refuses it and keeps nothing of it. Images go in an `ImageStore`."""
 
     def complete_architecture(self) -> Architecture:
         """With whatever only the loaded cohort can tell."""

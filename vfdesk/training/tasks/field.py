@@ -1,6 +1,5 @@
 """EDL: a field from one or more views of a photograph."""
 
-from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +21,7 @@ from vfdesk.perimetry.grids import Indices
 from vfdesk.training.augment import chance, recoloured, resampled, small_placements, turned_over
 from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers
+from vfdesk.training.image_store import ImageStore
 from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.tasks.base import Sources, in_batches, unlike_network
 from vfdesk.training.tasks.measured import MeasuredTask
@@ -34,12 +34,12 @@ class FieldTask(MeasuredTask[PhotoExample]):
             views = tuple(replace(view, backbone="") for view in setup.spec.views)
             self.architecture = replace(self.architecture, views=views)
         self._anatomy = Anatomy(setup.device)
-        self._planes: dict[str, dict[str, Tensor]] = defaultdict(dict)  # by view, then by image checksum
+        self._planes = ImageStore()  # by view and image checksum
 
     def take(self, example: PhotoExample) -> None:
         self.check_field(example)
         views = self.architecture.views
-        if example.image_checksum not in self._planes[views[0].name]:
+        if (views[-1].name, example.image_checksum) not in self._planes:
             fundus = example.locate(self._anatomy)
             if not all(map(fundus.covers, views)):
                 raise RefusalError(
@@ -48,9 +48,7 @@ class FieldTask(MeasuredTask[PhotoExample]):
             if any(view.outlined for view in views):
                 fundus = replace(fundus, outlines=self._anatomy.outline(fundus))
             for view in views:
-                self._planes[view.name][example.image_checksum] = torch.from_numpy(
-                    fundus.with_margin(view)
-                ).half()
+                self._planes[view.name, example.image_checksum] = fundus.with_margin(view).astype(np.float16)
 
     def sources(self) -> Sources:
         """An encoder serves any field; a head, only its own kind."""
@@ -145,6 +143,5 @@ class FieldTask(MeasuredTask[PhotoExample]):
         }
 
     def _stack(self, view: View, rows: Indices) -> Tensor:
-        return torch.stack(
-            [self._planes[view.name][self.examples[row].image_checksum] for row in rows]
-        ).float()
+        keys = ((view.name, self.examples[row].image_checksum) for row in rows)
+        return torch.from_numpy(self._planes.stack(keys)).float()

@@ -17,6 +17,7 @@ from vfdesk.training.anatomy_scores import sighting_answer, stated_box
 from vfdesk.training.augment import chance, each, placements, resampled, turned_over, uniform
 from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers, stacked
+from vfdesk.training.image_store import ImageStore
 from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.tasks.base import Task
 
@@ -27,20 +28,20 @@ _DECOYS = 2  # pictures of no eye in each batch
 class FinderTask(Task[PhotoExample]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._pictures: list[Tensor] = []
+        self._pictures = ImageStore()  # by row
         self._truths: list[Tensor] = []  # x, y and side, where the picture runs from −1 to 1; whether left
 
     def take(self, example: PhotoExample) -> None:
         photo = example.photograph()
         box, retina = stated_box(example, photo), Retina.of(photo.pixels)
         x, y = retina.frame.from_photo(np.array([box.centre_x, box.centre_y])) * 2 - 1
-        self._pictures.append(torch.tensor(retina.frame.cut(retina.image, _KEPT_SIDE_PX)).permute(2, 0, 1))
+        self._pictures[len(self.examples)] = retina.frame.cut(retina.image, _KEPT_SIDE_PX).transpose(2, 0, 1)
         truth = [x, y, 2 * box.side / retina.frame.side, example.eye is Eye.LEFT]
         self._truths.append(torch.tensor(truth, dtype=torch.float32))
 
     def loss(self, network: Network, rows: Indices) -> Tensor:
         pictures, truths = _other_cameras(
-            torch.stack([self._pictures[row] for row in rows]),
+            torch.from_numpy(self._pictures.stack(rows)),
             torch.stack([self._truths[row] for row in rows]),
         )
         pictures = torch.cat([pictures, _decoys(_DECOYS)])

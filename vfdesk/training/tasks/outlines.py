@@ -13,6 +13,7 @@ from vfdesk.training.anatomy_scores import overlap_answer, stated_masks
 from vfdesk.training.augment import chance, recoloured, resampled, small_placements, turned_over
 from vfdesk.training.family import Setup
 from vfdesk.training.held_out import Answers, stacked
+from vfdesk.training.image_store import ImageStore
 from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.tasks.base import Task
 
@@ -21,15 +22,15 @@ class OutlinesTask(Task[PhotoExample]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._view, self._anatomy = setup.spec.views[0], Anatomy(setup.device)
-        self._layers: list[Tensor] = []  # three planes, then the masks of disc and cup
+        self._layers = ImageStore()  # by row: three planes, then the masks of disc and cup
 
     def take(self, example: PhotoExample) -> None:
         fundus = example.locate(self._anatomy)
         layers = np.concatenate([fundus.with_margin(self._view), stated_masks(example, fundus, self._view)])
-        self._layers.append(torch.from_numpy(layers).half())
+        self._layers[len(self.examples)] = layers.astype(np.float16)
 
     def loss(self, network: Network, rows: Indices) -> Tensor:
-        layers, side_px = torch.stack([self._layers[row] for row in rows]).float(), self._view.side_px
+        layers, side_px = torch.from_numpy(self._layers.stack(rows)).float(), self._view.side_px
         layers = resampled(
             layers, small_placements(len(rows), side_px / layers.shape[-1]), side_px, "bilinear"
         )
@@ -41,7 +42,7 @@ class OutlinesTask(Task[PhotoExample]):
 
     def answer(self, network: Network, rows: Indices) -> Answers:
         backend = TorchBackend(network)
-        inner = (self._view.trimmed(self._layers[row].float().numpy()) for row in rows)
+        inner = (self._view.trimmed(self._layers[row].astype(np.float32)) for row in rows)
         return stacked([overlap_answer(outline_maps(backend, layers[:3]), layers[3:]) for layers in inner])
 
     def error(self, rows: Indices, answers: Answers) -> float:
