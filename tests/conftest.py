@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # never that of whoever runs the tests
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -22,15 +23,39 @@ def public_data():
 def private_home(tmp_path, monkeypatch):
     """No test may touch the library, models or settings of whoever runs it."""
     monkeypatch.setenv("VFDESK_LIBRARY", str(tmp_path / "library"))
-    for variable in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+    for variable in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(variable, str(tmp_path / "home"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="put every test's `library` on PostgreSQL")
+
+
+@pytest.fixture(scope="session")
+def server():
+    from tests.servers import PostgresqlServer, programs
+
+    if not programs():
+        pytest.skip("PostgreSQL is not installed (the Debian package postgresql)")
+    started = PostgresqlServer()
+    yield started
+    started.close()
+
+
 @pytest.fixture
-def library(private_home):
+def on_server(server, private_home, monkeypatch):
+    """The URL of an empty database, where commands and the window find their library in this test."""
+    monkeypatch.setenv("VFDESK_LIBRARY", url := server.new_database())
+    return url
+
+
+@pytest.fixture
+def library(private_home, request):
     """The empty library that commands and the window open in this test."""
     from vfdesk.library.library import Library
 
+    if request.config.getoption("--postgresql") or getattr(request, "param", None) == "postgresql":
+        request.getfixturevalue("on_server")
     with Library() as opened:
         yield opened
 

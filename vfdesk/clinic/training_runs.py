@@ -61,7 +61,9 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
     if folder.exists() or name in taken:
         raise RefusalError(f"There is already a model or a run named {name}", "Choose another name")
     source = (
-        {"cohort": choices.table} if choices.table else {"library": library.file, "pattern": choices.pattern}
+        {"cohort": choices.table}
+        if choices.table
+        else {"library": library.location, "pattern": choices.pattern}
     )
     options = source | {
         "out": folder,

@@ -1,8 +1,6 @@
 """Who changed or exported what. An entry is written in the transaction of the change that it records."""
 
-import getpass
 from collections.abc import Sequence
-from functools import cache
 
 import sqlalchemy as sa
 
@@ -13,12 +11,8 @@ from vfdesk.library.schema import audit, patients
 _NO_CHANGE = ("exported", "estimated field")
 
 
-@cache
-def user_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # an account without a name, as in some containers
-        return "unknown"
+def user_name(connection: sa.Connection) -> str:
+    return connection.get_execution_options()["user_name"]
 
 
 def record(connection: sa.Connection, action: str, patient_key: int | None, detail: str = "") -> None:
@@ -26,7 +20,7 @@ def record(connection: sa.Connection, action: str, patient_key: int | None, deta
 
 
 def record_many(connection: sa.Connection, action: str, entries: Sequence[tuple[int | None, str]]) -> None:
-    common = {"at": utc_now(), "user_name": user_name(), "action": action}
+    common = {"at": utc_now(), "user_name": user_name(connection), "action": action}
     if entries:
         connection.execute(
             audit.insert(), [common | {"patient": key, "detail": text} for key, text in entries]

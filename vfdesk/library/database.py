@@ -1,18 +1,18 @@
 """Connections, transactions and migration. Any thread may call: each transaction takes its own connection."""
 
 import datetime as dt
-import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.backend import Backend
+from vfdesk.library.location import Location, Server, account_name
 from vfdesk.library.schema import REVISION
-
-_LOCK_WAIT_S = 30
+from vfdesk.library.sqlite import SqliteBackend
 
 
 def utc_now() -> dt.datetime:
@@ -24,15 +24,12 @@ def local_time(stored: dt.datetime) -> dt.datetime:
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
-        # Parameters are patients' details, and would otherwise be quoted in errors and logs.
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": _LOCK_WAIT_S},
-            hide_parameters=True,
-        )
-        sa.event.listen(self._engine, "connect", _prepare_sqlite)
-        sa.event.listen(self._engine, "begin", _begin_sqlite)
+    def __init__(self, location: Location, password: str | None = None) -> None:
+        self.location = location
+        self.user_name = location.user_name if isinstance(location, Server) else account_name()
+        self._backend = _backend(location, password)
+        self._engine = self._backend.engine
+        self._this_thread = threading.local()
         try:
             self._bring_up_to_date()
         except RefusalError:
@@ -43,24 +40,47 @@ class Database:
         self._engine.dispose()
 
     def reading(self) -> AbstractContextManager[sa.Connection]:
+        """One snapshot, whatever others write meanwhile."""
         return self._transaction(writes=False)
 
     def writing(self) -> AbstractContextManager[sa.Connection]:
-        """Commits when the block ends. No other writer runs meanwhile, so what the block read stays true."""
+        """Commits when the block ends. No other writer runs meanwhile, so what the block read stays true.
+
+        Whatever this thread reads or writes inside the block joins its transaction.
+        """
         return self._transaction(writes=True)
 
     @contextmanager
     def _transaction(self, writes: bool) -> Iterator[sa.Connection]:
+        outer: sa.Connection | None = getattr(self._this_thread, "writer", None)
         try:
-            with self._engine.connect() as connection, connection.execution_options(writes=writes).begin():
-                yield connection
+            if outer is None:
+                with self._begun(writes) as connection:
+                    yield connection
+            elif writes:
+                with outer.begin_nested():
+                    yield outer
+            else:
+                yield outer
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise RefusalError(
-                f"The library cannot be {'written' if writes else 'read'} ({error.orig})",
-                "Check that it is a vfdesk library, and that its disk is connected and has room",
-            ) from error
+            raise self._backend.refusal(error, writes or outer is not None) from error
+
+    @contextmanager
+    def _begun(self, writes: bool) -> Iterator[sa.Connection]:
+        with self._engine.connect() as connection:
+            connection.execution_options(writes=writes, user_name=self.user_name)
+            with connection.begin():
+                self._backend.begin(connection, writes)
+                if not writes:
+                    yield connection
+                    return
+                self._this_thread.writer = connection
+                try:
+                    yield connection
+                finally:
+                    self._this_thread.writer = None
 
     def _bring_up_to_date(self) -> None:
         with self.reading() as connection:
@@ -92,10 +112,9 @@ class Database:
             command.upgrade(config, "head")
 
 
-def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # the driver would begin too late, and never for a change of schema
-    connection.execute("PRAGMA foreign_keys = ON")
+def _backend(location: Location, password: str | None) -> Backend:
+    if not isinstance(location, Server):
+        return SqliteBackend(location)
+    from vfdesk.library.postgresql import PostgresqlBackend  # its driver and the keyring are slow to import
 
-
-def _begin_sqlite(connection: sa.Connection) -> None:
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options()["writes"] else "BEGIN")
+    return PostgresqlBackend(location, password)

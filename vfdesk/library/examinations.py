@@ -64,7 +64,8 @@ class Examinations:
         return added
 
     def filings(self, patient_key: int | None = None) -> list[Filing]:
-        query = _FILINGS.where(_PRESENT).order_by(patients.c.sort_text, _exam.date, _exam.years, _exam.id)
+        order = (patients.c.sort_text, _exam.date.nulls_first(), _exam.years, _exam.id)
+        query = _FILINGS.where(_PRESENT).order_by(*order)
         return self._fetch(query if patient_key is None else query.where(_exam.patient == patient_key))
 
     def alike(self, fingerprints: Collection[str], originals: Collection[str]) -> list[Filing]:

@@ -1,14 +1,10 @@
 """Opening a library, and reading a patient's whole chart from it."""
 
 import datetime as dt
-import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
-import sqlalchemy as sa
-from platformdirs import user_data_path
-
-from vfdesk.errors import RefusalError
 from vfdesk.library.audit import AuditTrail
 from vfdesk.library.database import Database
 from vfdesk.library.documents import Documents
@@ -18,7 +14,8 @@ from vfdesk.library.follow_up import FollowUp, read_baselines, read_histories, r
 from vfdesk.library.grading.desk import GradingDesk
 from vfdesk.library.grading.packages import Packages
 from vfdesk.library.grading.rounds import Rounds
-from vfdesk.library.originals import Originals
+from vfdesk.library.location import Location, Server, locate
+from vfdesk.library.originals import FolderOriginals, Originals
 from vfdesk.library.patients import Patients, read_patient
 from vfdesk.library.records import (
     Chart,
@@ -30,18 +27,22 @@ from vfdesk.library.records import (
     StoredScreening,
     time_order,
 )
-
-DATABASE_NAME = "library.sqlite"
+from vfdesk.library.server_originals import ServerOriginals, workstation_folder
 
 
 class Library:
-    """`location` is a folder, a database file in one, or a `sqlite:///` URL. It is created if need be."""
+    """`location` is a folder, a database file in one, or a URL. An empty one gets the tables."""
 
-    def __init__(self, location: str | Path | None = None) -> None:
-        self.file = _database_file(str(location or os.environ.get("VFDESK_LIBRARY") or ""))
-        _create_for_owner(self.file)
-        self._database = Database(self.file)
-        self.originals = Originals(self.file.parent / "originals")
+    def __init__(self, location: str | Location | None = None, password: str | None = None) -> None:
+        self.location = where = locate(location)
+        self._database = Database(where, password)
+        self.originals: Originals
+        if isinstance(where, Server):
+            self.folder = workstation_folder(where)  # for this workstation's own files, such as caches
+            self.originals = ServerOriginals(self._database, self.folder)
+        else:
+            self.folder = where.parent
+            self.originals = FolderOriginals(self.folder / "originals")
         self.patients = Patients(self._database)
         self.examinations = Examinations(self._database)
         self.estimates = Estimates(self._database)
@@ -60,6 +61,20 @@ class Library:
 
     def close(self) -> None:
         self._database.close()
+
+    @property
+    def database(self) -> Database:
+        return self._database
+
+    @property
+    def file(self) -> Path:
+        """Of a library in SQLite only; `location` and `folder` hold for any."""
+        assert isinstance(self.location, Path)
+        return self.location
+
+    def as_one_change(self) -> AbstractContextManager[object]:
+        """What this thread does inside is saved whole or not at all, and nobody else writes meanwhile."""
+        return self._database.writing()
 
     def chart(self, patient_key: int) -> Chart:
         with self._database.reading() as connection:
@@ -83,32 +98,3 @@ class Library:
 def _oldest_first(exam: Examination) -> tuple[tuple[bool, float], dt.time]:
     time_of_day = exam.test.time_of_day if isinstance(exam, StoredField) else None
     return time_order(exam.when), time_of_day or dt.time.min
-
-
-def _database_file(location: str) -> Path:
-    if not location:
-        return user_data_path("vfdesk", appauthor=False) / "library" / DATABASE_NAME
-    if "://" in location:
-        database = sa.make_url(location).database if location.startswith("sqlite:///") else None
-        if not database or database == ":memory:":
-            # The URL is not quoted: it may hold a password.
-            raise RefusalError(
-                "This version keeps its library only in an SQLite file", "Give a folder or a sqlite:/// URL"
-            )
-        return Path(database).resolve()
-    path = Path(location).expanduser().resolve()
-    names_a_file = path.is_file() or (path.suffix in (".sqlite", ".db") and not path.is_dir())
-    return path if names_a_file else path / DATABASE_NAME
-
-
-def _create_for_owner(file: Path) -> None:
-    """SQLite would make the file readable by all; its journal takes the mode that the file has."""
-    try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not file.exists():
-            file.touch(mode=0o600)
-    except OSError as error:
-        raise RefusalError(
-            f"A library cannot be made in {file.parent} ({error.strerror})",
-            "Choose a folder that you can write to, with --library",
-        ) from error

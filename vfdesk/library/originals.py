@@ -1,13 +1,18 @@
 """Imported files, kept unchanged and named by their SHA-256."""
 
+import hashlib
 import os
 import re
-import shutil
 import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.formats.checksums import file_checksum
+
+PART_BYTES = 4 * 2**20
+_NAME = re.compile(r"[0-9a-f]{64}(\.[a-z]{3,4})?")
 
 
 def original_name(path: Path, digest: str) -> str:
@@ -16,53 +21,117 @@ def original_name(path: Path, digest: str) -> str:
     return digest + (suffix if re.fullmatch(r"\.[a-z]{3,4}", suffix) else "")
 
 
-class Originals:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+class Originals(ABC):
+    @abstractmethod
+    def names(self) -> list[str]:
+        """Of all that are held, sorted, whether or not a row refers to them."""
 
+    @abstractmethod
+    def parts(self, name: str) -> Iterator[bytes]:
+        """The bytes as they are now, unchecked; none if the file is missing."""
+
+    @abstractmethod
     def path(self, name: str) -> Path:
-        """A checked path: the file is there, and is what was imported."""
-        path = self._place(name)
-        if not path.is_file() or file_checksum(path) != path.stem:
-            raise RefusalError(
-                f"The library's copy of this file, {name}, is missing or has been changed",
-                "Restore it from a backup, or remove the examination and import it again",
-            )
-        return path
+        """A checked path on this machine: the file is there, and is what was imported."""
+
+    @abstractmethod
+    def delete(self, name: str) -> None:
+        """For good."""
+
+    @abstractmethod
+    def _write(self, name: str, parts: Iterable[bytes]) -> None:
+        """Whole and durable, or not at all."""
+
+    def is_intact(self, name: str) -> bool:
+        digest = hashlib.sha256()
+        for part in self.parts(name):
+            digest.update(part)
+        return digest.hexdigest() == name[:64]
+
+    def checked_parts(self, name: str) -> Iterator[bytes]:
+        """Refuses at the end, if they were not what was imported."""
+        return _checked(name, self.parts(name), _damaged(name))
 
     def keep(self, source: Path, digest: str) -> str:
         """Once this returns the copy is whole and on disk, so a row may refer to it."""
         name = original_name(source, digest)
-        target = self._place(name)
+        self.put(name, _parts_of(source))
+        return name
+
+    def put(self, name: str, parts: Iterable[bytes]) -> None:
+        """Leaves an intact copy as it is, and replaces a damaged one. The bytes must have the name's hash."""
+        if not _NAME.fullmatch(name):
+            raise RefusalError("An original's name is not a SHA-256", "Run `vfdesk check` on its library")
         try:
-            if not (target.is_file() and file_checksum(target) == digest):
-                self._copy(source, target)
+            if not self.is_intact(name):
+                changed = RefusalError("The file has changed since it was read", "Import it again")
+                self._write(name, _checked(name, parts, changed))
         except OSError as error:
             raise RefusalError(
                 f"The file cannot be copied into the library ({error.strerror})",
                 "Check that it is still there and that the library's disk has room",
             ) from error
-        return name
+
+
+class FolderOriginals(Originals):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self._folder.glob("??/*") if _NAME.fullmatch(path.name))
+
+    def parts(self, name: str) -> Iterator[bytes]:
+        with suppress(FileNotFoundError):
+            yield from _parts_of(self._place(name))
+
+    def path(self, name: str) -> Path:
+        if not self.is_intact(name):
+            raise _damaged(name)
+        return self._place(name)
+
+    def delete(self, name: str) -> None:
+        self._place(name).unlink(missing_ok=True)
 
     def _place(self, name: str) -> Path:
         return self._folder / name[:2] / name
 
-    def _copy(self, source: Path, target: Path) -> None:
+    def _write(self, name: str, parts: Iterable[bytes]) -> None:
+        target = self._place(name)
         for folder in (self._folder, target.parent):
             folder.mkdir(mode=0o700, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=target.parent, suffix=".partial")  # owner-only
-        partial = Path(name)
+        handle, draft = tempfile.mkstemp(dir=target.parent, suffix=".partial")  # owner-only
+        partial = Path(draft)
         try:
-            with os.fdopen(handle, "wb") as copy, source.open("rb") as original:
-                shutil.copyfileobj(original, copy)
+            with os.fdopen(handle, "wb") as copy:
+                copy.writelines(parts)
                 copy.flush()
                 os.fsync(copy.fileno())
-            if file_checksum(partial) != target.stem:
-                raise RefusalError("The file has changed since it was read", "Import it again")
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
         _sync_folder(target.parent)
+
+
+def _damaged(name: str) -> RefusalError:
+    return RefusalError(
+        f"The library's copy of this file, {name}, is missing or has been changed",
+        "Restore it from a backup, or remove the examination and import it again",
+    )
+
+
+def _parts_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while part := file.read(PART_BYTES):
+            yield part
+
+
+def _checked(name: str, parts: Iterable[bytes], refusal: RefusalError) -> Iterator[bytes]:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+        yield part
+    if digest.hexdigest() != name[:64]:
+        raise refusal
 
 
 def _sync_folder(folder: Path) -> None:

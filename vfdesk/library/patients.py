@@ -1,7 +1,6 @@
 """Adding, finding, editing and removing patients."""
 
 import datetime as dt
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -9,13 +8,13 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, Sex
-from vfdesk.exams.namesakes import folded
-from vfdesk.library import audit
+from vfdesk.library import audit, search
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import patients
 
 _PARAMETERS_PER_QUERY = 900
+_MAX_CHARACTERS = 200
 
 
 def in_batches(values: Collection[str]) -> Iterator[list[str]]:
@@ -46,6 +45,7 @@ class Patients:
                 values = _columns(identity) | {"demonstration": demonstration, "simulated": simulated}
                 key = connection.execute(patients.insert().returning(patients.c.id), values).scalar_one()
                 added.append(Patient(key, identity, demonstration, simulated=simulated))
+            search.index(connection, {patient.key: patient.identity for patient in added})
             audit.record_many(connection, "added patient", [(p.key, _described(p.identity)) for p in added])
         return added
 
@@ -54,6 +54,7 @@ class Patients:
             _check(connection, identity, own_key=key)
             before = read_patient(connection, key).identity
             connection.execute(patients.update().where(patients.c.id == key), _columns(identity))
+            search.index(connection, {key: identity})
             audit.record(connection, "edited patient", key, f"{_described(before)} → {_described(identity)}")
 
     def remove(self, key: int) -> None:
@@ -69,11 +70,9 @@ class Patients:
             audit.record(connection, action, key)
 
     def search(self, text: str = "", limit: int | None = None) -> list[Patient]:
-        """Those whose ID, name or birth date holds every word of the text, by name and then ID."""
-        words = folded(text).replace(",", " ").split()
-        matches = (patients.c.search_text.contains(word, autoescape=True) for word in words)
-        query = patients.select().where(patients.c.removed_at.is_(None), *matches)
-        return self._fetch(query.order_by(patients.c.sort_text).limit(limit))
+        """Those who have, for each word of the text, a word that starts with it. See `search.py`."""
+        with self._database.reading() as connection:
+            return [patient_from(row) for row in search.matches(connection, text, limit)]
 
     def removed(self) -> list[Patient]:
         query = patients.select().where(patients.c.removed_at.is_not(None))
@@ -124,6 +123,10 @@ def check_simulation(patient: Patient, is_simulated: bool) -> None:
 def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -> None:
     if not identity.patient_id.strip():
         raise RefusalError("A patient needs an ID", "Enter the clinic's ID for them")
+    if max(len(identity.patient_id), len(identity.name)) > _MAX_CHARACTERS:
+        raise RefusalError(f"An ID or a name has at most {_MAX_CHARACTERS} characters", "Shorten it")
+    if "\0" in identity.patient_id + identity.name:
+        raise RefusalError("The ID or the name holds a null character", "Type it again")
     if identity.birth_date and identity.birth_date > dt.date.today():
         raise RefusalError(f"The birth date {identity.birth_date} is in the future", "Correct it")
     holder = connection.execute(patients.select().where(patients.c.patient_id == identity.patient_id)).first()
@@ -137,16 +140,13 @@ def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -
 
 
 def _columns(identity: Identity) -> Json:
-    name, patient_id = folded(identity.name), folded(identity.patient_id)
-    padded_id = re.sub(r"\d+", lambda digits: digits[0].zfill(12), patient_id)  # 2 before 10
     return {
         "patient_id": identity.patient_id,
         "family_name": identity.family_name,
         "given_name": identity.given_name,
         "birth_date": identity.birth_date,
         "sex": identity.sex.value if identity.sex else None,
-        "search_text": f"{patient_id} {name} {identity.birth_date or ''}",
-        "sort_text": f"{name} {padded_id}",
+        "sort_text": search.sort_text(identity),
     }
 
 

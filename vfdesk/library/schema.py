@@ -14,6 +14,7 @@ metadata = sa.MetaData(
     }
 )
 _JSON = sa.JSON(none_as_null=True)
+_SORTED = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")  # by code point, as SQLite sorts
 
 patients = sa.Table(
     "patients",
@@ -24,11 +25,21 @@ patients = sa.Table(
     sa.Column("given_name", sa.Text, nullable=False),
     sa.Column("birth_date", sa.Date),
     sa.Column("sex", sa.Text),
-    sa.Column("search_text", sa.Text, nullable=False),
-    sa.Column("sort_text", sa.Text, nullable=False, index=True),
+    sa.Column("sort_text", _SORTED, nullable=False, index=True),
     sa.Column("demonstration", sa.Boolean, nullable=False),
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
+)
+
+# The search's index: a row for each word by which a patient is found. It follows from `patients`.
+patient_words = sa.Table(
+    "patient_words",
+    metadata,
+    sa.Column("word", _SORTED, primary_key=True),
+    sa.Column("sort_text", _SORTED, primary_key=True),
+    sa.Column("patient", sa.ForeignKey("patients.id", ondelete="CASCADE"), primary_key=True, index=True),
+    sa.Column("all_words", sa.Text, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 examinations = sa.Table(
@@ -103,6 +114,22 @@ documents = sa.Table(
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("content", _JSON, nullable=False),
+)
+
+# Only a server fills it. Use `Library.originals`, which holds for SQLite's folder of originals too.
+original_parts = sa.Table(
+    "original_parts",
+    metadata,
+    sa.Column("name", _SORTED, primary_key=True),
+    sa.Column("place", sa.Integer, primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+users = sa.Table(
+    "users",
+    metadata,
+    sa.Column("name", _SORTED, primary_key=True),
+    sa.Column("role", sa.Text, nullable=False),
 )
 
 audit = sa.Table(

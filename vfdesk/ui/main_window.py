@@ -141,6 +141,6 @@ class MainWindow(QMainWindow):
             self.tr(
                 "vfdesk {0}\n\n{1} An estimated field is a model's reading of a photograph, and does not "
                 "replace perimetry.\n\nLibrary: {2}\n\nApache License 2.0. Built with Qt, under the LGPL 3."
-            ).format(__version__, RESEARCH_NOTICE, self.session.library.file)
+            ).format(__version__, RESEARCH_NOTICE, self.session.library.location)
         )
         open_dialog(about)

@@ -22,7 +22,7 @@ def all_standings(
     library: Library, estimating: Estimating, order: Order, progress: Progress = unwatched
 ) -> dict[int, Standing]:
     """By the patient's key. What is done before a cancel is remembered too."""
-    file, changes = library.file.with_suffix(f".worklist-{order}.json"), library.audit.last_changes()
+    file, changes = library.folder / f"library.worklist-{order}.json", library.audit.last_changes()
     cards = [(folder.name, (folder / CARD_FILE).stat().st_mtime_ns) for folder in installed_folders()]
     basis = f"{__version__} {changes.get(None)} {cards}"
     known, patients = _remembered(file, basis), library.patients.search()

@@ -69,7 +69,7 @@ def _check_present(seat: sa.Row[Any]) -> None:
 def add_answers(
     connection: sa.Connection, seat_key: int, given: Sequence[tuple[int, Answer, dt.datetime]]
 ) -> None:
-    common = {"seat": seat_key, "user_name": audit.user_name()}
+    common = {"seat": seat_key, "user_name": audit.user_name(connection)}
     rows = [
         common
         | {"item": item, "at": at, "grade": answer.grade, "guess": answer.guess and answer.guess.value}

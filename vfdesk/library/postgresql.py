@@ -1,0 +1,112 @@
+"""What is particular to a library on a PostgreSQL server."""
+
+from typing import Any
+
+import psycopg
+import sqlalchemy as sa
+from psycopg import errors
+from sqlalchemy.exc import DBAPIError
+
+from vfdesk.errors import RefusalError
+from vfdesk.library.backend import LOCK_WAIT_S, Backend, SignInError, busy_refusal
+from vfdesk.library.location import Server
+from vfdesk.library.passwords import kept_password
+
+WRITERS_LOCK = int.from_bytes(b"vfdesk")
+# Each end notices within about 20 seconds that the other has gone, so that a workstation that is unplugged
+# in the middle of a change frees the others before their own wait runs out.
+_KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
+_SESSION = {
+    "lock_timeout": f"{LOCK_WAIT_S}s",
+    "default_transaction_isolation": r"read\ committed",  # a writer must see what it has waited for
+    "search_path": "public",
+    "tcp_user_timeout": 20_000,
+    **{f"tcp_{name}": value for name, value in _KEEPALIVES.items()},
+}
+
+
+def encryption(server: Server) -> dict[str, str]:
+    """Another machine must use TLS and prove who it is: by a certificate, or by knowing the password."""
+    stated = dict(server.options)
+    if "sslrootcert" in stated:
+        return {"sslmode": "verify-full"} | stated
+    if server.is_this_machine or "sslmode" in stated:
+        return stated
+    return {"sslmode": "require", "channel_binding": "require"} | stated
+
+
+class PostgresqlBackend(Backend):
+    def __init__(self, server: Server, password: str | None) -> None:
+        self._server = server
+        arguments: dict[str, Any] = {
+            "host": server.host,
+            "port": server.port,
+            "dbname": server.database,
+            "user": server.user_name,
+            "password": password or kept_password(server),
+            "application_name": "vfdesk",
+            "client_encoding": "UTF8",
+            "connect_timeout": 10,
+            "tcp_user_timeout": 20_000,
+            "options": " ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
+            **_KEEPALIVES,
+            **encryption(server),
+        }
+        # The ping replaces a connection that was dropped while it lay idle.
+        super().__init__(sa.URL.create("postgresql+psycopg"), arguments, pool_pre_ping=True, pool_size=3)
+
+    def begin(self, connection: sa.Connection, writes: bool) -> None:
+        if writes:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
+        else:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+
+    def refusal(self, error: DBAPIError, writes: bool) -> RefusalError:
+        cause = error.orig
+        assert isinstance(cause, psycopg.Error)
+        if error.connection_invalidated:
+            return _dropped(writes, committing=error.statement is None)
+        if isinstance(cause, errors.LockNotAvailable):
+            return busy_refusal()
+        if isinstance(cause, psycopg.OperationalError) and cause.sqlstate is None:
+            return self._not_connected(cause)
+        # Only the first line: the others may quote a patient's row.
+        said = cause.diag.message_primary or str(cause).partition("\n")[0]
+        return RefusalError(
+            f"The library cannot be {'written' if writes else 'read'} ({said})",
+            "Ask whoever runs its server to check it, and that its disk has room",
+        )
+
+    def _not_connected(self, cause: psycopg.Error) -> RefusalError:
+        server, said = self._server, str(cause).partition("\n")[0].rpartition("failed: ")[2]
+        if cause.pgconn is not None and cause.pgconn.needs_password:
+            return SignInError(
+                f"The library on {server.host} needs the password of {server.user_name}",
+                "Sign in, in the window or with `vfdesk library login`",
+            )
+        if "authentication failed" in said:
+            return SignInError(
+                f"The library on {server.host} does not accept this password for {server.user_name}",
+                "Sign in again, in the window or with `vfdesk library login`",
+            )
+        if any(word in said for word in ("SSL", "certificate", "channel binding")):
+            return RefusalError(
+                f"No secure connection to {server.host} can be made ({said})",
+                "Ask whoever runs the server to turn on TLS, or for its certificate",
+            )
+        return RefusalError(
+            f"The library on {server.host}, port {server.port}, cannot be reached ({said})",
+            "Check the address, the network and the server, and try again",
+        )
+
+
+def _dropped(writes: bool, committing: bool) -> RefusalError:
+    if writes and committing:
+        return RefusalError(
+            "The connection to the library was lost just as this change was being saved",
+            "Look whether it is there before you make it again",
+        )
+    return RefusalError(
+        "The connection to the library was lost" + (", and this change was not saved" if writes else ""),
+        "Try again: vfdesk reconnects by itself",
+    )
