@@ -18,7 +18,7 @@ from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage
 from vfdesk.formats.gdcm_process import frames_by_gdcm
 from vfdesk.formats.pixels import check_pixel_count, damaged_image, reduced_rgb, to_eight_bits
 
-_PHOTOGRAPH_CLASSES = {
+PHOTOGRAPH_CLASSES = {
     uid.OphthalmicPhotography8BitImageStorage,
     uid.OphthalmicPhotography16BitImageStorage,
     uid.WideFieldOphthalmicPhotographyStereographicProjectionImageStorage,
@@ -75,7 +75,7 @@ def _check_kind(dataset: Dataset) -> None:
         )
     if dataset.SOPClassUID == uid.OphthalmicTomographyImageStorage or text_of(dataset, "Modality") == "OPT":
         raise RefusalError("The DICOM file is an OCT scan, not a photograph", _GIVE_A_PHOTOGRAPH)
-    if dataset.SOPClassUID not in _PHOTOGRAPH_CLASSES:
+    if dataset.SOPClassUID not in PHOTOGRAPH_CLASSES:
         kind = dataset.SOPClassUID.name.removesuffix(" Storage")
         raise RefusalError(f"The DICOM file is not a photograph: its kind is {kind}", _GIVE_A_PHOTOGRAPH)
     _check_compression(dataset)

@@ -109,7 +109,7 @@ class FolderOriginals(Originals):
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
 
 
 def _damaged(name: str) -> RefusalError:
@@ -134,7 +134,7 @@ def _checked(name: str, parts: Iterable[bytes], refusal: RefusalError) -> Iterat
         raise refusal
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """A rename survives a power cut only once its folder is flushed. Windows cannot open a folder."""
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)

@@ -191,7 +191,7 @@ def _check_answer(candidate: Candidate, answer: Answer, when: VisitTime | None) 
 def _conflict(stated: Identity, known: Identity, disputed: list[str]) -> str:
     if disputed:
         return (
-            f"ID {known.patient_id} is {_who(known)}, but this file says {_who(stated)}: "
+            f"ID {known.patient_id} is {who(known)}, but this file says {who(stated)}: "
             f"a different {_listed(disputed)}."
         )
     if stated.patient_id not in ("", known.patient_id):
@@ -199,7 +199,7 @@ def _conflict(stated: Identity, known: Identity, disputed: list[str]) -> str:
     return ""
 
 
-def _who(identity: Identity) -> str:
+def who(identity: Identity) -> str:
     born = f"born {identity.birth_date}" if identity.birth_date else ""
     return ", ".join(filter(None, (identity.name, born, identity.sex and identity.sex.name.lower())))
 

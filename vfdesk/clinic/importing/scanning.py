@@ -130,8 +130,8 @@ class _Scanner:
 
         for folder, subfolders, names in os.walk(top, onerror=closed):
             self._progress(0, 0)
-            subfolders[:] = _without_clutter(subfolders)
-            yield from (Path(folder, name) for name in _without_clutter(names))
+            subfolders[:] = without_clutter(subfolders)
+            yield from (Path(folder, name) for name in without_clutter(names))
 
     def _read(self, file: Path) -> None:
         table = _table(file)
@@ -220,7 +220,7 @@ def _with(reading: Reading[object], content: Held) -> Reading[Held]:
     return Reading(content, reading.identity, reading.eye, reading.when, reading.place)
 
 
-def _without_clutter(names: list[str]) -> list[str]:
+def without_clutter(names: list[str]) -> list[str]:
     return sorted(name for name in names if not name.startswith((".", "~$")) and name.lower() not in _CLUTTER)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.candidates import Status, Unreadable, Verdict
@@ -24,6 +24,8 @@ from vfdesk.ui.widgets import button, column, holding, label, row
 
 
 class ImportDialog(QDialog):
+    filed = Signal(list)  # the verdicts, each time the user has imported
+
     def __init__(self, session: Session, paths: Sequence[Path], parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._filing = session, False
@@ -156,6 +158,7 @@ class ImportDialog(QDialog):
         """Stays open while a row needs attention, so that none is lost without a word."""
         outcomes, patient_key = result
         self._filing = False
+        self.filed.emit(outcomes)
         added = [verdict for verdict in outcomes if verdict.status is Status.ADDED]
         if patient_key is not None:
             self._session.open_patient(patient_key)
