@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from vfdesk.cli.acuity_json import measured_json
 from vfdesk.cli.output import JsonOption, Output, field_json, rounded
 from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
@@ -43,7 +45,9 @@ def read(
                     output.case(record, _sentence(record))
 
 
-def _record(reading: Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest], path: Path) -> Record:
+def _record(
+    reading: Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity], path: Path
+) -> Record:
     content, identity, when = reading.content, reading.identity, reading.when
     record = {
         "id": case_id_of(reading, path.name),
@@ -66,6 +70,8 @@ def _record(reading: Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTes
             return record | {"kind": "rnfl", "oct_device": content.device or None} | _rnfl(content)
         case ScreeningTest():
             return record | {"kind": "screening"} | _screening(content, reading.eye)
+        case Acuity():
+            return record | {"kind": "acuity"} | measured_json(content)
 
 
 def _screening(test: ScreeningTest, eye: Eye | None) -> Record:
@@ -158,6 +164,8 @@ def _sentence(record: Record) -> str:
         what = f"photograph of {record['width']} × {record['height']} pixels"
     elif record["kind"] == "screening":
         what = f"{'synthesised ' * record['synthesised']}screening test, {record['missed']} points missed"
+    elif record["kind"] == "acuity":
+        what = f"acuity {record['written']}: {Acuity(record['logmar'], '').equivalents}"
     elif "oct_device" in record:
         what = _oct_phrase(record)
     elif record["points"]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
@@ -15,7 +16,7 @@ from vfdesk.formats.files import Kind, kind_of
 if TYPE_CHECKING:
     from vfdesk.formats.table import Table
 
-Found = Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest] | Rejected
+Found = Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity] | Rejected
 
 
 def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
@@ -81,19 +82,23 @@ def _read_text(path: Path) -> Sequence[Found]:
 
 
 def _table_columns() -> tuple[str, ...]:
+    from vfdesk.formats.acuity.table import ACUITY_COLUMNS
     from vfdesk.formats.field_table import FIELD_COLUMNS
     from vfdesk.formats.rnfl_table import RNFL_COLUMNS
 
-    return (*FIELD_COLUMNS, *RNFL_COLUMNS)
+    return (*FIELD_COLUMNS, *RNFL_COLUMNS, *ACUITY_COLUMNS)
 
 
 def _read_rows(table: "Table") -> Sequence[Found]:
+    from vfdesk.formats.acuity.table import read_acuity_rows
     from vfdesk.formats.field_table import read_field_tests
     from vfdesk.formats.rnfl_table import holds_rnfl, read_rnfl_rows
     from vfdesk.formats.screening_table import holds_screening, read_screening_tests
 
     if holds_screening(table):
         return list(read_screening_tests(table))
+    if "p1" not in table.columns and not holds_rnfl(table) and (acuities := read_acuity_rows(table)):
+        return acuities
     if "p1" in table.columns or not holds_rnfl(table):
         return read_field_tests(table)
     if not (found := read_rnfl_rows(table)):

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl
+from vfdesk.formats.acuity.table import read_acuity
 from vfdesk.formats.field_table import read_field_test
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
@@ -16,6 +18,7 @@ from vfdesk.formats.table import Row, Table
 from vfdesk.formats.visit_columns import read_identity
 
 PHOTO_COLUMNS = ("id", "patient", "image", "eye", "date", "visit_years", "scan", "bscan")
+_OTHER_SCANS = ("macula", "disc")
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".dcm")
 
 
@@ -26,7 +29,8 @@ class ListedVisit:
     history: History
     camera: str
     rnfl: Rnfl | None
-    scan: RingFiles | None
+    scans: tuple[RingFiles, ...]
+    acuity: Acuity | None
 
 
 def lists_photographs(table: Table) -> bool:
@@ -40,7 +44,8 @@ def lists_photographs(table: Table) -> bool:
 
 def _lists_scans(table: Table) -> bool:
     """A column named `scan` may as well number them."""
-    cells = (cell for column in ("scan", "bscan") if column in table.columns for cell in table.cells(column))
+    columns = [column for column in ("scan", "bscan", *_OTHER_SCANS) if column in table.columns]
+    cells = (cell for column in columns for cell in table.cells(column))
     return any(Path(cell).suffix[1:2].isalpha() for cell in cells)
 
 
@@ -58,20 +63,22 @@ def read_photo_table(table: Table) -> list[Reading[ListedVisit] | Rejected]:
 def _read_row(row: Row) -> Reading[ListedVisit]:
     image, history = row.path("image"), read_history(row)
     scan = read_ring_files(row) if row.table.derived(_lists_scans) else None
-    rnfl, field_test = read_visit_rnfl(row), None
+    others = [path for column in _OTHER_SCANS if (path := row.path(column)) and path.suffix[1:2].isalpha()]
+    scans = (*filter(None, [scan]), *map(RingFiles, others))
+    rnfl, acuity, field_test = read_visit_rnfl(row), read_acuity(row), None
     if row.parsed("p2", str) and not row.decimal("years"):  # a later field belongs to another visit
         field_test = read_field_test(row)
-    if not (image or field_test or scan or rnfl):
+    if not (image or field_test or scans or rnfl or acuity):
         raise row.refusal("it names no photograph", "Give the file's path in the column image")
     identity = read_identity(row)
-    file = image or (scan.scan if scan else None)
+    file = image or (scans[0].scan if scans else None)
     names_the_file = file is not None and identity.patient_id in (file.name, file.stem)
     if "patient" in row.table.columns or names_the_file:
         identity = replace(identity, patient_id=row.text("patient") or "")
     date, years = row.date("date"), row.decimal("visit_years")
     when = VisitTime(date) if date else None if years is None else VisitTime(years=years)
     return Reading(
-        ListedVisit(image, field_test, history, row.text("camera") or "", rnfl, scan),
+        ListedVisit(image, field_test, history, row.text("camera") or "", rnfl, scans, acuity),
         identity,
         row.eye("eye"),
         when,

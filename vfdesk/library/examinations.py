@@ -19,6 +19,7 @@ from vfdesk.library.records import (
     NewExamination,
     ScanFacts,
     Source,
+    StoredAcuity,
     StoredField,
     StoredPhotograph,
     StoredRnfl,
@@ -87,7 +88,7 @@ class Examinations:
         with self._database.writing() as connection:
             row = _row(connection, key)
             twins = _FILINGS.where(_PRESENT, _exam.fingerprint == row["fingerprint"], _exam.id != key)
-            if row["kind"] in (Kind.FIELD, Kind.RNFL, Kind.SCREENING):  # equal values recur at later visits
+            if row["kind"] in (Kind.FIELD, Kind.RNFL, Kind.SCREENING, Kind.ACUITY):  # these recur at visits
                 twins = twins.where(
                     *(_exam[name] == row[name] for name in ("patient", "eye", "date", "years"))
                 )
@@ -197,6 +198,8 @@ def _stored(row: sa.Row[Any]) -> Examination:
         return StoredField(*common, stored_form.field_test_from(row.content))
     if row.kind == Kind.SCREENING:
         return StoredScreening(*common, stored_form.screening_from(row.content))
+    if row.kind == Kind.ACUITY:
+        return StoredAcuity(*common, stored_form.acuity_from(row.content))
     if row.kind == Kind.RNFL:
         return StoredRnfl(*common, stored_form.rnfl_from(row.content))
     if row.kind != Kind.PHOTO:

@@ -20,6 +20,7 @@ from vfdesk.library.patients import Patients, read_patient
 from vfdesk.library.records import (
     Chart,
     Examination,
+    StoredAcuity,
     StoredField,
     StoredPhotograph,
     StoredRnfl,
@@ -92,6 +93,7 @@ class Library:
                 scans=tuple(exam for exam in exams if isinstance(exam, StoredScan)),
                 stated_rnfl=tuple(exam for exam in exams if isinstance(exam, StoredRnfl)),
                 screenings=tuple(exam for exam in exams if isinstance(exam, StoredScreening)),
+                acuities=tuple(exam for exam in exams if isinstance(exam, StoredAcuity)),
             )
 
 

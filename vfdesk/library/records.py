@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
@@ -26,6 +27,7 @@ class Kind(StrEnum):
     VOLUME = ScanPattern.VOLUME.value
     RNFL = "rnfl"
     SCREENING = "screening"
+    ACUITY = "acuity"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ class Source:
     original: str | None = None  # its name among the library's originals
 
 
-Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity
 
 
 def kind_of_content(content: Content) -> Kind:
@@ -96,6 +98,8 @@ def kind_of_content(content: Content) -> Kind:
         return Kind.RNFL
     if isinstance(content, ScreeningTest):
         return Kind.SCREENING
+    if isinstance(content, Acuity):
+        return Kind.ACUITY
     return Kind.PHOTO if isinstance(content, PhotoFacts) else Kind.FIELD
 
 
@@ -189,7 +193,17 @@ class StoredScreening:
     test: ScreeningTest
 
 
-Examination = StoredPhotograph | StoredField | StoredScan | StoredRnfl | StoredScreening
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredAcuity:
+    key: int
+    eye: Eye
+    when: VisitTime
+    source: Source
+    left_out: bool
+    acuity: Acuity
+
+
+Examination = StoredPhotograph | StoredField | StoredScan | StoredRnfl | StoredScreening | StoredAcuity
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,10 +250,18 @@ class Chart:
     scans: tuple[StoredScan, ...] = ()
     stated_rnfl: tuple[StoredRnfl, ...] = ()  # typed or from a table, with no scan behind them
     screenings: tuple[StoredScreening, ...] = ()
+    acuities: tuple[StoredAcuity, ...] = ()
 
     @property
     def examinations(self) -> tuple[Examination, ...]:
-        return (*self.photographs, *self.fields, *self.scans, *self.stated_rnfl, *self.screenings)
+        return (
+            *self.photographs,
+            *self.fields,
+            *self.scans,
+            *self.stated_rnfl,
+            *self.screenings,
+            *self.acuities,
+        )
 
     @property
     def rnfl(self) -> list[StoredRnfl]:

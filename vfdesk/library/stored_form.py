@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.estimate import FieldEstimate, ModelStamp
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.history import FINDINGS, Diagnosis, History
@@ -162,6 +163,10 @@ def screening_from(stored: Json) -> ScreeningTest:
     return ScreeningTest(np.array(stored["seen"]), stored["age_years"], stored["synthesised"])
 
 
+def acuity_from(stored: Json) -> Acuity:
+    return Acuity(stored["logmar"], stored["written"])
+
+
 def content_json(content: Content) -> Json:
     match content:
         case PhotoFacts():
@@ -174,6 +179,8 @@ def content_json(content: Content) -> Json:
             return rnfl_json(content)
         case ScreeningTest():
             return screening_json(content)
+        case Acuity():
+            return {"logmar": content.logmar, "written": content.written}
 
 
 def box_json(box: DiscBox) -> Json:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
@@ -18,7 +19,7 @@ from vfdesk.formats.scan import Companions
 from vfdesk.library.originals import original_name
 from vfdesk.library.records import PhotoFacts, ScanFacts, Source, kind_of_content
 
-Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | History
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity | History
 
 
 @dataclass(frozen=True, slots=True, eq=False)

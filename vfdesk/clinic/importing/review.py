@@ -171,7 +171,7 @@ def _marks(kind: str, fingerprint: str, source: Source, place: Place) -> list[Ha
     """
     if kind == Kind.PHOTO:
         return [fingerprint, source.original]
-    if kind in (Kind.FIELD, Kind.RNFL, Kind.SCREENING):
+    if kind in (Kind.FIELD, Kind.RNFL, Kind.SCREENING, Kind.ACUITY):
         return [(fingerprint, place), (str(kind), source.original, source.place)]
     return [] if kind == "history" else [fingerprint]
 

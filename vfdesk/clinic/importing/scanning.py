@@ -14,6 +14,7 @@ from vfdesk.clinic.importing.identities import as_listed
 from vfdesk.clinic.importing.oct import listed_scans, rnfl_candidate, scan_candidate
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError, explained
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye
@@ -21,6 +22,7 @@ from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.formats.acuity.table import read_acuity_rows
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.files import Kind, kind_of
@@ -37,7 +39,9 @@ from vfdesk.library.records import PhotoFacts
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
 Inspect = Callable[[Photograph], Eye | None]
 Held = TypeVar("Held")
-Found = Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | History | ListedVisit] | Rejected
+Found = (
+    Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity | History | ListedVisit] | Rejected
+)
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
 _STRAY_BSCAN = (
@@ -159,13 +163,13 @@ class _Scanner:
             self._candidates[first:] = [replace(each, simulated=True) for each in self._candidates[first:]]
 
     def _add(
-        self, file: Path, digest: str, reading: Reading[FieldTest | Rnfl | ScreeningTest | History]
+        self, file: Path, digest: str, reading: Reading[FieldTest | Rnfl | ScreeningTest | Acuity | History]
     ) -> None:
         if isinstance(reading.content, FieldTest):
             self._candidates.append(Candidate(file, digest, reading, field_fingerprint(reading.content)))
         elif isinstance(reading.content, Rnfl):
             self._candidates.append(rnfl_candidate(file, digest, _with(reading, reading.content)))
-        elif isinstance(reading.content, ScreeningTest):
+        elif isinstance(reading.content, ScreeningTest | Acuity):
             self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
         elif reading.content.known_items():
             self._candidates.append(Candidate(file, digest, reading))
@@ -173,10 +177,10 @@ class _Scanner:
     def _add_row(self, file: Path, digest: str, row: Reading[ListedVisit]) -> None:
         if row.content.image:
             self._listed.append((row.content.image, row))
-        if files := row.content.scan:
+        for files in row.content.scans:
             label = f"{files.scan.name}, {row.place}"
             self._attempt(label, partial(self._read_listed_scan, _with(row, files)), row.identity.patient_id)
-        for content in (row.content.field_test, row.content.rnfl, row.content.history):
+        for content in (row.content.field_test, row.content.rnfl, row.content.acuity, row.content.history):
             if content:
                 self._add(file, digest, _with(row, content))
 
@@ -245,8 +249,10 @@ def _contents(file: Path, table: Table | None) -> Sequence[Found]:
         found = read_file(file)
     elif not ITEM_LABELS.keys().isdisjoint(table.columns):
         found = read_history_table(file)
+    elif holds_rnfl(table):
+        return [*read_file(file), *read_acuity_rows(table)]
     else:
         return read_file(file)
-    rnfl = read_rnfl_rows(table) if holds_rnfl(table) else []
+    more = [*(read_rnfl_rows(table) if holds_rnfl(table) else []), *read_acuity_rows(table)]
     rejected = {each for each in found if isinstance(each, Rejected)}
-    return [*found, *(each for each in rnfl if not (isinstance(each, Rejected) and each in rejected))]
+    return [*found, *(each for each in more if not (isinstance(each, Rejected) and each in rejected))]

@@ -11,6 +11,7 @@ from vfdesk.clinic.importing.oct import candidate_scan
 from vfdesk.clinic.importing.scanning import thumbnail
 from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye
@@ -154,6 +155,8 @@ class AnswerPanel(QWidget):
         elif isinstance(content, Rnfl):
             items = ", ".join(f"{name} {um:g} µm" for name, um in content.values_um.items())
             self._picture.set_plot(Message(panel, items))
+        elif isinstance(content, Acuity):
+            self._picture.set_plot(Message(panel, f"{content.written}\n{content.equivalents}"))
         elif isinstance(content, ScreeningTest):
             eye, panel = verdict.eye, Panel(verdict.candidate.label, verdict.eye, content.summary)
             unsided = Message(panel, self.tr("Choose the eye to see the answers."))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from vfdesk.clinic.importing.candidates import Answer, Status, Verdict
 from vfdesk.clinic.importing.draft import Draft
+from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
@@ -125,6 +126,8 @@ class PreviewRows(Rows[int]):
             return content.pattern.label.lower()
         if isinstance(content, ScreeningTest):
             return content.label.removesuffix(" test")
+        if isinstance(content, Acuity):
+            return self.tr("acuity {0}").format(content.written)
         if isinstance(content, Rnfl):
             return self.tr("RNFL")
         return self.tr("history") if candidate.kind == "history" else self.tr("photograph")

@@ -9,6 +9,7 @@ from vfdesk.clinic.visits import EyeVisit
 from vfdesk.library.records import (
     Chart,
     Examination,
+    StoredAcuity,
     StoredEstimate,
     StoredField,
     StoredScreening,
@@ -69,6 +70,8 @@ class ExaminationsTab(PatientTab):
     def _kind(self, exam: Examination) -> str:
         if isinstance(exam, OctExam):
             return oct_name(exam)
+        if isinstance(exam, StoredAcuity):
+            return self.tr("Acuity, {0}").format(exam.acuity.written)
         if isinstance(exam, StoredScreening):
             return exam.test.label.capitalize()
         if isinstance(exam, StoredField):
@@ -88,6 +91,9 @@ class ExaminationsTab(PatientTab):
                 self._plot.set_plot(
                     measured_plot(EyeVisit(exam.eye, exam.when, None, exam), self.session.field_style)
                 )
+            elif isinstance(exam, StoredAcuity):
+                panel = Panel(self._kind(exam), exam.eye, str(exam.when))
+                self._plot.set_plot(Message(panel, exam.acuity.equivalents))
             elif isinstance(exam, StoredScreening):
                 self._plot.set_plot(stored_answers_plot(exam.test, exam.eye, exam.when, exam.left_out))
             else:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from vfdesk.clinic.oct.visits import OctExam
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.library.records import Chart, StoredField, StoredScreening
+from vfdesk.library.records import Chart, StoredAcuity, StoredField, StoredScreening
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import CENTRE, RIGHT, draw_line, font
 from vfdesk.ui.session import Session
@@ -31,7 +31,7 @@ class Timeline(QWidget):
         self.setAccessibleName(self.tr("Timeline of visits"))
         self.setToolTip(
             self.tr(
-                "● photograph, ■ field, ▲ OCT, ◆ screening; hollow if left out."
+                "● photograph, ■ field, ▲ OCT, ◆ screening, ▬ acuity; hollow if left out."
                 "\nPage Up and Page Down change visit."
             )
         )
@@ -102,6 +102,8 @@ class Timeline(QWidget):
                     painter.drawPolygon(
                         [mark.bottomLeft(), QPointF(mark.center().x(), mark.top()), mark.bottomRight()]
                     )
+                elif isinstance(exam, StoredAcuity):
+                    painter.drawRect(mark.adjusted(0, 3, 0, -3))
                 elif isinstance(exam, StoredScreening):
                     corners = ((0, -5.5), (5, 0), (0, 5.5), (-5, 0))
                     painter.drawPolygon([mark.center() + QPointF(*corner) for corner in corners])

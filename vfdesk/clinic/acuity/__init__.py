@@ -1,0 +1,1 @@
+"""Acuity in a patient's chart, and in tables of cases."""

@@ -1,0 +1,1 @@
+"""Visual acuity, measured and estimated."""

@@ -1,0 +1,1 @@
+"""Acuities and their images in tables."""

@@ -1,0 +1,1 @@
+"""Acuity from macular OCT, disc OCT and a photograph."""

@@ -1,0 +1,1 @@
+"""The acuity view of the Macula tab."""
