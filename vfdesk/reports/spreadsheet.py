@@ -4,7 +4,7 @@ import csv
 import datetime as dt
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -24,6 +24,12 @@ def write_spreadsheet(path: Path, header: Sequence[str], rows: Iterable[Sequence
         raise RefusalError(f"{path.name} is not the name of a table", "End the name with .csv or .xlsx")
     with replacing(path) as draft:
         write(draft, ([_plain(cell) for cell in row] for row in chain([header], rows)))
+
+
+def write_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> None:
+    """An xlsx file of several sheets, each with its header as the first row."""
+    with replacing(path) as draft:
+        _write_sheets(draft, {name: ([*map(_plain, row)] for row in rows) for name, rows in sheets.items()})
 
 
 def _plain(cell: Cell) -> Cell:
@@ -46,6 +52,10 @@ def _guarded(cell: Cell) -> Cell:
 
 
 def _write_xlsx(path: Path, rows: Iterable[list[Cell]]) -> None:
+    _write_sheets(path, {"Sheet": rows})
+
+
+def _write_sheets(path: Path, sheets: Mapping[str, Iterable[list[Cell]]]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -57,8 +67,9 @@ def _write_xlsx(path: Path, rows: Iterable[list[Cell]]) -> None:
         return cell
 
     workbook = Workbook(write_only=True)
-    sheet = workbook.create_sheet()
-    sheet.freeze_panes = "A2"
-    for row in rows:
-        sheet.append([typed(value) for value in row])
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        sheet.freeze_panes = "A2"
+        for row in rows:
+            sheet.append([typed(value) for value in row])
     workbook.save(path)
