@@ -56,7 +56,8 @@ def toggle_baseline(library: Library, chart: Chart, series: FollowedSeries, visi
     """Starts the series at that test. If it already starts there, it goes back to its first."""
     starts_here = visit is next((each for each in series.visits if each.counted), None)
     key = None if starts_here or visit is series.visits[0] else visit.key
-    library.follow_up.set_baseline(chart.patient.key, Series(series.eye, series.grid, series.scale), key)
+    which = Series(series.eye, series.grid, series.scale)
+    library.follow_up.set_baseline(chart.patient.key, which, key, was=chart.baselines.get(which))
 
 
 def add_treatment(

@@ -47,4 +47,6 @@ def save_outlines(library: Library, photograph: StoredPhotograph, outlines: Outl
     """None goes back to the model's own."""
     if outlines:
         outlines.check()
-    library.examinations.set_outlines(photograph.key, outlines.to_json() if outlines else None)
+    library.examinations.set_outlines(
+        photograph.key, outlines.to_json() if outlines else None, photograph.outlines
+    )

@@ -9,8 +9,9 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import audit, stored_form
+from vfdesk.library.conflicts import ANY, ConflictError, OwnEdits, Unchecked, conflict
 from vfdesk.library.database import Database, utc_now
-from vfdesk.library.patients import check_simulation, in_batches, patient_from, read_patient
+from vfdesk.library.patients import check_present, check_simulation, in_batches, patient_from, read_patient
 from vfdesk.library.records import (
     Examination,
     Filing,
@@ -45,11 +46,13 @@ _PRESENT = _exam.removed_at.is_(None)
 class Examinations:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._own_edits = OwnEdits()
 
     def add(self, new: Sequence[NewExamination]) -> list[bool]:
         """Files all or none. False marks one that the visit already holds, which is not filed again."""
         rows = [_columns(exam) for exam in new]
         with self._database.writing() as connection:
+            check_present(connection, (exam.patient_key for exam in new))
             for exam in new:
                 if isinstance(exam.content, ScanFacts):
                     check_simulation(read_patient(connection, exam.patient_key), exam.content.simulated)
@@ -105,13 +108,26 @@ class Examinations:
     def set_found_box(self, key: int, box: DiscBox) -> None:
         self._change(key, "found disc", found_disc=stored_form.box_json(box))
 
-    def set_corrected_box(self, key: int, box: DiscBox | None) -> None:
+    def set_corrected_box(self, key: int, box: DiscBox | None, was: DiscBox | Unchecked | None = ANY) -> None:
         """None returns to the box that was found."""
         stored = stored_form.box_json(box) if box else None
-        self._change(key, "corrected disc" if box else "reset disc", corrected_disc=stored)
+        before = stored_form.box_json(was) if isinstance(was, DiscBox) else was
+        self._edit(key, "corrected_disc", "the disc box", ("corrected disc", "reset disc"), stored, before)
 
-    def set_outlines(self, key: int, outlines: Json | None) -> None:
-        self._change(key, "edited outlines" if outlines else "reset outlines", outlines=outlines)
+    def set_outlines(self, key: int, outlines: Json | None, was: Json | Unchecked | None = ANY) -> None:
+        self._edit(key, "outlines", "the outlines", ("edited outlines", "reset outlines"), outlines, was)
+
+    def _edit(
+        self, key: int, column: str, what: str, actions: tuple[str, str], new: Json | None, was: object
+    ) -> None:
+        """`actions` are those of setting the column, and of clearing it."""
+        with self._database.writing() as connection:
+            row = _row(connection, key)
+            if row["removed_at"]:
+                raise ConflictError("This examination has just been removed", "See Library, Removed items")
+            if not self._own_edits.admit((key, column), was, row[column], new):
+                raise conflict(connection, what, actions, row["patient"], _described(row))
+            _update(connection, key, actions[new is None], {column: new})
 
     def _change(self, key: int, action: str, **values: object) -> None:
         with self._database.writing() as connection:
@@ -139,7 +155,10 @@ def _update(connection: sa.Connection, key: int, action: str, values: Json) -> N
 
 
 def _row(connection: sa.Connection, key: int) -> Json:
-    return dict(connection.execute(examinations.select().where(_exam.id == key)).mappings().one())
+    row = connection.execute(examinations.select().where(_exam.id == key)).mappings().first()
+    if row is None:
+        raise RefusalError("This examination has been erased from the library", "Choose another")
+    return dict(row)
 
 
 def _sameness(row: Json) -> tuple[object, ...]:

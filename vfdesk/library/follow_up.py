@@ -5,26 +5,42 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.history import History
+from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library import audit, stored_form
+from vfdesk.library.conflicts import ANY, OwnEdits, Unchecked, conflict
 from vfdesk.library.database import Database
 from vfdesk.library.examinations import record_on
+from vfdesk.library.patients import check_present
 from vfdesk.library.records import Json, Series, Treatment, time_order
-from vfdesk.library.schema import baselines, histories, treatments
+from vfdesk.library.schema import baselines, examinations, histories, treatments
 from vfdesk.perimetry.grids import GRIDS, Scale
 
 
 class FollowUp:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._own_edits = OwnEdits()
 
     def histories(self, patient_key: int) -> dict[tuple[Eye, VisitTime], History]:
         with self._database.reading() as connection:
             return read_histories(connection, patient_key)
 
-    def set_history(self, patient_key: int, eye: Eye, when: VisitTime, history: History) -> None:
-        self.set_histories([(patient_key, eye, when, history)])
+    def set_history(
+        self, patient_key: int, eye: Eye, when: VisitTime, history: History, was: History | Unchecked = ANY
+    ) -> None:
+        """Given `was`, only the items that differ from it are saved, so two people may fill in one form."""
+        with self._database.writing() as connection:
+            check_present(connection, [patient_key])
+            if was is not ANY:
+                now = read_histories(connection, patient_key).get((eye, when), History())
+                history, disputed = _merged(was, now, history)
+                if disputed:
+                    visit = f"{eye.value}, {when}:"
+                    raise conflict(
+                        connection, "this history", ["saved history"], patient_key, visit, disputed
+                    )
+            self.set_histories([(patient_key, eye, when, history)])
 
     def set_histories(self, entries: Iterable[tuple[int, Eye, VisitTime, History]]) -> None:
         """Each replaces what its visit held."""
@@ -42,6 +58,7 @@ class FollowUp:
         if not label.strip():
             raise RefusalError("A treatment needs a description", "Say what was started, stopped or done")
         with self._database.writing() as connection:
+            check_present(connection, [patient_key])
             connection.execute(treatments.insert(), _visit(patient_key, eye, when) | {"label": label.strip()})
             audit.record(connection, "added treatment", patient_key, f"{eye.value}, {when}: {label}")
 
@@ -52,17 +69,43 @@ class FollowUp:
                 detail = f"{row.eye}, {VisitTime(row.date, row.years)}: {row.label}"
                 audit.record(connection, "removed treatment", row.patient, detail)
 
-    def set_baseline(self, patient_key: int, series: Series, field_key: int | None) -> None:
+    def set_baseline(
+        self, patient_key: int, series: Series, field_key: int | None, was: int | Unchecked | None = ANY
+    ) -> None:
         """Starts the series at that test; None starts it at its first again."""
         eye, pattern, scale = series.eye.value, series.grid.name, series.scale.value
         which = {"patient": patient_key, "eye": eye, "pattern": pattern, "scale": scale}
         with self._database.writing() as connection:
+            start = sa.select(baselines.c.examination).filter_by(**which).join(examinations)
+            now = connection.scalar(start.where(examinations.c.removed_at.is_(None)))
+            if not self._own_edits.admit((patient_key, series), was, now, field_key):
+                raise conflict(connection, "the baseline", ("set baseline", "cleared baseline"), patient_key)
             connection.execute(baselines.delete().filter_by(**which))
             if field_key is None:
                 audit.record(connection, "cleared baseline", patient_key, f"{eye}, {scale} {pattern}")
             else:
                 connection.execute(baselines.insert(), which | {"examination": field_key})
                 record_on(connection, field_key, "set baseline")
+
+
+def _merged(was: History, now: History, new: History) -> tuple[History, str]:
+    """`now` with the changes from `was` to `new`; and in words, the items that both have changed."""
+    before, theirs, yours = was.known_items(), now.known_items(), new.known_items()
+    changed = [key for key in ITEM_LABELS if before.get(key) != yours.get(key)]
+    disputed = [
+        f"{ITEM_LABELS[key]}: theirs {_spoken(theirs.get(key))}, yours {_spoken(yours.get(key))}"
+        for key in changed
+        if theirs.get(key) not in (before.get(key), yours.get(key))
+    ]
+    kept = {key: value for key, value in theirs.items() if key not in changed}
+    both = kept | {key: yours[key] for key in changed if key in yours}
+    return stored_form.history_from(both), "; ".join(disputed)
+
+
+def _spoken(answer: float | str | bool | None) -> str:
+    if isinstance(answer, bool):
+        return "yes" if answer else "no"
+    return "unknown" if answer is None else answer if isinstance(answer, str) else f"{answer:g}"
 
 
 def _visit(patient_key: int, eye: Eye, when: VisitTime) -> Json:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, Sex
 from vfdesk.library import audit, search
+from vfdesk.library.conflicts import ANY, ConflictError, Unchecked, conflict
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import patients
@@ -49,10 +50,13 @@ class Patients:
             audit.record_many(connection, "added patient", [(p.key, _described(p.identity)) for p in added])
         return added
 
-    def edit(self, key: int, identity: Identity) -> None:
+    def edit(self, key: int, identity: Identity, was: Identity | Unchecked = ANY) -> None:
         with self._database.writing() as connection:
-            _check(connection, identity, own_key=key)
             before = read_patient(connection, key).identity
+            if was is not ANY and before not in (was, identity):
+                both = f"theirs: {_described(before)}; yours: {_described(identity)}"
+                raise conflict(connection, "this patient", ["edited patient"], key, difference=both)
+            _check(connection, identity, own_key=key)
             connection.execute(patients.update().where(patients.c.id == key), _columns(identity))
             search.index(connection, {key: identity})
             audit.record(connection, "edited patient", key, f"{_described(before)} → {_described(identity)}")
@@ -99,7 +103,18 @@ class Patients:
 
 
 def read_patient(connection: sa.Connection, key: int) -> Patient:
-    return patient_from(connection.execute(patients.select().where(patients.c.id == key)).one())
+    row = connection.execute(patients.select().where(patients.c.id == key)).first()
+    if row is None:
+        raise RefusalError("This patient has been erased from the library", "Choose another")
+    return patient_from(row)
+
+
+def check_present(connection: sa.Connection, keys: Iterable[int]) -> None:
+    """What is filed for a patient whom someone has just removed would be lost from sight."""
+    for key in set(keys):
+        patient = read_patient(connection, key)
+        if patient.removed:
+            raise ConflictError(*removed_patient_refusal(patient.identity.patient_id).args)
 
 
 def removed_patient_refusal(patient_id: str) -> RefusalError:

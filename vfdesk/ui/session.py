@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.forecast.charts import Forecasting
 from vfdesk.clinic.visits import EyeVisit, eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.library.conflicts import ConflictError
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Examination
 from vfdesk.plots.fields import FieldStyle
@@ -36,6 +37,7 @@ class Session(QObject):
     hover_changed = Signal()
     palette_changed = Signal()
     noticed = Signal(Notice)
+    _outdated = Signal()
 
     def __init__(self, library: Library, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -53,6 +55,7 @@ class Session(QObject):
         self.preferred: frozenset[int] = frozenset()
         self._awaited: tuple[Eye, VisitTime] | None = None
         self.tasks.failed.connect(self.complain)
+        self._outdated.connect(self.reload, Qt.ConnectionType.QueuedConnection)
 
     def visit(self, eye: Eye | None = None) -> EyeVisit | None:
         """The examinations to show for that eye, or for the eye in focus."""
@@ -108,7 +111,8 @@ class Session(QObject):
         failed: Callable[[str], object] | None = None,
     ) -> None:
         """Changes the library in the background, then reloads what is shown."""
-        self.tasks.run(work, partial(self._after_change, done), failed=failed, in_order=True)
+        watched = partial(self._reloading_on_conflict, work)
+        self.tasks.run(watched, partial(self._after_change, done), failed=failed, in_order=True)
 
     def reload(self) -> None:
         self._load_chart()
@@ -119,6 +123,13 @@ class Session(QObject):
 
     def complain(self, text: str) -> None:
         self.noticed.emit(Notice(text, problem=True))
+
+    def _reloading_on_conflict(self, work: Callable[[], Result]) -> Result:
+        try:
+            return work()
+        except ConflictError:
+            self._outdated.emit()
+            raise
 
     def _after_change(self, done: Callable[[Result], object] | None, result: Result) -> None:
         self.reload()

@@ -1,7 +1,8 @@
 """Stores the candidates that are ready, a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
@@ -31,8 +32,22 @@ def file_candidates(
         for done, verdict in enumerate(verdicts[start : start + _BATCH], start):
             progress(done, len(verdicts))
             batch.append(_with_original_kept(library, verdict, kept))
-        outcomes = iter(_store(library, [verdict for verdict in batch if verdict.status is Status.READY]))
-        yield from (next(outcomes) if verdict.status is Status.READY else verdict for verdict in batch)
+        given = (answers[place] for place, v in enumerate(batch, start) if v.status is Status.READY)
+        yield from _on_the_ready(batch, partial(_store_if_still_ready, library, given))
+
+
+def _on_the_ready(verdicts: list[Verdict], step: Callable[[list[Verdict]], list[Verdict]]) -> list[Verdict]:
+    ready = [verdict for verdict in verdicts if verdict.status is Status.READY]
+    outcomes = iter(step(ready) if ready else ())
+    return [next(outcomes) if verdict.status is Status.READY else verdict for verdict in verdicts]
+
+
+def _store_if_still_ready(library: Library, answers: Iterator[Answer], ready: list[Verdict]) -> list[Verdict]:
+    """Another workstation may have filed the same patient or examination since the first review."""
+    settled = [replace(next(answers), when=verdict.when) for verdict in ready]
+    with library.as_one_change():
+        verdicts = review(library, [verdict.candidate for verdict in ready], settled)
+        return _on_the_ready(verdicts, partial(_store, library))
 
 
 def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> Verdict:
@@ -50,8 +65,6 @@ def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> 
 
 
 def _store(library: Library, ready: list[Verdict]) -> list[Verdict]:
-    if not ready:
-        return []
     patients = _patients(library, ready)
     examinations, histories = [], []
     for verdict in ready:

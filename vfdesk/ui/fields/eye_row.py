@@ -242,8 +242,8 @@ class EyeRow(QWidget):
 
     def _correct_box(self, box: DiscBox | None) -> None:
         if self.visit and self.visit.photograph:
-            examinations = self._session.library.examinations
-            self._session.change(partial(examinations.set_corrected_box, self.visit.photograph.key, box))
+            correct, photograph = self._session.library.examinations.set_corrected_box, self.visit.photograph
+            self._session.change(partial(correct, photograph.key, box, was=photograph.corrected_box))
 
 
 def _small_button(text: str, clicked: Callable[[], object]) -> QToolButton:

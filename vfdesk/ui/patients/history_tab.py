@@ -102,16 +102,16 @@ class HistoryTab(PatientTab):
         self._proposed = {}
         self._say(self.tr("Saved."))
         if history != self._saved:
-            self._saved = history
+            was, self._saved = self._saved, history
             self._saves_under_way += 1
-            work = partial(self.session.library.follow_up.set_history, *self._visit, history)
+            work = partial(self.session.library.follow_up.set_history, *self._visit, history, was)
             self.session.change(work, self._save_ended, failed=self._save_ended)
 
     def _save_ended(self, problem: str | None) -> None:
         self._saves_under_way -= 1
         if problem:
-            self.session.complain(self.tr("The history was not saved. {0}").format(problem))
-            self.session.reload()
+            self.session.complain(self.tr("History: {0}").format(problem))
+            self.session.changed.emit()  # the form goes back to what the library was last seen to hold
 
     def _discard(self) -> None:
         self.session.tasks.cancel(self)

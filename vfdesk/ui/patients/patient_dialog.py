@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 from vfdesk.clinic.typed import typed_date
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, Sex
-from vfdesk.library.records import Patient
+from vfdesk.library.records import Chart, Patient
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import Choice, button, column, label, row
 
@@ -18,13 +18,11 @@ class PatientDialog(QDialog):
         self._session, self._patient = session, patient
         self.setWindowTitle(self.tr("Edit patient") if patient else self.tr("New patient"))
         self.setMinimumWidth(420)
-        identity = patient.identity if patient else Identity()
-        self.patient_id = QLineEdit(identity.patient_id)
-        self.family_name, self.given_name = QLineEdit(identity.family_name), QLineEdit(identity.given_name)
-        self.birth_date = QLineEdit(str(identity.birth_date or ""), placeholderText=self.tr("YYYY-MM-DD"))
+        self.patient_id, self.family_name, self.given_name = QLineEdit(), QLineEdit(), QLineEdit()
+        self.birth_date = QLineEdit(placeholderText=self.tr("YYYY-MM-DD"))
         sexes = {None: self.tr("Not stated"), Sex.FEMALE: self.tr("Female"), Sex.MALE: self.tr("Male")}
         self.sex = Choice(self.tr("Sex"), sexes)
-        self.sex.set_value(identity.sex)
+        self._fill(patient.identity if patient else Identity())
         form = QFormLayout()
         form.addRow(self.tr("Patient &ID"), self.patient_id)
         form.addRow(self.tr("&Family name"), self.family_name)
@@ -41,6 +39,13 @@ class PatientDialog(QDialog):
         if self.save_button.isEnabled():  # else a save is under way, and will answer here
             super().reject()
 
+    def _fill(self, identity: Identity) -> None:
+        self.patient_id.setText(identity.patient_id)
+        self.family_name.setText(identity.family_name)
+        self.given_name.setText(identity.given_name)
+        self.birth_date.setText(str(identity.birth_date or ""))
+        self.sex.set_value(identity.sex)
+
     def _save(self) -> None:
         try:
             born = typed_date(self.birth_date.text())
@@ -52,14 +57,26 @@ class PatientDialog(QDialog):
         patients = self._session.library.patients
         self.save_button.setEnabled(False)
         if self._patient:
-            work = partial(patients.edit, self._patient.key, identity)
-            self._session.change(work, lambda _: self.accept(), failed=self._refused)
+            work = partial(patients.edit, self._patient.key, identity, was=self._patient.identity)
+            self._session.change(work, lambda _: self.accept(), failed=self._edit_refused)
         else:
             self._session.change(partial(patients.add, identity), self._added, failed=self._refused)
 
     def _added(self, patient: Patient) -> None:
         self._session.open_patient(patient.key)
         self.accept()
+
+    def _edit_refused(self, message: str) -> None:
+        assert self._patient
+        self._refused(message)
+        work = partial(self._session.library.chart, self._patient.key)
+        self._session.tasks.run(work, self._catch_up, failed=lambda _: None, owner=self)
+
+    def _catch_up(self, chart: Chart) -> None:
+        """After someone else's edit the form shows theirs, so that saving again cannot undo it unseen."""
+        if chart.patient != self._patient:
+            self._patient = chart.patient
+            self._fill(chart.patient.identity)
 
     def _refused(self, message: str) -> None:
         self.problem.setText(message)
