@@ -17,6 +17,7 @@ from vfdesk.library.grading.rounds import Rounds
 from vfdesk.library.location import Location, Server, locate
 from vfdesk.library.originals import FolderOriginals, Originals
 from vfdesk.library.patients import Patients, read_patient
+from vfdesk.library.pseudonyms import Pseudonyms
 from vfdesk.library.records import (
     Chart,
     Examination,
@@ -29,6 +30,7 @@ from vfdesk.library.records import (
     time_order,
 )
 from vfdesk.library.server_originals import ServerOriginals, workstation_folder
+from vfdesk.library.signed_reports import SignedReports
 
 
 class Library:
@@ -52,6 +54,8 @@ class Library:
         self.grading = GradingDesk(self._database)
         self.rounds = Rounds(self._database)
         self.grading_packages = Packages(self._database)
+        self.signed_reports = SignedReports(self._database)
+        self.pseudonyms = Pseudonyms(self._database)
         self.audit = AuditTrail(self._database)
 
     def __enter__(self) -> Self:
