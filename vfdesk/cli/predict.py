@@ -1,13 +1,17 @@
 """`vfdesk predict`: fields estimated from photographs and OCT."""
 
-from collections.abc import Iterable
+import re
+import sys
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, ModelOption, Output, field_json, rounded
-from vfdesk.errors import RefusalError, explained
+from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
@@ -16,7 +20,11 @@ from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.severity import band_probabilities
 
 if TYPE_CHECKING:
+    from vfdesk.clinic.batches import Outcome
     from vfdesk.clinic.cases import Case
+    from vfdesk.inference.estimator import Estimator
+
+_PROGRESS_CASES = 100
 
 
 def _eye(text: str) -> Eye:
@@ -39,6 +47,10 @@ def predict(
         Path | None,
         typer.Option(help="A table with id, image and eye, and optionally history, years and OCT."),
     ] = None,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Only every Nth case, from the Ith.")] = "1/1",
+    out: Annotated[
+        Path | None, typer.Option(help="A JSON Lines file for the results. Repeat the command to resume.")
+    ] = None,
     model: ModelOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
@@ -48,24 +60,49 @@ def predict(
         raise typer.BadParameter("give either photographs or --cases TABLE")
     if cases and (eye or years):
         raise typer.BadParameter("with --cases, the eye and the years are columns of the table")
-    from vfdesk.clinic.cases import Case, estimate_case, file_case, read_cases
+    share = _share(shard)
+    from vfdesk.clinic.batches import estimate_cases
+    from vfdesk.clinic.cases import file_case, read_cases
     from vfdesk.inference.estimator import Estimator
 
-    listed: Iterable[Case | Rejected] = (
-        read_cases(cases) if cases else (file_case(path, eye, years) for path in images or ())
-    )
-    estimator = Estimator(model, device.value)
+    listed = read_cases(cases) if cases else (file_case(path, eye, years) for path in images or ())
+    chosen, estimator = islice(listed, *share), Estimator(model, device.value)
+    if out:
+        _write(estimator, chosen, out, as_json)
+        return
     with Output(as_json) as output:
-        for case in listed:
-            if isinstance(case, Rejected):
-                output.refusal(case.case_id, case.message)
-                continue
-            try:
-                side, estimate = estimate_case(estimator, case)
-            except Exception as error:
-                output.refusal(case.case_id, explained(error))
+        for case, outcome in estimate_cases(estimator, chosen):
+            if isinstance(outcome, Rejected):
+                output.refusal(case.case_id, outcome.message)
             else:
-                output.case(_record(case, side, estimate), _text(case, side, estimate))
+                output.case(_record(case.case_id, outcome), _text(case.case_id, *outcome))
+
+
+def _share(shard: str) -> tuple[int, None, int]:
+    """Cases are dealt out in turn, so each shard gets a like mixture."""
+    found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise typer.BadParameter("give --shard as I/N, with I from 1 to N, such as 2/8")
+    return int(found[1]) - 1, None, int(found[2])
+
+
+def _write(estimator: "Estimator", cases: "Iterator[Case | Rejected]", out: Path, as_json: bool) -> None:
+    from vfdesk.cli.result_file import open_results
+    from vfdesk.clinic.batches import case_digest, estimate_cases
+
+    with open_results(out, partial(case_digest, estimator)) as results:
+        for case, outcome in estimate_cases(estimator, results.remaining(cases)):
+            results.add(case, _record(case.case_id, outcome))
+            if isinstance(outcome, Rejected):
+                print(f"{case.case_id}: {outcome.message}", file=sys.stderr)
+            if results.added % _PROGRESS_CASES == 0:
+                print(f"{results.kept + results.added} cases are done", file=sys.stderr)
+    total = results.kept + results.added
+    Output(as_json).case(
+        {"file": str(out), "cases": total, "kept": results.kept, "refused": results.refused},
+        f"{out} holds {total} cases: {results.kept} from an earlier run, and {results.refused} refused",
+    )
+    raise typer.Exit(1 if results.refused else 0)
 
 
 def _bands(estimate: FieldEstimate) -> dict[str, float]:
@@ -73,8 +110,11 @@ def _bands(estimate: FieldEstimate) -> dict[str, float]:
     return {band.label: round(chance, 3) for band, chance in chances.items()}
 
 
-def _record(case: "Case", eye: Eye, estimate: FieldEstimate) -> dict[str, Any]:
-    return {"id": case.case_id, **estimate_json(estimate, eye)}
+def _record(case_id: str, outcome: "Outcome") -> dict[str, Any]:
+    if isinstance(outcome, Rejected):
+        return {"id": case_id, "error": outcome.message}
+    eye, estimate = outcome
+    return {"id": case_id, **estimate_json(estimate, eye)}
 
 
 def estimate_json(estimate: FieldEstimate, eye: Eye, **per_point: Floats) -> dict[str, Any]:
@@ -97,13 +137,13 @@ def estimate_json(estimate: FieldEstimate, eye: Eye, **per_point: Floats) -> dic
     }
 
 
-def _text(case: "Case", eye: Eye, estimate: FieldEstimate) -> str:
+def _text(case_id: str, eye: Eye, estimate: FieldEstimate) -> str:
     field, (low_db, high_db), model = estimate.field, estimate.ms_interval_db, estimate.model
     ahead = f", {estimate.years_ahead:g} years ahead" if estimate.years_ahead else ""
     used = ", ".join(estimate.inputs_used)
     unused = f"; not used: {', '.join(estimate.inputs_unused)}" if estimate.inputs_unused else ""
     lines = [
-        f"{case.case_id}: {eye.label}, ESTIMATED {field.scale.value} {field.grid.name} field{ahead}",
+        f"{case_id}: {eye.label}, ESTIMATED {field.scale.value} {field.grid.name} field{ahead}",
         f"mean sensitivity {field.mean_sensitivity_db:.1f} dB (90% interval {low_db:.1f} to {high_db:.1f})",
         "; ".join(f"{label} {chance:.0%}" for label, chance in _bands(estimate).items()),
         f"model {model.name} {model.version} ({model.evidence.value}), from {used}{unused}",

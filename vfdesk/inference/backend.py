@@ -47,15 +47,18 @@ class OnnxBackend:
         return self._verified.setdefault(part, self._sessions[key])
 
 
+def usable_cores() -> int:
+    """Those that this process may use, not the machine's. Four at most, which bounds a batch's memory."""
+    return min(4, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
+
+
 def _session(graph: str) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    # Left alone, the runtime counts the machine's cores rather than those that this process may use.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    options.intra_op_num_threads = min(cores, 4)
+    options.intra_op_num_threads = usable_cores()
     # Spinning threads of one part would starve the next part, and the decoding of the next photograph.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

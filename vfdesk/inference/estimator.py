@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import Evidence, FieldEstimate
+from vfdesk.exams.estimate import Evidence, FieldEstimate, ModelStamp
 from vfdesk.exams.fusion import DatedRnfl, Fusion
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
@@ -44,6 +44,7 @@ class Estimator:
             )
         if not bundles:
             raise RefusalError("No model is installed", "Reinstall vfdesk")
+        self._bundles = bundles
         self.anatomy, self.oct = Anatomy(device), OctModels(bundles, device, chosen=bool(model))
         if kind in OCT_KINDS:
             models = [self.oct.policy.photo] if self.oct.policy else []
@@ -52,6 +53,10 @@ class Estimator:
                 FieldModel(b, device) for b in bundles if model or b.card.architecture.kind in PHOTO_KINDS
             ]
         self.models = sorted(models, key=lambda m: m.card.metrics["mae"])
+
+    @property
+    def stamps(self) -> list[ModelStamp]:
+        return [bundle.stamp for bundle in self._bundles]
 
     @property
     def history_items(self) -> frozenset[str]:

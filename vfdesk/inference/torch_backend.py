@@ -1,5 +1,6 @@
 """The back end for a GPU and for training."""
 
+from threading import Lock
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,8 @@ def sees_cuda() -> bool:
 
 
 class TorchBackend:
+    _flagging = Lock()  # cuDNN's flags belong to the process, and a batch has several threads
+
     def __init__(self, network: Network) -> None:
         self.network = network.eval()
         self._device = next(network.parameters()).device
@@ -30,5 +33,9 @@ class TorchBackend:
     def run(self, part: str, *inputs: Array) -> Array:
         tensors = (torch.from_numpy(np.array(values, dtype=np.float32)).to(self._device) for values in inputs)
         # TF32, cuDNN's default, rounds to ten bits: too coarse to agree with the CPU.
-        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with (
+            self._flagging,
+            torch.inference_mode(),
+            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
+        ):
             return self.network[part](*tensors).cpu().numpy()
