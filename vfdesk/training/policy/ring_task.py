@@ -28,7 +28,7 @@ from vfdesk.training.policy.answers import ring_trials
 from vfdesk.training.policy.examples import RingExample
 from vfdesk.training.policy.fusing import FusingTask, choice_loss
 from vfdesk.training.policy.trials import spoilt_at_random
-from vfdesk.training.tasks.base import Assessment, Stage, in_batches
+from vfdesk.training.tasks.base import Assessment, Stage, in_batches, sampled
 
 _VIEWS = (INFRARED, BSCAN)
 _ALPHA = 2.0
@@ -115,7 +115,7 @@ class RingTask(FusingTask[RingExample]):
         for view in _VIEWS:
             novelty = network[f"novelty-{view}"]
             assert isinstance(novelty, Novelty)
-            halves = [pooled(self._cells(forward, view, batch)) for batch in in_batches(rows, 256)]
+            halves = [pooled(self._cells(forward, view, batch)) for batch in in_batches(sampled(rows), 256)]
             novelty.fit(torch.from_numpy(np.concatenate(halves)).to(self.device))
 
     def curve_error(self, network: Network, rows: Indices) -> float:

@@ -20,6 +20,8 @@ from vfdesk.training.held_out import Answers
 from vfdesk.training.image_store import StoreFailedError
 from vfdesk.training.progress import Progress, Report
 
+MOST_ROWS_IN_MEMORY = 2048  # of an encoder's features, which take 36 kB a photograph for `ensemble`
+
 Sources = dict[str, tuple[Bundle, str]]  # for a part: the bundle, and the part of it, to start from
 
 
@@ -112,6 +114,11 @@ def unlike_network(bundle: Bundle) -> RefusalError:
         f"The model {bundle.card.name} has another kind of network than the one to be trained",
         "Start from a model of the same task and backbone, or leave --start-from out",
     )
+
+
+def sampled(rows: Indices) -> Indices:
+    """Evenly through a cohort whose features would not all fit in memory."""
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS_IN_MEMORY)).round().astype(int)]
 
 
 def in_batches(rows: Indices, size: int = 16) -> list[Indices]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.training.augment import chance
 from vfdesk.training.family import Setup
+from vfdesk.training.image_store import ImageStore
+from vfdesk.training.tasks.base import MOST_ROWS_IN_MEMORY, in_batches
 from vfdesk.training.tasks.field import FieldTask
 
 _MIN_PATIENTS_PER_ANSWER = 5
@@ -49,17 +52,24 @@ class _ContextTask(FieldTask):
             )
         for name, part in network.items():
             part.requires_grad_(name == kind)
-        forward = self.forward(network)
-        self._halves = super().halves(network, np.arange(len(self.examples)))
-        self._tokens = torch.from_numpy(forward.tokens(self._halves))
-        self._image_db = torch.tensor(forward.image_field(self._halves), dtype=torch.float32)
+        forward, image_db = self.forward(network), []
+        self._halves, self._tokens = ImageStore(), forward.tokens  # the store is by view and row
+        for batch in in_batches(np.arange(len(self.examples)), MOST_ROWS_IN_MEMORY):
+            image_db.append(forward.image_field(halves := super().halves(network, batch)))
+            for view, place in product(halves, range(len(batch))):
+                self._halves[view, batch[place]] = halves[view][:, place]
+        self._image_db = torch.tensor(np.concatenate(image_db), dtype=torch.float32)
 
     def halves(self, network: Network, rows: Indices) -> Halves:
-        return {view: halves[:, rows] for view, halves in self._halves.items()}
+        return {
+            view.name: self._halves.stack((view.name, row) for row in rows).swapaxes(0, 1)
+            for view in self.architecture.views
+        }
 
     def loss(self, network: Network, rows: Indices) -> Tensor:
         turned = chance(len(rows), 0.5)
-        tokens = self._tokens[turned.long(), torch.from_numpy(rows)].to(self.device)
+        both_ways = torch.from_numpy(self._tokens(self.halves(network, rows)))
+        tokens = both_ways[turned.long(), torch.arange(len(rows))].to(self.device)
         correction_db = network[self.architecture.kind](tokens, self.training_context(rows).to(self.device))
         return self.field_loss(self.oriented(self._image_db[rows], turned) + correction_db, rows, turned)
 

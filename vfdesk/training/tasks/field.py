@@ -20,10 +20,10 @@ from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training.augment import chance, recoloured, resampled, small_placements, turned_over
 from vfdesk.training.family import Setup
-from vfdesk.training.held_out import Answers
+from vfdesk.training.held_out import Answers, joined
 from vfdesk.training.image_store import ImageStore
 from vfdesk.training.photo_cohort import PhotoExample
-from vfdesk.training.tasks.base import Sources, in_batches, unlike_network
+from vfdesk.training.tasks.base import MOST_ROWS_IN_MEMORY, Sources, in_batches, sampled, unlike_network
 from vfdesk.training.tasks.measured import MeasuredTask
 
 
@@ -104,7 +104,7 @@ class FieldTask(MeasuredTask[PhotoExample]):
     def finish(self, network: Network, rows: Indices) -> None:
         if self.recipe.epochs == 0:
             return
-        for view, halves in self.halves(network, rows).items():
+        for view, halves in self.halves(network, sampled(rows)).items():
             novelty = network[f"novelty-{view}"]
             assert isinstance(novelty, Novelty)
             novelty.fit(torch.from_numpy(halves).flatten(0, 1).to(self.device))
@@ -131,8 +131,13 @@ class FieldTask(MeasuredTask[PhotoExample]):
         return None
 
     def answer(self, network: Network, rows: Indices) -> Answers:
-        forward, halves = self.forward(network), self.halves(network, rows)
-        return {"raw_db": forward.field(halves, self.context(rows)), "novelty": forward.novelty(halves)}
+        forward = self.forward(network)
+
+        def of(batch: Indices) -> Answers:
+            halves = self.halves(network, batch)
+            return {"raw_db": forward.field(halves, self.context(batch)), "novelty": forward.novelty(halves)}
+
+        return joined([of(batch) for batch in in_batches(rows, MOST_ROWS_IN_MEMORY)])
 
     def input_entries(self) -> dict[str, Any]:
         return {
