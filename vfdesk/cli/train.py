@@ -77,8 +77,13 @@ def train(
         raise typer.BadParameter(str(refusal)) from None
     require_training()
     chosen = cohort_from(cohort, fields, library, Pairing(request.spec.kind, pattern))
+    from vfdesk.training.team import join_team
+    from vfdesk.training.trainer import assist
     from vfdesk.training.trainer import train as run
 
+    if not join_team(request.device).leads:
+        assist(request, chosen)
+        return
     with Output(as_json) as output:
 
         def refuse(rejected: "Rejected") -> None:

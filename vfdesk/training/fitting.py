@@ -13,20 +13,22 @@ from torch import Tensor
 
 from vfdesk.errors import RefusalError
 from vfdesk.networks.network import Network
-from vfdesk.perimetry.grids import Indices
+from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.training.recipe import Recipe
+from vfdesk.training.sharing import shared_loss
 from vfdesk.training.tasks.base import Task
+from vfdesk.training.team import ALONE, Team
 
 _WARM_UP_SHARE = 0.2
 _MAX_GRADIENT_NORM = 5.0
 
 
 def fit(
-    task: Task[Any], network: Network, rows: Indices, seed: int, checkpoint: Path
+    task: Task[Any], network: Network, rows: Indices, seed: int, checkpoint: Path, team: Team = ALONE
 ) -> Iterator[tuple[int, float]]:
     """Yields each epoch's number, counted through the stages, and its mean loss, once it is safe on disk."""
     epochs = task.recipe.epochs
-    stored = load_file(checkpoint) if checkpoint.exists() else {}
+    stored = team.from_leader(lambda: load_file(checkpoint) if checkpoint.exists() else {})
     done = _restore_weights(stored, network)
     for place, stage in enumerate(task.stages()):
         first = place * epochs
@@ -37,6 +39,7 @@ def fit(
         peaks = [group["lr"] for group in optimiser.param_groups]
         if done > first:
             _restore_optimiser(stored, optimiser)
+        loss_of = shared_loss(stage, network, team)
         for epoch in range(max(done - first, 0), epochs):
             # Seeded by epoch, so a resumed run ends where an unbroken one would.
             torch.manual_seed(seed * 10_000 + first + epoch)
@@ -48,13 +51,24 @@ def fit(
                 np.array_split(chosen[torch.randperm(len(chosen)).numpy()], batches)
             ):
                 share = _one_cycle((epoch * batches + step + 0.5) / (epochs * batches))
-                losses.append(_step(optimiser, [peak * share for peak in peaks], stage.loss(network, batch)))
-            if not math.isfinite(sum(losses)):
-                raise RefusalError(
-                    "Training diverged: the loss is no longer a number", "Try another seed or backbone"
-                )
-            _save(checkpoint, network, optimiser, first + epoch + 1)
+                losses.append(_step(optimiser, [peak * share for peak in peaks], loss_of(batch)))
+            _check_losses(np.array(team.gathered(losses)))
+            if team.leads:
+                _save(checkpoint, network, optimiser, first + epoch + 1)
             yield first + epoch + 1, float(np.mean(losses))
+
+
+def _check_losses(losses: Floats) -> None:
+    """Processes × steps. Each process works out the whole batch's loss, so they must agree."""
+    if not np.isfinite(losses).all():
+        raise RefusalError(
+            "Training diverged: the loss is no longer a number", "Try another seed or backbone"
+        )
+    if not np.allclose(losses, losses[0], rtol=1e-3, atol=0):
+        raise RefusalError(
+            "The processes disagree on the loss",
+            "Use computers of one kind with the same versions of vfdesk and torch, or train in one process",
+        )
 
 
 def _step(optimiser: torch.optim.AdamW, rates: Sequence[float], loss: Tensor) -> float:

@@ -32,6 +32,7 @@ from vfdesk.training.progress import Progress, Report, silently
 from vfdesk.training.request import Request
 from vfdesk.training.run_folder import RunFolder, write_atomically
 from vfdesk.training.starting import Start
+from vfdesk.training.team import Team, join_team
 
 MIN_PATIENTS = 10
 _CURVE_POINTS = 4  # of held-out error in each fold: more would slow training down
@@ -40,14 +41,23 @@ _CURVE_POINTS = 4  # of held-out error in each fold: more would slow training do
 def train(
     request: Request, cohort: Cohort, refuse: Callable[[Rejected], None], report: Report = silently
 ) -> Bundle:
-    """Repeating a request resumes it. `refuse` hears of each row that is left out."""
-    return _Run(request, cohort, refuse, report).to_bundle()
+    """Repeating a request resumes it. `refuse` hears of each row that is left out.
+
+    Under torchrun, this is for the process that leads, while the others call `assist`.
+    """
+    return _Run(request, cohort, refuse, report, join_team(request.device)).to_bundle()
+
+
+def assist(request: Request, cohort: Cohort) -> None:
+    """Takes a share of each batch. It reports nothing and writes nothing."""
+    _Run(request, cohort, lambda _: None, silently, join_team(request.device)).assist()
 
 
 class _Run:
     def __init__(
-        self, request: Request, cohort: Cohort, refuse: Callable[[Rejected], None], report: Report
+        self, request: Request, cohort: Cohort, refuse: Callable[[Rejected], None], report: Report, team: Team
     ) -> None:
+        self.team = team
         self.request, self.report, self.folder = request, report, RunFolder(request.out)
         spec, recipe, examples = request.spec, request.recipe, cohort.examples
         family, device = family_of(spec.kind), resolve_device(request.device)
@@ -60,7 +70,13 @@ class _Run:
         self.held_out_rows = self._scorable_rows()
         self.architecture = self.task.complete_architecture()
         self.sources = self.task.sources()
-        self.folder.claim(self._settings())
+        settings = team.gathered(self._settings())
+        if any(other != settings[0] for other in settings):
+            raise RefusalError(
+                "The processes differ in their cohort, settings or starting model",
+                "Give each computer the same command, and the same files under the same paths",
+            )
+        team.from_leader(lambda: self.folder.claim(settings[0]))
 
     def _scorable_rows(self) -> dict[str, Indices]:
         """By fold. Patients that the starting weights have seen still train, and are never scored."""
@@ -90,6 +106,24 @@ class _Run:
                 *(b.part_checksum(p) for b in self.start.bundles for p in b.parts),
             ],
         }
+
+    def _is_finished(self, fold: str | None) -> bool:
+        return self.team.from_leader(
+            lambda: (
+                (self.request.out / CARD_FILE).exists()
+                if fold is None
+                else bool(self.folder.fingerprints(fold))
+            )
+        )
+
+    def _training_rows(self, fold: str | None) -> Indices:
+        return np.flatnonzero(self.folds != fold)
+
+    def assist(self) -> None:
+        for fold in (*self.held_out_rows, None):
+            if not self._is_finished(fold):
+                self._trained(fold)
+        self.team.from_leader(lambda: None)  # torchrun gives the leader only minutes once others have left
 
     def to_bundle(self) -> Bundle:
         answers = joined([self._held_out_answers(fold) for fold in self.held_out_rows])
@@ -129,33 +163,40 @@ class _Run:
         )
         metrics = evaluate(Bundle(out, card), self.examples, cross_validation=True).metrics()
         write_atomically(out / CARD_FILE, card.model_copy(update={"metrics": metrics}).to_json())
+        self.team.from_leader(lambda: None)  # lets the others go
         return Bundle.open(out)
 
     def _held_out_answers(self, fold: str) -> Answers:
-        folder, training = self.folder.fold(fold), np.flatnonzero(self.folds != fold)
-        if not self.folder.fingerprints(fold):
-            network = self._trained(fold, training)
+        folder = self.folder.fold(fold)
+        if not self._is_finished(fold):
+            network = self._trained(fold)
             for part in network:
                 export.save_weights(network, part, folder)
             save_file(self.task.answer(network, self.held_out_rows[fold]), folder / "answers.safetensors")
-            seen = fingerprints_of(self.examples[row] for row in training)
+            seen = fingerprints_of(self.examples[row] for row in self._training_rows(fold))
             self.folder.mark_finished(fold, [seen, *self.start.fingerprints(fold)])
             _checkpoint(folder).unlink(missing_ok=True)
         return load_file(folder / "answers.safetensors")
 
     def _write_final_network(self) -> None:
-        if not (self.request.out / CARD_FILE).exists():
-            network = self._trained(None, np.arange(len(self.examples)))
+        if not self._is_finished(None):
+            network = self._trained(None)
             for part in network:
                 export.save_graph(network, part, export.save_weights(network, part, self.request.out))
             shutil.rmtree(self.folder.fold(None))
 
-    def _trained(self, fold: str | None, rows: Indices) -> Network:
-        task, folder = self.task, self.folder.fold(fold)
+    def _trained(self, fold: str | None) -> Network:
+        task, folder, rows, leads = (
+            self.task,
+            self.folder.fold(fold),
+            self._training_rows(fold),
+            self.team.leads,
+        )
         epochs = task.recipe.epochs * len(task.stages())
         stage = "Final model" if fold is None else f"Fold {fold}"
         seed = task.recipe.seed * 100 + (0 if fold is None else 1 + list(self.held_out_rows).index(fold))
-        folder.mkdir(exist_ok=True)
+        if leads:
+            folder.mkdir(exist_ok=True)
         self.report(Progress(stage, 0, epochs))
         torch.manual_seed(seed)
         network = self.start.network(self.architecture, self.sources, fold)
@@ -165,12 +206,13 @@ class _Run:
             )
         network.to(task.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         task.begin(network, rows, fold)
-        for epoch, loss in fit(task, network, rows, seed, _checkpoint(folder)):
+        for epoch, loss in fit(task, network, rows, seed, _checkpoint(folder), self.team):
             error = None
-            if fold is not None and (epochs - epoch) % -(-epochs // _CURVE_POINTS) == 0:
+            if leads and fold is not None and (epochs - epoch) % -(-epochs // _CURVE_POINTS) == 0:
                 error = task.curve_error(network, self.held_out_rows[fold])
             self.report(Progress(stage, epoch, epochs, loss, error))
-        task.finish(network, rows)
+        if leads:
+            task.finish(network, rows)
         export.round_to_half(network)
         return network
 
