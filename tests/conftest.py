@@ -23,6 +23,7 @@ def public_data():
 def private_home(tmp_path, monkeypatch):
     """No test may touch the library, models or settings of whoever runs it."""
     monkeypatch.setenv("VFDESK_LIBRARY", str(tmp_path / "library"))
+    monkeypatch.delenv("VFDESK_USER", raising=False)
     for variable in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(variable, str(tmp_path / "home"))
 
@@ -43,6 +44,19 @@ def server():
 
 
 @pytest.fixture
+def passwords():
+    """What is in a keyring that lasts for this test."""
+    import keyring
+
+    from tests.servers import MemoryKeyring
+
+    before, memory = keyring.get_keyring(), MemoryKeyring()
+    keyring.set_keyring(memory)
+    yield memory.passwords
+    keyring.set_keyring(before)
+
+
+@pytest.fixture
 def on_server(server, private_home, monkeypatch):
     """The URL of an empty database, where commands and the window find their library in this test."""
     monkeypatch.setenv("VFDESK_LIBRARY", url := server.new_database())
@@ -55,7 +69,9 @@ def library(private_home, request):
     from vfdesk.library.library import Library
 
     if request.config.getoption("--postgresql") or getattr(request, "param", None) == "postgresql":
-        request.getfixturevalue("on_server")
+        os.environ["VFDESK_LIBRARY"] = request.getfixturevalue(
+            "server"
+        ).new_library()  # `private_home` undoes it
     with Library() as opened:
         yield opened
 

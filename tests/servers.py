@@ -6,12 +6,17 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import keyring.backend
 import pytest
 
+from vfdesk.library.library import Library
+from vfdesk.library.location import Server
+
 OWNER = "owner"  # needs no password, so that other processes can open its libraries; every other user does
+PASSWORD = "s3cret %s 'quoted' ü"
 _RULES = f"host all postgres,{OWNER} 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",
@@ -39,6 +44,7 @@ class PostgresqlServer:
         if self._account:
             shutil.chown(self.folder, self._account)
         self._numbers = itertools.count()
+        self._template = None
         self.run("initdb", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync")
         (self.folder / "pg_hba.conf").write_text(_RULES)
         with socket.create_server(("127.0.0.1", 0)) as free:
@@ -77,17 +83,39 @@ class PostgresqlServer:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else None
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         """The URL of an empty database."""
         name = f"clinic{next(self._numbers)}"
-        self.execute(f"CREATE DATABASE {name} OWNER {OWNER}")
+        self.execute(f"CREATE DATABASE {name} OWNER {OWNER} TEMPLATE {template}")
         return f"postgresql://{OWNER}@127.0.0.1:{self.port}/{name}"
+
+    def new_library(self):
+        """The URL of an empty library. Copying one is quicker than migrating."""
+        if self._template is None:
+            with Library(self.new_database()) as library:
+                self._template = library.location.database
+        return self.new_database(self._template)
 
     def drop_connections(self, url):
         database = url.rpartition("/")[2]
         self.execute(
             f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{database}'"
         )
+
+
+def add_user(library, name, role):
+    """Gives their name, which on a server must differ from that of any other test's user."""
+    if not isinstance(library.location, Server):
+        library.users.add(name, role)
+        return name
+    library.users.add(name := f"{name} of {library.location.database}", role, PASSWORD)
+    return name
+
+
+def opened_as(library, name, password=PASSWORD):
+    if isinstance(library.location, Server):
+        return Library(replace(library.location, user_name=name), password)
+    return Library(library.location, user_name=name)
 
 
 class MemoryKeyring(keyring.backend.KeyringBackend):

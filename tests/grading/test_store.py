@@ -26,7 +26,8 @@ def test_grading_touches_only_the_masked_tables_and_only_adds_answers(library):
     finally:
         sa.event.remove(sa.Engine, "before_cursor_execute", note)
     text = "\n".join(statements)
-    assert set(re.findall(r"(?:FROM|JOIN|INTO) (\w+)", text)) == {table.name for table in tables.MASKED}
+    touched = set(re.findall(r"(?:FROM|JOIN|INTO) (\w+)", text))
+    assert touched == {"alembic_version", *(table.name for table in tables.MASKED)}
     assert set(re.findall(r"(?:INTO|UPDATE|DELETE) (\w+)", text)) == {"grading_answers"}
 
 

@@ -49,9 +49,7 @@ def test_a_box_or_outline_conflicts_with_anothers_but_not_with_ones_own(library,
     key = file_exam(library, patient)
     for box in BOXES[:2]:  # dragged twice before the window has reloaded
         library.examinations.set_corrected_box(key, box, was=None)
-    with pytest.raises(
-        ConflictError, match=f"disc box had just been changed by {library.database.user_name}"
-    ):
+    with pytest.raises(ConflictError, match=f"disc box had just been changed by {library.user.name}"):
         other.examinations.set_corrected_box(key, BOXES[2], was=None)
     other.examinations.set_outlines(key, {"disc": [1]}, was=None)
     with pytest.raises(ConflictError, match="outlines"):

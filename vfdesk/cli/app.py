@@ -15,6 +15,7 @@ from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
 from vfdesk.cli.report import export, report
 from vfdesk.cli.screen import screen
+from vfdesk.cli.sharing import library_app, user_app
 from vfdesk.cli.simulate import simulate
 from vfdesk.cli.train import train
 
@@ -39,6 +40,8 @@ app.command()(train)
 app.command()(evaluate)
 app.command()(simulate)
 app.command()(benchmark)
+app.add_typer(library_app, name="library")
+app.add_typer(user_app, name="user")
 app.command("import")(import_files)
 app.command("list")(list_examinations)
 app.command()(report)

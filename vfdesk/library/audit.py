@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.records import AuditEntry
+from vfdesk.library.roles import User
 from vfdesk.library.schema import audit, patients
 
 _NO_CHANGE = ("exported", "estimated field")
@@ -13,6 +14,10 @@ _NO_CHANGE = ("exported", "estimated field")
 
 def user_name(connection: sa.Connection) -> str:
     return connection.get_execution_options()["user_name"]
+
+
+def user(connection: sa.Connection) -> User:
+    return connection.get_execution_options()["user"]
 
 
 def record(connection: sa.Connection, action: str, patient_key: int | None, detail: str = "") -> None:
@@ -41,6 +46,17 @@ class AuditTrail:
         query = audit.select().where(audit.c.id.in_(changes.group_by(audit.c.patient)))
         with self._database.reading() as connection:
             return {row.patient: f"{row.id} {row.at}" for row in connection.execute(query)}
+
+    def news(self, since: int | None) -> tuple[int, set[int | None]]:
+        """A mark to ask with next time; and what other users have changed since the last, keyed as above."""
+        changed = sa.select(audit.c.patient).where(
+            audit.c.action.not_in(_NO_CHANGE), audit.c.user_name != self._database.user.name
+        )
+        with self._database.reading() as connection:
+            mark = connection.scalar(sa.select(sa.func.max(audit.c.id))) or 0
+            if since in (None, mark):
+                return mark, set()
+            return mark, set(connection.scalars(changed.where(audit.c.id > since).distinct()))
 
     def entries(self, patient_key: int | None = None, limit: int | None = None) -> list[AuditEntry]:
         """Newest first."""

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.roles import Role, User, unknown_user
 
 LOCK_WAIT_S = 30
 
@@ -16,7 +17,11 @@ class SignInError(RefusalError):
 
 
 class Backend(ABC):
-    def __init__(self, url: sa.URL, connect_args: dict[str, Any], **options: Any) -> None:
+    has_passwords = False
+
+    def __init__(self, user_name: str, url: sa.URL, connect_args: dict[str, Any], **options: Any) -> None:
+        self.user_name = user_name
+        self.user: User | None = None  # until the library has said what their role is
         # Parameters are patients' details, and would otherwise be quoted in errors and logs.
         self.engine = sa.create_engine(url, connect_args=connect_args, hide_parameters=True, **options)
 
@@ -27,6 +32,42 @@ class Backend(ABC):
     @abstractmethod
     def refusal(self, error: DBAPIError, writes: bool) -> RefusalError:
         """The driver's error, in words for the user."""
+
+    @abstractmethod
+    def owner_name(self, connection: sa.Connection) -> str: ...
+
+    @abstractmethod
+    def admitted(self, connection: sa.Connection) -> dict[str, Role]:
+        """Those who can sign in."""
+
+    def sign_in(self, connection: sa.Connection) -> User:
+        role = self.admitted(connection).get(self.user_name)
+        if role is None:
+            raise unknown_user(self.user_name)
+        self.user = User(self.user_name, role)
+        return self.user
+
+    def admit(self, connection: sa.Connection, name: str, role: Role | None, password: str | None) -> None:
+        """Whatever the database needs to know of a user, beyond their row in `users`."""
+        if password:
+            raise RefusalError("A library in a folder has no passwords", "Leave it empty")
+
+    def set_own_password(self, connection: sa.Connection, password: str) -> None:
+        raise NotImplementedError
+
+    def use_password(self, password: str) -> None:
+        """For later connections."""
+        raise NotImplementedError
+
+    def is_encrypted(self, connection: sa.Connection) -> bool | None:
+        return None
+
+    def may_upgrade(self, connection: sa.Connection) -> bool:
+        return True
+
+    def upgraded(self, connection: sa.Connection) -> None:
+        """Called in the migration's transaction."""
+        return
 
 
 def busy_refusal() -> RefusalError:

@@ -1,6 +1,7 @@
 """Connections, transactions and migration. Any thread may call: each transaction takes its own connection."""
 
 import datetime as dt
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -11,6 +12,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 from vfdesk.errors import RefusalError
 from vfdesk.library.backend import Backend
 from vfdesk.library.location import Location, Server, account_name
+from vfdesk.library.roles import Role, User, not_allowed
 from vfdesk.library.schema import REVISION
 from vfdesk.library.sqlite import SqliteBackend
 
@@ -24,20 +26,32 @@ def local_time(stored: dt.datetime) -> dt.datetime:
 
 
 class Database:
-    def __init__(self, location: Location, password: str | None = None) -> None:
+    def __init__(self, location: Location, password: str | None = None, user_name: str = "") -> None:
+        """`user_name` is for an SQLite file; a server's address has its own."""
         self.location = location
-        self.user_name = location.user_name if isinstance(location, Server) else account_name()
-        self._backend = _backend(location, password)
-        self._engine = self._backend.engine
+        self.backend = _backend(location, password, user_name)
+        self._engine = self.backend.engine
         self._this_thread = threading.local()
         try:
             self._bring_up_to_date()
+            with self.reading() as connection:
+                self.user: User = self.backend.sign_in(connection)
         except RefusalError:
             self.close()
             raise
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def is_encrypted(self) -> bool | None:
+        """Of the connection to a server; None for a file."""
+        with self.reading() as connection:
+            return self.backend.is_encrypted(connection)
+
+    def require(self, *roles: Role) -> None:
+        """For work that the rights to single tables do not cover, or should refuse before it starts."""
+        if self.user.role not in roles:
+            raise not_allowed(self.user)
 
     def reading(self) -> AbstractContextManager[sa.Connection]:
         """One snapshot, whatever others write meanwhile."""
@@ -65,17 +79,24 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise self._backend.refusal(error, writes or outer is not None) from error
+            raise self.backend.refusal(error, writes or outer is not None) from error
 
     @contextmanager
     def _begun(self, writes: bool) -> Iterator[sa.Connection]:
         with self._engine.connect() as connection:
-            connection.execution_options(writes=writes, user_name=self.user_name)
+            connection.execution_options(
+                writes=writes, user_name=self.backend.user_name, user=self.backend.user
+            )
             with connection.begin():
-                self._backend.begin(connection, writes)
+                self.backend.begin(connection, writes)
                 if not writes:
                     yield connection
                     return
+                if self.backend.user and _revision(connection) != REVISION:
+                    raise RefusalError(
+                        "The library has just been upgraded by a newer vfdesk, so this change was not saved",
+                        "Upgrade vfdesk here too",
+                    )
                 self._this_thread.writer = connection
                 try:
                     yield connection
@@ -85,13 +106,18 @@ class Database:
     def _bring_up_to_date(self) -> None:
         with self.reading() as connection:
             tables = sa.inspect(connection).get_table_names()
-            revision = None
-            if "alembic_version" in tables:
-                revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+            revision = _revision(connection) if "alembic_version" in tables else None
+            if revision and revision < REVISION and not self.backend.may_upgrade(connection):
+                raise RefusalError(
+                    "This library must be upgraded before this version of vfdesk can open it",
+                    f"Open it once as {self.backend.owner_name(connection)}, who owns it",
+                )
         if tables and revision is None:
             raise RefusalError("This database is not a vfdesk library", "Choose another with --library")
         if revision != REVISION:
-            self._migrate(revision)
+            with self.writing() as connection:
+                self._migrate(revision)
+                self.backend.upgraded(connection)
 
     def _migrate(self, revision: str | None) -> None:
         # Alembic is slow to import, and needed only once in a release.
@@ -112,9 +138,13 @@ class Database:
             command.upgrade(config, "head")
 
 
-def _backend(location: Location, password: str | None) -> Backend:
+def _revision(connection: sa.Connection) -> str | None:
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _backend(location: Location, password: str | None, user_name: str) -> Backend:
     if not isinstance(location, Server):
-        return SqliteBackend(location)
+        return SqliteBackend(location, user_name or os.environ.get("VFDESK_USER") or account_name())
     from vfdesk.library.postgresql import PostgresqlBackend  # its driver and the keyring are slow to import
 
     return PostgresqlBackend(location, password)

@@ -31,14 +31,19 @@ from vfdesk.library.records import (
 )
 from vfdesk.library.server_originals import ServerOriginals, workstation_folder
 from vfdesk.library.signed_reports import SignedReports
+from vfdesk.library.users import Users
 
 
 class Library:
     """`location` is a folder, a database file in one, or a URL. An empty one gets the tables."""
 
-    def __init__(self, location: str | Location | None = None, password: str | None = None) -> None:
+    def __init__(
+        self, location: str | Location | None = None, password: str | None = None, user_name: str = ""
+    ) -> None:
         self.location = where = locate(location)
-        self._database = Database(where, password)
+        self._database = Database(where, password, user_name)
+        self.user = self._database.user
+        self.users = Users(self._database)
         self.originals: Originals
         if isinstance(where, Server):
             self.folder = workstation_folder(where)  # for this workstation's own files, such as caches

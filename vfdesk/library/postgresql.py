@@ -8,9 +8,11 @@ from psycopg import errors
 from sqlalchemy.exc import DBAPIError
 
 from vfdesk.errors import RefusalError
+from vfdesk.library import server_roles
 from vfdesk.library.backend import LOCK_WAIT_S, Backend, SignInError, busy_refusal
 from vfdesk.library.location import Server
-from vfdesk.library.passwords import kept_password
+from vfdesk.library.passwords import keep_password, kept_password
+from vfdesk.library.roles import Role, User, not_allowed, unknown_user
 
 WRITERS_LOCK = int.from_bytes(b"vfdesk")
 # Each end notices within about 20 seconds that the other has gone, so that a workstation that is unplugged
@@ -36,14 +38,15 @@ def encryption(server: Server) -> dict[str, str]:
 
 
 class PostgresqlBackend(Backend):
+    has_passwords = True
+
     def __init__(self, server: Server, password: str | None) -> None:
-        self._server = server
+        self._server, self._password = server, password or kept_password(server)
         arguments: dict[str, Any] = {
             "host": server.host,
             "port": server.port,
             "dbname": server.database,
             "user": server.user_name,
-            "password": password or kept_password(server),
             "application_name": "vfdesk",
             "client_encoding": "UTF8",
             "connect_timeout": 10,
@@ -53,7 +56,12 @@ class PostgresqlBackend(Backend):
             **encryption(server),
         }
         # The ping replaces a connection that was dropped while it lay idle.
-        super().__init__(sa.URL.create("postgresql+psycopg"), arguments, pool_pre_ping=True, pool_size=3)
+        url = sa.URL.create("postgresql+psycopg")
+        super().__init__(server.user_name, url, arguments, pool_pre_ping=True, pool_size=3)
+        sa.event.listen(self.engine, "do_connect", self._add_password)
+
+    def _add_password(self, _dialect: object, _record: object, _args: object, named: dict[str, Any]) -> None:
+        named["password"] = self._password
 
     def begin(self, connection: sa.Connection, writes: bool) -> None:
         if writes:
@@ -68,6 +76,10 @@ class PostgresqlBackend(Backend):
             return _dropped(writes, committing=error.statement is None)
         if isinstance(cause, errors.LockNotAvailable):
             return busy_refusal()
+        if isinstance(cause, errors.InsufficientPrivilege):
+            return not_allowed(self.user) if self.user else unknown_user(self.user_name)
+        if isinstance(cause, errors.RaiseException):  # one of `server_roles`' own
+            return RefusalError(str(cause.diag.message_primary), str(cause.diag.message_hint))
         if isinstance(cause, psycopg.OperationalError) and cause.sqlstate is None:
             return self._not_connected(cause)
         # Only the first line: the others may quote a patient's row.
@@ -76,6 +88,38 @@ class PostgresqlBackend(Backend):
             f"The library cannot be {'written' if writes else 'read'} ({said})",
             "Ask whoever runs its server to check it, and that its disk has room",
         )
+
+    def owner_name(self, connection: sa.Connection) -> str:
+        return server_roles.owner_name(connection)
+
+    def admitted(self, connection: sa.Connection) -> dict[str, Role]:
+        return server_roles.members(connection)
+
+    def sign_in(self, connection: sa.Connection) -> User:
+        if not server_roles.is_owner(connection):
+            return super().sign_in(connection)
+        self.user = User(self.user_name, Role.ADMINISTRATOR)
+        return self.user
+
+    def admit(self, connection: sa.Connection, name: str, role: Role | None, password: str | None) -> None:
+        server_roles.set_user(connection, name, role, password)
+
+    def set_own_password(self, connection: sa.Connection, password: str) -> None:
+        server_roles.set_own_password(connection, self.user_name, password)
+
+    def use_password(self, password: str) -> None:
+        self._password = password
+        if kept_password(self._server) is not None:
+            keep_password(self._server, password)
+
+    def is_encrypted(self, connection: sa.Connection) -> bool:
+        return bool(connection.scalar(sa.text("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")))
+
+    def may_upgrade(self, connection: sa.Connection) -> bool:
+        return server_roles.is_owner(connection)
+
+    def upgraded(self, connection: sa.Connection) -> None:
+        server_roles.grant(connection)
 
     def _not_connected(self, cause: psycopg.Error) -> RefusalError:
         server, said = self._server, str(cause).partition("\n")[0].rpartition("failed: ")[2]

@@ -11,6 +11,7 @@ from vfdesk.grading.masked import Answer, Assignment, Guess, Phase, Picture, Pro
 from vfdesk.library import audit
 from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.grading.tables import answers, items, rounds, seats, turns
+from vfdesk.library.roles import Role, not_allowed
 
 
 class GradingDesk:
@@ -21,7 +22,8 @@ class GradingDesk:
         """Newest first."""
         with self._database.reading() as connection:
             rows = connection.execute(rounds.select().order_by(rounds.c.id.desc())).all()
-            return [_round(connection, row) for row in rows]
+            found = [_round(connection, row) for row in rows]
+        return [each for each in found if each.seats or self._database.user.role is not Role.GRADER]
 
     def round_named(self, name: str) -> Round:
         with self._database.reading() as connection:
@@ -53,6 +55,8 @@ def open_seat(connection: sa.Connection, seat_key: int) -> sa.Row[Any]:
     seat = connection.execute(sa.select(seats, *of_round).join(rounds).where(seats.c.id == seat_key)).first()
     if seat is None:
         raise RefusalError("This round has been deleted", "Choose another")
+    if not audit.user(connection).may_sit_as(seat.name):
+        raise not_allowed(audit.user(connection))
     if seat.phase != seat.round_phase:
         why = "been unmasked" if seat.round_phase == Phase.UNMASKED else "gone to adjudication"
         raise RefusalError(f"{seat.round_name} has {why}, and takes no more grades", "Start a new round")
@@ -130,7 +134,7 @@ def _round(connection: sa.Connection, row: sa.Row[Any]) -> Round:
         row.majority_decides,
         local_time(row.started_at),
         row.unmasked_at and local_time(row.unmasked_at),
-        tuple(_seat(connection, seat) for seat in seated),
+        tuple(_seat(connection, seat) for seat in seated if audit.user(connection).may_sit_as(seat.name)),
     )
 
 

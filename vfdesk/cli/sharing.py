@@ -1,0 +1,144 @@
+"""The commands for a library that several people share: `vfdesk library …` and `vfdesk user …`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.errors import RefusalError
+from vfdesk.library.roles import Role
+
+if TYPE_CHECKING:
+    from vfdesk.library.location import Server
+
+library_app = typer.Typer(no_args_is_help=True, help="Sign in to a shared library, or copy one across.")
+user_app = typer.Typer(no_args_is_help=True, help="Manage the library's users and their roles.")
+NameArgument = Annotated[str, typer.Argument(help="The user's name.")]
+
+
+@library_app.command()
+def login(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Ask for your password on a server, check it, and keep it in the system's keyring."""
+    from vfdesk.library.library import Library
+    from vfdesk.library.passwords import keep_password
+
+    server = _server(library)
+    password = _ask(f"Password of {server.user_name}")
+    if not password:
+        raise RefusalError("No password was given", "Type it, or send it on standard input")
+    with Library(server, password) as opened, Output(as_json) as output:
+        keep_password(server, password)
+        _print_user(output, opened.user.name, opened.user.role, "is signed in")
+
+
+@library_app.command()
+def logout(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Take your password for a server out of the system's keyring."""
+    from vfdesk.library.passwords import forget_password
+
+    forget_password(server := _server(library))
+    name = server.user_name
+    Output(as_json).case({"id": name, "status": "is signed out"}, f"{name} is signed out")
+
+
+@library_app.command()
+def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Say which library this is, who you are in it, and whether the connection is encrypted."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output:
+        user, where, encrypted = opened.user, str(opened.location), opened.database.is_encrypted()
+        record = {"id": where, "user": user.name, "role": user.role, "encrypted": encrypted}
+        how = {None: "", True: "\nThe connection is encrypted.", False: "\nThe connection is not encrypted."}
+        output.case(record, f"{where}\nYou are {user}.{how[encrypted]}")
+
+
+@user_app.command("list")
+def list_users(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """List the users."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output:
+        for each in opened.users.all():
+            remark = "" if each.can_sign_in else "  (needs a password: `vfdesk user password`)"
+            record = {"id": each.name, "role": each.role, "can_sign_in": each.can_sign_in}
+            output.case(record, f"{each.role:13}  {each.name}{remark}")
+
+
+@user_app.command()
+def add(
+    name: NameArgument,
+    role: Annotated[Role, typer.Option(help="What they may do.", case_sensitive=False)],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a user. On a server it asks for their password; give none for a login that is already there."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output:
+        opened.database.require(Role.ADMINISTRATOR)
+        password = _ask(f"Password for {name}", twice=True) if opened.users.have_passwords else None
+        opened.users.add(name, role, password)
+        _print_user(output, name, role, "was added")
+
+
+@user_app.command("role")
+def change_role(
+    name: NameArgument,
+    role: Annotated[Role, typer.Argument(case_sensitive=False)],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Give a user another role."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output:
+        opened.users.set_role(name, role)
+        _print_user(output, name, role, "has this role now")
+
+
+@user_app.command()
+def password(
+    name: Annotated[str, typer.Argument(help="The user's name; your own if none.", show_default=False)] = "",
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change your password on a server, or as an administrator another's."""
+    from vfdesk.library.library import Library
+
+    with Library(_server(library)) as opened, Output(as_json) as output:
+        name = name or opened.user.name
+        opened.users.set_password(name, _ask(f"New password for {name}", twice=True))
+        output.case({"id": name, "status": "has a new password"}, f"{name} has a new password")
+
+
+@user_app.command()
+def remove(name: NameArgument, library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Take a user's access away. Their grades and audit entries stay."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output:
+        opened.users.remove(name)
+        output.case({"id": name, "status": "was removed"}, f"{name} was removed")
+
+
+def _print_user(output: Output, name: str, role: Role, what: str) -> None:
+    output.case({"id": name, "role": role, "status": what}, f"{name}, {role}, {what}")
+
+
+def _server(library: str | None) -> "Server":
+    from vfdesk.library.location import Server, locate
+
+    if isinstance(location := locate(library), Server):
+        return location
+    raise RefusalError(
+        "A library in a folder has no passwords", "Name a server: --library postgresql://USER@HOST/DATABASE"
+    )
+
+
+def _ask(prompt: str, twice: bool = False) -> str:
+    """Never an argument or a variable, which other programs can read. A script sends one line."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    return typer.prompt(prompt, "", hide_input=True, confirmation_prompt=twice, show_default=False, err=True)

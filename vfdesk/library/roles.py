@@ -1,0 +1,57 @@
+"""Who may do what with each table. PostgreSQL is granted exactly this; on SQLite the program applies it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from vfdesk.errors import RefusalError
+
+
+class Role(StrEnum):
+    CLINICIAN = "clinician"
+    GRADER = "grader"
+    ADMINISTRATOR = "administrator"
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    name: str
+    role: Role
+
+    def may_sit_as(self, grader_name: str) -> bool:
+        """A grader has only the seat of their own name. Others may hand the keyboard to anyone."""
+        return self.role is not Role.GRADER or grader_name.lower() == self.name.lower()
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.role}"
+
+
+_READ, _ADD = ("SELECT",), ("SELECT", "INSERT")
+_EDIT, _ALL = (*_ADD, "UPDATE"), (*_ADD, "UPDATE", "DELETE")
+_EVERYONE = {"alembic_version": _READ, "users": _READ}
+_MASKED = {f"grading_{name}": _READ for name in ("rounds", "items", "seats", "turns")}
+# What a role may do with most tables, and the exceptions. A new table is thus closed to graders.
+_PRIVILEGES = {
+    Role.ADMINISTRATOR: (_ALL, {"alembic_version": _READ}),
+    Role.CLINICIAN: (_ALL, _EVERYONE | {"audit": _ADD, "patients": _EDIT, "examinations": _EDIT}),
+    Role.GRADER: ((), _EVERYONE | _MASKED | {"grading_answers": _ADD}),
+}
+
+
+def privileges(role: Role, table: str) -> tuple[str, ...]:
+    usual, exceptions = _PRIVILEGES[role]
+    return exceptions.get(table, usual)
+
+
+def not_allowed(user: User) -> RefusalError:
+    if user.role is Role.GRADER:
+        return RefusalError(
+            f"{user.name} is a grader, who grades their own items and can open nothing else",
+            "Ask a clinician to do this",
+        )
+    if user.role is Role.CLINICIAN:
+        return RefusalError(f"Only an administrator may do this, and {user.name} is a clinician", "Ask one")
+    return RefusalError("The server does not allow this", "Ask the account that owns the database to do it")
+
+
+def unknown_user(name: str) -> RefusalError:
+    return RefusalError(f"{name} is not a user of this library", "Ask an administrator to add them")
