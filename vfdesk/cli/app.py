@@ -8,6 +8,7 @@ from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.explain import explain
 from vfdesk.cli.forecast import forecast
 from vfdesk.cli.library_commands import import_files, list_examinations
+from vfdesk.cli.macula import macula
 from vfdesk.cli.models import models
 from vfdesk.cli.norms import norms
 from vfdesk.cli.predict import predict
@@ -34,6 +35,7 @@ app.command()(analyse)
 app.command()(progression)
 app.command()(forecast)
 app.command()(screen)
+app.command()(macula)
 app.command()(norms)
 app.command()(models)
 app.command()(train)

@@ -152,7 +152,9 @@ def _device_figures(figures: DeviceFigures, scale: Scale) -> Record:
 
 def _oct_phrase(record: Record) -> str:
     parts = ["SIMULATED"] if record.get("simulated") else []
-    if "bscans" in record:
+    if record["kind"] == ScanPattern.MAP.value:
+        parts.append(f"GCIPL thickness map of {record['ascans']} × {record['depth']} values")
+    elif "bscans" in record:
         parts.append(f"{record['kind']} of {record['bscans']} × {record['ascans']} A-scans")
     if "rnfl" in record:
         parts.append("RNFL " + ", ".join(f"{name} {um:.0f}" for name, um in record["rnfl"].items()) + " µm")

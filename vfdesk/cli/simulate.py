@@ -15,14 +15,21 @@ def simulate(
     visits: Annotated[
         int, typer.Option(min=1, max=20, help="Yearly field tests. The first and every fourth have a scan.")
     ] = 5,
+    macula: Annotated[
+        bool, typer.Option("--macula", help="Write GCIPL maps and repeated fields instead, of one eye each.")
+    ] = False,
     folds: Annotated[int, typer.Option(min=2, max=10, help="For training, by patient.")] = 5,
     seed: Annotated[int, typer.Option(min=0, max=1_000_000, help="The same seed gives the same files.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Write simulated ring scans, 24-2 fields and follow-up, marked as simulated."""
     from vfdesk.training.simulator.cohort import write_cohort
+    from vfdesk.training.simulator.macular_cohort import write_macular_cohort
 
-    tables = write_cohort(out, patients, visits, folds, seed, progress_printer(as_json))
+    if macula:
+        tables = write_macular_cohort(out, patients, folds, seed, progress_printer(as_json))
+    else:
+        tables = write_cohort(out, patients, visits, folds, seed, progress_printer(as_json))
     with Output(as_json) as output:
         output.case(
             {name: str(path) for name, path in tables.items()} | {"patients": patients, "simulated": True},

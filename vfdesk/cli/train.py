@@ -75,15 +75,20 @@ def train(
         _ = request.recipe
     except RefusalError as refusal:
         raise typer.BadParameter(str(refusal)) from None
-    require_training()
+    if request.spec.has_network:
+        require_training()
     chosen = cohort_from(cohort, fields, library, Pairing(request.spec.kind, pattern))
-    from vfdesk.training.team import join_team
-    from vfdesk.training.trainer import assist
-    from vfdesk.training.trainer import train as run
+    if request.spec.has_network:
+        from vfdesk.training.team import join_team
+        from vfdesk.training.trainer import assist
+        from vfdesk.training.trainer import train as run
 
-    if not join_team(request.device).leads:
-        assist(request, chosen)
-        return
+        if not join_team(request.device).leads:
+            assist(request, chosen)
+            return
+    else:
+        from vfdesk.training.macula.building import build as run
+
     with Output(as_json) as output:
 
         def refuse(rejected: "Rejected") -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from vfdesk.clinic.macula.figures import MACULA_FIGURES, macula_tables
 from vfdesk.clinic.screening.figures import CHANCE_NAMES, SCREENING_FIGURES
 from vfdesk.exams.estimate import INPUT_LABELS, Evidence
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
@@ -45,6 +46,7 @@ _FIGURES = {
     "loss_auc": ("… AUC", ".2f"),
     "loss_calibration_error": ("… gap between stated and observed", ".1%"),
     **SCREENING_FIGURES,
+    **MACULA_FIGURES,
     "peak_from_bundle_deg": ("Occlusion peak from the average bundle, median °", ".0f"),
     "found_share": ("Centre within a quarter of the box", ".1%"),
     "miss_boxes": ("Distance from the centre, boxes", ".3f"),
@@ -167,7 +169,8 @@ def _archetypes_table(metrics: Metrics) -> TextTable:
 
 def all_tables(metrics: Metrics) -> list[TextTable]:
     makers = (figures_table, _trials_table, groups_table, _reliability_table, _archetypes_table)
-    return [table for make in makers if (table := make(metrics)).rows]
+    macular = [TextTable(headings, rows) for headings, *rows in macula_tables(metrics, figure) if rows]
+    return [table for make in makers if (table := make(metrics)).rows] + macular
 
 
 def comparison_text(name: str, comparison: Metrics) -> str:
@@ -217,7 +220,9 @@ def card_facts(card: Card) -> list[tuple[str, str]]:
                     f"{card.recipe['epochs']} epochs from {card.recipe['started_from']}",
                 ),
             )
-        ),
+        )
+        if "epochs" in card.recipe
+        else "",
     }
     return [(name, text) for name, text in facts.items() if text]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import CARD_FILE, clinic_models_folder, installed_folders
 from vfdesk.library.library import Library
+from vfdesk.training.recipe import TASKS
 from vfdesk.training.request import require_training
 
 _SUFFIX = ".run.json"
@@ -52,7 +53,8 @@ class TrainingChoices:
 
 
 def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
-    require_training()
+    if TASKS[choices.task].has_network:
+        require_training()
     name = choices.name.strip().lower()
     if not _NAME.fullmatch(name):
         raise RefusalError("The model needs a plain name", "Use up to 40 letters a to z, digits and hyphens")

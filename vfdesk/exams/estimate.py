@@ -13,6 +13,7 @@ MS_QUANTILE_LEVELS = np.arange(1, 100) / 100
 
 INPUT_LABELS = {
     "image": "Photograph",
+    "gcipl": "Macular GCIPL",
     "years": "Years ahead",
     "fields": "Measured fields",
     "infrared": "Infrared disc",

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
+from vfdesk.imaging.macula.thickness_map import ThicknessMap
 from vfdesk.perimetry.grids import Floats
 
 Pixels = NDArray[np.uint8]
@@ -40,10 +41,11 @@ class ScanPattern(Enum):
     RING = "ring-scan"
     LINE = "line-scan"
     VOLUME = "volume"  # any set of several B-scans
+    MAP = "thickness-map"  # of the GCIPL: its one "B-scan" is a picture of the map
 
     @property
     def label(self) -> str:
-        return f"{self.name.capitalize()} scan"
+        return "Thickness map" if self is ScanPattern.MAP else f"{self.name.capitalize()} scan"
 
 
 class Layer(Enum):
@@ -82,6 +84,8 @@ class Scan:
     device: str = ""
     simulated: bool = False
     nominal_width: bool = False  # lateral millimetres come from degrees, as for an eye of average length
+    gcipl: ThicknessMap | None = None  # of a thickness map
+    tilt_deg: float | None = None  # from fovea to disc, where a thickness map states it
 
     def __post_init__(self) -> None:
         count, _, ascans = self.bscans.shape

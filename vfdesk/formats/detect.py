@@ -34,7 +34,7 @@ def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
             from vfdesk.formats.table import read_table
 
             return list(_read_rows(read_table(path, expect=_table_columns())))
-        case Kind.VOL | Kind.E2E | Kind.FDA:
+        case Kind.VOL | Kind.E2E | Kind.FDA | Kind.THICKNESS_MAP:
             return list(_read_scans(path))
         case Kind.OTHER:
             return list(_read_text(path))

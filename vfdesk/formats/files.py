@@ -1,5 +1,6 @@
 """Opening a user's file, and telling its kind from its first bytes."""
 
+import re
 import stat
 from enum import Enum, auto
 from pathlib import Path
@@ -18,10 +19,11 @@ class Kind(Enum):
     VOL = auto()
     E2E = auto()
     FDA = auto()
+    THICKNESS_MAP = auto()
     OTHER = auto()  # text, if it is anything that can be read
 
 
-SCAN_KINDS = (Kind.VOL, Kind.E2E, Kind.FDA)  # those that hold nothing but OCT
+SCAN_KINDS = (Kind.VOL, Kind.E2E, Kind.FDA, Kind.THICKNESS_MAP)  # those that hold nothing but OCT
 
 _SIGNATURES = {
     Kind.PICTURE: (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
@@ -37,6 +39,7 @@ _SIGNATURES = {
     Kind.E2E: (b"CMDb",),
     Kind.FDA: (b"FOCTFDA", b"FOCTFAA"),
 }
+_THICKNESS_MAP = re.compile(rb'^\W*gcipl[ _]thickness[ _]map["\s,;|]*$', re.IGNORECASE | re.MULTILINE)
 _OTHER_OCT = "Export it as DICOM or as two images, or type the RNFL values from its printout"
 _UNSUPPORTED = {
     b"%PDF": ("a PDF document", "Export the photograph or the test's values from the device instead"),
@@ -74,6 +77,8 @@ def kind_of(path: Path) -> Kind:
             raise RefusalError(f"The file is {what}", remedy)
     if named := _UNSUPPORTED_SUFFIXES.get(path.suffix.lower()):
         raise RefusalError(f"The file is {named[0]}", named[1])
+    if _THICKNESS_MAP.search(head.replace(b"\0", b"")):  # also in UTF-16
+        return Kind.THICKNESS_MAP
     is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     return Kind.XML if is_markup else Kind.OTHER
 

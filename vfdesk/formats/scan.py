@@ -74,6 +74,10 @@ def _pending(path: Path, companions: Companions) -> Iterable[PendingScan]:
             return [partial(read_vol, path)]
         case Kind.FDA:
             return [partial(read_fda, path)]
+        case Kind.THICKNESS_MAP:
+            from vfdesk.formats.macula.thickness_map import read_thickness_map
+
+            return [partial(read_thickness_map, path)]
         case Kind.E2E:
             from vfdesk.formats.oct.e2e import e2e_scans
 
@@ -88,5 +92,5 @@ def _pending(path: Path, companions: Companions) -> Iterable[PendingScan]:
                 return [partial(read_dicom_tomography, dataset, companions)]
     raise RefusalError(
         "The file is not an OCT scan in a known format",
-        "Give a Heidelberg .vol, XML or E2E file, a Topcon FDA file, or DICOM tomography",
+        "Give a Heidelberg .vol, XML or E2E file, a Topcon FDA file, DICOM tomography or a thickness map",
     )

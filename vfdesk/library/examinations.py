@@ -129,6 +129,9 @@ class Examinations:
                 raise conflict(connection, what, actions, row["patient"], _described(row))
             _update(connection, key, actions[new is None], {column: new})
 
+    def set_landmarks(self, key: int, landmarks: Json | None) -> None:
+        self._change(key, "placed fovea or disc" if landmarks else "reset fovea and disc", outlines=landmarks)
+
     def _change(self, key: int, action: str, **values: object) -> None:
         with self._database.writing() as connection:
             _update(connection, key, action, values)
@@ -222,7 +225,7 @@ def _stored(row: sa.Row[Any]) -> Examination:
     if row.kind == Kind.RNFL:
         return StoredRnfl(*common, stored_form.rnfl_from(row.content))
     if row.kind != Kind.PHOTO:
-        return StoredScan(*common, stored_form.scan_from(row.content))
+        return StoredScan(*common, stored_form.scan_from(row.content), row.outlines)
     return StoredPhotograph(
         *common,
         stored_form.photo_from(row.content),

@@ -25,6 +25,7 @@ class Kind(StrEnum):
     RING_SCAN = ScanPattern.RING.value
     LINE_SCAN = ScanPattern.LINE.value
     VOLUME = ScanPattern.VOLUME.value
+    THICKNESS_MAP = ScanPattern.MAP.value
     RNFL = "rnfl"
     SCREENING = "screening"
     ACUITY = "acuity"
@@ -171,6 +172,7 @@ class StoredScan:
     source: Source
     left_out: bool
     facts: ScanFacts
+    landmarks: Json | None = None  # the fovea and the disc, once someone has placed either
 
 
 @dataclass(frozen=True, slots=True, eq=False)

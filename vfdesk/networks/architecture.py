@@ -21,6 +21,7 @@ HISTORY_SLOTS = 6  # for each item: known, its number, and up to four categories
 
 Kind = Literal[
     "finder",
+    "gcipl",
     "outlines",
     "field",
     "history",

@@ -17,6 +17,7 @@ from vfdesk.plots.chart_axes import Axes, chart_area, round_ticks
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_plot import GridPlot
 from vfdesk.plots.layers import cells, numbers
+from vfdesk.plots.macula.evaluation import macula_plots
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.text import draw_line, font, saved, signed
@@ -90,6 +91,8 @@ def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[
     target = evaluation.bundle.card.target
     if evaluation.bundle.card.screening:
         return _screening_plots(evaluation, metrics)
+    if evaluation.bundle.card.architecture.kind == "gcipl":
+        return macula_plots(evaluation)
     if target is None:
         return {}
     measured_db, estimated_db = evaluation.pairs().measured_ms_db, evaluation.answers["db"].mean(axis=1)

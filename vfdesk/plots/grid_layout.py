@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainterPath, QPolygonF, QTransform
 
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import GRID_10_2, GRID_G, Floats, Grid
+from vfdesk.perimetry.macula.points import MACULAR_GRID
 from vfdesk.perimetry.screening import SCREENING_GRID
 
 # G's central points are under 3° apart. Drawing eccentricity to this power gives each room for a number.
@@ -16,7 +17,7 @@ _SPREAD_POWER = 0.68
 
 
 def reach_deg(grid: Grid) -> float:
-    return {GRID_10_2: 10.0, GRID_G: 32.0}.get(grid, 30.0)
+    return {GRID_10_2: 10.0, MACULAR_GRID: 10.0, GRID_G: 32.0}.get(grid, 30.0)
 
 
 def to_unit(grid: Grid, xy_deg: Floats, spread: bool) -> Floats:

@@ -7,6 +7,7 @@ from vfdesk.clinic.letterhead import stored_letterhead
 from vfdesk.errors import RefusalError
 from vfdesk.reports.analysis_pages import single_field_pages
 from vfdesk.reports.fields_page import fields_pages
+from vfdesk.reports.macula.pages import macula_pages
 from vfdesk.reports.oct_pages import oct_pages
 from vfdesk.reports.pages import Page, Stationery, start_qt, write_pdf
 from vfdesk.reports.paper import Paper
@@ -24,6 +25,7 @@ PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
     "Analysis": single_field_pages,
     "Progression": progression_pages,
     "OCT": oct_pages,
+    "Macula": macula_pages,
     "Screening": screening_pages,
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 from vfdesk.networks.architecture import Kind
 from vfdesk.training.family import Family
 from vfdesk.training.forecast.family import Forecasting
+from vfdesk.training.macula.family import Clusters
 from vfdesk.training.photo_families import Finding, Outlining, PhotoFields
 from vfdesk.training.policy.families import PolicyFields, RingFields, RnflFields
 from vfdesk.training.screening.family import Screening
@@ -17,6 +18,7 @@ _FAMILIES: dict[Kind, Family[Any]] = {
     "policy": PolicyFields(),
     "ring-policy": RingFields(),
     "finder": Finding(),
+    "gcipl": Clusters(),
     "outlines": Outlining(),
     "screening": Screening("screening"),
     "screening-progression": Screening("screening-progression"),

@@ -54,6 +54,10 @@ class TaskSpec:
     recipe: Recipe = Recipe()
 
     @property
+    def has_network(self) -> bool:
+        return self.kind != "gcipl"
+
+    @property
     def adds_a_head(self) -> bool:
         return self.kind in ("history", "future", "policy")
 
@@ -64,7 +68,7 @@ class TaskSpec:
 
     def can_start_from(self, other: Architecture) -> bool:
         if self.kind != "field":
-            return other.kind == ("field" if self.adds_a_head else self.kind)
+            return self.has_network and other.kind == ("field" if self.adds_a_head else self.kind)
         return other.kind == "field" and all(
             other.view_like(view, view.backbone or other.backbone) for view in self.views
         )
@@ -126,6 +130,9 @@ TASKS = {
         recipe=Recipe(
             epochs=15, batch_size=32, peak_rate=5e-3, encoder_peak_rate=5e-3, backbone="efficientnet-b2"
         ),
+    ),
+    "gcipl": TaskSpec(
+        "Norms of the macular ganglion cell layers, from healthy eyes", "gcipl", recipe=Recipe(backbone="")
     ),
     "finder": TaskSpec(
         "Finds the disc, and tells which eye a photograph shows",

@@ -9,11 +9,16 @@ from vfdesk.library.records import Chart, StoredRnfl, StoredScan, time_order
 
 OctExam = StoredScan | StoredRnfl
 
-_LEAST_TELLING_FIRST = (ScanPattern.LINE, ScanPattern.VOLUME, None, ScanPattern.RING)
+_LEAST_TELLING_FIRST = (ScanPattern.MAP, ScanPattern.LINE, ScanPattern.VOLUME, None, ScanPattern.RING)
 
 
 def rnfl_of(exam: OctExam) -> Rnfl | None:
     return exam.facts.rnfl if isinstance(exam, StoredScan) else exam.rnfl
+
+
+def _is_map(exam: OctExam) -> bool:
+    """The macula's page shows it."""
+    return isinstance(exam, StoredScan) and exam.facts.pattern is ScanPattern.MAP
 
 
 def oct_exams(chart: Chart, eye: Eye) -> list[OctExam]:
@@ -33,6 +38,6 @@ def shown_oct(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int
 
 def reported_oct(chart: Chart, eye: Eye, when: VisitTime) -> list[OctExam]:
     """All of the nearest visit that has any, without those that were left out."""
-    exams = [exam for exam in oct_exams(chart, eye) if not exam.left_out]
+    exams = [exam for exam in oct_exams(chart, eye) if not exam.left_out and not _is_map(exam)]
     closest = nearest(exams, when)
     return [exam for exam in reversed(exams) if closest and exam.when == closest.when]

@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,11 +43,8 @@ def write_cohort(
     out: Path, patients: int, visits: int, folds: int, seed: int, report: Report = silently
 ) -> dict[str, Path]:
     """The tables, by name. A patient depends only on the seed and their number."""
-    if out.is_file() or any(out.glob("*")):
-        raise RefusalError(f"{out.name} already holds files", "Choose a new or an empty folder")
     tables: dict[str, list[Record]] = defaultdict(list)
-    try:
-        (out / _IMAGES).mkdir(parents=True)
+    with new_folder(out, _IMAGES):
         for number in range(patients):
             rng = np.random.default_rng([seed, number])
             patient = random_patient(f"SIMULATED-{seed}-{number + 1:05}", rng)
@@ -54,7 +52,16 @@ def write_cohort(
                 for table, record in _records(visit, number % folds + 1, out, rng):
                     tables[table].append({"simulated": "yes"} | record)
             report(Progress("Simulating", number + 1, patients))
-        return {name: _write_table(out / f"{name}.csv", records) for name, records in tables.items()}
+        return {name: write_table(out / f"{name}.csv", records) for name, records in tables.items()}
+
+
+@contextmanager
+def new_folder(out: Path, subfolder: str) -> Iterator[None]:
+    if out.is_file() or any(out.glob("*")):
+        raise RefusalError(f"{out.name} already holds files", "Choose a new or an empty folder")
+    try:
+        (out / subfolder).mkdir(parents=True)
+        yield
     except OSError as error:
         raise RefusalError(
             f"{out.name} cannot be written ({error.strerror})", "Choose a folder that you may write to"
@@ -64,7 +71,7 @@ def write_cohort(
 def _records(visit: Visit, fold: int, out: Path, rng: Generator) -> Iterator[tuple[str, Record]]:
     patient, eye = visit.patient, visit.eye
     who: Record = {"eye": eye.side.value, "age": visit.age_years, "sex": patient.sex.value}
-    points = _point_columns(tested_field(eye, visit.age_years, visit.number, rng))
+    points = point_columns(tested_field(eye, visit.age_years, visit.number, rng))
     yield "fields", {"id": patient.patient_id, **who, "years": visit.number, "perimeter": PERIMETER} | points
     if visit.number % _VISITS_PER_SCAN == 0:
         case = {"id": visit.name} | who | _ring_images(visit, out, rng)
@@ -73,7 +80,7 @@ def _records(visit: Visit, fold: int, out: Path, rng: Generator) -> Iterator[tup
         yield "cohort", case | example | {"diagnosis": eye.diagnosis.value} | points
 
 
-def _point_columns(field: Field) -> Record:
+def point_columns(field: Field) -> Record:
     values_db = np.where(field.not_seen, -1, field.db).astype(int).tolist()
     return {"pattern": field.grid.name} | {f"p{n}": db for n, db in enumerate(values_db, start=1)}
 
@@ -87,9 +94,9 @@ def _ring_images(visit: Visit, out: Path, rng: Generator) -> Record:
     return columns
 
 
-def _write_table(path: Path, records: list[Record]) -> Path:
+def write_table(path: Path, records: list[Record]) -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(records[0]))
+        writer = csv.DictWriter(file, list(max(records, key=len)))
         writer.writeheader()
         writer.writerows(records)
     return path

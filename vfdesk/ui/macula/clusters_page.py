@@ -1,16 +1,169 @@
 """The ganglion cell layers against the norms, beside the measured field."""
 
-from vfdesk.library.records import Chart
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QGridLayout
+
+from vfdesk.clinic.macula import charts
+from vfdesk.clinic.macula.charts import MacularVisit
+from vfdesk.exams.estimate import Evidence
+from vfdesk.exams.macula.macula import Landmarks, Origin, Placement
+from vfdesk.inference.macula.assessing import installed_norms
+from vfdesk.library.records import Chart, Patient, StoredScan
+from vfdesk.plots.panel import Message, Panel
+from vfdesk.reports.macula.panels import macula_facts, map_plot, point_plots
+from vfdesk.reports.oct_panels import oct_name
+from vfdesk.ui.macula.landmark_view import LandmarkView
 from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import EmptyView, column
+from vfdesk.ui.widgets import EmptyView, button, column, holding, label, named, row
+
+Loaded = tuple[MacularVisit, list[str], str | None]  # with the clinic's norms, and the chosen ones
+
+
+def open_simulated_macula(session: Session) -> None:
+    def work() -> Patient:
+        from vfdesk.clinic.macula.demonstration import add_simulated_macula
+
+        return add_simulated_macula(session.library)
+
+    def introduce(patient: Patient) -> None:
+        session.open_patient(patient.key)
+        session.tell(session.tr("These scans, fields and norms are made up. The Macula tab shows them."))
+
+    session.change(work, introduce)
 
 
 class ClustersPage(PatientTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session, self.tr("Ganglion cells"))
-        self.empty = EmptyView("", self.tr("Drop a segmented macular volume on the window."))
-        self.setLayout(column(self.empty))
+        self.visit: MacularVisit | None = None
+        self._scans: list[StoredScan] = []
+        self.chooser, self.norms = (
+            named(QComboBox(), self.tr("Macular scan")),
+            named(QComboBox(), self.tr("Norms")),
+        )
+        for box, chosen in ((self.chooser, self._choose), (self.norms, self._choose_norms)):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            box.activated.connect(chosen)
+        self.elsewhen = label(role="warning")
+        self.map = LandmarkView(session)
+        self.map.placed.connect(self._place)
+        self.reset = button(self.tr("Find both a&gain"), partial(self._store, Placement()))
+        self.predicted, self.measured, self.agreement, self.facts = (PlotView(session) for _ in range(4))
+        self.example = button(self.tr("Open a simulated e&xample"), partial(open_simulated_macula, session))
+        advice = self.tr(
+            "Drop a macular volume with segmented layers (Heidelberg .vol, XML or E2E) "
+            "or a GCIPL thickness map on the window."
+        )
+        self.empty = EmptyView("", advice, self.example)
+        self._lay_out()
+        self.setFocusProxy(self.map)
+
+    def _lay_out(self) -> None:
+        plots = QGridLayout()
+        plots.setSpacing(6)
+        plots.addWidget(self.map, 0, 0, 2, 1)
+        for place, view in enumerate((self.predicted, self.measured, self.agreement, self.facts)):
+            plots.addWidget(view, place // 2, 1 + place % 2)
+        for place, share in enumerate((7, 4, 4)):
+            plots.setColumnStretch(place, share)
+        moving = (label(self.tr("Move"), "muted"), self.map.moving, self.reset)
+        self._filled = holding(
+            column(row(self.chooser, *moving, self.elsewhen, None, self.norms), plots, spacing=6)
+        )
+        self._filled.hide()
+        layout = column(self._filled, self.empty)
+        layout.setContentsMargins(0, 8, 0, 4)
+        self.setLayout(layout)
 
     def show_chart(self, chart: Chart) -> None:
-        self.empty.heading.setText(self.tr("No macular scan of {0}").format(self.session.eye.label))
+        session, shown = self.session, self.visit
+        self._scans = charts.macular_scans(chart, session.eye)[::-1]
+        scans = (
+            charts.scans_of_visit(chart, session.eye, session.when, session.preferred) if session.when else []
+        )
+        scans = scans or self._scans[:1]  # all may have been left out
+        session.tasks.cancel(self)
+        self._filled.setVisible(bool(scans))
+        self.empty.setVisible(not scans)
+        self.empty.heading.setText(self.tr("No macular scan of {0}").format(session.eye.label))
+        self.chooser.clear()
+        self.chooser.addItems([f"{scan.when} · {oct_name(scan)}" for scan in self._scans])
+        if shown is None or shown.scan.key not in {scan.key for scan in scans}:
+            self.map.commit()
+            self._clear(self.tr("Reading…"))
+        if not scans:
+            return
+        self.chooser.setCurrentIndex(self._scans.index(scans[0]))
+
+        def work() -> Loaded:
+            own = [b.folder.name for b in installed_norms() if b.card.evidence is not Evidence.SIMULATED]
+            visit = charts.first_examinable(session.library, chart, scans, shown)
+            return visit, own, charts.chosen_norms(session.library)
+
+        session.tasks.run(work, self._show, failed=self._clear, owner=self, channel=self)
+
+    def _clear(self, text: str) -> None:
+        self.visit = None
+        self.map.set_plot(Message(Panel(self.tr("GCIPL thickness"), self.session.eye), text))
+        for view in (self.predicted, self.measured, self.agreement, self.facts):
+            view.set_plot(None)
+        for control in (self.map.moving, self.reset):
+            control.setEnabled(False)
+        self.elsewhen.clear()
+        self.norms.hide()
+
+    def _show(self, loaded: Loaded) -> None:
+        visit, norms, chosen = loaded
+        self.visit, when = visit, self.session.when
+        self.chooser.setCurrentIndex(self._scans.index(visit.scan))
+        self.elsewhen.setText(
+            "" if visit.scan.when == when else self.tr("From another visit than {0}").format(when)
+        )
+        if not self.map.is_busy:
+            self.map.set_plot(map_plot(visit))
+        refused = Message(Panel(self.tr("Predicted defects"), visit.scan.eye), visit.refusal, warning=True)
+        plots = (
+            point_plots(visit, visit.findings) if visit.findings else (visit.macula and refused, None, None)
+        )
+        for view, plot in zip((self.predicted, self.measured, self.agreement), plots, strict=True):
+            view.set_plot(plot)
+        self.facts.set_plot(macula_facts(visit) if visit.findings else None)
+        self.map.moving.setEnabled(visit.macula is not None)
+        self.reset.setEnabled(visit.scan.landmarks is not None)
+        self.norms.clear()
+        self.norms.addItem(self.tr("The newest norms that suit"))
+        for name in norms:
+            self.norms.addItem(self.tr("Norms: {0}").format(name), name)
+        self.norms.setCurrentIndex(max(self.norms.findData(chosen), 0))
+        self.norms.setVisible(len(norms) > 1 and not visit.scan.facts.simulated)
+
+    def _choose(self, place: int) -> None:
+        scan = self._scans[place]
+        self.session.select(when=scan.when)
+        self.session.prefer(scan)
+
+    def _choose_norms(self, place: int) -> None:
+        self.session.change(partial(charts.choose_norms, self.session.library, self.norms.itemData(place)))
+
+    def _place(self, landmarks: Landmarks) -> None:
+        self._store(
+            Placement(
+                landmarks.fovea_mm if landmarks.fovea_origin is Origin.PLACED else None,
+                landmarks.disc_mm if landmarks.disc_origin is Origin.PLACED else None,
+            )
+        )
+
+    def _store(self, placed: Placement) -> None:
+        if self.visit and self.visit.macula:
+            work = partial(
+                charts.place_landmarks, self.session.library, self.visit.scan, self.visit.macula, placed
+            )
+            self.session.change(work, failed=self._refuse)
+
+    def _refuse(self, message: str) -> None:
+        self.session.complain(message)
+        if self.visit:
+            self.map.set_plot(map_plot(self.visit))

@@ -1,6 +1,7 @@
 """Scores the chosen model on a cohort, and makes it the default only after a paired comparison."""
 
 from functools import partial
+from itertools import chain, repeat
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTextBrowser, QWidget
@@ -87,7 +88,7 @@ class EvaluationView(QWidget):
         self.validation, name = validation, validation.evaluation.bundle.card.name
         plots = agreement_plots(validation.evaluation, validation.metrics)
         self._plot_row.setVisible(bool(plots))
-        for view, plot in zip(self.plots, plots.values(), strict=False):
+        for view, plot in zip(self.plots, chain(plots.values(), repeat(None)), strict=False):
             view.set_plot(plot)
         self.verdict.setText(comparison_text(name, validation.comparison) if validation.comparison else "")
         self.verdict.setVisible(validation.comparison is not None)

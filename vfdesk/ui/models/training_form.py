@@ -84,12 +84,16 @@ class TrainingForm(QWidget):
                 self.start_from.addItem(self.tr("The model {0}").format(bundle.card.name), bundle.folder.name)
         if spec.backbones:
             self.start_from.addItem(self.tr("ImageNet weights (downloads them)"), IMAGENET)
-        if not spec.adds_a_head:
+        if spec.has_network and not spec.adds_a_head:
             self.start_from.addItem(self.tr("Random weights"), RANDOM)
+        self._enable()
 
     def _enable(self) -> None:
         self.backbone.setEnabled(
             self.backbone.count() > 0 and self.start_from.currentData() in (IMAGENET, RANDOM)
         )
         self.variant.setEnabled(isinstance(TASKS[self.task.currentText()].recipe, ScreeningRecipe))
-        self.pattern.setEnabled(self.cohort.table is None and not self.variant.isEnabled())
+        has_network = TASKS[self.task.currentText()].has_network
+        self.pattern.setEnabled(has_network and self.cohort.table is None and not self.variant.isEnabled())
+        for widget in (self.start_from, self.epochs):
+            widget.setEnabled(has_network)

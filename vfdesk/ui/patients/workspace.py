@@ -11,6 +11,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Patient
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.importing.typing_dialog import TypingDialog
+from vfdesk.ui.macula.clusters_page import open_simulated_macula
 from vfdesk.ui.oct.dialogs import PairDialog, RnflDialog, open_oct_dialog
 from vfdesk.ui.patients.exports import Exports
 from vfdesk.ui.patients.patient_dialog import PatientDialog
@@ -116,6 +117,8 @@ class PatientsWorkspace(Workspace):
         patient_menu.addAction(action(self, self.tr("&Find"), self._find, "Ctrl+F"))
         patient_menu.addAction(action(self, self.tr("&New…"), self._add_patient, "Ctrl+N"))
         patient_menu.addAction(action(self, self.tr("Open the &simulated patient"), self._simulate))
+        macula = partial(open_simulated_macula, session)
+        patient_menu.addAction(action(self, self.tr("Open the simulated &macula"), macula))
         for group in ([edit, remove], moves, tabs):
             patient_menu.addActions(group)
             patient_menu.addSeparator()

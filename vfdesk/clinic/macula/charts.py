@@ -1,0 +1,132 @@
+"""A patient's macular scans: their fovea and disc, their norms, and the fields that go with them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfdesk.clinic.analysis import analyse_tests
+from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.oct.stored import load_scan
+from vfdesk.clinic.visits import known_history, nearest, years_between
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.macula.findings import Findings, MeasuredPoints
+from vfdesk.exams.macula.macula import Macula, Placement, locate, macula_of
+from vfdesk.exams.scan import ScanPattern
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.macula.assessing import assess, installed_norms, usual_norms
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredField, StoredScan
+from vfdesk.perimetry.macula.points import pattern_levels
+from vfdesk.training.macula.cohort import counts
+
+FIELDS_WITHIN_YEARS = 0.5
+_SETTING = "gcipl norms"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MacularVisit:
+    scan: StoredScan
+    macula: Macula | None  # None if the scan gives no map
+    findings: Findings | None = None
+    measured: MeasuredPoints | None = None
+    refusal: str = ""  # why there are no findings
+
+
+def macular_scans(chart: Chart, eye: Eye) -> list[StoredScan]:
+    """Oldest first. Whether a volume is of the macula shows only once it is read."""
+    patterns = (ScanPattern.VOLUME, ScanPattern.MAP)
+    return [scan for scan in chart.scans if scan.eye is eye and scan.facts.pattern in patterns]
+
+
+def placement_of(scan: StoredScan) -> Placement:
+    stored = scan.landmarks or {}
+    fovea_mm, disc_mm = (complex(*stored[key]) if key in stored else None for key in ("fovea_mm", "disc_mm"))
+    return Placement(fovea_mm, disc_mm)
+
+
+def place_landmarks(library: Library, scan: StoredScan, macula: Macula, placed: Placement) -> None:
+    """An empty placement returns to what is found. One that is not possible is refused, and not kept."""
+    pairs = (("fovea_mm", placed.fovea_mm), ("disc_mm", placed.disc_mm))
+    stored = {key: [round(mm.real, 4), round(mm.imag, 4)] for key, mm in pairs if mm is not None}
+    if stored:
+        locate(macula, placed)
+    library.examinations.set_landmarks(scan.key, stored or None)
+
+
+def chosen_norms(library: Library) -> str | None:
+    return (library.documents.get(_SETTING) or {}).get("name")
+
+
+def choose_norms(library: Library, name: str | None) -> None:
+    """None takes the newest that suit each scan."""
+    library.documents.put(_SETTING, {"name": name} if name else None)
+
+
+def _norms(library: Library, macula: Macula) -> Bundle | None:
+    bundles, name = installed_norms(), chosen_norms(library)
+    chosen = [bundle for bundle in bundles if bundle.folder.name == name]
+    return usual_norms(macula, chosen) or usual_norms(macula, bundles)
+
+
+def measured_points(library: Library, chart: Chart, scan: StoredScan) -> MeasuredPoints | None:
+    """From the two nearest reliable tests of each point, within six months of the scan."""
+    gaps_years: dict[StoredField, float] = {}
+    for field in chart.fields:
+        gap_years = years_between(scan.when, field.when)
+        if field.eye is scan.eye and not field.left_out and gap_years is not None and counts(field.test):
+            gaps_years[field] = abs(gap_years)
+    near = sorted((f for f in gaps_years if gaps_years[f] <= FIELDS_WITHIN_YEARS), key=gaps_years.__getitem__)
+    ages_years = [known_history(chart, field.eye, field.when).age_years for field in near]
+    analysed = analyse_tests([field.test for field in near], clinic_norms(library), None, ages_years)
+    used, names, levels = [], [], pattern_levels([])
+    for field, one in zip(near, analysed, strict=True):
+        if one.analysis:
+            with_it = pattern_levels([*used, one.analysis])
+            if np.isfinite(with_it).sum() > np.isfinite(levels).sum():
+                used.append(one.analysis)
+                names.append(f"{field.test.grid.name} of {field.when}")
+                levels = with_it
+    return MeasuredPoints(levels, tuple(names)) if used else None
+
+
+def load_macula(library: Library, scan: StoredScan) -> Macula:
+    return macula_of(load_scan(library, scan), scan.eye)
+
+
+def examine_macula(
+    library: Library, chart: Chart, scan: StoredScan, macula: Macula | None = None
+) -> MacularVisit:
+    """`macula` spares reading the scan again."""
+    try:
+        macula = macula or load_macula(library, scan)
+        age_years = known_history(chart, scan.eye, scan.when).age_years
+        findings = assess(macula, locate(macula, placement_of(scan)), age_years, _norms(library, macula))
+    except RefusalError as refusal:
+        return MacularVisit(scan, macula, refusal=str(refusal))
+    return MacularVisit(scan, macula, findings, measured_points(library, chart, scan))
+
+
+def first_examinable(
+    library: Library, chart: Chart, scans: list[StoredScan], at_hand: MacularVisit | None = None
+) -> MacularVisit:
+    """A visit may hold a volume of the disc beside that of the macula. If all are refused, the first."""
+    visits = []
+    for scan in scans:
+        is_read = at_hand and (at_hand.scan.key, at_hand.scan.eye) == (scan.key, scan.eye)
+        visits.append(examine_macula(library, chart, scan, at_hand.macula if at_hand and is_read else None))
+        if visits[-1].findings:
+            return visits[-1]
+    return visits[0]
+
+
+def scans_of_visit(
+    chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()
+) -> list[StoredScan]:
+    """Of the nearest visit that has any: a chosen one alone, else the latest first."""
+    scans = macular_scans(chart, eye)
+    closest = nearest(scans, when, preferred)
+    if closest is None or closest.key in preferred or closest.left_out:
+        return [closest] if closest else []
+    return [scan for scan in reversed(scans) if scan.when == closest.when and not scan.left_out]

@@ -1,0 +1,59 @@
+"""The library's own macular scans as a cohort."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vfdesk.clinic.library_cohort import real_charts
+from vfdesk.clinic.macula.charts import load_macula, macular_scans, measured_points, placement_of
+from vfdesk.clinic.pairing import Pairing
+from vfdesk.clinic.visits import known_history, lasting_history
+from vfdesk.errors import RefusalError
+from vfdesk.exams.history import Diagnosis
+from vfdesk.exams.reading import Rejected
+from vfdesk.formats.checksums import file_checksum
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredScan
+from vfdesk.perimetry.macula.points import MACULAR_GRID, repeatable_defects
+from vfdesk.training.cohort import Cohort
+from vfdesk.training.macula.cohort import MacularExample, measurements
+
+
+def macular_cohort(library: Library, pairing: Pairing) -> Cohort:
+    examples, rejected = [], []
+    for chart in real_charts(library):
+        for scan in (s for eye in chart.eyes for s in macular_scans(chart, eye) if not s.left_out):
+            name = f"{chart.patient.identity.patient_id} {scan.eye.value} {scan.when}"
+            try:
+                examples.append(_example(library, chart, scan, name))
+            except RefusalError as refusal:
+                rejected.append(Rejected(name, f"the scan {name}", f"The scan {name}: {refusal}"))
+    if not examples and not rejected:
+        raise RefusalError(
+            "The library holds no macular volume or thickness map of a real patient",
+            "Import some, or choose a cohort table",
+        )
+    return Cohort(examples, rejected)
+
+
+def _example(library: Library, chart: Chart, scan: StoredScan, name: str) -> MacularExample:
+    """Healthy means the diagnosis normal for this eye, and never another for either."""
+    history = known_history(chart, scan.eye, scan.when)
+    if history.age_years is None:
+        raise RefusalError("The age is not known", "Give the date of birth")
+    diagnosis = history.diagnosis or lasting_history(chart, scan.eye, scan.when).diagnosis
+    ever = {each.diagnosis for each in chart.histories.values()} - {None}
+    macula, measured = load_macula(library, scan), measured_points(library, chart, scan)
+    assert scan.source.original
+    return MacularExample(
+        case_id=name,
+        place=f"the scan {name}",
+        patient=chart.patient.identity.patient_id.casefold(),
+        history=replace(history, diagnosis=diagnosis),
+        file_checksums=(file_checksum(library.originals.path(scan.source.original)),),
+        when=scan.when,
+        simulated=macula.simulated,
+        healthy=diagnosis is Diagnosis.NORMAL and ever == {Diagnosis.NORMAL},
+        defects=repeatable_defects(measured.levels) if measured else np.full(len(MACULAR_GRID), np.nan),
+        **measurements(macula, placement_of(scan)),
+    )

@@ -1,0 +1,80 @@
+"""The figures of GCIPL norms in words: tables as their headings and rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+Metrics = dict[str, Any]
+Lines = list[tuple[str, ...]]
+Written = Callable[..., str]  # `model_text.figure`
+
+MACULA_FIGURES = {
+    "healthy_specificity": ("Healthy eyes: points not flagged", ".1%"),
+    "defect_sensitivity": ("Glaucoma: defective points flagged (sensitivity)", ".1%"),
+    "defect_specificity": ("Glaucoma: intact points not flagged (specificity)", ".1%"),
+    "concordance": ("Eyes with a defect: two contiguous points agree", ".0%"),
+    "thin_without_defect": ("Glaucoma without a central defect: two contiguous flags", ".0%"),
+    "defect_share": ("Glaucoma: points with a repeatable defect", ".1%"),
+}
+_ACCURACY = {
+    "defect_sensitivity": "Sensitivity",
+    "defect_specificity": "Specificity",
+    "healthy_specificity": "Healthy specificity",
+}
+_LIMITS = {5: "5th percentile", 1: "1st percentile", "youden": "Youden"}
+
+
+def macula_tables(metrics: Metrics, figure: Written) -> list[Lines]:
+    """The first line of each is its headings."""
+
+    def method(entry: Metrics) -> str:
+        by = f"Clusters, d′ {entry['separation']:g}" if entry["separation"] else "Points"
+        return f"{by}, {_LIMITS[entry['limit']]}"
+
+    def cluster(entry: Metrics) -> str:
+        return f"d′ {entry['separation']:g}, cluster {entry['cluster']}"
+
+    methods, clusters = metrics.get("limit_methods", []), metrics.get("clusters", [])
+    shown = {
+        key: name for key, name in (_ACCURACY | {"concordance": "Concordance"}).items() if key in metrics
+    }
+    accuracy = {key: name for key, name in _ACCURACY.items() if key in metrics}
+    by_method: Lines = [(method(one), *(figure(one, key, ".2f") for key in shown)) for one in methods]
+    gains: Lines = [
+        (method(one), *(figure(one, f"{key}_gain", "+.3f") for key in accuracy))
+        for one in methods
+        if one["separation"] and one["limit"] != "youden"
+    ]
+    by_cluster: Lines = [
+        (
+            cluster(one),
+            *(" / ".join(figure(one[f"limit_{p}"], key, ".2f", False) for p in (5, 1)) for key in accuracy),
+        )
+        for one in clusters
+    ]
+    curves: Lines = [
+        (
+            cluster(one),
+            str(one["defective_points"]),
+            figure(one, "auc", ".2f"),
+            figure(one, "auc_less_central", "+.2f"),
+            f"{one['youden_um']:.1f}",
+            f"{one['youden_percentile']:.2f}",
+        )
+        for one in clusters
+        if "auc" in one
+    ]
+    limits: Lines = [
+        (
+            cluster(one),
+            *(figure(one, key, ".1f") for key in ("mean_um", "limit_5_um", "limit_1_um")),
+            f"{figure(one, 'um_per_decade', '+.1f')}, {one['ageing']}",
+        )
+        for one in metrics.get("cluster_limits", [])
+    ]
+    return [
+        [("Limits", *shown.values()), *by_method],
+        [("Clusters less points", *accuracy.values()), *gains],
+        [("At the 5th / 1st percentile", *accuracy.values()), *by_cluster],
+        [("ROC", "Defects", "AUC", "Less the most central", "Youden, µm", "Its percentile"), *curves],
+        [("At age 50, µm", "Mean", "5th percentile", "1st percentile", "A decade"), *limits],
+    ]

@@ -1,0 +1,33 @@
+"""A macular scan given as a file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.macula.findings import Findings
+from vfdesk.exams.macula.macula import Macula, Placement, locate
+from vfdesk.exams.reading import Reading
+from vfdesk.formats.macula.choosing import read_maculae
+from vfdesk.formats.perimeters import age_on
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.macula.assessing import assess, installed_norms, usual_norms
+
+
+def assess_file(
+    path: Path,
+    eye: Eye | None,
+    age_years: float | None,
+    placed: Placement,
+    norms: Bundle | None,
+    separation: float,
+) -> Iterator[tuple[Reading[Macula], Findings | RefusalError]]:
+    """Each of its macular scans. Without an age, the file's dates give it."""
+    for reading in read_maculae(path, eye):
+        macula, date = reading.content, reading.when.date if reading.when else None
+        own_years = age_on(date, reading.identity.birth_date) if age_years is None else age_years
+        try:
+            bundle = norms or usual_norms(macula, installed_norms())
+            yield reading, assess(macula, locate(macula, placed), own_years, bundle, separation)
+        except RefusalError as refusal:
+            yield reading, refusal

@@ -1,0 +1,105 @@
+"""Judges a macula by a bundle of norms, or says why those norms cannot."""
+
+import numpy as np
+from pydantic import ValidationError
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence
+from vfdesk.exams.macula.findings import Findings, Prediction
+from vfdesk.exams.macula.macula import Landmarks, Macula, measure_um
+from vfdesk.exams.macula.norms import LIMITS_PERCENT, SEPARATIONS, TILTS_DEG, MacularNorms
+from vfdesk.inference.bundle import Bundle, installed_folders
+from vfdesk.inference.card import Card
+
+NORMS_FILE = "norms.json"
+_AGE_MARGIN_YEARS = 5
+_TILT_MARGIN_DEG = 4
+_BUILD = "Build norms from the clinic's healthy eyes with the task gcipl"
+
+
+def open_norms(bundle: Bundle) -> MacularNorms:
+    if bundle.card.architecture.kind != "gcipl":
+        raise RefusalError(f"{bundle.card.name} is a model of another task, not GCIPL norms", _BUILD)
+    try:
+        return MacularNorms.model_validate_json(bundle.verified(NORMS_FILE).read_bytes())
+    except ValidationError:
+        raise RefusalError(f"The norms {bundle.card.name} are damaged", "Build them again") from None
+
+
+def installed_norms() -> list[Bundle]:
+    """The clinic's before simulated ones, and the newest first."""
+    bundles = []
+    for folder in installed_folders():
+        if (folder / NORMS_FILE).is_file():
+            bundles.append(Bundle.open(folder))
+    return sorted(bundles, key=lambda b: (_is_simulated(b.card), -(b.folder / NORMS_FILE).stat().st_mtime))
+
+
+def usual_norms(macula: Macula, bundles: list[Bundle]) -> Bundle | None:
+    """The first that are of this sort of eye and device, else the first of this sort of eye."""
+    alike = [bundle for bundle in bundles if _is_simulated(bundle.card) == macula.simulated]
+    return min(alike, key=lambda bundle: _is_other_device(bundle.card, macula.device), default=None)
+
+
+def _is_simulated(card: Card) -> bool:
+    return card.evidence is Evidence.SIMULATED
+
+
+def _is_other_device(card: Card, device: str) -> bool:
+    known = [name.casefold() for name in card.input_categories.get("oct_device", [])]
+    return bool(device and known) and device.casefold() not in known
+
+
+def check_applies(
+    card: Card, simulated: bool, device: str, age_years: float | None, tilt_deg: float
+) -> float:
+    """Gives the age."""
+    if _is_simulated(card) and not simulated:
+        raise RefusalError(f"The norms {card.name} are simulated, and say nothing of a real eye", _BUILD)
+    if _is_other_device(card, device):
+        theirs = ", ".join(card.input_categories["oct_device"])
+        raise RefusalError(f"The norms {card.name} are of {theirs}, and this scan is of {device}", _BUILD)
+    if age_years is None:
+        raise RefusalError("The norms need the age", "Give it, or the date of birth")
+    youngest, oldest = card.input_ranges["age"]
+    if not youngest - _AGE_MARGIN_YEARS <= age_years <= oldest + _AGE_MARGIN_YEARS:
+        raise RefusalError(
+            f"An age of {age_years:.0f} is too far outside the norms' {youngest:.0f} to {oldest:.0f}",
+            "Build norms that include such eyes",
+        )
+    if not TILTS_DEG[0] - _TILT_MARGIN_DEG <= tilt_deg <= TILTS_DEG[-1] + _TILT_MARGIN_DEG:
+        raise RefusalError(
+            f"A tilt of {tilt_deg:.0f}° is well outside the norms' {TILTS_DEG[0]:g}° to {TILTS_DEG[-1]:g}°",
+            "Check the fovea and the disc",
+        )
+    return age_years
+
+
+def assess(
+    macula: Macula,
+    landmarks: Landmarks,
+    age_years: float | None,
+    bundle: Bundle | None,
+    separation: float = SEPARATIONS[0],
+) -> Findings:
+    """Without norms that apply, the thicknesses come without flags."""
+    um, tilt_deg = measure_um(macula, landmarks), landmarks.tilt_deg
+    if bundle is None:
+        return Findings(macula, landmarks, um, None, f"There are no norms for this eye yet. {_BUILD}.")
+    norms = open_norms(bundle)
+    try:
+        age_years = check_applies(bundle.card, macula.simulated, macula.device, age_years, tilt_deg)
+    except RefusalError as refusal:
+        return Findings(macula, landmarks, um, None, str(refusal))
+    pattern = norms.pattern(separation)
+    judgement = pattern.judge(um, age_years, tilt_deg)
+    limits_um = np.array([[cluster.limit_um(p) for p in LIMITS_PERCENT] for cluster in pattern.clusters])
+    prediction = Prediction(
+        bundle.stamp,
+        separation,
+        age_years,
+        judgement,
+        limits_um[judgement.cluster - 1],
+        norms.pointwise_percentile(um),
+    )
+    return Findings(macula, landmarks, um, prediction)

@@ -1,0 +1,1 @@
+"""The ganglion cell and inner plexiform layers (GCIPL) of the macula."""

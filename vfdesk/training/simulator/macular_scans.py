@@ -1,0 +1,74 @@
+"""A simulated macula as a device would export it: a thickness map, or a segmented volume."""
+
+import numpy as np
+from numpy.random import Generator
+
+from vfdesk.exams.macula.macula import disc_at_tilt_mm
+from vfdesk.exams.scan import Infrared, Layer, Scan, ScanPattern, line_path_mm
+from vfdesk.formats.oct.vol_layout import SIMULATOR
+from vfdesk.imaging.macula.thickness_map import Positions, ThicknessMap
+from vfdesk.perimetry.grids import Floats
+from vfdesk.training.simulator.macula import SimulatedMacula
+from vfdesk.training.simulator.optics import detected
+
+_WIDTH_MM, _HEIGHT_MM = 8.7, 7.2  # the posterior pole scan's 30° × 25°
+_MAP_STEP_MM = 0.075
+_SEGMENTATION_NOISE_UM = 2.0
+_DECENTRED_MM = 0.12
+_BSCANS, _ASCANS, _DEPTH_PX, _UM_PER_PX = 61, 192, 96, 5.0
+_INFRARED_PX = 256
+
+
+def thickness_map(macula: SimulatedMacula, age_years: float, years: float, rng: Generator) -> ThicknessMap:
+    shape = round(_HEIGHT_MM / _MAP_STEP_MM), round(_WIDTH_MM / _MAP_STEP_MM)
+    empty = ThicknessMap(np.empty(shape), (1 + 1j) * _MAP_STEP_MM / 2, (_MAP_STEP_MM, _MAP_STEP_MM))
+    fovea_mm = complex(_WIDTH_MM, _HEIGHT_MM) / 2 + complex(*rng.normal(0, _DECENTRED_MM, 2))
+    um = _segmented_um(macula, empty.positions_mm - fovea_mm, age_years, years, rng)
+    return ThicknessMap(um, empty.first_mm, empty.step_mm)
+
+
+def macular_volume(macula: SimulatedMacula, age_years: float, years: float, rng: Generator) -> Scan:
+    """As a Spectralis takes it: along the line from the fovea to the disc, and from the bottom up."""
+    middle_mm = (1 + 1j) * _WIDTH_MM / 2
+    fovea_mm = middle_mm + complex(*rng.normal(0, _DECENTRED_MM, 2))
+    disc_mm = disc_at_tilt_mm(macula.eye.side, fovea_mm, macula.tilt_deg)
+    slant = np.exp(-1j * np.radians(macula.tilt_deg) * macula.eye.side.x_sign)
+    ends_mm = middle_mm + slant * (np.linspace(1j, -1j, _BSCANS)[:, None] * _HEIGHT_MM + (-8, 8)) / 2
+    paths_mm = np.array([line_path_mm(*np.column_stack([e.real, e.imag]), _ASCANS) for e in ends_mm])
+    places_mm = paths_mm @ np.array([1, 1j])
+    outside_pit = 1 - np.exp(-((np.abs(places_mm - fovea_mm) / 0.6) ** 2))
+    bruch_um = 420 - 3 * np.abs(places_mm - fovea_mm) ** 2
+    ipl_um = bruch_um - 185 - 25 * outside_pit
+    rnfl_um = ipl_um - _segmented_um(macula, places_mm - fovea_mm, age_years, years, rng)
+    ilm_um = rnfl_um - outside_pit * (18 + 60 * np.exp(-np.abs(places_mm - disc_mm) / 1.6))
+    depths_um = {Layer.ILM: ilm_um, Layer.RNFL: rnfl_um, Layer.IPL: ipl_um, Layer.BM: bruch_um}
+    steps = ((ilm_um, 0.8), (rnfl_um, -0.38), (ipl_um, -0.2), (bruch_um - 55, 0.6), (bruch_um, -0.6))
+    depth_um = (np.arange(_DEPTH_PX)[:, None] + 0.5) * _UM_PER_PX
+    light = sum(rise * (depth_um > top_um[:, None]) for top_um, rise in steps)
+    return Scan(
+        ScanPattern.VOLUME,
+        detected(np.asarray(light, np.float32), 0.15, 0.06, rng),
+        _infrared(fovea_mm, disc_mm, rng),
+        8 / _ASCANS,
+        _UM_PER_PX / 1000,
+        paths_mm,
+        {layer: um / _UM_PER_PX for layer, um in depths_um.items()},
+        SIMULATOR,
+        simulated=True,
+    )
+
+
+def _segmented_um(
+    macula: SimulatedMacula, offsets_mm: Positions, age_years: float, years: float, rng: Generator
+) -> Floats:
+    noise_um = rng.normal(0, _SEGMENTATION_NOISE_UM, offsets_mm.shape)
+    return np.maximum(macula.gcipl_um(offsets_mm, age_years, years) + noise_um, 1)
+
+
+def _infrared(fovea_mm: complex, disc_mm: complex, rng: Generator) -> Infrared:
+    mm_per_px = _WIDTH_MM / _INFRARED_PX
+    steps_mm = (np.arange(_INFRARED_PX) + 0.5) * mm_per_px
+    places_mm = steps_mm + 1j * steps_mm[:, None]
+    light = 0.6 - 0.15 * np.exp(-(np.abs(places_mm - fovea_mm) ** 2))
+    light -= 0.35 * np.exp(-((np.abs(places_mm - disc_mm) / 0.85) ** 8))
+    return Infrared(detected(light.astype(np.float32), 0.06, 0.02, rng), (mm_per_px, mm_per_px))
