@@ -7,10 +7,12 @@ from vfdesk.cli.benchmark import benchmark
 from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.explain import explain
 from vfdesk.cli.forecast import forecast
+from vfdesk.cli.inbox import inbox, watch
 from vfdesk.cli.library_commands import import_files, list_examinations
 from vfdesk.cli.macula import macula
 from vfdesk.cli.models import models
 from vfdesk.cli.norms import norms
+from vfdesk.cli.pacs import pacs
 from vfdesk.cli.predict import predict
 from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
@@ -45,6 +47,9 @@ app.command()(benchmark)
 app.add_typer(library_app, name="library")
 app.add_typer(user_app, name="user")
 app.command("import")(import_files)
+app.add_typer(pacs, name="pacs")
+app.command()(watch)
+app.add_typer(inbox, name="inbox")
 app.command("list")(list_examinations)
 app.command()(report)
 app.command()(export)

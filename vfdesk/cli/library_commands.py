@@ -54,9 +54,9 @@ def import_files(
 
     if confirm_identity and not patient.strip():
         raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
-    answer = Answer(patient.strip(), _eye(eye), visit_option(date, years), confirm_identity)
+    answer = Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirm_identity)
     with Library(library) as opened, Output(as_json) as output:
-        with _progress_bar("Reading") as progress:
+        with progress_bar("Reading") as progress:
             found = scan(paths, Estimating(opened).likely_eye, progress, only or ())
         for bad in found.unreadable:
             output.refusal(bad.patient_id or bad.label, bad.message)
@@ -66,11 +66,11 @@ def import_files(
             output.refusal(absent, "The files hold nothing readable of this patient. Check the ID.")
         answers = [answer] * len(found.candidates)
         for verdict in file_candidates(opened, found.candidates, answers):
-            _print_outcome(output, verdict)
+            print_outcome(output, verdict)
 
 
 @contextmanager
-def _progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
@@ -79,7 +79,7 @@ def _progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total or None)
 
 
-def _print_outcome(output: Output, verdict: "Verdict") -> None:
+def print_outcome(output: Output, verdict: "Verdict") -> None:
     from vfdesk.clinic.importing.candidates import Status
 
     candidate, patient_id = verdict.candidate, verdict.identity.patient_id
@@ -132,7 +132,7 @@ def _filed(patient_id: str, eye: Eye, when: VisitTime, kind: str) -> dict[str, A
     return {"patient": patient_id, "eye": eye.value, **time, "kind": kind}
 
 
-def _eye(text: str) -> Eye | None:
+def eye_option(text: str) -> Eye | None:
     from vfdesk.formats.values import parse_eye
 
     try:

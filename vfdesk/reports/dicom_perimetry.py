@@ -56,7 +56,7 @@ def write_dicom_perimetry(path: Path, reading: Reading[FieldTest]) -> None:
     if eye is None:
         raise RefusalError("This test's eye is not known", "Say which eye it is of first")
     dataset = _item(
-        **_patient(reading.identity, test.age_years),
+        **patient_attributes(reading.identity, test.age_years),
         **_study(test, date),
         **_parameters(test.field),
         **_reliability(test),
@@ -81,7 +81,7 @@ def _coded(code: codes.Code, **more: Any) -> Dataset:
     return _item(CodeValue=code.value, CodingSchemeDesignator=code.scheme, CodeMeaning=code.meaning, **more)
 
 
-def _patient(identity: Identity, age_years: float | None) -> Attributes:
+def patient_attributes(identity: Identity, age_years: float | None = None) -> Attributes:
     parts = (re.sub(r"[\^=\\\x00-\x1f]", " ", part) for part in (identity.family_name, identity.given_name))
     name = "^".join(parts) if identity.name else ""
     if re.search(r"[\\\x00-\x1f]", identity.patient_id):

@@ -15,6 +15,7 @@ from vfdesk.plots.fields import FieldStyle
 from vfdesk.ui.analysis.norms_dialog import NormsDialog
 from vfdesk.ui.library_dialogs import AuditDialog, RemovedDialog
 from vfdesk.ui.models.workspace import ModelsWorkspace
+from vfdesk.ui.pacs.menu import PacsMenu
 from vfdesk.ui.patients.workspace import PatientsWorkspace
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import NoticeBar, TaskProgress
@@ -48,6 +49,7 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(workspace)
             self.switcher.addTab(workspace.title)
         self.setCentralWidget(holding(column(self.notices, self._stack, spacing=0)))
+        self.pacs = PacsMenu(self.session, self)
         self._build_menus()
         self._build_top_bar()
 
@@ -75,6 +77,7 @@ class MainWindow(QMainWindow):
             self._settings.setValue("theme", self._theme.value)
             self._settings.setValue("field_style", self.session.field_style.value)
             self.session.tasks.close()
+            self.pacs.stop()
         else:
             event.ignore()
 
@@ -88,6 +91,7 @@ class MainWindow(QMainWindow):
         self._top_bar.setMovable(False)
         self._top_bar.toggleViewAction().setVisible(False)
         self._top_bar.addWidget(holding(row(self.switcher, None, TaskProgress(self.session.tasks), None)))
+        self._top_bar.addAction(self.pacs.reminder)
         self._top_bar.addActions(self.patients.tools)
 
     def _switch(self, place: int) -> None:
@@ -113,6 +117,7 @@ class MainWindow(QMainWindow):
                 action(self, self.tr("&Audit trail…"), lambda: open_dialog(AuditDialog(self.session, self))),
             ]
         )
+        bar.addMenu(self.pacs)
         self._fill_view_menu(bar.addMenu(self.tr("&View")))
         bar.addMenu(self.tr("&Help")).addAction(action(self, self.tr("&About vfdesk"), self.show_about, "F1"))
 

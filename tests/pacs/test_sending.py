@@ -1,0 +1,116 @@
+import datetime as dt
+import subprocess
+from dataclasses import replace
+
+import pytest
+from pydicom import dcmread, uid
+from pynetdicom import AE, evt
+
+from tests import dicom_peers as peers
+from tests.charts import ADA, file_exam, flat_test
+from tests.pdfs import pdf_pages
+from vfdesk.clinic.pacs.finding import find_studies
+from vfdesk.clinic.pacs.places import own_folder
+from vfdesk.clinic.pacs.settings import store_settings
+from vfdesk.clinic.pacs.storing import identity_doubt
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity
+from vfdesk.formats.dicom import identity_of
+from vfdesk.library.records import Patient
+from vfdesk.reports.pacs.encapsulated_pdf import Document, encapsulate
+from vfdesk.reports.pacs.sending import send_report
+
+ODD_PDF = b"%PDF-1.4\n%%EOF\n"
+NOON = dt.datetime(2024, 1, 15, 12, tzinfo=dt.UTC)
+
+
+def faults(path):
+    checked = subprocess.run([peers.program("dciodvfy", "dicom3tools"), path], capture_output=True)
+    said = checked.stderr.decode(errors="replace").splitlines()
+    assert "EncapsulatedPDF" in said
+    return [line for line in said if line.startswith(("Error", "Warning"))]
+
+
+def exports(library):
+    return [entry.detail for entry in reversed(library.audit.entries()) if entry.action == "exported"]
+
+
+@pytest.mark.parametrize(
+    "identity",
+    [
+        ADA,
+        Identity("患者7", "山田", "太郎"),
+        Identity("7", "الحسيني", "محمد"),
+        Identity("7", "Преображенская", "Александра"),
+        Identity("7", "शर्मा", "अनुराधा"),
+        Identity("7", "Raw"),
+        Identity("7"),
+    ],
+)
+def test_dciodvfy_accepts_names_in_any_script(tmp_path, identity):
+    encapsulate(Document(Patient(1, identity), ODD_PDF, NOON)).save_as(
+        tmp_path / "r", enforce_file_format=True
+    )
+    assert faults(tmp_path / "r") == []
+    assert identity_of(dcmread(tmp_path / "r")) == identity
+    subprocess.run([peers.program("dcm2pdf"), tmp_path / "r", tmp_path / "r.pdf"], check=True)
+    assert (tmp_path / "r.pdf").read_bytes() == ODD_PDF
+
+
+def test_the_report_reaches_dcmtk_whole(vfdesk, library, tmp_path):
+    file_exam(library, library.patients.add(ADA), flat_test())
+    settings = peers.calling("STORE", peers.free_port())
+    store_settings(settings)
+    with peers.serving([peers.program("storescp"), settings.port], settings.port, tmp_path):
+        status, [line] = vfdesk("pacs", "send", "--patient", "A17")
+        assert status == 1 and "cannot be checked" in line["error"] and exports(library) == []
+        status, [line] = vfdesk("pacs", "send", "--patient", "A17", "--confirm-identity")
+    assert status == 0
+    [stored] = tmp_path.glob(f"*{line['instance']}")
+    assert faults(stored) == []
+    subprocess.run([peers.program("dcm2pdf"), stored, tmp_path / "r.pdf"], check=True)
+    assert "Müller, Ada" in pdf_pages(tmp_path / "r.pdf")[0]
+    assert exports(library)[-2:] == [
+        f"report {line['instance']} sent to the PACS {settings.pacs}",
+        f"report {line['instance']} confirmed by the PACS",
+    ]
+    assert list(own_folder("temporary").iterdir()) == []
+
+
+def test_orthanc_keeps_one_copy_of_a_report_sent_twice(archive, library):
+    patient = library.patients.add(Identity("S1", "Øster", "Åse"))
+    for made_at in (NOON, NOON, NOON + dt.timedelta(days=1)):
+        send_report(library, archive, Document(patient, ODD_PDF, made_at))
+    found = find_studies(archive, "S1")
+    assert [(study.identity, study.modalities) for study in found] == [(patient.identity, ("DOC",))] * 2
+
+
+def test_the_id_must_be_the_same_person_there(archive):
+    assert identity_doubt(archive, ADA) == ""
+    assert "is Müller, Ada" in identity_doubt(archive, replace(ADA, family_name="Weber"))
+    assert "no name or birth date to compare" in identity_doubt(archive, Identity("A17"))
+    assert "would make a new one" in identity_doubt(archive, replace(ADA, patient_id="A1"))
+
+
+@pytest.mark.parametrize("mark", ["demonstration", "simulated"])
+def test_only_real_patients_are_sent(vfdesk, connected, library, mark):
+    patient = library.patients.add(Identity("D1"), **{mark: True})
+    status, [line] = vfdesk("pacs", "send", "--patient", "D1", "--confirm-identity")
+    assert status == 1 and "never sent" in line["error"]
+    with pytest.raises(RefusalError, match="never sent"):
+        send_report(library, connected, Document(patient, ODD_PDF, NOON))
+    assert find_studies(connected, "D1") == exports(library) == []
+
+
+def test_a_report_that_the_pacs_turns_down_is_audited_as_unconfirmed(library):
+    entity = AE("FULL")
+    entity.add_supported_context(uid.EncapsulatedPDFStorage)
+    server = entity.start_server((peers.HERE, 0), False, evt_handlers=[(evt.EVT_C_STORE, lambda _: 0xA700)])
+    document = Document(library.patients.add(ADA), ODD_PDF, NOON)
+    try:
+        with pytest.raises(RefusalError, match=r"would not store the report \(DICOM status A700"):
+            send_report(library, peers.calling("FULL", server.server_address[1]), document)
+    finally:
+        server.shutdown()
+    [entry] = exports(library)
+    assert "sent to the PACS" in entry

@@ -1,0 +1,131 @@
+"""`vfdesk watch` and `vfdesk inbox`: what arrives by itself, and what of it needs a person."""
+
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vfdesk.cli.library_commands import DateOption, YearsOption, eye_option, print_outcome, visit_option
+from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.pacs import ConfirmOption
+from vfdesk.errors import RefusalError
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.inbox.placing import Round
+
+inbox = typer.Typer(no_args_is_help=True, help="List, file or dismiss what arrived and could not be placed.")
+
+ItemsArgument = Annotated[list[str], typer.Argument(help="Items, as `vfdesk inbox list` names them.")]
+_ONCE_AT_MOST_S = 90  # a file that never stops growing must not keep a script waiting
+
+
+def watch(
+    once: Annotated[
+        bool, typer.Option("--once", help="Stop when what is there has been dealt with.")
+    ] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Import from the watched folder and the listed senders, as the open window does. Ctrl+C stops it."""
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.inbox.intake import Intake
+    from vfdesk.clinic.pacs.settings import load_settings
+    from vfdesk.library.library import Library
+
+    settings, told = load_settings(), list[str]()
+    if not settings.intake:
+        raise RefusalError("No folder is watched, and receiving is off", "See `vfdesk pacs setup --help`")
+    with (
+        Library(library) as opened,
+        Output(as_json) as output,
+        Intake(settings, opened, Estimating(opened).likely_eye) as intake,
+        suppress(KeyboardInterrupt),
+    ):
+        print(settings.intake, file=sys.stderr)
+        deadline = time.monotonic() + _ONCE_AT_MOST_S
+        while True:
+            outcome = intake.look()
+            _print_round(output, outcome, told)
+            told = outcome.troubles
+            if once and (not intake.is_waiting or time.monotonic() > deadline):
+                break
+            time.sleep(intake.pause_s)
+
+
+def _print_round(output: Output, outcome: "Round", told: list[str]) -> None:
+    for verdict in outcome.filed:
+        print_outcome(output, verdict)
+    for note in outcome.held:
+        record = {"id": note.name, "status": "inbox", "reason": note.reason}
+        output.case(record, f"{'inbox':9}  {note.name}: {note.reason}")
+    for trouble in outcome.troubles:
+        if trouble not in told:
+            output.refusal("watch", trouble)
+    sys.stdout.flush()
+
+
+@inbox.command("list")
+def list_items(as_json: JsonOption = False) -> None:
+    """Show what waits, and why."""
+    from vfdesk.clinic.inbox.inbox import Inbox
+
+    items = Inbox().items()
+    for item in items:
+        note = item.note
+        record = {
+            "id": item.id,
+            "file": str(item.file),
+            "arrived": item.arrived.isoformat(timespec="seconds"),
+        }
+        record |= {"origin": note.origin, "patient": note.patient, "reason": note.reason}
+        text = f"{item.id}  {item.arrived:%Y-%m-%d %H:%M}  {note.name}  ({note.origin})  {note.patient}"
+        Output(as_json).case(record, f"{text.rstrip()}\n    {note.reason}")
+    if not items:
+        print("The inbox is empty.", file=sys.stderr)
+
+
+@inbox.command("file")
+def file_items(
+    items: ItemsArgument,
+    patient: Annotated[str, typer.Option(help="The patient's ID.", show_default=False)] = "",
+    eye: Annotated[str, typer.Option(help="OD or OS, for files that do not say.", show_default=False)] = "",
+    date: DateOption = "",
+    years: YearsOption = None,
+    confirm_identity: ConfirmOption = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Import items, saying what their files do not. An item leaves the inbox once all of it is filed."""
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.importing.candidates import Answer
+    from vfdesk.clinic.importing.filing import file_candidates
+    from vfdesk.clinic.importing.scanning import scan
+    from vfdesk.clinic.inbox.inbox import Inbox
+    from vfdesk.library.library import Library
+
+    if confirm_identity and not patient.strip():
+        raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
+    answer = Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirm_identity)
+    held = Inbox()
+    chosen = [held.with_id(each) for each in items]
+    with Library(library) as opened, Output(as_json) as output:
+        found = scan([item.file for item in chosen], Estimating(opened).likely_eye)
+        for bad in found.unreadable:
+            output.refusal(bad.label, bad.message)
+        outcomes = list(file_candidates(opened, found.candidates, [answer] * len(found.candidates)))
+        held.remove_filed(chosen, outcomes)
+        for verdict in outcomes:
+            print_outcome(output, verdict)
+
+
+@inbox.command()
+def dismiss(items: ItemsArgument, as_json: JsonOption = False) -> None:
+    """Delete the inbox's copies. A file in the watched folder stays; a received one must be sent again."""
+    from vfdesk.clinic.inbox.inbox import Inbox
+
+    held = Inbox()
+    for item in [held.with_id(each) for each in items]:
+        held.remove(item)
+        Output(as_json).case({"id": item.id, "status": "dismissed"}, f"dismissed  {item.note.name}")

@@ -1,0 +1,155 @@
+"""`vfdesk pacs`: test the connection, find, retrieve and send."""
+
+import datetime as dt
+import sys
+from typing import Annotated
+
+import typer
+
+from vfdesk.cli.library_commands import (
+    DateOption,
+    PatientOption,
+    YearsOption,
+    eye_option,
+    print_outcome,
+    progress_bar,
+    visit_option,
+)
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
+from vfdesk.cli.pacs_setup import setup
+from vfdesk.errors import RefusalError
+
+pacs = typer.Typer(no_args_is_help=True, help="Find, retrieve and send through the clinic's PACS.")
+pacs.command()(setup)
+
+ConfirmOption = Annotated[
+    bool, typer.Option("--confirm-identity", help="You have checked that it is the same person.")
+]
+
+
+@pacs.command("test")
+def check(as_json: JsonOption = False) -> None:
+    """See whether the PACS answers, and what it offers."""
+    from vfdesk.clinic.pacs.finding import check_connection
+    from vfdesk.clinic.pacs.settings import load_settings
+
+    connection = check_connection(load_settings())
+    Output(as_json).case({"ok": True, "services": connection.services}, connection.summary)
+
+
+@pacs.command()
+def find(
+    patient: Annotated[str, typer.Option(help="The patient's whole ID.", show_default=False)] = "",
+    name: Annotated[str, typer.Option(help="'Family, Given', or how they begin.", show_default=False)] = "",
+    born: Annotated[str, typer.Option(help="The birth date, as YYYY-MM-DD.", show_default=False)] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """List a patient's eye studies in the PACS."""
+    from vfdesk.clinic.pacs.finding import find_studies
+    from vfdesk.clinic.pacs.settings import load_settings
+
+    studies = find_studies(load_settings(), patient, name, _date(born, "--born"))
+    shown = [study for study in studies if study.may_be_of_eyes]
+    for study in shown:
+        identity = study.identity
+        record = {
+            "patient": identity.patient_id,
+            "name": identity.name,
+            "born": identity.birth_date and identity.birth_date.isoformat(),
+            "date": study.date and study.date.isoformat(),
+            "modalities": study.modalities,
+            "description": study.description,
+            "study": study.uid,
+        }
+        texts = (identity.patient_id, identity.name, f"born {record['born'] or '?'}", record["date"])
+        line = "  ".join(map(str, filter(None, (*texts, study.holds, study.description, study.uid))))
+        Output(as_json).case(record, "".join(c if c.isprintable() else " " for c in line))
+    if not shown:
+        print(f"No eye study matches. Other studies that do: {len(studies)}.", file=sys.stderr)
+
+
+@pacs.command()
+def retrieve(
+    patient: Annotated[str, typer.Option("--patient", help="The patient's ID in the PACS.")],
+    study: Annotated[list[str] | None, typer.Option(help="Only this study's UID. May be repeated.")] = None,
+    since: Annotated[str, typer.Option(help="Only studies from this date on.", show_default=False)] = "",
+    into: Annotated[str, typer.Option(help="Their ID here, if it is another.", show_default=False)] = "",
+    eye: Annotated[str, typer.Option(help="OD or OS, for files that do not say.", show_default=False)] = "",
+    date: DateOption = "",
+    confirm_identity: ConfirmOption = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Import a patient's photographs, OCT and fields from the PACS."""
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.importing.candidates import Answer
+    from vfdesk.clinic.importing.filing import file_candidates
+    from vfdesk.clinic.importing.scanning import scan
+    from vfdesk.clinic.pacs import retrieving
+    from vfdesk.clinic.pacs.finding import chosen_studies
+    from vfdesk.clinic.pacs.settings import load_settings
+    from vfdesk.library.library import Library
+
+    answer = Answer((into or patient).strip(), eye_option(eye), visit_option(date, None), confirm_identity)
+    first, settings = _date(since, "--since"), load_settings()
+    with Library(library) as opened, Output(as_json) as output:
+        studies = chosen_studies(settings, patient, study or (), first, one_person=confirm_identity)
+        with progress_bar("Retrieving") as progress:
+            retrieved = retrieving.retrieve(settings, studies, progress)
+        with retrieved:
+            with progress_bar("Reading") as progress:
+                found = scan([retrieved.folder], Estimating(opened).likely_eye, progress)
+            for bad in found.unreadable:
+                output.refusal(bad.label, bad.message)
+            for verdict in file_candidates(opened, found.candidates, [answer] * len(found.candidates)):
+                print_outcome(output, verdict)
+        if retrieved.caution:
+            output.refusal(patient, retrieved.caution)
+
+
+@pacs.command()
+def send(
+    patient: PatientOption,
+    date: DateOption = "",
+    years: YearsOption = None,
+    confirm_identity: ConfirmOption = False,
+    device: DeviceOption = Device.AUTO,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Send a patient's report to the PACS, as an encapsulated PDF. It cannot be taken back from here."""
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.pacs.settings import load_settings
+    from vfdesk.clinic.pacs.storing import identity_doubt
+    from vfdesk.library.library import Library
+    from vfdesk.reports.pacs.encapsulated_pdf import check_real
+    from vfdesk.reports.pacs.sending import fresh_report, send_report
+    from vfdesk.reports.subject import gather
+
+    asked, settings = visit_option(date, years), load_settings()
+    with Library(library) as opened, Output(as_json) as output:
+        try:
+            chart = opened.chart(opened.patients.with_id(patient).key)
+            check_real(chart.patient)
+            when = next((visit for visit in chart.visits() if str(visit) == str(asked)), None)
+            if asked and when is None:
+                raise RefusalError(
+                    f"This patient has no visit at {asked}", "See `vfdesk list` for their visits"
+                )
+            if not confirm_identity and (doubt := identity_doubt(settings, chart.patient.identity)):
+                raise RefusalError(doubt.removesuffix("."), "If you are sure, give --confirm-identity")
+            document = fresh_report(gather(opened, Estimating(opened, None, device), chart, when))
+            instance = send_report(opened, settings, document)
+        except RefusalError as refusal:
+            output.refusal(patient, refusal)
+            return
+        output.case({"id": patient, "instance": instance}, f"Stored by {settings.pacs} as {instance}")
+
+
+def _date(text: str, option: str) -> dt.date | None:
+    from vfdesk.clinic.typed import typed_date
+
+    try:
+        return typed_date(text)
+    except RefusalError as refusal:
+        raise typer.BadParameter(str(refusal), param_hint=option) from None

@@ -1,0 +1,1 @@
+"""Talking DICOM over the network: finding, retrieving, sending and receiving."""

@@ -1,0 +1,1 @@
+"""The report on its way to a PACS."""

@@ -1,0 +1,97 @@
+"""Sending the open patient's report, once the user has seen whom the PACS knows under that ID."""
+
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
+from shiboken6 import isValid
+
+from vfdesk.clinic.pacs.settings import Settings, load_settings
+from vfdesk.clinic.progress import Progress
+from vfdesk.library.records import Chart
+from vfdesk.reports.subject import gather
+from vfdesk.ui.session import Session
+from vfdesk.ui.status import TaskProgress
+from vfdesk.ui.widgets import button, column, label, restyle, row
+
+
+class SendDialog(QDialog):
+    def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._chart = session, chart
+        self._settings = Settings()
+        self.setWindowTitle(self.tr("Send the report to the PACS"))
+        self.setMinimumSize(600, 300)
+        who = (
+            label(chart.patient.title, "heading", wrap=True),
+            label(chart.patient.details, "muted", wrap=True),
+        )
+        what = label(self.tr("The report of {0}, not signed.").format(session.when), wrap=True)
+        self.message = label(wrap=True)
+        self.confirm = QCheckBox(self.tr("I have checked: &file it under this ID"))
+        self.confirm.hide()
+        caution = label(self.tr("What is sent cannot be taken back from here."), "muted")
+        self.send_button = button(self.tr("&Send"), self._send, primary=True)
+        self.send_button.setEnabled(False)
+        foot = row(
+            TaskProgress(session.tasks), None, button(self.tr("Cancel"), self.reject), self.send_button
+        )
+        self.setLayout(column(*who, what, self.message, self.confirm, None, caution, foot, margin=16))
+        self.confirm.toggled.connect(self.send_button.setEnabled)
+        self.finished.connect(lambda: session.tasks.cancel(self))
+        session.tasks.run_long(
+            self.tr("Asking the PACS"),
+            self._check,
+            self._checked,
+            failed=self._warn,
+            cancelled=self.reject,
+            owner=self,
+            channel=self,
+        )
+
+    def _check(self, progress: Progress) -> tuple[Settings, str]:
+        from vfdesk.clinic.pacs.storing import identity_doubt
+
+        settings = load_settings()
+        return settings, identity_doubt(settings, self._chart.patient.identity, progress)
+
+    def _checked(self, result: tuple[Settings, str]) -> None:
+        self._settings, doubt = result
+        self.message.setText(self.tr("{0} knows the same person under this ID.").format(self._settings.pacs))
+        if doubt:
+            self._warn(doubt)
+        self.confirm.setVisible(bool(doubt))
+        self.send_button.setEnabled(not doubt)
+
+    def _warn(self, text: str) -> None:
+        self.message.setText(text)
+        restyle(self.message, "role", "warning")
+
+    def _send(self) -> None:
+        session, settings = self._session, self._settings
+        shown = (self._chart, session.when, session.preferred, session.field_style)
+
+        def work(progress: Progress) -> None:
+            from vfdesk.reports.pacs.sending import fresh_report, send_report
+
+            document = fresh_report(gather(session.library, session.estimating, *shown, progress))
+            progress(0, 0)
+            send_report(session.library, settings, document, progress)
+
+        stopped = self.tr("Sending was stopped. The audit trail says whether the report had left.")
+
+        def cancelled() -> None:
+            session.complain(stopped)
+            if isValid(self):
+                self.reject()
+
+        self.send_button.setEnabled(False)
+        self.confirm.setEnabled(False)
+        session.tasks.run_long(
+            self.tr("Sending"), work, self._sent, failed=self._not_sent, cancelled=cancelled, channel=self
+        )
+
+    def _sent(self, _result: None) -> None:
+        self._session.tell(self.tr("{0} has stored the report.").format(self._settings.pacs))
+        self.accept()
+
+    def _not_sent(self, message: str) -> None:
+        self._warn(message)
+        self.send_button.setEnabled(True)
