@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +13,14 @@ from vfdesk.grading.keys import Case, Item
 from vfdesk.grading.masked import MaskedField
 
 _SPACING = 5  # the items between two of one eye, where the round is large enough
+
+
+class Visits(StrEnum):
+    """Which of an eye's visits a round takes."""
+
+    ALL = "all"
+    FIRST = "first"
+    LATEST = "latest"
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,6 +45,7 @@ class Provenance:
     origin: str
     models: tuple[ModelUse, ...]
     left_out: Mapping[str, int]  # how many cases, for each reason
+    simulated: bool = False
 
 
 @dataclass(frozen=True, slots=True)

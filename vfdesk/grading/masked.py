@@ -116,6 +116,16 @@ class Round:
         names = ", ".join(seat.name for seat in open_seats)
         raise RefusalError(f"{grader} has nothing to grade in {self.name}", f"Name one of: {names}")
 
+    def work_left(self) -> list[str]:
+        """What would stay undone if the present phase ended now, in sentences."""
+        return [
+            f"The package of {seat.name} is out"
+            if seat.away
+            else f"{seat.name} has graded {seat.done} of {seat.total}"
+            for seat in self.seats
+            if seat.phase is self.phase and (seat.away or seat.done < seat.total)
+        ]
+
     def check_open(self) -> None:
         if self.phase is Phase.UNMASKED:
             raise RefusalError(f"{self.name} has been unmasked, which ended its grading", "Start a new round")

@@ -29,9 +29,8 @@ def key_columns(item: Item) -> Json:
 
 
 def provenance_columns(provenance: Provenance) -> Json:
-    models = [asdict(model) for model in provenance.models]
-    content = {"origin": provenance.origin, "models": models, "left_out": dict(provenance.left_out)}
-    return {"seed": provenance.seed, "content": content}
+    content = asdict(provenance)
+    return {"seed": content.pop("seed"), "content": content}
 
 
 def read_record(connection: sa.Connection, round_key: int) -> Record:
@@ -41,7 +40,7 @@ def read_record(connection: sa.Connection, round_key: int) -> Record:
     rows = connection.execute(query.where(items.c.round == round_key).order_by(items.c.number)).all()
     stored = connection.execute(provenances.select().filter_by(round=round_key)).one()
     models = tuple(ModelUse(**model) for model in stored.content["models"])
-    provenance = Provenance(stored.seed, stored.content["origin"], models, stored.content["left_out"])
+    provenance = Provenance(stored.seed, **stored.content | {"models": models})
     answers = {}
     for seat in held.seats:
         given = read_answers(connection, seat.key)

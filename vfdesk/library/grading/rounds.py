@@ -9,6 +9,7 @@ from vfdesk.grading.adjudication import disputed
 from vfdesk.grading.design import shuffled
 from vfdesk.grading.keys import Design, Record
 from vfdesk.grading.masked import Phase, Round
+from vfdesk.grading.scales import check_names
 from vfdesk.library import audit
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.grading.desk import read_round
@@ -48,15 +49,20 @@ class Rounds:
             audit.record(connection, "started grading round", None, f"{design.name}: {len(shown)} items")
             return read_round(connection, key)
 
-    def count_disputed(self, key: int) -> int:
+    def lost_by_unmasking(self, key: int) -> list[str]:
+        """In sentences; none if the round is complete."""
         with self._database.reading() as connection:
-            return len(disputed(read_record(connection, key)))
+            record = read_record(connection, key)
+        record.round.check_open()
+        count = len(disputed(record))
+        return record.round.work_left() + [f"Items in dispute, without a final grade: {count}"] * (count > 0)
 
     def adjudicate(self, key: int, senior: str = "") -> Round:
         """Ends the graders' work, and gives what they disagree on to the senior."""
+        check_names("senior grader", [senior] if senior else [])
         with self._database.writing() as connection:
             record = read_record(connection, key)
-            held, senior, contested = record.round, senior or record.round.senior, disputed(record)
+            held, senior, contested = record.round, senior.strip() or record.round.senior, disputed(record)
             held.check_open()
             if held.phase is Phase.ADJUDICATION:
                 raise RefusalError(f"{held.name} is already in adjudication", "Let the senior grader finish")
@@ -112,11 +118,11 @@ class Rounds:
                 read_record(connection, key) for key in connection.scalars(query.order_by(rounds.c.id)).all()
             ]
 
-    def record_export(self, key: int, detail: str) -> None:
+    def record_export(self, key: int, detail: str, names_patients: bool) -> None:
         """Under each patient of the library whom the export names, too."""
         named = sa.select(keys.c.patient).join(items).where(items.c.round == key, keys.c.patient.is_not(None))
         with self._database.writing() as connection:
-            patient_keys = [None, *connection.scalars(named.distinct())]
+            patient_keys = [None, *(connection.scalars(named.distinct()) if names_patients else ())]
             audit.record_many(connection, "exported", [(patient, detail) for patient in patient_keys])
 
 

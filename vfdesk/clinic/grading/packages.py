@@ -1,0 +1,138 @@
+"""Grading on another machine. A package is one JSON file; its results are lines added to a file beside it."""
+
+import datetime as dt
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError, model_validator
+
+from vfdesk.errors import RefusalError
+from vfdesk.formats.files import read_bytes
+from vfdesk.grading.masked import CEILING_DB, Answer, Assignment, Protocol, Round
+from vfdesk.grading.scales import MAX_NAME_LENGTH
+from vfdesk.grading.sitting import Sitting
+from vfdesk.grading.sketches import SKETCHES
+from vfdesk.library.library import Library
+from vfdesk.perimetry.grids import GRIDS
+
+PACKAGE_SUFFIX, RESULTS_SUFFIX = ".vfround", ".vfgrades"
+MAX_FILE_MB, MAX_ITEMS = 16, 20_000
+
+_Token = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+_Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
+_Position = Annotated[int, Field(ge=1, le=MAX_ITEMS)]
+
+
+class _Package(BaseModel, extra="forbid"):
+    format: Literal["vfdesk grading package 1"] = "vfdesk grading package 1"
+    token: _Token
+    round: _Name
+    grader: _Name
+    protocol: Protocol
+    pictures: Annotated[dict[_Position, tuple[tuple[int, ...], ...]], Field(max_length=MAX_ITEMS)]
+    answers: dict[_Position, Answer]  # this grader's own, from before the package was made
+
+    @model_validator(mode="after")
+    def _can_be_drawn(self) -> Self:
+        protocol, grades = self.protocol, self.protocol.scale.grades
+        if protocol.pattern not in GRIDS or any(
+            len(g.sketches) > 2 or {*g.sketches} - {*SKETCHES} for g in grades
+        ):
+            raise ValueError("an unknown pattern or sketch")
+        if any(len(picture) != 1 + protocol.is_paired for picture in self.pictures.values()):
+            raise ValueError("the wrong number of fields")
+        fields = [field for picture in self.pictures.values() for field in picture]
+        points = (~protocol.grid.blind_spot).sum()
+        for field in fields + [grade.example_db for grade in grades if grade.example_db]:
+            if len(field) != points or not 0 <= min(field) <= max(field) <= CEILING_DB:
+                raise ValueError("a field that does not fit")
+        return self
+
+
+class _Line(BaseModel, extra="forbid"):
+    token: _Token
+    position: _Position
+    answer: Answer
+    at: AwareDatetime
+
+
+def package_bytes(token: str, work: Assignment) -> bytes:
+    who = {"token": token, "round": work.round_name, "grader": work.grader, "protocol": work.protocol}
+    package = _Package.model_validate(who | {"pictures": work.pictures, "answers": work.answers})
+    return package.model_dump_json().encode()
+
+
+def results_path(package: Path) -> Path:
+    """Nothing in the package has a say in it."""
+    return package.with_suffix(RESULTS_SUFFIX)
+
+
+def open_package(path: Path) -> Sitting:
+    """Resumes from its results, if it has any. It needs no library."""
+    try:
+        package = _Package.model_validate_json(read_bytes(path, MAX_FILE_MB))
+    except ValidationError:
+        raise RefusalError(
+            f"{path.name} is not a grading package of this version, or is damaged",
+            f"Open the {PACKAGE_SUFFIX} file that you were sent, or ask for it again",
+        ) from None
+    results = results_path(path)
+    if results == path or results.is_symlink():
+        raise RefusalError(f"The results cannot be kept as {results.name}", "Rename the package")
+    lines = _read_lines(results) if results.exists() and results.stat().st_size else []
+    if any(line.token != package.token for line in lines):
+        raise RefusalError(f"{results.name} holds another package's results", "Rename or move this package")
+    answers = package.answers | {line.position: line.answer for line in lines}
+    for answer in answers.values():
+        package.protocol.check(answer)
+
+    def save(position: int, answer: Answer) -> None:
+        _append(
+            results, _Line(token=package.token, position=position, answer=answer, at=dt.datetime.now(dt.UTC))
+        )
+
+    return Sitting(
+        Assignment(package.round, package.grader, package.protocol, package.pictures, answers), save
+    )
+
+
+def merge_results(library: Library, path: Path, unfinished: bool = False) -> tuple[Round, str]:
+    """Gives the round and the grader."""
+    lines = _read_lines(path)
+    if len({line.token for line in lines}) != 1:
+        raise _no_results(path)
+    given = [(n.position, n.answer, n.at.astimezone(dt.UTC).replace(tzinfo=None)) for n in lines]
+    return library.grading_packages.merge(lines[0].token, given, unfinished)
+
+
+def _read_lines(path: Path) -> list[_Line]:
+    """A last line without its end was being written when the program died: the next item never showed."""
+    *whole, _torn = read_bytes(path, MAX_FILE_MB).split(b"\n")
+    try:
+        return [_Line.model_validate_json(line) for line in whole]
+    except ValidationError:
+        raise _no_results(path) from None
+
+
+def _no_results(path: Path) -> RefusalError:
+    return RefusalError(
+        f"{path.name} does not hold one package's results, or is damaged",
+        f"Use the {RESULTS_SUFFIX} file that grading left beside the package, unchanged",
+    )
+
+
+def _append(path: Path, line: _Line) -> None:
+    try:
+        path.touch(mode=0o600)
+        with path.open("r+b") as file:
+            file.seek(file.read().rfind(b"\n") + 1)
+            file.truncate()
+            file.write(line.model_dump_json().encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise RefusalError(
+            f"The answer could not be saved in {path.name} ({error.strerror})",
+            "Keep the package in a folder that you may write to, on a disk with room",
+        ) from error

@@ -1,0 +1,175 @@
+"""Turns chosen eyes into a round that is ready to start. No estimate comes from weights that saw its patient."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vfdesk.clinic.grading.candidates import Candidate, Pool
+from vfdesk.clinic.grading.stages import Stager
+from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.errors import RefusalError
+from vfdesk.exams.reading import Rejected
+from vfdesk.grading.design import CaseFields, generator, make_items, shuffled
+from vfdesk.grading.keys import Case, Design, ModelUse, Provenance
+from vfdesk.grading.masked import Protocol, masked
+from vfdesk.grading.scales import GradingScale, ScaleKind, check_names
+from vfdesk.inference.bundle import Bundle
+from vfdesk.library.grading.rounds import name_taken
+from vfdesk.library.library import Library
+from vfdesk.perimetry.grids import Floats
+from vfdesk.training.cohort import Cohort, Example, patients_known
+from vfdesk.training.families import family_of
+from vfdesk.training.held_out import Answers, HeldOut
+
+MAX_CASES, MAX_GRADERS, MAX_SEED = 1000, 20, 2**63 - 1
+_TRAINED_ON, _REFUSED, _UNSTAGED = "a model's training patient", "refused by a model", "no normal values"
+_OTHERS = "Choose other patients, or allow out-of-fold estimates of the inputs that it was trained on"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    name: str
+    scale: GradingScale
+    graders: tuple[str, ...] = ()
+    senior: str = ""
+    majority_decides: bool = True
+    repeat_share: float = 0.1
+    sample: int | None = None  # at most so many cases, drawn at random
+    out_of_fold: bool = True  # else a model's training patients are left out
+    shows_values: bool = False
+    asks_guess: bool = True
+    seed: int | None = None  # None draws one that nobody could guess
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    design: Design
+    rejected: Sequence[Rejected]  # by a model, or for want of normal values
+
+    @property
+    def summary(self) -> str:
+        design = self.design
+        cases = {item.case for item in design.items}
+        patients, repeats = {case.patient_id for case in cases}, sum(item.is_repeat for item in design.items)
+        work = f"{len(design.items)} items for each grader, {repeats} of them repeats"
+        sentences = [
+            f"{len(cases)} cases of {len(patients)} patients: {work if design.orders else 'computed'}."
+        ]
+        sentences += [
+            f"{model.name}: {model.out_of_fold_cases} estimates are out of fold."
+            for model in design.provenance.models
+            if model.out_of_fold_cases
+        ]
+        sentences += [f"Left out, {why}: {count}." for why, count in design.provenance.left_out.items()]
+        return " ".join(sentences)
+
+
+class _HonestModel:
+    def __init__(self, bundle: Bundle, cohort: Cohort, device: str) -> None:
+        self._bundle, self._device = bundle, device
+        # All of a patient's examples are asked, since any one of them can show that the model knows them.
+        self.seen = patients_known(cohort.examples, bundle.card.training_patients)
+        self.held_out = HeldOut(bundle)
+
+    @cached_property
+    def _live(self) -> Callable[[Example], Answers]:
+        return family_of(self._bundle.card.architecture.kind).live_answers(self._bundle, self._device)
+
+    def is_barred(self, example: Example, out_of_fold: bool) -> bool:
+        return example.patient in self.seen and not (out_of_fold and self.held_out.answer(example))
+
+    def estimate_db(self, example: Example) -> Floats:
+        answer = self.held_out.answer(example) if example.patient in self.seen else self._live(example)
+        assert answer is not None
+        return answer["db"]
+
+    def use(self, examples: Sequence[Example]) -> ModelUse:
+        stamp, out_of_fold = self._bundle.stamp, sum(example.patient in self.seen for example in examples)
+        return ModelUse(stamp.name, stamp.version, stamp.evidence.value, stamp.checksum, out_of_fold)
+
+
+def prepare(
+    library: Library,
+    request: Request,
+    pool: Pool,
+    chosen: Sequence[Candidate],
+    device: str = "auto",
+    progress: Progress = unwatched,
+) -> Prepared:
+    """Stores nothing: `library.rounds.start` does."""
+    computed = request.scale.kind is ScaleKind.HPA
+    _check(library, request, chosen, computed)
+    seed = secrets.randbelow(MAX_SEED) if request.seed is None else request.seed
+    models = [_HonestModel(b, cohort, device) for b, cohort in zip(pool.bundles, pool.cohorts, strict=True)]
+    stager, wanted = (
+        Stager(library, pool) if computed else None,
+        min(request.sample or MAX_CASES, len(chosen)),
+    )
+    kept: dict[Candidate, CaseFields] = {}
+    rejected, left_out = [], Counter[str]()
+    for candidate in (chosen[i] for i in generator(seed, "sample").permutation(len(chosen))):
+        if len(kept) == wanted:
+            break
+        progress(len(kept), wanted)
+        pairs, why = list(zip(models, candidate.examples, strict=True)), _UNSTAGED
+        if any(model.is_barred(example, request.out_of_fold) for model, example in pairs):
+            left_out[_TRAINED_ON] += 1
+            continue
+        try:
+            if stager:
+                stager.grades(candidate)  # before the models run, which is slow
+            why = _REFUSED
+            estimates_db = [model.estimate_db(example) for model, example in pairs]
+            kept[candidate] = _case(len(kept) + 1, candidate, estimates_db, stager)
+        except RefusalError as refusal:
+            left_out[why] += 1
+            rejected.append(candidate.examples[0].rejected(refusal))
+    if not kept:
+        cause = rejected[0].message.rstrip(".") if rejected else "A model has learned from every patient"
+        raise RefusalError(
+            f"No case is left. {cause}", "Then set the round up again" if rejected else _OTHERS
+        )
+    uses = tuple(model.use([c.examples[i] for c in kept]) for i, model in enumerate(models))
+    origin = "a cohort table" if pool.table else "the library"
+    simulated = any(candidate.examples[0].simulated for candidate in kept)
+    field = chosen[0].field
+    protocol = Protocol(request.scale, field.grid.name, field.scale, request.shows_values, request.asks_guess)
+    items = make_items(list(kept.values()), protocol.is_paired, 0 if computed else request.repeat_share, seed)
+    orders = {name.strip(): shuffled(items, seed, name.strip()) for name in request.graders}
+    rules = (request.senior.strip(), request.majority_decides)
+    provenance = Provenance(seed, origin, uses, dict(left_out), simulated)
+    return Prepared(Design(request.name.strip(), protocol, provenance, items, orders, *rules), rejected)
+
+
+def _case(number: int, candidate: Candidate, estimates_db: list[Floats], stager: Stager | None) -> CaseFields:
+    case = Case(number, candidate.patient_id, candidate.patient_key, candidate.eye, candidate.when)
+    measured_db = candidate.field.db[~candidate.field.grid.blind_spot]
+    grades = stager.grades(candidate, estimates_db) if stager else ()
+    return CaseFields(case, tuple(map(masked, (measured_db, *estimates_db))), grades)
+
+
+def _check(library: Library, request: Request, chosen: Sequence[Candidate], computed: bool) -> None:
+    check_names("round", [request.name])
+    check_names("grader", list(request.graders))
+    check_names("senior grader", [request.senior] if request.senior else [])
+    if any(held.name == request.name.strip() for held in library.grading.rounds()):
+        raise name_taken(request.name)
+    if computed and (request.graders or request.senior):
+        raise RefusalError(
+            "This scale is computed, and takes no graders", "Name none, or choose another scale"
+        )
+    if not computed and not 1 <= len(request.graders) <= MAX_GRADERS:
+        raise RefusalError(f"A round has 1 to {MAX_GRADERS} graders", "Name them")
+    if not request.majority_decides and not request.senior:
+        raise RefusalError("Disagreements are to go to a senior grader, and none is named", "Name one")
+    if not 1 <= min(len(chosen), request.sample or len(chosen)) <= MAX_CASES:
+        raise RefusalError(
+            f"A round holds 1 to {MAX_CASES} cases, not {len(chosen)}", "Choose eyes, or a sample"
+        )
+    points = int((~chosen[0].field.grid.blind_spot).sum())
+    if any(len(grade.example_db) not in (0, points) for grade in request.scale.grades):
+        raise RefusalError(
+            "The scale's example fields are on another grid", "Give examples on the round's own"
+        )

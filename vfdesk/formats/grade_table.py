@@ -1,0 +1,132 @@
+"""Tables of grades: one row for each item and grader."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.reading import Rejected
+from vfdesk.formats.table import Row, read_table
+from vfdesk.formats.values import MISSING, parse_decimal, quoted
+
+MAX_LEVELS = 30
+_COLUMNS = ("item", "grader", "grade")
+# Words whose order is known, mildest first. The first ladder that holds all of a table's words is used.
+_LADDERS = [
+    [mildest, *rest.split()]
+    for rest in (
+        "mild moderate severe",
+        "early moderate advanced",
+        "mild moderate advanced severe",
+        "early moderate advanced severe",
+    )
+    for mildest in ("normal", "none", "clear")
+]
+
+
+@dataclass(frozen=True, slots=True)
+class GradeTable:
+    grades: dict[str, dict[str, int]]  # of each grader and item: a place among the `level_count` grades
+    level_count: int
+    levels: list[float] | None  # how far along the scale each place is; None if the order is unknown
+    patients: dict[str, str]  # of each item, if the table says
+    rejected: list[Rejected]
+
+
+@dataclass(frozen=True, slots=True)
+class _Given:
+    row: Row
+    item: str
+    grader: str
+    grade: float | str
+    patient: str | None
+
+
+def read_grade_table(path: Path, order: Sequence[str] = ()) -> GradeTable:
+    """`order` names the grades, mildest first. Numbers and the usual words need none."""
+    table = read_table(path, expect=(*_COLUMNS, "patient"))
+    table.require(*_COLUMNS)
+    ladder = [_grade(name) for name in order]
+    if len(set(ladder)) < len(ladder):
+        raise RefusalError("The order names a grade twice", "Name each once")
+    read = table.read_each(lambda row: _given(row, ladder))
+    rejected = [each for each in read if isinstance(each, Rejected)]
+    given = [each for each in read if isinstance(each, _Given)]
+    if not ladder:
+        given = _of_one_sort(given, rejected)
+    given = _without_conflicts(given, rejected)
+    names, levels = _levels({each.grade for each in given}, ladder)
+    spellings: dict[str, str] = {}
+    grades: dict[str, dict[str, int]] = {}
+    for each in given:
+        grader = spellings.setdefault(each.grader.casefold(), each.grader)
+        grades.setdefault(grader, {})[each.item] = names.index(each.grade)
+    return GradeTable(grades, len(names), levels, _patients(given), rejected)
+
+
+def _grade(text: str) -> float | str:
+    try:
+        return parse_decimal(text)
+    except RefusalError:
+        return " ".join(text.casefold().split())
+
+
+def _given(row: Row, ladder: list[float | str]) -> _Given | None:
+    item, grader, text = map(row.text, _COLUMNS)
+    if text is None or (text.lower() in MISSING - {"none"} and _grade(text) not in ladder):
+        return None
+    if item is None or grader is None:
+        raise row.refusal("the item or the grader is missing", "Fill in both")
+    if ladder and _grade(text) not in ladder:
+        raise row.refusal(
+            f"{quoted(text)} is not among the grades given", "Correct it, or the order", "grade"
+        )
+    return _Given(row, item, grader, _grade(text), row.text("patient"))
+
+
+def _of_one_sort(given: list[_Given], rejected: list[Rejected]) -> list[_Given]:
+    """A word among numbers is a slip, and must not turn the whole scale into names."""
+    usual = float if 2 * sum(isinstance(each.grade, float) for each in given) >= len(given) else str
+    cause = f"the other grades are {'numbers' if usual is float else 'words'}, and this one is not"
+    strays = [each.row for each in given if not isinstance(each.grade, usual)]
+    rejected += [row.rejected(row.refusal(cause, "Correct it", "grade")) for row in strays]
+    return [each for each in given if isinstance(each.grade, usual)]
+
+
+def _without_conflicts(given: list[_Given], rejected: list[Rejected]) -> list[_Given]:
+    distinct = {(each.item, each.grader.casefold(), each.grade) for each in given}
+    counts = Counter((item, grader) for item, grader, _ in distinct)
+    kept = []
+    for each in given:
+        if counts[each.item, each.grader.casefold()] == 1:
+            kept.append(each)
+        else:
+            cause = f"{each.grader} has given item {quoted(each.item)} different grades"
+            rejected.append(each.row.rejected(each.row.refusal(cause, "Keep one of the rows")))
+    return kept
+
+
+def _levels(
+    used: set[float | str], ladder: list[float | str]
+) -> tuple[list[float | str], list[float] | None]:
+    if max(len(used), len(ladder)) > MAX_LEVELS:
+        raise RefusalError(
+            f"The table has over {MAX_LEVELS} different grades", "Give grades of a scale, not measurements"
+        )
+    numbers = sorted(grade for grade in used if isinstance(grade, float))
+    if numbers and not ladder:
+        return [*numbers], numbers
+    known = ladder or next(([*words] for words in _LADDERS if used <= set(words)), [])
+    return (known, [*map(float, range(len(known)))]) if known else (sorted(used, key=str), None)
+
+
+def _patients(given: list[_Given]) -> dict[str, str]:
+    patients: dict[str, str] = {}
+    for each in given:
+        if (
+            each.patient
+            and patients.setdefault(each.item, each.patient.casefold()) != each.patient.casefold()
+        ):
+            raise each.row.refusal(f"item {quoted(each.item)} is under two patients", "Name each item once")
+    return patients

@@ -1,0 +1,1 @@
+"""A grading round's files: its packages, its PDF and its workbook."""

@@ -1,0 +1,143 @@
+"""An unmasked round as a PDF, which names no patient, or as a workbook with every grade."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from vfdesk import RESEARCH_NOTICE
+from vfdesk.clinic.grading.account import answers_given, method_table, notice_of, remarks_table
+from vfdesk.clinic.grading.figures import Figure
+from vfdesk.clinic.grading.patient_grades import grade_in_words, source_in_words, subject_of
+from vfdesk.clinic.grading.results import Results
+from vfdesk.clinic.grading.tables import Cell, ResultTable, grader_tables, model_tables
+from vfdesk.clinic.letterhead import stored_letterhead
+from vfdesk.errors import RefusalError
+from vfdesk.grading.keys import Record
+from vfdesk.grading.masked import Protocol
+from vfdesk.library.library import Library
+from vfdesk.plots.grading.examples import ExamplePlot
+from vfdesk.reports import spreadsheet
+from vfdesk.reports.grading.table_pages import Block, Strip, paginated, strip, table_block, title_strip
+from vfdesk.reports.pages import BODY_WIDTH, Heading, Page, Stationery, start_qt, write_pdf
+from vfdesk.reports.paper import Paper
+
+Rows = Iterator[Sequence[spreadsheet.Cell]]
+_EXAMPLE_SIDE, _NAME_WIDTH = 72, 130
+
+
+def write_round_report(
+    library: Library, results: Results, path: Path, paper: Paper = Paper.A4, identified: bool = True
+) -> None:
+    """The extension picks the form. Only the workbook can be `identified`."""
+    held, suffix = results.record.round, path.suffix.lower()
+    if suffix == ".pdf":
+        _write_pdf(path, results, Stationery(paper, stored_letterhead(library), "Grading round"))
+    elif suffix == ".xlsx":
+        spreadsheet.write_workbook(path, _sheets(results, identified))
+    else:
+        raise RefusalError(f"{path.name} is not the name of a round's report", "End it with .pdf or .xlsx")
+    detail = f"report of grading round {held.name} to {path.resolve()}"
+    library.rounds.record_export(held.key, detail, identified and suffix == ".xlsx")
+
+
+def _write_pdf(path: Path, results: Results, stationery: Stationery) -> None:
+    start_qt()
+    record = results.record
+    tables = [*model_tables(results), *grader_tables(results), method_table(results)]
+    blocks = [
+        *map(table_block, tables),
+        _scale_block(record.round.protocol),
+        table_block(remarks_table(record)),
+    ]
+    pages = [Page("Graded agreement of estimated with measured fields", body) for body in paginated(blocks)]
+    heading = Heading(
+        record.round.name, f"Grading round · {record.round.protocol.scale.name}", notice_of(record)
+    )
+    write_pdf(path, heading, pages, stationery)
+
+
+def _scale_block(protocol: Protocol) -> Block:
+    rows, example_width = [], _EXAMPLE_SIDE * (1 + protocol.is_paired)
+    for grade in protocol.scale.grades:
+        widths = [_NAME_WIDTH, BODY_WIDTH - _NAME_WIDTH - example_width]
+        words = strip([Cell(grade.name, strong=True), Cell(grade.definition)], widths)
+        example = (ExamplePlot(grade, protocol), example_width, 0.0)
+        rows.append(Strip([*words.parts, example], max(words.height, _EXAMPLE_SIDE)))
+    return Block([title_strip(f"The scale: {protocol.scale.origin}")], rows)
+
+
+def _sheets(results: Results, identified: bool) -> dict[str, Rows]:
+    record, scale = results.record, results.record.round.protocol.scale
+    heading = (record.round.name, notice_of(record), RESEARCH_NOTICE)
+    definitions = [[Cell(grade.name), Cell(grade.definition)] for grade in scale.grades]
+    method = [method_table(results), ResultTable("The scale", ["Grade", "Definition"], definitions)]
+    by_grader = [
+        ResultTable(f"{grader}: {table.title}", table.header, table.rows, table.note)
+        for grader in filter(None, results.models)
+        for table in model_tables(results, grader)
+    ]
+    sheets = {"Models": _rows(heading, model_tables(results))}
+    if record.round.seats:
+        sheets["Graders"] = _rows(heading, [*grader_tables(results), *by_grader])
+        sheets["Answers"] = _answers(record)
+    return sheets | {"Final grades": _final_grades(results, identified), "Method": _rows(heading, method)}
+
+
+def _rows(heading: Sequence[str], tables: Sequence[ResultTable]) -> Rows:
+    """A figure takes three columns, so that each holds a number."""
+    yield [" · ".join(filter(None, heading))]
+    for table in tables:
+        wide = [any(isinstance(c.value, Figure) for c in column) for column in zip(*table.rows, strict=True)]
+        yield from ([], [table.title])
+        yield [
+            text
+            for name, is_figure in zip(table.header, wide, strict=True)
+            for text in (name, "95% from", "95% to")[: 3 if is_figure else 1]
+        ]
+        for row in table.rows:
+            yield [
+                value for cell, is_figure in zip(row, wide, strict=True) for value in _spread(cell, is_figure)
+            ]
+        if table.note:
+            yield [table.note]
+
+
+def _spread(cell: Cell, is_figure: bool) -> Sequence[spreadsheet.Cell]:
+    if not isinstance(figure := cell.value, Figure):
+        return [figure, None, None] if is_figure else [figure]
+    return [
+        str(figure) if figure.value is None else round(figure.value, 4),
+        *(figure.interval or (None, None)),
+    ]
+
+
+def _answers(record: Record) -> Rows:
+    yield ["case", "item", "field", "grader", "grade", "guess", "guess is of", "flagged", "comment"]
+    for given in answers_given(record):
+        item, answer = given.item, given.answer
+        guess = (answer.guess.value, source_in_words(record, item.sources[0])) if answer.guess else ("", "")
+        what = (item.case.number, item.number, given.subject, given.grader, given.grade)
+        yield [*what, *guess, "yes" * answer.flagged, answer.comment]
+
+
+def _final_grades(results: Results, identified: bool) -> Rows:
+    record = results.record
+    # Without identities, a patient is known by their first case, and cases are numbered at random.
+    items = sorted(
+        (i for i in record.items if not i.is_repeat), key=lambda i: (i.case.number, sorted(i.sources))
+    )
+    first_cases = {item.case.patient_id: item.case.number for item in reversed(items)}
+    yield ["case", "patient", "eye", "visit", "field", "grade", "basis"]
+    for item in items:
+        case, verdict = item.case, results.verdicts[item.number]
+        patient = case.patient_id if identified else f"patient {first_cases[case.patient_id]}"
+        visit = (case.when.date or case.when.years) if case.when and identified else None
+        grade = None if verdict.grade is None else grade_in_words(record, item, verdict.grade)
+        yield [
+            case.number,
+            patient,
+            case.eye.value,
+            visit,
+            subject_of(record, item),
+            grade,
+            verdict.basis.value,
+        ]

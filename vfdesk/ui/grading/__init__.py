@@ -1,0 +1,1 @@
+"""The Grading workspace, and the window that grades a package."""

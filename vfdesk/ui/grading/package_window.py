@@ -1,0 +1,36 @@
+"""Grades a package on a machine that has no library."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtGui import QCloseEvent, QIcon
+from PySide6.QtWidgets import QMainWindow
+
+from vfdesk.clinic.grading.packages import open_package, results_path
+from vfdesk.paths import RESOURCES
+from vfdesk.ui.grading.sitting_view import SittingView
+from vfdesk.ui.tasks import Tasks
+from vfdesk.ui.theme import Theme, apply_theme
+
+
+def farewell(package: Path) -> str:
+    text = QCoreApplication.translate("Grading", "Send the file {0} back. It lies beside the package.")
+    return text.format(results_path(package).name)
+
+
+class PackageWindow(QMainWindow):
+    def __init__(self, package: Path) -> None:
+        sitting = open_package(package)
+        super().__init__()
+        palette, self.tasks = apply_theme(Theme.SYSTEM), Tasks(self)
+        self.view = SittingView(sitting, self.tasks, lambda: palette, farewell(package))
+        self.view.left.connect(self.close)
+        self.setCentralWidget(self.view)
+        self.setWindowTitle(self.tr("vfdesk grading"))
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "vfdesk.svg")))
+        self.resize(self.screen().availableSize() * 0.95)
+        self.view.setFocus()
+
+    def closeEvent(self, _event: QCloseEvent) -> None:
+        self.view.save_comment()
+        self.tasks.close()
