@@ -1,6 +1,7 @@
 """Grading rounds of made-up fields, which need no model."""
 
 import numpy as np
+import pandas as pd
 
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.grading.design import CaseFields, make_items, shuffled
@@ -46,3 +47,16 @@ def honest_grade(picture):
 def grade_all(library, seat, grade_of=honest_grade):
     for position, picture in library.grading.assignment(seat.key).pictures.items():
         library.grading.answer(seat.key, position, Answer(grade_of(picture)))
+
+
+def rnfl_cohort(path, patients=8, **columns):
+    """A cohort table for the released model `rnfl`: ever thinner layers, and ever worse fields."""
+    rows = []
+    for case, health in zip(case_fields(patients), np.linspace(1, 0.45, patients), strict=True):
+        layers_um = {"temporal": 70, "superior": 120, "nasal": 72, "inferior": 126}
+        rnfl = {f"rnfl_{name}": round(um * health) for name, um in layers_um.items()}
+        points = {f"p{n}": db for n, db in enumerate(case.fields[0], start=1)}
+        who = {"patient": f"Secret-{case.case.number}", "eye": "OS", "age": 50, "date": "2024-01-15"}
+        rows.append(who | rnfl | {"pattern": "G"} | points | columns)
+    pd.DataFrame(rows).to_csv(path, index=False)
+    return path

@@ -37,6 +37,10 @@ def _run(arguments: Sequence[str]) -> None:
         from vfdesk.ui.application import run_window
 
         sys.exit(run_window(library))
+    if len(arguments) == 1 and arguments[0].lower().endswith(".vfround"):
+        from vfdesk.ui.application import run_package_window
+
+        sys.exit(run_package_window(arguments[0]))
     if library:
         os.environ["VFDESK_LIBRARY"] = library  # so that it may come before the command as well as after
     from vfdesk.cli.app import app

@@ -2,6 +2,7 @@
 
 import typer
 
+from vfdesk.cli.agreement import agreement
 from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
 from vfdesk.cli.evaluate import evaluate
@@ -17,6 +18,7 @@ from vfdesk.cli.predict import predict
 from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
 from vfdesk.cli.report import export, report
+from vfdesk.cli.rounds import rounds
 from vfdesk.cli.screen import screen
 from vfdesk.cli.sharing import library_app, user_app
 from vfdesk.cli.simulate import simulate
@@ -39,6 +41,8 @@ app.command()(forecast)
 app.command()(screen)
 app.command()(macula)
 app.command()(norms)
+app.command()(agreement)
+app.add_typer(rounds, name="round")
 app.command()(models)
 app.command()(train)
 app.command()(evaluate)

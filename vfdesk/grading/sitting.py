@@ -20,7 +20,7 @@ class Showing:
 
 
 class Sitting:
-    """Nothing changes here until `save` has returned. There is no leafing back, which would expose repeats."""
+    """Nothing changes here until `save` has returned. Leafing back would expose the repeats."""
 
     def __init__(self, assignment: Assignment, save: Save) -> None:
         self.assignment, self._save = assignment, save

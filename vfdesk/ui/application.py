@@ -3,18 +3,23 @@
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from types import TracebackType
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from vfdesk.errors import RefusalError, explained
 from vfdesk.library.library import Library
+from vfdesk.ui.grading.package_window import PackageWindow
 from vfdesk.ui.main_window import MainWindow
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
-def run_window(library_location: str | None) -> int:
+def _start() -> QApplication:
     if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
         # Qt would abort the process.
         raise RefusalError(
@@ -22,13 +27,34 @@ def run_window(library_location: str | None) -> int:
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler waits for Qt's event loop to end
     sys.setswitchinterval(0.0005)  # painting calls into Python often, and each call waits on a busy worker
-    application = QApplication(["vfdesk"])
+    return QApplication(["vfdesk"])
+
+
+@contextmanager
+def _showing_refusal() -> Iterator[None]:
     try:
-        library = Library(library_location)
+        yield
     except RefusalError as refusal:
-        if application.platformName() != "offscreen":  # started from an icon, there is no terminal to read
-            QMessageBox.critical(None, "vfdesk", str(refusal))
+        if QApplication.platformName() != "offscreen":  # started from an icon, there is no terminal to read
+            box = QMessageBox(QMessageBox.Icon.Critical, "vfdesk", str(refusal))
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.exec()
         raise
+
+
+def run_package_window(package: str) -> int:
+    """Grades a package. No library is opened or made."""
+    application = _start()
+    with _showing_refusal():
+        window = PackageWindow(Path(package))
+    window.show()
+    return application.exec()
+
+
+def run_window(library_location: str | None) -> int:
+    application = _start()
+    with _showing_refusal():
+        library = Library(library_location)
     with library:
         window = MainWindow(library)
 

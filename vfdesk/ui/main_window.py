@@ -13,6 +13,7 @@ from vfdesk.library.library import Library
 from vfdesk.paths import RESOURCES
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.ui.analysis.norms_dialog import NormsDialog
+from vfdesk.ui.grading.workspace import GradingWorkspace
 from vfdesk.ui.library_dialogs import AuditDialog, RemovedDialog
 from vfdesk.ui.models.workspace import ModelsWorkspace
 from vfdesk.ui.pacs.menu import PacsMenu
@@ -24,7 +25,7 @@ from vfdesk.ui.widgets import action, column, holding, open_dialog, row
 from vfdesk.ui.workspace import Workspace
 
 # The workspaces after Patients, in the order of the top bar.
-OTHER_WORKSPACES: tuple[Callable[[Session], Workspace], ...] = (ModelsWorkspace,)
+OTHER_WORKSPACES: tuple[Callable[[Session], Workspace], ...] = (GradingWorkspace, ModelsWorkspace)
 
 
 class MainWindow(QMainWindow):

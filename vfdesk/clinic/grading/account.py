@@ -78,15 +78,11 @@ def method_table(results: Results) -> ResultTable:
         "Final grades": "; ".join(f"{basis}: {count}" for basis, count in bases.most_common()),
     }
     if held.seats:
-        facts["Disagreements"] = (
-            "A majority decides. "
-            * held.majority_decides
-            + f"{'The rest' if held.majority_decides else 'They'} go to the senior grader; a case that is still "
-            "disputed or not graded is left out of the models' figures."
-        )
+        rule = "A majority decides, else the senior grader" if held.majority_decides else "The senior decides"
+        facts["Disagreements"] = f"{rule}. A case without all its final grades is left out of the figures."
         facts["Masking"] = (
-            f"Voronoi pictures {'with' if protocol.shows_values else 'without'} values, as right eyes, in whole "
-            f"decibels from 0 to {CEILING_DB}, in each grader's own order"
+            f"Voronoi pictures {'with' if protocol.shows_values else 'without'} values, as right eyes, "
+            f"in whole decibels from 0 to {CEILING_DB}, in each grader's own order"
         )
     facts["Dates"] = f"Started {held.started_at:%Y-%m-%d %H:%M}, unmasked {held.unmasked_at:%Y-%m-%d %H:%M}"
     facts["Seed"] = str(provenance.seed)

@@ -1,4 +1,4 @@
-"""Turns chosen eyes into a round that is ready to start. No estimate comes from weights that saw its patient."""
+"""Makes a round ready to start. No estimate comes from weights that have seen its patient."""
 
 import secrets
 from collections import Counter

@@ -110,8 +110,8 @@ def grader_tables(results: Results) -> list[ResultTable]:
             for name, each in results.guessing.items()
         ]
         note = (
-            "Right guesses are averaged over measured and estimated fields, so chance is 0.50, and the figure "
-            "needs a guess on each kind. Well above 0.50, the grader could tell them apart: masking was partial."
+            "Right guesses are averaged over the two kinds, so chance is 0.50, and the figure is undefined "
+            "without a guess on each. Well above 0.50, the grader could tell them apart."
         )
         tables.append(ResultTable("Guesses of the kind", ["Grader", "Guesses", "Right"], rows, note))
     return tables

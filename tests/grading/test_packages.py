@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from tests.rounds import honest_grade, start_round
+from vfdesk.clinic.grading.packages import MAX_FILE_MB, merge_results, open_package, results_path
+from vfdesk.errors import RefusalError
+from vfdesk.grading.masked import Answer
+from vfdesk.reports.grading.package_file import write_package
+
+
+@pytest.fixture
+def package(library, tmp_path):
+    (tmp_path / "away").mkdir()
+    path = tmp_path / "away" / "work.vfround"
+    write_package(library, start_round(library, seed=987654321).seats[0], path)
+    return path
+
+
+def grade(package, count=99):
+    sitting = open_package(package)
+    while count and (picture := sitting.showing().picture):
+        sitting.grade(honest_grade(picture))
+        count -= 1
+    return results_path(package)
+
+
+def test_a_package_holds_nothing_that_unmasks(package):
+    stored = json.loads(package.read_bytes())
+    assert set(stored) == {"format", "token", "round", "grader", "protocol", "pictures", "answers"}
+    assert list(stored["pictures"]) == [str(n) for n in range(1, 15)]
+    assert not any(word in package.read_text() for word in ("P3", "model-1", "987654321", "measured", "OD"))
+
+
+def test_results_merge_once_onto_the_right_items(library, package):
+    seat = library.grading.rounds()[0].seats[0]
+    with pytest.raises(RefusalError, match="out in a package"):
+        library.grading.answer(seat.key, 1, Answer(0))
+    with pytest.raises(RefusalError, match="graded 3 of 14"):
+        merge_results(library, grade(package, 3))
+    assert library.grading.rounds()[0].seats[0].done == 0
+    held, _ = merge_results(library, grade(package))
+    with pytest.raises(RefusalError, match="merged already"):
+        merge_results(library, results_path(package))
+    record = library.rounds.record(library.rounds.unmask(held.key).key)
+    expected = {item.number: Answer(honest_grade(item.picture)) for item in record.items}
+    assert list(record.answers.values()) == [expected, {}, {}]
+
+
+@pytest.mark.parametrize("ending", ["recall", "unmask"])
+def test_results_come_too_late(library, package, ending):
+    [held] = library.grading.rounds()
+    library.rounds.unmask(held.key) if ending == "unmask" else library.grading_packages.recall(
+        held.seats[0].key
+    )
+    with pytest.raises(RefusalError, match=ending):
+        merge_results(library, grade(package))
+
+
+def test_a_line_torn_by_a_crash_loses_no_earlier_grade(library, package):
+    results = grade(package, 4)
+    results.write_bytes(results.read_bytes()[:-20])
+    assert open_package(package).showing().done == 3
+    assert merge_results(library, grade(package, 2), unfinished=True)[0].seats[0].done == 5
+
+
+def test_names_in_a_package_choose_no_file(package, tmp_path):
+    package.write_text(json.dumps(json.loads(package.read_bytes()) | {"round": "../x", "grader": "../y"}))
+    before = set(tmp_path.rglob("*"))
+    assert grade(package, 1).parent == package.parent
+    assert set(tmp_path.rglob("*")) - before == {results_path(package)}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"format": "2"},
+        {"token": "../x"},
+        {"pictures": {"1": [[1, 2]]}},
+        {"pictures": {"1": [[99] * 59]}},
+        {"x": 1},
+    ],
+)
+def test_a_damaged_package_is_refused(package, change):
+    package.write_text(json.dumps(json.loads(package.read_bytes()) | change))
+    with pytest.raises(RefusalError, match="damaged"):
+        open_package(package)
+
+
+def test_wrong_files_are_refused(library, package):
+    with pytest.raises(RefusalError, match="does not hold one package's results"):
+        merge_results(library, package)
+    results = grade(package)
+    results.write_text(results.read_text().replace('"grade":4', '"grade":7'))
+    with pytest.raises(RefusalError, match="not on this round's scale"):
+        merge_results(library, results)
+    write_package(library, library.grading.rounds()[0].seats[1], package)
+    with pytest.raises(RefusalError, match="another package's results"):
+        open_package(package)
+    with package.open("wb") as file:
+        file.truncate((MAX_FILE_MB + 2) * 2**20)
+    with pytest.raises(RefusalError, match="the limit"):
+        open_package(package)

@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.charts import ADA, file_exam, flat_test
+from tests.rounds import rnfl_cohort
+from vfdesk.clinic.grading.candidates import gather_pool, select
+from vfdesk.clinic.grading.patient_grades import patient_grades
+from vfdesk.clinic.grading.setup import Request, prepare
+from vfdesk.errors import RefusalError
+from vfdesk.exams.scan import Rnfl, RnflOrigin
+from vfdesk.grading.design import Visits
+from vfdesk.grading.masked import Phase, masked
+from vfdesk.grading.scales import HPA, VORONOI
+from vfdesk.inference.bundle import find_bundle
+from vfdesk.training.families import family_of
+from vfdesk.training.held_out import HeldOut
+
+
+def prepared(library, table, scale=VORONOI, **options):
+    pool = gather_pool(library, [find_bundle("rnfl")], table)
+    request = Request("Spring", scale, () if scale is HPA else ("Grader 1",), **options)
+    return pool, prepare(library, request, pool, pool.candidates, "cpu").design
+
+
+def test_training_patients_get_out_of_fold_estimates_or_are_left_out(library, grape, tmp_path):
+    known = pd.read_csv(grape / "rnfl.csv").drop(columns="fold").drop_duplicates("patient").head(4)
+    known["patient"] = [f"renamed {n}" for n in range(4)]
+    changed = known.head(1).assign(patient="changed", age=known["age"].iloc[0] + 1)  # so no stored answer
+    new = pd.read_csv(rnfl_cohort(tmp_path / "t.csv", 3))
+    pd.concat([known, changed, new]).to_csv(tmp_path / "t.csv", index=False)
+    pool, made = prepared(library, tmp_path / "t.csv")
+    bundle, examples = pool.bundles[0], {c.patient_id: c.examples[0] for c in pool.candidates}
+    live = family_of("rnfl").live_answers(bundle, "cpu")
+    estimates = {item.case.patient_id: item.picture[0] for item in made.items if item.sources == (1,)}
+    assert len(estimates) == 7 and made.provenance.left_out == {"a model's training patient": 1}
+    for patient, field in estimates.items():
+        fitted = masked(live(examples[patient])["db"])
+        if patient.startswith("renamed"):
+            assert field == masked(HeldOut(bundle).answer(examples[patient])["db"]) != fitted
+        else:
+            assert field == fitted
+    assert made.provenance.models[0].out_of_fold_cases == 4
+    _, strict = prepared(library, tmp_path / "t.csv", out_of_fold=False, sample=2)
+    assert {item.case.patient_id[:6] for item in strict.items} == {"Secret"}
+    assert len({item.case for item in strict.items}) == 2
+
+
+def test_mixed_grids_are_refused(library, tmp_path):
+    table = pd.read_csv(rnfl_cohort(tmp_path / "t.csv"))
+    table.loc[3, ["pattern", "p55", "p56", "p57", "p58", "p59"]] = ["24-2", *[np.nan] * 5]
+    table.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(RefusalError, match="row 5 is Humphrey 24-2 and the estimates are Octopus G"):
+        prepared(library, tmp_path / "t.csv")
+
+
+def test_stages_are_computed_only_where_there_are_normal_values(library, tmp_path):
+    with pytest.raises(RefusalError, match="no normal values for Octopus G"):
+        prepared(library, rnfl_cohort(tmp_path / "t.csv"), HPA)
+    _, made = prepared(
+        library, rnfl_cohort(tmp_path / "t.csv", **{f"normal{n}": 28 for n in range(1, 60)}), HPA
+    )
+    assert len(made.items) == 16 and not made.orders
+    for item in made.items:
+        loss_db = 28 - np.mean(item.picture[0])
+        assert item.computed_grade in np.digitize([loss_db - 0.2, loss_db + 0.2], [6, 12])
+    assert {item.computed_grade for item in made.items} == {0, 1, 2}
+
+
+def test_a_round_from_the_library_is_frozen_and_linked_to_its_patients(library):
+    patient = library.patients.add(ADA)
+    file_exam(library, patient, Rnfl(95, 70, 120, 70, 120, RnflOrigin.PRINTOUT))
+    key = file_exam(library, patient, flat_test(20, normal_db=np.full(59, 28.0)))
+    file_exam(library, patient, flat_test(10), "2025-01-15")  # it borrows the normal values
+    pool, made = prepared(library, None, HPA)
+    assert [str(c.when) for c in select(pool.candidates, Visits.LATEST, ["a17"])] == ["2025-01-15"]
+    assert library.rounds.start(made).phase is Phase.UNMASKED
+    library.examinations.remove(key)
+    grades = {
+        str(grade.when): grade.grade for grade in patient_grades(library, patient.key) if grade.is_measured
+    }
+    assert grades == {"2024-01-15": "Moderate", "2025-01-15": "Severe"}
+    with pytest.raises(RefusalError, match="already a round"):
+        prepared(library, None)
