@@ -86,7 +86,7 @@ class SignedReports:
             number, version = corrects.signature.number, corrects.signature.version + 1
         else:
             number, version = max((each.signature.number for each in self.of(patient_key)), default=0) + 1, 1
-        return Signature(number, version, signer, audit.user_name(), local_time(utc_now()), reason)
+        return Signature(number, version, signer, self._database.user.name, local_time(utc_now()), reason)
 
     def keep(self, patient_key: int, signature: Signature, pdf: bytes, choices: Json) -> SignedReport:
         place = {"patient": patient_key, "number": signature.number, "version": signature.version}
