@@ -19,6 +19,7 @@ from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
 from vfdesk.cli.report import export, report
 from vfdesk.cli.rounds import rounds
+from vfdesk.cli.safekeeping import backup, check, erase, export_patient, move, restore
 from vfdesk.cli.screen import screen
 from vfdesk.cli.sharing import library_app, user_app
 from vfdesk.cli.simulate import simulate
@@ -57,3 +58,9 @@ app.add_typer(inbox, name="inbox")
 app.command("list")(list_examinations)
 app.command()(report)
 app.command()(export)
+app.command()(export_patient)
+app.command()(move)
+app.command()(erase)
+app.command()(check)
+app.command()(backup)
+app.command()(restore)

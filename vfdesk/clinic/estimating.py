@@ -113,7 +113,7 @@ class Estimating:
         used = stored if fusion else None
         if not years_ahead:
             inputs = (examined.box, history, photograph.outlines, used and used.rnfl)
-            self.library.estimates.keep(photograph.key, estimate, *inputs)
+            self.library.estimates.keep(photograph.key, estimate, *inputs, filed=(chart.patient.key, eye))
         analysed = self.analysed(chart, eye, when, estimate, history)
         return PhotoEstimate(
             photograph, examined.box, history, examined.horizon_years, analysed, used, fusion

@@ -21,6 +21,7 @@ MAX_TABLE_MB = 100
 MAX_UNZIPPED_MB = 400
 MAX_ROWS = 200_000
 MAX_COLUMNS = 2_000
+VFDESK_MANIFEST = "vfdesk.json"  # marks an archive that vfdesk wrote
 DELIMITERS = ",;\t|"
 
 Cells = tuple[str, ...]  # unlike lists, these cost the garbage collector nothing
@@ -88,6 +89,10 @@ def workbook_sheets(path: Path) -> list[list[Cells]]:
 
 def _check_unzipped_size(data: io.BytesIO) -> None:
     with zipfile.ZipFile(data) as archive:
+        if VFDESK_MANIFEST in archive.NameToInfo:
+            raise RefusalError(
+                "The file is a backup or a patient's export", "Use Library, Restore, or `vfdesk restore`"
+            )
         size_mb = sum(entry.file_size for entry in archive.infolist()) / 1e6
     if size_mb > MAX_UNZIPPED_MB:
         raise RefusalError(

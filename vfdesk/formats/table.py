@@ -72,7 +72,7 @@ class Table:
             )
         header = rows[header_index]
         names = column_names(header, expect)
-        self.path = path
+        self.path, self.header = path, header
         self.columns = tuple(name for name in names if name)
         self.positions = {name: i for i, name in enumerate(names) if name}
         self.repeated = {name for name, count in Counter(self.columns).items() if count > 1}

@@ -121,21 +121,18 @@ class Database:
 
     def _migrate(self, revision: str | None) -> None:
         # Alembic is slow to import, and needed only once in a release.
-        from alembic import command
-        from alembic.config import Config
-        from alembic.script import ScriptDirectory
+        from vfdesk.library.revisions import known_revisions, upgrade
+        from vfdesk.library.snapshots import back_up_before_migration
 
-        config = Config()
-        config.set_main_option("script_location", "vfdesk.library:migrations")
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        if revision is not None and revision not in known:
+        if revision is not None and revision not in known_revisions():
             raise RefusalError(
                 "This library was written by a newer version of vfdesk, and has been left untouched",
                 "Upgrade vfdesk to open it",
             )
         with self.writing() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            if revision is not None:
+                back_up_before_migration(connection, self.location)
+            upgrade(connection)
 
 
 def _revision(connection: sa.Connection) -> str | None:

@@ -4,13 +4,14 @@ import sqlalchemy as sa
 
 from vfdesk.exams.estimate import Evidence, FieldEstimate, ModelStamp
 from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import stored_form
 from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.examinations import record_on
 from vfdesk.library.records import Json, StoredEstimate
-from vfdesk.library.schema import estimates
+from vfdesk.library.schema import estimates, examinations
 
 
 class Estimates:
@@ -25,8 +26,12 @@ class Estimates:
         history: History,
         outlines: Json | None = None,
         rnfl: Rnfl | None = None,
+        filed: tuple[int, Eye] | None = None,
     ) -> None:
-        """Does nothing if this model's estimate from these inputs is already kept."""
+        """Does nothing if this model's estimate from these inputs is already kept.
+
+        Nor if the examination is no longer `filed` under the patient's key and eye that it was estimated for.
+        """
         model = estimate.model
         inputs: Json = {
             "disc": box and stored_form.box_json(box),
@@ -42,6 +47,8 @@ class Estimates:
             estimates.c.examination == examination_key, estimates.c.model_checksum == model.checksum
         )
         with self._database.writing() as connection:
+            if filed and not _is_filed(connection, examination_key, *filed):
+                return
             if inputs in connection.scalars(earlier).all():
                 return
             row = {
@@ -59,21 +66,30 @@ class Estimates:
 
     def of(self, examination_key: int) -> list[StoredEstimate]:
         """Newest first."""
-        query = estimates.select().where(estimates.c.examination == examination_key)
         with self._database.reading() as connection:
-            rows = connection.execute(query.order_by(estimates.c.id.desc())).all()
-        return [
-            StoredEstimate(
-                local_time(row.made_at),
-                row.inputs["disc"] and stored_form.box_from(row.inputs["disc"]),
-                stored_form.history_from(row.inputs["history"]),
-                stored_form.estimate_from(
-                    row.content,
-                    ModelStamp(
-                        row.model_name, row.model_version, Evidence(row.model_evidence), row.model_checksum
-                    ),
+            return read_estimates(connection, examination_key)
+
+
+def _is_filed(connection: sa.Connection, key: int, patient_key: int, eye: Eye) -> bool:
+    there = sa.select(examinations.c.id).filter_by(id=key, patient=patient_key, eye=eye.value)
+    return connection.scalar(there) is not None
+
+
+def read_estimates(connection: sa.Connection, examination_key: int) -> list[StoredEstimate]:
+    query = estimates.select().where(estimates.c.examination == examination_key)
+    rows = connection.execute(query.order_by(estimates.c.id.desc())).all()
+    return [
+        StoredEstimate(
+            local_time(row.made_at),
+            row.inputs["disc"] and stored_form.box_from(row.inputs["disc"]),
+            stored_form.history_from(row.inputs["history"]),
+            stored_form.estimate_from(
+                row.content,
+                ModelStamp(
+                    row.model_name, row.model_version, Evidence(row.model_evidence), row.model_checksum
                 ),
-                stored_form.rnfl_from(row.inputs["rnfl"]) if "rnfl" in row.inputs else None,
-            )
-            for row in rows
-        ]
+            ),
+            stored_form.rnfl_from(row.inputs["rnfl"]) if "rnfl" in row.inputs else None,
+        )
+        for row in rows
+    ]

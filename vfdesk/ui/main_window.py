@@ -18,6 +18,7 @@ from vfdesk.ui.library_dialogs import AuditDialog, RemovedDialog
 from vfdesk.ui.models.workspace import ModelsWorkspace
 from vfdesk.ui.pacs.menu import PacsMenu
 from vfdesk.ui.patients.workspace import PatientsWorkspace
+from vfdesk.ui.safekeeping.actions import Safekeeping
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import NoticeBar, TaskProgress
 from vfdesk.ui.theme import Theme, apply_theme
@@ -116,6 +117,7 @@ class MainWindow(QMainWindow):
                 ),
                 action(self, self.tr("&Norms…"), lambda: open_dialog(NormsDialog(self.session, self))),
                 action(self, self.tr("&Audit trail…"), lambda: open_dialog(AuditDialog(self.session, self))),
+                *Safekeeping(self.session, self).actions,
             ]
         )
         bar.addMenu(self.pacs)

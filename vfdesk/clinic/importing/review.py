@@ -128,7 +128,7 @@ class _Reviewer:
             else f"It is already filed under {where}"
         )
         if verdict.identity.patient_id not in ("", patient_id) or verdict.eye not in (None, eye):
-            remedy = "If that is wrong, remove it there first, in the Examinations tab"
+            remedy = "If that is wrong, move it, in the Examinations tab"
             raise RefusalError(cause, "Check whose it is" if twin else remedy)
         identity = replace(verdict.identity, patient_id=patient_id)
         return Verdict(verdict.candidate, Status.DUPLICATE, identity, eye, when, f"{cause}.")

@@ -122,7 +122,7 @@ def _kept(
     fusion: Fusion | None = None,
 ) -> OctEstimate:
     history = known_history(chart, exam.eye, when)
-    estimating.library.estimates.keep(exam.key, estimate, None, history)
+    estimating.library.estimates.keep(exam.key, estimate, None, history, filed=(chart.patient.key, exam.eye))
     return OctEstimate(
         exam, when, history, estimating.analysed(chart, exam.eye, when, estimate, history), fusion
     )

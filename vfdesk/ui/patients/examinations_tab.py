@@ -22,9 +22,10 @@ from vfdesk.reports.eye_panels import inputs_text, measured_plot
 from vfdesk.reports.oct_panels import oct_name, oct_summary
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.safekeeping.move_dialog import MoveDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import button, column, holding, label, row
+from vfdesk.ui.widgets import button, column, holding, label, open_dialog, row
 
 
 class ExaminationsTab(PatientTab):
@@ -44,6 +45,7 @@ class ExaminationsTab(PatientTab):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._preview)
         self.leave_out_button = button("", self._toggle_left_out)
+        self.move_button = button(self.tr("&Wrong patient or eye…"), self._move)
         self.remove_button = button(self.tr("Re&move"), self._remove)
         hint = label(
             self.tr("A removed examination can be restored. One that is left out stays on file."), "muted"
@@ -54,7 +56,8 @@ class ExaminationsTab(PatientTab):
         self._plot, self._inputs = PlotView(session), label(role="muted", wrap=True)
         preview = holding(column(self._estimates, self._plot, self._inputs))
         preview.setFixedWidth(350)
-        layout = row(column(self.table, row(self.leave_out_button, self.remove_button, hint, None)), preview)
+        buttons = row(self.leave_out_button, self.move_button, self.remove_button, None)
+        layout = row(column(self.table, buttons, hint), preview)
         layout.setContentsMargins(0, 8, 0, 4)
         self.setLayout(layout)
 
@@ -127,6 +130,11 @@ class ExaminationsTab(PatientTab):
             self.session.change(
                 partial(self.session.library.examinations.set_left_out, exam.key, not exam.left_out)
             )
+
+    def _move(self) -> None:
+        for exam in self.table.selected():
+            if chart := self.session.chart:
+                open_dialog(MoveDialog(self.session, chart, exam, self._kind(exam).strip(), self))
 
     def _remove(self) -> None:
         for exam in self.table.selected():

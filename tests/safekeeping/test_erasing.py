@@ -1,0 +1,217 @@
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+import sqlalchemy as sa
+
+from tests.charts import ADA, import_files
+from tests.field_tables import write_rows
+from tests.full_library import MARKED, PDF, all_originals, all_rows, fields_db, fill, photograph_file, row_of
+from tests.servers import on_both
+from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.importing.candidates import Answer
+from vfdesk.clinic.importing.filing import file_candidates
+from vfdesk.clinic.importing.scanning import scan
+from vfdesk.clinic.oct.stored import load_scan
+from vfdesk.clinic.safekeeping.checking import check_library
+from vfdesk.clinic.safekeeping.erasing import erase
+from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
+from vfdesk.clinic.safekeeping.restoring import restore
+from vfdesk.clinic.worklist.ranking import all_standings
+from vfdesk.clinic.worklist.standings import Order
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity
+from vfdesk.formats.checksums import file_checksum
+from vfdesk.formats.detect import read_file
+from vfdesk.library import schema
+from vfdesk.library.archived_rows import stored_rows
+from vfdesk.library.belongings import patients_rows
+from vfdesk.library.library import Library
+from vfdesk.library.snapshots import backups_folder
+from vfdesk.reports.whole_patient import export_patient
+
+MARKS = (b"xylomarker", b"quintessa", b"zq-90417", b"1947-11-23", b"19471123")
+# A new table goes here only if nothing in it can tell of a patient. Else give it a foreign key that leads
+# to `patients`, and a row in `full_library.fill`.
+OF_NO_PATIENT = {
+    "documents",
+    "users",
+    "grading_rounds",
+    "grading_seats",
+    "grading_provenances",
+    "grading_packages",
+    "original_parts",  # erased as originals
+}
+
+
+def unpacked(content):
+    if not content.startswith(b"PK"):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return b"".join(unpacked(archive.read(name)) for name in archive.namelist())
+
+
+def traces(library):
+    """Where a mark is: in the rows and originals, and in the bytes and names of the library's files."""
+    places = {name: repr(rows).encode() for name, rows in all_rows(library).items()} | all_originals(library)
+    files = (path for path in library.folder.rglob("*") if path.is_file())
+    places |= {str(path): path.read_bytes() + path.name.encode() for path in files}
+    return [place for place, content in places.items() if any(m in unpacked(content).lower() for m in MARKS)]
+
+
+def rows_of(library, patient):
+    with library.database.reading() as connection:
+        theirs = patients_rows(connection, patient.key)
+        return {table.name: list(stored_rows(connection, table, where)) for table, where in theirs.items()}
+
+
+def moved(library, source, exam, target):
+    carry_out(
+        library, plan_move(library, library.chart(source.key), exam, target.identity.patient_id, exam.eye)
+    )
+
+
+def test_erasure_reaches_every_table_that_can_tell_of_a_patient(library, tmp_path):
+    marked, _ = fill(library, tmp_path)
+    with library.database.reading() as connection:
+        tables = set(sa.inspect(connection).get_table_names()) - {"alembic_version"}
+    assert {name for name, rows in rows_of(library, marked).items() if rows} == tables - OF_NO_PATIENT
+    for name in OF_NO_PATIENT:
+        assert not [
+            c for c in schema.metadata.tables[name].c if "patient" in c.name or "examination" in c.name
+        ]
+
+
+@on_both
+def test_no_trace_is_left_and_nobody_else_loses_anything(library, tmp_path, request):
+    marked, ada = fill(library, tmp_path)
+    library.patients.edit(
+        marked.key, Identity(MARKED.patient_id, "Xylomarker", "Quintessa May", MARKED.birth_date)
+    )
+    all_standings(library, Estimating(library), Order.RATE)
+    stopped_import = photograph_file(tmp_path / "stopped.dcm", MARKED, seed=9)
+    library.originals.keep(stopped_import, file_checksum(stopped_import))
+    if isinstance(library.location, Path):
+        next(library.folder.glob("originals/??")).joinpath("tmp1.partial").write_bytes(b"Xylomarker")
+    theirs, adas, fields = rows_of(library, marked), rows_of(library, ada), fields_db(library, ada)
+    assert len(traces(library)) > 8
+
+    assert erase(library, marked).problems == []
+    assert traces(library) == [] and not list(library.folder.glob("*worklist*"))
+    left = all_rows(library)
+    assert not [row for name, rows in theirs.items() for row in rows if row in left[name]]
+    assert len(library.originals.names()) == 2 and check_library(library).problems == []
+    changed = {"audit": [], "examinations": []}
+    assert rows_of(library, ada) | changed == adas | changed
+    np.testing.assert_array_equal(fields_db(library, ada), fields)
+    stored = library.chart(ada.key).fields
+    readings = read_file(library.originals.path(stored[0].source.original))
+    assert [(r.place, r.identity, r.when) for r in readings] == [
+        (f.source.place, ADA, f.when) for f in stored
+    ]
+    np.testing.assert_array_equal([reading.content.field.db for reading in readings], fields)
+    if not isinstance(library.location, Path):
+        server = request.getfixturevalue("server")
+        server.execute("CHECKPOINT")
+        query = f"SELECT pg_relation_filepath(name) FROM unnest(ARRAY{sorted(theirs)}) name"
+        files = server.execute(query, library.location.database)
+        assert not [file for (file,) in files if b"Xylomarker" in (server.folder / file).read_bytes()]
+
+
+@pytest.mark.parametrize("where", ["row", "title", "other sheet"])
+def test_a_workbook_is_cleared_of_what_was_never_imported(library, tmp_path, where):
+    marked, rows = library.patients.add(MARKED), [row_of(ADA, "2024-01-15"), row_of(MARKED, "2024-01-15")]
+    book = openpyxl.Workbook()
+    book.active.append(["Exported with Quintessa Xylomarker" if where == "title" else "Exported"])
+    for cells in (rows[0], *(row.values() for row in rows[: 1 + (where == "row")])):
+        book.active.append(list(cells))
+    book.create_sheet().append(["Xylomarker, Quintessa" if where == "other sheet" else "notes"])
+    book.save(tmp_path / "all.xlsx")
+    found = scan([tmp_path / "all.xlsx"], lambda photo: None, only=["A17"]).candidates
+    list(file_candidates(library, found, [Answer()] * len(found)))
+    erase(library, marked)
+    assert traces(library) == []
+    [original] = library.originals.names()
+    assert [(r.place, r.identity) for r in read_file(library.originals.path(original))] == [("row 3", ADA)]
+
+
+def test_a_table_of_others_alone_is_left_as_it_is(library, tmp_path):
+    marked = library.patients.add(MARKED)
+    namesake = Identity("N1", MARKED.family_name, MARKED.given_name)
+    import_files(
+        library, write_rows(tmp_path / "others.csv", [row_of(who, "2024-01-15") for who in (ADA, namesake)])
+    )
+    before = all_originals(library)
+    erase(library, marked)
+    assert all_originals(library) == before
+
+
+def test_what_was_moved_to_another_patient_loses_the_name_or_is_reported(library, tmp_path):
+    marked, ada = fill(library, tmp_path)
+    chart = library.chart(marked.key)
+    for exam in (*chart.fields, chart.photographs[0]):
+        moved(library, marked, exam, ada)
+    fields, photo = fields_db(library, ada), chart.photographs[0].source.original
+    [problem] = erase(library, marked).problems
+    assert photo in problem and "patient A17" in problem
+    assert traces(library) == [photo, str(library.originals.path(photo))]
+    np.testing.assert_array_equal(fields_db(library, ada), fields)
+    assert check_library(library).problems == []
+
+
+def test_an_erasure_that_fails_halfway_can_be_finished(library, tmp_path, monkeypatch):
+    marked, ada = fill(library, tmp_path)
+    delete, deleted = library.originals.delete, []
+
+    def delete_two(name):
+        if len(deleted) == 2:
+            raise PermissionError(13, "Permission denied")
+        deleted.append(delete(name))
+
+    with monkeypatch.context() as patch, pytest.raises(RefusalError, match="only hidden"):
+        patch.setattr(library.originals, "delete", delete_two)
+        erase(library, marked)
+    assert all(
+        library.originals.is_intact(exam.source.original) for exam in library.chart(ada.key).examinations
+    )
+    backups_folder(library.location).mkdir()
+    (old := backups_folder(library.location) / "before-upgrade-0001.zip").touch()
+    assert str(old) in " ".join(erase(library, marked).notes)
+    assert traces(library) == []
+
+
+@on_both
+def test_an_exported_patient_is_readable_and_arrives_whole(library, tmp_path):
+    marked, ada = fill(library, tmp_path)
+    moved(library, ada, library.chart(ada.key).fields[0], marked)
+    library.rounds.unmask(library.grading.rounds()[0].key)
+    before = rows_of(library, marked)
+    export_patient(library, marked.key, path := tmp_path / "marked.zip")
+    assert not [
+        mark for mark in ("Müller".encode(), b"1960-03-14", b"A17,") if mark in unpacked(path.read_bytes())
+    ]
+    with zipfile.ZipFile(path) as archive:
+        summary = archive.read("README.txt").decode()
+        assert all(text in summary for text in ("born 1947-11-23", "iop=21", "Drops", "removed", "(Spring"))
+        assert archive.read("report-1-version-1.pdf") == PDF
+        assert archive.read(f"originals/{file_checksum(tmp_path / 'marked.dcm')}.dcm")
+        assert len(read_file(Path(archive.extract("fields.csv", tmp_path)))) == 3
+    assert "vfdesk restore" in scan([path], lambda photo: None).unreadable[0].message
+
+    with Library(tmp_path / "elsewhere") as other:
+        import_files(other, photograph_file(tmp_path / "first.dcm", Identity("first"), seed=5))
+        restore(path, other)
+        [arrived] = other.patients.search("xylo")
+        chart, after = other.chart(arrived.key), rows_of(other, arrived)
+        assert {name: len(rows) for name, rows in after.items() if rows} == {
+            name: len(rows) + (name == "audit") for name, rows in before.items() if "grading" not in name
+        }
+        np.testing.assert_array_equal(fields_db(other, arrived), fields_db(library, marked))
+        assert list(chart.baselines.values()) == [f.key for f in chart.fields if str(f.when) == "2022-03-01"]
+        assert other.estimates.of(chart.photographs[0].key) and all(load_scan(other, s) for s in chart.scans)
+        assert check_library(other).problems == []
+        with pytest.raises(RefusalError, match="already has a patient"):
+            restore(path, other)

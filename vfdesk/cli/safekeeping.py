@@ -1,0 +1,175 @@
+"""The commands that keep a library safe: check, backup, restore, move, export-patient and erase."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vfdesk.cli.library_commands import (
+    DateOption,
+    PatientOption,
+    YearsOption,
+    eye_option,
+    progress_bar,
+    visit_option,
+)
+from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.errors import RefusalError
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.progress import Progress
+    from vfdesk.clinic.safekeeping.checking import Outcome
+    from vfdesk.library.library import Library
+
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
+
+
+def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Check the library's records, its originals and the installed models. Changes nothing."""
+    from vfdesk.clinic.safekeeping.checking import check_library
+
+    _report({"id": "library"}, "Checking", _opening(library, check_library), as_json)
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write, such as clinic.zip.", readable=False)],
+    overwrite: OverwriteOption = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the whole library to one verified file. Others can go on working."""
+    from vfdesk.clinic.safekeeping.backups import back_up
+
+    work = _opening(library, lambda opened, progress: back_up(opened, file, progress, overwrite))
+    _report({"id": file.name, "file": str(file)}, "Backing up", work, as_json)
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A backup, or a patient's export.", readable=False)],
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Only put back originals and models that are missing or changed.")
+    ] = False,
+    originals_from: Annotated[
+        str | None, typer.Option(help="For a backup made before an upgrade: the library that it is of.")
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Restore a backup into an empty library, or add an exported patient. No record is ever replaced."""
+    from vfdesk.clinic.safekeeping import restoring
+    from vfdesk.library.location import locate
+
+    def work(progress: "Progress") -> "Outcome":
+        if repair:
+            return _opening(library, lambda opened, _: restoring.repair(file, opened, progress))(progress)
+        return restoring.restore(file, locate(library), progress, originals_from)
+
+    _report({"id": file.name, "file": str(file)}, "Restoring", work, as_json)
+
+
+def export_patient(
+    patient: PatientOption,
+    out: Annotated[Path, typer.Option(help="The file to write, such as patient.zip.", readable=False)],
+    overwrite: OverwriteOption = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write all of a patient's originals and records to one file, which `restore` adds to a library."""
+    from vfdesk.reports import whole_patient
+
+    def work(opened: "Library", progress: "Progress") -> "Outcome":
+        key = opened.patients.with_id(patient).key
+        return whole_patient.export_patient(opened, key, out, progress, overwrite)
+
+    _report({"id": patient, "file": str(out)}, "Exporting", _opening(library, work), as_json)
+
+
+def erase(
+    patient: PatientOption,
+    confirm: Annotated[str, typer.Option(help="The patient's ID once more.", show_default=False)] = "",
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase a patient for good: their records, originals and audit entries. It cannot be undone."""
+    from vfdesk.clinic.safekeeping import erasing
+
+    def work(opened: "Library", progress: "Progress") -> "Outcome":
+        found = erasing.patient_to_erase(opened, patient)
+        if confirm != patient:
+            raise RefusalError(
+                f"This would erase {found.title} ({found.details}) for good, and nothing has been done",
+                "If that is who you mean, give their ID again with --confirm",
+            )
+        return erasing.erase(opened, found, progress)
+
+    _report({"id": patient}, "Erasing", _opening(library, work), as_json)
+
+
+def move(
+    patient: Annotated[str, typer.Option(help="The ID that it is filed under now.")],
+    eye: Annotated[str, typer.Option(help="The eye that it is filed under now.", show_default=False)] = "",
+    date: DateOption = "",
+    years: YearsOption = None,
+    kind: Annotated[str, typer.Option(help="Its kind, as `list` shows it.", show_default=False)] = "",
+    number: Annotated[int | None, typer.Option(help="Where several match: a number that it lists.")] = None,
+    to_patient: Annotated[str, typer.Option(help="The right patient's ID.", show_default=False)] = "",
+    to_eye: Annotated[str, typer.Option(help="The right eye, OD or OS.", show_default=False)] = "",
+    only_label: Annotated[
+        bool, typer.Option("--only-label", help="For a table's row: its eye was wrong, but not its values.")
+    ] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Move one examination to another patient or eye. Its estimates follow or are withdrawn."""
+    from vfdesk.clinic.safekeeping.moving import carry_out, only_match, plan_move
+    from vfdesk.library.library import Library
+
+    if not (to_patient or to_eye):
+        raise typer.BadParameter("say where it belongs, with --to-patient or --to-eye")
+    wanted, new_eye = (eye_option(eye), visit_option(date, years), kind, number), eye_option(to_eye)
+    with Library(library) as opened, Output(as_json) as output:
+        try:
+            chart = opened.chart(opened.patients.with_id(patient).key)
+            exam = only_match(opened, chart, *wanted)
+            plan = plan_move(opened, chart, exam, to_patient or patient, new_eye or exam.eye, only_label)
+            notes = [carry_out(opened, plan), *plan.consequences]
+        except RefusalError as refusal:
+            output.refusal(patient, refusal)
+            return
+        now = {"patient": plan.patient.identity.patient_id, "eye": plan.exam.eye.value}
+        output.case({"id": patient, **now, "status": "moved", "notes": notes}, "\n".join(notes))
+
+
+def _opening(
+    library: str | None, work: Callable[["Library", "Progress"], "Outcome"]
+) -> Callable[["Progress"], "Outcome"]:
+    from vfdesk.library.library import Library
+
+    def opened_work(progress: "Progress") -> "Outcome":
+        with Library(library) as opened:
+            return work(opened, progress)
+
+    return opened_work
+
+
+def _report(case: dict[str, str], label: str, work: Callable[["Progress"], "Outcome"], as_json: bool) -> None:
+    """A refusal has `ok` and `problems` too, so that a script need look nowhere else."""
+    output = Output(as_json)
+    try:
+        with progress_bar(label) as progress:
+            outcome = work(progress)
+    except RefusalError as refusal:
+        if as_json:
+            output.case(
+                {"id": case["id"], "ok": False, "problems": [str(refusal)], "error": str(refusal)}, ""
+            )
+        else:
+            print(refusal, file=sys.stderr)
+        raise typer.Exit(1) from None
+    said = {"problems": list(outcome.problems), "summary": outcome.summary, "notes": list(outcome.notes)}
+    lines = [outcome.summary, *(f"Problem: {problem}" for problem in outcome.problems), *outcome.notes]
+    output.case(case | {"ok": not outcome.problems} | said, "\n".join(lines))
+    if outcome.problems:
+        raise typer.Exit(1)

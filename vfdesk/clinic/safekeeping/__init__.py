@@ -1,0 +1,1 @@
+"""Checking, backing up and restoring a library; moving, exporting and erasing what it holds."""

@@ -1,0 +1,78 @@
+"""Making a backup: the records at one moment, every original, and the clinic's own models."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.clinic.safekeeping.checking import (
+    Outcome,
+    counted,
+    counts,
+    model_problems,
+    original_problems,
+    uses_by_original,
+)
+from vfdesk.errors import RefusalError
+from vfdesk.inference.bundle import CARD_FILE, Bundle, clinic_models_folder
+from vfdesk.library import audit
+from vfdesk.library.archive import ArchiveWriter, can_hold, writing_archive
+from vfdesk.library.checking import record_problems
+from vfdesk.library.library import Library
+from vfdesk.library.roles import Role
+from vfdesk.library.schema import REVISION
+from vfdesk.library.snapshots import snapshot, write_tables
+
+
+def back_up(library: Library, path: Path, progress: Progress = unwatched, overwrite: bool = False) -> Outcome:
+    """A damaged original or model is left out and reported: all the rest still needs its backup."""
+    check_may_write(library, path, overwrite)
+    with writing_archive(path, "library", REVISION, progress) as archive:
+        with snapshot(library.database) as connection:
+            problems = list(record_problems(connection, progress))
+            write_tables(archive, connection, progress)
+            uses, held = uses_by_original(connection), counts(connection)
+        kept = 0
+        for done, (name, needing) in enumerate(uses.items()):
+            progress(done, len(uses))
+            if not (damage := original_problems(library, name, needing)):
+                archive.add(f"originals/{name}", library.originals.checked_parts(name))
+                kept += 1
+            problems += damage
+        models = [card.parent for card in sorted(clinic_models_folder().glob(f"*/{CARD_FILE}"))]
+        for done, folder in enumerate(models):
+            progress(done, len(models))
+            problems += _add_model(archive, folder)
+    try:
+        with library.database.writing() as connection:
+            audit.record(connection, "exported", None, f"a backup to {path.resolve()}")
+    except RefusalError as refusal:
+        problems.append(f"The backup is whole, but is not in the audit trail. {refusal}")
+    own = f"{counted(len(models), 'model')} of the clinic's own"
+    return Outcome(f"Saved and verified {path}: {held}, {counted(kept, 'original')} and {own}.", problems)
+
+
+def check_may_write(library: Library, path: Path, overwrite: bool) -> None:
+    library.database.require(Role.ADMINISTRATOR, Role.CLINICIAN)
+    if path.is_dir():
+        raise RefusalError(f"{path} is a folder", "Give the name of a file, such as one that ends in .zip")
+    if path.resolve() == library.location or path.resolve().is_relative_to(library.folder / "originals"):
+        raise RefusalError("That place belongs to the library itself", "Choose one on another disk")
+    if path.exists() and not overwrite:
+        raise RefusalError(f"{path.name} exists already", "Give another name, or --overwrite")
+
+
+def _add_model(archive: ArchiveWriter, folder: Path) -> Iterator[str]:
+    if problems := list(model_problems(folder)):
+        yield from problems
+        return
+    bundle = Bundle.open(folder)
+    files = {
+        name: bundle.verified(name) for name in bundle.card.checksums if name not in bundle.card.borrowed
+    }
+    members = {f"models/{folder.name}/{name}": file for name, file in files.items()}
+    members[f"models/{folder.name}/{CARD_FILE}"] = folder / CARD_FILE
+    if not all(map(can_hold, members)):
+        yield f"The model {folder.name} was left out. Name its folder with letters, digits and hyphens."
+        return
+    for member, file in members.items():
+        archive.add_file(member, file)

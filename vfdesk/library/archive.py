@@ -1,0 +1,204 @@
+"""The one file that a backup or a patient's export is: a ZIP whose manifest gives every member's SHA-256.
+
+A member's name is never a path until it has matched `_MEMBER`, so nothing can be written outside its folder.
+"""
+
+import datetime as dt
+import hashlib
+import os
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from vfdesk import __version__
+from vfdesk.errors import RefusalError
+from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
+from vfdesk.library.database import utc_now
+from vfdesk.library.originals import sync_folder
+
+Progress = Callable[[int, int], None]
+
+FORMAT = 1
+MAX_MEMBERS = 2_000_000
+MAX_MANIFEST_MB = 400
+MAX_RECORD_MB = 200
+MAX_EXPANSION = 200  # of the whole archive, beyond `_FREE_MB`
+
+_FREE_MB = 50
+_MB = 1_000_000
+_PLAIN = r"\w[\w .+-]{0,120}(?<![ .])"
+_MEMBER = re.compile(
+    rf"tables/\w+\.jsonl|originals/[0-9a-f]{{64}}(\.[a-z]{{3,4}})?|models/{_PLAIN}/{_PLAIN}|{_PLAIN}"
+)
+_COMPRESSED_ALREADY = (".jpg", ".jpeg", ".png", ".xlsx", ".pdf", ".safetensors")
+_ANOTHER = "Use another copy of it"
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    holds: Literal["library", "records", "patient"]  # records: a library without its originals
+    revision: str  # of the schema
+    version: str = __version__
+    made_at: dt.datetime
+    checksums: dict[str, str] = {}
+
+
+def can_hold(name: str) -> bool:
+    return bool(_MEMBER.fullmatch(name))
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, 1 << 20), b"")
+
+
+class ArchiveWriter:
+    def __init__(self, archive: zipfile.ZipFile, manifest: Manifest) -> None:
+        self._zip, self._manifest = archive, manifest
+
+    def add(self, name: str, chunks: Iterable[bytes]) -> None:
+        self._zip.compression = (
+            zipfile.ZIP_STORED if name.endswith(_COMPRESSED_ALREADY) else zipfile.ZIP_DEFLATED
+        )
+        digest = hashlib.sha256()
+        with self._zip.open(name, "w", force_zip64=True) as member:
+            for chunk in chunks:
+                digest.update(chunk)
+                member.write(chunk)
+        self._manifest.checksums[name] = digest.hexdigest()
+
+    def add_file(self, name: str, path: Path) -> None:
+        with path.open("rb") as file:
+            self.add(name, chunks_of(file))
+
+
+@contextmanager
+def writing_archive(
+    path: Path, holds: Literal["library", "records", "patient"], revision: str, verifying: Progress
+) -> Iterator[ArchiveWriter]:
+    """The file appears only once it is whole, on disk and read back. It is its owner's alone."""
+    manifest = Manifest(holds=holds, revision=revision, made_at=utc_now())
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".vfdesk-") as folder:
+            draft = Path(folder, path.name)
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                    yield ArchiveWriter(archive, manifest)
+                    archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
+                file.flush()
+                os.fsync(file.fileno())
+            with reading_archive(draft) as written:
+                written.verify(verifying)
+            draft.replace(path)
+        sync_folder(path.parent)
+    except OSError as error:
+        raise RefusalError(
+            f"{path.name} cannot be written ({error.strerror or error})",
+            "Choose a folder that you may write to, on a disk with room",
+        ) from error
+
+
+class Archive:
+    def __init__(self, archive: zipfile.ZipFile, path: Path) -> None:
+        self._zip, self.path = archive, path
+        self._check_limits()
+        try:
+            self.manifest = Manifest.model_validate_json(b"".join(self.chunks(MANIFEST)))
+        except ValidationError:
+            raise self.damaged("its manifest cannot be read") from None
+        if self.manifest.format > FORMAT:
+            raise self.too_new()
+        if sorted(archive.namelist()) != sorted([*self.manifest.checksums, MANIFEST]):
+            raise self.damaged("its members are not those that its manifest lists")
+
+    def names(self, folder: str) -> list[str]:
+        """Of the members in that folder, without the folder."""
+        return [name.partition("/")[2] for name in self.manifest.checksums if name.startswith(f"{folder}/")]
+
+    def verify(self, progress: Progress) -> None:
+        for done, (name, checksum) in enumerate(self.manifest.checksums.items()):
+            progress(done, len(self.manifest.checksums))
+            digest = hashlib.sha256()
+            for chunk in self.chunks(name):
+                digest.update(chunk)
+            is_misnamed = name.startswith("originals/") and Path(name).stem != checksum
+            if is_misnamed or digest.hexdigest() != checksum:
+                raise self.damaged(f"{name} has been changed")
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        with self._member(name) as member:
+            yield from chunks_of(member)
+
+    def lines(self, name: str) -> Iterator[bytes]:
+        with self._member(name) as member:
+            for line in iter(partial(member.readline, MAX_RECORD_MB * _MB), b""):
+                if not line.endswith(b"\n"):
+                    raise self.damaged(f"a record of {name} is cut short, or over {MAX_RECORD_MB} MB")
+                yield line
+
+    def extract(self, name: str, target: Path) -> None:
+        target.touch(mode=0o600, exist_ok=False)
+        with target.open("wb") as file:
+            file.writelines(self.chunks(name))
+            file.flush()
+            os.fsync(file.fileno())
+
+    def damaged(self, how: str) -> RefusalError:
+        return RefusalError(f"{self.path.name} is damaged: {how}", _ANOTHER)
+
+    def too_new(self) -> RefusalError:
+        return RefusalError(
+            f"{self.path.name} was written by a newer version of vfdesk, and nothing has been changed",
+            "Upgrade vfdesk to restore it",
+        )
+
+    @contextmanager
+    def _member(self, name: str) -> Iterator[IO[bytes]]:
+        try:
+            with self._zip.open(name) as member:
+                yield member
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+            raise self.damaged(f"{name} cannot be read") from None
+
+    def _check_limits(self) -> None:
+        """By the stated sizes, past which `zipfile` never reads."""
+        members = self._zip.infolist()
+        if MANIFEST not in self._zip.NameToInfo:
+            raise _not_ours(self.path)
+        room = _FREE_MB * _MB + MAX_EXPANSION * self.path.stat().st_size
+        if len(members) > MAX_MEMBERS or self._zip.getinfo(MANIFEST).file_size > MAX_MANIFEST_MB * _MB:
+            raise self.damaged(f"it lists more than {MAX_MEMBERS:,} files")
+        if sum(member.file_size for member in members) > room:
+            raise self.damaged(f"it would unpack to more than {MAX_EXPANSION} times its size")
+        for member in members:
+            is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+            if not is_usual or not can_hold(member.filename):
+                raise self.damaged(f"vfdesk never writes a member like {member.filename[:80]!a}")
+
+
+@contextmanager
+def reading_archive(path: Path) -> Iterator[Archive]:
+    if not path.is_file():
+        raise RefusalError(f"There is no file {path}", "Check its name and folder")
+    try:
+        opened = zipfile.ZipFile(path)
+    except PermissionError:
+        raise RefusalError(f"You may not read {path.name}", "Use the account that made it") from None
+    except (zipfile.BadZipFile, OSError, RuntimeError, ValueError):
+        raise _not_ours(path) from None
+    with opened:
+        yield Archive(opened, path)
+
+
+def _not_ours(path: Path) -> RefusalError:
+    return RefusalError(
+        f"{path.name} is not a whole backup or patient's export of vfdesk", "Choose another, or copy it again"
+    )

@@ -1,0 +1,114 @@
+"""Putting an archive's rows into a library. Nothing that is there is changed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+from sqlalchemy.exc import IntegrityError
+
+from vfdesk.errors import RefusalError
+from vfdesk.library import audit
+from vfdesk.library.archive import Archive, Progress, can_hold
+from vfdesk.library.archived_rows import insert_rows
+from vfdesk.library.belongings import originals_of, patients_rows
+from vfdesk.library.database import Database
+from vfdesk.library.examinations import read_examinations
+from vfdesk.library.patients import read_patient
+from vfdesk.library.records import Json, Patient
+from vfdesk.library.schema import audit as audit_table
+from vfdesk.library.schema import examinations, metadata, original_parts, patients, users
+from vfdesk.library.snapshots import Rows
+
+
+def _record_tables() -> list[sa.Table]:
+    return [table for table in metadata.sorted_tables if table not in (original_parts, users)]
+
+
+def is_empty(database: Database) -> bool:
+    with database.reading() as connection:
+        firsts = (table.select().limit(1) for table in _record_tables() if table is not audit_table)
+        return not any(connection.execute(first).first() for first in firsts)
+
+
+def check_empty(database: Database) -> None:
+    if not is_empty(database):
+        raise RefusalError(
+            "This library is not empty, and a restore never replaces what is there",
+            "Name a new folder or an empty database with --library, or use --repair for damaged files",
+        )
+
+
+def needed_originals(archive: Archive, rows: Rows) -> set[str]:
+    with _consistent(archive):
+        names = {name for row in rows(examinations) for name in originals_of(row)}
+        if not all(can_hold(f"originals/{name}") for name in names):
+            raise archive.damaged("a record names an original that vfdesk could not have kept")
+    return names
+
+
+def restore_records(database: Database, archive: Archive, rows: Rows, progress: Progress) -> None:
+    """All or none, under their own keys. Users come back with their roles, but without passwords."""
+    tables = _record_tables()
+    with _consistent(archive), database.writing() as connection:
+        check_empty(database)
+        earlier = connection.execute(audit_table.delete().returning(audit_table)).mappings().all()
+        for done, table in enumerate(tables):
+            progress(done, len(tables))
+            insert_rows(connection, table, rows(table))
+            if connection.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
+                counter = sa.func.pg_get_serial_sequence(table.name, key.name)
+                connection.execute(sa.select(sa.func.setval(counter, sa.func.max(key))))
+        present = set(connection.scalars(sa.select(users.c.name)))
+        insert_rows(connection, users, (row for row in rows(users) if row["name"] not in present))
+        insert_rows(connection, audit_table, (_without_key(dict(row)) for row in earlier))
+        audit.record(connection, "restored backup", None, _described(archive))
+
+
+def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:
+    held = list(rows(patients))
+    if len(held) != 1:
+        raise archive.damaged("it does not hold exactly one patient")
+    with database.reading() as connection:
+        if connection.scalar(sa.select(patients.c.id).filter_by(patient_id=held[0]["patient_id"])):
+            raise RefusalError(
+                f"This library already has a patient with the ID {held[0]['patient_id']}, removed or not",
+                "Use another library, or change that patient's ID first",
+            )
+
+
+def add_patient(database: Database, archive: Archive, rows: Rows) -> Patient:
+    """All or none, under new keys."""
+    renumbered: dict[sa.Table, dict[int, int]] = {}
+    with _consistent(archive), database.writing() as connection:
+        check_new_patient(database, archive, rows)
+        for table in patients_rows(connection, 0):
+            renumbered[table] = {}
+            for row in rows(table):
+                for link in table.foreign_keys:
+                    if row[link.parent.name] is not None:
+                        row[link.parent.name] = renumbered[link.column.table][row[link.parent.name]]
+                if table.autoincrement_column is None:
+                    connection.execute(table.insert(), row)
+                else:
+                    adding = table.insert().returning(table.c.id)
+                    renumbered[table][row["id"]] = connection.execute(adding, _without_key(row)).scalar_one()
+        [key] = renumbered[patients].values()
+        read_examinations(connection, key)  # one that cannot be read would keep the chart from opening
+        audit.record(connection, "imported patient", key, _described(archive))
+        return read_patient(connection, key)
+
+
+def _without_key(row: Json) -> Json:
+    return {name: value for name, value in row.items() if name != "id"}
+
+
+def _described(archive: Archive) -> str:
+    return f"of {archive.manifest.made_at:%Y-%m-%d %H:%M} UTC, from {archive.path.resolve()}"
+
+
+@contextmanager
+def _consistent(archive: Archive) -> Iterator[None]:
+    try:
+        yield
+    except (IntegrityError, LookupError, AttributeError, TypeError, ValueError):
+        raise archive.damaged("its records contradict each other") from None

@@ -1,0 +1,142 @@
+"""A library's tables at one moment: into an archive, and out of one at today's revision."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import sqlalchemy as sa
+from platformdirs import user_data_path
+from sqlalchemy.engine.interfaces import ReflectedColumn
+from sqlalchemy.exc import DBAPIError, IntegrityError
+
+from vfdesk.errors import RefusalError
+from vfdesk.library.archive import Archive, ArchiveWriter, Progress, writing_archive
+from vfdesk.library.archived_rows import insert_rows, read_rows, stored_rows, write_rows
+from vfdesk.library.database import Database, utc_now
+from vfdesk.library.location import Location, Server
+from vfdesk.library.records import Json
+from vfdesk.library.schema import REVISION, original_parts
+
+Rows = Callable[[sa.Table], Iterator[Json]]
+
+_NO_RECORDS = ("alembic_version", original_parts.name)
+
+
+def backups_folder(location: Location) -> Path:
+    """Where the backups go that vfdesk makes by itself."""
+    if isinstance(location, Server):
+        name = hashlib.sha256(f"{location.host}:{location.port}/{location.database}".encode()).hexdigest()
+        return user_data_path("vfdesk", appauthor=False) / "backups" / name[:16]
+    return location.parent / "backups"
+
+
+def back_up_before_migration(connection: sa.Connection, location: Location) -> None:
+    """In the migration's own transaction, so that it misses nothing. No migration touches the originals."""
+    revision = connection.execute(sa.text("SELECT version_num FROM alembic_version")).scalar_one()
+    if revision == REVISION:  # another process has just upgraded it
+        return
+    path = backups_folder(location) / f"before-upgrade-{revision}-{utc_now():%Y%m%d-%H%M%S-%f}.zip"
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with writing_archive(path, "records", revision, _unwatched) as archive:
+            write_tables(archive, connection, _unwatched)
+    except (RefusalError, OSError) as error:
+        raise RefusalError(
+            f"The library was not upgraded, as it cannot be backed up first in {path.parent}",
+            "Make room on that disk, and check that you may write there",
+        ) from error
+
+
+@contextmanager
+def snapshot(database: Database) -> Iterator[sa.Connection]:
+    """For long reading. An SQLite reader keeps writers waiting, so it reads a copy."""
+    if isinstance(database.location, Server):
+        with database.reading() as connection:
+            yield connection
+        return
+    with _scratch() as copy:
+        with database.reading() as connection:
+            connection.exec_driver_sql("SELECT count(*) FROM sqlite_master")  # waits its turn, or refuses
+            _driver(connection).backup(_driver(copy))
+        yield copy
+
+
+def write_tables(archive: ArchiveWriter, connection: sa.Connection, progress: Progress) -> None:
+    """As the database itself describes them, so that any revision will do."""
+    for table in _reflected(connection):
+        write_rows(archive, table, _watched(stored_rows(connection, table), progress))
+
+
+@contextmanager
+def current_rows(archive: Archive) -> Iterator[Rows]:
+    """Those of an older revision go through the migrations first, in a database of their own."""
+    if archive.manifest.revision == REVISION:
+        yield partial(read_rows, archive)
+        return
+    from vfdesk.library.revisions import upgrade
+
+    check_revision(archive)
+    with _scratch() as connection:
+        upgrade(connection, archive.manifest.revision)
+        for table in _reflected(connection):
+            try:
+                insert_rows(connection, table, read_rows(archive, table))
+            except IntegrityError:
+                raise archive.damaged("its records contradict each other") from None
+        upgrade(connection)
+        yield partial(stored_rows, connection)
+
+
+def check_revision(archive: Archive) -> None:
+    if archive.manifest.revision != REVISION:
+        from vfdesk.library.revisions import known_revisions
+
+        if archive.manifest.revision not in known_revisions():
+            raise archive.too_new()
+
+
+@contextmanager
+def _scratch() -> Iterator[sa.Connection]:
+    """SQLite keeps a database without a name in a file of its owner's that goes even if the process dies."""
+    engine = sa.create_engine("sqlite://", creator=partial(sqlite3.connect, ""), hide_parameters=True)
+    try:
+        with engine.connect() as connection:
+            yield connection
+    except (sqlite3.Error, DBAPIError) as error:
+        raise RefusalError(
+            f"A working copy of the records cannot be made ({getattr(error, 'orig', error)})",
+            "Run `vfdesk check`, and make room in the temporary folder",
+        ) from error
+    finally:
+        engine.dispose()
+
+
+def _driver(connection: sa.Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
+
+
+def _reflected(connection: sa.Connection) -> list[sa.Table]:
+    metadata = sa.MetaData()
+    sa.event.listen(metadata, "column_reflect", _keep_nulls)
+    metadata.reflect(connection)
+    return [table for table in metadata.sorted_tables if table.name not in _NO_RECORDS]
+
+
+def _keep_nulls(_inspector: object, _table: object, column: ReflectedColumn) -> None:
+    if isinstance(column["type"], sa.JSON):
+        column["type"] = sa.JSON(none_as_null=True)
+
+
+def _watched(rows: Iterator[Json], progress: Progress) -> Iterator[Json]:
+    for row in rows:
+        progress(0, 0)
+        yield row
+
+
+def _unwatched(_done: int, _total: int) -> None:
+    pass

@@ -1,0 +1,127 @@
+"""Everything that a library holds of one patient, as one archive that people and vfdesk can read."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from vfdesk import RESEARCH_NOTICE
+from vfdesk.clinic.grading.patient_grades import patient_grades
+from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.clinic.safekeeping.backups import check_may_write
+from vfdesk.clinic.safekeeping.checking import Outcome, counted, uses_by_original
+from vfdesk.clinic.safekeeping.shared_files import extract_name, stated_ids
+from vfdesk.exams.identity import VisitTime
+from vfdesk.exams.reading import Reading
+from vfdesk.formats.table_extracts import owned_rows
+from vfdesk.library.archive import ArchiveWriter, writing_archive
+from vfdesk.library.archived_rows import stored_rows, write_rows
+from vfdesk.library.belongings import Use, patients_rows
+from vfdesk.library.grading.tables import MASKED, UNMASKING
+from vfdesk.library.library import Library
+from vfdesk.library.moving import MOVED, WHERE_TO
+from vfdesk.library.records import Chart, Json
+from vfdesk.library.schema import REVISION, audit, examinations
+from vfdesk.library.signed_reports import signed_reports
+from vfdesk.reports.field_table import write_field_table
+
+_GUIDE = """\
+originals/   the imported files. Of a table of several patients, only this one's rows
+fields.csv   the measured fields, in right-eye form
+report-*.pdf the signed reports. The highest version of each stands
+tables/      every record, one JSON object a line. Estimates are a model's, and are not measurements
+To add this patient to a library: vfdesk restore THIS_FILE"""
+
+
+def export_patient(
+    library: Library, patient_key: int, path: Path, progress: Progress = unwatched, overwrite: bool = False
+) -> Outcome:
+    """Nothing of another patient goes along, and nothing that would unmask a grading round."""
+    check_may_write(library, path, overwrite)
+    with library.database.reading() as connection:
+        tables = {
+            table: list(stored_rows(connection, table, theirs))
+            for table, theirs in patients_rows(connection, patient_key).items()
+            if table not in (*MASKED, *UNMASKING)
+        }
+        uses = uses_by_original(connection)
+    chart = library.chart(patient_key)
+    own = {name: every for name, every in uses.items() if any(u.patient_key == patient_key for u in every)}
+    notes: list[str] = []
+    with writing_archive(path, "patient", REVISION, progress) as archive:
+        exported: dict[str, str | None] = {}
+        for done, (name, every) in enumerate(own.items()):
+            progress(done, len(own))
+            exported[name] = _add_original(archive, library, chart, name, every, notes)
+        for row in tables[examinations]:
+            row["original"] = exported.get(row["original"])
+        for row in tables[audit]:
+            if row["action"] == MOVED:
+                row["detail"] = row["detail"].partition(WHERE_TO)[0]
+        for table, rows in tables.items():
+            write_rows(archive, table, rows)
+        archive.add("README.txt", ["\n".join(_summary(library, chart, tables[examinations])).encode()])
+        for row in tables[signed_reports]:
+            archive.add(f"report-{row['number']}-version-{row['version']}.pdf", [row["pdf"]])
+        _add_fields(archive, chart, path.parent)
+    library.audit.record_export(patient_key, f"the whole patient to {path.resolve()}")
+    held = counted(len(tables[examinations]), "examination")
+    files = counted(len(set(filter(None, exported.values()))), "original")
+    return Outcome(f"Saved and verified {path}: {chart.patient.title}, {held} and {files}.", notes=notes)
+
+
+def _add_original(
+    archive: ArchiveWriter, library: Library, chart: Chart, name: str, uses: Sequence[Use], notes: list[str]
+) -> str | None:
+    """Gives the name that it has in the archive, if it goes along."""
+    path, patient_id = library.originals.path(name), chart.patient.identity.patient_id
+    own = [use for use in uses if use.patient_key == chart.patient.key]
+    if not own[0].needs_pixels and (table := owned_rows(path)):
+        strangers = library.patients.with_ids(set(table.owners.values())).keys() - {patient_id}
+        places = {use.place for use in own} | {p for p, owner in table.owners.items() if owner == patient_id}
+        places = {place for place in places if place in table.rows and table.owners[place] not in strangers}
+        if len(places) < len(table.rows) or name.endswith(".xlsx"):  # another sheet may hold anyone
+            content = table.extract(places)
+            archive.add(f"originals/{extract_name(content)}", [content])
+            return extract_name(content)
+    elif (ids := stated_ids(path)) - {patient_id}:
+        if not own[0].needs_pixels and (len(ids) > 1 or library.patients.with_ids(ids)):
+            notes.append(f"{own[0].source_name} names another patient, so only its values were exported.")
+            return None
+        notes.append(f"{own[0].source_name} carries another patient ID in its own tags.")
+    archive.add_file(f"originals/{name}", path)
+    return name
+
+
+def _add_fields(archive: ArchiveWriter, chart: Chart, beside: Path) -> None:
+    if chart.fields:
+        with tempfile.TemporaryDirectory(dir=beside, prefix=".vfdesk-") as folder:
+            readings = [Reading(f.test, chart.patient.identity, f.eye, f.when) for f in chart.fields]
+            write_field_table(Path(folder, "fields.csv"), readings)
+            archive.add_file("fields.csv", Path(folder, "fields.csv"))
+
+
+def _summary(library: Library, chart: Chart, exams: Sequence[Json]) -> Iterator[str]:
+    yield from filter(None, (chart.patient.title, chart.patient.details, chart.patient.notice))
+    sections = {
+        "Examinations": [_described(row) for row in exams],
+        "Histories": [
+            f"{when}  {eye.value}  " + ", ".join(f"{k}={v}" for k, v in history.known_items().items())
+            for (eye, when), history in chart.histories.items()
+        ],
+        "Treatments": [f"{each.when}  {each.eye.value}  {each.label}" for each in chart.treatments],
+        "Final grades": [
+            f"{each.when}  {each.eye.value}  {each.subject}: {each.grade} ({each.round_name}, {each.scale})"
+            for each in patient_grades(library, chart.patient.key)
+        ],
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield from ("", title, *sorted(f"  {line}" for line in lines))
+    yield from ("", _GUIDE, "", RESEARCH_NOTICE, "")
+
+
+def _described(row: Json) -> str:
+    state = "removed" if row["removed_at"] else "left out" if row["left_out"] else ""
+    file = row["original"] and f"originals/{row['original']}"
+    parts = (VisitTime(row["date"], row["years"]), row["eye"], row["kind"], state, file, row["source_place"])
+    return "  ".join(str(part) for part in parts if part)

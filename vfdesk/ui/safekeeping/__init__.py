@@ -1,0 +1,1 @@
+"""The window's side of checking, backing up, restoring, moving and erasing."""

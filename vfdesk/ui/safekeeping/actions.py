@@ -1,0 +1,109 @@
+"""The menu items that check, back up and restore the library, and export or erase the open patient."""
+
+import datetime as dt
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QDir, QObject
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from vfdesk.clinic.safekeeping.backups import back_up
+from vfdesk.clinic.safekeeping.checking import check_library
+from vfdesk.clinic.safekeeping.restoring import holds
+from vfdesk.library.restoring import is_empty
+from vfdesk.library.roles import Role
+from vfdesk.reports.measured_export import file_stem
+from vfdesk.reports.whole_patient import export_patient
+from vfdesk.ui.safekeeping.dialogs import EraseDialog, RestoreDialog
+from vfdesk.ui.safekeeping.work_dialog import Work, WorkDialog
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import action, open_dialog
+
+
+class Safekeeping(QObject):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._parent = session, parent
+        self._folder = QDir.homePath()
+        self.actions = [
+            action(self, self.tr("&Check…"), self._check),
+            action(self, self.tr("&Back up…"), self._ask_backup),
+            action(self, self.tr("Res&tore a backup or a patient…"), self._ask_restore),
+            action(self, self.tr("E&xport the open patient whole…"), self._ask_export),
+            action(self, self.tr("Erase the open patient for &good…"), self._ask_erase),
+        ]
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        role, has_patient = self._session.library.database.user.role, self._session.chart is not None
+        check, backup, restore, export, erase = self.actions
+        for each in (check, backup):
+            each.setEnabled(role is not Role.GRADER)
+        export.setEnabled(has_patient)
+        restore.setEnabled(role is Role.ADMINISTRATOR)
+        erase.setEnabled(role is Role.ADMINISTRATOR and has_patient)
+
+    def _check(self) -> None:
+        self._run(
+            self.tr("Check the library"), self.tr("Checking"), partial(check_library, self._session.library)
+        )
+
+    def _ask_backup(self) -> None:
+        title = self.tr("Back up the library")
+
+        def write(path: Path) -> None:
+            self._run(
+                title, self.tr("Backing up"), partial(back_up, self._session.library, path, overwrite=True)
+            )
+
+        self._ask_file(title, write, f"vfdesk-{dt.date.today()}.zip")
+
+    def _ask_export(self) -> None:
+        assert self._session.chart is not None
+        title, patient = self.tr("Export a patient whole"), self._session.chart.patient
+
+        def write(path: Path) -> None:
+            work = partial(export_patient, self._session.library, patient.key, path, overwrite=True)
+            self._run(title, self.tr("Exporting"), work)
+
+        self._ask_file(title, write, f"{file_stem(patient)}_whole.zip")
+
+    def _ask_restore(self) -> None:
+        session = self._session
+
+        def look(path: Path) -> None:
+            session.tasks.run(
+                lambda: (holds(path), is_empty(session.library.database)),
+                lambda found: open_dialog(RestoreDialog(session, path, *found, self._parent)),
+            )
+
+        self._ask_file(self.tr("Restore a backup or a patient"), look)
+
+    def _ask_erase(self) -> None:
+        if self._session.chart:
+            open_dialog(EraseDialog(self._session, self._session.chart.patient, self._parent))
+
+    def _ask_file(self, title: str, use: Callable[[Path], None], new_name: str = "") -> None:
+        """For a new file, the dialog itself asks before one is replaced."""
+        dialog = QFileDialog(self._parent, title, self._folder)
+        dialog.setNameFilters([self.tr("Archives (*.zip)"), self.tr("All files (*)")])
+        if new_name:
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix("zip")
+            dialog.selectFile(new_name)
+        else:
+            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+
+        def chosen(name: str) -> None:
+            self._folder = str(Path(name).parent)
+            use(Path(name))
+
+        dialog.fileSelected.connect(chosen)
+        open_dialog(dialog)
+
+    def _run(self, title: str, doing: str, work: Work) -> None:
+        dialog = WorkDialog(self._session, title, self._parent)
+        open_dialog(dialog)
+        dialog.start(doing, work)
