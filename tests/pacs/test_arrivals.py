@@ -3,11 +3,14 @@ import os
 import shutil
 import socket
 import stat
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from PIL import Image
+from pydicom import dcmread
+from pynetdicom import AE
 
 from tests import dicom_peers as peers
 from tests.charts import ADA
@@ -150,6 +153,20 @@ def test_a_file_that_changes_while_it_is_read_is_not_filed(start, camera, librar
     peers.photo_file(camera / "photo")
     settled(start(lambda _: os.utime(camera / "photo", (1, 1))))
     assert kinds(library) == [] and reasons() == {}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_in_another_encoding_stops_nothing(start, camera, library):
+    peers.photo_file(camera / "photo").rename(camera / os.fsdecode(b"M\xfcller.dcm"))
+    (camera / os.fsdecode(b"M\xfcller.txt")).write_text("junk")
+    assert settled(start()).troubles == []
+    assert kinds(library) == ["photo"] and Inbox().count() == 1
+
+
+def test_a_table_whose_picture_is_missing_waits(start, camera):
+    (camera / "list.csv").write_text("id,eye,date,image\nA17,OD,2024-01-15,absent.jpg\n")
+    settled(start())
+    assert "absent.jpg" in reasons()["list.csv"]
 
 
 def test_a_name_used_again_loses_neither_picture(start, camera):
@@ -301,6 +318,23 @@ def test_receiving_over_tls_demands_a_trusted_certificate(listen, certificates, 
             port, photo, "+tls", certificates / "pacs.key", certificates / "pacs.pem", *trust
         )
     assert len(snapshot(own_folder("received"))) == 1
+
+
+def test_a_localiser_waits_while_its_sender_is_still_connected(listen, library, study):
+    running, port = listen()
+    scan, localiser = (dcmread(path) for path in study if path.name in ("oct", "localiser"))
+    sender = AE("CAMERA")
+    sender.dimse_timeout = None
+    for each in (scan, localiser):
+        sender.add_requested_context(each.SOPClassUID, each.file_meta.TransferSyntaxUID)
+    association = sender.associate(peers.HERE, port, ae_title="VFDESK")
+    for each in (localiser, scan):
+        assert association.send_c_store(each).Status == 0
+        settled(running)
+    association.release()
+    while running.is_waiting:
+        running.look()
+    assert kinds(library) == ["volume"]
 
 
 def test_a_port_in_use_is_reported_and_the_folder_is_still_watched(start, camera, library):

@@ -11,6 +11,7 @@ from pynetdicom import AE, evt
 
 from tests import dicom_peers as peers
 from tests.charts import ADA
+from tests.servers import add_user
 from vfdesk.clinic.pacs import finding
 from vfdesk.clinic.pacs.finding import check_connection, find_studies
 from vfdesk.clinic.pacs.places import arrivals_folder, own_folder, temporary_folder
@@ -18,6 +19,7 @@ from vfdesk.clinic.pacs.receiving import Receiver
 from vfdesk.clinic.pacs.retrieving import retrieve
 from vfdesk.clinic.pacs.settings import store_settings
 from vfdesk.errors import RefusalError
+from vfdesk.library.roles import Role
 
 
 def left_behind():
@@ -73,6 +75,17 @@ def test_set_up_test_and_find(vfdesk, archive):
     assert found("--name", "山田") == found("--born", "1950-01-02") == [("J1", "山田, 太郎", "2024-01-15")]
     assert found("--patient", "A1*") == []
     assert "nothing to search for" in vfdesk("pacs", "find", "--name", "*")[1][0]["error"]
+
+
+def test_a_grader_sees_no_identities(vfdesk, connected, library, monkeypatch):
+    monkeypatch.setenv("VFDESK_USER", add_user(library, "Gil", Role.GRADER))
+    for command in (
+        ("pacs", "find", "--name", "M"),
+        ("pacs", "retrieve", "--patient", "A17"),
+        ("inbox", "list"),
+    ):
+        status, [line] = vfdesk(*command)
+        assert status == 1 and "is a grader" in line["error"]
 
 
 def test_too_many_answers_are_refused_and_not_cut_short(archive, monkeypatch):

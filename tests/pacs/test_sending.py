@@ -10,7 +10,6 @@ from tests import dicom_peers as peers
 from tests.charts import ADA, file_exam, flat_test
 from tests.pdfs import pdf_pages
 from vfdesk.clinic.pacs.finding import find_studies
-from vfdesk.clinic.pacs.places import own_folder
 from vfdesk.clinic.pacs.settings import store_settings
 from vfdesk.clinic.pacs.storing import identity_doubt
 from vfdesk.errors import RefusalError
@@ -42,6 +41,8 @@ def exports(library):
         Identity("患者7", "山田", "太郎"),
         Identity("7", "الحسيني", "محمد"),
         Identity("7", "Преображенская", "Александра"),
+        Identity("7", "Александровская-Преображенская", "Александра"),
+        Identity("7", "ศรีสวัสดิ์วงศ์ไพศาล", "ประภัสสรา"),
         Identity("7", "शर्मा", "अनुराधा"),
         Identity("7", "Raw"),
         Identity("7"),
@@ -70,11 +71,31 @@ def test_the_report_reaches_dcmtk_whole(vfdesk, library, tmp_path):
     assert faults(stored) == []
     subprocess.run([peers.program("dcm2pdf"), stored, tmp_path / "r.pdf"], check=True)
     assert "Müller, Ada" in pdf_pages(tmp_path / "r.pdf")[0]
-    assert exports(library)[-2:] == [
-        f"report {line['instance']} sent to the PACS {settings.pacs}",
-        f"report {line['instance']} confirmed by the PACS",
+    assert exports(library) == [
+        f"unsigned report sent to the PACS {settings.pacs} ({line['instance']})",
+        f"unsigned report confirmed by the PACS ({line['instance']})",
     ]
-    assert list(own_folder("temporary").iterdir()) == []
+
+
+def test_a_signed_report_goes_unchanged_in_the_version_that_stands(vfdesk, library, tmp_path):
+    patient, reports, kept = library.patients.add(ADA), library.signed_reports, None
+    for pdf in (b"%PDF first", ODD_PDF):
+        kept = reports.keep(patient.key, reports.next_signature(patient.key, "Dr Oh", kept, ""), pdf, {})
+    settings = peers.calling("STORE", peers.free_port())
+    store_settings(settings)
+    with peers.serving([peers.program("storescp"), settings.port], settings.port, tmp_path):
+        assert vfdesk("pacs", "send", "--patient", "A17", "--signed", 2, "--confirm-identity")[0] == 1
+        _, [line] = vfdesk("pacs", "send", "--patient", "A17", "--signed", 1, "--confirm-identity")
+    [stored] = tmp_path.glob(f"*{line['instance']}")
+    dataset = dcmread(stored)
+    assert dataset.EncapsulatedDocument[: dataset.EncapsulatedDocumentLength] == ODD_PDF
+    assert dataset.VerificationFlag == "VERIFIED" and faults(stored) == []
+    assert exports(library)[0].startswith("signed report 1, version 2 sent")
+
+
+def test_a_name_of_many_bytes_is_kept_whole():
+    identity = Identity("7", "சுப்பிரமணியன்", "வெங்கடேஸ்வரன்")
+    assert identity_of(encapsulate(Document(Patient(1, identity), ODD_PDF, NOON))) == identity
 
 
 def test_orthanc_keeps_one_copy_of_a_report_sent_twice(archive, library):

@@ -93,6 +93,17 @@ def test_sending_asks_first_where_the_pacs_does_not_know_the_patient(qtbot, wind
     assert [study.modalities for study in find_studies(connected, "W1")] == [("DOC",)]
 
 
+def test_a_signed_report_is_offered_first(qtbot, window, library, connected):
+    patient, reports = library.patients.add(Identity("W2", "Signed")), library.signed_reports
+    file_exam(library, patient, flat_test())
+    reports.keep(patient.key, reports.next_signature(patient.key, "Dr Oh", None, ""), b"%PDF", {})
+    open_patient(qtbot, window, "W2")
+    dialog = choose(qtbot, window, "Send the report…")
+    dialog.confirm.setChecked(True)
+    click(qtbot, window, dialog.send_button)
+    assert "signed report 1, version 1" in find_studies(connected, "W2")[0].description
+
+
 def test_the_inbox_files_and_dismisses(qtbot, window, library, camera):
     Image.fromarray(picture()).save(camera / "image.png")
     (camera / "junk").write_text("junk")

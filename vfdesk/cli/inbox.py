@@ -10,6 +10,7 @@ import typer
 from vfdesk.cli.library_commands import DateOption, YearsOption, eye_option, print_outcome, visit_option
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.cli.pacs import ConfirmOption
+from vfdesk.cli.pacs_setup import clinical_library
 from vfdesk.errors import RefusalError
 
 if TYPE_CHECKING:
@@ -32,13 +33,12 @@ def watch(
     from vfdesk.clinic.estimating import Estimating
     from vfdesk.clinic.inbox.intake import Intake
     from vfdesk.clinic.pacs.settings import load_settings
-    from vfdesk.library.library import Library
 
     settings, told = load_settings(), list[str]()
     if not settings.intake:
         raise RefusalError("No folder is watched, and receiving is off", "See `vfdesk pacs setup --help`")
     with (
-        Library(library) as opened,
+        clinical_library(library) as opened,
         Output(as_json) as output,
         Intake(settings, opened, Estimating(opened).likely_eye) as intake,
         suppress(KeyboardInterrupt),
@@ -67,10 +67,11 @@ def _print_round(output: Output, outcome: "Round", told: list[str]) -> None:
 
 
 @inbox.command("list")
-def list_items(as_json: JsonOption = False) -> None:
+def list_items(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Show what waits, and why."""
     from vfdesk.clinic.inbox.inbox import Inbox
 
+    clinical_library(library).close()
     items = Inbox().items()
     for item in items:
         note = item.note
@@ -103,14 +104,13 @@ def file_items(
     from vfdesk.clinic.importing.filing import file_candidates
     from vfdesk.clinic.importing.scanning import scan
     from vfdesk.clinic.inbox.inbox import Inbox
-    from vfdesk.library.library import Library
 
     if confirm_identity and not patient.strip():
         raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
     answer = Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirm_identity)
     held = Inbox()
     chosen = [held.with_id(each) for each in items]
-    with Library(library) as opened, Output(as_json) as output:
+    with clinical_library(library) as opened, Output(as_json) as output:
         found = scan([item.file for item in chosen], Estimating(opened).likely_eye)
         for bad in found.unreadable:
             output.refusal(bad.label, bad.message)
@@ -121,10 +121,11 @@ def file_items(
 
 
 @inbox.command()
-def dismiss(items: ItemsArgument, as_json: JsonOption = False) -> None:
+def dismiss(items: ItemsArgument, library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Delete the inbox's copies. A file in the watched folder stays; a received one must be sent again."""
     from vfdesk.clinic.inbox.inbox import Inbox
 
+    clinical_library(library).close()
     held = Inbox()
     for item in [held.with_id(each) for each in items]:
         held.remove(item)

@@ -16,7 +16,7 @@ from vfdesk.cli.library_commands import (
     visit_option,
 )
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
-from vfdesk.cli.pacs_setup import setup
+from vfdesk.cli.pacs_setup import clinical_library, setup
 from vfdesk.errors import RefusalError
 
 pacs = typer.Typer(no_args_is_help=True, help="Find, retrieve and send through the clinic's PACS.")
@@ -42,12 +42,14 @@ def find(
     patient: Annotated[str, typer.Option(help="The patient's whole ID.", show_default=False)] = "",
     name: Annotated[str, typer.Option(help="'Family, Given', or how they begin.", show_default=False)] = "",
     born: Annotated[str, typer.Option(help="The birth date, as YYYY-MM-DD.", show_default=False)] = "",
+    library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List a patient's eye studies in the PACS."""
     from vfdesk.clinic.pacs.finding import find_studies
     from vfdesk.clinic.pacs.settings import load_settings
 
+    clinical_library(library).close()
     studies = find_studies(load_settings(), patient, name, _date(born, "--born"))
     shown = [study for study in studies if study.may_be_of_eyes]
     for study in shown:
@@ -88,11 +90,10 @@ def retrieve(
     from vfdesk.clinic.pacs import retrieving
     from vfdesk.clinic.pacs.finding import chosen_studies
     from vfdesk.clinic.pacs.settings import load_settings
-    from vfdesk.library.library import Library
 
     answer = Answer((into or patient).strip(), eye_option(eye), visit_option(date, None), confirm_identity)
     first, settings = _date(since, "--since"), load_settings()
-    with Library(library) as opened, Output(as_json) as output:
+    with clinical_library(library) as opened, Output(as_json) as output:
         studies = chosen_studies(settings, patient, study or (), first, one_person=confirm_identity)
         with progress_bar("Retrieving") as progress:
             retrieved = retrieving.retrieve(settings, studies, progress)
@@ -112,6 +113,9 @@ def send(
     patient: PatientOption,
     date: DateOption = "",
     years: YearsOption = None,
+    signed: Annotated[
+        int | None, typer.Option(help="Send the signed report of this number, unchanged.")
+    ] = None,
     confirm_identity: ConfirmOption = False,
     device: DeviceOption = Device.AUTO,
     library: LibraryOption = None,
@@ -123,10 +127,12 @@ def send(
     from vfdesk.clinic.pacs.storing import identity_doubt
     from vfdesk.library.library import Library
     from vfdesk.reports.pacs.encapsulated_pdf import check_real
-    from vfdesk.reports.pacs.sending import fresh_report, send_report
+    from vfdesk.reports.pacs.sending import fresh_report, send_report, signed_report
     from vfdesk.reports.subject import gather
 
     asked, settings = visit_option(date, years), load_settings()
+    if asked and signed is not None:
+        raise typer.BadParameter("a signed report has its own visit", param_hint="--signed")
     with Library(library) as opened, Output(as_json) as output:
         try:
             chart = opened.chart(opened.patients.with_id(patient).key)
@@ -138,7 +144,10 @@ def send(
                 )
             if not confirm_identity and (doubt := identity_doubt(settings, chart.patient.identity)):
                 raise RefusalError(doubt.removesuffix("."), "If you are sure, give --confirm-identity")
-            document = fresh_report(gather(opened, Estimating(opened, None, device), chart, when))
+            if signed is None:
+                document = fresh_report(gather(opened, Estimating(opened, None, device), chart, when))
+            else:
+                document = signed_report(opened, chart.patient, signed)
             instance = send_report(opened, settings, document)
         except RefusalError as refusal:
             output.refusal(patient, refusal)

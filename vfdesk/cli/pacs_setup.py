@@ -1,13 +1,28 @@
 """`vfdesk pacs setup`: this workstation's connections."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.errors import RefusalError
 
+if TYPE_CHECKING:
+    from vfdesk.library.library import Library
+
 _PACS, _TLS, _ARRIVALS = "The PACS", "Certificates (PEM files)", "Arrivals"
+
+
+def clinical_library(location: str | None) -> "Library":
+    """The PACS and the inbox are outside the library, but show identities, which no grader may see."""
+    from vfdesk.library.library import Library
+    from vfdesk.library.roles import Role, not_allowed
+
+    library = Library(location)
+    if library.user.role is Role.GRADER:
+        library.close()
+        raise not_allowed(library.user)
+    return library
 
 
 def _option(panel: str, text: str, *names: str) -> Any:
@@ -39,7 +54,6 @@ def setup(
     """Show this workstation's PACS settings, and change those that are given."""
     from vfdesk.clinic.pacs.setting_up import save_settings
     from vfdesk.clinic.pacs.settings import load_settings, parse_sender
-    from vfdesk.library.library import Library
 
     given: dict[str, Any] = {
         "ae_title": ae_title,
@@ -70,7 +84,7 @@ def setup(
         changes["senders"] = tuple(listed)
     if receive or watch:  # only then, so that no other change diverts arrivals to the library at hand
         changed = settings.changed(**changes)
-        with Library(library) as opened:
+        with clinical_library(library) as opened:
             settings = save_settings(changed, opened)
     elif changes:
         settings = save_settings(settings.changed(**changes), None)

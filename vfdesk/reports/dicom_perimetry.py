@@ -81,9 +81,13 @@ def _coded(code: codes.Code, **more: Any) -> Dataset:
     return _item(CodeValue=code.value, CodingSchemeDesignator=code.scheme, CodeMeaning=code.meaning, **more)
 
 
-def patient_attributes(identity: Identity, age_years: float | None = None) -> Attributes:
+def person_name(identity: Identity) -> str:
     parts = (re.sub(r"[\^=\\\x00-\x1f]", " ", part) for part in (identity.family_name, identity.given_name))
-    name = "^".join(parts) if identity.name else ""
+    return "^".join(parts) if identity.name else ""
+
+
+def patient_attributes(identity: Identity, age_years: float | None = None) -> Attributes:
+    name = person_name(identity)
     if re.search(r"[\\\x00-\x1f]", identity.patient_id):
         raise RefusalError("DICOM allows no backslash or line break in a patient's ID", "Change the ID first")
     if max(len(name.encode()), len(identity.patient_id.encode())) > _MAX_TEXT_BYTES:

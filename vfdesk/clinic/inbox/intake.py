@@ -66,7 +66,7 @@ class Intake:
             outcome.troubles.append(str(refusal))
         for watcher in self._watchers:
             started = time.monotonic()
-            groups = watcher.finished(progress)
+            groups = watcher.finished(progress, isinstance(watcher, Spool) and self._is_receiving())
             listing_s += time.monotonic() - started
             outcome.troubles.append(watcher.trouble)
             for files in groups:
@@ -85,6 +85,11 @@ class Intake:
             if self._receiver:
                 self._receiver.close()
                 self._receiver = None
+
+    def _is_receiving(self) -> bool:
+        """A scan takes long to come, and its localiser must wait for it."""
+        receiver = self._receiver
+        return receiver is not None and receiver.is_busy
 
     def _listen(self) -> str:
         if not self._settings.receive:

@@ -33,7 +33,7 @@ class Watcher:
     def is_waiting(self) -> bool:
         return bool(self._waiting)
 
-    def finished(self, progress: Progress) -> list[list[Path]]:
+    def finished(self, progress: Progress, more_coming: bool = False) -> list[list[Path]]:
         """Folder by folder. Times are this computer's own: a device's clock may be wrong."""
         now, before, groups = self._clock(), self._waiting, []
         self._waiting, self.trouble = {}, ""
@@ -44,7 +44,8 @@ class Watcher:
                     earlier, since = before.get(file, ("", now))
                     self._waiting[file] = (state, since if earlier == state else now)
                     quiet_s[file] = now - self._waiting[file][1]
-            if quiet_s and (min(quiet_s.values()) >= QUIET_S or max(quiet_s.values()) >= _PATIENCE * QUIET_S):
+            all_quiet = not more_coming and min(quiet_s.values(), default=0) >= QUIET_S
+            if quiet_s and (all_quiet or max(quiet_s.values()) >= _PATIENCE * QUIET_S):
                 groups.append([file for file, seconds in quiet_s.items() if seconds >= QUIET_S])
         return groups
 

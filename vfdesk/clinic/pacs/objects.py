@@ -56,7 +56,6 @@ def keep_object(event: evt.Event, folder: Path) -> int:
     content = event.encoded_dataset()
     kind = _KIND_NAMES.get(event.context.abstract_syntax, "image")
     try:
-        folder.mkdir(mode=0o700, exist_ok=True)
         if shutil.disk_usage(folder).free < len(content) + _SPARE_MB * MB:
             return NO_ROOM
         write_whole(folder / f"{kind}-{hashlib.sha256(content).hexdigest()[:16]}.dcm", content)

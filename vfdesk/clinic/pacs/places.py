@@ -34,8 +34,9 @@ def temporary_folder() -> "tempfile.TemporaryDirectory[str]":
 
 
 def sweep_temporary() -> None:
-    """A younger folder may be another window's."""
-    for folder in own_folder("temporary").iterdir():
-        with suppress(OSError):
-            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
-                shutil.rmtree(folder)
+    """With the hidden drafts of the inbox and the receiver. What is younger may be another window's."""
+    for pattern in ("temporary/*", "inbox/.*", "received/*/.*"):
+        for path in arrivals_folder().glob(pattern):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_AFTER_S:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -78,6 +78,10 @@ class Receiver:
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
         Receiver.running = self
 
+    @property
+    def is_busy(self) -> bool:
+        return any(each.is_established for each in self._server.active_associations)
+
     def close(self) -> None:
         Receiver.running = None
         BaseServer.shutdown(self._server)  # pynetdicom's own is only for servers that it started itself
@@ -123,7 +127,9 @@ class Receiver:
         if diversion and event.dataset.get("StudyInstanceUID") in diversion.study_uids:
             return diversion.keep(event)
         # In hexadecimal, since an AE title may hold anything that a folder's name must not.
-        status = keep_object(event, own_folder("received") / event.assoc.requestor.ae_title.encode().hex())
+        folder = own_folder("received") / event.assoc.requestor.ae_title.encode().hex()
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = keep_object(event, folder)
         if status != STORED:
             self.trouble = "An object was refused: this computer's disk is nearly full. Free some space."
         return status

@@ -3,14 +3,20 @@
 import datetime as dt
 import hashlib
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydicom import Dataset, FileMetaDataset, uid
+from pydicom.charset import python_encoding
 
 from vfdesk import __version__
 from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity
 from vfdesk.library.records import Patient
-from vfdesk.reports.dicom_perimetry import patient_attributes
+from vfdesk.reports.dicom_perimetry import Attributes, patient_attributes, person_name
+
+_LONGEST_NAME = 64
+# Cyrillic, Greek, Arabic, Hebrew and Thai, at one byte a letter.
+_NARROW_SETS = ("ISO_IR 144", "ISO_IR 126", "ISO_IR 127", "ISO_IR 138", "ISO_IR 166")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +24,11 @@ class Document:
     patient: Patient
     pdf: bytes
     made_at: dt.datetime  # with its time zone
-    signed: bool = False
+    edition: str = ""  # of a signed report
+
+    @property
+    def label(self) -> str:
+        return f"signed {self.edition.lower()}" if self.edition else "unsigned report"
 
 
 def check_real(patient: Patient) -> None:
@@ -31,10 +41,10 @@ def check_real(patient: Patient) -> None:
 def encapsulate(document: Document) -> Dataset:
     """A study of its own. Its UIDs follow from the content, so sending it twice leaves one copy."""
     check_real(document.patient)
-    patient, made_at = patient_attributes(document.patient.identity), document.made_at
+    patient, made_at = _patient(document.patient.identity), document.made_at
     content = f"{patient} {made_at.timestamp()} {hashlib.sha256(document.pdf).hexdigest()}"
     day, time = f"{made_at:%Y%m%d}", f"{made_at:%H%M%S}"
-    title = f"vfdesk report, {'signed' if document.signed else 'not signed'} (research software)"
+    title = f"vfdesk {document.label} (research software)"
     dataset = Dataset()
     dataset.update(
         patient
@@ -64,7 +74,7 @@ def encapsulate(document: Document) -> Dataset:
             "BurnedInAnnotation": "YES",
             "DocumentTitle": title,
             "ConceptNameCodeSequence": [],
-            "VerificationFlag": "VERIFIED" if document.signed else "UNVERIFIED",
+            "VerificationFlag": "VERIFIED" if document.edition else "UNVERIFIED",
             "MIMETypeOfEncapsulatedDocument": "application/pdf",
             "EncapsulatedDocument": document.pdf + bytes(len(document.pdf) % 2),
             "EncapsulatedDocumentLength": len(document.pdf),
@@ -73,3 +83,19 @@ def encapsulate(document: Document) -> Dataset:
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     return dataset
+
+
+def _patient(identity: Identity) -> Attributes:
+    """A name is never cut short. DICOM allows 64 letters, but many programs count bytes."""
+    name = person_name(identity)
+    if len(name) > _LONGEST_NAME:
+        raise RefusalError(
+            "The patient's name is too long for DICOM", f"Shorten it to {_LONGEST_NAME} letters"
+        )
+    attributes = patient_attributes(replace(identity, family_name="", given_name="")) | {"PatientName": name}
+    if len(name.encode()) > _LONGEST_NAME:
+        text = name + identity.patient_id
+        for narrow in _NARROW_SETS:
+            if len(text.encode(python_encoding[narrow], errors="ignore")) == len(text):
+                return attributes | {"SpecificCharacterSet": narrow}
+    return attributes

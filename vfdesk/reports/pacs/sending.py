@@ -1,23 +1,28 @@
 """Sending a patient's report to the PACS, with its entries in the audit trail."""
 
 import datetime as dt
-from pathlib import Path
 
-from vfdesk.clinic.pacs.places import temporary_folder
 from vfdesk.clinic.pacs.settings import Settings
 from vfdesk.clinic.pacs.storing import store
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.library.library import Library
+from vfdesk.library.records import Patient
+from vfdesk.reports.choices import Choices
 from vfdesk.reports.pacs.encapsulated_pdf import Document, encapsulate
-from vfdesk.reports.patient_report import write_report
+from vfdesk.reports.patient_report import Draft
 from vfdesk.reports.subject import Subject
 
 
 def fresh_report(subject: Subject) -> Document:
-    with temporary_folder() as folder:
-        path = Path(folder, "report for the PACS.pdf")
-        write_report(path, subject)
-        return Document(subject.chart.patient, path.read_bytes(), dt.datetime.now().astimezone())
+    pdf = Draft.of(subject).document(Choices()).pdf()
+    return Document(subject.chart.patient, pdf, dt.datetime.now().astimezone())
+
+
+def signed_report(library: Library, patient: Patient, number: int) -> Document:
+    """The bytes that were signed, in the version that stands."""
+    report = library.signed_reports.numbered(patient.key, number)
+    signature = report.signature
+    return Document(patient, library.signed_reports.pdf(report), signature.signed_at, signature.edition)
 
 
 def send_report(
@@ -25,11 +30,12 @@ def send_report(
 ) -> str:
     """Gives its instance UID. It is audited before it leaves: a PACS may keep what it never confirms."""
     dataset = encapsulate(document)
-    what = f"{'signed ' if document.signed else ''}report {dataset.SOPInstanceUID}"
 
-    def record(text: str) -> None:
-        library.audit.record_export(document.patient.key, text)
+    def record(fate: str) -> None:
+        library.audit.record_export(
+            document.patient.key, f"{document.label} {fate} ({dataset.SOPInstanceUID})"
+        )
 
-    store(settings, dataset, lambda: record(f"{what} sent to the PACS {settings.pacs}"), progress)
-    record(f"{what} confirmed by the PACS")
+    store(settings, dataset, lambda: record(f"sent to the PACS {settings.pacs}"), progress)
+    record("confirmed by the PACS")
     return str(dataset.SOPInstanceUID)

@@ -1,15 +1,16 @@
 """Sending the open patient's report, once the user has seen whom the PACS knows under that ID."""
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 from shiboken6 import isValid
 
 from vfdesk.clinic.pacs.settings import Settings, load_settings
 from vfdesk.clinic.progress import Progress
 from vfdesk.library.records import Chart
+from vfdesk.library.signed_reports import SignedReport
 from vfdesk.reports.subject import gather
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
-from vfdesk.ui.widgets import button, column, label, restyle, row
+from vfdesk.ui.widgets import button, column, label, named, restyle, row
 
 
 class SendDialog(QDialog):
@@ -23,7 +24,8 @@ class SendDialog(QDialog):
             label(chart.patient.title, "heading", wrap=True),
             label(chart.patient.details, "muted", wrap=True),
         )
-        what = label(self.tr("The report of {0}, not signed.").format(session.when), wrap=True)
+        self.report = named(QComboBox(), self.tr("The report to send"))
+        self.report.addItem(self.tr("A new report of {0}, not signed").format(session.when))
         self.message = label(wrap=True)
         self.confirm = QCheckBox(self.tr("I have checked: &file it under this ID"))
         self.confirm.hide()
@@ -33,7 +35,7 @@ class SendDialog(QDialog):
         foot = row(
             TaskProgress(session.tasks), None, button(self.tr("Cancel"), self.reject), self.send_button
         )
-        self.setLayout(column(*who, what, self.message, self.confirm, None, caution, foot, margin=16))
+        self.setLayout(column(*who, self.report, self.message, self.confirm, None, caution, foot, margin=16))
         self.confirm.toggled.connect(self.send_button.setEnabled)
         self.finished.connect(lambda: session.tasks.cancel(self))
         session.tasks.run_long(
@@ -46,14 +48,20 @@ class SendDialog(QDialog):
             channel=self,
         )
 
-    def _check(self, progress: Progress) -> tuple[Settings, str]:
+    def _check(self, progress: Progress) -> tuple[Settings, str, list[SignedReport]]:
         from vfdesk.clinic.pacs.storing import identity_doubt
 
-        settings = load_settings()
-        return settings, identity_doubt(settings, self._chart.patient.identity, progress)
+        settings, patient = load_settings(), self._chart.patient
+        signed = [each for each in self._session.library.signed_reports.of(patient.key) if not each.replaced]
+        return settings, identity_doubt(settings, patient.identity, progress), signed
 
-    def _checked(self, result: tuple[Settings, str]) -> None:
-        self._settings, doubt = result
+    def _checked(self, result: tuple[Settings, str, list[SignedReport]]) -> None:
+        self._settings, doubt, signed = result
+        for signature in (report.signature for report in signed):
+            text = self.tr("{0}, signed on {1} by {2}")
+            day = signature.signed_at.date()
+            self.report.addItem(text.format(signature.edition, day, signature.signer), signature.number)
+        self.report.setCurrentIndex(min(len(signed), 1))  # the newest that is signed
         self.message.setText(self.tr("{0} knows the same person under this ID.").format(self._settings.pacs))
         if doubt:
             self._warn(doubt)
@@ -65,13 +73,16 @@ class SendDialog(QDialog):
         restyle(self.message, "role", "warning")
 
     def _send(self) -> None:
-        session, settings = self._session, self._settings
+        session, settings, number = self._session, self._settings, self.report.currentData()
         shown = (self._chart, session.when, session.preferred, session.field_style)
 
         def work(progress: Progress) -> None:
-            from vfdesk.reports.pacs.sending import fresh_report, send_report
+            from vfdesk.reports.pacs.sending import fresh_report, send_report, signed_report
 
-            document = fresh_report(gather(session.library, session.estimating, *shown, progress))
+            if number is None:
+                document = fresh_report(gather(session.library, session.estimating, *shown, progress))
+            else:
+                document = signed_report(session.library, self._chart.patient, number)
             progress(0, 0)
             send_report(session.library, settings, document, progress)
 
