@@ -214,6 +214,13 @@ def test_a_failure_at_any_step_is_reported_and_made_good(
     assert kinds(library) == ["photo"] and [item.note.name for item in Inbox().items()] == ["junk"]
 
 
+def test_an_unexpected_error_sends_the_file_to_the_inbox(start, camera, monkeypatch):
+    monkeypatch.setattr(placing, "file_candidates", lambda *_: 1 / 0)
+    peers.photo_file(camera / "photo")
+    settled(start())
+    assert "did not expect" in reasons()["photo"]
+
+
 def test_a_share_that_drops_out_is_reported_and_recovers(start, camera, library):
     running = start()
     camera.rmdir()

@@ -43,7 +43,8 @@ class Candidate:
 
     @property
     def source(self) -> Source:
-        return Source(self.path.name, self.reading.place, original_name(self.path, self.digest))
+        name = self.path.name.encode(errors="replace").decode()  # one that is not UTF-8 cannot be stored
+        return Source(name, self.reading.place, original_name(self.path, self.digest))
 
     @property
     def label(self) -> str:

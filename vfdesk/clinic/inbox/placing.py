@@ -12,7 +12,7 @@ from vfdesk.clinic.importing.scanning import Findings, Inspect, scan
 from vfdesk.clinic.inbox.inbox import Inbox, Note
 from vfdesk.clinic.inbox.watching import Spool, Watcher
 from vfdesk.clinic.progress import Progress
-from vfdesk.errors import RefusalError
+from vfdesk.errors import RefusalError, explained
 from vfdesk.formats.scan import scan_companions
 from vfdesk.library.library import Library
 
@@ -79,10 +79,21 @@ class Placer:
             batch = mains[start : start + _FILES_AT_ONCE]
             yield batch + [left.pop(p) for file in batch for p in self._parts.get(file, ()) if p in left]
 
+    def _filed(self, candidates: list[Candidate]) -> list[Verdict]:
+        answers = [Answer(wanted=not _looks_like_other_eye(each)) for each in candidates]
+        try:
+            return list(file_candidates(self._library, candidates, answers, self._progress))
+        except (RefusalError, OSError):
+            raise
+        except Exception as error:  # it would come back at every try, and hold up all that arrives later
+            return [
+                Verdict(each, Status.REFUSED, each.reading.identity, None, None, explained(error))
+                for each in candidates
+            ]
+
     def _file_or_hold(self, batch: list[Path], found: Findings, outcome: Round) -> None:
         reasons: dict[Path, list[str]] = defaultdict(list)
-        answers = [Answer(wanted=not _looks_like_other_eye(each)) for each in found.candidates]
-        for verdict in file_candidates(self._library, found.candidates, answers, self._progress):
+        for verdict in self._filed(found.candidates):
             if verdict.status in (Status.ADDED, Status.DUPLICATE):
                 outcome.filed.append(verdict)
             else:
