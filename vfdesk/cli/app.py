@@ -7,6 +7,7 @@ from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
 from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.explain import explain
+from vfdesk.cli.export import export
 from vfdesk.cli.forecast import forecast
 from vfdesk.cli.inbox import inbox, watch
 from vfdesk.cli.library_commands import import_files, list_examinations
@@ -17,7 +18,7 @@ from vfdesk.cli.pacs import pacs
 from vfdesk.cli.predict import predict
 from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
-from vfdesk.cli.report import export, report
+from vfdesk.cli.report import letterhead, report, signed
 from vfdesk.cli.rounds import rounds
 from vfdesk.cli.safekeeping import backup, check, erase, export_patient, move, restore
 from vfdesk.cli.screen import screen
@@ -57,6 +58,8 @@ app.command()(watch)
 app.add_typer(inbox, name="inbox")
 app.command("list")(list_examinations)
 app.command()(report)
+app.command()(signed)
+app.command()(letterhead)
 app.command()(export)
 app.command()(export_patient)
 app.command()(move)

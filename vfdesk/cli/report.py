@@ -1,15 +1,24 @@
-"""The commands that write a patient to files: report and export."""
+"""The commands for a patient's report: report, signed and letterhead."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from vfdesk.cli.export import DeidentifyOption, WithImagesOption, code_of, privacy_option
 from vfdesk.cli.library_commands import DateOption, PatientOption, YearsOption, visit_option
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
 from vfdesk.errors import RefusalError
-from vfdesk.exams.reading import Rejected
+from vfdesk.exams.identity import Eye
+from vfdesk.reports.paper import Paper
+
+if TYPE_CHECKING:
+    from vfdesk.library.signed_reports import SignedReport
+    from vfdesk.reports.choices import Choices
+
+_GRADE_HELP = "Your grade of {}: Clear, Mild, Moderate, Advanced, Severe, or none."
 
 
 def report(
@@ -17,6 +26,23 @@ def report(
     out: Annotated[Path, typer.Option(help="A .pdf, or a .csv or .xlsx for the values.")],
     date: DateOption = "",
     years: YearsOption = None,
+    section: Annotated[
+        list[str] | None, typer.Option(help="Only this section, such as fields. May be repeated.")
+    ] = None,
+    paper: Annotated[Paper | None, typer.Option(case_sensitive=False, help="A4 unless given.")] = None,
+    letterhead: Annotated[bool | None, typer.Option(help="The library's, on the first page.")] = None,
+    grade_od: Annotated[str | None, typer.Option(help=_GRADE_HELP.format("OD"))] = None,
+    grade_os: Annotated[str | None, typer.Option(help=_GRADE_HELP.format("OS"))] = None,
+    comment: Annotated[str | None, typer.Option(help="Plain text, for the first page.")] = None,
+    sign: Annotated[
+        str | None, typer.Option(help="Sign under this name, and keep it in the library.")
+    ] = None,
+    corrects: Annotated[
+        int | None, typer.Option(help="Replace the signed report of this number. Its choices are kept.")
+    ] = None,
+    reason: Annotated[str, typer.Option(help="Why it is corrected.", show_default=False)] = "",
+    deidentify: DeidentifyOption = False,
+    with_images: WithImagesOption = False,
     model: ModelOption = None,
     device: DeviceOption = Device.AUTO,
     library: LibraryOption = None,
@@ -25,55 +51,138 @@ def report(
     """Write a patient's report, of each eye's latest visit unless a date is given."""
     from vfdesk.clinic.estimating import Estimating
     from vfdesk.library.library import Library
-    from vfdesk.reports.patient_report import write_report
+    from vfdesk.reports import signing
+    from vfdesk.reports.choices import Choices
+    from vfdesk.reports.patient_report import Draft, write_report
     from vfdesk.reports.subject import gather
 
-    asked = visit_option(date, years)
+    asked, privacy = visit_option(date, years), privacy_option(deidentify, with_images)
+    given = _given(section, paper, letterhead, comment)
+    grades = {eye: text for eye, text in zip(Eye, (grade_od, grade_os), strict=True) if text is not None}
+    if (given or grades or sign is not None) and out.suffix.lower() != ".pdf":
+        raise typer.BadParameter("sections, grades, comments and signatures need a .pdf", param_hint="--out")
+    if deidentify and (comment or letterhead or sign is not None):
+        raise typer.BadParameter("a de-identified report has no comment, letterhead or signature")
+    if (corrects is not None and sign is None) or (reason and corrects is None):
+        raise typer.BadParameter("a correction takes --corrects, --reason and --sign together")
     with Library(library) as opened, Output(as_json) as output:
+        record: dict[str, Any] = {"id": patient, "file": str(out)}
         try:
             chart = opened.chart(opened.patients.with_id(patient).key)
-            when = next((visit for visit in chart.visits() if str(visit) == str(asked)), None)
-            if asked and when is None:
+            earlier = (
+                None if corrects is None else opened.signed_reports.numbered(chart.patient.key, corrects)
+            )
+            choices, when = signing.starting_point(chart, earlier) if earlier else (Choices(), None)
+            choices = _graded(replace(choices, **given), grades)
+            if asked and not (when := next((v for v in chart.visits() if str(v) == str(asked)), None)):
                 raise RefusalError(
                     f"This patient has no visit at {asked}", "See `vfdesk list` for their visits"
                 )
             estimating = Estimating(opened, model, device)
             if model:
                 estimating.estimator()  # a mistyped name is an error, not a report without estimates
-            subject = gather(opened, estimating, chart, when)
-            write_report(out, subject)
+            subject = gather(opened, estimating, chart, when, privacy=privacy)
+            if sign is None:
+                write_report(out, subject, choices)
+            else:
+                signer = signing.Signing(sign, earlier, reason)
+                kept = signing.sign_to_file(out, Draft.of(subject, choices.sections), choices, signer)
+                record |= _signed_json(kept)
         except RefusalError as refusal:
             output.refusal(patient, refusal)
             return
         for eye in subject.eyes:
             if eye.visit.photograph and eye.refusal:
                 print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)
-        output.case({"id": patient, "file": str(out)}, str(out))
+        output.case(record | code_of(opened, chart, privacy), str(out))
 
 
-def export(
+def _given(
+    sections: list[str] | None, paper: Paper | None, letterhead: bool | None, comment: str | None
+) -> dict[str, Any]:
+    from vfdesk.reports.choices import tidied
+    from vfdesk.reports.patient_report import section_named
+
+    try:
+        names = tuple(section_named(name) for listed in sections or () for name in listed.split(","))
+    except RefusalError as refusal:
+        raise typer.BadParameter(str(refusal), param_hint="--section") from None
+    words = comment and tidied(comment)
+    given = {"sections": names or None, "paper": paper, "letterhead": letterhead, "comment": words}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _graded(choices: "Choices", typed: dict[Eye, str]) -> "Choices":
+    grades = {**choices.grades, **{eye: text.strip().capitalize() for eye, text in typed.items()}}
+    return replace(choices, grades={eye: grade for eye, grade in grades.items() if grade not in ("", "None")})
+
+
+def signed(
     patient: PatientOption,
-    out: Annotated[Path, typer.Option(help="A .csv or .xlsx table; with --dicom, a folder.")],
-    dicom: Annotated[bool, typer.Option("--dicom", help="Write a DICOM file for each test.")] = False,
+    number: Annotated[int | None, typer.Option(help="With --out: the report to write.")] = None,
+    version: Annotated[int | None, typer.Option(help="With --out: an earlier version of it.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the signed PDF here, unchanged.")] = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Export a patient's measured fields. Estimates are never included."""
+    """List a patient's signed reports, or write one of them to a file."""
     from vfdesk.library.library import Library
-    from vfdesk.reports.measured_export import export_dicom, export_table
+
+    if (out is None) != (number is None) or (version is not None and number is None):
+        raise typer.BadParameter("give --number and --out together")
+    with Library(library) as opened, Output(as_json) as output:
+        try:
+            key = opened.patients.with_id(patient).key
+            if out and number is not None:
+                from vfdesk.reports.signing import save_signed
+
+                found = opened.signed_reports.numbered(key, number, version)
+                save_signed(opened, found, out)
+                output.case({"id": patient, "file": str(out)} | _signed_json(found), str(out))
+                return
+        except RefusalError as refusal:
+            output.refusal(patient, refusal)
+            return
+        for each in (reports := opened.signed_reports.of(key)):
+            signature = each.signature
+            parts = (signature.edition, signature.time, signature.signer, "replaced" * each.replaced)
+            output.case({"id": patient} | _signed_json(each), "  ".join(parts).rstrip())
+        if not reports:
+            print("There is no signed report. Sign one with `vfdesk report --sign NAME`.", file=sys.stderr)
+
+
+def _signed_json(report: "SignedReport") -> dict[str, Any]:
+    signature = report.signature
+    return {
+        "number": signature.number,
+        "version": signature.version,
+        "signer": signature.signer,
+        "signed_at": signature.signed_at.isoformat(timespec="seconds"),
+        "reason": signature.reason,
+        "replaced": report.replaced,
+        "sha256": report.checksum,
+    }
+
+
+def letterhead(
+    line: Annotated[
+        list[str] | None, typer.Option(help="A line of it, the clinic's name first. May be repeated.")
+    ] = None,
+    logo: Annotated[Path | None, typer.Option(help="A PNG, JPEG, BMP or TIFF picture.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove the text and the logo first.")] = False,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show or set the letterhead of the library's reports."""
+    from vfdesk.clinic.letterhead import Letterhead, read_logo, store_letterhead, stored_letterhead
+    from vfdesk.library.library import Library
+    from vfdesk.reports.choices import tidied
 
     with Library(library) as opened, Output(as_json) as output:
-        outcomes: list[Path | Rejected] = [out]
-        try:
-            chart = opened.chart(opened.patients.with_id(patient).key)
-            if dicom:
-                outcomes = export_dicom(opened, chart, out)
-            else:
-                export_table(opened, chart, out)
-        except RefusalError as refusal:
-            outcomes = [Rejected(patient, "", str(refusal))]
-        for outcome in outcomes:
-            if isinstance(outcome, Rejected):
-                output.refusal(patient, outcome.message)
-            else:
-                output.case({"id": patient, "file": str(outcome)}, str(outcome))
+        head = Letterhead() if clear else stored_letterhead(opened)
+        if line or logo or clear:
+            text = tidied("\n".join(line)) if line else head.text
+            head = Letterhead(text, read_logo(logo) if logo else head.logo_png)
+            store_letterhead(opened, head)
+        shown = "\n".join(filter(None, (head.text, "With a logo." if head.logo_png else "")))
+        output.case({"text": head.text, "logo": bool(head.logo_png)}, shown or "There is no letterhead.")

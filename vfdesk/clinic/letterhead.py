@@ -1,13 +1,16 @@
 """The clinic's letterhead. It is kept in the library, so that every workstation prints the same one."""
 
 import base64
+import io
 from dataclasses import dataclass
+from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 
 _DOCUMENT = "letterhead"
 _MAX_LINES, _MAX_CHARACTERS = 5, 400
+_LOGO_PX = (1250, 325)  # 600 dpi as printed
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,3 +37,24 @@ def stored_letterhead(library: Library) -> Letterhead:
 def store_letterhead(library: Library, letterhead: Letterhead) -> None:
     stored = {"text": letterhead.text, "logo_png": base64.b64encode(letterhead.logo_png).decode()}
     library.documents.put(_DOCUMENT, stored if letterhead else None)
+
+
+def read_logo(path: Path) -> bytes:
+    """As a PNG on white, reduced to what printing needs."""
+    from PIL import Image, ImageOps
+
+    from vfdesk.formats.pixels import check_pixel_count
+
+    try:
+        with Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF")) as opened:
+            check_pixel_count(*opened.size)
+            logo = ImageOps.exif_transpose(opened).convert("RGBA")
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise RefusalError(
+            f"{path.name} cannot be read as a picture", "Give the logo as a PNG, JPEG, BMP or TIFF file"
+        ) from error
+    logo.thumbnail(_LOGO_PX)
+    paper, png = Image.new("RGB", logo.size, "white"), io.BytesIO()
+    paper.paste(logo, mask=logo)
+    paper.save(png, "PNG")
+    return png.getvalue()

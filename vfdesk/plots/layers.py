@@ -12,6 +12,7 @@ from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_layout import GridLayout, reach_deg, to_unit
 from vfdesk.plots.palette import Palette, faded, ink_on
 from vfdesk.plots.text import draw_centred, font, text_width
+from vfdesk.plots.withholding import from_values
 
 Layer = Callable[[QPainter, GridLayout, Palette], None]
 Symbol = Callable[[QPainter, QRectF, Palette], None]
@@ -73,7 +74,7 @@ def shading(values: Floats, scale: ColourScale) -> Layer:
         painter.setClipPath(layout.outline(), Qt.ClipOperation.IntersectClip)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.setTransform(layout.transform, combine=True)
-        painter.drawImage(QRectF(-1, -1, 2, 2), image)
+        painter.drawImage(QRectF(-1, -1, 2, 2), from_values(image))
         painter.restore()
         painter.setPen(QPen(palette.line, 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)

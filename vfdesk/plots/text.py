@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
+from vfdesk.plots.glyphs import legible
+
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -31,7 +33,7 @@ def font(size: float, bold: bool = False, italic: bool = False) -> QFont:
 
 
 def text_width(text: str, typeface: QFont) -> float:
-    return QFontMetricsF(typeface).horizontalAdvance(text)
+    return QFontMetricsF(typeface).horizontalAdvance(legible(text))
 
 
 def draw_line(
@@ -45,7 +47,7 @@ def draw_line(
     """One line, shortened with an ellipsis if it does not fit."""
     painter.setFont(typeface)
     painter.setPen(colour)
-    shown = QFontMetricsF(typeface).elidedText(text, Qt.TextElideMode.ElideRight, rect.width() + 1)
+    shown = QFontMetricsF(typeface).elidedText(legible(text), Qt.TextElideMode.ElideRight, rect.width() + 1)
     painter.drawText(
         rect, align.value | Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value, shown
     )
@@ -57,7 +59,9 @@ def draw_centred(painter: QPainter, centre: QPointF, text: str, typeface: QFont,
 
 def paragraph_height(text: str, typeface: QFont, width: float) -> float:
     return (
-        QFontMetricsF(typeface).boundingRect(QRectF(0, 0, width, 1e5), _WRAPPED, text).height() if text else 0
+        QFontMetricsF(typeface).boundingRect(QRectF(0, 0, width, 1e5), _WRAPPED, legible(text)).height()
+        if text
+        else 0
     )
 
 
@@ -67,7 +71,9 @@ def draw_paragraph(
     """Wrapped text, from the top of the rectangle or else in its middle. Returns the height taken."""
     painter.setFont(typeface)
     painter.setPen(colour)
-    painter.drawText(rect, CENTRE.value | Qt.TextFlag.TextWordWrap.value if centred else _WRAPPED, text)
+    painter.drawText(
+        rect, CENTRE.value | Qt.TextFlag.TextWordWrap.value if centred else _WRAPPED, legible(text)
+    )
     return paragraph_height(text, typeface, rect.width())
 
 

@@ -33,6 +33,11 @@ _CAVEAT = (
     "presentation time are the nominal ones of a standard {scale} test, not recorded ones. "
     f"A duration of 0 means unknown. {RESEARCH_NOTICE}"
 )
+_DEIDENTIFIED = {
+    "PatientIdentityRemoved": "YES",
+    "DeidentificationMethod": "Written anew from values: coded ID, moved dates, new UIDs",
+    "LongitudinalTemporalInformationModified": "MODIFIED",
+}
 _NOT_RECORDED = (
     "PresentedVisualStimuliDataFlag",
     "FovealSensitivityMeasured",
@@ -47,7 +52,8 @@ _NOT_RECORDED = (
 )
 
 
-def write_dicom_perimetry(path: Path, reading: Reading[FieldTest]) -> None:
+def write_dicom_perimetry(path: Path, reading: Reading[FieldTest], deidentified: bool = False) -> None:
+    """A reading that is `deidentified` is marked so, and gets no private element."""
     test, eye, date = reading.content, reading.eye, reading.when.date if reading.when else None
     if test.field is None:
         raise RefusalError("This test is a summary without points", "Export it as a field table instead")
@@ -63,7 +69,10 @@ def write_dicom_perimetry(path: Path, reading: Reading[FieldTest]) -> None:
         **_measurements(test.field, eye, test.duration_s),
         **_results(test.field, test.device_figures or DeviceFigures()),
     )
-    add_extras(dataset, test)
+    if deidentified:
+        dataset.update(_DEIDENTIFIED)
+    else:
+        add_extras(dataset, test)
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     with replacing(path) as draft:

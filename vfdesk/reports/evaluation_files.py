@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.plots.evaluation import agreement_plots
-from vfdesk.reports.pictures import make_folder, write_png
+from vfdesk.reports.pictures import write_png
+from vfdesk.reports.saving import make_folder
 from vfdesk.training.evaluation import Evaluation
 
 

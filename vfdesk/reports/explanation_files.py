@@ -7,8 +7,8 @@ from PIL import Image
 
 from vfdesk.exams.explanation import Explanation
 from vfdesk.plots.overlay import Mosaic, Overlays, clusters_of
-from vfdesk.reports.pictures import make_folder, write_png
-from vfdesk.reports.saving import replacing
+from vfdesk.reports.pictures import write_png
+from vfdesk.reports.saving import make_folder, replacing
 
 _SIDE_PX = 400
 _PAGE = (416, 524)

@@ -1,14 +1,19 @@
 """A patient's measured fields, for other programs. An estimate has no way in here."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
+from vfdesk.clinic.deidentifying.charts import deidentified, disguise_of
+from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Patient
 from vfdesk.reports.field_table import write_field_table
+from vfdesk.reports.saving import make_folder, unused
+from vfdesk.reports.undating import saving
 
 
 def file_stem(patient: Patient) -> str:
@@ -16,48 +21,67 @@ def file_stem(patient: Patient) -> str:
     return re.sub(r"[^\w-]+", "_", patient.identity.patient_id)[:60]
 
 
-def export_table(library: Library, chart: Chart, path: Path) -> None:
-    readings = _readings(chart)
-    write_field_table(path, readings)
-    library.audit.record_export(chart.patient.key, f"{len(readings)} measured fields to {path.resolve()}")
+def exported_chart(library: Library, chart: Chart, privacy: Privacy) -> Chart:
+    """An age to the day would give the birth date to anyone who learns the date of one visit."""
+    if not privacy.hides_identity:
+        return chart
+    chart = deidentified(library, chart, disguise_of(library, chart))
+
+    def rounded(age_years: float | None) -> float | None:
+        return age_years and round(age_years, 1)
+
+    return replace(
+        chart,
+        fields=tuple(
+            replace(each, test=replace(each.test, age_years=rounded(each.test.age_years)))
+            for each in chart.fields
+        ),
+        screenings=tuple(
+            replace(each, test=replace(each.test, age_years=rounded(each.test.age_years)))
+            for each in chart.screenings
+        ),
+        histories={at: replace(h, age_years=rounded(h.age_years)) for at, h in chart.histories.items()},
+    )
 
 
-def export_dicom(library: Library, chart: Chart, folder: Path) -> list[Path | Rejected]:
+def export_table(library: Library, chart: Chart, path: Path, privacy: Privacy = Privacy.IDENTIFIED) -> None:
+    chart = exported_chart(library, chart, privacy)
+    readings = field_readings(chart)
+    with saving(path, privacy) as draft:
+        write_field_table(draft, readings)
+    detail = f"{len(readings)} measured fields to {path.resolve()}{privacy.audit_remark(chart.patient)}"
+    library.audit.record_export(chart.patient.key, detail)
+
+
+def export_dicom(
+    library: Library, chart: Chart, folder: Path, privacy: Privacy = Privacy.IDENTIFIED
+) -> list[Path | Rejected]:
     """A file for each test. No file that is already there is replaced."""
     from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
 
-    readings = _readings(chart)
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise RefusalError(f"The folder cannot be made ({error.strerror})", "Choose another") from error
+    chart = exported_chart(library, chart, privacy)
+    readings = field_readings(chart)
+    make_folder(folder)
     outcomes: list[Path | Rejected] = []
     for reading in readings:
-        path = _unused(folder, f"{file_stem(chart.patient)}_{reading.place.replace(' ', '_')}")
+        path = unused(folder, f"{file_stem(chart.patient)}_{reading.place.replace(' ', '_')}", ".dcm")
         try:
-            write_dicom_perimetry(path, reading)
+            write_dicom_perimetry(path, reading, privacy.hides_identity)
             outcomes.append(path)
         except RefusalError as refusal:
             outcomes.append(
                 Rejected(chart.patient.identity.patient_id, reading.place, f"{reading.place}: {refusal}")
             )
     if written := sum(isinstance(outcome, Path) for outcome in outcomes):
-        library.audit.record_export(
-            chart.patient.key, f"{written} measured fields as DICOM to {folder.resolve()}"
+        detail = (
+            f"{written} measured fields as DICOM to {folder.resolve()}{privacy.audit_remark(chart.patient)}"
         )
+        library.audit.record_export(chart.patient.key, detail)
     return outcomes
 
 
-def _readings(chart: Chart) -> list[Reading[FieldTest]]:
+def field_readings(chart: Chart) -> list[Reading[FieldTest]]:
     if not chart.fields:
         raise RefusalError("This patient has no measured field to export", "Import or type one first")
     identity = chart.patient.identity
     return [Reading(f.test, identity, f.eye, f.when, f"{f.eye.value} {f.when}") for f in chart.fields]
-
-
-def _unused(folder: Path, stem: str) -> Path:
-    path, number = folder / f"{stem}.dcm", 1
-    while path.exists():
-        number += 1
-        path = folder / f"{stem}_{number}.dcm"
-    return path

@@ -1,4 +1,4 @@
-"""Pages to a PDF. Every sheet says whom it is about and has its number, since sheets get separated."""
+"""Pages on sheets. Every sheet says whom it is about and has its number, since sheets get separated."""
 
 import datetime as dt
 import sys
@@ -6,8 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from PySide6.QtCore import QMarginsF, QRectF, Qt
-from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QGuiApplication,
+    QImage,
+    QPagedPaintDevice,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPdfWriter,
+)
 
 from vfdesk import RESEARCH_NOTICE, __version__
 from vfdesk.clinic.letterhead import Letterhead
@@ -16,6 +24,7 @@ from vfdesk.library.records import Patient
 from vfdesk.plots.palette import PRINT
 from vfdesk.plots.panel import Plot
 from vfdesk.plots.text import LEFT, RIGHT, draw_line, font, saved, text_width
+from vfdesk.plots.withholding import WithholdingPainter
 from vfdesk.reports.paper import Paper
 from vfdesk.reports.saving import replacing
 from vfdesk.reports.text_flow import Text
@@ -25,7 +34,7 @@ _UNITS_PER_INCH, _DPI = 96, 600
 _MARGINS = QMarginsF(48, 40, 48, 40)
 _LOGO_WIDTH, _LOGO_HEIGHT = 200, 52
 BODY_WIDTH, BODY_HEIGHT = 698.0, 930.0  # the least that a page's body is given; it shrinks to fit the sheet
-PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
+_PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +45,7 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """The top of every sheet, in a report that is not about one patient."""
+    """The top of every sheet, in a report that names no patient."""
 
     title: str
     details: str = ""
@@ -48,7 +57,8 @@ class Stationery:
     paper: Paper = Paper.A4
     letterhead: Letterhead = field(default_factory=Letterhead)  # on the first sheet
     document_title: str = "Visual field report"  # in the file's metadata, so never a patient's name
-    footnote: str = ""  # on every sheet, in place of the time of making
+    footnote: str = field(default_factory=lambda: f"made {dt.datetime.now():%Y-%m-%d %H:%M}")  # every sheet's
+    shows_images: bool = True
 
 
 def start_qt() -> None:
@@ -64,32 +74,73 @@ def _headless_platform() -> str:
 def write_pdf(
     path: Path, heading: Patient | Heading, pages: Sequence[Page], stationery: Stationery | None = None
 ) -> None:
-    start_qt()
-    stationery = stationery or Stationery()
-    footnote = stationery.footnote or f"made {dt.datetime.now():%Y-%m-%d %H:%M}"
-    size = QPageSize(PAGE_SIZES[stationery.paper])
-    sheet = QRectF(size.rectPixels(_UNITS_PER_INCH)).marginsRemoved(_MARGINS)
-    with replacing(path) as draft:
-        writer = QPdfWriter(str(draft))
-        writer.setPageSize(size)
+    Document(heading, pages, stationery or Stationery()).write(path)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """The file, the preview and the printer get the same sheets. Any thread may paint them."""
+
+    heading: Patient | Heading
+    pages: Sequence[Page]
+    stationery: Stationery
+
+    @property
+    def page_size(self) -> QPageSize:
+        return QPageSize(_PAGE_SIZES[self.stationery.paper])
+
+    @property
+    def size(self) -> QSizeF:
+        return self.page_size.size(QPageSize.Unit.Inch) * _UNITS_PER_INCH
+
+    def pdf(self) -> bytes:
+        start_qt()
+        buffer = QBuffer()
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        writer = QPdfWriter(buffer)
+        writer.setPageSize(self.page_size)
         writer.setPageMargins(QMarginsF())
         writer.setResolution(_DPI)
-        writer.setTitle(stationery.document_title)
+        writer.setTitle(self.stationery.document_title)
         writer.setCreator(f"vfdesk {__version__}")
-        with QPainter(writer) as painter:
-            painter.scale(_DPI / _UNITS_PER_INCH, _DPI / _UNITS_PER_INCH)
-            for number, page in enumerate(pages, start=1):
-                room = sheet.adjusted(0, 0, 0, -34)
-                if number > 1:
-                    writer.newPage()
-                elif stationery.letterhead:
-                    room.setTop(_paint_letterhead(painter, room, stationery.letterhead))
-                room.setTop(_paint_header(painter, room, heading, page.title))
-                _paint_body(painter, room, page.body)
-                _paint_footer(painter, sheet, number, len(pages), footnote)
-        del writer  # closes the file
-        if not draft.read_bytes().rstrip().endswith(b"%%EOF"):  # Qt does not report a full disk
-            raise RefusalError(f"{path.name} could not be written whole", "Check that the disk has room")
+        self.paint_sheets(writer, range(len(self.pages)))
+        return bytes(buffer.data().data())
+
+    def write(self, path: Path) -> None:
+        with replacing(path) as draft:
+            draft.write_bytes(self.pdf())
+
+    def picture(self, index: int, width_px: int) -> QImage:
+        image = QImage((self.size * (width_px / self.size.width())).toSize(), QImage.Format.Format_RGB32)
+        image.fill(PRINT.window)
+        with self._painter(image) as painter:
+            self._paint_sheet(painter, index)
+        return image
+
+    def paint_sheets(self, device: QPagedPaintDevice, indices: Sequence[int]) -> None:
+        with self._painter(device) as painter:
+            if not painter.isActive():
+                raise RefusalError("The printer did not take the report", "Check it, or choose another")
+            for place, index in enumerate(indices):
+                if place:
+                    device.newPage()
+                with saved(painter):
+                    self._paint_sheet(painter, index)
+
+    def _painter(self, device: QPaintDevice) -> QPainter:
+        return QPainter(device) if self.stationery.shows_images else WithholdingPainter(device)
+
+    def _paint_sheet(self, painter: QPainter, index: int) -> None:
+        device, stationery, page = painter.device(), self.stationery, self.pages[index]
+        scale = min(device.width() / self.size.width(), device.height() / self.size.height())
+        painter.scale(scale, scale)
+        sheet = QRectF(QPointF(), self.size).marginsRemoved(_MARGINS)
+        room = sheet.adjusted(0, 0, 0, -34)
+        if index == 0 and stationery.letterhead:
+            room.setTop(_paint_letterhead(painter, room, stationery.letterhead))
+        room.setTop(_paint_header(painter, room, self.heading, page.title))
+        _paint_body(painter, room, page.body)
+        _paint_footer(painter, sheet, index + 1, len(self.pages), stationery.footnote)
 
 
 def _paint_letterhead(painter: QPainter, room: QRectF, letterhead: Letterhead) -> float:
@@ -99,6 +150,7 @@ def _paint_letterhead(painter: QPainter, room: QRectF, letterhead: Letterhead) -
         size = logo.size().toSizeF().scaled(_LOGO_WIDTH, _LOGO_HEIGHT, Qt.AspectRatioMode.KeepAspectRatio)
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(QRectF(room.topLeft(), size), logo)
         words.setLeft(room.left() + size.width() + 16)
         bottom += size.height()

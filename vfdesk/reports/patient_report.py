@@ -1,25 +1,33 @@
 """The patient's report, as a PDF or as a table of its values."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
-from vfdesk.clinic.letterhead import stored_letterhead
+from vfdesk.clinic.deidentifying.charts import DATES_NOTE
+from vfdesk.clinic.letterhead import Letterhead, stored_letterhead
 from vfdesk.errors import RefusalError
+from vfdesk.library.signed_reports import Signature, SignedReport
 from vfdesk.reports.analysis_pages import single_field_pages
+from vfdesk.reports.choices import Choices
 from vfdesk.reports.fields_page import fields_pages
 from vfdesk.reports.macula.pages import macula_pages
 from vfdesk.reports.oct_pages import oct_pages
-from vfdesk.reports.pages import Page, Stationery, start_qt, write_pdf
-from vfdesk.reports.paper import Paper
+from vfdesk.reports.pages import Document, Heading, Page, Stationery, start_qt
 from vfdesk.reports.policy_pages import policy_pages
 from vfdesk.reports.progression_pages import progression_pages
+from vfdesk.reports.saving import require_pdf_name
 from vfdesk.reports.screening_pages import screening_pages
 from vfdesk.reports.subject import Subject
+from vfdesk.reports.summary_pages import round_grade_pages, summary_pages
+from vfdesk.reports.undating import saving
 from vfdesk.reports.values_table import write_values
 
 # The sections, by the names that users pick them by, in the order of the report.
 # Each gives as many pages as it has something to say on.
 PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
+    "Rounds": round_grade_pages,
     "Fields": fields_pages,
     "Policy": policy_pages,
     "Analysis": single_field_pages,
@@ -30,14 +38,71 @@ PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
 }
 
 
-def write_report(path: Path, subject: Subject, paper: Paper = Paper.A4) -> None:
-    """The extension picks the form."""
-    if path.suffix.lower() == ".pdf":
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """The slow part of a report. Any choice of these sections, with any words, is then made at once."""
+
+    subject: Subject
+    sections: Mapping[str, Sequence[Page]]
+    letterhead: Letterhead
+
+    @classmethod
+    def of(cls, subject: Subject, names: Sequence[str] | None = None) -> Self:
         start_qt()
-        pages = [page for make in PAGE_MAKERS.values() for page in make(subject)]
-        write_pdf(path, subject.chart.patient, pages, Stationery(paper, stored_letterhead(subject.library)))
+        sections = {
+            name: list(make(subject)) for name, make in PAGE_MAKERS.items() if names is None or name in names
+        }
+        return cls(subject, sections, stored_letterhead(subject.library))
+
+    def document(
+        self, choices: Choices, signature: Signature | None = None, corrects: SignedReport | None = None
+    ) -> Document:
+        subject, patient = self.subject, self.subject.chart.patient
+        if not corrects:  # a correction must be possible after examinations were moved to their true patient
+            subject.require_examinations()
+        if subject.privacy.hides_identity:
+            choices, signature, corrects = replace(choices, comment=""), None, None
+        for eye in choices.grades.keys() - subject.chart.eyes:
+            raise RefusalError(f"The patient has no examination of {eye.value}", "Leave that eye ungraded")
+        pages = summary_pages(subject, choices, signature, corrects)
+        for name, section in self.sections.items():
+            pages += section if choices.sections is None or name in choices.sections else ()
+        if not pages:
+            raise RefusalError("The chosen sections hold nothing for this patient", "Choose another section")
+        if subject.privacy.hides_identity:
+            sex = f" · {patient.identity.sex.name.lower()}" if patient.identity.sex else ""
+            heading = Heading(patient.title, f"De-identified{sex} · {DATES_NOTE}", patient.notice)
+            plain = Stationery(choices.paper, footnote="de-identified")
+            return Document(heading, pages, replace(plain, shows_images=subject.privacy.shows_images))
+        stationery = Stationery(choices.paper, self.letterhead if choices.letterhead else Letterhead())
+        if signature:
+            signed = f"{signature.edition} · signed on {signature.time} by {signature.signer}"
+            stationery = replace(stationery, footnote=signed)
+        return Document(patient, pages, stationery)
+
+
+def section_named(name: str) -> str:
+    for known in PAGE_MAKERS:
+        if known.casefold() == name.strip().casefold():
+            return known
+    raise RefusalError(f"A report has no section named {name}", f"Choose from {', '.join(PAGE_MAKERS)}")
+
+
+def write_report(path: Path, subject: Subject, choices: Choices | None = None) -> None:
+    """The extension picks the form."""
+    choices = choices or Choices()
+    if path.suffix.lower() == ".pdf":
+        save_document(path, subject, Draft.of(subject, choices.sections).document(choices))
     elif path.suffix.lower() in (".csv", ".xlsx"):
-        write_values(path, subject)
+        with saving(path, subject.privacy) as draft:
+            write_values(draft, subject)
+        subject.record_export(f"report to {path.resolve()}")
     else:
         raise RefusalError(f"{path.name} is not the name of a report", "End it with .pdf, .csv or .xlsx")
-    subject.library.audit.record_export(subject.chart.patient.key, f"report to {path.resolve()}")
+
+
+def save_document(path: Path, subject: Subject, document: Document) -> None:
+    require_pdf_name(path)
+    with saving(path, subject.privacy) as draft:
+        draft.write_bytes(document.pdf())
+    subject.record_export(f"report to {path.resolve()}")

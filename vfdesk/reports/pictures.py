@@ -14,15 +14,6 @@ from vfdesk.reports.saving import replacing
 _QUICK_PNG = 80  # Qt's "quality", which for PNG only trades size for speed
 
 
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise RefusalError(
-            f"The folder {folder.name} cannot be made ({error.strerror})", "Choose one that you may write to"
-        ) from error
-
-
 def rendered(plot: Plot, width: int, height: int, magnification: float = 1.0) -> QImage:
     start_qt()
     image = QImage(round(width * magnification), round(height * magnification), QImage.Format.Format_RGB32)

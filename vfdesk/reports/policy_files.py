@@ -14,8 +14,8 @@ from vfdesk.plots.policy.choice import choice_plot, fused_plot, source_plots
 from vfdesk.plots.policy.source_maps import AllPointMaps
 from vfdesk.plots.policy.structure import bundle_map, polar_map, sector_map
 from vfdesk.reports.occlusion_animation import write_animation
-from vfdesk.reports.pictures import make_folder, write_png
-from vfdesk.reports.saving import replacing
+from vfdesk.reports.pictures import write_png
+from vfdesk.reports.saving import make_folder, replacing
 
 
 def write_policy_explanation(fusion: Fusion, occlusions: Occlusions, eye: Eye, folder: Path) -> list[Path]:

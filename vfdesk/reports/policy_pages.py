@@ -25,10 +25,13 @@ def policy_pages(subject: Subject) -> Iterator[Page]:
                 AllPointMaps(source, fusion.soft.field.grid, side, fusion.soft.model)
                 for source in (occlusions.image, occlusions.oct)
             ]
-            bodies = {
-                "the policy's choice": _choice(eye, fusion, subject.style),
+            over_images = {
                 f"occlusion of the {fusion.image_name}": Column([(on_image, _MAPS_HEIGHT)]),
                 f"occlusion of the {fusion.oct_name}": Column([(on_oct, _MAPS_HEIGHT)]),
+            }
+            bodies = {
+                "the policy's choice": _choice(eye, fusion, subject.style),
+                **(over_images if subject.privacy.shows_images else {}),
                 "structure and function": _structure(eye, fusion, occlusions),
             }
             for title, body in bodies.items():

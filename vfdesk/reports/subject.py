@@ -1,10 +1,13 @@
 """What a patient's report is about, gathered once for all its pages."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from vfdesk.clinic.deidentifying.charts import deidentified, deidentified_grades, disguise_of
+from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.grading.patient_grades import PatientGrade, patient_grades
 from vfdesk.clinic.policy.visit_estimates import VisitEstimate, can_estimate, estimate_visit, occlude_sources
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.visits import EyeVisit, eye_visit
@@ -13,7 +16,7 @@ from vfdesk.exams.fusion import Occlusions
 from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.photograph import Photograph
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart
+from vfdesk.library.records import Chart, StoredPhotograph, time_order
 from vfdesk.plots.fields import FieldStyle
 
 
@@ -32,6 +35,23 @@ class Subject:
     eyes: tuple[ReportedEye, ...]
     style: FieldStyle
     occlude: Callable[[VisitEstimate], Occlusions]  # takes seconds, so only the pages that show it ask
+    round_grades: Sequence[PatientGrade] = ()
+    privacy: Privacy = Privacy.IDENTIFIED  # where it hides the identity, the chart and all else here lack it
+
+    @property
+    def when(self) -> VisitTime | None:
+        return max((eye.visit.when for eye in self.eyes), key=time_order, default=None)
+
+    def require_examinations(self) -> None:
+        if not self.eyes:
+            raise RefusalError(
+                "This patient has no examination to report", "Import a photograph or a field first"
+            )
+
+    def record_export(self, detail: str) -> None:
+        self.library.audit.record_export(
+            self.chart.patient.key, detail + self.privacy.audit_remark(self.chart.patient)
+        )
 
 
 def gather(
@@ -42,31 +62,40 @@ def gather(
     preferred: Collection[int] = (),
     style: FieldStyle = FieldStyle.VORONOI,
     progress: Progress = unwatched,
+    privacy: Privacy = Privacy.IDENTIFIED,
 ) -> Subject:
     """Without `when`, each eye is reported at its latest visit."""
-    if not chart.examinations:
-        raise RefusalError(
-            "This patient has no examination to report", "Import a photograph or a field first"
-        )
+    grades = patient_grades(library, chart.patient.key)
+    if privacy.hides_identity:
+        disguise = disguise_of(library, chart)
+        chart, grades = deidentified(library, chart, disguise), deidentified_grades(grades, disguise)
+        when = when and disguise.moved(when)
     eyes = []
     for done, eye in enumerate(chart.eyes):
         progress(done, len(chart.eyes))
         visit = eye_visit(chart, eye, when or chart.visits(eye)[-1], preferred)
-        eyes.append(_reported(estimating, chart, visit, preferred))
+        eyes.append(_reported(estimating, chart, visit, preferred, privacy))
     progress(len(eyes), len(eyes))
-    return Subject(
-        library, chart, tuple(eyes), style, partial(occlude_sources, estimating, progress=progress)
-    )
+    occlude = partial(occlude_sources, estimating, progress=progress)
+    return Subject(library, chart, tuple(eyes), style, occlude, grades, privacy)
 
 
 def _reported(
-    estimating: Estimating, chart: Chart, visit: EyeVisit, preferred: Collection[int]
+    estimating: Estimating, chart: Chart, visit: EyeVisit, preferred: Collection[int], privacy: Privacy
 ) -> ReportedEye:
     if not can_estimate(chart, visit):
         return ReportedEye(visit, None, None, "An estimate needs a fundus photograph or OCT of this eye.")
     picture = None
     try:
-        picture = visit.photograph and estimating.picture(visit.photograph)
+        picture = visit.photograph and _picture(estimating, visit.photograph, privacy)
         return ReportedEye(visit, picture, estimate_visit(estimating, chart, visit, preferred=preferred), "")
     except RefusalError as refusal:
         return ReportedEye(visit, picture, None, str(refusal))
+
+
+def _picture(estimating: Estimating, photograph: StoredPhotograph, privacy: Privacy) -> Photograph:
+    if privacy is not Privacy.DEIDENTIFIED_WITH_IMAGES:  # without images, the painter leaves it out
+        return estimating.picture(photograph)
+    from vfdesk.clinic.deidentifying.images import without_surround
+
+    return without_surround(estimating.picture(photograph))

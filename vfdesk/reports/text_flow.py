@@ -1,7 +1,7 @@
 """People's own words, in any script: wrapped and never cut, and continued from page to page."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QTextLayout, QTextLine, QTextOption
@@ -22,6 +22,7 @@ class Text:
     size: float = 12
     bold: bool = False
     align: Qt.AlignmentFlag | None = None  # None: each paragraph starts on its own script's side
+    estimated: bool = False  # in the colour that is kept for estimates
     lines: range | None = None  # the part shown
 
     @property
@@ -37,12 +38,12 @@ class Text:
                 room = later_height
             room -= self._step(line)
         spans = map(range, starts, [*starts[1:], number + 1])
-        return [Text(self.text, self.width, self.size, self.bold, self.align, span) for span in spans]
+        return [replace(self, lines=span) for span in spans]
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         top = rect.y()
         with saved(painter):
-            painter.setPen(palette.text)
+            painter.setPen(palette.estimate if self.estimated else palette.text)
             for line in self._shown():
                 line.draw(painter, QPointF(rect.x(), top))
                 top += self._step(line)

@@ -21,6 +21,7 @@ Record = dict[str, Cell]
 
 
 def write_values(path: Path, subject: Subject) -> None:
+    subject.require_examinations()
     patient = subject.chart.patient
     who: Record = {"patient": patient.identity.patient_id, "simulated": "yes" if patient.simulated else None}
     records = (record | who for eye in subject.eyes for record in _records(eye))

@@ -1,94 +1,116 @@
-"""The actions that write the open patient to files."""
+"""The actions that write the open patient to files, or to paper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QDir, QObject
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
 
+from vfdesk.clinic.deidentifying.charts import Disguise, disguise_of
+from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.progress import Progress
 from vfdesk.exams.reading import Rejected
 from vfdesk.library.records import Chart
+from vfdesk.reports.choices import Choices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
+from vfdesk.ui.reports.asking import PDF, TABLES, ask_file, ask_folder, usual_paper
+from vfdesk.ui.reports.deidentify_dialog import DeidentifyDialog, Export
+from vfdesk.ui.reports.report_dialog import ReportDialog
+from vfdesk.ui.reports.signed_dialog import SignedDialog
 from vfdesk.ui.session import Notice, Session
 from vfdesk.ui.widgets import action, open_dialog
-
-_TABLES = ("CSV (*.csv)", "Excel (*.xlsx)")
 
 
 class Exports(QObject):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._parent = session, parent
-        self._folder = QDir.homePath()
-        self.pdf_action = action(self, self.tr("Save &PDF report…"), self._ask_pdf, "Ctrl+P")
-        self.values_action = action(self, self.tr("Export the report's &values…"), self._ask_values, "Ctrl+E")
-        self.table_action = action(self, self.tr("Export &measured fields as a table…"), self._ask_table)
-        self.dicom_action = action(self, self.tr("Export measured fields as &DICOM…"), self._ask_dicom)
-        self.actions = [self.pdf_action, self.values_action, self.table_action, self.dicom_action]
+        self.report_action = self._action(self.tr("&Report…"), self._open_report, "Ctrl+Shift+R")
+        self._of_examinations = [
+            self.report_action,
+            self._action(self.tr("&Print report…"), partial(self._open_report, then_print=True), "Ctrl+P"),
+            self._action(self.tr("&Save PDF report…"), self._ask_pdf, "Ctrl+Shift+S"),
+        ]
+        self._signed = self._action(self.tr("Si&gned reports…"), self._open_signed)
+        values = self._action(
+            self.tr("&Export the report's values…"), partial(self._ask, Export.VALUES), "Ctrl+E"
+        )
+        self._of_fields = [
+            self._action(self.tr("Export &measured fields as a table…"), partial(self._ask, Export.TABLE)),
+            self._action(self.tr("Export measured fields as &DICOM…"), partial(self._ask, Export.DICOM)),
+        ]
+        deidentified = self._action(self.tr("E&xport de-identified…"), self._deidentify, "Ctrl+Shift+E")
+        self.actions = [*self._of_examinations, self._signed, values, *self._of_fields, deidentified]
+        self._of_examinations += [values, deidentified]
         session.changed.connect(self._refresh)
         self._refresh()
 
+    def _action(self, text: str, on_chart: Callable[[Chart], object], shortcut: str = "") -> QAction:
+        return action(self, text, lambda: self._session.chart and on_chart(self._session.chart), shortcut)
+
     def _refresh(self) -> None:
         chart = self._session.chart
-        for each in (self.pdf_action, self.values_action):
+        self._signed.setEnabled(chart is not None)
+        for each in self._of_examinations:
             each.setEnabled(bool(chart and chart.examinations))
-        for each in (self.table_action, self.dicom_action):
+        for each in self._of_fields:
             each.setEnabled(bool(chart and chart.fields))
 
-    def _ask_pdf(self) -> None:
-        self._ask_file(self.tr("Save the report"), "report", ("PDF (*.pdf)",), self._write_report)
+    def _open_report(self, chart: Chart, then_print: bool = False) -> None:
+        open_dialog(ReportDialog(self._session, chart, self._parent, then_print=then_print))
 
-    def _ask_values(self) -> None:
-        self._ask_file(self.tr("Export the report's values"), "values", _TABLES, self._write_report)
+    def _open_signed(self, chart: Chart) -> None:
+        open_dialog(SignedDialog(self._session, chart, self._parent))
 
-    def _ask_table(self) -> None:
-        self._ask_file(self.tr("Export measured fields"), "fields", _TABLES, self._write_table)
+    def _ask_pdf(self, chart: Chart) -> None:
+        write = partial(self._write_report, chart, Privacy.IDENTIFIED)
+        ask_file(self._parent, self.tr("Save the report"), f"{file_stem(chart.patient)}_report", PDF, write)
 
-    def _ask_dicom(self) -> None:
-        dialog = QFileDialog(self._parent, self.tr("Choose a folder for the DICOM files"), self._folder)
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        self._open(dialog, self._write_dicom)
+    def _deidentify(self, chart: Chart) -> None:
+        def coded(disguise: Disguise) -> None:
+            def chosen(kind: Export, privacy: Privacy) -> None:
+                self._ask(kind, chart, privacy, disguise.code)
 
-    def _ask_file(
-        self, title: str, name: str, filters: tuple[str, ...], write: Callable[[Chart, Path], None]
-    ) -> None:
-        assert self._session.chart is not None
-        dialog = QFileDialog(self._parent, title, self._folder)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilters(filters)
-        dialog.setDefaultSuffix(_suffix(filters[0]))
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(_suffix(chosen)))
-        dialog.selectFile(f"{file_stem(self._session.chart.patient)}_{name}.{_suffix(filters[0])}")
-        self._open(dialog, write)
+            open_dialog(DeidentifyDialog(chart, disguise.code, chosen, self._parent))
 
-    def _open(self, dialog: QFileDialog, write: Callable[[Chart, Path], None]) -> None:
-        def chosen(name: str) -> None:
-            self._folder = str(Path(name).parent)
-            if self._session.chart:
-                write(self._session.chart, Path(name))
+        self._session.tasks.run(partial(disguise_of, self._session.library, chart), coded, in_order=True)
 
-        dialog.fileSelected.connect(chosen)
-        open_dialog(dialog)
+    def _ask(self, kind: Export, chart: Chart, privacy: Privacy = Privacy.IDENTIFIED, code: str = "") -> None:
+        parent, stem = self._parent, code or file_stem(chart.patient)
+        match kind:
+            case Export.VALUES:
+                write = partial(self._write_report, chart, privacy)
+                ask_file(parent, self.tr("Export the report's values"), f"{stem}_values", TABLES, write)
+            case Export.TABLE:
+                write = partial(self._write_table, chart, privacy)
+                ask_file(parent, self.tr("Export measured fields"), f"{stem}_fields", TABLES, write)
+            case Export.DICOM:
+                write = partial(self._write_dicom, chart, privacy)
+                ask_folder(parent, self.tr("Choose a folder for the DICOM files"), write)
+            case Export.FOLDER:
+                write = partial(self._write_folder, chart, privacy)
+                ask_folder(parent, self.tr("Choose where the research folder goes"), write)
 
-    def _write_report(self, chart: Chart, path: Path) -> None:
-        session = self._session
+    def _write_report(self, chart: Chart, privacy: Privacy, path: Path) -> None:
+        session, choices = self._session, Choices(paper=usual_paper())
         shown = (chart, session.when, session.preferred, session.field_style)
 
         def work(progress: Progress) -> None:
-            write_report(path, gather(session.library, session.estimating, *shown, progress))
+            write_report(
+                path, gather(session.library, session.estimating, *shown, progress, privacy), choices
+            )
 
         session.tasks.run_long(self.tr("Writing the report"), work, lambda _: self._saved(path))
 
-    def _write_table(self, chart: Chart, path: Path) -> None:
-        library = self._session.library
-        self._session.tasks.run(
-            lambda: export_table(library, chart, path), lambda _: self._saved(path), in_order=True
-        )
+    def _write_table(self, chart: Chart, privacy: Privacy, path: Path) -> None:
+        work = partial(export_table, self._session.library, chart, path, privacy)
+        self._session.tasks.run(work, lambda _: self._saved(path), in_order=True)
 
-    def _write_dicom(self, chart: Chart, folder: Path) -> None:
+    def _write_dicom(self, chart: Chart, privacy: Privacy, folder: Path) -> None:
         def written(outcomes: list[Path | Rejected]) -> None:
             refused = [outcome.message for outcome in outcomes if isinstance(outcome, Rejected)]
             text = self.tr("{0} of {1} tests saved in {2}.").format(
@@ -99,12 +121,19 @@ class Exports(QObject):
             else:
                 self._session.tell(text)
 
-        library = self._session.library
-        self._session.tasks.run(lambda: export_dicom(library, chart, folder), written, in_order=True)
+        work = partial(export_dicom, self._session.library, chart, folder, privacy)
+        self._session.tasks.run(work, written, in_order=True)
 
-    def _saved(self, path: Path) -> None:
-        self._session.noticed.emit(Notice(self.tr("Saved {0}").format(path), file=path))
+    def _write_folder(self, chart: Chart, privacy: Privacy, parent: Path) -> None:
+        def work(progress: Progress) -> tuple[Path, list[str]]:
+            from vfdesk.reports.research_folder import export_research_folder
 
+            return export_research_folder(
+                self._session.library, chart, parent, privacy.shows_images, progress
+            )
 
-def _suffix(name_filter: str) -> str:
-    return name_filter.rpartition(".")[2].rstrip(")")
+        self._session.tasks.run_long(self.tr("Writing the folder"), work, lambda made: self._saved(*made))
+
+    def _saved(self, path: Path, problems: Sequence[str] = ()) -> None:
+        text = "\n".join((self.tr("Saved {0}").format(path), *problems))
+        self._session.noticed.emit(Notice(text, problem=bool(problems), file=path))

@@ -125,7 +125,7 @@ class PatientsWorkspace(Workspace):
         self._need_patient = [remove, *moves, *tabs]
         self._need_real_patient = [type_field, screening, *enter_oct, edit]
         self.menus = [file_menu, patient_menu]
-        self.tools = [import_files, type_field, self.exports.pdf_action]
+        self.tools = [import_files, type_field, self.exports.report_action]
 
     def _refresh(self) -> None:
         without_patient = self._welcome if self.list.library_is_empty else self._nobody

@@ -1,0 +1,1 @@
+"""A patient's chart and images without what tells who they are."""

@@ -1,0 +1,57 @@
+"""What a clinician chooses and writes for a patient's report. Free of Qt."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
+from vfdesk.grading.scales import VORONOI
+from vfdesk.library.records import Json
+from vfdesk.reports.paper import Paper
+
+SCALE = VORONOI  # of the signer's own grades
+MAX_COMMENT_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    sections: tuple[str, ...] | None = None  # None is all of them
+    paper: Paper = Paper.A4
+    letterhead: bool = True
+    grades: Mapping[Eye, str] = field(default_factory=dict)
+    comment: str = ""
+
+    def __post_init__(self) -> None:
+        if len(self.comment) > MAX_COMMENT_CHARACTERS:
+            raise RefusalError(
+                f"The comment is over {MAX_COMMENT_CHARACTERS:,} characters long", "Shorten it"
+            )
+        for grade in self.grades.values():
+            if grade not in SCALE.names:
+                raise RefusalError(f"There is no grade named {grade}", f"Choose {', '.join(SCALE.names)}")
+
+    def to_json(self) -> Json:
+        return {
+            "sections": self.sections,
+            "paper": self.paper.value,
+            "letterhead": self.letterhead,
+            "grades": {eye.value: grade for eye, grade in self.grades.items()},
+            "comment": self.comment,
+        }
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        sections = None if stored["sections"] is None else tuple(stored["sections"])
+        grades = {Eye(eye): grade for eye, grade in stored["grades"].items()}
+        return cls(sections, Paper(stored["paper"]), stored["letterhead"], grades, stored["comment"])
+
+
+def tidied(text: str) -> str:
+    """Pasted text brings control characters along, which nothing can print and PostgreSQL cannot store."""
+    lines = (
+        "".join(" " if unicodedata.category(each) == "Cc" else each for each in line).rstrip()
+        for line in text.splitlines()
+    )
+    return "\n".join(lines).strip()

@@ -1,0 +1,134 @@
+"""A patient's de-identified folder. Every file is written anew from values and pixels: none is copied."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from vfdesk import RESEARCH_NOTICE
+from vfdesk.clinic.deidentifying.charts import DATES_NOTE
+from vfdesk.clinic.deidentifying.images import without_surround
+from vfdesk.clinic.deidentifying.privacy import Privacy
+from vfdesk.clinic.oct.stored import load_scan
+from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.clinic.screening.charts import with_age
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.reading import Reading
+from vfdesk.formats.photo import read_photograph
+from vfdesk.formats.scan import write_vol
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredPhotograph, StoredScan, time_order
+from vfdesk.reports.field_table import write_field_table
+from vfdesk.reports.measured_export import exported_chart, field_readings
+from vfdesk.reports.saving import make_folder, replacing_folder, unused
+from vfdesk.reports.spreadsheet import Cell, write_spreadsheet
+
+Record = dict[str, Cell]
+
+
+def export_research_folder(
+    library: Library, chart: Chart, parent: Path, with_images: bool, progress: Progress = unwatched
+) -> tuple[Path, list[str]]:
+    """Makes a folder in `parent`, named by the patient's code. Gives it, and why any image is missing."""
+    if not chart.examinations:
+        raise RefusalError(
+            "This patient has no examination to export", "Import a photograph or a field first"
+        )
+    privacy = Privacy.of(deidentify=True, with_images=with_images)
+    chart = exported_chart(library, chart, privacy)
+    make_folder(parent)
+    folder = unused(parent, chart.patient.identity.patient_id)
+    with replacing_folder(folder) as draft:
+        make_folder(examinations := draft / "examinations")
+        if fields := tuple(each for each in chart.fields if not each.left_out):
+            write_field_table(examinations / "fields.csv", field_readings(replace(chart, fields=fields)))
+        _write(examinations / "history.csv", list(_histories(chart)))
+        _write(examinations / "rnfl.csv", list(_rnfl(chart, of_scans=not with_images)))
+        _write(examinations / "screening.csv", list(_screenings(chart)))
+        _write(draft / "treatments.csv", [_visit(chart, each.eye, each.when) for each in chart.treatments])
+        missing = _write_images(library, chart, examinations, progress) if with_images else []
+        (draft / "README.txt").write_text(_read_me(chart, with_images, missing), encoding="utf-8")
+    detail = f"research folder to {folder.resolve()}{privacy.audit_remark(chart.patient)}"
+    library.audit.record_export(chart.patient.key, detail)
+    return folder, missing
+
+
+def _write(path: Path, records: Sequence[Record]) -> None:
+    filled = (name for record in records for name, cell in record.items() if cell not in (None, ""))
+    if header := list(dict.fromkeys(filled)):
+        write_spreadsheet(path, header, ([record.get(name) for name in header] for record in records))
+
+
+def _visit(chart: Chart, eye: Eye, when: VisitTime, years: str = "years") -> Record:
+    return {"id": chart.patient.identity.patient_id, "eye": eye.value, "date": when.date, years: when.years}
+
+
+def _histories(chart: Chart) -> Iterator[Record]:
+    for eye, when in sorted(chart.histories, key=lambda visit: (time_order(visit[1]), visit[0].value)):
+        if items := chart.histories[eye, when].known_items():
+            said = {k: ("yes" if v else "no") if isinstance(v, bool) else v for k, v in items.items()}
+            yield _visit(chart, eye, when) | said
+
+
+def _rnfl(chart: Chart, of_scans: bool) -> Iterator[Record]:
+    for each in chart.rnfl if of_scans else chart.stated_rnfl:
+        if not each.left_out:
+            values_um = {f"rnfl_{name}": round(um, 1) for name, um in each.rnfl.values_um.items()}
+            yield _visit(chart, each.eye, each.when) | values_um | {"oct_device": each.rnfl.device}
+
+
+def _screenings(chart: Chart) -> Iterator[Record]:
+    for each in chart.screenings:
+        if not each.left_out:
+            test = with_age(chart, each)
+            answers = {f"p{point}": int(seen) for point, seen in enumerate(test.seen, start=1)}
+            kind: Record = {"age": test.age_years, "synthesised": "yes" if test.synthesised else "no"}
+            yield _visit(chart, each.eye, each.when) | kind | answers
+
+
+def _write_images(library: Library, chart: Chart, folder: Path, progress: Progress) -> list[str]:
+    exams: list[StoredPhotograph | StoredScan] = [*chart.photographs, *chart.scans]
+    listed, missing = [], []
+    for done, exam in enumerate(exams):
+        progress(done, len(exams))
+        if exam.left_out or exam.source.original is None:
+            continue
+        stem = f"{exam.eye.value}_{exam.when}".replace(" ", "_")
+        try:
+            if isinstance(exam, StoredScan):
+                reading = Reading(load_scan(library, exam), chart.patient.identity, exam.eye, exam.when)
+                write_vol(path := unused(folder, f"{exam.facts.pattern.value}_{stem}", ".vol"), reading)
+            else:
+                photo = without_surround(
+                    read_photograph(library.originals.path(exam.source.original)).content
+                )
+                Image.fromarray(photo.pixels).save(
+                    path := unused(folder, f"photo_{stem}", ".png"), compress_level=3
+                )
+                listed.append(_visit(chart, exam.eye, exam.when, "visit_years") | {"image": path.name})
+            path.chmod(0o600)
+        except RefusalError:  # its words may name a file
+            missing.append(f"An image of {exam.eye.value}, {exam.when}, cannot be read and is left out.")
+    _write(folder / "photographs.csv", listed)
+    return missing
+
+
+def _read_me(chart: Chart, with_images: bool, missing: Sequence[str]) -> str:
+    images = (
+        "Photographs are black outside the retina. OCT scans are Heidelberg .vol files, with 8-bit pixels."
+        if with_images
+        else "Photographs and OCT images are withheld."
+    )
+    lines = (
+        f"De-identified examinations of {chart.patient.identity.patient_id}. {chart.patient.notice}".strip(),
+        f"All {DATES_NOTE}. The intervals are true.",
+        "Examinations that the clinic left out are not included, and nor is any estimate.",
+        images,
+        *missing,
+        "treatments.csv, if present, says when a treatment was noted. Its description is withheld.",
+        "`vfdesk import examinations` reads the rest. Fields are in right-eye form.",
+        RESEARCH_NOTICE,
+    )
+    return "\n".join(lines) + "\n"

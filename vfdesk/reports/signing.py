@@ -1,0 +1,91 @@
+"""Signing a patient's report, and getting a signed one back."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import VisitTime
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart
+from vfdesk.library.signed_reports import SignedReport
+from vfdesk.plots.glyphs import code_point, missing_characters
+from vfdesk.reports.choices import Choices, tidied
+from vfdesk.reports.pages import Document
+from vfdesk.reports.patient_report import Draft
+from vfdesk.reports.saving import replacing, require_pdf_name
+
+MAX_SIGNER_CHARACTERS, MAX_REASON_CHARACTERS = 100, 500
+
+
+@dataclass(frozen=True, slots=True)
+class Signing:
+    signer: str
+    corrects: SignedReport | None = None
+    reason: str = ""  # for the correction
+
+
+def sign(draft: Draft, choices: Choices, signing: Signing) -> tuple[SignedReport, Document]:
+    """The PDF is in the library when this returns."""
+    subject = draft.subject
+    signing = replace(signing, signer=" ".join(tidied(signing.signer).split()), reason=tidied(signing.reason))
+    _check(draft, choices, signing)
+    key, reports = subject.chart.patient.key, subject.library.signed_reports
+    signature = reports.next_signature(key, signing.signer, signing.corrects, signing.reason)
+    document = draft.document(choices, signature, signing.corrects)
+    stored = choices.to_json() | {"visit": subject.when and str(subject.when)}
+    return reports.keep(key, signature, document.pdf(), stored), document
+
+
+def sign_to_file(path: Path, draft: Draft, choices: Choices, signing: Signing) -> SignedReport:
+    """A place that cannot be written to is refused before anything is signed."""
+    require_pdf_name(path)
+    with replacing(path) as file:
+        report, _ = sign(draft, choices, signing)
+        save_signed(draft.subject.library, report, file, f"to {path.resolve()}")
+    return report
+
+
+def starting_point(chart: Chart, report: SignedReport) -> tuple[Choices, VisitTime | None]:
+    """For a correction: what was chosen and written, and the visit if the chart still has it."""
+    choices = Choices.from_json(report.choices)
+    grades = {eye: grade for eye, grade in choices.grades.items() if eye in chart.eyes}
+    when = next((visit for visit in chart.visits() if str(visit) == report.choices["visit"]), None)
+    return replace(choices, grades=grades), when
+
+
+def save_signed(library: Library, report: SignedReport, path: Path, purpose: str = "") -> None:
+    """The audit trail gives the purpose, or else the path."""
+    require_pdf_name(path)
+    pdf = library.signed_reports.pdf(report)
+    with replacing(path) as draft:
+        draft.write_bytes(pdf)
+    detail = f"signed {report.signature.edition.lower()} {purpose or f'to {path.resolve()}'}"
+    library.audit.record_export(report.patient_key, detail)
+
+
+def _check(draft: Draft, choices: Choices, signing: Signing) -> None:
+    if draft.subject.privacy.hides_identity:
+        raise RefusalError("A de-identified report cannot be signed", "Sign the one that names the patient")
+    if not 0 < len(signing.signer) <= MAX_SIGNER_CHARACTERS:
+        raise RefusalError(
+            f"Signing needs the signer's name, in {MAX_SIGNER_CHARACTERS} characters at most", "Give it"
+        )
+    if signing.corrects and not 0 < len(signing.reason) <= MAX_REASON_CHARACTERS:
+        raise RefusalError(
+            f"A correction needs its reason, in {MAX_REASON_CHARACTERS} characters at most",
+            "Say what was wrong",
+        )
+    patient = draft.subject.chart.patient
+    texts = {
+        "patient's name or ID": patient.title + patient.details,
+        "signer's name": signing.signer,
+        "comment": choices.comment,
+        "reason": signing.reason,
+        "letterhead": draft.letterhead.text if choices.letterhead else "",
+    }
+    for where, text in texts.items():
+        if missing := missing_characters(text):
+            raise RefusalError(
+                f"No font on this computer has {', '.join(map(code_point, missing[:5]))}, in the {where}",
+                "Install a font for that script, such as Noto, and start vfdesk again; or spell it otherwise",
+            )

@@ -1,0 +1,111 @@
+"""The pages that people speak on: the signer's grades, comment and signature, and the grades of rounds."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from vfdesk.clinic.grading.patient_grades import PatientGrade
+from vfdesk.library.signed_reports import Signature, SignedReport
+from vfdesk.plots.arrangement import GAP, Column
+from vfdesk.plots.text import LEFT
+from vfdesk.reports.choices import SCALE, Choices
+from vfdesk.reports.pages import BODY_HEIGHT, BODY_WIDTH, Page
+from vfdesk.reports.subject import ReportedEye, Subject
+from vfdesk.reports.text_flow import Text
+
+_SPACE_ABOVE_HEADING = 8
+_ROOM_UNDER_HEADING = 70  # or it starts the next page
+
+
+def summary_pages(
+    subject: Subject, choices: Choices, signature: Signature | None, corrects: SignedReport | None
+) -> list[Page]:
+    """None where nobody has said or signed anything."""
+    texts = [*_correction(signature, corrects), *_own_grades(subject, choices)]
+    if choices.comment:
+        texts += [_heading("Comment"), Text(choices.comment, BODY_WIDTH)]
+    if signature:
+        signed = f"{signature.edition}. Signed on {signature.time}, in the account {signature.user_name}."
+        texts += [_heading("Signed by"), _line(signature.signer, size=13, bold=True), _line(signed)]
+    elif texts and not subject.privacy.hides_identity:
+        texts.append(_heading("Not signed"))
+    return _flowed("Summary", texts)
+
+
+def round_grade_pages(subject: Subject) -> list[Page]:
+    texts = []
+    for name, same_round in groupby(subject.round_grades, lambda grade: grade.round_name):
+        grades = list(same_round)
+        unmasked = "" if subject.privacy.hides_identity else f" Unmasked on {grades[0].unmasked_at:%Y-%m-%d}."
+        texts += [_heading(name), _line(f"Scale: {grades[0].scale}.{unmasked}", size=10)]
+        texts += map(_round_grade, grades)
+    return _flowed("Final grades of masked grading rounds", texts)
+
+
+def _round_grade(grade: PatientGrade) -> Text:
+    where = " · ".join(str(part) for part in (grade.eye.value, grade.when, grade.subject) if part)
+    tag = "" if grade.is_measured else " · ESTIMATE"
+    return _line(f"{where}: {grade.grade} ({grade.basis}){tag}", estimated=not grade.is_measured)
+
+
+def _correction(signature: Signature | None, corrects: SignedReport | None) -> Iterator[Text]:
+    if corrects:
+        earlier = corrects.signature
+        yield _heading("Correction")
+        yield _line(f"This replaces {earlier.edition.lower()}, signed on {earlier.time} by {earlier.signer}")
+        yield _line(f"SHA-256 of the replaced file: {corrects.checksum}", size=10)
+        if signature:
+            yield _line(f"Reason: {signature.reason}")
+
+
+def _own_grades(subject: Subject, choices: Choices) -> Iterator[Text]:
+    graded = [eye for eye in subject.eyes if eye.visit.eye in choices.grades]
+    if graded:
+        yield _heading("Grades")
+        for eye in graded:
+            grade = SCALE.grades[SCALE.names.index(choices.grades[eye.visit.eye])]
+            basis, estimated = _basis(eye)
+            yield _line(f"{eye.visit.eye.label}: {grade.name}{basis}", bold=True, estimated=estimated)
+            yield _line(grade.definition, size=11)
+        yield _line(
+            f"A clinician's own judgement, not masked. Scale: {SCALE.name} ({SCALE.origin}).", size=10
+        )
+
+
+def _basis(eye: ReportedEye) -> tuple[str, bool]:
+    """A grade must not pass for that of a test which was never taken."""
+    if eye.visit.field:
+        return f" · measured field of {eye.visit.field.when}", False
+    if eye.result:
+        return f" · ESTIMATE of {eye.result.when}; the eye has no measured field", True
+    return " · the eye has no measured field", False
+
+
+def _heading(text: str) -> Text:
+    return _line(text, size=14, bold=True)
+
+
+def _line(text: str, size: float = 12, bold: bool = False, estimated: bool = False) -> Text:
+    return Text(text, BODY_WIDTH, size, bold, LEFT, estimated)
+
+
+def _flowed(title: str, texts: Iterable[Text]) -> list[Page]:
+    sheets: list[list[tuple[Text | None, float]]] = [[]]
+
+    def room() -> float:
+        return BODY_HEIGHT - sum(height + GAP for _, height in sheets[-1])
+
+    for text in texts:
+        if text.size == _heading("").size:
+            sheets[-1].append((None, _SPACE_ABOVE_HEADING))
+            if room() < _ROOM_UNDER_HEADING:
+                sheets.append([])
+        for place, part in enumerate(text.split(room(), BODY_HEIGHT)):
+            if place:
+                sheets.append([])
+            if part.lines:
+                sheets[-1].append((part, part.height))
+    return [
+        Page(f"{title}, continued" if place else title, Column(sheet))
+        for place, sheet in enumerate(sheets)
+        if sheet
+    ]

@@ -1,0 +1,1 @@
+"""The dialogs of a patient's report: choosing, signing, printing and de-identifying."""

@@ -1,0 +1,103 @@
+"""What goes into the report: sections, grades, comment, paper and privacy."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QGridLayout,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from vfdesk.clinic.deidentifying.privacy import Privacy
+from vfdesk.exams.identity import Eye
+from vfdesk.reports.choices import SCALE, Choices, tidied
+from vfdesk.reports.paper import Paper
+from vfdesk.reports.patient_report import PAGE_MAKERS
+from vfdesk.ui.reports.images_box import ImagesBox
+from vfdesk.ui.widgets import Choice, button, column, label, named, row, tooltip
+
+
+class ChoicesForm(QWidget):
+    changed = Signal()
+    privacy_changed = Signal()
+    letterhead_wanted = Signal()
+
+    def __init__(self, eyes: Collection[Eye], start: Choices, may_deidentify: bool) -> None:
+        super().__init__()
+        self.sections = {name: QCheckBox(self.tr(name)) for name in PAGE_MAKERS}
+        grid = QGridLayout()
+        grid.setVerticalSpacing(2)
+        for place, (name, box) in enumerate(self.sections.items()):
+            box.setChecked(start.sections is None or name in start.sections)
+            grid.addWidget(box, *divmod(place, 3))
+        self.grades = {eye: self._grade_box(eye, start.grades.get(eye)) for eye in eyes}
+        self.comment = named(QPlainTextEdit(start.comment, tabChangesFocus=True), self.tr("Comment"))
+        self.comment.setMinimumHeight(56)
+        self.paper = Choice(self.tr("Paper"), {paper: paper.value for paper in Paper})
+        self.paper.set_value(start.paper)
+        self.letterhead = QCheckBox(self.tr("&Letterhead"), checked=start.letterhead)
+        self.edit_letterhead = button(self.tr("&Edit…"), self.letterhead_wanted.emit)
+        self.edit_letterhead.setAccessibleName(self.tr("Edit the letterhead"))
+        self.deidentify, self.images = (
+            QCheckBox(self.tr("De-identi&fied"), enabled=may_deidentify),
+            ImagesBox(),
+        )
+        self.setLayout(self._arranged(grid))
+        for box in (*self.sections.values(), self.letterhead):
+            box.toggled.connect(self.changed)
+        for box in (self.deidentify, self.images):
+            box.toggled.connect(self._follow_privacy)
+        self.comment.textChanged.connect(self.changed)
+        self.paper.chosen.connect(self.changed)
+        self._follow_privacy()
+
+    def choices(self) -> Choices:
+        ticked = tuple(name for name, box in self.sections.items() if box.isChecked())
+        return Choices(
+            None if len(ticked) == len(self.sections) else ticked,
+            self.paper.value(),
+            self.letterhead.isChecked(),
+            {eye: box.currentData() for eye, box in self.grades.items() if box.currentData()},
+            tidied(self.comment.toPlainText()),
+        )
+
+    def privacy(self) -> Privacy:
+        return Privacy.of(self.deidentify.isChecked(), self.images.isChecked())
+
+    def offer_sections(self, filled: Collection[str]) -> None:
+        for name, box in self.sections.items():
+            box.setEnabled(name in filled)
+            box.setToolTip("" if name in filled else self.tr("This patient has nothing for this section."))
+
+    def _grade_box(self, eye: Eye, chosen: str | None) -> QComboBox:
+        box = named(QComboBox(), self.tr("Grade of {0}").format(eye.label))
+        box.addItem(self.tr("Not graded"), "")
+        for grade in SCALE.grades:
+            box.addItem(grade.name, grade.name)
+            box.setItemData(box.count() - 1, tooltip(grade.definition), Qt.ItemDataRole.ToolTipRole)
+        box.setCurrentIndex(box.findData(chosen or ""))
+        box.currentIndexChanged.connect(self.changed)
+        return box
+
+    def _arranged(self, sections: QGridLayout) -> QBoxLayout:
+        titles = {Eye.RIGHT: self.tr("Grade of O&D"), Eye.LEFT: self.tr("Grade of &OS")}
+        grades = QFormLayout()
+        for eye, box in self.grades.items():
+            grades.addRow(titles[eye], box)
+        comment = label(self.tr("Co&mment"))
+        comment.setBuddy(self.comment)
+        sheet = row(self.paper, None, self.letterhead, self.edit_letterhead)
+        parts = (label(self.tr("Sections"), "strong"), sections, grades, comment, self.comment, sheet)
+        return column(*parts, self.deidentify, self.images, spacing=6)
+
+    def _follow_privacy(self) -> None:
+        hidden = self.deidentify.isChecked()
+        self.images.setEnabled(hidden)
+        for widget in (self.comment, self.letterhead, self.edit_letterhead):
+            widget.setEnabled(not hidden)
+        self.privacy_changed.emit()

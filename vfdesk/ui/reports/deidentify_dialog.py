@@ -1,0 +1,57 @@
+"""Choosing a de-identified export, with what it keeps and drops in view."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from PySide6.QtWidgets import QDialog, QRadioButton, QWidget
+
+from vfdesk.clinic.deidentifying.charts import FIRST_VISIT
+from vfdesk.clinic.deidentifying.privacy import Privacy
+from vfdesk.library.records import Chart
+from vfdesk.ui.reports.images_box import ImagesBox
+from vfdesk.ui.widgets import button, column, label, row
+
+
+class Export(Enum):
+    FOLDER = auto()
+    TABLE = auto()
+    DICOM = auto()
+    VALUES = auto()
+
+
+class DeidentifyDialog(QDialog):
+    def __init__(
+        self, chart: Chart, code: str, chosen: Callable[[Export, Privacy], object], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self._chosen = chosen
+        self.setWindowTitle(self.tr("Export de-identified"))
+        self.setMinimumWidth(500)
+        self.kinds = {
+            Export.FOLDER: QRadioButton(
+                self.tr("A &folder for research, with every examination"), checked=True
+            ),
+            Export.TABLE: QRadioButton(self.tr("Measured fields as a &table"), enabled=bool(chart.fields)),
+            Export.DICOM: QRadioButton(self.tr("Measured fields as &DICOM"), enabled=bool(chart.fields)),
+            Export.VALUES: QRadioButton(self.tr("The report's &values")),
+        }
+        self.images = ImagesBox()
+        self.kinds[Export.FOLDER].toggled.connect(self.images.setEnabled)
+        explanation = self.tr(
+            "The code {0} stands for {1}. Dates are moved, as if the first visit had been on {2}. "
+            "The name, ID, birth date, file names and all free text are left out. Age and sex stay.\n\n"
+            "For a PDF, tick De-identified under File, Report."
+        ).format(code, chart.patient.title, FIRST_VISIT)
+        self.export_button = button(self.tr("Export…"), self._export, primary=True)
+        buttons = row(None, button(self.tr("Cancel"), self.reject), self.export_button)
+        folder, *others = self.kinds.values()
+        images = row(self.images)
+        images.insertSpacing(0, 22)
+        self.setLayout(column(label(explanation, wrap=True), folder, images, *others, buttons, margin=16))
+        self.export_button.setDefault(True)
+
+    def _export(self) -> None:
+        kind = next(kind for kind, option in self.kinds.items() if option.isChecked())
+        privacy = Privacy.of(deidentify=True, with_images=kind is Export.FOLDER and self.images.isChecked())
+        self.accept()
+        self._chosen(kind, privacy)
