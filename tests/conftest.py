@@ -1,10 +1,13 @@
+import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("VFDESK_DEBUG", "1")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # never that of whoever runs the tests
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -74,6 +77,20 @@ def library(private_home, request):
         ).new_library()  # `private_home` undoes it
     with Library() as opened:
         yield opened
+
+
+@pytest.fixture
+def vfdesk(capsys, monkeypatch, qapp):
+    """Gives the exit status and the JSON lines."""
+    from vfdesk.__main__ import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["vfdesk", *map(str, arguments), "--json"])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+    return run
 
 
 @pytest.fixture(scope="session")

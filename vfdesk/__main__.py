@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from vfdesk.errors import explained
+from vfdesk.log import logging_places
 
 
 def main() -> None:
@@ -16,7 +17,8 @@ def main() -> None:
                 errors="backslashreplace"
             )  # a name that the terminal cannot spell stops nothing
     try:
-        _run(arguments)
+        with logging_places():
+            _run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -1,5 +1,9 @@
 """The one error that users are meant to read."""
 
+import os
+
+from vfdesk.log import kind_of, log_crash, log_file
+
 
 class RefusalError(Exception):
     """Something cannot be done with this input. Both parts are plain sentences without a final stop."""
@@ -14,10 +18,15 @@ class RefusalError(Exception):
 
 
 def explained(error: Exception) -> str:
-    """What a user reads. An unexpected error's own text may quote a patient's data, so it is never logged."""
+    """What a user reads. An unexpected error is logged as a crash.
+
+    Its own text may quote a patient, and users paste messages into bug reports, so it shows only on request.
+    """
     if isinstance(error, RefusalError):
         return str(error)
+    log_crash(error)
+    what = f"{type(error).__name__}: {error}" if os.environ.get("VFDESK_DEBUG") else kind_of(error)
     return (
-        f"vfdesk met an error that it did not expect ({type(error).__name__}: {error}). "
-        "Try again, and report it if it comes back."
+        f"vfdesk met an error that it did not expect ({what}). Try again. "
+        f"If it comes back, report it with {log_file()}, which holds nothing about patients."
     )

@@ -1,5 +1,4 @@
 import csv
-import json
 import os
 import subprocess
 import sys
@@ -12,23 +11,9 @@ from tests.charts import ADA, file_exam, flat_test, grape_patient
 from tests.field_tables import table_row, write_rows
 from tests.pdfs import pdf_pages
 from vfdesk import RESEARCH_NOTICE
-from vfdesk.__main__ import main
 from vfdesk.clinic.demonstration import add_demonstration
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
-
-
-@pytest.fixture
-def vfdesk(capsys, monkeypatch, qapp):
-    """Gives the exit status and the JSON lines."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["vfdesk", *map(str, arguments), "--json"])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-
-    return run
 
 
 @pytest.fixture

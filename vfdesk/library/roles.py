@@ -32,7 +32,10 @@ _MASKED = {f"grading_{name}": _READ for name in ("rounds", "items", "seats", "tu
 # What a role may do with most tables, and the exceptions. A new table is thus closed to graders.
 _PRIVILEGES = {
     Role.ADMINISTRATOR: (_ALL, {"alembic_version": _READ}),
-    Role.CLINICIAN: (_ALL, _EVERYONE | {"audit": _ADD, "patients": _EDIT, "examinations": _EDIT}),
+    Role.CLINICIAN: (
+        _ALL,
+        _EVERYONE | {"audit": _ADD, "signed_reports": _ADD, "patients": _EDIT, "examinations": _EDIT},
+    ),
     Role.GRADER: ((), _EVERYONE | _MASKED | {"grading_answers": _ADD}),
 }
 

@@ -29,6 +29,7 @@ def font(size: float, bold: bool = False, italic: bool = False) -> QFont:
     result.setBold(bold)
     result.setItalic(italic)
     result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # so that widths survive scaling
+    result.setFeature(QFont.Tag("liga"), 0)  # or a search of the PDF for "field" finds nothing
     return result
 
 

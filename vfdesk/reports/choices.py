@@ -32,6 +32,9 @@ class Choices:
             if grade not in SCALE.names:
                 raise RefusalError(f"There is no grade named {grade}", f"Choose {', '.join(SCALE.names)}")
 
+    def includes(self, section: str) -> bool:
+        return self.sections is None or section in self.sections
+
     def to_json(self) -> Json:
         return {
             "sections": self.sections,

@@ -20,14 +20,13 @@ from vfdesk.reports.progression_pages import progression_pages
 from vfdesk.reports.saving import require_pdf_name
 from vfdesk.reports.screening_pages import screening_pages
 from vfdesk.reports.subject import Subject
-from vfdesk.reports.summary_pages import round_grade_pages, summary_pages
+from vfdesk.reports.summary_pages import ROUNDS, summary_pages
 from vfdesk.reports.undating import saving
 from vfdesk.reports.values_table import write_values
 
 # The sections, by the names that users pick them by, in the order of the report.
 # Each gives as many pages as it has something to say on.
 PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
-    "Rounds": round_grade_pages,
     "Fields": fields_pages,
     "Policy": policy_pages,
     "Analysis": single_field_pages,
@@ -36,6 +35,7 @@ PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
     "Macula": macula_pages,
     "Screening": screening_pages,
 }
+SECTIONS = (ROUNDS, *PAGE_MAKERS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,11 @@ class Draft:
         }
         return cls(subject, sections, stored_letterhead(subject.library))
 
+    @property
+    def filled_sections(self) -> list[str]:
+        contents = {ROUNDS: self.subject.round_grades, **self.sections}
+        return [name for name, content in contents.items() if content]
+
     def document(
         self, choices: Choices, signature: Signature | None = None, corrects: SignedReport | None = None
     ) -> Document:
@@ -66,7 +71,7 @@ class Draft:
             raise RefusalError(f"The patient has no examination of {eye.value}", "Leave that eye ungraded")
         pages = summary_pages(subject, choices, signature, corrects)
         for name, section in self.sections.items():
-            pages += section if choices.sections is None or name in choices.sections else ()
+            pages += section if choices.includes(name) else ()
         if not pages:
             raise RefusalError("The chosen sections hold nothing for this patient", "Choose another section")
         if subject.privacy.hides_identity:
@@ -82,10 +87,10 @@ class Draft:
 
 
 def section_named(name: str) -> str:
-    for known in PAGE_MAKERS:
+    for known in SECTIONS:
         if known.casefold() == name.strip().casefold():
             return known
-    raise RefusalError(f"A report has no section named {name}", f"Choose from {', '.join(PAGE_MAKERS)}")
+    raise RefusalError(f"A report has no section named {name}", f"Choose from {', '.join(SECTIONS)}")
 
 
 def write_report(path: Path, subject: Subject, choices: Choices | None = None) -> None:

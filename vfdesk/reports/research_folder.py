@@ -47,6 +47,7 @@ def export_research_folder(
         _write(examinations / "history.csv", list(_histories(chart)))
         _write(examinations / "rnfl.csv", list(_rnfl(chart, of_scans=not with_images)))
         _write(examinations / "screening.csv", list(_screenings(chart)))
+        _write(examinations / "acuity.csv", list(_acuities(chart)))
         _write(draft / "treatments.csv", [_visit(chart, each.eye, each.when) for each in chart.treatments])
         missing = _write_images(library, chart, examinations, progress) if with_images else []
         (draft / "README.txt").write_text(_read_me(chart, with_images, missing), encoding="utf-8")
@@ -86,6 +87,12 @@ def _screenings(chart: Chart) -> Iterator[Record]:
             answers = {f"p{point}": int(seen) for point, seen in enumerate(test.seen, start=1)}
             kind: Record = {"age": test.age_years, "synthesised": "yes" if test.synthesised else "no"}
             yield _visit(chart, each.eye, each.when) | kind | answers
+
+
+def _acuities(chart: Chart) -> Iterator[Record]:
+    for each in chart.acuities:
+        if not each.left_out:
+            yield _visit(chart, each.eye, each.when) | {"acuity": each.acuity.written}
 
 
 def _write_images(library: Library, chart: Chart, folder: Path, progress: Progress) -> list[str]:

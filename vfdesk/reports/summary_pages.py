@@ -1,4 +1,4 @@
-"""The pages that people speak on: the signer's grades, comment and signature, and the grades of rounds."""
+"""What people say in a report: the grades of the signer and of rounds, the comment and the signature."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -12,6 +12,8 @@ from vfdesk.reports.pages import BODY_HEIGHT, BODY_WIDTH, Page
 from vfdesk.reports.subject import ReportedEye, Subject
 from vfdesk.reports.text_flow import Text
 
+ROUNDS = "Rounds"  # a section of the summary
+
 _SPACE_ABOVE_HEADING = 8
 _ROOM_UNDER_HEADING = 70  # or it starts the next page
 
@@ -21,24 +23,25 @@ def summary_pages(
 ) -> list[Page]:
     """None where nobody has said or signed anything."""
     texts = [*_correction(signature, corrects), *_own_grades(subject, choices)]
+    if choices.includes(ROUNDS):
+        texts += _round_grades(subject)
     if choices.comment:
         texts += [_heading("Comment"), Text(choices.comment, BODY_WIDTH)]
     if signature:
         signed = f"{signature.edition}. Signed on {signature.time}, in the account {signature.user_name}."
         texts += [_heading("Signed by"), _line(signature.signer, size=13, bold=True), _line(signed)]
-    elif texts and not subject.privacy.hides_identity:
+    elif (choices.grades or choices.comment or corrects) and not subject.privacy.hides_identity:
         texts.append(_heading("Not signed"))
     return _flowed("Summary", texts)
 
 
-def round_grade_pages(subject: Subject) -> list[Page]:
-    texts = []
+def _round_grades(subject: Subject) -> Iterator[Text]:
     for name, same_round in groupby(subject.round_grades, lambda grade: grade.round_name):
         grades = list(same_round)
         unmasked = "" if subject.privacy.hides_identity else f" Unmasked on {grades[0].unmasked_at:%Y-%m-%d}."
-        texts += [_heading(name), _line(f"Scale: {grades[0].scale}.{unmasked}", size=10)]
-        texts += map(_round_grade, grades)
-    return _flowed("Final grades of masked grading rounds", texts)
+        yield _heading(f"Final grades of masked grading: {name}")
+        yield from map(_round_grade, grades)
+        yield _line(f"Scale: {grades[0].scale}.{unmasked}", size=10)
 
 
 def _round_grade(grade: PatientGrade) -> Text:

@@ -22,11 +22,14 @@ from vfdesk.training.tasks.base import Sources
 class Start:
     bundles: tuple[Bundle, ...] = ()
     imagenet: bool = False  # for the encoders that no bundle provides
+    may_download: bool = False
 
     @classmethod
-    def named(cls, names: Sequence[str]) -> Self:
+    def named(cls, asked: Sequence[str], default: Sequence[str] = ()) -> Self:
+        """Only the user's own word allows a download."""
+        names = asked or default
         bundles = tuple(find_bundle(name) for name in names if name not in (IMAGENET, RANDOM))
-        return cls(bundles, imagenet=RANDOM not in names)
+        return cls(bundles, imagenet=RANDOM not in names, may_download=IMAGENET in asked)
 
     @property
     def description(self) -> str:
@@ -46,6 +49,11 @@ class Start:
         is_pretrained = BACKBONES.get(architecture.backbone) is not None
         inherits = sources and all(f"encoder-{view.name}" in sources for view in architecture.views)
         fetches = self.imagenet and is_pretrained and not inherits
+        if fetches and not self.may_download:
+            raise RefusalError(
+                f"This run needs the ImageNet weights of {architecture.backbone}, from huggingface.co",
+                "Add --start-from imagenet to allow the download, or start from a model or from random",
+            )
         try:
             network = Network(architecture, imagenet=fetches)
         except Exception as error:

@@ -61,7 +61,8 @@ class _Run:
         self.request, self.report, self.folder = request, report, RunFolder(request.out)
         spec, recipe, examples = request.spec, request.recipe, cohort.examples
         family, device = family_of(spec.kind), resolve_device(request.device)
-        self.start = Start.named(request.start_from or family.default_start(spec, recipe, examples))
+        default = () if request.start_from else family.default_start(spec, recipe, examples)
+        self.start = Start.named(request.start_from, default)
         self.task = family.task(Setup(spec, recipe, device, self.start.bundles, cohort.other_tests))
         for one in [*cohort.rejected, *self.task.load(with_folds(examples) if examples else [], report)]:
             refuse(one)

@@ -8,13 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from vfdesk.errors import RefusalError, explained
 from vfdesk.library.library import Library
+from vfdesk.log import log_event
 from vfdesk.ui.grading.package_window import PackageWindow
 from vfdesk.ui.main_window import MainWindow
+from vfdesk.ui.reports.opened_copies import remove_opened_copies
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -27,7 +29,15 @@ def _start() -> QApplication:
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler waits for Qt's event loop to end
     sys.setswitchinterval(0.0005)  # painting calls into Python often, and each call waits on a busy worker
-    return QApplication(["vfdesk"])
+    application = QApplication(["vfdesk"])
+    qInstallMessageHandler(_log_qt)  # only now: a user must be able to read why Qt could not start
+    return application
+
+
+def _log_qt(kind: QtMsgType, context: QMessageLogContext, _text: str) -> None:
+    """Qt's messages quote the names of files."""
+    if kind not in (QtMsgType.QtDebugMsg, QtMsgType.QtInfoMsg):
+        log_event(f"{kind.name} from Qt, {context.category}")
 
 
 @contextmanager
@@ -55,6 +65,8 @@ def run_window(library_location: str | None) -> int:
     application = _start()
     with _showing_refusal():
         library = Library(library_location)
+    remove_opened_copies()  # those of a run that was killed
+    application.aboutToQuit.connect(remove_opened_copies)
     with library:
         window = MainWindow(library)
 

@@ -24,6 +24,7 @@ from vfdesk.library.records import (
     Patient,
     PhotoFacts,
     Source,
+    StoredAcuity,
     StoredField,
     StoredPhotograph,
     StoredRnfl,
@@ -104,6 +105,7 @@ def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
         ),
         stated_rnfl=tuple(StoredRnfl(*filed(each), _rnfl(each.rnfl)) for each in chart.stated_rnfl),
         screenings=tuple(StoredScreening(*filed(each), each.test) for each in chart.screenings),
+        acuities=tuple(StoredAcuity(*filed(each), each.acuity) for each in chart.acuities),
     )
 
 

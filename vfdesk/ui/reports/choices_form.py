@@ -17,7 +17,7 @@ from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.exams.identity import Eye
 from vfdesk.reports.choices import SCALE, Choices, tidied
 from vfdesk.reports.paper import Paper
-from vfdesk.reports.patient_report import PAGE_MAKERS
+from vfdesk.reports.patient_report import SECTIONS
 from vfdesk.ui.reports.images_box import ImagesBox
 from vfdesk.ui.widgets import Choice, button, column, label, named, row, tooltip
 
@@ -29,11 +29,11 @@ class ChoicesForm(QWidget):
 
     def __init__(self, eyes: Collection[Eye], start: Choices, may_deidentify: bool) -> None:
         super().__init__()
-        self.sections = {name: QCheckBox(self.tr(name)) for name in PAGE_MAKERS}
+        self.sections = {name: QCheckBox(self.tr(name)) for name in SECTIONS}
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
         for place, (name, box) in enumerate(self.sections.items()):
-            box.setChecked(start.sections is None or name in start.sections)
+            box.setChecked(start.includes(name))
             grid.addWidget(box, *divmod(place, 3))
         self.grades = {eye: self._grade_box(eye, start.grades.get(eye)) for eye in eyes}
         self.comment = named(QPlainTextEdit(start.comment, tabChangesFocus=True), self.tr("Comment"))

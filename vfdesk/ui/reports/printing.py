@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPageLayout
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from vfdesk.errors import RefusalError
 from vfdesk.reports.pages import Document
-from vfdesk.ui.widgets import open_dialog
 
 
 def ask_printer(parent: QWidget, document: Document, chosen: Callable[[QPrinter], object]) -> None:
@@ -20,7 +20,8 @@ def ask_printer(parent: QWidget, document: Document, chosen: Callable[[QPrinter]
     dialog = QPrintDialog(printer, parent)
     dialog.setMinMax(1, len(document.pages))
     dialog.accepted.connect(lambda: chosen(printer))
-    open_dialog(dialog)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    QDialog.open(dialog)  # its own `open` wants a slot by name
 
 
 def print_document(printer: QPrinter, document: Document) -> None:

@@ -120,7 +120,7 @@ class ReportDialog(QDialog):
 
     def _drafted(self, draft: Draft) -> None:
         self._draft = draft
-        self.form.offer_sections([name for name, pages in draft.sections.items() if pages])
+        self.form.offer_sections(draft.filled_sections)
         self._compose()
         if self._then_print:
             self._then_print = False

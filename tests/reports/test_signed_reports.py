@@ -1,0 +1,174 @@
+import hashlib
+import re
+import sqlite3
+import unicodedata
+import zlib
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+from tests.charts import ADA, file_exam, flat_test
+from tests.followed import file_series
+from tests.pdfs import pdf_facts, pdf_image_sizes, pdf_pages
+from tests.rounds import case_fields, design, grade_all
+from vfdesk.clinic.estimating import Estimating
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity
+from vfdesk.plots import glyphs
+from vfdesk.reports.choices import Choices
+from vfdesk.reports.patient_report import Draft
+from vfdesk.reports.signing import Signing, sign
+from vfdesk.reports.subject import gather
+
+UNASSIGNED = "\U0003fff0"  # no font has it
+
+
+@pytest.fixture
+def report(vfdesk, library, tmp_path):
+    """Runs `report` on Ada, who has two fields of OD. Gives the status and the JSON."""
+    file_series(library, [2, 4])
+
+    def run(*options, name="r.pdf"):
+        status, lines = vfdesk("report", "--patient", "A17", "--out", tmp_path / name, *options)
+        return status, lines[0] if lines else None
+
+    return run
+
+
+def boxes_in(path):
+    """Qt keeps glyph 0 of each embedded font for the box."""
+    streams = re.findall(rb"(?<!end)stream\n(x\x9c.*?)endstream", path.read_bytes(), re.DOTALL)
+    return sum(zlib.decompress(stream).count(b"<0000> Tj") for stream in streams)
+
+
+def test_a_signed_report_comes_back_unchanged_and_a_correction_names_it(report, vfdesk, library, tmp_path):
+    words = ("--section", "analysis", "--grade-od", "mild", "--comment", "=1+1 <b>stable</b>")
+    _, first = report(*words, "--sign", "<i>Signer One", name="first.pdf")
+    pdf = (tmp_path / "first.pdf").read_bytes()
+    assert first["sha256"] == hashlib.sha256(pdf).hexdigest() and first["sha256"] in str(
+        library.audit.entries()
+    )
+    summary, analysis = pdf_pages(tmp_path / "first.pdf")
+    assert (
+        "OD (right eye): Mild · measured field of 2016-06-01" in summary and "=1+1 <b>stable</b>" in summary
+    )
+    minute = first["signed_at"][:16].replace("T", " ")
+    assert all(
+        f"Report 1, version 1 · signed on {minute}" in p and "<i>Signer One" in p for p in (summary, analysis)
+    )
+
+    patient = library.patients.with_id("A17")
+    library.patients.edit(patient.key, replace(ADA, family_name="Married"))
+    file_exam(library, patient, flat_test(), "2024-01-15")
+    assert "needs its reason" in report("--corrects", 1, "--sign", "Signer Two")[1]["error"]
+    _, second = report(
+        "--corrects", 1, "--sign", "Signer Two", "--reason", "Misread", "--grade-od", "Moderate"
+    )
+    summary, _ = pdf_pages(tmp_path / "r.pdf")
+    assert f"replaces report 1, version 1, signed on {minute}" in summary and first["sha256"] in summary
+    assert "Moderate · measured field of 2016-06-01" in summary and "Misread" in summary and "=1+1" in summary
+    listed = vfdesk("signed", "--patient", "A17")[1]
+    assert [(each["version"], each["replaced"]) for each in listed] == [(2, False), (1, True)]
+    assert listed[0]["sha256"] == second["sha256"]
+    vfdesk("signed", "--patient", "A17", "--number", 1, "--version", 1, "--out", tmp_path / "again.pdf")
+    assert (tmp_path / "again.pdf").read_bytes() == pdf
+
+
+def test_a_changed_report_is_refused_and_a_version_is_replaced_only_once(qapp, library):
+    patient, [key] = file_series(library, [2])
+
+    def draft():
+        return Draft.of(gather(library, Estimating(library), library.chart(patient.key)), ())
+
+    first, _ = sign(draft(), Choices(), Signing("One"))
+    library.examinations.remove(key)  # it was another patient's, and the report must still be corrected
+    sign(draft(), Choices(), Signing("Two", first, "Wrong patient"))
+    with pytest.raises(RefusalError, match="meanwhile been signed by Two"):
+        sign(draft(), Choices(), Signing("Three", first, "Too late"))
+    with closing(sqlite3.connect(library.location)) as connection, connection:
+        connection.execute("UPDATE signed_reports SET pdf = CAST(pdf || ' ' AS BLOB)")
+    with pytest.raises(RefusalError, match="changed since it was signed"):
+        library.signed_reports.pdf(first)
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "error"),
+    [
+        (["--sign", " "], 1, "signer's name"),
+        (["--sign", "A", "--out", "no/such/folder/r.pdf"], 1, "cannot be written"),
+        (["--sign", "A", "--comment", UNASSIGNED], 1, "U+3FFF0, in the comment"),
+        (["--sign", "A", "--corrects", 4, "--reason", "x"], 1, "no signed report 4"),
+        (["--sign", "A", "--deidentify"], 2, None),
+        (["--sign", "A", "--out", "r.csv"], 2, None),
+        (["--grade-od", "awful"], 1, "no grade named"),
+        (["--grade-os", "mild"], 1, "no examination of OS"),
+        (["--section", "oct"], 1, "hold nothing"),
+        (["--section", "cornea"], 2, None),
+        (["--comment", "x" * 20_001], 1, "20,000"),
+    ],
+)
+def test_what_is_refused_signs_and_writes_nothing(report, library, tmp_path, options, status, error):
+    found, line = report("--section", "rounds", *options)
+    assert found == status and (error is None or error in line["error"])
+    assert not list(tmp_path.glob("*.pdf")) and not library.signed_reports.of(
+        library.patients.with_id("A17").key
+    )
+
+
+def test_a_long_comment_flows_over_letter_pages_under_a_letterhead(report, vfdesk, tmp_path):
+    Image.new("RGBA", (300, 100), (0, 90, 200, 128)).save(tmp_path / "logo.png")
+    assert vfdesk("letterhead", "--logo", tmp_path / "missing.png")[0] == 1
+    vfdesk("letterhead", "--line", "<b>Eye Clinic", "--line", "=1+1 Road")
+    assert vfdesk("letterhead", "--logo", tmp_path / "logo.png")[1][0]["text"] == "<b>Eye Clinic\n=1+1 Road"
+    words = [f"w{number}" for number in range(2500)]
+    comment = " ".join(words) + "\n\n" + "Z" * 400
+    report("--section", "rounds", "--comment", comment, "--paper", "letter", "--sign", "Last")
+    pages = pdf_pages(path := tmp_path / "r.pdf")
+    assert len(pages) > 2 and "Signed by Last" in pages[-1]
+    assert re.findall(r"w\d+", " ".join(pages)) == words and "".join(pages).count("Z") == 400
+    assert ["<b>Eye Clinic =1+1 Road" in page for page in pages] == [True] + [False] * (len(pages) - 1)
+    assert "(letter)" in pdf_facts(path, "pdfinfo") and pdf_image_sizes(path) == [(300, 100)]
+    boxes = re.findall(r'xMax="([\d.]+)" yMax="([\d.]+)">[wZ]', pdf_facts("-", "pdftotext", "-bbox", path))
+    assert max(float(x) for x, _ in boxes) < 577 and max(float(y) for _, y in boxes) < 740  # points
+    report("--section", "rounds", "--comment", "Short", "--no-letterhead")
+    [page] = pdf_pages(path)
+    assert "(A4)" in pdf_facts(path, "pdfinfo") and "Not signed" in page and "Clinic" not in page
+
+
+def test_a_round_s_grades_appear_once_it_is_unmasked(report, library, tmp_path):
+    held = library.rounds.start(design(case_fields(1, [library.patients.with_id("A17").key]), repeat_share=0))
+    for seat in held.seats:
+        grade_all(library, seat)
+    assert "hold nothing" in report("--section", "rounds")[1]["error"]
+    library.rounds.unmask(held.key)
+    report("--section", "rounds")
+    [page] = pdf_pages(tmp_path / "r.pdf")
+    assert re.search(
+        r"Spring.*measured field: Clear \([\w ]+\) OD.*model-1 1: Clear \([\w ]+\) · ESTIMATE", page
+    )
+
+
+@pytest.mark.parametrize("name", ["王小明", "محمد", "कमल", "Иванова"])
+def test_names_in_other_scripts_are_drawn_in_their_own_glyphs(qapp, vfdesk, library, tmp_path, name):
+    if glyphs.missing_characters(name):
+        pytest.skip("no font for this script (Debian: fonts-noto-core, fonts-noto-cjk)")
+    file_exam(library, library.patients.add(Identity("B2", name)), flat_test())
+    path = tmp_path / "r.pdf"
+    assert vfdesk("report", "--patient", "B2", "--out", path, "--section", "rounds", "--sign", name)[0] == 0
+    assert boxes_in(path) == 0
+    assert set(name) <= set(unicodedata.normalize("NFKC", pdf_pages(path)[0]))
+
+
+def test_a_character_without_a_glyph_is_spelt_out_and_cannot_be_signed(
+    report, library, tmp_path, monkeypatch
+):
+    library.patients.edit(library.patients.with_id("A17").key, replace(ADA, given_name=f"Ada{UNASSIGNED}"))
+    options = ("--section", "rounds", "--comment", "Seen")
+    assert "U+3FFF0, in the patient's name" in report(*options, "--sign", "One")[1]["error"]
+    report(*options)
+    assert "Ada[U+3FFF0]" in pdf_pages(tmp_path / "r.pdf")[0] and boxes_in(tmp_path / "r.pdf") == 0
+    monkeypatch.setattr(glyphs, "missing_characters", lambda _: [])
+    report(*options)
+    assert boxes_in(tmp_path / "r.pdf") == 1
