@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from tests.field_tables import normal_24_2, normal_g, table_row, write_healthy_g, write_rows
 from tests.formats.samples import eyesuite_row, humphrey_xml, saved
 from vfdesk.cli.app import app
-from vfdesk.cli.benchmark_analyse import benchmark_analyse
+from vfdesk.cli.benchmark_fields import benchmark_analyse, benchmark_table
 from vfdesk.cli.json_arrays import json_arrays
 from vfdesk.formats.field_series import read_field_series
 
@@ -259,7 +259,8 @@ def test_analysing_loads_no_heavy_library(table):
     assert loaded.isdisjoint({"scipy.special._ufuncs", "pandas", "sqlalchemy", "pydicom", "PySide6"})
 
 
-def test_the_benchmark_checks_what_it_times():
-    record = benchmark_analyse(fields=20, rounds=1).record
+@pytest.mark.parametrize("benchmark", [benchmark_analyse, benchmark_table])
+def test_the_benchmark_checks_what_it_times(benchmark):
+    record = benchmark(fields=20, rounds=1).record
     assert record["fidelity"] == 1
-    assert record["speedup"] == pytest.approx(record["baseline_s"] / record["ours_s"], abs=0.01)
+    assert record["speedup"] == pytest.approx(record["baseline_s"] / record["ours_s"], rel=0.01)

@@ -5,14 +5,20 @@ from typing import Annotated
 
 import typer
 
-from vfdesk.cli.benchmark_analyse import benchmark_analyse
-from vfdesk.cli.benchmark_photograph import benchmark_photograph
+from vfdesk.cli.benchmark_explanations import benchmark_heatmaps, benchmark_occlusion
+from vfdesk.cli.benchmark_fields import benchmark_analyse, benchmark_table
+from vfdesk.cli.benchmark_photograph import benchmark_batch, benchmark_estimate, benchmark_photograph
 from vfdesk.cli.output import JsonOption, Output
 from vfdesk.cli.timing import Comparison
 from vfdesk.errors import RefusalError
 
 BENCHMARKS: dict[str, Callable[[], Comparison]] = {
+    "estimate": benchmark_estimate,
+    "heatmaps": benchmark_heatmaps,
+    "occlusion": benchmark_occlusion,
+    "batch": benchmark_batch,
     "analyse": benchmark_analyse,
+    "table": benchmark_table,
     "photograph": benchmark_photograph,
 }
 

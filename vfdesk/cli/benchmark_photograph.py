@@ -1,45 +1,150 @@
-"""A full-size photograph from file to field, beside two passes of the paper's network."""
+"""From a photograph's file to its field: in a new process, in a batch, and beside the paper's network."""
 
+import json
+import re
+import subprocess
+import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from vfdesk.cli.timing import Comparison, best_times_s
+import numpy as np
 
-_SIDE_PX = 3000
-_REPEATS = 10
+from vfdesk.cli.timing import Comparison, best_times_s, prepare_torch, python_command, run_python
+from vfdesk.exams.identity import Eye
+from vfdesk.perimetry.grids import Floats
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.cases import Case
+    from vfdesk.inference.estimator import Estimator
+
+SIDE_PX = 3000
+_BATCH_CASES = 24
+_DISTINCT = 4
+_FIDELITY = "largest difference of any point from a full-size decode and eager torch, dB"
 
 
-def benchmark_photograph() -> Comparison:
-    from vfdesk.training.request import require_training
+@contextmanager
+def sample_cases(count: int) -> Iterator[list["Case"]]:
+    """The demonstration's photograph at a camera's size, as either eye and slightly turned."""
+    from importlib.resources import files
 
-    require_training()
-    import numpy as np
-    import skimage.data
-    from PIL import Image
+    from PIL import Image, ImageOps
 
-    from vfdesk.clinic.cases import Case, estimate_case
-    from vfdesk.exams.identity import Eye
-    from vfdesk.formats.photo import read_photograph
+    from vfdesk.clinic.cases import Case
+
+    with (files("skimage") / "data" / "retina.jpg").open("rb") as file:
+        left = Image.open(file).resize((SIDE_PX, SIDE_PX))
+    # Enlarging leaves a picture smoother than a camera's, and quicker to decode. The grain makes up for that.
+    grain = np.random.default_rng(0).integers(-3, 4, (SIDE_PX, SIDE_PX, 3), dtype=np.int16)
+    with tempfile.TemporaryDirectory() as folder:
+        cases = []
+        for place in range(min(count, _DISTINCT)):
+            path, picture = Path(folder, f"{place}.jpg"), left.rotate(3 * place)
+            eye, picture = (Eye.RIGHT, ImageOps.mirror(picture)) if place % 2 else (Eye.LEFT, picture)
+            Image.fromarray((np.asarray(picture) + grain).clip(0, 255).astype(np.uint8)).save(
+                path, quality=92
+            )
+            cases.append(Case(path.name, path, eye))
+        yield [cases[place % len(cases)] for place in range(count)]
+
+
+def benchmark_estimate(rounds: int = 5) -> Comparison:
+    prepare_torch()
+    from vfdesk.inference.backend import EAGER_CPU
+    from vfdesk.inference.estimator import Estimator
+    from vfdesk.networks.yardstick import RESNET_50_PROGRAM, save_resnet_50
+
+    with sample_cases(1) as (case,):
+        assert case.image is not None
+        weights, printed = case.image.with_name("resnet.pt"), case.image.with_name("field.json")
+        save_resnet_50(weights)
+        ours = ("-m", "vfdesk", "predict", case.image, "--eye", "OS", "--device", "cpu", "--json")
+        ours_s, baseline_s = best_times_s(
+            lambda: run_python(printed, *ours),
+            lambda: run_python(weights.with_suffix(".txt"), "-c", RESNET_50_PROGRAM, case.image, weights),
+            rounds=rounds,
+        )
+        found_db = [point["db"] for point in json.loads(printed.read_bytes())["points"]]
+        error_db = np.abs(found_db - _plain_db(Estimator(device=EAGER_CPU), case)).max()
+    what = f"`vfdesk predict` on a {SIDE_PX} px JPEG, beside a new process that runs ResNet-50 on it in torch"
+    return Comparison(what, ours_s, baseline_s, float(error_db), _FIDELITY)
+
+
+def benchmark_batch(count: int = _BATCH_CASES, rounds: int = 3) -> Comparison:
+    prepare_torch()
+    from vfdesk.inference.backend import EAGER_CPU
+    from vfdesk.inference.estimator import Estimator
+
+    quick, eager, fields_db = Estimator(device="cpu"), Estimator(device=EAGER_CPU), {}
+    with sample_cases(count) as cases:
+        _batch_db(quick, cases[:1]), _plain_db(eager, cases[0])  # loads the models
+        ours_s, baseline_s = best_times_s(
+            lambda: fields_db.update(ours=_batch_db(quick, cases)),
+            lambda: fields_db.update(plain=np.array([_plain_db(eager, case) for case in cases])),
+            rounds=rounds,
+        )
+    what = f"{count} JPEGs of {SIDE_PX} px, beside decoding each in full and running the model in eager torch"
+    return Comparison(
+        what, ours_s, baseline_s, float(np.abs(np.subtract(*fields_db.values())).max()), _FIDELITY
+    )
+
+
+def benchmark_photograph(count: int = _BATCH_CASES // 2, rounds: int = 3) -> Comparison:
+    prepare_torch()
     from vfdesk.inference.estimator import Estimator
     from vfdesk.networks.yardstick import plain_resnet_50
 
     estimator, resnet_pass = Estimator(device="cpu"), plain_resnet_50()
-    # Enlarging leaves a picture smoother than a camera's, and quicker to decode. The grain makes up for that.
-    pixels = np.asarray(Image.fromarray(skimage.data.retina()).resize((_SIDE_PX, _SIDE_PX)))
-    grain = np.random.default_rng(0).integers(-3, 4, pixels.shape, dtype=np.int16)
-    with tempfile.TemporaryDirectory() as folder:
-        case = Case("", Path(folder, "fundus.jpg"), Eye.LEFT)
-        Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(case.image, quality=92)
+    with sample_cases(count) as cases:
+        error_db = np.abs(_batch_db(estimator, cases[:1])[0] - _plain_db(estimator, cases[0])).max()
         ours_s, baseline_s = best_times_s(
-            lambda: [estimate_case(estimator, case) for _ in range(_REPEATS)],
-            lambda: [resnet_pass() for _ in range(2 * _REPEATS)],
+            lambda: _batch_db(estimator, cases),
+            lambda: [resnet_pass() for _ in range(2 * count)],
+            rounds=rounds,
         )
-        _, quick = estimate_case(estimator, case)
-        whole = estimator.examine(read_photograph(case.image).content, Eye.LEFT).estimate()
+        memory = _peak_memory_mb(cases) if sys.platform == "linux" else {}
     return Comparison(
-        f"A {_SIDE_PX} px JPEG from file to field, beside two eager torch passes of ResNet-50 at 224 px",
-        ours_s / _REPEATS,
-        baseline_s / _REPEATS,
-        float(np.abs(quick.field.db - whole.field.db).max()),
-        "largest difference from a full-size decode, dB",
+        f"A {SIDE_PX} px JPEG in a batch, from file to field, beside two eager passes of ResNet-50 at 224 px",
+        ours_s / count,
+        baseline_s / count,
+        float(error_db),
+        "largest difference of any point from a full-size decode, dB",
+        memory,
     )
+
+
+def _batch_db(estimator: "Estimator", cases: list["Case"]) -> Floats:
+    from vfdesk.clinic.batches import estimate_cases
+    from vfdesk.errors import RefusalError
+
+    fields_db = []
+    for _, outcome in estimate_cases(estimator, cases):
+        if not isinstance(outcome, tuple):
+            raise RefusalError(f"The sample was refused. {outcome.message.rstrip('.')}", "Reinstall vfdesk")
+        fields_db.append(outcome[1].field.db)
+    return np.array(fields_db)
+
+
+def _plain_db(estimator: "Estimator", case: "Case") -> Floats:
+    from vfdesk.formats.photo import read_photograph
+
+    assert case.image is not None and case.eye is not None
+    return estimator.examine(read_photograph(case.image).content, case.eye).estimate().field.db
+
+
+def _peak_memory_mb(cases: list["Case"]) -> dict[str, float]:
+    """Of one `predict --cases`, after these cases and after ten times as many."""
+    assert cases[0].image is not None
+    table, peaks_mb = cases[0].image.with_name("cases.csv"), {}
+    table.write_text("image,eye\n" + "".join(f"{c.case_id},{c.eye and c.eye.value}\n" for c in cases * 100))
+    command = python_command("-u", "-m", "vfdesk", "predict", "--cases", table, "--device", "cpu", "--json")
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as running:
+        for done, _ in zip(range(1, 10 * len(cases) + 1), running.stdout or (), strict=False):
+            if done in (len(cases), 10 * len(cases)):
+                peak_kb = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{running.pid}/status").read_text())[0]
+                peaks_mb[f"peak_mb_after_{done}"] = int(peak_kb) * 1024 / 1e6
+        running.kill()
+    return peaks_mb

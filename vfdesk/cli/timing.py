@@ -1,9 +1,15 @@
 """What a benchmark measures, and how."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+from vfdesk.errors import RefusalError
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +29,7 @@ class Comparison:
             "speedup": self.baseline_s / self.ours_s,
         }
         figures |= {"fidelity": self.fidelity, **self.details}
-        return {key: round(value, 4) for key, value in figures.items()} | {
+        return {key: round(float(value), 6) for key, value in figures.items()} | {
             "what": self.what,
             "fidelity_meaning": self.fidelity_meaning,
         }
@@ -32,7 +38,7 @@ class Comparison:
         lines = [
             self.what,
             f"ours {self.ours_s:.3f} s, baseline {self.baseline_s:.3f} s: "
-            f"{self.ours_s / self.baseline_s:.2f} times its time",
+            f"{self.baseline_s / self.ours_s:.2f} times its speed",
             f"{self.fidelity_meaning}: {self.fidelity:.4g}",
         ]
         return "\n  ".join(lines + [f"{key}: {value:.3f}" for key, value in self.details.items()])
@@ -47,3 +53,32 @@ def best_times_s(*works: Callable[[], object], rounds: int = 3) -> list[float]:
             work()
             best[place] = min(best[place], time.perf_counter() - start)
     return best
+
+
+def prepare_torch() -> None:
+    """A baseline gets the cores that the program uses."""
+    from vfdesk.inference.backend import torch_is_installed, usable_cores
+
+    if not torch_is_installed():
+        raise RefusalError(
+            "Its baseline needs torch, which is not installed",
+            "Use the full edition, or install vfdesk with its train extra: vfdesk[train]",
+        )
+    from vfdesk.networks.yardstick import use_threads
+
+    use_threads(usable_cores())
+
+
+def python_command(*arguments: str | Path) -> list[str]:
+    if getattr(sys, "frozen", False) and "-c" in arguments:
+        raise RefusalError("Its baseline is a Python script", "Run it from a vfdesk that pip has installed")
+    return [sys.executable, *map(str, arguments)]
+
+
+def run_python(out: Path, *arguments: str | Path) -> None:
+    """A new process on the same cores, whose output goes to that file."""
+    from vfdesk.inference.backend import usable_cores
+
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(usable_cores()))
+    with out.open("wb") as file:
+        subprocess.run(python_command(*arguments), stdout=file, check=True, env=os.environ | threads)

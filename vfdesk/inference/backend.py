@@ -16,6 +16,8 @@ from vfdesk.inference.bundle import Bundle
 
 Array = NDArray[np.float32]
 
+EAGER_CPU = "eager"  # a device for benchmarks' baselines: torch on the CPU
+
 
 class Backend(Protocol):
     def run(self, part: str, *inputs: Array) -> Array: ...
@@ -83,6 +85,8 @@ def _cuda_is_usable() -> bool:
 
 
 def resolve_device(device: str) -> str:
+    if device == EAGER_CPU:
+        return device
     if device != "cpu" and _cuda_is_usable():
         return "cuda"
     if device == "cuda":
@@ -97,4 +101,4 @@ def open_backend(bundle: Bundle, device: str) -> Backend:
         return OnnxBackend(bundle)
     from vfdesk.inference.torch_backend import TorchBackend
 
-    return TorchBackend.of(bundle, "cuda")
+    return TorchBackend.of(bundle, "cpu" if device == EAGER_CPU else "cuda")

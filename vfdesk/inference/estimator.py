@@ -97,7 +97,7 @@ class Examined:
         self._anatomy, self._oct = estimator.anatomy, estimator.oct
         self._best = {model.kind: model for model in reversed(models)}
         self.image_model = self._best.get("field", models[0])
-        self._encoded: dict[tuple[View, str], EncodedView] = {}
+        self.encodings: dict[tuple[View, str], EncodedView] = {}
         self.image_model.checked_novelty(self.encoded(self.image_model))
 
     @property
@@ -121,10 +121,10 @@ class Examined:
     def encoded(self, model: FieldModel) -> list[EncodedView]:
         keys = [(view, model.bundle.part_checksum(f"encoder-{view.name}")) for view in model.views]
         for view, checksum in keys:
-            if (view, checksum) not in self._encoded:
+            if (view, checksum) not in self.encodings:
                 fundus = replace(self.fundus, outlines=self.outlines) if view.outlined else self.fundus
-                self._encoded[view, checksum] = model.encode(fundus, view)
-        return [self._encoded[key] for key in keys]
+                self.encodings[view, checksum] = model.encode(fundus, view)
+        return [self.encodings[key] for key in keys]
 
     def estimate(
         self, history: History | None = None, years_ahead: float = 0.0, rnfl: DatedRnfl | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -85,10 +86,14 @@ class FieldModel(CalibratedModel):
             )
         super().__init__(bundle)
         self.kind, self.views = card.architecture.kind, card.architecture.views
-        self.forward = Forward(open_backend(bundle, device), card.architecture, card.target.grid)
+        self._device = device
         self.history_input = HistoryInput(
             card.architecture.history_items, card.input_ranges, card.input_categories
         )
+
+    @cached_property
+    def forward(self) -> Forward:
+        return Forward(open_backend(self.bundle, self._device), self.card.architecture, self.target.grid)
 
     def encode(self, fundus: Fundus, view: View) -> EncodedView:
         planes = fundus.prepared(view)

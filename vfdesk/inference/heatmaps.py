@@ -1,10 +1,12 @@
 """Class activation maps of every point, from the encoder pass that made the estimate."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from vfdesk.exams.explanation import Explanation, Maps, Method
 from vfdesk.imaging.cutout import Cutout, pixel_centres
-from vfdesk.imaging.views import Fundus
+from vfdesk.imaging.views import Fundus, View
 from vfdesk.inference.estimator import Examined
 from vfdesk.inference.field_model import EncodedView, FieldModel
 from vfdesk.networks.architecture import half_weights
@@ -24,12 +26,16 @@ def canvas_of(fundus: Fundus, model: FieldModel) -> Cutout:
 
 
 def heatmaps(examined: Examined, model: FieldModel | None = None) -> Explanation:
-    model, fundus = model or examined.image_model, examined.fundus
-    canvas = canvas_of(fundus, model)
-    maps_db = np.mean(
-        [_view_maps(model, fundus, encoded, canvas) for encoded in examined.encoded(model)], axis=0
-    )
-    maps_db = np.nan_to_num(model.on_grid(maps_db))
+    model = model or examined.image_model
+    return spread_shares(examined, model, [cell_shares_db(model, one) for one in examined.encoded(model)])
+
+
+def spread_shares(examined: Examined, model: FieldModel, shares_db: Sequence[Maps]) -> Explanation:
+    """From each view's shares, cell by cell, to maps over the photograph."""
+    fundus, canvas = examined.fundus, canvas_of(examined.fundus, model)
+    views = zip(model.views, shares_db, strict=True)
+    maps_db = sum(_view_maps(own_db / len(shares_db), fundus, view, canvas) for view, own_db in views)
+    maps_db = np.nan_to_num(model.on_grid(np.asarray(maps_db)), copy=False)
     return Explanation(
         Method.HEATMAP, maps_db, canvas, model.target.grid, examined.eye, fundus.box, model.bundle.stamp
     )
@@ -52,16 +58,16 @@ def cell_shares_db(model: FieldModel, encoded: EncodedView) -> Maps:
     return ((more - less) / (2 * _STEP)).T.reshape(-1, rows, columns).astype(np.float32)
 
 
-def _view_maps(model: FieldModel, fundus: Fundus, encoded: EncodedView, canvas: Cutout) -> Maps:
+def _view_maps(shares_db: Maps, fundus: Fundus, view: View, canvas: Cutout) -> Maps:
     """Each cell's share is spread as a Gaussian, so that views of different scale add up by area."""
-    shares_db, cutout = cell_shares_db(model, encoded), fundus.cutout(encoded.view)
+    cutout = fundus.cutout(view)
     places = cutout.from_photo(canvas.to_photo(pixel_centres(CANVAS_PX)))
     down, across = (
         _densities(places[:, 0, 1], shares_db.shape[1]),
         _densities(places[0, :, 0], shares_db.shape[2]),
     )
     disc_areas = _DISC_AREA_BOXES * (fundus.box.side / cutout.side) ** 2
-    return (-disc_areas * (down @ shares_db @ across.T)).astype(np.float32)
+    return down @ (np.float32(-disc_areas) * shares_db) @ across.T
 
 
 def _densities(places: np.ndarray, cells: int) -> Maps:

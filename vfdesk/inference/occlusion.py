@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from vfdesk.exams.explanation import Explanation, Method
-from vfdesk.imaging.cutout import Cutout, pixel_centres
+from vfdesk.imaging.cutout import Cutout
 from vfdesk.imaging.filters import Planes, blurred
 from vfdesk.inference.backend import Array
 from vfdesk.inference.estimator import Examined
@@ -27,7 +27,7 @@ def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda 
     for start in range(0, len(masks), _BATCH):
         progress(start, len(masks))
         changes_db.append(masked_changes_db(examined, masks[start : start + _BATCH]))
-    covers = np.array([_cover(mask, canvas, CANVAS_PX) for mask in masks])
+    covers = np.array([cover(mask, canvas, CANVAS_PX) for mask in masks])
     maps_db = mean_maps_db(np.concatenate(changes_db), covers, masks[0].side / canvas.side * CANVAS_PX)
     maps_db = np.nan_to_num(model.on_grid(maps_db.astype(np.float32)))
     stamp = model.bundle.stamp
@@ -53,7 +53,7 @@ def masked_changes_db(examined: Examined, masks: Sequence[Cutout]) -> Floats:
 def _masked_halves(examined: Examined, encoded: EncodedView, masks: Sequence[Cutout]) -> Array:
     """The unmasked case first. A view that a mask misses is not encoded again."""
     view = encoded.view
-    covers = np.array([_cover(mask, examined.fundus.cutout(view), view.side_px) for mask in masks])
+    covers = np.array([cover(mask, examined.fundus.cutout(view), view.side_px) for mask in masks])
     touched = np.flatnonzero(covers.any(axis=(1, 2)))
     halves = np.repeat(encoded.halves, len(masks) + 1, axis=1)
     if touched.size:
@@ -63,9 +63,9 @@ def _masked_halves(examined: Examined, encoded: EncodedView, masks: Sequence[Cut
     return halves
 
 
-def _cover(mask: Cutout, cutout: Cutout, side_px: int) -> Planes:
-    places = cutout.to_photo(pixel_centres(side_px))
-    across, down = np.abs(places[0, :, 0] - mask.centre_x), np.abs(places[:, 0, 1] - mask.centre_y)
+def cover(mask: Cutout, cutout: Cutout, side_px: int) -> Planes:
+    diagonal = cutout.to_photo((np.arange(side_px)[:, None] + 0.5) / side_px)
+    across, down = np.abs(diagonal - (mask.centre_x, mask.centre_y)).T
     return np.outer(down < mask.side / 2, across < mask.side / 2).astype(np.float32)
 
 

@@ -1,23 +1,59 @@
-"""`vfdesk analyse --json` beside a pandas script that only turns the same table into JSON."""
+"""Measured fields: their statistics beside a loop, and a whole table beside a pandas script."""
 
 import json
-import subprocess
-import sys
 import tempfile
+from dataclasses import fields as items_of
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfdesk.cli.timing import Comparison, best_times_s
+from vfdesk.cli.timing import Comparison, best_times_s, run_python
 from vfdesk.perimetry.grids import GRID_24_2, Floats, Scale
-from vfdesk.perimetry.norms import shipped_norms
+
+if TYPE_CHECKING:
+    from vfdesk.exams.analysed import AnalysedTest
 
 FIELDS = 10_000
 _PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_json(sys.stdout, orient='records', lines=True)"
 
 
-def benchmark_analyse(fields: int = FIELDS, rounds: int = 3) -> Comparison:
+def benchmark_analyse(fields: int = FIELDS // 2, rounds: int = 3) -> Comparison:
+    """From fields in memory to all that `vfdesk analyse` reports of them."""
+    from vfdesk.clinic.analysis import analyse_tests
+    from vfdesk.exams.reading import Reading
+    from vfdesk.formats.field_table import read_field_table
+
+    with tempfile.TemporaryDirectory() as name:
+        _write_table(table := Path(name) / "fields.csv", fields)
+        tests = [row.content for row in read_field_table(table) if isinstance(row, Reading)]
+    found: dict[str, list[AnalysedTest]] = {}
+    ours_s, baseline_s = best_times_s(
+        lambda: found.update(ours=analyse_tests(tests)),
+        lambda: found.update(plain=[analyse_tests([test])[0] for test in tests]),
+        rounds=rounds,
+    )
+    return Comparison(
+        f"{len(tests):,} simulated 24-2 fields analysed at once, beside the same statistics field by field",
+        ours_s,
+        baseline_s,
+        float(np.mean(list(map(_agree, *found.values())))),
+        "share of fields with every statistic the same",
+    )
+
+
+def _agree(one: "AnalysedTest", other: "AnalysedTest") -> bool:
+    assert one.analysis is not None
+    names = [item.name for item in items_of(one.analysis) if item.name != "norms"]
+    pairs = ((getattr(one.analysis, name), getattr(other.analysis, name)) for name in names)
+    return (one.norms, one.notes) == (other.norms, other.notes) and all(
+        np.allclose(a, b, 0, 1e-9, equal_nan=True) if isinstance(a, float | np.ndarray) else a == b
+        for a, b in pairs
+    )
+
+
+def benchmark_table(fields: int = FIELDS, rounds: int = 3) -> Comparison:
     """Both run as whole programs. A table of one row shows how much of each time is start-up."""
     with tempfile.TemporaryDirectory() as name:
         one, full, double = (Path(name) / f"{rows}.csv" for rows in (1, fields, 2 * fields))
@@ -42,12 +78,13 @@ def benchmark_analyse(fields: int = FIELDS, rounds: int = 3) -> Comparison:
 
 
 def _run(table: Path, *arguments: str) -> None:
-    with table.with_suffix(".jsonl").open("wb") as out:
-        subprocess.run([sys.executable, *arguments, str(table)], stdout=out, check=True)
+    run_python(table.with_suffix(".jsonl"), *arguments, table)
 
 
 def _write_table(path: Path, rows: int) -> Floats:
     """Fields from healthy to blind. Returns the MD of each."""
+    from vfdesk.perimetry.norms import shipped_norms
+
     norms, random = shipped_norms(GRID_24_2, Scale.HUMPHREY), np.random.default_rng(0)
     assert norms is not None
     ages_years = random.uniform(42, 85, rows).round(1)
