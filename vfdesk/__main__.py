@@ -1,5 +1,7 @@
 """`vfdesk` opens the window; with a command it runs that."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -7,6 +9,8 @@ from collections.abc import Sequence
 
 from vfdesk.errors import explained
 from vfdesk.log import logging_places
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make many objects, and no garbage
 
 
 def main() -> None:
@@ -45,6 +49,12 @@ def _run(arguments: Sequence[str]) -> None:
         sys.exit(run_package_window(arguments[0]))
     if library:
         os.environ["VFDESK_LIBRARY"] = library  # so that it may come before the command as well as after
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares the last search for cycles, through every module
+    if arguments[0] == "predict":  # someone waits for this one, so it does not load the other commands
+        from vfdesk.cli.predict import alone
+
+        alone(list(arguments[1:]), prog_name="vfdesk predict")
     from vfdesk.cli.app import app
 
     app(list(arguments), prog_name="vfdesk")

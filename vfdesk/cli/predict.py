@@ -39,6 +39,10 @@ EyeOption = Annotated[
 ]
 
 
+alone = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@alone.command()
 def predict(
     images: Annotated[list[Path] | None, typer.Argument(help="Fundus photographs, or ring scans.")] = None,
     eye: EyeOption = None,
@@ -61,12 +65,16 @@ def predict(
     if cases and (eye or years):
         raise typer.BadParameter("with --cases, the eye and the years are columns of the table")
     share = _share(shard)
-    from vfdesk.clinic.batches import estimate_cases
-    from vfdesk.clinic.cases import file_case, read_cases
     from vfdesk.inference.estimator import Estimator
 
+    estimator = Estimator(model, device.value)
+    if images:
+        estimator.start_loading()
+    from vfdesk.clinic.batches import estimate_cases
+    from vfdesk.clinic.cases import file_case, read_cases
+
     listed = read_cases(cases) if cases else (file_case(path, eye, years) for path in images or ())
-    chosen, estimator = islice(listed, *share), Estimator(model, device.value)
+    chosen = islice(listed, *share)
     if out:
         _write(estimator, chosen, out, as_json)
         return

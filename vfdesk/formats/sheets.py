@@ -12,8 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ftfy import guess_bytes
-
 from vfdesk.errors import RefusalError
 from vfdesk.formats.files import read_bytes
 
@@ -33,6 +31,8 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and exte
 
 def read_text(path: Path) -> str:
     """UTF-8, UTF-16 with a byte-order mark, or Windows-1252, which includes Latin-1."""
+    from ftfy import guess_bytes  # slow to import, and a photograph alone has no use for it
+
     unknown = RefusalError(
         "The file is in no format that vfdesk reads",
         "Give a photograph, a perimeter's export, or a table saved as xlsx or as CSV in UTF-8",

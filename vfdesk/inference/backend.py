@@ -26,27 +26,31 @@ class Backend(Protocol):
 class OnnxBackend:
     # By checksum, so that bundles with an encoder in common load it once.
     _sessions: dict[str, Any] = {}  # noqa: RUF012
-    _loading = Lock()
+    _loading: dict[str, Lock] = {}  # noqa: RUF012
 
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
         self._verified: dict[str, Any] = {}
 
     def run(self, part: str, *inputs: Array) -> Array:
-        session = self._verified.get(part) or self._load(part)
+        session = self._verified.get(part) or self.load(part)
         feed = {
             slot.name: np.ascontiguousarray(values, dtype=np.float32)
             for slot, values in zip(session.get_inputs(), inputs, strict=True)
         }
         return session.run(None, feed)[0]
 
-    def _load(self, part: str) -> Any:
-        self._bundle.verified(f"{part}.safetensors")
-        graph, key = self._bundle.verified(f"{part}.onnx"), self._bundle.part_checksum(part)
-        with self._loading:
-            if key not in self._sessions:
-                self._sessions[key] = _session(str(graph))
-        return self._verified.setdefault(part, self._sessions[key])
+    def load(self, part: str) -> Any:
+        """Different parts can load at once, in threads."""
+        key = self._bundle.part_checksum(part)
+        with self._loading.setdefault(key, Lock()):
+            if part not in self._verified:
+                self._bundle.verified(f"{part}.safetensors")
+                graph = self._bundle.verified(f"{part}.onnx")
+                if key not in self._sessions:
+                    self._sessions[key] = _session(str(graph))
+                self._verified[part] = self._sessions[key]
+        return self._verified[part]
 
 
 def usable_cores() -> int:

@@ -1,5 +1,6 @@
 """From a photograph, and any RNFL values, to an estimate, with the best model that the inputs allow."""
 
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.outlines import Outlines
 from vfdesk.imaging.views import Fundus, View
 from vfdesk.inference.anatomy import PHOTO_SIDE_PX, Anatomy, FoundDisc
-from vfdesk.inference.backend import resolve_device
+from vfdesk.inference.backend import OnnxBackend, resolve_device, usable_cores
 from vfdesk.inference.bundle import find_bundle, released_bundles
 from vfdesk.inference.field_model import PHOTO_KINDS, EncodedView, FieldModel
 from vfdesk.inference.fingerprints import image_mark
@@ -61,6 +62,15 @@ class Estimator:
     @property
     def history_items(self) -> frozenset[str]:
         return frozenset(item for model in self.models for item in model.card.history_items)
+
+    def start_loading(self) -> None:
+        """The likeliest encoders load on other cores meanwhile. Any fault is met again when they are used."""
+        model = next((model for model in self.models if model.kind == "field"), None)
+        if model and isinstance(backend := model.forward.backend, OnnxBackend):
+            pool = ThreadPoolExecutor(usable_cores())
+            for view in model.views:
+                pool.submit(backend.load, f"encoder-{view.name}")
+            pool.shutdown(wait=False)
 
     def find_disc(self, photo: Photograph) -> FoundDisc:
         return self.anatomy.find_disc(photo)
