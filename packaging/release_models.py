@@ -14,6 +14,7 @@ from pathlib import Path
 from vfdesk.inference.bundle import CARD_FILE, Bundle, released_bundles
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.training import grape, uwhvf
+from vfdesk.training.simulator.acuity_cohort import write_acuity_cohort
 from vfdesk.training.simulator.cohort import write_cohort
 
 RUNS = RELEASED_MODELS.parent / "runs"
@@ -45,10 +46,12 @@ _FIRST_VISIT = (
     "was paired with those first values."
 )
 _RNFL = [*_GRAPE, *_FIELD, "--fields", "grape/fields.csv", "--limit", _FIRST_VISIT]
-_SIMULATED = [
-    *("--cohort", "simulated/cohort.csv", "--credit", "Simulated by vfdesk."),
+_MADE_UP = [
+    *("--credit", "Simulated by vfdesk."),
     *("--limit", "It shows that the network and its training work. It refuses a real patient."),
 ]
+_SIMULATED = ["--cohort", "simulated/cohort.csv", *_MADE_UP]
+_ACUITY = ["--cohort", "acuity/cohort.csv"]
 _ALL_GLAUCOMA = "All its eyes have glaucoma, of open or closed angle. None is healthy."
 _BY_AMOUNT = "It goes by the amount of loss, and ranks eyes no better than the count of missed points does."
 _MASKS = (
@@ -91,6 +94,7 @@ RECIPES = {
     "rnfl": ["rnfl", *_RNFL, "--cohort", "grape/rnfl.csv"],
     "policy": ["policy", *_RNFL, "--cohort", "grape/policy.csv", "--start-from", "./ensemble"],
     "ring-policy": ["ring-policy", *_SIMULATED, "--backbone", "tiny"],
+    "acuity-simulated": ["acuity", *_ACUITY, *_MADE_UP, "--backbone", "tiny", "--epochs", "15"],
     "screening": ["screening", *_UWHVF],
     "screening-progression": ["screening-progression", *_UWHVF, "--limit", _BY_AMOUNT],
     "forecast-24-2": ["forecast", *_UWHVF],
@@ -104,6 +108,9 @@ def write_tables(data: Path) -> None:
     if not (RUNS / "simulated" / "cohort.csv").exists():
         shutil.rmtree(RUNS / "simulated", ignore_errors=True)
         write_cohort(RUNS / "simulated", patients=1000, visits=1, folds=3, seed=0)
+    if not (RUNS / "acuity" / "cohort.csv").exists():
+        shutil.rmtree(RUNS / "acuity", ignore_errors=True)
+        write_acuity_cohort(RUNS / "acuity", patients=150, folds=3, seed=0)
 
 
 def train(name: str) -> None:

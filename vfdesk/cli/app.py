@@ -2,6 +2,7 @@
 
 import typer
 
+from vfdesk.cli.acuity import acuity
 from vfdesk.cli.agreement import agreement
 from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
@@ -41,6 +42,7 @@ app.command()(analyse)
 app.command()(progression)
 app.command()(forecast)
 app.command()(screen)
+app.command()(acuity)
 app.command()(macula)
 app.command()(norms)
 app.command()(agreement)

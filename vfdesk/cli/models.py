@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from vfdesk.inference.card import Card
 
 _BULKY = {"calibration", "training_patients", "checksums", "borrowed", "sources", "architecture", "target"}
-_BULKY |= {"forecast_calibration", "screening"}
+_BULKY |= {"forecast_calibration", "screening", "acuity"}
 
 
 def models(

@@ -18,15 +18,23 @@ def simulate(
     macula: Annotated[
         bool, typer.Option("--macula", help="Write GCIPL maps and repeated fields instead, of one eye each.")
     ] = False,
+    acuity: Annotated[
+        bool, typer.Option("--acuity", help="Write macular and disc OCT, photographs and acuities instead.")
+    ] = False,
     folds: Annotated[int, typer.Option(min=2, max=10, help="For training, by patient.")] = 5,
     seed: Annotated[int, typer.Option(min=0, max=1_000_000, help="The same seed gives the same files.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Write simulated ring scans, 24-2 fields and follow-up, marked as simulated."""
+    from vfdesk.training.simulator.acuity_cohort import write_acuity_cohort
     from vfdesk.training.simulator.cohort import write_cohort
     from vfdesk.training.simulator.macular_cohort import write_macular_cohort
 
-    if macula:
+    if macula and acuity:
+        raise typer.BadParameter("give --macula or --acuity, not both")
+    if acuity:
+        tables = write_acuity_cohort(out, patients, folds, seed, progress_printer(as_json))
+    elif macula:
         tables = write_macular_cohort(out, patients, folds, seed, progress_printer(as_json))
     else:
         tables = write_cohort(out, patients, visits, folds, seed, progress_printer(as_json))

@@ -41,6 +41,18 @@ def train(
     variant: Annotated[
         str | None, typer.Option(help="A screening task's answers: synthesised (the default), real or both.")
     ] = None,
+    inputs: Annotated[
+        str, typer.Option(help="For acuity: any of macula,disc,image. By default all that the cohort has.")
+    ] = "",
+    fusion: Annotated[
+        str | None, typer.Option(help="Of acuity's inputs: average (the default), concatenation or maximum.")
+    ] = None,
+    frame_fusion: Annotated[
+        str | None, typer.Option(help="Of a scan's B-scans, for acuity: as --fusion, or 3d.")
+    ] = None,
+    side_px: Annotated[
+        int | None, typer.Option(min=32, max=512, help="Of acuity's images; else the backbone's own.")
+    ] = None,
     epochs: Annotated[int | None, typer.Option(min=0, help="For each fold.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=1_000_000)] = 0,
     name: Annotated[str | None, typer.Option(help="For the card; by default the folder's.")] = None,
@@ -54,6 +66,7 @@ def train(
 ) -> None:
     """Train a model, cross-validated by patient, and write its bundle."""
     from vfdesk.clinic.pairing import Pairing
+    from vfdesk.training.acuity.options import AcuityOptions
     from vfdesk.training.request import Request, require_training
 
     request = Request(
@@ -62,6 +75,7 @@ def train(
         start_from=tuple(start_from or ()),
         backbone=backbone,
         variant=variant,
+        acuity=AcuityOptions(tuple(inputs.lower().replace(",", " ").split()), fusion, frame_fusion, side_px),
         epochs=epochs,
         seed=seed,
         device=device.value,

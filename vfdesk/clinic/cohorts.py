@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vfdesk.clinic.acuity.cohort import acuity_cohort
 from vfdesk.clinic.forecast.cohort import forecast_cohort
 from vfdesk.clinic.library_cohort import photo_cohort
 from vfdesk.clinic.macula.cohort import macular_cohort
@@ -15,7 +16,7 @@ from vfdesk.training.families import family_of
 
 _FROM_LIBRARY = {"field": photo_cohort, "history": photo_cohort, "future": photo_cohort}
 _FROM_LIBRARY |= {"rnfl": rnfl_cohort, "policy": policy_cohort, "ring-policy": ring_cohort}
-_FROM_LIBRARY |= {"forecast": forecast_cohort, "gcipl": macular_cohort}
+_FROM_LIBRARY |= {"acuity": acuity_cohort, "forecast": forecast_cohort, "gcipl": macular_cohort}
 _FROM_LIBRARY |= {"screening": screening_cohort, "screening-progression": screening_cohort}
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from vfdesk.clinic.acuity.figures import ACUITY_FIGURES, ACUITY_TABLES
 from vfdesk.clinic.macula.figures import MACULA_FIGURES, macula_tables
 from vfdesk.clinic.screening.figures import CHANCE_NAMES, SCREENING_FIGURES
 from vfdesk.exams.estimate import INPUT_LABELS, Evidence
@@ -76,9 +77,13 @@ def figure(metrics: Metrics, key: str, style: str, with_interval: bool = True) -
     return text.replace("-", "−")
 
 
+def _labels(metrics: Metrics) -> dict[str, tuple[str, str]]:
+    return ACUITY_FIGURES if metrics.get("unit") == "letters" else _FIGURES
+
+
 def headline(metrics: Metrics) -> str:
-    key = next(key for key in _FIGURES if key in metrics)
-    name, style = _FIGURES[key]
+    key = next(key for key in _labels(metrics) if key in metrics)
+    name, style = _labels(metrics)[key]
     return f"{name}: {figure(metrics, key, style)}; baseline {figure(metrics['baseline'], key, style, False)}"
 
 
@@ -99,7 +104,7 @@ def scope(metrics: Metrics) -> str:
 def figures_table(metrics: Metrics) -> TextTable:
     rows: list[tuple[str, ...]] = [
         (name, figure(metrics, key, style), figure(metrics["baseline"], key, style, False))
-        for key, (name, style) in _FIGURES.items()
+        for key, (name, style) in _labels(metrics).items()
         if key in metrics
     ]
     return TextTable(("Figure", "Model", "Baseline"), rows)
@@ -167,10 +172,28 @@ def _archetypes_table(metrics: Metrics) -> TextTable:
     return TextTable(("Later MD slope, dB a year", "Tests", "Share over 1/7", "Others", "Difference"), rows)
 
 
+def _acuity_tables(metrics: Metrics) -> list[TextTable]:
+    return [
+        TextTable(
+            (heading, "Patients", *(label for label, _ in columns.values())),
+            [
+                (
+                    name,
+                    str(group["patients"]),
+                    *(figure(group, k, style) for k, (_, style) in columns.items()),
+                )
+                for name, group in metrics[key].items()
+            ],
+        )
+        for key, (heading, columns) in ACUITY_TABLES.items()
+        if metrics.get(key)
+    ]
+
+
 def all_tables(metrics: Metrics) -> list[TextTable]:
     makers = (figures_table, _trials_table, groups_table, _reliability_table, _archetypes_table)
     macular = [TextTable(headings, rows) for headings, *rows in macula_tables(metrics, figure) if rows]
-    return [table for make in makers if (table := make(metrics)).rows] + macular
+    return [table for make in makers if (table := make(metrics)).rows] + macular + _acuity_tables(metrics)
 
 
 def comparison_text(name: str, comparison: Metrics) -> str:
@@ -217,6 +240,8 @@ def card_facts(card: Card) -> list[tuple[str, str]]:
                 None,
                 (
                     card.recipe["backbone"],
+                    card.acuity
+                    and "frames fused by {frame_fusion}, inputs by {fusion}".format(**card.recipe),
                     f"{card.recipe['epochs']} epochs from {card.recipe['started_from']}",
                 ),
             )
@@ -232,5 +257,6 @@ def _input_text(card: Card, name: str) -> str:
     if name in card.input_ranges:
         lowest, highest = card.input_ranges[name]
         unit = f" {MEASUREMENTS[name].unit}" if name in MEASUREMENTS else " µm" * name.startswith("rnfl_")
+        unit = " B-scans" if card.acuity else unit
         return f"{label} ({lowest:g} to {highest:g}{unit})"
     return f"{label} ({'/'.join(card.input_categories[name])})" if name in card.input_categories else label

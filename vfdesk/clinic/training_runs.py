@@ -3,12 +3,13 @@
 import json
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import CARD_FILE, clinic_models_folder, installed_folders
 from vfdesk.library.library import Library
+from vfdesk.training.acuity.options import AcuityOptions
 from vfdesk.training.recipe import TASKS
 from vfdesk.training.request import require_training
 
@@ -50,6 +51,7 @@ class TrainingChoices:
     backbone: str | None
     epochs: int
     variant: str | None = None
+    acuity: AcuityOptions = field(default_factory=AcuityOptions)
 
 
 def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
@@ -73,6 +75,7 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
         "backbone": choices.backbone,
         "variant": choices.variant,
         "epochs": choices.epochs,
+        **choices.acuity.arguments,
     }
     arguments = [f"--{option}={value}" for option, value in options.items() if value is not None]
     return TrainingRun(name, ["train", choices.task, "--json", *arguments])

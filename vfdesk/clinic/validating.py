@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vfdesk.clinic.acuity.models import acuity_model_in_use, adopt_acuity_model, adopted_acuity_model
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.estimating import default_model, set_default_model
 from vfdesk.clinic.forecast.charts import adopt_model, adopted_models
@@ -49,6 +50,7 @@ def installed_models(library: Library) -> Installed:
     bundles.sort(key=lambda b: (b.card.task == "forecast", b.card.metrics.get("mae", 0)))
     bundles.sort(key=lambda b: (b.card.target is None, b.is_released))
     adopted = [*adopted_models(library).values(), *adopted_screening_models(library).values()]
+    adopted += filter(None, [adopted_acuity_model(library)])
     bundles.sort(key=lambda b: b.card.evidence is Evidence.SIMULATED)  # its low error must not head the list
     return Installed(bundles, damaged, default_model(library), adopted)
 
@@ -63,6 +65,8 @@ def model_in_use(library: Library) -> Bundle:
 
 def can_be_default(card: Card) -> bool:
     """A model of OCT alone could not stand in for the model of photographs."""
+    if card.acuity:
+        return card.evidence is not Evidence.SIMULATED
     return bool(card.target or card.screening) and card.architecture.kind not in ("rnfl", "ring-policy")
 
 
@@ -70,6 +74,8 @@ def adopt(library: Library, bundle: Bundle) -> None:
     """A forecast model takes over its own kind of field, and leaves photographs to theirs."""
     if bundle.card.forecast_calibration:
         adopt_model(library, bundle)
+    elif bundle.card.acuity:
+        adopt_acuity_model(library, bundle)
     elif bundle.card.screening:
         adopt_screening_model(library, bundle)
     else:
@@ -79,11 +85,14 @@ def adopt(library: Library, bundle: Bundle) -> None:
 def use_released(library: Library) -> None:
     set_default_model(library, None)
     adopt_model(library, None)
+    adopt_acuity_model(library, None)
     adopt_screening_model(library, None)
 
 
 def _rival(library: Library, bundle: Bundle) -> Bundle:
     """A forecast of a kind that no model serves yet has only itself to be compared with."""
+    if bundle.card.acuity:
+        return acuity_model_in_use(library, simulated=False) or bundle
     if bundle.card.screening:
         return find_bundle(adopted_screening_models(library).get(bundle.card.task, bundle.card.task))
     if (target := bundle.card.target) is None or bundle.card.forecast_calibration is None:

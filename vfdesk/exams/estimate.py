@@ -18,6 +18,8 @@ INPUT_LABELS = {
     "fields": "Measured fields",
     "infrared": "Infrared disc",
     "bscan": "Ring B-scan",
+    "macula": "Macular OCT",
+    "disc": "Disc OCT",
     **{f"rnfl_{part}": f"RNFL {part}" for part in ("mean", "temporal", "superior", "nasal", "inferior")},
 }
 

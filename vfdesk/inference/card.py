@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, StringConstraints, field_validator
 
 from vfdesk.exams.estimate import Evidence
+from vfdesk.inference.acuity.calibration import AcuityEntries
 from vfdesk.inference.calibration import Calibration
 from vfdesk.inference.fingerprints import Fingerprints
 from vfdesk.inference.forecast.calibration import ForecastCalibration
@@ -66,6 +67,7 @@ class Card(BaseModel, frozen=True):
     calibration: Calibration | None = None
     sources: dict[str, Calibration] = {}  # of each of a policy's sub-models on its own
     screening: ScreeningEntries | None = None
+    acuity: AcuityEntries | None = None
     forecast_calibration: ForecastCalibration | None = None
     training_patients: list[Fingerprints]  # its own first, then those of the models that it started from
     checksums: dict[PlainName, str] = {}

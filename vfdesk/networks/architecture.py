@@ -32,6 +32,7 @@ Kind = Literal[
     "screening",
     "screening-progression",
     "forecast",
+    "acuity",
 ]
 
 
@@ -42,6 +43,8 @@ class Architecture:
     views: tuple[View, ...] = ()
     points: int = 0
     history_items: tuple[str, ...] = ()
+    fusion: str = ""  # of an acuity network's inputs
+    frame_fusion: str = ""  # of each of its scans' frames
 
     def backbone_of(self, view: View) -> str:
         return view.backbone or self.backbone

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from vfdesk.networks.acuity import acuity_parts
 from vfdesk.networks.architecture import Architecture, Kind
 from vfdesk.networks.forecast import forecast_parts
 from vfdesk.networks.parts import Parts
@@ -26,6 +27,7 @@ _BUILDERS: dict[Kind, Callable[[Architecture, bool], Parts]] = {
     "screening": screening_parts,
     "screening-progression": screening_parts,
     "forecast": forecast_parts,
+    "acuity": acuity_parts,
 }
 
 

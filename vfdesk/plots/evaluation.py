@@ -21,6 +21,7 @@ from vfdesk.plots.macula.evaluation import macula_plots
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.text import draw_line, font, saved, signed
+from vfdesk.training.acuity.scores import measured_letters
 from vfdesk.training.evaluation import Evaluation
 from vfdesk.training.screening.cohort import judged_rows, targets_of
 
@@ -93,6 +94,8 @@ def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[
         return _screening_plots(evaluation, metrics)
     if evaluation.bundle.card.architecture.kind == "gcipl":
         return macula_plots(evaluation)
+    if evaluation.bundle.card.acuity:
+        return _acuity_plots(evaluation, metrics)
     if target is None:
         return {}
     measured_db, estimated_db = evaluation.pairs().measured_ms_db, evaluation.answers["db"].mean(axis=1)
@@ -103,6 +106,21 @@ def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[
         "scatter": Scatter(panel, measured_db, estimated_db, (0, top, 0, top), [identity]),
         "bland-altman": _bland_altman(measured_db, estimated_db, top, metrics),
         "error-map": _error_map(target.grid, metrics["pointwise_mae"]),
+    }
+
+
+def _acuity_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[str, Plot]:
+    measured, estimated = measured_letters(evaluation.examples), evaluation.answers["letters"]
+    panel = Panel(
+        "Acuity, letters", None, "Estimated (up) against measured", ("Equality, and 10 letters off",)
+    )
+    lines: list[Line] = [((0, 0), (100, 100), Qt.PenStyle.SolidLine)]
+    lines += [((0, 10), (90, 100), Qt.PenStyle.DashLine), ((10, 0), (100, 90), Qt.PenStyle.DashLine)]
+    bias, spread = metrics["bias"], 1.96 * float(np.std(estimated - measured))
+    limits = {"ms_bias": bias, "ms_lower_limit": bias - spread, "ms_upper_limit": bias + spread}
+    return {
+        "scatter": Scatter(panel, measured, estimated, (0, 100, 0, 100), lines),
+        "bland-altman": _bland_altman(measured, estimated, 100, limits, "letters"),
     }
 
 
@@ -132,7 +150,7 @@ def _screening_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict
 
 
 def _bland_altman(
-    measured_db: Floats, estimated_db: Floats, top: float, metrics: Mapping[str, Any]
+    measured_db: Floats, estimated_db: Floats, top: float, metrics: Mapping[str, Any], unit: str = "dB"
 ) -> Scatter:
     gaps_db = estimated_db - measured_db
     bias, *limits = (metrics[key] for key in ("ms_bias", "ms_lower_limit", "ms_upper_limit"))
@@ -143,7 +161,7 @@ def _bland_altman(
     caption = f"Bias {signed(bias, 1)}" + (
         ", limits " + " to ".join(signed(x, 1) for x in limits) if limits else ""
     )
-    panel = Panel("Bland-Altman, dB", None, "Estimated − measured, against their mean", (caption,))
+    panel = Panel(f"Bland-Altman, {unit}", None, "Estimated − measured, against their mean", (caption,))
     return Scatter(panel, (measured_db + estimated_db) / 2, gaps_db, (0, top, -reach, reach), lines)
 
 

@@ -9,6 +9,7 @@ from vfdesk.clinic.deidentifying.charts import DATES_NOTE
 from vfdesk.clinic.letterhead import Letterhead, stored_letterhead
 from vfdesk.errors import RefusalError
 from vfdesk.library.signed_reports import Signature, SignedReport
+from vfdesk.reports.acuity_pages import acuity_pages
 from vfdesk.reports.analysis_pages import single_field_pages
 from vfdesk.reports.choices import Choices
 from vfdesk.reports.fields_page import fields_pages
@@ -34,6 +35,7 @@ PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
     "OCT": oct_pages,
     "Macula": macula_pages,
     "Screening": screening_pages,
+    "Acuity": acuity_pages,
 }
 SECTIONS = (ROUNDS, *PAGE_MAKERS)
 

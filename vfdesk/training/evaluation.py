@@ -11,6 +11,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle
 from vfdesk.networks.screening_outputs import OUTPUTS
+from vfdesk.training.acuity.scores import paired_acuity
 from vfdesk.training.cohort import Example, patients_known
 from vfdesk.training.families import family_of
 from vfdesk.training.field_scores import BASELINE_NAME, Pairs, paired_difference
@@ -91,6 +92,9 @@ def compare(
         answers = _honest_answers(other, evaluation.examples, device, report)
         difference = paired_screening(evaluation.examples, evaluation.answers, answers, OUTPUTS[kind])
         return {"other": other.card.name, **difference}
+    if kind == "acuity" == other.card.architecture.kind:
+        answers = _honest_answers(other, evaluation.examples, device, report)
+        return {"other": other.card.name, **paired_acuity(evaluation.examples, evaluation.answers, answers)}
     own, theirs = evaluation.bundle.card.target, other.card.target
     families = (family_of(bundle.card.architecture.kind) for bundle in (evaluation.bundle, other))
     if own is None or theirs is None or not isinstance(next(families), type(next(families))):

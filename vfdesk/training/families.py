@@ -3,6 +3,7 @@
 from typing import Any
 
 from vfdesk.networks.architecture import Kind
+from vfdesk.training.acuity.family import Acuities
 from vfdesk.training.family import Family
 from vfdesk.training.forecast.family import Forecasting
 from vfdesk.training.macula.family import Clusters
@@ -23,6 +24,7 @@ _FAMILIES: dict[Kind, Family[Any]] = {
     "screening": Screening("screening"),
     "screening-progression": Screening("screening-progression"),
     "forecast": Forecasting(),
+    "acuity": Acuities(),
 }
 
 

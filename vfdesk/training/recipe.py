@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES
 from vfdesk.imaging.views import View
+from vfdesk.networks.acuity_shape import ACUITY_SIDES_PX, AVERAGE
 from vfdesk.networks.architecture import BACKBONES, Architecture, Kind
 from vfdesk.networks.policy_inputs import RING_SIDES_PX
 
@@ -47,6 +48,18 @@ class ScreeningRecipe(Recipe):
 
 
 @dataclass(frozen=True, slots=True)
+class AcuityRecipe(Recipe):
+    epochs: int = 10
+    batch_size: int = 8  # eyes, of up to 25 images each
+    encoder_peak_rate: float = 7e-4
+    backbone: str = next(iter(ACUITY_SIDES_PX))
+    inputs: tuple[str, ...] = ()  # none: all that the cohort has
+    fusion: str = AVERAGE
+    frame_fusion: str = AVERAGE
+    side_px: int = 0  # the request fills in the backbone's own
+
+
+@dataclass(frozen=True, slots=True)
 class TaskSpec:
     summary: str
     kind: Kind
@@ -64,9 +77,13 @@ class TaskSpec:
     @property
     def backbones(self) -> list[str]:
         """To choose from; none for a task that has no choice."""
-        return list({"field": BACKBONES, "ring-policy": RING_SIDES_PX}.get(self.kind, ()))
+        return list(
+            {"field": BACKBONES, "ring-policy": RING_SIDES_PX, "acuity": ACUITY_SIDES_PX}.get(self.kind, ())
+        )
 
     def can_start_from(self, other: Architecture) -> bool:
+        if self.kind == "acuity":
+            return other.kind in ("acuity", "field") and other.backbone in self.backbones
         if self.kind != "field":
             return self.has_network and other.kind == ("field" if self.adds_a_head else self.kind)
         return other.kind == "field" and all(
@@ -133,6 +150,11 @@ TASKS = {
     ),
     "gcipl": TaskSpec(
         "Norms of the macular ganglion cell layers, from healthy eyes", "gcipl", recipe=Recipe(backbone="")
+    ),
+    "acuity": TaskSpec(
+        "Best-corrected acuity from macular OCT, disc OCT and a photograph, or any of them",
+        "acuity",
+        recipe=AcuityRecipe(),
     ),
     "finder": TaskSpec(
         "Finds the disc, and tells which eye a photograph shows",

@@ -1,11 +1,12 @@
 """What a user asks the trainer for. Importing this loads no torch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.backend import torch_is_installed
+from vfdesk.training.acuity.options import AcuityOptions
 from vfdesk.training.recipe import TASKS, VARIANTS, Recipe, ScreeningRecipe, TaskSpec
 
 
@@ -29,6 +30,7 @@ class Request:
     credit: str = ""
     limits: tuple[str, ...] = ()
     variant: str | None = None
+    acuity: AcuityOptions = field(default_factory=AcuityOptions)
 
     @property
     def spec(self) -> TaskSpec:
@@ -38,6 +40,9 @@ class Request:
 
     @property
     def recipe(self) -> Recipe:
+        return self.acuity.applied_to(self._common_recipe())
+
+    def _common_recipe(self) -> Recipe:
         recipe = replace(self.spec.recipe, seed=self.seed)
         if self.epochs is not None:
             recipe = replace(recipe, epochs=self.epochs)

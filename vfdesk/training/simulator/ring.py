@@ -51,12 +51,16 @@ def _vessel_cover(eye: SimulatedEye) -> Floats:
     return np.exp(-((away_deg / half_widths_deg) ** 4)).max(axis=1)
 
 
+def retina_light(height_um: Floats | Planes) -> Planes:
+    """By height above Bruch's membrane."""
+    return np.interp(height_um, _OUTER_UM, _OUTER_LIGHT).astype(np.float32) / 100
+
+
 def _tissue(boundaries_um: dict[Layer, Floats], vessels: Floats) -> Planes:
     depth_um = (np.arange(_DEPTH_PX, dtype=np.float32)[:, None] + 0.5) * _UM_PER_PX
     surface, edge, bruch = (depths_um.astype(np.float32) for depths_um in boundaries_um.values())
     height_um = (bruch - depth_um) * (_OUTER_RETINA_UM / (bruch - edge))
-    outer = np.interp(height_um, _OUTER_UM, _OUTER_LIGHT).astype(np.float32) / 100
-    shadowed = outer * (1 - 0.65 * vessels).astype(np.float32)
+    shadowed = retina_light(height_um) * (1 - 0.65 * vessels).astype(np.float32)
     in_retina, below_rnfl = (np.clip((depth_um - top) / 9 + 0.5, 0, 1) for top in (surface, edge))
     return in_retina * (0.82 + below_rnfl * (shadowed - 0.82))
 

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QTabWidget
 
 from vfdesk.library.records import Chart
+from vfdesk.ui.acuity.acuity_page import AcuityPage
 from vfdesk.ui.macula.clusters_page import ClustersPage
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import column
 
-PAGES: tuple[Callable[[Session], PatientTab], ...] = (ClustersPage,)
+PAGES: tuple[Callable[[Session], PatientTab], ...] = (ClustersPage, AcuityPage)
 
 
 class MaculaTab(PatientTab):

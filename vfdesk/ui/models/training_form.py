@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 from vfdesk.clinic.training_runs import TrainingChoices
 from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.bundle import Bundle
+from vfdesk.networks.acuity_shape import TINY
 from vfdesk.perimetry.grids import GRIDS
 from vfdesk.training.recipe import IMAGENET, RANDOM, TASKS, VARIANTS, ScreeningRecipe
+from vfdesk.ui.acuity.training_options import AcuityRows
 from vfdesk.ui.models.cohort_picker import CohortPicker
 from vfdesk.ui.widgets import label
 
@@ -43,6 +45,7 @@ class TrainingForm(QWidget):
         ):
             form.addRow(text, widget)
             widget.setAccessibleName(text.replace("&", ""))
+        self.acuity = AcuityRows(form, self)
         self.task.currentIndexChanged.connect(self._offer_for_task)
         self.start_from.currentIndexChanged.connect(self._enable)
         self.cohort.changed.connect(self._enable)
@@ -57,6 +60,8 @@ class TrainingForm(QWidget):
         inherited = next(
             (b.card.architecture.backbone for b in self._bundles if b.folder.name == start), None
         )
+        if start == IMAGENET and self.backbone.currentText() == TINY:  # it has no such weights
+            start = RANDOM
         return TrainingChoices(
             name=self.name.text(),
             task=self.task.currentText(),
@@ -66,12 +71,14 @@ class TrainingForm(QWidget):
             backbone=(inherited or self.backbone.currentText()) if self.backbone.count() else None,
             epochs=self.epochs.value(),
             variant=self.variant.currentText() if self.variant.isEnabled() else None,
+            acuity=self.acuity.options(),
         )
 
     def _offer_for_task(self) -> None:
         spec = TASKS[self.task.currentText()]
         self.summary.setText(spec.summary)
         self.epochs.setValue(spec.recipe.epochs)
+        self.acuity.offer(spec.kind == "acuity")
         self.backbone.clear()
         self.backbone.addItems(spec.backbones)
         self.start_from.clear()
@@ -94,6 +101,7 @@ class TrainingForm(QWidget):
         )
         self.variant.setEnabled(isinstance(TASKS[self.task.currentText()].recipe, ScreeningRecipe))
         has_network = TASKS[self.task.currentText()].has_network
-        self.pattern.setEnabled(has_network and self.cohort.table is None and not self.variant.isEnabled())
+        takes_fields = has_network and self.task.currentText() != "acuity" and not self.variant.isEnabled()
+        self.pattern.setEnabled(takes_fields and self.cohort.table is None)
         for widget in (self.start_from, self.epochs):
             widget.setEnabled(has_network)

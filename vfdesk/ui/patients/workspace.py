@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QSplitter, QStackedWidget
 from vfdesk.clinic.demonstration import add_demonstration
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Patient
+from vfdesk.ui.acuity.acuity_page import open_simulated_acuity
+from vfdesk.ui.acuity.entry_dialog import type_acuity
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.importing.typing_dialog import TypingDialog
 from vfdesk.ui.macula.clusters_page import open_simulated_macula
@@ -94,8 +96,11 @@ class PatientsWorkspace(Workspace):
                 "Ctrl+Shift+I",
             ),
         ]
+        acuity = action(
+            self, self.tr("Type an ac&uity…"), partial(type_acuity, session, self), "Ctrl+Shift+Y"
+        )
         file_menu = QMenu(self.tr("&File"), self)
-        file_menu.addActions([import_files, import_folder, type_field, screening, *enter_oct])
+        file_menu.addActions([import_files, import_folder, type_field, screening, acuity, *enter_oct])
         file_menu.addSeparator()
         file_menu.addActions(self.exports.actions)
 
@@ -119,11 +124,13 @@ class PatientsWorkspace(Workspace):
         patient_menu.addAction(action(self, self.tr("Open the &simulated patient"), self._simulate))
         macula = partial(open_simulated_macula, session)
         patient_menu.addAction(action(self, self.tr("Open the simulated &macula"), macula))
+        simulated_acuity = partial(open_simulated_acuity, session)
+        patient_menu.addAction(action(self, self.tr("Open the simulated a&cuity"), simulated_acuity))
         for group in ([edit, remove], moves, tabs):
             patient_menu.addActions(group)
             patient_menu.addSeparator()
         self._need_patient = [remove, *moves, *tabs]
-        self._need_real_patient = [type_field, screening, *enter_oct, edit]
+        self._need_real_patient = [type_field, screening, acuity, *enter_oct, edit]
         self.menus = [file_menu, patient_menu]
         self.tools = [import_files, type_field, self.exports.report_action]
 

@@ -1,0 +1,93 @@
+"""Acuity for each row of a table of cases."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from vfdesk.clinic.acuity.charts import acuity_visit
+from vfdesk.clinic.acuity.models import installed_acuity_models, no_model
+from vfdesk.clinic.acuity.visits import StoredImage
+from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.estimate import INPUTS, AcuityEstimate, AcuityHeatmap
+from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.reading import Rejected
+from vfdesk.formats.acuity.images import read_image_files, require_image_columns
+from vfdesk.formats.acuity.table import read_acuity
+from vfdesk.formats.table import Row, read_table
+from vfdesk.inference.acuity.model import AcuityModel
+from vfdesk.inference.bundle import Bundle
+from vfdesk.library.library import Library
+from vfdesk.library.records import time_order
+
+
+@dataclass(frozen=True, slots=True)
+class AcuityCase:
+    case_id: str
+    eye: Eye | None
+    estimate: AcuityEstimate
+    measured: Acuity | None
+    heatmaps: list[AcuityHeatmap]
+
+
+def estimate_cases(
+    path: Path, bundle: Bundle | None, device: str, with_heatmaps: bool
+) -> Iterator[AcuityCase | Rejected]:
+    """Without a model, the one that is installed. The eye is optional: it only checks the files."""
+    named = bundle and AcuityModel(bundle, device)
+    table = read_table(path, expect=("id", "eye", *INPUTS))
+    require_image_columns(table)
+    installed = cache(lambda simulated: AcuityModel(_only_installed(simulated), device))
+    if named is None and "simulated" not in table.columns:
+        installed(False)  # said once, and not for each row
+
+    def estimate(row: Row) -> AcuityCase:
+        eye, measured, files = row.eye("eye"), read_acuity(row), read_image_files(row)
+        model = named or installed(bool(row.yes_no("simulated")))
+        encoded = model.encode_all(files, eye)
+        heatmaps = model.heatmaps(encoded) if with_heatmaps else []
+        return AcuityCase(_case_id(row), eye, model.estimate(encoded, files), measured, heatmaps)
+
+    for row, case in zip(table, table.each(estimate), strict=True):
+        yield replace(case, case_id=case.case_id or _file_name(row)) if isinstance(case, Rejected) else case
+
+
+def _case_id(row: Row) -> str:
+    return row.text("id") or _file_name(row)
+
+
+def _file_name(row: Row) -> str:
+    cells = (
+        row.cells[place].strip() for name in INPUTS if (place := row.table.positions.get(name)) is not None
+    )
+    return next((Path(cell.replace("\\", "/")).name for cell in cells if cell), row.place)
+
+
+def _only_installed(simulated: bool) -> Bundle:
+    if not (bundles := installed_acuity_models(simulated)):
+        raise no_model()
+    if len(bundles) > 1:
+        names = ", ".join(bundle.folder.name for bundle in bundles)
+        raise RefusalError("Several acuity models are installed", f"Choose one with --model: {names}")
+    return bundles[0]
+
+
+def estimate_patient(
+    location: str | None, patient_id: str, bundle: Bundle | None, device: str
+) -> Iterator[AcuityCase | Rejected]:
+    """Each eye at its latest visit with an image."""
+    with Library(location) as library:
+        chart = library.chart(library.patients.with_id(patient_id).key)
+        images: list[StoredImage] = [*chart.scans, *chart.photographs]
+        latest = {each.eye: each.when for each in sorted(images, key=lambda each: time_order(each.when))}
+        if not latest:
+            yield Rejected(patient_id, "", "This patient has no OCT scan or photograph. Import one.")
+        for eye in (eye for eye in Eye if eye in latest):
+            visit = acuity_visit(library, chart, eye, latest[eye], bundle=bundle, device=device)
+            if visit.estimate is None:
+                yield Rejected(patient_id, eye.value, f"{eye.value}: {visit.refusal}")
+                continue
+            estimate = replace(visit.estimate, notes=(*visit.estimate.notes, *visit.refused_inputs.values()))
+            measured = visit.measured.acuity if visit.measured and visit.is_comparable else None
+            yield AcuityCase(patient_id, eye, estimate, measured, list(visit.heatmaps))

@@ -1,0 +1,68 @@
+"""Which of an eye's images and measured acuities belong together."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from vfdesk.clinic.pairing import SAME_VISIT_YEARS
+from vfdesk.clinic.visits import years_between
+from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.estimate import DISC, MACULA, PHOTO
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.scan import ScanPattern
+from vfdesk.formats.acuity.images import ImageFile, OfTheDiscError
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, Examination, StoredPhotograph, StoredScan
+
+Exam = TypeVar("Exam", bound=Examination)
+StoredImage = StoredScan | StoredPhotograph
+
+# Acuity can change within weeks, so less counts as one visit than for a field.
+SAME_ACUITY_YEARS = SAME_VISIT_YEARS / 3
+
+
+def near(exams: Sequence[Exam], eye: Eye, when: VisitTime, preferred: Collection[int] = ()) -> list[Exam]:
+    """Within a month, and not left out. The nearest comes first, and of one visit's the latest filed."""
+    gaps = {
+        exam: abs(gap_years)
+        for exam in reversed(exams)
+        if exam.eye is eye and not exam.left_out and (gap_years := years_between(when, exam.when)) is not None
+    }
+    close = [exam for exam, gap_years in gaps.items() if gap_years <= SAME_ACUITY_YEARS]
+    return sorted(close, key=lambda exam: (gaps[exam], exam.key not in preferred))
+
+
+def image_file(library: Library, stored: StoredImage) -> ImageFile:
+    assert stored.source.original
+    path = library.originals.path(stored.source.original)
+    if isinstance(stored, StoredPhotograph):
+        return ImageFile(path)
+    companions = {name: library.originals.path(kept) for name, kept in stored.facts.companions.items()}
+    return ImageFile(path, companions, stored.source.place)
+
+
+def visit_images(
+    library: Library, chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()
+) -> dict[str, StoredImage]:
+    """By input. A ring goes before another scan of the disc, and a volume before a single line."""
+    found: dict[str, StoredImage] = {}
+    for name, stored in _candidates(library, near(chart.scans, eye, when, preferred)):
+        found.setdefault(name, stored)
+    for photograph in near(chart.photographs, eye, when, preferred)[:1]:
+        found[PHOTO] = photograph
+    return {name: found[name] for name in (MACULA, DISC, PHOTO) if name in found}
+
+
+def _candidates(library: Library, scans: list[StoredScan]) -> Iterator[tuple[str, StoredScan]]:
+    for pattern in (ScanPattern.RING, ScanPattern.VOLUME, ScanPattern.LINE):
+        for scan in (scan for scan in scans if scan.facts.pattern is pattern):
+            yield DISC if pattern is ScanPattern.RING or _is_of_disc(library, scan) else MACULA, scan
+
+
+def _is_of_disc(library: Library, scan: StoredScan) -> bool:
+    with suppress(RefusalError):  # any other fault is told when the scan is used
+        try:
+            image_file(library, scan).read(MACULA, None)
+        except OfTheDiscError:
+            return True
+    return False

@@ -1,0 +1,187 @@
+"""The images that acuity is estimated from: a scan's file, a picture, or a folder of a scan's pictures."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.estimate import DISC, INPUTS, MACULA, PHOTO
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.scan import Layer, Pixels, Scan, ScanPattern
+from vfdesk.formats.checksums import file_checksum
+from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.oct.common import MAX_BSCANS, Companions
+from vfdesk.formats.oct.pictures import read_grey
+from vfdesk.formats.oct.ring_files import holds_scans
+from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
+from vfdesk.formats.photo import read_photograph
+from vfdesk.formats.table import Row, Table
+from vfdesk.imaging.acuity_views import bscan_views, chosen_frames, looks_like_bscan, photo_view
+from vfdesk.imaging.quality import check_picture
+from vfdesk.imaging.retina import Retina
+
+_PHOTO_SIDE_PX = 480
+_CUP_PX = 5
+_THICKEST_MACULAR_RNFL_UM = 65.0  # of the median: some 30 µm is usual, and 100 round the disc
+_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
+
+
+class OfTheDiscError(RefusalError):
+    """The scan can serve as the other OCT input."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frames:
+    """The B-scans chosen from one scan."""
+
+    bscans: Pixels
+    count: int  # in the whole scan
+    simulated: bool
+    device: str = ""
+
+    def views(self, side_px: int, widening: float = 1.0) -> Pixels:
+        return bscan_views(self.bscans, round(side_px * widening), side_px)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Picture:
+    photograph: Photograph
+    retina: Retina
+    simulated: bool
+    count: int = 1
+
+    def views(self, side_px: int, widening: float = 1.0) -> Pixels:
+        return photo_view(self.retina, side_px)
+
+
+@dataclass(frozen=True, slots=True)
+class ImageFile:
+    path: Path
+    companions: Companions | None = field(default=None, repr=False)
+    place: str | None = None  # of the scan in its file, where that is known
+
+    def checksum(self, eye: Eye) -> str:
+        if self.path.is_dir():
+            return hashlib.sha256("".join(map(file_checksum, _pictures_in(self.path))).encode()).hexdigest()
+        # Only an E2E file can hold both eyes, or several visits.
+        part = f"{eye.value} {self.place}" if kind_of(self.path) is Kind.E2E else ""
+        return file_checksum(self.path) + part
+
+    def read(self, name: str, eye: Eye | None) -> Frames | Picture:
+        """Refuses what is not of that input's kind, or says that it shows the other eye."""
+        if name == PHOTO:
+            return self._photograph(eye)
+        if self.path.is_dir() or not holds_scans(self.path):
+            frames = _picture_frames(_pictures_in(self.path) if self.path.is_dir() else [self.path])
+        else:
+            scan = self._scan(name, eye)
+            count = len(scan.bscans)
+            frames = Frames(scan.bscans[chosen_frames(count)], count, scan.simulated, scan.device)
+        if 2 * sum(map(looks_like_bscan, frames.bscans)) < len(frames.bscans):
+            raise RefusalError(
+                "It shows no layers of a retina: it is blank, noise, or not an OCT B-scan",
+                "Give the B-scan alone, without the infrared image beside it, or scan the eye again",
+            )
+        return frames
+
+    def _photograph(self, eye: Eye | None) -> Picture:
+        reading = read_photograph(self.path, min_side_px=_PHOTO_SIDE_PX)
+        if eye and reading.eye is eye.other:
+            raise _other_eye(eye)
+        retina = Retina.of(reading.content.pixels)
+        check_picture(retina)
+        return Picture(reading.content, retina, is_simulated_picture(self.path))
+
+    def _scan(self, name: str, eye: Eye | None) -> Scan:
+        from vfdesk.formats.scan import read_scan
+
+        readings = [
+            each for each in read_scan(self.path, self.companions) if self.place in (None, each.place)
+        ]
+        own = [each.content for each in readings if eye is None or each.eye is not eye.other]
+        if eye and not own:
+            raise _other_eye(eye)
+        if not (own := [scan for scan in own if scan.pattern is not ScanPattern.MAP]):
+            raise RefusalError("A thickness map holds no B-scans", "Give the scan that it was made from")
+        discs = [scan for scan in own if _shows_disc(scan)]
+        rings = [scan for scan in discs if scan.pattern is ScanPattern.RING]
+        suitable = (rings or discs or own) if name == DISC else [scan for scan in own if scan not in discs]
+        if not suitable:
+            raise OfTheDiscError(
+                "The scan is of the disc, not of the macula", "Give a scan through the fovea"
+            )
+        if len(suitable) > 1:
+            raise RefusalError(f"The file holds {len(suitable)} such scans", "Give the eye, or export one")
+        return suitable[0]
+
+
+def _shows_disc(scan: Scan) -> bool:
+    """A ring, or layers in the scan's middle that no macula has: a cup, or a thick nerve fibre layer."""
+    if scan.pattern is ScanPattern.RING:
+        return True
+    ascans, layers = scan.bscans.shape[2], scan.layers_px
+    middle = np.s_[:, ascans // 3 : -ascans // 3]
+    if {Layer.ILM, Layer.BM} <= layers.keys():
+        below_bruch_px = (layers[Layer.ILM] - layers[Layer.BM])[middle]
+        if np.mean(below_bruch_px > _CUP_PX) > 0.02:
+            return True
+    rnfl_um = scan.thickness_um(Layer.ILM, Layer.RNFL)
+    if rnfl_um is None or not np.isfinite(rnfl_um[middle]).any():
+        return False
+    return bool(np.nanmedian(rnfl_um[middle]) > _THICKEST_MACULAR_RNFL_UM)
+
+
+def _other_eye(eye: Eye) -> RefusalError:
+    return RefusalError(
+        f"The file says that it shows {eye.other.label}, not {eye.label}", "Check which eye is meant"
+    )
+
+
+def _pictures_in(folder: Path) -> list[Path]:
+    """In the order of their numbers, so that 10 follows 9."""
+    paths = [p for p in folder.glob("[!.]*") if p.suffix.lower() in _PICTURE_SUFFIXES]
+    if not 1 <= len(paths) <= MAX_BSCANS:
+        raise RefusalError(
+            f"The folder {folder.name} holds {len(paths)} pictures", "Put one scan's B-scans in it"
+        )
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name))
+
+
+def _picture_frames(paths: list[Path]) -> Frames:
+    chosen = [paths[place] for place in chosen_frames(len(paths))]
+    bscans = [read_grey(path) for path in chosen]
+    if len({bscan.shape for bscan in bscans}) > 1:
+        raise RefusalError("The folder's pictures differ in size", "Keep only one scan's B-scans in it")
+    return Frames(np.stack(bscans), len(paths), all(map(is_simulated_picture, chosen)))
+
+
+def require_image_columns(table: Table) -> None:
+    if set(INPUTS).isdisjoint(table.columns):
+        raise RefusalError(
+            "The table has no column that names an image",
+            "Give any of macula (macular OCT), disc (disc OCT) and image (the photograph)",
+        )
+
+
+def read_image_files(row: Row) -> dict[str, ImageFile]:
+    """By input. A table of one kind of image may list macular B-scans under `image`."""
+    paths = {name: path for name in INPUTS if (path := row.path(name))}
+    if not paths:
+        raise row.refusal("it names no image", f"Give a path under any of {', '.join(INPUTS)}")
+    for name, path in paths.items():
+        if not (path.is_file() or path.is_dir()):
+            raise row.refusal(f"there is no file {path.name}", "Give its path, relative to the table", name)
+    if {MACULA, DISC}.isdisjoint(row.table.columns) and _is_oct(paths[PHOTO]):
+        paths = {MACULA: paths[PHOTO]}
+    return {name: ImageFile(path.resolve()) for name, path in paths.items()}
+
+
+def _is_oct(path: Path) -> bool:
+    if path.is_dir() or holds_scans(path):
+        return True
+    pixels = read_photograph(path, min_side_px=64).content.pixels
+    return bool(np.percentile(np.ptp(pixels, axis=2), 90) < 6) and looks_like_bscan(pixels[..., 1])

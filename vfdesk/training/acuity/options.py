@@ -1,0 +1,51 @@
+"""What a user may choose of an acuity network. Importing this loads no torch."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.estimate import INPUTS
+from vfdesk.networks.acuity_shape import ACUITY_SIDES_PX, FRAME_FUSIONS, FUSIONS, TINY
+from vfdesk.training.recipe import AcuityRecipe, Recipe
+
+_LARGE_PX = 224
+
+
+@dataclass(frozen=True, slots=True)
+class AcuityOptions:
+    inputs: tuple[str, ...] = ()
+    fusion: str | None = None
+    frame_fusion: str | None = None
+    side_px: int | None = None
+
+    @property
+    def arguments(self) -> dict[str, object]:
+        """As `vfdesk train` names them; None for a default."""
+        return {
+            "inputs": ",".join(self.inputs) or None,
+            "fusion": self.fusion,
+            "frame-fusion": self.frame_fusion,
+            "side-px": self.side_px,
+        }
+
+    def applied_to(self, recipe: Recipe) -> Recipe:
+        if not isinstance(recipe, AcuityRecipe):
+            if given := [name for name, value in self.arguments.items() if value]:
+                raise RefusalError(f"Only the task acuity takes --{given[0]}", "Leave it out")
+            return recipe
+        recipe = replace(
+            recipe,
+            inputs=tuple(_one_of("input", name, INPUTS) for name in self.inputs),
+            fusion=_one_of("fusion", self.fusion or recipe.fusion, FUSIONS),
+            frame_fusion=_one_of("fusion of frames", self.frame_fusion or recipe.frame_fusion, FRAME_FUSIONS),
+            side_px=self.side_px or ACUITY_SIDES_PX[recipe.backbone],
+        )
+        if recipe.backbone == TINY:  # it starts from nothing, so it must move faster
+            return replace(recipe, batch_size=16, peak_rate=5e-3, encoder_peak_rate=5e-3)
+        return replace(recipe, batch_size=4) if recipe.side_px >= _LARGE_PX else recipe
+
+
+def _one_of(what: str, name: str, choices: Collection[str]) -> str:
+    if name.lower() not in choices:
+        raise RefusalError(f"There is no {what} named {name}", f"Choose one of {', '.join(choices)}")
+    return name.lower()

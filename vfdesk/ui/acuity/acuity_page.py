@@ -1,0 +1,114 @@
+"""The visit's acuity: the estimate, the measurement, and Grad-CAM on each input."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QFileDialog, QSlider, QStackedWidget
+
+from vfdesk.clinic.acuity.charts import acuity_visit, measured_visit
+from vfdesk.clinic.acuity.demonstration import add_simulated_acuity
+from vfdesk.exams.acuity.estimate import INPUTS
+from vfdesk.exams.acuity.visit import AcuityVisit
+from vfdesk.exams.estimate import INPUT_LABELS
+from vfdesk.library.records import Chart
+from vfdesk.plots.acuity import estimate_card, input_plot, measured_card
+from vfdesk.plots.panel import Message, Panel
+from vfdesk.ui.acuity.entry_dialog import type_acuity
+from vfdesk.ui.importing.import_dialog import ImportDialog
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.plot_view import PlotView
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import EmptyView, button, column, holding, named, open_dialog, row
+
+_CARDS_HEIGHT = 186
+
+
+class AcuityPage(PatientTab):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, self.tr("Acuity"))
+        self.shown: AcuityVisit | None = None
+        self.estimate, self.measured = PlotView(session), PlotView(session)
+        self.maps = {name: PlotView(session) for name in INPUTS}
+        self.sliders = {name: self._slider(name) for name in INPUTS}
+        self.type_button = button(self.tr("Type an &acuity…"), partial(type_acuity, session, self))
+        self.simulate_button = button(
+            self.tr("Tr&y it on a simulated patient"), partial(open_simulated_acuity, session)
+        )
+        self.untrained = EmptyView(
+            self.tr("No acuity model is installed"),
+            self.tr(
+                "vfdesk releases none for real eyes. To train your clinic's own, import images and measured "
+                "acuities, open the Models workspace, and under Train choose the task acuity."
+            ),
+            self.simulate_button,
+        )
+        maps = row(*(column(self.maps[name], self.sliders[name], spacing=2) for name in INPUTS), spacing=6)
+        self._below = QStackedWidget()
+        for page in (holding(maps), self.untrained):
+            self._below.addWidget(page)
+        buttons = row(None, self.type_button, button(self.tr("I&mport a table…"), self._import))
+        cards = row(spacing=6)
+        cards.addWidget(self.estimate, 1)
+        cards.addLayout(column(self.measured, buttons, spacing=4), 1)
+        above = holding(cards)
+        above.setFixedHeight(_CARDS_HEIGHT)
+        layout = column(above, self._below, spacing=6)
+        layout.setContentsMargins(0, 6, 0, 0)
+        self.setLayout(layout)
+
+    def _slider(self, name: str) -> QSlider:
+        slider = named(
+            QSlider(Qt.Orientation.Horizontal), self.tr("B-scan of {0}").format(INPUT_LABELS[name])
+        )
+        policy = slider.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        slider.setSizePolicy(policy)
+        slider.setPageStep(1)
+        slider.valueChanged.connect(partial(self._show_frame, name))
+        return slider
+
+    def show_chart(self, chart: Chart) -> None:
+        session = self.session
+        session.tasks.cancel(self)
+        self.type_button.setEnabled(not chart.patient.notice)
+        if session.when is None:
+            return
+        # One visit's estimate never stands under another's name.
+        asked = (chart, session.eye, session.when, session.preferred)
+        self._show(measured_visit(*asked))
+        self._say(self.tr("Estimating…"))
+        work = partial(acuity_visit, session.library, *asked)
+        session.tasks.run(work, self._show, failed=self._say, owner=self, channel=self)
+
+    def _say(self, text: str) -> None:
+        self.estimate.set_plot(Message(Panel(self.title, self.session.eye), text))
+
+    def _show(self, visit: AcuityVisit) -> None:
+        self.shown = visit
+        self.estimate.set_plot(estimate_card(visit))
+        self.estimate.setVisible(not visit.lacks_model)
+        self.measured.set_plot(measured_card(visit))
+        self._below.setCurrentIndex(visit.lacks_model)
+        heatmaps = {heatmap.name: heatmap for heatmap in visit.heatmaps}
+        for name, slider in self.sliders.items():
+            heatmap = heatmaps.get(name)
+            with QSignalBlocker(slider):
+                slider.setMaximum(len(heatmap.pictures) - 1 if heatmap else 0)
+                slider.setValue(heatmap.telling_frame if heatmap else 0)
+            slider.setVisible(slider.maximum() > 0)
+            self._show_frame(name, slider.value())
+
+    def _show_frame(self, name: str, frame: int) -> None:
+        visit = self.shown
+        self.maps[name].set_plot(input_plot(visit, name, frame) if visit and visit.estimate else None)
+
+    def _import(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self, self.tr("Import measured acuities"))
+        if name:
+            open_dialog(ImportDialog(self.session, [Path(name)], self))
+
+
+def open_simulated_acuity(session: Session) -> None:
+    work = partial(add_simulated_acuity, session.library)
+    session.change(work, lambda patient: session.open_patient(patient.key))
