@@ -46,6 +46,7 @@ def test_intervals_resample_patients_and_not_items():
     assert (
         Sample(patients * 5).agreement(first * 5, second * 5, 2, None).kappa.interval == once.kappa.interval
     )
+    assert Sample(patients).agreement(first, first, 2, None).accuracy == Figure(1.0, None)
     share = once.accuracy.value
     binomial = share + np.array([-1.96, 1.96]) * np.sqrt(share * (1 - share) / 40)
     assert once.accuracy.interval == pytest.approx(binomial, abs=0.02)

@@ -71,7 +71,7 @@ def method_table(results: Results) -> ResultTable:
         "Left out": "; ".join(f"{why}: {count}" for why, count in provenance.left_out.items()),
         "Models": "\n".join(
             f"{m.name} {m.version} ({m.evidence} evidence, checksum {m.checksum[:12]}): "
-            f"{m.out_of_fold_cases} estimates out of fold, the others of patients that it never saw"
+            f"out of fold for its training patients, in {m.out_of_fold_cases} cases"
             for m in provenance.models
         ),
         "Graders": "; ".join(f"{seat_title(seat)}: {seat.done} of {seat.total} items" for seat in held.seats),

@@ -49,10 +49,11 @@ class Sample:
         return np.array([np.mean(np.asarray(values)) if np.size(values) else np.nan])
 
     def figure(self, figures: Floats) -> Figure:
-        interval = self._bootstrap.entry("it", figures)["it_interval"] if self._bootstrap else None
-        return (
-            Figure(float(figures[0]), interval and tuple(interval)) if np.isfinite(figures[0]) else Figure()
-        )
+        """Five right of five are right in every resample too. That is no certainty, so it gets no interval."""
+        if not np.isfinite(figures[0]):
+            return Figure()
+        ends = self._bootstrap.entry("it", figures)["it_interval"] if self._bootstrap else None
+        return Figure(float(figures[0]), (ends[0], ends[1]) if ends and ends[0] < ends[1] else None)
 
     def share(self, flags: ArrayLike) -> Figure:
         return self.figure(self.means(flags))

@@ -47,7 +47,10 @@ def _by_grade(models: Sequence[ModelResult], names: Sequence[str]) -> ResultTabl
     overall = [Cell(model.accuracy, every, strong=True) for model in models]
     rows.append([Cell("Overall", strong=True), Cell(len(every), every, strong=True), *overall])
     header = ["Measured grade", "Cases", *(model.name for model in models)]
-    note = "The share of measured fields whose estimate got the same grade, with its 95% interval by patient."
+    note = (
+        "The share of measured fields whose estimate got the same grade. Intervals are 95%, by resampling "
+        "patients; there is none where that cannot move the figure."
+    )
     return ResultTable("Accuracy by grade", header, rows, note)
 
 
@@ -70,7 +73,9 @@ def _side_by_side(results: Results, models: Sequence[ModelResult]) -> ResultTabl
     if paired or protocol.scale.ordered:
         add("Understates severity", (m.understates for m in models), lambda i, j: j == 1 if paired else j < i)
         add("Overstates severity", (m.overstates for m in models), lambda i, j: j == 2 if paired else j > i)
-    note = f"On the {len(_where(models[0], lambda _i, _j: True))} cases in which every field has a grade."
+    scored, held = _where(models[0], lambda _i, _j: True), {item.case for item in results.record.items}
+    note = f"On {len(scored)} of the {len(held)} cases."
+    note += " The others have a field that is in dispute or not graded." * (len(scored) < len(held))
     note += " Weights are quadratic." * protocol.scale.ordered + ("" if paired else _undefined(rows))
     return ResultTable("Models side by side", ["Figure", *(model.name for model in models)], rows, note)
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QDialog, QWidget
 
 from vfdesk.clinic.grading.account import Given, answers_given
-from vfdesk.clinic.grading.patient_grades import grade_in_words, source_in_words
-from vfdesk.clinic.grading.results import Cases, Results
+from vfdesk.clinic.grading.patient_grades import grade_in_words
+from vfdesk.clinic.grading.results import Cases, Results, model_names
+from vfdesk.exams.identity import Eye
 from vfdesk.grading.keys import MEASURED, Case, Item
 from vfdesk.plots.arrangement import even_row
 from vfdesk.plots.grading.pictures import voronoi_plot
@@ -62,10 +63,11 @@ class CasesDialog(QDialog):
             plots = []
             for source, field in sorted(fields.items()):
                 title = self.tr("Measured field") if source == MEASURED else self.tr("Estimated field")
-                model = "" if source == MEASURED else f"{source_in_words(record, source)}, "
-                subtitle = self.tr("{0}{1} drawn as a right eye").format(model, case.eye.value)
+                model = "" if source == MEASURED else model_names(record)[source - 1]
+                drawn = self.tr("as graded") if case.eye is Eye.RIGHT else self.tr("mirrored, as graded")
+                subtitle = " · ".join(filter(None, (model, drawn)))
                 captions = (self._verdict(graded[source]) if source in graded else "",)
-                panel = Panel(title, None, subtitle, captions, estimated=source != MEASURED)
+                panel = Panel(title, case.eye, subtitle, captions, estimated=source != MEASURED)
                 plots.append(voronoi_plot(field, record.round.protocol, panel))
             self.canvas.set_plot(even_row(plots))
             self.answers.rows.set_items([given for given in self._given if given.item.case == case])

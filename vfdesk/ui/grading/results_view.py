@@ -36,7 +36,7 @@ class ResultsView(QWidget):
         self.workbook = button(self.tr("Save E&xcel…"), partial(self._ask, ".xlsx"))
         self.tabs = named(QTabWidget(), self.tr("Results"))
         self._pages = [QScrollArea(widgetResizable=True) for _ in range(4)]
-        titles = (self.tr("&Models"), self.tr("&Graders"), self.tr("Flags and &comments"), self.tr("Me&thod"))
+        titles = (self.tr("&Models"), self.tr("&Graders"), self.tr("Flags a&nd comments"), self.tr("Me&thod"))
         for page, title in zip(self._pages, titles, strict=True):
             self.tabs.addTab(page, title)
         saving = (self.pdf, self.paper, label("  "), self.workbook, self.identified)
