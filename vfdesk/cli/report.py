@@ -10,6 +10,7 @@ import typer
 from vfdesk.cli.export import DeidentifyOption, WithImagesOption, code_of, privacy_option
 from vfdesk.cli.library_commands import DateOption, PatientOption, YearsOption, visit_option
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
+from vfdesk.cli.round_results import report_round
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.reports.paper import Paper
@@ -22,8 +23,11 @@ _GRADE_HELP = "Your grade of {}: Clear, Mild, Moderate, Advanced, Severe, or non
 
 
 def report(
-    patient: PatientOption,
     out: Annotated[Path, typer.Option(help="A .pdf, or a .csv or .xlsx for the values.")],
+    patient: PatientOption = "",
+    round_name: Annotated[
+        str, typer.Option("--round", help="In place of a patient: an unmasked round.", show_default=False)
+    ] = "",
     date: DateOption = "",
     years: YearsOption = None,
     section: Annotated[
@@ -48,7 +52,15 @@ def report(
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a patient's report, of each eye's latest visit unless a date is given."""
+    """Write a patient's report, of each eye's latest visit unless a date is given; or a round's."""
+    if bool(patient) == bool(round_name):
+        raise typer.BadParameter("give either --patient or --round")
+    if round_name:
+        of_patients = (years, section, grade_od, grade_os, comment, sign, corrects, model, letterhead)
+        if date or reason or with_images or any(option is not None for option in of_patients):
+            raise typer.BadParameter("a round's report takes only --paper and --deidentify")
+        report_round(round_name, out, paper or Paper.A4, not deidentify, library, as_json)
+        return
     from vfdesk.clinic.estimating import Estimating
     from vfdesk.library.library import Library
     from vfdesk.reports import signing

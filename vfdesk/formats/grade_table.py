@@ -1,5 +1,6 @@
 """Tables of grades: one row for each item and grader."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.table import Row, read_table
-from vfdesk.formats.values import MISSING, parse_decimal, quoted
+from vfdesk.formats.values import MISSING, composed, parse_decimal, quoted
 
 MAX_LEVELS = 30
 _COLUMNS = ("item", "grader", "grade")
@@ -60,20 +61,29 @@ def read_grade_table(path: Path, order: Sequence[str] = ()) -> GradeTable:
     spellings: dict[str, str] = {}
     grades: dict[str, dict[str, int]] = {}
     for each in given:
-        grader = spellings.setdefault(each.grader.casefold(), each.grader)
+        grader = spellings.setdefault(name_key(each.grader), each.grader)
         grades.setdefault(grader, {})[each.item] = names.index(each.grade)
     return GradeTable(grades, len(names), levels, _patients(given), rejected)
+
+
+def _tidied(text: str | None) -> str | None:
+    return text and " ".join(composed(text).split())
+
+
+def name_key(name: str) -> str:
+    """The same for every way of typing one name."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def _grade(text: str) -> float | str:
     try:
         return parse_decimal(text)
     except RefusalError:
-        return " ".join(text.casefold().split())
+        return name_key(text)
 
 
 def _given(row: Row, ladder: list[float | str]) -> _Given | None:
-    item, grader, text = map(row.text, _COLUMNS)
+    item, grader, text = (_tidied(row.text(column)) for column in _COLUMNS)
     if text is None or (text.lower() in MISSING - {"none"} and _grade(text) not in ladder):
         return None
     if item is None or grader is None:
@@ -82,7 +92,7 @@ def _given(row: Row, ladder: list[float | str]) -> _Given | None:
         raise row.refusal(
             f"{quoted(text)} is not among the grades given", "Correct it, or the order", "grade"
         )
-    return _Given(row, item, grader, _grade(text), row.text("patient"))
+    return _Given(row, item, grader, _grade(text), _tidied(row.text("patient")))
 
 
 def _of_one_sort(given: list[_Given], rejected: list[Rejected]) -> list[_Given]:
@@ -95,11 +105,11 @@ def _of_one_sort(given: list[_Given], rejected: list[Rejected]) -> list[_Given]:
 
 
 def _without_conflicts(given: list[_Given], rejected: list[Rejected]) -> list[_Given]:
-    distinct = {(each.item, each.grader.casefold(), each.grade) for each in given}
+    distinct = {(each.item, name_key(each.grader), each.grade) for each in given}
     counts = Counter((item, grader) for item, grader, _ in distinct)
     kept = []
     for each in given:
-        if counts[each.item, each.grader.casefold()] == 1:
+        if counts[each.item, name_key(each.grader)] == 1:
             kept.append(each)
         else:
             cause = f"{each.grader} has given item {quoted(each.item)} different grades"

@@ -49,7 +49,7 @@ class Sample:
         return np.array([np.mean(np.asarray(values)) if np.size(values) else np.nan])
 
     def figure(self, figures: Floats) -> Figure:
-        """Five right of five are right in every resample too. That is no certainty, so it gets no interval."""
+        """Five right of five are right in every resample too. That is no certainty, and no interval."""
         if not np.isfinite(figures[0]):
             return Figure()
         ends = self._bootstrap.entry("it", figures)["it_interval"] if self._bootstrap else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from vfdesk.clinic.grading.figures import Agreement, Figure, Sample
 from vfdesk.errors import RefusalError
-from vfdesk.formats.grade_table import GradeTable
+from vfdesk.formats.grade_table import GradeTable, name_key
 
 MAX_RESAMPLED_PATIENTS = 10_000
 
@@ -17,7 +17,7 @@ class TableAgreement:
 
 
 def table_agreement(table: GradeTable, reference: str) -> TableAgreement:
-    named = next((name for name in table.grades if name.casefold() == reference.strip().casefold()), None)
+    named = next((name for name in table.grades if name_key(name) == name_key(reference)), None)
     if named is None:
         graders = ", ".join(list(table.grades)[:12]) or "it has none"
         raise RefusalError(f"The table has no grades by {reference}", f"Name one of its graders ({graders})")
