@@ -16,6 +16,7 @@ from vfdesk.paths import RELEASED_MODELS
 from vfdesk.training import grape, uwhvf
 from vfdesk.training.simulator.acuity_cohort import write_acuity_cohort
 from vfdesk.training.simulator.cohort import write_cohort
+from vfdesk.training.simulator.macular_cohort import write_macular_cohort
 
 RUNS = RELEASED_MODELS.parent / "runs"
 VERSION = "1.0"
@@ -95,6 +96,13 @@ RECIPES = {
     "policy": ["policy", *_RNFL, "--cohort", "grape/policy.csv", "--start-from", "./ensemble"],
     "ring-policy": ["ring-policy", *_SIMULATED, "--backbone", "tiny"],
     "acuity-simulated": ["acuity", *_ACUITY, *_MADE_UP, "--backbone", "tiny", "--epochs", "15"],
+    "gcipl": [
+        *("gcipl", "--cohort", "maculae/cohort.csv", "--credit", "Simulated by vfdesk."),
+        *(
+            "--limit",
+            "It shows that the method works. A real eye gets its thicknesses from it, and no flags.",
+        ),
+    ],
     "screening": ["screening", *_UWHVF],
     "screening-progression": ["screening-progression", *_UWHVF, "--limit", _BY_AMOUNT],
     "forecast-24-2": ["forecast", *_UWHVF],
@@ -111,6 +119,9 @@ def write_tables(data: Path) -> None:
     if not (RUNS / "acuity" / "cohort.csv").exists():
         shutil.rmtree(RUNS / "acuity", ignore_errors=True)
         write_acuity_cohort(RUNS / "acuity", patients=150, folds=3, seed=0)
+    if not (RUNS / "maculae" / "cohort.csv").exists():
+        shutil.rmtree(RUNS / "maculae", ignore_errors=True)
+        write_macular_cohort(RUNS / "maculae", patients=240, folds=5, seed=0)
 
 
 def train(name: str) -> None:

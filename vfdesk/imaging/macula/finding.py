@@ -38,7 +38,10 @@ def deepest_hollow_mm(gcipl: ThicknessMap) -> complex | None:
     """A place that is much thinner than the ring round it: the fovea or, on a scan of the disc, the disc."""
     # Where the layers vanish, some devices give no boundary at all.
     filled = ThicknessMap(np.nan_to_num(gcipl.um), gcipl.first_mm, gcipl.step_mm)
-    candidates_mm = _lattice(*gcipl.corners_mm, _SEARCH_STEP_MM)
+    # A wide scan has the disc at its side, and in advanced disease that is the deeper hollow.
+    start_mm, end_mm = gcipl.corners_mm
+    margin_mm = (end_mm - start_mm).real / 5
+    candidates_mm = _lattice(start_mm + margin_mm, end_mm - margin_mm, _SEARCH_STEP_MM)
     for layer in (gcipl, filled):
         ring_um, pit_um = (
             circles_um(gcipl, candidates_mm, _RING_MM),
@@ -82,4 +85,8 @@ def find_disc_mm(
         return known_mean(np.minimum((outside - inside) / (outside + 1), 0.5), 1 / 3)
 
     contrasts = np.nan_to_num([edge_contrast(radius_mm) for radius_mm in _DISC_RADII_MM]).max(axis=0)
-    return complex(centres_mm[contrasts.argmax()]) if contrasts.max() >= _LEAST_DISC_CONTRAST else None
+    if contrasts.max() < _LEAST_DISC_CONTRAST:
+        return None
+    # A sharp edge fits equally well from several centres.
+    is_near = np.abs(centres_mm - centres_mm[contrasts.argmax()]) < 0.5
+    return complex(centres_mm[is_near & (contrasts >= 0.97 * contrasts.max())].mean())

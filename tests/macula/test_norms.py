@@ -1,0 +1,127 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from tests.maculae import run
+from vfdesk.clinic.training_runs import TrainingChoices, plan_run
+from vfdesk.errors import RefusalError
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.macula.assessing import open_norms
+from vfdesk.perimetry.macula.points import MACULAR_GRID
+from vfdesk.training.evaluation import evaluate
+from vfdesk.training.macula.cohort import read_macular_cohort
+from vfdesk.training.macula.fitting import ageing_curve_um, fit_norms, merged
+from vfdesk.training.simulator.macula import RING_EDGES_DEG, RING_UM
+from vfdesk.training.simulator.macular_cohort import write_macular_cohort
+
+PLANTED = np.digitize(np.hypot(*MACULAR_GRID.xy_deg.T), RING_EDGES_DEG) + 1
+
+
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory):
+    return write_macular_cohort(tmp_path_factory.mktemp("maculae") / "cohort", 56, 3, seed=7)["cohort"]
+
+
+@pytest.fixture(scope="module")
+def examples(cohort):
+    return read_macular_cohort(cohort).examples
+
+
+@pytest.fixture(scope="module")
+def bundle(cohort):
+    """Built by the command, in a process that cannot import torch."""
+    command = "import sys; sys.modules['torch'] = None; from vfdesk.__main__ import main; main()"
+    arguments = ["train", "gcipl", "--cohort", cohort, "--out", cohort.parent / "norms"]
+    subprocess.run([sys.executable, "-c", command, *arguments], check=True, capture_output=True)
+    return Bundle.open(cohort.parent / "norms")
+
+
+def test_the_planted_clusters_are_recovered(bundle):
+    pattern = open_norms(bundle).pattern(1.0)
+    assert (np.array(pattern.members) == PLANTED).all()
+    assert [cluster.ageing_um[-1] for cluster in pattern.clusters] == pytest.approx(RING_UM, rel=0.05)
+    assert all(cluster.change_um(80) < 0 for cluster in pattern.clusters)
+    assert bundle.card.evidence.value == "simulated" and bundle.card.data.patients == 42
+
+
+def test_planted_defects_are_found_where_the_field_has_them(bundle):
+    metrics = bundle.card.metrics
+    assert metrics["defect_sensitivity"] > max(0.75, metrics["baseline"]["defect_sensitivity"])
+    assert metrics["defect_specificity"] > 0.65 and 0.9 < metrics["healthy_specificity"] < 0.99
+
+
+def test_the_analysis_is_of_unseen_eyes_and_agrees_with_scikit_learn(bundle, examples):
+    evaluation = evaluate(bundle, examples)
+    metrics, defects = evaluation.metrics(), np.array([example.defects for example in evaluation.examples])
+    assert (metrics["patients"], metrics["training_patients_left_out"]) == (14, 42)
+    thin = evaluation.answers["percentile"][:, 0] < 5
+    assert metrics["defect_sensitivity"] == pytest.approx(thin[defects == 1].mean(), abs=1e-3)
+    assert metrics["defect_specificity"] == pytest.approx(1 - thin[defects == 0].mean(), abs=1e-3)
+    fifth = next(one for one in metrics["clusters"] if (one["separation"], one["cluster"]) == (1, 5))
+    truth, um = (
+        defects[:, PLANTED == 5].ravel(),
+        evaluation.answers["corrected_um"][:, 0, PLANTED == 5].ravel(),
+    )
+    mistaken, found, thresholds = roc_curve(truth, -um, drop_intermediate=False)
+    assert fifth["auc"] == pytest.approx(roc_auc_score(truth, -um), abs=0.003)
+    assert fifth["youden_um"] == pytest.approx(-thresholds[(found - mistaken).argmax()], abs=0.06)
+
+
+def test_evaluate_writes_its_figures_and_plots(bundle, cohort, tmp_path, qapp):
+    status, [record] = run(
+        "evaluate", bundle.folder, "--cohort", cohort, "--cross-validation", "--out", tmp_path
+    )
+    assert status == 0 and record["healthy_eyes"] == 42 and (tmp_path / "roc.png").is_file()
+    assert len(record["limit_methods"]) == 14 and "healthy_specificity_gain" in record["limit_methods"][1]
+
+
+def test_age_correction_brings_the_old_to_age_50(examples):
+    def aged(example):
+        um = 100 - 10 * PLANTED - 0.3 * (example.age_years - 50) + example.tilt_deg / 100
+        return replace(example, um=um, by_tilt_um=np.tile(um, (6, 1)))
+
+    pattern = fit_norms([aged(example) for example in examples]).pattern(1.0)
+    judged = pattern.judge(100 - 10 * PLANTED - 9.0, age_years=80, tilt_deg=7)
+    assert judged.corrected_um == pytest.approx(100 - 10 * PLANTED, abs=0.1)
+
+
+def test_a_parabola_is_taken_only_where_ageing_curves():
+    rng, years = np.random.default_rng(0), np.linspace(-30, 30, 80)
+    straight = [len(ageing_curve_um(years, 80 - 0.2 * years + rng.normal(0, 4, 80))) for _ in range(200)]
+    assert 2 <= straight.count(3) <= 20
+    assert ageing_curve_um(years, 80 - 0.01 * years**2 + rng.normal(0, 1, 80))[0] == pytest.approx(-0.01, 0.1)
+
+
+def test_clusters_merge_until_they_are_d_prime_apart():
+    profiles_um = np.array([[mean - 1, mean + 1] for mean in (50, 60, 61.8)])  # each of spread 1
+    assert merged(profiles_um, np.arange(3), 1.5).tolist() == [3, 2, 1]
+    assert merged(profiles_um, np.arange(3), 2.0).tolist() == [2, 1, 1]
+
+
+def test_a_cohort_of_one_age_gives_no_norms(examples):
+    with pytest.raises(RefusalError, match="decades"):
+        fit_norms([example for example in examples if example.age_years > 60])
+
+
+def test_a_clinic_builds_norms_from_its_library_and_its_eyes_get_flags(cohort, library, tmp_path):
+    (tmp_path / "maps").mkdir()
+    for path in (cohort, *cohort.parent.glob("maps/*")):
+        text = path.read_text().replace("simulated,", "note," if path == cohort else "name,")
+        (tmp_path / path.relative_to(cohort.parent)).write_text(text.replace("SIMULATED", "P"))
+    for path in list(tmp_path.glob("maps/*")):
+        path.rename(path.with_name(path.name.replace("SIMULATED", "P")))
+    assert run("import", tmp_path / "cohort.csv")[0] == 0
+    eye = next(tmp_path.glob("maps/*00004*"))
+    assert "no norms" in run("macula", eye, "--age", 60)[1][0]["note"]
+
+    planned = plan_run(library, TrainingChoices("ours", "gcipl", None, None, None, None, 12))
+    status, [built] = run(*planned.arguments)
+    assert status == 0 and built["evidence"] == "clinical" and built["metrics"]["eyes_with_fields"] == 14
+    assert "P-M7" not in json.dumps(built).upper()
+    _, [record] = run("macula", eye, "--age", 60)
+    assert record["norms"] == "ours" and all(point["flag"] in (0, 1, 5) for point in record["points"])
