@@ -83,11 +83,12 @@ def test_a_map_as_spreadsheets_save_it(tmp_path, saved):
         (map_text(first_column="left"), "Write temporal or nasal"),
         (map_text(side_mm=7200), "width_mm"),
         (map_text().replace("7.2", "7,2"), "more than one value"),
+        (map_text().replace(",90\n", ",,,\n"), "at its edge"),
         (map_text()[:-30], "Row 78"),
         (map_text().replace(",90,", ",thick,", 1), "Row 7: 'thick'"),
         (map_text(um=lambda x, y: 3.3 * gcipl_um(x, y)), "not that of the ganglion cell layers"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_faulty_map_is_refused_by_its_fault(tmp_path, text, reason):
     (tmp_path / "map.csv").write_text(text)

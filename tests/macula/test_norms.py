@@ -34,8 +34,9 @@ def examples(cohort):
 
 @pytest.fixture(scope="module")
 def bundle(cohort):
-    """Built by the command, in a process that cannot import torch."""
-    command = "import sys; sys.modules['torch'] = None; from vfdesk.__main__ import main; main()"
+    """Built by the command, which must not import torch."""
+    command = "import sys; from vfdesk.cli.app import app; "
+    command += "sys.exit(app(standalone_mode=False) or 'torch' in sys.modules)"
     arguments = ["train", "gcipl", "--cohort", cohort, "--out", cohort.parent / "norms"]
     subprocess.run([sys.executable, "-c", command, *arguments], check=True, capture_output=True)
     return Bundle.open(cohort.parent / "norms")

@@ -77,7 +77,7 @@ def kind_of(path: Path) -> Kind:
             raise RefusalError(f"The file is {what}", remedy)
     if named := _UNSUPPORTED_SUFFIXES.get(path.suffix.lower()):
         raise RefusalError(f"The file is {named[0]}", named[1])
-    if _THICKNESS_MAP.search(head.replace(b"\0", b"")):  # also in UTF-16
+    if _THICKNESS_MAP.search(head.replace(b"\0", b"").replace(b"\r", b"\n")):  # also in UTF-16
         return Kind.THICKNESS_MAP
     is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     return Kind.XML if is_markup else Kind.OTHER

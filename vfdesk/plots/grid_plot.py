@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import Grid
+from vfdesk.perimetry.macula.points import MACULAR_GRID
 from vfdesk.plots.colour_scale import LEGEND_HEIGHT, LEGEND_WIDTH
 from vfdesk.plots.grid_layout import GridLayout, reach_deg
 from vfdesk.plots.layers import Layer, axes, blind_spot
@@ -104,6 +105,8 @@ def _corner_labels(painter: QPainter, layout: GridLayout, palette: Palette) -> N
     if radius < 60:
         return
     foot = QRectF(centre.x() - radius, centre.y() + radius - 10, 2 * radius, 10)
+    if layout.grid is MACULAR_GRID:  # it has points in the corners
+        foot.adjust(0.23 * radius, 0, -0.23 * radius, 0)
     temporal, nasal = (RIGHT, LEFT) if layout.eye is Eye.RIGHT else (LEFT, RIGHT)
     draw_line(painter, foot, "Temp.", font(9), palette.muted, temporal)
     draw_line(painter, foot, "Nasal", font(9), palette.muted, nasal)

@@ -62,13 +62,30 @@ def read_thickness_map(path: Path) -> Reading[Scan]:
 
 
 def write_thickness_map(path: Path, gcipl: ThicknessMap, x_sign: int, lines: Mapping[str, object]) -> None:
-    """In whole micrometres. `lines` has the eye, and any of the optional lines."""
+    """`lines` has the eye, and any of the optional lines."""
     start_mm, end_mm = gcipl.corners_mm
     size = {"width_mm": f"{(end_mm - start_mm).real:g}", "height_mm": f"{(end_mm - start_mm).imag:g}"}
     sides = {"first_row": "superior", "first_column": "temporal" if x_sign == 1 else "nasal"}
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([[TITLE], *{**lines, **size, **sides}.items()])
-        np.savetxt(file, gcipl.um, "%.0f", ",", newline="\r\n")
+        np.savetxt(file, gcipl.um, "%.5g", ",", newline="\r\n")
+
+
+def write_map_reading(path: Path, reading: Reading[Scan]) -> None:
+    """With the ID and the dates, and none of the file's own text."""
+    scan, when = reading.content, reading.when
+    assert scan.gcipl and reading.eye
+    lines = {
+        "id": reading.identity.patient_id,
+        "eye": reading.eye.value,
+        "birth_date": reading.identity.birth_date,
+        "date": when.date if when else None,
+        "years": when.years if when else None,
+        "tilt": scan.tilt_deg,
+        "simulated": "yes" if scan.simulated else None,
+    }
+    stated = {name: value for name, value in lines.items() if value is not None}
+    write_thickness_map(path, scan.gcipl, reading.eye.x_sign, stated)
 
 
 def _name(cells: Cells) -> str | None:
@@ -147,6 +164,17 @@ def _matrix_um(rows: list[Cells], start: int) -> Plane:
             lines.append(list(map(_cell_um, rows[number])))
         except RefusalError as error:
             raise RefusalError(f"Row {number + 1}: {error.cause}", error.remedy) from None
-    while width > 2 and not any(rows[number][width - 1].strip() for number in filled):
-        width -= 1  # a separator at the end of each line
-    return np.array(lines)[:, :width]
+    return np.array(lines)[:, : _stated_width(rows[start:], [rows[number] for number in filled])]
+
+
+def _stated_width(below_names: list[Cells], matrix: list[Cells]) -> int:
+    """One empty edge is a spare separator or line. More may be missing values, which would set the scale."""
+    is_empty = np.array([[not cell.strip() for cell in cells] for cells in matrix])
+    width = int(np.flatnonzero(~is_empty.all(axis=0))[-1]) + 1
+    spare = is_empty.shape[1] - width, sum(len(cells) >= width for cells in below_names) - len(matrix)
+    if max(spare) > (0 if is_empty[:, :width].any() else 1):
+        raise RefusalError(
+            "The map has empty rows or columns at its edge, which may or may not be part of it",
+            "Remove them, or fill them with NaN",
+        )
+    return width

@@ -28,7 +28,7 @@ class ThicknessMap:
     @property
     def positions_mm(self) -> Positions:
         rows, columns = np.indices(self.um.shape)
-        return self.first_mm + columns * self.step_mm[0] + 1j * rows * self.step_mm[1]
+        return np.asarray(self.first_mm + columns * self.step_mm[0] + 1j * rows * self.step_mm[1])
 
     @property
     def corners_mm(self) -> tuple[complex, complex]:

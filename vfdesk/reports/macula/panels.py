@@ -64,4 +64,4 @@ def macula_facts(visit: MacularVisit) -> Facts:
     if "Caution" in facts:
         facts["Caution"] = facts.pop("Caution")
     panel = Panel(f"{visit.scan.facts.pattern.label}, {visit.scan.when}", visit.scan.eye)
-    return Facts(panel, facts, name_width=66, strong=("Refused", "No flags", "Agreement"))
+    return Facts(panel, facts, name_width=70, strong=("Refused", "No flags", "Agreement"))

@@ -59,7 +59,7 @@ def random_macula(eye: SimulatedEye, rng: Generator) -> SimulatedMacula:
 @cache
 def _served_deg() -> Floats:
     """Rays × distances: the eccentricity of the cones whose ganglion cells lie there."""
-    reached_mm = np.abs(cells_mm(np.outer(_RAYS, _RAY_DEG), 0))
+    reached_mm = np.abs(cells_mm(_RAYS[:, None] * _RAY_DEG.astype(np.complex128), 0))
     return np.array([np.interp(_RAY_MM, np.maximum.accumulate(ray_mm), _RAY_DEG) for ray_mm in reached_mm])
 
 

@@ -50,10 +50,11 @@ def _eye(has_glaucoma: bool, rng: Generator) -> SimulatedEye:
 def _rows(patient_id: str, has_glaucoma: bool, out: Path, rng: Generator) -> Iterator[Record]:
     eye, age_years = _eye(has_glaucoma, rng), round(rng.uniform(45 if has_glaucoma else 20, 84), 1)
     macula, name = random_macula(eye, rng), f"{_MAPS}/{patient_id}-{eye.side.value}.csv"
-    marks: Record = {"simulated": "yes", "id": patient_id, "eye": eye.side.value, "years": 0}
-    lines = marks | {"device": SIMULATOR, "tilt": macula.tilt_deg}
+    marks: Record = {"simulated": "yes", "id": patient_id, "eye": eye.side.value}
+    lines = marks | {"years": 0, "device": SIMULATOR, "tilt": macula.tilt_deg}
     write_thickness_map(out / name, thickness_map(macula, age_years, 0, rng), eye.side.x_sign, lines)
     row = marks | {"patient": patient_id, "age": age_years, "diagnosis": eye.diagnosis.value, "scan": name}
+    row["visit_years"] = 0
     if not has_glaucoma:
         yield row
     for grid in REPEATED_GRIDS if has_glaucoma else ():

@@ -24,7 +24,7 @@ def thickness_map(macula: SimulatedMacula, age_years: float, years: float, rng: 
     empty = ThicknessMap(np.empty(shape), (1 + 1j) * _MAP_STEP_MM / 2, (_MAP_STEP_MM, _MAP_STEP_MM))
     fovea_mm = complex(_WIDTH_MM, _HEIGHT_MM) / 2 + complex(*rng.normal(0, _DECENTRED_MM, 2))
     um = _segmented_um(macula, empty.positions_mm - fovea_mm, age_years, years, rng)
-    return ThicknessMap(um, empty.first_mm, empty.step_mm)
+    return ThicknessMap(um.round(), empty.first_mm, empty.step_mm)
 
 
 def macular_volume(macula: SimulatedMacula, age_years: float, years: float, rng: Generator) -> Scan:
