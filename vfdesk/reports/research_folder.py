@@ -16,6 +16,7 @@ from vfdesk.clinic.screening.charts import with_age
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading
+from vfdesk.formats.macula.thickness_map import write_map_reading
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.scan import write_vol
 from vfdesk.library.library import Library
@@ -106,7 +107,8 @@ def _write_images(library: Library, chart: Chart, folder: Path, progress: Progre
         try:
             if isinstance(exam, StoredScan):
                 reading = Reading(load_scan(library, exam), chart.patient.identity, exam.eye, exam.when)
-                write_vol(path := unused(folder, f"{exam.facts.pattern.value}_{stem}", ".vol"), reading)
+                suffix, write = (".csv", write_map_reading) if reading.content.gcipl else (".vol", write_vol)
+                write(path := unused(folder, f"{exam.facts.pattern.value}_{stem}", suffix), reading)
             else:
                 photo = without_surround(
                     read_photograph(library.originals.path(exam.source.original)).content
