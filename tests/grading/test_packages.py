@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -62,6 +65,26 @@ def test_a_line_torn_by_a_crash_loses_no_earlier_grade(library, package):
     results.write_bytes(results.read_bytes()[:-20])
     assert open_package(package).showing().done == 3
     assert merge_results(library, grade(package, 2), unfinished=True)[0].seats[0].done == 5
+
+
+def test_a_package_is_graded_without_a_library_and_a_sudden_end_loses_nothing(package, tmp_path):
+    script = """
+import os
+from PySide6.QtTest import QTest
+from vfdesk.__main__ import main
+from vfdesk.ui.grading.package_window import PackageWindow
+
+def grade_one_and_die(window):
+    window.view.progress.valueChanged.connect(lambda: os._exit(9))
+    QTest.keyClick(window.view, "3")
+
+PackageWindow.show = grade_one_and_die
+main()
+"""
+    elsewhere = os.environ | {"VFDESK_LIBRARY": str(tmp_path / "none")}
+    assert subprocess.run([sys.executable, "-c", script, package], env=elsewhere).returncode == 9
+    assert open_package(package).assignment.answers == {1: Answer(2)}
+    assert not (tmp_path / "none").exists()
 
 
 def test_names_in_a_package_choose_no_file(package, tmp_path):

@@ -41,7 +41,7 @@ class Stager:
         age_years = example.history.age_years
         age_years = None if age_years is None else age_years + example.years_ahead
         tests = [test, *(replace(test, field=_on_grid(field, values_db)) for values_db in estimates_db)]
-        lent = candidate.when and lent_normals(field, candidate.when, same_eye)
+        lent = lent_normals(field, candidate.when, same_eye) if candidate.when else None
         grades = []
         for analysed in analyse_tests(tests, self._norms, [lent] * len(tests), [age_years] * len(tests)):
             if analysed.analysis is None or analysed.analysis.stage is None:

@@ -31,7 +31,8 @@ class ResultsView(QWidget):
         self.whose.currentIndexChanged.connect(self._fill)
         self._notice = label(role="badge")
         self.paper = Choice(self.tr("Paper"), {paper: paper.value for paper in Paper})
-        self.identified = QCheckBox(self.tr("&with patients' IDs"), checked=True)
+        self.identified = QCheckBox(self.tr("&with patients' IDs"))
+        self.identified.setChecked(True)
         self.pdf = button(self.tr("&Save PDF…"), partial(self._ask, ".pdf"), primary=True)
         self.workbook = button(self.tr("Save E&xcel…"), partial(self._ask, ".xlsx"))
         self.tabs = named(QTabWidget(), self.tr("Results"))
@@ -96,7 +97,8 @@ class ResultsView(QWidget):
             parts.append(
                 column(label(table.title, "strong"), grid, label(table.note, "muted", True), spacing=3)
             )
-        return holding(column(*(parts or [label(otherwise, "muted")]), None, spacing=12, margin=8))
+        parts = parts or [column(label(otherwise, "muted"))]
+        return holding(column(*parts, None, spacing=12, margin=8))
 
     def _open_cases(self, title: str, cases: Cases) -> None:
         if self.results:
