@@ -45,7 +45,7 @@ class PostgresqlServer:
             shutil.chown(self.folder, self._account)
         self._numbers = itertools.count()
         self._template = None
-        self.run("initdb", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync")
+        self.run("initdb", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync", "-A", "reject")
         (self.folder / "pg_hba.conf").write_text(_RULES)
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]

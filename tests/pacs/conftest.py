@@ -1,7 +1,5 @@
 import datetime as dt
-import json
 import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +10,6 @@ from tests import dicom_peers as peers
 from tests.charts import ADA
 from tests.scans import localiser_file, noise, tomography_file
 from tests.ui.conftest import window  # noqa: F401
-from vfdesk.__main__ import main
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.pacs.settings import store_settings
 from vfdesk.exams.identity import Identity
@@ -22,19 +19,6 @@ from vfdesk.exams.identity import Identity
 def no_finder(monkeypatch):
     """These pictures are no fundi, and nothing here is about the model that would say so."""
     monkeypatch.setattr(Estimating, "likely_eye", lambda *_: None)
-
-
-@pytest.fixture
-def vfdesk(capsys, monkeypatch, qapp):
-    """Gives the exit status and the JSON lines."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["vfdesk", *map(str, arguments), "--json"])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import typer
 
 from vfdesk.cli.benchmark_explanations import benchmark_heatmaps, benchmark_occlusion
 from vfdesk.cli.benchmark_fields import benchmark_analyse, benchmark_table
+from vfdesk.cli.benchmark_library import benchmark_library
 from vfdesk.cli.benchmark_photograph import benchmark_batch, benchmark_estimate, benchmark_photograph
 from vfdesk.cli.output import JsonOption, Output
 from vfdesk.cli.timing import Comparison
@@ -19,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[], Comparison]] = {
     "batch": benchmark_batch,
     "analyse": benchmark_analyse,
     "table": benchmark_table,
+    "library": benchmark_library,
     "photograph": benchmark_photograph,
 }
 

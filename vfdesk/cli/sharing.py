@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vfdesk.cli.library_commands import progress_bar
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.errors import RefusalError
 from vfdesk.library.roles import Role
@@ -12,9 +13,34 @@ from vfdesk.library.roles import Role
 if TYPE_CHECKING:
     from vfdesk.library.location import Server
 
-library_app = typer.Typer(no_args_is_help=True, help="Sign in to a shared library, or copy one across.")
+library_app = typer.Typer(no_args_is_help=True, help="Choose a library, sign in to it, or copy it across.")
 user_app = typer.Typer(no_args_is_help=True, help="Manage the library's users and their roles.")
 NameArgument = Annotated[str, typer.Argument(help="The user's name.")]
+
+
+@library_app.command()
+def use(
+    place: Annotated[str, typer.Argument(help="A folder, or postgresql://USER@HOST/DATABASE.")],
+    new: Annotated[bool, typer.Option("--new", help="Start a library in a folder that has none.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make this the library that the window and the commands open from now on."""
+    from vfdesk.library.backend import SignInError
+    from vfdesk.library.choosing import NoLibraryError, check_exists, choose
+    from vfdesk.library.location import locate
+
+    location = locate(place)
+    try:
+        if not new:
+            check_exists(location)
+        opened = choose(location)
+    except NoLibraryError as refusal:
+        raise RefusalError(refusal.cause, "Check the folder, or start one there with --new") from None
+    except SignInError:
+        opened = choose(location, _ask(f"Password of {_server(place).user_name}"), keep=True)
+    with opened:
+        record = {"id": str(location), "user": opened.user.name, "role": opened.user.role}
+        Output(as_json).case(record, f"{location} is the library from now on. You are {opened.user}.")
 
 
 @library_app.command()
@@ -52,6 +78,34 @@ def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
         record = {"id": where, "user": user.name, "role": user.role, "encrypted": encrypted}
         how = {None: "", True: "\nThe connection is encrypted.", False: "\nThe connection is not encrypted."}
         output.case(record, f"{where}\nYou are {user}.{how[encrypted]}")
+
+
+@library_app.command()
+def copy(
+    to: Annotated[str, typer.Argument(help="A new folder, or the URL of an empty database.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Copy the library to a server or a folder, and verify the copy. The library itself stays as it is."""
+    from vfdesk.library.copying import copy_library
+    from vfdesk.library.library import Library
+
+    if not to.strip():
+        raise typer.BadParameter("say where to", param_hint="TO")
+    with Library(library) as source, Library(to) as target, Output(as_json) as output:
+        with progress_bar("Copying") as progress:
+            copied = copy_library(source, target, progress)
+        waiting = [each.name for each in target.users.all() if not each.can_sign_in]
+        lines = [
+            f"Copied and verified {copied.rows['patients']:,} patients, {copied.rows['examinations']:,} "
+            f"examinations and {copied.originals:,} originals ({sum(copied.rows.values()):,} rows in all).",
+            f"To work there from now on: vfdesk library use '{target.location}'",
+            *(f"{name} needs a password there: `vfdesk user password`." for name in waiting),
+        ]
+        record = {"id": str(target.location), "rows": copied.rows, "originals": copied.originals}
+        output.case(record | {"need_passwords": waiting}, "\n".join(lines))
+        for name in copied.damaged:
+            output.refusal(name, "It is missing or changed in the source. See `vfdesk restore --repair`.")
 
 
 @user_app.command("list")

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from platformdirs import user_data_path
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.remembered import remembered
 
 DATABASE_NAME = "library.sqlite"
 DEFAULT_PORT = 5432
@@ -50,18 +51,32 @@ def account_name() -> str:
         return "unknown"
 
 
+def default_location() -> Path:
+    return (user_data_path("vfdesk", appauthor=False) / "library" / DATABASE_NAME).resolve()
+
+
 def locate(text: str | Location | None = None) -> Location:
     """No refusal quotes a URL, which may hold a password."""
     if isinstance(text, Server):
         return text
     text = str(text or os.environ.get("VFDESK_LIBRARY") or "")
     if not text:
-        return user_data_path("vfdesk", appauthor=False) / "library" / DATABASE_NAME
+        return _last_chosen()
     if "://" in text or text.lower().startswith(tuple(f"{scheme}:" for scheme in _SCHEMES)):
         return _from_url(text.strip())
     path = Path(text).expanduser().resolve()
     names_a_file = path.is_file() or (path.suffix in (".sqlite", ".db") and not path.is_dir())
     return path if names_a_file else path / DATABASE_NAME
+
+
+def _last_chosen() -> Location:
+    last = next((locate(place) for place in remembered() if place), default_location())
+    if isinstance(last, Path) and last != default_location() and not last.is_file():
+        raise RefusalError(
+            f"The library that was chosen last, in {last.parent}, is not there",
+            "Connect its disk, or choose another in the window or with `vfdesk library use`",
+        )
+    return last
 
 
 def _from_url(text: str) -> Location:

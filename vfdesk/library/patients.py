@@ -24,9 +24,10 @@ def in_batches(values: Collection[str]) -> Iterator[list[str]]:
 
 
 def patient_from(row: sa.Row[Any]) -> Patient:
-    sex = Sex(row.sex) if row.sex else None
-    identity = Identity(row.patient_id, row.family_name, row.given_name, row.birth_date, sex)
-    return Patient(row.id, identity, row.demonstration, row.removed_at is not None, row.simulated)
+    """The row starts with the columns of `patients`. Unpacking them is several times quicker than naming."""
+    key, patient_id, family, given, born, sex, _, demonstration, simulated, removed_at, *_ = row
+    identity = Identity(patient_id, family, given, born, Sex(sex) if sex else None)
+    return Patient(key, identity, demonstration, removed_at is not None, simulated)
 
 
 class Patients:
@@ -43,7 +44,7 @@ class Patients:
         with self._database.writing() as connection:
             for identity in identities:
                 _check(connection, identity, own_key=None)
-                values = _columns(identity) | {"demonstration": demonstration, "simulated": simulated}
+                values = patient_columns(identity) | {"demonstration": demonstration, "simulated": simulated}
                 key = connection.execute(patients.insert().returning(patients.c.id), values).scalar_one()
                 added.append(Patient(key, identity, demonstration, simulated=simulated))
             search.index(connection, {patient.key: patient.identity for patient in added})
@@ -57,7 +58,7 @@ class Patients:
                 both = f"theirs: {_described(before)}; yours: {_described(identity)}"
                 raise conflict(connection, "this patient", ["edited patient"], key, difference=both)
             _check(connection, identity, own_key=key)
-            connection.execute(patients.update().where(patients.c.id == key), _columns(identity))
+            connection.execute(patients.update().where(patients.c.id == key), patient_columns(identity))
             search.index(connection, {key: identity})
             audit.record(connection, "edited patient", key, f"{_described(before)} → {_described(identity)}")
 
@@ -154,7 +155,7 @@ def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -
     )
 
 
-def _columns(identity: Identity) -> Json:
+def patient_columns(identity: Identity) -> Json:
     return {
         "patient_id": identity.patient_id,
         "family_name": identity.family_name,

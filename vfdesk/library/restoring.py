@@ -48,20 +48,24 @@ def needed_originals(archive: Archive, rows: Rows) -> set[str]:
 
 def restore_records(database: Database, archive: Archive, rows: Rows, progress: Progress) -> None:
     """All or none, under their own keys. Users come back with their roles, but without passwords."""
-    tables = _record_tables()
     with _consistent(archive), database.writing() as connection:
         check_empty(database)
-        earlier = connection.execute(audit_table.delete().returning(audit_table)).mappings().all()
-        for done, table in enumerate(tables):
-            progress(done, len(tables))
-            insert_rows(connection, table, rows(table))
-            if connection.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
-                counter = sa.func.pg_get_serial_sequence(table.name, key.name)
-                connection.execute(sa.select(sa.func.setval(counter, sa.func.max(key))))
-        present = set(connection.scalars(sa.select(users.c.name)))
-        insert_rows(connection, users, (row for row in rows(users) if row["name"] not in present))
-        insert_rows(connection, audit_table, (_without_key(dict(row)) for row in earlier))
+        insert_records(connection, rows, progress)
         audit.record(connection, "restored backup", None, _described(archive))
+
+
+def insert_records(connection: sa.Connection, rows: Rows, progress: Progress) -> None:
+    tables = _record_tables()
+    earlier = connection.execute(audit_table.delete().returning(audit_table)).mappings().all()
+    for done, table in enumerate(tables):
+        progress(done, len(tables))
+        insert_rows(connection, table, rows(table))
+        if connection.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
+            counter = sa.func.pg_get_serial_sequence(table.name, key.name)
+            connection.execute(sa.select(sa.func.setval(counter, sa.func.max(key))))
+    present = set(connection.scalars(sa.select(users.c.name)))
+    insert_rows(connection, users, (row for row in rows(users) if row["name"] not in present))
+    insert_rows(connection, audit_table, (_without_key(dict(row)) for row in earlier))
 
 
 def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:

@@ -11,6 +11,8 @@ from vfdesk.exams.namesakes import folded
 from vfdesk.library.records import Json
 from vfdesk.library.schema import patient_words, patients
 
+PAGE = 40  # of the patient list: a tall screen's worth
+
 _KEY_CHARACTERS = 100  # PostgreSQL limits the size of an index's entry
 _SHORTEST_ID_END = 4
 _LAST_CHARACTER = "\U0010ffff"
@@ -69,7 +71,7 @@ def matches(connection: sa.Connection, text: str, limit: int | None) -> list[sa.
     asked = limit
     while True:
         rows = connection.execute(query.limit(asked)).all()
-        found = list({row.id: row for row in rows}.values())  # two of a patient's words may start alike
+        found = list({row[0]: row for row in rows}.values())  # two of a patient's words may start alike
         if asked is None or limit is None or len(found) >= limit or len(rows) < asked:
             return found[:limit]
         asked *= 2

@@ -20,6 +20,7 @@ _NAME = re.compile(r"(?!pg_|vfdesk_|(public|none)$)\w([\w .@'-]*[\w.])?", re.IGN
 class Account:
     name: str
     role: Role
+    is_owner: bool
     can_sign_in: bool  # one who was copied from another library has no login on this server yet
 
 
@@ -31,9 +32,10 @@ class Users:
 
     def all(self) -> list[Account]:
         with self._database.reading() as connection:
-            admitted = self._backend.admitted(connection)
+            admitted, owner = self._backend.admitted(connection), self._backend.owner_name(connection)
             listed = {name: Role(role) for name, role in connection.execute(users.select())} | admitted
-        return [Account(name, listed[name], name in admitted) for name in sorted(listed, key=str.casefold)]
+        names = sorted(listed, key=str.casefold)
+        return [Account(name, listed[name], name == owner, name in admitted) for name in names]
 
     def add(self, name: str, role: Role, password: str | None = None) -> None:
         """A server needs a password, unless it already has a login of that name."""

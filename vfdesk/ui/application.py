@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from types import TracebackType
 
@@ -12,11 +12,15 @@ from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHan
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from vfdesk.errors import RefusalError, explained
+from vfdesk.library.backend import SignInError
 from vfdesk.library.library import Library
+from vfdesk.library.location import locate
 from vfdesk.log import log_event
 from vfdesk.ui.grading.package_window import PackageWindow
-from vfdesk.ui.main_window import MainWindow
 from vfdesk.ui.reports.opened_copies import remove_opened_copies
+from vfdesk.ui.sharing.desktop import Desktop
+from vfdesk.ui.sharing.open_dialog import OpenLibraryDialog
+from vfdesk.ui.theme import apply_theme, saved_theme
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -63,19 +67,36 @@ def run_package_window(package: str) -> int:
 
 def run_window(library_location: str | None) -> int:
     application = _start()
-    with _showing_refusal():
-        library = Library(library_location)
+    library = _first_library(library_location, application.platformName() != "offscreen")
     remove_opened_copies()  # those of a run that was killed
     application.aboutToQuit.connect(remove_opened_copies)
-    with library:
-        window = MainWindow(library)
+    with closing(Desktop(library)) as desktop:
 
         def show_error(
             _type: type[BaseException], error: BaseException, _trace: TracebackType | None
         ) -> None:
             if isinstance(error, Exception):
-                window.session.complain(explained(error))
+                desktop.window.session.complain(explained(error))
 
         sys.excepthook = show_error
-        window.show()
         return application.exec()
+
+
+def _first_library(text: str | None, can_ask: bool) -> Library:
+    """Started from an icon, there is no terminal to read a refusal in, or to type a password at."""
+    location = None
+    try:
+        return Library(location := locate(text))
+    except RefusalError as refusal:
+        if not can_ask:
+            raise
+        apply_theme(saved_theme())
+        chosen: list[Library] = []
+        dialog = OpenLibraryDialog(
+            location, problem=f"{refusal.cause}." if isinstance(refusal, SignInError) else str(refusal)
+        )
+        dialog.opened.connect(chosen.append)
+        dialog.exec()
+        if not chosen:
+            raise
+        return chosen[0]

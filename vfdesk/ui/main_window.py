@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QStackedWidget, QTabBar
 
@@ -20,8 +20,9 @@ from vfdesk.ui.pacs.menu import PacsMenu
 from vfdesk.ui.patients.workspace import PatientsWorkspace
 from vfdesk.ui.safekeeping.actions import Safekeeping
 from vfdesk.ui.session import Session
+from vfdesk.ui.sharing.actions import Sharing
 from vfdesk.ui.status import NoticeBar, TaskProgress
-from vfdesk.ui.theme import Theme, apply_theme
+from vfdesk.ui.theme import Theme, apply_theme, saved_theme, window_settings
 from vfdesk.ui.widgets import action, column, holding, open_dialog, row
 from vfdesk.ui.workspace import Workspace
 
@@ -33,12 +34,12 @@ class MainWindow(QMainWindow):
     def __init__(self, library: Library) -> None:
         super().__init__()
         self.session = Session(library, self)
-        self._settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "vfdesk", "window")
-        self.set_theme(Theme(str(self._settings.value("theme", Theme.SYSTEM.value))))
+        self._settings = window_settings()
+        self.set_theme(saved_theme())
         self.session.field_style = FieldStyle(
             str(self._settings.value("field_style", FieldStyle.VORONOI.value))
         )
-        self.setWindowTitle("vfdesk")
+        self.sharing = Sharing(self.session, self)
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "vfdesk.svg")))
         self.setAcceptDrops(True)
         self.resize(QSize(1500, 900).boundedTo(self.screen().availableSize()))
@@ -111,6 +112,7 @@ class MainWindow(QMainWindow):
         self.patients.menus[0].addAction(action(self, self.tr("&Quit"), self.close, "Ctrl+Q"))
         bar.addMenu(self.tr("&Library")).addActions(
             [
+                *self.sharing.actions,
                 self.notices.undo_action,
                 action(
                     self, self.tr("&Removed items…"), lambda: open_dialog(RemovedDialog(self.session, self))

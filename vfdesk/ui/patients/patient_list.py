@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate,
 from vfdesk.clinic.worklist.ranking import ranked
 from vfdesk.clinic.worklist.standings import Order, Standing
 from vfdesk.library.records import Patient
+from vfdesk.library.search import PAGE
 from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved
 from vfdesk.ui.patients.order_box import OrderBox
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Index, Rows
 from vfdesk.ui.theme import tint
 from vfdesk.ui.widgets import column, label
-
-_MAX_ROWS = 500
 
 
 class PatientList(QWidget):
@@ -26,6 +25,7 @@ class PatientList(QWidget):
         super().__init__()
         self._session = session
         self.library_is_empty = False
+        self._wanted = PAGE  # rows: it doubles whenever the list is scrolled to its end
         self.search = QLineEdit(
             placeholderText=self.tr("Find name, ID or birth date"), clearButtonEnabled=True
         )
@@ -45,7 +45,8 @@ class PatientList(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setLayout(column(self.search, self.order, self.view, self._count, footer, margin=8))
 
-        self.search.textChanged.connect(self._load)
+        self.search.textChanged.connect(self._search)
+        self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.order.ranked.connect(self._load)
         self.search.returnPressed.connect(self._open_first)
         self.view.selectionModel().selectionChanged.connect(self._open_selected)
@@ -53,13 +54,21 @@ class PatientList(QWidget):
         session.changed.connect(self._follow_session)
         self._load()
 
+    def _search(self) -> None:
+        self._wanted = PAGE
+        self.view.scrollToTop()
+        self._load()
+
+    def _scrolled(self, position: int) -> None:
+        if 0 < position == self.view.verticalScrollBar().maximum() and len(self.rows.items) == self._wanted:
+            self._wanted *= 2
+            self._load()
+
     def _load(self) -> None:
-        search, standings = (
-            partial(self._session.library.patients.search, self.search.text()),
-            self.order.standings,
-        )
+        search = partial(self._session.library.patients.search, self.search.text())
+        standings, wanted = self.order.standings, self._wanted
         self._session.tasks.run(
-            lambda: ranked(search(), standings) if standings else search(_MAX_ROWS + 1),
+            lambda: ranked(search(), standings) if standings else search(wanted + 1),
             partial(self._show, standings),
             owner=self,
             channel="search",
@@ -75,18 +84,24 @@ class PatientList(QWidget):
     def _show(self, standings: dict[int, Standing] | None, patients: list[Patient]) -> None:
         self.standings = standings
         self.view.setUniformItemSizes(standings is None)
-        self.rows.set_items(patients[:_MAX_ROWS])
+        position = self.view.verticalScrollBar().value()
+        self.rows.set_items(patients[: self._wanted])
         searching = bool(self.search.text().strip())
         self.library_is_empty = not patients and not searching
         if self.order.order and standings is None:
             self._count.setText(self.tr("Sorting… Until then the list goes by name."))
-        elif len(patients) > _MAX_ROWS:
-            self._count.setText(self.tr("The first {0} show. Type to find others.").format(_MAX_ROWS))
+        elif len(patients) > self._wanted:
+            self._count.setText(
+                self.tr("The first {0} show. Scroll or type for others.").format(self._wanted)
+            )
         elif searching and not patients:
             self._count.setText(self.tr("Nobody matches. Try fewer letters."))
         else:
             self._count.setText(self.tr("Patients: {0}").format(len(patients)))
         self._follow_session()
+        if position:
+            self.view.doItemsLayout()
+            self.view.verticalScrollBar().setValue(position)
         self.loaded.emit()
 
     def _follow_session(self) -> None:
@@ -101,13 +116,17 @@ class PatientList(QWidget):
 
     def _open_first(self) -> None:
         """Searches afresh: a barcode reader presses Enter before the list has caught up."""
-        work = partial(self._session.library.patients.search, self.search.text(), _MAX_ROWS)
+        patients, text = self._session.library.patients, self.search.text().strip()
+
+        def work() -> list[Patient]:
+            exact = [patient for patient in patients.with_ids([text]).values() if not patient.removed]
+            return exact or patients.search(text, 2)
+
         self._session.tasks.run(work, self._open_match, owner=self, channel="open match")
 
     def _open_match(self, patients: list[Patient]) -> None:
-        exact = [patient for patient in patients if patient.identity.patient_id == self.search.text().strip()]
-        if exact or len(patients) == 1:
-            self._session.open_patient((exact or patients)[0].key)
+        if len(patients) == 1:
+            self._session.open_patient(patients[0].key)
         self.view.setFocus()
 
 

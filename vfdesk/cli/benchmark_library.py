@@ -1,0 +1,84 @@
+"""Searching and opening a patient among 50,000, beside the same among 500."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING
+
+from vfdesk.cli.timing import Comparison, best_times_s
+from vfdesk.errors import RefusalError
+
+if TYPE_CHECKING:
+    from vfdesk.exams.identity import Identity
+
+SERVERS_VARIABLE = "VFDESK_BENCHMARK_SERVERS"  # two empty databases' URLs, to measure PostgreSQL instead
+_SOUGHT = 10
+_SEARCHES: dict[str, Callable[["Identity"], str]] = {
+    "list": lambda _: "",
+    "letter": lambda who: who.family_name[0],
+    "syllable": lambda who: who.family_name[:2],
+    "family_name": lambda who: who.family_name,
+    "full_name": lambda who: who.name,
+    "id": lambda who: who.patient_id,
+    "birth_date": lambda who: str(who.birth_date),
+}
+
+
+def benchmark_library(sizes: tuple[int, int] = (500, 50_000), rounds: int = 10) -> Comparison:
+    from vfdesk.library import bulk, search
+    from vfdesk.library.library import Library
+
+    sought = dict(list(enumerate(bulk.made_up_identities(sizes[0]), start=1))[:: sizes[0] // _SOUGHT])
+    texts = {name: [typed(who) for who in sought.values()] for name, typed in _SEARCHES.items()}
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        places = os.environ.get(SERVERS_VARIABLE, "").split() or [f"{folder}/{size}" for size in sizes]
+        if len(set(places)) != len(places) or len(places) != len(sizes):
+            raise RefusalError(
+                f"{SERVERS_VARIABLE} must name two databases", "Put a space between their URLs"
+            )
+        small, large = libraries = [stack.enter_context(Library(place)) for place in places]
+        for library, size in zip(libraries, sizes, strict=True):
+            bulk.fill(library.database, size)
+        searches = [partial(library.patients.search, limit=search.PAGE + 1) for library in libraries]
+        times_s = {name: _totals_s(searches, typed, rounds) for name, typed in texts.items()}
+        times_s["open"] = _totals_s([library.chart for library in libraries], list(sought), rounds)
+        everything = [text for typed in texts.values() for text in typed]
+        in_window_s = _in_the_window(places, everything[::3], list(sought))
+        found = [key in {p.key for p in large.patients.search(who.name)} for key, who in sought.items()]
+        whole = [len(lib.chart(key).fields) == 2 * bulk.VISITS for key in sought for lib in (small, large)]
+    small_s, large_s = (sum(pair) / _SOUGHT for pair in zip(*times_s.values(), strict=True))
+    search_s = [sum(times_s[name][side] for name in _SEARCHES) for side in (0, 1)]
+    pairs = {"search": search_s} | times_s | in_window_s
+    return Comparison(
+        f"{len(_SEARCHES)} kinds of search and opening a chart, among {sizes[1]:,} patients with "
+        f"{2 * bulk.VISITS * sizes[1]:,} fields, beside the same among {sizes[0]:,}",
+        large_s,
+        small_s,
+        sum(found + whole) / len(found + whole),
+        "share of the patients sought who were found, with all their fields",
+        {f"{name}_ratio": large / small for name, (small, large) in pairs.items()},
+    )
+
+
+def _totals_s(
+    works: Sequence[Callable[..., object]], arguments: Sequence[object], rounds: int
+) -> list[float]:
+    """Of each call's own best time: one call is short enough to escape whatever else the machine does."""
+    best_s = [best_times_s(*(partial(work, each) for work in works), rounds=rounds) for each in arguments]
+    return [sum(times_s) for times_s in zip(*best_s, strict=True)]
+
+
+def _in_the_window(places: list[str], texts: list[str], keys: list[int]) -> dict[str, list[float]]:
+    asked = json.dumps({"places": places, "texts": texts, "keys": keys})
+    command = [sys.executable, "-m", "vfdesk.ui.patients.timing"]
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
+    answer = subprocess.run(
+        command, input=asked, env=environment, text=True, stdout=subprocess.PIPE, check=True
+    )
+    return json.loads(answer.stdout)

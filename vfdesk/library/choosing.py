@@ -1,0 +1,33 @@
+"""Making a library this account's own, from now on."""
+
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.library.library import Library
+from vfdesk.library.location import Location, Server, default_location
+from vfdesk.library.passwords import forget_password, keep_password
+from vfdesk.library.remembered import remember
+
+
+class NoLibraryError(RefusalError):
+    """A mistyped folder must not become an empty library that looks as if every patient were lost."""
+
+
+def check_exists(location: Location) -> None:
+    if isinstance(location, Path) and not location.is_file() and location != default_location():
+        raise NoLibraryError(f"There is no library in {location.parent}", "Check the folder")
+
+
+def choose(location: Location, password: str = "", user_name: str = "", keep: bool | None = None) -> Library:
+    """Opens it, and then remembers it. `keep` puts the password in the keyring, or takes it out."""
+    library = Library(location, password, user_name)
+    try:
+        if isinstance(location, Server) and keep is False:
+            forget_password(location)
+        elif isinstance(location, Server) and keep and password:
+            keep_password(location, password)
+        remember(str(location))
+    except RefusalError:
+        library.close()
+        raise
+    return library

@@ -1,0 +1,48 @@
+"""The libraries that this account has chosen. The window and the commands open the last one."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from vfdesk.errors import RefusalError
+
+_KEPT = 8
+
+
+def _file() -> Path:
+    return user_config_path("vfdesk", appauthor=False) / "libraries.json"
+
+
+def remembered() -> list[str]:
+    """Newest first. A damaged list is refused: the default library would take another's patients unseen."""
+    try:
+        places = json.loads(_file().read_bytes())
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError):
+        places = None
+    if not isinstance(places, list) or not all(isinstance(place, str) for place in places):
+        raise RefusalError(
+            f"{_file()} cannot be read, so it is not known which library is yours",
+            "Choose one in the window, or with `vfdesk library use`",
+        )
+    return places
+
+
+def remember(place: str) -> None:
+    try:
+        others = [other for other in remembered() if other != place]
+    except RefusalError:
+        others = []
+    try:
+        _file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=_file().parent, suffix=".part", delete=False) as draft:
+            json.dump([place, *others][:_KEPT], draft, indent=1)
+        Path(draft.name).replace(_file())
+    except OSError as error:
+        raise RefusalError(
+            f"The choice of library cannot be remembered ({error.strerror})",
+            f"Make {_file().parent} writable",
+        ) from error

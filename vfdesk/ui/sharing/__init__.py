@@ -1,0 +1,1 @@
+"""Opening another library, its users, and keeping up with other workstations."""
