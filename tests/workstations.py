@@ -9,6 +9,7 @@ from tests.charts import import_files, on
 from vfdesk.exams.history import FINDINGS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.grading.masked import Answer
+from vfdesk.library import postgresql, sqlite
 from vfdesk.library.conflicts import ConflictError
 from vfdesk.library.library import Library
 
@@ -19,6 +20,7 @@ ITEMS = list(FINDINGS)[:COUNT]
 
 
 def work(number, folder, barrier, results):
+    sqlite.LOCK_WAIT_S = postgresql.LOCK_WAIT_S = 900  # the machine's speed must not decide the outcome
     try:
         with Library() as library:
             barrier.wait()

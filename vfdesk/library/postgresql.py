@@ -19,7 +19,6 @@ WRITERS_LOCK = int.from_bytes(b"vfdesk")
 # in the middle of a change frees the others before their own wait runs out.
 _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_count": 3}
 _SESSION = {
-    "lock_timeout": f"{LOCK_WAIT_S}s",
     "default_transaction_isolation": r"read\ committed",  # a writer must see what it has waited for
     "search_path": "public",
     "tcp_user_timeout": 20_000,
@@ -42,6 +41,7 @@ class PostgresqlBackend(Backend):
 
     def __init__(self, server: Server, password: str | None) -> None:
         self._server, self._password = server, password or kept_password(server)
+        session = _SESSION | {"lock_timeout": f"{LOCK_WAIT_S}s"}
         arguments: dict[str, Any] = {
             "host": server.host,
             "port": server.port,
@@ -51,7 +51,7 @@ class PostgresqlBackend(Backend):
             "client_encoding": "UTF8",
             "connect_timeout": 10,
             "tcp_user_timeout": 20_000,
-            "options": " ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
+            "options": " ".join(f"-c {name}={value}" for name, value in session.items()),
             **_KEEPALIVES,
             **encryption(server),
         }
