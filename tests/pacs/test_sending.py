@@ -71,7 +71,7 @@ def test_the_report_reaches_dcmtk_whole(vfdesk, library, tmp_path):
     assert faults(stored) == []
     subprocess.run([peers.program("dcm2pdf"), stored, tmp_path / "r.pdf"], check=True)
     assert "Müller, Ada" in pdf_pages(tmp_path / "r.pdf")[0]
-    assert exports(library)[-2:] == [
+    assert exports(library) == [
         f"unsigned report sent to the PACS {settings.pacs} ({line['instance']})",
         f"unsigned report confirmed by the PACS ({line['instance']})",
     ]

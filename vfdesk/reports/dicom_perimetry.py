@@ -61,7 +61,7 @@ def write_dicom_perimetry(path: Path, reading: Reading[FieldTest], deidentified:
         raise RefusalError("This test has no calendar date", "Export it as a field table instead")
     if eye is None:
         raise RefusalError("This test's eye is not known", "Say which eye it is of first")
-    dataset = _item(
+    dataset = dicom_item(
         **patient_attributes(reading.identity, test.age_years),
         **_study(test, date),
         **_parameters(test.field),
@@ -79,7 +79,7 @@ def write_dicom_perimetry(path: Path, reading: Reading[FieldTest], deidentified:
         dataset.save_as(draft, enforce_file_format=True)
 
 
-def _item(**attributes: Any) -> Dataset:
+def dicom_item(**attributes: Any) -> Dataset:
     item = Dataset()
     for keyword, value in attributes.items():
         setattr(item, keyword, value)
@@ -87,7 +87,9 @@ def _item(**attributes: Any) -> Dataset:
 
 
 def _coded(code: codes.Code, **more: Any) -> Dataset:
-    return _item(CodeValue=code.value, CodingSchemeDesignator=code.scheme, CodeMeaning=code.meaning, **more)
+    return dicom_item(
+        CodeValue=code.value, CodingSchemeDesignator=code.scheme, CodeMeaning=code.meaning, **more
+    )
 
 
 def person_name(identity: Identity) -> str:
@@ -149,7 +151,7 @@ def _protocol(test: FieldTest) -> list[Dataset]:
 
 
 def _observation(name: codes.Code, value_type: str, **value: Any) -> Dataset:
-    return _item(ValueType=value_type, ConceptNameCodeSequence=[_coded(name)], **value)
+    return dicom_item(ValueType=value_type, ConceptNameCodeSequence=[_coded(name)], **value)
 
 
 def _parameters(field: Field) -> Attributes:
@@ -175,15 +177,15 @@ def _reliability(test: FieldTest) -> Attributes:
         trials[f"False{kind}EstimateFlag"] = "NO" if share is None else "YES"
         if share is not None:
             trials[f"False{kind}Estimate"] = 100 * share
-    fixation = _item(
+    fixation = dicom_item(
         FixationMonitoringCodeSequence=[_coded(codes.UNKNOWN)], ExcessiveFixationLossesDataFlag="NO"
     )
-    return {"FixationSequence": [fixation], "VisualFieldCatchTrialSequence": [_item(**trials)]}
+    return {"FixationSequence": [fixation], "VisualFieldCatchTrialSequence": [dicom_item(**trials)]}
 
 
 def _measurements(field: Field, eye: Eye, duration_s: float | None) -> Attributes:
     points = [
-        _item(
+        dicom_item(
             VisualFieldTestPointXCoordinate=x * eye.x_sign + 0.0,  # adding 0 turns -0.0 into 0.0
             VisualFieldTestPointYCoordinate=y,
             StimulusResults="NOT SEEN" if not_seen else "SEEN",
@@ -194,7 +196,7 @@ def _measurements(field: Field, eye: Eye, duration_s: float | None) -> Attribute
         )
         if not np.isnan(db)
     ]
-    unrecorded = _item(RefractiveParametersUsedOnPatientSequence=[], PupilSize=None, PupilDilated="")
+    unrecorded = dicom_item(RefractiveParametersUsedOnPatientSequence=[], PupilSize=None, PupilDilated="")
     return dict.fromkeys(_NOT_RECORDED, "NO") | {
         f"OphthalmicPatientClinicalInformation{eye.name.title()}EyeSequence": [unrecorded],
         "MeasurementLaterality": "R" if eye is Eye.RIGHT else "L",
@@ -211,7 +213,7 @@ def _results(field: Field, figures: DeviceFigures) -> Attributes:
         "VisualFieldTestNormalsFlag": "NO",
     }
     if figures.mean_deviation_db is not None and figures.psd_db is not None:
-        normals = _item(
+        normals = dicom_item(
             DataSetName="The perimeter's own normal values",
             DataSetVersion="unknown",
             DataSetSource=f"{field.scale.value} perimeter",
@@ -222,7 +224,7 @@ def _results(field: Field, figures: DeviceFigures) -> Attributes:
         )
         results |= {"VisualFieldTestNormalsFlag": "YES", "ResultsNormalsSequence": [normals]}
     if indices := [
-        _item(DataObservationSequence=[item], IndexNormalsFlag="NO") for item in _indices(figures)
+        dicom_item(DataObservationSequence=[item], IndexNormalsFlag="NO") for item in _indices(figures)
     ]:
         results["VisualFieldGlobalResultsIndexSequence"] = indices
     return results

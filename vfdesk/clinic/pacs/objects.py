@@ -26,7 +26,7 @@ STORED, NO_ROOM = 0x0000, 0xA700
 MB = 1_000_000
 _SPARE_MB = 500  # left free, so that arrivals cannot fill the disk that the library may share
 
-UNCOMPRESSED = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
+UNCOMPRESSED: list[str] = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
 # Lossy ones last: a peer that takes the first that suits it must not spoil a picture for the journey.
 _PICTURE_SYNTAXES = [
     *UNCOMPRESSED,
@@ -40,7 +40,7 @@ _PICTURE_SYNTAXES = [
     uid.JPEGLSNearLossless,
     uid.JPEG2000,
 ]
-SYNTAXES: dict[uid.UID, list[uid.UID]] = {
+SYNTAXES: dict[uid.UID, list[str]] = {
     **dict.fromkeys(sorted(PHOTOGRAPH_CLASSES), _PICTURE_SYNTAXES),
     uid.OphthalmicTomographyImageStorage: _PICTURE_SYNTAXES,
     uid.OphthalmicVisualFieldStaticPerimetryMeasurementsStorage: UNCOMPRESSED,

@@ -63,8 +63,8 @@ class Settings(_Checked):
     pacs_ae_title: AeTitle = "ANY-SCP"
     tls: bool = False
     move: bool = False  # retrieve by C-MOVE, not C-GET
-    wait_s: float = Field(30, gt=0, le=3600)  # of silence, before a peer counts as dead
-    largest_mb: int = Field(400, gt=0, le=400)  # of one object; the readers take no more
+    wait_s: float = Field(default=30, gt=0, le=3600)  # of silence, before a peer counts as dead
+    largest_mb: int = Field(default=400, gt=0, le=400)  # of one object; the readers take no more
     trusted: str = ""  # these three are PEM files
     certificate: str = ""
     key: str = ""

@@ -12,7 +12,7 @@ from vfdesk import __version__
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.library.records import Patient
-from vfdesk.reports.dicom_perimetry import Attributes, patient_attributes, person_name
+from vfdesk.reports.dicom_perimetry import Attributes, dicom_item, patient_attributes, person_name
 
 _LONGEST_NAME = 64
 # Cyrillic, Greek, Arabic, Hebrew and Thai, at one byte a letter.
@@ -45,8 +45,7 @@ def encapsulate(document: Document) -> Dataset:
     content = f"{patient} {made_at.timestamp()} {hashlib.sha256(document.pdf).hexdigest()}"
     day, time = f"{made_at:%Y%m%d}", f"{made_at:%H%M%S}"
     title = f"vfdesk {document.label} (research software)"
-    dataset = Dataset()
-    dataset.update(
+    attributes: Attributes = (
         patient
         | {
             f"{level}InstanceUID": f"2.25.{uuid.uuid5(uuid.NAMESPACE_OID, level + content).int}"
@@ -80,6 +79,7 @@ def encapsulate(document: Document) -> Dataset:
             "EncapsulatedDocumentLength": len(document.pdf),
         }
     )
+    dataset = dicom_item(**attributes)
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     return dataset

@@ -1,23 +1,21 @@
 """Sending a patient's report to the PACS, with its entries in the audit trail."""
 
 import datetime as dt
-from pathlib import Path
 
-from vfdesk.clinic.pacs.places import temporary_folder
 from vfdesk.clinic.pacs.settings import Settings
 from vfdesk.clinic.pacs.storing import store
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
+from vfdesk.reports.choices import Choices
 from vfdesk.reports.pacs.encapsulated_pdf import Document, encapsulate
-from vfdesk.reports.patient_report import write_report
+from vfdesk.reports.patient_report import Draft
 from vfdesk.reports.subject import Subject
 
 
 def fresh_report(subject: Subject) -> Document:
-    with temporary_folder() as folder:
-        write_report(path := Path(folder, "for the PACS.pdf"), subject)
-        return Document(subject.chart.patient, path.read_bytes(), dt.datetime.now().astimezone())
+    pdf = Draft.of(subject).document(Choices()).pdf()
+    return Document(subject.chart.patient, pdf, dt.datetime.now().astimezone())
 
 
 def signed_report(library: Library, patient: Patient, number: int) -> Document:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QWidget
 
 from vfdesk.clinic.pacs.places import arrivals_folder, settings_file
+from vfdesk.library.roles import Role
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import action, open_dialog
 
@@ -19,7 +20,7 @@ class PacsMenu(QMenu):
         self._session, self._window = session, window
         self._arrivals: Arrivals | None = None
         self.setTitle(self.tr("PA&CS"))
-        self._send = action(self, self.tr("Send the &report…"), self._open_send, "Ctrl+Shift+K")
+        self._send = action(self, self.tr("Send the &report…"), self._open_send, "Ctrl+Alt+K")
         self.addAction(action(self, self.tr("&Find a patient…"), self._open_find, "Ctrl+K"))
         self.addAction(self._send)
         self.addSeparator()
@@ -29,7 +30,10 @@ class PacsMenu(QMenu):
         self.reminder.setVisible(False)
         session.changed.connect(self._refresh)
         self._refresh()
-        if settings_file().exists() or arrivals_folder().exists():
+        if session.library.user.role is Role.GRADER:  # who may see no identities
+            for each in self.actions():
+                each.setEnabled(False)
+        elif settings_file().exists() or arrivals_folder().exists():
             QTimer.singleShot(500, self, self.arrivals)
 
     def arrivals(self) -> "Arrivals":

@@ -41,7 +41,8 @@ class SettingsDialog(QDialog):
         self._add_folder()
         self._add_receiving()
         self._add_certificates()
-        self.here = QCheckBox(self.tr("File arrivals in the librar&y that is open now"), checked=True)
+        self.here = QCheckBox(self.tr("File arrivals in the librar&y that is open now"))
+        self.here.setChecked(True)
         self.here.hide()  # unless they go to another
         self._library = ""
         self.message = label(wrap=True)
