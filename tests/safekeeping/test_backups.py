@@ -217,6 +217,13 @@ def test_a_damaged_database_file_is_found(library, tmp_path):
         assert "database file is damaged" in check_library(damaged).problems[0]
 
 
+def test_records_that_cannot_be_read_refuse_the_backup_by_name(library, tmp_path):
+    file_exam(library, library.patients.add(ADA))
+    change(library, "UPDATE examinations SET content = 'x'")
+    with pytest.raises(RefusalError, match="record of patient A17 cannot be read"):
+        back_up(library, tmp_path / "backup.zip")
+
+
 def old_library(location, revision):
     """Ada and one field, as the first release would have written them, migrated as far as `revision`."""
     url = str(location).replace("postgresql:", "postgresql+psycopg:")

@@ -15,6 +15,7 @@ from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.importing.candidates import Answer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
+from vfdesk.clinic.inbox.inbox import Inbox, Note
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.safekeeping.checking import check_library
 from vfdesk.clinic.safekeeping.erasing import erase
@@ -162,6 +163,15 @@ def test_what_was_moved_to_another_patient_loses_the_name_or_is_reported(library
     assert check_library(library).problems == []
 
 
+def test_what_waits_in_the_inbox_is_reported(library, tmp_path):
+    Inbox().hold(
+        photograph_file(tmp_path / "1.dcm", MARKED), [], Note("1.dcm", "camera", "No eye", "ZQ-90417")
+    )
+    Inbox().hold(photograph_file(tmp_path / "2.dcm", ADA), [], Note("2.dcm", "camera", "No eye", "A17"))
+    [problem] = erase(library, library.patients.add(MARKED)).problems
+    assert "The inbox holds 1.dcm" in problem
+
+
 def test_an_erasure_that_fails_halfway_can_be_finished(library, tmp_path, monkeypatch):
     marked, ada = fill(library, tmp_path)
     delete, deleted = library.originals.delete, []
@@ -214,4 +224,7 @@ def test_an_exported_patient_is_readable_and_arrives_whole(library, tmp_path):
         assert other.estimates.of(chart.photographs[0].key) and all(load_scan(other, s) for s in chart.scans)
         assert check_library(other).problems == []
         with pytest.raises(RefusalError, match="already has a patient"):
+            restore(path, other)
+        other.patients.edit(arrived.key, Identity("renamed"))
+        with pytest.raises(RefusalError, match="already filed under patient renamed"):
             restore(path, other)

@@ -12,6 +12,7 @@ from vfdesk.library.schema import examinations, metadata, patients
 
 _exam = examinations.c
 _SCANS = (Kind.RING_SCAN, Kind.LINE_SCAN, Kind.VOLUME)
+IMAGES = (Kind.PHOTO, *_SCANS)
 
 
 def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table, sa.ColumnElement[bool]]:
@@ -65,7 +66,7 @@ def original_uses(connection: sa.Connection) -> list[Use]:
             row.patient,
             row.source_name,
             row.source_place,
-            row.kind in (Kind.PHOTO, *_SCANS),
+            row.kind in IMAGES,
             f"patient {row.patient_id}, {row.eye}, {VisitTime(row.date, row.years)}, {row.kind}",
         )
         for row in connection.execute(query)

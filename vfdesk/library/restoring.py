@@ -10,9 +10,9 @@ from vfdesk.errors import RefusalError
 from vfdesk.library import audit
 from vfdesk.library.archive import Archive, Progress, can_hold
 from vfdesk.library.archived_rows import insert_rows
-from vfdesk.library.belongings import originals_of, patients_rows
+from vfdesk.library.belongings import IMAGES, originals_of, patients_rows
 from vfdesk.library.database import Database
-from vfdesk.library.examinations import read_examinations
+from vfdesk.library.examinations import Examinations, read_examinations
 from vfdesk.library.patients import read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
@@ -78,6 +78,14 @@ def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:
                 f"This library already has a patient with the ID {held[0]['patient_id']}, removed or not",
                 "Use another library, or change that patient's ID first",
             )
+    images = {
+        row["fingerprint"] for row in rows(examinations) if row["kind"] in IMAGES and not row["removed_at"]
+    }
+    for twin in Examinations(database).alike(images, []):
+        where = f"patient {twin.patient.identity.patient_id}, {twin.eye.value}, {twin.when}"
+        raise RefusalError(
+            f"One of this patient's images is already filed under {where}", "Check whose it is"
+        )
 
 
 def add_patient(database: Database, archive: Archive, rows: Rows) -> Patient:

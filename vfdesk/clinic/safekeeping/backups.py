@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from sqlalchemy.exc import DatabaseError
+
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.safekeeping.checking import (
     Outcome,
@@ -29,7 +31,15 @@ def back_up(library: Library, path: Path, progress: Progress = unwatched, overwr
     with writing_archive(path, "library", REVISION, progress) as archive:
         with snapshot(library.database) as connection:
             problems = list(record_problems(connection, progress))
-            write_tables(archive, connection, progress)
+            try:
+                write_tables(archive, connection, progress)
+            except (ValueError, DatabaseError):
+                if not problems:
+                    raise
+                raise RefusalError(
+                    f"No backup can be made of this library. {problems[0].removesuffix('.')}",
+                    "Keep a copy of the damaged library too",
+                ) from None
             uses, held = uses_by_original(connection), counts(connection)
         kept = 0
         for done, (name, needing) in enumerate(uses.items()):

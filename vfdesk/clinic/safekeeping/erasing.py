@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
+from vfdesk.clinic.inbox.inbox import Inbox
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.safekeeping.checking import Outcome, uses_by_original
 from vfdesk.clinic.safekeeping.shared_files import extract_name, names_in, stated_ids, whole_text
@@ -57,6 +59,7 @@ def erase(library: Library, patient: Patient, progress: Progress = unwatched) ->
             f"A file of the patient cannot be deleted ({error.strerror}), so they are only hidden",
             "Close it in other programs, and erase them again",
         ) from error
+    files.remaining += _in_the_inbox(patient)
     if not compact(library.database):
         files.remaining.append(
             "The database could not be compacted, so its free space may hold traces. "
@@ -67,6 +70,15 @@ def erase(library: Library, patient: Patient, progress: Progress = unwatched) ->
         files.remaining,
         [*files.notes, *_elsewhere(library)],
     )
+
+
+def _in_the_inbox(patient: Patient) -> Iterator[str]:
+    """Not deleted: a file may be there just because it is another person's, and be its only copy."""
+    for item in Inbox().items():
+        table = owned_rows(item.file)
+        ids = table.owners.values() if table else stated_ids(item.file)
+        if patient.identity.patient_id in ids or _is_named_after(item.note.name, patient):
+            yield f"The inbox holds {item.note.name} (item {item.id}). If it is this patient's, discard it."
 
 
 def _elsewhere(library: Library) -> Iterator[str]:
@@ -112,7 +124,7 @@ def _look_into(
         return
     if table := owned_rows(path):
         kept = _others_rows(table, patient, own)
-        in_rows = " ".join(cell for place in kept for cell in table.rows[place])
+        in_rows = " ".join(chain(table.header or (), *(table.rows[place] for place in kept)))
         is_aside = names_in(whole_text(path), patient.identity) and not names_in(in_rows, patient.identity)
         if len(kept) < len(table.rows) or is_aside:
             files.doomed.add(name)

@@ -39,7 +39,8 @@ def restore(
         archive.verify(progress)
         rows = stack.enter_context(current_rows(archive))
         needed = needed_originals(archive, rows)
-        source = _source(archive, originals_from, stack) if archive.manifest.holds == "records" else None
+        is_apart = archive.manifest.holds == "records" and needed
+        source = _source(archive, originals_from, stack) if is_apart else None
         library = target if isinstance(target, Library) else stack.enter_context(Library(target))
         library.database.require(Role.ADMINISTRATOR)
         if archive.manifest.holds == "patient":

@@ -1,6 +1,8 @@
 """Originals that hold more than one patient."""
 
 import hashlib
+import html
+import re
 import zipfile
 from pathlib import Path
 
@@ -31,7 +33,8 @@ def stated_ids(path: Path) -> set[str]:
 def names_in(text: str, identity: Identity) -> bool:
     """Whether each part of the name is somewhere in it."""
     parts = [folded(part) for part in (identity.family_name, identity.given_name) if part]
-    return bool(parts) and all(part in folded(text) for part in parts)
+    text = folded(text)
+    return bool(parts) and all(re.search(rf"(?<![a-z]){re.escape(part)}(?![a-z])", text) for part in parts)
 
 
 def whole_text(table: Path) -> str:
@@ -40,4 +43,5 @@ def whole_text(table: Path) -> str:
         return read_text(table)
     with zipfile.ZipFile(table) as book:
         parts = [part for part in book.infolist() if part.file_size < MAX_UNZIPPED_MB * 1e6]
-        return " ".join(book.read(part).decode(errors="ignore") for part in parts)
+        markup = " ".join(book.read(part).decode(errors="ignore") for part in parts)
+    return html.unescape(re.sub(r"<[^<>]*>", " ", markup))

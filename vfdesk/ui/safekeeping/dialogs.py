@@ -57,7 +57,8 @@ class RestoreDialog(WorkDialog):
         def offer() -> None:
             self.offer(button(self.tr("&Open it in a new window"), open_it, primary=True))
 
-        self.start(self.tr("Restoring"), partial(restore, self._path, locate(folder)), offer)
+        work = partial(restore, self._path, locate(folder), originals_from=str(self.session.library.location))
+        self.start(self.tr("Restoring"), work, offer)
 
 
 class EraseDialog(WorkDialog):
