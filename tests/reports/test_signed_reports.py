@@ -155,8 +155,10 @@ def test_names_in_other_scripts_are_drawn_in_their_own_glyphs(qapp, vfdesk, libr
     if glyphs.missing_characters(name):
         pytest.skip("no font for this script (Debian: fonts-noto-core, fonts-noto-cjk)")
     file_exam(library, library.patients.add(Identity("B2", name)), flat_test())
-    path = tmp_path / "r.pdf"
-    assert vfdesk("report", "--patient", "B2", "--out", path, "--section", "rounds", "--sign", name)[0] == 0
+    path, words = tmp_path / "r.pdf", ("--sign", name, "--comment", f"{name} QQ")
+    assert vfdesk("report", "--patient", "B2", "--out", path, "--section", "rounds", *words)[0] == 0
+    starts = re.findall(r'xMin="([\d.]+)"[^>]*>QQ<', pdf_facts("-", "pdftotext", "-bbox", path))
+    assert [float(x) > 300 for x in starts] == [name == "محمد"]  # a comment starts on its script's side
     assert boxes_in(path) == 0
     assert set(name) <= set(unicodedata.normalize("NFKC", pdf_pages(path)[0]))
 

@@ -1,5 +1,6 @@
 """People's own words, in any script: wrapped and never cut, and continued from page to page."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ from PySide6.QtGui import QPainter, QTextLayout, QTextLine, QTextOption
 
 from vfdesk.plots.glyphs import legible
 from vfdesk.plots.palette import Palette
-from vfdesk.plots.text import font, saved
+from vfdesk.plots.text import LEFT, RIGHT, font, saved
 
 _LINE_HEIGHT = 1.35  # of the type's size, at least
 
@@ -58,9 +59,8 @@ class Text:
         """A line is valid only until the next is asked for."""
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        if self.align is not None:
-            option.setAlignment(self.align | Qt.AlignmentFlag.AlignAbsolute)
         for paragraph in self.text.splitlines():
+            option.setAlignment((self.align or _own_side(paragraph)) | Qt.AlignmentFlag.AlignAbsolute)
             layout = QTextLayout(legible(paragraph), font(self.size, self.bold))
             layout.setTextOption(option)
             layout.beginLayout()
@@ -68,3 +68,9 @@ class Text:
                 line.setLineWidth(self.width)
             layout.endLayout()
             yield from map(layout.lineAt, range(layout.lineCount()))
+
+
+def _own_side(paragraph: str) -> Qt.AlignmentFlag:
+    """By its first letter, as Unicode finds a paragraph's direction."""
+    directions = (each for each in map(unicodedata.bidirectional, paragraph) if each in ("L", "R", "AL"))
+    return LEFT if next(directions, "L") == "L" else RIGHT

@@ -13,6 +13,7 @@ from vfdesk.plots.oct.marks import WHITE, grey_image, paint_simulated, paint_tag
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_centred, font, saved
+from vfdesk.plots.withholding import from_values
 
 THICKNESS = ColourScale(
     ((20, "#440154"), (42, "#3b528b"), (65, "#21918c"), (88, "#5ec962"), (110, "#fde725")),
@@ -93,7 +94,9 @@ class ThicknessPlot:
             um = macula.gcipl.um
             rgba = np.dstack([THICKNESS.rgb(um), np.isfinite(um) * np.uint8(255)])
             image = QImage(rgba.tobytes(), um.shape[1], um.shape[0], QImage.Format.Format_RGBA8888).copy()
-            painter.drawImage(QRectF(*(self.at(rect, mm) for mm in macula.gcipl.corners_mm)), image)
+            painter.drawImage(
+                QRectF(*(self.at(rect, mm) for mm in macula.gcipl.corners_mm)), from_values(image)
+            )
             for x, side in zip(
                 (area.left() + 11, area.right() - 11), "TN"[:: macula.eye.x_sign], strict=True
             ):
