@@ -39,7 +39,8 @@ def test_a_day_s_work_leaves_no_name_behind_and_opens_no_connection(library, tmp
     assert Path(seen["opened"]).is_relative_to(home)
     assert "did not expect (KeyError)" in ran.stderr and NAME not in ran.stderr
     log = log_file().read_text()
-    assert (log.count("  KeyError\n"), log.count("  ValueError\n")) == (3, 3)  # command, task and window
+    crashes = log.count("  KeyError\n"), log.count("  ValueError\n    threading:")
+    assert crashes == (3, 3)  # in a command, a task and the window, and a thread of each
     told = (
         "in fail",
         "after FileNotFoundError: No such file",
