@@ -14,8 +14,8 @@ from vfdesk.plots.acuity import estimate_card, heatmap_plot, input_plots, measur
 from vfdesk.plots.arrangement import Column, Row, even_row
 from vfdesk.plots.panel import Plot
 from vfdesk.reports.pages import Page
-from vfdesk.reports.pictures import make_folder, write_png
-from vfdesk.reports.saving import replacing
+from vfdesk.reports.pictures import write_png
+from vfdesk.reports.saving import make_folder, replacing
 from vfdesk.reports.subject import Subject
 
 _CARDS_HEIGHT, _MAPS_HEIGHT, _ESTIMATE_WIDTH = 200, 255, 410

@@ -9,7 +9,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.plots.palette import PRINT
 from vfdesk.plots.panel import Plot
 from vfdesk.reports.pages import start_qt
-from vfdesk.reports.saving import make_folder, replacing
+from vfdesk.reports.saving import replacing
 
 _QUICK_PNG = 80  # Qt's "quality", which for PNG only trades size for speed
 
@@ -26,7 +26,6 @@ def rendered(plot: Plot, width: int, height: int, magnification: float = 1.0) ->
 
 def write_png(path: Path, plot: Plot, width: int, height: int, magnification: float = 1.0) -> Path:
     image = rendered(plot, width, height, magnification)
-    make_folder(path.parent)
     with replacing(path) as draft:
         if not image.save(str(draft), quality=_QUICK_PNG):
             raise RefusalError(f"{path.name} could not be written", "Check that the disk has room")
