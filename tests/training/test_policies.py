@@ -96,7 +96,7 @@ def test_a_simulated_model_is_not_scored_on_real_patients(tmp_path, simulated, p
         evaluate(find_bundle("ring-policy"), read_ring_cohort(tmp_path / "real.csv", None).examples)
 
 
-def test_the_released_policy_is_not_shown_worse_than_the_better_source_and_survives_a_bad_one(grape):
+def test_the_released_policy_is_no_worse_than_the_better_source_and_survives_a_bad_one(grape):
     bundle = find_bundle("policy")
     evaluation = evaluate(
         bundle, read_policy_cohort(grape / "policy.csv", None).examples, cross_validation=True
@@ -104,7 +104,7 @@ def test_the_released_policy_is_not_shown_worse_than_the_better_source_and_survi
     trials = evaluation.metrics()["trials"]
     assert trials == bundle.card.metrics["trials"] and len(evaluation.examples) >= 490
     clean = trials.pop(CLEAN)
-    assert clean["soft_less_good_source_interval"][0] <= 0 and clean["soft_mae"] < clean["oct_mae"]
+    assert clean["soft_less_good_source"] <= 0 and clean["soft_mae"] < clean["oct_mae"]
     assert len(trials) == 6 and all(trial["soft_less_good_source"] < 0.3 for trial in trials.values())
     assert compare(evaluation, find_bundle("ensemble"))["examples"] == len(evaluation.examples)
 
