@@ -32,6 +32,7 @@ def test_check_backup_and_restore_say_ok_or_what_is_wrong(vfdesk, library, tmp_p
     for command, cause in (
         (["check"], "ada.dcm"),
         (["check", "--library", tmp_path / "broken.sqlite"], "not a database"),
+        (["backup", tmp_path / "b.zip", "--library", tmp_path / "mistyped"], "no library"),
         (["backup", file], "exists already"),
         (["backup", tmp_path / "nowhere" / "clinic.zip"], "cannot be written"),
         (["restore", file], "not empty"),

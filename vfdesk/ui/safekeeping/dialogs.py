@@ -1,10 +1,8 @@
 """What is asked before a restore, and before an erasure."""
 
-import sys
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.safekeeping.erasing import ELSEWHERE, erase
@@ -32,7 +30,8 @@ class RestoreDialog(WorkDialog):
         else:
             text = self.tr(
                 "This library is in use, and a restore never replaces it.\n\n"
-                "Restore the backup into a new folder, as a library of its own. Or repair this one: "
+                "Restore the backup into a new folder, and open it with Library, Open a library. "
+                "Or repair this one: "
                 "that puts back originals and models that are missing or changed, and touches no record."
             )
             self.ask((label(text, wrap=True),), self.repair_button, self.folder_button)
@@ -50,15 +49,8 @@ class RestoreDialog(WorkDialog):
         open_dialog(dialog)
 
     def _restore_into(self, folder: str) -> None:
-        def open_it() -> None:
-            QProcess.startDetached(sys.executable, ["-P", "-m", "vfdesk", "--library", folder])
-            self.accept()
-
-        def offer() -> None:
-            self.offer(button(self.tr("&Open it in a new window"), open_it, primary=True))
-
         work = partial(restore, self._path, locate(folder), originals_from=str(self.session.library.location))
-        self.start(self.tr("Restoring"), work, offer)
+        self.start(self.tr("Restoring"), work)
 
 
 class EraseDialog(WorkDialog):

@@ -23,7 +23,7 @@ class WorkDialog(QDialog):
         self.session = session
         self._task: Task | None = None
         self.setWindowTitle(title)
-        self.resize(680, 380)
+        self.resize(680, 300)
         self.heading = label(title, "heading", wrap=True)
         self.verdict = label(role="strong", wrap=True)
         self.details = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), self.tr("Details"))
@@ -40,14 +40,11 @@ class WorkDialog(QDialog):
 
     def ask(self, body: tuple[Item, ...], *choices: QPushButton) -> None:
         self._asking.setLayout(column(*body, spacing=10))
-        self.offer(*choices)
-
-    def offer(self, *choices: QPushButton) -> None:
         self._choices = choices
         for choice in choices:
             self._buttons.addWidget(choice)
 
-    def start(self, doing: str, work: Work, done: Callable[[], object] | None = None) -> None:
+    def start(self, doing: str, work: Work) -> None:
         ended: list[Outcome | str] = []  # a cancel may come too late, and what happened must still be told
 
         def run(progress: Progress) -> None:
@@ -58,8 +55,6 @@ class WorkDialog(QDialog):
 
         def show(_result: None = None) -> None:
             self._show(ended[0] if ended else None)
-            if done and ended and isinstance(ended[0], Outcome):
-                done()
             self.session.reload()
 
         for widget in (self._asking, self.close_button, *self._choices):
