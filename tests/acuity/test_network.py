@@ -1,20 +1,27 @@
 """The fusions, the 3D variant, Grad-CAM and the intervals, each against a plain calculation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 
+from vfdesk.errors import RefusalError
 from vfdesk.imaging.acuity_views import chosen_frames, filled
 from vfdesk.imaging.views import View
 from vfdesk.inference.acuity.forward import AcuityForward
+from vfdesk.inference.bundle import find_bundle
 from vfdesk.inference.torch_backend import TorchBackend
 from vfdesk.networks.acuity import Fusion
 from vfdesk.networks.acuity_shape import FUSIONS
 from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.training.acuity.calibrate import fit_interval
+from vfdesk.training.acuity.starting import acuity_sources
+from vfdesk.training.starting import Start
 
 
 def forward_of(fusion="average", frame_fusion="average", backbone="tiny", inputs=("macula", "image")):
@@ -91,3 +98,14 @@ def test_intervals_hold_nine_in_ten_in_poor_and_in_good_vision():
     inside = ((low <= measured) & (measured <= high))[2000:]
     for half in (letters[2000:] < 55, letters[2000:] >= 55):
         assert 0.87 < inside[half].mean() < 0.93
+
+
+def test_offline_every_encoder_can_start_from_a_released_model_of_photographs():
+    views, released = tuple(View(name, 32, None) for name in ("macula", "image")), find_bundle("surround")
+    own = Architecture("acuity", "mobilenet-v3", views, fusion="average", frame_fusion="average")
+    sources = acuity_sources(own, [released])
+    encoder = Start((released,)).network(own, sources, None)["encoder-macula"]
+    stored = load_file(released.verified("encoder-surround.safetensors"))
+    assert encoder.backbone.conv_stem.weight.equal(stored["backbone.conv_stem.weight"].float())
+    with pytest.raises(RefusalError, match="no encoder that fits"):
+        acuity_sources(replace(own, backbone="resnet-50"), [released])

@@ -17,6 +17,7 @@ _EVIDENCE = {
     Evidence.DERIVED: "derived: its inputs were computed from real tests",
     Evidence.SIMULATED: "simulated: it says nothing of real eyes",
 }
+_FUSIONS = "frames fused by {frame_fusion}, inputs by {fusion}"
 # Each figure's label and format, in the order shown.
 _FIGURES = {
     "mae": ("Pointwise MAE, dB", ".2f"),
@@ -240,8 +241,7 @@ def card_facts(card: Card) -> list[tuple[str, str]]:
                 None,
                 (
                     card.recipe["backbone"],
-                    card.acuity
-                    and "frames fused by {frame_fusion}, inputs by {fusion}".format(**card.recipe),
+                    _FUSIONS.format(**card.recipe) if card.acuity else "",
                     f"{card.recipe['epochs']} epochs from {card.recipe['started_from']}",
                 ),
             )

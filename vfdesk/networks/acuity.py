@@ -9,11 +9,11 @@ from vfdesk.imaging.acuity_views import FRAMES
 from vfdesk.networks.acuity_shape import CONCATENATION, MAXIMUM, TINY, frames_of, is_volume, subsets_of
 from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.encoder import Encoder
-from vfdesk.networks.heads import Novelty
 from vfdesk.networks.parts import Part, Parts
 
 SPREAD_LETTERS = 15.0  # lets the last layer work with numbers near 1
 _REDUCED_CHANNELS = 128
+_DIRECTIONS = 24
 _ABSENT = -1e4
 
 
@@ -122,6 +122,41 @@ class AcuityHead(nn.Module):
         return self.median_letters + SPREAD_LETTERS * ((fused * self.weight).sum(dim=-1) + self.bias)
 
 
+class FeatureDistance(nn.Module):
+    """A Mahalanobis distance from the training images, for features that may span only a few directions.
+
+    The field models' `Novelty` subtracts two sums of squares, which half precision would swamp here.
+    """
+
+    mean: Tensor
+    directions: Tensor
+    scales: Tensor  # of each direction, and last of all that they leave
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("directions", torch.zeros(channels, _DIRECTIONS))
+        self.register_buffer("scales", torch.ones(_DIRECTIONS + 1))
+
+    def fit(self, features: Tensor) -> None:
+        self.mean.copy_(features.mean(dim=(0, 1)))
+        centred, kept = features.mean(dim=1) - self.mean, min(_DIRECTIONS, len(features) // 4)
+        _, singular, directions = torch.linalg.svd(centred, full_matrices=False)
+        variances = singular**2 / len(features)
+        floor = 1e-5 * variances.sum() + 1e-8
+        self.directions.zero_()
+        self.directions[:, :kept] = directions[:kept].T
+        self.scales[:kept] = (variances[:kept] + floor).rsqrt()
+        self.scales[-1] = (variances[kept:].sum() / _DIRECTIONS + floor).rsqrt()
+
+    def forward(self, features: Tensor) -> Tensor:
+        centred = features.mean(dim=1) - self.mean
+        along = centred @ self.directions
+        rest = (centred - along @ self.directions.T) * self.scales[-1]
+        squared = (along * self.scales[:-1]).square().sum(dim=1) + rest.square().sum(dim=1)
+        return (squared / (2 * _DIRECTIONS)).sqrt()
+
+
 def acuity_parts(architecture: Architecture, imagenet: bool) -> Parts:
     parts, features, backbone = {}, [], architecture.backbone
     for view in architecture.views:
@@ -133,5 +168,5 @@ def acuity_parts(architecture: Architecture, imagenet: bool) -> Parts:
             if is_volume(architecture, view.name)
             else Part(flat, shape)
         )
-        parts[f"novelty-{view.name}"] = Part(Novelty(flat.channels), features[-1])
+        parts[f"novelty-{view.name}"] = Part(FeatureDistance(flat.channels), features[-1])
     return parts | {"head": Part(AcuityHead(architecture, features[0][1]), *features)}

@@ -93,7 +93,7 @@ class Novelty(nn.Module):
         self.mean.copy_(features.mean(dim=0))
         _, singular, directions = torch.linalg.svd(features - self.mean, full_matrices=False)
         variances = singular**2 / len(features)
-        kept = min(self._DIRECTIONS, len(features) // 4, features.shape[1] // 2)
+        kept = min(self._DIRECTIONS, len(features) // 4)
         rest = variances[kept:].sum() / (features.shape[1] - kept) + 1e-4
         self.whitening.zero_()
         self.whitening[:, :kept] = directions[:kept].T * (1 - rest / (variances[:kept] + rest)).sqrt()

@@ -122,7 +122,7 @@ def heatmap_plot(
         f"B-scan {heatmap.frame_numbers[frame]} of {heatmap.frame_count}" if heatmap.frame_count > 1 else ""
     )
     subtitle = " · ".join(filter(None, ("Grad-CAM", taken, which)))
-    captions = ("Yellow lowers the estimate, blue raises it", "Letters lost, were all of it like that place")
+    captions = ("Yellow lowers acuity, blue raises it", "Letters lost, if all were like that")
     panel = Panel(INPUT_LABELS[heatmap.name], eye, subtitle, captions, estimated=True)
     return OverlayPlot(panel, image, replace(diverging_scale(top), unit=""))
 

@@ -77,9 +77,8 @@ class TaskSpec:
     @property
     def backbones(self) -> list[str]:
         """To choose from; none for a task that has no choice."""
-        return list(
-            {"field": BACKBONES, "ring-policy": RING_SIDES_PX, "acuity": ACUITY_SIDES_PX}.get(self.kind, ())
-        )
+        choices = {"field": [*BACKBONES], "ring-policy": [*RING_SIDES_PX], "acuity": [*ACUITY_SIDES_PX]}
+        return choices.get(self.kind, [])
 
     def can_start_from(self, other: Architecture) -> bool:
         if self.kind == "acuity":

@@ -30,8 +30,8 @@ def add_typed_acuity(library: Library, chart: Chart, eye: Eye, when: VisitTime, 
 def measured_visit(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()) -> AcuityVisit:
     own = [each for each in chart.acuities if each.eye is eye and not each.left_out]
     dated = {each: DatedAcuity(each.acuity, each.when) for each in own}
-    shown = nearest(own, when, preferred)
-    return AcuityVisit(eye, when, shown and dated[shown], bool(near(own, eye, when)), tuple(dated.values()))
+    shown = dated[closest] if (closest := nearest(own, when, preferred)) else None
+    return AcuityVisit(eye, when, shown, bool(near(own, eye, when)), tuple(dated.values()))
 
 
 def acuity_visit(

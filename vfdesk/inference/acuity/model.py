@@ -72,7 +72,9 @@ class AcuityModel:
         devices = {each.image.device for each in encoded.values() if isinstance(each.image, Frames)}
         notes = [note for device in sorted(devices) for note in device_notes(self.card, device)]
         return AcuityEstimate(
-            *(float(values[0]) for values in (letters, low, high)),
+            letters=float(letters[0]),
+            low=float(low[0]),
+            high=float(high[0]),
             model=self.bundle.stamp,
             inputs_used=subset,
             inputs_unused=tuple(name for name in given if name not in subset),

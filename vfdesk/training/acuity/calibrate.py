@@ -12,7 +12,7 @@ from vfdesk.training.held_out import Answers
 FEWEST_EXAMPLES = 10
 _TAIL = 0.05
 _LEAST_ERROR_SHARE = 0.4  # of the mean error: a fitted line must not promise a perfect estimate
-_REFUSED_OVER_USUAL, _REFUSED_OVER_RARE = 2.0, 1.5
+_REFUSED_OVER_USUAL, _REFUSED_OVER_RARE = 1.6, 1.25  # as for fields
 
 
 def fit_interval(letters: Floats, measured: Floats) -> LetterInterval:

@@ -59,8 +59,9 @@ def _example(row: Row) -> AcuityExample:
         letters, checksums = target_letters(acuity), checksums_of(files, common["eye"])
     except RefusalError as error:
         raise row.refusal(error.cause, error.remedy) from None
+    common["field"] = None
     return AcuityExample(
-        **common | {"field": None},
+        **common,
         files=files,
         file_checksums=checksums,
         letters=letters,

@@ -16,12 +16,11 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.formats.acuity.images import Frames
 from vfdesk.imaging.acuity_views import filled, view_planes
 from vfdesk.imaging.views import View
-from vfdesk.inference.acuity.forward import AcuityForward
+from vfdesk.inference.acuity.forward import AcuityForward, Cells
 from vfdesk.inference.policy.rnfl_model import OCT_DEVICE
 from vfdesk.inference.torch_backend import TorchBackend
-from vfdesk.networks.acuity import SPREAD_LETTERS, AcuityHead
+from vfdesk.networks.acuity import SPREAD_LETTERS, AcuityHead, FeatureDistance
 from vfdesk.networks.acuity_shape import frames_of, is_volume, subsets_of
-from vfdesk.networks.heads import Novelty
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training.acuity.calibrate import FEWEST_EXAMPLES, cross_fitted, fit_entries
@@ -34,7 +33,7 @@ from vfdesk.training.held_out import Answers, stacked
 from vfdesk.training.image_store import ImageStore
 from vfdesk.training.progress import Report
 from vfdesk.training.recipe import AcuityRecipe
-from vfdesk.training.tasks.base import Assessment, Sources, Task
+from vfdesk.training.tasks.base import Assessment, Sources, Task, sampled
 
 _SQUARED_WITHIN_LETTERS = 5.0  # past a line, errors count by size: off-chart eyes would rule their squares
 _LIMITS = (
@@ -125,20 +124,30 @@ class AcuityTask(Task[AcuityExample]):
         return features
 
     def finish(self, network: Network, rows: Indices) -> None:
-        forward = AcuityForward(TorchBackend(network), self.architecture)
-        for name in self._inputs:
-            novelty, having = network[f"novelty-{name}"], [row for row in rows if (row, name) in self._views]
-            assert isinstance(novelty, Novelty)
-            if having:
-                cells = (forward.cells(name, self._views[row, name]) for row in having)
-                means = np.stack([forward.features(name, own).mean(axis=0, keepdims=True) for own in cells])
-                novelty.fit(torch.from_numpy(means).to(self.device))
+        """Training sees varied images and use does not, so the level is set again on plain ones."""
+        forward, rows = AcuityForward(TorchBackend(network), self.architecture), sampled(rows)
+        letters, means = [], defaultdict(list)
+        for row in rows:
+            cells = self._cells(forward, row)
+            letters.append(forward.letters(cells))
+            for name, own in cells.items():
+                means[name].append(forward.features(name, own).mean(axis=0, keepdims=True))
+        for name, features in means.items():
+            novelty = network[f"novelty-{name}"]
+            assert isinstance(novelty, FeatureDistance)
+            novelty.fit(torch.from_numpy(np.stack(features)).to(self.device))
+        errors = torch.from_numpy(np.array(letters) - self._measured(rows)[:, None])
+        bias = network["head"].get_parameter("bias").detach()
+        bias -= errors.nanmedian(dim=0).values.nan_to_num().to(bias) / SPREAD_LETTERS
+
+    def _cells(self, forward: AcuityForward, row: int) -> Cells:
+        names = [name for name in self._inputs if (row, name) in self._views]
+        return {name: forward.cells(name, self._views[row, name]) for name in names}
 
     def answer(self, network: Network, rows: Indices) -> Answers:
         forward, singles = AcuityForward(TorchBackend(network), self.architecture), []
         for row in rows:
-            names = [name for name in self._inputs if (row, name) in self._views]
-            cells = {name: forward.cells(name, self._views[row, name]) for name in names}
+            cells = self._cells(forward, row)
             novelty = [forward.novelty(n, cells[n]) if n in cells else np.nan for n in self._inputs]
             singles.append({"subsets": forward.letters(cells), "novelty": np.array(novelty)})
         return stacked(singles)

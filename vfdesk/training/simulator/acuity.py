@@ -91,4 +91,4 @@ class CentralVision:
             turn = np.radians(start_deg) - (0.75 + 0.08 * bend) * along * np.sin(np.radians(start_deg))
             course = (0.55 - along * np.exp(1j * turn) + 1 + 1j) * _PHOTO_PX / 2
             ImageDraw.Draw(canvas).line(list(zip(course.real, course.imag, strict=True)), fill=150, width=3)
-        return np.asarray(canvas, dtype=np.float32) / 255
+        return np.asarray(canvas, dtype=np.float32) / np.float32(255)

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFileDialog, QSlider, QStackedWidget
+from PySide6.QtWidgets import QFileDialog, QSizePolicy, QSlider, QStackedWidget
 
 from vfdesk.clinic.acuity.charts import acuity_visit, measured_visit
 from vfdesk.clinic.acuity.demonstration import add_simulated_acuity
@@ -45,6 +45,8 @@ class AcuityPage(PatientTab):
         )
         maps = row(*(column(self.maps[name], self.sliders[name], spacing=2) for name in INPUTS), spacing=6)
         self._below = QStackedWidget()
+        # Or the hidden page's wrapped text would make the window taller than a small screen.
+        self._below.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         for page in (holding(maps), self.untrained):
             self._below.addWidget(page)
         buttons = row(None, self.type_button, button(self.tr("I&mport a table…"), self._import))
