@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from filelock import FileLock
+from PIL import Image
 from typer.testing import CliRunner
 
 from tests.photographs import left_fundus
@@ -100,3 +101,11 @@ def test_a_photograph_that_was_replaced_is_not_taken_for_done(tmp_path):
     left_fundus().save(tmp_path / "left.jpg", quality=90)
     with pytest.raises(RefusalError, match="not the result of this batch"):
         predict(table, "--out", out)
+
+
+def test_a_large_jpeg_gives_the_field_of_its_own_pixels_in_any_format(tmp_path):
+    left_fundus().resize((2000, 2000)).save(tmp_path / "left.jpg")
+    Image.open(tmp_path / "left.jpg").save(tmp_path / "left.bmp")
+    (table := tmp_path / "cases.csv").write_text("image,eye\nleft.jpg,OS\nleft.bmp,OS")
+    jpeg, bitmap = (json.loads(line)["points"] for line in predict(table).stdout.splitlines())
+    assert jpeg == bitmap

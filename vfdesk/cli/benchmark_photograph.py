@@ -129,10 +129,16 @@ def _batch_db(estimator: "Estimator", cases: list["Case"]) -> Floats:
 
 
 def _plain_db(estimator: "Estimator", case: "Case") -> Floats:
-    from vfdesk.formats.photo import read_photograph
+    """The whole JPEG is decoded, and then shrunk to the size that the model's crops are cut from."""
+    from PIL import Image
+
+    from vfdesk.exams.photograph import Photograph
+    from vfdesk.inference.estimator import PHOTO_SIDE_PX
 
     assert case.image is not None and case.eye is not None
-    return estimator.examine(read_photograph(case.image).content, case.eye).estimate().field.db
+    with Image.open(case.image) as image:
+        photo = Photograph(np.asarray(image.reduce(min(image.size) // PHOTO_SIDE_PX)), *image.size)
+    return estimator.examine(photo, case.eye).estimate().field.db
 
 
 def _peak_memory_mb(cases: list["Case"]) -> dict[str, float]:

@@ -16,7 +16,13 @@ from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
 from vfdesk.formats.gdcm_process import frames_by_gdcm
-from vfdesk.formats.pixels import check_pixel_count, damaged_image, reduced_rgb, to_eight_bits
+from vfdesk.formats.pixels import (
+    check_pixel_count,
+    damaged_image,
+    draft_if_preview,
+    reduced_rgb,
+    to_eight_bits,
+)
 
 PHOTOGRAPH_CLASSES = {
     uid.OphthalmicPhotography8BitImageStorage,
@@ -121,8 +127,7 @@ def _drafted_jpeg(frame: bytes, size: tuple[int, int], min_side_px: int | None) 
     image = Image.open(io.BytesIO(frame), formats=["JPEG"])
     if image.size != size:
         raise damaged_image()
-    if min_side_px:
-        image.draft(None, (min_side_px, min_side_px))
+    draft_if_preview(image, min_side_px)
     return image
 
 

@@ -17,6 +17,7 @@ from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
 from vfdesk.formats.pixels import (
     check_pixel_count,
     damaged_image,
+    draft_if_preview,
     reduced_rgb,
     to_eight_bits,
     too_many_pixels,
@@ -58,8 +59,7 @@ def _decode(path: Path, min_side_px: int | None) -> Photograph:
         check_pixel_count(width_px, height_px)
         if image.mode == "F":
             raise RefusalError("The image has floating-point pixels", "Export it with 8 or 16 bits a channel")
-        if min_side_px:
-            image.draft(None, (min_side_px, min_side_px))
+        draft_if_preview(image, min_side_px)
         stored_size, is_deep_colour = image.size, _is_deep_colour(image)
         exif = image.getexif()
         camera, camera_date = _camera(exif), _camera_date(exif)

@@ -7,6 +7,7 @@ from PIL import Image
 from vfdesk.errors import RefusalError
 
 MAX_MEGAPIXELS = 50
+_LARGEST_PREVIEW_PX = 900
 
 
 def too_many_pixels(size: str) -> RefusalError:
@@ -30,6 +31,12 @@ def to_eight_bits(samples: NDArray[np.integer]) -> NDArray[np.uint8]:
     bits = max(8, int(samples.max()).bit_length())
     shifted = samples >> (bits + bits % 2 - 8)
     return shifted.clip(0, 255, out=shifted).astype(np.uint8)
+
+
+def draft_if_preview(image: Image.Image, min_side_px: int | None) -> None:
+    """A JPEG decodes quicker at a reduced size, but rounds differently: enough to move an estimate."""
+    if min_side_px and min_side_px <= _LARGEST_PREVIEW_PX:
+        image.draft(None, (min_side_px, min_side_px))
 
 
 def reduced_rgb(image: Image.Image, min_side_px: int | None) -> NDArray[np.uint8]:
