@@ -29,7 +29,7 @@ def with_torch(monkeypatch):
 
 
 def test_heatmaps_are_grad_cams(with_torch):
-    assert benchmark_heatmaps("surround", rounds=1).details["worst_point_fidelity"] > 0.99
+    assert benchmark_heatmaps("disc", rounds=1).details["worst_point_fidelity"] > 0.99
 
 
 def test_a_batch_gives_what_a_full_decode_and_eager_torch_do(with_torch):
@@ -38,5 +38,5 @@ def test_a_batch_gives_what_a_full_decode_and_eager_torch_do(with_torch):
 
 
 def test_a_few_masks_give_the_maps_of_dense_ones():
-    examined = estimator("surround").examine(as_photograph(left_fundus()), Eye.LEFT)
-    assert correlations(occlusion(examined).maps_db, dense_occlusion(examined)).mean() > 0.95
+    examined = estimator("disc").examine(as_photograph(left_fundus()), Eye.LEFT)
+    assert correlations(occlusion(examined).maps_db, dense_occlusion(examined, picture_px=128)).mean() > 0.95

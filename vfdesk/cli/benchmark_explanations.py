@@ -102,7 +102,7 @@ def _grad_cams(eager: "Examined", *, heads_only: bool = False, averaged: tuple[i
     return spread_shares(eager, model, [len(planes) * (cam[:, 0] + cam[:, 1, ::-1]) for cam in cams]).maps_db
 
 
-def dense_occlusion(examined: "Examined") -> Maps:
+def dense_occlusion(examined: "Examined", picture_px: int = _PICTURE_PX) -> Maps:
     """Each pixel takes the mean change under the masks that cover it."""
     from vfdesk.imaging.cutout import Cutout
     from vfdesk.inference.forward import pooled
@@ -119,9 +119,9 @@ def dense_occlusion(examined: "Examined") -> Maps:
             halves[one.view.name] = pooled(model.forward.cells(one.view.name, planes[None]))
         return model.calibration.deepening.apply(model.forward.image_field(halves))[0]
 
-    steps = np.arange(_MASK_PX / 2, _PICTURE_PX - _MASK_PX / 2 + 1, _STRIDE_PX) / _PICTURE_PX
+    steps = np.arange(_MASK_PX / 2, picture_px - _MASK_PX / 2 + 1, _STRIDE_PX) / picture_px
     centres = canvas.to_photo(np.stack(np.meshgrid(steps, steps), axis=-1)).reshape(-1, 2)
-    masks = [Cutout(x, y, canvas.side * _MASK_PX / _PICTURE_PX) for x, y in centres]
+    masks = [Cutout(x, y, canvas.side * _MASK_PX / picture_px) for x, y in centres]
     changes_db = np.array([field_db(mask) for mask in masks]) - field_db(Cutout(0, 0, 0))
     covers = np.array([cover(mask, canvas, CANVAS_PX).ravel() for mask in masks])
     maps_db = (changes_db.T.astype(np.float32) @ covers / covers.sum(axis=0)).reshape(
