@@ -1,6 +1,7 @@
 """`vfdesk train`: a model bundle from a cohort table."""
 
 import json
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -100,6 +101,8 @@ def train(
         if not join_team(request.device).leads:
             assist(request, chosen)
             return
+    elif "LOCAL_RANK" in os.environ and os.environ.get("RANK") != "0":
+        return  # under torchrun there is no batch to share, so the first process works alone
     else:
         from vfdesk.training.macula.building import build as run
 

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
+from PIL import Image
+
 from vfdesk.clinic.cases import Case, estimate_case
 from vfdesk.errors import explained
 from vfdesk.exams.estimate import FieldEstimate
@@ -15,6 +17,8 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.inference.backend import usable_cores
 from vfdesk.inference.estimator import Estimator
+
+_BLOCKS_A_WORKER = 8  # of up to 16 MB
 
 Outcome = tuple[Eye, FieldEstimate] | Rejected
 
@@ -25,6 +29,9 @@ def estimate_cases(
     """One photograph is decoded while another is encoded. Only a few are in hand, so memory stays flat."""
     workers = usable_cores()
     pool, waiting = ThreadPoolExecutor(workers), deque[tuple[Case | Rejected, Future[Outcome]]]()
+    # Pillow would hand each photograph's memory back, and fetching it anew is a sixth of the work.
+    kept_before = Image.core.get_blocks_max()
+    Image.core.set_blocks_max(_BLOCKS_A_WORKER * workers)
     try:
         for case in cases:
             waiting.append((case, pool.submit(_outcome, estimator, case)))
@@ -35,6 +42,7 @@ def estimate_cases(
             yield case, outcome.result()
     finally:
         pool.shutdown(cancel_futures=True)
+        Image.core.set_blocks_max(kept_before)
 
 
 def _outcome(estimator: Estimator, case: Case | Rejected) -> Outcome:

@@ -21,13 +21,13 @@ WANTED = "Use a colour photograph of the back of the eye that shows the optic di
 
 
 def check_picture(retina: Retina) -> None:
-    colours = retina.lit_colours.astype(int)
-    red, green, blue = colours.T
+    colours = np.ascontiguousarray(retina.lit_colours.T)  # NumPy is slow along a short last axis
+    red, green, blue = colours
     if retina.frame.side * retina.image.width < MIN_FRAME_PX:
         raise RefusalError(f"The picture is under {MIN_FRAME_PX} px wide", "Use the camera's full-size file")
-    if np.percentile(colours.max(axis=1), 99.5) < _MIN_HIGHLIGHT:
+    if np.percentile(colours.max(axis=0), 99.5) < _MIN_HIGHLIGHT:
         raise RefusalError("The picture is too dark", f"{_RETAKE} with more light or a wider pupil")
-    if np.percentile(np.ptp(colours, axis=1), 90) < 6:
+    if np.percentile(np.ptp(colours, axis=0), 90) < 6:
         raise RefusalError(
             "The picture is grey, not a colour fundus photograph (infrared and red-free ones are refused)",
             WANTED,

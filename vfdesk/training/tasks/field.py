@@ -117,15 +117,19 @@ class FieldTask(MeasuredTask[PhotoExample]):
         _, firsts, repeats = np.unique(checksums, return_index=True, return_inverse=True)
         forward = self.forward(network)
 
-        def encoded(view: View, batch: Indices) -> Array:
-            return pooled(forward.cells(view.name, view.trimmed(self._stack(view, batch).numpy())))
+        def encoded(view: View) -> Array:
+            halves = None
+            for places in in_batches(np.arange(len(firsts)), 8):
+                planes = view.trimmed(self._stack(view, rows[firsts[places]]).numpy())
+                found = pooled(forward.cells(view.name, planes))
+                # One array: small results that were kept apart would pin the freed memory between them.
+                if halves is None:
+                    halves = np.empty((2, len(firsts), *found.shape[2:]), np.float32)
+                halves[:, places] = found
+            assert halves is not None
+            return halves[:, repeats]
 
-        return {
-            view.name: np.concatenate([encoded(view, b) for b in in_batches(rows[firsts], 8)], axis=1)[
-                :, repeats
-            ]
-            for view in self.architecture.views
-        }
+        return {view.name: encoded(view) for view in self.architecture.views}
 
     def context(self, rows: Indices) -> Array | None:
         return None
