@@ -18,6 +18,7 @@ from vfdesk.perimetry.grids import Floats, Indices
 
 MASK_SIDE_BOXES = 0.28  # two thirds of a disc's width
 _STEPS_A_MASK = 4  # of the lattice on which masks lie
+_SMALL_LATTICE = 16  # masks across: a map of so few, as of the disc alone, needs one in four
 _BATCH = 4
 # How alike the changes under two masks are: a Gaussian of their distance, and a share that is each one's own.
 _ALIKE_STEPS, _OWN_SHARE = 2.2, 0.15
@@ -71,7 +72,8 @@ def _survey(fundus: Fundus, encoded: EncodedView, turned: bool, centres: Points,
     hidden_px = (down @ encoded.planes.any(axis=0) @ across.T).ravel()
     # Like the black squares of a chessboard. The turned view takes other masks, so their errors differ.
     rows, columns = np.indices((len(centres),) * 2).reshape(2, -1) - turned
-    chosen = (rows % 2 == 0) & ((rows - columns) % _STEPS_A_MASK == 0)
+    apart = _STEPS_A_MASK if len(centres) > _SMALL_LATTICE else 2
+    chosen = (rows % 2 == 0) & ((rows - columns) % apart == 0)
     return _Survey(encoded, turned, down, across, hidden_px, np.flatnonzero(chosen & (hidden_px > 0)))
 
 
