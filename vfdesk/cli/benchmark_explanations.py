@@ -42,7 +42,7 @@ def benchmark_heatmaps(model: str | None = None, rounds: int = 2) -> Comparison:
     return Comparison(what, ours_s, baseline_s, fits.mean(), _FIDELITY, details)
 
 
-def benchmark_occlusion(model: str | None = None, rounds: int = 2) -> Comparison:
+def benchmark_occlusion(model: str | None = None, rounds: int = 1) -> Comparison:
     from vfdesk.inference.occlusion import occlusion
 
     quick, eager = _examined_twice(model)

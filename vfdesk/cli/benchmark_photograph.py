@@ -51,7 +51,7 @@ def sample_cases(count: int) -> Iterator[list["Case"]]:
         yield [cases[place % len(cases)] for place in range(count)]
 
 
-def benchmark_estimate(rounds: int = 5) -> Comparison:
+def benchmark_estimate(rounds: int = 3) -> Comparison:
     prepare_torch()
     from vfdesk.inference.backend import EAGER_CPU
     from vfdesk.inference.estimator import Estimator
