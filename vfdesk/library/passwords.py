@@ -29,7 +29,7 @@ def keep_password(server: Server, password: str) -> None:
     if kept_password(server) != password:
         raise RefusalError(
             "The password cannot be remembered, as this system's keyring is missing or locked",
-            "Unlock or install one, such as GNOME Keyring or KWallet",
+            "Unlock or install one, such as GNOME Keyring, or sign in in the window without keeping it",
         )
 
 

@@ -1,5 +1,6 @@
 """Who may do what with each table. PostgreSQL is granted exactly this; on SQLite the program applies it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -25,12 +26,14 @@ class User:
         return f"{self.name}, {self.role}"
 
 
-_READ, _ADD = ("SELECT",), ("SELECT", "INSERT")
+_Rights = tuple[str, ...]
+_READ: _Rights = ("SELECT",)
+_ADD: _Rights = (*_READ, "INSERT")
 _EDIT, _ALL = (*_ADD, "UPDATE"), (*_ADD, "UPDATE", "DELETE")
 _EVERYONE = {"alembic_version": _READ, "users": _READ}
 _MASKED = {f"grading_{name}": _READ for name in ("rounds", "items", "seats", "turns")}
 # What a role may do with most tables, and the exceptions. A new table is thus closed to graders.
-_PRIVILEGES = {
+_PRIVILEGES: dict[Role, tuple[_Rights, Mapping[str, _Rights]]] = {
     Role.ADMINISTRATOR: (_ALL, {"alembic_version": _READ}),
     Role.CLINICIAN: (
         _ALL,
@@ -40,7 +43,7 @@ _PRIVILEGES = {
 }
 
 
-def privileges(role: Role, table: str) -> tuple[str, ...]:
+def privileges(role: Role, table: str) -> _Rights:
     usual, exceptions = _PRIVILEGES[role]
     return exceptions.get(table, usual)
 

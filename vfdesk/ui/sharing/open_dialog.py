@@ -59,7 +59,8 @@ class OpenLibraryDialog(QDialog):
         self.certificate = QLineEdit(
             placeholderText=self.tr("The server's certificate file, if IT gave you one")
         )
-        self.keep = QCheckBox(self.tr("&Keep the password in this account's keyring"), checked=True)
+        self.keep = QCheckBox(self.tr("&Keep the password in this account's keyring"))
+        self.keep.setChecked(True)
         self.message = label(wrap=True)
         self.open_button = button(self.tr("&Open"), self._open, primary=True)
         self.create_button = button(self.tr("Start a &new library there"), partial(self._open, create=True))
