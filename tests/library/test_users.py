@@ -26,7 +26,7 @@ def test_a_grader_grades_their_own_items_and_opens_nothing_else(library):
             lambda: grader.chart(1),
             grader.audit.entries,
             lambda: grader.rounds.unmask(held.key),
-            lambda: grader.rounds.count_disputed(held.key),
+            lambda: grader.rounds.lost_by_unmasking(held.key),
             lambda: grader.users.set_role(name, Role.CLINICIAN),
         ):
             with pytest.raises(RefusalError, match="is a grader"):
