@@ -46,7 +46,7 @@ class Scenario:
 
 
 class Importing(Scenario):
-    """Three batches: a photograph, a scan, and a table of fields and histories, of two new patients."""
+    """In batches: a photograph, a scan, and a table of fields and histories, of two new patients."""
 
     def __init__(self, library, folder):
         super().__init__(library)
@@ -132,7 +132,7 @@ def _timeless(rows):
 
 @pytest.fixture(params=[Importing, Grading])
 def scenario(request, library, tmp_path, monkeypatch):
-    monkeypatch.setattr(filing, "_BATCH", 2)
+    monkeypatch.setattr(filing, "_BATCH", 3)
     return request.param(library, tmp_path)
 
 
@@ -142,7 +142,8 @@ def moments_of(scenario, kind):
     return moments
 
 
-def test_a_kill_at_any_moment_loses_nothing(scenario):
+def test_a_kill_at_any_moment_loses_nothing(scenario, monkeypatch):
+    monkeypatch.setattr(filing, "_BATCH", 2)  # for more moments than kills
     reached = set()
     for count, at in enumerate(random.Random(0).sample(range(len(moments_of(scenario, "kill"))), KILLS)):
         confirmed, end = scenario.endure(Mishap("kill", at))
