@@ -14,7 +14,7 @@ from vfdesk.inference.occlusion import occlusion
 
 
 def test_without_torch_each_benchmark_says_what_it_needs(monkeypatch):
-    monkeypatch.setattr("vfdesk.inference.backend.torch_is_installed", lambda: False)
+    monkeypatch.setattr("vfdesk.edition.torch_is_installed", lambda: False)
     names = ["estimate", "heatmaps", "occlusion", "batch", "photograph"]
     done = CliRunner().invoke(app, ["benchmark", *names, "--json"], catch_exceptions=False)
     records = [json.loads(line) for line in done.stdout.splitlines()]

@@ -3,8 +3,8 @@ import pytest
 from tests.charts import import_files
 from tests.photographs import as_new_patients, small_cohort
 from tests.windows import click, open_patient, open_tab, settle
+from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
-from vfdesk.inference.backend import torch_is_installed
 from vfdesk.ui.models.workspace import ModelsWorkspace
 
 

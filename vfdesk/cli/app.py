@@ -1,5 +1,7 @@
 """The list of commands. Each imports what it needs when it runs, so that none pays for another's start-up."""
 
+from typing import Annotated
+
 import typer
 
 from vfdesk.cli.acuity import acuity
@@ -26,12 +28,23 @@ from vfdesk.cli.screen import screen
 from vfdesk.cli.sharing import library_app, user_app
 from vfdesk.cli.simulate import simulate
 from vfdesk.cli.train import train
+from vfdesk.edition import version_text
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version_text())
+        raise typer.Exit
+
+
 @app.callback()
-def vfdesk() -> None:
+def vfdesk(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and the edition.")
+    ] = False,
+) -> None:
     """Estimate, analyse and follow visual fields. With no arguments, the window opens."""
 
 

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfdesk.cli.timing import Comparison, best_times_s, run_python
+from vfdesk.cli.timing import Comparison, best_times_s, run_module
 from vfdesk.perimetry.grids import GRID_24_2, Floats, Scale
 
 if TYPE_CHECKING:
     from vfdesk.exams.analysed import AnalysedTest
 
 FIELDS = 10_000
-_PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_json(sys.stdout, orient='records', lines=True)"
 
 
 def benchmark_analyse(fields: int = FIELDS // 2, rounds: int = 3) -> Comparison:
@@ -58,8 +57,8 @@ def benchmark_table(fields: int = FIELDS, rounds: int = 3) -> Comparison:
     with tempfile.TemporaryDirectory() as name:
         one, full, double = (Path(name) / f"{rows}.csv" for rows in (1, fields, 2 * fields))
         _, expected_md_db, _ = (_write_table(path, int(path.stem)) for path in (one, full, double))
-        ours = [partial(_run, table, "-m", "vfdesk", "analyse", "--json") for table in (one, full, double)]
-        plain = [partial(_run, table, "-c", _PANDAS) for table in (one, full)]
+        ours = [partial(_run, table, "vfdesk", "analyse", "--json") for table in (one, full, double)]
+        plain = [partial(_run, table, "vfdesk.cli.plain_table") for table in (one, full)]
         *plain_s, start_s, ours_s, double_s = best_times_s(*plain, *ours, rounds=rounds)
         with full.with_suffix(".jsonl").open(encoding="utf-8") as lines:
             md_db = np.array([json.loads(line)["md"] for line in lines])
@@ -77,8 +76,8 @@ def benchmark_table(fields: int = FIELDS, rounds: int = 3) -> Comparison:
     )
 
 
-def _run(table: Path, *arguments: str) -> None:
-    run_python(table.with_suffix(".jsonl"), *arguments, table)
+def _run(table: Path, module: str, *arguments: str) -> None:
+    run_module(table.with_suffix(".jsonl"), module, *arguments, table)
 
 
 def _write_table(path: Path, rows: int) -> Floats:

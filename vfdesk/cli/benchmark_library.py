@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from vfdesk.cli.timing import Comparison, best_times_s
 from vfdesk.errors import RefusalError
+from vfdesk.processes import module_command
 
 if TYPE_CHECKING:
     from vfdesk.exams.identity import Identity
@@ -76,7 +76,7 @@ def _totals_s(
 
 def _in_the_window(places: list[str], texts: list[str], keys: list[int]) -> dict[str, list[float]]:
     asked = json.dumps({"places": places, "texts": texts, "keys": keys})
-    command = [sys.executable, "-m", "vfdesk.ui.patients.timing"]
+    command = module_command("vfdesk.ui.patients.timing")
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
     answer = subprocess.run(
         command, input=asked, env=environment, text=True, stdout=subprocess.PIPE, check=True

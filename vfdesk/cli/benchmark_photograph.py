@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfdesk.cli.timing import Comparison, best_times_s, prepare_torch, python_command, run_python
+from vfdesk.cli.timing import Comparison, best_times_s, prepare_torch, run_module
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import Floats
+from vfdesk.processes import module_command
 
 if TYPE_CHECKING:
     from vfdesk.clinic.cases import Case
@@ -55,16 +56,17 @@ def benchmark_estimate(rounds: int = 3) -> Comparison:
     prepare_torch()
     from vfdesk.inference.backend import EAGER_CPU
     from vfdesk.inference.estimator import Estimator
-    from vfdesk.networks.yardstick import RESNET_50_PROGRAM, save_resnet_50
+    from vfdesk.networks.yardstick import save_resnet_50
 
     with sample_cases(1) as (case,):
         assert case.image is not None
         weights, printed = case.image.with_name("resnet.pt"), case.image.with_name("field.json")
         save_resnet_50(weights)
-        ours = ("-m", "vfdesk", "predict", case.image, "--eye", "OS", "--device", "cpu", "--json")
+        ours = ("predict", case.image, "--eye", "OS", "--device", "cpu", "--json")
+        plain = (case.image, weights)
         ours_s, baseline_s = best_times_s(
-            lambda: run_python(printed, *ours),
-            lambda: run_python(weights.with_suffix(".txt"), "-c", RESNET_50_PROGRAM, case.image, weights),
+            lambda: run_module(printed, "vfdesk", *ours),
+            lambda: run_module(weights.with_suffix(".txt"), "vfdesk.networks.plain_resnet", *plain),
             rounds=rounds,
         )
         found_db = [point["db"] for point in json.loads(printed.read_bytes())["points"]]
@@ -146,7 +148,9 @@ def _peak_memory_mb(cases: list["Case"]) -> dict[str, float]:
     assert cases[0].image is not None
     table, peaks_mb = cases[0].image.with_name("cases.csv"), {}
     table.write_text("image,eye\n" + "".join(f"{c.case_id},{c.eye and c.eye.value}\n" for c in cases * 100))
-    command = python_command("-u", "-m", "vfdesk", "predict", "--cases", table, "--device", "cpu", "--json")
+    command = module_command(
+        "vfdesk", "predict", "--cases", table, "--device", "cpu", "--json", unbuffered=True
+    )
     with subprocess.Popen(command, stdout=subprocess.PIPE) as running:
         for done, _ in zip(range(1, 10 * len(cases) + 1), running.stdout or (), strict=False):
             if done in (len(cases), 10 * len(cases)):

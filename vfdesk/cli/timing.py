@@ -2,14 +2,14 @@
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vfdesk.errors import RefusalError
+from vfdesk.edition import require_full_edition
+from vfdesk.processes import module_command
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,28 +57,17 @@ def best_times_s(*works: Callable[[], object], rounds: int = 3) -> list[float]:
 
 def prepare_torch() -> None:
     """A baseline gets the cores that the program uses."""
-    from vfdesk.inference.backend import torch_is_installed, usable_cores
-
-    if not torch_is_installed():
-        raise RefusalError(
-            "Its baseline needs torch, which is not installed",
-            "Use the full edition, or install vfdesk with its train extra: vfdesk[train]",
-        )
+    require_full_edition("This benchmark's baseline")
+    from vfdesk.inference.backend import usable_cores
     from vfdesk.networks.yardstick import use_threads
 
     use_threads(usable_cores())
 
 
-def python_command(*arguments: str | Path) -> list[str]:
-    if getattr(sys, "frozen", False) and "-c" in arguments:
-        raise RefusalError("Its baseline is a Python script", "Run it from a vfdesk that pip has installed")
-    return [sys.executable, *map(str, arguments)]
-
-
-def run_python(out: Path, *arguments: str | Path) -> None:
+def run_module(out: Path, module: str, *arguments: str | Path) -> None:
     """A new process on the same cores, whose output goes to that file."""
     from vfdesk.inference.backend import usable_cores
 
     threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(usable_cores()))
     with out.open("wb") as file:
-        subprocess.run(python_command(*arguments), stdout=file, check=True, env=os.environ | threads)
+        subprocess.run(module_command(module, *arguments), stdout=file, check=True, env=os.environ | threads)

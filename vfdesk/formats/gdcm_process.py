@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from pydicom.pixels.utils import pixel_array
 
 from vfdesk.formats.pixels import damaged_image
+from vfdesk.processes import module_command
 
 _TIME_LIMIT_S = 120
 
 
 def frames_by_gdcm(filename: str, only_first: bool) -> NDArray[np.integer]:
-    command = [sys.executable, "-P", "-m", __name__, filename, "first" if only_first else "all"]
+    command = module_command(__name__, filename, "first" if only_first else "all")
     child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIME_LIMIT_S)
     if child.returncode != 0:
         raise damaged_image()

@@ -1,7 +1,6 @@
 """Runs the parts of a bundle: in ONNX Runtime on the CPU, in torch on a GPU."""
 
 import ctypes
-import importlib.util
 import os
 import sys
 from functools import cache
@@ -11,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from vfdesk.edition import require_full_edition, torch_is_installed
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import Bundle
 
@@ -70,10 +70,6 @@ def _session(graph: str) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def torch_is_installed() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("torch", "timm"))
-
-
 @cache
 def _cuda_is_usable() -> bool:
     """Asks the driver first, so that a computer without a GPU never pays for importing torch."""
@@ -81,7 +77,7 @@ def _cuda_is_usable() -> bool:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return False
-    if driver.cuInit(0) != 0 or not torch_is_installed():
+    if driver.cuInit(0) != 0:
         return False
     from vfdesk.inference.torch_backend import sees_cuda
 
@@ -91,11 +87,13 @@ def _cuda_is_usable() -> bool:
 def resolve_device(device: str) -> str:
     if device == EAGER_CPU:
         return device
-    if device != "cpu" and _cuda_is_usable():
+    if device != "cpu" and torch_is_installed() and _cuda_is_usable():
         return "cuda"
     if device == "cuda":
+        require_full_edition("Using a GPU", instead="Use --device cpu")
         raise RefusalError(
-            "No CUDA GPU can be used here", "Use --device cpu, or install the driver and torch for CUDA"
+            "No CUDA GPU can be used here",
+            "Use --device cpu, or check the NVIDIA driver and that this vfdesk was made for CUDA",
         )
     return "cpu"
 

@@ -15,18 +15,6 @@ from vfdesk.perimetry.grids import Indices
 
 Arrays = Mapping[str, NDArray[np.float32]]  # by view
 
-# A whole program. Its arguments are a photograph and the file of `save_resnet_50`.
-RESNET_50_PROGRAM = """
-import sys, torch, torchvision
-from PIL import Image
-from torchvision.transforms.functional import normalize, to_tensor
-network = torchvision.models.resnet50(num_classes=59).eval()
-network.load_state_dict(torch.load(sys.argv[2], weights_only=True))
-picture = to_tensor(Image.open(sys.argv[1]).convert("RGB").resize((224, 224)))
-with torch.inference_mode():
-    print(network(normalize(picture, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225])[None]).tolist())
-"""
-
 
 def use_threads(count: int) -> None:
     torch.set_num_threads(count)

@@ -3,16 +3,15 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from vfdesk.edition import require_full_edition
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
-from vfdesk.inference.backend import torch_is_installed
 from vfdesk.training.acuity.options import AcuityOptions
 from vfdesk.training.recipe import TASKS, VARIANTS, Recipe, ScreeningRecipe, TaskSpec
 
 
 def require_training() -> None:
-    if not torch_is_installed():
-        raise RefusalError("Training is not installed", "Install vfdesk with its train extra: vfdesk[train]")
+    require_full_edition("Training a network")
 
 
 @dataclass(frozen=True, slots=True)

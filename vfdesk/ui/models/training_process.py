@@ -1,11 +1,11 @@
 """Training in a process of its own, so that torch never enters the window's and a crash spares it."""
 
 import json
-import sys
 
 from PySide6.QtCore import QObject, QProcess, Signal
 
 from vfdesk.clinic.training_runs import TrainingRun
+from vfdesk.processes import module_command
 from vfdesk.training.progress import Progress
 
 
@@ -28,8 +28,8 @@ class TrainingProcess(QObject):
 
     def start(self, run: TrainingRun) -> None:
         self._has_model = False
-        # -P keeps a folder named vfdesk in the working directory from being imported in the package's place.
-        self._process.start(sys.executable, ["-P", "-m", "vfdesk", *run.arguments])
+        program, *arguments = module_command("vfdesk", *run.arguments)
+        self._process.start(program, arguments)
 
     def stop(self) -> None:
         """Safe at any moment: every file of a run is written whole or not at all."""

@@ -6,10 +6,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QProgressBar, QWidget
 
 from vfdesk.clinic.training_runs import TrainingRun, plan_run, unfinished_runs
+from vfdesk.edition import torch_is_installed
 from vfdesk.errors import RefusalError
 from vfdesk.plots.evaluation import Curves
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.training.progress import Progress
+from vfdesk.training.recipe import TASKS
+from vfdesk.training.request import require_training
 from vfdesk.ui.models.training_form import TrainingForm
 from vfdesk.ui.models.training_process import TrainingProcess
 from vfdesk.ui.plot_view import PlotView
@@ -56,6 +59,11 @@ class TrainingView(QWidget):
         self.process.ended.connect(self._end)
         self._draw(0)
         self._enable()
+        try:
+            require_training()
+        except RefusalError as refusal:
+            self._say(f"{refusal} {self.tr('The task gcipl, which builds norms, works here.')}", problem=True)
+            self.form.task.currentIndexChanged.connect(self._enable)
 
     def halt(self) -> None:
         self._was_stopped = True
@@ -126,8 +134,9 @@ class TrainingView(QWidget):
         self.runs.clear()
         for run in unfinished_runs():
             self.runs.addItem(run.name, run)
-        for widget in (self.form, self.start):
-            widget.setEnabled(not running)
+        can_train = torch_is_installed() or not TASKS[self.form.task.currentText()].has_network
+        self.form.setEnabled(not running)
+        self.start.setEnabled(can_train and not running)
         self.stop.setEnabled(running)
         self._bar.setVisible(running)
         self._unfinished.setVisible(not running and self.runs.count() > 0)

@@ -1,0 +1,10 @@
+"""Starting a part of vfdesk in a process of its own."""
+
+import sys
+from pathlib import Path
+
+
+def module_command(module: str, *arguments: str | Path, unbuffered: bool = False) -> list[str]:
+    """An installer's program has no Python, but `packaging/installers/launcher.py` takes these words too."""
+    # -P keeps a folder named vfdesk in the working directory from being imported in the package's place.
+    return [sys.executable, "-P", *["-u"] * unbuffered, "-m", module, *map(str, arguments)]
