@@ -83,9 +83,7 @@ class _Places(logging.Handler):
         log_event(f"{record.levelname.lower()} from {record.name}, {record.filename}:{record.lineno}{kind}")
 
 
-def _warned(
-    _message: object, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
-) -> None:
+def _warned(message: object, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any) -> None:
     log_event(f"{category.__name__} from {Path(filename).name}:{lineno}")
 
 

@@ -106,13 +106,13 @@ class Estimating:
         examined = self.examine(photograph)
         eye, when = photograph.eye, photograph.when
         history, stored = known_history(chart, eye, when), rnfl_by(chart, eye, when)
-        rnfl = stored and dated(stored, when)
+        rnfl = dated(stored, when) if stored else None
         with self._lock:
             estimate = examined.estimate(history, years_ahead, rnfl)
             fusion = examined.fuse(rnfl, history) if rnfl and estimate.choice is not None else None
         used = stored if fusion else None
         if not years_ahead:
-            inputs = (examined.box, history, photograph.outlines, used and used.rnfl)
+            inputs = (examined.box, history, photograph.outlines, used.rnfl if used else None)
             self.library.estimates.keep(photograph.key, estimate, *inputs, filed=(chart.patient.key, eye))
         analysed = self.analysed(chart, eye, when, estimate, history)
         return PhotoEstimate(

@@ -41,7 +41,7 @@ def read_dated_rnfl(row: Row) -> DatedRnfl | None:
     if years_old < 0:
         raise row.refusal("the RNFL values are from a later visit", "Give 0 or more years", "rnfl_years")
     rnfl = read_rnfl(row)
-    return rnfl and DatedRnfl(rnfl, years_old)
+    return DatedRnfl(rnfl, years_old) if rnfl else None
 
 
 def read_visit_rnfl(row: Row) -> Rnfl | None:
@@ -57,4 +57,6 @@ def read_rnfl_rows(table: Table) -> list[Reading[Rnfl] | Rejected]:
 
 def _read_row(row: Row) -> Reading[Rnfl] | None:
     rnfl = read_visit_rnfl(row)
-    return rnfl and Reading(rnfl, read_identity(row), row.eye("eye"), read_visit_time(row), row.place)
+    return (
+        Reading(rnfl, read_identity(row), row.eye("eye"), read_visit_time(row), row.place) if rnfl else None
+    )

@@ -34,13 +34,13 @@ class Sitting:
 
     def showing(self) -> Showing:
         answers, at = self._answers.values(), self._position
-        item = (
+        number, picture, answer = (
             (self._numbers[at], self.assignment.pictures[at], self._answers[at])
             if at
             else (0, None, Answer())
         )
         done, flagged = sum(a.grade is not None for a in answers), sum(a.flagged for a in answers)
-        return Showing(*item, done, len(answers), flagged, bool(self._undone_to))
+        return Showing(number, picture, answer, done, len(answers), flagged, bool(self._undone_to))
 
     def grade(self, grade: int) -> Showing:
         if (at := self._position) is not None:

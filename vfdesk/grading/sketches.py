@@ -10,7 +10,7 @@ from vfdesk.perimetry.grids import Floats, Grid
 
 
 def _arc(x: Floats, y: Floats) -> Floats:
-    return 1.0 * ((y > 0) & (np.hypot(x, y) > 0.3) & (x < 0.55))
+    return ((y > 0) & (np.hypot(x, y) > 0.3) & (x < 0.55)).astype(np.float64)
 
 
 # The share of sensitivity lost at each point. x and y run from −1 to 1, in right-eye form.

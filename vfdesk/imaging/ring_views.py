@@ -23,7 +23,7 @@ def disc_cutout(width_px: int, height_px: int, ring_px: NDArray[np.float64] | No
 def grey_planes(pixels: Pixels, side_px: int) -> Planes:
     """1 × side × side, from 0 to 1."""
     square = Image.fromarray(pixels).resize((side_px, side_px), Image.Resampling.BILINEAR)
-    return np.asarray(square, dtype=np.float32)[None] / 255
+    return np.asarray(square, dtype=np.float32)[None] / np.float32(255)
 
 
 def shows_structure(planes: Planes) -> bool:

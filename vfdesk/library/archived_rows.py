@@ -56,6 +56,6 @@ def _value(column: sa.Column[Any], stored: Any) -> Any:
         return kind.fromisoformat(stored)
     if kind is bytes:
         return base64.b64decode(stored, validate=True)
-    if not isinstance(stored, kind) or (kind is int and abs(stored) >= 2**63):  # type: ignore[arg-type]
+    if not isinstance(stored, kind) or (kind is int and abs(stored) >= 2**63):
         raise TypeError
     return stored

@@ -70,7 +70,8 @@ def write_dicom_perimetry(path: Path, reading: Reading[FieldTest], deidentified:
         **_results(test.field, test.device_figures or DeviceFigures()),
     )
     if deidentified:
-        dataset.update(_DEIDENTIFIED)
+        for keyword, value in _DEIDENTIFIED.items():
+            setattr(dataset, keyword, value)
     else:
         add_extras(dataset, test)
     dataset.file_meta = FileMetaDataset()

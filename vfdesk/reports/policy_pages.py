@@ -1,6 +1,6 @@
 """The pages of an estimate that a policy fused: its choice, its occlusion maps, and their peaks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from vfdesk.exams.fusion import Fusion, Occlusions
 from vfdesk.plots.arrangement import Column, even_row
@@ -41,7 +41,7 @@ def policy_pages(subject: Subject) -> Iterator[Page]:
 def _choice(eye: ReportedEye, fusion: Fusion, style: FieldStyle) -> Plot:
     assert eye.result is not None
     side = eye.visit.eye
-    rows = [
+    rows: list[Sequence[Plot]] = [
         source_plots(fusion, side, style),
         [choice_plot(fusion, side), eye_panels.measured_plot(eye.visit, style)],
         [fused_plot(fusion, hard, side, style) for hard in (False, True)],

@@ -87,7 +87,7 @@ def _reported(
         return ReportedEye(visit, None, None, "An estimate needs a fundus photograph or OCT of this eye.")
     picture = None
     try:
-        picture = visit.photograph and _picture(estimating, visit.photograph, privacy)
+        picture = _picture(estimating, visit.photograph, privacy) if visit.photograph else None
         return ReportedEye(visit, picture, estimate_visit(estimating, chart, visit, preferred=preferred), "")
     except RefusalError as refusal:
         return ReportedEye(visit, picture, None, str(refusal))

@@ -67,9 +67,13 @@ def _side_by_side(results: Results, models: Sequence[ModelResult]) -> ResultTabl
         add("Gain over the first model", (m.gain for m in models), int.__eq__)
     if not paired:
         add("Always the commonest grade", (m.baseline for m in models), lambda _i, _j: False)
-        add("Cohen's kappa", (m.agreement and m.agreement.kappa for m in models), int.__ne__)
+        add("Cohen's kappa", (m.agreement.kappa if m.agreement else None for m in models), int.__ne__)
     if protocol.scale.ordered:
-        add("Weighted kappa", (m.agreement and m.agreement.weighted_kappa for m in models), int.__ne__)
+        add(
+            "Weighted kappa",
+            (m.agreement.weighted_kappa if m.agreement else None for m in models),
+            int.__ne__,
+        )
     if paired or protocol.scale.ordered:
         add("Understates severity", (m.understates for m in models), lambda i, j: j == 1 if paired else j < i)
         add("Overstates severity", (m.overstates for m in models), lambda i, j: j == 2 if paired else j > i)

@@ -18,6 +18,7 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.macula.assessing import assess, installed_norms, usual_norms
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredScan
+from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.macula.points import pattern_levels
 from vfdesk.training.macula.cohort import counts
 
@@ -80,7 +81,8 @@ def measured_points(library: Library, chart: Chart, scan: StoredScan) -> Measure
     near = sorted((f for f in gaps_years if gaps_years[f] <= FIELDS_WITHIN_YEARS), key=gaps_years.__getitem__)
     ages_years = [known_history(chart, field.eye, field.when).age_years for field in near]
     analysed = analyse_tests([field.test for field in near], clinic_norms(library), None, ages_years)
-    used, names, levels = [], [], pattern_levels([])
+    used: list[FieldAnalysis] = []
+    names, levels = [], pattern_levels([])
     for field, one in zip(near, analysed, strict=True):
         if one.analysis:
             with_it = pattern_levels([*used, one.analysis])

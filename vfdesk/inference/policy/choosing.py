@@ -41,7 +41,7 @@ class OctModels:
     @cached_property
     def _chosen_ring(self) -> RingModel | None:
         bundle = self._bundles.get("ring-policy")
-        return bundle and RingModel(bundle, self._device)
+        return RingModel(bundle, self._device) if bundle else None
 
     def from_rnfl(self, rnfl: DatedRnfl, history: History) -> FieldEstimate:
         if self.rnfl is None:
@@ -74,4 +74,4 @@ def _best_ring_model(folders: tuple[Path, ...], simulated: bool, device: str) ->
             if card.architecture.kind == "ring-policy" and (card.evidence is Evidence.SIMULATED) == simulated:
                 suitable.append(bundle)
     best = min(suitable, key=lambda bundle: bundle.card.metrics["mae"], default=None)
-    return best and RingModel(best, device)
+    return RingModel(best, device) if best else None

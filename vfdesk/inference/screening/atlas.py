@@ -61,7 +61,7 @@ class Atlas:
         )
 
     def shares(self, seen: Flags) -> Floats:
-        return convex_shares(self.archetypes, 1.0 - seen)
+        return convex_shares(self.archetypes, np.where(seen, 0.0, 1.0))
 
     def place(self, inputs: Floats) -> Floats:
         """t-SNE cannot embed a new case. It goes on the most central of its nearest neighbours.

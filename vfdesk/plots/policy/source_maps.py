@@ -57,7 +57,7 @@ class AllPointMaps:
         source, subtitle = self.source, "Occlusion for each point, arranged as the patient sees the field"
         panel = Panel(source.name, self.eye, subtitle, _captions(source, self.model), estimated=True)
         panel.paint(painter, rect, palette)
-        images = {int(i): _image(source, i, _TILE_PX) for i in np.flatnonzero(~self.grid.blind_spot)}
+        images = {int(i): _image(source, int(i), _TILE_PX) for i in np.flatnonzero(~self.grid.blind_spot)}
         paint_mosaic(
             painter,
             panel.interior(rect),

@@ -17,7 +17,9 @@ def fit_atlas(seen: Flags, ages_years: Floats, md_db: Floats, seed: int) -> Atla
     sample = np.random.default_rng(seed).permutation(len(seen))[:_MAPPED_TESTS]
     inputs = network_inputs(seen[sample], (ages_years[sample] / _AGE_STEP_YEARS).round() * _AGE_STEP_YEARS)
     tsne = TSNE(perplexity=min(40, (len(sample) - 1) / 3), init="random", random_state=seed)
-    return Atlas(fit_archetypes(1.0 - seen), inputs, tsne.fit_transform(inputs), md_db[sample].round())
+    return Atlas(
+        fit_archetypes(np.where(seen, 0.0, 1.0)), inputs, tsne.fit_transform(inputs), md_db[sample].round()
+    )
 
 
 def fit_archetypes(missed: Floats) -> Floats:

@@ -96,7 +96,8 @@ def _ring_images(visit: Visit, out: Path, rng: Generator) -> Record:
 
 def write_table(path: Path, records: list[Record]) -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(max(records, key=len)))
+        fullest = max(records, key=len)
+        writer = csv.DictWriter(file, list(fullest))
         writer.writeheader()
         writer.writerows(records)
     return path

@@ -68,4 +68,4 @@ def _vessel_transmission(eye: SimulatedEye) -> Planes:
         corners = list(zip(course.real, course.imag, strict=True))
         pen.line(corners, fill=135, width=round(width_mm / _MM_PER_PX))
         pen.line(corners, fill=185)
-    return np.asarray(canvas, dtype=np.float32) / 255
+    return np.asarray(canvas, dtype=np.float32) / np.float32(255)

@@ -34,7 +34,8 @@ def macular_volume(macula: SimulatedMacula, age_years: float, years: float, rng:
     disc_mm = disc_at_tilt_mm(macula.eye.side, fovea_mm, macula.tilt_deg)
     slant = np.exp(-1j * np.radians(macula.tilt_deg) * macula.eye.side.x_sign)
     ends_mm = middle_mm + slant * (np.linspace(1j, -1j, _BSCANS)[:, None] * _HEIGHT_MM + (-8, 8)) / 2
-    paths_mm = np.array([line_path_mm(*np.column_stack([e.real, e.imag]), _ASCANS) for e in ends_mm])
+    lines_mm = np.stack([ends_mm.real, ends_mm.imag], axis=-1)
+    paths_mm = np.array([line_path_mm(start_mm, end_mm, _ASCANS) for start_mm, end_mm in lines_mm])
     places_mm = paths_mm @ np.array([1, 1j])
     outside_pit = 1 - np.exp(-((np.abs(places_mm - fovea_mm) / 0.6) ** 2))
     bruch_um = 420 - 3 * np.abs(places_mm - fovea_mm) ** 2

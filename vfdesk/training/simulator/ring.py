@@ -23,7 +23,7 @@ _OUTER_RETINA_UM = 232.0
 def ring_scan(eye: SimulatedEye, years: float, rng: Generator) -> Scan:
     turns = np.radians(_ANGLES_DEG)
     tilt_um = sum(rng.normal(0, um) * np.cos(k * turns + rng.uniform(0, 7)) for k, um in ((1, 28), (2, 10)))
-    bruch_um = rng.normal(610, 22) + tilt_um
+    bruch_um: Floats = np.asarray(rng.normal(610, 22) + tilt_um)
     rnfl_edge_um = bruch_um - _OUTER_RETINA_UM * rng.normal(1, 0.025)
     vessels = _vessel_cover(eye)
     rnfl_um = eye.rnfl_um(_ANGLES_DEG - arching_deg(_ANGLES_DEG, RING_RADIUS_MM), years) + 14 * vessels
@@ -62,7 +62,7 @@ def _tissue(boundaries_um: dict[Layer, Floats], vessels: Floats) -> Planes:
     height_um = (bruch - depth_um) * (_OUTER_RETINA_UM / (bruch - edge))
     shadowed = retina_light(height_um) * (1 - 0.65 * vessels).astype(np.float32)
     in_retina, below_rnfl = (np.clip((depth_um - top) / 9 + 0.5, 0, 1) for top in (surface, edge))
-    return in_retina * (0.82 + below_rnfl * (shadowed - 0.82))
+    return np.asarray(in_retina * (0.82 + below_rnfl * (shadowed - 0.82)), dtype=np.float32)
 
 
 def _signal(rng: Generator) -> Planes:

@@ -126,7 +126,9 @@ class ClustersPage(PatientTab):
             self.map.set_plot(map_plot(visit))
         refused = Message(Panel(self.tr("Predicted defects"), visit.scan.eye), visit.refusal, warning=True)
         plots = (
-            point_plots(visit, visit.findings) if visit.findings else (visit.macula and refused, None, None)
+            point_plots(visit, visit.findings)
+            if visit.findings
+            else (refused if visit.macula else None, None, None)
         )
         for view, plot in zip((self.predicted, self.measured, self.agreement), plots, strict=True):
             view.set_plot(plot)

@@ -40,13 +40,12 @@ class ChoicesForm(QWidget):
         self.comment.setMinimumHeight(56)
         self.paper = Choice(self.tr("Paper"), {paper: paper.value for paper in Paper})
         self.paper.set_value(start.paper)
-        self.letterhead = QCheckBox(self.tr("&Letterhead"), checked=start.letterhead)
+        self.letterhead = QCheckBox(self.tr("&Letterhead"))
+        self.letterhead.setChecked(start.letterhead)
         self.edit_letterhead = button(self.tr("&Edit…"), self.letterhead_wanted.emit)
         self.edit_letterhead.setAccessibleName(self.tr("Edit the letterhead"))
-        self.deidentify, self.images = (
-            QCheckBox(self.tr("De-identi&fied"), enabled=may_deidentify),
-            ImagesBox(),
-        )
+        self.deidentify, self.images = QCheckBox(self.tr("De-identi&fied")), ImagesBox()
+        self.deidentify.setEnabled(may_deidentify)
         self.setLayout(self._arranged(grid))
         for box in (*self.sections.values(), self.letterhead):
             box.toggled.connect(self.changed)

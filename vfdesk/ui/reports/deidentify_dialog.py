@@ -28,13 +28,14 @@ class DeidentifyDialog(QDialog):
         self.setWindowTitle(self.tr("Export de-identified"))
         self.setMinimumWidth(500)
         self.kinds = {
-            Export.FOLDER: QRadioButton(
-                self.tr("A &folder for research, with every examination"), checked=True
-            ),
-            Export.TABLE: QRadioButton(self.tr("Measured fields as a &table"), enabled=bool(chart.fields)),
-            Export.DICOM: QRadioButton(self.tr("Measured fields as &DICOM"), enabled=bool(chart.fields)),
+            Export.FOLDER: QRadioButton(self.tr("A &folder for research, with every examination")),
+            Export.TABLE: QRadioButton(self.tr("Measured fields as a &table")),
+            Export.DICOM: QRadioButton(self.tr("Measured fields as &DICOM")),
             Export.VALUES: QRadioButton(self.tr("The report's &values")),
         }
+        self.kinds[Export.FOLDER].setChecked(True)
+        for kind in (Export.TABLE, Export.DICOM):
+            self.kinds[kind].setEnabled(bool(chart.fields))
         self.images = ImagesBox()
         self.kinds[Export.FOLDER].toggled.connect(self.images.setEnabled)
         explanation = self.tr(
