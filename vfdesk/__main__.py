@@ -15,6 +15,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make many objects, and no garba
 
 def main() -> None:
     arguments = sys.argv[1:]
+    # NumPy's matrices are small here, and its idle threads would spin on the cores that the networks need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(

@@ -29,9 +29,10 @@ def estimate_cases(
     """One photograph is decoded while another is encoded. Only a few are in hand, so memory stays flat."""
     workers = usable_cores()
     pool, waiting = ThreadPoolExecutor(workers), deque[tuple[Case | Rejected, Future[Outcome]]]()
-    # Pillow would hand each photograph's memory back, and fetching it anew is a sixth of the work.
-    kept_before = Image.core.get_blocks_max()
-    Image.core.set_blocks_max(_BLOCKS_A_WORKER * workers)
+    # Pillow would hand each photograph's memory back, and fetching it anew is slow.
+    memory = Image.core  # type: ignore[attr-defined]
+    kept_before = memory.get_blocks_max()
+    memory.set_blocks_max(_BLOCKS_A_WORKER * workers)
     try:
         for case in cases:
             waiting.append((case, pool.submit(_outcome, estimator, case)))
@@ -42,7 +43,7 @@ def estimate_cases(
             yield case, outcome.result()
     finally:
         pool.shutdown(cancel_futures=True)
-        Image.core.set_blocks_max(kept_before)
+        memory.set_blocks_max(kept_before)
 
 
 def _outcome(estimator: Estimator, case: Case | Rejected) -> Outcome:

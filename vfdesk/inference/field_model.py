@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
@@ -55,7 +57,7 @@ class CalibratedModel:
             notes=tuple(self._notes(history, float(self.calibration.widening(novelty)[0]))),
         )
 
-    def on_grid(self, values: Floats) -> Floats:
+    def on_grid(self, values: NDArray[Any]) -> NDArray[Any]:
         """Puts the blind spot back, as NaN, along the first axis."""
         full = np.full((len(self.target.grid), *values.shape[1:]), np.nan, dtype=values.dtype)
         full[~self.target.grid.blind_spot] = values

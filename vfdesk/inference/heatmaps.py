@@ -34,8 +34,8 @@ def spread_shares(examined: Examined, model: FieldModel, shares_db: Sequence[Map
     """From each view's shares, cell by cell, to maps over the photograph."""
     fundus, canvas = examined.fundus, canvas_of(examined.fundus, model)
     views = zip(model.views, shares_db, strict=True)
-    maps_db = sum(_view_maps(own_db / len(shares_db), fundus, view, canvas) for view, own_db in views)
-    maps_db = np.nan_to_num(model.on_grid(np.asarray(maps_db)), copy=False)
+    mean_db = np.mean([_view_maps(own_db, fundus, view, canvas) for view, own_db in views], axis=0)
+    maps_db = np.nan_to_num(model.on_grid(mean_db), copy=False)
     return Explanation(
         Method.HEATMAP, maps_db, canvas, model.target.grid, examined.eye, fundus.box, model.bundle.stamp
     )

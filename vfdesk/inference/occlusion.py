@@ -62,8 +62,8 @@ def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda 
         raw_db += _interpolated(survey, fields_db[1:] - fields_db[0]) / len(encoded)
     changes_db = model.calibration.deepening.apply(raw_db) - model.calibration.deepening.apply(plain_db)
     across, down = (_mean_over(bands) for bands in _bands(centres, side, canvas, CANVAS_PX))
-    maps_db = down @ changes_db.T.reshape(-1, count, count).astype(np.float32) @ across.T
-    maps_db, stamp = np.nan_to_num(model.on_grid(maps_db)), model.bundle.stamp
+    mean_db = down @ changes_db.T.reshape(-1, count, count).astype(np.float32) @ across.T
+    maps_db, stamp = np.nan_to_num(model.on_grid(mean_db)), model.bundle.stamp
     return Explanation(Method.OCCLUSION, maps_db, canvas, model.target.grid, examined.eye, fundus.box, stamp)
 
 
