@@ -80,7 +80,7 @@ def benchmark_batch(count: int = _BATCH_CASES, rounds: int = 3) -> Comparison:
     from vfdesk.inference.backend import EAGER_CPU
     from vfdesk.inference.estimator import Estimator
 
-    quick, eager, fields_db = Estimator(device="cpu"), Estimator(device=EAGER_CPU), {}
+    quick, eager, fields_db = Estimator(device="cpu"), Estimator(device=EAGER_CPU), dict[str, Floats]()
     with sample_cases(count) as cases:
         _batch_db(quick, cases[:1]), _plain_db(eager, cases[0])  # loads the models
         ours_s, baseline_s = best_times_s(
