@@ -1,0 +1,1 @@
+"""What `build_installers.py` and PyInstaller's spec are made of."""
