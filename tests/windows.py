@@ -16,7 +16,14 @@ def open_patient(qtbot, window, patient_id):
 
 
 def open_tab(qtbot, window, title):
-    tabs = window.patients.view.tabs
+    return _open_page(qtbot, window, window.patients.view.tabs, title)
+
+
+def open_workspace(qtbot, window, title):
+    return _open_page(qtbot, window, window.workspaces, title)
+
+
+def _open_page(qtbot, window, tabs, title):
     tabs.setCurrentIndex([tabs.tabText(i) for i in range(tabs.count())].index(title))
     settle(qtbot, window)
     return tabs.currentWidget()

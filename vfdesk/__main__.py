@@ -35,12 +35,18 @@ def main() -> None:
         sys.exit(1)
 
 
+def collect_seldom() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # spares the last search for cycles, through every module
+
+
 def _run(arguments: Sequence[str]) -> None:
     library = None
     if arguments and arguments[0].startswith("--library="):
         library, arguments = arguments[0].partition("=")[2], arguments[1:]
     elif len(arguments) > 1 and arguments[0] == "--library":
         library, arguments = arguments[1], arguments[2:]
+    collect_seldom()
     if not arguments:
         from vfdesk.ui.application import run_window
 
@@ -51,8 +57,6 @@ def _run(arguments: Sequence[str]) -> None:
         sys.exit(run_package_window(arguments[0]))
     if library:
         os.environ["VFDESK_LIBRARY"] = library  # so that it may come before the command as well as after
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # spares the last search for cycles, through every module
     if arguments[0] == "predict":  # someone waits for this one, so it does not load the other commands
         from vfdesk.cli.predict import alone
 

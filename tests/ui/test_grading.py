@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 
 from tests.pdfs import pdf_pages
 from tests.rounds import honest_grade, rnfl_cohort, start_round
-from tests.windows import click, settle
+from tests.windows import click, open_workspace, settle
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.grading.packages import merge_results
 from vfdesk.clinic.grading.scales import scales_in_use
@@ -24,10 +24,7 @@ GRADERS = ("=1+1", "<b>Ωμέγα</b>", "Grader 3")
 
 @pytest.fixture
 def grading(qtbot, window):
-    assert [workspace.title for workspace in window.workspaces] == ["Patients", "Grading", "Models"]
-    window.switcher.setCurrentIndex(1)
-    settle(qtbot, window)
-    return window.workspaces[1]
+    return open_workspace(qtbot, window, "Grading")
 
 
 def wait(tasks):

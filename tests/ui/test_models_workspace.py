@@ -2,10 +2,9 @@ import pytest
 
 from tests.charts import import_files
 from tests.photographs import as_new_patients, small_cohort
-from tests.windows import click, open_patient, open_tab, settle
+from tests.windows import click, open_patient, open_tab, open_workspace, settle
 from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
-from vfdesk.ui.models.workspace import ModelsWorkspace
 
 
 @pytest.fixture
@@ -22,9 +21,7 @@ def clinic(library, grape, tmp_path):
 
 
 def open_models(qtbot, window, page, model=None):
-    models = window.findChild(ModelsWorkspace)
-    window.switcher.setCurrentIndex(window.workspaces.index(models))
-    settle(qtbot, window)
+    models = open_workspace(qtbot, window, "Models")
     models.tabs.setCurrentIndex(page)
     if model:
         models.list.setCurrentRow([bundle.card.name for bundle in models.bundles].index(model))

@@ -9,6 +9,7 @@ from vfdesk.cli.benchmark_explanations import benchmark_heatmaps, benchmark_occl
 from vfdesk.cli.benchmark_fields import benchmark_analyse, benchmark_table
 from vfdesk.cli.benchmark_library import benchmark_library
 from vfdesk.cli.benchmark_photograph import benchmark_batch, benchmark_estimate, benchmark_photograph
+from vfdesk.cli.benchmark_window import benchmark_window
 from vfdesk.cli.output import JsonOption, Output
 from vfdesk.cli.timing import Comparison
 from vfdesk.errors import RefusalError
@@ -21,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[], Comparison]] = {
     "analyse": benchmark_analyse,
     "table": benchmark_table,
     "library": benchmark_library,
+    "window": benchmark_window,
     "photograph": benchmark_photograph,
 }
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from vfdesk.plots.glyphs import legible
+from vfdesk.plots.translation import translated
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -33,8 +34,12 @@ def font(size: float, bold: bool = False, italic: bool = False) -> QFont:
     return result
 
 
+def _shown(text: str) -> str:
+    return legible(translated(text))
+
+
 def text_width(text: str, typeface: QFont) -> float:
-    return QFontMetricsF(typeface).horizontalAdvance(legible(text))
+    return QFontMetricsF(typeface).horizontalAdvance(_shown(text))
 
 
 def draw_line(
@@ -48,7 +53,7 @@ def draw_line(
     """One line, shortened with an ellipsis if it does not fit."""
     painter.setFont(typeface)
     painter.setPen(colour)
-    shown = QFontMetricsF(typeface).elidedText(legible(text), Qt.TextElideMode.ElideRight, rect.width() + 1)
+    shown = QFontMetricsF(typeface).elidedText(_shown(text), Qt.TextElideMode.ElideRight, rect.width() + 1)
     painter.drawText(
         rect, align.value | Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value, shown
     )
@@ -60,7 +65,7 @@ def draw_centred(painter: QPainter, centre: QPointF, text: str, typeface: QFont,
 
 def paragraph_height(text: str, typeface: QFont, width: float) -> float:
     return (
-        QFontMetricsF(typeface).boundingRect(QRectF(0, 0, width, 1e5), _WRAPPED, legible(text)).height()
+        QFontMetricsF(typeface).boundingRect(QRectF(0, 0, width, 1e5), _WRAPPED, _shown(text)).height()
         if text
         else 0
     )
@@ -73,7 +78,7 @@ def draw_paragraph(
     painter.setFont(typeface)
     painter.setPen(colour)
     painter.drawText(
-        rect, CENTRE.value | Qt.TextFlag.TextWordWrap.value if centred else _WRAPPED, legible(text)
+        rect, CENTRE.value | Qt.TextFlag.TextWordWrap.value if centred else _WRAPPED, _shown(text)
     )
     return paragraph_height(text, typeface, rect.width())
 

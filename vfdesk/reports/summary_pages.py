@@ -7,6 +7,7 @@ from vfdesk.clinic.grading.patient_grades import PatientGrade
 from vfdesk.library.signed_reports import Signature, SignedReport
 from vfdesk.plots.arrangement import GAP, Column
 from vfdesk.plots.text import LEFT
+from vfdesk.plots.translation import Verbatim, translated
 from vfdesk.reports.choices import SCALE, Choices
 from vfdesk.reports.pages import BODY_HEIGHT, BODY_WIDTH, Page
 from vfdesk.reports.subject import ReportedEye, Subject
@@ -29,7 +30,7 @@ def summary_pages(
         texts += [_heading("Comment"), Text(choices.comment, BODY_WIDTH)]
     if signature:
         signed = f"{signature.edition}. Signed on {signature.time}, in the account {signature.user_name}."
-        texts += [_heading("Signed by"), _line(signature.signer, size=13, bold=True), _line(signed)]
+        texts += [_heading("Signed by"), _line(Verbatim(signature.signer), size=13, bold=True), _line(signed)]
     elif (choices.grades or choices.comment or corrects) and not subject.privacy.hides_identity:
         texts.append(_heading("Not signed"))
     return _flowed("Summary", texts)
@@ -57,7 +58,7 @@ def _correction(signature: Signature | None, corrects: SignedReport | None) -> I
         yield _line(f"This replaces {earlier.edition.lower()}, signed on {earlier.time} by {earlier.signer}")
         yield _line(f"SHA-256 of the replaced file: {corrects.checksum}", size=10)
         if signature:
-            yield _line(f"Reason: {signature.reason}")
+            yield _line(Verbatim(f"{translated('Reason')}: {signature.reason}"))
 
 
 def _own_grades(subject: Subject, choices: Choices) -> Iterator[Text]:
@@ -88,7 +89,7 @@ def _heading(text: str) -> Text:
 
 
 def _line(text: str, size: float = 12, bold: bool = False, estimated: bool = False) -> Text:
-    return Text(text, BODY_WIDTH, size, bold, LEFT, estimated)
+    return Text(translated(text), BODY_WIDTH, size, bold, LEFT, estimated)
 
 
 def _flowed(title: str, texts: Iterable[Text]) -> list[Page]:

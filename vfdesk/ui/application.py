@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from types import TracebackType
@@ -16,11 +16,12 @@ from vfdesk.library.backend import SignInError
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
 from vfdesk.log import log_event
-from vfdesk.ui.grading.package_window import PackageWindow
+from vfdesk.ui.language import load_language
+from vfdesk.ui.preferences import Preferences
 from vfdesk.ui.reports.opened_copies import remove_opened_copies
 from vfdesk.ui.sharing.desktop import Desktop
-from vfdesk.ui.sharing.open_dialog import OpenLibraryDialog
-from vfdesk.ui.theme import apply_theme, saved_theme
+from vfdesk.ui.theme import apply_theme
+from vfdesk.ui.warming import WarmUp
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -35,6 +36,7 @@ def _start() -> QApplication:
     sys.setswitchinterval(0.0005)  # painting calls into Python often, and each call waits on a busy worker
     application = QApplication(["vfdesk"])
     qInstallMessageHandler(_log_qt)  # only now: a user must be able to read why Qt could not start
+    load_language(Preferences.saved().language)
     return application
 
 
@@ -56,8 +58,14 @@ def _showing_refusal() -> Iterator[None]:
         raise
 
 
+def warm_up(desktop: Desktop) -> WarmUp:
+    return WarmUp(desktop.window.session.tasks)
+
+
 def run_package_window(package: str) -> int:
     """Grades a package. No library is opened or made."""
+    from vfdesk.ui.grading.package_window import PackageWindow
+
     application = _start()
     with _showing_refusal():
         window = PackageWindow(Path(package))
@@ -65,7 +73,7 @@ def run_package_window(package: str) -> int:
     return application.exec()
 
 
-def run_window(library_location: str | None) -> int:
+def run_window(library_location: str | None, opened: Callable[[Desktop], object] = warm_up) -> int:
     application = _start()
     library = _first_library(library_location, application.platformName() != "offscreen")
     remove_opened_copies()  # those of a run that was killed
@@ -79,6 +87,7 @@ def run_window(library_location: str | None) -> int:
                 desktop.window.session.complain(explained(error))
 
         sys.excepthook = show_error
+        opened(desktop)
         return application.exec()
 
 
@@ -90,7 +99,9 @@ def _first_library(text: str | None, can_ask: bool) -> Library:
     except RefusalError as refusal:
         if not can_ask:
             raise
-        apply_theme(saved_theme())
+        from vfdesk.ui.sharing.open_dialog import OpenLibraryDialog
+
+        apply_theme(Preferences.saved().theme)
         chosen: list[Library] = []
         dialog = OpenLibraryDialog(
             location, problem=f"{refusal.cause}." if isinstance(refusal, SignInError) else str(refusal)

@@ -8,15 +8,14 @@ from vfdesk.ui.session import Session
 
 
 class PatientTab(QWidget):
-    """A subclass takes the session, names itself, and draws in `show_chart`. List it in `patient_view`."""
+    """A subclass takes the session, and draws in `show_chart`. List it in `patient_view`."""
 
-    def __init__(self, session: Session, title: str) -> None:
+    shows_one_eye = True  # so the choice of eye stands beside the tabs' names
+
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.title = title
-        self.controls: QWidget | None = None  # beside the tabs' names, in place of the choice of eye
         self._stale = True
-        self.setAccessibleName(title)
         session.changed.connect(self._outdate)
 
     def show_chart(self, chart: Chart) -> None:

@@ -3,10 +3,13 @@
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QRectF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QToolTip
 
 from vfdesk.plots.grid_plot import FieldPoint, GridPlot
-from vfdesk.plots.panel import Panel, Plot
+from vfdesk.plots.palette import Palette
+from vfdesk.plots.panel import Message, Panel, Plot
+from vfdesk.plots.translation import translated
+from vfdesk.ui.copying import CopyableView
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import tooltip
 
@@ -26,14 +29,12 @@ def neighbour(point: FieldPoint, right: int, up: int) -> FieldPoint:
     return FieldPoint(point.eye, point.grid, int(costs.argmin())) if np.isfinite(costs).any() else point
 
 
-class PlotView(QWidget):
+class PlotView(CopyableView):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+        super().__init__(session)
         self.plot: Plot | None = None
         self._picture: QPixmap | None = None  # hovering repaints every view, and changes none of this
         self.setMouseTracking(True)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         session.hover_changed.connect(self.update)
         session.palette_changed.connect(self._redraw)
 
@@ -42,8 +43,15 @@ class PlotView(QWidget):
         if isinstance(panel := getattr(plot, "panel", None), Panel):
             self.setAccessibleName(panel.description)
         self.setAccessibleDescription(getattr(plot, "text", ""))
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if isinstance(plot, GridPlot) else Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if self.has_picture() else Qt.FocusPolicy.NoFocus)
         self._redraw()
+
+    def has_picture(self) -> bool:
+        return self.plot is not None and not isinstance(self.plot, Message)
+
+    def paint_picture(self, painter: QPainter, palette: Palette) -> None:
+        if self.plot:
+            self.plot.paint(painter, QRectF(self.rect()), palette)
 
     def _redraw(self) -> None:
         self._picture = None
@@ -63,6 +71,7 @@ class PlotView(QWidget):
             painter.drawPixmap(0, 0, self._picture)
             if isinstance(self.plot, GridPlot) and self._session.hovered:
                 self.plot.paint_hover(painter, rect, self._session.palette, self._session.hovered)
+            self.paint_focus(painter)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if isinstance(self.plot, GridPlot):
@@ -74,6 +83,7 @@ class PlotView(QWidget):
 
     def focusOutEvent(self, _event: QFocusEvent) -> None:
         self._session.hover(None)
+        self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         plot, hovered = self.plot, self._session.hovered
@@ -87,5 +97,5 @@ class PlotView(QWidget):
 
     def _mark(self, plot: GridPlot, point: FieldPoint | None, at: QPoint) -> None:
         self._session.hover(point)
-        text = f"{point.label}\n{plot.tips[point.index]}" if point and plot.tips else ""
+        text = f"{point.label}\n{translated(plot.tips[point.index])}" if point and plot.tips else ""
         QToolTip.showText(self.mapToGlobal(at), tooltip(text), self)

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from vfdesk.clinic.estimating import Estimating
-from vfdesk.clinic.forecast.charts import Forecasting
 from vfdesk.clinic.visits import EyeVisit, eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.conflicts import ConflictError
@@ -19,6 +17,10 @@ from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.plots.palette import LIGHT, Palette
 from vfdesk.ui.tasks import Tasks
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.forecast.charts import Forecasting
 
 Result = TypeVar("Result")
 
@@ -43,8 +45,7 @@ class Session(QObject):
         super().__init__(parent)
         self.library = library
         self.tasks = Tasks(self)
-        self.estimating = Estimating(library)
-        self.forecasting = Forecasting(library)
+        self._device = "auto"
         self.palette = LIGHT
         self.field_style = FieldStyle.VORONOI
         self.patient_key: int | None = None
@@ -56,6 +57,25 @@ class Session(QObject):
         self._awaited: tuple[Eye, VisitTime] | None = None
         self.tasks.failed.connect(self.complain)
         self._outdated.connect(self.reload, Qt.ConnectionType.QueuedConnection)
+
+    @cached_property
+    def estimating(self) -> "Estimating":
+        from vfdesk.clinic.estimating import Estimating
+
+        return Estimating(self.library, device=self._device)
+
+    @cached_property
+    def forecasting(self) -> "Forecasting":
+        from vfdesk.clinic.forecast.charts import Forecasting
+
+        return Forecasting(self.library, self._device)
+
+    def set_device(self, device: str) -> None:
+        """Work under way ends where it began."""
+        if device != self._device:
+            self._device = device
+            for name in ("estimating", "forecasting"):
+                vars(self).pop(name, None)
 
     def visit(self, eye: Eye | None = None) -> EyeVisit | None:
         """The examinations to show for that eye, or for the eye in focus."""

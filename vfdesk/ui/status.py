@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from vfdesk.plots.translation import translated
 from vfdesk.ui.session import Notice, Session
 from vfdesk.ui.tasks import Task, Tasks
 from vfdesk.ui.widgets import action, button, label, restyle, row
@@ -39,7 +40,7 @@ class NoticeBar(QWidget):
 
     def _show(self, notice: Notice) -> None:
         self.notice, self._patient_key = notice, self._session.patient_key
-        self._text.setText(notice.text)
+        self._text.setText(translated(notice.text))
         self.setAccessibleName(notice.text)
         self._undo_button.setVisible(notice.undo is not None)
         self._open_button.setVisible(notice.file is not None)

@@ -12,6 +12,7 @@ from shiboken6 import isValid
 
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import explained
+from vfdesk.plots.translation import translated
 
 Result = TypeVar("Result")
 
@@ -53,6 +54,7 @@ class Tasks(QObject):
         self._closed = False
         self._pool = ThreadPoolExecutor(4)
         self._one_by_one = ThreadPoolExecutor(1)
+        self._gate = threading.Lock()
         self._advanced.connect(self.changed, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -85,6 +87,17 @@ class Tasks(QObject):
         task = Task(label, channel, owner, done, failed, cancelled)
         return self._start(task, partial(work, partial(self._advance, task)), self._pool)
 
+    def run_alone(
+        self, work: Callable[[], object], ended: Callable[[object], object], channel: Hashable
+    ) -> None:
+        """Work that comes later waits for it: two threads can see each other's imports half done."""
+
+        def gated() -> None:
+            with self._gate:
+                work()
+
+        self.run(gated, ended, failed=ended, channel=channel)
+
     def cancel(self, channel: Hashable) -> None:
         for task in self.running:
             if channel is not None and task.channel == channel:
@@ -115,13 +128,15 @@ class Tasks(QObject):
 
     def _work(self, task: Task, work: Callable[[], object]) -> None:
         result, message = None, None
+        with self._gate:
+            pass
         try:
             if not task.stop.is_set():
                 result = work()
         except _Cancelled:
             pass
         except Exception as error:
-            message = explained(error)
+            message = translated(explained(error))
         self._ended.emit(task, [result], message)  # in a list, or Qt would convert a dict or a tuple
 
     def _deliver(self, task: Task, result: list[object], message: str | None) -> None:

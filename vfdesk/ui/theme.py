@@ -4,7 +4,7 @@ from dataclasses import fields
 from enum import StrEnum
 from string import Template
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -16,14 +16,6 @@ class Theme(StrEnum):
     SYSTEM = "system"
     LIGHT = "light"
     DARK = "dark"
-
-
-def window_settings() -> QSettings:
-    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "vfdesk", "window")
-
-
-def saved_theme() -> Theme:
-    return Theme(str(window_settings().value("theme", Theme.SYSTEM.value)))
 
 
 def apply_theme(theme: Theme) -> Palette:

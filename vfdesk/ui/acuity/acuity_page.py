@@ -26,7 +26,7 @@ _CARDS_HEIGHT = 186
 
 class AcuityPage(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Acuity"))
+        super().__init__(session)
         self.shown: AcuityVisit | None = None
         self.estimate, self.measured = PlotView(session), PlotView(session)
         self.maps = {name: PlotView(session) for name in INPUTS}

@@ -28,7 +28,7 @@ _MOST_PAIRS, _MOST_FACTS = 3, 5
 
 class AnalysisTab(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Analysis"))
+        super().__init__(session)
         self.estimated = Choice(
             self.tr("Analyse"), {False: self.tr("Measured test"), True: self.tr("Estimate")}
         )

@@ -25,7 +25,7 @@ _SIDE_WIDTH = 290
 
 class ProgressionTab(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Progression"))
+        super().__init__(session)
         self._asked: tuple[Chart, Eye] | None = None
         self._all_series: list[FollowedSeries] = []
         self._outlooks: dict[FollowedSeries, Outlook | str] = {}

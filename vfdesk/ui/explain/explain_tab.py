@@ -26,7 +26,7 @@ _OVERLAY_PX = 512
 
 class ExplainTab(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Explain"))
+        super().__init__(session)
         self.explained: Explained | None = None
         self._patient_key: int | None = None
         self._occlusion: Explanation | None = None

@@ -4,14 +4,15 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from vfdesk.exams.identity import Eye
 from vfdesk.imaging.cutout import Cutout, Points
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES, Outlines, closed_curve
+from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.photograph import MARK, fitted, to_image
+from vfdesk.ui.copying import CopyableView
 from vfdesk.ui.plot_view import ARROWS
 from vfdesk.ui.session import Session
 
@@ -20,12 +21,12 @@ _KEY_STEP = 0.008  # of the picture shown
 _CUP = QColor("#12205e")
 
 
-class OutlineEditor(QWidget):
+class OutlineEditor(CopyableView):
     edited = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session, self._eye, self._message = session, Eye.RIGHT, ""
+        super().__init__(session)
+        self._eye, self._message = Eye.RIGHT, ""
         self._image, self._region = QImage(), Cutout(0.5, 0.5, 1)
         self._handles: Points | None = None  # the disc's, then the cup's
         self._current, self._unsaved, self._was_edited = 0, False, False
@@ -35,7 +36,6 @@ class OutlineEditor(QWidget):
         )
         self.setToolTip(self.tr("Drag a handle. Or: Space picks the next, the arrows move it, Enter saves."))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         session.palette_changed.connect(self.update)
 
     @property
@@ -58,29 +58,34 @@ class OutlineEditor(QWidget):
     def handle_positions(self) -> list[QPointF]:
         return [] if self._handles is None else self._on_screen(self._handles)
 
+    def has_picture(self) -> bool:
+        return self._handles is not None
+
+    def paint_picture(self, painter: QPainter, palette: Palette) -> None:
+        outlines, panel = self.outlines, self._panel()
+        if outlines is None:
+            Message(panel, self._message).paint(painter, QRectF(self.rect()), palette)
+            return
+        panel.paint(painter, QRectF(self.rect()), palette)
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(self._picture_rect(), self._image)
+        painter.setClipRect(self._picture_rect())
+        for handles, colour in ((outlines.disc, MARK), (outlines.cup, _CUP)):
+            painter.setPen(QPen(colour, 1.3))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawPolygon(self._on_screen(closed_curve(handles)))
+            painter.setBrush(colour)
+            for position in self._on_screen(handles):
+                painter.drawEllipse(position, 2, 2)
+
     def paintEvent(self, _event: QPaintEvent) -> None:
-        outlines, panel, palette = self.outlines, self._panel(), self._session.palette
         with QPainter(self) as painter:
-            if outlines is None:
-                Message(panel, self._message).paint(painter, QRectF(self.rect()), palette)
-                return
-            panel.paint(painter, QRectF(self.rect()), palette)
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
-            painter.drawImage(self._picture_rect(), self._image)
-            painter.setClipRect(self._picture_rect())
-            for handles, colour in ((outlines.disc, MARK), (outlines.cup, _CUP)):
-                painter.setPen(QPen(colour, 1.3))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawPolygon(self._on_screen(closed_curve(handles)))
-                painter.setBrush(colour)
-                for position in self._on_screen(handles):
-                    painter.drawEllipse(position, 2, 2)
-            if self.hasFocus():
+            self.paint_picture(painter, self._session.palette)
+            if self.hasFocus() and self.has_picture():
                 painter.setPen(QPen(QColor("white"), 1.5))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawEllipse(self.handle_positions()[self._current], 6, 6)
+            self.paint_focus(painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         distances = [(at - event.position()).manhattanLength() for at in self.handle_positions()]

@@ -14,12 +14,12 @@ from vfdesk.exams.forecast_wording import forecast_facts
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import percent
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.library.records import Chart, Examination, StoredPhotograph
+from vfdesk.library.records import Chart, Examination
 from vfdesk.plots.chances import ChanceBars
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.forecast import forecast_plot, loss_map
 from vfdesk.plots.panel import Message, Panel
-from vfdesk.plots.photograph import to_image
+from vfdesk.plots.translation import translated
 from vfdesk.reports import eye_panels
 from vfdesk.ui.fields.photo_view import PhotoView
 from vfdesk.ui.plot_view import PlotView
@@ -48,7 +48,7 @@ class EyeRow(QWidget):
         self.measured, self.estimate, self.comparison = (PlotView(session) for _ in range(3))
         self._chances, self._facts = PlotView(session), PlotView(session)
         self.summary = label(role="muted", wrap=True)
-        self.summary.setStyleSheet("font-size: 11px; padding: 0 4px 2px")
+        self.summary.setProperty("small", True)
         self._add_buttons()
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -93,10 +93,8 @@ class EyeRow(QWidget):
             self._session.prefer(exams[(exams.index(shown) + 1) % len(exams)])
 
     def show_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float, detailed: bool) -> None:
-        before, photograph = self.visit.photograph if self.visit else None, visit.photograph
         self.visit, self._detailed = visit, detailed
-        if photograph is None or before is None or photograph.key != before.key:
-            self._load_picture(photograph)
+        self.photo.show_photograph(visit.photograph)
         self.measured.set_plot(eye_panels.measured_plot(visit, self._session.field_style))
         if visit.field is None and not chart.patient.demonstration:
             text = self.tr("No field of this eye. Drop a perimeter's export on the window, or type one in.")
@@ -128,21 +126,6 @@ class EyeRow(QWidget):
         self.forecast, self._forecast_due = forecast, False
         self._draw_estimate()
         self.estimated.emit()
-
-    def _load_picture(self, photograph: StoredPhotograph | None) -> None:
-        tasks, estimating = self._session.tasks, self._session.estimating
-        tasks.cancel(self.photo)
-        if photograph is None:
-            self.photo.clear(self.tr("No photograph of this eye. Drop one on the window."))
-            return
-        self.photo.clear(self.tr("Loading…"))
-        tasks.run(
-            lambda: to_image(estimating.picture(photograph).pixels),
-            self.photo.set_image,
-            failed=self.photo.clear,
-            owner=self,
-            channel=self.photo,
-        )
 
     def _start_estimate(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> None:
         session, photograph = self._session, visit.photograph
@@ -236,7 +219,7 @@ class EyeRow(QWidget):
         said += [
             f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Stands for") if name in facts
         ]
-        self.summary.setText(f"{self.eye.value}  {'  ·  '.join(said)}")
+        self.summary.setText(f"{self.eye.value}  {'  ·  '.join(map(translated, said))}")
         restyle(self.summary, "role", "warning" if notes else "muted")
         self._facts.setAccessibleDescription(self.summary.text())
 
@@ -249,6 +232,6 @@ class EyeRow(QWidget):
 def _small_button(text: str, clicked: Callable[[], object]) -> QToolButton:
     result = QToolButton()
     result.setText(text)
-    result.setStyleSheet("font-size: 10px; padding: 0 3px")
+    result.setProperty("small", True)
     result.clicked.connect(lambda: clicked())
     return result

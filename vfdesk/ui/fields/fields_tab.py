@@ -4,39 +4,38 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QSlider
+from PySide6.QtWidgets import QSlider
 
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Chart
 from vfdesk.plots.fields import FieldStyle
+from vfdesk.plots.translation import translated
 from vfdesk.ui.fields.eye_row import EyeRow
+from vfdesk.ui.fields.style_box import StyleBox
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, column, holding, label, restyle, row
+from vfdesk.ui.widgets import Choice, column, label, restyle, row
 
 _STEPS_PER_YEAR = 10
 
 
 class FieldsTab(PatientTab):
+    shows_one_eye = False
+
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Fields"))
+        super().__init__(session)
         self._patient_key: int | None = None
         self._both_wanted = True
         self.rows = {eye: EyeRow(session, eye) for eye in Eye}
-        self.eyes = Choice(self.tr("Eye"), {None: self.tr("Both")} | {eye: eye.value for eye in Eye})
+        self.eyes = Choice(
+            self.tr("Eye"), {None: self.tr("Both")} | {eye: translated(eye.label) for eye in Eye}
+        )
         self.eyes.setToolTip(self.tr("Both eyes, or one in detail (key B)"))
-        self._styles = {
-            FieldStyle.VORONOI: self.tr("Voronoi"),
-            FieldStyle.GREYSCALE: self.tr("Greyscale"),
-            FieldStyle.NUMBERS: self.tr("Numbers"),
-        }
-        self.styles = QComboBox()
-        self.styles.addItems(list(self._styles.values()))
-        self.styles.setAccessibleName(self.tr("Show fields as"))
+        self.styles = StyleBox()
         self.styles.setToolTip(self.tr("How fields are drawn (keys V, G and N)"))
         self.years = QSlider(Qt.Orientation.Horizontal)
         self.years.setMaximum(0)
-        self.years.setFixedWidth(130)
+        self.years.setFixedWidth(180)
         self.years.setAccessibleName(self.tr("Years ahead"))
         self.years.setToolTip(
             self.tr(
@@ -44,19 +43,19 @@ class FieldsTab(PatientTab):
             )
         )
         self._years_text = label()
-        self._years_text.setFixedWidth(130)
-        self._years_text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.controls = holding(row(self._years_text, self.years, self.styles, self.eyes, spacing=10))
-        layout = column(spacing=2)
-        layout.setContentsMargins(0, 5, 0, 0)
+        ahead = label(self.tr("Look &ahead"))
+        ahead.setBuddy(self.years)
+        controls = row(ahead, self.years, self._years_text, None, self.styles, self.eyes, spacing=10)
+        layout = column(controls, spacing=2)
+        layout.setContentsMargins(0, 3, 0, 0)
         for eye_row in self.rows.values():
             layout.addWidget(eye_row, 1)
             eye_row.estimated.connect(self._fit_slider)
         self.setLayout(layout)
-        for style, key in zip(self._styles, "VGN", strict=True):
+        for style, key in zip(FieldStyle, "NGV", strict=True):
             QShortcut(QKeySequence(key), self).activated.connect(partial(session.set_field_style, style))
         QShortcut(QKeySequence("B"), self).activated.connect(self._toggle_both)
-        self.styles.activated.connect(lambda place: session.set_field_style(list(self._styles)[place]))
+        self.styles.activated.connect(lambda: session.set_field_style(self.styles.value()))
         self.eyes.chosen.connect(self._choose_eye)
         self.years.valueChanged.connect(self._outdate)
 
@@ -68,7 +67,7 @@ class FieldsTab(PatientTab):
         both = self._both_wanted and len(chart.eyes) == 2
         self.eyes.buttons[None].setEnabled(len(chart.eyes) == 2)
         self.eyes.set_value(None if both else self.session.eye)
-        self.styles.setCurrentText(self._styles[self.session.field_style])
+        self.styles.set_value(self.session.field_style)
         for eye, eye_row in self.rows.items():
             visit = self.session.visit(eye) if both or eye is self.session.eye else None
             eye_row.setVisible(visit is not None)

@@ -3,14 +3,17 @@
 from dataclasses import replace
 from enum import Enum, auto
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.library.records import StoredPhotograph
 from vfdesk.perimetry.sectors import NO_REGION, sectors
+from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Message, Panel
-from vfdesk.plots.photograph import MARK, box_rect, fitted, paint_box, paint_sector
+from vfdesk.plots.photograph import MARK, box_rect, fitted, paint_box, paint_sector, to_image
+from vfdesk.plots.text import saved
+from vfdesk.ui.copying import CopyableView
 from vfdesk.ui.plot_view import ARROWS
 from vfdesk.ui.session import Session
 
@@ -28,12 +31,15 @@ class _Drag(Enum):
     RESIZE = auto()
 
 
-class PhotoView(QWidget):
+class PhotoView(CopyableView):
     box_edited = Signal(DiscBox)
+    looked = Signal()  # the user zoomed or panned
+    loaded = Signal()
 
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+    def __init__(self, session: Session, editable: bool = True) -> None:
+        super().__init__(session)
+        self._editable = editable
+        self._key: int | None = None  # of the photograph
         self.panel, self.message = Panel(""), ""
         self.image: QImage | None = None
         self.box: DiscBox | None = None
@@ -44,13 +50,14 @@ class PhotoView(QWidget):
         self._settle.timeout.connect(lambda: self.box_edited.emit(self.box))
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setAccessibleDescription(
-            self.tr(
-                "Wheel or + and − zoom; drag or the arrows pan; Space zooms to the disc and back.\n"
-                "Drag the box or its corners to correct it, or use Shift with the arrows, and [ and ]."
+        keys = [self.tr("Wheel or + and − zoom; drag or the arrows pan; Space zooms to the disc and back.")]
+        if editable:
+            keys.append(
+                self.tr(
+                    "Drag the box or its corners to correct it, or use Shift with the arrows, and [ and ]."
+                )
             )
-        )
+        self.setAccessibleDescription("\n".join(keys))
         session.hover_changed.connect(self.update)
         session.palette_changed.connect(self.update)
 
@@ -58,6 +65,23 @@ class PhotoView(QWidget):
         self.panel = panel
         self.setAccessibleName(panel.description)
         self.update()
+
+    def show_photograph(self, photograph: StoredPhotograph | None) -> None:
+        """The one that is already up keeps its zoom."""
+        tasks, estimating = self._session.tasks, self._session.estimating
+        if photograph is None:
+            tasks.cancel(self)
+            self.clear(self.tr("No photograph of this eye. Drop one on the window."))
+        elif photograph.key != self._key:
+            self.clear(self.tr("Loading…"))
+            tasks.run(
+                lambda: to_image(estimating.picture(photograph).pixels),
+                self.set_image,
+                failed=self.clear,
+                owner=self,
+                channel=self,
+            )
+        self._key = photograph.key if photograph else None
 
     def clear(self, message: str) -> None:
         """An edit that is still under way is dropped: it was meant for the last photograph."""
@@ -69,6 +93,7 @@ class PhotoView(QWidget):
     def set_image(self, image: QImage) -> None:
         self.image = image
         self.update()
+        self.loaded.emit()
 
     def set_box(self, box: DiscBox | None) -> None:
         if not self._box_moved and not self._settle.isActive():
@@ -79,10 +104,22 @@ class PhotoView(QWidget):
         if self._zoom > 1 or self.box is None or self.image is None:
             self._look(1.0, QPointF(0.5, 0.5))
         else:
-            centre = QPointF(self.box.centre_x, self.box.centre_y * self.image.width() / self.image.height())
-            self._look(
-                0.8 * self._room().width() / fitted(self.image, self._room()).width() / self.box.side, centre
+            room = self._room()
+            side_px = fitted(self.image, room).width() * self.box.side
+            self._look(0.8 * min(room.width(), room.height()) / side_px, self._disc(self.image))
+
+    def follow(self, leader: "PhotoView") -> None:
+        """Shows the same place at the same zoom. Discs lie differently in each picture, so they align it."""
+        if self.image is not None and leader.image is not None:
+            shift = (
+                self._disc(self.image) - leader._disc(leader.image) if self.box and leader.box else QPointF()
             )
+            with QSignalBlocker(self):
+                self._look(leader._zoom, leader._centre + shift)
+
+    def _disc(self, image: QImage) -> QPointF:
+        assert self.box is not None
+        return QPointF(self.box.centre_x, self.box.centre_y * image.width() / image.height())
 
     def image_rect(self) -> QRectF:
         assert self.image is not None
@@ -100,6 +137,7 @@ class PhotoView(QWidget):
         reach = 0.5 / self._zoom
         self._centre = QPointF(*(min(max(share, reach), 1 - reach) for share in (centre.x(), centre.y())))
         self.update()
+        self.looked.emit()
 
     def _pan(self, shift: QPointF) -> None:
         rect = self.image_rect()
@@ -114,12 +152,15 @@ class PhotoView(QWidget):
         self.box = DiscBox(x, y, min(max(box.side, _SIDE_RANGE[0]), _SIDE_RANGE[1]))
         self.update()
 
-    def paintEvent(self, _event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            if self.image is None:
-                Message(self.panel, self.message).paint(painter, QRectF(self.rect()), self._session.palette)
-                return
-            self.panel.paint(painter, QRectF(self.rect()), self._session.palette)
+    def has_picture(self) -> bool:
+        return self.image is not None
+
+    def paint_picture(self, painter: QPainter, palette: Palette) -> None:
+        if self.image is None:
+            Message(self.panel, self.message).paint(painter, QRectF(self.rect()), palette)
+            return
+        self.panel.paint(painter, QRectF(self.rect()), palette)
+        with saved(painter):
             painter.setRenderHints(
                 QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
             )
@@ -128,13 +169,18 @@ class PhotoView(QWidget):
             painter.drawImage(self.image_rect(), self.image)
             self.paint_marks(painter)
 
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self.paint_picture(painter, self._session.palette)
+            self.paint_focus(painter)
+
     def paint_marks(self, painter: QPainter) -> None:
         """The box, and the sector of the disc that serves the hovered point."""
         if self.box is None:
             return
         rect, point = box_rect(self.box, self.image_rect()), self._session.hovered
         paint_box(painter, rect)
-        for corner in _corners(rect):
+        for corner in _corners(rect) if self._editable else ():
             painter.fillRect(QRectF(corner.x() - 2.5, corner.y() - 2.5, 5, 5), MARK)
         if point and point.eye is self.panel.eye:
             regions = sectors(point.grid)
@@ -142,7 +188,7 @@ class PhotoView(QWidget):
                 paint_sector(painter, rect, regions.regions[place], point.eye)
 
     def _drag_at(self, at: QPointF) -> _Drag:
-        if self.box is None:
+        if self.box is None or not self._editable:
             return _Drag.PAN
         rect = box_rect(self.box, self.image_rect())
         if any(QLineF(at, corner).length() <= _GRIP_PX for corner in _corners(rect)):
@@ -150,7 +196,8 @@ class PhotoView(QWidget):
         return _Drag.MOVE if rect.contains(at) else _Drag.PAN
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.image is not None and self._room().contains(event.position()):
+        is_for_menu = event.button() == Qt.MouseButton.RightButton
+        if self.image is not None and self._room().contains(event.position()) and not is_for_menu:
             self._last = event.position()
             self._drag = (
                 self._drag_at(self._last) if event.button() == Qt.MouseButton.LeftButton else _Drag.PAN
@@ -186,7 +233,7 @@ class PhotoView(QWidget):
             self.box_edited.emit(self.box)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.image is not None and self.box is None:
+        if self.image is not None and self.box is None and self._editable:
             at = (event.position() - self.image_rect().topLeft()) / self.image_rect().width()
             self._reshape(
                 DiscBox(at.x(), at.y(), _USUAL_SIDE * min(1, self.image.height() / self.image.width()))
@@ -206,7 +253,7 @@ class PhotoView(QWidget):
         nudging = (right or up) and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if self.image is None:
             super().keyPressEvent(event)
-        elif nudging or text in ("[", "]"):
+        elif self._editable and (nudging or text in ("[", "]")):
             box = self.box or DiscBox(0.5, 0.5 * self.image.height() / self.image.width(), _USUAL_SIDE)
             side = box.side * {"[": 1 / 1.03, "]": 1.03}.get(text, 1)
             self._reshape(DiscBox(box.centre_x + right * _NUDGE, box.centre_y - up * _NUDGE, side))

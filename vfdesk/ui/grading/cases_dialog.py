@@ -12,10 +12,10 @@ from vfdesk.grading.keys import MEASURED, Case, Item
 from vfdesk.plots.arrangement import even_row
 from vfdesk.plots.grading.pictures import voronoi_plot
 from vfdesk.plots.panel import Panel
-from vfdesk.ui.grading.canvas import Canvas
+from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import button, column, label, row
+from vfdesk.ui.widgets import button, column, label, named, row
 
 
 class CasesDialog(QDialog):
@@ -45,7 +45,7 @@ class CasesDialog(QDialog):
         self.answers = Table(self.tr("The graders' answers"), Rows(about_answer), [260, 170, 170, 64])
         self.answers.setFixedHeight(200)
         self.answers.setHidden(not results.record.round.seats)
-        self.canvas = Canvas(self.tr("The case's fields"), lambda: session.palette)
+        self.canvas = named(PlotView(session), self.tr("The case's fields"))
         cases = {item.case.number: item.case for item in results.record.items}
         self.cases.rows.set_items([cases[number] for number in numbers])
         self.cases.selectionModel().selectionChanged.connect(self._show_case)

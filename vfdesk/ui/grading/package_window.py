@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QMainWindow
 from vfdesk.clinic.grading.packages import open_package, results_path
 from vfdesk.paths import RESOURCES
 from vfdesk.ui.grading.sitting_view import SittingView
+from vfdesk.ui.preferences import Preferences
 from vfdesk.ui.tasks import Tasks
-from vfdesk.ui.theme import Theme, apply_theme
+from vfdesk.ui.theme import apply_theme
 
 
 def farewell(package: Path) -> str:
@@ -22,7 +23,7 @@ class PackageWindow(QMainWindow):
     def __init__(self, package: Path) -> None:
         sitting = open_package(package)
         super().__init__()
-        palette, self.tasks = apply_theme(Theme.SYSTEM), Tasks(self)
+        palette, self.tasks = apply_theme(Preferences.saved().theme), Tasks(self)
         self.view = SittingView(sitting, self.tasks, lambda: palette, farewell(package))
         self.view.left.connect(self.close)
         self.setCentralWidget(self.view)

@@ -22,7 +22,7 @@ from vfdesk.ui.workspace import Workspace
 
 class GradingWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Grading"))
+        super().__init__(session)
         self.rounds: list[Round] = []
         self.sitting: SittingView | None = None
         self.list = named(QListWidget(), self.tr("Grading rounds"))
@@ -145,6 +145,7 @@ class GradingWorkspace(Workspace):
 
     def _drop_sitting(self) -> None:
         if self.sitting:
+            self.sitting.save_comment()
             self._pages.removeWidget(self.sitting)
             self.sitting.deleteLater()
             self.sitting = None

@@ -37,7 +37,7 @@ def open_simulated_macula(session: Session) -> None:
 
 class ClustersPage(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Ganglion cells"))
+        super().__init__(session)
         self.visit: MacularVisit | None = None
         self._scans: list[StoredScan] = []
         self.chooser, self.norms = (

@@ -11,6 +11,7 @@ from vfdesk.perimetry.macula.points import MACULAR_GRID
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.plots.macula.points import point_tips
 from vfdesk.plots.macula.thickness import ThicknessPlot
+from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Plot
 from vfdesk.ui.plot_view import ARROWS, PlotView
 from vfdesk.ui.session import Session
@@ -44,7 +45,6 @@ class LandmarkView(PlotView):
         self._grip_mm, self._is_moved = None, False
         self.landmarks = _starting_landmarks(self.map) if self.map else None
         super().set_plot(replace(self.map, findings=None) if self.map else plot)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if self.map else Qt.FocusPolicy.NoFocus)
         self.setAccessibleDescription(self.tr("The arrow keys move the fovea or the disc. Space swaps them."))
 
     @property
@@ -56,6 +56,10 @@ class LandmarkView(PlotView):
         if self._is_moved:
             self._is_moved = False
             self.placed.emit(self.landmarks)
+
+    def paint_picture(self, painter: QPainter, palette: Palette) -> None:
+        if self.map:  # with its marks
+            self.map.paint(painter, QRectF(self.rect()), palette)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -1,7 +1,5 @@
 """What the eye's macular images say of its central vision."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QTabWidget
 
 from vfdesk.library.records import Chart
@@ -11,15 +9,14 @@ from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import column
 
-PAGES: tuple[Callable[[Session], PatientTab], ...] = (ClustersPage, AcuityPage)
-
 
 class MaculaTab(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Macula"))
+        super().__init__(session)
         self.pages = QTabWidget(documentMode=True, tabBarAutoHide=True)
-        for page in (make(session) for make in PAGES):
-            self.pages.addTab(page, page.title)
+        self.pages.tabBar().setAccessibleName(self.tr("Views of the macula"))
+        self.pages.addTab(ClustersPage(session), self.tr("Ganglion cells"))
+        self.pages.addTab(AcuityPage(session), self.tr("Acuity"))
         self.setLayout(column(self.pages))
         self.setFocusProxy(self.pages)
 

@@ -17,7 +17,7 @@ from vfdesk.ui.workspace import Workspace
 
 class ModelsWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Models"))
+        super().__init__(session)
         self.bundles: list[Bundle] = []
         self.list = named(QListWidget(), self.tr("Installed models"))
         self.list.setSpacing(3)

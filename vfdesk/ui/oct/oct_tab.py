@@ -17,7 +17,7 @@ from vfdesk.ui.widgets import EmptyView, button, column, holding, label, named, 
 
 class OctTab(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("OCT"))
+        super().__init__(session)
         self._exams: list[OctExam] = []
         self._chosen_key = 0
         self.chooser = named(QComboBox(), self.tr("OCT examination"))

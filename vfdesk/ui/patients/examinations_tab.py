@@ -29,8 +29,10 @@ from vfdesk.ui.widgets import button, column, holding, label, open_dialog, row
 
 
 class ExaminationsTab(PatientTab):
+    shows_one_eye = False
+
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Examinations"))
+        super().__init__(session)
         self._kept: list[StoredEstimate] = []
         rows = Rows[Examination](
             {

@@ -1,11 +1,10 @@
-"""The actions that write the open patient to files, or to paper."""
+"""Writing the open patient to files, or to paper."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from vfdesk.clinic.deidentifying.charts import Disguise, disguise_of
@@ -22,55 +21,44 @@ from vfdesk.ui.reports.deidentify_dialog import DeidentifyDialog, Export
 from vfdesk.ui.reports.report_dialog import ReportDialog
 from vfdesk.ui.reports.signed_dialog import SignedDialog
 from vfdesk.ui.session import Notice, Session
-from vfdesk.ui.widgets import action, open_dialog
+from vfdesk.ui.widgets import open_dialog
 
 
 class Exports(QObject):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._parent = session, parent
-        self.report_action = self._action(self.tr("&Report…"), self._open_report, "Ctrl+Shift+R")
-        self._of_examinations = [
-            self.report_action,
-            self._action(self.tr("&Print report…"), partial(self._open_report, then_print=True), "Ctrl+P"),
-            self._action(self.tr("&Save PDF report…"), self._ask_pdf, "Ctrl+Shift+S"),
-        ]
-        self._signed = self._action(self.tr("Si&gned reports…"), self._open_signed)
-        values = self._action(
-            self.tr("&Export the report's values…"), partial(self._ask, Export.VALUES), "Ctrl+E"
+
+    @property
+    def _chart(self) -> Chart:
+        assert self._session.chart is not None  # the actions are off without one
+        return self._session.chart
+
+    def open_report(self, then_print: bool = False) -> None:
+        open_dialog(ReportDialog(self._session, self._chart, self._parent, then_print=then_print))
+
+    def open_signed(self) -> None:
+        open_dialog(SignedDialog(self._session, self._chart, self._parent))
+
+    def save_pdf(self) -> None:
+        write, stem = (
+            partial(self._write_report, self._chart, Privacy.IDENTIFIED),
+            file_stem(self._chart.patient),
         )
-        self._of_fields = [
-            self._action(self.tr("Export &measured fields as a table…"), partial(self._ask, Export.TABLE)),
-            self._action(self.tr("Export measured fields as &DICOM…"), partial(self._ask, Export.DICOM)),
-        ]
-        deidentified = self._action(self.tr("E&xport de-identified…"), self._deidentify, "Ctrl+Shift+E")
-        self.actions = [*self._of_examinations, self._signed, values, *self._of_fields, deidentified]
-        self._of_examinations += [values, deidentified]
-        session.changed.connect(self._refresh)
-        self._refresh()
+        ask_file(self._parent, self.tr("Save the report"), f"{stem}_report", PDF, write)
 
-    def _action(self, text: str, on_chart: Callable[[Chart], object], shortcut: str = "") -> QAction:
-        return action(self, text, lambda: self._session.chart and on_chart(self._session.chart), shortcut)
+    def save_values(self) -> None:
+        self._ask(Export.VALUES, self._chart)
 
-    def _refresh(self) -> None:
-        chart = self._session.chart
-        self._signed.setEnabled(chart is not None)
-        for each in self._of_examinations:
-            each.setEnabled(bool(chart and chart.examinations))
-        for each in self._of_fields:
-            each.setEnabled(bool(chart and chart.fields))
+    def save_table(self) -> None:
+        self._ask(Export.TABLE, self._chart)
 
-    def _open_report(self, chart: Chart, then_print: bool = False) -> None:
-        open_dialog(ReportDialog(self._session, chart, self._parent, then_print=then_print))
+    def save_dicom(self) -> None:
+        self._ask(Export.DICOM, self._chart)
 
-    def _open_signed(self, chart: Chart) -> None:
-        open_dialog(SignedDialog(self._session, chart, self._parent))
+    def deidentify(self) -> None:
+        chart = self._chart
 
-    def _ask_pdf(self, chart: Chart) -> None:
-        write = partial(self._write_report, chart, Privacy.IDENTIFIED)
-        ask_file(self._parent, self.tr("Save the report"), f"{file_stem(chart.patient)}_report", PDF, write)
-
-    def _deidentify(self, chart: Chart) -> None:
         def coded(disguise: Disguise) -> None:
             def chosen(kind: Export, privacy: Privacy) -> None:
                 self._ask(kind, chart, privacy, disguise.code)

@@ -25,7 +25,7 @@ class HistoryTab(PatientTab):
     """The user's own answers are saved as they are given. Proposals wait to be confirmed."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("History"))
+        super().__init__(session)
         self._visit: Visit | None = None
         self._saved = History()
         self._proposed: dict[str, str] = {}

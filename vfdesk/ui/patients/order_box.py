@@ -1,14 +1,16 @@
 """The choice of the patient list's order, and the background work behind it."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
-from vfdesk.clinic.worklist.ranking import all_standings
-from vfdesk.clinic.worklist.standings import Order, Standing
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import action, tooltip
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.worklist.standings import Standing
 
 
 class OrderBox(QComboBox):
@@ -19,7 +21,6 @@ class OrderBox(QComboBox):
         self._session = session
         self.standings: dict[int, Standing] | None = None  # None while the list goes by name
         self._runs = 0
-        self._orders = [None, *Order]
         texts = {
             self.tr("By name"): self.tr("In alphabetical order."),
             self.tr("By measured rate"): self.tr("The fastest measured loss comes first."),
@@ -40,8 +41,12 @@ class OrderBox(QComboBox):
         self._choose()
 
     @property
-    def order(self) -> Order | None:
-        return self._orders[self.currentIndex()]
+    def is_by_name(self) -> bool:
+        return self.currentIndex() == 0
+
+    @property
+    def is_by_measurement(self) -> bool:
+        return self.currentIndex() == 1
 
     def _choose(self) -> None:
         self.setToolTip(tooltip(f"{self._meanings[self.currentIndex()]} (Ctrl+Shift+F)"))
@@ -52,10 +57,14 @@ class OrderBox(QComboBox):
         session = self._session
         self._runs += 1
         session.tasks.cancel(self)
-        if self.order:
+        if not self.is_by_name:
+            from vfdesk.clinic.worklist.ranking import all_standings
+            from vfdesk.clinic.worklist.standings import Order
+
+            order = list(Order)[self.currentIndex() - 1]
             session.tasks.run_long(
                 self.tr("Sorting the patients"),
-                partial(all_standings, session.library, session.estimating, self.order),
+                partial(all_standings, session.library, session.estimating, order),
                 self._show,
                 failed=self._fail,
                 cancelled=partial(self._stop, self._runs),
@@ -63,7 +72,7 @@ class OrderBox(QComboBox):
                 channel=self,
             )
 
-    def _show(self, standings: dict[int, Standing] | None) -> None:
+    def _show(self, standings: "dict[int, Standing] | None") -> None:
         self.standings = standings
         self.ranked.emit()
 

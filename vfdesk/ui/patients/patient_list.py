@@ -1,21 +1,26 @@
 """The searchable list of patients."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from vfdesk.clinic.worklist.ranking import ranked
-from vfdesk.clinic.worklist.standings import Order, Standing
 from vfdesk.library.records import Patient
 from vfdesk.library.search import PAGE
 from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved
+from vfdesk.plots.translation import Verbatim
 from vfdesk.ui.patients.order_box import OrderBox
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Index, Rows
 from vfdesk.ui.theme import tint
 from vfdesk.ui.widgets import column, label
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.worklist.standings import Standing
 
 
 class PatientList(QWidget):
@@ -67,12 +72,15 @@ class PatientList(QWidget):
     def _load(self) -> None:
         search = partial(self._session.library.patients.search, self.search.text())
         standings, wanted = self.order.standings, self._wanted
-        self._session.tasks.run(
-            lambda: ranked(search(), standings) if standings else search(wanted + 1),
-            partial(self._show, standings),
-            owner=self,
-            channel="search",
-        )
+
+        def work() -> list[Patient]:
+            if not standings:
+                return search(wanted + 1)
+            from vfdesk.clinic.worklist.ranking import ranked
+
+            return ranked(search(), standings)
+
+        self._session.tasks.run(work, partial(self._show, standings), owner=self, channel="search")
 
     def standing(self, patient: Patient) -> Standing | None:
         return self.standings.get(patient.key) if self.standings else None
@@ -88,7 +96,7 @@ class PatientList(QWidget):
         self.rows.set_items(patients[: self._wanted])
         searching = bool(self.search.text().strip())
         self.library_is_empty = not patients and not searching
-        if self.order.order and standings is None:
+        if not self.order.is_by_name and standings is None:
             self._count.setText(self.tr("Sorting… Until then the list goes by name."))
         elif len(patients) > self._wanted:
             self._count.setText(
@@ -146,7 +154,7 @@ class _Entry(QStyledItemDelegate):
         return QSize(120, round(height))
 
     def _lines(self, standing: Standing) -> list[tuple[str, QFont]]:
-        estimated = self._list.order.order is not Order.RATE
+        estimated = not self._list.order.is_by_measurement
         return [(standing.figure, font(12, bold=True, italic=estimated)), (standing.reason, font(10))]
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -170,15 +178,16 @@ class _Entry(QStyledItemDelegate):
             )
             painter.drawRoundedRect(rect, 5, 5)
             head = QRectF(rect.x(), rect.y(), rect.width(), 42)
-            draw_line(painter, head.adjusted(8, 4, -4, -20), patient.title, font(13, bold=True), palette.text)
+            name = Verbatim(patient.title)
+            draw_line(painter, head.adjusted(8, 4, -4, -20), name, font(13, bold=True), palette.text)
             colour = palette.warning if patient.notice else palette.muted
-            text = patient.notice or detail
+            text = patient.notice or Verbatim(detail)
             draw_line(painter, head.adjusted(8, 21, -4, -4), text, font(11), colour)
             if standing := self._list.standing(patient):
                 self._paint_standing(painter, rect.adjusted(8, 39, -4, -2), standing)
 
     def _paint_standing(self, painter: QPainter, room: QRectF, standing: Standing) -> None:
-        palette, measured = self._session.palette, self._list.order.order is Order.RATE
+        palette, measured = self._session.palette, self._list.order.is_by_measurement
         colours = (palette.text if measured else palette.estimate, palette.muted)
         for (text, typeface), colour in zip(self._lines(standing), colours, strict=True):
             room.setTop(room.top() + draw_paragraph(painter, room, text, typeface, colour))

@@ -1,36 +1,15 @@
 """The open patient: who they are, their visits, and the tabs."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from vfdesk.exams.identity import Eye
-from vfdesk.ui.analysis.analysis_tab import AnalysisTab
-from vfdesk.ui.analysis.progression_tab import ProgressionTab
-from vfdesk.ui.explain.explain_tab import ExplainTab
-from vfdesk.ui.fields.fields_tab import FieldsTab
-from vfdesk.ui.macula.macula_tab import MaculaTab
-from vfdesk.ui.oct.oct_tab import OctTab
-from vfdesk.ui.patient_tab import PatientTab
-from vfdesk.ui.patients.examinations_tab import ExaminationsTab
-from vfdesk.ui.patients.history_tab import HistoryTab
+from vfdesk.plots.translation import translated
+from vfdesk.ui.lazy_tabs import LazyTabs
 from vfdesk.ui.patients.timeline import Timeline
-from vfdesk.ui.screening.screening_tab import ScreeningTab
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import Choice, column, holding, label, row, tooltip
 
-TABS: tuple[Callable[[Session], PatientTab], ...] = (
-    FieldsTab,
-    ExplainTab,
-    AnalysisTab,
-    ProgressionTab,
-    OctTab,
-    MaculaTab,
-    ScreeningTab,
-    HistoryTab,
-    ExaminationsTab,
-)
 _WHO_PX = 290
 
 
@@ -45,16 +24,14 @@ class PatientView(QWidget):
         who = holding(column(None, self.name, self.details, row(self.badge, None), None, spacing=1))
         who.setFixedSize(_WHO_PX, 62)
         self.timeline = Timeline(session)
-        self.eyes = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
+        self.eyes = Choice(self.tr("Eye"), {eye: translated(eye.label) for eye in Eye})
         self.eyes.chosen.connect(lambda: session.select(self.eyes.value()))
-        self.tabs = QTabWidget()
-        self._pages = [make(session) for make in TABS]
-        controls = [page.controls for page in self._pages if page.controls]
-        self.tabs.setCornerWidget(holding(row(None, self.eyes, *controls)), Qt.Corner.TopRightCorner)
-        for page in self._pages:
-            self.tabs.addTab(page, page.title)
-        self.tabs.currentChanged.connect(self._show_controls)
-        self._show_controls(0)
+        self.tabs = LazyTabs(session)
+        self.tabs.tabBar().setAccessibleName(self.tr("Views of the patient"))
+        for title, page_class in self._pages().items():
+            self.tabs.add_later(title, f"vfdesk.ui.{page_class}")
+        self.tabs.setCornerWidget(self.eyes, Qt.Corner.TopRightCorner)
+        self.tabs.page_changed.connect(self._offer_eyes)
         layout = column(row(who, self.timeline), spacing=4)
         layout.addWidget(self.tabs, 1)
         layout.addWidget(empty_view, 1)
@@ -64,10 +41,22 @@ class PatientView(QWidget):
         session.changed.connect(self._refresh)
         self._refresh()
 
-    def _show_controls(self, place: int) -> None:
-        shown = self._pages[place].controls or self.eyes
-        for controls in (self.eyes, *(page.controls for page in self._pages if page.controls)):
-            controls.setVisible(controls is shown)
+    def _pages(self) -> dict[str, str]:
+        return {
+            self.tr("Fields"): "fields.fields_tab:FieldsTab",
+            self.tr("Explain"): "explain.explain_tab:ExplainTab",
+            self.tr("Analysis"): "analysis.analysis_tab:AnalysisTab",
+            self.tr("Progression"): "analysis.progression_tab:ProgressionTab",
+            self.tr("Compare"): "compare.compare_tab:CompareTab",
+            self.tr("OCT"): "oct.oct_tab:OctTab",
+            self.tr("Macula"): "macula.macula_tab:MaculaTab",
+            self.tr("Screening"): "screening.screening_tab:ScreeningTab",
+            self.tr("History"): "patients.history_tab:HistoryTab",
+            self.tr("Examinations"): "patients.examinations_tab:ExaminationsTab",
+        }
+
+    def _offer_eyes(self) -> None:
+        self.eyes.setVisible(getattr(self.tabs.currentWidget(), "shows_one_eye", False))
 
     def _refresh(self) -> None:
         chart = self._session.chart
@@ -75,7 +64,7 @@ class PatientView(QWidget):
         self.tabs.setVisible(chart is not None and bool(chart.examinations))
         self._empty_view.setVisible(chart is not None and not chart.examinations)
         notice = chart.patient.notice if chart else ""
-        self.badge.setText(notice)
+        self.badge.setText(translated(notice))
         self.badge.setVisible(bool(notice))
         self.details.setVisible(not notice)
         title = chart.patient.title if chart else ""

@@ -4,21 +4,17 @@ import datetime as dt
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QDir, QObject
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.checking import check_library
-from vfdesk.clinic.safekeeping.restoring import holds
-from vfdesk.library.restoring import is_empty
 from vfdesk.library.roles import Role
-from vfdesk.reports.measured_export import file_stem
-from vfdesk.reports.whole_patient import export_patient
-from vfdesk.ui.safekeeping.dialogs import EraseDialog, RestoreDialog
-from vfdesk.ui.safekeeping.work_dialog import Work, WorkDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import action, open_dialog
+
+if TYPE_CHECKING:
+    from vfdesk.ui.safekeeping.work_dialog import Work
 
 
 class Safekeeping(QObject):
@@ -26,10 +22,12 @@ class Safekeeping(QObject):
         super().__init__(parent)
         self._session, self._parent = session, parent
         self._folder = QDir.homePath()
-        self.actions = [
+        self.of_library = [
             action(self, self.tr("&Check…"), self._check),
             action(self, self.tr("&Back up…"), self._ask_backup),
             action(self, self.tr("Res&tore a backup or a patient…"), self._ask_restore),
+        ]
+        self.of_patient = [
             action(self, self.tr("E&xport the open patient whole…"), self._ask_export),
             action(self, self.tr("Erase the open patient for &good…"), self._ask_erase),
         ]
@@ -38,7 +36,7 @@ class Safekeeping(QObject):
 
     def _refresh(self) -> None:
         role, has_patient = self._session.library.database.user.role, self._session.chart is not None
-        check, backup, restore, export, erase = self.actions
+        (check, backup, restore), (export, erase) = self.of_library, self.of_patient
         for each in (check, backup):
             each.setEnabled(role is not Role.GRADER)
         export.setEnabled(has_patient)
@@ -46,11 +44,15 @@ class Safekeeping(QObject):
         erase.setEnabled(role is Role.ADMINISTRATOR and has_patient)
 
     def _check(self) -> None:
+        from vfdesk.clinic.safekeeping.checking import check_library
+
         self._run(
             self.tr("Check the library"), self.tr("Checking"), partial(check_library, self._session.library)
         )
 
     def _ask_backup(self) -> None:
+        from vfdesk.clinic.safekeeping.backups import back_up
+
         title = self.tr("Back up the library")
 
         def write(path: Path) -> None:
@@ -61,6 +63,9 @@ class Safekeeping(QObject):
         self._ask_file(title, write, f"vfdesk-{dt.date.today()}.zip")
 
     def _ask_export(self) -> None:
+        from vfdesk.reports.measured_export import file_stem
+        from vfdesk.reports.whole_patient import export_patient
+
         assert self._session.chart is not None
         title, patient = self.tr("Export a patient whole"), self._session.chart.patient
 
@@ -71,6 +76,10 @@ class Safekeeping(QObject):
         self._ask_file(title, write, f"{file_stem(patient)}_whole.zip")
 
     def _ask_restore(self) -> None:
+        from vfdesk.clinic.safekeeping.restoring import holds
+        from vfdesk.library.restoring import is_empty
+        from vfdesk.ui.safekeeping.dialogs import RestoreDialog
+
         session = self._session
 
         def look(path: Path) -> None:
@@ -82,6 +91,8 @@ class Safekeeping(QObject):
         self._ask_file(self.tr("Restore a backup or a patient"), look)
 
     def _ask_erase(self) -> None:
+        from vfdesk.ui.safekeeping.dialogs import EraseDialog
+
         if self._session.chart:
             open_dialog(EraseDialog(self._session, self._session.chart.patient, self._parent))
 
@@ -103,7 +114,9 @@ class Safekeeping(QObject):
         dialog.fileSelected.connect(chosen)
         open_dialog(dialog)
 
-    def _run(self, title: str, doing: str, work: Work) -> None:
+    def _run(self, title: str, doing: str, work: "Work") -> None:
+        from vfdesk.ui.safekeeping.work_dialog import WorkDialog
+
         dialog = WorkDialog(self._session, title, self._parent)
         open_dialog(dialog)
         dialog.start(doing, work)

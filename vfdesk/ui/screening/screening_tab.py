@@ -28,7 +28,7 @@ _BARS_WIDTH = 340
 
 class ScreeningTab(PatientTab):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, self.tr("Screening"))
+        super().__init__(session)
         self.shown: ScreenedVisit | None = None
         self._stored_key: int | None = None
         self._field: StoredField | None = None

@@ -6,8 +6,6 @@ from PySide6.QtWidgets import QWidget
 from vfdesk.library.location import Server, default_location
 from vfdesk.library.roles import Role
 from vfdesk.ui.session import Session
-from vfdesk.ui.sharing.open_dialog import OpenLibraryDialog
-from vfdesk.ui.sharing.users_dialog import OwnPasswordDialog, UsersDialog
 from vfdesk.ui.sharing.watch import LibraryWatch
 from vfdesk.ui.widgets import action, open_dialog
 
@@ -21,25 +19,30 @@ class Sharing(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         library, where = session.library, session.library.location
-        self.actions = [action(self, self.tr("&Open a library, or sign in…"), self._ask_library)]
+        self.actions = [action(self, self.tr("&Open a library, or sign in…"), self.ask_library)]
         if library.user.role is Role.ADMINISTRATOR:
-            users = action(self, self.tr("U&sers…"), lambda: open_dialog(UsersDialog(session, window)))
-            self.actions.append(users)
+            self.actions.append(action(self, self.tr("U&sers…"), self._open_users))
         if isinstance(where, Server):
             self.watch = LibraryWatch(session)
-            self.actions.append(
-                action(
-                    self,
-                    self.tr("Change my &password…"),
-                    lambda: open_dialog(OwnPasswordDialog(session, window)),
-                )
-            )
+            self.actions.append(action(self, self.tr("Change my &password…"), self._ask_password))
             name = self.tr("{0} on {1}").format(where.database, where.host)
         else:
             name = "" if where == default_location() else str(where.parent)
         window.setWindowTitle(" · ".join(filter(None, ("vfdesk", name, str(library.user)))))
 
-    def _ask_library(self) -> None:
+    def _open_users(self) -> None:
+        from vfdesk.ui.sharing.users_dialog import UsersDialog
+
+        open_dialog(UsersDialog(self._session, self._window))
+
+    def _ask_password(self) -> None:
+        from vfdesk.ui.sharing.users_dialog import OwnPasswordDialog
+
+        open_dialog(OwnPasswordDialog(self._session, self._window))
+
+    def ask_library(self) -> None:
+        from vfdesk.ui.sharing.open_dialog import OpenLibraryDialog
+
         dialog = OpenLibraryDialog(self._session.library.location, self._window)
         dialog.opened.connect(self.opened)
         open_dialog(dialog)

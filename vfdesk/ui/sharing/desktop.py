@@ -1,5 +1,7 @@
 """The one window that is open, which gives way to another when the library or the user changes."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 
@@ -7,7 +9,9 @@ from vfdesk.library.library import Library
 from vfdesk.library.remembered import remember
 from vfdesk.library.roles import Role
 from vfdesk.ui.main_window import MainWindow
-from vfdesk.ui.sharing.grader_window import GraderWindow
+
+if TYPE_CHECKING:
+    from vfdesk.ui.sharing.grader_window import GraderWindow
 
 
 class Desktop(QObject):
@@ -19,8 +23,14 @@ class Desktop(QObject):
     def close(self) -> None:
         self.window.session.library.close()
 
-    def _window_on(self, library: Library) -> MainWindow | GraderWindow:
-        window = GraderWindow(library) if library.user.role is Role.GRADER else MainWindow(library)
+    def _window_on(self, library: Library) -> "MainWindow | GraderWindow":
+        window: MainWindow | GraderWindow
+        if library.user.role is Role.GRADER:
+            from vfdesk.ui.sharing import grader_window
+
+            window = grader_window.GraderWindow(library)
+        else:
+            window = MainWindow(library)
         # Queued, so that the dialog which asked has closed before its window does.
         window.sharing.opened.connect(self._switch, Qt.ConnectionType.QueuedConnection)
         return window

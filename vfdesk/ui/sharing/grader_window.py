@@ -10,11 +10,12 @@ from vfdesk.grading.sitting import Sitting
 from vfdesk.library.library import Library
 from vfdesk.paths import RESOURCES
 from vfdesk.ui.grading.sitting_view import SittingView
+from vfdesk.ui.preferences import Preferences
 from vfdesk.ui.session import Session
 from vfdesk.ui.sharing.actions import Sharing
 from vfdesk.ui.status import NoticeBar
 from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.theme import apply_theme, saved_theme
+from vfdesk.ui.theme import apply_theme
 from vfdesk.ui.widgets import EmptyView, action, button, column, holding, label, row
 
 _Work = tuple[Round, Seat]
@@ -24,7 +25,7 @@ class GraderWindow(QMainWindow):
     def __init__(self, library: Library) -> None:
         super().__init__()
         self.session = Session(library, self)
-        self.session.set_palette(apply_theme(saved_theme()))
+        self.session.set_palette(apply_theme(Preferences.saved().theme))
         self.sharing, self.notices = Sharing(self.session, self), NoticeBar(self.session)
         self.sitting: SittingView | None = None
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "vfdesk.svg")))

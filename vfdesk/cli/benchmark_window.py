@@ -1,0 +1,125 @@
+"""The window's start beside a bare Qt and pyqtgraph window's, and its longest stall over a tour."""
+
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from vfdesk.cli.benchmark_photograph import sample_cases
+from vfdesk.cli.timing import Comparison, python_command
+from vfdesk.errors import RefusalError
+
+STALL_LIMIT_S = 0.1
+_PATIENTS = 500
+_BARE_WINDOW = """
+import json, os, time
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow
+import pyqtgraph
+
+def painted():
+    window.repaint()
+    print(json.dumps({"cpu_s": time.process_time()}), flush=True)
+    os._exit(0)
+
+application, window = QApplication([]), QMainWindow()
+window.setCentralWidget(pyqtgraph.PlotWidget())
+window.resize(window.screen().availableSize().boundedTo(QSize(1500, 900)))
+window.show()
+QTimer.singleShot(0, painted)
+application.exec()
+"""
+_OUR_WINDOW = """
+import functools, sys
+from vfdesk.__main__ import collect_seldom
+collect_seldom()
+from PySide6.QtCore import QSettings
+from vfdesk.ui.application import run_window
+from vfdesk.ui.timed_tour import report_start, report_tour
+
+folder, *keys = sys.argv[1:]
+QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+run_window(f"{folder}/library", functools.partial(report_tour, [*map(int, keys)]) if keys else report_start)
+"""
+
+
+def benchmark_window(rounds: int = 5) -> Comparison:
+    python_command("-c")
+    if importlib.util.find_spec("pyqtgraph") is None:
+        raise RefusalError(
+            "Its baseline needs pyqtgraph, which is not installed",
+            "Install vfdesk with its benchmark extra: vfdesk[benchmark]",
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        keys = fill_library(Path(folder, "library"))
+        starts = [(run(folder, _OUR_WINDOW), run(folder, _BARE_WINDOW)) for _ in range(rounds)]
+        tour = run(folder, _OUR_WINDOW, *keys)
+    if tour["problems"]:
+        raise RefusalError(
+            f"The tour met a problem: {tour['problems'][0].rstrip('.')}", "Put that right first"
+        )
+    ours_s, bare_s, ours_cpu_s, bare_cpu_s = (
+        min(pair[side][key] for pair in starts) for key in ("wall_s", "cpu_s") for side in (0, 1)
+    )
+    stalls_s = {step: wall_s for step, (wall_s, _) in tour["stalls_s"].items()}
+    worst = max(stalls_s, key=stalls_s.__getitem__)
+    return Comparison(
+        f"From a new process to the painted list of {_PATIENTS} patients, beside a bare Qt and pyqtgraph "
+        f"window; then a tour of {len(stalls_s)} steps, whose longest stall was at: {worst}",
+        ours_s,
+        bare_s,
+        sum(stall_s < STALL_LIMIT_S for stall_s in stalls_s.values()) / len(stalls_s),
+        "share of the tour's steps with no stall of 100 ms",
+        {
+            "start_ratio": ours_s / bare_s,
+            "start_cpu_ratio": ours_cpu_s / bare_cpu_s,
+            "longest_stall_s": stalls_s[worst],
+            "longest_stall_own_cpu_s": max(cpu_s for _, cpu_s in tour["stalls_s"].values()),
+        },
+    )
+
+
+def fill_library(place: Path) -> list[int]:
+    """Gives the patients to tour: one with fields and a camera's photographs, and the two with OCT."""
+    from vfdesk.clinic.macula.demonstration import add_simulated_macula
+    from vfdesk.clinic.policy.demonstration import add_simulated_patient
+    from vfdesk.formats.checksums import file_checksum
+    from vfdesk.formats.photo import read_photograph
+    from vfdesk.library import bulk
+    from vfdesk.library.library import Library
+    from vfdesk.library.records import NewExamination, PhotoFacts, Source
+
+    with Library(place) as library, sample_cases(4) as cases:
+        bulk.fill(library.database, _PATIENTS)
+        chart = library.chart(1)
+        for number, case in enumerate(cases):
+            assert case.image is not None and case.eye is not None
+            photo, digest = read_photograph(case.image).content, file_checksum(case.image)
+            source = Source(case.image.name, original=library.originals.keep(case.image, digest))
+            facts = PhotoFacts(photo.full_width_px, photo.full_height_px)
+            when = chart.visits()[-1 - number // 2]
+            library.examinations.add([NewExamination(1, case.eye, when, facts, digest, source)])
+        return [1, add_simulated_patient(library).key, add_simulated_macula(library).key]
+
+
+def run(folder: str, program: str, *keys: int) -> dict[str, Any]:
+    """On the screen, where there is one. The folder stands in for the user's own settings."""
+    environment = os.environ | {f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "STATE", "DATA")}
+    if environment.pop(
+        "PYTHONDONTWRITEBYTECODE", None
+    ):  # an installed program is compiled, and so is the baseline
+        environment["PYTHONPYCACHEPREFIX"] = f"{folder}/compiled"
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & environment.keys():
+        environment["QT_QPA_PLATFORM"] = "offscreen"
+    command, start = python_command("-c", program, folder, *map(str, keys)), time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        assert process.stdout is not None
+        line, wall_s = process.stdout.readline(), time.perf_counter() - start
+    if not line:
+        raise RefusalError("A window did not open", "Check that `vfdesk` alone opens one")
+    return json.loads(line) | {"wall_s": wall_s}

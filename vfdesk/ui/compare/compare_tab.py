@@ -1,0 +1,81 @@
+"""Two visits of one eye, side by side. The photographs zoom and pan together."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QComboBox
+
+from vfdesk.clinic.visits import eye_visit
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.library.records import Chart
+from vfdesk.ui.compare.visit_column import VisitColumn
+from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import EmptyView, button, column, holding, label, row
+
+
+class CompareTab(PatientTab):
+    """The right side follows the timeline, and the left stays on the visit that it is compared with."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._subject: tuple[int, Eye] | None = None
+        self._visits: list[VisitTime] = []
+        self._reference: VisitTime | None = None
+        self.left, self.right = VisitColumn(session), VisitColumn(session)
+        self.reference, self.current = QComboBox(), QComboBox()
+        self.reference.activated.connect(self._choose_reference)
+        self.current.activated.connect(lambda place: session.select(when=self._visits[place]))
+        self.linked = QCheckBox(self.tr("Lin&k the zoom"), checked=True)
+        self.linked.setToolTip(self.tr("Both photographs show the same place, measured from each one's disc"))
+        self.linked.toggled.connect(partial(self._follow, self.right, self.left))
+        self.zoom = button(self.tr("&Zoom to the disc"), self.right.photo.toggle_zoom)
+        for leader, other in ((self.left, self.right), (self.right, self.left)):
+            leader.photo.looked.connect(partial(self._follow, leader, other))
+            other.arrived.connect(partial(self._follow, leader, other))
+        names = label(self.tr("C&ompare")), label(self.tr("&with"))
+        for name, box in zip(names, (self.reference, self.current), strict=True):
+            name.setBuddy(box)
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        controls = row(names[0], self.reference, names[1], self.current, None, self.linked, self.zoom)
+        self._content = holding(column(controls, row(self.left, self.right, spacing=14), spacing=5))
+        self.empty = EmptyView(
+            "", self.tr("Drop the photographs or fields of another visit on the window, to compare them.")
+        )
+        layout = column(self._content, self.empty)
+        layout.setContentsMargins(0, 5, 0, 0)
+        self.setLayout(layout)
+
+    def show_chart(self, chart: Chart) -> None:
+        session, eye = self.session, self.session.eye
+        shown = {exam.when for exam in (*chart.photographs, *chart.fields) if exam.eye is eye}
+        self._visits = [when for when in chart.visits(eye) if when in shown]
+        self._content.setVisible(len(shown) > 1)
+        self.empty.setVisible(len(shown) < 2)
+        if len(shown) < 2 or session.when is None:
+            heading = self.tr("{0} has fewer than two visits with a photograph or a field")
+            self.empty.heading.setText(heading.format(eye.label))
+            return
+        if session.when not in shown:  # the timeline is on a visit of the other eye, or of OCT alone
+            self._visits = [when for when in chart.visits() if when in shown or when == session.when]
+        if self._subject != (chart.patient.key, eye) or self._reference not in shown:
+            self._subject = chart.patient.key, eye
+            self._reference = next(when for when in self._visits if when != session.when)
+        assert self._reference is not None
+        for box, side, when in (
+            (self.reference, self.left, self._reference),
+            (self.current, self.right, session.when),
+        ):
+            with QSignalBlocker(box):
+                box.clear()
+                box.addItems([str(visit) for visit in self._visits])
+                box.setCurrentIndex(self._visits.index(when))
+            side.show_visit(chart, eye_visit(chart, eye, when, session.preferred))
+
+    def _choose_reference(self, place: int) -> None:
+        self._reference = self._visits[place]
+        self._outdate()
+
+    def _follow(self, leader: VisitColumn, other: VisitColumn, *_: object) -> None:
+        if self.linked.isChecked():
+            other.photo.follow(leader.photo)

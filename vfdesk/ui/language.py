@@ -1,0 +1,52 @@
+"""The languages that are installed, and loading one. docs/translating.md says how to make another."""
+
+from pathlib import Path
+
+from platformdirs import user_config_path
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
+
+from vfdesk.paths import RESOURCES
+from vfdesk.plots.translation import CONTEXT, use_phrases
+
+ENGLISH = "en"
+
+
+def own_translations_folder() -> Path:
+    return user_config_path("vfdesk", appauthor=False) / "translations"
+
+
+def installed_languages() -> dict[str, Path]:
+    """Each code's compiled file. The user's own take the place of any that came with the program."""
+    return {
+        file.stem.removeprefix("vfdesk_"): file
+        for folder in (RESOURCES / "translations", own_translations_folder())
+        for file in sorted(folder.glob("vfdesk_*.qm"))
+    }
+
+
+def load_language(code: str) -> None:
+    """Before any window is built. Empty means the system's; without its translation, all stays English."""
+    application, installed = QCoreApplication.instance(), installed_languages()
+    assert application is not None
+    for translator in application.findChildren(QTranslator):
+        application.removeTranslator(translator)
+    use_phrases(())
+    wanted = code or QLocale.system().name()
+    file = installed.get(wanted) or installed.get(wanted.partition("_")[0])
+    ours, qts = QTranslator(application), QTranslator(application)
+    if file is None or not ours.load(str(file)):
+        return
+    application.installTranslator(ours)
+    if qts.load(f"qtbase_{wanted}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+        application.installTranslator(qts)  # Qt's own dialogs and buttons
+    use_phrases(_phrases(file.with_suffix(".ts")))
+
+
+def _phrases(catalogue: Path) -> list[str]:
+    """A compiled file can be asked, but not listed."""
+    from defusedxml.ElementTree import ParseError, parse
+
+    try:
+        return [each.text or "" for each in parse(catalogue).iterfind(f"context[name='{CONTEXT}']/*/source")]
+    except (OSError, ParseError):
+        return []

@@ -1,0 +1,63 @@
+"""Tabs whose pages are imported in the background, and built, when they are first shown."""
+
+from collections.abc import Callable
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from vfdesk.ui.session import Session
+
+
+class LazyTabs(QTabWidget):
+    page_changed = Signal()  # another page is in front, or the one in front has been built
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._unbuilt: dict[QWidget, str] = {}
+        self.currentChanged.connect(self.page_changed)
+        self.currentChanged.connect(self._build_current)
+
+    def add_later(self, title: str, page_class: str) -> None:
+        """`page_class` is `module:Class`, and takes the session."""
+        stand_in = QWidget()
+        self._unbuilt[stand_in] = page_class
+        self.addTab(stand_in, title)
+
+    def show_page(self, place: int, then: Callable[[Any], object]) -> None:
+        self.setCurrentIndex(place)
+        self._build(place, then)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._build_current()
+
+    def _build_current(self) -> None:
+        if self.isVisible():
+            self._build(self.currentIndex(), lambda _: None)
+
+    def _build(self, place: int, then: Callable[[Any], object]) -> None:
+        page = self.widget(place)
+        if page in self._unbuilt:
+            work = partial(resolve_name, self._unbuilt[page])
+            self._session.tasks.run(work, partial(self._put_in, place, then), owner=self)
+        else:
+            then(page)
+
+    def _put_in(self, place: int, then: Callable[[Any], object], make: Callable[[Session], QWidget]) -> None:
+        stand_in, title, current = self.widget(place), self.tabText(place), self.currentIndex()
+        if stand_in in self._unbuilt:
+            page = make(self._session)
+            page.setAccessibleName(title)
+            del self._unbuilt[stand_in]
+            with QSignalBlocker(self):
+                self.insertTab(place, page, title)
+                self.setCurrentIndex(place if place == current else self.currentIndex())
+                self.removeTab(place + 1)
+            stand_in.deleteLater()
+            self.page_changed.emit()
+        then(self.widget(place))

@@ -1,0 +1,132 @@
+"""The menu bar. Every item's place is decided here, and its dialog is imported on first use."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from vfdesk import RESEARCH_NOTICE, __version__
+from vfdesk.plots.translation import translated
+from vfdesk.ui.copying import copy_chosen_plot
+from vfdesk.ui.safekeeping.actions import Safekeeping
+from vfdesk.ui.widgets import action, open_dialog
+
+if TYPE_CHECKING:
+    from vfdesk.ui.help_window import HelpWindow
+    from vfdesk.ui.main_window import MainWindow
+
+
+class Menus(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self.help: HelpWindow | None = None
+        patients = window.patients.commands
+        leave = action(self, self.tr("&Quit"), window.close, "Ctrl+Q")
+        leave.setMenuRole(QAction.MenuRole.QuitRole)
+        self._add(
+            self.tr("&File"),
+            patients.importing,
+            patients.entering,
+            patients.reporting,
+            patients.exporting,
+            [leave],
+        )
+        copy = action(self, self.tr("&Copy plot"), partial(copy_chosen_plot, window.session), "Ctrl+C")
+        settings = action(self, self.tr("&Settings…"), self._open_settings, "Ctrl+,")
+        settings.setMenuRole(QAction.MenuRole.PreferencesRole)
+        self._add(self.tr("&Edit"), [window.notices.undo_action, copy], [settings])
+        workspaces = [
+            action(self, window.switcher.tabText(i), partial(window.switcher.setCurrentIndex, i), keys)
+            for i, keys in enumerate(("Ctrl+Shift+P", "Ctrl+Shift+G", "Ctrl+Shift+M"))
+        ]
+        self._add(self.tr("&View"), workspaces, patients.tabs)
+        self._add(self.tr("&Patient"), patients.managing, patients.moving, patients.examples)
+        self._add_library_menu()
+        window.menuBar().addMenu(window.pacs)
+        manual = action(self, self.tr("&Manual"), partial(self.open_help, "manual.md"), "F1")
+        keys = action(self, self.tr("&Keys"), partial(self.open_help, "manual.md#keys"), "Shift+F1")
+        self._add(self.tr("&Help"), [manual, keys], [action(self, self.tr("&About vfdesk"), self._about)])
+
+    def _add_library_menu(self) -> None:
+        safekeeping = Safekeeping(self._session, self._window)
+        self._add(
+            self.tr("&Library"),
+            self._window.sharing.actions,
+            [
+                action(self, self.tr("&Norms…"), self._open_norms),
+                action(self, self.tr("&Letterhead…"), self._open_letterhead),
+            ],
+            [
+                action(self, self.tr("&Removed items…"), self._open_removed),
+                action(self, self.tr("&Audit trail…"), self._open_audit),
+            ],
+            safekeeping.of_library,
+            safekeeping.of_patient,
+        )
+
+    def _add(self, title: str, *groups: Sequence[QAction]) -> QMenu:
+        menu = self._window.menuBar().addMenu(title)
+        for place, group in enumerate(groups):
+            if place:
+                menu.addSeparator()
+            menu.addActions(group)
+        return menu
+
+    def open_help(self, page: str) -> None:
+        from vfdesk.ui.help_window import HelpWindow
+
+        self.help = self.help or HelpWindow(self._session.tasks, self._window)
+        self.help.open_page(page)
+
+    def _open_settings(self) -> None:
+        from vfdesk.ui.settings_dialog import SettingsDialog
+
+        window = self._window
+        elsewhere = {
+            self.tr("L&etterhead…"): self._open_letterhead,
+            self.tr("&Norms…"): self._open_norms,
+            self.tr("P&ACS…"): window.pacs.open_settings,
+            self.tr("Li&brary…"): window.sharing.ask_library,
+        }
+        open_dialog(SettingsDialog(window.preferences, window.set_preferences, elsewhere, window))
+
+    def _open_letterhead(self) -> None:
+        from vfdesk.clinic.letterhead import Letterhead, stored_letterhead
+        from vfdesk.ui.reports.letterhead_dialog import LetterheadDialog
+
+        def edit(letterhead: Letterhead) -> None:
+            open_dialog(LetterheadDialog(self._session, letterhead, lambda _: None, self._window))
+
+        self._session.tasks.run(partial(stored_letterhead, self._session.library), edit, owner=self)
+
+    def _open_norms(self) -> None:
+        from vfdesk.ui.analysis.norms_dialog import NormsDialog
+
+        open_dialog(NormsDialog(self._session, self._window))
+
+    def _open_removed(self) -> None:
+        from vfdesk.ui.library_dialogs import RemovedDialog
+
+        open_dialog(RemovedDialog(self._session, self._window))
+
+    def _open_audit(self) -> None:
+        from vfdesk.ui.library_dialogs import AuditDialog
+
+        open_dialog(AuditDialog(self._session, self._window))
+
+    def _about(self) -> None:
+        about = QMessageBox(self._window)
+        about.setWindowTitle(self.tr("About vfdesk"))
+        about.setTextFormat(Qt.TextFormat.PlainText)
+        about.setIconPixmap(self._window.windowIcon().pixmap(56))
+        about.setText(
+            self.tr(
+                "vfdesk {0}\n\n{1} An estimated field is a model's reading of an image, and does not "
+                "replace perimetry.\n\nLibrary: {2}\n\nApache License 2.0. Built with Qt, under the LGPL 3."
+            ).format(__version__, translated(RESEARCH_NOTICE), self._session.library.location)
+        )
+        open_dialog(about)

@@ -1,0 +1,178 @@
+"""The actions on patients, in the groups that the menus show. A dialog is imported on first use."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
+
+from vfdesk.exams.identity import Eye
+from vfdesk.library.records import Patient
+from vfdesk.ui.session import Session
+from vfdesk.ui.widgets import action, open_dialog
+
+if TYPE_CHECKING:
+    from vfdesk.ui.patients.exports import Exports
+
+
+class PatientCommands(QObject):
+    used = Signal()  # so that the window shows the patient before anything happens to them
+    find_asked = Signal()
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._parent, self._in_view = session, parent, True
+        make, enter = self._action, self._enter
+        self.type_field = partial(enter, "vfdesk.ui.importing.typing_dialog:TypingDialog")
+        self.enter_screening = partial(enter, "vfdesk.ui.screening.entry_dialog:EntryDialog")
+        self.importing = [
+            make(self.tr("&Import files…"), self.choose_files, "Ctrl+O"),
+            make(self.tr("Import a &folder…"), self._choose_folder, "Ctrl+Shift+O"),
+        ]
+        acuity = partial(enter, "vfdesk.ui.acuity.entry_dialog:AcuityDialog")
+        rnfl, pair = (
+            partial(enter, f"vfdesk.ui.oct.dialogs:{name}") for name in ("RnflDialog", "PairDialog")
+        )
+        self.entering = [
+            make(self.tr("&Type a field…"), self.type_field, "Ctrl+T"),
+            make(self.tr("Type RNFL &values…"), rnfl, "Ctrl+Shift+V"),
+            make(self.tr("Type an ac&uity…"), acuity, "Ctrl+Shift+Y"),
+            make(self.tr("Enter a scree&ning test…"), self.enter_screening, "Ctrl+Shift+T"),
+            make(self.tr("Pair two &OCT images…"), pair, "Ctrl+Shift+I"),
+        ]
+        self.reporting = [
+            make(self.tr("&Report…"), lambda: self._exports.open_report(), "Ctrl+Shift+R"),
+            make(self.tr("&Print report…"), lambda: self._exports.open_report(then_print=True), "Ctrl+P"),
+            make(self.tr("&Save PDF report…"), lambda: self._exports.save_pdf(), "Ctrl+Shift+S"),
+            make(self.tr("Si&gned reports…"), lambda: self._exports.open_signed()),
+        ]
+        self.exporting = [
+            make(self.tr("&Export the report's values…"), lambda: self._exports.save_values(), "Ctrl+E"),
+            make(self.tr("Export &measured fields as a table…"), lambda: self._exports.save_table()),
+            make(self.tr("Export measured fields as &DICOM…"), lambda: self._exports.save_dicom()),
+            make(self.tr("E&xport de-identified…"), lambda: self._exports.deidentify(), "Ctrl+Shift+E"),
+        ]
+        self.managing = [
+            make(self.tr("&Find"), self.find_asked.emit, "Ctrl+F"),
+            make(self.tr("&New…"), self.add_patient, "Ctrl+N"),
+            make(self.tr("&Edit…"), self._edit_patient, "F2"),
+            make(self.tr("&Remove"), self._remove_patient, "Ctrl+Shift+Del"),
+        ]
+        self.moving = [
+            make(self.tr("Ear&lier visit"), partial(session.step_visit, -1), "PgUp"),
+            make(self.tr("La&ter visit"), partial(session.step_visit, 1), "PgDown"),
+            make(self.tr("O&D (right eye)"), partial(session.select, Eye.RIGHT), "Ctrl+R"),
+            make(self.tr("O&S (left eye)"), partial(session.select, Eye.LEFT), "Ctrl+L"),
+        ]
+        macula = partial(self._call, "vfdesk.ui.macula.clusters_page:open_simulated_macula")
+        letters = partial(self._call, "vfdesk.ui.acuity.acuity_page:open_simulated_acuity")
+        self.examples = [
+            make(self.tr("&Open the demonstration patient"), self.demonstrate),
+            make(self.tr("Open the simulated &patient"), self.simulate),
+            make(self.tr("Open the simulated &macula"), macula),
+            make(self.tr("Open the simulated a&cuity"), letters),
+        ]
+        self.tabs: list[QAction] = []
+        self.tools = [self.importing[0], self.entering[0], self.reporting[0]]
+        session.changed.connect(self._refresh)
+
+    def add_tabs(self, tabs: QTabWidget) -> None:
+        self.tabs = [
+            self._action(tabs.tabText(i), partial(tabs.setCurrentIndex, i), f"Ctrl+{(i + 1) % 10}")
+            for i in range(tabs.count())
+        ]
+        self._refresh()
+
+    def set_in_view(self, in_view: bool) -> None:
+        """Nothing is changed or written for a patient who is out of sight."""
+        self._in_view = in_view
+        self._refresh()
+
+    def import_paths(self, paths: Sequence[Path]) -> None:
+        from vfdesk.ui.importing.import_dialog import ImportDialog
+
+        if paths:
+            open_dialog(ImportDialog(self._session, paths, self._parent))
+
+    def choose_files(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self._parent, self.tr("Import files"))
+        self.import_paths([Path(name) for name in names])
+
+    def add_patient(self, patient: Patient | None = None) -> None:
+        from vfdesk.ui.patients.patient_dialog import PatientDialog
+
+        open_dialog(PatientDialog(self._session, patient, self._parent))
+
+    def demonstrate(self) -> None:
+        text = self.tr(
+            "A public photograph of a healthy left eye, with no measured field. "
+            "The released models learned from eyes with glaucoma alone, so the estimate may be too low."
+        )
+        self._open_example("vfdesk.clinic.demonstration:add_demonstration", text)
+
+    def simulate(self) -> None:
+        text = self.tr(
+            "These scans and fields are made up. The Explain tab shows the ring-scan model's policy."
+        )
+        self._open_example("vfdesk.clinic.policy.demonstration:add_simulated_patient", text)
+
+    @cached_property
+    def _exports(self) -> "Exports":
+        from vfdesk.ui.patients.exports import Exports
+
+        return Exports(self._session, self._parent)
+
+    def _action(self, text: str, triggered: Callable[[], object], shortcut: str = "") -> QAction:
+        return action(self, text, lambda: (self.used.emit(), triggered()), shortcut)
+
+    def _refresh(self) -> None:
+        for each in self.tabs:
+            each.setEnabled(self._session.chart is not None)
+        chart = self._session.chart if self._in_view else None
+        (*reports, signed), (values, table, dicom, deidentified) = self.reporting, self.exporting
+        *_, edit, remove = self.managing
+        for actions, enabled in (
+            ([remove, signed, *self.moving], chart),
+            ([edit, *self.entering], chart and not chart.patient.demonstration),
+            ([*reports, values, deidentified], chart and chart.examinations),
+            ([table, dicom], chart and chart.fields),
+        ):
+            for each in actions:
+                each.setEnabled(bool(enabled))
+
+    def _choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self._parent, self.tr("Import a folder")):
+            self.import_paths([Path(name)])
+
+    def _enter(self, dialog_class: str) -> None:
+        if self._session.chart:
+            open_dialog(resolve_name(dialog_class)(self._session, self._session.chart, self._parent))
+
+    def _call(self, function: str) -> None:
+        self._session.tasks.run(partial(resolve_name, function), lambda found: found(self._session))
+
+    def _open_example(self, add: str, introduction: str) -> None:
+        session = self._session
+
+        def introduce(patient: Patient) -> None:
+            session.open_patient(patient.key)
+            session.tell(introduction)
+
+        session.change(lambda: resolve_name(add)(session.library), introduce)
+
+    def _edit_patient(self) -> None:
+        if self._session.chart:
+            self.add_patient(self._session.chart.patient)
+
+    def _remove_patient(self) -> None:
+        session = self._session
+        if session.chart is None:
+            return
+        patient, patients = session.chart.patient, session.library.patients
+        text = self.tr("{0} was removed. Library, Removed items brings them back at any time.")
+        tell = partial(session.tell, text.format(patient.title), partial(patients.restore, patient.key))
+        session.change(partial(patients.remove, patient.key), lambda _: tell())

@@ -1,0 +1,100 @@
+"""The window's side of `vfdesk benchmark window`. Each function prints one line of JSON, and ends the process."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from vfdesk.ui.application import warm_up
+from vfdesk.ui.main_window import MainWindow
+from vfdesk.ui.sharing.desktop import Desktop
+
+_TICK_MS = 2
+_QUIET_TICKS = 5  # between steps, so that what one step has drawn is not charged to the next
+
+
+def _report(record: dict[str, object]) -> None:
+    print(json.dumps(record), flush=True)
+    os._exit(0)
+
+
+def _main_window(desktop: Desktop) -> MainWindow:
+    assert isinstance(desktop.window, MainWindow)
+    return desktop.window
+
+
+def report_start(desktop: Desktop) -> None:
+    """Usable means that the list of patients has been painted."""
+    window = _main_window(desktop)
+
+    def painted() -> None:
+        window.repaint()
+        _report({"cpu_s": time.process_time(), "patients": len(window.patients.list.rows.items)})
+
+    warm_up(desktop)
+    window.patients.list.loaded.connect(painted, Qt.ConnectionType.QueuedConnection)
+
+
+def report_tour(patient_keys: list[int], desktop: Desktop) -> None:
+    """For each step, the longest time between two turns of the event loop, and the most CPU that it spent."""
+    window, warming = _main_window(desktop), warm_up(desktop)
+    steps, step, quiet, problems = _steps(window, patient_keys), "", 0, []
+    stalls_s: dict[str, list[float]] = {}
+    last = (time.perf_counter(), time.thread_time())
+
+    def tick() -> None:
+        nonlocal last, step, quiet
+        now = time.perf_counter(), time.thread_time()
+        if step:
+            worst = stalls_s.get(step, [0.0, 0.0])
+            stalls_s[step] = [
+                max(most, end - start) for most, start, end in zip(worst, last, now, strict=True)
+            ]
+        last = now
+        busy = any(task.channel != warming for task in window.session.tasks.running)
+        quiet = 0 if busy else quiet + 1
+        if quiet >= _QUIET_TICKS:
+            step, quiet = next(steps, "warming up"), 0
+            if step == "warming up" and warming.finished:
+                _report({"stalls_s": stalls_s, "problems": problems})
+
+    window.session.noticed.connect(lambda notice: notice.problem and problems.append(notice.text))
+    window.resize(1366, 730)
+    timer = QTimer(window, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(tick)
+    timer.start()
+
+
+def _steps(window: MainWindow, patient_keys: list[int]) -> Iterator[str]:
+    """The first patient is opened at once, with nothing warmed up."""
+    session, tabs = window.session, window.patients.view.tabs
+    for number, key in enumerate(patient_keys, 1):
+        tabs.setCurrentIndex(0)
+        session.open_patient(key)
+        yield f"open patient {number}"
+        for place in range(tabs.count()):
+            name = f"{tabs.tabText(place)} of patient {number}"
+            tabs.setCurrentIndex(place)
+            yield name
+            for direction in (-1, 1):
+                session.step_visit(direction)
+                yield f"step visits in {name}"
+            for across in range(1, 8):
+                _point_at(tabs, across / 8)
+                yield f"hover in {name}"
+    for place in reversed(range(window.switcher.count())):
+        window.switcher.setCurrentIndex(place)
+        yield window.switcher.tabText(place)
+
+
+def _point_at(page: QWidget, share_across: float) -> None:
+    at = QPointF(page.width() * share_across, page.height() * 0.35)
+    if view := page.childAt(at.toPoint()):
+        move = partial(QMouseEvent, QEvent.Type.MouseMove, view.mapFrom(page, at), page.mapToGlobal(at))
+        none = Qt.MouseButton.NoButton
+        QApplication.sendEvent(view, move(none, none, Qt.KeyboardModifier.NoModifier))

@@ -1,0 +1,63 @@
+"""Imports the rest of the program while the window is idle, so that no first click waits for it."""
+
+import gc
+import pkgutil
+from functools import partial
+from importlib import import_module
+
+from PySide6.QtCore import QObject, QTimer
+
+from vfdesk import ui
+from vfdesk.ui.tasks import Tasks
+
+_FIRST_PAUSE_MS, _PAUSE_MS = 300, 20
+# What opening a patient needs comes first. Large libraries are steps of their own, to keep each step short.
+_FIRST = (
+    "vfdesk.clinic.estimating",
+    "vfdesk.ui.fields.fields_tab",
+    "onnxruntime",
+    "vfdesk.inference.estimator",
+    "scipy.special",
+    "scipy.linalg",
+    "scipy.sparse.linalg",
+    "scipy.optimize",
+    "scipy.ndimage",
+    "pydicom",
+)
+
+
+class WarmUp(QObject):
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__(tasks)
+        self._tasks = tasks
+        self._modules = list(_FIRST)
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._timer.timeout.connect(self._step)
+        QTimer.singleShot(
+            _FIRST_PAUSE_MS, self, partial(tasks.run, _window_modules, self._begin, channel=self)
+        )
+
+    @property
+    def finished(self) -> bool:
+        return not self._modules
+
+    def _begin(self, modules: list[str]) -> None:
+        self._modules += modules
+        self._timer.start()
+
+    def _step(self) -> None:
+        if self._tasks.running:
+            self._timer.start()
+        else:  # a module that fails is reported by whatever needs it
+            work = partial(import_module, self._modules[0])
+            self._tasks.run_alone(work, self._stepped, channel=self)
+
+    def _stepped(self, _outcome: object) -> None:
+        gc.freeze()  # or each full search for cycles goes through every module, and stops all threads
+        del self._modules[0]
+        if self._modules:
+            self._step()
+
+
+def _window_modules() -> list[str]:
+    return [module.name for module in pkgutil.walk_packages(ui.__path__, f"{ui.__name__}.")]
