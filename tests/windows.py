@@ -24,7 +24,7 @@ def open_workspace(qtbot, window, title):
 
 
 def _open_page(qtbot, window, tabs, title):
-    tabs.setCurrentIndex([tabs.tabText(i) for i in range(tabs.count())].index(title))
+    tabs.show_page([tabs.tabText(i) for i in range(tabs.count())].index(title), lambda _: None)
     settle(qtbot, window)
     return tabs.currentWidget()
 

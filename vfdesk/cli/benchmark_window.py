@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.cli.benchmark_photograph import sample_cases
-from vfdesk.cli.timing import Comparison, python_command
+from vfdesk.cli.timing import Comparison
 from vfdesk.errors import RefusalError
 
 STALL_LIMIT_S = 0.1
@@ -49,11 +49,10 @@ run_window(f"{folder}/library", functools.partial(report_tour, [*map(int, keys)]
 
 
 def benchmark_window(rounds: int = 5) -> Comparison:
-    python_command("-c")
     if importlib.util.find_spec("pyqtgraph") is None:
         raise RefusalError(
             "Its baseline needs pyqtgraph, which is not installed",
-            "Install vfdesk with its benchmark extra: vfdesk[benchmark]",
+            "Install vfdesk by pip, with its benchmark extra: vfdesk[benchmark]",
         )
     with tempfile.TemporaryDirectory() as folder:
         keys = fill_library(Path(folder, "library"))
@@ -116,7 +115,7 @@ def run(folder: str, program: str, *keys: int) -> dict[str, Any]:
         environment["PYTHONPYCACHEPREFIX"] = f"{folder}/compiled"
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & environment.keys():
         environment["QT_QPA_PLATFORM"] = "offscreen"
-    command, start = python_command("-c", program, folder, *map(str, keys)), time.perf_counter()
+    command, start = [sys.executable, "-P", "-c", program, folder, *map(str, keys)], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         assert process.stdout is not None
         line, wall_s = process.stdout.readline(), time.perf_counter() - start

@@ -1,4 +1,4 @@
-"""The window's side of `vfdesk benchmark window`. Each function prints one line of JSON, and ends the process."""
+"""The window's side of `vfdesk benchmark window`. It prints one line of JSON, and ends the process."""
 
 import json
 import os

@@ -84,7 +84,7 @@ class AcuityPage(PatientTab):
         session.tasks.run(work, self._show, failed=self._say, owner=self, channel=self)
 
     def _say(self, text: str) -> None:
-        self.estimate.set_plot(Message(Panel(self.title, self.session.eye), text))
+        self.estimate.set_plot(Message(Panel(self.tr("Acuity"), self.session.eye), text))
 
     def _show(self, visit: AcuityVisit) -> None:
         self.shown = visit
