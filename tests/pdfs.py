@@ -3,7 +3,9 @@
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
+from PIL import Image
 
 
 def pdf_pages(path):
@@ -24,3 +26,9 @@ def pdf_facts(path, program, *options):
 def pdf_image_sizes(path):
     lines = pdf_facts(path, "pdfimages", "-list").splitlines()[2:]
     return [(int(line.split()[3]), int(line.split()[4])) for line in lines]
+
+
+def pdf_images(path, folder):
+    """Their pixels."""
+    pdf_facts(folder / "image", "pdfimages", "-png", path)
+    return [np.asarray(Image.open(file)) for file in sorted(folder.glob("image-*.png"))]

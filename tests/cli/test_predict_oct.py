@@ -62,7 +62,7 @@ def test_the_inputs_pick_the_model(cases):
     assert both["inputs_used"] == ["image", *rnfl["inputs_used"]] and "age" in rnfl["inputs_used"]
     assert all(0 <= p["choice"] <= 1 and p["low"] <= p["db"] <= p["high"] for p in both["points"])
     assert "choice" not in rnfl["points"][0] and "choice" not in cases["photograph"]["points"][0]
-    assert any("(Cirrus) is not known to be the model's" in note for note in both["notes"])
+    assert any("The OCT device is not known to be the model's" in note for note in both["notes"])
 
 
 def test_a_thin_inferior_quadrant_takes_the_superior_field(cases):

@@ -38,10 +38,38 @@ def test_agreement_counts_a_grade_that_nobody_gave(tmp_path, spelled):
     assert record["weighted_kappa"] == pytest.approx(weighted)
 
 
+@pytest.mark.parametrize(
+    ("names", "levels"),
+    [
+        (["early", "moderate", "severe"], [0, 1, 2]),
+        (["normal", "mild", "severe"], [0, 1, 3]),
+        (["1", "2", "10"], [1, 2, 10]),
+        (["Grade 1", "grade2", "Grade 10"], [1, 2, 10]),
+        (["Stage IV", "V", "ix"], [4, 5, 9]),
+        (["refer", "keep", "keep"], [0, 1, 1]),
+    ],
+)
+def test_agreement_spaces_grades_as_their_scale_does(tmp_path, names, levels):
+    place = {1: 0, 2: 1, 4: 2, 5: 2}
+    [record] = run(
+        "agreement", grade_table(tmp_path, spelled=lambda n: names[place[n]]), "--reference", "Senior"
+    )
+    senior, junior = ([levels[place[n]] for n in grades] for grades in (SENIOR, JUNIOR))
+    expected = cohen_kappa_score(senior, junior, labels=range(11), weights="quadratic")
+    assert record["weighted_kappa"] == pytest.approx(expected)
+
+
+def test_agreement_matches_items_in_any_case_and_counts_those_left_over(tmp_path):
+    table = grade_table(tmp_path, "a1;Senior;1", "A1;Junior;1", "b;Senior;1", "c;Junior;2")
+    [record] = run("agreement", table, "--reference", "Senior")
+    assert (record["items"], record["unmatched"]) == (9, 2) and "left out" in record["notes"][0]
+
+
 def test_agreement_guesses_no_order(tmp_path):
     table = grade_table(tmp_path, spelled=lambda n: " zaxby"[n])
     [unordered] = run("agreement", table, "--reference", "Senior")
     assert unordered["weighted_kappa"] is None and "--order" in unordered["notes"][0]
+    assert "'a', 'b', 'y', 'z'" in unordered["notes"][0]  # so that a misspelt grade is seen
     [ordered] = run("agreement", table, "--reference", "Senior", "--order", "z,a,x,b,y")
     [numbered] = run("agreement", grade_table(tmp_path), "--reference", "Senior")
     assert ordered == numbered
@@ -68,6 +96,7 @@ def test_a_round_on_the_centres_scale_is_scripted_through_packages(tmp_path):
     def grade_away(grader, grade_of):
         run("round", "export", "R", "--grader", grader, "--out", tmp_path / f"{grader}.vfround")
         sitting = open_package(tmp_path / f"{grader}.vfround")
+        sitting.comment("I know this one: Mrs Recognised")
         while picture := sitting.showing().picture:
             sitting.grade(grade_of(picture))
         run("round", "merge", tmp_path / f"{grader}.vfgrades")
@@ -88,4 +117,10 @@ def test_a_round_on_the_centres_scale_is_scripted_through_packages(tmp_path):
     for options in ((), ("--deidentify",)):
         [written] = run("report", "--round", "R", "--out", tmp_path / "r.xlsx", *options)
         cells = str([list(sheet.values) for sheet in openpyxl.load_workbook(written["file"])])
-        assert ("Secret-" in cells) == ("datetime(2024, 1, 15" in cells) == (not options)
+        assert ("Recognised" in cells) != ("(withheld)" in cells)
+        assert (
+            ("Secret-" in cells)
+            == ("Recognised" in cells)
+            == ("datetime(2024, 1, 15" in cells)
+            == (not options)
+        )

@@ -4,8 +4,10 @@ import pytest
 
 from tests.charts import ADA, file_exam, flat_test
 from tests.rounds import rnfl_cohort
+from vfdesk.clinic.grading.account import method_table
 from vfdesk.clinic.grading.candidates import gather_pool, select
 from vfdesk.clinic.grading.patient_grades import patient_grades
+from vfdesk.clinic.grading.results import round_results
 from vfdesk.clinic.grading.setup import Request, prepare
 from vfdesk.errors import RefusalError
 from vfdesk.exams.scan import Rnfl, RnflOrigin
@@ -17,8 +19,8 @@ from vfdesk.training.families import family_of
 from vfdesk.training.held_out import HeldOut
 
 
-def prepared(library, table, scale=VORONOI, **options):
-    pool = gather_pool(library, [find_bundle("rnfl")], table)
+def prepared(library, table, scale=VORONOI, models=("rnfl",), **options):
+    pool = gather_pool(library, list(map(find_bundle, models)), table)
     request = Request("Spring", scale, () if scale is HPA else ("Grader 1",), **options)
     return pool, prepare(library, request, pool, pool.candidates, "cpu").design
 
@@ -65,6 +67,7 @@ def test_stages_are_computed_only_where_there_are_normal_values(library, tmp_pat
         loss_db = 28 - np.mean(item.picture[0])
         assert item.computed_grade in np.digitize([loss_db - 0.2, loss_db + 0.2], [6, 12])
     assert {item.computed_grade for item in made.items} == {0, 1, 2}
+    assert "by mean loss" in made.protocol.scale.name  # a field's own analysis has the full rule
 
 
 def test_a_round_from_the_library_is_frozen_and_linked_to_its_patients(library):
@@ -81,4 +84,46 @@ def test_a_round_from_the_library_is_frozen_and_linked_to_its_patients(library):
     }
     assert grades == {"2024-01-15": "Moderate", "2025-01-15": "Severe"}
     with pytest.raises(RefusalError, match="already a round"):
+        prepared(library, None)
+
+
+def rows_of(grape, name, patient="GRAPE-1"):
+    rows = pd.read_csv(grape / name).query("patient == @patient and eye == 'OD'")
+    return rows.assign(image=[(grape / image).resolve() for image in rows["image"]])
+
+
+def test_a_later_field_is_one_case_under_its_own_date_however_many_photographs_precede_it(
+    library, grape, tmp_path
+):
+    rows = rows_of(grape, "future.csv")
+    rows.to_csv(table := tmp_path / "t.csv", index=False)
+    tested_years = sorted({round(years, 1) for years in rows["visit_years"] + rows["years"]})
+    _, made = prepared(library, table, models=("future", "history"), repeat_share=0)
+    measured = [item for item in made.items if item.sources == (0,)]
+    assert len({item.picture for item in measured}) == len(measured) == len(tested_years) < len(rows)
+    assert sorted(round(item.case.when.years, 1) for item in measured) == tested_years
+    assert [model.out_of_fold_cases for model in made.provenance.models] == [len(measured)] * 2
+    held = library.rounds.unmask(library.rounds.start(made).key)
+    assert f"0.8 to {tested_years[-1]} years after" in str(
+        method_table(round_results(library.rounds.record(held.key)))
+    )
+    with pytest.raises(RefusalError, match="no model looks ahead"):
+        gather_pool(library, [find_bundle("history")], table)
+
+
+def test_a_policy_s_round_is_out_of_fold(library, grape, tmp_path):
+    rows_of(grape, "policy.csv").to_csv(tmp_path / "t.csv", index=False)
+    pool, made = prepared(library, tmp_path / "t.csv", models=("policy",), repeat_share=0)
+    stored = {masked(HeldOut(pool.bundles[0]).answer(c.examples[0])["db"]) for c in pool.candidates}
+    assert {item.picture[0] for item in made.items if item.sources == (1,)} == stored
+
+
+def test_a_training_patient_is_known_by_a_field_that_is_in_no_case(library, grape):
+    patient = library.patients.add(ADA)
+    file_exam(library, patient, Rnfl(95, 70, 120, 70, 120, RnflOrigin.PRINTOUT))
+    file_exam(library, patient, flat_test(20))
+    assert prepared(library, None)[1].items
+    trained_db = pd.read_csv(grape / "rnfl.csv").loc[0, "p1":"p59"].to_numpy(float)
+    file_exam(library, patient, flat_test(trained_db), "2015-01-15")  # before any RNFL values
+    with pytest.raises(RefusalError, match="learned from every patient"):
         prepared(library, None)

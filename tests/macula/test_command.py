@@ -37,7 +37,7 @@ def test_simulated_norms_flag_only_a_simulated_eye(tmp_path):
         ({}, [], "need the age"),
         ({}, ["--age", 8], "age of 8"),
         ({}, ["--age", 60, "--tilt", 28], "tilt of 28"),
-        ({"device": "Topcon"}, ["--age", 60], "this scan is of Topcon"),
+        ({"device": "Topcon"}, ["--age", 60], "this scan is of another device"),
     ],
 )
 def test_norms_that_do_not_suit_give_no_flags(tmp_path, lines, options, reason):

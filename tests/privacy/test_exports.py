@@ -73,28 +73,27 @@ def test_a_deidentified_pdf_has_the_same_figures_and_no_trace(vfdesk, out):
     assert not device_images & set(pdf_image_sizes(coded))
 
 
-@pytest.mark.parametrize(
-    ("command", "name", "options"),
-    [("report", "values.xlsx", []), ("export", "fields.csv", []), ("export", "dicom", ["--dicom"])],
-)
-def test_tables_and_dicom_lose_every_trace(vfdesk, out, command, name, options):
-    named, coded = out / f"named-{name}", out / f"coded-{name}"
-    assert vfdesk(command, "--patient", ID, "--out", named, *options)[0] == 0
-    assert vfdesk(command, "--patient", ID, "--out", coded, *options, "--deidentify")[0] == 0
-    assert ID in found_in(named)
-    assert found_in(coded) == set()
-    if options:
-        old, new = ([dcmread(path) for path in sorted(folder.iterdir())] for folder in (named, coded))
-        assert [any(e.is_private for e in each.iterall()) for each in (*old, *new)] == [1, 1, 0, 0]
-        stated = [(each.PatientIdentityRemoved, each.StudyDate, each.StudyTime) for each in new]
-        assert stated == [("YES", "19500101", ""), ("YES", "19520525", "")]
-        original = dcmread(out.parent / NAME / f"{NAME}.dcm")
-        uids = [original.SOPInstanceUID, original.SeriesInstanceUID, original.StudyInstanceUID]
-        assert not traces(coded, markers=uids)
-    elif name.endswith(".csv"):
-        with coded.open(encoding="utf-8-sig") as file:
-            rows = [(row["age"], row["strategy"], row.get("time")) for row in csv.DictReader(file)]
-        assert rows == [("61.4", "other strategy 1", None), ("63.8", "SITA-Fast", None)]
+def test_tables_and_dicom_lose_every_trace(vfdesk, out):
+    for command, name, *options in [
+        ("report", "v.xlsx"),
+        ("export", "f.csv"),
+        ("export", "dicom", "--dicom"),
+    ]:
+        named, coded = out / f"named-{name}", out / f"coded-{name}"
+        assert vfdesk(command, "--patient", ID, "--out", named, *options)[0] == 0
+        assert vfdesk(command, "--patient", ID, "--out", coded, *options, "--deidentify")[0] == 0
+        assert ID in found_in(named)
+        assert found_in(coded) == set()
+    old, new = ([dcmread(path) for path in sorted(folder.iterdir())] for folder in (named, coded))
+    assert [any(e.is_private for e in each.iterall()) for each in (*old, *new)] == [1, 1, 0, 0]
+    stated = [(each.PatientIdentityRemoved, each.StudyDate, each.StudyTime) for each in new]
+    assert stated == [("YES", "19500101", ""), ("YES", "19520525", "")]
+    original = dcmread(out.parent / NAME / f"{NAME}.dcm")
+    uids = [original.SOPInstanceUID, original.SeriesInstanceUID, original.StudyInstanceUID]
+    assert not traces(coded, markers=uids)
+    with (out / "coded-f.csv").open(encoding="utf-8-sig") as file:
+        rows = [(row["age"], row["strategy"], row.get("time")) for row in csv.DictReader(file)]
+    assert rows == [("61.4", "other strategy 1", None), ("63.8", "SITA-Fast", None)]
 
 
 def test_a_research_folder_has_images_only_when_asked_and_imports_again(vfdesk, out, library, tmp_path):

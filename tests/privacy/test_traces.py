@@ -7,10 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from tests.privacy.marked import ID, NAME, marked_patient, traces
-from vfdesk.errors import RefusalError, explained
+from vfdesk.errors import explained
 from vfdesk.log import log_event, log_file
 
 
@@ -66,24 +64,3 @@ def test_the_log_stays_small_and_a_home_without_room_stops_nothing(monkeypatch):
     assert sum(path.stat().st_size for path in log_file().parent.iterdir()) < 2_500_000
     monkeypatch.setattr("vfdesk.log.log_file", lambda: log_file() / "under a file")
     assert "did not expect" in explained(KeyError())
-
-
-def test_imagenet_weights_are_fetched_only_on_the_user_s_word(monkeypatch):
-    starting = pytest.importorskip("vfdesk.training.starting")
-    import timm
-
-    from vfdesk.training.recipe import TASKS
-
-    asked, create = [], timm.create_model
-
-    def offline(name, pretrained, **options):
-        asked.append(pretrained)
-        return create(name, pretrained=False, **options)
-
-    monkeypatch.setattr(timm, "create_model", offline)
-    architecture = starting.Architecture("field", "mobilenet-v3", TASKS["disc"].views, 59)
-    with pytest.raises(RefusalError, match="--start-from imagenet"):
-        starting.Start.named((), default=["imagenet"]).network(architecture, {}, None)
-    for start in ("random", "imagenet"):
-        starting.Start.named([start]).network(architecture, {}, None)
-    assert asked == [False, True]

@@ -93,9 +93,8 @@ def test_a_changed_report_is_refused_and_a_version_is_replaced_only_once(qapp, l
         library.signed_reports.pdf(first)
 
 
-@pytest.mark.parametrize(
-    ("options", "status", "error"),
-    [
+def test_what_is_refused_signs_and_writes_nothing(report, library, tmp_path):
+    for options, status, error in [
         (["--sign", " "], 1, "signer's name"),
         (["--sign", "A", "--out", "no/such/folder/r.pdf"], 1, "cannot be written"),
         (["--sign", "A", "--comment", UNASSIGNED], 1, "U+3FFF0, in the comment"),
@@ -107,14 +106,11 @@ def test_a_changed_report_is_refused_and_a_version_is_replaced_only_once(qapp, l
         (["--section", "oct"], 1, "hold nothing"),
         (["--section", "cornea"], 2, None),
         (["--comment", "x" * 20_001], 1, "20,000"),
-    ],
-)
-def test_what_is_refused_signs_and_writes_nothing(report, library, tmp_path, options, status, error):
-    found, line = report("--section", "rounds", *options)
-    assert found == status and (error is None or error in line["error"])
-    assert not list(tmp_path.glob("*.pdf")) and not library.signed_reports.of(
-        library.patients.with_id("A17").key
-    )
+    ]:
+        found, line = report("--section", "rounds", *options)
+        assert found == status and (error is None or error in line["error"]), options
+    assert not list(tmp_path.glob("*.pdf"))
+    assert not library.signed_reports.of(library.patients.with_id("A17").key)
 
 
 def test_a_long_comment_flows_over_letter_pages_under_a_letterhead(report, vfdesk, tmp_path):

@@ -11,7 +11,7 @@ from vfdesk.errors import RefusalError
 if TYPE_CHECKING:
     from vfdesk.clinic.grading.figures import Agreement, Figure
 
-_NO_ORDER = "The order of these grades is not known, so there is no weighted kappa. Give it with --order."
+_NO_ORDER = "No order is known for {}, so there is no weighted kappa. Correct any slip, or give --order."
 
 
 def agreement(
@@ -38,14 +38,20 @@ def agreement(
         except RefusalError as refusal:
             output.refusal(table.name, refusal)
             return
+        no_order = [_NO_ORDER.format(", ".join(map(repr, grades.names)))] * (grades.levels is None)
         for grader, each in found.graders.items():
-            notes = [UNDEFINED_KAPPA] * (each.kappa.value is None) + [_NO_ORDER] * (grades.levels is None)
+            notes = [UNDEFINED_KAPPA] * (each.kappa.value is None) + no_order
+            if unmatched := found.unmatched[grader]:
+                notes.append(f"Items left out, as only one of the two has graded them: {unmatched}.")
             record = {"id": grader, "grader": grader, "reference": found.reference, **agreement_json(each)}
             text = (
                 f"{grader} against {found.reference}, {each.count} items: accuracy {each.accuracy}, "
                 f"kappa {each.kappa}, weighted kappa {each.weighted_kappa}."
             )
-            record |= figure_json("fleiss_kappa", found.fleiss_kappa) | {"notes": notes}
+            record |= figure_json("fleiss_kappa", found.fleiss_kappa) | {
+                "unmatched": unmatched,
+                "notes": notes,
+            }
             output.case(record, " ".join([text, *notes]))
         if not as_json:
             print(f"Fleiss' kappa of all graders: {found.fleiss_kappa}.")

@@ -1,5 +1,6 @@
 """Tables of grades: one row for each item and grader."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -19,17 +20,20 @@ _LADDERS = [
     for rest in (
         "mild moderate severe",
         "early moderate advanced",
+        "mild moderate advanced",
+        "early moderate severe",
         "mild moderate advanced severe",
         "early moderate advanced severe",
     )
     for mildest in ("normal", "none", "clear")
-]
+] + [["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]]
+_PREFIX = re.compile(r"^(grade|stage) ?(?=\d|[ivx]+$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class GradeTable:
-    grades: dict[str, dict[str, int]]  # of each grader and item: a place among the `level_count` grades
-    level_count: int
+    grades: dict[str, dict[str, int]]  # of each grader and item: a place in `names`
+    names: list[float | str]
     levels: list[float] | None  # how far along the scale each place is; None if the order is unknown
     patients: dict[str, str]  # of each item, if the table says
     rejected: list[Rejected]
@@ -63,7 +67,7 @@ def read_grade_table(path: Path, order: Sequence[str] = ()) -> GradeTable:
     for each in given:
         grader = spellings.setdefault(name_key(each.grader), each.grader)
         grades.setdefault(grader, {})[each.item] = names.index(each.grade)
-    return GradeTable(grades, len(names), levels, _patients(given), rejected)
+    return GradeTable(grades, names, levels, _patients(given), rejected)
 
 
 def _tidied(text: str | None) -> str | None:
@@ -76,6 +80,7 @@ def name_key(name: str) -> str:
 
 
 def _grade(text: str) -> float | str:
+    text = _PREFIX.sub("", text.strip())
     try:
         return parse_decimal(text)
     except RefusalError:
@@ -92,7 +97,7 @@ def _given(row: Row, ladder: list[float | str]) -> _Given | None:
         raise row.refusal(
             f"{quoted(text)} is not among the grades given", "Correct it, or the order", "grade"
         )
-    return _Given(row, item, grader, _grade(text), _tidied(row.text("patient")))
+    return _Given(row, item.casefold(), grader, _grade(text), _tidied(row.text("patient")))
 
 
 def _of_one_sort(given: list[_Given], rejected: list[Rejected]) -> list[_Given]:
@@ -128,6 +133,8 @@ def _levels(
     if numbers and not ladder:
         return [*numbers], numbers
     known = ladder or next(([*words] for words in _LADDERS if used <= set(words)), [])
+    if not known and len(used) <= 2:  # either order gives the same weights
+        known = sorted(used, key=str)
     return (known, [*map(float, range(len(known)))]) if known else (sorted(used, key=str), None)
 
 

@@ -113,8 +113,8 @@ VORONOI = GradingScale(
 
 HPA = GradingScale(
     ScaleKind.HPA,
-    "Hodapp-Parrish-Anderson",
-    "computed from the mean loss alone",
+    "Hodapp-Parrish-Anderson by mean loss",
+    "computed from the mean loss alone, and not by the full rule",
     SEVERITY_QUESTION,
     (
         Grade("Mild", "A mean loss of under 6 dB.", ("nasal step",)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from vfdesk.clinic.deidentifying.charts import DATES_NOTE
+from vfdesk.clinic.deidentifying.charts import AGES_NOTE, DATES_NOTE
 from vfdesk.clinic.letterhead import Letterhead, stored_letterhead
 from vfdesk.errors import RefusalError
 from vfdesk.library.signed_reports import Signature, SignedReport
@@ -78,7 +78,8 @@ class Draft:
             raise RefusalError("The chosen sections hold nothing for this patient", "Choose another section")
         if subject.privacy.hides_identity:
             sex = f" · {patient.identity.sex.name.lower()}" if patient.identity.sex else ""
-            heading = Heading(patient.title, f"De-identified{sex} · {DATES_NOTE}", patient.notice)
+            ages = f" · {AGES_NOTE}" if subject.hides_ages else ""
+            heading = Heading(patient.title, f"De-identified{sex} · {DATES_NOTE}{ages}", patient.notice)
             plain = Stationery(choices.paper, footnote="de-identified")
             return Document(heading, pages, replace(plain, shows_images=subject.privacy.shows_images))
         stationery = Stationery(choices.paper, self.letterhead if choices.letterhead else Letterhead())

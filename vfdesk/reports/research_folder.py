@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from vfdesk import RESEARCH_NOTICE
-from vfdesk.clinic.deidentifying.charts import DATES_NOTE
+from vfdesk.clinic.deidentifying.charts import AGES_NOTE, DATES_NOTE, is_over_89
 from vfdesk.clinic.deidentifying.images import without_surround
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.oct.stored import load_scan
@@ -38,6 +38,7 @@ def export_research_folder(
             "This patient has no examination to export", "Import a photograph or a field first"
         )
     privacy = Privacy.of(deidentify=True, with_images=with_images)
+    notes = [f"The patient is {AGES_NOTE}."] if is_over_89(chart) else []
     chart = exported_chart(library, chart, privacy)
     make_folder(parent)
     folder = unused(parent, chart.patient.identity.patient_id)
@@ -51,7 +52,7 @@ def export_research_folder(
         _write(examinations / "acuity.csv", list(_acuities(chart)))
         _write(draft / "treatments.csv", [_visit(chart, each.eye, each.when) for each in chart.treatments])
         missing = _write_images(library, chart, examinations, progress) if with_images else []
-        (draft / "README.txt").write_text(_read_me(chart, with_images, missing), encoding="utf-8")
+        (draft / "README.txt").write_text(_read_me(chart, with_images, notes + missing), encoding="utf-8")
     detail = f"research folder to {folder.resolve()}{privacy.audit_remark(chart.patient)}"
     library.audit.record_export(chart.patient.key, detail)
     return folder, missing
@@ -124,7 +125,7 @@ def _write_images(library: Library, chart: Chart, folder: Path, progress: Progre
     return missing
 
 
-def _read_me(chart: Chart, with_images: bool, missing: Sequence[str]) -> str:
+def _read_me(chart: Chart, with_images: bool, notes: Sequence[str]) -> str:
     images = (
         "Photographs are black outside the retina. OCT scans are Heidelberg .vol files, with 8-bit pixels."
         if with_images
@@ -135,7 +136,7 @@ def _read_me(chart: Chart, with_images: bool, missing: Sequence[str]) -> str:
         f"All {DATES_NOTE}. The intervals are true.",
         "Examinations that the clinic left out are not included, and nor is any estimate.",
         images,
-        *missing,
+        *notes,
         "treatments.csv, if present, says when a treatment was noted. Its description is withheld.",
         "`vfdesk import examinations` reads the rest. Fields are in right-eye form.",
         RESEARCH_NOTICE,

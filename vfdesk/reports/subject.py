@@ -37,6 +37,7 @@ class Subject:
     occlude: Callable[[VisitEstimate], Occlusions]  # takes seconds, so only the pages that show it ask
     round_grades: Sequence[PatientGrade] = ()
     privacy: Privacy = Privacy.IDENTIFIED  # where it hides the identity, the chart and all else here lack it
+    hides_ages: bool = False
 
     @property
     def when(self) -> VisitTime | None:
@@ -65,11 +66,11 @@ def gather(
     privacy: Privacy = Privacy.IDENTIFIED,
 ) -> Subject:
     """Without `when`, each eye is reported at its latest visit."""
-    grades = patient_grades(library, chart.patient.key)
+    grades, hides_ages = patient_grades(library, chart.patient.key), False
     if privacy.hides_identity:
         disguise = disguise_of(library, chart)
         chart, grades = deidentified(library, chart, disguise), deidentified_grades(grades, disguise)
-        when = when and disguise.moved(when)
+        when, hides_ages = when and disguise.moved(when), disguise.hides_ages
     eyes = []
     for done, eye in enumerate(chart.eyes):
         progress(done, len(chart.eyes))
@@ -77,7 +78,7 @@ def gather(
         eyes.append(_reported(estimating, chart, visit, preferred, privacy))
     progress(len(eyes), len(eyes))
     occlude = partial(occlude_sources, estimating, progress=progress)
-    return Subject(library, chart, tuple(eyes), style, occlude, grades, privacy)
+    return Subject(library, chart, tuple(eyes), style, occlude, grades, privacy, hides_ages)
 
 
 def _reported(

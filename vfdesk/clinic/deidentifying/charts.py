@@ -7,14 +7,17 @@ out until it is named here. The keys remain, for models to find the images by; n
 import datetime as dt
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from vfdesk.clinic.chart_follow_up import analyse_stored
 from vfdesk.clinic.grading.patient_grades import PatientGrade
 from vfdesk.clinic.oct.entering import USUAL_DEVICES
-from vfdesk.clinic.visits import known_history
+from vfdesk.clinic.visits import known_history, years_between
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.scan import Rnfl
+from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.dicom_codes import HEMIFIELD_RESULTS, STRATEGIES
 from vfdesk.formats.values import squeezed
 from vfdesk.library.library import Library
@@ -36,14 +39,18 @@ from vfdesk.library.records import (
 # Before any automated perimeter, so that nobody takes a moved date for a true one.
 FIRST_VISIT = dt.date(1950, 1, 1)
 DATES_NOTE = f"dates are moved, as if the first visit had been on {FIRST_VISIT}"
+AGES_NOTE = "over 89, so ages and the figures that need them are withheld"
+_GROUPED_FROM_YEARS = 90
 _WITHHELD = "withheld"
 _STRATEGIES = (*STRATEGIES, "SITA-Faster")
+_Aged = TypeVar("_Aged", FieldTest, History, ScreeningTest)
 
 
 @dataclass(frozen=True, slots=True)
 class Disguise:
     code: str
     shift: dt.timedelta
+    hides_ages: bool
 
     def moved(self, when: VisitTime) -> VisitTime:
         return VisitTime(when.date + self.shift) if when.date else when
@@ -53,16 +60,33 @@ def disguise_of(library: Library, chart: Chart) -> Disguise:
     first = min((when.date for when in chart.visits() if when.date), default=None)
     pseudonym = library.pseudonyms.of(chart.patient.key, first)
     # Without a dated visit, only a treatment or a history can have a date, and those are left out.
-    return Disguise(pseudonym.code, FIRST_VISIT - (pseudonym.first_date or FIRST_VISIT))
+    return Disguise(pseudonym.code, FIRST_VISIT - (pseudonym.first_date or FIRST_VISIT), is_over_89(chart))
+
+
+def is_over_89(chart: Chart) -> bool:
+    """At any time in the chart. The intervals are true, so any one age would give all the others."""
+    visits = {*chart.histories, *((e.eye, e.when) for e in (*chart.examinations, *chart.treatments))}
+    ages = [(when, known_history(chart, eye, when).age_years) for eye, when in visits]
+    ages += [(each.when, each.test.age_years) for each in chart.fields]
+    ages += [(each.when, each.test.age_years) for each in chart.screenings]
+    return any(
+        age_years + (years_between(then, when) or 0) >= _GROUPED_FROM_YEARS
+        for then, age_years in ages
+        if age_years is not None
+        for _, when in visits
+    )
 
 
 def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
-    """Ages take the birth date's place, so every figure comes out as it does from the true chart."""
+    """Ages take the birth date's place, so every figure comes out as from the true chart, up to 89."""
     patient, moved = chart.patient, disguise.moved
 
     def filed(exam: Examination) -> tuple[int, Eye, VisitTime, Source, bool]:
         place = exam.source.place if isinstance(exam, StoredScan) else ""  # "scan 2", to find it in its file
         return exam.key, exam.eye, moved(exam.when), Source("", place, exam.source.original), exam.left_out
+
+    def aged(record: _Aged) -> _Aged:
+        return replace(record, age_years=None) if disguise.hides_ages else record
 
     def is_movable(when: VisitTime) -> bool:
         return when.date is None or any(visit.date for visit in chart.visits())
@@ -82,9 +106,11 @@ def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
             )
             for photo in chart.photographs
         ),
-        fields=tuple(StoredField(*filed(f), test) for f, test in zip(chart.fields, tests, strict=True)),
+        fields=tuple(StoredField(*filed(f), aged(test)) for f, test in zip(chart.fields, tests, strict=True)),
         histories={
-            (eye, moved(when)): known_history(chart, eye, when) for eye, when in visits if is_movable(when)
+            (eye, moved(when)): aged(known_history(chart, eye, when))
+            for eye, when in visits
+            if is_movable(when)
         },
         treatments=tuple(
             Treatment(each.key, each.eye, moved(each.when), "treatment (description withheld)")
@@ -104,7 +130,7 @@ def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
             for scan in chart.scans
         ),
         stated_rnfl=tuple(StoredRnfl(*filed(each), _rnfl(each.rnfl)) for each in chart.stated_rnfl),
-        screenings=tuple(StoredScreening(*filed(each), each.test) for each in chart.screenings),
+        screenings=tuple(StoredScreening(*filed(each), aged(each.test)) for each in chart.screenings),
         acuities=tuple(StoredAcuity(*filed(each), each.acuity) for each in chart.acuities),
     )
 

@@ -1,14 +1,17 @@
 """The measured fields that a round could hold: those for which every one of its models has inputs."""
 
+import datetime as dt
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
-from vfdesk.clinic.pairing import Pairing
+from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.table import read_table
 from vfdesk.grading.design import Visits
@@ -54,7 +57,7 @@ def gather_pool(library: Library, bundles: Sequence[Bundle], table: Path | None)
         p: table_cohort(table, p) if table else library_cohort(library, p) for p in dict.fromkeys(pairings)
     }
     rejected = [row for cohort in read.values() for row in cohort.rejected]
-    by_model = [_by_field(read[pairing], bundles[0], rejected) for pairing in pairings]
+    by_model = [_by_field(read[pairing], bundles, table, rejected) for pairing in pairings]
     patients, candidates = _patients(library, table), []
     for key, first in by_model[0].items():
         if len(patients[first.patient]) > 1:
@@ -63,12 +66,22 @@ def gather_pool(library: Library, bundles: Sequence[Bundle], table: Path | None)
         elif all(key in examples for examples in by_model):
             [whose] = patients[first.patient]
             examples = tuple(examples[key] for examples in by_model)
-            candidates.append(Candidate(*whose, first.eye, first.when, first.complete_field(), examples))
+            when = _tested_when(first) if table else first.when
+            candidates.append(Candidate(*whose, first.eye, when, first.complete_field(), examples))
     if not candidates:
         cause = rejected[0].message.rstrip(".") if rejected else "No field has the inputs of every model"
         raise RefusalError(f"There is nothing to grade. {cause}", "Choose other models or another cohort")
     candidates.sort(key=lambda c: (c.patient_id, c.eye.value, time_order(c.when) if c.when else (False, 0.0)))
     return Pool(bundles, table, [read[p] for p in pairings], candidates, list(dict.fromkeys(rejected)))
+
+
+def _tested_when(row: Example) -> VisitTime | None:
+    """A table's row is dated by its inputs, and a case by its field."""
+    if row.when is None or not row.years_ahead:
+        return row.when
+    if row.when.date:
+        return VisitTime(row.when.date + dt.timedelta(round(min(row.years_ahead, 100) * DAYS_PER_YEAR)))
+    return VisitTime(years=round(row.when.axis_years + row.years_ahead, 3))
 
 
 def _patients(library: Library, table: Path | None) -> dict[str, list[tuple[str, int | None]]]:
@@ -101,8 +114,11 @@ def _kind_estimated(bundle: Bundle) -> str:
     return f"{bundle.card.target.scale.value} {bundle.card.target.pattern}"
 
 
-def _by_field(cohort: Cohort, bundle: Bundle, rejected: list[Rejected]) -> dict[object, Example]:
-    """A field with two photographs is graded once, with the first."""
+def _by_field(
+    cohort: Cohort, bundles: Sequence[Bundle], table: Path | None, rejected: list[Rejected]
+) -> dict[object, Example]:
+    """A field with two photographs is graded once, with the first: a picture that recurs is given away."""
+    bundle, looks_ahead = bundles[0], any(Pairing.for_model(each.card).looks_ahead for each in bundles)
     examples: dict[object, Example] = {}
     for example in cohort.examples:
         try:
@@ -116,7 +132,13 @@ def _by_field(cohort: Cohort, bundle: Bundle, rejected: list[Rejected]) -> dict[
                 f"{_WHY_ONE_KIND}",
                 "Keep to one grid and decibel scale, with a model of that kind",
             )
-        examples.setdefault((example.patient, example.eye, example.when, field.db.tobytes()), example)
+        if example.years_ahead > SAME_VISIT_YEARS and not looks_ahead:
+            cause = f"The field is {example.years_ahead:.1f} years after its inputs, and no model looks ahead"
+            rejected.append(example.rejected(RefusalError(cause, "Add one that does, such as future")))
+            continue
+        # A table dates one field anew with each photograph. Only a flat one, as in blindness, truly recurs.
+        when = None if table and np.nanstd(field.db) else example.when
+        examples.setdefault((example.patient, example.eye, when, field.db.tobytes()), example)
     return examples
 
 

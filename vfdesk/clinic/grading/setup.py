@@ -3,7 +3,7 @@
 import secrets
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vfdesk.clinic.grading.candidates import Candidate, Pool
@@ -19,7 +19,7 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.library.grading.rounds import name_taken
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import Floats
-from vfdesk.training.cohort import Cohort, Example, patients_known
+from vfdesk.training.cohort import Example, patients_known
 from vfdesk.training.families import family_of
 from vfdesk.training.held_out import Answers, HeldOut
 
@@ -67,10 +67,9 @@ class Prepared:
 
 
 class _HonestModel:
-    def __init__(self, bundle: Bundle, cohort: Cohort, device: str) -> None:
+    def __init__(self, bundle: Bundle, traces: Sequence[Example], device: str) -> None:
         self._bundle, self._device = bundle, device
-        # All of a patient's examples are asked, since any one of them can show that the model knows them.
-        self.seen = patients_known(cohort.examples, bundle.card.training_patients)
+        self.seen = patients_known(traces, bundle.card.training_patients)
         self.held_out = HeldOut(bundle)
 
     @cached_property
@@ -102,7 +101,8 @@ def prepare(
     computed = request.scale.kind is ScaleKind.HPA
     _check(library, request, chosen, computed)
     seed = secrets.randbelow(MAX_SEED) if request.seed is None else request.seed
-    models = [_HonestModel(b, cohort, device) for b, cohort in zip(pool.bundles, pool.cohorts, strict=True)]
+    traces = _traces(pool)
+    models = [_HonestModel(bundle, traces, device) for bundle in pool.bundles]
     stager, wanted = (
         Stager(library, pool) if computed else None,
         min(request.sample or MAX_CASES, len(chosen)),
@@ -133,6 +133,8 @@ def prepare(
         )
     uses = tuple(model.use([c.examples[i] for c in kept]) for i, model in enumerate(models))
     origin = "a cohort table" if pool.table else "the library"
+    if any(gaps_years := [max(example.years_ahead for example in c.examples) for c in kept]):
+        origin += f", tested {min(gaps_years):.1f} to {max(gaps_years):.1f} years after the photograph"
     simulated = any(candidate.examples[0].simulated for candidate in kept)
     field = chosen[0].field
     protocol = Protocol(request.scale, field.grid.name, field.scale, request.shows_values, request.asks_guess)
@@ -141,6 +143,18 @@ def prepare(
     rules = (request.senior.strip(), request.majority_decides)
     provenance = Provenance(seed, origin, uses, dict(left_out), simulated)
     return Prepared(Design(request.name.strip(), protocol, provenance, items, orders, *rules), rejected)
+
+
+def _traces(pool: Pool) -> list[Example]:
+    """Any image or field of a patient can show that a model knows them, also one that is in no case."""
+    examples = [example for cohort in pool.cohorts for example in cohort.examples]
+    by_patient = {example.patient: example for example in examples}
+    return examples + [
+        replace(example, field=test.content.field, file_checksums=())
+        for cohort in pool.cohorts
+        for test in cohort.other_tests
+        if (example := by_patient.get(test.identity.patient_id.casefold()))
+    ]
 
 
 def _case(number: int, candidate: Candidate, estimates_db: list[Floats], stager: Stager | None) -> CaseFields:

@@ -13,6 +13,7 @@ MAX_RESAMPLED_PATIENTS = 10_000
 class TableAgreement:
     reference: str
     graders: dict[str, Agreement]  # each other one, on the items that both graded
+    unmatched: dict[str, int]  # how many items only that grader, or only the reference, has graded
     fleiss_kappa: Figure  # of all, on the items that all graded
 
 
@@ -29,11 +30,12 @@ def table_agreement(table: GradeTable, reference: str) -> TableAgreement:
             items = [item for item in standard if item in own]
             first, second = [standard[item] for item in items], [own[item] for item in items]
             sample = _sample(table, items)
-            graders_agreement[grader] = sample.agreement(first, second, table.level_count, table.levels)
+            graders_agreement[grader] = sample.agreement(first, second, len(table.names), table.levels)
     shared = [item for item in standard if all(item in own for own in table.grades.values())]
     by_item = [[own[item] for own in table.grades.values()] for item in shared]
-    fleiss = _sample(table, shared).fleiss_kappa(by_item, table.level_count)
-    return TableAgreement(named, graders_agreement, fleiss)
+    fleiss = _sample(table, shared).fleiss_kappa(by_item, len(table.names))
+    unmatched = {grader: len(own.keys() ^ standard.keys()) for grader, own in table.grades.items()}
+    return TableAgreement(named, graders_agreement, unmatched, fleiss)
 
 
 def _sample(table: GradeTable, items: list[str]) -> Sample:

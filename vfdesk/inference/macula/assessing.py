@@ -58,7 +58,9 @@ def check_applies(
         raise RefusalError(f"The norms {card.name} are simulated, and say nothing of a real eye", _BUILD)
     if _is_other_device(card, device):
         theirs = ", ".join(card.input_categories["oct_device"])
-        raise RefusalError(f"The norms {card.name} are of {theirs}, and this scan is of {device}", _BUILD)
+        raise RefusalError(
+            f"The norms {card.name} are of {theirs}, and this scan is of another device", _BUILD
+        )
     if age_years is None:
         raise RefusalError("The norms need the age", "Give it, or the date of birth")
     youngest, oldest = card.input_ranges["age"]

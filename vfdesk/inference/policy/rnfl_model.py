@@ -23,7 +23,7 @@ _FRESH_YEARS = 0.5
 
 def thicknesses_um(rnfl: Rnfl) -> Floats:
     """In the order of `RNFL_INPUTS`."""
-    return np.array(list(rnfl.values_um.values()))
+    return np.array(list(rnfl.values_um.values()), dtype=float)
 
 
 def rnfl_numbers(values_um: Floats, age_years: float | None) -> Array:
@@ -39,10 +39,9 @@ def device_notes(card: Card, device: str) -> list[str]:
     known = card.input_categories.get(OCT_DEVICE, [])
     if device.casefold() in map(str.casefold, known):
         return []
-    own, theirs = device or "not recorded", ", ".join(known) or "not recorded"
-    return [
-        f"The OCT device ({own}) is not known to be the model's ({theirs}). Devices differ by several µm."
-    ]
+    # A file's own words for its device are free text, which a de-identified report must not quote.
+    own, theirs = "" if device else " (not recorded)", ", ".join(known) or "not recorded"
+    return [f"The OCT device{own} is not known to be the model's ({theirs}). Devices differ by several µm."]
 
 
 class RnflModel(CalibratedModel):

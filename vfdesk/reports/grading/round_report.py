@@ -1,6 +1,7 @@
 """An unmasked round as a PDF, which names no patient, or as a workbook with every grade."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vfdesk import RESEARCH_NOTICE
@@ -27,7 +28,8 @@ _EXAMPLE_SIDE, _NAME_WIDTH = 72, 130
 def write_round_report(
     library: Library, results: Results, path: Path, paper: Paper = Paper.A4, identified: bool = True
 ) -> None:
-    """The extension picks the form. Only the workbook can be `identified`."""
+    """The extension picks the form. `identified` keeps the comments, and a workbook's IDs."""
+    results = results if identified else _without_comments(results)
     held, suffix = results.record.round, path.suffix.lower()
     if suffix == ".pdf":
         _write_pdf(path, results, Stationery(paper, stored_letterhead(library), "Grading round"))
@@ -37,6 +39,15 @@ def write_round_report(
         raise RefusalError(f"{path.name} is not the name of a round's report", "End it with .pdf or .xlsx")
     detail = f"report of grading round {held.name} to {path.resolve()}"
     library.rounds.record_export(held.key, detail, identified and suffix == ".xlsx")
+
+
+def _without_comments(results: Results) -> Results:
+    """A grader who recognises a field may write whose it is."""
+    answers = {
+        seat: {number: replace(each, comment=each.comment and "(withheld)") for number, each in given.items()}
+        for seat, given in results.record.answers.items()
+    }
+    return replace(results, record=replace(results.record, answers=answers))
 
 
 def _write_pdf(path: Path, results: Results, stationery: Stationery) -> None:

@@ -31,7 +31,7 @@ class ResultsView(QWidget):
         self.whose.currentIndexChanged.connect(self._fill)
         self._notice = label(role="badge")
         self.paper = Choice(self.tr("Paper"), {paper: paper.value for paper in Paper})
-        self.identified = QCheckBox(self.tr("&with patients' IDs"))
+        self.identified = QCheckBox(self.tr("&with IDs and comments"))
         self.identified.setChecked(True)
         self.pdf = button(self.tr("&Save PDF…"), partial(self._ask, ".pdf"), primary=True)
         self.workbook = button(self.tr("Save E&xcel…"), partial(self._ask, ".xlsx"))
