@@ -1,101 +1,199 @@
 """Redraws the screenshots in docs/images from the real window, with the installed models.
 
-    .venv/bin/python packaging/screenshots.py GRAPE_FOLDER
+    .venv/bin/python packaging/screenshots.py GRAPE_FOLDER [NAME...]
 
-On a machine without a screen, put `xvfb-run -a` in front.
+On a machine without a screen, put `xvfb-run -a -s "-screen 0 1366x768x24"` in front.
 """
 
 import argparse
+import os
 import tempfile
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication, QWidget
+from PIL import ImageQt
+from PIL.Image import Dither, Quantize
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
 from vfdesk.clinic.importing.candidates import Answer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
+from vfdesk.clinic.macula.demonstration import add_simulated_macula
 from vfdesk.clinic.policy.demonstration import add_simulated_patient
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRID_G
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.training.grape import write_tables
-from vfdesk.ui.explain.explain_tab import ExplainTab
-from vfdesk.ui.fields.fields_tab import FieldsTab
 from vfdesk.ui.main_window import MainWindow
 from vfdesk.ui.theme import Theme
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-PATIENT = "GRAPE-100"
-INFERIOR_NASAL_POINT = 39
+PATIENTS = [f"GRAPE-{number}" for number in range(100, 108)]
+INFERIOR_NASAL_POINT = FieldPoint(Eye.RIGHT, GRID_G, 39)
+
+
+class Stage:
+    """The window, driven as a user would."""
+
+    def __init__(self, window: MainWindow, grape: Path, tables: Path) -> None:
+        self.window, self.session, self.grape, self.tables = window, window.session, grape, tables
+
+    def settle(self) -> None:
+        QApplication.processEvents()
+        while self.session.tasks.running:
+            self.window.thread().msleep(10)
+            QApplication.processEvents()
+
+    def page(self, tabs: QTabWidget, title: str) -> Any:
+        tabs.setCurrentIndex([tabs.tabText(place) for place in range(tabs.count())].index(title))
+        self.settle()
+        return tabs.currentWidget()
+
+    def tab(self, title: str, patient: str | int = PATIENTS[0], eye: Eye = Eye.RIGHT) -> Any:
+        """`patient` is an ID or a key."""
+        self.page(self.window.workspaces, "Patients")
+        patients = self.session.library.patients
+        self.session.open_patient(patients.with_id(patient).key if isinstance(patient, str) else patient)
+        self.session.reload()
+        self.settle()
+        self.session.select(eye)
+        return self.page(self.window.patients.view.tabs, title)
+
+    def dialog(self) -> Any:
+        self.settle()
+        return QApplication.activeModalWidget()
+
+    def use(self, theme: Theme) -> None:
+        self.window.set_preferences(replace(self.window.preferences, theme=theme))
+
+
+def fields(stage: Stage) -> None:
+    stage.tab("Fields")
+
+
+def one_eye(stage: Stage) -> None:
+    stage.use(Theme.DARK)
+    tab = stage.tab("Fields")
+    tab.eyes.buttons[Eye.RIGHT].click()
+    stage.settle()
+    tab.rows[Eye.RIGHT].photo.toggle_zoom()
+    stage.session.hover(INFERIOR_NASAL_POINT)
+
+
+def explain(stage: Stage) -> None:
+    stage.tab("Explain")
+    stage.session.hover(INFERIOR_NASAL_POINT)
+
+
+def progression(stage: Stage) -> None:
+    stage.tab("Progression", "GRAPE-105")
+
+
+def compare(stage: Stage) -> None:
+    stage.tab("Compare", "GRAPE-105").zoom.click()
+
+
+def importing(stage: Stage) -> QWidget:
+    stage.session.open_patient(None)
+    photographs = [*sorted(stage.grape.glob("photos/1_*")), stage.grape / "photos" / "100_OD_1.jpg"]
+    stage.window.patients.commands.import_paths(photographs)
+    dialog = stage.dialog()
+    dialog.resize(1240, 480)
+    return dialog
+
+
+def policy(stage: Stage) -> None:
+    stage.tab("Explain", add_simulated_patient(stage.session.library).key, Eye.LEFT)
+
+
+def macula(stage: Stage) -> None:
+    stage.tab("Macula", add_simulated_macula(stage.session.library).key)
+
+
+def models(stage: Stage) -> None:
+    workspace = stage.page(stage.window.workspaces, "Models")
+    workspace.list.setCurrentRow([bundle.card.name for bundle in workspace.bundles].index("ensemble"))
+    view = stage.page(workspace.tabs, "Evaluate")
+    view.cohort.use_table(stage.tables / "cohort.csv")
+    view.compare.setChecked(False)
+    view.start.click()
+
+
+def grading(stage: Stage) -> None:
+    workspace = stage.page(stage.window.workspaces, "Grading")
+    workspace.new_round.trigger()
+    dialog = stage.dialog()
+    place = [bundle.card.name for bundle in dialog.eyes.bundles].index("ensemble")
+    dialog.eyes.models.item(place).setCheckState(Qt.CheckState.Checked)
+    dialog.name.setText("Example round")
+    dialog.graders.setPlainText("Grader 1\nGrader 2")
+    for press in (dialog.check, dialog.start):
+        stage.settle()
+        press.click()
+    stage.settle()
+    workspace.masked.seats.selectRow(0)
+    workspace.masked.grade.click()
+
+
+# Each gives the dialog to show, if it is not the window.
+SCENES: dict[str, Callable[[Stage], QWidget | None]] = {
+    "fields": fields,
+    "one-eye": one_eye,
+    "explain": explain,
+    "progression": progression,
+    "compare": compare,
+    "import": importing,
+    "policy": policy,
+    "macula": macula,
+    "models": models,
+    "grading": grading,
+}
+
+
+def fill(library: Library, grape: Path, tables: Path) -> None:
+    write_tables(grape, tables)
+    found = scan([tables / "fields.csv", tables / "cohort.csv"], lambda _: None, only=PATIENTS)
+    list(file_candidates(library, found.candidates, [Answer()] * len(found.candidates)))
+
+
+def save(widget: QWidget, path: Path) -> None:
+    """With 256 colours, at a fifth of the size: git keeps every version."""
+    picture = ImageQt.fromqpixmap(widget.grab()).convert("RGB")
+    picture.quantize(256, Quantize.MEDIANCUT, kmeans=2, dither=Dither.NONE).save(path, optimize=True)
+    print(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Redraw the screenshots in docs/images.")
     parser.add_argument("grape", type=Path, help="the folder with visits.csv, eyes.csv and photos/")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SCENES)}; all if none")
     parser.add_argument("--out", type=Path, default=IMAGES)
     arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(SCENES):
+        parser.error(f"there is no screenshot {unknown.pop()}")
     arguments.out.mkdir(parents=True, exist_ok=True)
     QApplication([])
     with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
-        write_tables(arguments.grape, Path(scratch))
-        tables = [Path(scratch, name) for name in ("fields.csv", "cohort.csv")]
-        found = scan(tables, lambda _: None, only=[f"GRAPE-{number}" for number in range(100, 108)])
-        list(file_candidates(library, found.candidates, [Answer()] * len(found.candidates)))
+        os.environ |= {f"XDG_{kind}_HOME": scratch for kind in ("CONFIG", "DATA", "STATE")}
+        fill(library, arguments.grape, Path(scratch))
         window = MainWindow(library)
-        _tour(window, arguments.grape, arguments.out)
+        window.resize(1366, 740)
+        window.show()
+        stage = Stage(window, arguments.grape, Path(scratch))
+        for name in arguments.names or SCENES:
+            stage.use(Theme.LIGHT)
+            dialog = SCENES[name](stage)
+            stage.settle()
+            save(dialog or window, arguments.out / f"{name}.png")
+            stage.session.hover(None)
+            if dialog:
+                dialog.close()
         window.close()
-
-
-def _tour(window: MainWindow, grape: Path, out: Path) -> None:
-    session = window.session
-    window.set_theme(Theme.LIGHT)
-    window.resize(1366, 768)
-    window.show()
-    session.open_patient(session.library.patients.with_id(PATIENT).key)
-    _save(window, window, out / "fields.png")
-
-    fields = window.findChild(FieldsTab)
-    assert fields is not None
-    window.set_theme(Theme.DARK)
-    fields.eyes.buttons[Eye.RIGHT].click()
-    _settle(window)
-    fields.rows[Eye.RIGHT].photo.toggle_zoom()
-    session.hover(FieldPoint(Eye.RIGHT, GRID_G, INFERIOR_NASAL_POINT))
-    _save(window, window, out / "one-eye.png")
-
-    window.set_theme(Theme.LIGHT)
-    session.open_patient(None)
-    window.patients.import_paths([*sorted(grape.glob("photos/1_*")), grape / "photos" / "100_OD_1.jpg"])
-    dialog = QApplication.activeModalWidget()
-    assert dialog is not None
-    dialog.resize(1240, 480)
-    _save(window, dialog, out / "import.png")
-    dialog.close()
-
-    session.open_patient(add_simulated_patient(session.library).key)
-    session.reload()
-    _settle(window)
-    explain = window.findChild(ExplainTab)
-    assert explain is not None
-    window.patients.view.tabs.setCurrentWidget(explain)
-    session.select(Eye.LEFT)
-    _save(window, window, out / "policy.png")
-
-
-def _settle(window: MainWindow) -> None:
-    QApplication.processEvents()
-    while window.session.tasks.running:
-        window.thread().msleep(10)
-        QApplication.processEvents()
-
-
-def _save(window: MainWindow, widget: QWidget, path: Path) -> None:
-    _settle(window)
-    widget.grab().save(str(path))
-    print(path)
 
 
 if __name__ == "__main__":

@@ -102,7 +102,12 @@ def _rival(library: Library, bundle: Bundle) -> Bundle:
 
 
 def validate(
-    library: Library, bundle: Bundle, table: Path | None, with_comparison: bool, progress: Progress
+    library: Library,
+    bundle: Bundle,
+    table: Path | None,
+    with_comparison: bool,
+    progress: Progress,
+    device: str = "auto",
 ) -> Validation:
     """On a cohort table, or else on the library. The comparison is with the model in use."""
 
@@ -111,6 +116,10 @@ def validate(
 
     pairing = Pairing.for_model(bundle.card)
     cohort = table_cohort(table, pairing) if table else library_cohort(library, pairing)
-    evaluation = evaluate(bundle, cohort.examples, report=report)
-    comparison = compare(evaluation, _rival(library, bundle), report=report) if with_comparison else None
+    evaluation = evaluate(bundle, cohort.examples, device=device, report=report)
+    comparison = (
+        compare(evaluation, _rival(library, bundle), device=device, report=report)
+        if with_comparison
+        else None
+    )
     return Validation(evaluation, evaluation.metrics(), [*cohort.rejected, *evaluation.rejected], comparison)

@@ -10,6 +10,7 @@ from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.records import Chart
+from vfdesk.plots.translation import translated
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import Choice, Item, button, column, holding, label, row
 
@@ -23,7 +24,7 @@ class ExaminationDialog(QDialog):
         super().__init__(parent)
         self._session, self._chart = session, chart
         self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
-        self.eye = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
+        self.eye = Choice(self.tr("Eye"), {eye: translated(eye.label) for eye in Eye})
         self.eye.set_value(session.eye)
         self.form = QFormLayout()
         self.form.addRow(self.tr("&Date"), self.visit)

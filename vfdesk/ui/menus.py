@@ -83,7 +83,7 @@ class Menus(QObject):
         self.help.open_page(page)
 
     def _open_settings(self) -> None:
-        from vfdesk.ui.settings_dialog import SettingsDialog
+        from vfdesk.ui.preferences_dialog import PreferencesDialog
 
         window = self._window
         elsewhere = {
@@ -92,7 +92,7 @@ class Menus(QObject):
             self.tr("P&ACS…"): window.pacs.open_settings,
             self.tr("Li&brary…"): window.sharing.ask_library,
         }
-        open_dialog(SettingsDialog(window.preferences, window.set_preferences, elsewhere, window))
+        open_dialog(PreferencesDialog(window.preferences, window.set_preferences, elsewhere, window))
 
     def _open_letterhead(self) -> None:
         from vfdesk.clinic.letterhead import Letterhead, stored_letterhead

@@ -45,7 +45,7 @@ class Session(QObject):
         super().__init__(parent)
         self.library = library
         self.tasks = Tasks(self)
-        self._device = "auto"
+        self.device = "auto"
         self.palette = LIGHT
         self.field_style = FieldStyle.VORONOI
         self.patient_key: int | None = None
@@ -62,18 +62,18 @@ class Session(QObject):
     def estimating(self) -> "Estimating":
         from vfdesk.clinic.estimating import Estimating
 
-        return Estimating(self.library, device=self._device)
+        return Estimating(self.library, device=self.device)
 
     @cached_property
     def forecasting(self) -> "Forecasting":
         from vfdesk.clinic.forecast.charts import Forecasting
 
-        return Forecasting(self.library, self._device)
+        return Forecasting(self.library, self.device)
 
     def set_device(self, device: str) -> None:
         """Work under way ends where it began."""
-        if device != self._device:
-            self._device = device
+        if device != self.device:
+            self.device = device
             for name in ("estimating", "forecasting"):
                 vars(self).pop(name, None)
 

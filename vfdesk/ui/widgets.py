@@ -21,14 +21,23 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from vfdesk.plots.translation import translated
+
 Value = TypeVar("Value")
 Widget = TypeVar("Widget", bound=QWidget)
 Item = QWidget | QLayout | None  # None is a stretch
 
 
+class _Warning(QLabel):
+    """Most of what it says is a refusal from a lower layer."""
+
+    def setText(self, text: str) -> None:
+        super().setText(translated(text))
+
+
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     """Never rich text. Roles are styled in the theme: heading, strong, muted, warning, estimate, badge."""
-    result = QLabel(text)
+    result = _Warning(text) if role == "warning" else QLabel(text)
     result.setTextFormat(Qt.TextFormat.PlainText)
     result.setProperty("role", role)
     result.setWordWrap(wrap)

@@ -1,5 +1,6 @@
 """The rows of the training form that only the task `acuity` has."""
 
+from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from vfdesk.exams.acuity.estimate import INPUTS, inputs_text
@@ -11,13 +12,17 @@ class AcuityRows:
     def __init__(self, form: QFormLayout, owner: QWidget) -> None:
         self._form = form
         self.inputs, self.frame_fusion, self.fusion = self._boxes = QComboBox(), QComboBox(), QComboBox()
-        self.inputs.addItem(owner.tr("All that the cohort has"), "")
+        self.inputs.addItem(QCoreApplication.translate("TrainingForm", "All that the cohort has"), "")
         for subset in reversed(subsets_of(INPUTS)):
             self.inputs.addItem(inputs_text(subset), subset_key(subset))
         self.inputs.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.frame_fusion.addItems(FRAME_FUSIONS)
         self.fusion.addItems(FUSIONS)
-        texts = (owner.tr("&Inputs"), owner.tr("Fuse B-scans b&y"), owner.tr("F&use inputs by"))
+        texts = (
+            QCoreApplication.translate("TrainingForm", "&Inputs"),
+            QCoreApplication.translate("TrainingForm", "Fuse B-scans b&y"),
+            QCoreApplication.translate("TrainingForm", "F&use inputs by"),
+        )
         for text, box in zip(texts, self._boxes, strict=True):
             form.addRow(text, box)
             box.setAccessibleName(text.replace("&", ""))

@@ -12,6 +12,7 @@ from vfdesk.clinic.estimating import PhotoEstimate
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.library.records import Chart, StoredField
 from vfdesk.plots.single_field import SingleField, estimated_page, measured_page
+from vfdesk.plots.translation import translated
 from vfdesk.reports.eye_panels import estimate_facts
 from vfdesk.ui.analysis.norms_dialog import NormsDialog
 from vfdesk.ui.analysis.views import FactsView, fill, scrolling
@@ -71,10 +72,10 @@ class AnalysisTab(PatientTab):
             work = partial(analyse_stored, self.session.library, chart, [visit.field])
             self._run(work, partial(self._show_test, visit.field))
         elif self.estimated.value():
-            heading = self.tr("{0} has no photograph").format(self.session.eye.label)
+            heading = self.tr("{0} has no photograph").format(translated(self.session.eye.label))
             self._say(heading, self.tr("Drop a fundus photograph on the window to estimate its field."))
         else:
-            heading = self.tr("{0} has no measured field").format(self.session.eye.label)
+            heading = self.tr("{0} has no measured field").format(translated(self.session.eye.label))
             self._say(
                 heading, self.tr("Drop a perimeter's export on the window, type a field, or choose Estimate.")
             )

@@ -11,6 +11,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
 from vfdesk.library.records import Chart, Treatment
 from vfdesk.plots.progression import progression_page
+from vfdesk.plots.translation import translated
 from vfdesk.ui.analysis.series_views import Overview, Trends
 from vfdesk.ui.analysis.treatment_dialog import TreatmentDialog
 from vfdesk.ui.analysis.views import FactsView, scrolling
@@ -93,7 +94,7 @@ class ProgressionTab(PatientTab):
         if all_series:
             self._show_series()
         else:
-            heading = self.tr("{0} has no measured field").format(self.session.eye.label)
+            heading = self.tr("{0} has no measured field").format(translated(self.session.eye.label))
             self._say(
                 heading,
                 self.tr("Drop its visual field exports on the window. Estimates never enter a trend."),

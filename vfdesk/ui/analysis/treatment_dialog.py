@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 from vfdesk.clinic.chart_follow_up import MAX_TREATMENT_LENGTH, add_treatment
 from vfdesk.exams.series import FollowedSeries
 from vfdesk.library.records import Chart
+from vfdesk.plots.translation import translated
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import button, column, label, row
 
@@ -16,7 +17,7 @@ class TreatmentDialog(QDialog):
         super().__init__(parent)
         self._session = session
         self._add = partial(add_treatment, session.library, chart, series)
-        self.setWindowTitle(self.tr("Treatment of {0}").format(series.eye.label))
+        self.setWindowTitle(self.tr("Treatment of {0}").format(translated(series.eye.label)))
         self.setMinimumWidth(420)
         self.when = QLineEdit(placeholderText=self.tr("YYYY-MM-DD") if series.dated else self.tr("year 1.5"))
         self.what = QLineEdit(placeholderText=self.tr("Trabeculectomy, latanoprost started, …"))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.records import Chart
+from vfdesk.plots.translation import translated
 from vfdesk.ui.compare.visit_column import VisitColumn
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
@@ -54,7 +55,7 @@ class CompareTab(PatientTab):
         self.empty.setVisible(len(shown) < 2)
         if len(shown) < 2 or session.when is None:
             heading = self.tr("{0} has fewer than two visits with a photograph or a field")
-            self.empty.heading.setText(heading.format(eye.label))
+            self.empty.heading.setText(heading.format(translated(eye.label)))
             return
         if session.when not in shown:  # the timeline is on a visit of the other eye, or of OCT alone
             self._visits = [when for when in chart.visits() if when in shown or when == session.when]

@@ -146,9 +146,8 @@ class SetupDialog(QDialog):
             asks_guess=self.guess.isChecked(),
         )
         assert self.eyes.pool is not None
-        work = partial(
-            prepare, self._session.library, request, self.eyes.pool, self.eyes.cases.selected(), "auto"
-        )
+        cases, device = self.eyes.cases.selected(), self._session.device
+        work = partial(prepare, self._session.library, request, self.eyes.pool, cases, device)
         self._session.tasks.run_long(
             self.tr("Estimating"), work, self._show, failed=self._refused, owner=self, channel="preparing"
         )

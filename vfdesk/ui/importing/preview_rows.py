@@ -42,16 +42,23 @@ class PreviewRows(Rows[int]):
     ticked = Signal()
 
     def __init__(self, palette: Palette, open_patient_id: str) -> None:
-        tr = QCoreApplication.translate
         super().__init__(
             {
-                tr("PreviewRows", "File"): lambda place: self.draft.candidates[place].label,
-                tr("PreviewRows", "Holds"): self._kind,
-                tr("PreviewRows", "Patient ID"): lambda place: self._answer_text(place, _PATIENT),
-                tr("PreviewRows", "Name"): self._name,
-                tr("PreviewRows", "Eye"): lambda place: self._answer_text(place, _EYE),
-                tr("PreviewRows", "Visit"): lambda place: self._answer_text(place, _VISIT),
-                tr("PreviewRows", "Status"): self._status,
+                QCoreApplication.translate("PreviewRows", "File"): lambda place: (
+                    self.draft.candidates[place].label
+                ),
+                QCoreApplication.translate("PreviewRows", "Holds"): self._kind,
+                QCoreApplication.translate("PreviewRows", "Patient ID"): lambda place: self._answer_text(
+                    place, _PATIENT
+                ),
+                QCoreApplication.translate("PreviewRows", "Name"): self._name,
+                QCoreApplication.translate("PreviewRows", "Eye"): lambda place: self._answer_text(
+                    place, _EYE
+                ),
+                QCoreApplication.translate("PreviewRows", "Visit"): lambda place: self._answer_text(
+                    place, _VISIT
+                ),
+                QCoreApplication.translate("PreviewRows", "Status"): self._status,
             }
         )
         self._palette, self._open_patient_id = palette, open_patient_id

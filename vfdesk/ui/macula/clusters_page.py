@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QComboBox, QGridLayout
 
 from vfdesk.clinic.macula import charts
@@ -11,6 +12,7 @@ from vfdesk.exams.macula.macula import Landmarks, Origin, Placement
 from vfdesk.inference.macula.assessing import installed_norms
 from vfdesk.library.records import Chart, Patient, StoredScan
 from vfdesk.plots.panel import Message, Panel
+from vfdesk.plots.translation import translated
 from vfdesk.reports.macula.panels import macula_facts, map_plot, point_plots
 from vfdesk.reports.oct_panels import oct_name
 from vfdesk.ui.macula.landmark_view import LandmarkView
@@ -30,7 +32,11 @@ def open_simulated_macula(session: Session) -> None:
 
     def introduce(patient: Patient) -> None:
         session.open_patient(patient.key)
-        session.tell(session.tr("These scans, fields and norms are made up. The Macula tab shows them."))
+        session.tell(
+            QCoreApplication.translate(
+                "ClustersPage", "These scans, fields and norms are made up. The Macula tab shows them."
+            )
+        )
 
     session.change(work, introduce)
 
@@ -88,7 +94,7 @@ class ClustersPage(PatientTab):
         session.tasks.cancel(self)
         self._filled.setVisible(bool(scans))
         self.empty.setVisible(not scans)
-        self.empty.heading.setText(self.tr("No macular scan of {0}").format(session.eye.label))
+        self.empty.heading.setText(self.tr("No macular scan of {0}").format(translated(session.eye.label)))
         self.chooser.clear()
         self.chooser.addItems([f"{scan.when} · {oct_name(scan)}" for scan in self._scans])
         if shown is None or shown.scan.key not in {scan.key for scan in scans}:

@@ -22,8 +22,9 @@ class CardView(QTextBrowser):
             for name, text in card_facts(card)
         )
         limits = "".join(f"<li>{escape(limit)}</li>" for limit in card.limits)
+        limits_title, figures_title = self.tr("Limits"), self.tr("Figures")
         self.setHtml(
             f"<h2>{escape(card.name)} {escape(card.version)}</h2><table>{facts}</table>"
-            + (f"<h3>{self.tr('Limits')}</h3><ul>{limits}</ul>" if limits else "")
-            + f"<h3>{self.tr('Figures')}</h3>{figures_html(card.metrics)}"
+            + (f"<h3>{limits_title}</h3><ul>{limits}</ul>" if limits else "")
+            + f"<h3>{figures_title}</h3>{figures_html(card.metrics)}"
         )

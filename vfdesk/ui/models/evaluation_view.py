@@ -73,10 +73,11 @@ class EvaluationView(QWidget):
             return
         with_comparison = self.compare.isEnabled() and self.compare.isChecked()
         heading = self.tr("Evaluating {0}").format(self._bundle.card.name)
-        self._say(heading, self.tr("You can go on working. The status bar shows the progress."), busy=True)
+        self._say(heading, self.tr("You can go on working. The top bar shows the progress."), busy=True)
+        work = partial(validate, self._session.library, self._bundle, self.cohort.table, with_comparison)
         self._session.tasks.run_long(
             heading,
-            partial(validate, self._session.library, self._bundle, self.cohort.table, with_comparison),
+            partial(work, device=self._session.device),
             self._show,
             failed=partial(self._say, self.tr("It could not be evaluated")),
             cancelled=self._invite,
@@ -93,7 +94,8 @@ class EvaluationView(QWidget):
         self.verdict.setText(comparison_text(name, validation.comparison) if validation.comparison else "")
         self.verdict.setVisible(validation.comparison is not None)
         refusals = [paragraph(rejected.message) for rejected in validation.rejected[:_REFUSALS_SHOWN]]
-        heading = f"<h4>{self.tr('Rows not scored')} ({len(validation.rejected)})</h4>" if refusals else ""
+        title = self.tr("Rows not scored")
+        heading = f"<h4>{title} ({len(validation.rejected)})</h4>" if refusals else ""
         self.figures.setHtml(figures_html(validation.metrics) + heading + "".join(refusals))
         self._pages.setCurrentIndex(1)
         self.start.setEnabled(True)

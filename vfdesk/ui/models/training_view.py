@@ -62,7 +62,9 @@ class TrainingView(QWidget):
         try:
             require_training()
         except RefusalError as refusal:
-            self._say(f"{refusal} {self.tr('The task gcipl, which builds norms, works here.')}", problem=True)
+            self._say(
+                self.tr("{0} The task gcipl, which builds norms, works here.").format(refusal), problem=True
+            )
             self.form.task.currentIndexChanged.connect(self._enable)
 
     def halt(self) -> None:

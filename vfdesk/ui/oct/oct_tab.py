@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.oct.visits import OctExam, oct_exams, shown_oct
 from vfdesk.library.records import Chart, StoredScan
+from vfdesk.plots.translation import translated
 from vfdesk.reports.oct_panels import oct_name
 from vfdesk.ui.oct.dialogs import PairDialog, RnflDialog, open_oct_dialog
 from vfdesk.ui.oct.viewer import OctViewer
@@ -54,7 +55,7 @@ class OctTab(PatientTab):
         self.session.tasks.cancel(self)
         self._filled.setVisible(exam is not None)
         self.empty.setVisible(exam is None)
-        self.empty.heading.setText(self.tr("No OCT of {0}").format(eye.label))
+        self.empty.heading.setText(self.tr("No OCT of {0}").format(translated(eye.label)))
         for each in self._entry_buttons:
             each.setVisible(not chart.patient.demonstration)
         if exam is None:

@@ -19,6 +19,7 @@ from vfdesk.exams.history import (
     History,
 )
 from vfdesk.exams.identity import Sex
+from vfdesk.plots.translation import translated
 from vfdesk.ui.widgets import Choice, column, holding, label, restyle, row, tooltip
 
 
@@ -44,10 +45,10 @@ class HistoryForm(QWidget):
         self.findings = {key: Choice(text, answers) for key, text in FINDINGS.items()}
         self._editors: dict[str, QWidget] = {**self.numbers, "sex": self.sex, "diagnosis": self.diagnosis}
         self._editors |= self.findings
-        self._names = {key: label(text) for key, text in ITEM_LABELS.items()}
+        self._names = {key: label(translated(text)) for key, text in ITEM_LABELS.items()}
         self.unused_marks: dict[str, QLabel] = {key: label(role="muted") for key in ITEM_LABELS}
         for key, limits in MEASUREMENTS.items():
-            self._names[key].setText(f"{limits.label} ({limits.unit})")
+            self._names[key].setText(f"{translated(limits.label)} ({limits.unit})")
             self.numbers[key].editingFinished.connect(self.edited)  # the 1 of 18 is no pressure
         for key, editor in self._editors.items():
             editor.setAccessibleName(self._names[key].text())

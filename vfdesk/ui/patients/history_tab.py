@@ -12,6 +12,7 @@ from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.formats.clinical_note import ParsedNote, parse_note
 from vfdesk.library.records import Chart
+from vfdesk.plots.translation import translated
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.history_form import HistoryForm
@@ -64,7 +65,7 @@ class HistoryTab(PatientTab):
         visit, saved = (chart.patient.key, eye, when), chart.histories.get((eye, when), History())
         photographed = any((photo.eye, photo.when) == (eye, when) for photo in chart.photographs)
         remark = "" if photographed else self.tr(" (no photograph, so no estimate uses it)")
-        self.heading.setText(f"{eye.label}, {when}{remark}")
+        self.heading.setText(f"{translated(eye.label)}, {when}{remark}")
         self.form.show_recorded(recorded_age(chart, eye, when), chart.patient.identity.sex)
         self.copy_button.setEnabled(bool(lasting_history(chart, eye, when).known_items()))
         if visit != self._visit or (saved != self._saved and not self._saves_under_way):
@@ -126,7 +127,7 @@ class HistoryTab(PatientTab):
             text = self.tr("Not saved yet: check the {0} marked items; hover one for its source.")
             self._say(f"{text.format(len(self._proposed))} {remark}", "warning")
         else:
-            self._say(f"{self.tr('Nothing was found to fill in.')} {remark}", "warning")
+            self._say(self.tr("Nothing was found to fill in. {0}").format(remark), "warning")
 
     def _read_note(self) -> None:
         work = partial(parse_note, self.note.toPlainText(), self.session.eye)

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.exams.identity import Eye
+from vfdesk.plots.translation import translated
 from vfdesk.reports.choices import SCALE, Choices, tidied
 from vfdesk.reports.paper import Paper
 from vfdesk.reports.patient_report import SECTIONS
@@ -74,7 +75,7 @@ class ChoicesForm(QWidget):
             box.setToolTip("" if name in filled else self.tr("This patient has nothing for this section."))
 
     def _grade_box(self, eye: Eye, chosen: str | None) -> QComboBox:
-        box = named(QComboBox(), self.tr("Grade of {0}").format(eye.label))
+        box = named(QComboBox(), self.tr("Grade of {0}").format(translated(eye.label)))
         box.addItem(self.tr("Not graded"), "")
         for grade in SCALE.grades:
             box.addItem(grade.name, grade.name)

@@ -11,6 +11,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Chart, Examination, StoredField, StoredScreening
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.screening.points import stored_answers_plot
+from vfdesk.plots.translation import translated
 from vfdesk.reports.eye_panels import measured_plot
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
@@ -26,7 +27,7 @@ class MoveDialog(QDialog):
         self.setWindowTitle(self.tr("Move an examination"))
         self.patient_id = QLineEdit(chart.patient.identity.patient_id)
         self.patient_id.selectAll()
-        self.eye = Choice(self.tr("Eye"), {eye: eye.label for eye in Eye})
+        self.eye = Choice(self.tr("Eye"), {eye: translated(eye.label) for eye in Eye})
         self.eye.set_value(exam.eye)
         self.only_label = QCheckBox(self.tr("&Only the table's eye was wrong, not its values"))
         form = QFormLayout()

@@ -15,6 +15,7 @@ from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.screening import explanation
 from vfdesk.plots.screening.estimates import ScreeningPlots
 from vfdesk.plots.screening.points import stored_answers_plot
+from vfdesk.plots.translation import translated
 from vfdesk.ui.analysis.views import fill
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.patient_tab import PatientTab
@@ -44,7 +45,7 @@ class ScreeningTab(PatientTab):
         self.estimates = [PlotView(session) for _ in range(8)]
         self.reasons, self.archetypes = ([PlotView(session) for _ in range(count)] for count in (4, 7))
         self._stack = QStackedWidget()
-        note = label(self.tr(explanation.ARCHETYPE_NOTE), "muted", wrap=True)
+        note = label(translated(explanation.ARCHETYPE_NOTE), "muted", wrap=True)
         explained = column(row(*self.reasons, spacing=6), note, row(*self.archetypes, spacing=4), spacing=6)
         for page in (self.empty, holding(self._estimates_grid()), holding(explained)):
             self._stack.addWidget(page)
@@ -71,7 +72,7 @@ class ScreeningTab(PatientTab):
         stored = screening_at(chart, eye, when, session.preferred) if when else None
         if stored is None:
             text = self.tr("Enter its 28 answers, import a table, or synthesise them from a measured 24-2.")
-            self._say(self.tr("{0} has no screening test").format(eye.label), text)
+            self._say(self.tr("{0} has no screening test").format(translated(eye.label)), text)
             return
         if stored.key != self._stored_key:  # one test's results never stand under another's name
             self._say(self.tr("Estimating…"), "")

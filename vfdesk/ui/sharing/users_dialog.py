@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
+from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.library.roles import Role
@@ -119,7 +120,7 @@ class _PasswordForm(QDialog):
 
 class OwnPasswordDialog(_PasswordForm):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(session, parent.tr("Change my password"), parent)
+        super().__init__(session, QCoreApplication.translate("UsersDialog", "Change my password"), parent)
         self._add_password_rows()
         self.password.setFocus()
 
@@ -129,7 +130,13 @@ class OwnPasswordDialog(_PasswordForm):
 
 class UserDialog(_PasswordForm):
     def __init__(self, session: Session, account: Account | None, parent: QWidget) -> None:
-        super().__init__(session, parent.tr("Edit user") if account else parent.tr("New user"), parent)
+        super().__init__(
+            session,
+            QCoreApplication.translate("UsersDialog", "Edit user")
+            if account
+            else QCoreApplication.translate("UsersDialog", "New user"),
+            parent,
+        )
         self._account = account
         self.name = QLineEdit(account.name if account else "", readOnly=account is not None)
         texts = (self.tr("Clinician"), self.tr("Grader"), self.tr("Administrator"))

@@ -14,7 +14,7 @@ from vfdesk.ui.theme import Theme
 from vfdesk.ui.widgets import button, column, label, row
 
 
-class SettingsDialog(QDialog):
+class PreferencesDialog(QDialog):
     def __init__(
         self,
         preferences: Preferences,
