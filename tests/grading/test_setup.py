@@ -8,7 +8,7 @@ from vfdesk.clinic.grading.account import method_table
 from vfdesk.clinic.grading.candidates import gather_pool, select
 from vfdesk.clinic.grading.patient_grades import patient_grades
 from vfdesk.clinic.grading.results import round_results
-from vfdesk.clinic.grading.setup import Request, prepare
+from vfdesk.clinic.grading.setup import Prepared, Request, prepare
 from vfdesk.errors import RefusalError
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.grading.design import Visits
@@ -37,15 +37,22 @@ def test_training_patients_get_out_of_fold_estimates_or_are_left_out(library, gr
     estimates = {item.case.patient_id: item.picture[0] for item in made.items if item.sources == (1,)}
     assert len(estimates) == 7 and made.provenance.left_out == {"a model's training patient": 1}
     for patient, field in estimates.items():
-        fitted = masked(live(examples[patient])["db"])
+        fitted = masked(live(examples[patient])["db"], 30)
         if patient.startswith("renamed"):
-            assert field == masked(HeldOut(bundle).answer(examples[patient])["db"]) != fitted
+            assert field == masked(HeldOut(bundle).answer(examples[patient])["db"], 30) != fitted
         else:
             assert field == fitted
     assert made.provenance.models[0].out_of_fold_cases == 4
     _, strict = prepared(library, tmp_path / "t.csv", out_of_fold=False, sample=2)
     assert {item.case.patient_id[:6] for item in strict.items} == {"Secret"}
     assert len({item.case for item in strict.items}) == 2
+
+
+def test_no_value_is_shown_that_only_a_test_would_reach(library, tmp_path):
+    _, made = prepared(library, rnfl_cohort(tmp_path / "t.csv", p1=34, p2=-1))
+    assert {item.picture[0][:2] for item in made.items if item.sources == (0,)} == {(30, 0)}
+    assert max(max(item.picture[0]) for item in made.items) == 30
+    assert "several cases" not in Prepared(made, ()).summary
 
 
 def test_mixed_grids_are_refused(library, tmp_path):
@@ -103,6 +110,7 @@ def test_a_later_field_is_one_case_under_its_own_date_however_many_photographs_p
     assert len({item.picture for item in measured}) == len(measured) == len(tested_years) < len(rows)
     assert sorted(round(item.case.when.years, 1) for item in measured) == tested_years
     assert [model.out_of_fold_cases for model in made.provenance.models] == [len(measured)] * 2
+    assert "several cases: 1." in Prepared(made, ()).summary
     held = library.rounds.unmask(library.rounds.start(made).key)
     assert f"0.8 to {tested_years[-1]} years after" in str(
         method_table(round_results(library.rounds.record(held.key)))
@@ -114,7 +122,7 @@ def test_a_later_field_is_one_case_under_its_own_date_however_many_photographs_p
 def test_a_policy_s_round_is_out_of_fold(library, grape, tmp_path):
     rows_of(grape, "policy.csv").to_csv(tmp_path / "t.csv", index=False)
     pool, made = prepared(library, tmp_path / "t.csv", models=("policy",), repeat_share=0)
-    stored = {masked(HeldOut(pool.bundles[0]).answer(c.examples[0])["db"]) for c in pool.candidates}
+    stored = {masked(HeldOut(pool.bundles[0]).answer(c.examples[0])["db"], 30) for c in pool.candidates}
     assert {item.picture[0] for item in made.items if item.sources == (1,)} == stored
 
 

@@ -12,16 +12,17 @@ from vfdesk.errors import RefusalError
 from vfdesk.grading.scales import MAX_TEXT_LENGTH, GradingScale, ScaleKind
 from vfdesk.perimetry.grids import GRIDS, Floats, Grid, Scale
 
-# No model estimates more than a healthy eye sees, so a higher value would give a measurement away.
-CEILING_DB = 35
+# Estimates seldom pass what a healthy eye sees, so a higher value would give a measurement away.
+CEILINGS_DB = {Scale.HUMPHREY: 35, Scale.OCTOPUS: 30}
+CEILING_DB = max(CEILINGS_DB.values())
 
 MaskedField = tuple[int, ...]  # whole decibels off the blind spot, in right-eye form
 Picture = tuple[MaskedField, ...]  # one field, or A and B
 
 
-def masked(values_db: Floats) -> MaskedField:
+def masked(values_db: Floats, ceiling_db: int = CEILING_DB) -> MaskedField:
     """Either kind loses its fractions and its extremes. Not seen becomes 0 dB, as an estimate has it."""
-    return tuple(np.clip(values_db, 0, CEILING_DB).round().astype(int).tolist())
+    return tuple(np.clip(values_db, 0, ceiling_db).round().astype(int).tolist())
 
 
 class Phase(StrEnum):

@@ -7,7 +7,7 @@ from vfdesk.clinic.grading.patient_grades import grade_in_words, subject_of
 from vfdesk.clinic.grading.results import Results
 from vfdesk.clinic.grading.tables import Cell, ResultTable
 from vfdesk.grading.keys import Item, Record
-from vfdesk.grading.masked import CEILING_DB, Answer, Phase, Seat
+from vfdesk.grading.masked import CEILINGS_DB, Answer, Phase, Seat
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ def method_table(results: Results) -> ResultTable:
         facts["Disagreements"] = f"{rule}. A case without all its final grades is left out of the figures."
         facts["Masking"] = (
             f"Voronoi pictures {'with' if protocol.shows_values else 'without'} values, as right eyes, "
-            f"in whole decibels from 0 to {CEILING_DB}, in each grader's own order"
+            f"in whole decibels from 0 to {CEILINGS_DB[protocol.decibels]}, in each grader's own order"
         )
     facts["Dates"] = f"Started {held.started_at:%Y-%m-%d %H:%M}, unmasked {held.unmasked_at:%Y-%m-%d %H:%M}"
     facts["Seed"] = str(provenance.seed)

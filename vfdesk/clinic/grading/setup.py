@@ -13,7 +13,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.grading.design import CaseFields, generator, make_items, shuffled
 from vfdesk.grading.keys import Case, Design, ModelUse, Provenance
-from vfdesk.grading.masked import Protocol, masked
+from vfdesk.grading.masked import CEILINGS_DB, Protocol, masked
 from vfdesk.grading.scales import GradingScale, ScaleKind, check_names
 from vfdesk.inference.bundle import Bundle
 from vfdesk.library.grading.rounds import name_taken
@@ -63,6 +63,12 @@ class Prepared:
             if model.out_of_fold_cases
         ]
         sentences += [f"Left out, {why}: {count}." for why, count in design.provenance.left_out.items()]
+        visits = Counter((case.patient_id, case.eye) for case in cases)
+        if design.orders and (recurring := sum(count > 1 for count in visits.values())):
+            sentences.append(
+                f"Eyes with several cases: {recurring}. Their estimates look alike, which graders may "
+                "notice: one visit of each eye is masked better."
+            )
         return " ".join(sentences)
 
 
@@ -161,7 +167,8 @@ def _case(number: int, candidate: Candidate, estimates_db: list[Floats], stager:
     case = Case(number, candidate.patient_id, candidate.patient_key, candidate.eye, candidate.when)
     measured_db = candidate.field.db[~candidate.field.grid.blind_spot]
     grades = stager.grades(candidate, estimates_db) if stager else ()
-    return CaseFields(case, tuple(map(masked, (measured_db, *estimates_db))), grades)
+    ceiling_db = CEILINGS_DB[candidate.field.scale]
+    return CaseFields(case, tuple(masked(db, ceiling_db) for db in (measured_db, *estimates_db)), grades)
 
 
 def _check(library: Library, request: Request, chosen: Sequence[Candidate], computed: bool) -> None:
