@@ -11,6 +11,7 @@ from vfdesk.clinic.estimating import default_model
 from vfdesk.clinic.forecast.charts import adopted_models
 from vfdesk.clinic.model_text import card_facts, figures_table
 from vfdesk.clinic.pairing import Pairing
+from vfdesk.clinic.policy.demonstration import add_simulated_patient
 from vfdesk.clinic.progress import unwatched
 from vfdesk.clinic.validating import adopt, validate
 from vfdesk.errors import RefusalError
@@ -100,3 +101,9 @@ def test_a_small_cohort_trains_and_runs_as_torch_does(grape, tmp_path):
     mixed = read_follow_ups(write_rows(tmp_path / "mixed.csv", rows))
     with pytest.raises(RefusalError, match="never pooled"):
         train(replace(request, out=tmp_path / "mixed"), mixed, print)
+
+
+def test_the_librarys_simulated_patient_is_in_no_forecast_cohort(library):
+    add_simulated_patient(library)
+    with pytest.raises(RefusalError, match="No eye in the library"):
+        library_cohort(library, Pairing("forecast"))

@@ -12,6 +12,7 @@ from vfdesk.formats.scan import read_image_pair
 from vfdesk.inference.policy.ring_model import ring_planes
 from vfdesk.perimetry.bundles import disc_angles_deg, trajectory_deg
 from vfdesk.perimetry.grids import GRID_24_2
+from vfdesk.training.families import family_of
 from vfdesk.training.simulator import fields
 from vfdesk.training.simulator.cohort import write_cohort
 from vfdesk.training.simulator.eyes import Defect, random_patient
@@ -68,3 +69,10 @@ def test_each_points_bundle_passes_through_it():
     for place, entry_deg in zip(GRID_24_2.xy_deg, disc_angles_deg(GRID_24_2), strict=True):
         if not np.isnan(entry_deg):
             assert np.linalg.norm(trajectory_deg(entry_deg) - place, axis=1).min() < 1
+
+
+@pytest.mark.parametrize("kind", ["forecast", "screening"])
+def test_simulated_fields_stay_simulated_in_the_cohorts_of_field_tables(tmp_path, kind):
+    table = write_cohort(tmp_path / "out", patients=1, visits=2, folds=2, seed=0)["fields"]
+    examples = family_of(kind).read_cohort(table, None).examples
+    assert examples and all(example.simulated for example in examples)

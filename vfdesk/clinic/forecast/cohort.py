@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from vfdesk.clinic.chart_follow_up import follow_eye
 from vfdesk.clinic.forecast.charts import counted_tests
+from vfdesk.clinic.library_cohort import real_charts
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
@@ -15,14 +16,13 @@ from vfdesk.training.forecast.cohort import FollowUp, follow_ups
 def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
     """Of the kind of field that is asked for, else of the commonest."""
     by_kind: dict[tuple[Grid, Scale], list[FollowUp]] = defaultdict(list)
-    for patient in library.patients.search():
-        chart = library.chart(patient.key)
+    for chart in real_charts(library):
         for series in (one for eye in chart.eyes for one in follow_eye(library, chart, eye)):
             if len(tests := counted_tests(series)) > 1:
-                name = f"the test {patient.identity.patient_id} {series.eye.value}"
+                name = f"the test {chart.patient.identity.patient_id} {series.eye.value}"
                 places = [(f"{name} {test.when}", None) for test in tests]
                 kind = tests[0].field.grid, series.scale
-                by_kind[kind] += follow_ups(patient.identity, series.eye, tests, places)
+                by_kind[kind] += follow_ups(chart.patient.identity, series.eye, tests, places)
     wanted = [
         examples
         for (grid, scale), examples in by_kind.items()

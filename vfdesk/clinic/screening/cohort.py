@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from vfdesk.clinic.library_cohort import real_charts
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
 from vfdesk.clinic.screening.charts import screenable_fields, with_age
 from vfdesk.clinic.visits import known_history, nearest, years_between
@@ -17,7 +18,7 @@ from vfdesk.training.screening.cohort import ScreeningExample, in_series
 
 def screening_cohort(library: Library, pairing: Pairing) -> Cohort:
     """Real patients' Humphrey fields, each with the screening test taken within three months, if any."""
-    charts = (library.chart(patient.key) for patient in library.patients.search() if not patient.notice)
+    charts = real_charts(library)
     examples = [example for chart in charts for eye in chart.eyes for example in _examples(chart, eye)]
     if not examples:
         raise RefusalError(

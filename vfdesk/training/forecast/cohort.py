@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,9 @@ def read_follow_ups(path: Path) -> Cohort:
             rejected.append(series.rejected)
             continue
         places = [(row.place, row.text("fold")) for row in series.rows]
-        examples += follow_ups(series.identity, series.eye, series.tests, places)
+        simulated = any(row.yes_no("simulated") for row in series.rows)
+        found = follow_ups(series.identity, series.eye, series.tests, places)
+        examples += [replace(example, simulated=simulated) for example in found]
     check_split(examples)
     return Cohort(examples, rejected)
 

@@ -93,6 +93,7 @@ def _example(row: Row) -> ScreeningExample:
         field=as_complete_24_2(measured),
         when=read_visit_time(row),
         fold=row.text("fold"),
+        simulated=bool(row.yes_no("simulated")),
         own=own,
         real=None if real is None else ScreeningTest(real, own.age_years),
     )
