@@ -1,3 +1,5 @@
+import datetime as dt
+
 import numpy as np
 import pytest
 
@@ -8,10 +10,13 @@ from tests.pdfs import pdf_pages
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.forecast.charts import Forecasting
 from vfdesk.clinic.visits import eye_visit
+from vfdesk.exams.forecast import PastTest
 from vfdesk.exams.forecast_wording import fan_of, outlook_facts
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series_wording import followed_indices
+from vfdesk.inference.forecast.model import Forecaster
 from vfdesk.library.records import Series
+from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, Scale
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
@@ -81,3 +86,13 @@ def test_the_report_marks_the_forecast_and_leaves_the_rate_alone(qapp, library, 
 def test_the_fan_of_a_fast_falling_eye_is_marked_as_hopeful(library, per_year_db):
     series, found = outlook(library, file_series(library, per_year_db * np.arange(5))[0])
     assert fan_of(series, followed_indices(series)[0], found).discounts_loss == (per_year_db > 0)
+
+
+def test_two_calendar_years_without_a_leap_day_are_enough_for_that_warning():
+    days = [dt.date(year, 3, 1) for year in (2021, 2022, 2023)]
+    tests = [
+        PastTest(VisitTime(day), Field.from_values(GRID_24_2, np.full(54, 30 - 2 * place)), 60, ())
+        for place, day in enumerate(days)
+    ]
+    [forecast] = Forecaster().model_for(tests[0].field).forecast([(tests, 3.0)])
+    assert "if MS goes on at −2.0 dB a year" in " ".join(forecast.estimate.notes)

@@ -37,7 +37,7 @@ class Progression:
 
     @property
     def enough_data(self) -> bool:
-        return self.tests >= MIN_TESTS and self.span_years >= MIN_YEARS - _DAY_YEARS
+        return self.tests >= MIN_TESTS and spans_enough(self.span_years)
 
     @property
     def main_trend(self) -> Trend | None:
@@ -59,6 +59,10 @@ class Progression:
         if low > 0:
             return "improving"
         return "uncertain, and may be fast" if low < FAST_DB_PER_YEAR else "no significant change"
+
+
+def spans_enough(span_years: float) -> bool:
+    return span_years >= MIN_YEARS - _DAY_YEARS
 
 
 def has_retest_limits(grid: Grid, scale: Scale) -> bool:

@@ -14,7 +14,7 @@ from vfdesk.inference.forecast.calibration import CalibratedForecasts
 from vfdesk.inference.forecast.features import Question, encode
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
-from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_YEARS
+from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, spans_enough
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -40,7 +40,7 @@ def _discounted_loss(tests: Sequence[PastTest], years_ahead: float, forecast_ms_
     Most such falls are partly gone at the next test, so a model that errs least on average expects recovery.
     """
     years, ms_db = np.array([(test.when.axis_years, test.counted_db.mean()) for test in tests]).T
-    if len(tests) > 2 and np.ptp(years) >= MIN_YEARS:
+    if len(tests) > 2 and spans_enough(np.ptp(years)):
         slope, reached_db = np.polyfit(years - years[-1] - years_ahead, ms_db, 1)
         if slope < FAST_DB_PER_YEAR and forecast_ms_db - max(reached_db, 0) > _DISCOUNTED_DB:
             return (
