@@ -14,6 +14,7 @@ FRAMES = 12
 _DEPTH_SHARE = 0.6
 _SHARE_ABOVE = 0.62  # the brightest layer is the deepest, and a swollen retina rises far above it
 _LEAST_LAYERING = 1.25
+_ALIKE_ENDS, _SHADOW_DEPTH, _FEWEST_SHADOWS = 0.9, 0.15, 6
 
 
 def chosen_frames(count: int) -> NDArray[np.intp]:
@@ -60,3 +61,16 @@ def looks_like_bscan(grey: Pixels) -> bool:
     planes = grey_planes(grey, 48)
     down, across = (float(np.abs(np.diff(planes, axis=axis)).mean()) for axis in (1, 2))
     return shows_structure(planes) and down > _LEAST_LAYERING * across
+
+
+def looks_like_ring(grey: Pixels) -> bool:
+    """A ring round the disc ends where it began, and every large vessel casts its shadow across it."""
+    from scipy.ndimage import median_filter
+
+    small = np.asarray(Image.fromarray(grey).resize((256, 96), Image.Resampling.BOX), float)
+    ends = small[:, :3].mean(axis=1), small[:, -3:].mean(axis=1)
+    if min(end.std() for end in ends) < 1 or np.corrcoef(ends)[0, 1] < _ALIKE_ENDS:
+        return False
+    light = np.maximum(small - np.median(small), 0).sum(axis=0)
+    shaded = light < (1 - _SHADOW_DEPTH) * median_filter(light, 21, mode="nearest")
+    return bool(np.sum(shaded[1:] & ~shaded[:-1]) >= _FEWEST_SHADOWS)

@@ -47,6 +47,7 @@ def estimate_cases(
         model = named or installed(bool(row.yes_no("simulated")))
         encoded = model.encode_all(files, eye)
         heatmaps = model.heatmaps(encoded) if with_heatmaps else []
+        eye = eye or next((each.image.eye for each in encoded.values() if each.image.eye), None)
         return AcuityCase(_case_id(row), eye, model.estimate(encoded, files), measured, heatmaps)
 
     for row, case in zip(table, table.each(estimate), strict=True):

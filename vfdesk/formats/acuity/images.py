@@ -9,9 +9,10 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.estimate import DISC, INPUTS, MACULA, PHOTO
+from vfdesk.exams.acuity.site import site_of
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
-from vfdesk.exams.scan import Layer, Pixels, Scan, ScanPattern
+from vfdesk.exams.scan import Pixels, ScanPattern
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.oct.common import MAX_BSCANS, Companions
@@ -20,13 +21,17 @@ from vfdesk.formats.oct.ring_files import holds_scans
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row, Table
-from vfdesk.imaging.acuity_views import bscan_views, chosen_frames, looks_like_bscan, photo_view
+from vfdesk.imaging.acuity_views import (
+    bscan_views,
+    chosen_frames,
+    looks_like_bscan,
+    looks_like_ring,
+    photo_view,
+)
 from vfdesk.imaging.quality import check_picture
 from vfdesk.imaging.retina import Retina
 
 _PHOTO_SIDE_PX = 480
-_CUP_PX = 5
-_THICKEST_MACULAR_RNFL_UM = 65.0  # of the median: some 30 µm is usual, and 100 round the disc
 _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
 
 
@@ -42,6 +47,7 @@ class Frames:
     count: int  # in the whole scan
     simulated: bool
     device: str = ""
+    eye: Eye | None = None  # as its file says
 
     def views(self, side_px: int, widening: float = 1.0) -> Pixels:
         return bscan_views(self.bscans, round(side_px * widening), side_px)
@@ -52,6 +58,7 @@ class Picture:
     photograph: Photograph
     retina: Retina
     simulated: bool
+    eye: Eye | None  # as its file says
     count: int = 1
 
     def views(self, side_px: int, widening: float = 1.0) -> Pixels:
@@ -78,14 +85,14 @@ class ImageFile:
         if self.path.is_dir() or not holds_scans(self.path):
             frames = _picture_frames(_pictures_in(self.path) if self.path.is_dir() else [self.path])
         else:
-            scan = self._scan(name, eye)
-            count = len(scan.bscans)
-            frames = Frames(scan.bscans[chosen_frames(count)], count, scan.simulated, scan.device)
+            frames = self._frames(name, eye)
         if 2 * sum(map(looks_like_bscan, frames.bscans)) < len(frames.bscans):
             raise RefusalError(
                 "It shows no layers of a retina: it is blank, noise, or not an OCT B-scan",
                 "Give the B-scan alone, without the infrared image beside it, or scan the eye again",
             )
+        if name == MACULA and 2 * sum(map(looks_like_ring, frames.bscans)) > len(frames.bscans):
+            raise _of_the_disc("Its ends meet and large vessels cross it, so it seems a ring of the disc")
         return frames
 
     def _photograph(self, eye: Eye | None) -> Picture:
@@ -94,45 +101,36 @@ class ImageFile:
             raise _other_eye(eye)
         retina = Retina.of(reading.content.pixels)
         check_picture(retina)
-        return Picture(reading.content, retina, is_simulated_picture(self.path))
+        return Picture(reading.content, retina, is_simulated_picture(self.path), reading.eye)
 
-    def _scan(self, name: str, eye: Eye | None) -> Scan:
+    def _frames(self, name: str, eye: Eye | None) -> Frames:
         from vfdesk.formats.scan import read_scan
 
         readings = [
             each for each in read_scan(self.path, self.companions) if self.place in (None, each.place)
         ]
-        own = [each.content for each in readings if eye is None or each.eye is not eye.other]
+        own = [each for each in readings if eye is None or each.eye is not eye.other]
         if eye and not own:
             raise _other_eye(eye)
-        if not (own := [scan for scan in own if scan.pattern is not ScanPattern.MAP]):
+        if not (own := [each for each in own if each.content.pattern is not ScanPattern.MAP]):
             raise RefusalError("A thickness map holds no B-scans", "Give the scan that it was made from")
-        discs = [scan for scan in own if _shows_disc(scan)]
-        rings = [scan for scan in discs if scan.pattern is ScanPattern.RING]
-        suitable = (rings or discs or own) if name == DISC else [scan for scan in own if scan not in discs]
+        sited = [(each, site_of(each.content)) for each in own]
+        suitable = [each for each, site in sited if site in (name, None)]
+        if name == DISC:
+            rings = [each for each in own if each.content.pattern is ScanPattern.RING]
+            suitable = rings or [each for each, site in sited if site == DISC] or suitable
+        if not suitable and name == DISC:
+            raise RefusalError("The scan is of the macula, not of the disc", "Give it as the macular OCT")
         if not suitable:
-            raise OfTheDiscError(
-                "The scan is of the disc, not of the macula", "Give a scan through the fovea"
-            )
+            raise _of_the_disc("The scan is of the disc")
         if len(suitable) > 1:
             raise RefusalError(f"The file holds {len(suitable)} such scans", "Give the eye, or export one")
-        return suitable[0]
+        scan, count = suitable[0].content, len(suitable[0].content.bscans)
+        return Frames(scan.bscans[chosen_frames(count)], count, scan.simulated, scan.device, suitable[0].eye)
 
 
-def _shows_disc(scan: Scan) -> bool:
-    """A ring, or layers in the scan's middle that no macula has: a cup, or a thick nerve fibre layer."""
-    if scan.pattern is ScanPattern.RING:
-        return True
-    ascans, layers = scan.bscans.shape[2], scan.layers_px
-    middle = np.s_[:, ascans // 3 : -ascans // 3]
-    if {Layer.ILM, Layer.BM} <= layers.keys():
-        below_bruch_px = (layers[Layer.ILM] - layers[Layer.BM])[middle]
-        if np.mean(below_bruch_px > _CUP_PX) > 0.02:
-            return True
-    rnfl_um = scan.thickness_um(Layer.ILM, Layer.RNFL)
-    if rnfl_um is None or not np.isfinite(rnfl_um[middle]).any():
-        return False
-    return bool(np.nanmedian(rnfl_um[middle]) > _THICKEST_MACULAR_RNFL_UM)
+def _of_the_disc(cause: str) -> OfTheDiscError:
+    return OfTheDiscError(f"{cause}, not of the macula", "Give a scan through the fovea")
 
 
 def _other_eye(eye: Eye) -> RefusalError:

@@ -67,13 +67,23 @@ def find_disc_mm(
     pixels: NDArray[np.uint8], mm_per_px: tuple[float, float], fovea_mm: complex, side: int
 ) -> complex | None:
     """A dark circle to the right of the fovea (`side` 1) or to its left (−1). Half may be out of view."""
-    from scipy.ndimage import uniform_filter
-
-    light = uniform_filter(pixels.astype(float), max(1, round(0.15 / mm_per_px[0])))
     nearest_mm, farthest_mm = DISC_DISTANCES_MM
     offsets_mm = _lattice(nearest_mm - 2j, farthest_mm + 1.2j, 0.06)
     offsets_mm = offsets_mm[np.abs(offsets_mm) < farthest_mm]
-    centres_mm = fovea_mm + side * offsets_mm.real + 1j * offsets_mm.imag
+    return _dark_circle_mm(pixels, mm_per_px, fovea_mm + side * offsets_mm.real + 1j * offsets_mm.imag)
+
+
+def is_on_disc(pixels: NDArray[np.uint8], mm_per_px: tuple[float, float], place_mm: complex) -> bool:
+    near_mm = place_mm + _lattice(-0.6 - 0.6j, 0.61 + 0.61j, 0.06)
+    return _dark_circle_mm(pixels, mm_per_px, near_mm) is not None
+
+
+def _dark_circle_mm(
+    pixels: NDArray[np.uint8], mm_per_px: tuple[float, float], centres_mm: Positions
+) -> complex | None:
+    from scipy.ndimage import uniform_filter
+
+    light = uniform_filter(pixels.astype(float), max(1, round(0.15 / mm_per_px[0])))
 
     def on_circles(radius_mm: float) -> Plane:
         at_mm = centres_mm[:, None] + radius_mm * _TURNS

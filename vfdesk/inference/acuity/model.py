@@ -47,7 +47,12 @@ class AcuityModel:
         raise RefusalError(f"The model {self.card.name} has none of its inputs here", f"Give {wanted}")
 
     def encode_all(self, files: Mapping[str, ImageFile], eye: Eye | None) -> dict[str, Encoded]:
-        return {name: self.encode(name, files[name], eye) for name in self.subset_for(files)}
+        """Without an eye, the first file that states one decides, so that two eyes are never fused."""
+        encoded = {}
+        for name in self.subset_for(files):
+            encoded[name] = self.encode(name, files[name], eye)
+            eye = eye or encoded[name].image.eye
+        return encoded
 
     def encode(self, name: str, file: ImageFile, eye: Eye | None) -> Encoded:
         """A refusal names the input, since it is one of several."""
