@@ -15,8 +15,10 @@ from tests.scans import noise, picture_file, vol_file, volume
 from vfdesk.cli.app import app
 from vfdesk.clinic.acuity.cohort import acuity_cohort
 from vfdesk.clinic.pairing import Pairing
+from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.site import site_of
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.scan import Layer
+from vfdesk.exams.scan import Layer, ScanPattern, line_path_mm
 from vfdesk.formats.acuity.images import ImageFile, OfTheDiscError
 from vfdesk.formats.oct.simulated_pictures import write_simulated_picture
 from vfdesk.formats.scan import read_scan
@@ -25,6 +27,7 @@ from vfdesk.inference.acuity.model import AcuityModel
 from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.torch_backend import TorchBackend
 from vfdesk.training.acuity.cohort import read_acuity_cohort
+from vfdesk.training.request import Request
 
 pytestmark = pytest.mark.usefixtures("qapp")  # or a plot would start a Qt that can show no window
 
@@ -101,6 +104,39 @@ def test_a_volume_of_the_disc_is_known_by_its_layers(tmp_path, deeper):
         ImageFile(vol_file(tmp_path / "v.vol", replace(volume(), layers_px=layers_px))).read("macula", None)
 
 
+def test_real_scans_of_the_disc_and_of_the_macula_are_told_apart(public_data, tmp_path):
+    ring, line = (
+        read_scan(public_data / "formats/heidelberg-vol" / name)[0].content
+        for name in ("ring_716_2.vol", "line_716_0.vol")
+    )
+    across_disc_mm = line_path_mm(np.array([3.6, 4.0]), np.array([7.6, 4.0]), 768)[None]
+    rings = {"bscans": ring.bscans[[0, 0]], "paths_mm": ring.paths_mm[[0, 0]], "pattern": ScanPattern.VOLUME}
+    assert site_of(replace(ring, layers_px={}, infrared=None, **rings)) == "disc"
+    assert site_of(replace(line, layers_px={}, infrared=ring.infrared, paths_mm=across_disc_mm)) == "disc"
+    picture = ImageFile(picture_file(tmp_path / "ring.png", ring.bscans[0]))
+    with pytest.raises(OfTheDiscError, match="seems a ring"):
+        picture.read("macula", None)
+    through_fovea = ImageFile(public_data / "formats/heidelberg-vol/line_716_0.vol")
+    with pytest.raises(RefusalError, match="of the macula, not of the disc"):
+        through_fovea.read("disc", None)
+    assert picture.read("disc", None).count == through_fovea.read("macula", None).count == 1
+
+
+def test_without_an_eye_the_files_must_still_be_of_one(simulated, tmp_path):
+    right, left = ({name: row[name] for name in INPUTS} for row in rows_of(simulated)[:2])
+    cases = table_of(tmp_path / "t.csv", [right | {"disc": left["disc"]}, left])
+    _, [mixed, own] = run("acuity", "--cases", cases, "--model", MODEL)
+    assert "shows OS" in mixed["error"] and own["eye"] == "OS"
+
+
+@pytest.mark.parametrize(
+    ("start", "backbone"),
+    [((), "tiny"), (("imagenet",), "mobilenet-v3"), (("disc",), "convnext-atto"), ((MODEL,), "tiny")],
+)
+def test_the_default_backbone_needs_no_download_or_fits_the_starting_weights(tmp_path, start, backbone):
+    assert Request("acuity", tmp_path, start).recipe.backbone == backbone
+
+
 def test_a_folder_is_one_scan_in_the_order_of_its_numbers(simulated, tmp_path):
     bscan = read_scan(rows_of(simulated)[0]["macula"])[0].content.bscans[0].copy()
     for number in (10, 9, 1):
@@ -117,9 +153,7 @@ def test_without_a_model_the_command_says_how_to_train_one(tmp_path):
 def test_a_cohort_with_gaps_trains_a_bundle_that_onnx_and_torch_agree_on(simulated, tmp_path):
     rows = [row | ({"image": ""} if n % 3 == 0 else {}) for n, row in enumerate(rows_of(simulated))]
     rows[0]["letters"], rows[1]["letters"] = "CF", "LP"
-    options = (
-        "--backbone tiny --epochs 1 --side-px 32 --fusion maximum --frame-fusion 3d --inputs image,macula"
-    )
+    options = "--epochs 1 --side-px 32 --fusion maximum --frame-fusion 3d --inputs image,macula"
     cohort = table_of(tmp_path / "t.csv", rows)
     _, records = run("train", "acuity", "--cohort", cohort, "--out", tmp_path / "m", *options.split())
     assert any("light perception has no number" in each.get("error", "") for each in records)

@@ -11,7 +11,7 @@ AVERAGE, CONCATENATION, MAXIMUM = FUSIONS = ("average", "concatenation", "maximu
 VOLUMETRIC = "3d"  # in place of a fusion of frames: the encoder's filters reach across them
 FRAME_FUSIONS = (*FUSIONS, VOLUMETRIC)
 TINY = "tiny"
-# Each backbone's usual side in pixels. The first is the default, and the second the paper's.
+# Each backbone's usual side in pixels. The first is the default with ImageNet, and the second the paper's.
 ACUITY_SIDES_PX = {"mobilenet-v3": 160, "resnet-50": 224, "convnext-atto": 160, "densenet-121": 224, TINY: 64}
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES
 from vfdesk.imaging.views import View
-from vfdesk.networks.acuity_shape import ACUITY_SIDES_PX, AVERAGE
+from vfdesk.networks.acuity_shape import ACUITY_SIDES_PX, AVERAGE, TINY
 from vfdesk.networks.architecture import BACKBONES, Architecture, Kind
 from vfdesk.networks.policy_inputs import RING_SIDES_PX
 
@@ -49,10 +49,10 @@ class ScreeningRecipe(Recipe):
 
 @dataclass(frozen=True, slots=True)
 class AcuityRecipe(Recipe):
-    epochs: int = 10
+    epochs: int = 15
     batch_size: int = 8  # eyes, of up to 25 images each
     encoder_peak_rate: float = 7e-4
-    backbone: str = next(iter(ACUITY_SIDES_PX))
+    backbone: str = TINY  # it needs no download, and only minutes of a CPU
     inputs: tuple[str, ...] = ()  # none: all that the cohort has
     fusion: str = AVERAGE
     frame_fusion: str = AVERAGE

@@ -6,7 +6,7 @@ from pathlib import Path
 from vfdesk.edition import require_full_edition
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
-from vfdesk.training.acuity.options import AcuityOptions
+from vfdesk.training.acuity.options import AcuityOptions, suited_to_start
 from vfdesk.training.recipe import TASKS, VARIANTS, Recipe, ScreeningRecipe, TaskSpec
 
 
@@ -39,7 +39,10 @@ class Request:
 
     @property
     def recipe(self) -> Recipe:
-        return self.acuity.applied_to(self._common_recipe())
+        recipe = self._common_recipe()
+        if self.spec.kind == "acuity":
+            recipe = suited_to_start(recipe, self.start_from, self.backbone)
+        return self.acuity.applied_to(recipe)
 
     def _common_recipe(self) -> Recipe:
         recipe = replace(self.spec.recipe, seed=self.seed)

@@ -1,12 +1,13 @@
 """What a user may choose of an acuity network. Importing this loads no torch."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.estimate import INPUTS
+from vfdesk.inference.bundle import find_bundle
 from vfdesk.networks.acuity_shape import ACUITY_SIDES_PX, FRAME_FUSIONS, FUSIONS, TINY
-from vfdesk.training.recipe import AcuityRecipe, Recipe
+from vfdesk.training.recipe import IMAGENET, RANDOM, AcuityRecipe, Recipe
 
 _LARGE_PX = 224
 
@@ -43,6 +44,19 @@ class AcuityOptions:
         if recipe.backbone == TINY:  # it starts from nothing, so it must move faster
             return replace(recipe, batch_size=16, peak_rate=5e-3, encoder_peak_rate=5e-3)
         return replace(recipe, batch_size=4) if recipe.side_px >= _LARGE_PX else recipe
+
+
+def suited_to_start(recipe: Recipe, start_from: Sequence[str], backbone: str | None) -> Recipe:
+    """Unless a backbone is named, it is one that the starting weights fit."""
+    if backbone == TINY and IMAGENET in start_from:
+        raise RefusalError(f"The backbone {TINY} has no ImageNet weights", "Leave one of the two out")
+    if backbone is not None:
+        return recipe
+    models = (find_bundle(name) for name in start_from if name not in (IMAGENET, RANDOM))
+    fitting = [own for model in models if (own := model.card.architecture.backbone) in ACUITY_SIDES_PX]
+    if fitting or IMAGENET in start_from:
+        return replace(recipe, backbone=next(iter(fitting or ACUITY_SIDES_PX)))
+    return recipe
 
 
 def _one_of(what: str, name: str, choices: Collection[str]) -> str:

@@ -93,9 +93,14 @@ class TrainingForm(QWidget):
             self.start_from.addItem(self.tr("ImageNet weights (downloads them)"), IMAGENET)
         if spec.has_network and not spec.adds_a_head:
             self.start_from.addItem(self.tr("Random weights"), RANDOM)
+        if spec.recipe.backbone == TINY:  # as on the command line
+            self.start_from.setCurrentIndex(self.start_from.findData(RANDOM))
+            self.backbone.setCurrentText(TINY)
         self._enable()
 
     def _enable(self) -> None:
+        if self.start_from.currentData() == IMAGENET and self.backbone.currentText() == TINY:
+            self.backbone.setCurrentIndex(0)
         self.backbone.setEnabled(
             self.backbone.count() > 0 and self.start_from.currentData() in (IMAGENET, RANDOM)
         )
