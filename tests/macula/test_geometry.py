@@ -108,6 +108,15 @@ def test_a_point_off_the_scan_or_unsegmented_is_missing():
     assert np.isfinite(um[(abs(Y) <= 3) & (X <= 3)]).all() and np.nanmin(um) > 49
 
 
+@pytest.mark.parametrize("stated_px", [0, 1.25, 40])  # nothing, the RNFL's own edge, and far too deep
+def test_a_boundary_that_the_device_did_not_find_is_missing_and_not_thin(stated_px):
+    scan = volume()
+    scan.layers_px[Layer.RNFL][:, 92:] = 1.25 if stated_px else 0
+    scan.layers_px[Layer.IPL][:, 92:] = stated_px
+    um = measured_um(scan)
+    assert np.isnan(um[X == 9]).all() and np.nanmin(um) > 49 and np.nanmax(um) < 91
+
+
 def test_the_fovea_of_an_eye_with_no_cells_left_is_not_lost_to_the_disc():
     def floor_um(nasal_mm, superior_mm):
         pit_um = 40 - 22 * np.exp(-((np.hypot(nasal_mm, superior_mm) / 0.35) ** 2))

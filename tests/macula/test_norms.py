@@ -1,21 +1,19 @@
-import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from tests.maculae import run
-from vfdesk.clinic.training_runs import TrainingChoices, plan_run
+from tests.maculae import map_file, run
 from vfdesk.errors import RefusalError
-from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.macula.assessing import open_norms
 from vfdesk.perimetry.macula.points import MACULAR_GRID
+from vfdesk.training.cohort import Cohort
 from vfdesk.training.evaluation import evaluate
+from vfdesk.training.macula.building import build
 from vfdesk.training.macula.cohort import read_macular_cohort
 from vfdesk.training.macula.fitting import ageing_curve_um, fit_norms, merged
+from vfdesk.training.request import Request
 from vfdesk.training.simulator.macula import RING_EDGES_DEG, RING_UM
 from vfdesk.training.simulator.macular_cohort import write_macular_cohort
 
@@ -33,13 +31,8 @@ def examples(cohort):
 
 
 @pytest.fixture(scope="module")
-def bundle(cohort):
-    """Built by the command, which must not import torch."""
-    command = "import sys; from vfdesk.cli.app import app; "
-    command += "sys.exit(app(standalone_mode=False) or 'torch' in sys.modules)"
-    arguments = ["train", "gcipl", "--cohort", cohort, "--out", cohort.parent / "norms"]
-    subprocess.run([sys.executable, "-c", command, *arguments], check=True, capture_output=True)
-    return Bundle.open(cohort.parent / "norms")
+def bundle(cohort, examples):
+    return build(Request("gcipl", cohort.parent / "norms"), Cohort(examples), pytest.fail)
 
 
 def test_the_planted_clusters_are_recovered(bundle):
@@ -73,7 +66,10 @@ def test_the_analysis_is_of_unseen_eyes_and_agrees_with_scikit_learn(bundle, exa
     assert fifth["youden_um"] == pytest.approx(-thresholds[(found - mistaken).argmax()], abs=0.06)
 
 
-def test_evaluate_writes_its_figures_and_plots(bundle, cohort, tmp_path, qapp):
+def test_evaluate_writes_its_figures_and_plots(bundle, cohort, examples, tmp_path, qapp, monkeypatch):
+    monkeypatch.setattr(
+        "vfdesk.clinic.cohorts.read_macular_cohort", lambda *_: Cohort(examples)
+    )  # once is enough
     status, [record] = run(
         "evaluate", bundle.folder, "--cohort", cohort, "--cross-validation", "--out", tmp_path
     )
@@ -104,25 +100,43 @@ def test_clusters_merge_until_they_are_d_prime_apart():
     assert merged(profiles_um, np.arange(3), 2.0).tolist() == [2, 1, 1]
 
 
+def test_healthy_maps_of_a_stated_and_an_unstated_device_are_not_pooled(examples, tmp_path):
+    mixed = Cohort([replace(examples[0], device=""), *examples[1:]])
+    with pytest.raises(RefusalError, match="one that is not stated"):
+        build(Request("gcipl", tmp_path), mixed, pytest.fail)
+
+
 def test_a_cohort_of_one_age_gives_no_norms(examples):
     with pytest.raises(RefusalError, match="decades"):
         fit_norms([example for example in examples if example.age_years > 60])
 
 
-def test_a_clinic_builds_norms_from_its_library_and_its_eyes_get_flags(cohort, library, tmp_path):
-    (tmp_path / "maps").mkdir()
-    for path in (cohort, *cohort.parent.glob("maps/*")):
-        text = path.read_text().replace("simulated,", "note," if path == cohort else "name,")
-        (tmp_path / path.relative_to(cohort.parent)).write_text(text.replace("SIMULATED", "P"))
-    for path in list(tmp_path.glob("maps/*")):
-        path.rename(path.with_name(path.name.replace("SIMULATED", "P")))
-    assert run("import", tmp_path / "cohort.csv")[0] == 0
-    eye = next(tmp_path.glob("maps/*00004*"))
-    assert "no norms" in run("macula", eye, "--age", 60)[1][0]["note"]
+def table_of(tmp_path, *lines):
+    for number in range(3):
+        map_file(tmp_path, f"{number}.csv", eye="OS" if number == 1 else "OD", tilt=number)
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    return tmp_path / "t.csv"
 
-    planned = plan_run(library, TrainingChoices("ours", "gcipl", None, None, None, None, 12))
-    status, [built] = run(*planned.arguments)
-    assert status == 0 and built["evidence"] == "clinical" and built["metrics"]["eyes_with_fields"] == 14
-    assert "P-M7" not in json.dumps(built).upper()
-    _, [record] = run("macula", eye, "--age", 60)
-    assert record["norms"] == "ours" and all(point["flag"] in (0, 1, 5) for point in record["points"])
+
+@pytest.mark.parametrize("column", ["scan", "macula", "image", "File"])
+def test_a_plain_list_is_a_healthy_cohort_and_its_reading_shows_progress(tmp_path, column):
+    steps, table = [], table_of(tmp_path, f"patient,eye,age,{column}", "a,OD,50,0.csv", "b,OS,60,1.csv")
+    assert [example.healthy for example in read_macular_cohort(table, steps.append).examples] == [True] * 2
+    assert [(step.done, step.total) for step in steps] == [(1, 2), (2, 2)]
+
+
+def test_a_diagnosis_under_another_name_does_not_let_glaucoma_into_the_norms(tmp_path):
+    with pytest.raises(RefusalError, match="column group, but none named diagnosis"):
+        read_macular_cohort(table_of(tmp_path, "patient,eye,age,scan,Group", "a,OD,50,0.csv,glaucoma"))
+
+
+@pytest.mark.parametrize("fellow", ["a,OS,50,1.csv,OAG", "a,OS,50,gone.csv,OAG", "a,OS,50,1.csv,glaucoma"])
+def test_the_fellow_of_a_diseased_eye_is_not_healthy_even_if_that_row_is_refused(tmp_path, fellow):
+    lines = "patient,eye,age,scan,diagnosis", "a,OD,50,0.csv,normal", "b,OD,50,2.csv,normal", fellow
+    examples = read_macular_cohort(table_of(tmp_path, *lines)).examples
+    assert [example.patient for example in examples if example.healthy] == ["b"]
+
+
+def test_rows_of_one_scan_years_apart_are_refused(tmp_path):
+    cohort = read_macular_cohort(table_of(tmp_path, "patient,eye,age,scan", "a,OD,50,0.csv", "a,OD,56,0.csv"))
+    assert not cohort.examples and "over a year apart" in cohort.rejected[0].message

@@ -1,14 +1,21 @@
 """Acuity in the Macula tab, the report and the training form, as a clinician uses them."""
 
+import csv
+
 import numpy as np
+import pytest
 
 from tests.followed import file_series
 from tests.pdfs import pdf_pages
+from tests.ui.test_models_workspace import open_models
 from tests.windows import choose, click, open_patient, open_tab, settle
 from vfdesk.clinic.acuity.charts import measured_visit
+from vfdesk.clinic.acuity.models import acuity_model_in_use
 from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.safekeeping.checking import chosen_models
 from vfdesk.clinic.training_runs import plan_run
 from vfdesk.exams.identity import Eye
+from vfdesk.inference.backend import torch_is_installed
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
 from vfdesk.ui.acuity.acuity_page import AcuityPage
@@ -62,6 +69,14 @@ def test_the_simulated_patient_gets_an_estimate_whose_heatmap_finds_the_fluid(
     write_report(tmp_path / "r.pdf", gather(library, Estimating(library), chart))
     [text] = (text for text in pdf_pages(tmp_path / "r.pdf") if "visual acuity" in text)
     assert visit.estimate.summary in text and visit.measured.acuity.written in text and "SIMULATED" in text
+    write_report(tmp_path / "r.csv", gather(library, Estimating(library), chart))
+    rows = csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines())
+    measured, estimated = (row for row in rows if row["eye"] == "OD" and "acuity" in row["source"])
+    assert (float(measured["measured_letters"]), measured["estimated_letters"]) == (
+        visit.compared_letters,
+        "",
+    )
+    assert float(estimated["estimated_letters"]) == round(visit.estimate.letters, 1)
 
 
 def test_the_training_form_passes_its_choices_for_acuity_alone(qtbot, library):
@@ -75,3 +90,32 @@ def test_the_training_form_passes_its_choices_for_acuity_alone(qtbot, library):
     assert {"--inputs=macula,image", "--frame-fusion=3d", "--backbone=resnet-50"} <= set(arguments)
     form.task.setCurrentText("photo")
     assert not any("fusion" in each for each in plan_run(library, form.choices()).arguments)
+
+
+@pytest.mark.skipif(not torch_is_installed(), reason="training is not installed")
+def test_real_bscans_train_offline_from_the_button_and_the_model_becomes_the_default(
+    qtbot, window, library, public_data, tmp_path
+):
+    source = public_data / "macular-hole"
+    cases = list(csv.DictReader((source / "cases.csv").read_text().splitlines()))[:12]
+    lines = [
+        f"{case['patient']},OD,{source / case['image']},{case['acuity_letters']},{n % 2}"
+        for n, case in enumerate(cases)
+    ]
+    (table := tmp_path / "t.csv").write_text("\n".join(["patient,eye,image,letters,fold", *lines]))
+    models = open_models(qtbot, window, 2)
+    view, form = models.training, models.training.form
+    form.name.setText("ours")
+    form.task.setCurrentText("acuity")
+    form.cohort.use_table(table)
+    form.epochs.setValue(1)
+    with qtbot.waitSignal(view.process.ended, timeout=240_000):
+        click(qtbot, window, view.start)
+    assert "ours is ready" in view.status.text()
+
+    open_models(qtbot, window, 1, "ours").evaluation.cohort.use_table(table)
+    click(qtbot, window, models.evaluation.start)
+    assert "No other model is in use" in models.evaluation.verdict.text()
+    click(qtbot, window, models.evaluation.adopt)
+    assert "default" in models.list.currentItem().text() and chosen_models(library) == {"ours"}
+    assert acuity_model_in_use(library, simulated=False).card.architecture.backbone == "tiny"

@@ -1,13 +1,22 @@
+import csv
+import json
+import os
+import shutil
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QRectF, Qt
 
 from tests.maculae import map_file, run
 from tests.pdfs import pdf_pages
+from tests.ui.test_models_workspace import open_models
 from tests.windows import choose, click, open_patient, open_tab, settle
+from vfdesk.clinic.safekeeping.checking import chosen_models
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.macula.macula import Origin
+from vfdesk.inference.bundle import clinic_models_folder
 from vfdesk.perimetry.macula.points import MACULAR_GRID
+from vfdesk.training.simulator.macular_cohort import write_macular_cohort
 from vfdesk.ui.macula.clusters_page import ClustersPage
 
 
@@ -73,3 +82,78 @@ def test_the_simulated_patient_agrees_with_its_fields_on_screen_and_on_paper(qtb
     assert run("report", "--patient", "SIMULATED-MACULA", "--out", tmp_path / "report.pdf")[0] == 0
     sheets = [text for text in pdf_pages(tmp_path / "report.pdf") if "macular ganglion cells" in text]
     assert len(sheets) == 2 and all("Predicted defects" in text and "SIMULATED" in text for text in sheets)
+
+
+def test_the_reports_table_has_each_point_as_the_patient_sees_it(tmp_path, qapp):
+    run("import", map_file(tmp_path, eye="OS", id="007", date="2024-05-06", side_mm=5))
+    assert run("report", "--patient", "007", "--out", tmp_path / "r.csv")[0] == 0
+    rows = list(csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines()))
+    um = {(int(row["x_deg"]), int(row["y_deg"])): row["gcipl_um"] for row in rows}
+    assert len(rows) == 80 and {(row["source"], row["gcipl_flag"]) for row in rows} == {("macula", "")}
+    assert (um[3, 3], um[-3, 3], um[9, 9]) == ("50", "90", "") and "no norms" in rows[0]["note"]
+
+
+@pytest.fixture
+def clinic_table(tmp_path):
+    """Simulated maps and fields without their marks, which pass as a clinic's own."""
+    cohort = write_macular_cohort(tmp_path / "cohort", 40, 2, seed=7)["cohort"]
+    for path in (cohort, *cohort.parent.glob("maps/*")):
+        text = path.read_text().replace("simulated,", "note," if path == cohort else "name,")
+        path.unlink()
+        path.with_name(path.name.replace("SIMULATED", "P")).write_text(
+            text.replace("SIMULATED", "P").replace("vfdesk simulator", "Ours")
+        )
+    return cohort
+
+
+def test_a_clinic_builds_norms_from_its_library_chooses_among_them_and_its_eyes_get_flags(
+    qtbot, window, library, clinic_table, tmp_path, monkeypatch
+):
+    assert run("import", clinic_table)[0] == 0
+    eye = next(clinic_table.parent.glob("maps/*00004*"))
+    assert "no norms" in run("macula", eye, "--age", 60)[1][0]["note"]
+
+    (tmp_path / "torch.py").write_text("raise SystemExit('norms must need no torch')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    view, stages = open_models(qtbot, window, 2).training, set()
+    view.process.advanced.connect(lambda step: stages.add(step.stage))
+    view.form.name.setText("ours")
+    view.form.task.setCurrentText("gcipl")
+    with qtbot.waitSignal(view.process.ended, timeout=180_000):
+        click(qtbot, window, view.start)
+    assert "ours is ready" in view.status.text() and "Reading the cohort" in stages
+    card = json.loads((clinic_models_folder() / "ours" / "card.json").read_text("utf-8"))
+    assert card["evidence"] == "clinical" and card["metrics"]["eyes_with_fields"] == 10
+    assert "P-M7" not in json.dumps(card).upper()
+    _, [record, unstated] = run("macula", eye, map_file(tmp_path), "--age", 60)
+    assert record["norms"] == "ours" and all(point["flag"] in (0, 1, 5) for point in record["points"])
+    assert "add the line device,Ours" in unstated["note"] and unstated["points"][0]["flag"] is None
+
+    for name, device in (("later", "Ours"), ("theirs", "Topcon"), ("damaged", None)):
+        folder = shutil.copytree(clinic_models_folder() / "ours", clinic_models_folder() / name)
+        own = card | {"name": name, "input_categories": {"oct_device": [device]}}
+        (folder / "card.json").write_text(json.dumps(own))
+        (folder / "norms.json").touch()
+    open_patient(qtbot, window, "P-M7-00004")
+    window.switcher.setCurrentIndex(0)
+    page = open_page(qtbot, window)
+    for chosen, used in ((None, "later"), ("ours", "ours"), ("theirs", "later")):
+        if chosen:
+            page.norms.activated.emit(page.norms.findData(chosen))
+            settle(qtbot, window)
+        assert page.norms.isVisible() and page.norms.currentData() == chosen
+        assert page.visit.findings.prediction.norms.name == used
+
+    shutil.rmtree(clinic_models_folder() / "damaged")
+    lines = clinic_table.read_text().splitlines()
+    (few := clinic_table.with_name("few.csv")).write_text("\n".join(lines[:15]))
+    models = open_models(qtbot, window, 1, "ours")
+    models.evaluation.cohort.use_table(few)
+    click(qtbot, window, models.evaluation.start)
+    assert "ours against later" in models.evaluation.verdict.text()
+    click(qtbot, window, models.evaluation.adopt)
+    assert "default" in models.list.currentItem().text() and chosen_models(library) == {"ours"}
+    window.switcher.setCurrentIndex(0)
+    assert open_page(qtbot, window).visit.findings.prediction.norms.name == "ours"
+    click(qtbot, window, open_models(qtbot, window, 1).automatic)
+    assert not chosen_models(library)

@@ -33,7 +33,7 @@ def evaluate(
     from vfdesk.training import evaluation
 
     bundle, other, report = find_bundle(model), against and find_bundle(against), progress_printer(as_json)
-    chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card))
+    chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card), report)
     with Output(as_json) as output:
         for row in chosen.rejected:
             output.refusal(row.case_id or row.place, row.message)

@@ -92,7 +92,9 @@ def train(
         raise typer.BadParameter(str(refusal)) from None
     if request.spec.has_network:
         require_training()
-    chosen = cohort_from(cohort, fields, library, Pairing(request.spec.kind, pattern))
+    chosen = cohort_from(
+        cohort, fields, library, Pairing(request.spec.kind, pattern), progress_printer(as_json)
+    )
     if request.spec.has_network:
         from vfdesk.training.team import join_team
         from vfdesk.training.trainer import assist
@@ -118,14 +120,16 @@ def train(
         )
 
 
-def cohort_from(table: Path | None, fields: Path | None, library: str | None, pairing: "Pairing") -> "Cohort":
+def cohort_from(
+    table: Path | None, fields: Path | None, library: str | None, pairing: "Pairing", report: Report
+) -> "Cohort":
     from vfdesk.clinic.cohorts import library_cohort, table_cohort
     from vfdesk.library.library import Library
 
     if table:
-        return table_cohort(table, pairing, fields)
+        return table_cohort(table, pairing, fields, report)
     with Library(library) as opened:
-        return library_cohort(opened, pairing)
+        return library_cohort(opened, pairing, report)
 
 
 def progress_printer(as_json: bool) -> Report:

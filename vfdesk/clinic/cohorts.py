@@ -13,18 +13,26 @@ from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.training.cohort import Cohort
 from vfdesk.training.families import family_of
+from vfdesk.training.macula.cohort import read_macular_cohort
+from vfdesk.training.progress import Report, silently
 
 _FROM_LIBRARY = {"field": photo_cohort, "history": photo_cohort, "future": photo_cohort}
 _FROM_LIBRARY |= {"rnfl": rnfl_cohort, "policy": policy_cohort, "ring-policy": ring_cohort}
-_FROM_LIBRARY |= {"acuity": acuity_cohort, "forecast": forecast_cohort, "gcipl": macular_cohort}
+_FROM_LIBRARY |= {"acuity": acuity_cohort, "forecast": forecast_cohort}
 _FROM_LIBRARY |= {"screening": screening_cohort, "screening-progression": screening_cohort}
 
 
-def table_cohort(table: Path, pairing: Pairing, fields: Path | None = None) -> Cohort:
+def table_cohort(
+    table: Path, pairing: Pairing, fields: Path | None = None, report: Report = silently
+) -> Cohort:
+    if pairing.kind == "gcipl":  # the one cohort whose scans are measured as it is read
+        return read_macular_cohort(table, report)
     return family_of(pairing.kind).read_cohort(table, fields)
 
 
-def library_cohort(library: Library, pairing: Pairing) -> Cohort:
+def library_cohort(library: Library, pairing: Pairing, report: Report = silently) -> Cohort:
+    if pairing.kind == "gcipl":
+        return macular_cohort(library, report)
     if pairing.kind not in _FROM_LIBRARY:
         raise RefusalError(
             "The library holds nothing to train or score this task on", "Choose a cohort table"

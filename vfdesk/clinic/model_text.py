@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vfdesk.clinic.acuity.figures import ACUITY_FIGURES, ACUITY_TABLES
-from vfdesk.clinic.macula.figures import MACULA_FIGURES, macula_tables
+from vfdesk.clinic.macula.figures import MACULA_FIGURES, macula_tables, norms_comparison_text
 from vfdesk.clinic.screening.figures import CHANCE_NAMES, SCREENING_FIGURES
 from vfdesk.exams.estimate import INPUT_LABELS, Evidence
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
@@ -198,6 +198,10 @@ def all_tables(metrics: Metrics) -> list[TextTable]:
 
 
 def comparison_text(name: str, comparison: Metrics) -> str:
+    if comparison.get("is_itself"):
+        return f"No other model is in use, to compare {name} with. Its baseline is among the figures."
+    if "mae" not in comparison:
+        return norms_comparison_text(name, comparison, figure)
     other, interval = comparison["other"], comparison["mae_difference_interval"]
     if interval is None or interval[0] <= 0 <= interval[1]:
         verdict = "Neither is shown to be better."

@@ -9,6 +9,7 @@ from vfdesk.clinic.acuity.models import acuity_model_in_use, adopt_acuity_model,
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.estimating import default_model, set_default_model
 from vfdesk.clinic.forecast.charts import adopt_model, adopted_models
+from vfdesk.clinic.macula.charts import choose_norms, chosen_norms, rival_norms
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.screening.charts import adopt_screening_model, adopted_screening_models
@@ -50,7 +51,7 @@ def installed_models(library: Library) -> Installed:
     bundles.sort(key=lambda b: (b.card.task == "forecast", b.card.metrics.get("mae", 0)))
     bundles.sort(key=lambda b: (b.card.target is None, b.is_released))
     adopted = [*adopted_models(library).values(), *adopted_screening_models(library).values()]
-    adopted += filter(None, [adopted_acuity_model(library)])
+    adopted += filter(None, [adopted_acuity_model(library), chosen_norms(library)])
     bundles.sort(key=lambda b: b.card.evidence is Evidence.SIMULATED)  # its low error must not head the list
     return Installed(bundles, damaged, default_model(library), adopted)
 
@@ -65,7 +66,7 @@ def model_in_use(library: Library) -> Bundle:
 
 def can_be_default(card: Card) -> bool:
     """A model of OCT alone could not stand in for the model of photographs."""
-    if card.acuity:
+    if card.architecture.kind in ("acuity", "gcipl"):
         return card.evidence is not Evidence.SIMULATED
     return bool(card.target or card.screening) and card.architecture.kind not in ("rnfl", "ring-policy")
 
@@ -76,6 +77,8 @@ def adopt(library: Library, bundle: Bundle) -> None:
         adopt_model(library, bundle)
     elif bundle.card.acuity:
         adopt_acuity_model(library, bundle)
+    elif bundle.card.architecture.kind == "gcipl":
+        choose_norms(library, bundle.folder.name)
     elif bundle.card.screening:
         adopt_screening_model(library, bundle)
     else:
@@ -86,6 +89,7 @@ def use_released(library: Library) -> None:
     set_default_model(library, None)
     adopt_model(library, None)
     adopt_acuity_model(library, None)
+    choose_norms(library, None)
     adopt_screening_model(library, None)
 
 
@@ -93,6 +97,8 @@ def _rival(library: Library, bundle: Bundle) -> Bundle:
     """A forecast of a kind that no model serves yet has only itself to be compared with."""
     if bundle.card.acuity:
         return acuity_model_in_use(library, simulated=False) or bundle
+    if bundle.card.architecture.kind == "gcipl":
+        return rival_norms(library, bundle)
     if bundle.card.screening:
         return find_bundle(adopted_screening_models(library).get(bundle.card.task, bundle.card.task))
     if (target := bundle.card.target) is None or bundle.card.forecast_calibration is None:
@@ -115,11 +121,11 @@ def validate(
         progress(step.done, step.total)
 
     pairing = Pairing.for_model(bundle.card)
-    cohort = table_cohort(table, pairing) if table else library_cohort(library, pairing)
+    cohort = table_cohort(table, pairing, None, report) if table else library_cohort(library, pairing, report)
     evaluation = evaluate(bundle, cohort.examples, device=device, report=report)
-    comparison = (
-        compare(evaluation, _rival(library, bundle), device=device, report=report)
-        if with_comparison
-        else None
-    )
+    comparison = None
+    if with_comparison:
+        rival = _rival(library, bundle)
+        comparison = compare(evaluation, rival, device=device, report=report)
+        comparison["is_itself"] = rival.folder == bundle.folder
     return Validation(evaluation, evaluation.metrics(), [*cohort.rejected, *evaluation.rejected], comparison)

@@ -36,12 +36,16 @@ def read_history_table(path: Path) -> list[Reading[History] | Rejected]:
 def read_history(row: Row) -> History:
     """An empty or absent cell stays unknown."""
     age_years, iop_mmhg, cct_um = row.decimal("age"), row.decimal("iop"), row.decimal("cct")
-    sex, diagnosis = row.sex("sex"), row.parsed("diagnosis", _parse_diagnosis)
+    sex, diagnosis = row.sex("sex"), read_diagnosis(row)
     findings = {key: answer for key in FINDINGS if (answer := row.yes_no(key)) is not None}
     try:
         return History(age_years, iop_mmhg, cct_um, sex, diagnosis, findings)
     except RefusalError as error:
         raise row.refusal(error.cause, error.remedy) from None
+
+
+def read_diagnosis(row: Row) -> Diagnosis | None:
+    return row.parsed("diagnosis", _parse_diagnosis)
 
 
 def _read_visit(row: Row) -> Reading[History]:

@@ -8,7 +8,14 @@ import numpy as np
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.perimetry.field import Field
-from vfdesk.reports.spreadsheet import Cell, write_spreadsheet
+from vfdesk.reports.macula.values import (
+    ACUITY_COLUMNS,
+    MACULA_COLUMNS,
+    Record,
+    acuity_records,
+    macula_records,
+)
+from vfdesk.reports.spreadsheet import write_spreadsheet
 from vfdesk.reports.subject import ReportedEye, Subject
 
 # The two sources share no column of values, so a careless average cannot mix them.
@@ -16,15 +23,20 @@ _COLUMNS = (
     *("patient", "eye", "source", "date", "years", "pattern", "scale", "point", "x_deg", "y_deg"),
     *("measured_db", "not_seen", "estimated_db", "estimated_low_db", "estimated_high_db"),
     *("model", "model_version", "inputs_used", "choice", "simulated", "note"),
+    *MACULA_COLUMNS,
+    *ACUITY_COLUMNS,
 )
-Record = dict[str, Cell]
 
 
 def write_values(path: Path, subject: Subject) -> None:
     subject.require_examinations()
     patient = subject.chart.patient
     who: Record = {"patient": patient.identity.patient_id, "simulated": "yes" if patient.simulated else None}
-    records = (record | who for eye in subject.eyes for record in _records(eye))
+    records = (
+        record | who
+        for eye in subject.eyes
+        for record in (*_records(eye), *macula_records(subject, eye), *acuity_records(subject, eye))
+    )
     write_spreadsheet(path, _COLUMNS, ([record.get(name) for name in _COLUMNS] for record in records))
 
 

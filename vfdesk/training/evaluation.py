@@ -16,6 +16,7 @@ from vfdesk.training.cohort import Example, patients_known
 from vfdesk.training.families import family_of
 from vfdesk.training.field_scores import BASELINE_NAME, Pairs, paired_difference
 from vfdesk.training.held_out import Answers, HeldOut, stacked
+from vfdesk.training.macula.scores import paired_maculae
 from vfdesk.training.progress import Progress, Report, silently
 from vfdesk.training.screening.scores import paired_screening
 
@@ -95,6 +96,9 @@ def compare(
     if kind == "acuity" == other.card.architecture.kind:
         answers = _honest_answers(other, evaluation.examples, device, report)
         return {"other": other.card.name, **paired_acuity(evaluation.examples, evaluation.answers, answers)}
+    if kind == "gcipl" == other.card.architecture.kind:
+        answers = _honest_answers(other, evaluation.examples, device, report)
+        return {"other": other.card.name, **paired_maculae(evaluation.examples, evaluation.answers, answers)}
     own, theirs = evaluation.bundle.card.target, other.card.target
     families = (family_of(bundle.card.architecture.kind) for bundle in (evaluation.bundle, other))
     if own is None or theirs is None or not isinstance(next(families), type(next(families))):

@@ -65,10 +65,22 @@ def choose_norms(library: Library, name: str | None) -> None:
     library.documents.put(_SETTING, {"name": name} if name else None)
 
 
-def _norms(library: Library, macula: Macula) -> Bundle | None:
-    bundles, name = installed_norms(), chosen_norms(library)
-    chosen = [bundle for bundle in bundles if bundle.folder.name == name]
-    return usual_norms(macula, chosen) or usual_norms(macula, bundles)
+def _by_preference(library: Library) -> list[Bundle]:
+    """The chosen norms come first, but another device's scans still get their own."""
+    name = chosen_norms(library)
+    return sorted(installed_norms(), key=lambda bundle: bundle.folder.name != name)
+
+
+def rival_norms(library: Library, bundle: Bundle) -> Bundle:
+    """Those that would serve its device without it; itself, if there are none."""
+    own = bundle.card
+    others = (each for each in _by_preference(library) if each.folder != bundle.folder)
+    alike = (
+        each
+        for each in others
+        if (each.card.evidence, each.card.input_categories) == (own.evidence, own.input_categories)
+    )
+    return next(alike, bundle)
 
 
 def measured_points(library: Library, chart: Chart, scan: StoredScan) -> MeasuredPoints | None:
@@ -104,7 +116,8 @@ def examine_macula(
     try:
         macula = macula or load_macula(library, scan)
         age_years = known_history(chart, scan.eye, scan.when).age_years
-        findings = assess(macula, locate(macula, placement_of(scan)), age_years, _norms(library, macula))
+        norms = usual_norms(macula, _by_preference(library))
+        findings = assess(macula, locate(macula, placement_of(scan)), age_years, norms)
     except RefusalError as refusal:
         return MacularVisit(scan, macula, refusal=str(refusal))
     return MacularVisit(scan, macula, findings, measured_points(library, chart, scan))

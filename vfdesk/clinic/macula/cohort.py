@@ -6,7 +6,6 @@ import numpy as np
 
 from vfdesk.clinic.library_cohort import real_charts
 from vfdesk.clinic.macula.charts import load_macula, macular_scans, measured_points, placement_of
-from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.visits import known_history, lasting_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import Diagnosis
@@ -16,18 +15,20 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan
 from vfdesk.perimetry.macula.points import MACULAR_GRID, repeatable_defects
 from vfdesk.training.cohort import Cohort
-from vfdesk.training.macula.cohort import MacularExample, measurements
+from vfdesk.training.macula.cohort import READING, MacularExample, measurements
+from vfdesk.training.progress import Progress, Report
 
 
-def macular_cohort(library: Library, pairing: Pairing) -> Cohort:
-    examples, rejected = [], []
-    for chart in real_charts(library):
+def macular_cohort(library: Library, report: Report) -> Cohort:
+    examples, rejected, charts = [], [], list(real_charts(library))
+    for done, chart in enumerate(charts, start=1):
         for scan in (s for eye in chart.eyes for s in macular_scans(chart, eye) if not s.left_out):
             name = f"{chart.patient.identity.patient_id} {scan.eye.value} {scan.when}"
             try:
                 examples.append(_example(library, chart, scan, name))
             except RefusalError as refusal:
                 rejected.append(Rejected(name, f"the scan {name}", f"The scan {name}: {refusal}"))
+        report(Progress(READING, done, len(charts)))
     if not examples and not rejected:
         raise RefusalError(
             "The library holds no macular volume or thickness map of a real patient",

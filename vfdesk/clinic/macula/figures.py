@@ -78,3 +78,15 @@ def macula_tables(metrics: Metrics, figure: Written) -> list[Lines]:
         [("ROC", "Defects", "AUC", "Less the most central", "Youden, µm", "Its percentile"), *curves],
         [("At age 50, µm", "Mean", "5th percentile", "1st percentile", "A decade"), *limits],
     ]
+
+
+def norms_comparison_text(name: str, comparison: Metrics, figure: Written) -> str:
+    """With no verdict: limits that flag more are more sensitive and less specific."""
+    parts = (
+        f"{label}: {comparison[key]:.2f} against {comparison[f'other_{key}']:.2f}, "
+        f"a paired difference of {figure(comparison, f'{key}_difference', '+.2f')}."
+        for key, label in _ACCURACY.items()
+        if key in comparison
+    )
+    eyes = f"the same {comparison['examples']} scans of {comparison['patients']} patients"
+    return " ".join([f"{name} against {comparison['other']}, on {eyes}.", *parts])

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from vfdesk.clinic.acuity.models import adopted_acuity_model
 from vfdesk.clinic.estimating import default_model
 from vfdesk.clinic.forecast.charts import adopted_models
+from vfdesk.clinic.macula.charts import chosen_norms
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.screening.charts import adopted_screening_models
 from vfdesk.errors import RefusalError
@@ -99,6 +101,7 @@ def model_problems(folder: Path) -> Iterator[str]:
 
 def chosen_models(library: Library) -> set[str]:
     chosen = {default_model(library), *adopted_models(library).values()}
+    chosen |= {adopted_acuity_model(library), chosen_norms(library)}
     return {name for name in chosen | set(adopted_screening_models(library).values()) if name}
 
 

@@ -24,6 +24,7 @@ TILT_LIMITS_DEG = (-20.0, 30.0)
 USUAL_DISC_DISTANCE_MM = 4.4
 _LEAST_SEGMENTED_SHARE = 0.75  # of a stimulus's area
 _THICKEST_MACULAR_RNFL_UM = 55.0  # some 25 µm is usual round the fovea, and 100 round the disc
+_THICKEST_GCIPL_UM = 250.0  # over twice that of any healthy eye
 _PLAUSIBLE_UM = (15.0, 150.0)  # of the median point
 _CENTRES_DEG = displacement.on_retina_deg(MACULAR_GRID.xy_deg)
 _USE_MACULA = "Use a volume centred on the fovea"
@@ -103,7 +104,9 @@ def macula_of(scan: Scan, eye: Eye) -> Macula:
             "Export it as .vol or XML, or give a thickness map",
         )
     rnfl = None if rnfl_um is None else raster_map(rnfl_um, scan.paths_mm)
-    gcipl = raster_map(gcipl_um, scan.paths_mm)
+    # Where a device finds no layer, it may write 0 for a boundary, or put the two on one another.
+    is_segmented = (gcipl_um > 0) & (gcipl_um < _THICKEST_GCIPL_UM)
+    gcipl = raster_map(np.where(is_segmented, gcipl_um, np.nan), scan.paths_mm)
     return Macula(eye, gcipl, rnfl, scan.infrared, None, scan.device, scan.simulated)
 
 

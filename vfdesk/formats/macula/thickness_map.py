@@ -169,7 +169,7 @@ def _matrix_um(rows: list[Cells], start: int) -> Plane:
 
 def _stated_width(below_names: list[Cells], matrix: list[Cells]) -> int:
     """One empty edge is a spare separator or line. More may be missing values, which would set the scale."""
-    is_empty = np.array([[not cell.strip() for cell in cells] for cells in matrix])
+    is_empty = ~np.array([list(map(bool, map(str.strip, cells))) for cells in matrix])
     width = int(np.flatnonzero(~is_empty.all(axis=0))[-1]) + 1
     spare = is_empty.shape[1] - width, sum(len(cells) >= width for cells in below_names) - len(matrix)
     if max(spare) > (0 if is_empty[:, :width].any() else 1):

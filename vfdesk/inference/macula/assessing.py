@@ -1,5 +1,7 @@
 """Judges a macula by a bundle of norms, or says why those norms cannot."""
 
+from contextlib import suppress
+
 import numpy as np
 from pydantic import ValidationError
 
@@ -31,23 +33,38 @@ def installed_norms() -> list[Bundle]:
     bundles = []
     for folder in installed_folders():
         if (folder / NORMS_FILE).is_file():
-            bundles.append(Bundle.open(folder))
+            with suppress(RefusalError):  # the Models workspace tells of damaged ones
+                bundles.append(Bundle.open(folder))
     return sorted(bundles, key=lambda b: (_is_simulated(b.card), -(b.folder / NORMS_FILE).stat().st_mtime))
 
 
 def usual_norms(macula: Macula, bundles: list[Bundle]) -> Bundle | None:
     """The first that are of this sort of eye and device, else the first of this sort of eye."""
     alike = [bundle for bundle in bundles if _is_simulated(bundle.card) == macula.simulated]
-    return min(alike, key=lambda bundle: _is_other_device(bundle.card, macula.device), default=None)
+    return min(alike, key=lambda bundle: not _is_same_device(bundle.card, macula.device), default=None)
 
 
 def _is_simulated(card: Card) -> bool:
     return card.evidence is Evidence.SIMULATED
 
 
-def _is_other_device(card: Card, device: str) -> bool:
-    known = [name.casefold() for name in card.input_categories.get("oct_device", [])]
-    return bool(device and known) and device.casefold() not in known
+def _is_same_device(card: Card, device: str) -> bool:
+    return device.casefold() in [name.casefold() for name in card.input_categories.get("oct_device") or [""]]
+
+
+def _check_device(card: Card, device: str) -> None:
+    """Devices differ by as much as the 5th percentile does from the 1st."""
+    if (theirs := ", ".join(card.input_categories.get("oct_device", []))) == "":
+        return
+    if device and not _is_same_device(card, device):
+        raise RefusalError(
+            f"The norms {card.name} are of {theirs}, and this scan is of another device", _BUILD
+        )
+    if not device and not _is_simulated(card):
+        raise RefusalError(
+            f"The norms {card.name} are of {theirs}, and this map does not state its device",
+            f"If it is that one, add the line device,{theirs}",
+        )
 
 
 def check_applies(
@@ -56,11 +73,7 @@ def check_applies(
     """Gives the age."""
     if _is_simulated(card) and not simulated:
         raise RefusalError(f"The norms {card.name} are simulated, and say nothing of a real eye", _BUILD)
-    if _is_other_device(card, device):
-        theirs = ", ".join(card.input_categories["oct_device"])
-        raise RefusalError(
-            f"The norms {card.name} are of {theirs}, and this scan is of another device", _BUILD
-        )
+    _check_device(card, device)
     if age_years is None:
         raise RefusalError("The norms need the age", "Give it, or the date of birth")
     youngest, oldest = card.input_ranges["age"]

@@ -26,6 +26,7 @@ from vfdesk.training.run_folder import RunFolder, write_atomically
 
 FEWEST_HEALTHY = 30
 _ENOUGH_FOR_1_PERCENT = 100
+_NO_DEVICE = "Its maps did not state their device, so nothing keeps it from flagging another device's scans."
 _LIMITS = (
     "Thin layers are not a field defect. In the paper's early glaucoma, cluster limits found about half of "
     "the defective points, and fewer towards the macula's edge (Tong et al. 2022).",
@@ -57,6 +58,8 @@ def build(
     data = describe_data(healthy, request.credit).model_copy(update={"cameras": {}})
     ages_years = [example.age_years for example in healthy]
     few = f"With {len(healthy)} people, its 1st percentiles rest on the one or two thinnest of them."
+    devices = sorted({example.device for example in healthy} - {""})
+    cautions = {few: len(healthy) < _ENOUGH_FOR_1_PERCENT, _NO_DEVICE: not devices}
     card = Card(
         name=request.name or out.resolve().name,
         version=request.version or dt.date.today().strftime("%Y.%m.%d"),
@@ -65,9 +68,9 @@ def build(
         evidence=Evidence.SIMULATED if any(example.simulated for example in examples) else request.evidence,
         inputs=["gcipl", "age"],
         input_ranges={"age": (min(ages_years), max(ages_years))},
-        input_categories={"oct_device": sorted({example.device for example in healthy} - {""})},
+        input_categories={"oct_device": devices},
         data=data,
-        limits=[*_LIMITS, *[few] * (len(healthy) < _ENOUGH_FOR_1_PERCENT), *request.limits],
+        limits=[*_LIMITS, *(text for text, applies in cautions.items() if applies), *request.limits],
         recipe={"linkage": "ward", "separations": SEPARATIONS, "tilts_deg": TILTS_DEG},
         metrics={},
         architecture=Architecture("gcipl"),
@@ -86,12 +89,14 @@ def _one_eye_each(healthy: list[MacularExample]) -> list[MacularExample]:
     if len(chosen) < FEWEST_HEALTHY:
         raise RefusalError(
             f"The cohort has {len(chosen)} people with a usable scan and the diagnosis normal in both eyes",
-            f"Norms take at least {FEWEST_HEALTHY}",
+            f"Norms take at least {FEWEST_HEALTHY}. In a table with fields or diagnoses, "
+            "write normal under diagnosis for each healthy eye",
         )
-    if len(devices := {example.device.casefold() for example in chosen.values()} - {""}) > 1:
+    if len(devices := {example.device.casefold() for example in chosen.values()}) > 1:
+        names = ", ".join(device or "one that is not stated" for device in sorted(devices))
         raise RefusalError(
-            f"The healthy scans are of {len(devices)} devices, which measure differently",
-            "Build norms for each device by itself",
+            f"The healthy scans are of {len(devices)} devices, which measure differently: {names}",
+            "Build norms for each device by itself, and state it in every thickness map",
         )
     return cast(list[MacularExample], with_folds(list(chosen.values())))
 

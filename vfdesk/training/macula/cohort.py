@@ -1,7 +1,6 @@
 """Macular scans with their fields. In a table, the rows that name one scan are one example."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,9 @@ from vfdesk.exams.macula.norms import TILTS_DEG
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.field_table import read_field_test
-from vfdesk.formats.history_table import read_history
+from vfdesk.formats.history_table import read_diagnosis, read_history
 from vfdesk.formats.macula.choosing import read_maculae
-from vfdesk.formats.table import Row, read_table
+from vfdesk.formats.table import Row, Table, read_table
 from vfdesk.networks.architecture import Kind
 from vfdesk.perimetry.analysis import analyse_with_norms
 from vfdesk.perimetry.grids import Floats
@@ -26,8 +25,12 @@ from vfdesk.perimetry.macula.points import pattern_levels, repeatable_defects, t
 from vfdesk.perimetry.norms import analysed_grid, shipped_norms
 from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, FIXATION_LOSS_LIMIT
 from vfdesk.training.cohort import Cohort, Example, check_split
+from vfdesk.training.progress import Progress, Report, silently
 
-_COLUMNS = ("patient", "eye", "age", "scan")
+READING = "Reading the cohort"
+_COLUMNS = ("patient", "eye", "age")
+_SCAN_COLUMNS = ("scan", "macula", "image")
+_DIAGNOSIS_WORDS = {"diagnosis", "diagnoses", "dx", "disease", "glaucoma", "healthy"}
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -73,33 +76,59 @@ def counts(test: FieldTest) -> bool:
     )
 
 
-def _healthy_in_both_eyes(examples: Sequence[MacularExample]) -> list[MacularExample]:
-    """The fellow of a diseased eye is no healthy eye."""
-    diseased = {e.patient for e in examples if e.history.diagnosis not in (None, Diagnosis.NORMAL)}
-    return [
-        replace(example, healthy=example.healthy and example.patient not in diseased) for example in examples
-    ]
-
-
-def read_macular_cohort(path: Path) -> Cohort:
-    table = read_table(path, expect=_COLUMNS)
-    table.require(*_COLUMNS)
+def read_macular_cohort(path: Path, report: Report = silently) -> Cohort:
+    table = read_table(path, expect=(*_COLUMNS, *_SCAN_COLUMNS))
+    column = next((name for name in _SCAN_COLUMNS if name in table.columns), _SCAN_COLUMNS[0])
+    table.require(*_COLUMNS, column)
+    _check_no_hidden_diagnosis(table)
     groups: dict[tuple[object, ...], list[Row]] = defaultdict(list)
     rejected = []
-    for found in table.each(lambda row: (row, (_patient(row), row.eye("eye"), row.path("scan")))):
+    for found in table.each(lambda row: (row, (_patient(row), row.eye("eye"), row.path(column)))):
         if isinstance(found, Rejected):
             rejected.append(found)
         else:
             groups[found[1]].append(found[0])
     examples = []
-    for rows in groups.values():
+    for done, rows in enumerate(groups.values(), start=1):
         try:
-            examples.append(_example(rows))
+            examples.append(_example(rows, rows[0].path(column)))
         except RefusalError as error:
             is_placed = error.cause.startswith("Row ")
             rejected.append(rows[0].rejected(error if is_placed else rows[0].refusal(*error.args)))
+        report(Progress(READING, done, len(groups)))
     check_split(examples)
-    return Cohort(_healthy_in_both_eyes(examples), rejected)
+    diseased = _diseased(table)  # the fellow of a diseased eye is no healthy eye
+    return Cohort([replace(e, healthy=e.healthy and e.patient not in diseased) for e in examples], rejected)
+
+
+def _check_no_hidden_diagnosis(table: Table) -> None:
+    """Without diagnoses a list counts as healthy, and glaucoma in the norms would hide glaucoma."""
+    if "diagnosis" not in table.columns:
+        for name in filter(_hints_at_diagnosis, table.columns):
+            raise RefusalError(
+                f"The table has a column {name}, but none named diagnosis",
+                "Name it diagnosis, with normal for healthy eyes; or remove it if all are healthy",
+            )
+
+
+def _hints_at_diagnosis(column: str) -> bool:
+    return column in ("group", "label", "status") or not _DIAGNOSIS_WORDS.isdisjoint(column.split("_"))
+
+
+def _diseased(table: Table) -> set[str]:
+    """From every row: one whose scan or diagnosis cannot be read still speaks against the fellow eye."""
+    return {
+        (row.text("patient") or "").casefold()
+        for row in table
+        if row.text("diagnosis") and not _may_be_healthy(row)
+    }
+
+
+def _may_be_healthy(row: Row) -> bool:
+    try:
+        return read_diagnosis(row) in (None, Diagnosis.NORMAL)
+    except RefusalError:
+        return False
 
 
 def _patient(row: Row) -> str:
@@ -108,13 +137,15 @@ def _patient(row: Row) -> str:
     return patient.casefold()
 
 
-def _example(rows: list[Row]) -> MacularExample:
+def _example(rows: list[Row], path: Path | None) -> MacularExample:
     row = rows[0]
-    history, eye, path = read_history(row), row.eye("eye"), row.path("scan")
+    history, eye = read_history(row), row.eye("eye")
     if history.age_years is None or eye is None or path is None:
         raise row.refusal("the age, the eye or the scan is missing", "Fill in all three")
     if any(read_history(other).diagnosis is not history.diagnosis for other in rows):
         raise row.refusal("the rows of this scan have different diagnoses", "Give them the same one")
+    if any(abs((other.decimal("age") or history.age_years) - history.age_years) > 1 for other in rows):
+        raise row.refusal("the ages of this scan's rows are over a year apart", "Give fields of its own time")
     first, *others = read_maculae(path, eye)
     if others:
         raise row.refusal(f"the file holds {len(others) + 1} macular scans of this eye", "Export one")

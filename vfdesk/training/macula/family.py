@@ -14,6 +14,7 @@ from vfdesk.training.cohort import Cohort
 from vfdesk.training.family import Family, Setup
 from vfdesk.training.held_out import Answers
 from vfdesk.training.macula.cohort import MacularExample, read_macular_cohort
+from vfdesk.training.macula.scores import score_maculae
 
 if TYPE_CHECKING:
     from vfdesk.training.tasks.base import Task
@@ -56,6 +57,4 @@ class Clusters(Family[MacularExample]):
         check_known_outcome(example)
 
     def score(self, examples: Sequence[MacularExample], answers: Answers) -> dict[str, Any]:
-        from vfdesk.training.macula.scores import score_maculae
-
         return score_maculae(examples, answers)

@@ -3,7 +3,7 @@
 Every interval resamples patients, since an eye's 80 points are far from independent.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from vfdesk.exams.macula.norms import LIMITS_PERCENT, SEPARATIONS
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.macula.points import has_contiguous_pair
 from vfdesk.training.bootstrap import PatientBootstrap
+from vfdesk.training.cohort import Example
 from vfdesk.training.held_out import Answers
 from vfdesk.training.macula.cohort import MacularExample
 
@@ -104,6 +105,19 @@ def score_maculae(examples: Sequence[MacularExample], answers: Answers) -> Figur
         "note": _NOTE,
         "baseline": {"name": "one 5th percentile for all points"} | outcomes.summary(answers["pooled"] < 5),
     }
+
+
+def paired_maculae(
+    examples: Sequence[MacularExample], answers: Answers, others: Mapping[Example, Answers]
+) -> Figures:
+    """Two sets of norms at d′ = 1 and the 5th percentile, on the eyes that both can be scored on."""
+    both = [example for example in examples if example in others]
+    outcomes, shared = Outcomes(both), [example in others for example in examples]
+    own = outcomes.accuracy(answers["percentile"][shared, 0] < 5)
+    theirs = outcomes.accuracy(np.array([others[example]["percentile"][0] for example in both]) < 5)
+    figures = own | {f"other_{key}": shares for key, shares in theirs.items()}
+    figures |= {f"{key}_difference": own[key] - theirs[key] for key in own}
+    return {"examples": len(both), "patients": outcomes.bootstrap.patients, **outcomes.entries(figures)}
 
 
 def roc(um: Floats, defective: Flags) -> tuple[Floats, Floats, Floats]:
