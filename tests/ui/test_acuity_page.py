@@ -14,8 +14,8 @@ from vfdesk.clinic.acuity.models import acuity_model_in_use
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.safekeeping.checking import chosen_models
 from vfdesk.clinic.training_runs import plan_run
+from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
-from vfdesk.inference.backend import torch_is_installed
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
 from vfdesk.ui.acuity.acuity_page import AcuityPage

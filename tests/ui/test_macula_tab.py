@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from tests.maculae import map_file, run
 from tests.pdfs import pdf_pages
 from tests.ui.test_models_workspace import open_models
-from tests.windows import choose, click, open_patient, open_tab, settle
+from tests.windows import choose, click, open_patient, open_tab, open_workspace, settle
 from vfdesk.clinic.safekeeping.checking import chosen_models
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.macula.macula import Origin
@@ -135,7 +135,7 @@ def test_a_clinic_builds_norms_from_its_library_chooses_among_them_and_its_eyes_
         (folder / "card.json").write_text(json.dumps(own))
         (folder / "norms.json").touch()
     open_patient(qtbot, window, "P-M7-00004")
-    window.switcher.setCurrentIndex(0)
+    open_workspace(qtbot, window, "Patients")
     page = open_page(qtbot, window)
     for chosen, used in ((None, "later"), ("ours", "ours"), ("theirs", "later")):
         if chosen:
@@ -153,7 +153,7 @@ def test_a_clinic_builds_norms_from_its_library_chooses_among_them_and_its_eyes_
     assert "ours against later" in models.evaluation.verdict.text()
     click(qtbot, window, models.evaluation.adopt)
     assert "default" in models.list.currentItem().text() and chosen_models(library) == {"ours"}
-    window.switcher.setCurrentIndex(0)
+    open_workspace(qtbot, window, "Patients")
     assert open_page(qtbot, window).visit.findings.prediction.norms.name == "ours"
     click(qtbot, window, open_models(qtbot, window, 1).automatic)
     assert not chosen_models(library)

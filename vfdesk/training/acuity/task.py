@@ -36,6 +36,9 @@ from vfdesk.training.recipe import AcuityRecipe
 from vfdesk.training.tasks.base import Assessment, Sources, Task, sampled
 
 _SQUARED_WITHIN_LETTERS = 5.0  # past a line, errors count by size: off-chart eyes would rule their squares
+_OWN_DISEASES = (
+    "It knows only its cohort's diseases. An eye with another, or with none, is taken for one of them."
+)
 _LIMITS = (
     "It sees the retina alone, and cannot know of refractive error, amblyopia or disease behind the eye.",
     "Estimates lean toward the average eye, so poor vision is put too high: see the groups by acuity.",
@@ -175,7 +178,7 @@ class AcuityTask(Task[AcuityExample]):
         }
         span = f"Its training acuities ran from {everyone.min():.0f} to {everyone.max():.0f} letters."
         evidence = Evidence.SIMULATED if self._has_simulated_images else Evidence.CLINICAL
-        return Assessment(shown, card_entries, [*_LIMITS, span], evidence)
+        return Assessment(shown, card_entries, [*_LIMITS, span, _OWN_DISEASES], evidence)
 
     def _measured(self, rows: Indices) -> np.ndarray:
         return measured_letters([self.examples[row] for row in rows])
