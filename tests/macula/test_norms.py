@@ -13,6 +13,7 @@ from vfdesk.training.evaluation import evaluate
 from vfdesk.training.macula.building import build
 from vfdesk.training.macula.cohort import read_macular_cohort
 from vfdesk.training.macula.fitting import ageing_curve_um, fit_norms, merged
+from vfdesk.training.macula.scores import paired_maculae
 from vfdesk.training.request import Request
 from vfdesk.training.simulator.macula import RING_EDGES_DEG, RING_UM
 from vfdesk.training.simulator.macular_cohort import write_macular_cohort
@@ -75,6 +76,15 @@ def test_evaluate_writes_its_figures_and_plots(bundle, cohort, examples, tmp_pat
     )
     assert status == 0 and record["healthy_eyes"] == 42 and (tmp_path / "roc.png").is_file()
     assert len(record["limit_methods"]) == 14 and "healthy_specificity_gain" in record["limit_methods"][1]
+
+
+def test_two_sets_of_norms_are_compared_on_the_eyes_that_both_score(bundle, examples):
+    own = evaluate(bundle, examples)
+    never_thin = {example: {"percentile": np.full((4, 80), 50.0)} for example in own.examples[2:]}
+    paired = paired_maculae(own.examples, own.answers, never_thin)
+    expected = evaluate(bundle, own.examples[2:]).metrics()
+    assert (paired["examples"], paired["other_defect_specificity"]) == (12, 1)
+    assert paired["defect_sensitivity_difference"] == expected["defect_sensitivity"] > 0
 
 
 def test_age_correction_brings_the_old_to_age_50(examples):
