@@ -1,13 +1,17 @@
 """Opening a DICOM file, and the patient, eye and date that every kind of it states alike."""
 
 import datetime as dt
+import io
+import os
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pydicom
 from pydicom import Dataset, uid
+from pydicom.filereader import read_dataset, read_preamble
 from pydicom.valuerep import TM, PersonName
 
 from vfdesk.errors import RefusalError
@@ -34,11 +38,45 @@ def refusing_damage() -> Iterator[None]:
         raise RefusalError("The DICOM file is truncated or damaged", "Export or copy it again") from error
 
 
-def open_dicom(path: Path) -> Dataset:
+class _File(io.BufferedReader):
+    """Makes no room for more than it holds: pydicom asks for whatever length an element states."""
+
+    def __init__(self, name: str, _mode: str = "rb") -> None:
+        super().__init__(io.FileIO(name))
+        self._size_bytes = os.fstat(self.fileno()).st_size
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size and min(size, self._size_bytes))
+
+
+def _check_inflated_size(file: _File) -> None:
+    """pydicom inflates a deflated file whole, however large it gets."""
+    read_preamble(file, force=True)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag >> 16 != 2)
+    if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+        inflater, size_bytes = zlib.decompressobj(-zlib.MAX_WBITS), 0
+        while not inflater.eof and (part := file.read(4096)):
+            if (size_bytes := size_bytes + len(inflater.decompress(part))) > MAX_DICOM_MB * 1_000_000:
+                raise RefusalError(
+                    f"The DICOM file unpacks to more than {MAX_DICOM_MB} MB", "Export less at a time"
+                )
+    file.seek(0)
+
+
+def read_elements(path: Path, *, stop_before_pixels: bool = False) -> Dataset:
     """Leaves the pixels on disk until they are asked for."""
-    check_size(path, MAX_DICOM_MB)
+    with refusing_damage(), _File(str(path)) as file:
+        check_size(path, MAX_DICOM_MB)
+        _check_inflated_size(file)
+        dataset = pydicom.dcmread(file, "256 KB", stop_before_pixels, force=True)
+        dataset.fileobj_type = _File
+    return dataset
+
+
+def open_dicom(path: Path) -> Dataset:
+    """Refuses the kinds that hold no examination."""
+    dataset = read_elements(path)
     with refusing_damage():
-        dataset = pydicom.dcmread(path, defer_size="256 KB", force=True)
         if "TransferSyntaxUID" not in dataset.file_meta:
             is_implicit, _ = dataset.original_encoding
             syntax = uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian

@@ -38,11 +38,14 @@ def with_extras(test: FieldTest, dataset: Dataset) -> FieldTest:
         return None if values is None else np.array(values, dtype=float).reshape(len(test.grid))
 
     figures = extras["device_figures"]
+    texts = (extras["strategy"], extras["perimeter"], figures["hemifield"] if figures else "")
+    "".join(texts).encode()  # raises unless all three are text
     return replace(
         test,
         **{name: extras[name] for name in _PLAIN},
         reliability=Reliability(**extras["reliability"]),
         normal_db=by_point(extras["normal_db"]),
-        device_figures=figures
-        and DeviceFigures(**figures | {name: by_point(figures[name]) for name in _MAPS}),
+        device_figures=None
+        if figures is None
+        else DeviceFigures(**figures | {name: by_point(figures[name]) for name in _MAPS}),
     )

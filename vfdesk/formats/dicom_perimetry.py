@@ -53,7 +53,7 @@ def read_dicom_perimetry(dataset: Dataset) -> Reading[FieldTest]:
                 else _humphrey_figures(dataset, eye, field.grid)
             ),
         )
-        return Reading(with_extras(test, dataset), identity, eye, when)
+        return Reading(perimeters.checked(with_extras(test, dataset)), identity, eye, when)
 
 
 def _first(dataset: Dataset, keyword: str) -> Dataset:
@@ -178,10 +178,11 @@ def _index(dataset: Dataset, name: codes.Code) -> Dataset:
 
 def _humphrey_figures(dataset: Dataset, eye: Eye, grid: Grid) -> DeviceFigures | None:
     results = _first(dataset, "ResultsNormalsSequence")
+    vfi_percent = _number(_index(dataset, codes.VISUAL_FIELD_INDEX), "NumericValue")
     numbers = (
         _number(results, "GlobalDeviationFromNormal"),
         _number(results, "LocalizedDeviationFromNormal"),
-        _number(_index(dataset, codes.VISUAL_FIELD_INDEX), "NumericValue"),
+        None if share_from_percent(vfi_percent) is None else vfi_percent,
     )
     hemifield = text_of(_first(_index(dataset, codes.HEMIFIELD_TEST), "ConceptCodeSequence"), "CodeMeaning")
     maps = [_deviations(dataset, keyword, eye, grid) for keyword in (_AGE_CORRECTED, _PATTERN_CORRECTED)]

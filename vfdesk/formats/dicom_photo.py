@@ -9,7 +9,7 @@ from pydicom import Dataset, uid
 from pydicom.encaps import generate_frames, get_frame
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut
-from pydicom.pixels.utils import pixel_array
+from pydicom.pixels.utils import _get_jpg_parameters, pixel_array
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.photograph import Photograph
@@ -62,10 +62,13 @@ def all_frames(dataset: Dataset) -> NDArray[np.uint8]:
     """At one brightness scale. Call it under `refusing_damage`, having checked the size."""
     _check_compression(dataset)
     syntax = dataset.file_meta.TransferSyntaxUID
-    if syntax in _JPEG_SYNTAXES:
-        for frame in generate_frames(dataset.PixelData, number_of_frames=_frame_count(dataset)):
-            _check_whole(frame)
-        if syntax not in _PLUGINS:
+    if syntax.is_compressed:
+        count = _frame_count(dataset)
+        for number, frame in enumerate(generate_frames(dataset.PixelData, number_of_frames=count), start=1):
+            _check_frame(frame, dataset)
+            if number > count:
+                raise damaged_image()
+        if syntax in _JPEG_SYNTAXES and syntax not in _PLUGINS:
             return _displayed(frames_by_gdcm(str(dataset.filename), only_first=False), dataset)
     return _displayed(pixel_array(dataset, decoding_plugin=_PLUGINS.get(syntax, "")), dataset)
 
@@ -101,11 +104,11 @@ def _check_compression(dataset: Dataset) -> None:
 def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
     syntax = dataset.file_meta.TransferSyntaxUID
     is_jpeg = syntax in _JPEG_SYNTAXES
-    if is_jpeg:
+    if syntax.is_compressed:
         frame = get_frame(dataset.PixelData, 0, number_of_frames=_frame_count(dataset))
-        _check_whole(frame)
+        _check_frame(frame, dataset)
         if syntax == uid.JPEGBaseline8Bit and dataset.PhotometricInterpretation.startswith("YBR"):
-            return _drafted_jpeg(frame, (dataset.Columns, dataset.Rows), min_side_px)
+            return _drafted_jpeg(frame, min_side_px)
     if is_jpeg and syntax not in _PLUGINS:
         samples = frames_by_gdcm(str(dataset.filename), only_first=True)
     else:
@@ -117,16 +120,26 @@ def _frame_count(dataset: Dataset) -> int:
     return int(dataset.get("NumberOfFrames") or 1)
 
 
-def _check_whole(jpeg: bytes) -> None:
-    if _END_OF_JPEG not in jpeg[-_MOST_PADDING_BYTES:]:  # decoders would make up the missing part
+def _check_frame(frame: bytes, dataset: Dataset) -> None:
+    """The limits were checked on the size that the tags state, and a decoder goes by the frame's own."""
+    syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax in _JPEG_SYNTAXES:
+        if _END_OF_JPEG not in frame[-_MOST_PADDING_BYTES:]:  # decoders would make up the missing part
+            raise damaged_image()
+        stated = _get_jpg_parameters(frame)
+        size = stated["width"], stated["height"], stated["components"]
+    elif syntax in uid.JPEG2000TransferSyntaxes:
+        with Image.open(io.BytesIO(frame), formats=["JPEG2000"]) as image:
+            size = *image.size, len(image.getbands())
+    else:
+        return
+    if size != (dataset.Columns, dataset.Rows, dataset.SamplesPerPixel):
         raise damaged_image()
 
 
-def _drafted_jpeg(frame: bytes, size: tuple[int, int], min_side_px: int | None) -> Image.Image:
+def _drafted_jpeg(frame: bytes, min_side_px: int | None) -> Image.Image:
     """What most fundus cameras write. Pillow can decode it at a reduced size, which pydicom cannot."""
     image = Image.open(io.BytesIO(frame), formats=["JPEG"])
-    if image.size != size:
-        raise damaged_image()
     draft_if_preview(image, min_side_px)
     return image
 

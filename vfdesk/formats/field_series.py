@@ -3,10 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby
 from pathlib import Path
-
-import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
@@ -112,9 +109,7 @@ def _check_alike(timed: Sequence[tuple[PastTest, Row]]) -> None:
 
 
 def _check_repeats(timed: Sequence[tuple[PastTest, Row]]) -> None:
-    for _, same_time in groupby(timed, key=lambda pair: pair[0].when):
-        for (one, earlier), (other, row) in combinations(same_time, 2):
-            if np.array_equal(one.measured.db, other.measured.db, equal_nan=True):
-                raise row.refusal(
-                    f"it repeats {earlier.place}, and would count twice", "Delete one of the two"
-                )
+    seen: dict[object, Row] = {}
+    for test, row in timed:
+        if (earlier := seen.setdefault((test.when, test.measured.db.tobytes()), row)) is not row:
+            raise row.refusal(f"it repeats {earlier.place}, and would count twice", "Delete one of the two")

@@ -46,6 +46,7 @@ def read_field_table(path: Path) -> list[Reading[FieldTest] | Rejected]:
 def read_field_tests(table: Table) -> list[Reading[FieldTest] | Rejected]:
     table.require("pattern", "p1")
     table.require_once(FIELD_COLUMNS)
+    table.derived(point_columns, "p")  # a fault in these columns is said once, not for each row
     return table.read_each(_TestReader(table).read)
 
 

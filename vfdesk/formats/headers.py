@@ -7,6 +7,7 @@ from functools import lru_cache
 from vfdesk.formats.sheets import Cells
 
 MAX_TITLE_ROWS = 50
+_LONGEST_NAME = 200
 
 # Units that may follow a name. Any other, such as "age (months)", leaves the column unrecognised.
 _UNIT = re.compile(r"(?<=.)_(db|mmhg|mm_hg|um|µm|μm|years|yrs|y|s|od_os|r_l|m_f|f_m|yes_no|y_n|yyyy_mm_dd)$")
@@ -52,7 +53,7 @@ def column_names(header: Cells, expect: Collection[str]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _normalised(cell: str) -> str:
-    name = re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
+    name = re.sub(r"[\W_]+", "_", cell[:_LONGEST_NAME].lower()).strip("_")
     if name in ("visit_years", "rnfl_years"):  # names in their own right, not names with a unit
         return name
     return _POINT.sub(r"\1", _UNIT.sub("", name))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye
 from vfdesk.formats.values import parse_choice, spellings, squeezed
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
@@ -81,6 +82,27 @@ def impossible_sensitivity(value_db: float) -> tuple[str, str]:
         f"{value_db:g} dB is not a possible sensitivity",
         f"Give a value from 0 to {MAX_SENSITIVITY_DB:g} dB, or <0 for not seen",
     )
+
+
+def checked(test: FieldTest) -> FieldTest:
+    """Refuses figures that no perimeter gives. In a summary they are all that a clinician would see."""
+    figures, rates, most_db = test.device_figures or DeviceFigures(), test.reliability, MAX_SENSITIVITY_DB
+    for name, value, lowest, highest in (
+        ("mean deviation", figures.mean_deviation_db, -most_db, most_db),
+        ("PSD", figures.psd_db, 0, most_db),
+        ("VFI", figures.vfi_percent, 0, 100),
+        ("age", test.age_years, 0, MAX_AGE_YEARS),
+        ("duration", test.duration_s, 0, np.inf),
+        ("share of false positives", rates.false_positives, 0, 1),
+        ("share of false negatives", rates.false_negatives, 0, 1),
+        ("share of fixation losses", rates.fixation_losses, 0, 1),
+    ):
+        if value is not None and not lowest <= value <= highest:
+            raise RefusalError(f"The test's {name} of {value:g} is not possible", "Export the test again")
+    maps = (test.normal_db, figures.total_deviation_db, figures.pattern_deviation_db)
+    if any((np.abs(values_db) > most_db).any() for values_db in maps if values_db is not None):
+        raise RefusalError("The test's normal values or deviations are not possible", "Export the test again")
+    return test
 
 
 def field_from_points(points: Sequence[Point], eye: Eye, scale: Scale | None) -> Field:

@@ -1,7 +1,6 @@
 """Photographs: JPEG, PNG, TIFF and BMP here, DICOM through `dicom_photo`."""
 
 import datetime as dt
-import struct
 import sys
 import warnings
 from pathlib import Path
@@ -13,7 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
-from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
+from vfdesk.formats.files import SCAN_KINDS, Kind, check_size, kind_of
 from vfdesk.formats.pixels import (
     check_pixel_count,
     damaged_image,
@@ -22,6 +21,8 @@ from vfdesk.formats.pixels import (
     to_eight_bits,
     too_many_pixels,
 )
+
+MAX_PICTURE_MB = 500
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
 _OTHER_BYTE_ORDER = {";16B": ";16L", ";16L": ";16B", ";16N": ";16B" if sys.byteorder == "little" else ";16L"}
@@ -44,11 +45,14 @@ def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Ph
         raise RefusalError(
             "The file is not an image in a known format", "Give a JPEG, PNG, TIFF, BMP or DICOM photograph"
         )
+    check_size(path, MAX_PICTURE_MB)
     try:
         photograph = _decode(path, min_side_px)
+    except RefusalError:
+        raise
     except Image.DecompressionBombError:
         raise too_many_pixels("well over 100 million") from None
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError, struct.error) as error:
+    except Exception as error:  # Pillow's parsers raise nearly anything on a damaged file
         raise damaged_image() from error
     return Reading(photograph, Identity(), eye=None, when=None)
 

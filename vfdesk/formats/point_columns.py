@@ -9,6 +9,7 @@ from operator import itemgetter
 import numpy as np
 
 from vfdesk.errors import RefusalError
+from vfdesk.formats.sheets import check_cell_count
 from vfdesk.formats.table import Table
 from vfdesk.formats.values import MISSING, parse_decimal, squeezed
 from vfdesk.perimetry.grids import GRIDS, Floats
@@ -52,6 +53,7 @@ def point_columns(table: Table, prefix: str) -> PointColumns:
     table.require_once(names)
     points = [int(name.removeprefix(prefix)) - 1 for name in names]
     positions = [table.positions[name] for name in names]
+    check_cell_count(len(table) * max(points))
     pick = itemgetter(*positions, positions[0])  # one more, so that a single column gives a tuple as well
     cells = chain.from_iterable(pick(row.cells) for row in table)
     numbers = np.fromiter(map(_Numbers().__getitem__, cells), float, len(table) * (len(names) + 1))

@@ -9,7 +9,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Scan
 from vfdesk.formats.files import Kind, check_size, kind_of
-from vfdesk.formats.oct.common import MAX_SCAN_MB, Companions, PendingScan
+from vfdesk.formats.oct.common import MAX_FILE_MEGAVOXELS, MAX_SCAN_MB, MAX_SCANS, Companions, PendingScan
 from vfdesk.formats.oct.fda import read_fda
 from vfdesk.formats.oct.heyex_xml import heyex_companions, heyex_scans, is_heyex
 from vfdesk.formats.oct.pictures import INFRARED, read_image_pair
@@ -36,15 +36,24 @@ def read_scan(path: Path, companions: Companions | None = None) -> list[Reading[
 def read_each_scan(path: Path, companions: Companions | None = None) -> list[Reading[Scan] | Rejected]:
     """With the scans that cannot be read. If none can, the file is refused for the first one's reason."""
     found: list[Reading[Scan] | Rejected] = []
-    refusals = []
+    refusals, voxels = [], 0
     for number, read in enumerate(
         _pending(path, scan_companions(path) if companions is None else companions), 1
     ):
         try:
-            found.append(replace(read(), place=f"scan {number}" if number > 1 else ""))
+            reading = read()
+            found.append(replace(reading, place=f"scan {number}" if number > 1 else ""))
+            scan = reading.content
+            voxels += scan.bscans.size + (scan.infrared.pixels.size if scan.infrared else 0)
         except RefusalError as refusal:
             refusals.append(refusal)
             found.append(Rejected("", f"scan {number}", f"Scan {number}: {refusal}"))
+        # An XML export can name one picture any number of times, so its size bounds nothing.
+        if number > MAX_SCANS or voxels > MAX_FILE_MEGAVOXELS * 1_000_000:
+            raise RefusalError(
+                f"The file holds more than {MAX_SCANS:,} scans or {MAX_FILE_MEGAVOXELS:,} million pixels",
+                "Export less at a time",
+            )
     if not found:
         raise RefusalError("The file holds no OCT B-scan", "Export the OCT series from the device")
     if len(refusals) == len(found):

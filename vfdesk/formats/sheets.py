@@ -8,6 +8,7 @@ import sys
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,14 @@ MAX_TABLE_MB = 100
 MAX_UNZIPPED_MB = 400
 MAX_ROWS = 200_000
 MAX_COLUMNS = 2_000
+MAX_CELLS = 50_000_000  # with the empty ones, which a file need not hold
 VFDESK_MANIFEST = "vfdesk.json"  # marks an archive that vfdesk wrote
 DELIMITERS = ",;\t|"
 
 Cells = tuple[str, ...]  # unlike lists, these cost the garbage collector nothing
 
 _SPLIT_IT = "Split the table into smaller files"
+_ROW_COST_CELLS = 25  # what an empty row counts as
 
 warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and extensions that it skips
 
@@ -72,12 +75,43 @@ def workbook_sheets(path: Path) -> list[list[Cells]]:
     """The visible sheets, with the values that the spreadsheet last calculated."""
     import openpyxl
 
+    cell_count = 0
+
+    def sheet_rows(sheet: Any) -> Iterator[list[str]]:
+        nonlocal cell_count
+        sheet.reset_dimensions()  # some programs state too small a range, which would drop cells silently
+        for row in sheet.iter_rows():
+            check_cell_count(cell_count := cell_count + max(len(row), _ROW_COST_CELLS))
+            cells = [_cell_text(cell) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            yield cells
+
+    with _workbook_data(path) as data:
+        workbook = openpyxl.load_workbook(data, read_only=True, data_only=True)
+        visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+        return [list(_within_limits(sheet_rows(sheet))) for sheet in visible]
+
+
+def workbook_markup(path: Path) -> str:
+    """Every part of it, also those that no reader looks at."""
+    with _workbook_data(path) as data, zipfile.ZipFile(data) as book:
+        return " ".join(book.read(part).decode(errors="ignore") for part in book.infolist())
+
+
+def check_cell_count(count: int) -> None:
+    if count > MAX_CELLS:
+        raise RefusalError(
+            f"The table spans more than {MAX_CELLS:,} cells", "Remove unused rows and columns, or split it"
+        )
+
+
+@contextmanager
+def _workbook_data(path: Path) -> Iterator[io.BytesIO]:
     data = io.BytesIO(read_bytes(path, MAX_TABLE_MB))
     try:
         _check_unzipped_size(data)
-        workbook = openpyxl.load_workbook(data, read_only=True, data_only=True)
-        visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-        return [list(_within_limits(_sheet_rows(sheet))) for sheet in visible]
+        yield data
     except RefusalError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
@@ -93,20 +127,13 @@ def _check_unzipped_size(data: io.BytesIO) -> None:
             raise RefusalError(
                 "The file is a backup or a patient's export", "Use Library, Restore, or `vfdesk restore`"
             )
+        if {entry.compress_type for entry in archive.infolist()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+            raise zipfile.BadZipFile("the other methods unpack past the stated size")
         size_mb = sum(entry.file_size for entry in archive.infolist()) / 1e6
     if size_mb > MAX_UNZIPPED_MB:
         raise RefusalError(
             f"The workbook unpacks to {size_mb:,.0f} MB, and the limit is {MAX_UNZIPPED_MB} MB", _SPLIT_IT
         )
-
-
-def _sheet_rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs state too small a range, which would drop cells silently
-    for row in sheet.iter_rows():
-        cells = [_cell_text(cell) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield cells
 
 
 def _cell_text(cell: Any) -> str:

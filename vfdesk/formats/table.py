@@ -14,8 +14,16 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.formats.dates import day_comes_first, parse_date
 from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
 from vfdesk.formats.headers import MAX_TITLE_ROWS, column_names, find_header
-from vfdesk.formats.sheets import DELIMITERS, Cells, first_rows, read_text, split_rows, workbook_sheets
-from vfdesk.formats.values import MISSING, parse_decimal, parse_eye, parse_sex, parse_yes_no
+from vfdesk.formats.sheets import (
+    DELIMITERS,
+    Cells,
+    check_cell_count,
+    first_rows,
+    read_text,
+    split_rows,
+    workbook_sheets,
+)
+from vfdesk.formats.values import MISSING, parse_decimal, parse_eye, parse_sex, parse_yes_no, quoted
 
 Value = TypeVar("Value")
 
@@ -80,6 +88,7 @@ class Table:
         self.is_text = is_text
         self._derived: dict[object, Any] = {}
         self._rows: list[Row] = []
+        check_cell_count(self.width * sum(map(any, rows)))  # short rows are filled up
         for number, cells in enumerate(rows[header_index + 1 :], start=header_index + 2):
             if cells != header and _holds_data(cells, self.width):
                 self._rows.append(Row(self, len(self._rows), number, cells))
@@ -227,7 +236,18 @@ class Row:
 
     def path(self, column: str) -> Path | None:
         """Relative to the table's folder, with either kind of slash."""
-        return self.parsed(column, lambda text: self.table.path.parent / text.strip('"').replace("\\", "/"))
+        return self.parsed(column, _parse_path, self.table.path.parent)
+
+
+def _parse_path(text: str, folder: Path) -> Path:
+    path = folder / text.strip('"').replace("\\", "/")
+    try:
+        path.exists()
+    except OSError as error:
+        raise RefusalError(
+            f"{quoted(text)} cannot be opened ({error.strerror})", "Give its path, relative to the table"
+        ) from None
+    return path
 
 
 def _unguarded(text: str) -> str:

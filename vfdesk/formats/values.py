@@ -18,7 +18,7 @@ MISSING = frozenset(
     | {"unknown", "unk", "not known", "not recorded", "missing"}
 )
 
-_NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(.*)", re.ASCII)
+_NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(.*)", re.ASCII | re.DOTALL)
 _TYPESET = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "µ": "u", "μ": "u"})
 _TYPESET |= {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width, from Asian keyboards
 _DURATION = re.compile(r"(?:(\d\d?):)?(\d\d?):(\d\d)(?:\.\d+)?")

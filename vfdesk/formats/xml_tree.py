@@ -15,13 +15,18 @@ from vfdesk.formats.files import read_bytes
 from vfdesk.formats.values import composed, parse_decimal
 
 MAX_XML_MB = 50
+MAX_XML_TAGS = 2_000_000
+MAX_XML_DEPTH = 50
 
 Value = TypeVar("Value")
 
 
 def read_xml(path: Path) -> Element:
+    data = read_bytes(path, MAX_XML_MB)
+    if data.count(b"<") > MAX_XML_TAGS:
+        raise RefusalError(f"The XML file has more than {MAX_XML_TAGS:,} tags", "Export less at a time")
     try:
-        root: Element = fromstring(read_bytes(path, MAX_XML_MB))
+        root: Element = fromstring(data)
     except DefusedXmlException:
         raise RefusalError(
             "The XML file declares entities, which no perimeter's export does", "Export the test again"
@@ -30,9 +35,23 @@ def read_xml(path: Path) -> Element:
         raise RefusalError(
             f"The XML file is truncated or damaged ({error})", "Export or copy it again"
         ) from None
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+    level = [root]
+    for _ in range(MAX_XML_DEPTH):
+        for element in level:
+            element.tag = element.tag.rpartition("}")[2]
+        level = [child for element in level for child in element]
+    if level:
+        raise RefusalError(
+            f"The XML file nests more than {MAX_XML_DEPTH} elements deep", "Give a device's own export"
+        )
     return root
+
+
+def check_not_nested(root: Element, *tags: str) -> None:
+    """What lay inside two patients would be read as each one's."""
+    for tag in tags:
+        if any(element.find(f".//{tag}") is not None for element in root.iter(tag)):
+            raise RefusalError(f"The XML file has one {tag} inside another", "Export it again")
 
 
 def text_in(parent: Element, path: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from vfdesk.errors import RefusalError
@@ -11,7 +12,7 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats import perimeters
 from vfdesk.formats.perimeters import Point, share_from_percent, share_of, unsupported
 from vfdesk.formats.values import parse_duration_s, parse_time
-from vfdesk.formats.xml_tree import date_in, number_in, parsed_in, text_in
+from vfdesk.formats.xml_tree import check_not_nested, date_in, number_in, parsed_in, text_in
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 
 _EYES = {"0": Eye.LEFT, "1": Eye.RIGHT}  # the reverse of EyeSuite's
@@ -20,6 +21,7 @@ _NOT_SEEN = 2
 
 
 def read_zeiss_thresholds(root: Element) -> list[Reading[FieldTest] | Rejected]:
+    check_not_nested(root, "PATIENT", "STUDY", "SERIES", "FIELD_EXAM")
     exams = [
         (patient, study, series, exam)
         for patient in root.iter("PATIENT")
@@ -30,14 +32,17 @@ def read_zeiss_thresholds(root: Element) -> list[Reading[FieldTest] | Rejected]:
     if not exams:
         raise RefusalError("The XML file holds no Humphrey visual field", "Give a perimeter's XML export")
     results: list[Reading[FieldTest] | Rejected] = []
+    identity_of = cache(_identity)  # each look-up may search all the patient's tests
     for number, (patient, study, series, exam) in enumerate(exams, start=1):
         place = f"test {number}"
         try:
-            identity, eye, date = _identity(patient), _eye(series), date_in(study, "VISIT_DATE")
+            identity, eye, date = identity_of(patient), _eye(series), date_in(study, "VISIT_DATE")
             test = _read_test(
                 exam, eye, _strategy(series, exam), perimeters.age_on(date, identity.birth_date)
             )
-            results.append(Reading(test, identity, eye, VisitTime(date) if date else None, place))
+            results.append(
+                Reading(perimeters.checked(test), identity, eye, VisitTime(date) if date else None, place)
+            )
         except RefusalError as error:
             results.append(Rejected(text_in(patient, "PATIENT_ID"), place, f"Test {number}: {error}"))
     return results

@@ -3,7 +3,6 @@
 import hashlib
 import html
 import re
-import zipfile
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
@@ -12,7 +11,7 @@ from vfdesk.exams.namesakes import folded
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.files import Kind, kind_of
-from vfdesk.formats.sheets import MAX_UNZIPPED_MB, read_text
+from vfdesk.formats.sheets import read_text, workbook_markup
 
 _GLANCE_PX = 64
 
@@ -41,7 +40,4 @@ def whole_text(table: Path) -> str:
     """With what no reader looks at: titles, comments, and a workbook's other sheets."""
     if kind_of(table) is not Kind.WORKBOOK:
         return read_text(table)
-    with zipfile.ZipFile(table) as book:
-        parts = [part for part in book.infolist() if part.file_size < MAX_UNZIPPED_MB * 1e6]
-        markup = " ".join(book.read(part).decode(errors="ignore") for part in parts)
-    return html.unescape(re.sub(r"<[^<>]*>", " ", markup))
+    return html.unescape(re.sub(r"<[^<>]*>", " ", workbook_markup(table)))

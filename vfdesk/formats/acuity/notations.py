@@ -41,7 +41,7 @@ _HOW = "Write it like 6/12, 20/40-1, 70 letters, logMAR 0.3, decimal 0.5, CF, HM
 
 def parse_acuity(text: str, notation: Notation | None = None) -> Acuity:
     """`notation` is that of a bare number."""
-    plain = text.strip().lower().replace("−", "-").replace("–", "-")
+    plain = " ".join(text.split()).lower().replace("−", "-").replace("–", "-")
     if vision := _OFF_CHART.get(squeezed(_AT_DISTANCE.sub("", plain))):
         return Acuity.off_chart(vision)
     if match := _SNELLEN.fullmatch(plain):

@@ -20,6 +20,8 @@ MAX_SCAN_MB = 2000
 MAX_SIDE_PX = 8192
 MAX_BSCANS = 2048
 MAX_MEGAVOXELS = 400
+MAX_SCANS = 2048
+MAX_FILE_MEGAVOXELS = 1000  # of all its scans: what the largest E2E file can hold
 EXPORT_AGAIN = "Export or copy it again"
 SPECTRALIS = "Heidelberg Spectralis"
 

@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import pydicom
 from PIL import Image
 from pydicom import Dataset, uid
 
@@ -18,6 +17,7 @@ from vfdesk.formats.dicom import (
     eye_of,
     identity_of,
     open_dicom,
+    read_elements,
     refusing_damage,
     text_of,
     visit_of,
@@ -144,7 +144,7 @@ def _instances(folder: Path, _changed_ns: int) -> dict[str, Path]:
         try:
             if kind_of(path) is Kind.DICOM:
                 with refusing_damage():
-                    tags = pydicom.dcmread(path, defer_size="1 KB", stop_before_pixels=True, force=True)
+                    tags = read_elements(path, stop_before_pixels=True)
                     instances[text_of(tags, "SOPInstanceUID")] = path
         except RefusalError:
             continue  # it is reported when it is read for its own sake

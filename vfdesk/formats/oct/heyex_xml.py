@@ -27,7 +27,7 @@ from vfdesk.formats.oct.common import (
 )
 from vfdesk.formats.oct.pictures import read_grey
 from vfdesk.formats.values import composed, quoted
-from vfdesk.formats.xml_tree import number_in, text_in
+from vfdesk.formats.xml_tree import check_not_nested, number_in, text_in
 from vfdesk.perimetry.grids import Floats
 
 _EYES = {"R": Eye.RIGHT, "L": Eye.LEFT}
@@ -51,6 +51,7 @@ def heyex_companions(path: Path, root: Element) -> Companions:
 
 
 def heyex_scans(root: Element, companions: Companions) -> Iterator[PendingScan]:
+    check_not_nested(root, "Patient")
     for patient in root.iter("Patient"):
         for study in patient.findall("Study"):
             for series in study.findall("Series"):
@@ -101,8 +102,8 @@ def _scan(series: Element, images: list[Element], companions: Companions) -> Sca
 
 def _infrared(series: Element, bscan: Element, companions: Companions) -> Infrared | None:
     """Where each B-scan has its own, it comes just before it."""
-    localisers, parts = _images(series, "LOCALIZER"), list(series)
-    earlier = [image for image in localisers if parts.index(image) < parts.index(bscan)]
+    localisers, places = _images(series, "LOCALIZER"), {part: place for place, part in enumerate(series)}
+    earlier = [image for image in localisers if places[image] < places[bscan]]
     for image in earlier[-1:] or localisers:
         return Infrared(_pixels(image, companions), spacing_pair_mm(*_scales_mm(image)))
     return None

@@ -19,5 +19,5 @@ def is_simulated_picture(path: Path) -> bool:
     try:
         with Image.open(path, formats=["PNG"]) as image:
             return image.info.get(_KEY) == _MARK
-    except OSError:
+    except (OSError, ValueError, Image.DecompressionBombError):
         return False
