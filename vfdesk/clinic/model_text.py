@@ -1,11 +1,14 @@
 """A model's card and figures in words, for the window and the command line alike."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from vfdesk.clinic.acuity.figures import ACUITY_FIGURES, ACUITY_TABLES
 from vfdesk.clinic.macula.figures import MACULA_FIGURES, macula_tables, norms_comparison_text
 from vfdesk.clinic.screening.figures import CHANCE_NAMES, SCREENING_FIGURES
+from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import INPUT_LABELS, Evidence
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
 from vfdesk.inference.card import Card
@@ -82,12 +85,23 @@ def _labels(metrics: Metrics) -> dict[str, tuple[str, str]]:
     return ACUITY_FIGURES if metrics.get("unit") == "letters" else _FIGURES
 
 
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """A card's figures and recipe differ from task to task, so opening it does not check them."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, StopIteration) as error:
+        raise RefusalError("The figures on a model's card are damaged", "Copy its folder again") from error
+
+
+@_refusing_damage()
 def headline(metrics: Metrics) -> str:
     key = next(key for key in _labels(metrics) if key in metrics)
     name, style = _labels(metrics)[key]
     return f"{name}: {figure(metrics, key, style)}; baseline {figure(metrics['baseline'], key, style, False)}"
 
 
+@_refusing_damage()
 def scope(metrics: Metrics) -> str:
     text = (
         f"{metrics['examples']} examples of {metrics['eyes']} eyes of {metrics['patients']} patients; "
@@ -191,6 +205,7 @@ def _acuity_tables(metrics: Metrics) -> list[TextTable]:
     ]
 
 
+@_refusing_damage()
 def all_tables(metrics: Metrics) -> list[TextTable]:
     makers = (figures_table, _trials_table, groups_table, _reliability_table, _archetypes_table)
     macular = [TextTable(headings, rows) for headings, *rows in macula_tables(metrics, figure) if rows]
@@ -222,6 +237,7 @@ def comparison_text(name: str, comparison: Metrics) -> str:
     return text + " In eyes under 15 dB their errors in mean sensitivity are {} and {} dB.".format(*biases)
 
 
+@_refusing_damage()
 def card_facts(card: Card) -> list[tuple[str, str]]:
     data, target = card.data, card.target
     ages = (

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 from typing import Any, Protocol
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from vfdesk.edition import require_full_edition, torch_is_installed
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.graphs import check_graph
 
 Array = NDArray[np.float32]
 
@@ -34,23 +37,36 @@ class OnnxBackend:
 
     def run(self, part: str, *inputs: Array) -> Array:
         session = self._verified.get(part) or self.load(part)
-        feed = {
-            slot.name: np.ascontiguousarray(values, dtype=np.float32)
-            for slot, values in zip(session.get_inputs(), inputs, strict=True)
-        }
-        return session.run(None, feed)[0]
+        arrays = [np.ascontiguousarray(values, dtype=np.float32) for values in inputs]
+        with self._refusing_faults(part):
+            feed = {slot.name: values for slot, values in zip(session.get_inputs(), arrays, strict=True)}
+            output = session.run(None, feed)[0]
+        if not np.isfinite(output).all() and all(np.isfinite(values).all() for values in arrays):
+            raise self._bundle.unusable(f"{part}.safetensors")
+        return output
 
     def load(self, part: str) -> Any:
         """Different parts can load at once, in threads."""
         key = self._bundle.part_checksum(part)
         with self._loading.setdefault(key, Lock()):
             if part not in self._verified:
-                self._bundle.verified(f"{part}.safetensors")
+                weights = self._bundle.verified(f"{part}.safetensors")
                 graph = self._bundle.verified(f"{part}.onnx")
                 if key not in self._sessions:
-                    self._sessions[key] = _session(str(graph))
+                    with self._refusing_faults(part):
+                        check_graph(graph, weights)
+                        self._sessions[key] = _session(str(graph))
                 self._verified[part] = self._sessions[key]
         return self._verified[part]
+
+    @contextmanager
+    def _refusing_faults(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except (ImportError, MemoryError):
+            raise
+        except Exception as error:  # ONNX Runtime's errors have no class in common
+            raise self._bundle.unusable(f"{part}.onnx") from error
 
 
 def usable_cores() -> int:
@@ -63,11 +79,13 @@ def _session(graph: str) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
+    options.log_severity_level = 4  # faults are raised, and need not be printed too
     options.intra_op_num_threads = usable_cores()
     # Spinning threads of one part would starve the next part, and the decoding of the next photograph.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        graph, options, providers=["CPUExecutionProvider"], read_config_from_model=False
+    )
 
 
 @cache

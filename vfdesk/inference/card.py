@@ -18,7 +18,7 @@ CARD_FORMAT = 1
 _NUMBER_LIST = re.compile(r"\[\n([-+\d.e,\s]+)\]")
 
 # No separator and no leading dot: a card can point at nothing outside its own folder and its siblings.
-PlainName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]*$")]
+PlainName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]*$", max_length=100)]
 
 
 class TrainingData(BaseModel, frozen=True):

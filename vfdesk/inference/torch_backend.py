@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 
 from vfdesk.inference.backend import Array
 from vfdesk.inference.bundle import Bundle
@@ -27,7 +26,11 @@ class TorchBackend:
     def of(cls, bundle: Bundle, device: str) -> Self:
         network = Network(bundle.card.architecture)
         for part, module in network.items():
-            module.load_state_dict(load_file(bundle.verified(f"{part}.safetensors")))
+            arrays = bundle.arrays(f"{part}.safetensors")
+            try:
+                module.load_state_dict({name: torch.from_numpy(values) for name, values in arrays.items()})
+            except RuntimeError:
+                raise bundle.unusable(f"{part}.safetensors") from None
         return cls(network.to(device))
 
     def run(self, part: str, *inputs: Array) -> Array:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 from vfdesk.inference.bundle import HELD_OUT_FILE, Bundle
 from vfdesk.inference.fingerprints import digest
@@ -41,7 +41,7 @@ def save_held_out(folder: Path, examples: Sequence[Example], answers: Answers, s
 class HeldOut:
     def __init__(self, bundle: Bundle) -> None:
         self._card = bundle.card
-        self._arrays = load_file(bundle.verified(HELD_OUT_FILE))
+        self._arrays = bundle.arrays(HELD_OUT_FILE, "keys")
         self._rows = {int(key): row for row, key in enumerate(self._arrays.pop("keys"))}
 
     def answer(self, example: Example) -> Answers | None:

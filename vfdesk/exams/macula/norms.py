@@ -1,12 +1,14 @@
 """What healthy maculae measure, by cluster and by point (Tong et al. 2022)."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.macula.points import MACULAR_GRID
 
 TILTS_DEG = (-4.0, 0.0, 4.0, 8.0, 12.0, 16.0)
 SEPARATIONS = (1.0, 1.5, 2.0, 2.5)  # the least d′ between the clusters of each pattern
@@ -53,6 +55,23 @@ class MacularNorms(BaseModel, frozen=True):
     patterns: list[Pattern]  # one for each of SEPARATIONS
     pointwise_um: list[list[float]]  # each point's PERCENTILES, without correction for age or tilt
     pooled_um: list[float]  # of all points together: the trivial baseline
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        clusters = [cluster for pattern in self.patterns for cluster in pattern.clusters]
+        limits_um = np.array([*self.pointwise_um, self.pooled_um, *(c.percentiles_um for c in clusters)])
+        if not (
+            len(self.patterns) == len(SEPARATIONS)
+            and len(self.pointwise_um) == len(MACULAR_GRID)
+            and limits_um.shape[1] == len(PERCENTILES)
+            and (np.diff(limits_um) >= 0).all()
+            and (np.abs(limits_um) < 1000).all()
+            and all(c.ageing_um and (np.abs(c.ageing_um) < 1000).all() for c in clusters)
+            and all(np.shape(p.members) == (len(TILTS_DEG), len(MACULAR_GRID)) for p in self.patterns)
+            and all(1 <= np.min(p.members) <= np.max(p.members) <= len(p.clusters) for p in self.patterns)
+        ):
+            raise ValueError("the norms' parts do not fit together")
+        return self
 
     def pattern(self, separation: float) -> Pattern:
         return self.patterns[SEPARATIONS.index(separation)]

@@ -1,10 +1,9 @@
 """What a bundle keeps of its cohort's answers: seven archetypes, and a t-SNE map to place an eye on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import load_file
 from scipy.optimize import nnls
 
 from vfdesk.inference.bundle import Bundle
@@ -56,9 +55,14 @@ class Atlas:
 
     @classmethod
     def of(cls, bundle: Bundle) -> Self:
-        return cls(
-            **{name: values.astype(float) for name, values in load_file(bundle.verified(ATLAS_FILE)).items()}
-        )
+        names = [field.name for field in fields(cls)]
+        stored = bundle.arrays(ATLAS_FILE, *names)
+        arrays = [stored[name].astype(float) for name in names]
+        cases, points = stored["md_db"].size, len(SCREENING_GRID)
+        shapes = [(ARCHETYPES, points), (cases, points + 1), (cases, 2), (cases,)]
+        if [each.shape for each in arrays] != shapes or not all(np.isfinite(each).all() for each in arrays):
+            raise bundle.unusable(ATLAS_FILE)
+        return cls(*arrays)
 
     def shares(self, seen: Flags) -> Floats:
         return convex_shares(self.archetypes, np.where(seen, 0.0, 1.0))
