@@ -46,7 +46,7 @@ class ResultFile:
         try:
             record = json.loads(line)
             is_refusal, same_id = "error" in record, record["id"] == case.case_id
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, RecursionError):
             raise self._of_another_batch() from None
         if not same_id or not (
             is_refusal or (isinstance(case, Case) and record.get("digest") == self._digest_of(case))

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -82,6 +83,11 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
 
 
 def unfinished_runs() -> list[TrainingRun]:
-    records = sorted(clinic_models_folder().glob(f"*{_SUFFIX}"))
-    runs = (TrainingRun(path.name.removesuffix(_SUFFIX), json.loads(path.read_bytes())) for path in records)
+    """A run whose record is damaged cannot resume, and is left out."""
+    runs = []
+    for path in sorted(clinic_models_folder().glob(f"*{_SUFFIX}")):
+        with suppress(OSError, ValueError, RecursionError):
+            match arguments := json.loads(path.read_bytes()):
+                case ["train", str(task), *rest] if task in TASKS and all(isinstance(a, str) for a in rest):
+                    runs.append(TrainingRun(path.name.removesuffix(_SUFFIX), arguments))
     return [run for run in runs if not (run.folder / CARD_FILE).exists()]

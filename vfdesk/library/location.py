@@ -64,8 +64,14 @@ def locate(text: str | Location | None = None) -> Location:
         return _last_chosen()
     if "://" in text or text.lower().startswith(tuple(f"{scheme}:" for scheme in _SCHEMES)):
         return _from_url(text.strip())
-    path = Path(text).expanduser().resolve()
-    names_a_file = path.is_file() or (path.suffix in (".sqlite", ".db") and not path.is_dir())
+    try:
+        path = Path(text).expanduser().resolve()
+        names_a_file = path.is_file() or (path.suffix in (".sqlite", ".db") and not path.is_dir())
+    except (OSError, ValueError, RuntimeError):
+        raise RefusalError(
+            "The library's folder cannot be reached, or has an impossible name",
+            "Choose another in the window, or with `vfdesk library use`",
+        ) from None
     return path if names_a_file else path / DATABASE_NAME
 
 

@@ -21,7 +21,7 @@ def remembered() -> list[str]:
         places = json.loads(_file().read_bytes())
     except FileNotFoundError:
         return []
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         places = None
     if not isinstance(places, list) or not all(isinstance(place, str) for place in places):
         raise RefusalError(

@@ -44,7 +44,14 @@ class RunFolder:
     def fingerprints(self, fold: str | None) -> list[Fingerprints]:
         """Whom a finished fold's weights have seen. Empty for any other."""
         path = self.fold(fold) / "seen.json"
-        return _FINGERPRINTS.validate_json(path.read_bytes()) if fold is not None and path.is_file() else []
+        if fold is None or not path.is_file():
+            return []
+        try:
+            return _FINGERPRINTS.validate_json(path.read_bytes())
+        except ValueError:
+            raise RefusalError(
+                f"The record of a fold of {self.out.name} is damaged", f"Delete {path.parent}"
+            ) from None
 
     def mark_finished(self, fold: str, seen: list[Fingerprints]) -> None:
         write_atomically(self.fold(fold) / "seen.json", _FINGERPRINTS.dump_json(seen))

@@ -126,11 +126,13 @@ class Inbox:
 
 
 def _note_in(folder: Path) -> Note:
-    try:
-        return Note(**json.loads((folder / _NOTE).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        name = min((each.name for each in (folder / "files").glob("*")), default="unknown")
-        return Note(name, "unknown", "The note on why it is here has been lost.", only_copy=True)
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        note = Note(**json.loads((folder / _NOTE).read_bytes()))
+        is_text = all(isinstance(text, str) for text in (note.origin, note.reason, note.patient))
+        if is_text and Path(note.name).name == note.name not in ("", ".."):
+            return note
+    name = min((each.name for each in (folder / "files").glob("*")), default="unknown")
+    return Note(name, "unknown", "The note on why it is here has been lost.", only_copy=True)
 
 
 def _begins_with(whole: Path, start: Path) -> bool:

@@ -8,6 +8,8 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
+from pydantic import FiniteFloat, TypeAdapter
+
 from vfdesk import __version__
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.progress import Progress, unwatched
@@ -16,6 +18,8 @@ from vfdesk.errors import explained
 from vfdesk.inference.bundle import CARD_FILE, installed_folders
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
+
+_STORED = TypeAdapter(dict[str, tuple[FiniteFloat | None, str, str]])
 
 
 def all_standings(
@@ -50,10 +54,11 @@ def ranked(patients: Sequence[Patient], standings: Mapping[int, Standing]) -> li
 
 
 def _remembered(file: Path, basis: str) -> dict[str, Standing]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
+    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
         stored = json.loads(file.read_bytes())
         if stored["basis"] == basis:
-            return {entry: Standing(*values) for entry, values in stored["standings"].items()}
+            standings = _STORED.validate_python(stored["standings"])
+            return {entry: Standing(*values) for entry, values in standings.items()}
     return {}
 
 
