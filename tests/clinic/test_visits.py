@@ -8,7 +8,7 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_G, Scale
-from vfdesk.perimetry.sectors import SectorComparison
+from vfdesk.perimetry.sector_comparison import SectorComparison
 
 
 def test_a_photograph_is_paired_with_the_nearest_field_of_its_eye_that_counts(library):

@@ -17,7 +17,7 @@ from vfdesk.clinic.validating import adopt, validate
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import find_bundle
 from vfdesk.training.evaluation import UNSEEN, evaluate
-from vfdesk.training.field_scores import Pairs
+from vfdesk.training.field_pairs import Pairs
 from vfdesk.training.forecast.calibrate import fit_calibration, lost
 from vfdesk.training.forecast.cohort import read_follow_ups
 from vfdesk.training.forecast.photo_check import blend_with_photographs

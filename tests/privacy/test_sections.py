@@ -23,7 +23,7 @@ from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.scan import read_scan
 from vfdesk.inference.bundle import find_bundle
-from vfdesk.inference.policy.rnfl_model import device_notes
+from vfdesk.inference.suitability import device_notes
 from vfdesk.perimetry.grids import GRID_24_2
 
 

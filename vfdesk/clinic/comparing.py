@@ -9,7 +9,7 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import DAYS_PER_YEAR, VisitTime
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
-from vfdesk.perimetry.sectors import SectorComparison, compare_by_sector
+from vfdesk.perimetry.sector_comparison import SectorComparison, compare_by_sector
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -27,8 +27,7 @@ class PastTest:
 
     @property
     def counted_db(self) -> Floats:
-        field = self.field
-        return field.db[~field.grid.blind_spot]
+        return self.field.counted_db
 
     @property
     def is_complete(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
-from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.grids import Flags, Floats
 
 HIGHEST_DB = 40.0
 # Past the usual novelty nothing is calibrated. The widening starts at a size that can be seen, and grows.
@@ -22,6 +22,17 @@ class Calibrated:
     low_db: Floats
     high_db: Floats
     ms_quantiles_db: Floats
+
+    def covers(self, measured_db: Floats) -> tuple[Flags, Flags]:
+        """Whether the 90% intervals hold each measured point, and each field's mean."""
+        ms_db, (ms_low, ms_high) = measured_db.mean(axis=1), self.ms_interval_db
+        return (self.low_db <= measured_db) & (measured_db <= self.high_db), (ms_low <= ms_db) & (
+            ms_db <= ms_high
+        )
+
+    @property
+    def ms_interval_db(self) -> Floats:
+        return self.ms_quantiles_db[:, np.searchsorted(MS_QUANTILE_LEVELS, [0.05, 0.95])].T
 
 
 class Deepening(BaseModel, frozen=True):
@@ -65,10 +76,15 @@ class Calibration(BaseModel, frozen=True):
             for offsets in (np.array(self.low_offsets_db), np.array(self.high_offsets_db))
         )
         quantiles = np.clip(ms[:, None] + scale * (by_ms @ np.array(self.ms_offsets_db)), 0, HIGHEST_DB)
-        # The estimate itself always lies inside its interval.
-        quantiles = np.where(MS_QUANTILE_LEVELS <= 0.05, np.minimum(quantiles, ms[:, None]), quantiles)
-        quantiles = np.where(MS_QUANTILE_LEVELS >= 0.95, np.maximum(quantiles, ms[:, None]), quantiles)
-        return Calibrated(db, np.minimum(low, db), np.maximum(high, db), quantiles)
+        return Calibrated(db, np.minimum(low, db), np.maximum(high, db), reaching(quantiles, ms))
+
+
+def reaching(quantiles_db: Floats, ms_db: Floats) -> Floats:
+    """Widens any 90% interval that would miss the estimate itself."""
+    quantiles_db = np.where(
+        MS_QUANTILE_LEVELS <= 0.05, np.minimum(quantiles_db, ms_db[:, None]), quantiles_db
+    )
+    return np.where(MS_QUANTILE_LEVELS >= 0.95, np.maximum(quantiles_db, ms_db[:, None]), quantiles_db)
 
 
 def _tents(values: Floats, knots: list[float]) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import Evidence, FieldEstimate, ModelStamp
+from vfdesk.exams.estimate import FieldEstimate, ModelStamp
 from vfdesk.exams.fusion import DatedRnfl, Fusion
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
@@ -22,6 +22,7 @@ from vfdesk.inference.fingerprints import image_mark
 from vfdesk.inference.policy.choosing import OCT_KINDS, OctModels
 from vfdesk.inference.policy.opinions import with_notes
 from vfdesk.inference.policy.rnfl_model import RNFL_INPUTS
+from vfdesk.inference.suitability import require_real_model
 
 __all__ = ["PHOTO_SIDE_PX", "Estimator", "Examined", "FoundDisc"]
 
@@ -38,11 +39,8 @@ class Estimator:
         bundles = [find_bundle(model)] if model else released_bundles()
         kind = bundles[0].card.architecture.kind if model else None
         # A model of ring scans judges each scan itself, as a scan can be simulated too.
-        if model and bundles[0].card.evidence is Evidence.SIMULATED and kind != "ring-policy":
-            raise RefusalError(
-                f"The model {bundles[0].card.name} learned from simulated eyes, not from real ones",
-                "Choose a clinical model",
-            )
+        if model and kind != "ring-policy":
+            require_real_model(bundles[0].card)
         if not bundles:
             raise RefusalError("No model is installed", "Reinstall vfdesk")
         self._bundles = bundles

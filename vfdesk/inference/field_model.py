@@ -58,10 +58,7 @@ class CalibratedModel:
         )
 
     def on_grid(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Puts the blind spot back, as NaN, along the first axis."""
-        full = np.full((len(self.target.grid), *values.shape[1:]), np.nan, dtype=values.dtype)
-        full[~self.target.grid.blind_spot] = values
-        return full
+        return self.target.grid.with_blind_spot(values)
 
     def _notes(self, history: History, widening: float) -> list[str]:
         notes = []

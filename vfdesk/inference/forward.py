@@ -6,6 +6,7 @@ that axis of two, then one of cases. Fields hold only the points off the blind s
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from vfdesk.perimetry.grids import Floats, Grid, Indices
 Halves = Mapping[str, Array]  # by view: 2 × cases × (upper, lower) × channels
 
 
+@cache
 def upside_down_order(grid: Grid) -> Indices:
     counted = np.flatnonzero(~grid.blind_spot)
     return np.searchsorted(counted, grid.upside_down()[counted])

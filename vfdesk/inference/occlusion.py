@@ -7,7 +7,7 @@ import numpy as np
 
 from vfdesk.exams.explanation import Explanation, Method
 from vfdesk.imaging.cutout import Cutout, Points
-from vfdesk.imaging.filters import Planes, blurred
+from vfdesk.imaging.filters import Planes
 from vfdesk.imaging.views import Fundus
 from vfdesk.inference.backend import Array
 from vfdesk.inference.estimator import Examined
@@ -104,12 +104,6 @@ def _mean_over(bands: Planes) -> Planes:
     sigma_px = bands[0].sum() / _STEPS_A_MASK / 2
     weights = np.exp(-0.5 * np.minimum((np.subtract.outer(pixels, pixels) / sigma_px) ** 2, 50)) @ bands.T
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def mean_maps_db(changes_db: Floats, covers: Planes, mask_px: float) -> Floats:
-    """points × rows × columns. Each pixel takes the mean of the masks over it, with their edges softened."""
-    weights = blurred(covers, mask_px / 6).reshape(len(covers), -1)
-    return (changes_db.T @ weights / np.maximum(weights.sum(axis=0), 1)).reshape(-1, *covers.shape[1:])
 
 
 def masked_changes_db(examined: Examined, masks: Sequence[Cutout]) -> Floats:

@@ -11,7 +11,12 @@ import numpy as np
 from vfdesk.perimetry.grids import Floats, Grid
 
 _DISC_X_DEG, _DISC_Y_DEG = 15.0, 2.0  # on the retina
-_DISC_RADIUS_DEG = 4.0
+_DISC_RADIUS_DEG, _REACH_DEG = 4.0, 45.0
+
+
+def wrapped_deg(angle_deg: Floats) -> Floats:
+    """From −180 to 180, so that a difference goes the short way round."""
+    return (angle_deg + 180) % 360 - 180
 
 
 def _path_deg(entry_deg: Floats, radius_deg: Floats) -> Floats:
@@ -32,9 +37,9 @@ def bundle_angles_deg(disc_deg: Floats, radius_deg: Floats) -> Floats:
     return 180 - _path_deg(180 - disc_deg % 360, radius_deg)
 
 
-def trajectory_deg(disc_deg: float, reach_deg: float = 45.0) -> Floats:
+def trajectory_deg(disc_deg: float) -> Floats:
     """One bundle's course through the field, in right-eye form, from the disc to the raphe."""
-    radii_deg = np.linspace(_DISC_RADIUS_DEG, reach_deg, 200)
+    radii_deg = np.linspace(_DISC_RADIUS_DEG, _REACH_DEG, 200)
     path_deg = _path_deg(np.array(180 - disc_deg % 360), radii_deg)
     before_raphe = np.logical_and.accumulate(np.abs(path_deg) <= 180)
     offsets = (radii_deg * np.exp(1j * np.radians(path_deg)))[before_raphe]

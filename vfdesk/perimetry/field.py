@@ -37,6 +37,11 @@ class Field:
         return values
 
     @property
+    def counted_db(self) -> Floats:
+        """Off the blind spot."""
+        return self.db[~self.grid.blind_spot]
+
+    @property
     def mean_sensitivity_db(self) -> float:
         return float(np.nanmean(self.index_db))
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +47,12 @@ class Grid:
     def upside_down(self) -> Indices:
         """Each location's partner across the horizontal midline (the closest: G is not symmetric)."""
         return self.nearest(self.xy_deg * (1, -1))
+
+    def with_blind_spot(self, counted: NDArray[Any]) -> NDArray[Any]:
+        """Puts it back, as NaN, along the first axis."""
+        full = np.full((len(self), *counted.shape[1:]), np.nan, dtype=counted.dtype)
+        full[~self.blind_spot] = counted
+        return full
 
 
 def _grid(name: str, xy_deg: Sequence[Sequence[int]], scale: Scale) -> Grid:

@@ -36,7 +36,7 @@ def as_complete_24_2(field: Field | None) -> Field | None:
     if field is None or field.scale is not Scale.HUMPHREY or field.grid not in (GRID_24_2, GRID_30_2):
         return None
     field = analysed_field(field)
-    return None if np.isnan(field.db[~GRID_24_2.blind_spot]).any() else field
+    return None if np.isnan(field.counted_db).any() else field
 
 
 def synthesised_answers(field: Field, age_years: float) -> Flags:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from vfdesk.perimetry.sectors import SectorComparison
+from vfdesk.perimetry.sector_comparison import SectorComparison
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved, text_width

@@ -69,7 +69,7 @@ def sighting_answer(example: PhotoExample, network: FinderNetwork) -> Answers:
 
 
 def score_finder(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
-    bootstrap = PatientBootstrap([example.patient for example in examples])
+    bootstrap = PatientBootstrap.of(examples)
     baseline_found = answers["baseline_miss_boxes"] <= _FOUND_WITHIN_BOXES
     return {
         **bootstrap.mean_entry("found_share", answers["miss_boxes"] <= _FOUND_WITHIN_BOXES),
@@ -109,7 +109,7 @@ def _cup_to_disc(masks: Planes) -> float:
 
 
 def score_outlines(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
-    bootstrap = PatientBootstrap([example.patient for example in examples])
+    bootstrap = PatientBootstrap.of(examples)
     stated, found, typical = answers["cup_to_disc"].T
 
     def entries(dice: Any, cup_to_disc: Any) -> dict[str, Any]:

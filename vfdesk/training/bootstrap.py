@@ -1,12 +1,13 @@
 """95% intervals that resample patients, since one patient's photographs are not independent."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vfdesk.perimetry.grids import Flags, Floats
+from vfdesk.training.cohort import Example
 
 _RESAMPLES = 2000
 _MIN_PATIENTS = 3
@@ -21,6 +22,10 @@ class PatientBootstrap:
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
         self._draws = np.vstack([np.ones(count), draws])
         self._sizes = self._draws @ np.bincount(self._patient)
+
+    @classmethod
+    def of(cls, examples: Iterable[Example]) -> Self:
+        return cls([example.patient for example in examples])
 
     def means(self, values: ArrayLike) -> Floats:
         return self._draws @ np.bincount(self._patient, np.asarray(values, dtype=float)) / self._sizes
@@ -49,3 +54,9 @@ class PatientBootstrap:
 
     def mean_entry(self, name: str, values: ArrayLike) -> dict[str, Any]:
         return self.entry(name, self.means(values))
+
+    def entries(self, figures: Mapping[str, Floats]) -> dict[str, Any]:
+        return {key: value for item in figures.items() for key, value in self.entry(*item).items()}
+
+    def mean_entries(self, values: Mapping[str, ArrayLike]) -> dict[str, Any]:
+        return self.entries({name: self.means(own) for name, own in values.items()})

@@ -58,7 +58,7 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
     ms_offsets = [
         _weighted_quantiles(residuals.mean(axis=1), weights, MS_QUANTILE_LEVELS) for weights in nearness
     ]
-    usual_novelty, rare_novelty = np.quantile(held_out.novelty, [0.95, 0.99]).tolist()
+    usual_novelty, refused_novelty = novelty_limits(held_out.novelty)
     plain = Calibration(
         deepening=deepening,
         ms_knots_db=knots.round(3).tolist(),
@@ -68,9 +68,15 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
         ms_offsets_db=np.round(ms_offsets, 2).tolist(),
         widening_per_year=widening,
         usual_novelty=usual_novelty,
-        refused_novelty=max(_REFUSED_OVER_USUAL * usual_novelty, _REFUSED_OVER_RARE * rare_novelty),
+        refused_novelty=refused_novelty,
     )
     return _stretched_for_severe_eyes(plain, held_out.where(held_out.severe))
+
+
+def novelty_limits(novelty: Floats) -> tuple[float, float]:
+    """The usual, and the one past which an image is refused. NaN stands for a missing image."""
+    usual, rare = np.nanquantile(novelty, [0.95, 0.99]).tolist()
+    return usual, max(_REFUSED_OVER_USUAL * usual, _REFUSED_OVER_RARE * rare)
 
 
 def fit_deepening(held_out: HeldOutFields) -> Deepening:
@@ -123,20 +129,15 @@ def _stretched_for_severe_eyes(calibration: Calibration, severe: HeldOutFields) 
     """Intervals that are right on average miss severe eyes too often. This lowers their lower ends."""
     if len(severe.years) < _MIN_SEVERE_EXAMPLES:
         return calibration
-    measured_ms = severe.measured_db.mean(axis=1)
-    low_level, high_level = np.searchsorted(MS_QUANTILE_LEVELS, [0.05, 0.95])
     for_points = for_ms = None
     for stretch in _STRETCHES:
         candidate = _stretched(calibration, stretch, stretch)
-        result = candidate.apply(severe.raw_db, severe.years, severe.novelty)
-        points = (result.low_db <= severe.measured_db) & (severe.measured_db <= result.high_db)
-        ms_low, ms_high = result.ms_quantiles_db[:, [low_level, high_level]].T
+        points, means = candidate.apply(severe.raw_db, severe.years, severe.novelty).covers(
+            severe.measured_db
+        )
         if for_points is None and points.mean() >= _SEVERE_COVERAGE_GOAL:
             for_points = stretch
-        if (
-            for_ms is None
-            and np.mean((ms_low <= measured_ms) & (measured_ms <= ms_high)) >= _SEVERE_COVERAGE_GOAL
-        ):
+        if for_ms is None and means.mean() >= _SEVERE_COVERAGE_GOAL:
             for_ms = stretch
     return _stretched(calibration, for_points or _STRETCHES[-1], for_ms or _STRETCHES[-1])
 

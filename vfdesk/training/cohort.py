@@ -49,7 +49,7 @@ class Example(ABC):
         """The same for two examples only if a network of that kind gives them the same answer."""
 
     def complete_field(self) -> Field:
-        if self.field is None or np.isnan(self.field.db[~self.field.grid.blind_spot]).any():
+        if self.field is None or np.isnan(self.field.counted_db).any():
             raise RefusalError("It has no complete field", "Give the pattern and a value for every point")
         return self.field
 
@@ -58,7 +58,7 @@ class Example(ABC):
         marks = [f"patient {self.patient}", *map(image_mark, self.file_checksums)]
         # Blind or flat fields are alike in different people.
         if self.field is not None and np.nanstd(self.field.db) > 1 and np.sum(self.field.db > 0) > 15:
-            values = np.nan_to_num(self.field.db[~self.field.grid.blind_spot]).round().astype(int)
+            values = np.nan_to_num(self.field.counted_db).round().astype(int)
             marks.append(f"field {hashlib.sha256(str(values.tolist()).encode()).hexdigest()}")
         return marks
 

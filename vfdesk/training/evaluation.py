@@ -14,7 +14,8 @@ from vfdesk.networks.screening_outputs import OUTPUTS
 from vfdesk.training.acuity.scores import paired_acuity
 from vfdesk.training.cohort import Example, patients_known
 from vfdesk.training.families import family_of
-from vfdesk.training.field_scores import BASELINE_NAME, Pairs, paired_difference
+from vfdesk.training.field_pairs import Pairs
+from vfdesk.training.field_scores import BASELINE_NAME, paired_difference
 from vfdesk.training.held_out import Answers, HeldOut, stacked
 from vfdesk.training.macula.scores import paired_maculae
 from vfdesk.training.progress import Progress, Report, silently
@@ -100,8 +101,9 @@ def compare(
         answers = _honest_answers(other, evaluation.examples, device, report)
         return {"other": other.card.name, **paired_maculae(evaluation.examples, evaluation.answers, answers)}
     own, theirs = evaluation.bundle.card.target, other.card.target
-    families = (family_of(bundle.card.architecture.kind) for bundle in (evaluation.bundle, other))
-    if own is None or theirs is None or not isinstance(next(families), type(next(families))):
+    # A family's examples also suit the family that it extends, as a policy's suit a model of photographs.
+    same_inputs = isinstance(family_of(kind), type(family_of(other.card.architecture.kind)))
+    if own is None or theirs is None or not same_inputs:
         raise RefusalError(
             f"{other.card.name} does not estimate a field from the same inputs",
             "Compare with a model that does",

@@ -94,7 +94,7 @@ def _correlations(first: Any, second: Any) -> Floats:
 
 
 def _summary(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
-    bootstrap = PatientBootstrap([example.patient for example in examples])
+    bootstrap = PatientBootstrap.of(examples)
     at_peak, anywhere, in_box = answers["masked_db"].T
     figures = {
         "masked_peak_db": at_peak,
@@ -107,12 +107,7 @@ def _summary(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, An
         "inferior_points_peak_above_share": answers["inferior_points_above"],
         "inferior_points_chance": answers["any_point_above"],
     }
-    entries = {
-        key: value
-        for name, values in figures.items()
-        for key, value in bootstrap.mean_entry(name, values).items()
-    }
-    return {"eyes": len(examples), "patients": bootstrap.patients, **entries}
+    return {"eyes": len(examples), "patients": bootstrap.patients, **bootstrap.mean_entries(figures)}
 
 
 def _with_shuffled_weights(bundle: Bundle, folder: Path, generator: np.random.Generator) -> Bundle:

@@ -1,76 +1,21 @@
 """Agreement between estimated and measured fields."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate
-from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.card import FieldTarget
-from vfdesk.perimetry.grids import Flags, Floats
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
+from vfdesk.inference.calibration import Calibrated
+from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.perimetry.severity import BANDS, band_of
 from vfdesk.training.bootstrap import PatientBootstrap
 from vfdesk.training.cohort import Example
+from vfdesk.training.field_pairs import Pairs
 from vfdesk.training.held_out import Answers
 from vfdesk.training.recipe import SEVERE_MS_DB
 
 BASELINE_NAME = "the training set's median field"
-
-
-@dataclass(frozen=True, slots=True)
-class Pairs:
-    """Estimates beside what was measured, one row for each example, off the blind spot."""
-
-    examples: Sequence[Example]
-    answers: Answers
-    measured_db: Floats
-
-    @classmethod
-    def of(cls, examples: Sequence[Example], answers: Answers) -> Self:
-        fields = [example.complete_field() for example in examples]
-        return cls(examples, answers, np.array([field.db[~field.grid.blind_spot] for field in fields]))
-
-    def where(self, chosen: Flags) -> "Pairs":
-        examples = [example for example, keep in zip(self.examples, chosen, strict=True) if keep]
-        return Pairs(
-            examples, {key: values[chosen] for key, values in self.answers.items()}, self.measured_db[chosen]
-        )
-
-    @property
-    def measured_ms_db(self) -> Floats:
-        return self.measured_db.mean(axis=1)
-
-    def errors_db(self, key: str = "db") -> Floats:
-        return self.answers[key] - self.measured_db
-
-    def bootstrap(self) -> PatientBootstrap:
-        return PatientBootstrap([example.patient for example in self.examples])
-
-
-def check_target(bundle: Bundle, example: Example) -> None:
-    target = bundle.card.target
-    assert target is not None
-    field = example.complete_field()
-    if (field.grid, field.scale) != (target.grid, target.scale):
-        raise RefusalError(
-            f"Its field is {field.scale.value} {field.grid.name}, and {bundle.card.name} estimates "
-            f"{target.scale.value} {target.pattern}, which cannot be subtracted from it",
-            "Fine-tune a model on this kind of field",
-        )
-
-
-def estimate_answer(estimate: FieldEstimate, target: FieldTarget) -> Answers:
-    counted = ~target.grid.blind_spot
-    return {
-        "db": estimate.field.db[counted],
-        "low_db": estimate.low_db[counted],
-        "high_db": estimate.high_db[counted],
-        "ms_quantiles_db": estimate.ms_quantiles_db,
-        "baseline_db": np.array(target.median_db),
-    }
 
 
 def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
@@ -83,7 +28,9 @@ def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any
         "severe": group_scores(pairs.where(severe)) if severe.any() else None,
         "bands": _band_probabilities(pairs),
         "pointwise_mae": np.abs(pairs.errors_db()).mean(axis=0).round(2).tolist(),
-        "groups": {name: _groups(pairs, label) for name, label in _groupings(pairs).items()},
+        "groups": {
+            name: scores_by_group(pairs, _members(pairs, label)) for name, label in _groupings(pairs).items()
+        },
     }
 
 
@@ -104,7 +51,7 @@ def _agreement(pairs: Pairs, key: str, bootstrap: PatientBootstrap) -> dict[str,
         spread = 1.96 * np.sqrt(np.maximum(gap_variance, 0) * unbiased)
         variances = np.where(estimated_variance > 1e-6, measured_variance * estimated_variance, np.nan)
         figures = {
-            "mae": mean(np.abs(errors_db).mean(axis=1)),
+            "mae": mean(pairs.mae_db(key)),
             "rmse": np.sqrt(squared),
             "r2": 1 - squared / (mean((pairs.measured_db**2).mean(axis=1)) - mean(measured) ** 2),
             "ms_mae": mean(np.abs(gap)),
@@ -116,19 +63,15 @@ def _agreement(pairs: Pairs, key: str, bootstrap: PatientBootstrap) -> dict[str,
             "ms_lower_limit": mean(gap) - spread,
             "ms_upper_limit": mean(gap) + spread,
         }
-    return {
-        key: value for name, values in figures.items() for key, value in bootstrap.entry(name, values).items()
-    }
+    return bootstrap.entries(figures)
 
 
 def _coverage(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
-    low_db, high_db, measured_ms = pairs.answers["low_db"], pairs.answers["high_db"], pairs.measured_ms_db
-    ms_low, ms_high = pairs.answers["ms_quantiles_db"][:, np.searchsorted(MS_QUANTILE_LEVELS, [0.05, 0.95])].T
-    covered = (low_db <= pairs.measured_db) & (pairs.measured_db <= high_db)
+    estimates = Calibrated(*(pairs.answers[key] for key in ("db", "low_db", "high_db", "ms_quantiles_db")))
+    (points, means), (ms_low, ms_high) = estimates.covers(pairs.measured_db), estimates.ms_interval_db
     return {
-        **bootstrap.mean_entry("coverage", covered.mean(axis=1)),
-        **bootstrap.mean_entry("ms_coverage", (ms_low <= measured_ms) & (measured_ms <= ms_high)),
-        "interval_width": round(float((high_db - low_db).mean()), 2),
+        **bootstrap.mean_entries({"coverage": points.mean(axis=1), "ms_coverage": means}),
+        "interval_width": round(float((estimates.high_db - estimates.low_db).mean()), 2),
         "ms_interval_width": round(float((ms_high - ms_low).mean()), 2),
     }
 
@@ -140,20 +83,25 @@ def _band_probabilities(pairs: Pairs) -> dict[str, Any]:
         stated = np.array(
             [np.interp(band.from_db, q, MS_QUANTILE_LEVELS) for q in pairs.answers["ms_quantiles_db"]]
         )
-        happened, ranges = pairs.measured_ms_db < band.from_db, np.digitize(stated, [0.2, 0.6])
+        happened = pairs.measured_ms_db < band.from_db
         checks[f"under {band.from_db:g} dB"] = {
             "brier": round(float(np.mean((stated - happened) ** 2)), 3),
             "baseline_brier": round(float(happened.var()), 3),
-            "reliability": [
-                {
-                    "examples": int(np.sum(ranges == place)),
-                    "stated": round(float(stated[ranges == place].mean()), 3),
-                    "observed": round(float(happened[ranges == place].mean()), 3),
-                }
-                for place in np.unique(ranges)
-            ],
+            "reliability": reliability(stated, happened, np.digitize(stated, [0.2, 0.6]), "examples"),
         }
     return checks
+
+
+def reliability(stated: Floats, happened: Flags, ranges: Indices, counted: str) -> list[dict[str, float]]:
+    """For each range of the stated chance: how many of the `counted` it has, and how often it came true."""
+    return [
+        {
+            counted: int(among.sum()),
+            "stated": round(float(stated[among].mean()), 3),
+            "observed": round(float(happened[among].mean()), 3),
+        }
+        for among in (ranges == place for place in np.unique(ranges))
+    ]
 
 
 def _groupings(pairs: Pairs) -> dict[str, Callable[[Example], str]]:
@@ -170,7 +118,7 @@ def _groupings(pairs: Pairs) -> dict[str, Callable[[Example], str]]:
 
 def _severity(example: Example) -> str:
     field = example.complete_field()
-    return band_of(float(field.db[~field.grid.blind_spot].mean()), field.scale).label
+    return band_of(float(field.counted_db.mean()), field.scale).label
 
 
 def _range(value: float | None, edges: tuple[int, ...], unit: str) -> str:
@@ -184,9 +132,13 @@ def _range(value: float | None, edges: tuple[int, ...], unit: str) -> str:
     )
 
 
-def _groups(pairs: Pairs, label: Callable[[Example], str]) -> dict[str, Any]:
+def _members(pairs: Pairs, label: Callable[[Example], str]) -> dict[str, Flags]:
     labels = np.array([label(example) for example in pairs.examples])
-    return {str(name): group_scores(pairs.where(labels == name)) for name in np.unique(labels)}
+    return {str(name): labels == name for name in np.unique(labels)}
+
+
+def scores_by_group(pairs: Pairs, members: dict[str, Flags]) -> dict[str, Any]:
+    return {name: group_scores(pairs.where(chosen)) for name, chosen in members.items() if chosen.any()}
 
 
 def group_scores(pairs: Pairs) -> dict[str, Any]:
@@ -194,7 +146,7 @@ def group_scores(pairs: Pairs) -> dict[str, Any]:
     return {
         "patients": bootstrap.patients,
         "examples": len(pairs.examples),
-        **bootstrap.mean_entry("mae", np.abs(pairs.errors_db()).mean(axis=1)),
+        **bootstrap.mean_entry("mae", pairs.mae_db()),
         **bootstrap.mean_entry("ms_bias", pairs.errors_db().mean(axis=1)),
         **_coverage(pairs, bootstrap),
         "baseline_mae": round(float(np.abs(pairs.errors_db("baseline_db")).mean()), 3),
@@ -203,7 +155,7 @@ def group_scores(pairs: Pairs) -> dict[str, Any]:
 
 def paired_difference(pairs: Pairs, other: Pairs) -> dict[str, Any]:
     """The first model's errors less the other's, on the same examples: below zero, the first is better."""
-    own_db, other_db = (np.abs(p.errors_db()).mean(axis=1) for p in (pairs, other))
+    own_db, other_db = pairs.mae_db(), other.mae_db()
     bootstrap, severe = pairs.bootstrap(), pairs.measured_ms_db < SEVERE_MS_DB
     biases = [round(float(p.errors_db()[severe].mean()), 3) if severe.any() else None for p in (pairs, other)]
     return {

@@ -1,14 +1,16 @@
 """Examples whose input is a fundus photograph."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from vfdesk.errors import RefusalError
 from vfdesk.exams.photograph import Photograph
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.imaging.views import Fundus
+from vfdesk.imaging.views import Fundus, View
 from vfdesk.inference.anatomy import PHOTO_SIDE_PX, Anatomy
 from vfdesk.networks.architecture import Kind
 from vfdesk.training.cohort import Cohort, Example, common_columns, existing_file, read_examples
@@ -41,6 +43,17 @@ class PhotoExample(Example):
     def locate(self, anatomy: Anatomy) -> Fundus:
         photo = self.photograph()
         return anatomy.locate(photo, self.eye, self.box(photo))
+
+    def locate_for(self, anatomy: Anatomy, views: Sequence[View]) -> Fundus:
+        """Ready to be cut into those views."""
+        fundus = self.locate(anatomy)
+        if not all(map(fundus.covers, views)):
+            raise RefusalError(
+                "It is not a 45° photograph with the macula in view",
+                "Train the task disc on it, or start from disc",
+            )
+        outlined = any(view.outlined for view in views)
+        return replace(fundus, outlines=anatomy.outline(fundus)) if outlined else fundus
 
 
 def read_photo_cohort(path: Path, fields: Path | None = None) -> Cohort:

@@ -12,7 +12,8 @@ from vfdesk.inference.estimator import Estimator
 from vfdesk.training import anatomy_scores
 from vfdesk.training.cohort import Cohort, patients_known
 from vfdesk.training.family import Family, Setup
-from vfdesk.training.field_scores import check_target, estimate_answer, score_fields
+from vfdesk.training.field_pairs import check_target, estimate_answer
+from vfdesk.training.field_scores import score_fields
 from vfdesk.training.held_out import Answers
 from vfdesk.training.photo_cohort import PhotoExample, read_photo_cohort
 from vfdesk.training.recipe import IMAGENET, Recipe, TaskSpec

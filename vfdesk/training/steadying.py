@@ -29,11 +29,10 @@ def steadied_targets(examples: Sequence[Example], other_tests: Sequence[Reading[
 
 def _steadied(example: Example, series: dict[VisitTime, Field]) -> Floats:
     own, now = example.complete_field(), example.when
-    counted = ~own.grid.blind_spot
-    fields_db, weights = [own.db[counted]], [1.0]
+    fields_db, weights = [own.counted_db], [1.0]
     for when, field in series.items():
         comparable = now is not None and when != now and (when.date is None) == (now.date is None)
-        if now and comparable and field.same_kind(own) and np.isfinite(field.db[counted]).all():
-            fields_db.append(field.db[counted])
+        if now and comparable and field.same_kind(own) and np.isfinite(field.counted_db).all():
+            fields_db.append(field.counted_db)
             weights.append(np.exp(-abs(when.axis_years - now.axis_years) / _MEMORY_YEARS))
     return np.average(fields_db, axis=0, weights=weights)

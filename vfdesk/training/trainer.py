@@ -1,6 +1,5 @@
 """The one trainer: a model for each fold, then one on every patient, and the bundle with its card."""
 
-import datetime as dt
 import hashlib
 import shutil
 from collections.abc import Callable
@@ -17,20 +16,19 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.inference.backend import resolve_device
 from vfdesk.inference.bundle import CARD_FILE, Bundle
-from vfdesk.inference.card import Card
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
 from vfdesk.training import export
 from vfdesk.training.card_text import describe_data, size_limits
 from vfdesk.training.cohort import Cohort, fingerprints_of, patients_known, with_folds
-from vfdesk.training.evaluation import evaluate
 from vfdesk.training.families import family_of
 from vfdesk.training.family import Setup
+from vfdesk.training.finishing import unscored_card, write_card
 from vfdesk.training.fitting import fit
 from vfdesk.training.held_out import Answers, joined, save_held_out
 from vfdesk.training.progress import Progress, Report, silently
 from vfdesk.training.request import Request
-from vfdesk.training.run_folder import RunFolder, write_atomically
+from vfdesk.training.run_folder import RunFolder
 from vfdesk.training.starting import Start
 from vfdesk.training.team import Team, join_team
 
@@ -142,17 +140,13 @@ class _Run:
             self.examples, " ".join(dict.fromkeys([request.credit, *inherited_credits])).strip()
         )
         stated = Evidence.SIMULATED if any(e.simulated for e in self.examples) else request.evidence
-        card = Card(
-            name=request.name or out.resolve().name,
-            version=request.version or dt.date.today().strftime("%Y.%m.%d"),
-            task=request.task,
-            summary=request.spec.summary,
+        card = unscored_card(
+            request,
             evidence=self.start.weakest_evidence(stated, assessment.evidence),
             data=data,
             limits=[*assessment.limits, *size_limits(data), *request.limits],
             recipe=asdict(self.task.recipe)
             | {"started_from": self.start.description, "folds": len(set(self.folds))},
-            metrics={},
             architecture=self.architecture,
             training_patients=[own, *self.start.fingerprints(None)],
             checksums={
@@ -162,10 +156,9 @@ class _Run:
             },
             **assessment.card_entries,
         )
-        metrics = evaluate(Bundle(out, card), self.examples, cross_validation=True).metrics()
-        write_atomically(out / CARD_FILE, card.model_copy(update={"metrics": metrics}).to_json())
+        bundle = write_card(out, card, self.examples)
         self.team.from_leader(lambda: None)  # lets the others go
-        return Bundle.open(out)
+        return bundle
 
     def _held_out_answers(self, fold: str) -> Answers:
         folder = self.folder.fold(fold)
@@ -187,12 +180,8 @@ class _Run:
             shutil.rmtree(self.folder.fold(None))
 
     def _trained(self, fold: str | None) -> Network:
-        task, folder, rows, leads = (
-            self.task,
-            self.folder.fold(fold),
-            self._training_rows(fold),
-            self.team.leads,
-        )
+        task, leads = self.task, self.team.leads
+        folder, rows = self.folder.fold(fold), self._training_rows(fold)
         epochs = task.recipe.epochs * len(task.stages())
         stage = "Final model" if fold is None else f"Fold {fold}"
         seed = task.recipe.seed * 100 + (0 if fold is None else 1 + list(self.held_out_rows).index(fold))

@@ -7,7 +7,7 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.estimate import AcuityEstimate, AcuityHeatmap
-from vfdesk.exams.estimate import INPUT_LABELS, Evidence
+from vfdesk.exams.estimate import INPUT_LABELS
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.acuity.images import Frames, ImageFile, Picture
 from vfdesk.imaging.acuity_views import chosen_frames, filled
@@ -15,8 +15,7 @@ from vfdesk.inference.acuity.forward import AcuityForward
 from vfdesk.inference.anatomy import Anatomy, OtherEyeError
 from vfdesk.inference.backend import Array, open_backend
 from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.policy.ring_model import SIMULATED_NOTE
-from vfdesk.inference.policy.rnfl_model import device_notes
+from vfdesk.inference.suitability import check_evidence, scan_notes
 from vfdesk.networks.acuity_shape import subset_key, subsets_of
 from vfdesk.perimetry.grids import Floats
 
@@ -75,7 +74,6 @@ class AcuityModel:
         letters = self.letters(encoded)[place : place + 1]
         low, high = self.entries.intervals[subset_key(subset)].bounds(letters)
         devices = {each.image.device for each in encoded.values() if isinstance(each.image, Frames)}
-        notes = [note for device in sorted(devices) for note in device_notes(self.card, device)]
         return AcuityEstimate(
             letters=float(letters[0]),
             low=float(low[0]),
@@ -83,7 +81,7 @@ class AcuityModel:
             model=self.bundle.stamp,
             inputs_used=subset,
             inputs_unused=tuple(name for name in given if name not in subset),
-            notes=(SIMULATED_NOTE,) if self.card.evidence is Evidence.SIMULATED else tuple(notes),
+            notes=tuple(scan_notes(self.card, *sorted(devices))),
         )
 
     def letters(self, encoded: Mapping[str, Encoded]) -> Floats:
@@ -102,11 +100,8 @@ class AcuityModel:
         return heatmaps
 
     def _check(self, name: str, image: Frames | Picture, eye: Eye | None) -> None:
-        if self.card.evidence is Evidence.SIMULATED and not image.simulated:
-            raise RefusalError(
-                f"The model {self.card.name} learned from simulated eyes, and refuses a real patient",
-                "Train the task acuity on your clinic's own images",
-            )
+        remedy = "Train the task acuity on your clinic's own images"
+        check_evidence(self.card, simulated_input=image.simulated, remedy=remedy)
         if isinstance(image, Frames):
             fewest, most = self.card.input_ranges[name]
             # A lesion that fills one line through the fovea is a speck in a raster.

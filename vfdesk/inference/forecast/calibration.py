@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel
 
-from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
 from vfdesk.exams.forecast import LOSS_DB
-from vfdesk.inference.calibration import HIGHEST_DB, Calibrated
+from vfdesk.inference.calibration import HIGHEST_DB, Calibrated, reaching
 from vfdesk.perimetry.grids import Floats
 
 LOSS_KNOTS = np.array([-5.0, -3.0, -2.0, -1.0, 0.0, 2.5])
@@ -47,10 +46,7 @@ class ForecastCalibration(BaseModel, frozen=True):
 
     def apply(self, raw: Floats, last_db: Floats) -> CalibratedForecasts:
         points, (down, up) = Spread.of(raw[:, :-1]), self.point_steps
-        ms_db, quantiles = points.db.mean(axis=1)[:, None], Spread.of(raw[:, -1:]).at(np.array(self.ms_steps))
-        # The estimate itself always lies inside its interval.
-        quantiles = np.where(MS_QUANTILE_LEVELS <= 0.05, np.minimum(quantiles, ms_db), quantiles)
-        quantiles = np.where(MS_QUANTILE_LEVELS >= 0.95, np.maximum(quantiles, ms_db), quantiles)
+        quantiles = reaching(Spread.of(raw[:, -1:]).at(np.array(self.ms_steps)), points.db.mean(axis=1))
         chances = 1 / (1 + np.exp(-np.interp(raw[:, :-1, 3], LOSS_KNOTS, self.loss_logits)))
         low_db, high_db = points.at(min(down, 0)), points.at(max(up, 0))
         return CalibratedForecasts(points.db, low_db, high_db, quantiles, chances * (last_db >= LOSS_DB))

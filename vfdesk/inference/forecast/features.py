@@ -7,8 +7,9 @@ from functools import cache
 import numpy as np
 
 from vfdesk.inference.backend import Array
+from vfdesk.inference.forward import upside_down_order
 from vfdesk.networks.forecast_shape import CENTRE_DB, UNIT_DB
-from vfdesk.perimetry.bundles import disc_angles_deg
+from vfdesk.perimetry.bundles import disc_angles_deg, wrapped_deg
 from vfdesk.perimetry.grids import Floats, Grid
 
 _WEIGHT_PER_TEST_BACK = 0.7
@@ -51,7 +52,7 @@ def _encode_alike(questions: Sequence[Question], grid: Grid) -> tuple[Array, Arr
     changes = [slope, spread, *(values - level for values in own)]
     for kernel in _kernels(grid):
         changes += [level @ kernel - level, (last - level) @ kernel, slope @ kernel, spread @ kernel]
-    changes += [level[:, _partners(grid)] - level, highest @ _kernels(grid)[0] - level]
+    changes += [level[:, upside_down_order(grid)] - level, highest @ _kernels(grid)[0] - level]
     changes.append(np.sqrt(np.maximum(level**2 @ _kernels(grid)[0] - (level @ _kernels(grid)[0]) ** 2, 0)))
     points = [(level - CENTRE_DB) / UNIT_DB, (db < 1).mean(axis=1), last < 1]
     points += [values / _CHANGE_UNIT_DB for values in changes]
@@ -86,13 +87,6 @@ def _kernels(grid: Grid) -> list[Array]:
     xy_deg, angles_deg = grid.xy_deg[~grid.blind_spot], disc_angles_deg(grid)[~grid.blind_spot]
     apart_deg = np.linalg.norm(xy_deg[:, None] - xy_deg, axis=2)
     others = (xy_deg[:, None, 1] * xy_deg[:, 1] >= 0) & (apart_deg > 0)
-    turn_deg = (angles_deg[:, None] - angles_deg + 180) % 360 - 180
+    turn_deg = wrapped_deg(angles_deg[:, None] - angles_deg)
     shapes = (np.exp(-((apart_deg / _NEAR_DEG) ** 2) / 2), np.exp(-((turn_deg / _BUNDLE_DEG) ** 2) / 2), 1)
     return [(others * shape / (others * shape).sum(axis=0)).astype(np.float32) for shape in shapes]
-
-
-@cache
-def _partners(grid: Grid) -> list[int]:
-    """Across the midline, among the points off the blind spot."""
-    counted = np.flatnonzero(~grid.blind_spot)
-    return np.searchsorted(counted, grid.upside_down()[counted]).tolist()

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import Evidence, FieldEstimate
+from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.forecast import Forecast, PastTest, age_at_last
 from vfdesk.exams.wording import number
 from vfdesk.inference.backend import open_backend
 from vfdesk.inference.bundle import Bundle, find_bundle, released_bundles
 from vfdesk.inference.forecast.calibration import CalibratedForecasts
 from vfdesk.inference.forecast.features import Question, encode
+from vfdesk.inference.suitability import require_real_model
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, spans_enough
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -87,8 +87,9 @@ class ForecastModel:
             self.check_horizon(years_ahead)
         questions = [pose(tests, years_ahead, self.card.input_ranges) for tests, years_ahead in asked]
         answers = self.answer(questions)
-        db, low_db, high_db, chances = map(
-            self._on_grid, (answers.db, answers.low_db, answers.high_db, answers.loss_probability)
+        db, low_db, high_db, chances = (
+            [self.target.grid.with_blind_spot(row) for row in counted]
+            for counted in (answers.db, answers.low_db, answers.high_db, answers.loss_probability)
         )
         forecasts = []
         for row, ((tests, years_ahead), question) in enumerate(zip(asked, questions, strict=True)):
@@ -108,11 +109,6 @@ class ForecastModel:
             )
             forecasts.append(Forecast(estimate, chances[row], used, bool(warning)))
         return forecasts
-
-    def _on_grid(self, counted: Floats) -> Floats:
-        full = np.full((len(counted), len(self.target.grid)), np.nan)
-        full[:, ~self.target.grid.blind_spot] = counted
-        return full
 
     def _notes(self, tests: Sequence[PastTest], years_ahead: float, question: Question) -> list[str]:
         notes, age_years, ages = [], age_at_last(tests), self.card.input_ranges.get("age")
@@ -142,11 +138,8 @@ class Forecaster:
         if released:
             bundles += [bundle for bundle in released_bundles() if bundle.card.forecast_calibration]
         self.models = [ForecastModel(bundle, device) for bundle in bundles]
-        for card in (model.card for model in self.models if model.card.evidence is Evidence.SIMULATED):
-            raise RefusalError(
-                f"The model {card.name} learned from simulated eyes, not from real ones",
-                "Choose a clinical model",
-            )
+        for bundle in bundles:
+            require_real_model(bundle.card)
         if not self.models:
             raise RefusalError("No forecast model is installed", "Reinstall vfdesk")
 

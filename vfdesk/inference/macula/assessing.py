@@ -12,6 +12,7 @@ from vfdesk.exams.macula.macula import Landmarks, Macula, measure_um
 from vfdesk.exams.macula.norms import LIMITS_PERCENT, SEPARATIONS, TILTS_DEG, MacularNorms
 from vfdesk.inference.bundle import Bundle, installed_folders
 from vfdesk.inference.card import Card
+from vfdesk.inference.suitability import OCT_DEVICE
 
 NORMS_FILE = "norms.json"
 _AGE_MARGIN_YEARS = 5
@@ -49,12 +50,12 @@ def _is_simulated(card: Card) -> bool:
 
 
 def _is_same_device(card: Card, device: str) -> bool:
-    return device.casefold() in [name.casefold() for name in card.input_categories.get("oct_device") or [""]]
+    return device.casefold() in [name.casefold() for name in card.input_categories.get(OCT_DEVICE) or [""]]
 
 
 def _check_device(card: Card, device: str) -> None:
     """Devices differ by as much as the 5th percentile does from the 1st."""
-    if (theirs := ", ".join(card.input_categories.get("oct_device", []))) == "":
+    if (theirs := ", ".join(card.input_categories.get(OCT_DEVICE, []))) == "":
         return
     if device and not _is_same_device(card, device):
         raise RefusalError(

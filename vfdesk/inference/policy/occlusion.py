@@ -10,10 +10,11 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Pixels, Scan
 from vfdesk.imaging.cutout import Cutout
+from vfdesk.imaging.filters import Planes, blurred
 from vfdesk.inference.backend import Array
 from vfdesk.inference.estimator import Examined
 from vfdesk.inference.field_model import CalibratedModel
-from vfdesk.inference.occlusion import mean_maps_db, occlusion
+from vfdesk.inference.occlusion import occlusion
 from vfdesk.inference.policy.photo_policy import PhotoPolicy
 from vfdesk.inference.policy.ring_model import RingModel, disc_picture
 from vfdesk.inference.policy.rnfl_model import RnflModel, rnfl_field_db, rnfl_numbers, thicknesses_um
@@ -59,7 +60,13 @@ def _image_maps_db(model: RingModel, view: str, planes: Array, progress: Callabl
         fields_db.append(forward.field_db(view, forward.cells(view, hidden)))
     changes_db = np.concatenate(fields_db) - forward.field_db(view, forward.cells(view, planes[None]))
     covers = covers.reshape(-1, side_px, side_px).astype(np.float32)
-    return _on_grid(model, mean_maps_db(changes_db, covers, _MASK_SHARE * side_px))
+    return _on_grid(model, _mean_maps_db(changes_db, covers, _MASK_SHARE * side_px))
+
+
+def _mean_maps_db(changes_db: Floats, covers: Planes, mask_px: float) -> Floats:
+    """points × rows × columns. Each pixel takes the mean of the masks over it, with their edges softened."""
+    weights = blurred(covers, mask_px / 6).reshape(len(covers), -1)
+    return (changes_db.T @ weights / np.maximum(weights.sum(axis=0), 1)).reshape(-1, *covers.shape[1:])
 
 
 def photo_occlusions(

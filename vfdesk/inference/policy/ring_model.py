@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.fusion import ANGLE_BINS, Fusion
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
@@ -17,11 +16,10 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.field_model import CalibratedModel
 from vfdesk.inference.forward import pooled
 from vfdesk.inference.policy.opinions import IMAGE, OCT, Opinions, choice_of, source_bundle, with_notes
-from vfdesk.inference.policy.rnfl_model import device_notes
+from vfdesk.inference.suitability import check_evidence, scan_notes
 from vfdesk.networks.policy_inputs import BSCAN, INFRARED
 from vfdesk.perimetry.grids import Floats
 
-SIMULATED_NOTE = "SIMULATED: the model learned from simulated eyes, and says nothing of real ones."
 _DISC_PX = 260
 _NAMES = ("infrared disc", "B-scan")
 
@@ -83,11 +81,8 @@ class RingModel(CalibratedModel):
         self._sources = [CalibratedModel(source_bundle(bundle, each, "ring-policy")) for each in (IMAGE, OCT)]
 
     def planes(self, scan: Scan, eye: Eye) -> Array:
-        if self.card.evidence is Evidence.SIMULATED and not scan.simulated:
-            raise RefusalError(
-                f"The model {self.card.name} learned from simulated eyes, and refuses a real patient",
-                "Train the task ring-policy on your clinic's own scans and fields",
-            )
+        remedy = "Train the task ring-policy on your clinic's own scans and fields"
+        check_evidence(self.card, simulated_input=scan.simulated, remedy=remedy)
         return ring_planes(scan, eye, self.card.architecture.views[0].side_px)
 
     def fuse(self, scan: Scan, eye: Eye, history: History) -> Fusion:
@@ -106,8 +101,7 @@ class RingModel(CalibratedModel):
                 self._sources, (opinions.image_db, opinions.oct_db), novelties, views, strict=True
             )
         )
-        simulated = self.card.evidence is Evidence.SIMULATED
-        notes = [SIMULATED_NOTE] if simulated else device_notes(self.card, scan.device)
+        notes = scan_notes(self.card, scan.device)
         return with_notes(Fusion(soft, hard, image, oct_, *_NAMES), *notes, *cautions)
 
     def _cautions(self, planes: Array, novelties: list[Floats]) -> list[str]:

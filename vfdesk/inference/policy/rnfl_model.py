@@ -11,12 +11,12 @@ from vfdesk.exams.history import History
 from vfdesk.exams.scan import QUADRANTS, Rnfl
 from vfdesk.inference.backend import Array, Backend, open_backend
 from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.card import Card
 from vfdesk.inference.field_model import CalibratedModel
+from vfdesk.inference.suitability import device_notes
 from vfdesk.perimetry.grids import Floats
 
 RNFL_INPUTS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
-RNFL_YEARS, OCT_DEVICE = "rnfl_years", "oct_device"
+RNFL_YEARS = "rnfl_years"
 UM_PER_UNIT = 25.0
 _FRESH_YEARS = 0.5
 
@@ -33,15 +33,6 @@ def rnfl_numbers(values_um: Floats, age_years: float | None) -> Array:
 
 def rnfl_field_db(backend: Backend, numbers: Array) -> Floats:
     return backend.run("rnfl", numbers).astype(float).mean(axis=1)
-
-
-def device_notes(card: Card, device: str) -> list[str]:
-    known = card.input_categories.get(OCT_DEVICE, [])
-    if device.casefold() in map(str.casefold, known):
-        return []
-    # A file's own words for its device are free text, which a de-identified report must not quote.
-    own, theirs = "" if device else " (not recorded)", ", ".join(known) or "not recorded"
-    return [f"The OCT device{own} is not known to be the model's ({theirs}). Devices differ by several µm."]
 
 
 class RnflModel(CalibratedModel):

@@ -76,6 +76,5 @@ class ScreeningModel:
 
 
 def _maps(classes: Floats, md_db: float) -> tuple[Floats, Floats | None]:
-    levels = np.full((2, len(GRID_24_2)), np.nan)
-    levels[:, ~GRID_24_2.blind_spot] = MAP_LEVELS[classes.astype(int)]
-    return levels[0], levels[1] if md_db >= PATTERN_DEVIATION_FLOOR_DB else None
+    td, pd = map(GRID_24_2.with_blind_spot, MAP_LEVELS[classes.astype(int)])
+    return td, pd if md_db >= PATTERN_DEVIATION_FLOOR_DB else None

@@ -7,12 +7,12 @@ import numpy as np
 from vfdesk.inference.acuity.calibration import AcuityEntries, LetterInterval
 from vfdesk.networks.acuity_shape import subset_key, subsets_of
 from vfdesk.perimetry.grids import Floats
+from vfdesk.training.calibrate import novelty_limits
 from vfdesk.training.held_out import Answers
 
 FEWEST_EXAMPLES = 10
 _TAIL = 0.05
 _LEAST_ERROR_SHARE = 0.4  # of the mean error: a fitted line must not promise a perfect estimate
-_REFUSED_OVER_USUAL, _REFUSED_OVER_RARE = 1.6, 1.25  # as for fields
 
 
 def fit_interval(letters: Floats, measured: Floats) -> LetterInterval:
@@ -37,12 +37,11 @@ def fit_entries(inputs: Sequence[str], answers: Answers, measured: Floats) -> Ac
         for subset, letters in zip(subsets_of(inputs), answers["subsets"].T, strict=True)
         if (known := np.isfinite(letters)).sum() >= FEWEST_EXAMPLES
     }
-    usual, rare = np.nanquantile(answers["novelty"], [0.95, 0.99], axis=0)
-    refused = np.maximum(_REFUSED_OVER_USUAL * usual, _REFUSED_OVER_RARE * rare)
+    refused = [novelty_limits(own)[1] for own in answers["novelty"].T]
     return AcuityEntries(
         median_letters=float(np.median(measured)),
         intervals=intervals,
-        refused_novelty=dict(zip(inputs, refused.tolist(), strict=True)),
+        refused_novelty=dict(zip(inputs, refused, strict=True)),
     )
 
 

@@ -30,7 +30,7 @@ def by_any_subset(inputs: Sequence[str], letters: Floats) -> Floats:
 
 def score_acuity(examples: Sequence[AcuityExample], answers: Answers) -> dict[str, Any]:
     measured, patients = measured_letters(examples), np.array([example.patient for example in examples])
-    boot = PatientBootstrap(patients.tolist())
+    boot = PatientBootstrap.of(examples)
     errors, baseline_errors = (answers[key] - measured for key in ("letters", "baseline"))
     covered = (answers["low"] <= measured) & (measured <= answers["high"])
 
@@ -42,7 +42,7 @@ def score_acuity(examples: Sequence[AcuityExample], answers: Answers) -> dict[st
             "bias": errors,
             "coverage": covered,
         }
-        return {"patients": own.patients} | _means(own, {key: v[members] for key, v in figures.items()})
+        return {"patients": own.patients} | own.mean_entries({key: v[members] for key, v in figures.items()})
 
     bands = np.digitize(measured, list(_BANDS.values()), right=True)
     groups = {f"Measured: {name}": bands == place for place, name in enumerate(_BANDS)}
@@ -52,7 +52,7 @@ def score_acuity(examples: Sequence[AcuityExample], answers: Answers) -> dict[st
     return {
         "unit": UNIT,
         **_accuracy(boot, errors, measured),
-        **_means(boot, own | {"interval_width": answers["high"] - answers["low"]}),
+        **boot.mean_entries(own | {"interval_width": answers["high"] - answers["low"]}),
         "baseline": {
             "name": "the training set's median acuity",
             **_accuracy(boot, baseline_errors, measured),
@@ -67,21 +67,17 @@ def paired_acuity(
 ) -> dict[str, Any]:
     shared = np.array([example in others for example in examples])
     both = [example for example in examples if example in others]
-    measured, boot = measured_letters(both), PatientBootstrap([example.patient for example in both])
+    measured, boot = measured_letters(both), PatientBootstrap.of(both)
     own = abs(answers["letters"][shared] - measured)
     theirs = abs(np.array([others[example]["letters"] for example in both]) - measured)
-    figures = _means(boot, {"mae": own, "other_mae": theirs, "mae_difference": own - theirs})
+    figures = boot.mean_entries({"mae": own, "other_mae": theirs, "mae_difference": own - theirs})
     return {"unit": UNIT, "examples": len(both), "patients": boot.patients, "severe_bias": None, **figures}
-
-
-def _means(boot: PatientBootstrap, figures: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: v for name, values in figures.items() for key, v in boot.mean_entry(name, values).items()}
 
 
 def _accuracy(boot: PatientBootstrap, errors: Floats, measured: Floats) -> dict[str, Any]:
     mse, variance = boot.means(errors**2), boot.means(measured**2) - boot.means(measured) ** 2
     return (
-        _means(boot, {"mae": abs(errors), "within_10": abs(errors) <= 10})
+        boot.mean_entries({"mae": abs(errors), "within_10": abs(errors) <= 10})
         | boot.entry("mse", mse)
         | boot.entry("rmse", np.sqrt(mse))
         | boot.entry("r2", 1 - mse / np.where(variance > 1e-6, variance, np.nan))
@@ -97,6 +93,6 @@ def _subset_scores(patients: np.ndarray, errors: Floats) -> dict[str, Any]:
     boot, sizes = PatientBootstrap(patients[complete].tolist()), abs(errors[complete])
     return {
         subset_key(subsets_of(INPUTS)[place]): {"patients": boot.patients}
-        | _means(boot, {"mae": sizes[:, place], "mae_less_all": sizes[:, place] - sizes[:, places[-1]]})
+        | boot.mean_entries({"mae": sizes[:, place], "mae_less_all": sizes[:, place] - sizes[:, places[-1]]})
         for place in places
     }

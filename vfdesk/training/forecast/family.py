@@ -8,7 +8,7 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.forecast.model import ForecastModel, pose
 from vfdesk.training.cohort import Cohort
 from vfdesk.training.family import Family, Setup
-from vfdesk.training.field_scores import check_target
+from vfdesk.training.field_pairs import check_target
 from vfdesk.training.forecast.cohort import FollowUp, read_follow_ups
 from vfdesk.training.held_out import Answers
 

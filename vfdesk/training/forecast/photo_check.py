@@ -17,7 +17,8 @@ from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import Bundle, find_bundle
 from vfdesk.perimetry.grids import Floats
 from vfdesk.training.evaluation import evaluate
-from vfdesk.training.field_scores import Pairs, paired_difference
+from vfdesk.training.field_pairs import Pairs
+from vfdesk.training.field_scores import paired_difference
 from vfdesk.training.forecast.cohort import FollowUp, read_follow_ups
 from vfdesk.training.held_out import HeldOut
 from vfdesk.training.photo_cohort import read_photo_cohort

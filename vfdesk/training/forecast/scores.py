@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
 from vfdesk.exams.forecast import LOSS_DB, PastTest
 from vfdesk.inference.forecast.calibration import CalibratedForecasts
-from vfdesk.perimetry.grids import Flags, Floats
-from vfdesk.training.field_scores import Pairs, group_scores, score_fields
+from vfdesk.perimetry.grids import Floats
+from vfdesk.training.field_pairs import Pairs
+from vfdesk.training.field_scores import group_scores, reliability, score_fields, scores_by_group
 from vfdesk.training.forecast.calibrate import lost
 from vfdesk.training.forecast.cohort import FollowUp
 from vfdesk.training.held_out import Answers
@@ -28,12 +28,11 @@ def last_fields(examples: Sequence[FollowUp]) -> Floats:
 def answers_of(examples: Sequence[FollowUp], near: CalibratedForecasts, far: CalibratedForecasts) -> Answers:
     """Of the forecasts from afar only the outcome is kept: their fields would double a bundle's size."""
     measured_db = Pairs.of(examples, {}).measured_db
-    ms_low, ms_high = far.ms_quantiles_db[:, np.searchsorted(MS_QUANTILE_LEVELS, [0.05, 0.95])].T
+    points, means = far.covers(measured_db)
     return asdict(near) | {
         "far_mae": np.abs(far.db - measured_db).mean(axis=1),
-        "far_coverage": ((far.low_db <= measured_db) & (measured_db <= far.high_db)).mean(axis=1),
-        "far_ms_coverage": 1.0
-        * ((ms_low <= measured_db.mean(axis=1)) & (measured_db.mean(axis=1) <= ms_high)),
+        "far_coverage": points.mean(axis=1),
+        "far_ms_coverage": means.astype(np.float64),
     }
 
 
@@ -46,8 +45,12 @@ def score_forecasts(examples: Sequence[FollowUp], answers: Answers) -> dict[str,
     counts = np.array([len(example.earlier) for example in examples])
     del scores["groups"]["camera"]
     scores["groups"] |= {
-        "course": _groups(pairs, {f"fell by over {WORSENED_DB:g} dB": worsened, "did not": ~worsened}),
-        "earlier tests": _groups(pairs, {"1": counts == 1, "2": counts == 2, "3 or more": counts > 2}),
+        "course": scores_by_group(
+            pairs, {f"fell by over {WORSENED_DB:g} dB": worsened, "did not": ~worsened}
+        ),
+        "earlier tests": scores_by_group(
+            pairs, {"1": counts == 1, "2": counts == 2, "3 or more": counts > 2}
+        ),
     }
     scores["baseline"]["name"] = "the mean of the earlier fields"
     far = np.array([example.from_afar()[1] >= FAR_YEARS for example in examples])
@@ -67,20 +70,12 @@ def _mean_field(tests: Sequence[PastTest]) -> Floats:
     return np.mean([test.counted_db for test in tests], axis=0)
 
 
-def _mae(pairs: Pairs, key: str = "db") -> Floats:
-    return np.abs(pairs.errors_db(key)).mean(axis=1)
-
-
-def _groups(pairs: Pairs, members: dict[str, Flags]) -> dict[str, Any]:
-    return {name: group_scores(pairs.where(chosen)) for name, chosen in members.items() if chosen.any()}
-
-
 def _gains(pairs: Pairs) -> _Section:
     entry = pairs.bootstrap().mean_entry
     return {
-        **entry("last_field_mae", _mae(pairs, "last_db")),
-        **entry("mae_less_last_field", _mae(pairs) - _mae(pairs, "last_db")),
-        **entry("mae_less_mean_field", _mae(pairs) - _mae(pairs, "baseline_db")),
+        **entry("last_field_mae", pairs.mae_db("last_db")),
+        **entry("mae_less_last_field", pairs.mae_db() - pairs.mae_db("last_db")),
+        **entry("mae_less_mean_field", pairs.mae_db() - pairs.mae_db("baseline_db")),
     }, {}
 
 
@@ -88,7 +83,7 @@ def _worsened(pairs: Pairs) -> _Section:
     entry, group = pairs.bootstrap().mean_entry, group_scores(pairs)
     kept = ("examples", "mae", "ms_bias", "coverage", "ms_coverage")
     own = {f"worsened_{key}": value for key, value in group.items() if key.removesuffix("_interval") in kept}
-    return own | entry("worsened_last_field_mae", _mae(pairs, "last_db")), {
+    return own | entry("worsened_last_field_mae", pairs.mae_db("last_db")), {
         "worsened_mae": group["baseline_mae"],
         **entry("worsened_ms_bias", pairs.errors_db("baseline_db").mean(axis=1)),
     }
@@ -111,19 +106,11 @@ def _loss(pairs: Pairs) -> _Section:
     if not 0 < (losses := int(happened.sum())) < len(happened):
         return {}, {}
     ranges = np.digitize(stated, _CHANCE_EDGES)
-    reliability = [
-        {
-            "points": int(np.sum(ranges == place)),
-            "stated": round(float(stated[ranges == place].mean()), 3),
-            "observed": round(float(happened[ranges == place].mean()), 3),
-        }
-        for place in np.unique(ranges)
-    ]
     auc = (rankdata(stated)[happened].mean() - (losses + 1) / 2) / (len(happened) - losses)
     gap = np.abs(np.bincount(ranges, stated - happened)).sum() / len(stated)
     return {
         "loss_brier": round(float(np.mean((stated - happened) ** 2)), 4),
         "loss_auc": round(float(auc), 3),
         "loss_calibration_error": round(float(gap), 4),
-        "loss_reliability": reliability,
+        "loss_reliability": reliability(stated, happened, ranges, "points"),
     }, {"loss_brier": round(float(happened.var()), 4), "loss_auc": 0.5}

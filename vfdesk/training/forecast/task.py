@@ -20,13 +20,13 @@ from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Indices
-from vfdesk.training.field_scores import Pairs
+from vfdesk.training.field_pairs import Pairs
 from vfdesk.training.forecast.calibrate import fit_calibration, lost
 from vfdesk.training.forecast.cohort import FollowUp
 from vfdesk.training.forecast.scores import WORSENED_DB, answers_of, last_fields
 from vfdesk.training.held_out import Answers, joined
 from vfdesk.training.progress import Report
-from vfdesk.training.tasks.base import Assessment, Sources, Task, in_batches, unlike_network
+from vfdesk.training.tasks.base import Assessment, Sources, Task, in_batches, pinball, unlike_network
 
 _CUT_SHORT_SHARE = 0.6  # of examples that may lose their later tests, which teaches long horizons
 _WITHOUT_AGE_SHARE = 0.15
@@ -100,7 +100,7 @@ class ForecastTask(Task[FollowUp]):
         # A median under 0 dB is shown as 0, and so is hardly wrong at a blind point.
         errors_db = (target_db - functional.leaky_relu(median_db, 0.1)).abs()
         residuals_db = target_db - median_db.detach()
-        errors_db = errors_db + _pinball(residuals_db + down_db, 0.05) + _pinball(residuals_db - up_db, 0.95)
+        errors_db = errors_db + pinball(residuals_db + down_db, 0.05) + pinball(residuals_db - up_db, 0.95)
         happened = self._tensor(lost(np.array([one.db[-1] for one in questions]), measured_db))
         chance = functional.binary_cross_entropy_with_logits(logits[:, :-1], happened)
         return errors_db[:, :-1].mean() + _MS_WEIGHT * errors_db[:, -1].mean() + chance
@@ -155,7 +155,3 @@ class ForecastTask(Task[FollowUp]):
             "forecast_calibration": fit_calibration(answers["near"], last_db, measured_db),
         }
         return Assessment({key: values[order] for key, values in joined(parts).items()}, entries, _LIMITS)
-
-
-def _pinball(residuals: Tensor, level: float) -> Tensor:
-    return torch.maximum(level * residuals, (level - 1) * residuals)

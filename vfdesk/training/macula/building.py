@@ -1,6 +1,5 @@
 """`train gcipl`: a bundle of norms from a cohort's healthy eyes, scored on eyes that they never saw."""
 
-import datetime as dt
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -9,13 +8,13 @@ from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.macula.norms import SEPARATIONS, TILTS_DEG, MacularNorms
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.inference.bundle import CARD_FILE, HELD_OUT_FILE, Bundle
-from vfdesk.inference.card import Card
+from vfdesk.inference.bundle import HELD_OUT_FILE, Bundle
 from vfdesk.inference.macula.assessing import NORMS_FILE
+from vfdesk.inference.suitability import OCT_DEVICE
 from vfdesk.networks.architecture import Architecture
 from vfdesk.training.card_text import describe_data
 from vfdesk.training.cohort import Cohort, fingerprints_of, with_folds
-from vfdesk.training.evaluation import evaluate
+from vfdesk.training.finishing import unscored_card, write_card
 from vfdesk.training.held_out import Answers, save_held_out, stacked
 from vfdesk.training.macula.cohort import MacularExample
 from vfdesk.training.macula.family import answer_of, check_known_outcome
@@ -60,27 +59,20 @@ def build(
     few = f"With {len(healthy)} people, its 1st percentiles rest on the one or two thinnest of them."
     devices = sorted({example.device for example in healthy} - {""})
     cautions = {few: len(healthy) < _ENOUGH_FOR_1_PERCENT, _NO_DEVICE: not devices}
-    card = Card(
-        name=request.name or out.resolve().name,
-        version=request.version or dt.date.today().strftime("%Y.%m.%d"),
-        task=request.task,
-        summary=request.spec.summary,
+    card = unscored_card(
+        request,
         evidence=Evidence.SIMULATED if any(example.simulated for example in examples) else request.evidence,
         inputs=["gcipl", "age"],
         input_ranges={"age": (min(ages_years), max(ages_years))},
-        input_categories={"oct_device": devices},
+        input_categories={OCT_DEVICE: devices},
         data=data,
         limits=[*_LIMITS, *(text for text, applies in cautions.items() if applies), *request.limits],
         recipe={"linkage": "ward", "separations": SEPARATIONS, "tilts_deg": TILTS_DEG},
-        metrics={},
         architecture=Architecture("gcipl"),
         training_patients=[own],
         checksums={name: file_checksum(out / name) for name in (HELD_OUT_FILE, NORMS_FILE)},
     )
-    metrics = evaluate(Bundle(out, card), list(answers), cross_validation=True).metrics()
-    metrics["cluster_limits"] = _limits(norms)
-    write_atomically(out / CARD_FILE, card.model_copy(update={"metrics": metrics}).to_json())
-    return Bundle.open(out)
+    return write_card(out, card, list(answers), cluster_limits=_limits(norms))
 
 
 def _one_eye_each(healthy: list[MacularExample]) -> list[MacularExample]:

@@ -35,7 +35,7 @@ class Outcomes:
         self.defective = measured & ~healthy & (defects == 1)
         self.intact = measured & ~healthy & (defects == 0)
         self.patients = np.array([example.patient for example in examples])
-        self.bootstrap = PatientBootstrap(self.patients.tolist())
+        self.bootstrap = PatientBootstrap.of(examples)
 
     def share(self, marked: Flags, among: Flags) -> Floats:
         """In the cohort, and then in each resample."""
@@ -67,11 +67,8 @@ class Outcomes:
             if eyes.any()
         }
 
-    def entries(self, figures: dict[str, Floats]) -> Figures:
-        return {key: value for item in figures.items() for key, value in self.bootstrap.entry(*item).items()}
-
     def summary(self, thin: Flags) -> Figures:
-        return self.entries(self.accuracy(thin) | self.concordance(thin))
+        return self.bootstrap.entries(self.accuracy(thin) | self.concordance(thin))
 
 
 def score_maculae(examples: Sequence[MacularExample], answers: Answers) -> Figures:
@@ -84,7 +81,7 @@ def score_maculae(examples: Sequence[MacularExample], answers: Answers) -> Figur
             thin = answers["percentile"][:, place] < percent
             gains = {f"{key}_gain": own - theirs[key] for key, own in outcomes.accuracy(thin).items()}
             named = {"separation": separation, "limit": percent}
-            methods.append(named | outcomes.summary(thin) | outcomes.entries(gains))
+            methods.append(named | outcomes.summary(thin) | outcomes.bootstrap.entries(gains))
     for place, separation in enumerate(SEPARATIONS):
         own = (answers[key][:, place] for key in ("cluster", "corrected_um", "percentile"))
         figures, under_cut_off = _by_cluster(outcomes, *own)
@@ -94,7 +91,7 @@ def score_maculae(examples: Sequence[MacularExample], answers: Answers) -> Figur
     tested = outcomes.defective | outcomes.intact
     return {
         **outcomes.summary(answers["percentile"][:, 0] < 5),
-        **outcomes.entries(
+        **outcomes.bootstrap.entries(
             {"defect_share": outcomes.share(outcomes.defective, tested)} if tested.any() else {}
         ),
         "healthy_eyes": int(outcomes.healthy.any(axis=1).sum()),
@@ -117,7 +114,11 @@ def paired_maculae(
     theirs = outcomes.accuracy(np.array([others[example]["percentile"][0] for example in both]) < 5)
     figures = own | {f"other_{key}": shares for key, shares in theirs.items()}
     figures |= {f"{key}_difference": own[key] - theirs[key] for key in own}
-    return {"examples": len(both), "patients": outcomes.bootstrap.patients, **outcomes.entries(figures)}
+    return {
+        "examples": len(both),
+        "patients": outcomes.bootstrap.patients,
+        **outcomes.bootstrap.entries(figures),
+    }
 
 
 def roc(um: Floats, defective: Flags) -> tuple[Floats, Floats, Floats]:
@@ -144,7 +145,9 @@ def _by_cluster(
         defective = outcomes.defective[within & tested]
         row: Figures = {"cluster": int(number), "defective_points": int(defective.sum())}
         for percent in LIMITS_PERCENT:
-            row[f"limit_{percent}"] = outcomes.entries(outcomes.accuracy(percentile < percent, within))
+            row[f"limit_{percent}"] = outcomes.bootstrap.entries(
+                outcomes.accuracy(percentile < percent, within)
+            )
         if by_point and 0 < defective.sum() < len(defective):
             cut_offs_um, found, mistaken = roc(um[within & tested], defective)
             cut_off_um = cut_offs_um[(found - mistaken).argmax()]

@@ -15,7 +15,8 @@ from vfdesk.inference.policy.rnfl_model import RnflModel
 from vfdesk.networks.architecture import BACKBONES
 from vfdesk.training.cohort import Cohort, Example
 from vfdesk.training.family import Family, Setup
-from vfdesk.training.field_scores import Pairs, check_target, estimate_answer, group_scores, score_fields
+from vfdesk.training.field_pairs import Pairs, check_target, estimate_answer
+from vfdesk.training.field_scores import score_fields, scores_by_group
 from vfdesk.training.held_out import Answers
 from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.photo_families import PhotoFields
@@ -122,15 +123,12 @@ def _trial_answer(bundle: Bundle, example: Example, opinions: Opinions) -> Answe
     card, field = bundle.card, example.complete_field()
     assert card.calibration is not None
     deepenings = {name: each.deepening for name, each in (card.sources | {FUSED: card.calibration}).items()}
-    return {"trials": trial_figures(opinions, field.db[~field.grid.blind_spot], deepenings)}
+    return {"trials": trial_figures(opinions, field.counted_db, deepenings)}
 
 
 def _score_by_rnfl_age(examples: Sequence[RnflExample | PolicyExample], answers: Answers) -> dict[str, Any]:
     scores, pairs = score_fields(examples, answers), Pairs.of(examples, answers)
     places = np.digitize([example.dated.years_old for example in examples], list(_RNFL_AGES.values()))
-    scores["groups"]["age of the scan"] = {
-        name: group_scores(pairs.where(places == place))
-        for place, name in enumerate(_RNFL_AGES)
-        if place in places
-    }
+    members = {name: places == place for place, name in enumerate(_RNFL_AGES)}
+    scores["groups"]["age of the scan"] = scores_by_group(pairs, members)
     return scores

@@ -23,7 +23,7 @@ from vfdesk.perimetry.grids import Indices
 from vfdesk.training.augment import numpy_generator
 from vfdesk.training.cohort import patients_known
 from vfdesk.training.family import Setup
-from vfdesk.training.field_scores import check_target
+from vfdesk.training.field_pairs import check_target
 from vfdesk.training.held_out import Answers, stacked
 from vfdesk.training.policy import trials
 from vfdesk.training.policy.answers import PhotoCopies, photo_copies, policy_trials
@@ -45,14 +45,7 @@ _HOW_TRAINED = (
 class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if len(setup.start) != 1 or not setup.spec.can_start_from(setup.start[0].card.architecture):
-            raise RefusalError(
-                "The task policy builds on one model of a photograph's field", "Name it in --start-from"
-            )
-        self._base, self._anatomy = setup.start[0], Anatomy(setup.device)
-        base = self._base.card.architecture
-        self.architecture = replace(self.architecture, backbone=base.backbone, views=base.views)
-        self.recipe = replace(self.recipe, backbone=base.backbone)
+        self._base, self._anatomy = self.build_on_photograph_model(), Anatomy(setup.device)
         self._start, self._copies = Start((self._base,)), dict[str, PhotoCopies]()
         self._seen_by, self._forward = cache(self._start.fingerprints), cache(self._fold_forward)
 
@@ -75,11 +68,7 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
                 "Start from the folder that it was trained in, which has its folds, and use the same folds",
             )
         if example.image_checksum not in self._copies:
-            fundus, views = example.locate(self._anatomy), self.architecture.views
-            if not all(map(fundus.covers, views)):
-                raise RefusalError("It is not a 45° photograph with the macula in view", "Start from disc")
-            if any(view.outlined for view in views):
-                fundus = replace(fundus, outlines=self._anatomy.outline(fundus))
+            fundus = example.locate_for(self._anatomy, self.architecture.views)
             copies = photo_copies(self._forward(example.fold), fundus, example.image_checksum)
             self._copies[example.image_checksum] = copies
 

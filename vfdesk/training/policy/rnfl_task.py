@@ -1,7 +1,5 @@
 """`rnfl`: a field from RNFL quadrants and age. `policy` trains the same sub-model as its first stage."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,7 +10,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from vfdesk.inference.policy.rnfl_model import (
-    OCT_DEVICE,
     RNFL_INPUTS,
     RNFL_YEARS,
     UM_PER_UNIT,
@@ -20,6 +17,7 @@ from vfdesk.inference.policy.rnfl_model import (
     rnfl_numbers,
     thicknesses_um,
 )
+from vfdesk.inference.suitability import OCT_DEVICE
 from vfdesk.inference.torch_backend import TorchBackend
 from vfdesk.networks.network import Network
 from vfdesk.networks.rnfl_policy import RNFL_MEMBERS, RnflHead
@@ -32,7 +30,6 @@ from vfdesk.training.tasks.measured import MeasuredTask
 
 _JITTER_UM = 4.0  # about what two scans, or two devices, differ by
 _HIDDEN_AGE_SHARE = 0.25
-_MIN_PATIENTS_AT_OLDEST = 20
 _SAME_VISIT_YEARS = 0.25
 
 WithRnfl = TypeVar("WithRnfl", RnflExample, PolicyExample)
@@ -79,7 +76,7 @@ class RnflTask(MeasuredTask[WithRnfl]):
 
     def assess(self, rows: Indices, answers: Answers) -> Assessment:
         assessment: Assessment = super().assess(rows, answers)
-        oldest_years = _oldest_years(self.examples)
+        oldest_years = self._oldest_years()
         limits = [*assessment.limits, "Four quadrants cannot place a defect, or show a small one."]
         if oldest_years > _SAME_VISIT_YEARS:
             limits.append(
@@ -98,15 +95,9 @@ class RnflTask(MeasuredTask[WithRnfl]):
         devices = sorted({example.dated.rnfl.device for example in self.examples} - {""})
         return {
             "inputs": list(ranges),
-            "input_ranges": ranges | {RNFL_YEARS: (0.0, _oldest_years(self.examples))},
+            "input_ranges": ranges | {RNFL_YEARS: (0.0, self._oldest_years())},
             "input_categories": {OCT_DEVICE: devices},
         }
 
-
-def _oldest_years(examples: Sequence[WithRnfl]) -> float:
-    """The greatest age of RNFL values that twenty patients reach, or half of a small cohort."""
-    oldest: dict[str, float] = defaultdict(float)
-    for example in examples:
-        oldest[example.patient] = max(oldest[example.patient], example.dated.years_old)
-    enough = min(_MIN_PATIENTS_AT_OLDEST, (len(oldest) + 1) // 2)
-    return max(_SAME_VISIT_YEARS, float(np.floor(sorted(oldest.values())[-enough] * 10) / 10))
+    def _oldest_years(self) -> float:
+        return max(_SAME_VISIT_YEARS, self.years_reached(lambda example: example.dated.years_old))

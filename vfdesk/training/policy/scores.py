@@ -8,7 +8,7 @@ import numpy as np
 from vfdesk.exams.fusion import ANGLE_BINS
 from vfdesk.inference.calibration import Deepening
 from vfdesk.inference.policy.opinions import IMAGE, OCT, Opinions
-from vfdesk.perimetry.bundles import disc_angles_deg
+from vfdesk.perimetry.bundles import disc_angles_deg, wrapped_deg
 from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.training.bootstrap import PatientBootstrap
 from vfdesk.training.cohort import Example
@@ -30,7 +30,7 @@ def trial_figures(opinions: Opinions, measured_db: Floats, deepenings: Mapping[s
 
 
 def score_trials(examples: Sequence[Example], answers: Answers, names: Sequence[str]) -> dict[str, Any]:
-    bootstrap = PatientBootstrap([example.patient for example in examples])
+    bootstrap = PatientBootstrap.of(examples)
     figures = {key: answers["trials"][:, :, place] for place, key in enumerate(_FIGURES)}
     scores = {}
     for trial, name in enumerate(names):
@@ -39,7 +39,7 @@ def score_trials(examples: Sequence[Example], answers: Answers, names: Sequence[
         good = "oct_mae" if IMAGE_COPY[trial] else "image_mae" if OCT_COPY[trial] else better
         rise = bootstrap.means(own["soft_mae"]) / bootstrap.means(figures["soft_mae"][:, 0]) - 1
         scores[name] = {
-            **{k: v for key, values in own.items() for k, v in bootstrap.mean_entry(key, values).items()},
+            **bootstrap.mean_entries(own),
             **bootstrap.mean_entry("soft_less_good_source", own["soft_mae"] - own[good]),
             **bootstrap.entry("soft_rise", rise),
         }
@@ -50,7 +50,7 @@ def score_peaks(peaks_deg: Floats, grid: Grid) -> dict[str, Any]:
     """The paper's structure-function map, and how far it lies from the average bundles' entries."""
     bins = (peaks_deg * ANGLE_BINS / 360).astype(int)
     shares = (bins[:, :, None] == np.arange(ANGLE_BINS)).mean(axis=0)
-    away_deg = np.abs((peaks_deg - disc_angles_deg(grid)[~grid.blind_spot] + 180) % 360 - 180)
+    away_deg = np.abs(wrapped_deg(peaks_deg - disc_angles_deg(grid)[~grid.blind_spot]))
     return {
         "peak_from_bundle_deg": round(float(np.median(away_deg)), 1),
         "peak_shares": shares.round(2).tolist(),

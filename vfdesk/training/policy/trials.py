@@ -65,7 +65,6 @@ RNFL_TRIALS: dict[str, Callable[[Floats, Generator], Floats]] = {
     "RNFL: wrong values": lambda _, rng: rng.uniform(48, 112) * _USUAL_SHAPE * rng.normal(1, 0.13, 4),
 }
 POLICY_TRIALS = (CLEAN, *_PHOTO_TRIALS, *RNFL_TRIALS)
-PHOTO_COPIES = 1 + len(_PHOTO_TRIALS)
 
 
 def spoilt_rnfl_um(values_um: Floats, trial: str, rng: Generator) -> Floats:

@@ -1,1 +1,1 @@
-"""Cohorts, calibration and figures of the two screening tasks."""
+"""The tasks `screening` and `screening-progression`."""

@@ -30,7 +30,7 @@ class Screening(Family[ScreeningExample]):
         return read_screening_cohort(path, self._kind)
 
     def task(self, setup: Setup) -> "Task[ScreeningExample]":
-        from vfdesk.training.tasks.screening import ScreeningTask
+        from vfdesk.training.screening.task import ScreeningTask
 
         return ScreeningTask(setup)
 

@@ -44,7 +44,7 @@ def paired_screening(
     measured = targets_of(shared, outputs.names)[:, 0]
     own = np.abs(answers["values"][rows, 0] - measured)
     other = np.abs([others[example]["values"][0] for example in shared] - measured)
-    resampling = PatientBootstrap([example.patient for example in shared])
+    resampling = PatientBootstrap.of(shared)
     return {
         "patients": resampling.patients,
         "examples": len(shared),
@@ -59,7 +59,7 @@ def paired_screening(
 class _Scoring:
     def __init__(self, examples: list[ScreeningExample], answers: Answers, outputs: Outputs) -> None:
         self.examples, self.answers, self.outputs = examples, answers, outputs
-        self.resampling = PatientBootstrap([example.patient for example in examples])
+        self.resampling = PatientBootstrap.of(examples)
         self.measured = targets_of(examples, outputs.names)
         self.missed = np.array([(~example.independent.seen).sum() for example in examples], dtype=float)
         self.own: Figures = {}

@@ -4,7 +4,6 @@ import datetime as dt
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 from numpy.random import Generator
 
 from vfdesk.exams.acuity.estimate import DISC, MACULA, PHOTO
@@ -12,10 +11,11 @@ from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.oct.simulated_pictures import write_simulated_picture
 from vfdesk.formats.oct.vol_writer import write_vol
-from vfdesk.training.progress import Progress, Report, silently
+from vfdesk.training.progress import Report, silently
 from vfdesk.training.simulator.acuity import CentralVision
-from vfdesk.training.simulator.cohort import Record, new_folder, write_table
-from vfdesk.training.simulator.eyes import SimulatedPatient, random_patient
+from vfdesk.training.simulator.cohort import numbered_patient
+from vfdesk.training.simulator.eyes import SimulatedPatient
+from vfdesk.training.simulator.writing import Record, Rows, write_patients
 
 _IMAGES = "images"
 _VISIT = VisitTime(dt.date(2020, 1, 1))  # a .vol file has room for a date, and none for years
@@ -25,14 +25,12 @@ def write_acuity_cohort(
     out: Path, patients: int, folds: int, seed: int, report: Report = silently
 ) -> dict[str, Path]:
     """The one table serves as a cohort, as cases, and to import."""
-    records = []
-    with new_folder(out, _IMAGES):
-        for number in range(patients):
-            rng = np.random.default_rng([seed, number])
-            patient = random_patient(f"SIMULATED-{seed}-{number + 1:05}", rng)
-            records += [each | {"fold": number % folds + 1} for each in _records(patient, out, rng)]
-            report(Progress("Simulating", number + 1, patients))
-        return {"cohort": write_table(out / "cohort.csv", records)}
+
+    def rows_of(number: int) -> Rows:
+        patient, rng = numbered_patient(seed, number)
+        return [("cohort", row | {"fold": number % folds + 1}) for row in _records(patient, out, rng)]
+
+    return write_patients(out, _IMAGES, patients, rows_of, report)
 
 
 def _records(patient: SimulatedPatient, out: Path, rng: Generator) -> Iterator[Record]:
@@ -44,7 +42,6 @@ def _records(patient: SimulatedPatient, out: Path, rng: Generator) -> Iterator[R
             write_vol(out / files[name], Reading(scan, Identity(patient.patient_id), eye.side, _VISIT))
         write_simulated_picture(out / files[PHOTO], vision.photograph(rng))
         yield {
-            "simulated": "yes",
             "id": case,
             "patient": patient.patient_id,
             "eye": eye.side.value,

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.identity import Eye, Sex
+from vfdesk.perimetry.bundles import wrapped_deg
 from vfdesk.perimetry.grids import Floats
 
 _HEALTHY_SHARE = 0.2
@@ -31,7 +32,7 @@ class Defect:
 
     def damage_db(self, disc_deg: Floats, years: float) -> Floats:
         size = 1 + self.growth_per_year * years
-        away_deg = np.abs((disc_deg - self.centre_deg + 180) % 360 - 180)
+        away_deg = np.abs(wrapped_deg(disc_deg - self.centre_deg))
         return self.depth_db * size * np.exp(-((away_deg / (self.half_width_deg * size**0.5)) ** 3))
 
 
@@ -120,4 +121,4 @@ def _random_eye(side: Eye, severity: float, build: float, radius_mm: float, rng:
 
 
 def _hump(angles_deg: Floats, centre_deg: float, width_deg: float) -> Floats:
-    return np.exp(-0.5 * (((angles_deg - centre_deg + 180) % 360 - 180) / width_deg) ** 2)
+    return np.exp(-0.5 * (wrapped_deg(angles_deg - centre_deg) / width_deg) ** 2)

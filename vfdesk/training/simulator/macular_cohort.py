@@ -10,12 +10,12 @@ from numpy.random import Generator
 from vfdesk.formats.macula.thickness_map import write_thickness_map
 from vfdesk.formats.oct.vol_layout import SIMULATOR
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2
-from vfdesk.training.progress import Progress, Report, silently
-from vfdesk.training.simulator.cohort import Record, new_folder, point_columns, write_table
+from vfdesk.training.progress import Report, silently
 from vfdesk.training.simulator.eyes import SimulatedEye, random_patient
 from vfdesk.training.simulator.fields import PERIMETER, tested_field
 from vfdesk.training.simulator.macula import random_macula
 from vfdesk.training.simulator.macular_scans import thickness_map
+from vfdesk.training.simulator.writing import Record, Rows, point_columns, write_patients
 
 REPEATED_GRIDS = (GRID_10_2, GRID_24_2) * 2
 _MAPS = "maps"
@@ -25,15 +25,13 @@ _GLAUCOMA_EVERY = 4
 def write_macular_cohort(
     out: Path, patients: int, folds: int, seed: int, report: Report = silently
 ) -> dict[str, Path]:
-    records = []
-    with new_folder(out, _MAPS):
-        for number in range(patients):
-            rng, patient_id = np.random.default_rng([seed, number, 2]), f"SIMULATED-M{seed}-{number + 1:05}"
-            has_glaucoma = number % _GLAUCOMA_EVERY == _GLAUCOMA_EVERY - 1
-            fold = number // _GLAUCOMA_EVERY % folds + 1
-            records += [row | {"fold": fold} for row in _rows(patient_id, has_glaucoma, out, rng)]
-            report(Progress("Simulating", number + 1, patients))
-        return {"cohort": write_table(out / "cohort.csv", records)}
+    def rows_of(number: int) -> Rows:
+        rng, patient_id = np.random.default_rng([seed, number, 2]), f"SIMULATED-M{seed}-{number + 1:05}"
+        has_glaucoma = number % _GLAUCOMA_EVERY == _GLAUCOMA_EVERY - 1
+        fold = number // _GLAUCOMA_EVERY % folds + 1
+        return [("cohort", row | {"fold": fold}) for row in _rows(patient_id, has_glaucoma, out, rng)]
+
+    return write_patients(out, _MAPS, patients, rows_of, report)
 
 
 def _eye(has_glaucoma: bool, rng: Generator) -> SimulatedEye:

@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from vfdesk.exams.scan import Layer, Scan, ScanPattern, ring_angles_deg, ring_path_mm
 from vfdesk.imaging.filters import Planes
+from vfdesk.perimetry.bundles import wrapped_deg
 from vfdesk.perimetry.grids import Floats
 from vfdesk.training.simulator.eyes import SimulatedEye
 from vfdesk.training.simulator.infrared import SIDE_MM, infrared_image
@@ -46,7 +47,7 @@ def ring_scan(eye: SimulatedEye, years: float, rng: Generator) -> Scan:
 
 def _vessel_cover(eye: SimulatedEye) -> Floats:
     """For each A-scan, from 0 between the vessels to 1 under one."""
-    away_deg = (_ANGLES_DEG[:, None] - vessel_angles_deg(eye, np.array([RING_RADIUS_MM])) + 180) % 360 - 180
+    away_deg = wrapped_deg(_ANGLES_DEG[:, None] - vessel_angles_deg(eye, np.array([RING_RADIUS_MM])))
     half_widths_deg = np.degrees(eye.vessel_widths_mm / 2 / RING_RADIUS_MM)
     return np.exp(-((away_deg / half_widths_deg) ** 4)).max(axis=1)
 
@@ -69,6 +70,6 @@ def _signal(rng: Generator) -> Planes:
     """For each A-scan. Now and then a floater or the pupil's edge takes most of a stretch."""
     signal = np.full(_ASCANS, rng.uniform(0.75, 1.05))
     if rng.random() < _WEAK_SIGNAL_SHARE:
-        away_deg = (_ANGLES_DEG - rng.uniform(0, 360) + 180) % 360 - 180
+        away_deg = wrapped_deg(_ANGLES_DEG - rng.uniform(0, 360))
         signal *= 1 - rng.uniform(0.4, 0.85) * np.exp(-((away_deg / rng.uniform(12, 45)) ** 2))
     return signal.astype(np.float32)

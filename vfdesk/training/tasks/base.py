@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from vfdesk.errors import RefusalError
@@ -123,3 +124,8 @@ def sampled(rows: Indices) -> Indices:
 
 def in_batches(rows: Indices, size: int = 16) -> list[Indices]:
     return np.array_split(rows, -(-len(rows) // size))
+
+
+def pinball(residuals: Tensor, level: float) -> Tensor:
+    """Least where that share of the residuals is negative."""
+    return torch.maximum(level * residuals, (level - 1) * residuals)

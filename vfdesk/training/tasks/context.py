@@ -25,7 +25,6 @@ from vfdesk.training.tasks.base import MOST_ROWS_IN_MEMORY, in_batches
 from vfdesk.training.tasks.field import FieldTask
 
 _MIN_PATIENTS_PER_ANSWER = 5
-_MIN_PATIENTS_AT_HORIZON = 20
 _HIDDEN_ITEM_SHARE = 0.3
 
 
@@ -34,14 +33,7 @@ class _ContextTask(FieldTask):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if len(setup.start) != 1 or not setup.spec.can_start_from(setup.start[0].card.architecture):
-            raise RefusalError(
-                f"The task {setup.spec.kind} builds on one model of a photograph's field",
-                "Name it in --start-from",
-            )
-        base = setup.start[0].card.architecture
-        self.architecture = replace(self.architecture, backbone=base.backbone, views=base.views)
-        self.recipe = replace(self.recipe, backbone=base.backbone)
+        self.build_on_photograph_model()
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
         kind = self.architecture.kind
@@ -133,12 +125,7 @@ class FutureTask(_ContextTask):
 
     @cached_property
     def _horizon_years(self) -> float:
-        """The longest interval that twenty patients reach, or half of a small cohort."""
-        longest: dict[str, float] = defaultdict(float)
-        for example in self.examples:
-            longest[example.patient] = max(longest[example.patient], example.years_ahead)
-        enough = min(_MIN_PATIENTS_AT_HORIZON, (len(longest) + 1) // 2)
-        return float(np.floor(sorted(longest.values())[-enough] * 10) / 10)
+        return self.years_reached(lambda example: example.years_ahead)
 
     def training_targets_db(self) -> Floats:
         # Averaging over time would erase the very change that is to be learned.

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vfdesk.errors import RefusalError
 from vfdesk.imaging.views import View
 from vfdesk.inference.anatomy import Anatomy
 from vfdesk.inference.backend import Array
@@ -40,13 +39,7 @@ class FieldTask(MeasuredTask[PhotoExample]):
         self.check_field(example)
         views = self.architecture.views
         if (views[-1].name, example.image_checksum) not in self._planes:
-            fundus = example.locate(self._anatomy)
-            if not all(map(fundus.covers, views)):
-                raise RefusalError(
-                    "It is not a 45° photograph with the macula in view", "Train the task disc on it"
-                )
-            if any(view.outlined for view in views):
-                fundus = replace(fundus, outlines=self._anatomy.outline(fundus))
+            fundus = example.locate_for(self._anatomy, views)
             for view in views:
                 self._planes[view.name, example.image_checksum] = fundus.with_margin(view).astype(np.float16)
 

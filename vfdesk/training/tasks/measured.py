@@ -1,6 +1,8 @@
 """What every task that estimates a measured field shares: its targets, and its calibration."""
 
 from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +12,7 @@ import torch
 from torch import Tensor
 
 from vfdesk.errors import RefusalError
+from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.card import FieldTarget
 from vfdesk.networks.architecture import Architecture
 from vfdesk.perimetry.field import Field
@@ -22,6 +25,8 @@ from vfdesk.training.recipe import SEVERE_MS_DB
 from vfdesk.training.steadying import steadied_targets
 from vfdesk.training.tasks.base import Assessment, Task
 
+_MIN_PATIENTS_AT_LIMIT = 20
+
 
 class MeasuredTask(Task[Ex]):
     """Its answers hold `raw_db` and `novelty`."""
@@ -29,6 +34,17 @@ class MeasuredTask(Task[Ex]):
     @property
     def first_field(self) -> Field:
         return self.examples[0].complete_field()
+
+    def build_on_photograph_model(self) -> Bundle:
+        """For a task that adds to a finished model: takes over its views and its backbone."""
+        spec, start = self.setup.spec, self.setup.start
+        if len(start) != 1 or not spec.can_start_from(base := start[0].card.architecture):
+            raise RefusalError(
+                f"The task {spec.kind} builds on one model of a photograph's field", "Name it in --start-from"
+            )
+        self.architecture = replace(self.architecture, backbone=base.backbone, views=base.views)
+        self.recipe = replace(self.recipe, backbone=base.backbone)
+        return start[0]
 
     def check_field(self, example: Ex) -> None:
         field = example.complete_field()
@@ -64,6 +80,14 @@ class MeasuredTask(Task[Ex]):
         first = self.first_field
         median_db = np.median(self.measured_db[rows], axis=0).round(2).tolist()
         return FieldTarget(pattern=first.grid.name, scale=first.scale, median_db=median_db)
+
+    def years_reached(self, years_of: Callable[[Ex], float]) -> float:
+        """The most that twenty patients reach, or half of a small cohort, rounded down to a tenth."""
+        most: dict[str, float] = defaultdict(float)
+        for example in self.examples:
+            most[example.patient] = max(most[example.patient], years_of(example))
+        enough = min(_MIN_PATIENTS_AT_LIMIT, (len(most) + 1) // 2)
+        return float(np.floor(sorted(most.values())[-enough] * 10) / 10)
 
     def error(self, rows: Indices, answers: Answers) -> float:
         return float(np.abs(answers["raw_db"] - self.measured_db[rows]).mean())

@@ -29,12 +29,10 @@ from vfdesk.training.screening.answers import raw_answers
 from vfdesk.training.screening.atlas_fitting import fit_atlas
 from vfdesk.training.screening.calibrating import calibrated, fit_calibration
 from vfdesk.training.screening.cohort import ScreeningExample, judged_rows, targets_of
-from vfdesk.training.tasks.base import Assessment, Task
+from vfdesk.training.tasks.base import Assessment, Task, pinball
 
 _MIN_REAL_PATIENTS = 10
 _MIN_EPOCH_ROWS = 1024  # a small cohort is gone through several times, each with other wrong responses
-_TAIL = 0.05
-
 _SYNTHESISED_LIMIT = (
     "It learned from answers synthesised from Humphrey 24-2 fields. The eight points that lie on the 10-2 "
     "alone were interpolated within their hemifield, so it has not seen a defect that only they would find."
@@ -100,7 +98,7 @@ class ScreeningTask(Task[ScreeningExample]):
         values, below, above, logits, maps = network["screening"](inputs).split(self._outputs.sizes, dim=1)
         errors = self._targets[rows] - values
         # The interval is for answers that share no noise with the field, and must not pull on the value.
-        reaches = _pinball(-errors.detach() - below) + _pinball(errors.detach() - above)
+        reaches = pinball(-errors.detach() - below, 0.95) + pinball(errors.detach() - above, 0.95)
         loss = errors.abs().sum(dim=1).mean() + (reaches.sum(dim=1) * is_independent).mean() * 3
         loss = loss + binary_cross_entropy_with_logits(logits, self._events[rows]) * logits.shape[1]
         if self._outputs.maps:
@@ -177,8 +175,3 @@ class ScreeningTask(Task[ScreeningExample]):
             *([] if self.recipe.variant == "real" else [_SYNTHESISED_LIMIT]),
             *([] if any(example.real for example in self.examples) else [_NO_REAL_LIMIT]),
         ]
-
-
-def _pinball(excess: Tensor) -> Tensor:
-    """Least when the excess is positive in `_TAIL` of the cases."""
-    return torch.maximum((1 - _TAIL) * excess, -_TAIL * excess)
