@@ -5,6 +5,7 @@ import pytest
 from PIL import ImageOps
 
 from tests.photographs import as_photograph, estimator, left_fundus
+from vfdesk.clinic.model_text import explanations_text
 from vfdesk.exams.identity import Eye
 from vfdesk.imaging.cutout import pixel_centres
 from vfdesk.inference.bundle import find_bundle
@@ -66,3 +67,4 @@ def test_heatmaps_are_faithful(grape):
     )
     assert checks["masked_peak_db"] > 1.3 * checks["masked_in_disc_box_db"]
     assert abs(checks["shuffled_correlation"]) < 0.15
+    assert f"peak, dB: {checks['masked_peak_db']:.2f} (" in explanations_text(checks)

@@ -27,7 +27,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on patients that it was not trained on, beside a trivial baseline."""
-    from vfdesk.clinic.model_text import comparison_text
+    from vfdesk.clinic.model_text import comparison_text, explanations_text
     from vfdesk.clinic.pairing import Pairing
     from vfdesk.inference.bundle import find_bundle
     from vfdesk.training import evaluation
@@ -56,7 +56,7 @@ def evaluate(
             from vfdesk.training.faithfulness import check_explanations
 
             record["explanations"] = check_explanations(bundle, result.examples, device.value, report)
-            texts.append("\n".join(f"{key}: {value}" for key, value in record["explanations"].items()))
+            texts.append(explanations_text(record["explanations"]))
         if out:
             from vfdesk.reports.evaluation_files import write_evaluation_plots
 

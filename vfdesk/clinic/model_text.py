@@ -22,6 +22,18 @@ _EVIDENCE = {
 }
 _FUSIONS = "frames fused by {frame_fusion}, inputs by {fusion}"
 # Each figure's label and format, in the order shown.
+_HEATMAP_CHECKS = {
+    "masked_peak_db": ("A point's change under a mask at its map's peak, dB", ".2f"),
+    "masked_in_disc_box_db": ("… anywhere in the disc's box", ".2f"),
+    "masked_anywhere_db": ("… anywhere in view", ".2f"),
+    "shuffled_correlation": ("Correlation with the map of shuffled weights", ".2f"),
+    "shuffled_strength_correlation": ("… without signs", ".2f"),
+    "superior_points_peak_below_share": ("Superior points that peak on the inferior side", ".0%"),
+    "superior_points_chance": ("… by chance", ".0%"),
+    "inferior_points_peak_above_share": ("Inferior points that peak on the superior side", ".0%"),
+    "inferior_points_chance": ("… by chance", ".0%"),
+}
+
 _FIGURES = {
     "mae": ("Pointwise MAE, dB", ".2f"),
     "rmse": ("Pointwise RMSE, dB", ".2f"),
@@ -238,6 +250,12 @@ def comparison_text(name: str, comparison: Metrics) -> str:
 
 
 @_refusing_damage()
+def explanations_text(checks: Metrics) -> str:
+    lines = [f"{label}: {figure(checks, key, style)}" for key, (label, style) in _HEATMAP_CHECKS.items()]
+    seen = f"{checks['training_patients']} of whom the model was trained on"
+    return "\n".join([f"Heatmaps of {checks['eyes']} eyes of {checks['patients']} patients, {seen}", *lines])
+
+
 def card_facts(card: Card) -> list[tuple[str, str]]:
     data, target = card.data, card.target
     ages = (

@@ -26,6 +26,8 @@ from vfdesk.training.progress import Progress, Report, silently
 from vfdesk.training.weight_file import tensor_places
 
 _POINTS_MASKED = 4  # in each photograph
+# One shuffle leaves its own pattern on every eye, so a single one would be a sample of one.
+_SHUFFLES = 8
 
 
 def check_explanations(
@@ -35,19 +37,20 @@ def check_explanations(
     firsts = list({(example.patient, example.eye): example for example in reversed(examples)}.values())
     estimator, generator = Estimator(str(bundle.folder.resolve()), device), np.random.default_rng(0)
     checked, singles = [], []
+    per_shuffle = -(-len(firsts) // _SHUFFLES)
     with tempfile.TemporaryDirectory() as folder:
-        shuffled = FieldModel(_with_shuffled_weights(bundle, Path(folder), generator), device)
-        for done, example in enumerate(firsts, start=1):
+        for done, example in enumerate(firsts):
+            if done % per_shuffle == 0:
+                own = Path(tempfile.mkdtemp(dir=folder))
+                shuffled = FieldModel(_with_shuffled_weights(bundle, own, generator), device)
             try:
-                photo = example.photograph()
-                singles.append(
-                    _check(estimator.examine(photo, example.eye, example.box(photo)), shuffled, generator)
-                )
+                examined = estimator.examine(photo := example.photograph(), example.eye, example.box(photo))
+                singles.append(_check(examined, shuffled, generator))
                 checked.append(example)
             except RefusalError:
                 continue  # the evaluation itself reports refused photographs
             finally:
-                report(Progress("Checking heatmaps", done, len(firsts)))
+                report(Progress("Checking heatmaps", done + 1, len(firsts)))
     if not checked:
         raise RefusalError("No photograph of the cohort can be explained", "Check it with `vfdesk predict`")
     return _summary(checked, stacked(singles)) | {
