@@ -22,7 +22,7 @@ from vfdesk import __version__
 from vfdesk.errors import RefusalError
 from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
 from vfdesk.library.database import utc_now
-from vfdesk.library.originals import sync_folder
+from vfdesk.library.durable import sync_folder
 
 Progress = Callable[[int, int], None]
 

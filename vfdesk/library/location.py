@@ -1,8 +1,10 @@
 """Where a library is: an SQLite file, or a database on a PostgreSQL server."""
 
 import getpass
+import hashlib
 import ipaddress
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,9 @@ DATABASE_NAME = "library.sqlite"
 DEFAULT_PORT = 5432
 _SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
 _OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "channel_binding", "gssencmode")
+_LIKE_AN_ADDRESS = re.compile(
+    r"[^/\\]*@[^/\\]*(/[^/\\]*)?$|(.*[\s;])?(host|dbname|password)\s*=", re.IGNORECASE
+)
 _FORM = "Give a folder, or postgresql://USER@HOST/DATABASE"
 
 
@@ -32,6 +37,11 @@ class Server:
     def __str__(self) -> str:
         url = sa.URL.create("postgresql", self.user_name, None, self.host, self.port, self.database)
         return url.update_query_pairs(self.options).render_as_string()
+
+    @property
+    def folder_name(self) -> str:
+        """For what a workstation keeps about this library, whoever is signed in."""
+        return hashlib.sha256(f"{self.host}:{self.port}/{self.database}".encode()).hexdigest()[:16]
 
     @property
     def is_this_machine(self) -> bool:
@@ -67,11 +77,14 @@ def locate(text: str | Location | None = None) -> Location:
     try:
         path = Path(text).expanduser().resolve()
         names_a_file = path.is_file() or (path.suffix in (".sqlite", ".db") and not path.is_dir())
+        is_mistyped = _LIKE_AN_ADDRESS.match(text) and not path.exists()
     except (OSError, ValueError, RuntimeError):
         raise RefusalError(
             "The library's folder cannot be reached, or has an impossible name",
             "Choose another in the window, or with `vfdesk library use`",
         ) from None
+    if is_mistyped:  # else a folder would be named after the password
+        raise RefusalError("This looks like a server's address, but does not start as one", _FORM)
     return path if names_a_file else path / DATABASE_NAME
 
 

@@ -1,17 +1,15 @@
 """Imported files, kept unchanged and named by their SHA-256."""
 
 import hashlib
-import os
 import re
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.durable import parts_of, write_whole
 
-PART_BYTES = 4 * 2**20
 _NAME = re.compile(r"[0-9a-f]{64}(\.[a-z]{3,4})?")
 
 
@@ -55,7 +53,7 @@ class Originals(ABC):
     def keep(self, source: Path, digest: str) -> str:
         """Once this returns the copy is whole and on disk, so a row may refer to it."""
         name = original_name(source, digest)
-        self.put(name, _parts_of(source))
+        self.put(name, parts_of(source))
         return name
 
     def put(self, name: str, parts: Iterable[bytes]) -> None:
@@ -82,7 +80,7 @@ class FolderOriginals(Originals):
 
     def parts(self, name: str) -> Iterator[bytes]:
         with suppress(FileNotFoundError):
-            yield from _parts_of(self._place(name))
+            yield from parts_of(self._place(name))
 
     def path(self, name: str) -> Path:
         if not self.is_intact(name):
@@ -99,17 +97,7 @@ class FolderOriginals(Originals):
         target = self._place(name)
         for folder in (self._folder, target.parent):
             folder.mkdir(mode=0o700, exist_ok=True)
-        handle, draft = tempfile.mkstemp(dir=target.parent, suffix=".partial")  # owner-only
-        partial = Path(draft)
-        try:
-            with os.fdopen(handle, "wb") as copy:
-                copy.writelines(parts)
-                copy.flush()
-                os.fsync(copy.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-        sync_folder(target.parent)
+        write_whole(target, parts)
 
 
 def _damaged(name: str) -> RefusalError:
@@ -119,12 +107,6 @@ def _damaged(name: str) -> RefusalError:
     )
 
 
-def _parts_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while part := file.read(PART_BYTES):
-            yield part
-
-
 def _checked(name: str, parts: Iterable[bytes], refusal: RefusalError) -> Iterator[bytes]:
     digest = hashlib.sha256()
     for part in parts:
@@ -132,13 +114,3 @@ def _checked(name: str, parts: Iterable[bytes], refusal: RefusalError) -> Iterat
         yield part
     if digest.hexdigest() != name[:64]:
         raise refusal
-
-
-def sync_folder(folder: Path) -> None:
-    """A rename survives a power cut only once its folder is flushed. Windows cannot open a folder."""
-    if os.name == "posix":
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)

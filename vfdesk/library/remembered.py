@@ -1,12 +1,12 @@
 """The libraries that this account has chosen. The window and the commands open the last one."""
 
 import json
-import tempfile
 from pathlib import Path
 
 from platformdirs import user_config_path
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.durable import write_whole
 
 _KEPT = 8
 
@@ -38,9 +38,7 @@ def remember(place: str) -> None:
         others = []
     try:
         _file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=_file().parent, suffix=".part", delete=False) as draft:
-            json.dump([place, *others][:_KEPT], draft, indent=1)
-        Path(draft.name).replace(_file())
+        write_whole(_file(), [json.dumps([place, *others][:_KEPT], indent=1).encode()])
     except OSError as error:
         raise RefusalError(
             f"The choice of library cannot be remembered ({error.strerror})",

@@ -1,6 +1,5 @@
 """Originals in the server's database, where every workstation reaches them."""
 
-import hashlib
 import itertools
 import shutil
 import sqlite3
@@ -24,8 +23,7 @@ _part = original_parts.c
 
 def workstation_folder(server: Server) -> Path:
     """Where this account keeps what it has fetched from that library, or worked out about it."""
-    name = hashlib.sha256(f"{server.host}:{server.port}/{server.database}".encode()).hexdigest()[:16]
-    folder = user_cache_path("vfdesk", appauthor=False) / "servers" / name
+    folder = user_cache_path("vfdesk", appauthor=False) / "servers" / server.folder_name
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 

@@ -1,6 +1,5 @@
 """A library's tables at one moment: into an archive, and out of one at today's revision."""
 
-import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,8 +27,7 @@ _NO_RECORDS = ("alembic_version", original_parts.name)
 def backups_folder(location: Location) -> Path:
     """Where the backups go that vfdesk makes by itself."""
     if isinstance(location, Server):
-        name = hashlib.sha256(f"{location.host}:{location.port}/{location.database}".encode()).hexdigest()
-        return user_data_path("vfdesk", appauthor=False) / "backups" / name[:16]
+        return user_data_path("vfdesk", appauthor=False) / "backups" / location.folder_name
     return location.parent / "backups"
 
 

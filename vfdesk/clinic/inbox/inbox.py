@@ -12,11 +12,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Status, Verdict
-from vfdesk.clinic.inbox.durable import write_whole
 from vfdesk.clinic.pacs.places import own_folder
 from vfdesk.errors import RefusalError
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.library.originals import sync_folder
+from vfdesk.library.durable import parts_of, sync_folder, write_whole
 
 MOST_HELD_MB = 2000
 _NOTE = "note.json"
@@ -83,11 +82,14 @@ class Inbox:
             for folder in (draft, draft / "files"):
                 folder.mkdir(mode=0o700)
             for each in (file, *companions) if fits else ():
-                write_whole(draft / "files" / each.name, each)
+                write_whole(draft / "files" / each.name, parts_of(each))
             stated = asdict(note) | ({} if fits else {"reason": note.reason + _TOO_LARGE})
-            write_whole(draft / _NOTE, json.dumps(stated).encode())
+            write_whole(draft / _NOTE, [json.dumps(stated).encode()])
             draft.rename(target)
         sync_folder(self._folder)
+
+    def set_note(self, item: Item, note: Note) -> None:
+        write_whole(item.folder / _NOTE, [json.dumps(asdict(note)).encode()])
 
     def drop_beginnings(self, files: Sequence[Path], origin: str) -> None:
         """A device that paused while writing left the start of a file here, and now the rest has come."""

@@ -12,8 +12,8 @@ from pydicom import uid
 from pynetdicom import _config, evt
 from pynetdicom.association import Association
 
-from vfdesk.clinic.inbox.durable import write_whole
 from vfdesk.formats.dicom_photo import PHOTOGRAPH_CLASSES
+from vfdesk.library.durable import write_whole
 
 # Both libraries log names and IDs: pynetdicom every query and answer, pydicom any value that it dislikes.
 for _name in ("pynetdicom", "pydicom"):
@@ -58,7 +58,7 @@ def keep_object(event: evt.Event, folder: Path) -> int:
     try:
         if shutil.disk_usage(folder).free < len(content) + _SPARE_MB * MB:
             return NO_ROOM
-        write_whole(folder / f"{kind}-{hashlib.sha256(content).hexdigest()[:16]}.dcm", content)
+        write_whole(folder / f"{kind}-{hashlib.sha256(content).hexdigest()[:16]}.dcm", [content])
     except OSError:
         return NO_ROOM
     return STORED

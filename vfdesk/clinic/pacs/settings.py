@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from vfdesk.clinic.inbox.durable import write_whole
 from vfdesk.clinic.pacs.places import settings_file
 from vfdesk.errors import RefusalError
+from vfdesk.library.durable import write_whole
 
 
 def _ae_title(text: str) -> str:
@@ -135,7 +135,7 @@ def load_settings() -> Settings:
 def store_settings(settings: Settings) -> None:
     try:
         settings_file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(settings_file(), settings.model_dump_json(indent=2).encode())
+        write_whole(settings_file(), [settings.model_dump_json(indent=2).encode()])
     except OSError as error:
         raise RefusalError(
             f"The settings cannot be saved ({error.strerror})",
