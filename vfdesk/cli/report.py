@@ -187,14 +187,16 @@ def letterhead(
 ) -> None:
     """Show or set the letterhead of the library's reports."""
     from vfdesk.clinic.letterhead import Letterhead, read_logo, store_letterhead, stored_letterhead
+    from vfdesk.library.documents import Shown
     from vfdesk.library.library import Library
     from vfdesk.reports.choices import tidied
 
     with Library(library) as opened, Output(as_json) as output:
-        head = Letterhead() if clear else stored_letterhead(opened)
+        before = Shown(stored_letterhead(opened))
+        head = Letterhead() if clear else before.value
         if line or logo or clear:
             text = tidied("\n".join(line)) if line else head.text
             head = Letterhead(text, read_logo(logo) if logo else head.logo_png)
-            store_letterhead(opened, head)
+            store_letterhead(opened, head, before)
         shown = "\n".join(filter(None, (head.text, "With a logo." if head.logo_png else "")))
         output.case({"text": head.text, "logo": bool(head.logo_png)}, shown or "There is no letterhead.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
 
 _DOCUMENT = "letterhead"
@@ -34,9 +35,18 @@ def stored_letterhead(library: Library) -> Letterhead:
     return Letterhead(stored["text"], base64.b64decode(stored["logo_png"])) if stored else Letterhead()
 
 
-def store_letterhead(library: Library, letterhead: Letterhead) -> None:
+def store_letterhead(
+    library: Library, letterhead: Letterhead, shown: Shown[Letterhead] | None = None
+) -> None:
     stored = {"text": letterhead.text, "logo_png": base64.b64encode(letterhead.logo_png).decode()}
-    library.documents.put(_DOCUMENT, stored if letterhead else None)
+    with library.documents.changing(
+        "the letterhead", _DOCUMENT, shown, lambda: stored_letterhead(library), _spoken
+    ):
+        library.documents.put(_DOCUMENT, stored if letterhead else None)
+
+
+def _spoken(letterhead: Letterhead) -> str:
+    return ", ".join([*letterhead.text.splitlines(), "with a logo" if letterhead.logo_png else "no logo"])
 
 
 def read_logo(path: Path) -> bytes:

@@ -1,11 +1,13 @@
 """The clinic's own norms: built from a table of its healthy tests, and kept in the library."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.field_table import read_field_table
+from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_field, shipped_norms
@@ -26,7 +28,7 @@ def norms_in_use(library: Library) -> list[Norms]:
     return list({(norms.grid, norms.scale): norms for norms in shipped + clinic_norms(library)}.values())
 
 
-def adopt_norms(library: Library, table: Path, name: str) -> str:
+def adopt_norms(library: Library, table: Path, name: str, shown: Shown[list[str]] | None = None) -> str:
     """Builds and keeps them, and says what was done. They judge every later patient, so any fault refuses."""
     if not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
         raise RefusalError(
@@ -39,24 +41,36 @@ def adopt_norms(library: Library, table: Path, name: str) -> str:
     if len(kinds) > 1:
         raise RefusalError(f"The table mixes {' and '.join(kinds)} fields", "Use one table for each kind")
     norms = build_norms(reliable, name.strip(), CLINIC_SOURCE)
-    keep_norms(library, norms)
+    keep_norms(library, norms, shown)
     return (
         f"{norms.description} now judges {kinds[0]} fields. "
         f"Tests used: {len(reliable)}; left out as unreliable: {len(tests) - len(reliable)}."
     )
 
 
-def keep_norms(library: Library, norms: Norms) -> None:
+def keep_norms(library: Library, norms: Norms, shown: Shown[list[str]] | None = None) -> None:
     """They replace any of their kind, for old tests too."""
-    library.documents.put(_document(norms.grid, norms.scale), norms.to_json())
+    with _changing(library, shown):
+        library.documents.put(_document(norms.grid, norms.scale), norms.to_json())
 
 
-def remove_norms(library: Library, name: str) -> None:
-    named = [norms for norms in clinic_norms(library) if norms.name == name]
-    if not named:
-        raise RefusalError(f"The clinic has no norms named {name}", "List them with: vfdesk norms")
-    for norms in named:
-        library.documents.put(_document(norms.grid, norms.scale), None)
+def described(in_use: list[Norms]) -> list[str]:
+    return [f"{norms.scale.value} {norms.grid.name}, {norms.description}" for norms in in_use]
+
+
+def remove_norms(library: Library, name: str, shown: Shown[list[str]] | None = None) -> None:
+    with _changing(library, shown):
+        named = [norms for norms in clinic_norms(library) if norms.name == name]
+        if not named:
+            raise RefusalError(f"The clinic has no norms named {name}", "List them with: vfdesk norms")
+        for norms in named:
+            library.documents.put(_document(norms.grid, norms.scale), None)
+
+
+def _changing(library: Library, shown: Shown[list[str]] | None) -> AbstractContextManager[None]:
+    return library.documents.changing(
+        "the norms", "norms ", shown, lambda: described(norms_in_use(library)), "; ".join
+    )
 
 
 def _document(grid: Grid, scale: Scale) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.clinic.acuity.models import acuity_model_in_use, adopt_acuity_model, adopted_acuity_model
+from vfdesk.clinic.chosen_models import choosing_models, chosen_models
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.estimating import default_model, set_default_model
 from vfdesk.clinic.forecast.charts import adopt_model, adopted_models
@@ -19,6 +20,7 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders, released_bundles
 from vfdesk.inference.card import Card
 from vfdesk.inference.forecast.model import Forecaster
+from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
 from vfdesk.training import progress as training
 from vfdesk.training.evaluation import Evaluation, compare, evaluate
@@ -38,6 +40,7 @@ class Validation:
     metrics: dict[str, Any]
     rejected: Sequence[Rejected]
     comparison: dict[str, Any] | None
+    in_use: Shown[set[str]]  # the clinic's models when it was made
 
 
 def installed_models(library: Library) -> Installed:
@@ -71,26 +74,28 @@ def can_be_default(card: Card) -> bool:
     return bool(card.target or card.screening) and card.architecture.kind not in ("rnfl", "ring-policy")
 
 
-def adopt(library: Library, bundle: Bundle) -> None:
+def adopt(library: Library, bundle: Bundle, shown: Shown[set[str]] | None = None) -> None:
     """A forecast model takes over its own kind of field, and leaves photographs to theirs."""
-    if bundle.card.forecast_calibration:
-        adopt_model(library, bundle)
-    elif bundle.card.acuity:
-        adopt_acuity_model(library, bundle)
-    elif bundle.card.architecture.kind == "gcipl":
-        choose_norms(library, bundle.folder.name)
-    elif bundle.card.screening:
-        adopt_screening_model(library, bundle)
-    else:
-        set_default_model(library, bundle.folder.name)
+    with choosing_models(library, shown):
+        if bundle.card.forecast_calibration:
+            adopt_model(library, bundle)
+        elif bundle.card.acuity:
+            adopt_acuity_model(library, bundle)
+        elif bundle.card.architecture.kind == "gcipl":
+            choose_norms(library, bundle.folder.name)
+        elif bundle.card.screening:
+            adopt_screening_model(library, bundle)
+        else:
+            set_default_model(library, bundle.folder.name)
 
 
-def use_released(library: Library) -> None:
-    set_default_model(library, None)
-    adopt_model(library, None)
-    adopt_acuity_model(library, None)
-    choose_norms(library, None)
-    adopt_screening_model(library, None)
+def use_released(library: Library, shown: Shown[set[str]] | None = None) -> None:
+    with choosing_models(library, shown):
+        set_default_model(library, None)
+        adopt_model(library, None)
+        adopt_acuity_model(library, None)
+        choose_norms(library, None)
+        adopt_screening_model(library, None)
 
 
 def _rival(library: Library, bundle: Bundle) -> Bundle:
@@ -120,7 +125,7 @@ def validate(
     def report(step: training.Progress) -> None:
         progress(step.done, step.total)
 
-    pairing = Pairing.for_model(bundle.card)
+    pairing, in_use = Pairing.for_model(bundle.card), Shown(chosen_models(library))
     cohort = table_cohort(table, pairing, None, report) if table else library_cohort(library, pairing, report)
     evaluation = evaluate(bundle, cohort.examples, device=device, report=report)
     comparison = None
@@ -128,4 +133,6 @@ def validate(
         rival = _rival(library, bundle)
         comparison = compare(evaluation, rival, device=device, report=report)
         comparison["is_itself"] = rival.folder == bundle.folder
-    return Validation(evaluation, evaluation.metrics(), [*cohort.rejected, *evaluation.rejected], comparison)
+    return Validation(
+        evaluation, evaluation.metrics(), [*cohort.rejected, *evaluation.rejected], comparison, in_use
+    )

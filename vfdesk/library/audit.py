@@ -4,12 +4,22 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from vfdesk.errors import RefusalError
 from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.records import AuditEntry
 from vfdesk.library.roles import User
 from vfdesk.library.schema import audit, patients
 
 _NO_CHANGE = ("exported", "estimated field")
+
+
+def check_not_erased(connection: sa.Connection, patient_key: int) -> None:
+    if connection.scalar(sa.select(patients.c.id).filter_by(id=patient_key)) is None:
+        raise erased_refusal()
+
+
+def erased_refusal() -> RefusalError:
+    return RefusalError("This patient has been erased from the library", "Choose another")
 
 
 def user_name(connection: sa.Connection) -> str:
@@ -38,6 +48,7 @@ class AuditTrail:
 
     def record_export(self, patient_key: int, detail: str) -> None:
         with self._database.writing() as connection:
+            check_not_erased(connection, patient_key)
             record(connection, "exported", patient_key, detail)
 
     def last_changes(self) -> dict[int | None, str]:

@@ -44,11 +44,11 @@ def conflict(
     detail: str = "",
     difference: str = "",
 ) -> ConflictError:
-    """The last audit entry with one of `actions`, whose detail starts with `detail`, says who it was."""
+    """The last audit entry with one of `actions`, whose detail holds `detail`, says who it was."""
     query = audit.select().where(
         audit.c.patient == patient_key,
         audit.c.action.in_(actions),
-        audit.c.detail.startswith(detail, autoescape=True),
+        audit.c.detail.contains(detail, autoescape=True),
     )
     entry = connection.execute(query.order_by(audit.c.id.desc()).limit(1)).first()
     who = f"{entry.user_name} at {local_time(entry.at):%H:%M on %Y-%m-%d}" if entry else "someone else"

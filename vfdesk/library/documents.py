@@ -1,6 +1,9 @@
 """Named JSON that belongs to the clinic and to no patient, such as its norms and its default model."""
 
-from copy import deepcopy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import sqlalchemy as sa
 
@@ -10,34 +13,53 @@ from vfdesk.library.database import Database
 from vfdesk.library.records import Json
 from vfdesk.library.schema import documents
 
+Value = TypeVar("Value")
+
 _SAVED, _DELETED = "saved setting", "deleted setting"
+
+
+@dataclass(slots=True)
+class Shown(Generic[Value]):
+    """A setting as the person who is changing it knows it."""
+
+    value: Value
 
 
 class Documents:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._seen: dict[str, Json | None] = {}
 
     def get(self, name: str) -> Json | None:
         with self._database.reading() as connection:
-            content = _read(connection, name)
-        self._seen[name] = deepcopy(content)
-        return content
+            return connection.scalar(sa.select(documents.c.content).filter_by(name=name))
 
     def put(self, name: str, content: Json | None) -> None:
-        """None deletes the document. Refuses once if someone has changed it since it was last read here."""
+        """None deletes the document. For an edit of what was read earlier, call it inside `changing`."""
         with self._database.writing() as connection:
-            now = _read(connection, name)
-            if now not in (self._seen.get(name, now), content):
-                self._seen[name] = now
-                raise conflict(connection, f"the setting “{name}”", (_SAVED, _DELETED), None, name)
             connection.execute(documents.delete().filter_by(name=name))
             if content is not None:
                 connection.execute(documents.insert(), {"name": name, "content": content})
             audit.record(connection, _DELETED if content is None else _SAVED, None, name)
-            stored = _read(connection, name)
-        self._seen[name] = stored
 
+    @contextmanager
+    def changing(
+        self,
+        what: str,
+        named: str,
+        shown: Shown[Value] | None,
+        read: Callable[[], Value],
+        spoken: Callable[[Value], str],
+    ) -> Iterator[None]:
+        """One change, refused unless the setting is as `shown`. `named` is part of its documents' names.
 
-def _read(connection: sa.Connection, name: str) -> Json | None:
-    return connection.scalar(sa.select(documents.c.content).filter_by(name=name))
+        The refusal tells what it has become, so the same change is let through the next time.
+        """
+        with self._database.writing() as connection:
+            if shown and (now := read()) != shown.value:
+                shown.value = now
+                theirs = f"theirs: {spoken(now)}"
+                raise conflict(connection, what, (_SAVED, _DELETED), None, named, theirs)
+            yield
+            saved = read()
+        if shown:
+            shown.value = saved

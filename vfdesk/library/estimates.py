@@ -9,9 +9,9 @@ from vfdesk.exams.scan import Rnfl
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import stored_form
 from vfdesk.library.database import Database, local_time, utc_now
-from vfdesk.library.examinations import record_on
+from vfdesk.library.examinations import is_filed, record_on
 from vfdesk.library.records import Json, StoredEstimate
-from vfdesk.library.schema import estimates, examinations
+from vfdesk.library.schema import estimates
 
 
 class Estimates:
@@ -47,7 +47,7 @@ class Estimates:
             estimates.c.examination == examination_key, estimates.c.model_checksum == model.checksum
         )
         with self._database.writing() as connection:
-            if filed and not _is_filed(connection, examination_key, *filed):
+            if filed and not is_filed(connection, examination_key, *filed):
                 return
             if inputs in connection.scalars(earlier).all():
                 return
@@ -61,18 +61,13 @@ class Estimates:
                 "inputs": inputs,
                 "content": stored_form.estimate_json(estimate),
             }
-            connection.execute(estimates.insert(), row)
             record_on(connection, examination_key, "estimated field", f"by {model.name} {model.version}")
+            connection.execute(estimates.insert(), row)
 
     def of(self, examination_key: int) -> list[StoredEstimate]:
         """Newest first."""
         with self._database.reading() as connection:
             return read_estimates(connection, examination_key)
-
-
-def _is_filed(connection: sa.Connection, key: int, patient_key: int, eye: Eye) -> bool:
-    there = sa.select(examinations.c.id).filter_by(id=key, patient=patient_key, eye=eye.value)
-    return connection.scalar(there) is not None
 
 
 def read_estimates(connection: sa.Connection, examination_key: int) -> list[StoredEstimate]:

@@ -117,6 +117,10 @@ class Examinations:
     def set_outlines(self, key: int, outlines: Json | None, was: Json | Unchecked | None = ANY) -> None:
         self._edit(key, "outlines", "the outlines", ("edited outlines", "reset outlines"), outlines, was)
 
+    def set_landmarks(self, key: int, landmarks: Json | None, was: Json | Unchecked | None = ANY) -> None:
+        actions = ("placed fovea or disc", "reset fovea and disc")
+        self._edit(key, "outlines", "the fovea or the disc", actions, landmarks, was)
+
     def _edit(
         self, key: int, column: str, what: str, actions: tuple[str, str], new: Json | None, was: object
     ) -> None:
@@ -128,9 +132,6 @@ class Examinations:
             if not self._own_edits.admit((key, column), was, row[column], new):
                 raise conflict(connection, what, actions, row["patient"], _described(row))
             _update(connection, key, actions[new is None], {column: new})
-
-    def set_landmarks(self, key: int, landmarks: Json | None) -> None:
-        self._change(key, "placed fovea or disc" if landmarks else "reset fovea and disc", outlines=landmarks)
 
     def _change(self, key: int, action: str, **values: object) -> None:
         with self._database.writing() as connection:
@@ -144,6 +145,11 @@ class Examinations:
 def read_examinations(connection: sa.Connection, patient_key: int) -> list[Examination]:
     query = examinations.select().where(_exam.patient == patient_key, _PRESENT).order_by(_exam.id)
     return [_stored(row) for row in connection.execute(query)]
+
+
+def is_filed(connection: sa.Connection, key: int, patient_key: int, eye: Eye) -> bool:
+    there = sa.select(_exam.id).filter_by(id=key, patient=patient_key, eye=eye.value)
+    return connection.scalar(there) is not None
 
 
 def record_on(connection: sa.Connection, key: int, action: str, detail: str = "") -> None:

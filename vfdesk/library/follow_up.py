@@ -8,9 +8,9 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.history import ITEM_LABELS, History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library import audit, stored_form
-from vfdesk.library.conflicts import ANY, OwnEdits, Unchecked, conflict
+from vfdesk.library.conflicts import ANY, ConflictError, OwnEdits, Unchecked, conflict
 from vfdesk.library.database import Database
-from vfdesk.library.examinations import record_on
+from vfdesk.library.examinations import is_filed, record_on
 from vfdesk.library.patients import check_present
 from vfdesk.library.records import Json, Series, Treatment, time_order
 from vfdesk.library.schema import baselines, examinations, histories, treatments
@@ -76,6 +76,9 @@ class FollowUp:
         eye, pattern, scale = series.eye.value, series.grid.name, series.scale.value
         which = {"patient": patient_key, "eye": eye, "pattern": pattern, "scale": scale}
         with self._database.writing() as connection:
+            check_present(connection, [patient_key])
+            if field_key is not None and not is_filed(connection, field_key, patient_key, series.eye):
+                raise ConflictError("This test has just been moved or erased", "Choose another")
             start = sa.select(baselines.c.examination).filter_by(**which).join(examinations)
             now = connection.scalar(start.where(examinations.c.removed_at.is_(None)))
             if not self._own_edits.admit((patient_key, series), was, now, field_key):

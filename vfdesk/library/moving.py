@@ -13,7 +13,7 @@ from vfdesk.library import audit, stored_form
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.examinations import record_on
 from vfdesk.library.grading.tables import keys
-from vfdesk.library.patients import read_patient
+from vfdesk.library.patients import check_present, read_patient
 from vfdesk.library.records import Content
 from vfdesk.library.schema import baselines, estimates, examinations
 
@@ -48,6 +48,7 @@ def move_examination(database: Database, move: Move) -> Moved:
             raise RefusalError(
                 "Someone else has just moved or removed this examination", "Open the patient again"
             )
+        check_present(connection, [move.new[0]])
         values = {"patient": move.new[0], "eye": move.new[1].value, "fingerprint": row.fingerprint}
         if move.rewritten:
             content, values["fingerprint"] = move.rewritten

@@ -71,6 +71,7 @@ class Patients:
 
     def _set_removed(self, key: int, at: dt.datetime | None, action: str) -> None:
         with self._database.writing() as connection:
+            audit.check_not_erased(connection, key)
             connection.execute(patients.update().where(patients.c.id == key), {"removed_at": at})
             audit.record(connection, action, key)
 
@@ -106,7 +107,7 @@ class Patients:
 def read_patient(connection: sa.Connection, key: int) -> Patient:
     row = connection.execute(patients.select().where(patients.c.id == key)).first()
     if row is None:
-        raise RefusalError("This patient has been erased from the library", "Choose another")
+        raise audit.erased_refusal()
     return patient_from(row)
 
 

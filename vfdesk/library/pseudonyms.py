@@ -34,6 +34,7 @@ class Pseudonyms:
         with self._database.writing() as connection:
             row = connection.execute(pseudonyms.select().filter_by(patient=patient_key)).first()
             if row is None:
+                audit.check_not_erased(connection, patient_key)
                 code = f"VF-{secrets.token_hex(6).upper()}"
                 values = {"patient": patient_key, "code": code, "first_date": first_date}
                 connection.execute(pseudonyms.insert(), values)

@@ -1,4 +1,8 @@
-"""The tables. A change here needs a migration, and a new `REVISION`."""
+"""The tables. A change here needs a migration, and a new `REVISION`.
+
+Without `sqlite_autoincrement` a deleted row's key would go to the next, and a window that still shows the
+first would write to the second.
+"""
 
 import sqlalchemy as sa
 
@@ -29,6 +33,7 @@ patients = sa.Table(
     sa.Column("demonstration", sa.Boolean, nullable=False),
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
+    sqlite_autoincrement=True,
 )
 
 # The search's index: a row for each word by which a patient is found. It follows from `patients`.
@@ -61,6 +66,7 @@ examinations = sa.Table(
     sa.Column("outlines", _JSON),
     sa.Column("left_out", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
+    sqlite_autoincrement=True,
 )
 
 estimates = sa.Table(
@@ -75,6 +81,7 @@ estimates = sa.Table(
     sa.Column("model_checksum", sa.Text, nullable=False),
     sa.Column("inputs", _JSON, nullable=False),
     sa.Column("content", _JSON, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 histories = sa.Table(
@@ -86,6 +93,7 @@ histories = sa.Table(
     sa.Column("date", sa.Date),
     sa.Column("years", sa.Double),
     sa.Column("content", _JSON, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 treatments = sa.Table(
@@ -97,6 +105,7 @@ treatments = sa.Table(
     sa.Column("date", sa.Date),
     sa.Column("years", sa.Double),
     sa.Column("label", sa.Text, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 baselines = sa.Table(
@@ -141,4 +150,5 @@ audit = sa.Table(
     sa.Column("action", sa.Text, nullable=False),
     sa.Column("patient", sa.ForeignKey("patients.id"), index=True),
     sa.Column("detail", sa.Text, nullable=False),
+    sqlite_autoincrement=True,
 )

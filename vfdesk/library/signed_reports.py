@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit
 from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.patients import check_present
 from vfdesk.library.records import Json
 from vfdesk.library.schema import metadata
 
@@ -29,6 +30,7 @@ signed_reports = sa.Table(
     sa.Column("choices", sa.JSON, nullable=False),
     sa.Column("pdf", sa.LargeBinary, nullable=False),
     sa.UniqueConstraint("patient", "number", "version"),
+    sqlite_autoincrement=True,
 )
 _WITHOUT_PDF = sa.select(*(column for column in signed_reports.c if column.name != "pdf"))
 
@@ -101,6 +103,7 @@ class SignedReports:
             "pdf": pdf,
         }
         with self._database.writing() as connection:
+            check_present(connection, [patient_key])
             if other := connection.scalar(sa.select(signed_reports.c.signer).filter_by(**place)):
                 raise RefusalError(
                     f"{signature.edition} has meanwhile been signed by {other}",

@@ -20,6 +20,7 @@ from vfdesk.grading.scales import (
     ScaleKind,
 )
 from vfdesk.grading.sketches import SKETCHES
+from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
 
 EDITABLE = (ScaleKind.VORONOI, ScaleKind.OWN)
@@ -58,9 +59,22 @@ def edited_scale(
     return VORONOI if unchanged else replace(VORONOI, origin=CENTRE_DEFINITIONS, grades=tuple(grades))
 
 
-def keep_scale(library: Library, kind: ScaleKind, scale: GradingScale | None) -> None:
+def keep_scale(
+    library: Library,
+    kind: ScaleKind,
+    scale: GradingScale | None,
+    shown: Shown[GradingScale | None] | None = None,
+) -> None:
     """None returns to vfdesk's definitions. Rounds that have started keep theirs."""
-    library.documents.put(_document(kind), scale.to_json() if scale else None)
+    name = _document(kind)
+    with library.documents.changing(
+        "this scale", name, shown, lambda: scales_in_use(library).get(kind), _spoken
+    ):
+        library.documents.put(name, scale.to_json() if scale else None)
+
+
+def _spoken(scale: GradingScale | None) -> str:
+    return "; ".join(f"{grade.name}: {grade.definition}" for grade in scale.grades) if scale else "none"
 
 
 def read_grades(path: Path) -> list[Grade]:

@@ -16,6 +16,7 @@ from vfdesk.exams.macula.macula import Macula, Placement, locate, macula_of
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.macula.assessing import assess, installed_norms, usual_norms
+from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredScan
 from vfdesk.perimetry.analysis import FieldAnalysis
@@ -53,16 +54,19 @@ def place_landmarks(library: Library, scan: StoredScan, macula: Macula, placed: 
     stored = {key: [round(mm.real, 4), round(mm.imag, 4)] for key, mm in pairs if mm is not None}
     if stored:
         locate(macula, placed)
-    library.examinations.set_landmarks(scan.key, stored or None)
+    library.examinations.set_landmarks(scan.key, stored or None, was=scan.landmarks)
 
 
 def chosen_norms(library: Library) -> str | None:
     return (library.documents.get(_SETTING) or {}).get("name")
 
 
-def choose_norms(library: Library, name: str | None) -> None:
+def choose_norms(library: Library, name: str | None, shown: Shown[str | None] | None = None) -> None:
     """None takes the newest that suit each scan."""
-    library.documents.put(_SETTING, {"name": name} if name else None)
+    with library.documents.changing(
+        "the choice of norms", _SETTING, shown, lambda: chosen_norms(library), lambda now: now or "the newest"
+    ):
+        library.documents.put(_SETTING, {"name": name} if name else None)
 
 
 def _by_preference(library: Library) -> list[Bundle]:

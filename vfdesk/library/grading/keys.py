@@ -53,10 +53,3 @@ def _item(row: sa.Row[Any]) -> Item:
     case = Case(row.case_number, row.patient_id or row.table_patient, row.patient, Eye(row.eye), when)
     picture = picture_from(row.picture)
     return Item(row.number, picture, case, tuple(row.sources), row.is_repeat, row.computed_grade)
-
-
-def erase_items_of(connection: sa.Connection, patient_key: int) -> None:
-    """Takes a patient's fields out of every round. Their keys, turns and answers go with them."""
-    connection.execute(
-        items.delete().where(items.c.id.in_(sa.select(keys.c.item).filter_by(patient=patient_key)))
-    )

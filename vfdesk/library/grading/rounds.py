@@ -36,6 +36,9 @@ class Rounds:
         with self._database.writing() as connection:
             if connection.scalar(sa.select(rounds.c.id).filter_by(name=design.name)):
                 raise name_taken(design.name)
+            for patient_key in {item.case.patient_key for item in design.items}:
+                if patient_key is not None:
+                    audit.check_not_erased(connection, patient_key)
             key = connection.execute(rounds.insert().returning(rounds.c.id), row).scalar_one()
             connection.execute(provenances.insert(), {"round": key} | provenance_columns(design.provenance))
             shown = [{"round": key, "number": item.number, "picture": item.picture} for item in design.items]

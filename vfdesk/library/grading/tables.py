@@ -22,6 +22,7 @@ rounds = sa.Table(
     sa.Column("majority_decides", sa.Boolean, nullable=False),
     sa.Column("started_at", sa.DateTime, nullable=False),
     sa.Column("unmasked_at", sa.DateTime),
+    sqlite_autoincrement=True,
 )
 
 items = sa.Table(
@@ -31,6 +32,7 @@ items = sa.Table(
     sa.Column("round", _part_of("rounds"), nullable=False, index=True),
     sa.Column("number", sa.Integer, nullable=False),
     sa.Column("picture", _JSON, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 seats = sa.Table(
@@ -41,6 +43,7 @@ seats = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("phase", sa.Text, nullable=False),
     sa.Column("away", sa.Boolean, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 turns = sa.Table(
@@ -64,6 +67,7 @@ answers = sa.Table(
     sa.Column("comment", sa.Text, nullable=False),
     sa.Column("at", sa.DateTime, nullable=False),
     sa.Column("user_name", sa.Text, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 keys = sa.Table(

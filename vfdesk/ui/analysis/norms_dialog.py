@@ -10,10 +10,12 @@ from vfdesk.clinic.norms import (
     CLINIC_SOURCE,
     MAX_NAME_LENGTH,
     adopt_norms,
+    described,
     keep_norms,
     norms_in_use,
     remove_norms,
 )
+from vfdesk.library.documents import Shown
 from vfdesk.perimetry.norms import Norms
 from vfdesk.perimetry.norms_building import MIN_AGE_SPAN_YEARS, MIN_PEOPLE
 from vfdesk.ui.session import Session
@@ -25,6 +27,7 @@ class NormsDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session = session
+        self._shown: Shown[list[str]] | None = None
         self.setWindowTitle(self.tr("Norms"))
         self.resize(680, 400)
         rows = Rows[Norms](
@@ -58,13 +61,14 @@ class NormsDialog(QDialog):
 
     def build_from(self, table: Path) -> None:
         self._tell("muted", self.tr("Building…"))
-        work = partial(adopt_norms, self._session.library, table, self.name.text())
+        work = partial(adopt_norms, self._session.library, table, self.name.text(), self._shown)
         self._session.change(work, partial(self._tell, ""), failed=partial(self._tell, "warning"))
 
     def _load(self) -> None:
         self._session.tasks.run(partial(norms_in_use, self._session.library), self._show, owner=self)
 
     def _show(self, norms: list[Norms]) -> None:
+        self._shown = Shown(described(norms))
         self.table.rows.set_items(norms)
         self._enable()
 
@@ -82,10 +86,10 @@ class NormsDialog(QDialog):
         [norms], library = self.table.selected(), self._session.library
         text, undo = (
             self.tr("The norms {0} were removed.").format(norms.name),
-            partial(keep_norms, library, norms),
+            partial(keep_norms, library, norms, self._shown),
         )
         self._session.change(
-            partial(remove_norms, library, norms.name), lambda _: self._session.tell(text, undo)
+            partial(remove_norms, library, norms.name, self._shown), lambda _: self._session.tell(text, undo)
         )
 
     def _tell(self, role: str, text: str) -> None:

@@ -19,6 +19,7 @@ from vfdesk.clinic.grading.scales import OWN_NAME, edited_scale, keep_scale, rea
 from vfdesk.errors import RefusalError
 from vfdesk.grading.scales import MAX_GRADES, MAX_NAME_LENGTH, VORONOI, Grade, GradingScale, ScaleKind
 from vfdesk.grading.sketches import SKETCHES
+from vfdesk.library.documents import Shown
 from vfdesk.ui.grading.files import ask_to_open
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import button, column, label, named, row
@@ -30,6 +31,7 @@ class ScaleDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self._session, self._kind, own = session, kind, kind is ScaleKind.OWN
+        self._shown = Shown(scale)
         self._given: list[Grade] = []
         self._examples: list[QComboBox] = []
         self.setWindowTitle(self.tr("The scale's grades"))
@@ -104,7 +106,7 @@ class ScaleDialog(QDialog):
         except RefusalError as refusal:
             self.problem.setText(str(refusal))
             return
-        work = partial(keep_scale, self._session.library, self._kind, scale)
+        work = partial(keep_scale, self._session.library, self._kind, scale, self._shown)
         self._session.tasks.run(
             work, lambda _: self.accept(), failed=self.problem.setText, owner=self, in_order=True
         )

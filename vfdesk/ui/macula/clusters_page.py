@@ -10,6 +10,7 @@ from vfdesk.clinic.macula.charts import MacularVisit
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.macula.macula import Landmarks, Origin, Placement
 from vfdesk.inference.macula.assessing import installed_norms
+from vfdesk.library.documents import Shown
 from vfdesk.library.records import Chart, Patient, StoredScan
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.translation import translated
@@ -46,6 +47,7 @@ class ClustersPage(PatientTab):
         super().__init__(session)
         self.visit: MacularVisit | None = None
         self._scans: list[StoredScan] = []
+        self._chosen_norms = Shown[str | None](None)
         self.chooser, self.norms = (
             named(QComboBox(), self.tr("Macular scan")),
             named(QComboBox(), self.tr("Norms")),
@@ -141,6 +143,7 @@ class ClustersPage(PatientTab):
         self.facts.set_plot(macula_facts(visit) if visit.findings else None)
         self.map.moving.setEnabled(visit.macula is not None)
         self.reset.setEnabled(visit.scan.landmarks is not None)
+        self._chosen_norms = Shown(chosen)
         self.norms.clear()
         self.norms.addItem(self.tr("The newest norms that suit"))
         for name in norms:
@@ -154,7 +157,8 @@ class ClustersPage(PatientTab):
         self.session.prefer(scan)
 
     def _choose_norms(self, place: int) -> None:
-        self.session.change(partial(charts.choose_norms, self.session.library, self.norms.itemData(place)))
+        name = self.norms.itemData(place)
+        self.session.change(partial(charts.choose_norms, self.session.library, name, self._chosen_norms))
 
     def _place(self, landmarks: Landmarks) -> None:
         self._store(

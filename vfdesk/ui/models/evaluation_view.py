@@ -105,8 +105,11 @@ class EvaluationView(QWidget):
         if self.validation:
             name = self.validation.evaluation.bundle.folder.name
             self.adopt.setEnabled(False)
-            work = partial(adopt, self._session.library, self.validation.evaluation.bundle)
-            self._session.change(work, lambda _: self.default_changed.emit())
-            self._session.tell(
-                self.tr("New estimates come from {0}. Stored ones keep their model.").format(name)
+            work = partial(
+                adopt, self._session.library, self.validation.evaluation.bundle, self.validation.in_use
             )
+            self._session.change(work, lambda _: self._adopted(name))
+
+    def _adopted(self, name: str) -> None:
+        self._session.tell(self.tr("New estimates come from {0}. Stored ones keep their model.").format(name))
+        self.default_changed.emit()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget
 
 from vfdesk.clinic.validating import Installed, installed_models, use_released
 from vfdesk.inference.bundle import Bundle
+from vfdesk.library.documents import Shown
 from vfdesk.ui.models.card_view import CardView
 from vfdesk.ui.models.evaluation_view import EvaluationView
 from vfdesk.ui.models.training_view import TrainingView
@@ -19,6 +20,7 @@ class ModelsWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.bundles: list[Bundle] = []
+        self._shown = Shown(set[str]())
         self.list = named(QListWidget(), self.tr("Installed models"))
         self.list.setSpacing(3)
         self.in_use = label(role="muted", wrap=True)
@@ -58,6 +60,7 @@ class ModelsWorkspace(Workspace):
         self.list.clear()
         self.bundles, names = installed.bundles, [bundle.folder.name for bundle in installed.bundles]
         defaults = list(filter(None, (installed.default, *installed.adopted)))
+        self._shown = Shown(set(defaults))
         for name, bundle in zip(names, self.bundles, strict=True):
             origin = self.tr("released") if bundle.is_released else self.tr("trained here")
             marks = [origin, bundle.card.evidence.value, *[self.tr("default")] * (name in defaults)]
@@ -76,4 +79,6 @@ class ModelsWorkspace(Workspace):
             self.evaluation.show_model(self.bundles[place])
 
     def _use_released(self) -> None:
-        self.session.change(partial(use_released, self.session.library), lambda _: self._reload())
+        self.session.change(
+            partial(use_released, self.session.library, self._shown), lambda _: self._reload()
+        )

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
 
 from vfdesk.clinic.letterhead import Letterhead, read_logo, store_letterhead
 from vfdesk.errors import RefusalError
+from vfdesk.library.documents import Shown
 from vfdesk.reports.choices import tidied
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import button, column, label, named, open_dialog, row
@@ -20,7 +21,7 @@ class LetterheadDialog(QDialog):
         self, session: Session, letterhead: Letterhead, saved: Callable[[Letterhead], object], parent: QWidget
     ) -> None:
         super().__init__(parent)
-        self._session, self._saved = session, saved
+        self._session, self._saved, self._shown = session, saved, Shown(letterhead)
         self.setWindowTitle(self.tr("Letterhead"))
         self.resize(520, 340)
         self.text = named(QPlainTextEdit(letterhead.text, tabChangesFocus=True), self.tr("Letterhead"))
@@ -68,5 +69,5 @@ class LetterheadDialog(QDialog):
         except RefusalError as refusal:
             self.problem.setText(str(refusal))
             return
-        work = partial(store_letterhead, self._session.library, letterhead)
+        work = partial(store_letterhead, self._session.library, letterhead, self._shown)
         self._session.tasks.run(work, stored, failed=self.problem.setText, owner=self, in_order=True)

@@ -13,8 +13,9 @@ def _required(name: str, column_type: Any) -> sa.Column[Any]:
     return sa.Column(name, column_type, nullable=False)
 
 
-def _key(table: str) -> tuple[sa.Column[Any], sa.PrimaryKeyConstraint]:
-    return sa.Column("id", sa.Integer), sa.PrimaryKeyConstraint("id", name=f"pk_{table}")
+def _create_keyed(table: str, *parts: sa.Column[Any] | sa.Constraint) -> None:
+    key = sa.PrimaryKeyConstraint("id", name=f"pk_{table}")
+    op.create_table(table, sa.Column("id", sa.Integer), key, *parts, sqlite_autoincrement=True)
 
 
 def _link(table: str, name: str, nullable: bool = False) -> sa.Column[Any]:
@@ -33,9 +34,8 @@ def _visit(table: str) -> tuple[sa.Column[Any], ...]:
 
 
 def upgrade() -> None:
-    op.create_table(
+    _create_keyed(
         "patients",
-        *_key("patients"),
         *(_required(name, sa.Text) for name in ("patient_id", "family_name", "given_name")),
         sa.Column("birth_date", sa.Date),
         sa.Column("sex", sa.Text),
@@ -44,9 +44,8 @@ def upgrade() -> None:
         sa.Column("removed_at", sa.DateTime),
         sa.UniqueConstraint("patient_id", name="uq_patients_patient_id"),
     )
-    op.create_table(
+    _create_keyed(
         "examinations",
-        *_key("examinations"),
         *_visit("examinations"),
         *(_required(name, sa.Text) for name in ("kind", "fingerprint", "source_name", "source_place")),
         _required("content", sa.JSON),
@@ -55,17 +54,16 @@ def upgrade() -> None:
         _required("left_out", sa.Boolean),
         sa.Column("removed_at", sa.DateTime),
     )
-    op.create_table(
+    _create_keyed(
         "estimates",
-        *_key("estimates"),
         _link("estimates", "examination"),
         _required("made_at", sa.DateTime),
         *(_required(f"model_{name}", sa.Text) for name in ("name", "version", "evidence", "checksum")),
         _required("inputs", sa.JSON),
         _required("content", sa.JSON),
     )
-    op.create_table("histories", *_key("histories"), *_visit("histories"), _required("content", sa.JSON))
-    op.create_table("treatments", *_key("treatments"), *_visit("treatments"), _required("label", sa.Text))
+    _create_keyed("histories", *_visit("histories"), _required("content", sa.JSON))
+    _create_keyed("treatments", *_visit("treatments"), _required("label", sa.Text))
     op.create_table(
         "baselines",
         _link("baselines", "patient"),
@@ -79,9 +77,8 @@ def upgrade() -> None:
         _required("content", sa.JSON),
         sa.PrimaryKeyConstraint("name", name="pk_documents"),
     )
-    op.create_table(
+    _create_keyed(
         "audit",
-        *_key("audit"),
         _required("at", sa.DateTime),
         *(_required(name, sa.Text) for name in ("user_name", "action", "detail")),
         _link("audit", "patient", nullable=True),

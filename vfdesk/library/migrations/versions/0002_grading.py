@@ -25,7 +25,8 @@ def _create(name: str, key: list[str], owners: list[str], *columns: sa.Column[An
         for owner in owners
     ]
     own_id = [sa.Column("id", sa.Integer)] if key == ["id"] else []
-    op.create_table(table, *own_id, *links, *columns, sa.PrimaryKeyConstraint(*key, name=f"pk_{table}"))
+    primary = sa.PrimaryKeyConstraint(*key, name=f"pk_{table}")
+    op.create_table(table, *own_id, *links, *columns, primary, sqlite_autoincrement=bool(own_id))
     for owner in owners:
         if owner not in key:
             op.create_index(f"ix_{table}_{owner}", table, [owner])

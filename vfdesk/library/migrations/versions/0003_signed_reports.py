@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("pdf", sa.LargeBinary, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_signed_reports"),
         sa.UniqueConstraint("patient", "number", "version", name="uq_signed_reports_patient"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "pseudonyms",
