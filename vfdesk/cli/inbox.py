@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.library_commands import DateOption, YearsOption, eye_option, print_outcome, visit_option
+from vfdesk.cli.library_commands import (
+    DateOption,
+    YearsOption,
+    answer_option,
+    import_and_print,
+    print_outcome,
+)
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.cli.pacs import ConfirmOption
 from vfdesk.cli.pacs_setup import clinical_library
@@ -99,25 +105,12 @@ def file_items(
     as_json: JsonOption = False,
 ) -> None:
     """Import items, saying what their files do not. An item leaves the inbox once all of it is filed."""
-    from vfdesk.clinic.estimating import Estimating
-    from vfdesk.clinic.importing.candidates import Answer
-    from vfdesk.clinic.importing.filing import file_candidates
-    from vfdesk.clinic.importing.scanning import scan
     from vfdesk.clinic.inbox.inbox import Inbox
 
-    if confirm_identity and not patient.strip():
-        raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
-    answer = Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirm_identity)
-    held = Inbox()
+    answer, held = answer_option(patient, eye, date, years, confirm_identity), Inbox()
     chosen = [held.with_id(each) for each in items]
     with clinical_library(library) as opened, Output(as_json) as output:
-        found = scan([item.file for item in chosen], Estimating(opened).likely_eye)
-        for bad in found.unreadable:
-            output.refusal(bad.label, bad.message)
-        outcomes = list(file_candidates(opened, found.candidates, [answer] * len(found.candidates)))
-        held.remove_filed(chosen, outcomes)
-        for verdict in outcomes:
-            print_outcome(output, verdict)
+        held.remove_filed(chosen, import_and_print(opened, output, [item.file for item in chosen], answer))
 
 
 @inbox.command()

@@ -1,7 +1,7 @@
 """The commands that fill and show the library: import and list."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +14,8 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import case_id_of
 
 if TYPE_CHECKING:
-    from vfdesk.clinic.importing.candidates import Verdict
+    from vfdesk.clinic.importing.candidates import Answer, Verdict
+    from vfdesk.library.library import Library
 
 PatientOption = Annotated[str, typer.Option("--patient", help="The patient's ID.")]
 DateOption = Annotated[
@@ -46,27 +47,39 @@ def import_files(
     as_json: JsonOption = False,
 ) -> None:
     """Store photographs, OCT scans, visual fields and histories in the library."""
-    from vfdesk.clinic.estimating import Estimating
-    from vfdesk.clinic.importing.candidates import Answer
-    from vfdesk.clinic.importing.filing import file_candidates
-    from vfdesk.clinic.importing.scanning import scan
     from vfdesk.library.library import Library
 
-    if confirm_identity and not patient.strip():
-        raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
-    answer = Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirm_identity)
+    answer = answer_option(patient, eye, date, years, confirm_identity)
     with Library(library) as opened, Output(as_json) as output:
-        with progress_bar("Reading") as progress:
-            found = scan(paths, Estimating(opened).likely_eye, progress, only or ())
-        for bad in found.unreadable:
-            output.refusal(bad.patient_id or bad.label, bad.message)
-        for absent in sorted(
-            set(only or ()) - {each.reading.identity.patient_id for each in found.candidates}
-        ):
-            output.refusal(absent, "The files hold nothing readable of this patient. Check the ID.")
-        answers = [answer] * len(found.candidates)
-        for verdict in file_candidates(opened, found.candidates, answers):
-            print_outcome(output, verdict)
+        import_and_print(opened, output, paths, answer, only or ())
+
+
+def import_and_print(
+    library: "Library", output: Output, paths: Sequence[Path], answer: "Answer", only: Sequence[str] = ()
+) -> list["Verdict"]:
+    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.importing.filing import file_candidates
+    from vfdesk.clinic.importing.scanning import scan
+
+    with progress_bar("Reading") as progress:
+        found = scan(paths, Estimating(library).likely_eye, progress, only)
+    for bad in found.unreadable:
+        output.refusal(bad.patient_id or bad.label, bad.message)
+    for absent in sorted(set(only) - {each.reading.identity.patient_id for each in found.candidates}):
+        output.refusal(absent, "The files hold nothing readable of this patient. Check the ID.")
+    outcomes = []
+    for verdict in file_candidates(library, found.candidates, [answer] * len(found.candidates)):
+        print_outcome(output, verdict)
+        outcomes.append(verdict)
+    return outcomes
+
+
+def answer_option(patient: str, eye: str, date: str, years: float | None, confirmed: bool) -> "Answer":
+    from vfdesk.clinic.importing.candidates import Answer
+
+    if confirmed and not patient.strip():
+        raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
+    return Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirmed)
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from vfdesk.cli.library_commands import (
     DateOption,
     PatientOption,
     YearsOption,
-    eye_option,
-    print_outcome,
+    answer_option,
+    import_and_print,
     progress_bar,
     visit_option,
 )
@@ -83,27 +83,18 @@ def retrieve(
     as_json: JsonOption = False,
 ) -> None:
     """Import a patient's photographs, OCT and fields from the PACS."""
-    from vfdesk.clinic.estimating import Estimating
-    from vfdesk.clinic.importing.candidates import Answer
-    from vfdesk.clinic.importing.filing import file_candidates
-    from vfdesk.clinic.importing.scanning import scan
     from vfdesk.clinic.pacs import retrieving
     from vfdesk.clinic.pacs.finding import chosen_studies
     from vfdesk.clinic.pacs.settings import load_settings
 
-    answer = Answer((into or patient).strip(), eye_option(eye), visit_option(date, None), confirm_identity)
+    answer = answer_option(into or patient, eye, date, None, confirm_identity)
     first, settings = _date(since, "--since"), load_settings()
     with clinical_library(library) as opened, Output(as_json) as output:
         studies = chosen_studies(settings, patient, study or (), first, one_person=confirm_identity)
         with progress_bar("Retrieving") as progress:
             retrieved = retrieving.retrieve(settings, studies, progress)
         with retrieved:
-            with progress_bar("Reading") as progress:
-                found = scan([retrieved.folder], Estimating(opened).likely_eye, progress)
-            for bad in found.unreadable:
-                output.refusal(bad.label, bad.message)
-            for verdict in file_candidates(opened, found.candidates, [answer] * len(found.candidates)):
-                print_outcome(output, verdict)
+            import_and_print(opened, output, [retrieved.folder], answer)
         if retrieved.caution:
             output.refusal(patient, retrieved.caution)
 

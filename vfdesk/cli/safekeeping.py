@@ -145,13 +145,10 @@ def move(
 def _opening(
     library: str | None, work: Callable[["Library", "Progress"], "Outcome"]
 ) -> Callable[["Progress"], "Outcome"]:
-    from vfdesk.library.choosing import check_exists
-    from vfdesk.library.library import Library
-    from vfdesk.library.location import locate
+    from vfdesk.library.choosing import existing
 
     def opened_work(progress: "Progress") -> "Outcome":
-        check_exists(locate(library))  # else a disk that is not mounted would be backed up as empty
-        with Library(library) as opened:
+        with existing(library) as opened:
             return work(opened, progress)
 
     return opened_work

@@ -71,9 +71,9 @@ def logout(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 @library_app.command()
 def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Say which library this is, who you are in it, and whether the connection is encrypted."""
-    from vfdesk.library.library import Library
+    from vfdesk.library.choosing import existing
 
-    with Library(library) as opened, Output(as_json) as output:
+    with existing(library) as opened, Output(as_json) as output:
         user, where, encrypted = opened.user, str(opened.location), opened.database.is_encrypted()
         record = {"id": where, "user": user.name, "role": user.role, "encrypted": encrypted}
         how = {None: "", True: "\nThe connection is encrypted.", False: "\nThe connection is not encrypted."}
@@ -87,19 +87,21 @@ def copy(
     as_json: JsonOption = False,
 ) -> None:
     """Copy the library to a server or a folder, and verify the copy. The library itself stays as it is."""
+    from vfdesk.clinic.safekeeping.checking import counted
+    from vfdesk.library.choosing import existing
     from vfdesk.library.copying import copy_library
     from vfdesk.library.library import Library
 
     if not to.strip():
         raise typer.BadParameter("say where to", param_hint="TO")
-    with Library(library) as source, Library(to) as target, Output(as_json) as output:
+    with existing(library) as source, Library(to) as target, Output(as_json) as output:
         with progress_bar("Copying") as progress:
             copied = copy_library(source, target, progress)
         waiting = [each.name for each in target.users.all() if not each.can_sign_in]
+        held = (counted(copied.rows[f"{noun}s"], noun) for noun in ("patient", "examination"))
         lines = [
-            f"Copied and verified {copied.rows['patients']:,} patients, {copied.rows['examinations']:,} "
-            f"examinations and {copied.originals:,} originals ({sum(copied.rows.values()):,} rows in all).",
-            f"To work there from now on: vfdesk library use '{target.location}'",
+            f"Copied and verified {', '.join(held)} and {counted(copied.originals, 'original')}.",
+            "Both libraries now hold them. Have each person choose the new one, with `vfdesk library use`.",
             *(f"{name} needs a password there: `vfdesk user password`." for name in waiting),
         ]
         record = {"id": str(target.location), "rows": copied.rows, "originals": copied.originals}
@@ -158,13 +160,14 @@ def password(
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change your password on a server, or as an administrator another's."""
+    """Change your password on a server, or another's. None lets a restored user in with their old one."""
     from vfdesk.library.library import Library
 
     with Library(_server(library)) as opened, Output(as_json) as output:
         name = name or opened.user.name
-        opened.users.set_password(name, _ask(f"New password for {name}", twice=True))
-        output.case({"id": name, "status": "has a new password"}, f"{name} has a new password")
+        opened.users.set_password(name, typed := _ask(f"New password for {name}", twice=True))
+        what = "has a new password" if typed else "can sign in with the password that they have"
+        output.case({"id": name, "status": what}, f"{name} {what}")
 
 
 @user_app.command()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.formats.eyesuite import eyesuite_delimiter
+from vfdesk.formats.eyesuite import eyesuite_delimiter, read_eyesuite
 from vfdesk.formats.field_table import FIELD_COLUMNS
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.photo_table import PHOTO_COLUMNS
@@ -43,7 +43,8 @@ def owned_rows(path: Path) -> OwnedRows | None:
             return None
         if kind is Kind.OTHER and (delimiter := eyesuite_delimiter(text := read_text(path))):
             numbered = enumerate(split_rows(text, delimiter), start=1)
-            rows = {f"row {number}": cells for number, cells in numbered if any(cells)}
+            tests = {each.place for each in read_eyesuite(text, delimiter)}  # and no title
+            rows = {place: cells for number, cells in numbered if (place := f"row {number}") in tests}
             return OwnedRows(
                 None, rows, {place: composed(row[0].strip()) for place, row in rows.items()}, delimiter
             )

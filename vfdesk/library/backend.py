@@ -16,6 +16,10 @@ class SignInError(RefusalError):
     """The name or password was not accepted, so asking for them again may help."""
 
 
+class OutOfReachError(RefusalError):
+    """The fault is not that of what was being filed, so the same may be tried again later."""
+
+
 class Backend(ABC):
     has_passwords = False
 
@@ -71,7 +75,7 @@ class Backend(ABC):
 
 
 def busy_refusal() -> RefusalError:
-    return RefusalError(
+    return OutOfReachError(
         f"Someone else has kept the library busy for {LOCK_WAIT_S} seconds, and nothing was changed",
         "Try again when their work has finished",
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
-from vfdesk.library.location import Location, Server, default_location
+from vfdesk.library.location import Location, Server, default_location, locate
 from vfdesk.library.passwords import forget_password, keep_password
 from vfdesk.library.remembered import remember
 
@@ -16,6 +16,12 @@ class NoLibraryError(RefusalError):
 def check_exists(location: Location) -> None:
     if isinstance(location, Path) and not location.is_file() and location != default_location():
         raise NoLibraryError(f"There is no library in {location.parent}", "Check the folder")
+
+
+def existing(place: str | None) -> Library:
+    """Else a disk that is not mounted would be checked, backed up or copied as an empty library."""
+    check_exists(location := locate(place))
+    return Library(location)
 
 
 def choose(location: Location, password: str = "", user_name: str = "", keep: bool | None = None) -> Library:

@@ -45,8 +45,10 @@ def detach_others(
 def erase_patient(database: Database, originals: Originals, patient_key: int, files: Collection[str]) -> None:
     """Of `files`, those go that nobody else needs: first, so that a crash leaves a patient to erase."""
     with database.writing() as connection:
-        needed = {use.original for use in original_uses(connection) if use.patient_key != patient_key}
-        for name in set(originals.names()).intersection(files) - needed:
+        uses = original_uses(connection)
+        needed = {use.original for use in uses if use.patient_key != patient_key}
+        theirs_now = {use.original for use in uses} - needed  # one may have been filed since `files` was made
+        for name in set(originals.names()).intersection([*files, *theirs_now]) - needed:
             originals.delete(name)
         for row in _other_halves(connection, patient_key):
             detail = f"{row.detail.partition(WHERE_TO)[0]}: from or to a patient who was erased"

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from vfdesk.errors import RefusalError
 from vfdesk.library import server_roles
-from vfdesk.library.backend import LOCK_WAIT_S, Backend, SignInError, busy_refusal
+from vfdesk.library.backend import LOCK_WAIT_S, Backend, OutOfReachError, SignInError, busy_refusal
 from vfdesk.library.location import Server
 from vfdesk.library.passwords import keep_password, kept_password
 from vfdesk.library.roles import Role, User, not_allowed, unknown_user
@@ -133,12 +133,17 @@ class PostgresqlBackend(Backend):
                 f"The library on {server.host} does not accept this password for {server.user_name}",
                 "Sign in again, in the window or with `vfdesk library login`",
             )
+        if "pg_hba.conf" in said:  # it ends with "SSL encryption", which is not what is wrong
+            return RefusalError(
+                f"The server {server.host} does not let this user in from here ({said})",
+                "Check the address, and ask whoever runs the server for a line in its pg_hba.conf",
+            )
         if any(word in said for word in ("SSL", "certificate", "channel binding")):
             return RefusalError(
                 f"No secure connection to {server.host} can be made ({said})",
                 "Ask whoever runs the server to turn on TLS, or for its certificate",
             )
-        return RefusalError(
+        return OutOfReachError(
             f"The library on {server.host}, port {server.port}, cannot be reached ({said})",
             "Check the address, the network and the server, and try again",
         )
@@ -146,11 +151,11 @@ class PostgresqlBackend(Backend):
 
 def _dropped(writes: bool, committing: bool) -> RefusalError:
     if writes and committing:
-        return RefusalError(
+        return OutOfReachError(
             "The connection to the library was lost just as this change was being saved",
             "Look whether it is there before you make it again",
         )
-    return RefusalError(
+    return OutOfReachError(
         "The connection to the library was lost" + (", and this change was not saved" if writes else ""),
         "Try again: vfdesk reconnects by itself",
     )

@@ -13,6 +13,9 @@ class Role(StrEnum):
     ADMINISTRATOR = "administrator"
 
 
+STAFF = (Role.CLINICIAN, Role.ADMINISTRATOR)
+
+
 @dataclass(frozen=True, slots=True)
 class User:
     name: str

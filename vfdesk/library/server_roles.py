@@ -7,9 +7,8 @@ import sqlalchemy as sa
 from psycopg import sql
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.roles import Role, privileges
+from vfdesk.library.roles import STAFF, Role, privileges
 
-_STAFF = (Role.CLINICIAN, Role.ADMINISTRATOR)
 _OWN_SEAT = "seat IN (SELECT id FROM grading_seats)"
 _GRADERS_ROWS = {
     "grading_seats": "lower(name) = lower(session_user)",
@@ -107,10 +106,11 @@ def grant(connection: sa.Connection) -> None:
     if _absent(connection):
         return
     groups = {role: sql.Identifier(name) for role, name in names.items()}
-    everyone, staff = (sql.SQL(", ").join(groups[role] for role in some) for some in (Role, _STAFF))
+    everyone, staff = (sql.SQL(", ").join(groups[role] for role in some) for some in (Role, STAFF))
     steps = [sql.SQL("REVOKE ALL ON ALL TABLES IN SCHEMA public FROM PUBLIC, {}").format(everyone)]
-    for allowed, whom in (("USAGE", everyone), ("UPDATE", groups[Role.ADMINISTRATOR])):
+    for allowed, whom in (("USAGE", staff), ("UPDATE", groups[Role.ADMINISTRATOR])):
         steps.append(sql.SQL(f"GRANT {allowed} ON ALL SEQUENCES IN SCHEMA public TO {{}}").format(whom))
+    steps.append(sql.SQL("GRANT USAGE ON grading_answers_id_seq TO {}").format(groups[Role.GRADER]))
     for table in sa.inspect(connection).get_table_names():
         for role in Role:
             if allowed := ", ".join(privileges(role, table)):

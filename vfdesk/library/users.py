@@ -59,17 +59,28 @@ class Users:
             self._set(connection, self._named(name).name, None, None, "removed user")
 
     def set_password(self, name: str, password: str) -> None:
-        """Anyone may change their own; an administrator, another's."""
+        """Anyone may change their own; an administrator, another's.
+
+        For a user who cannot sign in yet, none lets in the login that the server has: after a restore into
+        a new database, it still has those of the old one.
+        """
         if not self.have_passwords:
             raise RefusalError("A library in a folder has no passwords", "Its system account protects it")
-        _check_password(password)
         is_own = name == self._database.user.name
+        if password or is_own or self._named(name).can_sign_in:
+            _check_password(password)
         with self._database.writing() as connection:
             if is_own:
                 self._backend.set_own_password(connection, password)
             else:
                 account = self._named(name)
-                self._set(connection, account.name, account.role, password, "set password")
+                self._set(
+                    connection,
+                    account.name,
+                    account.role,
+                    password,
+                    "set password" if password else "let in user",
+                )
         if is_own:
             self._backend.use_password(password)
 

@@ -12,6 +12,7 @@ from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.namesakes import merged
+from vfdesk.library.backend import OutOfReachError
 from vfdesk.library.library import Library
 from vfdesk.library.records import NewExamination, Patient, ScanFacts
 
@@ -58,6 +59,8 @@ def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> 
                 library.originals.keep(candidate.path, candidate.digest)
             if isinstance(candidate.reading.content, ScanFacts):
                 keep_companions(library, candidate.reading.content, candidate.companions)
+        except OutOfReachError:
+            raise
         except RefusalError as refusal:
             return replace(verdict, status=Status.REFUSED, message=str(refusal))
         kept.add(candidate.path)

@@ -24,7 +24,7 @@ from vfdesk.perimetry.macula.points import pattern_levels
 from vfdesk.training.macula.cohort import counts
 
 FIELDS_WITHIN_YEARS = 0.5
-_SETTING = "gcipl norms"
+_SETTING = "gcipl model"
 
 
 @dataclass(frozen=True, slots=True, eq=False)

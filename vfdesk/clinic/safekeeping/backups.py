@@ -20,7 +20,7 @@ from vfdesk.library import audit
 from vfdesk.library.archive import ArchiveWriter, can_hold, writing_archive
 from vfdesk.library.checking import record_problems
 from vfdesk.library.library import Library
-from vfdesk.library.roles import Role
+from vfdesk.library.roles import STAFF
 from vfdesk.library.schema import REVISION
 from vfdesk.library.snapshots import snapshot, write_tables
 
@@ -62,7 +62,7 @@ def back_up(library: Library, path: Path, progress: Progress = unwatched, overwr
 
 
 def check_may_write(library: Library, path: Path, overwrite: bool) -> None:
-    library.database.require(Role.ADMINISTRATOR, Role.CLINICIAN)
+    library.database.require(*STAFF)
     if path.is_dir():
         raise RefusalError(f"{path} is a folder", "Give the name of a file, such as one that ends in .zip")
     if path.resolve() == library.location or path.resolve().is_relative_to(library.folder / "originals"):

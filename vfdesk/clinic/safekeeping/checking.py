@@ -6,18 +6,14 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from vfdesk.clinic.acuity.models import adopted_acuity_model
-from vfdesk.clinic.estimating import default_model
-from vfdesk.clinic.forecast.charts import adopted_models
-from vfdesk.clinic.macula.charts import chosen_norms
+from vfdesk.clinic.chosen_models import chosen_models
 from vfdesk.clinic.progress import Progress, unwatched
-from vfdesk.clinic.screening.charts import adopted_screening_models
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders
 from vfdesk.library.belongings import Use, original_uses
 from vfdesk.library.checking import record_problems
 from vfdesk.library.library import Library
-from vfdesk.library.roles import Role
+from vfdesk.library.roles import STAFF
 from vfdesk.library.schema import examinations, patients
 from vfdesk.library.snapshots import snapshot
 
@@ -33,7 +29,7 @@ class Outcome:
 
 def check_library(library: Library, progress: Progress = unwatched) -> Outcome:
     """Changes nothing."""
-    library.database.require(Role.ADMINISTRATOR, Role.CLINICIAN)
+    library.database.require(*STAFF)
     with snapshot(library.database) as connection:
         problems = list(record_problems(connection, progress))
         try:
@@ -97,12 +93,6 @@ def model_problems(folder: Path) -> Iterator[str]:
             bundle.verified(name)
         except RefusalError as refusal:
             yield f"{refusal} It is in {folder}."
-
-
-def chosen_models(library: Library) -> set[str]:
-    chosen = {default_model(library), *adopted_models(library).values()}
-    chosen |= {adopted_acuity_model(library), chosen_norms(library)}
-    return {name for name in chosen | set(adopted_screening_models(library).values()) if name}
 
 
 def _missing_models(library: Library) -> Iterator[str]:

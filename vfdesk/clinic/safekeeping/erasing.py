@@ -1,16 +1,20 @@
 """Erasing a patient for good, and saying what remains of them elsewhere."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from vfdesk.clinic.inbox.inbox import Inbox
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.safekeeping.checking import Outcome, uses_by_original
-from vfdesk.clinic.safekeeping.shared_files import extract_name, names_in, stated_ids, whole_text
+from vfdesk.clinic.safekeeping.inbox_erasing import erase_from_inbox
+from vfdesk.clinic.safekeeping.shared_files import (
+    extract_name,
+    is_named_after,
+    names_in,
+    stated_ids,
+    whole_text,
+)
 from vfdesk.errors import RefusalError
-from vfdesk.exams.namesakes import folded
 from vfdesk.formats.table_extracts import OwnedRows, owned_rows
 from vfdesk.library.belongings import Use
 from vfdesk.library.erasing import compact, detach_others, erase_patient, moved_between
@@ -26,7 +30,7 @@ ELSEWHERE = (
 )
 _ON_A_SERVER = (
     "The server's write-ahead log, its own backups and the free space of its originals may still hold "
-    "their data, as may a vfdesk that is open on another workstation, until it is closed."
+    "their data. So may another workstation: in its inbox, and in its caches until vfdesk is closed there."
 )
 _LEFTOVERS = ("*.worklist-*.json", "*.part", "originals/??/*.partial")
 
@@ -53,13 +57,13 @@ def erase(library: Library, patient: Patient, progress: Progress = unwatched) ->
         detach_others(library.database, patient.key, files.replacements, files.renamed)
         for leftover in (path for pattern in _LEFTOVERS for path in library.folder.glob(pattern)):
             leftover.unlink(missing_ok=True)
+        files.remaining += erase_from_inbox(library, patient.identity)
         erase_patient(library.database, library.originals, patient.key, files.doomed)
     except OSError as error:
         raise RefusalError(
             f"A file of the patient cannot be deleted ({error.strerror}), so they are only hidden",
             "Close it in other programs, and erase them again",
         ) from error
-    files.remaining += _in_the_inbox(patient)
     if not compact(library.database):
         files.remaining.append(
             "The database could not be compacted, so its free space may hold traces. "
@@ -70,15 +74,6 @@ def erase(library: Library, patient: Patient, progress: Progress = unwatched) ->
         files.remaining,
         [*files.notes, *_elsewhere(library)],
     )
-
-
-def _in_the_inbox(patient: Patient) -> Iterator[str]:
-    """Not deleted: a file may be there just because it is another person's, and be its only copy."""
-    for item in Inbox().items():
-        table = owned_rows(item.file)
-        ids = table.owners.values() if table else stated_ids(item.file)
-        if patient.identity.patient_id in ids or _is_named_after(item.note.name, patient):
-            yield f"The inbox holds {item.note.name} (item {item.id}). If it is this patient's, discard it."
 
 
 def _elsewhere(library: Library) -> Iterator[str]:
@@ -104,7 +99,7 @@ def _files_of(library: Library, patient: Patient, progress: Progress) -> _Files:
         elif is_near or not others or any(use.place and not use.needs_pixels for use in others):
             _look_into(library, patient, name, own, others, files)
         if is_near or name in files.doomed:
-            files.renamed += [use for use in others if _is_named_after(use.source_name, patient)]
+            files.renamed += [use for use in others if is_named_after(use.source_name, patient.identity)]
     for key in sorted(partners):
         if library.signed_reports.of(key):
             other = library.chart(key).patient.identity.patient_id
@@ -147,9 +142,3 @@ def _look_into(
 def _others_rows(table: OwnedRows, patient: Patient, own: Sequence[Use]) -> set[str]:
     places = {use.place for use in own}
     return {place for place, owner in table.owners.items() if owner != patient.identity.patient_id} - places
-
-
-def _is_named_after(file_name: str, patient: Patient) -> bool:
-    identity, text = patient.identity, folded(file_name)
-    has_id = re.search(rf"(?<![a-z0-9]){re.escape(folded(identity.patient_id))}(?![a-z0-9])", text)
-    return bool(has_id or (identity.family_name and folded(identity.family_name) in text))

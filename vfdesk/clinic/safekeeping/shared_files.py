@@ -20,13 +20,24 @@ def extract_name(content: bytes) -> str:
     return f"{hashlib.sha256(content).hexdigest()}.csv"
 
 
-def stated_ids(path: Path) -> set[str]:
-    """Those that a file other than a table gives for its patients."""
+def stated_identities(path: Path) -> set[Identity]:
+    """Of a part that cannot be read, only the ID is known."""
     try:
         found = read_file(path, min_side_px=_GLANCE_PX)
     except RefusalError:
         return set()
-    return {each.case_id if isinstance(each, Rejected) else each.identity.patient_id for each in found} - {""}
+    return {Identity(each.case_id) if isinstance(each, Rejected) else each.identity for each in found}
+
+
+def stated_ids(path: Path) -> set[str]:
+    return {identity.patient_id for identity in stated_identities(path)} - {""}
+
+
+def is_named_after(text: str, identity: Identity) -> bool:
+    """By the ID or the family name: enough to blank a file's name or to ask, but not to delete."""
+    text = folded(text)
+    has_id = re.search(rf"(?<![a-z0-9]){re.escape(folded(identity.patient_id))}(?![a-z0-9])", text)
+    return bool(has_id or (identity.family_name and folded(identity.family_name) in text))
 
 
 def names_in(text: str, identity: Identity) -> bool:

@@ -161,7 +161,7 @@ class UserDialog(_PasswordForm):
 
         def edit() -> None:
             with library.as_one_change():
-                if password:
+                if password or not account.can_sign_in:
                     self._users.set_password(name, password)
                 if role is not account.role:
                     self._users.set_role(name, role)
