@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import VisitTime
+from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
@@ -33,6 +33,7 @@ def sign(draft: Draft, choices: Choices, signing: Signing) -> tuple[SignedReport
     signature = reports.next_signature(key, signing.signer, signing.corrects, signing.reason)
     document = draft.document(choices, signature, signing.corrects)
     stored = choices.to_json() | {"visit": subject.when and str(subject.when)}
+    stored["patient"] = _printed(subject.chart.patient.identity)
     return reports.keep(key, signature, document.pdf(), stored), document
 
 
@@ -51,6 +52,27 @@ def starting_point(chart: Chart, report: SignedReport) -> tuple[Choices, VisitTi
     grades = {eye: grade for eye, grade in choices.grades.items() if eye in chart.eyes}
     when = next((visit for visit in chart.visits() if str(visit) == report.choices["visit"]), None)
     return replace(choices, grades=grades), when
+
+
+def check_same_patient(report: SignedReport, identity: Identity) -> None:
+    """Refuses a report whose pages name the patient otherwise than the library now does."""
+    now = _printed(identity)
+    if changed := [what for what, was in report.choices.get("patient", {}).items() if now.get(what) != was]:
+        raise RefusalError(
+            f"The patient's {' and '.join(changed)} changed after this report was signed",
+            "Sign a correction, which prints the present details, and send that",
+        )
+
+
+def _printed(identity: Identity) -> dict[str, str]:
+    """What is added later contradicts no page."""
+    parts = {
+        "ID": identity.patient_id,
+        "name": identity.name,
+        "birth date": identity.birth_date,
+        "sex": identity.sex and identity.sex.value,
+    }
+    return {what: str(value) for what, value in parts.items() if value}
 
 
 def save_signed(library: Library, report: SignedReport, path: Path, purpose: str = "") -> None:

@@ -5,11 +5,13 @@ import datetime as dt
 from vfdesk.clinic.pacs.settings import Settings
 from vfdesk.clinic.pacs.storing import store
 from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
 from vfdesk.reports.choices import Choices
 from vfdesk.reports.pacs.encapsulated_pdf import Document, encapsulate
 from vfdesk.reports.patient_report import Draft
+from vfdesk.reports.signing import check_same_patient
 from vfdesk.reports.subject import Subject
 
 
@@ -22,6 +24,7 @@ def signed_report(library: Library, patient: Patient, number: int) -> Document:
     """The bytes that were signed, in the version that stands."""
     report = library.signed_reports.numbered(patient.key, number)
     signature = report.signature
+    check_same_patient(report, patient.identity)
     return Document(patient, library.signed_reports.pdf(report), signature.signed_at, signature.edition)
 
 
@@ -29,7 +32,9 @@ def send_report(
     library: Library, settings: Settings, document: Document, progress: Progress = unwatched
 ) -> str:
     """Gives its instance UID. It is audited before it leaves: a PACS may keep what it never confirms."""
-    dataset = encapsulate(document)
+    dataset, patient = encapsulate(document), document.patient
+    if library.chart(patient.key).patient != patient:  # the PACS was asked about the old details
+        raise RefusalError("This patient has just been edited or removed", "Open them again, and then send")
 
     def record(fate: str) -> None:
         library.audit.record_export(
