@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -66,17 +67,30 @@ def on_server(server, private_home, monkeypatch):
     return url
 
 
+@pytest.fixture(scope="session")
+def empty_library(tmp_path_factory):
+    """Copying it is quicker than migrating."""
+    from vfdesk.library.library import Library
+
+    with Library(tmp_path_factory.mktemp("empty") / "library") as made:
+        return made.folder
+
+
 @pytest.fixture
 def library(private_home, request):
     """The empty library that commands and the window open in this test."""
     from vfdesk.library.library import Library
 
-    if request.config.getoption("--postgresql") or getattr(request, "param", None) == "postgresql":
-        os.environ["VFDESK_LIBRARY"] = request.getfixturevalue(
-            "server"
-        ).new_library()  # `private_home` undoes it
+    usual, server = "postgresql" if request.config.getoption("--postgresql") else "sqlite", None
+    if getattr(request, "param", usual) == "postgresql":
+        server = request.getfixturevalue("server")
+        os.environ["VFDESK_LIBRARY"] = server.new_library()  # `private_home` undoes it
+    elif not Path(folder := os.environ["VFDESK_LIBRARY"]).exists() and "://" not in folder:
+        shutil.copytree(request.getfixturevalue("empty_library"), folder)
     with Library() as opened:
         yield opened
+    if server:  # at once, while its files have not reached the disk
+        server.execute(f"DROP DATABASE {opened.location.database} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -5,8 +5,9 @@ import json
 import shutil
 import socket
 import subprocess
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import pytest
@@ -14,6 +15,7 @@ from pydicom import dcmread, uid
 
 from tests.charts import ADA, flat_test
 from tests.formats.samples import dicom, picture
+from tests.servers import free_port
 from vfdesk.clinic.pacs.settings import Sender, Settings
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading
@@ -28,13 +30,29 @@ def program(name, package="dcmtk"):
     return found or pytest.skip(f"{name} (Debian: {package}) is not installed")
 
 
-def free_port():
-    with socket.create_server((HERE, 0)) as free:
-        return free.getsockname()[1]
+@contextmanager
+def storescp(folder):
+    """It cannot be given an address, so each call is taken here, on loopback, and handed to it."""
+    command = [program("storescp"), "--inetd"]
+
+    def hand_on():
+        with suppress(OSError):  # the listener has been shut
+            while True:
+                with listener.accept()[0] as call:
+                    subprocess.run(command, stdin=call, cwd=folder)
+
+    with socket.create_server((HERE, 0)) as listener:
+        threading.Thread(target=hand_on, daemon=True).start()
+        try:
+            yield calling("STORE", listener.getsockname()[1])
+        finally:
+            with suppress(OSError):
+                listener.shutdown(socket.SHUT_RDWR)
 
 
 @contextmanager
 def serving(command, port, folder):
+    """Orthanc and dcmqrscp listen on every address, whatever they are told. So have them admit only HERE."""
     with (folder / "peer.log").open("wb") as log:
         process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=log, stderr=log)
     try:

@@ -6,6 +6,7 @@ SQLite lets a program replace the system calls that it makes, so the moments inc
 import _sqlite3
 import ctypes
 import errno
+import gc
 import json
 import os
 import signal
@@ -102,6 +103,7 @@ def suffer(work, mishap):
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
+            gc.disable()  # a collection would copy every page of the parent
             mishap.install()
             try:
                 for confirmed in work():

@@ -17,18 +17,31 @@ from vfdesk.library.location import Server
 
 OWNER = "owner"  # needs no password, so that other processes can open its libraries; every other user does
 PASSWORD = "s3cret %s 'quoted' ü"
-_RULES = f"host all postgres,{OWNER} 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+_RULES = f"""
+host all postgres,{OWNER} 127.0.0.1/32 trust
+host all barred 127.0.0.1/32 reject
+host all all 127.0.0.1/32 scram-sha-256
+"""
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
     "fsync": "off",
+    "full_page_writes": "off",
+    "wal_level": "minimal",
+    "max_wal_senders": 0,
     "autovacuum": "off",
     "shared_buffers": "32MB",
 }
 
 # Marks for a test, or for a module's `pytestmark`: which databases its `library` is on.
 on_both = pytest.mark.parametrize("library", ["sqlite", "postgresql"], indirect=True)
+on_sqlite = pytest.mark.parametrize("library", ["sqlite"], indirect=True)
 on_postgresql = pytest.mark.parametrize("library", ["postgresql"], indirect=True)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def programs():
@@ -47,8 +60,7 @@ class PostgresqlServer:
         self._template = None
         self.run("initdb", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync", "-A", "reject")
         (self.folder / "pg_hba.conf").write_text(_RULES)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.configure(**_SETTINGS, port=self.port)
         self.start()
         self.execute(f"CREATE ROLE {OWNER} LOGIN CREATEROLE")

@@ -11,6 +11,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.grading.masked import Answer
 from vfdesk.library import postgresql, sqlite
 from vfdesk.library.conflicts import ConflictError
+from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
 
 COUNT = 8
@@ -41,9 +42,13 @@ def work(number, folder, barrier, results):
 
 
 def _count_one(library, number):
+    def read():
+        return library.documents.get("count") or {"by": []}
+
+    counted = read()
     try:
-        counted = library.documents.get("count") or {"by": []}
-        library.documents.put("count", {"by": [*counted["by"], number]})
+        with library.documents.changing("the count", "count", Shown(counted), read, str):
+            library.documents.put("count", {"by": [*counted["by"], number]})
     except ConflictError:
         return False
     return True

@@ -82,5 +82,7 @@ def test_a_user_is_added_signs_in_changes_their_password_and_signs_out(
 
 def test_a_folder_without_a_library_is_used_only_on_request(vfdesk, tmp_path):
     assert "--new" in vfdesk("library", "use", tmp_path / "typo")[1][0]["error"]
+    for command in (["status"], ["copy", tmp_path / "copy"]):
+        assert "no library" in vfdesk("library", *command, "--library", tmp_path / "typo")[1][0]["error"]
     assert not (tmp_path / "typo").exists()
     assert vfdesk("library", "use", tmp_path / "typo", "--new")[0] == 0

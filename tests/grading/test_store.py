@@ -4,12 +4,13 @@ import pytest
 import sqlalchemy as sa
 
 from tests.rounds import grade_all, honest_grade, start_round
+from tests.servers import on_both
 from vfdesk.clinic.grading.patient_grades import patient_grades
+from vfdesk.clinic.safekeeping.erasing import erase
 from vfdesk.errors import RefusalError
 from vfdesk.grading.adjudication import Basis, verdicts
 from vfdesk.grading.masked import Answer, Guess
 from vfdesk.library.grading import tables
-from vfdesk.library.grading.keys import erase_items_of
 from vfdesk.library.library import Library
 
 
@@ -44,6 +45,7 @@ def test_the_last_answer_stands_in_a_library_opened_later(library):
         library.grading.answer(seat.key, 1, Answer(5))
 
 
+@on_both
 def test_unmasking_is_audited_ends_grading_and_releases_the_grades(library):
     held, worst = start_round(library), library.patients.with_id("P5").key
     grade_all(library, held.seats[0])
@@ -60,6 +62,7 @@ def test_unmasking_is_audited_ends_grading_and_releases_the_grades(library):
     ]
 
 
+@on_both
 @pytest.mark.parametrize(("majority", "basis"), [(True, Basis.MAJORITY), (False, Basis.SENIOR)])
 def test_a_disagreement_is_settled_by_the_rounds_rule(library, majority, basis):
     held = start_round(library, senior="Grader 1", majority_decides=majority)
@@ -86,9 +89,7 @@ def test_a_disagreement_is_settled_by_the_rounds_rule(library, majority, basis):
 def test_a_patients_items_can_be_erased_with_all_that_hangs_on_them(library):
     held = start_round(library, repeat_share=0)
     grade_all(library, held.seats[0])
-    key = library.patients.with_id("P2").key
-    with library._database.writing() as connection:
-        erase_items_of(connection, key)
+    erase(library, library.patients.with_id("P2"))
     seat = library.rounds.unmask(held.key).seats[0]
     assert (seat.done, seat.total) == (10, 10)
     assert "P2" not in {item.case.patient_id for item in library.rounds.record(held.key).items}

@@ -12,7 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
-from tests.servers import on_both
+from tests.servers import on_sqlite
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, Reliability
 from vfdesk.exams.history import Diagnosis, History
@@ -20,15 +20,14 @@ from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import schema, stored_form
+from vfdesk.library.durable import PART_BYTES
 from vfdesk.library.library import Library
-from vfdesk.library.originals import PART_BYTES
 from vfdesk.library.records import NewExamination, Source
 from vfdesk.perimetry.grids import GRID_24_2
 
 BOX = DiscBox(0.7, 0.5, 0.3)
 
 
-@on_both
 def test_the_migrations_make_the_tables(library):
     with library.database.reading() as connection:
         context = MigrationContext.configure(connection)
@@ -36,6 +35,14 @@ def test_the_migrations_make_the_tables(library):
         assert compare_metadata(context, schema.metadata) == []
 
 
+@on_sqlite
+def test_no_table_gives_a_deleted_rows_key_to_the_next(library):
+    with closing(sqlite3.connect(library.file)) as connection:
+        counting = connection.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'")
+        assert {name for (name,) in counting} == {n for n, t in schema.metadata.tables.items() if "id" in t.c}
+
+
+@on_sqlite
 def test_a_newer_library_is_refused_untouched(library):
     with closing(sqlite3.connect(library.file)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
@@ -58,6 +65,7 @@ def test_other_files_and_servers_are_refused(tmp_path):
     assert "secret" not in str(refusal.value)
 
 
+@on_sqlite
 def test_originals_are_private_and_checked(library, tmp_path):
     source = tmp_path / "Ada Müller.JPG"
     source.write_bytes(b"pixels")
@@ -73,7 +81,6 @@ def test_originals_are_private_and_checked(library, tmp_path):
         library.originals.path(name)
 
 
-@on_both
 def test_a_file_that_changed_after_it_was_read_is_not_kept(library, tmp_path):
     source = tmp_path / "a.jpg"
     source.write_bytes(b"half")
@@ -84,7 +91,6 @@ def test_a_file_that_changed_after_it_was_read_is_not_kept(library, tmp_path):
     assert library.originals.names() == list(library.folder.rglob("*.partial")) == []
 
 
-@on_both
 def test_an_original_in_several_parts_comes_back_whole_until_it_is_deleted(library, tmp_path):
     source = tmp_path / "scan.vol"
     source.write_bytes(np.random.default_rng(0).bytes(PART_BYTES + 5))
@@ -96,7 +102,6 @@ def test_an_original_in_several_parts_comes_back_whole_until_it_is_deleted(libra
         library.originals.path(name)
 
 
-@on_both
 def test_one_change_is_saved_whole_or_not_at_all(library):
     with pytest.raises(RefusalError, match="Another patient"), library.as_one_change():
         file_exam(library, library.patients.add(ADA))
@@ -104,7 +109,6 @@ def test_one_change_is_saved_whole_or_not_at_all(library):
     assert library.patients.search() == library.audit.entries() == []
 
 
-@on_both
 def test_search_ignores_case_and_accents_and_takes_wildcards_as_text(library):
     library.patients.add_many([ADA, Identity("10"), Identity("2"), Identity("50%")])
 
@@ -116,7 +120,6 @@ def test_search_ignores_case_and_accents_and_takes_wildcards_as_text(library):
     assert found("") == ["2", "10", "50%", "A17"]
 
 
-@on_both
 def test_removal_is_undone_after_a_restart_and_keeps_the_id_taken(library):
     patient = library.patients.add(ADA)
     file_exam(library, patient, flat_test())
@@ -131,14 +134,12 @@ def test_removal_is_undone_after_a_restart_and_keeps_the_id_taken(library):
     assert actions == ["restored patient", "removed patient", "added examination", "added patient"]
 
 
-@on_both
 def test_an_edit_cannot_take_another_patients_id(library):
     _, other = library.patients.add_many([ADA, Identity("B")])
     with pytest.raises(RefusalError, match="Another patient"):
         library.patients.edit(other.key, replace(other.identity, patient_id="A17"))
 
 
-@on_both
 def test_a_field_test_comes_back_as_it_went_in(library):
     values = np.r_[-1, np.nan, 0, np.full(51, 28.5)]
     figures = DeviceFigures(-3.2, 4.1, 91, "borderline", total_deviation_db=values - 30)
@@ -154,7 +155,6 @@ def test_a_field_test_comes_back_as_it_went_in(library):
     json.dumps(stored_form.field_test_json(test), allow_nan=False)
 
 
-@on_both
 def test_writers_at_once_file_an_examination_once(library):
     patient = library.patients.add(ADA)
     new = NewExamination(patient.key, Eye.LEFT, VisitTime(years=0.838), flat_test(), "same", Source("a.csv"))
@@ -163,7 +163,6 @@ def test_writers_at_once_file_an_examination_once(library):
     assert sum(map(sum, results)) == 1
 
 
-@on_both
 def test_a_removed_examination_is_not_restored_beside_its_twin(library):
     patient = library.patients.add(ADA)
     new = NewExamination(patient.key, Eye.LEFT, on("2024-01-15"), flat_test(), "same", Source("a.csv"))
@@ -175,7 +174,6 @@ def test_a_removed_examination_is_not_restored_beside_its_twin(library):
         library.examinations.restore(key)
 
 
-@on_both
 def test_each_models_estimate_is_kept_once(library):
     key = file_exam(library, library.patients.add(ADA))
     for checksum, db in (("old", 20), ("old", 20), ("new", 24)):
@@ -184,7 +182,6 @@ def test_each_models_estimate_is_kept_once(library):
     assert kept == [("new", 24, BOX), ("old", 20, BOX)]
 
 
-@on_both
 def test_the_chart_holds_what_a_clinician_added(library):
     patient = library.patients.add(ADA)
     later = file_exam(library, patient, flat_test(), "2024-06-01")
@@ -208,7 +205,6 @@ def test_the_chart_holds_what_a_clinician_added(library):
     assert (chart.treatments, chart.baselines) == ((), {})
 
 
-@on_both
 def test_documents_are_replaced_and_deleted(library):
     for content in ({"name": "a"}, {"name": "b"}, None):
         library.documents.put("model", content)

@@ -2,14 +2,13 @@ import datetime as dt
 
 import sqlalchemy as sa
 
-from tests.servers import on_both, on_postgresql
+from tests.servers import on_postgresql
 from vfdesk.exams.identity import Identity
 from vfdesk.library import bulk
 from vfdesk.library.library import Library
 from vfdesk.library.search import PAGE
 
 
-@on_both
 def test_a_patient_is_found_by_the_start_of_any_word_or_the_end_of_their_id(library):
     people = [
         Identity("RX0012345", "Smith-Jones", "Sam", dt.date(1960, 3, 14)),

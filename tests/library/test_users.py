@@ -3,16 +3,18 @@ import pytest
 
 from tests.charts import ADA
 from tests.rounds import grade_all, start_round
-from tests.servers import OWNER, PASSWORD, add_user, on_both, on_postgresql, opened_as
+from tests.servers import OWNER, PASSWORD, add_user, on_postgresql, opened_as
+from vfdesk.clinic.safekeeping.backups import back_up
+from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.errors import RefusalError
 from vfdesk.grading.masked import Answer
 from vfdesk.library.backend import SignInError
 from vfdesk.library.grading.tables import MASKED
+from vfdesk.library.library import Library
 from vfdesk.library.roles import Role
 from vfdesk.library.schema import audit, metadata
 
 
-@on_both
 def test_a_grader_grades_their_own_items_and_opens_nothing_else(library):
     name = add_user(library, "Gil", Role.GRADER)
     held = start_round(library, graders=(name.upper(), "Another"))
@@ -61,6 +63,7 @@ def test_the_server_itself_keeps_a_grader_to_their_own_masked_rows(library, serv
         assert direct.execute("SELECT count(*) FROM grading_answers").fetchone() == (0,)
         assert is_refused("UPDATE grading_rounds SET phase = 'unmasked'")
         assert is_refused("DELETE FROM grading_answers")
+        assert is_refused("SELECT nextval('patients_id_seq')")
         assert is_refused("SELECT vfdesk_set_user('x', NULL, NULL)")
         assert is_refused(answer, other.key, name)
         assert is_refused(answer, own.key, "Another")
@@ -69,7 +72,6 @@ def test_the_server_itself_keeps_a_grader_to_their_own_masked_rows(library, serv
         assert is_refused(answer, own.key, name)
 
 
-@on_both
 def test_a_clinician_works_under_their_name_and_cannot_rewrite_the_record(library):
     name = add_user(library, "Cleo", Role.CLINICIAN)
     with opened_as(library, name) as clinician:
@@ -85,7 +87,6 @@ def test_a_clinician_works_under_their_name_and_cannot_rewrite_the_record(librar
     assert library.audit.entries()[0].user_name == name
 
 
-@on_both
 def test_an_administrator_manages_the_others_but_not_the_owner_or_themselves(library):
     with opened_as(library, add_user(library, "Ann", Role.ADMINISTRATOR)) as ann:
         name = add_user(ann, "Gil O'Neill", Role.GRADER)
@@ -153,3 +154,18 @@ def test_only_the_owner_upgrades_and_nobody_writes_after_a_newer_version_has(lib
         opened_as(library, name)
     with pytest.raises(RefusalError, match="just been upgraded"):
         library.patients.add(ADA)
+
+
+@on_postgresql
+def test_users_come_back_after_a_restore_beside_the_old_database(library, server, tmp_path):
+    name = add_user(library, "Cleo", Role.CLINICIAN)
+    back_up(library, tmp_path / "backup.zip")
+    with Library(server.new_library()) as new:
+        restore(tmp_path / "backup.zip", new)
+        with pytest.raises(RefusalError, match="Leave the password empty"):
+            new.users.set_password(name, "another password")
+        new.users.set_password(name, "")
+        with opened_as(new, name) as cleo:
+            assert cleo.user.role is Role.CLINICIAN
+        with pytest.raises(RefusalError, match="at least"):
+            new.users.set_password(name, "")

@@ -13,7 +13,7 @@ from tests import workstations
 from tests.charts import ADA
 from tests.field_tables import normal_24_2, table_row, write_rows
 from tests.rounds import start_round
-from tests.servers import PASSWORD, PostgresqlServer, add_user, on_both, on_postgresql, opened_as
+from tests.servers import PASSWORD, PostgresqlServer, add_user, on_postgresql, opened_as
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.formats.checksums import file_checksum
@@ -28,7 +28,6 @@ def write_fields(path, date, patients=6):
     return write_rows(path, [table_row(normal_24_2() - n, id=f"New {n}", date=date) for n in range(patients)])
 
 
-@on_both
 def test_eight_workstations_import_and_grade_at_once_and_lose_nothing(library, tmp_path):
     numbers = range(workstations.COUNT)
     held = start_round(library, graders=[f"Grader {number}" for number in numbers])
@@ -115,6 +114,8 @@ def test_another_machine_must_encrypt_and_prove_itself_and_may_restart(own_serve
         assert library.patients.search() == []
     with opened_as(library, name) as remote:
         assert remote.database.is_encrypted()
+    with pytest.raises(RefusalError, match="does not let this user in"):
+        opened_as(library, "barred")
     with pytest.raises(RefusalError, match="No secure connection"):
         Library(library.location)  # it lets the owner in without a password, which proves nothing of it
     Library(f"{library.location}?sslrootcert={own_server.folder / 'server.crt'}").close()
@@ -132,6 +133,8 @@ def test_another_machine_must_encrypt_and_prove_itself_and_may_restart(own_serve
         "postgresql:/ada:secret@localhost/clinic",
         "postgresql://localhost/clinic?password=secret",
         "postgresql://localhost/clinic?secret=1",
+        "ada:secret@localhost/clinic",
+        "host=localhost dbname=clinic password=secret",
         "mysql://ada:secret@localhost/clinic",
     ],
 )

@@ -16,6 +16,7 @@ from tests import dicom_peers as peers
 from tests.charts import ADA
 from tests.formats.samples import field_csv, picture
 from tests.scans import noise
+from tests.servers import on_both, on_postgresql
 from vfdesk.clinic.inbox import inbox, intake, placing, watching
 from vfdesk.clinic.inbox.inbox import Inbox
 from vfdesk.clinic.inbox.intake import Intake
@@ -25,6 +26,7 @@ from vfdesk.clinic.pacs.setting_up import save_settings
 from vfdesk.clinic.pacs.settings import Settings, parse_sender
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
+from vfdesk.library import originals
 from vfdesk.library.library import Library
 
 
@@ -81,6 +83,7 @@ def snapshot(folder):
     }
 
 
+@on_both
 def test_what_is_complete_is_filed_and_the_rest_waits_with_its_reason(start, camera, library, study):
     library.patients.add(ADA)
     (camera / "visit").mkdir()
@@ -212,6 +215,21 @@ def test_a_failure_at_any_step_is_reported_and_made_good(
         assert len(settled(running).troubles) == 1
     assert settled(running).troubles == []
     assert kinds(library) == ["photo"] and [item.note.name for item in Inbox().items()] == ["junk"]
+
+
+@on_postgresql
+def test_a_file_that_meets_a_dropped_connection_is_filed_later(start, camera, library, server, monkeypatch):
+    def dropping(*arguments):
+        server.drop_connections(str(library.location))
+        yield from parts_of(*arguments)
+
+    peers.photo_file(camera / "photo")
+    running, parts_of = start(), originals.parts_of
+    with monkeypatch.context() as patch:
+        patch.setattr(originals, "parts_of", dropping)
+        [trouble] = settled(running).troubles
+    assert "connection to the library was lost" in trouble and kinds(library) == []
+    assert settled(running).troubles == [] and kinds(library) == ["photo"] and reasons() == {}
 
 
 def test_an_unexpected_error_sends_the_file_to_the_inbox(start, camera, monkeypatch):

@@ -163,11 +163,12 @@ def test_dcmtk_as_the_archive(tmp_path, study):
     (tmp_path / "qr.cfg").write_text(
         f"NetworkTCPPort = {port}\nMaxPDUSize = 16384\nMaxAssociations = 16\n"
         f"HostTable BEGIN\nvfdesk = (VFDESK, {peers.HERE}, {back})\nHostTable END\n"
-        f"VendorTable BEGIN\nVendorTable END\nAETable BEGIN\nQR db RW (9, 9mb) ANY\nAETable END\n"
+        f"VendorTable BEGIN\nVendorTable END\nAETable BEGIN\nQR db RW (9, 9mb) vfdesk\nAETable END\n"
     )
     settings = peers.calling("QR", port, listen_port=back)
     plain = [path for path, option in study.items() if option == "-xe"]
-    with peers.serving([peers.program("dcmqrscp"), "-c", "qr.cfg"], port, tmp_path):
+    with peers.serving([peers.program("dcmqrscp"), "--disable-host-lookup", "-c", "qr.cfg"], port, tmp_path):
+        assert not peers.storescu(port, plain, called="QR", caller="STRANGER")
         peers.stock(settings, plain)
         for way in (settings, peers.moving(settings)):
             with retrieve(way, find_studies(way, "A17")) as retrieved:

@@ -9,15 +9,20 @@ from pynetdicom import AE, evt
 from tests import dicom_peers as peers
 from tests.charts import ADA, file_exam, flat_test
 from tests.pdfs import pdf_pages
+from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.pacs.finding import find_studies
-from vfdesk.clinic.pacs.settings import store_settings
+from vfdesk.clinic.pacs.settings import Settings, store_settings
 from vfdesk.clinic.pacs.storing import identity_doubt
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.formats.dicom import identity_of
 from vfdesk.library.records import Patient
+from vfdesk.reports.choices import Choices
 from vfdesk.reports.pacs.encapsulated_pdf import Document, encapsulate
-from vfdesk.reports.pacs.sending import send_report
+from vfdesk.reports.pacs.sending import send_report, signed_report
+from vfdesk.reports.patient_report import Draft
+from vfdesk.reports.signing import Signing, sign
+from vfdesk.reports.subject import gather
 
 ODD_PDF = b"%PDF-1.4\n%%EOF\n"
 NOON = dt.datetime(2024, 1, 15, 12, tzinfo=dt.UTC)
@@ -60,9 +65,8 @@ def test_dciodvfy_accepts_names_in_any_script(tmp_path, identity):
 
 def test_the_report_reaches_dcmtk_whole(vfdesk, library, tmp_path):
     file_exam(library, library.patients.add(ADA), flat_test())
-    settings = peers.calling("STORE", peers.free_port())
-    store_settings(settings)
-    with peers.serving([peers.program("storescp"), settings.port], settings.port, tmp_path):
+    with peers.storescp(tmp_path) as settings:
+        store_settings(settings)
         status, [line] = vfdesk("pacs", "send", "--patient", "A17")
         assert status == 1 and "cannot be checked" in line["error"] and exports(library) == []
         status, [line] = vfdesk("pacs", "send", "--patient", "A17", "--confirm-identity")
@@ -81,9 +85,8 @@ def test_a_signed_report_goes_unchanged_in_the_version_that_stands(vfdesk, libra
     patient, reports, kept = library.patients.add(ADA), library.signed_reports, None
     for pdf in (b"%PDF first", ODD_PDF):
         kept = reports.keep(patient.key, reports.next_signature(patient.key, "Dr Oh", kept, ""), pdf, {})
-    settings = peers.calling("STORE", peers.free_port())
-    store_settings(settings)
-    with peers.serving([peers.program("storescp"), settings.port], settings.port, tmp_path):
+    with peers.storescp(tmp_path) as settings:
+        store_settings(settings)
         assert vfdesk("pacs", "send", "--patient", "A17", "--signed", 2, "--confirm-identity")[0] == 1
         _, [line] = vfdesk("pacs", "send", "--patient", "A17", "--signed", 1, "--confirm-identity")
     [stored] = tmp_path.glob(f"*{line['instance']}")
@@ -91,6 +94,28 @@ def test_a_signed_report_goes_unchanged_in_the_version_that_stands(vfdesk, libra
     assert dataset.EncapsulatedDocument[: dataset.EncapsulatedDocumentLength] == ODD_PDF
     assert dataset.VerificationFlag == "VERIFIED" and faults(stored) == []
     assert exports(library)[0].startswith("signed report 1, version 2 sent")
+
+
+def test_tags_never_name_another_than_the_pages_do(qapp, library):
+    def signed(*correcting):
+        draft = Draft.of(gather(library, Estimating(library), library.chart(key)), ())
+        return sign(draft, Choices(), Signing("Dr Oh", *correcting))[0]
+
+    def edited(identity):
+        library.patients.edit(key, identity)
+        return library.chart(key).patient
+
+    key = library.patients.add(replace(ADA, birth_date=None)).key
+    file_exam(library, library.chart(key).patient, flat_test())
+    first = signed()
+    document = signed_report(library, edited(ADA), 1)  # a birth date that was missing contradicts nothing
+    for what, change in (("ID", {"patient_id": "B2"}), ("name", {"family_name": "Weber"})):
+        with pytest.raises(RefusalError, match=f"patient's {what} changed after"):
+            signed_report(library, patient := edited(replace(ADA, **change)), 1)
+    with pytest.raises(RefusalError, match="just been edited"):
+        send_report(library, Settings(), document)
+    signed(first, "Her name")
+    assert encapsulate(signed_report(library, patient, 1)).PatientName == "Weber^Ada"
 
 
 def test_a_name_of_many_bytes_is_kept_whole():

@@ -13,6 +13,7 @@ from tests.charts import ADA, file_exam, flat_test
 from tests.followed import file_series
 from tests.pdfs import pdf_facts, pdf_image_sizes, pdf_pages
 from tests.rounds import case_fields, design, grade_all
+from tests.servers import on_both
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
@@ -43,6 +44,7 @@ def boxes_in(path):
     return sum(zlib.decompress(stream).count(b"<0000> Tj") for stream in streams)
 
 
+@on_both
 def test_a_signed_report_comes_back_unchanged_and_a_correction_names_it(report, vfdesk, library, tmp_path):
     words = ("--section", "analysis", "--grade-od", "mild", "--comment", "=1+1 <b>stable</b>")
     _, first = report(*words, "--sign", "<i>Signer One", name="first.pdf")

@@ -25,6 +25,7 @@ from vfdesk.library.location import Server, locate
 from vfdesk.library.revisions import known_revisions, upgrade
 from vfdesk.library.snapshots import backups_folder
 
+pytestmark = pytest.mark.usefixtures("own_models_only")
 ORIGINAL = f"{hashlib.sha256(b'table').hexdigest()}.csv"
 
 
@@ -186,9 +187,11 @@ def test_changed_files_are_named_and_repaired(library, tmp_path):
     assert outcome.problems == [] and "2 originals and 1 model" in outcome.summary
 
 
-@pytest.mark.parametrize(
-    ("statement", "problem"),
-    [
+def test_damaged_records_are_found(library, tmp_path):
+    fill(library, tmp_path)
+    whole = library.file.read_bytes()
+    assert check_library(library).problems == []
+    for statement, problem in [
         ("UPDATE examinations SET content = '{}' WHERE kind = 'field'", "record of patient ZQ-90417"),
         ("UPDATE examinations SET content = 'x' WHERE kind = 'ring-scan'", "record of patient ZQ-90417"),
         ("UPDATE estimates SET inputs = '[]'", "record of patient A17"),
@@ -197,12 +200,12 @@ def test_changed_files_are_named_and_repaired(library, tmp_path):
         ("UPDATE signed_reports SET pdf = x'00'", "Signed report 1, version 1, of patient ZQ-90417"),
         ("UPDATE baselines SET eye = 'OS' WHERE eye = 'OD'", "test of another eye"),
         ("""INSERT INTO documents VALUES ('default model', '{"model": "gone"}')""", "uses the model gone"),
-    ],
-)
-def test_damaged_records_are_found(library, tmp_path, statement, problem):
-    fill(library, tmp_path)
-    change(library, statement)
-    assert problem in " ".join(check_library(library).problems)
+        ("""INSERT INTO documents VALUES ('acuity-model', '{"name": "gone"}')""", "uses the model gone"),
+    ]:
+        change(library, statement)
+        assert problem in " ".join(check_library(library).problems), statement
+        library.close()
+        library.file.write_bytes(whole)
 
 
 def test_a_damaged_database_file_is_found(library, tmp_path):

@@ -9,14 +9,19 @@ import sqlalchemy as sa
 
 from tests.charts import ADA, import_files
 from tests.field_tables import write_rows
+from tests.formats.samples import eyesuite_row, humphrey_xml, saved
 from tests.full_library import MARKED, PDF, all_originals, all_rows, fields_db, fill, photograph_file, row_of
 from tests.servers import on_both
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.importing.candidates import Answer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
+from vfdesk.clinic.inbox import inbox
 from vfdesk.clinic.inbox.inbox import Inbox, Note
+from vfdesk.clinic.inbox.intake import library_name
 from vfdesk.clinic.oct.stored import load_scan
+from vfdesk.clinic.pacs.places import arrivals_folder
+from vfdesk.clinic.pacs.settings import Settings, store_settings
 from vfdesk.clinic.safekeeping.checking import check_library
 from vfdesk.clinic.safekeeping.erasing import erase
 from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
@@ -34,6 +39,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.snapshots import backups_folder
 from vfdesk.reports.whole_patient import export_patient
 
+pytestmark = pytest.mark.usefixtures("own_models_only")
 MARKS = (b"xylomarker", b"quintessa", b"zq-90417", b"1947-11-23", b"19471123")
 # A new table goes here only if nothing in it can tell of a patient. Else give it a foreign key that leads
 # to `patients`, and a row in `full_library.fill`.
@@ -96,7 +102,7 @@ def test_no_trace_is_left_and_nobody_else_loses_anything(library, tmp_path, requ
     stopped_import = photograph_file(tmp_path / "stopped.dcm", MARKED, seed=9)
     library.originals.keep(stopped_import, file_checksum(stopped_import))
     if isinstance(library.location, Path):
-        next(library.folder.glob("originals/??")).joinpath("tmp1.partial").write_bytes(b"Xylomarker")
+        next(library.folder.glob("originals/??")).joinpath(".1.partial").write_bytes(b"Xylomarker")
     theirs, adas, fields = rows_of(library, marked), rows_of(library, ada), fields_db(library, ada)
     assert len(traces(library)) > 8
 
@@ -163,13 +169,67 @@ def test_what_was_moved_to_another_patient_loses_the_name_or_is_reported(library
     assert check_library(library).problems == []
 
 
-def test_what_waits_in_the_inbox_is_reported(library, tmp_path):
-    Inbox().hold(
-        photograph_file(tmp_path / "1.dcm", MARKED), [], Note("1.dcm", "camera", "No eye", "ZQ-90417")
+def test_an_eyesuite_export_keeps_only_the_others_rows(library, tmp_path):
+    marks = {1: MARKED.patient_id, 2: MARKED.family_name, 3: MARKED.given_name, 4: "23.11.1947"}
+    rows = ["Exported with Quintessa Xylomarker", eyesuite_row(marks), eyesuite_row({27: "03.01.2020"})]
+    import_files(library, saved(tmp_path, "\r\n".join(rows), encoding="cp1252"))
+    other = library.patients.with_id("A1")
+    assert erase(library, library.patients.with_id(MARKED.patient_id)).problems == []
+    assert traces(library) == []
+    [stored] = library.chart(other.key).fields
+    [reading] = read_file(library.originals.path(stored.source.original))
+    assert (reading.place, reading.identity, reading.when) == ("row 3", other.identity, stored.when)
+    np.testing.assert_array_equal(reading.content.field.db, stored.test.field.db)
+
+
+@pytest.mark.parametrize("imported", [["007", MARKED.patient_id], ["007"]])
+def test_an_xml_export_of_several_goes_and_the_others_keep_their_values(library, tmp_path, imported):
+    first, _, end = humphrey_xml().rpartition("</HFA_EXPORT>")
+    theirs = first[first.index("<PATIENT>") :].replace("Dü, Anne", "Xylomarker, Quintessa")
+    theirs = theirs.replace(">007<", f">{MARKED.patient_id}<").replace("1950-03-04", "1947-11-23")
+    marked, path = (
+        library.patients.add(MARKED),
+        saved(tmp_path, f"{first}{theirs}</HFA_EXPORT>{end}", "a.xml"),
     )
-    Inbox().hold(photograph_file(tmp_path / "2.dcm", ADA), [], Note("2.dcm", "camera", "No eye", "A17"))
+    found = scan([path], lambda photo: None, only=imported).candidates
+    assert len(list(file_candidates(library, found, [Answer()] * len(found)))) == len(imported)
+    other = library.patients.with_id("007")
+    fields = fields_db(library, other)
+    assert erase(library, marked).problems == []
+    assert traces(library) == library.originals.names() == check_library(library).problems == []
+    assert len(fields) == 1
+    np.testing.assert_array_equal(fields_db(library, other), fields)
+
+
+def test_what_is_filed_while_the_originals_are_searched_goes_too(library, tmp_path):
+    import_files(library, photograph_file(tmp_path / "first.dcm", MARKED))
+    late = photograph_file(tmp_path / "late.dcm", MARKED, seed=2)
+    erase(library, library.patients.with_id(MARKED.patient_id), lambda *_: import_files(library, late))
+    assert traces(library) == []
+
+
+def test_the_inbox_loses_what_is_surely_theirs_and_nothing_else(library, tmp_path, monkeypatch):
+    stranger = Identity(MARKED.patient_id, "Weber", "Bo")
+    conflict = f"ID {MARKED.patient_id} is Xylomarker, Quintessa, but this file says Weber, Bo"
+    for path, reason in {
+        photograph_file(tmp_path / "theirs.dcm", MARKED): "No eye",
+        photograph_file(tmp_path / "ada.dcm", ADA): "No eye",
+        photograph_file(tmp_path / "same id.dcm", stranger): conflict,
+        write_rows(tmp_path / "both.csv", [row_of(who, "") for who in (MARKED, ADA)]): "Xylomarker: no date",
+    }.items():
+        Inbox().hold(path, [], Note(path.name, "camera", reason))
+    monkeypatch.setattr(inbox, "MOST_HELD_MB", 0)
+    Inbox().hold(tmp_path / "ada.dcm", [], Note("not copied", "camera", "No eye"))
+
+    with Library(tmp_path / "research") as research:
+        store_settings(Settings(library=library_name(library)))
+        assert len(erase(research, research.patients.add(MARKED)).problems) == 3 and Inbox().count() == 5
     [problem] = erase(library, library.patients.add(MARKED)).problems
-    assert "The inbox holds 1.dcm" in problem
+    assert "The inbox holds same id.dcm" in problem
+    left = {item.note.name: item.file for item in Inbox().items()}
+    assert left.keys() == {"ada.dcm", "same id.dcm", "both.csv", "not copied"}
+    assert [reading.identity for reading in read_file(left["both.csv"])] == [ADA]
+    assert not [file for file in arrivals_folder().rglob("*.*") if b"Xylomarker" in file.read_bytes()]
 
 
 def test_an_erasure_that_fails_halfway_can_be_finished(library, tmp_path, monkeypatch):

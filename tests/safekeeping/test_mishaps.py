@@ -3,6 +3,7 @@
 import datetime as dt
 import random
 import shutil
+import tempfile
 from collections import Counter
 
 import pytest
@@ -13,34 +14,55 @@ from tests.full_library import MARKED, all_rows, photograph_file, row_of
 from tests.mishaps import Mishap, needs_linux, suffer
 from tests.rounds import case_fields, design
 from tests.scans import ring, vol_file
+from tests.servers import on_postgresql, on_sqlite
 from vfdesk.clinic.importing import filing
 from vfdesk.clinic.importing.candidates import Answer, Status
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.exams.identity import Identity
 from vfdesk.grading import masked
 from vfdesk.library.library import Library
+from vfdesk.library.location import Server
+from vfdesk.library.restoring import insert_records
+from vfdesk.library.schema import metadata
 
 pytestmark = needs_linux
 KILLS = 200
+KILLS_ON_A_SERVER = 20
+
+
+@pytest.fixture(autouse=True)
+def library_in_memory(private_home, monkeypatch):
+    """Thousands of flushes are slow on a disk, and a kill loses nothing that the system has cached."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        monkeypatch.setenv("VFDESK_LIBRARY", f"{folder}/library")
+        yield
 
 
 class Scenario:
     def __init__(self, library):
         self.library = library
-        self._start = library.file.read_bytes()
+        self._on_server = isinstance(library.location, Server)
+        self._start = all_rows(library) if self._on_server else library.file.read_bytes()
 
     def reset(self):
+        if self._on_server:
+            with self.library.database.writing() as connection:
+                for table in reversed(metadata.sorted_tables):
+                    connection.execute(table.delete())
+                connection.exec_driver_sql("SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'")
+                insert_records(connection, lambda table: iter(self._start[table.name]), lambda *_: None)
         self.library.close()  # no connection may cross a fork
-        shutil.rmtree(self.library.folder)
-        self.library.folder.mkdir()
-        self.library.file.write_bytes(self._start)
+        if not self._on_server:
+            shutil.rmtree(self.library.folder)
+            self.library.folder.mkdir()
+            self.library.file.write_bytes(self._start)
 
     def endure(self, mishap):
         self.reset()
         confirmed, end = suffer(self.work, mishap)
-        rows = all_rows(self.library)
-        with self.library.database.reading() as connection:
-            assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
+        with self.library.database.writing() as connection:  # waits for a server to end the dead one's change
+            rows = all_rows(self.library)
+            assert self._on_server or connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
         self.judge(rows, confirmed, may_be_ahead=end == "killed")
         return confirmed, end
 
@@ -142,6 +164,7 @@ def moments_of(scenario, kind):
     return moments
 
 
+@on_sqlite
 def test_a_kill_at_any_moment_loses_nothing(scenario, monkeypatch):
     monkeypatch.setattr(filing, "_BATCH", 2)  # for more moments than kills
     reached = set()
@@ -154,6 +177,20 @@ def test_a_kill_at_any_moment_loses_nothing(scenario, monkeypatch):
     assert len(reached) > 1
 
 
+@on_postgresql
+def test_a_workstation_that_is_killed_leaves_a_server_whole(scenario):
+    confirmed, moments = scenario.endure(Mishap("kill"))
+    assert confirmed == scenario.everything
+    reached = set()
+    for at in random.Random(0).sample(range(len(moments)), KILLS_ON_A_SERVER):
+        confirmed, end = scenario.endure(Mishap("kill", at))
+        assert end == "killed"
+        reached.add(len(confirmed))
+    scenario.resume()
+    assert len(reached) > 1
+
+
+@on_sqlite
 def test_a_full_disk_at_each_write_loses_nothing(scenario):
     for at, what in enumerate(moments_of(scenario, "full")):
         for kind in ("full",) if what == "database" else ("full", "full once"):  # then the import goes on

@@ -12,6 +12,7 @@ from tests.followed import file_series
 from tests.pdfs import pdf_facts, pdf_pages
 from tests.privacy.marked import traces
 from tests.windows import choose, click, open_patient, settle
+from vfdesk.clinic.letterhead import Letterhead, store_letterhead
 from vfdesk.exams.identity import Eye
 from vfdesk.reports.paper import Paper
 from vfdesk.ui.reports.deidentify_dialog import Export
@@ -52,6 +53,9 @@ def test_a_report_is_previewed_signed_reopened_and_corrected(qtbot, window, tmp_
     assert preview.accessibleDescription().startswith("Summary; OD")
     letterhead = press(qtbot, window, form.edit_letterhead)
     letterhead.text.setPlainText("Eye Clinic")
+    store_letterhead(window.session.library, Letterhead("Theirs"))
+    click(qtbot, window, letterhead.save_button)
+    assert "theirs: Theirs" in letterhead.problem.text()
     click(qtbot, window, letterhead.save_button)
     monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.Cancel)
     qtbot.keyClick(dialog, Qt.Key_Escape)

@@ -1,0 +1,13 @@
+import pytest
+
+from vfdesk.clinic.safekeeping import checking
+from vfdesk.paths import RELEASED_MODELS
+
+
+@pytest.fixture
+def own_models_only(monkeypatch):
+    """Each check would hash all the released models again. The commands' tests do."""
+    every = checking.installed_folders
+    monkeypatch.setattr(
+        checking, "installed_folders", lambda: [f for f in every() if f.parent != RELEASED_MODELS]
+    )
