@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.charts import ADA, file_exam, flat_test
+from tests.charts import ADA, file_exam, flat_test, import_files, on
+from tests.photographs import left_fundus
 from tests.rounds import rnfl_cohort
 from vfdesk.clinic.grading.account import method_table
 from vfdesk.clinic.grading.candidates import gather_pool, select
@@ -10,6 +11,7 @@ from vfdesk.clinic.grading.patient_grades import patient_grades
 from vfdesk.clinic.grading.results import round_results
 from vfdesk.clinic.grading.setup import Prepared, Request, prepare
 from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.grading.design import Visits
 from vfdesk.grading.masked import Phase, masked
@@ -135,3 +137,18 @@ def test_a_training_patient_is_known_by_a_field_that_is_in_no_case(library, grap
     file_exam(library, patient, flat_test(trained_db), "2015-01-15")  # before any RNFL values
     with pytest.raises(RefusalError, match="learned from every patient"):
         prepared(library, None)
+
+
+def test_a_new_patient_of_the_library_is_estimated_now_and_ahead(library, tmp_path):
+    patient = library.patients.add(ADA)
+    left_fundus().save(photo := tmp_path / "a.png")
+    import_files(library, photo, patient_id=ADA.patient_id, eye=Eye.LEFT, when=on("2020-01-15"))
+    file_exam(library, patient, Rnfl(95, 70, 120, 70, 120, RnflOrigin.PRINTOUT), "2020-01-15", Eye.LEFT)
+    for db, date in ((22, "2020-01-15"), (20, "2022-01-15"), (15, "2025-12-15")):
+        file_exam(library, patient, flat_test(db), date, Eye.LEFT)
+    _, now = prepared(library, None, models=("history", "policy"), repeat_share=0)
+    assert [str(item.case.when) for item in now.items] == ["2020-01-15"] * 3
+    _, ahead = prepared(library, None, models=("future",), repeat_share=0)
+    assert [str(item.case.when) for item in ahead.items] == ["2022-01-15"] * 2
+    assert ahead.provenance.left_out == {"refused by a model": 1}  # beyond its horizon
+    assert not any(model.out_of_fold_cases for made in (now, ahead) for model in made.provenance.models)

@@ -4,8 +4,8 @@ from vfdesk.errors import RefusalError
 from vfdesk.training.recipe import TASKS
 
 
-class AskedError(Exception):
-    """Stops the work before a network is built or anything is fetched."""
+class AskedError(BaseException):
+    """Stops the work before a network is built, and is not taken for a failed download."""
 
 
 def test_imagenet_weights_are_fetched_only_on_the_user_s_word(monkeypatch):
