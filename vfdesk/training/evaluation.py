@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ from vfdesk.training.screening.scores import paired_screening
 
 CROSS_VALIDATION = "cross-validation by patient"
 UNSEEN = "patients that the model never saw"
+# For the tasks that estimate no field: the differences from another model of the same task.
+_PAIRED: dict[str, Callable[..., dict[str, Any]]] = {
+    "acuity": paired_acuity,
+    "gcipl": paired_maculae,
+    **{kind: partial(paired_screening, outputs=outputs) for kind, outputs in OUTPUTS.items()},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,16 +97,9 @@ def compare(
     A model of another kind of field cannot be scored on them at all, so the trivial baseline stands in.
     """
     kind = evaluation.bundle.card.architecture.kind
-    if evaluation.bundle.card.screening and other.card.architecture.kind == kind:
+    if kind in _PAIRED and other.card.architecture.kind == kind:
         answers = _honest_answers(other, evaluation.examples, device, report)
-        difference = paired_screening(evaluation.examples, evaluation.answers, answers, OUTPUTS[kind])
-        return {"other": other.card.name, **difference}
-    if kind == "acuity" == other.card.architecture.kind:
-        answers = _honest_answers(other, evaluation.examples, device, report)
-        return {"other": other.card.name, **paired_acuity(evaluation.examples, evaluation.answers, answers)}
-    if kind == "gcipl" == other.card.architecture.kind:
-        answers = _honest_answers(other, evaluation.examples, device, report)
-        return {"other": other.card.name, **paired_maculae(evaluation.examples, evaluation.answers, answers)}
+        return {"other": other.card.name, **_PAIRED[kind](evaluation.examples, evaluation.answers, answers)}
     own, theirs = evaluation.bundle.card.target, other.card.target
     # A family's examples also suit the family that it extends, as a policy's suit a model of photographs.
     same_inputs = isinstance(family_of(kind), type(family_of(other.card.architecture.kind)))
