@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+READING = "Reading the cohort"
+
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    stage: str  # such as "Reading photographs", "Fold 2" or "Final model"
+    stage: str  # such as READING, "Fold 2" or "Final model"
     done: int
     total: int
     training_loss: float | None = None

@@ -15,8 +15,8 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan
 from vfdesk.perimetry.macula.points import MACULAR_GRID, repeatable_defects
 from vfdesk.training.cohort import Cohort
-from vfdesk.training.macula.cohort import READING, MacularExample, measurements
-from vfdesk.training.progress import Progress, Report
+from vfdesk.training.macula.cohort import MacularExample, measurements
+from vfdesk.training.progress import READING, Progress, Report
 
 
 def macular_cohort(library: Library, report: Report) -> Cohort:

@@ -25,9 +25,8 @@ from vfdesk.perimetry.macula.points import pattern_levels, repeatable_defects, t
 from vfdesk.perimetry.norms import analysed_grid, shipped_norms
 from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, FIXATION_LOSS_LIMIT
 from vfdesk.training.cohort import Cohort, Example, check_split
-from vfdesk.training.progress import Progress, Report, silently
+from vfdesk.training.progress import READING, Progress, Report, silently
 
-READING = "Reading the cohort"
 _COLUMNS = ("patient", "eye", "age")
 _SCAN_COLUMNS = ("scan", "macula", "image")
 _DIAGNOSIS_WORDS = {"diagnosis", "diagnoses", "dx", "disease", "glaucoma", "healthy"}

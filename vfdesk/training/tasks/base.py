@@ -19,7 +19,7 @@ from vfdesk.perimetry.grids import Indices
 from vfdesk.training.family import Ex, Setup
 from vfdesk.training.held_out import Answers
 from vfdesk.training.image_store import StoreFailedError
-from vfdesk.training.progress import Progress, Report
+from vfdesk.training.progress import READING, Progress, Report
 
 MOST_ROWS_IN_MEMORY = 2048  # of an encoder's features, which take 36 kB a photograph for `ensemble`
 
@@ -61,7 +61,7 @@ class Task(ABC, Generic[Ex]):
                 raise
             except RefusalError as error:
                 rejected.append(example.rejected(error))
-            report(Progress("Reading the cohort", done, len(examples)))
+            report(Progress(READING, done, len(examples)))
         return rejected
 
     @abstractmethod
