@@ -65,13 +65,13 @@ def use_commands(vfdesk: Installed) -> None:
     check("Nothing is missing" in vfdesk.says("--self-check"), "every module and plug-in loads")
     names = {path.parent.name for path in (ROOT / "models").glob("*/card.json")}
     check({model["name"] for model in vfdesk.records("models")} == names, f"{len(names)} models are inside")
-    photographs, predict = samples.write_photographs(vfdesk.files), "predict {} --eye OS --device cpu"
-    from_source = [sys.executable, "-m", "vfdesk", *predict.format("eye.jpg").split(), "--json"]
-    expected = json.loads(subprocess.check_output(from_source, cwd=vfdesk.files))["points"]
-    for name, limit_db in zip(photographs, (0.01, 1, 1), strict=True):  # each is compressed in its own way
-        points = vfdesk.records(predict.format(name))[0]["points"]
+    for name in samples.write_photographs(vfdesk.files):
+        predict = f"predict {name} --eye OS --device cpu"
+        from_source = [sys.executable, "-m", "vfdesk", *predict.split(), "--json"]
+        expected = json.loads(subprocess.check_output(from_source, cwd=vfdesk.files))["points"]
+        points = vfdesk.records(predict)[0]["points"]
         error_db = max(abs(one["db"] - other["db"]) for one, other in zip(points, expected, strict=True))
-        check(error_db <= limit_db, f"the field of {name} is within {error_db:.2f} dB of the checkout's")
+        check(error_db < 0.02, f"the field of {name} is within {error_db:.2f} dB of the checkout's")
     added = vfdesk.records("import eye.jpg --patient SMOKE --eye OS --date 2024-05-01")
     check(added[0]["status"] == "added", "a new library takes a photograph")
     vfdesk.records("report --patient SMOKE --out report.pdf")
