@@ -18,6 +18,7 @@ from typing import Any
 from installers import samples
 from installers.contents import ROOT
 from installers.installing import form_of
+from vfdesk.log import log_file
 
 _KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE")
 _LIMIT_S = 900
@@ -109,8 +110,8 @@ def use_window(vfdesk: Installed, screenshot: Path) -> None:
     finally:
         window.kill()
         window.wait()
-    logs = [path.read_text(encoding="utf-8") for path in vfdesk.home.rglob("vfdesk.log")]
-    check(not any("crash" in log for log in logs), "no crash is logged")
+    logs = filter(Path.exists, [log_file()]) if sys.platform == "win32" else vfdesk.home.rglob("vfdesk.log")
+    check(not any(b"crash" in path.read_bytes() for path in logs), "no crash is logged")
 
 
 def _is_on_screen() -> bool:

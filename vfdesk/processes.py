@@ -3,8 +3,19 @@
 import sys
 from pathlib import Path
 
+from vfdesk.errors import RefusalError
+
 
 def module_command(module: str, *arguments: str | Path, unbuffered: bool = False) -> list[str]:
     """An installer's program has no Python, but `packaging/installers/launcher.py` takes these words too."""
     # -P keeps a folder named vfdesk in the working directory from being imported in the package's place.
     return [sys.executable, "-P", *["-u"] * unbuffered, "-m", module, *map(str, arguments)]
+
+
+def python_command() -> list[str]:
+    """For a script, which goes after it."""
+    if getattr(sys, "frozen", False):
+        raise RefusalError(
+            "This is for vfdesk's developers, and no installer holds it", "Run it from vfdesk's source code"
+        )
+    return [sys.executable, "-P", "-c"]

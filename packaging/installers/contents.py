@@ -21,7 +21,8 @@ _UNUSED_MODULES = ("readline", "curses", "tkinter", "_gdbm", "_dbm", "nis")  # r
 _UNUSED_FILES = re.compile(
     r"plugins/(generic|egldeviceintegrations|networkinformation|tls|wayland-graphics-integration-server)/"
     r"|q(eglfs|linuxfb|minimal|minimalegl|vkkhrdisplay|vnc|gtk3|pdf|tvirtualkeyboardplugin)\.(so|dll|dylib)"
-    r"|Qt6EglF[Ss]|^api-ms-win-|^ucrtbase\.dll"
+    r"|Qt6EglF[Ss]"
+    r"|^api-ms-win-|^ucrtbase\.dll|^lib(ssl|crypto)-3-x64\.dll"  # from a Windows builder's PATH
 )
 # Of a Linux system's libraries, Python's own and the X11 helpers that desktops often lack. The rest must
 # match the computer's drivers and settings (libstdc++, fontconfig, D-Bus), or is under the GPL.

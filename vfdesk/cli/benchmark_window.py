@@ -13,6 +13,7 @@ from typing import Any
 from vfdesk.cli.benchmark_photograph import sample_cases
 from vfdesk.cli.timing import Comparison
 from vfdesk.errors import RefusalError
+from vfdesk.processes import python_command
 
 STALL_LIMIT_S = 0.1
 _PATIENTS = 500
@@ -49,6 +50,7 @@ run_window(f"{folder}/library", functools.partial(report_tour, [*map(int, keys)]
 
 
 def benchmark_window(rounds: int = 5) -> Comparison:
+    python_command()  # refuses an installed program, before pip is spoken of
     if importlib.util.find_spec("pyqtgraph") is None:
         raise RefusalError(
             "Its baseline needs pyqtgraph, which is not installed",
@@ -115,7 +117,7 @@ def run(folder: str, program: str, *keys: int) -> dict[str, Any]:
         environment["PYTHONPYCACHEPREFIX"] = f"{folder}/compiled"
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & environment.keys():
         environment["QT_QPA_PLATFORM"] = "offscreen"
-    command, start = [sys.executable, "-P", "-c", program, folder, *map(str, keys)], time.perf_counter()
+    command, start = [*python_command(), program, folder, *map(str, keys)], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         assert process.stdout is not None
         line, wall_s = process.stdout.readline(), time.perf_counter() - start

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from vfdesk import RESEARCH_NOTICE, __version__
+from vfdesk import RESEARCH_NOTICE
+from vfdesk.edition import version_text
 from vfdesk.plots.translation import translated
 from vfdesk.ui.copying import copy_chosen_plot
 from vfdesk.ui.safekeeping.actions import Safekeeping
@@ -125,8 +126,8 @@ class Menus(QObject):
         about.setIconPixmap(self._window.windowIcon().pixmap(56))
         about.setText(
             self.tr(
-                "vfdesk {0}\n\n{1} An estimated field is a model's reading of an image, and does not "
+                "{0}\n\n{1} An estimated field is a model's reading of an image, and does not "
                 "replace perimetry.\n\nLibrary: {2}\n\nApache License 2.0. Built with Qt, under the LGPL 3."
-            ).format(__version__, translated(RESEARCH_NOTICE), self._session.library.location)
+            ).format(version_text(), translated(RESEARCH_NOTICE), self._session.library.location)
         )
         open_dialog(about)
