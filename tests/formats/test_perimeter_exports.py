@@ -58,6 +58,16 @@ def test_other_eyesuite_tests_are_rejected_by_name(tmp_path, row, cause):
     assert cause in bad.message
 
 
+def test_an_accent_stored_apart_from_its_letter_is_the_same_name(tmp_path):
+    [reading] = read_file(saved(tmp_path, eyesuite_row({2: "Mu\u0308ller"})))
+    assert reading.identity.family_name == "Müller"
+
+
+def test_an_impossible_index_is_rejected(tmp_path):
+    [found] = read_file(saved(tmp_path, humphrey_xml().replace("-1.25", "-125")))
+    assert "mean deviation of -125 is not possible" in found.message
+
+
 def test_real_zeiss_summaries(public_data):
     def summary(name):
         return read_file(public_data / f"formats/zeiss-czm-xml/summary_{name}.xml")[0]

@@ -167,6 +167,17 @@ def test_limits(tmp_path, monkeypatch, limit):
         read_table(tmp_path / "book", expect=EXPECT)
 
 
+def test_a_nul_in_a_cell_is_named_by_its_line(tmp_path):
+    with pytest.raises(RefusalError, match="Line 3 holds a NUL"):
+        read_table(saved(tmp_path, "id,eye\n1,OD\n2,OS\0"), expect=EXPECT)
+
+
+def test_a_totals_row_is_no_patient(tmp_path):
+    *patients, total = read_history_table(saved(tmp_path, "id,iop\n1,18\n2,20\nTotal:,38"))
+    assert [each.content.iop_mmhg for each in patients] == [18, 20]
+    assert "Row 4: it sums up" in total.message
+
+
 def test_a_history_table(tmp_path):
     text = "id,eye,years,diagnosis,IOP,Eye pain,tearing,floaters\n"
     text += "1,OS,0,POAG,18,Y,0.0,unknown\n2,OS,0,PACG,180,,,"

@@ -67,6 +67,13 @@ def test_a_line_torn_by_a_crash_loses_no_earlier_grade(library, package):
     assert merge_results(library, grade(package, 2), unfinished=True)[0].seats[0].done == 5
 
 
+@pytest.mark.parametrize(("between", "last"), [(b"\n", b""), (b"\r\n", b"\r\n\r\n"), (b"\r", b"\r")])
+def test_results_whose_line_ends_were_changed_lose_no_grade(library, package, between, last):
+    results = grade(package, 4)
+    results.write_bytes(between.join(results.read_bytes().splitlines()) + last)
+    assert merge_results(library, grade(package, 2), unfinished=True)[0].seats[0].done == 6
+
+
 def test_a_package_is_graded_without_a_library_and_a_sudden_end_loses_nothing(package, tmp_path):
     script = """
 import os

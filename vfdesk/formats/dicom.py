@@ -17,6 +17,7 @@ from pydicom.valuerep import TM, PersonName
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.formats.files import check_size
+from vfdesk.formats.values import composed
 
 MAX_DICOM_MB = 400
 
@@ -92,7 +93,7 @@ def open_dicom(path: Path) -> Dataset:
 
 
 def text_of(dataset: Dataset, keyword: str) -> str:
-    return str(dataset.get(keyword) or "").strip()
+    return composed(str(dataset.get(keyword) or "").strip())
 
 
 def identity_of(dataset: Dataset) -> Identity:

@@ -17,7 +17,7 @@ from vfdesk.formats.dates import day_comes_first, parse_date
 from vfdesk.formats.headers import MAX_TITLE_ROWS
 from vfdesk.formats.perimeters import Point, unsupported
 from vfdesk.formats.sheets import DELIMITERS, Cells, first_rows, split_rows
-from vfdesk.formats.values import parse_decimal, parse_duration_s, parse_time, quoted
+from vfdesk.formats.values import composed, parse_decimal, parse_duration_s, parse_time, quoted
 from vfdesk.perimetry.grids import Scale
 
 
@@ -94,7 +94,7 @@ class _Record:
     def text(self, column: int) -> str:
         if column > len(self.cells):
             raise RefusalError("The row stops before the end of the test", "Export the tests again")
-        return self.cells[column - 1].strip()
+        return composed(self.cells[column - 1].strip())
 
     def number(self, column: int) -> float:
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.table import Row, read_table
-from vfdesk.formats.values import MISSING, composed, parse_decimal, quoted
+from vfdesk.formats.values import MISSING, parse_decimal, quoted
 
 MAX_LEVELS = 30
 _COLUMNS = ("item", "grader", "grade")
@@ -71,7 +71,7 @@ def read_grade_table(path: Path, order: Sequence[str] = ()) -> GradeTable:
 
 
 def _tidied(text: str | None) -> str | None:
-    return text and " ".join(composed(text).split())
+    return text and " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def name_key(name: str) -> str:

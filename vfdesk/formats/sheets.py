@@ -44,7 +44,10 @@ def read_text(path: Path) -> str:
         text, _ = guess_bytes(read_bytes(path, MAX_TABLE_MB))
     except UnicodeDecodeError:
         raise unknown from None
-    if "\0" in text:
+    if (at := text.find("\0")) >= 0:
+        lines = text[: at + 1].splitlines()
+        if len(lines) > 1 and all(map(str.isprintable, text[:at].split())):  # text up to there
+            raise RefusalError(f"Line {len(lines)} holds a NUL character", "Remove it, or export it again")
         raise unknown
     return text.removeprefix("\ufeff")
 

@@ -30,6 +30,9 @@ Value = TypeVar("Value")
 # How exports keep a spreadsheet from taking text for a formula ('=x) or for a number (="007").
 _GUARDED_TEXT = re.compile(r"""'('*[=+\-@].*)|="([^"]*)\"""", re.DOTALL)
 _UNITS = ("db", "mmhg", "mm hg", "um", "y", "yr", "yrs", "years", "s")
+# What a spreadsheet's last rows are called, whose numbers could pass for a patient's.
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median")
+_NAMING_COLUMNS = ("id", "patient", "item")
 
 
 def read_table(path: Path, *, expect: Collection[str]) -> "Table":
@@ -94,6 +97,9 @@ class Table:
                 self._rows.append(Row(self, len(self._rows), number, cells))
         if not self._rows:
             raise RefusalError("The table has a header but no rows", "Add a row for each case")
+        places = [self.positions[name] for name in _NAMING_COLUMNS if name in self.positions]
+        for row in self._rows[-len(_SUMMARIES) :]:
+            row.is_summary = any(row.cells[place].strip(" :").lower() in _SUMMARIES for place in places)
 
     def __iter__(self) -> Iterator["Row"]:
         return iter(self._rows)
@@ -165,13 +171,14 @@ def _day_first(table: Table, column: str) -> bool | None:
 class Row:
     """Each getter gives None for an empty or absent cell, and refuses one that it cannot understand."""
 
-    __slots__ = ("_overflows", "cells", "index", "number", "stated_width", "table")
+    __slots__ = ("_overflows", "cells", "index", "is_summary", "number", "stated_width", "table")
 
     def __init__(self, table: Table, index: int, number: int, cells: Cells) -> None:
         self.table = table
         self.index = index  # among the table's rows
         self.number = number  # as a spreadsheet shows it
         self.stated_width = len(cells)
+        self.is_summary = False
         self.cells = cells if len(cells) >= table.width else cells + ("",) * (table.width - len(cells))
         self._overflows = (
             len(cells) > table.width and table.is_text and any(map(str.strip, cells[table.width :]))
@@ -191,6 +198,8 @@ class Row:
         return Rejected(case_id, self.place, str(error))
 
     def check_alignment(self) -> None:
+        if self.is_summary:
+            raise self.refusal("it sums up the others, and is no case", "Remove the row")
         if self._overflows:
             raise self.refusal(
                 f"it has {self.stated_width} cells under a header of {self.table.width} columns",

@@ -107,12 +107,21 @@ def merge_results(library: Library, path: Path, unfinished: bool = False) -> tup
 
 
 def _read_lines(path: Path) -> list[_Line]:
-    """A last line without its end was being written when the program died: the next item never showed."""
-    *whole, _torn = read_bytes(path, MAX_FILE_MB).split(b"\n")
+    whole = _without_torn_end(read_bytes(path, MAX_FILE_MB))
     try:
-        return [_Line.model_validate_json(line) for line in whole]
+        return [_Line.model_validate_json(line) for line in whole.splitlines() if line.strip()]
     except ValidationError:
         raise _no_results(path) from None
+
+
+def _without_torn_end(content: bytes) -> bytes:
+    """Half a last line was being written when the program died. A whole one has only lost its line end."""
+    start = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+    try:
+        _Line.model_validate_json(content[start:])
+    except ValidationError:
+        return content[:start]
+    return content
 
 
 def _no_results(path: Path) -> RefusalError:
@@ -126,9 +135,9 @@ def _append(path: Path, line: _Line) -> None:
     try:
         path.touch(mode=0o600)
         with path.open("r+b") as file:
-            file.seek(file.read().rfind(b"\n") + 1)
+            file.seek(len(whole := _without_torn_end(file.read())))
             file.truncate()
-            file.write(line.model_dump_json().encode() + b"\n")
+            file.write(b"\n" * whole.endswith(b"}") + line.model_dump_json().encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
