@@ -59,7 +59,9 @@ def read_logo(path: Path) -> bytes:
         with Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF")) as opened:
             check_pixel_count(*opened.size)
             logo = ImageOps.exif_transpose(opened).convert("RGBA")
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except RefusalError:
+        raise
+    except Exception as error:  # Pillow's parsers raise nearly anything on a damaged file
         raise RefusalError(
             f"{path.name} cannot be read as a picture", "Give the logo as a PNG, JPEG, BMP or TIFF file"
         ) from error

@@ -1,8 +1,6 @@
 """Opening a DICOM file, and the patient, eye and date that every kind of it states alike."""
 
 import datetime as dt
-import io
-import os
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -16,7 +14,7 @@ from pydicom.valuerep import TM, PersonName
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
-from vfdesk.formats.files import check_size
+from vfdesk.formats.files import BoundedFile, check_size
 from vfdesk.formats.values import composed
 
 MAX_DICOM_MB = 400
@@ -39,18 +37,7 @@ def refusing_damage() -> Iterator[None]:
         raise RefusalError("The DICOM file is truncated or damaged", "Export or copy it again") from error
 
 
-class _File(io.BufferedReader):
-    """Makes no room for more than it holds: pydicom asks for whatever length an element states."""
-
-    def __init__(self, name: str, _mode: str = "rb") -> None:
-        super().__init__(io.FileIO(name))
-        self._size_bytes = os.fstat(self.fileno()).st_size
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        return super().read(size and min(size, self._size_bytes))
-
-
-def _check_inflated_size(file: _File) -> None:
+def _check_inflated_size(file: BoundedFile) -> None:
     """pydicom inflates a deflated file whole, however large it gets."""
     read_preamble(file, force=True)
     meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag >> 16 != 2)
@@ -66,11 +53,11 @@ def _check_inflated_size(file: _File) -> None:
 
 def read_elements(path: Path, *, stop_before_pixels: bool = False) -> Dataset:
     """Leaves the pixels on disk until they are asked for."""
-    with refusing_damage(), _File(str(path)) as file:
+    with refusing_damage(), BoundedFile(str(path)) as file:
         check_size(path, MAX_DICOM_MB)
         _check_inflated_size(file)
         dataset = pydicom.dcmread(file, "256 KB", stop_before_pixels, force=True)
-        dataset.fileobj_type = _File
+        dataset.fileobj_type = BoundedFile
     return dataset
 
 

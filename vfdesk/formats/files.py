@@ -1,5 +1,7 @@
 """Opening a user's file, and telling its kind from its first bytes."""
 
+import io
+import os
 import re
 import stat
 from enum import Enum, auto
@@ -60,6 +62,17 @@ _UNSUPPORTED_SUFFIXES = {
     ".e2e": ("a Heidelberg E2E file with a damaged header", "Export or copy it again"),
     ".fda": ("a Topcon FDA file with a damaged header", "Export or copy it again"),
 }
+
+
+class BoundedFile(io.BufferedReader):
+    """Makes no room for more than it holds: a parser asks for whatever length a header states."""
+
+    def __init__(self, name: str, _mode: str = "rb") -> None:
+        super().__init__(io.FileIO(name))
+        self._size_bytes = os.fstat(self.fileno()).st_size
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size and min(size, self._size_bytes))
 
 
 def kind_of(path: Path) -> Kind:

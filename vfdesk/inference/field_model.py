@@ -13,7 +13,7 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
 from vfdesk.imaging.views import Fundus, View
 from vfdesk.inference.backend import Array, open_backend
-from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.bundle import CARD_FILE, Bundle
 from vfdesk.inference.forward import Forward, pooled
 from vfdesk.inference.history_input import HistoryInput
 from vfdesk.perimetry.field import Field
@@ -44,6 +44,8 @@ class CalibratedModel:
         self, raw_db: Floats, novelty: Floats, used: Sequence[str], history: History, years_ahead: float = 0.0
     ) -> FieldEstimate:
         """For one case, which leads each array."""
+        if raw_db.shape != (1, len(self.target.median_db)):
+            raise self.bundle.unusable(CARD_FILE)
         result = self.calibration.apply(raw_db, np.array([years_ahead]), novelty)
         return FieldEstimate(
             field=Field.from_values(self.target.grid, self.on_grid(result.db[0]), self.target.scale),

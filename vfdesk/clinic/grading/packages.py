@@ -19,6 +19,7 @@ from vfdesk.perimetry.grids import GRIDS
 PACKAGE_SUFFIX, RESULTS_SUFFIX = ".vfround", ".vfgrades"
 MAX_FILE_MB, MAX_ITEMS = 16, 20_000
 
+_EARLIEST, _LATEST = (dt.datetime(year, 1, 1, tzinfo=dt.UTC) for year in (1900, 3000))
 _Token = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 _Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
 _Position = Annotated[int, Field(ge=1, le=MAX_ITEMS)]
@@ -54,7 +55,7 @@ class _Line(BaseModel, extra="forbid"):
     token: _Token
     position: _Position
     answer: Answer
-    at: AwareDatetime
+    at: Annotated[AwareDatetime, Field(gt=_EARLIEST, lt=_LATEST)]
 
 
 def package_bytes(token: str, work: Assignment) -> bytes:

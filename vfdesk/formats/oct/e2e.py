@@ -19,6 +19,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Infrared, Layer, Scan, ScanPattern, line_path_mm, ring_path_mm
+from vfdesk.formats.files import BoundedFile
 from vfdesk.formats.oct import vol_layout
 from vfdesk.formats.oct.common import (
     EXPORT_AGAIN,
@@ -47,9 +48,17 @@ _INFRARED_SPAN_DEG = 30
 _MM_PER_DEG = MEDIUM_EYE_LENGTH_UM_PER_DEG / 1000
 
 
+class _Reader(HeE2eReader):  # type: ignore[misc]
+    def inspect(self, **_: object) -> str:
+        """On opening, eyepy would parse records for a description, trusting the lengths that they state."""
+        return ""
+
+
 def e2e_scans(path: Path) -> Iterator[PendingScan]:
     """Each must be read before the next is asked for."""
-    with _refusing_damage(), HeE2eReader(_checked(path)) as reader:
+    with _refusing_damage(), BoundedFile(str(path)) as file:
+        reader = _Reader(_checked(path))
+        reader.file_object = file  # as entering it would
         for series in reader.series:
             slices = [each for each in series.slices.values() if TypesEnum.bscanmeta in each.folders]
             slices.sort(key=lambda each: (_geometry(each).aktImage, each.id))
