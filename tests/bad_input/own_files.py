@@ -1,0 +1,160 @@
+"""Files that vfdesk writes for itself, and the program's way of reading each again."""
+
+import json
+import os
+import shutil
+import tempfile
+
+from PySide6.QtCore import QSettings
+
+from tests.bad_input.mutations import unzipped, zipped
+from tests.formats.samples import saved
+from tests.full_library import fill
+from tests.rounds import honest_grade, start_round
+from vfdesk.cli.result_file import open_results
+from vfdesk.clinic.cases import Case
+from vfdesk.clinic.grading.packages import merge_results, open_package, results_path
+from vfdesk.clinic.inbox.inbox import Inbox, Note
+from vfdesk.clinic.pacs.places import settings_file
+from vfdesk.clinic.pacs.settings import Settings, parse_sender, store_settings
+from vfdesk.clinic.safekeeping.backups import back_up
+from vfdesk.clinic.safekeeping.restoring import restore
+from vfdesk.clinic.training_runs import TrainingRun, unfinished_runs
+from vfdesk.clinic.worklist import ranking
+from vfdesk.clinic.worklist.standings import most_urgent_first
+from vfdesk.inference.fingerprints import Fingerprints
+from vfdesk.library import remembered
+from vfdesk.library.library import Library
+from vfdesk.library.location import locate
+from vfdesk.reports.grading.package_file import write_package
+from vfdesk.reports.whole_patient import export_patient
+from vfdesk.training.run_folder import RunFolder
+from vfdesk.ui.preferences import Preferences
+from vfdesk.ui.reports.asking import usual_paper
+
+
+def _fresh_library(folder):
+    """A copy of the one that the sample left, since making one is slow."""
+    shutil.rmtree(folder / "copy", ignore_errors=True)
+    return Library(locate(shutil.copytree(folder / "library", folder / "copy")))
+
+
+def package(folder):
+    with Library(locate(folder / "library")) as library:
+        write_package(library, start_round(library, patients=2).seats[0], folder / "work.vfround")
+    return folder / "work.vfround"
+
+
+def grade(path):
+    results_path(path).unlink(missing_ok=True)
+    sitting = open_package(path)
+    for _ in range(2):
+        if picture := sitting.showing().picture:
+            sitting.grade(honest_grade(picture))
+
+
+def results(folder):
+    grade(package(folder))
+    return folder / "work.vfgrades"
+
+
+def merge(path):
+    with _fresh_library(path.parent) as library:
+        merge_results(library, path, unfinished=True)
+
+
+def resume_grading(path):
+    open_package(path.with_suffix(".vfround")).showing()
+
+
+def backup(folder):
+    Library(locate(folder / "library")).close()
+    with Library(locate(folder / "source")) as library:
+        fill(library, folder)
+        back_up(library, folder / "backup.zip")
+    return saved(folder, zipped(unzipped((folder / "backup.zip").read_bytes())), "backup.zip")
+
+
+def patient_export(folder):
+    backup(folder)
+    with Library(locate(folder / "source")) as library:
+        export_patient(library, library.patients.with_id("A17").key, folder / "patient.zip")
+    return folder / "patient.zip"
+
+
+def restore_anew(path):
+    with _fresh_library(path.parent) as library:
+        restore(path, library)
+
+
+def pacs_settings(_):
+    store_settings(Settings(host="pacs", receive=True, senders=(parse_sender("CAMERA@127.0.0.1"),)))
+    return settings_file()
+
+
+def chosen_libraries(folder):
+    remembered.remember(str(saved(folder, "", "library.sqlite")))
+    return remembered._file()
+
+
+def usual_library(_):
+    os.environ["VFDESK_LIBRARY"] = ""
+    locate()
+
+
+def training_run(_):
+    (run := TrainingRun("mine", ["train", "field", "--json", "--epochs=3"])).remember()
+    return run._record
+
+
+def resumable_runs(_):
+    for run in unfinished_runs():
+        assert run.arguments[0] == "train" and all(isinstance(each, str) for each in run.arguments)
+
+
+def finished_fold(folder):
+    RunFolder(folder).fold("1").mkdir(parents=True)
+    RunFolder(folder).mark_finished("1", [Fingerprints(salt="0", digests="1")])
+    return RunFolder(folder).fold("1") / "seen.json"
+
+
+def inbox_note(folder):
+    Inbox().hold(saved(folder, "x"), [], Note("file.csv", "camera", "No patient"))
+    return Inbox().items()[0].folder / "note.json"
+
+
+def inbox_items(_):
+    for item in Inbox().items():
+        assert item.file.parent == item.folder / "files" and item.file.name != ".."
+        assert all(isinstance(text, str) for text in (item.note.origin, item.note.reason, item.note.patient))
+
+
+def worklist(folder):
+    return saved(folder, json.dumps({"basis": "b", "standings": {"1 2": [1.5, "−1.5 dB", "Five tests"]}}))
+
+
+def standings(path):
+    for standing in ranking._remembered(path, "b").values():
+        most_urgent_first(standing), standing.figure + standing.reason
+
+
+def batch_results(folder):
+    return saved(folder, '{"id": "a", "digest": "0", "ms": 20.5}\n{"id": "b", "error": "Too dark"}\n')
+
+
+def resume_batch(path):
+    with open_results(path, lambda _: "0") as file:
+        file.remaining(iter([Case("a", None, None), Case("b", None, None)]))
+
+
+def window_choices(folder):
+    (folder / "vfdesk").mkdir()
+    return saved(folder / "vfdesk", "[General]\ntheme=dark\nlanguage=de\npaper=letter\n", "window.ini")
+
+
+def remembered_choices(path):
+    """From a folder of its own each time, since Qt keeps what it has read."""
+    with tempfile.TemporaryDirectory(dir=path.parents[1]) as home:
+        shutil.copytree(path.parent, f"{home}/vfdesk")
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
+        Preferences.saved(), usual_paper()
