@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -84,11 +86,14 @@ def test_a_map_as_spreadsheets_save_it(tmp_path, saved):
         (map_text(side_mm=7200), "width_mm"),
         (map_text().replace("7.2", "7,2"), "more than one value"),
         (map_text().replace(",90\n", ",,,\n"), "at its edge"),
+        (re.sub(r"(,\d+),\d+\n", r"\1,\n", map_text()), "an empty column at its edge"),
+        (re.sub(r"(,\d+),\d+\n", r"\1,\n", map_text()).replace("\n", ",\n"), "an empty column at its edge"),
+        (map_text() + "," * 71 + "\n", "an empty row at its edge"),
         (map_text()[:-30], "Row 78"),
         (map_text().replace(",90,", ",thick,", 1), "Row 7: 'thick'"),
         (map_text(um=lambda x, y: 3.3 * gcipl_um(x, y)), "not that of the ganglion cell layers"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_faulty_map_is_refused_by_its_fault(tmp_path, text, reason):
     (tmp_path / "map.csv").write_text(text)

@@ -35,7 +35,8 @@ def read_thickness_map(path: Path) -> Reading[Scan]:
     named = {number: cells for number, cells in enumerate(rows) if _name(cells)}
     head = _head(path, list(named.values()))
     eye = _stated(head, "eye", Row.eye)
-    um = _matrix_um(rows, max(named) + 1)
+    # Only a program that ends its named lines with a separator can be trusted to end its rows so.
+    um = _matrix_um(rows, max(named) + 1, all(len(cells) == 3 for cells in named.values()))
     width_mm, height_mm = (_stated(head, name, _length_mm) for name in ("width_mm", "height_mm"))
     step_mm = width_mm / um.shape[1], height_mm / um.shape[0]
     if max(step_mm) > WIDEST_GAP_MM:
@@ -148,7 +149,7 @@ def _cell_um(text: str) -> float:
     return um if um > 0 else np.nan  # devices write 0 or −1 where they found no layer
 
 
-def _matrix_um(rows: list[Cells], start: int) -> Plane:
+def _matrix_um(rows: list[Cells], start: int, has_spare_separator: bool) -> Plane:
     filled = [number for number in range(start, len(rows)) if any(map(str.strip, rows[number]))]
     if len(filled) < 2:
         raise RefusalError("The thickness map has no values", "Put them beneath the named lines")
@@ -164,17 +165,17 @@ def _matrix_um(rows: list[Cells], start: int) -> Plane:
             lines.append(list(map(_cell_um, rows[number])))
         except RefusalError as error:
             raise RefusalError(f"Row {number + 1}: {error.cause}", error.remedy) from None
-    return np.array(lines)[:, : _stated_width(rows[start:], [rows[number] for number in filled])]
+    width -= has_spare_separator and not any(rows[number][-1].strip() for number in filled)
+    # An empty edge may be a spacer or missing values, and the count of values sets the scale.
+    if not any(rows[number][width - 1].strip() for number in filled):
+        raise _empty_edge("column")
+    if sum(len(cells) >= width for cells in rows[start:]) > len(filled):
+        raise _empty_edge("row")
+    return np.array(lines)[:, :width]
 
 
-def _stated_width(below_names: list[Cells], matrix: list[Cells]) -> int:
-    """One empty edge is a spare separator or line. More may be missing values, which would set the scale."""
-    is_empty = ~np.array([list(map(bool, map(str.strip, cells))) for cells in matrix])
-    width = int(np.flatnonzero(~is_empty.all(axis=0))[-1]) + 1
-    spare = is_empty.shape[1] - width, sum(len(cells) >= width for cells in below_names) - len(matrix)
-    if max(spare) > (0 if is_empty[:, :width].any() else 1):
-        raise RefusalError(
-            "The map has empty rows or columns at its edge, which may or may not be part of it",
-            "Remove them, or fill them with NaN",
-        )
-    return width
+def _empty_edge(line: str) -> RefusalError:
+    return RefusalError(
+        f"The map has an empty {line} at its edge, which may or may not be part of it",
+        "Remove its separators, or fill it with NaN",
+    )
