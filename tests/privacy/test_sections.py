@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 from pydicom import dcmread
 
 from tests import scans
@@ -17,6 +18,8 @@ from tests.pdfs import pdf_image_sizes, pdf_images, pdf_pages
 from tests.privacy.marked import ID, NAME, VISIT, WHO, marked_photograph, traces
 from vfdesk.clinic.acuity.demonstration import add_simulated_acuity
 from vfdesk.clinic.deidentifying.charts import is_over_89
+from vfdesk.clinic.deidentifying.privacy import Privacy
+from vfdesk.clinic.estimating import Estimating
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
@@ -25,6 +28,8 @@ from vfdesk.formats.scan import read_scan
 from vfdesk.inference.bundle import find_bundle
 from vfdesk.inference.suitability import device_notes
 from vfdesk.perimetry.grids import GRID_24_2
+from vfdesk.reports.macula.pages import reported_macula
+from vfdesk.reports.subject import gather
 
 
 @pytest.fixture
@@ -73,6 +78,33 @@ def test_a_photograph_shows_only_on_request_and_then_without_its_surround(pdf, l
     assert not traces(bare, shown) and not pdf_image_sizes(bare)
     [photo] = pdf_images(shown, tmp_path)
     assert photo[:50, :130].max() < 10 and photo[-35:, -200:].max() < 10 < photo[300, 500].max()
+
+
+def test_a_policy_s_crop_of_the_disc_loses_its_surround_and_keeps_its_maps(library, tmp_path):
+    patient, photo = library.patients.add(WHO), Image.open(marked_photograph(tmp_path / "a.jpg"))
+    ImageDraw.Draw(photo).text((216, 212), NAME, "white", ImageFont.load_default(22), "rm")
+    photo.save(tmp_path / "b.png")
+    import_files(library, tmp_path / "b.png", patient_id=ID, eye=Eye.LEFT, when=on(VISIT))
+    file_exam(library, patient, Rnfl(90, 60, 110, 70, 120, RnflOrigin.PRINTOUT), VISIT, Eye.LEFT)
+    estimating = Estimating(library)
+
+    def crop(privacy):
+        subject = gather(library, estimating, library.chart(patient.key), privacy=privacy)
+        return subject.occlude(subject.eyes[0].result).image
+
+    coded, named = crop(Privacy.DEIDENTIFIED_WITH_IMAGES), crop(Privacy.IDENTIFIED)
+    assert named.picture[:32, :22].max() > 200 and coded.picture[:32, :22].max() == 0
+    assert np.array_equal(coded.picture[:, 128:], named.picture[:, 128:])
+    assert np.array_equal(coded.maps_db, named.maps_db)
+
+
+def test_a_fovea_placed_by_hand_holds_in_the_coded_report(library, tmp_path):
+    import_files(library, map_file(tmp_path, id=ID, date=VISIT))
+    key = library.patients.with_id(ID).key
+    [scan] = library.chart(key).scans
+    library.examinations.set_landmarks(scan.key, {"fovea_mm": [3.9, 3.5]}, was=None)
+    subject = gather(library, Estimating(library), library.chart(key), privacy=Privacy.DEIDENTIFIED)
+    assert reported_macula(subject, subject.eyes[0]).findings.landmarks.fovea_mm == 3.9 + 3.5j
 
 
 def test_no_age_is_given_once_the_patient_has_passed_89(vfdesk, pdf, library, tmp_path):

@@ -77,7 +77,7 @@ def gather(
         visit = eye_visit(chart, eye, when or chart.visits(eye)[-1], preferred)
         eyes.append(_reported(estimating, chart, visit, preferred, privacy))
     progress(len(eyes), len(eyes))
-    occlude = partial(occlude_sources, estimating, progress=progress)
+    occlude = partial(occlude_sources, estimating, progress=progress, blackened=privacy.hides_identity)
     return Subject(library, chart, tuple(eyes), style, occlude, grades, privacy, hides_ages)
 
 

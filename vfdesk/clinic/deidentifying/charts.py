@@ -126,6 +126,7 @@ def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
                     device=known_device(scan.facts.device),
                     rnfl=scan.facts.rnfl and _rnfl(scan.facts.rnfl),
                 ),
+                scan.landmarks,
             )
             for scan in chart.scans
         ),

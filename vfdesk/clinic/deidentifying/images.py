@@ -15,8 +15,17 @@ _THINNEST_PX = 25  # of that side: a line of lettering, even on a label, is thin
 
 
 def without_surround(photo: Photograph) -> Photograph:
+    kept = np.asarray(_lit_hull(Retina.of(photo.pixels).image))
+    return replace(photo, pixels=photo.pixels * kept[..., None], camera="", camera_date=None)
+
+
+def retina_alone(image: Image.Image) -> Image.Image:
+    """The same for a `Retina`'s image."""
+    return Image.fromarray(np.asarray(image) * np.asarray(_lit_hull(image))[..., None])
+
+
+def _lit_hull(image: Image.Image) -> Image.Image:
     """Writing on the retina itself stays. A shadow does too, since the lit part is kept by its hull."""
-    image = Retina.of(photo.pixels).image
     step = max(1, min(image.size) // _SIDE_PX)
     is_lit = lit(np.asarray(image.reduce(step)))
     reach = max(1, round(min(is_lit.shape) * _THINNEST_PX / _SIDE_PX))
@@ -27,4 +36,4 @@ def without_surround(photo: Photograph) -> Photograph:
         rows, columns = np.nonzero(retina & ~ndimage.binary_erosion(retina))
         corners = np.concatenate([np.column_stack([columns, rows]) + c for c in np.ndindex(2, 2)]) * step
         ImageDraw.Draw(kept).polygon(corners[ConvexHull(corners).vertices].ravel().tolist(), fill=1)
-    return replace(photo, pixels=photo.pixels * np.asarray(kept)[..., None], camera="", camera_date=None)
+    return kept

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from vfdesk.clinic.estimating import Estimating, PhotoEstimate
@@ -128,14 +129,24 @@ def _kept(
     )
 
 
-def occlude_sources(estimating: Estimating, result: VisitEstimate, progress: Progress) -> Occlusions:
-    """For an estimate that has a `fusion`."""
+def occlude_sources(
+    estimating: Estimating, result: VisitEstimate, progress: Progress, blackened: bool = False
+) -> Occlusions:
+    """For an estimate that has a `fusion`. A `blackened` photograph is shown without its surround."""
     from vfdesk.inference.policy.choosing import best_ring_model
     from vfdesk.inference.policy.occlusion import photo_occlusions, ring_occlusions
 
     if isinstance(result, PhotoEstimate):
         policy, examined = estimating.estimator().oct.policy, estimating.examine(result.photograph)
         assert policy and result.rnfl
+        if blackened:
+            from vfdesk.clinic.deidentifying.images import retina_alone
+
+            examined.encoded(policy.photo)  # the maps go by this, and so stay those of the true photograph
+            examined, retina = copy(examined), examined.fundus.retina
+            examined.fundus = replace(
+                examined.fundus, retina=replace(retina, image=retina_alone(retina.image))
+            )
         return photo_occlusions(policy, examined, dated(result.rnfl, result.when), result.history, progress)
     scan = result.exam
     assert isinstance(scan, StoredScan)
