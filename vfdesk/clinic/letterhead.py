@@ -53,10 +53,14 @@ def read_logo(path: Path) -> bytes:
     """As a PNG on white, reduced to what printing needs."""
     from PIL import Image, ImageOps
 
+    from vfdesk.formats.files import BoundedFile
     from vfdesk.formats.pixels import check_pixel_count
 
     try:
-        with Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF")) as opened:
+        with (
+            BoundedFile(str(path)) as file,
+            Image.open(file, formats=("PNG", "JPEG", "BMP", "TIFF")) as opened,
+        ):
             check_pixel_count(*opened.size)
             logo = ImageOps.exif_transpose(opened).convert("RGBA")
     except RefusalError:

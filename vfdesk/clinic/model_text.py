@@ -249,13 +249,13 @@ def comparison_text(name: str, comparison: Metrics) -> str:
     return text + " In eyes under 15 dB their errors in mean sensitivity are {} and {} dB.".format(*biases)
 
 
-@_refusing_damage()
 def explanations_text(checks: Metrics) -> str:
     lines = [f"{label}: {figure(checks, key, style)}" for key, (label, style) in _HEATMAP_CHECKS.items()]
     seen = f"{checks['training_patients']} of whom the model was trained on"
     return "\n".join([f"Heatmaps of {checks['eyes']} eyes of {checks['patients']} patients, {seen}", *lines])
 
 
+@_refusing_damage()
 def card_facts(card: Card) -> list[tuple[str, str]]:
     data, target = card.data, card.target
     ages = (

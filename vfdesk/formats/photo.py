@@ -12,7 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
-from vfdesk.formats.files import SCAN_KINDS, Kind, check_size, kind_of
+from vfdesk.formats.files import SCAN_KINDS, BoundedFile, Kind, check_size, kind_of
 from vfdesk.formats.pixels import (
     check_pixel_count,
     damaged_image,
@@ -58,7 +58,7 @@ def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Ph
 
 
 def _decode(path: Path, min_side_px: int | None) -> Photograph:
-    with Image.open(path, formats=_FORMATS) as image:
+    with BoundedFile(str(path)) as file, Image.open(file, formats=_FORMATS) as image:
         width_px, height_px = image.size
         check_pixel_count(width_px, height_px)
         if image.mode == "F":
