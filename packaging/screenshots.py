@@ -189,6 +189,7 @@ def main() -> None:
             stage.use(Theme.LIGHT)
             dialog = SCENES[name](stage)
             stage.settle()
+            stage.settle()  # a scroll bar that has just appeared takes a turn to be given room
             save(dialog or window, arguments.out / f"{name}.png")
             stage.session.hover(None)
             if dialog:

@@ -47,6 +47,8 @@ def _unit_cells(grid: Grid, spread: bool) -> list[QPolygonF]:
     for point in points:
         cell = np.column_stack([np.cos(angles), np.sin(angles)])
         for other in points[np.linalg.norm(points - point, axis=1).argsort()[1:]]:
+            if ((other - point) ** 2).sum() > 4 * ((cell - point) ** 2).sum(axis=1).max():
+                break  # it cannot cut the cell, and the rest are further still
             cell = _nearer_part(cell, point, other)
         cells.append(_polygon(cell))
     return cells
@@ -56,7 +58,7 @@ def _nearer_part(polygon: Floats, point: Floats, other: Floats) -> Floats:
     side = (polygon - (point + other) / 2) @ (other - point)
     if side.max() <= 0:
         return polygon
-    kept = []
+    kept, side = [], side.tolist()
     for i in range(len(polygon)):
         if side[i - 1] * side[i] < 0:
             kept.append(

@@ -1,7 +1,9 @@
 """Plain text. Sizes are in the painter's units, which are pixels at 96 dpi on screen and on paper alike."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
@@ -12,6 +14,8 @@ from vfdesk.plots.translation import translated
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+_ONE_LINE = Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value
+_CENTRED_LINE = CENTRE.value | _ONE_LINE
 _WRAPPED = Qt.AlignmentFlag.AlignTop.value | Qt.TextFlag.TextWordWrap.value
 
 
@@ -25,8 +29,15 @@ def saved(painter: QPainter) -> Iterator[None]:
 
 
 def font(size: float, bold: bool = False, italic: bool = False) -> QFont:
+    """Shared, so not to be changed."""
+    return _font(max(1, round(size)), bold, italic, threading.get_ident())
+
+
+@lru_cache(maxsize=512)
+def _font(size_px: int, bold: bool, italic: bool, _thread: int) -> QFont:
+    """Finding a typeface costs more than drawing a number. Two threads may not use one."""
     result = QFont()
-    result.setPixelSize(max(1, round(size)))
+    result.setPixelSize(size_px)
     result.setBold(bold)
     result.setItalic(italic)
     result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # so that widths survive scaling
@@ -54,13 +65,13 @@ def draw_line(
     painter.setFont(typeface)
     painter.setPen(colour)
     shown = QFontMetricsF(typeface).elidedText(_shown(text), Qt.TextElideMode.ElideRight, rect.width() + 1)
-    painter.drawText(
-        rect, align.value | Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value, shown
-    )
+    painter.drawText(rect, align.value | _ONE_LINE, shown)
 
 
 def draw_centred(painter: QPainter, centre: QPointF, text: str, typeface: QFont, colour: QColor) -> None:
-    draw_line(painter, QRectF(centre.x() - 200, centre.y() - 20, 400, 40), text, typeface, colour, CENTRE)
+    painter.setFont(typeface)
+    painter.setPen(colour)
+    painter.drawText(QRectF(centre.x() - 200, centre.y() - 20, 400, 40), _CENTRED_LINE, _shown(text))
 
 
 def paragraph_height(text: str, typeface: QFont, width: float) -> float:

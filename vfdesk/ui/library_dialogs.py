@@ -30,7 +30,7 @@ class AuditDialog(QDialog):
                 self.tr("Detail"): lambda entry: entry.detail,
             }
         )
-        self.table = Table(self.tr("Audit trail"), rows, (160, 90, 110, 170))
+        self.table = Table(self.tr("Audit trail"), rows, (150, 90, 130, 210))
         self._own = Choice(self.tr("Show"), {False: self.tr("Whole library"), True: self.tr("Open patient")})
         self._own.buttons[True].setEnabled(session.patient_key is not None)
         self._own.chosen.connect(self._load)

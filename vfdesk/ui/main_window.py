@@ -116,3 +116,5 @@ class MainWindow(QMainWindow):
         workspace = self.workspaces.currentWidget()
         self._tools = workspace.tools if isinstance(workspace, Workspace) else []
         self._top_bar.addActions(self._tools)
+        for tool in (self.pacs.reminder, *self._tools):
+            self._top_bar.widgetForAction(tool).setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 from vfdesk import ui
 from vfdesk.ui.tasks import Tasks
 
-_FIRST_PAUSE_MS, _PAUSE_MS = 300, 20
+_FIRST_PAUSE_MS, _PAUSE_MS = 200, 80
 # What opening a patient needs comes first. Large libraries are steps of their own, to keep each step short.
 _FIRST = (
     "vfdesk.clinic.estimating",
@@ -31,6 +31,7 @@ class WarmUp(QObject):
         super().__init__(tasks)
         self._tasks = tasks
         self._modules = list(_FIRST)
+        self._was_busy = False
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._step)
         QTimer.singleShot(
@@ -46,7 +47,8 @@ class WarmUp(QObject):
         self._timer.start()
 
     def _step(self) -> None:
-        if self._tasks.running:
+        if self._tasks.running or self._was_busy:  # what other work has brought is drawn first
+            self._was_busy = bool(self._tasks.running)
             self._timer.start()
         else:  # a module that fails is reported by whatever needs it
             work = partial(import_module, self._modules[0])

@@ -74,6 +74,9 @@ def button(text: str, clicked: Callable[[], object], primary: bool = False) -> Q
 def action(parent: QObject, text: str, triggered: Callable[[], object], shortcut: str = "") -> QAction:
     result = QAction(text, parent)
     result.setShortcut(QKeySequence(shortcut))
+    if shortcut:  # for a button of the top bar
+        keys = result.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        result.setToolTip(f"{result.iconText()} ({keys})")
     result.triggered.connect(lambda: triggered())
     return result
 
@@ -141,7 +144,7 @@ class Choice(QWidget, Generic[Value]):
             option = self.buttons[value] = QToolButton()
             option.setText(text)
             option.setCheckable(True)
-            option.setAccessibleName(f"{name}: {text}")
+            option.setAccessibleName(f"{name}: {text.replace('&', '')}")
             self._group.addButton(option)
         self._group.buttonToggled.connect(self._toggled)  # the arrow keys change the choice without a click
         self.setLayout(row(*self.buttons.values(), spacing=2))

@@ -33,7 +33,7 @@ class AcuityPage(PatientTab):
         self.sliders = {name: self._slider(name) for name in INPUTS}
         self.type_button = button(self.tr("Type an &acuity…"), partial(type_acuity, session, self))
         self.simulate_button = button(
-            self.tr("Tr&y it on a simulated patient"), partial(open_simulated_acuity, session)
+            self.tr("Open the simulated acuit&y"), partial(open_simulated_acuity, session)
         )
         self.untrained = EmptyView(
             self.tr("No acuity model is installed"),

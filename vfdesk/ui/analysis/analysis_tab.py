@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from vfdesk.clinic.chart_follow_up import analyse_stored
@@ -31,10 +30,8 @@ class AnalysisTab(PatientTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.estimated = Choice(
-            self.tr("Analyse"), {False: self.tr("Measured test"), True: self.tr("Estimate")}
+            self.tr("Analyse"), {False: self.tr("&Measured test"), True: self.tr("E&stimate")}
         )
-        self.estimated.buttons[False].setShortcut(QKeySequence("Alt+M"))
-        self.estimated.buttons[True].setShortcut(QKeySequence("Alt+E"))
         self.estimated.chosen.connect(self._outdate)
         self.maps = [PlotView(session) for _ in range(2 * _MOST_PAIRS)]
         self.facts = [FactsView(session) for _ in range(_MOST_FACTS)]

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QMenu, QPushButton, QStackedWidget, QWidget
 
 from vfdesk.clinic.chart_follow_up import toggle_baseline, toggle_counted
@@ -60,9 +59,7 @@ class ProgressionTab(PatientTab):
         self.session.tasks.run(work, self._show_all, failed=failed, owner=self, channel=self)
 
     def _side(self) -> QWidget:
-        self.view = Choice(self.tr("View"), {0: self.tr("Trends"), 1: self.tr("Overview")})
-        self.view.buttons[0].setShortcut(QKeySequence("Alt+T"))
-        self.view.buttons[1].setShortcut(QKeySequence("Alt+O"))
+        self.view = Choice(self.tr("View"), {0: self.tr("&Trends"), 1: self.tr("&Overview")})
         self.view.chosen.connect(self._show_series)
         self.kinds = QComboBox()
         self.kinds.setAccessibleName(self.tr("Series"))

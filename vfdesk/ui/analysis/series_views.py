@@ -11,7 +11,7 @@ from vfdesk.plots.trend_chart import TrendChart
 from vfdesk.ui.analysis.views import FactsView, fill
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import column, holding, row, tooltip
+from vfdesk.ui.widgets import column, holding, named, row, tooltip
 
 _VISIT_HEIGHT = 168
 
@@ -53,7 +53,7 @@ class Trends(QWidget):
         self.forecast = [PlotView(session) for _ in range(3)]
         self.notes = FactsView(session)
         layout = column(spacing=6)
-        for views, least_height in ((self.charts, 214), (self.maps, 250), (self.forecast, 264)):
+        for views, least_height in ((self.charts, 214), (self.maps, 300), (self.forecast, 264)):
             line = holding(row(*views, spacing=6))
             line.setMinimumHeight(least_height)
             layout.addWidget(line, least_height)
@@ -76,7 +76,7 @@ class Overview(QWidget):
         super().__init__()
         self._session = session
         self.rows: list[tuple[QWidget, list[PlotView]]] = []
-        self._key = PlotView(session)
+        self._key = named(PlotView(session), self.tr("Key to the maps"))
         self._key.setFixedHeight(OverviewKey.HEIGHT)
         self._list = column(spacing=6)
         self.setLayout(column(self._key, self._list, None, spacing=4))

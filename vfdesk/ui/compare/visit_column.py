@@ -1,4 +1,4 @@
-"""One side of the comparison: a visit's photograph, over its measured and its estimated field."""
+"""One side of the comparison: a visit's photograph, beside its measured and its estimated field."""
 
 from dataclasses import replace
 from functools import partial
@@ -31,11 +31,10 @@ class VisitColumn(QWidget):
         self.inputs = label(role="muted", wrap=True)
         self.inputs.setProperty("small", True)
         self.inputs.setMinimumHeight(30)
-        layout = column(spacing=4)
-        layout.addWidget(self.photo, 1)
-        layout.addLayout(row(self.measured, self.estimate, spacing=4), 1)
-        layout.addWidget(self.inputs)
-        self.setLayout(layout)
+        views = row(spacing=4)
+        views.addWidget(self.photo, 1)
+        views.addLayout(column(self.measured, self.estimate, spacing=4), 1)
+        self.setLayout(column(views, self.inputs, spacing=4))
 
     def show_visit(self, chart: Chart, visit: EyeVisit) -> None:
         session, photograph, before = self._session, visit.photograph, self.visit

@@ -37,7 +37,7 @@ class ExplainTab(PatientTab):
         views = row()
         for view, share in ((self.overlay, 9), (self.field, 7), (self.editor, 6)):
             views.addWidget(view, share)
-        opacity_label = label(self.tr("O&pacity"))
+        opacity_label = label(self.tr("&Opacity"))
         opacity_label.setBuddy(self.opacity)
         controls = row(self.method, self.extent, self.subject, opacity_label, self.opacity, None, self.reset)
         self._lay_out_modes(holding(controls), holding(views))

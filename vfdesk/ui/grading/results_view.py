@@ -39,6 +39,7 @@ class ResultsView(QWidget):
         self._pages = [QScrollArea(widgetResizable=True) for _ in range(4)]
         titles = (self.tr("&Models"), self.tr("&Graders"), self.tr("Flags a&nd comments"), self.tr("Me&thod"))
         for page, title in zip(self._pages, titles, strict=True):
+            page.setAccessibleName(title.replace("&", ""))
             self.tabs.addTab(page, title)
         saving = (self.pdf, self.paper, label("  "), self.workbook, self.identified)
         self.setLayout(column(row(self.whose, self._notice, None, *saving), self.tabs))

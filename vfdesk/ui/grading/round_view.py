@@ -47,7 +47,7 @@ class RoundView(QWidget):
         self.seats.selectionModel().selectionChanged.connect(self._enable)
         self.seats.activated.connect(self._grade)
         self.grade = button(self.tr("&Grade"), self._grade, primary=True)
-        self.export = button(self.tr("&Export package…"), self._export)
+        self.export = button(self.tr("E&xport package…"), self._export)
         self.recall = button(self.tr("&Recall package…"), self._recall)
         self.merge = button(self.tr("&Merge results…"), self._ask_results)
         self.adjudicate = button(self.tr("&Adjudicate…"), self._adjudicate)

@@ -44,7 +44,7 @@ class AnswerPanel(QWidget):
         self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
         self.eye_buttons = {eye: button(eye.value, partial(self._set_eye, eye)) for eye in Eye}
         for eye, each in self.eye_buttons.items():
-            each.setText(self.tr("OD, &right") if eye is Eye.RIGHT else self.tr("OS, &left"))
+            each.setText(self.tr("OD (&right eye)") if eye is Eye.RIGHT else self.tr("OS (&left eye)"))
             each.setCheckable(True)
         self.suggestions_button = button(self.tr("&Accept the suggestions (?)"), self._accept_suggestions)
         self.confirm_button = button(self.tr("It is the &same person"), self._confirm_identity)

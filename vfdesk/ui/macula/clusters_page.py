@@ -60,14 +60,13 @@ class ClustersPage(PatientTab):
         self.map.placed.connect(self._place)
         self.reset = button(self.tr("Find both a&gain"), partial(self._store, Placement()))
         self.predicted, self.measured, self.agreement, self.facts = (PlotView(session) for _ in range(4))
-        self.example = button(self.tr("Open a simulated e&xample"), partial(open_simulated_macula, session))
+        self.example = button(self.tr("Open the simulated &macula"), partial(open_simulated_macula, session))
         advice = self.tr(
             "Drop a macular volume with segmented layers (Heidelberg .vol, XML or E2E) "
             "or a GCIPL thickness map on the window."
         )
         self.empty = EmptyView("", advice, self.example)
         self._lay_out()
-        self.setFocusProxy(self.map)
 
     def _lay_out(self) -> None:
         plots = QGridLayout()

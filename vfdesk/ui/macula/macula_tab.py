@@ -18,7 +18,6 @@ class MaculaTab(PatientTab):
         self.pages.addTab(ClustersPage(session), self.tr("Ganglion cells"))
         self.pages.addTab(AcuityPage(session), self.tr("Acuity"))
         self.setLayout(column(self.pages))
-        self.setFocusProxy(self.pages)
 
     def show_chart(self, chart: Chart) -> None:
         """Each page follows the session by itself."""

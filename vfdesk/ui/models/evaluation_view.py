@@ -28,9 +28,9 @@ class EvaluationView(QWidget):
         self._bundle: Bundle | None = None
         self.validation: Validation | None = None
         self.cohort = CohortPicker()
-        self.compare = QCheckBox(self.tr("&Compare with the model in use"))
+        self.compare = QCheckBox(self.tr("Compare &with the model in use"))
         self.compare.setChecked(True)
-        self.start = button(self.tr("&Evaluate"), self._evaluate, primary=True)
+        self.start = button(self.tr("Ev&aluate"), self._evaluate, primary=True)
         self.adopt = button(self.tr("Make it the &default"), self._adopt)
         self.adopt.setToolTip(self.tr("Possible once it has been compared with the model in use"))
         self.verdict = label(role="strong", wrap=True)

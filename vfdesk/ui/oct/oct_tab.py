@@ -45,7 +45,6 @@ class OctTab(PatientTab):
         layout = column(self._filled, self.empty)
         layout.setContentsMargins(0, 8, 0, 4)
         self.setLayout(layout)
-        self.setFocusProxy(self.viewer)
 
     def show_chart(self, chart: Chart) -> None:
         eye, when = self.session.eye, self.session.when

@@ -70,7 +70,7 @@ class HistoryForm(QWidget):
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(0, 1)
         for place, key in enumerate(keys):
-            self.unused_marks[key].setStyleSheet("font-size: 10px")
+            self.unused_marks[key].setProperty("small", True)
             for side, widget in enumerate((self._names[key], self.unused_marks[key], self._editors[key])):
                 grid.addWidget(widget, place, side)
         return holding(column(label(title, "strong"), grid, None, spacing=4, margin=10), "card")

@@ -3,7 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QStackedWidget
 
 from vfdesk.clinic.screening.charts import screen_stored, screenable_fields, screening_at
@@ -33,9 +32,7 @@ class ScreeningTab(PatientTab):
         self.shown: ScreenedVisit | None = None
         self._stored_key: int | None = None
         self._field: StoredField | None = None
-        self.explain = Choice(self.tr("Show"), {False: self.tr("Estimates"), True: self.tr("Explain")})
-        self.explain.buttons[False].setShortcut(QKeySequence("Alt+E"))
-        self.explain.buttons[True].setShortcut(QKeySequence("Alt+X"))
+        self.explain = Choice(self.tr("Show"), {False: self.tr("E&stimates"), True: self.tr("E&xplain")})
         self.explain.chosen.connect(self._turn_page)
         self.enter_button = button(self.tr("Enter &answers…"), self._enter)
         self.synthesise_button = button(self.tr("S&ynthesise from the field"), self._synthesise)
