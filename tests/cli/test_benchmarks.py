@@ -6,11 +6,14 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.photographs import as_photograph, estimator, left_fundus
+from vfdesk.cli import benchmark_window
 from vfdesk.cli.app import app
 from vfdesk.cli.benchmark_explanations import benchmark_heatmaps, correlations, dense_occlusion
 from vfdesk.cli.benchmark_photograph import benchmark_batch
 from vfdesk.exams.identity import Eye
 from vfdesk.inference.occlusion import occlusion
+from vfdesk.library import bulk
+from vfdesk.library.library import Library
 
 
 def test_without_torch_each_benchmark_says_what_it_needs(monkeypatch):
@@ -40,3 +43,11 @@ def test_a_batch_gives_what_a_full_decode_and_eager_torch_do(with_torch):
 def test_a_few_masks_give_the_maps_of_dense_ones():
     examined = estimator("disc").examine(as_photograph(left_fundus()), Eye.LEFT)
     assert correlations(occlusion(examined).maps_db, dense_occlusion(examined, picture_px=128)).mean() > 0.95
+
+
+def test_the_windows_tour_reaches_every_tab_and_workspace(tmp_path):
+    with Library(tmp_path / "library") as library:
+        bulk.fill(library.database, 3)
+    tour = benchmark_window.run(str(tmp_path), benchmark_window.OUR_WINDOW, 1)
+    steps = {"Fields of patient 1", "hover in Examinations of patient 1", "Grading", "Models", "warming up"}
+    assert steps < set(tour["stalls_s"]) and tour["problems"] == []

@@ -65,8 +65,9 @@ def test_grape_files_become_both_eyes_fields_and_a_report(qtbot, window, public_
 def test_the_window_never_imports_torch(library, public_data):
     patient = grape_patient(library, public_data, [Eye.LEFT])
     script = f"""
-import sys
+import importlib, pkgutil, sys
 from PySide6.QtWidgets import QApplication
+from vfdesk import ui
 from vfdesk.library.library import Library
 from vfdesk.ui.main_window import MainWindow
 
@@ -80,6 +81,8 @@ for switcher in (window.patients.view.tabs, window.switcher):
         while window.session.tasks.running:
             application.processEvents()
             application.thread().msleep(5)
+for module in pkgutil.walk_packages(ui.__path__, "vfdesk.ui."):  # as the idle window does
+    importlib.import_module(module.name)
 window.close()
 print("torch" in sys.modules)
 """

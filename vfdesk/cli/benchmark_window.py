@@ -35,7 +35,7 @@ window.show()
 QTimer.singleShot(0, painted)
 application.exec()
 """
-_OUR_WINDOW = """
+OUR_WINDOW = """
 import functools, sys
 from vfdesk.__main__ import collect_seldom
 collect_seldom()
@@ -58,8 +58,8 @@ def benchmark_window(rounds: int = 5) -> Comparison:
         )
     with tempfile.TemporaryDirectory() as folder:
         keys = fill_library(Path(folder, "library"))
-        starts = [(run(folder, _OUR_WINDOW), run(folder, _BARE_WINDOW)) for _ in range(rounds)]
-        tour = run(folder, _OUR_WINDOW, *keys)
+        starts = [(run(folder, OUR_WINDOW), run(folder, _BARE_WINDOW)) for _ in range(rounds)]
+        tour = run(folder, OUR_WINDOW, *keys)
     if tour["problems"]:
         raise RefusalError(
             f"The tour met a problem: {tour['problems'][0].rstrip('.')}", "Put that right first"

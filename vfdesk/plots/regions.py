@@ -39,10 +39,14 @@ def region_plot(
 def _areas(regions: RegionMap, colours: Sequence[QColor]) -> Layer:
     def paint(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
         for cell, place in zip(layout.cells(), regions.membership, strict=True):
-            if place != NO_REGION:
-                painter.setPen(QPen(colours[place], 1.2))  # closes the seams between cells
-                painter.setBrush(colours[place])
-                painter.drawPolygon(cell)
+            colour = QColor("white") if place == NO_REGION else colours[place]
+            painter.setPen(QPen(colour, 1.2))  # closes the seams between cells
+            painter.setBrush(colour)
+            painter.drawPolygon(cell)
+            if place == NO_REGION:  # struck through: left empty on a dark theme, it would look like a scotoma
+                centre, reach = cell.boundingRect().center(), QPointF(1, -1) * 0.25 * layout.gap
+                painter.setPen(QPen(_BORDER, 0.9))
+                painter.drawLine(centre - reach, centre + reach)
         borders = _borders(regions, layout)
         for colour, width in ((QColor("white"), 2.2), (_BORDER, 0.9)):  # so that they show on any shade
             painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap))

@@ -18,7 +18,7 @@ from vfdesk.ui.session import Session
 from vfdesk.ui.sharing.actions import Sharing
 from vfdesk.ui.status import NoticeBar, TaskProgress
 from vfdesk.ui.theme import apply_theme
-from vfdesk.ui.widgets import column, holding, row
+from vfdesk.ui.widgets import column, holding, row, tab_through
 from vfdesk.ui.workspace import Workspace
 
 PATIENTS, GRADING, MODELS = range(3)
@@ -44,9 +44,9 @@ class MainWindow(QMainWindow):
         self.workspaces.add_later(self.tr("Grading"), "vfdesk.ui.grading.workspace:GradingWorkspace")
         self.workspaces.add_later(self.tr("Models"), "vfdesk.ui.models.workspace:ModelsWorkspace")
         self.patients.commands.used.connect(lambda: self.switcher.setCurrentIndex(PATIENTS))
-        self.setCentralWidget(holding(column(self.notices, self.workspaces, spacing=0)))
         self.pacs = PacsMenu(self.session, self)
-        self._build_top_bar()
+        self._build_top_bar()  # before the rest, for the Tab key
+        self.setCentralWidget(holding(column(self.notices, self.workspaces, spacing=0)))
         self.menus = Menus(self)
         restore_layout(self, self.patients.splitter, self.patients.view.tabs)
         self.patients.list.search.setFocus()
@@ -116,5 +116,7 @@ class MainWindow(QMainWindow):
         workspace = self.workspaces.currentWidget()
         self._tools = workspace.tools if isinstance(workspace, Workspace) else []
         self._top_bar.addActions(self._tools)
-        for tool in (self.pacs.reminder, *self._tools):
-            self._top_bar.widgetForAction(tool).setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        buttons = [self._top_bar.widgetForAction(tool) for tool in (self.pacs.reminder, *self._tools)]
+        for each in buttons:
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        tab_through(self.switcher, *buttons)

@@ -15,6 +15,7 @@ class PatientTab(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self.controls: QWidget | None = None  # beside the tabs' names
         self._stale = True
         session.changed.connect(self._outdate)
 

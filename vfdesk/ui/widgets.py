@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
@@ -109,6 +110,17 @@ def holding(layout: QLayout, name: str = "") -> QWidget:
     widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
     widget.setLayout(layout)
     return widget
+
+
+def tab_through(first: QWidget, *others: QWidget) -> None:
+    """Puts those that take the focus straight after the first, for the Tab key."""
+    stops = [
+        each
+        for each in others
+        if each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.window() is first.window()
+    ]
+    for before, after in pairwise([first, *stops]):
+        QWidget.setTabOrder(before, after)
 
 
 def open_dialog(dialog: QDialog) -> None:

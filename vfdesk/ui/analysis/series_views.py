@@ -53,7 +53,7 @@ class Trends(QWidget):
         self.forecast = [PlotView(session) for _ in range(3)]
         self.notes = FactsView(session)
         layout = column(spacing=6)
-        for views, least_height in ((self.charts, 214), (self.maps, 300), (self.forecast, 264)):
+        for views, least_height in ((self.charts, 214), (self.maps, 280), (self.forecast, 264)):
             line = holding(row(*views, spacing=6))
             line.setMinimumHeight(least_height)
             layout.addWidget(line, least_height)

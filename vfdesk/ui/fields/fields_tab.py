@@ -9,12 +9,11 @@ from PySide6.QtWidgets import QSlider
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Chart
 from vfdesk.plots.fields import FieldStyle
-from vfdesk.plots.translation import translated
 from vfdesk.ui.fields.eye_row import EyeRow
 from vfdesk.ui.fields.style_box import StyleBox
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, column, label, restyle, row
+from vfdesk.ui.widgets import Choice, column, holding, label, restyle, row
 
 _STEPS_PER_YEAR = 10
 
@@ -27,15 +26,13 @@ class FieldsTab(PatientTab):
         self._patient_key: int | None = None
         self._both_wanted = True
         self.rows = {eye: EyeRow(session, eye) for eye in Eye}
-        self.eyes = Choice(
-            self.tr("Eye"), {None: self.tr("Both")} | {eye: translated(eye.label) for eye in Eye}
-        )
+        self.eyes = Choice(self.tr("Eye"), {None: self.tr("Both")} | {eye: eye.value for eye in Eye})
         self.eyes.setToolTip(self.tr("Both eyes, or one in detail (key B)"))
         self.styles = StyleBox()
         self.styles.setToolTip(self.tr("How fields are drawn (keys V, G and N)"))
         self.years = QSlider(Qt.Orientation.Horizontal)
         self.years.setMaximum(0)
-        self.years.setFixedWidth(180)
+        self.years.setFixedWidth(96)
         self.years.setAccessibleName(self.tr("Years ahead"))
         self.years.setToolTip(
             self.tr(
@@ -43,11 +40,11 @@ class FieldsTab(PatientTab):
             )
         )
         self._years_text = label()
-        ahead = label(self.tr("Look &ahead"))
-        ahead.setBuddy(self.years)
-        controls = row(ahead, self.years, self._years_text, None, self.styles, self.eyes, spacing=10)
-        layout = column(controls, spacing=2)
-        layout.setContentsMargins(0, 3, 0, 0)
+        self._years_text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._years_text.setMinimumWidth(116)  # so that nothing moves when it turns bold
+        self.controls = holding(row(self._years_text, self.years, self.styles, self.eyes, spacing=6))
+        layout = column(spacing=2)
+        layout.setContentsMargins(0, 5, 0, 0)
         for eye_row in self.rows.values():
             layout.addWidget(eye_row, 1)
             eye_row.estimated.connect(self._fit_slider)

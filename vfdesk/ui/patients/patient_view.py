@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from vfdesk.exams.identity import Eye
 from vfdesk.plots.translation import translated
 from vfdesk.ui.lazy_tabs import LazyTabs
+from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.timeline import Timeline
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, column, holding, label, row, tooltip
+from vfdesk.ui.widgets import Choice, column, holding, label, row, tab_through, tooltip
 
 _WHO_PX = 290
 
@@ -30,8 +31,10 @@ class PatientView(QWidget):
         self.tabs.tabBar().setAccessibleName(self.tr("Views of the patient"))
         for title, page_class in self._pages().items():
             self.tabs.add_later(title, f"vfdesk.ui.{page_class}")
-        self.tabs.setCornerWidget(self.eyes, Qt.Corner.TopRightCorner)
-        self.tabs.page_changed.connect(self._offer_eyes)
+        self._corner = row(None, self.eyes, spacing=0)
+        self._controls: list[QWidget] = [self.eyes]
+        self.tabs.setCornerWidget(holding(self._corner), Qt.Corner.TopRightCorner)
+        self.tabs.page_changed.connect(self._show_controls)
         layout = column(row(who, self.timeline), spacing=4)
         layout.addWidget(self.tabs, 1)
         layout.addWidget(empty_view, 1)
@@ -55,8 +58,17 @@ class PatientView(QWidget):
             self.tr("Examinations"): "patients.examinations_tab:ExaminationsTab",
         }
 
-    def _offer_eyes(self) -> None:
-        self.eyes.setVisible(getattr(self.tabs.currentWidget(), "shows_one_eye", False))
+    def _show_controls(self) -> None:
+        page, shown = self.tabs.currentWidget(), None
+        if isinstance(page, PatientTab):
+            shown = page.controls or (self.eyes if page.shows_one_eye else None)
+        if shown and shown not in self._controls:
+            self._controls.append(shown)
+            self._corner.addWidget(shown)
+            tab_through(self.tabs.tabBar(), *shown.findChildren(QWidget))
+        for controls in self._controls:
+            controls.setVisible(controls is shown)
+        self._corner.activate()
 
     def _refresh(self) -> None:
         chart = self._session.chart

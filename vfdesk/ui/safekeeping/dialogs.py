@@ -76,6 +76,7 @@ class EraseDialog(WorkDialog):
             form,
         )
         self.ask(body, self.erase_button)
+        self.confirmation.setFocus()
 
     def _erase(self) -> None:
         if self.session.patient_key == self._patient.key:
