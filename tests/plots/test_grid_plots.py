@@ -7,6 +7,7 @@ from tests.charts import flat_estimate, flat_test
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, GRIDS
 from vfdesk.perimetry.sectors import SECTORS
+from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.fields import FieldStyle, estimate_plot, field_plot
 from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.plots.grid_plot import FieldPoint
@@ -80,3 +81,8 @@ def test_the_superior_arcuate_field_is_marked_below_the_disc_towards_the_fovea(e
     polygon = sector_path(QRectF(-100, -100, 200, 200), arcuate, eye).toFillPolygon()
     assert polygon.containsPoint(QPointF(25 * fovea_side, 70), Qt.FillRule.OddEvenFill)
     assert not polygon.containsPoint(QPointF(-25 * fovea_side, 70), Qt.FillRule.OddEvenFill)
+
+
+def test_a_legend_does_not_round_its_ends():
+    scale = ColourScale(((-0.5, "blue"), (0.5, "orange")), (-0.5, 0, 0.5))
+    assert [scale.tick_text(tick) for tick in scale.ticks] == ["−0.5", "0", "+0.5"]

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter
 
 from vfdesk.perimetry.grids import Floats
 from vfdesk.plots.palette import Palette
-from vfdesk.plots.text import CENTRE, draw_line, font, signed
+from vfdesk.plots.text import CENTRE, draw_line, font
 
 LEGEND_WIDTH = 34  # of an upright legend
 LEGEND_HEIGHT = 24  # of a flat one
@@ -60,9 +60,11 @@ class ColourScale:
                 if upright
                 else QRectF(at.x() - 15, at.y() + 8, 30, 12)
             )
-            draw_line(
-                painter, box, signed(tick) if lowest < 0 else f"{tick:g}", font(9), palette.muted, CENTRE
-            )
+            draw_line(painter, box, self.tick_text(tick), font(9), palette.muted, CENTRE)
+
+    def tick_text(self, tick: float) -> str:
+        """A heatmap's scale may end at a fraction of a decibel."""
+        return f"{tick:+g}".replace("-", "−") if tick and self.stops[0][0] < 0 else f"{tick:g}"
 
 
 # Dark is loss in either theme, as on a printout.

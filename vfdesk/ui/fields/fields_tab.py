@@ -32,7 +32,7 @@ class FieldsTab(PatientTab):
         self.styles.setToolTip(self.tr("How fields are drawn (keys V, G and N)"))
         self.years = QSlider(Qt.Orientation.Horizontal)
         self.years.setMaximum(0)
-        self.years.setFixedWidth(96)
+        self.years.setFixedWidth(90)
         self.years.setAccessibleName(self.tr("Years ahead"))
         self.years.setToolTip(
             self.tr(
@@ -41,7 +41,7 @@ class FieldsTab(PatientTab):
         )
         self._years_text = label()
         self._years_text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._years_text.setMinimumWidth(116)  # so that nothing moves when it turns bold
+        self._years_text.setMinimumWidth(84)  # so that nothing moves when it turns bold
         self.controls = holding(row(self._years_text, self.years, self.styles, self.eyes, spacing=6))
         layout = column(spacing=2)
         layout.setContentsMargins(0, 5, 0, 0)
@@ -91,5 +91,5 @@ class FieldsTab(PatientTab):
         years = self.years.value() / _STEPS_PER_YEAR
         for widget in (self.years, self._years_text):
             widget.setEnabled(self.years.maximum() > 0)
-        self._years_text.setText(self.tr("{0:.1f} years ahead").format(years))
+        self._years_text.setText(self.tr("+{0:.1f} years").format(years))
         restyle(self._years_text, "role", "estimate" if years else "")
