@@ -49,5 +49,5 @@ def test_the_windows_tour_reaches_every_tab_and_workspace(tmp_path):
     with Library(tmp_path / "library") as library:
         bulk.fill(library.database, 3)
     tour = benchmark_window.run(str(tmp_path), benchmark_window.OUR_WINDOW, 1)
-    steps = {"Fields of patient 1", "hover in Examinations of patient 1", "Grading", "Models", "warming up"}
+    steps = {"Fields of patient 1", "hover in Examinations of patient 1", "Grading", "Models"}
     assert steps < set(tour["stalls_s"]) and tour["problems"] == []

@@ -95,7 +95,8 @@ class MainWindow(QMainWindow):
             event.ignore()
 
     def _build_top_bar(self) -> None:
-        self.switcher = QTabBar(drawBase=False, expanding=False, accessibleName=self.tr("Workspace"))
+        self.switcher = QTabBar(drawBase=False, expanding=False)
+        self.switcher.setAccessibleName(self.tr("Workspace"))
         self.switcher.setObjectName("switcher")
         for place in range(self.workspaces.count()):
             self.switcher.addTab(self.workspaces.tabText(place))

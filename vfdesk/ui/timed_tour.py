@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from vfdesk.ui.application import warm_up
 from vfdesk.ui.main_window import MainWindow
+from vfdesk.ui.session import Notice
 from vfdesk.ui.sharing.desktop import Desktop
 
 _TICK_MS = 2
@@ -43,7 +44,8 @@ def report_start(desktop: Desktop) -> None:
 def report_tour(patient_keys: list[int], desktop: Desktop) -> None:
     """For each step, the longest time between two turns of the event loop, and the most CPU that it spent."""
     window, warming = _main_window(desktop), warm_up(desktop)
-    steps, step, quiet, problems = _steps(window, patient_keys), "", 0, []
+    steps, step, quiet = _steps(window, patient_keys), "", 0
+    notices: list[Notice] = []
     stalls_s: dict[str, list[float]] = {}
     last = (time.perf_counter(), time.thread_time())
 
@@ -61,9 +63,9 @@ def report_tour(patient_keys: list[int], desktop: Desktop) -> None:
         if quiet >= _QUIET_TICKS:
             step, quiet = next(steps, "warming up"), 0
             if step == "warming up" and warming.finished:
-                _report({"stalls_s": stalls_s, "problems": problems})
+                _report({"stalls_s": stalls_s, "problems": [each.text for each in notices if each.problem]})
 
-    window.session.noticed.connect(lambda notice: notice.problem and problems.append(notice.text))
+    window.session.noticed.connect(notices.append)
     window.resize(1366, 730)
     timer = QTimer(window, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(tick)

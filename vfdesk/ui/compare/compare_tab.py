@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.library.records import Chart
+from vfdesk.library.records import Chart, Examination
 from vfdesk.plots.translation import translated
 from vfdesk.ui.compare.visit_column import VisitColumn
 from vfdesk.ui.patient_tab import PatientTab
@@ -27,7 +27,8 @@ class CompareTab(PatientTab):
         self.reference, self.current = QComboBox(), QComboBox()
         self.reference.activated.connect(self._choose_reference)
         self.current.activated.connect(lambda place: session.select(when=self._visits[place]))
-        self.linked = QCheckBox(self.tr("Lin&k the zoom"), checked=True)
+        self.linked = QCheckBox(self.tr("Lin&k the zoom"))
+        self.linked.setChecked(True)
         self.linked.setToolTip(self.tr("Both photographs show the same place, measured from each one's disc"))
         self.linked.toggled.connect(partial(self._follow, self.right, self.left))
         self.zoom = button(self.tr("&Zoom to the disc"), self.right.photo.toggle_zoom)
@@ -49,7 +50,8 @@ class CompareTab(PatientTab):
 
     def show_chart(self, chart: Chart) -> None:
         session, eye = self.session, self.session.eye
-        shown = {exam.when for exam in (*chart.photographs, *chart.fields) if exam.eye is eye}
+        exams: list[Examination] = [*chart.photographs, *chart.fields]
+        shown = {exam.when for exam in exams if exam.eye is eye}
         self._visits = [when for when in chart.visits(eye) if when in shown]
         self._content.setVisible(len(shown) > 1)
         self.empty.setVisible(len(shown) < 2)

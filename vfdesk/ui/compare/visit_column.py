@@ -40,9 +40,8 @@ class VisitColumn(QWidget):
         session, photograph, before = self._session, visit.photograph, self.visit
         self.visit = visit
         self.photo.show_photograph(photograph)
-        self.photo.set_box(
-            photograph and (photograph.corrected_box or photograph.found_box or self.photo.box)
-        )
+        if photograph:
+            self.photo.set_box(photograph.corrected_box or photograph.found_box or self.photo.box)
         self.photo.set_panel(replace(eye_panels.photograph_panel(visit), captions=()))
         self.measured.set_plot(eye_panels.measured_plot(visit, session.field_style))
         session.tasks.cancel(self)

@@ -127,7 +127,11 @@ class PatientCommands(QObject):
         return Exports(self._session, self._parent)
 
     def _action(self, text: str, triggered: Callable[[], object], shortcut: str = "") -> QAction:
-        return action(self, text, lambda: (self.used.emit(), triggered()), shortcut)
+        def use() -> None:
+            self.used.emit()
+            triggered()
+
+        return action(self, text, use, shortcut)
 
     def _refresh(self) -> None:
         for each in self.tabs:
