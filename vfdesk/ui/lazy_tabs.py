@@ -19,6 +19,7 @@ class LazyTabs(QTabWidget):
         super().__init__()
         self._session = session
         self._unbuilt: dict[QWidget, str] = {}
+        self._made: dict[int, QWidget] = {}
         self.currentChanged.connect(self.page_changed)
         self.currentChanged.connect(self._build_current)
 
@@ -44,14 +45,20 @@ class LazyTabs(QTabWidget):
         page = self.widget(place)
         if page in self._unbuilt:
             work = partial(resolve_name, self._unbuilt[page])
-            self._session.tasks.run(work, partial(self._put_in, place, then), owner=self)
+            self._session.tasks.run(work, partial(self._make, place, then), owner=self)
         else:
             then(page)
 
-    def _put_in(self, place: int, then: Callable[[Any], object], make: Callable[[Session], QWidget]) -> None:
+    def _make(self, place: int, then: Callable[[Any], object], make: Callable[[Session], QWidget]) -> None:
+        """Showing a page costs as much as making it, so the event loop gets a turn in between."""
+        if place not in self._made:
+            self._made[place] = make(self._session)
+        self._session.tasks.run(lambda: None, lambda _: self._put_in(place, then), owner=self)
+
+    def _put_in(self, place: int, then: Callable[[Any], object]) -> None:
         stand_in, title, current = self.widget(place), self.tabText(place), self.currentIndex()
         if stand_in in self._unbuilt:
-            page = make(self._session)
+            page = self._made[place]
             page.setAccessibleName(title)
             del self._unbuilt[stand_in]
             with QSignalBlocker(self):
