@@ -1,4 +1,4 @@
-"""Runs work in a forked process that is killed, or finds its disk full, at a chosen write.
+"""Runs work that is killed, in a forked process, or finds its disk full, at a chosen write.
 
 SQLite lets a program replace the system calls that it makes, so the moments include those inside a commit.
 """
@@ -13,6 +13,7 @@ import signal
 import sqlite3
 import sys
 import traceback
+from contextlib import contextmanager
 
 import pytest
 import sqlalchemy as sa
@@ -46,15 +47,17 @@ class Mishap:
             os.kill(os.getpid(), signal.SIGKILL)
         return late == 0 or (late > 0 and self.kind == "full")
 
-    def install(self):
-        self._on_sqlite()
-        for name in ("mkdir", "open", "fsync", "replace"):
-            setattr(os, name, self._guarded(getattr(os, name)))
-        fdopen = os.fdopen
-        os.fdopen = lambda *arguments: _HalfWritten(fdopen(*arguments), self)
-        if self.kind == "kill":
-            for event in ("after_cursor_execute", "begin"):
-                sa.event.listen(sa.Engine, event, lambda *_: self.strikes("statement"))
+    @contextmanager
+    def installed(self):
+        with pytest.MonkeyPatch.context() as patch, self._on_sqlite():
+            for name in ("mkdir", "open", "fsync", "replace"):
+                patch.setattr(os, name, self._guarded(getattr(os, name)))
+            fdopen = os.fdopen
+            patch.setattr(os, "fdopen", lambda *arguments: _HalfWritten(fdopen(*arguments), self))
+            if self.kind == "kill":  # for good: the process is a fork
+                for event in ("after_cursor_execute", "begin"):
+                    sa.event.listen(sa.Engine, event, lambda *_: self.strikes("statement"))
+            yield
 
     def _guarded(self, call):
         def guarded(*arguments, **options):
@@ -64,6 +67,7 @@ class Mishap:
 
         return guarded
 
+    @contextmanager
     def _on_sqlite(self):
         def write(handle, content, count, offset):
             if self.strikes("database"):
@@ -73,9 +77,13 @@ class Mishap:
 
         self._write, find = _WRITE(write), ctypes.CDLL(getattr(_sqlite3, "__file__", None)).sqlite3_vfs_find
         find.restype = ctypes.POINTER(_Vfs)
-        vfs = find(None)
-        results = [vfs.contents.set_call(vfs, name, self._write) for name in (b"pwrite", b"pwrite64")]
-        assert sqlite3.SQLITE_OK in results
+        vfs, names = find(None), (b"pwrite", b"pwrite64")
+        assert sqlite3.SQLITE_OK in [vfs.contents.set_call(vfs, name, self._write) for name in names]
+        try:
+            yield
+        finally:
+            for name in names:
+                vfs.contents.set_call(vfs, name, _WRITE())  # a null pointer restores SQLite's own
 
 
 class _HalfWritten:
@@ -100,18 +108,18 @@ class _HalfWritten:
 
 def suffer(work, mishap):
     """`work` yields what it confirms. Gives that, and how it ended: killed, refused, or with its moments."""
+    if mishap.kind != "kill":
+        confirmed = []
+        return confirmed, _end_of(work, mishap, confirmed.append)
     reading, writing = os.pipe()
+
+    def send(line):
+        os.write(writing, json.dumps(line).encode() + b"\n")
+
     if (child := os.fork()) == 0:
         try:
             gc.disable()  # a collection would copy every page of the parent
-            mishap.install()
-            try:
-                for confirmed in work():
-                    os.write(writing, json.dumps(confirmed).encode() + b"\n")
-                end = mishap.moments
-            except RefusalError:
-                end = "refused"
-            os.write(writing, json.dumps(end).encode())
+            send(_end_of(work, mishap, send))
             os._exit(0)
         finally:
             traceback.print_exc()
@@ -124,3 +132,13 @@ def suffer(work, mishap):
         return lines, "killed"
     assert status == 0, "a user would have seen an unexpected error"
     return lines[:-1], lines[-1]
+
+
+def _end_of(work, mishap, confirm):
+    try:
+        with mishap.installed():
+            for confirmed in work():
+                confirm(confirmed)
+    except RefusalError:
+        return "refused"
+    return mishap.moments

@@ -60,6 +60,7 @@ class Scenario:
     def endure(self, mishap):
         self.reset()
         confirmed, end = suffer(self.work, mishap)
+        self.library.close()  # what is judged is what the next start finds
         with self.library.database.writing() as connection:  # waits for a server to end the dead one's change
             rows = all_rows(self.library)
             assert self._on_server or connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
