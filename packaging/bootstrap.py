@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> int:
     if command == "test" or opens_window:
         check_qt(on_screen=opens_window and "QT_QPA_PLATFORM" not in os.environ)
     if command == "test":
-        return subprocess.call([PYTHON, "-m", "pytest", *rest], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *rest], cwd=ROOT)
     return subprocess.call([SCRIPTS / "vfdesk", *rest])  # paths in the arguments are the caller's
 
 
