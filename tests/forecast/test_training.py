@@ -9,7 +9,8 @@ from tests.followed import file_series
 from vfdesk.clinic.cohorts import library_cohort
 from vfdesk.clinic.estimating import default_model
 from vfdesk.clinic.forecast.charts import adopted_models
-from vfdesk.clinic.model_text import card_facts, figures_table
+from vfdesk.clinic.model_text.card import card_facts
+from vfdesk.clinic.model_text.tables import figures_table
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.policy.demonstration import add_simulated_patient
 from vfdesk.clinic.progress import unwatched

@@ -5,7 +5,7 @@ import pytest
 from PIL import ImageOps
 
 from tests.photographs import as_photograph, estimator, left_fundus
-from vfdesk.clinic.model_text import explanations_text
+from vfdesk.clinic.model_text.sentences import explanations_text
 from vfdesk.exams.identity import Eye
 from vfdesk.imaging.cutout import pixel_centres
 from vfdesk.inference.bundle import find_bundle

@@ -7,7 +7,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.screenings import ALL_SEEN, UPPER_MISSED, random_series, upper_loss_db, write_series
-from vfdesk.clinic.model_text import all_tables, comparison_text
+from vfdesk.clinic.model_text.sentences import comparison_text
+from vfdesk.clinic.model_text.tables import all_tables
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.screening import ScreeningTest

@@ -27,7 +27,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on patients that it was not trained on, beside a trivial baseline."""
-    from vfdesk.clinic.model_text import comparison_text, explanations_text
+    from vfdesk.clinic.model_text.sentences import comparison_text, explanations_text
     from vfdesk.clinic.pairing import Pairing
     from vfdesk.inference.bundle import find_bundle
     from vfdesk.training import evaluation

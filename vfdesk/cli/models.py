@@ -8,7 +8,7 @@ from vfdesk.cli.output import JsonOption, Output
 from vfdesk.errors import RefusalError
 
 if TYPE_CHECKING:
-    from vfdesk.clinic.model_text import TextTable
+    from vfdesk.clinic.model_text.tables import TextTable
     from vfdesk.inference.card import Card
 
 _BULKY = {"calibration", "training_patients", "checksums", "borrowed", "sources", "architecture", "target"}
@@ -22,7 +22,7 @@ def models(
     as_json: JsonOption = False,
 ) -> None:
     """List the installed models, or show one's card."""
-    from vfdesk.clinic.model_text import headline
+    from vfdesk.clinic.model_text.sentences import headline
     from vfdesk.inference.bundle import find_bundle, installed_folders
 
     with Output(as_json) as output:
@@ -38,14 +38,15 @@ def models(
 
 
 def _card_lines(card: "Card") -> list[str]:
-    from vfdesk.clinic.model_text import card_facts
+    from vfdesk.clinic.model_text.card import card_facts
 
     facts = [f"  {name}: {text}" for name, text in card_facts(card)]
     return [*facts, *(f"  Limit: {limit}" for limit in card.limits), "", metrics_text(card.metrics)]
 
 
 def metrics_text(metrics: dict[str, object]) -> str:
-    from vfdesk.clinic.model_text import all_tables, scope
+    from vfdesk.clinic.model_text.sentences import scope
+    from vfdesk.clinic.model_text.tables import all_tables
 
     return "\n\n".join([scope(metrics), *map(_aligned, all_tables(metrics))])
 

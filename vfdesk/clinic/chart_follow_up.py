@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from vfdesk.clinic.analysis import analyse_tests
+from vfdesk.clinic.analysis import analyse_estimate, analyse_tests
 from vfdesk.clinic.follow_up import Visit, follow_visits
 from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import clinic_norms
 from vfdesk.clinic.typed import typed_visit
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
-from vfdesk.exams.analysed import AnalysedTest
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
 from vfdesk.formats.perimeters import age_on
 from vfdesk.library.library import Library
@@ -20,14 +22,30 @@ MAX_TREATMENT_LENGTH = 120
 
 
 def analyse_stored(library: Library, chart: Chart, fields: Sequence[StoredField]) -> list[AnalysedTest]:
-    loans = [
-        lent_normals(
-            field.test.field, field.when, [(f.when, f.test) for f in chart.fields if f.eye is field.eye]
-        )
-        for field in fields
-    ]
+    loans = [lent_normals(field.test.field, field.when, _tests_of(chart, field.eye)) for field in fields]
     ages_years = [_known_age_years(chart, field) for field in fields]
     return analyse_tests([field.test for field in fields], clinic_norms(library), loans, ages_years)
+
+
+def analyse_in_chart(
+    library: Library,
+    chart: Chart,
+    eye: Eye,
+    when: VisitTime,
+    estimate: FieldEstimate,
+    age_years: float | None,
+) -> AnalysedEstimate:
+    """`when` and `age_years` are those of the estimate's inputs."""
+    return analyse_estimate(
+        estimate,
+        None if age_years is None else age_years + estimate.years_ahead,
+        clinic_norms(library),
+        lent_normals(estimate.field, when, _tests_of(chart, eye), estimate.years_ahead),
+    )
+
+
+def _tests_of(chart: Chart, eye: Eye) -> list[tuple[VisitTime, FieldTest]]:
+    return [(field.when, field.test) for field in chart.fields if field.eye is eye]
 
 
 def follow_eye(library: Library, chart: Chart, eye: Eye) -> list[FollowedSeries]:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from vfdesk.clinic.analysis import analyse_estimate
-from vfdesk.clinic.lending import lent_normals
-from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.chart_follow_up import analyse_in_chart
 from vfdesk.clinic.policy.pairing import dated, rnfl_by
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
@@ -114,20 +112,9 @@ class Estimating:
         if not years_ahead:
             inputs = (examined.box, history, photograph.outlines, used.rnfl if used else None)
             self.library.estimates.keep(photograph.key, estimate, *inputs, filed=(chart.patient.key, eye))
-        analysed = self.analysed(chart, eye, when, estimate, history)
+        analysed = analyse_in_chart(self.library, chart, eye, when, estimate, history.age_years)
         return PhotoEstimate(
             photograph, examined.box, history, examined.horizon_years, analysed, used, fusion
-        )
-
-    def analysed(
-        self, chart: Chart, eye: Eye, when: VisitTime, estimate: FieldEstimate, history: History
-    ) -> AnalysedEstimate:
-        same_eye = [(field.when, field.test) for field in chart.fields if field.eye is eye]
-        return analyse_estimate(
-            estimate,
-            None if history.age_years is None else history.age_years + estimate.years_ahead,
-            clinic_norms(self.library),
-            lent_normals(estimate.field, when, same_eye, estimate.years_ahead),
         )
 
     def _new_estimator(self, model: str | None) -> "Estimator":

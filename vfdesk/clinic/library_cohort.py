@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
-from vfdesk.clinic.visits import known_history, years_between
+from vfdesk.clinic.visits import known_history, within, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.reading import Reading
+from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredField, StoredPhotograph
+from vfdesk.library.records import Chart, Examination, StoredField, StoredPhotograph
 from vfdesk.training.cohort import Cohort
 from vfdesk.training.photo_cohort import PhotoExample
 
@@ -18,6 +19,28 @@ from vfdesk.training.photo_cohort import PhotoExample
 def real_charts(library: Library) -> list[Chart]:
     """Without demonstration and simulated patients."""
     return [library.chart(patient.key) for patient in library.patients.search() if not patient.notice]
+
+
+def simulated_charts(library: Library) -> list[Chart]:
+    """For a library whose real patients have nothing to give. The two are never mixed."""
+    return [library.chart(p.key) for p in library.patients.search() if p.simulated and not p.demonstration]
+
+
+def filed_as(chart: Chart, exam: Examination, what: str) -> dict[str, Any]:
+    """How an example is named, and whose it is."""
+    patient_id = chart.patient.identity.patient_id
+    name = f"{patient_id} {exam.eye.value} {exam.when}"
+    return {"case_id": name, "place": f"{what} {name}", "patient": patient_id.casefold()}
+
+
+def left_out_of_cohort(chart: Chart, exam: Examination, what: str, refusal: RefusalError) -> Rejected:
+    name = filed_as(chart, exam, what)["case_id"]
+    return Rejected(name, f"{what} {name}", f"{what.capitalize()} {name}: {refusal}")
+
+
+def field_beside(exam: Examination, fields: Sequence[StoredField]) -> StoredField | None:
+    """The nearest of its eye within three months. Of two as near, the later."""
+    return next(iter(within(reversed(fields), exam.eye, exam.when, SAME_VISIT_YEARS)), None)
 
 
 def fields_of_one_kind(charts: Sequence[Chart], pairing: Pairing) -> dict[Chart, list[StoredField]]:
@@ -53,43 +76,34 @@ def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
 
 
 def _suits(field: StoredField, pairing: Pairing) -> bool:
-    test = field.test
-    wanted = (pairing.pattern or test.grid.name).upper() == test.grid.name and pairing.scale in (
-        None,
-        test.scale,
+    return (
+        pairing.takes(field.test.grid, field.test.scale)
+        and field.test.field is not None
+        and not field.left_out
     )
-    return wanted and test.field is not None and not field.left_out
 
 
 def _examples(
     library: Library, chart: Chart, photograph: StoredPhotograph, fields: list[StoredField], pairing: Pairing
 ) -> Iterator[PhotoExample]:
-    gaps = {
-        field: gap_years
-        for field in fields
-        if field.eye is photograph.eye
-        and (gap_years := years_between(photograph.when, field.when)) is not None
-    }
+    eye, when = photograph.eye, photograph.when
     if pairing.looks_ahead:
-        chosen = [field for field, gap_years in gaps.items() if gap_years > SAME_VISIT_YEARS]
+        gaps_years = {field: years_between(when, field.when) or 0.0 for field in fields if field.eye is eye}
+        chosen = {field: years for field, years in gaps_years.items() if years > SAME_VISIT_YEARS}
     else:
-        close = [field for field, gap_years in gaps.items() if abs(gap_years) <= SAME_VISIT_YEARS]
-        chosen = sorted(close, key=lambda field: abs(gaps[field]))[:1]
+        chosen = dict.fromkeys(list(within(fields, eye, when, SAME_VISIT_YEARS))[:1], 0.0)
     if not chosen or photograph.source.original is None:
         return
-    image, patient_id = library.originals.path(photograph.source.original), chart.patient.identity.patient_id
-    checksum, name = file_checksum(image), f"{patient_id} {photograph.eye.value} {photograph.when}"
-    for field in chosen:
+    checksum = file_checksum(image := library.originals.path(photograph.source.original))
+    for field, years_ahead in chosen.items():
         yield PhotoExample(
-            case_id=name,
-            place=f"the photograph {name}",
-            patient=patient_id.casefold(),
-            eye=photograph.eye,
+            **filed_as(chart, photograph, "the photograph"),
+            eye=eye,
             image=image,
             file_checksums=(checksum,),
-            history=known_history(chart, photograph.eye, photograph.when),
+            history=known_history(chart, eye, when),
             field=field.test.field,
-            years_ahead=gaps[field] if pairing.looks_ahead else 0.0,
+            years_ahead=years_ahead,
             when=field.when,
             camera=photograph.facts.camera,
             box_px=_box_px(photograph),

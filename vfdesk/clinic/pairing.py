@@ -5,7 +5,7 @@ from typing import Self
 
 from vfdesk.inference.card import Card
 from vfdesk.networks.architecture import Kind
-from vfdesk.perimetry.grids import Scale
+from vfdesk.perimetry.grids import Grid, Scale
 
 SAME_VISIT_YEARS = 0.25
 
@@ -20,6 +20,9 @@ class Pairing:
     def for_model(cls, card: Card) -> Self:
         kind, target = card.architecture.kind, card.target
         return cls(kind, target.pattern, target.scale) if target else cls(kind)
+
+    def takes(self, grid: Grid, scale: Scale) -> bool:
+        return (self.pattern or grid.name).upper() == grid.name and self.scale in (None, scale)
 
     @property
     def looks_ahead(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from vfdesk.clinic.importing.candidates import field_fingerprint
 from vfdesk.clinic.importing.review import check_visit
+from vfdesk.clinic.visits import visit_written
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
@@ -45,7 +46,14 @@ def typed_visit(text: str) -> VisitTime | None:
 def checked_visit(chart: Chart, eye: Eye, when: VisitTime, simulated: bool = False) -> VisitTime:
     """The visit to file under: the chart's own, where one is written the same."""
     check_visit(chart.patient, chart.patient.identity, when, simulated)
-    return next((visit for visit in chart.visits(eye) if str(visit) == str(when)), when)
+    return visit_written(chart, str(when), eye) or when
+
+
+def add_once(library: Library, new: NewExamination, what: str) -> VisitTime:
+    """Gives the visit that it was filed under."""
+    if not library.examinations.add([new])[0]:
+        raise RefusalError(f"This visit already has {what}", "Check the eye and the date")
+    return new.when
 
 
 def typed_sensitivity_db(text: str) -> float:
@@ -74,13 +82,8 @@ def typed_field(grid: Grid, scale: Scale, texts: Sequence[str]) -> Field:
 
 
 def add_typed_field(library: Library, chart: Chart, eye: Eye, when: VisitTime, field: Field) -> VisitTime:
-    """Gives the visit that it was filed under."""
     patient = chart.patient
     when = checked_visit(chart, eye, when)
     test = FieldTest(field.grid, field.scale, field, age_on(when.date, patient.identity.birth_date))
     new = NewExamination(patient.key, eye, when, test, field_fingerprint(test), Source("typed in"))
-    if not library.examinations.add([new])[0]:
-        raise RefusalError(
-            "This visit already has a field with these very values", "Check the eye and the date"
-        )
-    return when
+    return add_once(library, new, "a field with these very values")

@@ -1,6 +1,6 @@
 """What belongs together at a visit: an eye's photograph, field and history."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -41,6 +41,22 @@ def nearest(exams: Sequence[Exam], when: VisitTime, preferred: Collection[int] =
 
     usable = [exam for exam in reversed(exams) if exam.when == when or not exam.left_out]
     return min(usable, key=distance, default=None)
+
+
+def within(exams: Iterable[Exam], eye: Eye, when: VisitTime, years: float) -> dict[Exam, float]:
+    """The eye's that are not left out, each with its distance in years. The nearest comes first."""
+    gaps_years = {
+        exam: abs(gap_years)
+        for exam in exams
+        if exam.eye is eye and not exam.left_out and (gap_years := years_between(when, exam.when)) is not None
+        if abs(gap_years) <= years
+    }
+    return dict(sorted(gaps_years.items(), key=lambda pair: pair[1]))
+
+
+def visit_written(chart: Chart, text: str | None, eye: Eye | None = None) -> VisitTime | None:
+    """The chart's own, which may have more decimals than are written."""
+    return next((visit for visit in chart.visits(eye) if str(visit) == text), None)
 
 
 def years_between(start: VisitTime, end: VisitTime) -> float | None:

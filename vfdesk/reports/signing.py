@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vfdesk.clinic.visits import visit_written
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.library.library import Library
@@ -50,7 +51,7 @@ def starting_point(chart: Chart, report: SignedReport) -> tuple[Choices, VisitTi
     """For a correction: what was chosen and written, and the visit if the chart still has it."""
     choices = Choices.from_json(report.choices)
     grades = {eye: grade for eye, grade in choices.grades.items() if eye in chart.eyes}
-    when = next((visit for visit in chart.visits() if str(visit) == report.choices["visit"]), None)
+    when = visit_written(chart, report.choices["visit"])
     return replace(choices, grades=grades), when
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vfdesk.clinic.acuity.models import acuity_model_in_use, no_model
 from vfdesk.clinic.acuity.visits import image_file, near, visit_images
-from vfdesk.clinic.typed import checked_visit
+from vfdesk.clinic.typed import add_once, checked_visit
 from vfdesk.clinic.visits import nearest
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Acuity
@@ -22,9 +22,7 @@ def add_typed_acuity(library: Library, chart: Chart, eye: Eye, when: VisitTime, 
     """Gives the visit that it was filed under."""
     when = checked_visit(chart, eye, when)
     new = NewExamination(chart.patient.key, eye, when, acuity, acuity.fingerprint, Source("typed in"))
-    if not library.examinations.add([new])[0]:
-        raise RefusalError("This visit already has this acuity", "Check the eye and the date")
-    return when
+    return add_once(library, new, "this acuity")
 
 
 def measured_visit(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()) -> AcuityVisit:

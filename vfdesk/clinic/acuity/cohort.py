@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from vfdesk.clinic.acuity.visits import image_file, visit_images
-from vfdesk.clinic.library_cohort import real_charts
+from vfdesk.clinic.library_cohort import filed_as, left_out_of_cohort, real_charts, simulated_charts
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
@@ -16,11 +16,7 @@ from vfdesk.training.cohort import Cohort
 
 
 def acuity_cohort(library: Library, pairing: Pairing) -> Cohort:
-    charts = [chart for chart in real_charts(library) if chart.acuities] or [
-        library.chart(each.key)
-        for each in library.patients.search()
-        if each.simulated and not each.demonstration
-    ]
+    charts = [chart for chart in real_charts(library) if chart.acuities] or simulated_charts(library)
     found = [each for chart in charts for each in _examples(library, chart)]
     if not (examples := [each for each in found if isinstance(each, AcuityExample)]):
         raise RefusalError(
@@ -32,23 +28,21 @@ def acuity_cohort(library: Library, pairing: Pairing) -> Cohort:
 
 def _examples(library: Library, chart: Chart) -> Iterator[AcuityExample | Rejected]:
     """One set of images serves once, with the acuity that is nearest to it."""
-    patient_id, pairs = chart.patient.identity.patient_id, []
+    pairs = []
     for stored in reversed(chart.acuities):
         if not stored.left_out and (images := visit_images(library, chart, stored.eye, stored.when)):
             gap_years = sum(abs(each.when.axis_years - stored.when.axis_years) for each in images.values())
             pairs.append((gap_years / len(images), stored, images))
     used: set[int] = set()
     for _, stored, images in sorted(pairs, key=lambda pair: pair[0]):
-        keys, name = {each.key for each in images.values()}, f"{patient_id} {stored.eye.value} {stored.when}"
+        keys = {each.key for each in images.values()}
         if keys <= used:
             continue
         used |= keys
         try:
             files, photo = {key: image_file(library, each) for key, each in images.items()}, images.get(PHOTO)
             yield AcuityExample(
-                case_id=name,
-                place=f"the acuity {name}",
-                patient=patient_id.casefold(),
+                **filed_as(chart, stored, "the acuity"),
                 eye=stored.eye,
                 history=known_history(chart, stored.eye, stored.when),
                 file_checksums=checksums_of(files, stored.eye),
@@ -59,4 +53,4 @@ def _examples(library: Library, chart: Chart) -> Iterator[AcuityExample | Reject
                 letters=target_letters(stored.acuity),
             )
         except RefusalError as refusal:
-            yield Rejected(name, f"the acuity {name}", f"The acuity {name}: {refusal}")
+            yield left_out_of_cohort(chart, stored, "the acuity", refusal)

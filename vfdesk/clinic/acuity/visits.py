@@ -2,19 +2,18 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
 
+from vfdesk.clinic.oct.stored import scan_files
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
-from vfdesk.clinic.visits import years_between
+from vfdesk.clinic.visits import Exam, within
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.estimate import DISC, MACULA, PHOTO
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.formats.acuity.images import ImageFile, OfTheDiscError
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, Examination, StoredPhotograph, StoredScan
+from vfdesk.library.records import Chart, StoredPhotograph, StoredScan
 
-Exam = TypeVar("Exam", bound=Examination)
 StoredImage = StoredScan | StoredPhotograph
 
 # Acuity can change within weeks, so less counts as one visit than for a field.
@@ -23,22 +22,15 @@ SAME_ACUITY_YEARS = SAME_VISIT_YEARS / 3
 
 def near(exams: Sequence[Exam], eye: Eye, when: VisitTime, preferred: Collection[int] = ()) -> list[Exam]:
     """Within a month, and not left out. The nearest comes first, and of one visit's the latest filed."""
-    gaps = {
-        exam: abs(gap_years)
-        for exam in reversed(exams)
-        if exam.eye is eye and not exam.left_out and (gap_years := years_between(when, exam.when)) is not None
-    }
-    close = [exam for exam, gap_years in gaps.items() if gap_years <= SAME_ACUITY_YEARS]
-    return sorted(close, key=lambda exam: (gaps[exam], exam.key not in preferred))
+    gaps_years = within(reversed(exams), eye, when, SAME_ACUITY_YEARS)
+    return sorted(gaps_years, key=lambda exam: (gaps_years[exam], exam.key not in preferred))
 
 
 def image_file(library: Library, stored: StoredImage) -> ImageFile:
+    if isinstance(stored, StoredScan):
+        return ImageFile(*scan_files(library, stored), stored.source.place)
     assert stored.source.original
-    path = library.originals.path(stored.source.original)
-    if isinstance(stored, StoredPhotograph):
-        return ImageFile(path)
-    companions = {name: library.originals.path(kept) for name, kept in stored.facts.companions.items()}
-    return ImageFile(path, companions, stored.source.place)
+    return ImageFile(library.originals.path(stored.source.original))
 
 
 def visit_images(

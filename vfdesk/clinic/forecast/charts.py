@@ -7,10 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfdesk.clinic.analysis import analyse_estimate
-from vfdesk.clinic.chart_follow_up import follow_eye
-from vfdesk.clinic.lending import lent_normals
-from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.chart_follow_up import analyse_in_chart, follow_eye
 from vfdesk.clinic.visits import EyeVisit, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
@@ -114,14 +111,8 @@ class Forecasting:
         return None
 
     def _analysed(self, chart: Chart, visit: EyeVisit, forecast: Forecast) -> AnalysedEstimate:
-        estimate, age_years = forecast.estimate, age_at_last(forecast.tests)
-        same_eye = [(field.when, field.test) for field in chart.fields if field.eye is visit.eye]
-        return analyse_estimate(
-            estimate,
-            None if age_years is None else age_years + estimate.years_ahead,
-            clinic_norms(self._library),
-            lent_normals(estimate.field, forecast.last.when, same_eye, estimate.years_ahead),
-        )
+        when, age_years = forecast.last.when, age_at_last(forecast.tests)
+        return analyse_in_chart(self._library, chart, visit.eye, when, forecast.estimate, age_years)
 
     def _new_forecaster(self, adopted: tuple[str, ...]) -> "Forecaster":
         from vfdesk.inference.forecast.model import Forecaster

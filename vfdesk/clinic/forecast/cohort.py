@@ -23,11 +23,7 @@ def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
                 places = [(f"{name} {test.when}", None) for test in tests]
                 kind = tests[0].field.grid, series.scale
                 by_kind[kind] += follow_ups(chart.patient.identity, series.eye, tests, places)
-    wanted = [
-        examples
-        for (grid, scale), examples in by_kind.items()
-        if (pairing.pattern or grid.name).upper() == grid.name and pairing.scale in (None, scale)
-    ]
+    wanted = [examples for kind, examples in by_kind.items() if pairing.takes(*kind)]
     if not wanted:
         raise RefusalError(
             f"No eye in the library has two {pairing.pattern or 'measured'} fields that count",

@@ -88,9 +88,7 @@ def _store(library: Library, ready: list[Verdict]) -> list[Verdict]:
 
 def _patients(library: Library, ready: list[Verdict]) -> dict[str, Patient]:
     """Adds the new ones, and completes the others, so that a later namesake of the ID is noticed."""
-    identities = {
-        verdict.identity.patient_id: verdict.identity for verdict in ready
-    }  # the last is the fullest
+    identities = {v.identity.patient_id: v.identity for v in ready}  # the last is the fullest
     patients = library.patients.with_ids(identities)
     for patient_id, patient in patients.items():
         if (fuller := merged(patient.identity, identities[patient_id])) != patient.identity:

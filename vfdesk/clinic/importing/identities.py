@@ -1,10 +1,17 @@
 """A file's own statement of patient, eye and date, beside that of the table which lists it."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.namesakes import differences, merged
 from vfdesk.exams.reading import Content, Reading
+
+Held = TypeVar("Held")
+
+
+def holding(reading: Reading[object], content: Held) -> Reading[Held]:
+    return Reading(content, reading.identity, reading.eye, reading.when, reading.place)
 
 
 def as_listed(own: Reading[Content], row: Reading[object]) -> Reading[Content]:

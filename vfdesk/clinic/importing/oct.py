@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Candidate
-from vfdesk.clinic.importing.identities import as_listed
+from vfdesk.clinic.importing.identities import as_listed, holding
 from vfdesk.clinic.oct.stored import rnfl_fingerprint, scan_facts, scan_fingerprint, scan_in
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading
@@ -22,7 +22,7 @@ def scan_candidate(file: Path, digest: str, reading: Reading[Scan], companions: 
             ring_rnfl(scan)
     except RefusalError as refusal:
         caution = f"It gives no RNFL values. {refusal.cause}."
-    stated = Reading(scan_facts(scan, companions), reading.identity, reading.eye, reading.when, reading.place)
+    stated = holding(reading, scan_facts(scan, companions))
     fingerprint = scan_fingerprint(scan)
     return Candidate(
         file, digest, stated, fingerprint, caution=caution, companions=companions, simulated=scan.simulated

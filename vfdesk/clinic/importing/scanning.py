@@ -1,53 +1,40 @@
 """From files and folders to candidates. Nothing is stored, and one bad file stops nothing."""
 
 import hashlib
-import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from vfdesk.clinic.importing.candidates import Candidate, Unreadable, field_fingerprint
-from vfdesk.clinic.importing.identities import as_listed
+from vfdesk.clinic.importing.contents import PHOTO_SIDE_PX, contents_of
+from vfdesk.clinic.importing.folders import files_in
+from vfdesk.clinic.importing.identities import as_listed, holding
 from vfdesk.clinic.importing.oct import listed_scans, rnfl_candidate, scan_candidate
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError, explained
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.history import ITEM_LABELS, History
+from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
-from vfdesk.formats.acuity.table import read_acuity_rows
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.formats.detect import read_file
-from vfdesk.formats.files import Kind, kind_of
-from vfdesk.formats.history_table import read_history_table
 from vfdesk.formats.oct.ring_files import RingFiles
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.photo import read_photograph
-from vfdesk.formats.photo_table import PHOTO_COLUMNS, ListedVisit, lists_photographs, read_photo_table
-from vfdesk.formats.rnfl_table import RNFL_COLUMNS, holds_rnfl, read_rnfl_rows
+from vfdesk.formats.photo_table import ListedVisit
 from vfdesk.formats.scan import Companions, scan_companions
-from vfdesk.formats.table import Table, read_table
 from vfdesk.library.records import PhotoFacts
 
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
 Inspect = Callable[[Photograph], Eye | None]
-Held = TypeVar("Held")
-Found = (
-    Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity | History | ListedVisit] | Rejected
-)
-
-_CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
 _STRAY_BSCAN = (
     "It is a B-scan that the export beside it does not list. Export the scan again if one is missing."
 )
-_SIDE_PX = 960  # fingerprints depend on it
 _THUMBNAIL_PX = 320
 
 
@@ -81,7 +68,9 @@ class _Scanner:
         self._parts: set[Path] = set()  # of scans: they are no photographs, and no scans of their own
 
     def run(self, paths: Sequence[Path]) -> Findings:
-        files = list(dict.fromkeys(file for path in paths for file in self._files(path)))
+        files = list(
+            dict.fromkeys(file for path in paths for file in files_in(path, self._unreadable, self._progress))
+        )
         for file in files:
             self._find_companions(file)
         for done, file in enumerate(files):
@@ -121,26 +110,9 @@ class _Scanner:
         except Exception as error:
             self._unreadable.append(Unreadable(label, explained(error), patient_id))
 
-    def _files(self, path: Path) -> list[Path]:
-        files = list(self._walk(path)) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
-        if not files:
-            self._unreadable.append(Unreadable(path.name, "The folder holds no files. Choose another."))
-        return files
-
-    def _walk(self, top: Path) -> Iterator[Path]:
-        def closed(error: OSError) -> None:
-            message = f"The folder cannot be opened ({error.strerror}). Check that you may read it."
-            self._unreadable.append(Unreadable(Path(error.filename).name, message))
-
-        for folder, subfolders, names in os.walk(top, onerror=closed):
-            self._progress(0, 0)
-            subfolders[:] = without_clutter(subfolders)
-            yield from (Path(folder, name) for name in without_clutter(names))
-
     def _read(self, file: Path) -> None:
-        table = _table(file)
-        found, digest, first = _contents(file, table), file_checksum(file), len(self._candidates)
-        is_simulated = table is not None and _says_simulated(table)
+        found, is_simulated = contents_of(file)
+        digest, first = file_checksum(file), len(self._candidates)
         for item in found:
             patient_id = item.case_id if isinstance(item, Rejected) else item.identity.patient_id
             if self._only and patient_id and patient_id not in self._only:
@@ -148,17 +120,17 @@ class _Scanner:
             if isinstance(item, Rejected):
                 self._unreadable.append(Unreadable(f"{file.name}, {item.place}", item.message, item.case_id))
             elif isinstance(item.content, Photograph):
-                self._photos[file.resolve()] = self._photo(file, digest, _with(item, item.content))
+                self._photos[file.resolve()] = self._photo(file, digest, holding(item, item.content))
                 self._candidates.append(self._photos[file.resolve()])
             elif isinstance(item.content, ListedVisit):
-                self._add_row(file, digest, _with(item, item.content))
+                self._add_row(file, digest, holding(item, item.content))
             elif isinstance(item.content, Scan):
                 if companions := self._companions.get(file, {}):
                     _, depth_px, ascans = item.content.bscans.shape
                     self._bscan_sizes.add((file.parent, depth_px, ascans))
-                self._candidates.append(scan_candidate(file, digest, _with(item, item.content), companions))
+                self._candidates.append(scan_candidate(file, digest, holding(item, item.content), companions))
             else:
-                self._add(file, digest, _with(item, item.content))
+                self._add(file, digest, holding(item, item.content))
         if is_simulated:
             self._candidates[first:] = [replace(each, simulated=True) for each in self._candidates[first:]]
 
@@ -168,7 +140,7 @@ class _Scanner:
         if isinstance(reading.content, FieldTest):
             self._candidates.append(Candidate(file, digest, reading, field_fingerprint(reading.content)))
         elif isinstance(reading.content, Rnfl):
-            self._candidates.append(rnfl_candidate(file, digest, _with(reading, reading.content)))
+            self._candidates.append(rnfl_candidate(file, digest, holding(reading, reading.content)))
         elif isinstance(reading.content, ScreeningTest | Acuity):
             self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
         elif reading.content.known_items():
@@ -179,10 +151,12 @@ class _Scanner:
             self._listed.append((row.content.image, row))
         for files in row.content.scans:
             label = f"{files.scan.name}, {row.place}"
-            self._attempt(label, partial(self._read_listed_scan, _with(row, files)), row.identity.patient_id)
+            self._attempt(
+                label, partial(self._read_listed_scan, holding(row, files)), row.identity.patient_id
+            )
         for content in (row.content.field_test, row.content.rnfl, row.content.acuity, row.content.history):
             if content:
-                self._add(file, digest, _with(row, content))
+                self._add(file, digest, holding(row, content))
 
     def _read_listed_scan(self, row: Reading[RingFiles]) -> None:
         self._progress(0, 0)
@@ -201,7 +175,7 @@ class _Scanner:
         return Candidate(
             file,
             digest,
-            _with(reading, facts),
+            holding(reading, facts),
             fingerprint,
             likely_eye,
             photo.camera_date,
@@ -211,48 +185,10 @@ class _Scanner:
 
     def _read_listed(self, image: Path, row: Reading[ListedVisit]) -> None:
         if image.resolve() not in self._photos:
-            reading = read_photograph(image, min_side_px=_SIDE_PX)
+            reading = read_photograph(image, min_side_px=PHOTO_SIDE_PX)
             self._photos[image.resolve()] = self._photo(image, file_checksum(image), reading)
         photo = self._photos[image.resolve()]
         own = as_listed(photo.reading, row)
         assert isinstance(own.content, PhotoFacts)
         facts = replace(own.content, camera=own.content.camera or row.content.camera)
-        self._candidates.append(replace(photo, reading=_with(own, facts)))
-
-
-def _with(reading: Reading[object], content: Held) -> Reading[Held]:
-    return Reading(content, reading.identity, reading.eye, reading.when, reading.place)
-
-
-def without_clutter(names: list[str]) -> list[str]:
-    return sorted(name for name in names if not name.startswith((".", "~$")) and name.lower() not in _CLUTTER)
-
-
-def _table(file: Path) -> Table | None:
-    if kind_of(file) in (Kind.OTHER, Kind.WORKBOOK):
-        with suppress(RefusalError):  # it may be a perimeter's export; if not, `read_file` says what is wrong
-            return read_table(file, expect=(*PHOTO_COLUMNS, "pattern", "p1", *ITEM_LABELS, *RNFL_COLUMNS))
-    return None
-
-
-def _says_simulated(table: Table) -> bool:
-    return "simulated" in table.columns and any(row.yes_no("simulated") for row in table)
-
-
-def _contents(file: Path, table: Table | None) -> Sequence[Found]:
-    if table is None:
-        return read_file(file, min_side_px=_SIDE_PX)
-    if lists_photographs(table):
-        return read_photo_table(table)
-    found: Sequence[Found]
-    if not {"pattern", "p1"}.isdisjoint(table.columns):
-        found = read_file(file)
-    elif not ITEM_LABELS.keys().isdisjoint(table.columns):
-        found = read_history_table(file)
-    elif holds_rnfl(table):
-        return [*read_file(file), *read_acuity_rows(table)]
-    else:
-        return read_file(file)
-    more = [*(read_rnfl_rows(table) if holds_rnfl(table) else []), *read_acuity_rows(table)]
-    rejected = {each for each in found if isinstance(each, Rejected)}
-    return [*found, *(each for each in more if not (isinstance(each, Rejected) and each in rejected))]
+        self._candidates.append(replace(photo, reading=holding(own, facts)))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vfdesk.clinic.importing.scanning import without_clutter
+from vfdesk.clinic.importing.folders import without_clutter
 from vfdesk.clinic.pacs.places import own_folder
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError

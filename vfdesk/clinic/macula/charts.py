@@ -8,7 +8,7 @@ import numpy as np
 from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.norms import clinic_norms
 from vfdesk.clinic.oct.stored import load_scan
-from vfdesk.clinic.visits import known_history, nearest, years_between
+from vfdesk.clinic.visits import known_history, nearest, within
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.macula.findings import Findings, MeasuredPoints
@@ -18,7 +18,7 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.macula.assessing import assess, installed_norms, usual_norms
 from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredField, StoredScan
+from vfdesk.library.records import Chart, StoredScan
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.macula.points import pattern_levels
 from vfdesk.training.macula.cohort import counts
@@ -89,12 +89,7 @@ def rival_norms(library: Library, bundle: Bundle) -> Bundle:
 
 def measured_points(library: Library, chart: Chart, scan: StoredScan) -> MeasuredPoints | None:
     """From the two nearest reliable tests of each point, within six months of the scan."""
-    gaps_years: dict[StoredField, float] = {}
-    for field in chart.fields:
-        gap_years = years_between(scan.when, field.when)
-        if field.eye is scan.eye and not field.left_out and gap_years is not None and counts(field.test):
-            gaps_years[field] = abs(gap_years)
-    near = sorted((f for f in gaps_years if gaps_years[f] <= FIELDS_WITHIN_YEARS), key=gaps_years.__getitem__)
+    near = [f for f in within(chart.fields, scan.eye, scan.when, FIELDS_WITHIN_YEARS) if counts(f.test)]
     ages_years = [known_history(chart, field.eye, field.when).age_years for field in near]
     analysed = analyse_tests([field.test for field in near], clinic_norms(library), None, ages_years)
     used: list[FieldAnalysis] = []

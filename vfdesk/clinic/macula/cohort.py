@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from vfdesk.clinic.library_cohort import real_charts
+from vfdesk.clinic.library_cohort import filed_as, left_out_of_cohort, real_charts
 from vfdesk.clinic.macula.charts import load_macula, macular_scans, measured_points, placement_of
 from vfdesk.clinic.visits import known_history, lasting_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import Diagnosis
-from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan
@@ -20,14 +19,13 @@ from vfdesk.training.progress import READING, Progress, Report
 
 
 def macular_cohort(library: Library, report: Report) -> Cohort:
-    examples, rejected, charts = [], [], list(real_charts(library))
+    examples, rejected, charts = [], [], real_charts(library)
     for done, chart in enumerate(charts, start=1):
         for scan in (s for eye in chart.eyes for s in macular_scans(chart, eye) if not s.left_out):
-            name = f"{chart.patient.identity.patient_id} {scan.eye.value} {scan.when}"
             try:
-                examples.append(_example(library, chart, scan, name))
+                examples.append(_example(library, chart, scan))
             except RefusalError as refusal:
-                rejected.append(Rejected(name, f"the scan {name}", f"The scan {name}: {refusal}"))
+                rejected.append(left_out_of_cohort(chart, scan, "the scan", refusal))
         report(Progress(READING, done, len(charts)))
     if not examples and not rejected:
         raise RefusalError(
@@ -37,7 +35,7 @@ def macular_cohort(library: Library, report: Report) -> Cohort:
     return Cohort(examples, rejected)
 
 
-def _example(library: Library, chart: Chart, scan: StoredScan, name: str) -> MacularExample:
+def _example(library: Library, chart: Chart, scan: StoredScan) -> MacularExample:
     """Healthy means the diagnosis normal for this eye, and never another for either."""
     history = known_history(chart, scan.eye, scan.when)
     if history.age_years is None:
@@ -47,9 +45,7 @@ def _example(library: Library, chart: Chart, scan: StoredScan, name: str) -> Mac
     macula, measured = load_macula(library, scan), measured_points(library, chart, scan)
     assert scan.source.original
     return MacularExample(
-        case_id=name,
-        place=f"the scan {name}",
-        patient=chart.patient.identity.patient_id.casefold(),
+        **filed_as(chart, scan, "the scan"),
         history=replace(history, diagnosis=diagnosis),
         file_checksums=(file_checksum(library.originals.path(scan.source.original)),),
         when=scan.when,

@@ -1,11 +1,8 @@
 """The figures of GCIPL norms in words: tables as their headings and rows."""
 
-from collections.abc import Callable
-from typing import Any
+from vfdesk.clinic.model_text.figure import Metrics, figure
 
-Metrics = dict[str, Any]
 Lines = list[tuple[str, ...]]
-Written = Callable[..., str]  # `model_text.figure`
 
 MACULA_FIGURES = {
     "healthy_specificity": ("Healthy eyes: points not flagged", ".1%"),
@@ -23,7 +20,7 @@ _ACCURACY = {
 _LIMITS = {5: "5th percentile", 1: "1st percentile", "youden": "Youden"}
 
 
-def macula_tables(metrics: Metrics, figure: Written) -> list[Lines]:
+def macula_tables(metrics: Metrics) -> list[Lines]:
     """The first line of each is its headings."""
 
     def method(entry: Metrics) -> str:
@@ -80,7 +77,7 @@ def macula_tables(metrics: Metrics, figure: Written) -> list[Lines]:
     ]
 
 
-def norms_comparison_text(name: str, comparison: Metrics, figure: Written) -> str:
+def norms_comparison_text(name: str, comparison: Metrics) -> str:
     """With no verdict: limits that flag more are more sensitive and less specific."""
     parts = (
         f"{label}: {comparison[key]:.2f} against {comparison[f'other_{key}']:.2f}, "

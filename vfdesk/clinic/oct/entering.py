@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.clinic.oct.stored import kept_scan, rnfl_fingerprint, scan_fingerprint
-from vfdesk.clinic.typed import checked_visit
+from vfdesk.clinic.typed import add_once, checked_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import QUADRANTS, Rnfl, RnflOrigin, ScanPattern
@@ -34,9 +34,7 @@ def add_typed_rnfl(library: Library, chart: Chart, eye: Eye, when: VisitTime, rn
     """Gives the visit that it was filed under, as does `add_image_pair`."""
     when = checked_visit(chart, eye, when)
     new = NewExamination(chart.patient.key, eye, when, rnfl, rnfl_fingerprint(rnfl), Source("typed in"))
-    if not library.examinations.add([new])[0]:
-        raise RefusalError("This visit already has these very RNFL values", "Check the eye and the date")
-    return when
+    return add_once(library, new, "these very RNFL values")
 
 
 def add_image_pair(

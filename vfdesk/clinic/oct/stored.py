@@ -46,11 +46,14 @@ def kept_scan(
     return NewExamination(*visit, facts, scan_fingerprint(scan), source)
 
 
-def load_scan(library: Library, stored: StoredScan) -> Scan:
+def scan_files(library: Library, stored: StoredScan) -> tuple[Path, Companions]:
     assert stored.source.original
-    path = library.originals.path(stored.source.original)
     companions = {name: library.originals.path(kept) for name, kept in stored.facts.companions.items()}
-    return scan_in(path, companions, stored.source.place, stored.facts)
+    return library.originals.path(stored.source.original), companions
+
+
+def load_scan(library: Library, stored: StoredScan) -> Scan:
+    return scan_in(*scan_files(library, stored), stored.source.place, stored.facts)
 
 
 def scan_in(path: Path, companions: Companions, place: str, facts: ScanFacts) -> Scan:

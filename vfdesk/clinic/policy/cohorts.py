@@ -4,17 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields as attributes
 from typing import Any
 
-from vfdesk.clinic.library_cohort import fields_of_one_kind, measured_tests, photo_cohort, real_charts
-from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
+from vfdesk.clinic.library_cohort import (
+    field_beside,
+    fields_of_one_kind,
+    filed_as,
+    measured_tests,
+    photo_cohort,
+    real_charts,
+    simulated_charts,
+)
+from vfdesk.clinic.oct.stored import scan_files
+from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.policy.pairing import dated, ring_scans, rnfl_by
-from vfdesk.clinic.visits import known_history, nearest, years_between
+from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.oct.ring_files import RingFiles
 from vfdesk.formats.scan import INFRARED
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredField, StoredScan
+from vfdesk.library.records import Chart, StoredField
 from vfdesk.training.cohort import Cohort, Example
 from vfdesk.training.policy.examples import PolicyExample, RingExample, RnflExample
 
@@ -48,11 +57,7 @@ def policy_cohort(library: Library, pairing: Pairing) -> Cohort:
 
 def ring_cohort(library: Library, pairing: Pairing) -> Cohort:
     """Simulated patients serve only in a library without real scans, and make a simulated cohort."""
-    charts = [chart for chart in real_charts(library) if chart.scans] or [
-        library.chart(each.key)
-        for each in library.patients.search()
-        if each.simulated and not each.demonstration
-    ]
+    charts = [chart for chart in real_charts(library) if chart.scans] or simulated_charts(library)
     usable = fields_of_one_kind(charts, pairing)
     examples = [each for chart, fields in usable.items() for each in _ring_examples(library, chart, fields)]
     _require(examples, "No ring scan in the library has a field of its eye within three months")
@@ -61,29 +66,15 @@ def ring_cohort(library: Library, pairing: Pairing) -> Cohort:
 
 def _ring_examples(library: Library, chart: Chart, fields: list[StoredField]) -> Iterator[RingExample]:
     for scan in (scan for eye in Eye for scan in ring_scans(chart, eye) if not scan.left_out):
-        field = nearest([field for field in fields if field.eye is scan.eye], scan.when)
-        gap_years = years_between(scan.when, field.when) if field else None
-        if field and gap_years is not None and abs(gap_years) <= SAME_VISIT_YEARS:
-            files = _files(library, scan)
-            checksums = (file_checksum(files.scan) + scan.source.place,)  # one file can hold several scans
-            common = _common(chart, field, "the scan for")
-            yield RingExample(**common, files=files, file_checksums=checksums)
-
-
-def _files(library: Library, scan: StoredScan) -> RingFiles:
-    assert scan.source.original
-    companions = {name: library.originals.path(kept) for name, kept in scan.facts.companions.items()}
-    path = library.originals.path(scan.source.original)
-    return RingFiles(path, companions.get(INFRARED), companions=companions, place=scan.source.place)
+        if field := field_beside(scan, fields):
+            path, companions = scan_files(library, scan)
+            files = RingFiles(path, companions.get(INFRARED), companions=companions, place=scan.source.place)
+            checksums = (file_checksum(path) + scan.source.place,)  # one file can hold several scans
+            yield RingExample(**_common(chart, field, "the scan for"), files=files, file_checksums=checksums)
 
 
 def _common(chart: Chart, field: StoredField, what: str) -> dict[str, Any]:
-    patient_id = chart.patient.identity.patient_id
-    name = f"{patient_id} {field.eye.value} {field.when}"
-    return {
-        "case_id": name,
-        "place": f"{what} {name}",
-        "patient": patient_id.casefold(),
+    return filed_as(chart, field, what) | {
         "eye": field.eye,
         "history": known_history(chart, field.eye, field.when),
         "field": field.test.field,

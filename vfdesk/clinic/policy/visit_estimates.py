@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from vfdesk.clinic.chart_follow_up import analyse_in_chart
 from vfdesk.clinic.estimating import Estimating, PhotoEstimate
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
@@ -124,9 +125,8 @@ def _kept(
 ) -> OctEstimate:
     history = known_history(chart, exam.eye, when)
     estimating.library.estimates.keep(exam.key, estimate, None, history, filed=(chart.patient.key, exam.eye))
-    return OctEstimate(
-        exam, when, history, estimating.analysed(chart, exam.eye, when, estimate, history), fusion
-    )
+    analysed = analyse_in_chart(estimating.library, chart, exam.eye, when, estimate, history.age_years)
+    return OctEstimate(exam, when, history, analysed, fusion)
 
 
 def occlude_sources(

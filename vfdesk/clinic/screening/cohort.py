@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from vfdesk.clinic.library_cohort import real_charts
-from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
+from vfdesk.clinic.library_cohort import field_beside, filed_as, real_charts
+from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.screening.charts import screenable_fields, with_age
-from vfdesk.clinic.visits import known_history, nearest, years_between
+from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.screening import ScreeningTest, synthesised_test
@@ -29,16 +29,14 @@ def screening_cohort(library: Library, pairing: Pairing) -> Cohort:
 
 
 def _examples(chart: Chart, eye: Eye) -> list[ScreeningExample]:
-    fields, patient_id, examples = screenable_fields(chart, eye), chart.patient.identity.patient_id, []
+    fields, examples = screenable_fields(chart, eye), []
     real = _real_tests(chart, eye, fields)
     for field in fields:
-        history, name = known_history(chart, eye, field.when), f"{patient_id} {eye.value} {field.when}"
+        history = known_history(chart, eye, field.when)
         with suppress(RefusalError):  # of an age that has no stimuli
             examples.append(
                 ScreeningExample(
-                    case_id=name,
-                    place=f"the test {name}",
-                    patient=patient_id.casefold(),
+                    **filed_as(chart, field, "the test"),
                     eye=eye,
                     history=history,
                     field=as_complete_24_2(field.test.field),
@@ -55,8 +53,7 @@ def _real_tests(chart: Chart, eye: Eye, fields: list[StoredField]) -> dict[Store
     for stored in chart.screenings:
         if stored.eye is not eye or stored.left_out or stored.test.synthesised:
             continue
-        field, test = nearest(fields, stored.when), with_age(chart, stored)
-        gap_years = years_between(stored.when, field.when) if field else None
-        if field and gap_years is not None and abs(gap_years) <= SAME_VISIT_YEARS and test.age_years:
+        field, test = field_beside(stored, fields), with_age(chart, stored)
+        if field and test.age_years:
             real[field] = test
     return real

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vfdesk.clinic.typed import checked_visit
+from vfdesk.clinic.typed import add_once, checked_visit
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
@@ -50,8 +50,4 @@ def _add(
     library: Library, chart: Chart, eye: Eye, when: VisitTime, test: ScreeningTest, source: str
 ) -> VisitTime:
     new = NewExamination(chart.patient.key, eye, when, test, test.fingerprint, Source(source))
-    if not library.examinations.add([new])[0]:
-        raise RefusalError(
-            f"This visit already has a {test.label} with these answers", "Check the eye and the date"
-        )
-    return when
+    return add_once(library, new, f"a {test.label} with these answers")

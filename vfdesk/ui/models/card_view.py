@@ -4,7 +4,7 @@ from html import escape
 
 from PySide6.QtWidgets import QTextBrowser
 
-from vfdesk.clinic.model_text import card_facts
+from vfdesk.clinic.model_text.card import card_facts
 from vfdesk.inference.card import Card
 from vfdesk.ui.models.figures import figures_html
 

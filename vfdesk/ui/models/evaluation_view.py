@@ -6,7 +6,7 @@ from itertools import chain, repeat
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTextBrowser, QWidget
 
-from vfdesk.clinic.model_text import comparison_text
+from vfdesk.clinic.model_text.sentences import comparison_text
 from vfdesk.clinic.validating import Validation, adopt, can_be_default, validate
 from vfdesk.inference.bundle import Bundle
 from vfdesk.plots.evaluation import agreement_plots

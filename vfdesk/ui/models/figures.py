@@ -2,7 +2,9 @@
 
 from html import escape
 
-from vfdesk.clinic.model_text import Metrics, TextTable, all_tables, scope
+from vfdesk.clinic.model_text.figure import Metrics
+from vfdesk.clinic.model_text.sentences import scope
+from vfdesk.clinic.model_text.tables import TextTable, all_tables
 
 
 def paragraph(text: str) -> str:

@@ -1,0 +1,1 @@
+"""A model's card and figures in words, for the window and the command line alike."""
