@@ -8,7 +8,6 @@ import typer
 
 from vfdesk.cli.acuity_json import measured_json, notations_json
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
-from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.estimate import inputs_text
 from vfdesk.exams.acuity.measured import equivalents_text
 from vfdesk.exams.reading import Rejected
@@ -47,12 +46,9 @@ def acuity(
             if isinstance(case, Rejected):
                 output.refusal(case.case_id, case.message)
                 continue
-            try:
+            with output.refusing(case.case_id):
                 files = _written(case, out, number) if out else []
-            except RefusalError as refusal:
-                output.refusal(case.case_id, refusal)
-                continue
-            output.case(_record(case) | ({"files": files} if out else {}), _text(case))
+                output.case(_record(case) | ({"files": files} if out else {}), _text(case))
 
 
 def _written(case: "AcuityCase", out: Path, number: int) -> list[str]:

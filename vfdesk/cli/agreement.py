@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.cli.output import JsonOption, Output
-from vfdesk.errors import RefusalError
 
 if TYPE_CHECKING:
     from vfdesk.clinic.grading.figures import Agreement, Figure
@@ -29,15 +28,11 @@ def agreement(
     from vfdesk.clinic.grading.table_agreement import table_agreement
     from vfdesk.formats.grade_table import read_grade_table
 
-    with Output(as_json) as output:
-        try:
-            grades = read_grade_table(table, order.split(",") if order else ())
-            for row in grades.rejected:
-                output.refusal(row.place, row.message)
-            found = table_agreement(grades, reference)
-        except RefusalError as refusal:
-            output.refusal(table.name, refusal)
-            return
+    with Output(as_json) as output, output.refusing(table.name):
+        grades = read_grade_table(table, order.split(",") if order else ())
+        for row in grades.rejected:
+            output.refusal(row.place, row.message)
+        found = table_agreement(grades, reference)
         no_order = [_NO_ORDER.format(", ".join(map(repr, grades.names)))] * (grades.levels is None)
         for grader, each in found.graders.items():
             notes = [UNDEFINED_KAPPA] * (each.kappa.value is None) + no_order

@@ -1,5 +1,6 @@
 """The list of commands. Each imports what it needs when it runs, so that none pays for another's start-up."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ from vfdesk.cli.acuity import acuity
 from vfdesk.cli.agreement import agreement
 from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
+from vfdesk.cli.commands import Commands
 from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.explain import explain
 from vfdesk.cli.export import export
@@ -30,7 +32,7 @@ from vfdesk.cli.simulate import simulate
 from vfdesk.cli.train import train
 from vfdesk.edition import version_text
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
+app = Commands("Estimate, analyse and follow visual fields. With no arguments, the window opens.")
 
 
 def _show_version(asked: bool) -> None:
@@ -45,40 +47,22 @@ def vfdesk(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and the edition.")
     ] = False,
 ) -> None:
-    """Estimate, analyse and follow visual fields. With no arguments, the window opens."""
+    pass
 
 
-app.command()(read)
-app.command()(predict)
-app.command()(explain)
-app.command()(analyse)
-app.command()(progression)
-app.command()(forecast)
-app.command()(screen)
-app.command()(acuity)
-app.command()(macula)
-app.command()(norms)
-app.command()(agreement)
-app.add_typer(rounds, name="round")
-app.command()(models)
-app.command()(train)
-app.command()(evaluate)
-app.command()(simulate)
-app.command()(benchmark)
-app.add_typer(library_app, name="library")
-app.add_typer(user_app, name="user")
-app.command("import")(import_files)
-app.add_typer(pacs, name="pacs")
-app.command()(watch)
-app.add_typer(inbox, name="inbox")
-app.command("list")(list_examinations)
-app.command()(report)
-app.command()(signed)
-app.command()(letterhead)
-app.command()(export)
-app.command()(export_patient)
-app.command()(move)
-app.command()(erase)
-app.command()(check)
-app.command()(backup)
-app.command()(restore)
+def _panel(title: str, *commands: Callable[..., None], **groups: Commands) -> None:
+    for command in commands:
+        app.command(_NAMES.get(command), rich_help_panel=title)(command)
+    for name, group in groups.items():
+        app.add_typer(group, name=name, rich_help_panel=title)
+
+
+_NAMES: dict[Callable[..., None], str] = {import_files: "import", list_examinations: "list"}
+
+_panel("Estimate", predict, explain, forecast, screen, acuity, macula)
+_panel("Read and analyse files", read, analyse, progression, norms)
+_panel("Patients", import_files, list_examinations, move, watch, inbox=inbox, pacs=pacs)
+_panel("Reports and exports", report, signed, letterhead, export, export_patient)
+_panel("Masked grading", agreement, round=rounds)
+_panel("Models", models, train, evaluate, simulate, benchmark)
+_panel("Look after the library", check, backup, restore, erase, library=library_app, user=user_app)

@@ -7,7 +7,8 @@ import typer
 
 from vfdesk.cli.models import metrics_text
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
-from vfdesk.cli.train import cohort_from, progress_printer
+from vfdesk.cli.progress import progress_printer
+from vfdesk.cli.train import cohort_from
 
 
 def evaluate(
@@ -36,12 +37,12 @@ def evaluate(
     chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card), report)
     with Output(as_json) as output:
         for row in chosen.rejected:
-            output.refusal(row.case_id or row.place, row.message)
+            output.rejected(row)
         result = evaluation.evaluate(
             bundle, chosen.examples, cross_validation=cross_validation, device=device.value, report=report
         )
         for row in result.rejected:
-            output.refusal(row.case_id or row.place, row.message)
+            output.rejected(row)
         metrics = result.metrics()
         record: dict[str, Any] = {
             "model": bundle.card.name,

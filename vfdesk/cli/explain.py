@@ -8,7 +8,6 @@ import typer
 
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, ModelOption, Output, rounded
 from vfdesk.cli.predict import EyeOption
-from vfdesk.errors import RefusalError
 from vfdesk.exams.explanation import Method
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
@@ -50,21 +49,18 @@ def explain(
         if isinstance(case, Rejected):
             output.refusal(case.case_id, case.message)
             return
-        try:
+        with output.refusing(image.name):
             estimator = Estimator(model, device.value)
             record = (
                 _of_ring(estimator, case.ring, eye, out)
                 if case.ring
                 else _of_photograph(estimator, case, method, out, opacity)
             )
-        except RefusalError as refusal:
-            output.refusal(image.name, refusal)
-            return
-        files = [Path(name).name for name in record["files"]]
-        output.case(
-            {"id": image.name} | record,
-            f"{image.name}: {len(files)} files are in {out}; start with {files[0]}",
-        )
+            files = [Path(name).name for name in record["files"]]
+            output.case(
+                {"id": image.name} | record,
+                f"{image.name}: {len(files)} files are in {out}; start with {files[0]}",
+            )
 
 
 def _of_photograph(

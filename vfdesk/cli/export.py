@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.library_commands import PatientOption
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.visit_options import PatientOption
 from vfdesk.clinic.deidentifying.privacy import Privacy
-from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 
 if TYPE_CHECKING:
@@ -55,13 +54,9 @@ def export(
     if with_images and not research:
         raise typer.BadParameter("it goes with --research", param_hint="--with-images")
     privacy = Privacy.of(deidentify or research, with_images)
-    with Library(library) as opened, Output(as_json) as output:
-        try:
-            chart = opened.chart(opened.patients.with_id(patient).key)
-            outcomes = _written(opened, chart, out, dicom, research, privacy)
-        except RefusalError as refusal:
-            output.refusal(patient, refusal)
-            return
+    with Library(library) as opened, Output(as_json) as output, output.refusing(patient):
+        chart = opened.chart(opened.patients.with_id(patient).key)
+        outcomes = _written(opened, chart, out, dicom, research, privacy)
         code = code_of(opened, chart, privacy)
         for outcome in outcomes:
             if isinstance(outcome, Rejected):

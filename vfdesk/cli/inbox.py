@@ -7,22 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.library_commands import (
-    DateOption,
-    YearsOption,
-    answer_option,
-    import_and_print,
-    print_outcome,
-)
+from vfdesk.cli.commands import Commands
+from vfdesk.cli.library_commands import import_and_print, print_outcome
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
-from vfdesk.cli.pacs import ConfirmOption
 from vfdesk.cli.pacs_setup import clinical_library
+from vfdesk.cli.visit_options import ConfirmOption, DateOption, UnstatedEyeOption, YearsOption, answer_option
 from vfdesk.errors import RefusalError
 
 if TYPE_CHECKING:
     from vfdesk.clinic.inbox.placing import Round
 
-inbox = typer.Typer(no_args_is_help=True, help="List, file or dismiss what arrived and could not be placed.")
+inbox = Commands("List, file or dismiss what arrived and could not be placed.")
 
 ItemsArgument = Annotated[list[str], typer.Argument(help="Items, as `vfdesk inbox list` names them.")]
 _ONCE_AT_MOST_S = 90  # a file that never stops growing must not keep a script waiting
@@ -97,7 +92,7 @@ def list_items(library: LibraryOption = None, as_json: JsonOption = False) -> No
 def file_items(
     items: ItemsArgument,
     patient: Annotated[str, typer.Option(help="The patient's ID.", show_default=False)] = "",
-    eye: Annotated[str, typer.Option(help="OD or OS, for files that do not say.", show_default=False)] = "",
+    eye: UnstatedEyeOption = "",
     date: DateOption = "",
     years: YearsOption = None,
     confirm_identity: ConfirmOption = False,

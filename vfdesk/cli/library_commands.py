@@ -1,15 +1,15 @@
 """The commands that fill and show the library: import and list."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
-from vfdesk.errors import RefusalError
+from vfdesk.cli.progress import progress_bar
+from vfdesk.cli.visit_options import DateOption, UnstatedEyeOption, YearsOption, answer_option
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import case_id_of
 
@@ -17,21 +17,13 @@ if TYPE_CHECKING:
     from vfdesk.clinic.importing.candidates import Answer, Verdict
     from vfdesk.library.library import Library
 
-PatientOption = Annotated[str, typer.Option("--patient", help="The patient's ID.")]
-DateOption = Annotated[
-    str, typer.Option("--date", help="The visit's date, as YYYY-MM-DD.", show_default=False)
-]
-YearsOption = Annotated[
-    float | None, typer.Option("--years", help="In place of a date: years since the eye's first visit.")
-]
-
 
 def import_files(
     paths: Annotated[list[Path], typer.Argument(help="Files, or folders of them.", readable=False)],
     patient: Annotated[
         str, typer.Option(help="The patient's ID, for files without one.", show_default=False)
     ] = "",
-    eye: Annotated[str, typer.Option(help="OD or OS, for files that do not say.", show_default=False)] = "",
+    eye: UnstatedEyeOption = "",
     date: DateOption = "",
     years: YearsOption = None,
     only: Annotated[
@@ -72,24 +64,6 @@ def import_and_print(
         print_outcome(output, verdict)
         outcomes.append(verdict)
     return outcomes
-
-
-def answer_option(patient: str, eye: str, date: str, years: float | None, confirmed: bool) -> "Answer":
-    from vfdesk.clinic.importing.candidates import Answer
-
-    if confirmed and not patient.strip():
-        raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
-    return Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirmed)
-
-
-@contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total or None)
 
 
 def print_outcome(output: Output, verdict: "Verdict") -> None:
@@ -143,23 +117,3 @@ def list_examinations(
 def _filed(patient_id: str, eye: Eye, when: VisitTime, kind: str) -> dict[str, Any]:
     time = {"date": when.date.isoformat()} if when.date else {"date": None, "years": when.years}
     return {"patient": patient_id, "eye": eye.value, **time, "kind": kind}
-
-
-def eye_option(text: str) -> Eye | None:
-    from vfdesk.formats.values import parse_eye
-
-    try:
-        return parse_eye(text) if text else None
-    except RefusalError as refusal:
-        raise typer.BadParameter(str(refusal), param_hint="--eye") from None
-
-
-def visit_option(date: str, years: float | None) -> VisitTime | None:
-    from vfdesk.clinic.typed import typed_visit, visit_in_years
-
-    if date and years is not None:
-        raise typer.BadParameter("give --date or --years, not both")
-    try:
-        return typed_visit(date) if years is None else visit_in_years(years)
-    except RefusalError as refusal:
-        raise typer.BadParameter(str(refusal), param_hint="--date" if date else "--years") from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.cli.output import JsonOption, Output, rounded
+from vfdesk.cli.visit_options import eye_option
 from vfdesk.errors import RefusalError
 
 if TYPE_CHECKING:
@@ -35,21 +36,17 @@ def macula(
     from vfdesk.clinic.macula.files import assess_file
     from vfdesk.exams.macula.macula import Placement
     from vfdesk.exams.macula.norms import SEPARATIONS
-    from vfdesk.formats.values import parse_eye
     from vfdesk.inference.bundle import find_bundle
 
     if separation not in SEPARATIONS:
         raise typer.BadParameter("Give a separation of 1, 1.5, 2 or 2.5")
     if disc and tilt is not None:
         raise typer.BadParameter("Give the disc or the tilt, not both")
-    try:
-        side = parse_eye(eye) if eye else None
-    except RefusalError as refusal:
-        raise typer.BadParameter(str(refusal)) from None
+    side = eye_option(eye or "")
     placed, bundle = Placement(_position_mm(fovea), _position_mm(disc), tilt), norms and find_bundle(norms)
     with Output(as_json) as output:
         for path in files:
-            try:
+            with output.refusing(path.name):
                 for reading, result in assess_file(path, side, age, placed, bundle or None, separation):
                     if isinstance(result, RefusalError):
                         output.refusal(path.name, result)
@@ -57,8 +54,6 @@ def macula(
                         date = reading.when.date if reading.when else None
                         known = {"id": path.name, "date": date.isoformat() if date else None}
                         output.case(known | _record(result), _text(path.name, result))
-            except RefusalError as refusal:
-                output.refusal(path.name, refusal)
 
 
 def _position_mm(text: str | None) -> complex | None:

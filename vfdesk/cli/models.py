@@ -4,11 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.output import JsonOption, Output
-from vfdesk.errors import RefusalError
+from vfdesk.cli.output import JsonOption, Output, aligned
 
 if TYPE_CHECKING:
-    from vfdesk.clinic.model_text.tables import TextTable
     from vfdesk.inference.card import Card
 
 _BULKY = {"calibration", "training_patients", "checksums", "borrowed", "sources", "architecture", "target"}
@@ -27,14 +25,13 @@ def models(
 
     with Output(as_json) as output:
         for wanted in [name] if name else map(str, installed_folders()):
-            try:
+            with output.refusing(wanted):
                 card = find_bundle(wanted).card
-            except RefusalError as refusal:
-                output.refusal(wanted, refusal)
-                continue
-            line = f"{card.name} {card.version} ({card.evidence.value}): {card.summary}"
-            text = "\n".join([line, *_card_lines(card)]) if name else f"{line}\n  {headline(card.metrics)}"
-            output.case(card.model_dump(mode="json", exclude=_BULKY), text)
+                line = f"{card.name} {card.version} ({card.evidence.value}): {card.summary}"
+                text = (
+                    "\n".join([line, *_card_lines(card)]) if name else f"{line}\n  {headline(card.metrics)}"
+                )
+                output.case(card.model_dump(mode="json", exclude=_BULKY), text)
 
 
 def _card_lines(card: "Card") -> list[str]:
@@ -48,10 +45,5 @@ def metrics_text(metrics: dict[str, object]) -> str:
     from vfdesk.clinic.model_text.sentences import scope
     from vfdesk.clinic.model_text.tables import all_tables
 
-    return "\n\n".join([scope(metrics), *map(_aligned, all_tables(metrics))])
-
-
-def _aligned(table: "TextTable") -> str:
-    rows = [table.headings, *table.rows]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    tables = (aligned([table.headings, *table.rows]) for table in all_tables(metrics))
+    return "\n\n".join([scope(metrics), *map("\n".join, tables)])

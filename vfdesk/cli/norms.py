@@ -49,17 +49,14 @@ def norms(
 
     if (build is None) != (name is None) or (build and remove):
         raise typer.BadParameter("give either --build with --name, or --remove")
-    with Output(as_json) as output:
-        try:
-            with Library(library) as opened:
-                if build is not None and name is not None:
-                    typer.echo(adopt_norms(opened, build, name), err=True)
-                if remove is not None:
-                    remove_norms(opened, remove)
-                for kept in norms_in_use(opened):
-                    output.case(_record(kept), f"{kept.scale.value} {kept.grid.name}: {kept.description}")
-        except RefusalError as refusal:
-            output.refusal(build.name if build else remove or "norms", refusal)
+    subject = build.name if build else remove or "norms"
+    with Output(as_json) as output, output.refusing(subject), Library(library) as opened:
+        if build is not None and name is not None:
+            typer.echo(adopt_norms(opened, build, name), err=True)
+        if remove is not None:
+            remove_norms(opened, remove)
+        for kept in norms_in_use(opened):
+            output.case(_record(kept), f"{kept.scale.value} {kept.grid.name}: {kept.description}")
 
 
 def _record(norms: "Norms") -> dict[str, Any]:

@@ -3,13 +3,16 @@
 import json
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
+from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.reading import Rejected
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 
@@ -51,6 +54,30 @@ class Output:
             print(json.dumps({"id": case_id, "error": str(message)}))
         else:
             print(f"{case_id}: {message}", file=sys.stderr)
+
+    def rejected(self, row: Rejected) -> None:
+        self.refusal(row.case_id or row.place, row.message)
+
+    @contextmanager
+    def refusing(self, case_id: str) -> Iterator[None]:
+        """A refusal ends the block, and is printed as this case's."""
+        try:
+            yield
+        except RefusalError as refusal:
+            self.refusal(case_id, refusal)
+
+
+@contextmanager
+def as_usage_error(option: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except RefusalError as refusal:
+        raise typer.BadParameter(str(refusal), param_hint=option) from None
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def rounded(value: float | None, digits: int = 2) -> float | None:

@@ -6,25 +6,25 @@ from typing import Annotated
 
 import typer
 
-from vfdesk.cli.library_commands import (
+from vfdesk.cli.commands import Commands
+from vfdesk.cli.library_commands import import_and_print
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output, as_usage_error
+from vfdesk.cli.pacs_setup import clinical_library, setup
+from vfdesk.cli.progress import progress_bar
+from vfdesk.cli.visit_options import (
+    ConfirmOption,
     DateOption,
     PatientOption,
+    UnstatedEyeOption,
     YearsOption,
     answer_option,
-    import_and_print,
-    progress_bar,
+    visit_asked,
     visit_option,
 )
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
-from vfdesk.cli.pacs_setup import clinical_library, setup
 from vfdesk.errors import RefusalError
 
-pacs = typer.Typer(no_args_is_help=True, help="Find, retrieve and send through the clinic's PACS.")
+pacs = Commands("Find, retrieve and send through the clinic's PACS.")
 pacs.command()(setup)
-
-ConfirmOption = Annotated[
-    bool, typer.Option("--confirm-identity", help="You have checked that it is the same person.")
-]
 
 
 @pacs.command("test")
@@ -76,7 +76,7 @@ def retrieve(
     study: Annotated[list[str] | None, typer.Option(help="Only this study's UID. May be repeated.")] = None,
     since: Annotated[str, typer.Option(help="Only studies from this date on.", show_default=False)] = "",
     into: Annotated[str, typer.Option(help="Their ID here, if it is another.", show_default=False)] = "",
-    eye: Annotated[str, typer.Option(help="OD or OS, for files that do not say.", show_default=False)] = "",
+    eye: UnstatedEyeOption = "",
     date: DateOption = "",
     confirm_identity: ConfirmOption = False,
     library: LibraryOption = None,
@@ -124,32 +124,22 @@ def send(
     asked, settings = visit_option(date, years), load_settings()
     if asked and signed is not None:
         raise typer.BadParameter("a signed report has its own visit", param_hint="--signed")
-    with Library(library) as opened, Output(as_json) as output:
-        try:
-            chart = opened.chart(opened.patients.with_id(patient).key)
-            check_real(chart.patient)
-            when = next((visit for visit in chart.visits() if str(visit) == str(asked)), None)
-            if asked and when is None:
-                raise RefusalError(
-                    f"This patient has no visit at {asked}", "See `vfdesk list` for their visits"
-                )
-            if not confirm_identity and (doubt := identity_doubt(settings, chart.patient.identity)):
-                raise RefusalError(doubt.removesuffix("."), "If you are sure, give --confirm-identity")
-            if signed is None:
-                document = fresh_report(gather(opened, Estimating(opened, None, device), chart, when))
-            else:
-                document = signed_report(opened, chart.patient, signed)
-            instance = send_report(opened, settings, document)
-        except RefusalError as refusal:
-            output.refusal(patient, refusal)
-            return
+    with Library(library) as opened, Output(as_json) as output, output.refusing(patient):
+        chart = opened.chart(opened.patients.with_id(patient).key)
+        check_real(chart.patient)
+        when = visit_asked(chart, asked) if asked else None
+        if not confirm_identity and (doubt := identity_doubt(settings, chart.patient.identity)):
+            raise RefusalError(doubt.removesuffix("."), "If you are sure, give --confirm-identity")
+        if signed is None:
+            document = fresh_report(gather(opened, Estimating(opened, None, device), chart, when))
+        else:
+            document = signed_report(opened, chart.patient, signed)
+        instance = send_report(opened, settings, document)
         output.case({"id": patient, "instance": instance}, f"Stored by {settings.pacs} as {instance}")
 
 
 def _date(text: str, option: str) -> dt.date | None:
     from vfdesk.clinic.typed import typed_date
 
-    try:
+    with as_usage_error(option):
         return typed_date(text)
-    except RefusalError as refusal:
-        raise typer.BadParameter(str(refusal), param_hint=option) from None

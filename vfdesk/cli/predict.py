@@ -10,8 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, ModelOption, Output, field_json, rounded
-from vfdesk.errors import RefusalError
+from vfdesk.cli.commands import Commands
+from vfdesk.cli.output import (
+    Device,
+    DeviceOption,
+    JsonOption,
+    ModelOption,
+    Output,
+    as_usage_error,
+    field_json,
+    rounded,
+)
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
@@ -28,10 +37,8 @@ _PROGRESS_CASES = 100
 
 
 def _eye(text: str) -> Eye:
-    try:
+    with as_usage_error():
         return parse_eye(text)
-    except RefusalError as refusal:
-        raise typer.BadParameter(str(refusal)) from None
 
 
 EyeOption = Annotated[
@@ -39,7 +46,7 @@ EyeOption = Annotated[
 ]
 
 
-alone = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+alone = Commands("")
 
 
 @alone.command()

@@ -32,17 +32,14 @@ def read(
 
     with Output(as_json) as output:
         for path in files:
-            try:
+            with output.refusing(path.name):
                 found = read_file(path, min_side_px=_PROOF_SIDE_PX)
-            except RefusalError as error:
-                output.refusal(path.name, error)
-                continue
-            for item in found:
-                if isinstance(item, Rejected):
-                    output.refusal(case_id_of(item, path.name), item.message)
-                else:
-                    record = _record(item, path)
-                    output.case(record, _sentence(record))
+                for item in found:
+                    if isinstance(item, Rejected):
+                        output.refusal(case_id_of(item, path.name), item.message)
+                    else:
+                        record = _record(item, path)
+                        output.case(record, _sentence(record))
 
 
 def _record(

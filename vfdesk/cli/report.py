@@ -8,10 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.cli.export import DeidentifyOption, WithImagesOption, code_of, privacy_option
-from vfdesk.cli.library_commands import DateOption, PatientOption, YearsOption, visit_option
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
+from vfdesk.cli.output import (
+    Device,
+    DeviceOption,
+    JsonOption,
+    LibraryOption,
+    ModelOption,
+    Output,
+    as_usage_error,
+)
 from vfdesk.cli.round_results import report_round
-from vfdesk.errors import RefusalError
+from vfdesk.cli.visit_options import DateOption, PatientOption, YearsOption, visit_asked, visit_option
 from vfdesk.exams.identity import Eye
 from vfdesk.reports.paper import Paper
 
@@ -77,32 +84,23 @@ def report(
         raise typer.BadParameter("a de-identified report has no comment, letterhead or signature")
     if (corrects is not None and sign is None) or (reason and corrects is None):
         raise typer.BadParameter("a correction takes --corrects, --reason and --sign together")
-    with Library(library) as opened, Output(as_json) as output:
+    with Library(library) as opened, Output(as_json) as output, output.refusing(patient):
         record: dict[str, Any] = {"id": patient, "file": str(out)}
-        try:
-            chart = opened.chart(opened.patients.with_id(patient).key)
-            earlier = (
-                None if corrects is None else opened.signed_reports.numbered(chart.patient.key, corrects)
-            )
-            choices, when = signing.starting_point(chart, earlier) if earlier else (Choices(), None)
-            choices = _graded(replace(choices, **given), grades)
-            if asked and not (when := next((v for v in chart.visits() if str(v) == str(asked)), None)):
-                raise RefusalError(
-                    f"This patient has no visit at {asked}", "See `vfdesk list` for their visits"
-                )
-            estimating = Estimating(opened, model, device)
-            if model:
-                estimating.estimator()  # a mistyped name is an error, not a report without estimates
-            subject = gather(opened, estimating, chart, when, privacy=privacy)
-            if sign is None:
-                write_report(out, subject, choices)
-            else:
-                signer = signing.Signing(sign, earlier, reason)
-                kept = signing.sign_to_file(out, Draft.of(subject, choices.sections), choices, signer)
-                record |= _signed_json(kept)
-        except RefusalError as refusal:
-            output.refusal(patient, refusal)
-            return
+        chart = opened.chart(opened.patients.with_id(patient).key)
+        earlier = None if corrects is None else opened.signed_reports.numbered(chart.patient.key, corrects)
+        choices, when = signing.starting_point(chart, earlier) if earlier else (Choices(), None)
+        choices = _graded(replace(choices, **given), grades)
+        when = visit_asked(chart, asked) if asked else when
+        estimating = Estimating(opened, model, device)
+        if model:
+            estimating.estimator()  # a mistyped name is an error, not a report without estimates
+        subject = gather(opened, estimating, chart, when, privacy=privacy)
+        if sign is None:
+            write_report(out, subject, choices)
+        else:
+            signer = signing.Signing(sign, earlier, reason)
+            kept = signing.sign_to_file(out, Draft.of(subject, choices.sections), choices, signer)
+            record |= _signed_json(kept)
         for eye in subject.eyes:
             if eye.visit.photograph and eye.refusal:
                 print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)
@@ -115,10 +113,8 @@ def _given(
     from vfdesk.reports.choices import tidied
     from vfdesk.reports.patient_report import section_named
 
-    try:
+    with as_usage_error("--section"):
         names = tuple(section_named(name) for listed in sections or () for name in listed.split(","))
-    except RefusalError as refusal:
-        raise typer.BadParameter(str(refusal), param_hint="--section") from None
     words = comment and tidied(comment)
     given = {"sections": names or None, "paper": paper, "letterhead": letterhead, "comment": words}
     return {name: value for name, value in given.items() if value is not None}
@@ -142,18 +138,14 @@ def signed(
 
     if (out is None) != (number is None) or (version is not None and number is None):
         raise typer.BadParameter("give --number and --out together")
-    with Library(library) as opened, Output(as_json) as output:
-        try:
-            key = opened.patients.with_id(patient).key
-            if out and number is not None:
-                from vfdesk.reports.signing import save_signed
+    with Library(library) as opened, Output(as_json) as output, output.refusing(patient):
+        key = opened.patients.with_id(patient).key
+        if out and number is not None:
+            from vfdesk.reports.signing import save_signed
 
-                found = opened.signed_reports.numbered(key, number, version)
-                save_signed(opened, found, out)
-                output.case({"id": patient, "file": str(out)} | _signed_json(found), str(out))
-                return
-        except RefusalError as refusal:
-            output.refusal(patient, refusal)
+            found = opened.signed_reports.numbered(key, number, version)
+            save_signed(opened, found, out)
+            output.case({"id": patient, "file": str(out)} | _signed_json(found), str(out))
             return
         for each in (reports := opened.signed_reports.of(key)):
             signature = each.signature

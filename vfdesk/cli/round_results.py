@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.cli.agreement import agreement_json, figure_json
-from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.output import JsonOption, LibraryOption, Output, aligned
 from vfdesk.errors import RefusalError
 from vfdesk.reports.paper import Paper
 
@@ -48,19 +48,15 @@ def report_round(
     from vfdesk.library.library import Library
     from vfdesk.reports.grading.round_report import write_round_report
 
-    with Library(library) as opened, Output(as_json) as output:
-        try:
-            found = round_results(opened.rounds.record(opened.grading.round_named(name).key))
-            write_round_report(opened, found, out, paper, identified)
-            output.case({"id": name, "file": str(out)}, str(out))
-        except RefusalError as refusal:
-            output.refusal(name, refusal)
+    with Library(library) as opened, Output(as_json) as output, output.refusing(name):
+        found = round_results(opened.rounds.record(opened.grading.round_named(name).key))
+        write_round_report(opened, found, out, paper, identified)
+        output.case({"id": name, "file": str(out)}, str(out))
 
 
 def _text(table: "ResultTable") -> str:
     rows = [table.header, *([str(cell.value).replace("\n", "; ") for cell in row] for row in table.rows)]
-    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
-    lines = ("  " + "".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = (f"  {line}" for line in aligned(rows))
     return "\n".join(filter(None, [table.title, *lines, table.note]))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
-from vfdesk.cli.train import progress_printer
+from vfdesk.cli.progress import progress_printer
 from vfdesk.grading.design import Visits
 from vfdesk.grading.scales import ScaleKind
 from vfdesk.training.progress import Progress
@@ -65,7 +65,7 @@ def start(
         chosen = select(pool.candidates, visits, patient or (), parse_eye(eye) if eye else None)
         prepared = prepare(opened, request, pool, chosen, device.value, progress)
         for row in (*pool.rejected, *prepared.rejected):
-            output.refusal(row.case_id or row.place, row.message)
+            output.rejected(row)
         design = prepared.design
         if not dry_run:
             opened.rounds.start(design)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vfdesk.cli.commands import Commands
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.cli.round_results import results
 from vfdesk.cli.round_setup import scale, start
@@ -13,7 +14,7 @@ from vfdesk.errors import RefusalError
 if TYPE_CHECKING:
     from vfdesk.grading.masked import Round
 
-rounds = typer.Typer(help="Masked grading of measured against estimated fields.", no_args_is_help=True)
+rounds = Commands("Masked grading of measured against estimated fields.")
 rounds.command()(start)
 rounds.command()(scale)
 
@@ -78,13 +79,10 @@ def merge(
 
     with Library(library) as opened, Output(as_json) as output:
         for file in files:
-            try:
+            with output.refusing(file.name):
                 held, grader = merge_results(opened, file, unfinished)
-            except RefusalError as refusal:
-                output.refusal(file.name, refusal)
-                continue
-            record = {"id": file.name, "round": held.name, "grader": grader}
-            output.case(record, f"{file.name}: the answers of {grader} are now in {held.name}")
+                record = {"id": file.name, "round": held.name, "grader": grader}
+                output.case(record, f"{file.name}: the answers of {grader} are now in {held.name}")
 
 
 @rounds.command()

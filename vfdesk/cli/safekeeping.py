@@ -7,15 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.library_commands import (
-    DateOption,
-    PatientOption,
-    YearsOption,
-    eye_option,
-    progress_bar,
-    visit_option,
-)
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.progress import progress_bar
+from vfdesk.cli.visit_options import DateOption, PatientOption, YearsOption, eye_option, visit_option
 from vfdesk.errors import RefusalError
 
 if TYPE_CHECKING:
@@ -129,15 +123,11 @@ def move(
     if not (to_patient or to_eye):
         raise typer.BadParameter("say where it belongs, with --to-patient or --to-eye")
     wanted, new_eye = (eye_option(eye), visit_option(date, years), kind, number), eye_option(to_eye)
-    with Library(library) as opened, Output(as_json) as output:
-        try:
-            chart = opened.chart(opened.patients.with_id(patient).key)
-            exam = only_match(opened, chart, *wanted)
-            plan = plan_move(opened, chart, exam, to_patient or patient, new_eye or exam.eye, only_label)
-            notes = [carry_out(opened, plan), *plan.consequences]
-        except RefusalError as refusal:
-            output.refusal(patient, refusal)
-            return
+    with Library(library) as opened, Output(as_json) as output, output.refusing(patient):
+        chart = opened.chart(opened.patients.with_id(patient).key)
+        exam = only_match(opened, chart, *wanted)
+        plan = plan_move(opened, chart, exam, to_patient or patient, new_eye or exam.eye, only_label)
+        notes = [carry_out(opened, plan), *plan.consequences]
         now = {"patient": plan.patient.identity.patient_id, "eye": plan.exam.eye.value}
         output.case({"id": patient, **now, "status": "moved", "notes": notes}, "\n".join(notes))
 

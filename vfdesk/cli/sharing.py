@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.library_commands import progress_bar
+from vfdesk.cli.commands import Commands
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.progress import progress_bar
 from vfdesk.errors import RefusalError
 from vfdesk.library.roles import Role
 
 if TYPE_CHECKING:
     from vfdesk.library.location import Server
 
-library_app = typer.Typer(no_args_is_help=True, help="Choose a library, sign in to it, or copy it across.")
-user_app = typer.Typer(no_args_is_help=True, help="Manage the library's users and their roles.")
+library_app = Commands("Choose a library, sign in to it, or copy it across.")
+user_app = Commands("Manage the library's users and their roles.")
 NameArgument = Annotated[str, typer.Argument(help="The user's name.")]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vfdesk.cli.output import JsonOption, Output
-from vfdesk.cli.train import progress_printer
+from vfdesk.cli.progress import progress_printer
 
 
 def simulate(

@@ -1,23 +1,19 @@
 """`vfdesk train`: a model bundle from a cohort table."""
 
-import json
 import os
-import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vfdesk.cli.models import metrics_text
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
-from vfdesk.errors import RefusalError
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output, as_usage_error
+from vfdesk.cli.progress import progress_printer
 from vfdesk.exams.estimate import Evidence
-from vfdesk.training.progress import Progress, Report
+from vfdesk.training.progress import Report
 
 if TYPE_CHECKING:
     from vfdesk.clinic.pairing import Pairing
-    from vfdesk.exams.reading import Rejected
     from vfdesk.training.cohort import Cohort
 
 
@@ -86,10 +82,8 @@ def train(
         credit=credit,
         limits=tuple(limit or ()),
     )
-    try:
+    with as_usage_error():
         _ = request.recipe
-    except RefusalError as refusal:
-        raise typer.BadParameter(str(refusal)) from None
     if request.spec.has_network:
         require_training()
     chosen = cohort_from(
@@ -109,11 +103,7 @@ def train(
         from vfdesk.training.macula.building import build as run
 
     with Output(as_json) as output:
-
-        def refuse(rejected: "Rejected") -> None:
-            output.refusal(rejected.case_id or rejected.place, rejected.message)
-
-        card = run(request, chosen, refuse, progress_printer(as_json)).card
+        card = run(request, chosen, output.rejected, progress_printer(as_json)).card
         record = {"name": card.name, "task": card.task, "evidence": card.evidence.value, "folder": str(out)}
         output.case(
             record | {"metrics": card.metrics}, f"{card.name} is in {out}\n\n{metrics_text(card.metrics)}"
@@ -130,17 +120,3 @@ def cohort_from(
         return table_cohort(table, pairing, fields, report)
     with Library(library) as opened:
         return library_cohort(opened, pairing, report)
-
-
-def progress_printer(as_json: bool) -> Report:
-    """To standard error: each epoch, and each twentieth of other work. As JSON, the window draws it."""
-
-    def report(step: Progress) -> None:
-        if step.training_loss is None and step.done < step.total and step.done % max(1, step.total // 20):
-            return
-        figures = {"loss": step.training_loss, "held-out error": step.held_out_error}
-        text = "".join(f", {name} {value:.3f}" for name, value in figures.items() if value is not None)
-        line = json.dumps(asdict(step)) if as_json else f"{step.stage}: {step.done} of {step.total}{text}"
-        print(line, file=sys.stderr, flush=True)
-
-    return report
