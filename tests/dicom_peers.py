@@ -19,7 +19,8 @@ from tests.servers import free_port
 from vfdesk.clinic.pacs.settings import Sender, Settings
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.reports.dicom_perimetry import patient_attributes, write_dicom_perimetry
+from vfdesk.reports.dicom_items import patient_attributes
+from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
 
 HERE = "127.0.0.1"
 

@@ -11,11 +11,14 @@ from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
 
 
-def chosen_models(library: Library) -> set[str]:
+def adopted_names(library: Library) -> list[str]:
+    """Those for anything but photographs."""
     by_kind = [*adopted_models(library).values(), *adopted_screening_models(library).values()]
-    return set(
-        filter(None, (default_model(library), adopted_acuity_model(library), chosen_norms(library), *by_kind))
-    )
+    return [*by_kind, *filter(None, (adopted_acuity_model(library), chosen_norms(library)))]
+
+
+def chosen_models(library: Library) -> set[str]:
+    return set(filter(None, (default_model(library), *adopted_names(library))))
 
 
 def choosing_models(library: Library, shown: Shown[set[str]] | None) -> AbstractContextManager[None]:

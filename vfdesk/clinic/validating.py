@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vfdesk.clinic.acuity.models import acuity_model_in_use, adopt_acuity_model, adopted_acuity_model
-from vfdesk.clinic.chosen_models import choosing_models, chosen_models
+from vfdesk.clinic.acuity.models import acuity_model_in_use, adopt_acuity_model
+from vfdesk.clinic.chosen_models import adopted_names, choosing_models, chosen_models
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.estimating import default_model, set_default_model
 from vfdesk.clinic.forecast.charts import adopt_model, adopted_models
-from vfdesk.clinic.macula.charts import choose_norms, chosen_norms, rival_norms
+from vfdesk.clinic.macula.charts import choose_norms, rival_norms
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.screening.charts import adopt_screening_model, adopted_screening_models
@@ -31,7 +31,7 @@ class Installed:
     bundles: list[Bundle]
     damaged: list[str]
     default: str | None
-    adopted: list[str]  # the forecast and screening models that the clinic has made its own
+    adopted: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +53,8 @@ def installed_models(library: Library) -> Installed:
             damaged.append(str(refusal))
     bundles.sort(key=lambda b: (b.card.task == "forecast", b.card.metrics.get("mae", 0)))
     bundles.sort(key=lambda b: (b.card.target is None, b.is_released))
-    adopted = [*adopted_models(library).values(), *adopted_screening_models(library).values()]
-    adopted += filter(None, [adopted_acuity_model(library), chosen_norms(library)])
     bundles.sort(key=lambda b: b.card.evidence is Evidence.SIMULATED)  # its low error must not head the list
-    return Installed(bundles, damaged, default_model(library), adopted)
+    return Installed(bundles, damaged, default_model(library), adopted_names(library))
 
 
 def model_in_use(library: Library) -> Bundle:

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from vfdesk.clinic.acuity.charts import acuity_visit
 from vfdesk.exams.acuity.estimate import AcuityHeatmap
@@ -14,8 +11,8 @@ from vfdesk.plots.acuity import estimate_card, heatmap_plot, input_plots, measur
 from vfdesk.plots.arrangement import Column, Row, even_row
 from vfdesk.plots.panel import Plot
 from vfdesk.reports.pages import Page
-from vfdesk.reports.pictures import write_png
-from vfdesk.reports.saving import make_folder, replacing
+from vfdesk.reports.pictures import write_arrays, write_png
+from vfdesk.reports.saving import make_folder
 from vfdesk.reports.subject import Subject
 
 _CARDS_HEIGHT, _MAPS_HEIGHT, _ESTIMATE_WIDTH = 200, 255, 410
@@ -45,7 +42,5 @@ def write_heatmaps(heatmaps: Sequence[AcuityHeatmap], eye: Eye | None, folder: P
         for frame, number in enumerate(heatmap.frame_numbers):
             plot = heatmap_plot(heatmap, frame, top, eye)
             files.append(write_png(folder / f"{stem}-{heatmap.name}-{number:02}.png", plot, 464, 424))
-    with replacing(arrays := folder / f"{stem}.npz") as draft:
-        maps: dict[str, Any] = {heatmap.name: heatmap.shares_letters for heatmap in heatmaps}
-        np.savez(draft, **maps)
-    return [*files, arrays]
+    maps = {heatmap.name: heatmap.shares_letters for heatmap in heatmaps}
+    return [*files, write_arrays(folder / f"{stem}.npz", **maps)]

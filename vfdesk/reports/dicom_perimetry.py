@@ -1,30 +1,27 @@
 """A measured field as a DICOM static perimetry file."""
 
 import datetime as dt
-import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydicom import Dataset, FileMetaDataset, uid
+from pydicom import Dataset, uid
 
 from vfdesk import RESEARCH_NOTICE, __version__
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
-from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading
 from vfdesk.formats import dicom_codes as codes
 from vfdesk.formats.dicom_extras import add_extras
 from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Scale
+from vfdesk.reports.dicom_items import Attributes, dicom_file, dicom_item, patient_attributes
 from vfdesk.reports.saving import replacing
-
-Attributes = dict[str, Any]
 
 _BACKGROUND_CD_M2 = 10.0
 _PRESENTATION_MS = {Scale.HUMPHREY: 200.0, Scale.OCTOPUS: 100.0}
-_MAX_TEXT_BYTES = 64
 _PERCENT = codes.Code("%", "UCUM", "percent")
 
 # DICOM demands these attributes, and a test as vfdesk holds it lacks them.
@@ -61,56 +58,25 @@ def write_dicom_perimetry(path: Path, reading: Reading[FieldTest], deidentified:
         raise RefusalError("This test has no calendar date", "Export it as a field table instead")
     if eye is None:
         raise RefusalError("This test's eye is not known", "Say which eye it is of first")
-    dataset = dicom_item(
+    dataset = dicom_file(
         **patient_attributes(reading.identity, test.age_years),
         **_study(test, date),
         **_parameters(test.field),
         **_reliability(test),
         **_measurements(test.field, eye, test.duration_s),
         **_results(test.field, test.device_figures or DeviceFigures()),
+        **(_DEIDENTIFIED if deidentified else {}),
     )
-    if deidentified:
-        for keyword, value in _DEIDENTIFIED.items():
-            setattr(dataset, keyword, value)
-    else:
+    if not deidentified:
         add_extras(dataset, test)
-    dataset.file_meta = FileMetaDataset()
-    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     with replacing(path) as draft:
         dataset.save_as(draft, enforce_file_format=True)
-
-
-def dicom_item(**attributes: Any) -> Dataset:
-    item = Dataset()
-    for keyword, value in attributes.items():
-        setattr(item, keyword, value)
-    return item
 
 
 def _coded(code: codes.Code, **more: Any) -> Dataset:
     return dicom_item(
         CodeValue=code.value, CodingSchemeDesignator=code.scheme, CodeMeaning=code.meaning, **more
     )
-
-
-def person_name(identity: Identity) -> str:
-    parts = (re.sub(r"[\^=\\\x00-\x1f]", " ", part) for part in (identity.family_name, identity.given_name))
-    return "^".join(parts) if identity.name else ""
-
-
-def patient_attributes(identity: Identity, age_years: float | None = None) -> Attributes:
-    name = person_name(identity)
-    if re.search(r"[\\\x00-\x1f]", identity.patient_id):
-        raise RefusalError("DICOM allows no backslash or line break in a patient's ID", "Change the ID first")
-    if max(len(name.encode()), len(identity.patient_id.encode())) > _MAX_TEXT_BYTES:
-        raise RefusalError("The patient's name or ID is too long for DICOM", "Shorten it to 64 letters")
-    return {
-        "SpecificCharacterSet": "ISO_IR 192",
-        "PatientID": identity.patient_id,
-        "PatientName": name,
-        "PatientBirthDate": f"{identity.birth_date:%Y%m%d}" if identity.birth_date else "",
-        "PatientSex": identity.sex.value if identity.sex else "",
-    } | ({} if age_years is None else {"PatientAge": f"{int(age_years):03d}Y"})
 
 
 def _study(test: FieldTest, date: dt.date) -> Attributes:

@@ -7,8 +7,8 @@ from PIL import Image
 
 from vfdesk.exams.explanation import Explanation
 from vfdesk.plots.overlay import Mosaic, Overlays, clusters_of
-from vfdesk.reports.pictures import write_png
-from vfdesk.reports.saving import make_folder, replacing
+from vfdesk.reports.pictures import write_arrays, write_png
+from vfdesk.reports.saving import make_folder
 
 _SIDE_PX = 400
 _PAGE = (416, 524)
@@ -28,14 +28,13 @@ def write_explanation(
     for index in np.flatnonzero(~explanation.grid.blind_spot):
         plot = overlays.point_plot(int(index), opacity)
         files.append(write_png(folder / f"{stem}-point-{index + 1:02}.png", plot, *_PAGE))
-    canvas, arrays = explanation.canvas, folder / f"{stem}.npz"
-    with replacing(arrays) as draft:
-        np.savez(
-            draft,
-            maps_db=explanation.maps_db,
-            xy_deg=explanation.grid.xy_deg * (explanation.eye.x_sign, 1),
-            cluster_maps_db=[explanation.mean_map(points) for points in clusters.values()],
-            cluster_names=list(clusters),
-            canvas=[canvas.centre_x - canvas.side / 2, canvas.centre_y - canvas.side / 2, canvas.side],
-        )
+    canvas = explanation.canvas
+    arrays = write_arrays(
+        folder / f"{stem}.npz",
+        maps_db=explanation.maps_db,
+        xy_deg=explanation.grid.xy_deg * (explanation.eye.x_sign, 1),
+        cluster_maps_db=[explanation.mean_map(points) for points in clusters.values()],
+        cluster_names=list(clusters),
+        canvas=[canvas.centre_x - canvas.side / 2, canvas.centre_y - canvas.side / 2, canvas.side],
+    )
     return [*files, arrays]

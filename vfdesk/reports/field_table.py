@@ -9,7 +9,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.reading import Reading
 from vfdesk.perimetry.grids import Floats, Scale
-from vfdesk.reports.spreadsheet import Cell, write_spreadsheet
+from vfdesk.reports.spreadsheet import Record, write_records
 
 _ALWAYS = {"id", "eye", "age", "pattern"}
 _NOT_SEEN_DB = {Scale.HUMPHREY: -2.0, Scale.OCTOPUS: -1.0}  # as other tables of each kind write it
@@ -24,10 +24,10 @@ def write_field_table(path: Path, readings: Sequence[Reading[FieldTest]]) -> Non
     required = _ALWAYS | {f"p{i + 1}" for i in range(point_count)}
     filled = {name for record in records for name, cell in record.items() if cell not in (None, "")}
     header = [name for name in records[0] if name in filled or name in required]
-    write_spreadsheet(path, header, ([record[name] for name in header] for record in records))
+    write_records(path, header, records)
 
 
-def _record(reading: Reading[FieldTest], point_count: int) -> dict[str, Cell]:
+def _record(reading: Reading[FieldTest], point_count: int) -> Record:
     test, identity, when = reading.content, reading.identity, reading.when
     field, figures = test.field, test.device_figures or DeviceFigures()
     values_db = None if field is None else np.where(field.not_seen, _NOT_SEEN_DB[field.scale], field.db)
@@ -52,12 +52,12 @@ def _record(reading: Reading[FieldTest], point_count: int) -> dict[str, Cell]:
     }
 
 
-def _numbered(prefix: str, values: Floats | None, point_count: int) -> dict[str, Cell]:
+def _numbered(prefix: str, values: Floats | None, point_count: int) -> Record:
     known = [] if values is None else values.tolist()
     return {f"{prefix}{i + 1}": known[i] if i < len(known) else None for i in range(point_count)}
 
 
-def _conditions(test: FieldTest) -> dict[str, Cell]:
+def _conditions(test: FieldTest) -> Record:
     shares = {
         "false_pos": test.reliability.false_positives,
         "false_neg": test.reliability.false_negatives,
@@ -72,7 +72,7 @@ def _conditions(test: FieldTest) -> dict[str, Cell]:
     }
 
 
-def _indices(figures: DeviceFigures, scale: Scale) -> dict[str, Cell]:
+def _indices(figures: DeviceFigures, scale: Scale) -> Record:
     """Each maker's mean has its own column, since their signs are opposite."""
     deviation_db = figures.mean_deviation_db
     return {

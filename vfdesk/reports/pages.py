@@ -71,12 +71,6 @@ def _headless_platform() -> str:
     return "windows" if sys.platform == "win32" else "offscreen"  # offscreen finds no fonts on Windows
 
 
-def write_pdf(
-    path: Path, heading: Patient | Heading, pages: Sequence[Page], stationery: Stationery | None = None
-) -> None:
-    Document(heading, pages, stationery or Stationery()).write(path)
-
-
 @dataclass(frozen=True, slots=True)
 class Document:
     """The file, the preview and the printer get the same sheets. Any thread may paint them."""

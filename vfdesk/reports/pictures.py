@@ -1,7 +1,9 @@
-"""A plot as a picture file."""
+"""A plot as a picture file, and the arrays behind it."""
 
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
@@ -29,4 +31,10 @@ def write_png(path: Path, plot: Plot, width: int, height: int, magnification: fl
     with replacing(path) as draft:
         if not image.save(str(draft), quality=_QUICK_PNG):
             raise RefusalError(f"{path.name} could not be written", "Check that the disk has room")
+    return path
+
+
+def write_arrays(path: Path, **arrays: Any) -> Path:
+    with replacing(path) as draft:
+        np.savez(draft, **arrays)
     return path

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from vfdesk.clinic.progress import unwatched
 from vfdesk.exams.fusion import Fusion, Occlusions
 from vfdesk.exams.identity import Eye
@@ -14,8 +12,8 @@ from vfdesk.plots.policy.choice import choice_plot, fused_plot, source_plots
 from vfdesk.plots.policy.source_maps import AllPointMaps
 from vfdesk.plots.policy.structure import bundle_map, polar_map, sector_map
 from vfdesk.reports.occlusion_animation import write_animation
-from vfdesk.reports.pictures import write_png
-from vfdesk.reports.saving import make_folder, replacing
+from vfdesk.reports.pictures import write_arrays, write_png
+from vfdesk.reports.saving import make_folder
 
 
 def write_policy_explanation(fusion: Fusion, occlusions: Occlusions, eye: Eye, folder: Path) -> list[Path]:
@@ -30,14 +28,12 @@ def write_policy_explanation(fusion: Fusion, occlusions: Occlusions, eye: Eye, f
         "structure-function": Row([(polar_map(occlusions, grid, eye), None), (anatomy, 280)]),
     }
     files = [write_png(folder / f"{name}.png", plot, 880, 720, 1.5) for name, plot in plots.items()]
-    animation, arrays = folder / "occlusion.gif", folder / "occlusion.npz"
-    write_animation(animation, fusion, occlusions, eye, unwatched)
-    with replacing(arrays) as draft:
-        np.savez(
-            draft,
-            image_maps_db=occlusions.image.maps_db,
-            oct_maps_db=occlusions.oct.maps_db,
-            xy_deg=grid.xy_deg * (eye.x_sign, 1),
-            choice=fusion.choice,
-        )
+    write_animation(animation := folder / "occlusion.gif", fusion, occlusions, eye, unwatched)
+    arrays = write_arrays(
+        folder / "occlusion.npz",
+        image_maps_db=occlusions.image.maps_db,
+        oct_maps_db=occlusions.oct.maps_db,
+        xy_deg=grid.xy_deg * (eye.x_sign, 1),
+        choice=fusion.choice,
+    )
     return [*files, animation, arrays]

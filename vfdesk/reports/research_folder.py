@@ -24,9 +24,7 @@ from vfdesk.library.records import Chart, StoredPhotograph, StoredScan, time_ord
 from vfdesk.reports.field_table import write_field_table
 from vfdesk.reports.measured_export import exported_chart, field_readings
 from vfdesk.reports.saving import make_folder, replacing_folder, unused
-from vfdesk.reports.spreadsheet import Cell, write_spreadsheet
-
-Record = dict[str, Cell]
+from vfdesk.reports.spreadsheet import Record, write_records
 
 
 def export_research_folder(
@@ -61,7 +59,7 @@ def export_research_folder(
 def _write(path: Path, records: Sequence[Record]) -> None:
     filled = (name for record in records for name, cell in record.items() if cell not in (None, ""))
     if header := list(dict.fromkeys(filled)):
-        write_spreadsheet(path, header, ([record.get(name) for name in header] for record in records))
+        write_records(path, header, records)
 
 
 def _visit(chart: Chart, eye: Eye, when: VisitTime, years: str = "years") -> Record:

@@ -9,9 +9,11 @@ from itertools import chain
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.reports.saving import replacing
 
 Cell = str | float | dt.date | None
+Record = dict[str, Cell]  # a row, by its columns' names
 
 _LOOKS_LIKE_FORMULA = re.compile(r"'*[=+\-@]")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # XML cannot hold them
@@ -24,6 +26,14 @@ def write_spreadsheet(path: Path, header: Sequence[str], rows: Iterable[Sequence
         raise RefusalError(f"{path.name} is not the name of a table", "End the name with .csv or .xlsx")
     with replacing(path) as draft:
         write(draft, ([_plain(cell) for cell in row] for row in chain([header], rows)))
+
+
+def write_records(path: Path, header: Sequence[str], records: Iterable[Record]) -> None:
+    write_spreadsheet(path, header, ([record.get(name) for name in header] for record in records))
+
+
+def dated_record(eye: Eye, source: str, when: VisitTime) -> Record:
+    return {"eye": eye.value, "source": source, "date": when.date, "years": when.years}
 
 
 def write_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> None:

@@ -8,14 +8,9 @@ import numpy as np
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.perimetry.field import Field
-from vfdesk.reports.macula.values import (
-    ACUITY_COLUMNS,
-    MACULA_COLUMNS,
-    Record,
-    acuity_records,
-    macula_records,
-)
-from vfdesk.reports.spreadsheet import write_spreadsheet
+from vfdesk.reports.acuity_values import ACUITY_COLUMNS, acuity_records
+from vfdesk.reports.macula.values import MACULA_COLUMNS, macula_records
+from vfdesk.reports.spreadsheet import Record, dated_record, write_records
 from vfdesk.reports.subject import ReportedEye, Subject
 
 # The two sources share no column of values, so a careless average cannot mix them.
@@ -37,7 +32,7 @@ def write_values(path: Path, subject: Subject) -> None:
         for eye in subject.eyes
         for record in (*_records(eye), *macula_records(subject, eye), *acuity_records(subject, eye))
     )
-    write_spreadsheet(path, _COLUMNS, ([record.get(name) for name in _COLUMNS] for record in records))
+    write_records(path, _COLUMNS, records)
 
 
 def _records(eye: ReportedEye) -> Iterator[Record]:
@@ -69,11 +64,7 @@ def _records(eye: ReportedEye) -> Iterator[Record]:
 def _points(field: Field, eye: Eye, when: VisitTime, source: str) -> Iterator[Record]:
     """As the patient sees them."""
     for number, (x_deg, y_deg) in enumerate(field.grid.xy_deg, start=1):
-        yield {
-            "eye": eye.value,
-            "source": source,
-            "date": when.date,
-            "years": when.years,
+        yield dated_record(eye, source, when) | {
             "pattern": field.grid.name,
             "scale": field.scale.value,
             "point": number,

@@ -18,7 +18,7 @@ from vfdesk.library.library import Library
 from vfdesk.plots.grading.examples import ExamplePlot
 from vfdesk.reports import spreadsheet
 from vfdesk.reports.grading.table_pages import Block, Strip, paginated, strip, table_block, title_strip
-from vfdesk.reports.pages import BODY_WIDTH, Heading, Page, Stationery, start_qt, write_pdf
+from vfdesk.reports.pages import BODY_WIDTH, Document, Heading, Page, Stationery, start_qt
 from vfdesk.reports.paper import Paper
 
 Rows = Iterator[Sequence[spreadsheet.Cell]]
@@ -63,7 +63,7 @@ def _write_pdf(path: Path, results: Results, stationery: Stationery) -> None:
     heading = Heading(
         record.round.name, f"Grading round · {record.round.protocol.scale.name}", notice_of(record)
     )
-    write_pdf(path, heading, pages, stationery)
+    Document(heading, pages, stationery).write(path)
 
 
 def _scale_block(protocol: Protocol) -> Block:

@@ -5,14 +5,14 @@ import hashlib
 import uuid
 from dataclasses import dataclass, replace
 
-from pydicom import Dataset, FileMetaDataset, uid
+from pydicom import Dataset, uid
 from pydicom.charset import python_encoding
 
 from vfdesk import __version__
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.library.records import Patient
-from vfdesk.reports.dicom_perimetry import Attributes, dicom_item, patient_attributes, person_name
+from vfdesk.reports.dicom_items import Attributes, dicom_file, patient_attributes, person_name
 
 _LONGEST_NAME = 64
 # Cyrillic, Greek, Arabic, Hebrew and Thai, at one byte a letter.
@@ -79,10 +79,7 @@ def encapsulate(document: Document) -> Dataset:
             "EncapsulatedDocumentLength": len(document.pdf),
         }
     )
-    dataset = dicom_item(**attributes)
-    dataset.file_meta = FileMetaDataset()
-    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    return dataset
+    return dicom_file(**attributes)
 
 
 def _patient(identity: Identity) -> Attributes:
