@@ -20,6 +20,7 @@ from vfdesk.ui.language import load_language
 from vfdesk.ui.preferences import Preferences
 from vfdesk.ui.reports.opened_copies import remove_opened_copies
 from vfdesk.ui.sharing.desktop import Desktop
+from vfdesk.ui.tasks import Tasks
 from vfdesk.ui.theme import apply_theme
 from vfdesk.ui.warming import WarmUp
 
@@ -33,7 +34,7 @@ def _start() -> QApplication:
             "There is no display to open the window on", "See `vfdesk --help` for the commands"
         )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler waits for Qt's event loop to end
-    sys.setswitchinterval(0.0005)  # painting calls into Python often, and each call waits on a busy worker
+    Tasks.favour_drawing()
     application = QApplication(["vfdesk"])
     qInstallMessageHandler(_log_qt)  # only now: a user must be able to read why Qt could not start
     load_language(Preferences.saved().language)

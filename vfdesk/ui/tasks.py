@@ -1,5 +1,7 @@
 """The one route for work that is not drawing: it runs on another thread, and reports on the GUI's."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
@@ -43,6 +45,7 @@ class Tasks(QObject):
     on its `channel`, so a slow answer for the last patient cannot appear under the next.
     """
 
+    niceness = 0  # of the threads that work; see `favour_drawing`
     failed = Signal(str)  # for tasks that have no `failed` of their own
     changed = Signal()  # a task began, advanced or ended
     _advanced = Signal()
@@ -52,7 +55,7 @@ class Tasks(QObject):
         super().__init__(parent)
         self.running: list[Task] = []
         self._closed = False
-        self._pool = ThreadPoolExecutor(4)
+        self._pool = ThreadPoolExecutor(4, initializer=self._stand_back)
         self._one_by_one = ThreadPoolExecutor(1)
         self._gate = threading.Lock()
         self._advanced.connect(self.changed, Qt.ConnectionType.QueuedConnection)
@@ -109,6 +112,19 @@ class Tasks(QObject):
         for task in self.running:
             task.cancel()
         self._pool.shutdown()
+
+    @classmethod
+    def favour_drawing(cls) -> None:
+        """For the program's own process: opening a patient keeps more threads busy than a PC has cores."""
+        sys.setswitchinterval(
+            0.0005
+        )  # painting calls into Python often, and each call waits on a busy worker
+        cls.niceness = 5
+
+    @classmethod
+    def _stand_back(cls) -> None:
+        if sys.platform == "linux":  # elsewhere this is the whole process's priority
+            os.nice(cls.niceness)
 
     def _start(self, task: Task, work: Callable[[], object], executor: ThreadPoolExecutor) -> Task:
         if self._closed:
