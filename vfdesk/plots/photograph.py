@@ -20,7 +20,11 @@ MARK = QColor("#7fe7ff")  # no part of a fundus is cyan
 def to_image(pixels: NDArray[np.uint8]) -> QImage:
     """A copy of height × width × RGB pixels. Safe on any thread."""
     height, width = pixels.shape[:2]
-    return QImage(pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+    image = QImage(width, height, QImage.Format.Format_RGB888)
+    rows = np.frombuffer(image.bits(), np.uint8).reshape(height, image.bytesPerLine())
+    # Unlike Qt's, NumPy's copy lets the window draw meanwhile.
+    rows[:, : 3 * width] = pixels.reshape(height, 3 * width)
+    return image
 
 
 def fitted(image: QImage, room: QRectF) -> QRectF:

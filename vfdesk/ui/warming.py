@@ -2,6 +2,7 @@
 
 import gc
 import pkgutil
+import sys
 from functools import partial
 from importlib import import_module
 
@@ -32,6 +33,10 @@ class WarmUp(QObject):
         self._tasks = tasks
         self._modules = list(_FIRST)
         self._was_busy = False
+        self._imported = 0
+        self._settling = QTimer(self, interval=_PAUSE_MS)
+        self._settling.timeout.connect(self._settle_imports)
+        self._settling.start()
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._step)
         QTimer.singleShot(
@@ -55,10 +60,18 @@ class WarmUp(QObject):
             self._tasks.run_alone(work, self._stepped, channel=self)
 
     def _stepped(self, _outcome: object) -> None:
-        gc.freeze()  # or each full search for cycles goes through every module, and stops all threads
         del self._modules[0]
         if self._modules:
             self._step()
+        else:
+            self._settle_imports()
+            self._settling.stop()
+
+    def _settle_imports(self) -> None:
+        """Whoever made them. A search for cycles through all their objects stops every thread for 0.1 s."""
+        if len(sys.modules) != self._imported:
+            self._imported = len(sys.modules)
+            gc.freeze()
 
 
 def _window_modules() -> list[str]:
