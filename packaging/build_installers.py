@@ -15,17 +15,18 @@ from installers import contents, linux, macos, windows
 from vfdesk import __version__
 
 CLINIC_LIMIT_MB = 350
-FORMS: dict[str, Callable[[Path, str, Path, bool], Path]] = {
+_FORMS_BY_SYSTEM: dict[str, dict[str, Callable[[Path, str, Path, bool], Path]]] = {
     "linux": {"deb": linux.write_deb, "archive": linux.write_archive},
     "win32": {"setup": windows.write_setup},
     "darwin": {"dmg": macos.write_disk_image},
-}[sys.platform]
+}
+FORMS = _FORMS_BY_SYSTEM[sys.platform]
 
 
 def freeze(edition: str, built: Path) -> None:
     """Leaves the application in the folder `vfdesk` there."""
     here = Path(__file__).resolve().parent
-    places = ["--distpath", built, "--workpath", built / "work"]
+    places = [f"--distpath={built}", f"--workpath={built / 'work'}"]
     command: list[str | Path] = [sys.executable, "-P", "-m", "PyInstaller", "--noconfirm", *places]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (contents.ROOT, here)))}
     if subprocess.call([*command, here / "installers" / "vfdesk.spec", "--", edition], env=environment):
