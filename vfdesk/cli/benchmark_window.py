@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -59,7 +60,10 @@ def benchmark_window(rounds: int = 5) -> Comparison:
     with tempfile.TemporaryDirectory() as folder:
         keys = fill_library(Path(folder, "library"))
         starts = [(run(folder, OUR_WINDOW), run(folder, _BARE_WINDOW)) for _ in range(rounds)]
-        tour = run(folder, OUR_WINDOW, *keys)
+        # The first tour compiles its modules, as installing does. The second has no stored estimate either.
+        run(folder, OUR_WINDOW, *keys)
+        shutil.rmtree(Path(folder, "library"))
+        tour = run(folder, OUR_WINDOW, *fill_library(Path(folder, "library")))
     if tour["problems"]:
         raise RefusalError(
             f"The tour met a problem: {tour['problems'][0].rstrip('.')}", "Put that right first"

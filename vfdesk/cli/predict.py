@@ -74,9 +74,13 @@ def predict(
     share = _share(shard)
     from vfdesk.inference.estimator import Estimator
 
-    estimator = Estimator(model, device.value)
     if images:
+        estimator = Estimator(model, device.value)
         estimator.start_loading()
+    else:
+        from vfdesk.clinic.batches import batch_estimator
+
+        estimator = batch_estimator(model, device.value)
     from vfdesk.clinic.batches import estimate_cases
     from vfdesk.clinic.cases import file_case, read_cases
 

@@ -25,6 +25,7 @@ from vfdesk.formats.pixels import (
 MAX_PICTURE_MB = 500
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
+_BLOCK_BYTES = 2**22  # after each block, the decoder waits its turn behind the other threads
 _OTHER_BYTE_ORDER = {";16B": ";16L", ";16L": ";16B", ";16N": ";16B" if sys.byteorder == "little" else ";16L"}
 
 # Our own pixel limit is lower than the one that Pillow warns of.
@@ -64,6 +65,7 @@ def _decode(path: Path, min_side_px: int | None) -> Photograph:
         if image.mode == "F":
             raise RefusalError("The image has floating-point pixels", "Export it with 8 or 16 bits a channel")
         draft_if_preview(image, min_side_px)
+        image.decodermaxblock = _BLOCK_BYTES
         stored_size, is_deep_colour = image.size, _is_deep_colour(image)
         exif = image.getexif()
         camera, camera_date = _camera(exif), _camera_date(exif)

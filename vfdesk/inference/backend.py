@@ -20,6 +20,7 @@ from vfdesk.inference.graphs import check_graph
 Array = NDArray[np.float32]
 
 EAGER_CPU = "eager"  # a device for benchmarks' baselines: torch on the CPU
+ONE_CORE = "one core"  # a device for batches, which give each core a case of its own
 
 
 class Backend(Protocol):
@@ -27,12 +28,12 @@ class Backend(Protocol):
 
 
 class OnnxBackend:
-    # By checksum, so that bundles with an encoder in common load it once.
-    _sessions: dict[str, Any] = {}  # noqa: RUF012
-    _loading: dict[str, Lock] = {}  # noqa: RUF012
+    # By checksum and threads, so that bundles with an encoder in common load it once.
+    _sessions: dict[tuple[str, int], Any] = {}  # noqa: RUF012
+    _loading: dict[tuple[str, int], Lock] = {}  # noqa: RUF012
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
+    def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
+        self._bundle, self._threads = bundle, threads or usable_cores()
         self._verified: dict[str, Any] = {}
 
     def run(self, part: str, *inputs: Array) -> Array:
@@ -47,7 +48,7 @@ class OnnxBackend:
 
     def load(self, part: str) -> Any:
         """Different parts can load at once, in threads."""
-        key = self._bundle.part_checksum(part)
+        key = self._bundle.part_checksum(part), self._threads
         with self._loading.setdefault(key, Lock()):
             if part not in self._verified:
                 weights = self._bundle.verified(f"{part}.safetensors")
@@ -55,7 +56,7 @@ class OnnxBackend:
                 if key not in self._sessions:
                     with self._refusing_faults(part):
                         check_graph(graph, weights)
-                        self._sessions[key] = _session(str(graph))
+                        self._sessions[key] = _session(str(graph), self._threads)
                 self._verified[part] = self._sessions[key]
         return self._verified[part]
 
@@ -74,13 +75,13 @@ def usable_cores() -> int:
     return min(4, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
-def _session(graph: str) -> Any:
+def _session(graph: str, threads: int) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # faults are raised, and need not be printed too
-    options.intra_op_num_threads = usable_cores()
+    options.intra_op_num_threads = threads
     # Spinning threads of one part would starve the next part, and the decoding of the next photograph.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(
@@ -103,7 +104,7 @@ def _cuda_is_usable() -> bool:
 
 
 def resolve_device(device: str) -> str:
-    if device == EAGER_CPU:
+    if device in (EAGER_CPU, ONE_CORE):
         return device
     if device != "cpu" and torch_is_installed() and _cuda_is_usable():
         return "cuda"
@@ -117,8 +118,8 @@ def resolve_device(device: str) -> str:
 
 
 def open_backend(bundle: Bundle, device: str) -> Backend:
-    if resolve_device(device) == "cpu":
-        return OnnxBackend(bundle)
+    if resolve_device(device) in ("cpu", ONE_CORE):
+        return OnnxBackend(bundle, 1 if device == ONE_CORE else None)
     from vfdesk.inference.torch_backend import TorchBackend
 
     return TorchBackend.of(bundle, "cpu" if device == EAGER_CPU else "cuda")
