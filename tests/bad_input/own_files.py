@@ -30,7 +30,7 @@ from vfdesk.reports.grading.package_file import write_package
 from vfdesk.reports.whole_patient import export_patient
 from vfdesk.training.run_folder import RunFolder
 from vfdesk.ui.preferences import Preferences
-from vfdesk.ui.reports.asking import usual_paper
+from vfdesk.ui.reports.usual_paper import usual_paper
 
 
 def _fresh_library(folder):

@@ -223,7 +223,7 @@ def test_edited_definitions_are_labelled_the_centres(qtbot, window, grading, lib
     click(qtbot, window, QApplication.activeModalWidget().edit_scale)
     editor = QApplication.activeModalWidget()
     editor.grades.item(1, 1).setText("Ours")
-    click(qtbot, window, editor.save)
+    click(qtbot, window, editor.save_button)
     scale = scales_in_use(library)[ScaleKind.VORONOI]
     assert (scale.grades[1].definition, scale.origin) == ("Ours", "this centre's definitions")
     assert scale.grades[2].sketches == ("arcuate",)

@@ -1,74 +1,54 @@
 """What the dialogs share in which an examination is entered by hand."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QBoxLayout, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.records import Chart
 from vfdesk.plots.translation import translated
+from vfdesk.ui.asking import may_discard
+from vfdesk.ui.saving_dialog import SavingDialog
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, Item, button, column, holding, label, row
+from vfdesk.ui.widgets import Choice, Item, column, holding, label, row
 
 Filing = Callable[[], VisitTime]  # runs in the background, and gives the visit that it filed under
 
 
-class ExaminationDialog(QDialog):
+class ExaminationDialog(SavingDialog):
     """Asks for the date and the eye. A subclass lays itself out round `_framed`, and says what to file."""
 
     def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._session, self._chart = session, chart
+        super().__init__(session, parent)
+        self._chart = chart
         self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
         self.eye = Choice(self.tr("Eye"), {eye: translated(eye.label) for eye in Eye})
         self.eye.set_value(session.eye)
         self.form = QFormLayout()
         self.form.addRow(self.tr("&Date"), self.visit)
         self.form.addRow(self.tr("Eye"), self.eye)
-        self.problem = label(role="warning", wrap=True)
         self.problem.setMinimumHeight(2 * self.fontMetrics().height())
-        self.save_button = button(self.tr("Save"), self._save, primary=True)
 
     def _framed(self, *body: Item, margin: int = 0) -> QBoxLayout:
         patient = self._chart.patient
         who = label(patient.title, "heading", wrap=True), label(patient.details, "muted", wrap=True)
-        buttons = row(None, button(self.tr("Cancel"), self.reject), self.save_button)
-        return column(*who, self.form, *body, self.problem, buttons, margin=margin)
+        return column(*who, self.form, *body, self.problem, self._buttons(), margin=margin)
 
     def _filing(self, eye: Eye, when: VisitTime) -> Filing:
         raise NotImplementedError
 
-    def _may_discard(self) -> bool:
-        return True
+    def _change(self) -> Callable[[], tuple[Eye, VisitTime]]:
+        if (when := typed_visit(self.visit.text())) is None:
+            raise RefusalError(self.tr("The examination needs its date"), self.tr("Type it at the top"))
+        filing = self._filing(eye := self.eye.value(), when)
+        return lambda: (eye, filing())
 
-    def reject(self) -> None:
-        # While the button is off, a save is under way, and will answer here.
-        if self.save_button.isEnabled() and self._may_discard():
-            super().reject()
-
-    def _save(self) -> None:
-        eye = self.eye.value()
-        try:
-            if (when := typed_visit(self.visit.text())) is None:
-                raise RefusalError(self.tr("The examination needs its date"), self.tr("Type it at the top"))
-            filing = self._filing(eye, when)
-        except RefusalError as refusal:
-            self._refused(str(refusal))
-            return
-        self.save_button.setEnabled(False)
-        self._session.change(filing, partial(self._saved, eye), failed=self._refused)
-
-    def _saved(self, eye: Eye, when: VisitTime) -> None:
-        self._session.select_when_loaded(eye, when)
+    def _saved(self, filed: tuple[Eye, VisitTime]) -> None:
+        self._session.select_when_loaded(*filed)
         self.accept()
-
-    def _refused(self, message: str) -> None:
-        self.problem.setText(message)
-        self.save_button.setEnabled(True)
 
 
 class GridDialog(ExaminationDialog):
@@ -86,9 +66,4 @@ class GridDialog(ExaminationDialog):
         raise NotImplementedError
 
     def _may_discard(self) -> bool:
-        question, discard = self.tr("Discard what you entered?"), QMessageBox.StandardButton.Discard
-        choices = discard | QMessageBox.StandardButton.Cancel
-        return (
-            self._is_untouched()
-            or QMessageBox.question(self, self.windowTitle(), question, choices) == discard
-        )
+        return self._is_untouched() or may_discard(self, self.tr("Discard what you entered?"))

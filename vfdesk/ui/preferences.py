@@ -18,7 +18,7 @@ class Processor(StrEnum):
     CPU = "cpu"
 
 
-def _settings() -> QSettings:
+def window_settings() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "vfdesk", "window")
 
 
@@ -32,7 +32,7 @@ class Preferences:
     @classmethod
     def saved(cls) -> Self:
         """A value that the file has wrong gives way to the default."""
-        settings, usual = _settings(), cls()
+        settings, usual = window_settings(), cls()
 
         def option(name: str, default: Option) -> Option:
             return next((each for each in type(default) if each.value == settings.value(name)), default)
@@ -45,13 +45,13 @@ class Preferences:
         )
 
     def save(self) -> None:
-        settings = _settings()
+        settings = window_settings()
         for name, value in asdict(self).items():
             settings.setValue(name, str(value))
 
 
 def save_layout(window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
-    settings = _settings()
+    settings = window_settings()
     settings.setValue("layout/window", window.saveGeometry())
     settings.setValue("layout/splitter", splitter.saveState())
     settings.setValue("layout/tab", tabs.currentIndex())
@@ -59,7 +59,7 @@ def save_layout(window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> N
 
 def restore_layout(window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
     """Qt brings a window back from a screen that has gone."""
-    settings = _settings()
+    settings = window_settings()
     for name, restore in (("window", window.restoreGeometry), ("splitter", splitter.restoreState)):
         if isinstance(state := settings.value(f"layout/{name}"), QByteArray):
             restore(state)

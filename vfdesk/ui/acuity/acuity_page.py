@@ -1,10 +1,9 @@
 """The visit's acuity: the estimate, the measurement, and Grad-CAM on each input."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFileDialog, QSizePolicy, QSlider, QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QSlider, QStackedWidget
 
 from vfdesk.clinic.acuity.charts import acuity_visit, measured_visit
 from vfdesk.clinic.acuity.demonstration import add_simulated_acuity
@@ -15,11 +14,11 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.acuity import estimate_card, input_plot, measured_card
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.ui.acuity.entry_dialog import type_acuity
-from vfdesk.ui.importing.import_dialog import ImportDialog
+from vfdesk.ui.importing.import_dialog import ask_to_import
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import EmptyView, button, column, holding, named, open_dialog, row
+from vfdesk.ui.widgets import EmptyView, button, column, holding, named, row
 
 _CARDS_HEIGHT = 186
 
@@ -106,9 +105,7 @@ class AcuityPage(PatientTab):
         self.maps[name].set_plot(input_plot(visit, name, frame) if visit and visit.estimate else None)
 
     def _import(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, self.tr("Import measured acuities"))
-        if name:
-            open_dialog(ImportDialog(self.session, [Path(name)], self))
+        ask_to_import(self.session, self, self.tr("Import measured acuities"))
 
 
 def open_simulated_acuity(session: Session) -> None:

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QDir, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from vfdesk.clinic.policy.visit_estimates import VisitEstimate, can_estimate, estimate_visit, occlude_sources
 from vfdesk.clinic.progress import Progress
@@ -18,9 +18,10 @@ from vfdesk.plots.policy.source_maps import point_map
 from vfdesk.plots.policy.structure import PointDisc, bundle_map, polar_map, sector_map
 from vfdesk.reports import eye_panels
 from vfdesk.reports.occlusion_animation import FRAME_MS, write_animation
+from vfdesk.ui.asking import ask_to_save
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, label, open_dialog, row
+from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, label, row
 
 _CHOICE, _OCCLUSION, _STRUCTURE, _MESSAGE = range(4)  # the pages, in the order of the stack
 
@@ -208,12 +209,8 @@ class PolicyView(QWidget):
         self._set_playing(False)
 
     def _ask_file(self) -> None:
-        dialog = QFileDialog(self, self.tr("Export the animation"), QDir.homePath(), "GIF (*.gif)")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("gif")
-        dialog.selectFile(f"occlusion_{self._session.eye.value}.gif")
-        dialog.fileSelected.connect(lambda name: self._write(Path(name)))
-        open_dialog(dialog)
+        name = f"occlusion_{self._session.eye.value}.gif"
+        ask_to_save(self, self.tr("Export the animation"), name, self._write, ["GIF (*.gif)"])
 
     def _write(self, path: Path) -> None:
         session, fusion, occlusions = self._session, self._fusion, self.occlusions

@@ -14,8 +14,8 @@ from vfdesk.grading.masked import Round
 from vfdesk.reports.grading.package_file import safe_stem
 from vfdesk.reports.grading.round_report import write_round_report
 from vfdesk.reports.paper import Paper
+from vfdesk.ui.asking import ask_to_save
 from vfdesk.ui.grading.cases_dialog import CasesDialog
-from vfdesk.ui.grading.files import ask_to_save
 from vfdesk.ui.grading.result_grid import ResultGrid
 from vfdesk.ui.session import Notice, Session
 from vfdesk.ui.widgets import Choice, button, column, holding, label, named, open_dialog, row
@@ -108,7 +108,9 @@ class ResultsView(QWidget):
     def _ask(self, suffix: str) -> None:
         if results := self.results:
             name = safe_stem(results.record.round.name) + suffix
-            ask_to_save(self, self.tr("Save the round's report"), name, partial(self._write, results))
+            ask_to_save(
+                self, self.tr("Save the round's report"), name, partial(self._write, results), topic="grading"
+            )
 
     def _write(self, results: Results, path: Path) -> None:
         session, options = self._session, (self.paper.value(), self.identified.isChecked())

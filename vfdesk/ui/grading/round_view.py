@@ -4,27 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QInputDialog, QMessageBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from vfdesk.clinic.grading.packages import PACKAGE_SUFFIX, RESULTS_SUFFIX, merge_results
 from vfdesk.grading.masked import Phase, Round, Seat
 from vfdesk.library.grading.packages import UnfinishedError
 from vfdesk.reports.grading.package_file import safe_stem, write_package
-from vfdesk.ui.grading.files import ask_to_open, ask_to_save
+from vfdesk.ui.asking import ask_to_open, ask_to_save, confirm
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
 from vfdesk.ui.widgets import button, column, label, open_dialog, row
-
-
-def confirm(parent: QWidget, question: str, verb: str, go_on: Callable[[], object]) -> None:
-    box = QMessageBox(
-        QMessageBox.Icon.Question, "vfdesk", question, QMessageBox.StandardButton.Cancel, parent
-    )
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: go_on())
-    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
-    open_dialog(box)
 
 
 class RoundView(QWidget):
@@ -103,7 +93,9 @@ class RoundView(QWidget):
     def _export(self) -> None:
         if (seat := self._seat()) and self.round:
             name = safe_stem(self.round.name, seat.name) + PACKAGE_SUFFIX
-            ask_to_save(self, self.tr("Export a package"), name, partial(self._write_package, seat))
+            ask_to_save(
+                self, self.tr("Export a package"), name, partial(self._write_package, seat), topic="grading"
+            )
 
     def _write_package(self, seat: Seat, path: Path) -> None:
         told = self.tr("Saved {0}. On the other machine, choose Grade a package.").format(path)
@@ -118,7 +110,9 @@ class RoundView(QWidget):
             confirm(self, question.format(seat.name), self.tr("&Recall"), partial(self._session.change, work))
 
     def _ask_results(self) -> None:
-        ask_to_open(self, self.tr("Merge a package's results"), f"*{RESULTS_SUFFIX}", self._merge)
+        ask_to_open(
+            self, self.tr("Merge a package's results"), self._merge, [f"*{RESULTS_SUFFIX}"], "grading"
+        )
 
     def _merge(self, path: Path, unfinished: bool = False) -> None:
         def work() -> tuple[Round, str] | UnfinishedError:

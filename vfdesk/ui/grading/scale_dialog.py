@@ -1,6 +1,6 @@
 """Edits the Voronoi definitions, or the centre's own scale."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QLineEdit,
     QTableWidget,
     QTableWidgetItem,
@@ -16,21 +15,21 @@ from PySide6.QtWidgets import (
 )
 
 from vfdesk.clinic.grading.scales import OWN_NAME, edited_scale, keep_scale, read_grades
-from vfdesk.errors import RefusalError
 from vfdesk.grading.scales import MAX_GRADES, MAX_NAME_LENGTH, VORONOI, Grade, GradingScale, ScaleKind
 from vfdesk.grading.sketches import SKETCHES
 from vfdesk.library.documents import Shown
-from vfdesk.ui.grading.files import ask_to_open
+from vfdesk.ui.asking import ask_to_open
+from vfdesk.ui.saving_dialog import SavingDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import button, column, label, named, row
 
 
-class ScaleDialog(QDialog):
+class ScaleDialog(SavingDialog):
     def __init__(
         self, session: Session, kind: ScaleKind, scale: GradingScale | None, parent: QWidget
     ) -> None:
-        super().__init__(parent)
-        self._session, self._kind, own = session, kind, kind is ScaleKind.OWN
+        super().__init__(session, parent)
+        self._kind, own = kind, kind is ScaleKind.OWN
         self._shown = Shown(scale)
         self._given: list[Grade] = []
         self._examples: list[QComboBox] = []
@@ -50,17 +49,17 @@ class ScaleDialog(QDialog):
             1, self.grades.horizontalHeader().ResizeMode.Stretch
         )
         self.grades.verticalHeader().setDefaultSectionSize(44)
-        self.problem = label(role="warning", wrap=True)
         advice = self.tr(
             "A row's number is its key, and empty rows are left out. Rounds under way keep their scale."
         )
         sources = [button(self.tr("From a &table…"), self._ask_table)]
         if not own:
             sources.append(button(self.tr("vfdesk's &definitions"), partial(self._fill, VORONOI.grades)))
-        self.save = button(self.tr("&Save"), self._save, primary=True)
-        buttons = row(*sources, None, button(self.tr("Cancel"), self.reject), self.save)
+        self.save_button.setText(self.tr("&Save"))
         top = row(self.name, self.ordered)
-        self.setLayout(column(top, label(advice, "muted"), self.grades, self.problem, buttons, margin=12))
+        self.setLayout(
+            column(top, label(advice, "muted"), self.grades, self.problem, self._buttons(*sources), margin=12)
+        )
         self._fill(scale.grades if scale else ())
 
     def _fill(self, grades: Sequence[Grade]) -> None:
@@ -86,7 +85,11 @@ class ScaleDialog(QDialog):
             self._session.tasks.run(work, self._fill, failed=self.problem.setText, owner=self)
 
         ask_to_open(
-            self, self.tr("A table of grade, definition and example"), "*.csv *.tsv *.txt *.xlsx", read
+            self,
+            self.tr("A table of grade, definition and example"),
+            read,
+            ["*.csv *.tsv *.txt *.xlsx"],
+            "grading",
         )
 
     def _grade(self, place: int) -> Grade:
@@ -96,17 +99,10 @@ class ScaleDialog(QDialog):
             return Grade(name, definition, (example.currentText(),))
         return Grade(name, definition, (), self._given[place].example_db)
 
-    def _save(self) -> None:
-        self.save.setFocus()  # commits a cell that is still being typed in
+    def _change(self) -> Callable[[], object]:
+        self.save_button.setFocus()  # commits a cell that is still being typed in
         grades = [
             grade for grade in map(self._grade, range(len(self._given))) if grade.name or grade.definition
         ]
-        try:
-            scale = edited_scale(self._kind, grades, self.name.text(), self.ordered.isChecked())
-        except RefusalError as refusal:
-            self.problem.setText(str(refusal))
-            return
-        work = partial(keep_scale, self._session.library, self._kind, scale, self._shown)
-        self._session.tasks.run(
-            work, lambda _: self.accept(), failed=self.problem.setText, owner=self, in_order=True
-        )
+        scale = edited_scale(self._kind, grades, self.name.text(), self.ordered.isChecked())
+        return partial(keep_scale, self._session.library, self._kind, scale, self._shown)

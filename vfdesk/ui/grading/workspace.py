@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget
 from vfdesk.clinic.grading.packages import PACKAGE_SUFFIX, open_package
 from vfdesk.grading.masked import Phase, Round, Seat
 from vfdesk.grading.sitting import Sitting
-from vfdesk.ui.grading.files import ask_to_open
+from vfdesk.ui.asking import ask_to_open, confirm
 from vfdesk.ui.grading.package_window import farewell
 from vfdesk.ui.grading.results_view import ResultsView
-from vfdesk.ui.grading.round_view import RoundView, confirm
+from vfdesk.ui.grading.round_view import RoundView
 from vfdesk.ui.grading.setup_dialog import SetupDialog
 from vfdesk.ui.grading.sitting_view import SittingView
 from vfdesk.ui.session import Session
@@ -127,7 +127,7 @@ class GradingWorkspace(Workspace):
         )
 
     def _ask_package(self) -> None:
-        ask_to_open(self, self.tr("Grade a package"), f"*{PACKAGE_SUFFIX}", self.grade_package)
+        ask_to_open(self, self.tr("Grade a package"), self.grade_package, [f"*{PACKAGE_SUFFIX}"], "grading")
 
     def grade_package(self, path: Path) -> None:
         work = partial(open_package, path)

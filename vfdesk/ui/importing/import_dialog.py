@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.candidates import Status, Unreadable, Verdict
 from vfdesk.clinic.importing.draft import Draft
@@ -20,7 +20,7 @@ from vfdesk.ui.importing.preview_rows import NEEDS_ATTENTION, KeepsColours, Prev
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
 from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import button, column, holding, label, row
+from vfdesk.ui.widgets import button, column, holding, label, open_dialog, row
 
 
 class ImportDialog(QDialog):
@@ -184,6 +184,11 @@ class ImportDialog(QDialog):
         self._close_button.setText(self.tr("Close"))
         self._reviewed([outcomes[place] for place in left])
         self.summary.setText(self.tr("{0} These {1:,} were not imported.").format(text, len(left)))
+
+
+def ask_to_import(session: Session, parent: QWidget, title: str, kinds: str = "") -> None:
+    if name := QFileDialog.getOpenFileName(parent, title, filter=kinds)[0]:
+        open_dialog(ImportDialog(session, [Path(name)], parent))
 
 
 def _label(bad: Unreadable) -> str:

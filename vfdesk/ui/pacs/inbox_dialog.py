@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from vfdesk.clinic.importing.candidates import Verdict
 from vfdesk.clinic.inbox.inbox import Inbox, Item
+from vfdesk.ui.asking import confirm
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.pacs.arrivals import Arrivals
 from vfdesk.ui.session import Session
@@ -99,14 +100,10 @@ class InboxDialog(QDialog):
             if any(item.note.only_copy for item in chosen)
             else self.tr("The files in the watched folder are not touched, and will not come here again.")
         )
-        question = QMessageBox(self)
-        question.setWindowTitle(self.tr("Dismiss"))
-        question.setText(self.tr("Delete these items from the inbox: {0:,}?").format(len(chosen)))
-        question.setInformativeText(text)
-        delete = question.addButton(self.tr("&Delete"), QMessageBox.ButtonRole.DestructiveRole)
-        question.setDefaultButton(question.addButton(QMessageBox.StandardButton.Cancel))
-        delete.clicked.connect(lambda: self._change(partial(_remove, chosen)))
-        open_dialog(question)
+        question = self.tr("Delete these items from the inbox: {0:,}?").format(len(chosen))
+        confirm(
+            self, f"{question}\n\n{text}", self.tr("&Delete"), partial(self._change, partial(_remove, chosen))
+        )
 
     def _change(self, work: Callable[[], object]) -> None:
         arrivals = self._arrivals

@@ -16,10 +16,11 @@ from vfdesk.reports.choices import Choices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
-from vfdesk.ui.reports.asking import PDF, TABLES, ask_file, ask_folder, usual_paper
+from vfdesk.ui.asking import PDF, TABLES, ask_folder, ask_to_save
 from vfdesk.ui.reports.deidentify_dialog import DeidentifyDialog, Export
 from vfdesk.ui.reports.report_dialog import ReportDialog
 from vfdesk.ui.reports.signed_dialog import SignedDialog
+from vfdesk.ui.reports.usual_paper import usual_paper
 from vfdesk.ui.session import Notice, Session
 from vfdesk.ui.widgets import open_dialog
 
@@ -45,7 +46,7 @@ class Exports(QObject):
             partial(self._write_report, self._chart, Privacy.IDENTIFIED),
             file_stem(self._chart.patient),
         )
-        ask_file(self._parent, self.tr("Save the report"), f"{stem}_report", PDF, write)
+        ask_to_save(self._parent, self.tr("Save the report"), f"{stem}_report.pdf", write, PDF)
 
     def save_values(self) -> None:
         self._ask(Export.VALUES, self._chart)
@@ -72,10 +73,12 @@ class Exports(QObject):
         match kind:
             case Export.VALUES:
                 write = partial(self._write_report, chart, privacy)
-                ask_file(parent, self.tr("Export the report's values"), f"{stem}_values", TABLES, write)
+                ask_to_save(
+                    parent, self.tr("Export the report's values"), f"{stem}_values.csv", write, TABLES
+                )
             case Export.TABLE:
                 write = partial(self._write_table, chart, privacy)
-                ask_file(parent, self.tr("Export measured fields"), f"{stem}_fields", TABLES, write)
+                ask_to_save(parent, self.tr("Export measured fields"), f"{stem}_fields.csv", write, TABLES)
             case Export.DICOM:
                 write = partial(self._write_dicom, chart, privacy)
                 ask_folder(parent, self.tr("Choose a folder for the DICOM files"), write)

@@ -1,10 +1,9 @@
 """The History tab: one eye's history at one visit, typed, copied, or proposed from a note."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QScrollArea
+from PySide6.QtWidgets import QPlainTextEdit, QScrollArea
 
 from vfdesk.clinic.visits import lasting_history, recorded_age
 from vfdesk.errors import RefusalError
@@ -13,11 +12,11 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.formats.clinical_note import ParsedNote, parse_note
 from vfdesk.library.records import Chart
 from vfdesk.plots.translation import translated
-from vfdesk.ui.importing.import_dialog import ImportDialog
+from vfdesk.ui.importing.import_dialog import ask_to_import
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.history_form import HistoryForm
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, holding, label, open_dialog, restyle, row
+from vfdesk.ui.widgets import button, column, holding, label, restyle, row
 
 Visit = tuple[int, Eye, VisitTime]
 
@@ -147,8 +146,4 @@ class HistoryTab(PatientTab):
             self._propose(earlier, dict.fromkeys(gaps, self.tr("From an earlier visit")))
 
     def _load_table(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(
-            self, self.tr("Load histories"), "", self.tr("Tables (*.csv *.xlsx)")
-        )
-        if name:
-            open_dialog(ImportDialog(self.session, [Path(name)], self))
+        ask_to_import(self.session, self, self.tr("Load histories"), self.tr("Tables (*.csv *.xlsx)"))

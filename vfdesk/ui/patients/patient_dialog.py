@@ -1,21 +1,22 @@
 """Adding a patient, or editing who they are."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.typed import typed_date
-from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, Sex
 from vfdesk.library.records import Chart, Patient
+from vfdesk.ui.saving_dialog import SavingDialog
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, button, column, label, row
+from vfdesk.ui.widgets import Choice, column, row
 
 
-class PatientDialog(QDialog):
+class PatientDialog(SavingDialog):
     def __init__(self, session: Session, patient: Patient | None, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._session, self._patient = session, patient
+        super().__init__(session, parent)
+        self._patient = patient
         self.setWindowTitle(self.tr("Edit patient") if patient else self.tr("New patient"))
         self.setMinimumWidth(420)
         self.patient_id, self.family_name, self.given_name = QLineEdit(), QLineEdit(), QLineEdit()
@@ -29,15 +30,8 @@ class PatientDialog(QDialog):
         form.addRow(self.tr("&Given name"), self.given_name)
         form.addRow(self.tr("&Birth date"), self.birth_date)
         form.addRow(self.tr("Sex"), row(self.sex, None))
-        self.problem = label(role="warning", wrap=True)
-        self.save_button = button(self.tr("Save"), self._save, primary=True)
-        buttons = row(None, button(self.tr("Cancel"), self.reject), self.save_button)
-        self.setLayout(column(form, self.problem, buttons, margin=16))
+        self.setLayout(column(form, self.problem, self._buttons(), margin=16))
         self.save_button.setDefault(True)
-
-    def reject(self) -> None:
-        if self.save_button.isEnabled():  # else a save is under way, and will answer here
-            super().reject()
 
     def _fill(self, identity: Identity) -> None:
         self.patient_id.setText(identity.patient_id)
@@ -46,38 +40,29 @@ class PatientDialog(QDialog):
         self.birth_date.setText(str(identity.birth_date or ""))
         self.sex.set_value(identity.sex)
 
-    def _save(self) -> None:
-        try:
-            born = typed_date(self.birth_date.text())
-        except RefusalError as refusal:
-            self._refused(str(refusal))
-            return
-        texts = (edit.text().strip() for edit in (self.patient_id, self.family_name, self.given_name))
-        identity = Identity(next(texts), next(texts), next(texts), born, self.sex.value())
+    def _change(self) -> Callable[[], object]:
+        patient_id, family, given = (
+            each.text().strip() for each in (self.patient_id, self.family_name, self.given_name)
+        )
+        identity = Identity(patient_id, family, given, typed_date(self.birth_date.text()), self.sex.value())
         patients = self._session.library.patients
-        self.save_button.setEnabled(False)
         if self._patient:
-            work = partial(patients.edit, self._patient.key, identity, was=self._patient.identity)
-            self._session.change(work, lambda _: self.accept(), failed=self._edit_refused)
-        else:
-            self._session.change(partial(patients.add, identity), self._added, failed=self._refused)
+            return partial(patients.edit, self._patient.key, identity, was=self._patient.identity)
+        return partial(patients.add, identity)
 
-    def _added(self, patient: Patient) -> None:
-        self._session.open_patient(patient.key)
+    def _saved(self, added: Patient) -> None:
+        if self._patient is None:
+            self._session.open_patient(added.key)
         self.accept()
 
-    def _edit_refused(self, message: str) -> None:
-        assert self._patient
-        self._refused(message)
-        work = partial(self._session.library.chart, self._patient.key)
-        self._session.tasks.run(work, self._catch_up, failed=lambda _: None, owner=self)
+    def _failed(self, message: str) -> None:
+        super()._failed(message)
+        if self._patient:
+            work = partial(self._session.library.chart, self._patient.key)
+            self._session.tasks.run(work, self._catch_up, failed=lambda _: None, owner=self)
 
     def _catch_up(self, chart: Chart) -> None:
         """After someone else's edit the form shows theirs, so that saving again cannot undo it unseen."""
         if chart.patient != self._patient:
             self._patient = chart.patient
             self._fill(chart.patient.identity)
-
-    def _refused(self, message: str) -> None:
-        self.problem.setText(message)
-        self.save_button.setEnabled(True)

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence
 from PySide6.QtPrintSupport import QPrinter
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.letterhead import Letterhead
@@ -23,11 +23,12 @@ from vfdesk.reports.measured_export import file_stem
 from vfdesk.reports.pages import Document
 from vfdesk.reports.patient_report import Draft, save_document
 from vfdesk.reports.subject import gather
-from vfdesk.ui.reports.asking import PDF, ask_file, remember_paper, usual_paper
+from vfdesk.ui.asking import PDF, ask_to_save, may_discard
 from vfdesk.ui.reports.choices_form import ChoicesForm
 from vfdesk.ui.reports.letterhead_dialog import LetterheadDialog
 from vfdesk.ui.reports.preview import Preview
 from vfdesk.ui.reports.printing import ask_printer, print_document
+from vfdesk.ui.reports.usual_paper import remember_paper, usual_paper
 from vfdesk.ui.session import Notice, Session
 from vfdesk.ui.status import TaskProgress
 from vfdesk.ui.widgets import button, column, holding, label, open_dialog, restyle, row
@@ -68,12 +69,8 @@ class ReportDialog(QDialog):
         self._gather()
 
     def reject(self) -> None:
-        question, discard = self.tr("Discard your comment?"), QMessageBox.StandardButton.Discard
-        typed, answers = self.form.comment.toPlainText(), discard | QMessageBox.StandardButton.Cancel
-        if not self._busy and (
-            typed.strip() in ("", self._kept_comment.strip())
-            or QMessageBox.question(self, self.windowTitle(), question, answers) == discard
-        ):
+        is_kept = self.form.comment.toPlainText().strip() in ("", self._kept_comment.strip())
+        if not self._busy and (is_kept or may_discard(self, self.tr("Discard your comment?"))):
             super().reject()
 
     def _lay_out(self) -> None:
@@ -187,8 +184,8 @@ class ReportDialog(QDialog):
 
     def _ask_file(self) -> None:
         assert self._draft is not None
-        stem = f"{file_stem(self._draft.subject.chart.patient)}_report"
-        ask_file(self, self.tr("Save the report"), stem, PDF, self._save)
+        name = f"{file_stem(self._draft.subject.chart.patient)}_report.pdf"
+        ask_to_save(self, self.tr("Save the report"), name, self._save, PDF)
 
     def _save(self, path: Path) -> None:
         def saved(_: object) -> str:

@@ -11,7 +11,7 @@ from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
 from vfdesk.reports.measured_export import file_stem
 from vfdesk.reports.signing import save_signed
-from vfdesk.ui.reports.asking import PDF, ask_file
+from vfdesk.ui.asking import PDF, ask_to_save
 from vfdesk.ui.reports.opened_copies import copy_to_open
 from vfdesk.ui.reports.report_dialog import ReportDialog
 from vfdesk.ui.session import Session
@@ -93,7 +93,7 @@ class SignedDialog(QDialog):
         stem = (
             f"{file_stem(self._chart.patient)}_report_{report.signature.number}_v{report.signature.version}"
         )
-        ask_file(self, self.tr("Save a copy"), stem, PDF, save)
+        ask_to_save(self, self.tr("Save a copy"), f"{stem}.pdf", save, PDF)
 
     def _correct(self) -> None:
         dialog = ReportDialog(self._session, self._chart, self, corrects=self.table.selected()[0])

@@ -1,15 +1,15 @@
 """The menu items that check, back up and restore the library, and export or erase the open patient."""
 
 import datetime as dt
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QDir, QObject
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
 
 from vfdesk.library.roles import Role
+from vfdesk.ui.asking import ask_to_open, ask_to_save
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import action, open_dialog
 
@@ -21,7 +21,7 @@ class Safekeeping(QObject):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._parent = session, parent
-        self._folder = QDir.homePath()
+        self._kinds = [self.tr("Archives (*.zip)"), self.tr("All files (*)")]
         self.of_library = [
             action(self, self.tr("&Check…"), self._check),
             action(self, self.tr("&Back up…"), self._ask_backup),
@@ -60,7 +60,7 @@ class Safekeeping(QObject):
                 title, self.tr("Backing up"), partial(back_up, self._session.library, path, overwrite=True)
             )
 
-        self._ask_file(title, write, f"vfdesk-{dt.date.today()}.zip")
+        ask_to_save(self._parent, title, f"vfdesk-{dt.date.today()}.zip", write, self._kinds, "archive")
 
     def _ask_export(self) -> None:
         from vfdesk.reports.measured_export import file_stem
@@ -73,7 +73,7 @@ class Safekeeping(QObject):
             work = partial(export_patient, self._session.library, patient.key, path, overwrite=True)
             self._run(title, self.tr("Exporting"), work)
 
-        self._ask_file(title, write, f"{file_stem(patient)}_whole.zip")
+        ask_to_save(self._parent, title, f"{file_stem(patient)}_whole.zip", write, self._kinds, "archive")
 
     def _ask_restore(self) -> None:
         from vfdesk.clinic.safekeeping.restoring import holds
@@ -88,31 +88,13 @@ class Safekeeping(QObject):
                 lambda found: open_dialog(RestoreDialog(session, path, *found, self._parent)),
             )
 
-        self._ask_file(self.tr("Restore a backup or a patient"), look)
+        ask_to_open(self._parent, self.tr("Restore a backup or a patient"), look, self._kinds, "archive")
 
     def _ask_erase(self) -> None:
         from vfdesk.ui.safekeeping.dialogs import EraseDialog
 
         if self._session.chart:
             open_dialog(EraseDialog(self._session, self._session.chart.patient, self._parent))
-
-    def _ask_file(self, title: str, use: Callable[[Path], None], new_name: str = "") -> None:
-        """For a new file, the dialog itself asks before one is replaced."""
-        dialog = QFileDialog(self._parent, title, self._folder)
-        dialog.setNameFilters([self.tr("Archives (*.zip)"), self.tr("All files (*)")])
-        if new_name:
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.setDefaultSuffix("zip")
-            dialog.selectFile(new_name)
-        else:
-            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-
-        def chosen(name: str) -> None:
-            self._folder = str(Path(name).parent)
-            use(Path(name))
-
-        dialog.fileSelected.connect(chosen)
-        open_dialog(dialog)
 
     def _run(self, title: str, doing: str, work: "Work") -> None:
         from vfdesk.ui.safekeeping.work_dialog import WorkDialog

@@ -3,15 +3,16 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.safekeeping.erasing import ELSEWHERE, erase
 from vfdesk.clinic.safekeeping.restoring import repair, restore
 from vfdesk.library.location import locate
 from vfdesk.library.records import Patient
+from vfdesk.ui.asking import ask_folder
 from vfdesk.ui.safekeeping.work_dialog import WorkDialog
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, label, open_dialog
+from vfdesk.ui.widgets import button, label
 
 
 class RestoreDialog(WorkDialog):
@@ -43,13 +44,12 @@ class RestoreDialog(WorkDialog):
         self.start(self.tr("Repairing"), partial(repair, self._path, self.session.library))
 
     def _ask_folder(self) -> None:
-        dialog = QFileDialog(self, self.tr("Choose a folder for the restored library"))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(self._restore_into)
-        open_dialog(dialog)
+        ask_folder(self, self.tr("Choose a folder for the restored library"), self._restore_into, "restored")
 
-    def _restore_into(self, folder: str) -> None:
-        work = partial(restore, self._path, locate(folder), originals_from=str(self.session.library.location))
+    def _restore_into(self, folder: Path) -> None:
+        work = partial(
+            restore, self._path, locate(str(folder)), originals_from=str(self.session.library.location)
+        )
         self.start(self.tr("Restoring"), work)
 
 

@@ -1,9 +1,8 @@
 """The visit's screening test, with its estimates or their explanation."""
 
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QStackedWidget
+from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from vfdesk.clinic.screening.charts import screen_stored, screenable_fields, screening_at
 from vfdesk.clinic.screening.filing import add_synthesised
@@ -16,7 +15,7 @@ from vfdesk.plots.screening.estimates import ScreeningPlots
 from vfdesk.plots.screening.points import stored_answers_plot
 from vfdesk.plots.translation import translated
 from vfdesk.ui.analysis.views import fill
-from vfdesk.ui.importing.import_dialog import ImportDialog
+from vfdesk.ui.importing.import_dialog import ask_to_import
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.screening.entry_dialog import EntryDialog
@@ -120,9 +119,7 @@ class ScreeningTab(PatientTab):
             open_dialog(EntryDialog(self.session, self.session.chart, self))
 
     def _import(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, self.tr("Import screening tests"))
-        if name:
-            open_dialog(ImportDialog(self.session, [Path(name)], self))
+        ask_to_import(self.session, self, self.tr("Import screening tests"))
 
     def _synthesise(self) -> None:
         if self.session.chart and (field := self._field):

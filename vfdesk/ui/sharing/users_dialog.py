@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.library.roles import Role
 from vfdesk.library.users import MIN_PASSWORD_CHARACTERS, Account
+from vfdesk.ui.saving_dialog import SavingDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
 from vfdesk.ui.widgets import Choice, button, column, label, open_dialog, row
@@ -81,41 +82,27 @@ class UsersDialog(QDialog):
         )
 
 
-class _PasswordForm(QDialog):
+class _PasswordForm(SavingDialog):
     def __init__(self, session: Session, title: str, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._session, self._users = session, session.library.users
+        super().__init__(session, parent)
+        self._users = session.library.users
         self.setWindowTitle(title)
         self.setMinimumWidth(460)
         self.password, self.repeated = (QLineEdit(echoMode=QLineEdit.EchoMode.Password) for _ in range(2))
         self.password.setPlaceholderText(self.tr("At least {0} characters").format(MIN_PASSWORD_CHARACTERS))
-        self._form, self.problem = QFormLayout(), label(role="warning", wrap=True)
-        self.save_button = button(self.tr("Save"), self._save, primary=True)
-        buttons = row(None, button(self.tr("Cancel"), self.reject), self.save_button)
-        self.setLayout(column(self._form, self.problem, buttons, margin=16))
+        self._form = QFormLayout()
+        self.setLayout(column(self._form, self.problem, self._buttons(), margin=16))
         self.save_button.setDefault(True)
-
-    def reject(self) -> None:
-        if self.save_button.isEnabled():  # else a save is under way, and will answer here
-            super().reject()
 
     def _add_password_rows(self) -> None:
         self._form.addRow(self.tr("&Password"), self.password)
         self._form.addRow(self.tr("Once &more"), self.repeated)
 
-    def _work(self, password: str) -> Callable[[], None]:
-        raise NotImplementedError
-
     def _save(self) -> None:
-        if self.password.text() != self.repeated.text():
-            self._refused(self.tr("The two passwords differ. Type them again."))
-            return
-        self.save_button.setEnabled(False)
-        self._session.change(self._work(self.password.text()), lambda _: self.accept(), failed=self._refused)
-
-    def _refused(self, message: str) -> None:
-        self.problem.setText(message)
-        self.save_button.setEnabled(True)
+        if self.password.text() == self.repeated.text():
+            super()._save()
+        else:
+            self.problem.setText(self.tr("The two passwords differ. Type them again."))
 
 
 class OwnPasswordDialog(_PasswordForm):
@@ -124,8 +111,8 @@ class OwnPasswordDialog(_PasswordForm):
         self._add_password_rows()
         self.password.setFocus()
 
-    def _work(self, password: str) -> Callable[[], None]:
-        return partial(self._users.set_password, self._session.library.user.name, password)
+    def _change(self) -> Callable[[], None]:
+        return partial(self._users.set_password, self._session.library.user.name, self.password.text())
 
 
 class UserDialog(_PasswordForm):
@@ -154,13 +141,13 @@ class UserDialog(_PasswordForm):
             self.setTabOrder(first, second)
         self.name.setFocus()
 
-    def _work(self, password: str) -> Callable[[], None]:
-        name, role, library = self.name.text().strip(), self.role.value(), self._session.library
+    def _change(self) -> Callable[[], None]:
+        name, role, password = self.name.text().strip(), self.role.value(), self.password.text()
         if (account := self._account) is None:
             return partial(self._users.add, name, role, password)
 
         def edit() -> None:
-            with library.as_one_change():
+            with self._session.library.as_one_change():
                 if password or not account.can_sign_in:
                     self._users.set_password(name, password)
                 if role is not account.role:
