@@ -90,7 +90,9 @@ def test_a_photograph_is_joined_by_the_rnfl_known_by_then(qtbot, window, library
     [kept] = library.estimates.of(row.visit.photograph.key)
     assert (kept.estimate.model.name, kept.rnfl.inferior_um) == ("policy", 90)
     assert np.array_equal(kept.estimate.choice, row.result.fusion.choice)
-    assert "RNFL of 2023-01-15" in row.summary.text() and "1.0 years old" in row.summary.text()
+    assert (
+        "RNFL of 2023-01-15" in row.details.summary.text() and "1.0 years old" in row.details.summary.text()
+    )
     [example] = library_cohort(library, Pairing("policy")).examples
     assert (example.dated.rnfl.inferior_um, round(example.dated.years_old)) == (90, 1)
 

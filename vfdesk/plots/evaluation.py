@@ -16,7 +16,7 @@ from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.plots.chart_axes import Axes, chart_area, round_ticks
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_plot import GridPlot
-from vfdesk.plots.layers import cells, numbers
+from vfdesk.plots.layers import cells, numbers, whole
 from vfdesk.plots.macula.evaluation import macula_plots
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel, Plot
@@ -169,7 +169,7 @@ def _error_map(grid: Grid, counted_mae_db: Sequence[float]) -> GridPlot:
     mae_db = np.full(len(grid), np.nan)
     mae_db[~grid.blind_spot] = counted_mae_db
     colours = _ERROR.colours(mae_db)
-    texts = ["" if np.isnan(db) else f"{db:.0f}" for db in mae_db]
+    texts = whole(mae_db)
     tips = tuple("" if np.isnan(db) else f"MAE {db:.1f} dB" for db in mae_db)
     panel = Panel("MAE at each point", None, "Both eyes, drawn as OD")
     return GridPlot(panel, grid, Eye.RIGHT, (cells(colours),), (numbers(texts, colours),), _ERROR, tips)

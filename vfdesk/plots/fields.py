@@ -10,7 +10,7 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.plots.colour_scale import DIFFERENCE, SENSITIVITY, ColourScale
 from vfdesk.plots.grid_plot import GridPlot
-from vfdesk.plots.layers import cells, numbers, shading
+from vfdesk.plots.layers import cells, numbers, shading, whole
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import signed
 
@@ -49,7 +49,7 @@ def estimate_plot(estimate: FieldEstimate, eye: Eye, style: FieldStyle) -> GridP
         f"Model “{estimate.model.name}”, version {estimate.model.version}",
     )
     panel = Panel("Estimated field", eye, f"{kind_label(field)} · {ahead}", captions, estimated=True)
-    texts = ["" if np.isnan(db) else f"{db:.0f}" for db in field.db]
+    texts = whole(field.db)
     tips = [
         "Not estimated" if np.isnan(db) else f"Estimated {db:.1f} dB\n90% interval: {low:.1f} to {high:.1f}"
         for db, low, high in zip(field.db, estimate.low_db, estimate.high_db, strict=True)
@@ -62,7 +62,7 @@ def interval_plots(estimate: FieldEstimate, eye: Eye) -> list[GridPlot]:
     plots = []
     for title, values in (("Low end", estimate.low_db), ("High end", estimate.high_db)):
         panel = Panel(title, eye, "of each point's 90% interval", estimated=True)
-        texts = ["" if np.isnan(db) else f"{db:.0f}" for db in values]
+        texts = whole(values)
         plots.append(
             _styled(panel, estimate.field.grid, eye, FieldStyle.VORONOI, SENSITIVITY, values, texts, [])
         )

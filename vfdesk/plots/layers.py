@@ -39,6 +39,11 @@ def numbers(
     return paint
 
 
+def whole(values: Floats) -> list[str]:
+    """For `numbers`. A point without a value stays empty."""
+    return ["" if np.isnan(value) else f"{value:.0f}" for value in values]
+
+
 def cells(colours: Sequence[QColor | None]) -> Layer:
     def paint(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
         painter.setPen(QPen(faded(_MID_GREY, 0.45), 0.6))

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QSizePolicy,
+    QStackedWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -62,6 +63,11 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
     if widget.property(name) != value:
         widget.setProperty(name, value)
         widget.style().polish(widget)
+
+
+def say(line: QLabel, text: str, role: str = "") -> None:
+    line.setText(text)
+    restyle(line, "role", role)
 
 
 def button(text: str, clicked: Callable[[], object], primary: bool = False) -> QPushButton:
@@ -112,6 +118,13 @@ def holding(layout: QLayout, name: str = "") -> QWidget:
     return widget
 
 
+def stacked(*pages: QWidget) -> QStackedWidget:
+    stack = QStackedWidget()
+    for page in pages:
+        stack.addWidget(page)
+    return stack
+
+
 def tab_through(first: QWidget, *others: QWidget) -> None:
     """Puts those that take the focus straight after the first, for the Tab key."""
     stops = [
@@ -140,6 +153,10 @@ class EmptyView(QWidget):
         self.setLayout(
             column(None, self.heading, self.text, row(None, *buttons, None), None, spacing=12, margin=40)
         )
+
+    def say(self, heading: str, text: str) -> None:
+        self.heading.setText(heading)
+        self.text.setText(text)
 
 
 class Choice(QWidget, Generic[Value]):

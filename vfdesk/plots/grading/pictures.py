@@ -8,7 +8,7 @@ from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.plots.arrangement import Row, even_row
 from vfdesk.plots.colour_scale import SENSITIVITY
 from vfdesk.plots.grid_plot import GridPlot
-from vfdesk.plots.layers import Layer, cells, numbers
+from vfdesk.plots.layers import Layer, cells, numbers, whole
 from vfdesk.plots.panel import Panel
 
 
@@ -25,7 +25,7 @@ def shaded_cells(field: MaskedField, grid: Grid) -> Layer:
 def voronoi_plot(field: MaskedField, protocol: Protocol, panel: Panel) -> GridPlot:
     """To scale, since grades go by area. With values, the centre of G is magnified to make room for them."""
     grid, values_db = protocol.grid, _on_grid(field, protocol.grid)
-    texts = ["" if np.isnan(db) else f"{db:.0f}" for db in values_db]
+    texts = whole(values_db)
     above = (numbers(texts, SENSITIVITY.colours(values_db)),) if protocol.shows_values else ()
     below = (shaded_cells(field, grid),)
     return GridPlot(panel, grid, Eye.RIGHT, below, above, SENSITIVITY, spread=protocol.shows_values)

@@ -12,7 +12,7 @@ from vfdesk.perimetry.macula.points import MACULAR_GRID
 from vfdesk.plots.chart_axes import Axes, chart_area, round_ticks
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_plot import GridPlot
-from vfdesk.plots.layers import cells, numbers
+from vfdesk.plots.layers import cells, numbers, whole
 from vfdesk.plots.palette import Palette, ink_on
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.text import draw_centred, font, saved
@@ -87,6 +87,6 @@ def macula_plots(evaluation: Evaluation) -> dict[str, Plot]:
 
 
 def _shares(title: str, percent: Floats) -> GridPlot:
-    colours, texts = _SHARE.colours(percent), ["" if np.isnan(one) else f"{one:.0f}" for one in percent]
+    colours, texts = _SHARE.colours(percent), whole(percent)
     panel = Panel(title, None, "5th percentile; both eyes, drawn as OD")
     return GridPlot(panel, MACULAR_GRID, Eye.RIGHT, (cells(colours),), (numbers(texts, colours),), _SHARE)

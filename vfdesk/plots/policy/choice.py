@@ -10,7 +10,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.fields import FieldStyle, estimate_plot
 from vfdesk.plots.grid_plot import GridPlot
-from vfdesk.plots.layers import cells, numbers
+from vfdesk.plots.layers import cells, numbers, whole
 from vfdesk.plots.panel import Panel
 
 # Brown against teal, so that it is not taken for the orange and blue of a difference in dB.
@@ -27,7 +27,7 @@ def choice_plot(fusion: Fusion, eye: Eye) -> GridPlot:
         f"0 is all {fusion.image_name}, 100 all {fusion.oct_name}",
     )
     panel = Panel("Policy's choice", eye, f"Weight of the {fusion.oct_name}", captions, estimated=True)
-    texts = ["" if np.isnan(percent) else f"{percent:.0f}" for percent in percents]
+    texts = whole(percents)
     tips = tuple(
         ""
         if np.isnan(percent)

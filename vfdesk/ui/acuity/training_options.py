@@ -1,7 +1,7 @@
 """The rows of the training form that only the task `acuity` has."""
 
 from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout
 
 from vfdesk.exams.acuity.estimate import INPUTS, inputs_text
 from vfdesk.networks.acuity_shape import FRAME_FUSIONS, FUSIONS, subset_key, subsets_of
@@ -9,7 +9,7 @@ from vfdesk.training.acuity.options import AcuityOptions
 
 
 class AcuityRows:
-    def __init__(self, form: QFormLayout, owner: QWidget) -> None:
+    def __init__(self, form: QFormLayout) -> None:
         self._form = form
         self.inputs, self.frame_fusion, self.fusion = self._boxes = QComboBox(), QComboBox(), QComboBox()
         self.inputs.addItem(QCoreApplication.translate("TrainingForm", "All that the cohort has"), "")

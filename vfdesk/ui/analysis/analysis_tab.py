@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtWidgets import QGridLayout, QStackedWidget
+from PySide6.QtWidgets import QGridLayout
 
 from vfdesk.clinic.chart_follow_up import analyse_stored
 from vfdesk.clinic.estimating import PhotoEstimate
@@ -18,7 +18,7 @@ from vfdesk.ui.analysis.views import FactsView, fill, scrolling
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, open_dialog, row
+from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, open_dialog, row, stacked
 
 Result = TypeVar("Result")
 
@@ -41,9 +41,7 @@ class AnalysisTab(PatientTab):
         for place, view in enumerate(self.maps):
             grid.addWidget(view, place % 2, place // 2)
         self.empty = EmptyView("", "")
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.empty)
-        self._stack.addWidget(holding(grid))
+        self._stack = stacked(self.empty, holding(grid))
         norms = button(self.tr("&Norms…"), lambda: open_dialog(NormsDialog(session, self)))
         side = holding(
             column(
@@ -106,8 +104,7 @@ class AnalysisTab(PatientTab):
         fill(self.facts, [*page.facts, page.notes])
 
     def _say(self, heading: str, text: str) -> None:
-        self.empty.heading.setText(heading)
-        self.empty.text.setText(text)
+        self.empty.say(heading, text)
         self._stack.setCurrentWidget(self.empty)
         fill(self.maps, [])
         fill(self.facts, [])

@@ -20,7 +20,7 @@ from vfdesk.perimetry.norms import Norms
 from vfdesk.perimetry.norms_building import MIN_AGE_SPAN_YEARS, MIN_PEOPLE
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import button, column, label, restyle, row
+from vfdesk.ui.widgets import button, column, label, row, say
 
 
 class NormsDialog(QDialog):
@@ -94,5 +94,4 @@ class NormsDialog(QDialog):
 
     def _tell(self, role: str, text: str) -> None:
         if isValid(self):  # a change finishes even if the dialog has closed
-            restyle(self.outcome, "role", role)
-            self.outcome.setText(text)
+            say(self.outcome, text, role)

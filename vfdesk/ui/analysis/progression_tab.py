@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QMenu, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QMenu, QPushButton, QWidget
 
 from vfdesk.clinic.chart_follow_up import toggle_baseline, toggle_counted
 from vfdesk.exams.forecast import Outlook
@@ -18,7 +18,7 @@ from vfdesk.ui.analysis.visit_list import VisitRows
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Table
-from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, open_dialog, row
+from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, open_dialog, row, stacked
 
 _SIDE_WIDTH = 290
 
@@ -32,9 +32,9 @@ class ProgressionTab(PatientTab):
         self.trends, self.overview = Trends(session), Overview(session)
         for chart in self.trends.charts:
             chart.clicked.connect(self._toggle_counted)
-        self._views = QStackedWidget()
-        self._views.addWidget(scrolling(self.tr("Trends"), self.trends))
-        self._views.addWidget(scrolling(self.tr("Overview"), self.overview))
+        self._views = stacked(
+            scrolling(self.tr("Trends"), self.trends), scrolling(self.tr("Overview"), self.overview)
+        )
         self.empty = EmptyView("", "")
         self._content = holding(row(self._views, self._side(), spacing=6))
         layout = column(self._content, self.empty)
@@ -148,7 +148,6 @@ class ProgressionTab(PatientTab):
             )
 
     def _say(self, heading: str, text: str) -> None:
-        self.empty.heading.setText(heading)
-        self.empty.text.setText(text)
+        self.empty.say(heading, text)
         self._content.hide()
         self.empty.show()

@@ -15,7 +15,7 @@ from vfdesk.reports import eye_panels
 from vfdesk.ui.fields.photo_view import PhotoView
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import column, label, restyle, row
+from vfdesk.ui.widgets import column, label, row, say
 
 
 class VisitColumn(QWidget):
@@ -25,7 +25,7 @@ class VisitColumn(QWidget):
         super().__init__()
         self._session = session
         self.visit: EyeVisit | None = None
-        self.photo = PhotoView(session, editable=False)
+        self.photo = PhotoView(session)
         self.photo.loaded.connect(self.arrived)
         self.measured, self.estimate = PlotView(session), PlotView(session)
         self.inputs = label(role="muted", wrap=True)
@@ -64,8 +64,7 @@ class VisitColumn(QWidget):
         if not isinstance(result, str):
             used, notes = eye_panels.estimate_facts(result)["Inputs used"], result.estimate.notes
             source = self.tr("Estimate for {0}, from: {1}").format(result.when, translated(used))
-            self.inputs.setText("  ·  ".join((*map(translated, notes), source)))
-            restyle(self.inputs, "role", "warning" if notes else "muted")
+            say(self.inputs, "  ·  ".join((*map(translated, notes), source)), "warning" if notes else "muted")
             if result.box and self.photo.box is None:
                 self.photo.set_box(result.box)
                 self.arrived.emit()

@@ -108,8 +108,7 @@ class PolicyView(QWidget):
         self._say(self.tr("No policy has made this estimate"), f"{reason}\n\n{text}".strip())
 
     def _say(self, heading: str, text: str) -> None:
-        self.message.heading.setText(heading)
-        self.message.text.setText(text)
+        self.message.say(heading, text)
         self._turn_to(_MESSAGE)
 
     def _turn_to(self, page: int) -> None:
@@ -132,7 +131,7 @@ class PolicyView(QWidget):
             self._draw_maps(fusion, self.occlusions)
         else:
             text = self.tr("Hiding each part of both inputs in turn")
-            self._say(f"{text}…", self.tr("The status bar shows the progress, and can cancel it."))
+            self._say(f"{text}…", self.tr("The top bar shows the progress, and can stop it."))
             if not any(task.channel is self.maps[0] and not task.stop.is_set() for task in tasks.running):
                 work = partial(occlude_sources, self._session.estimating, self.result)
                 failed = partial(self._say, self.tr("The maps could not be made"))

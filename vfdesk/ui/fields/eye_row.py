@@ -12,21 +12,17 @@ from vfdesk.clinic.policy.visit_estimates import VisitEstimate, can_estimate, es
 from vfdesk.clinic.visits import EyeVisit, known_history
 from vfdesk.exams.forecast_wording import forecast_facts
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.wording import percent
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.records import Chart, Examination
 from vfdesk.plots.chances import ChanceBars
-from vfdesk.plots.facts import Facts
 from vfdesk.plots.forecast import forecast_plot, loss_map
 from vfdesk.plots.panel import Message, Panel
-from vfdesk.plots.translation import translated
 from vfdesk.reports import eye_panels
-from vfdesk.ui.fields.photo_view import PhotoView
+from vfdesk.ui.fields.box_editor import BoxEditor
+from vfdesk.ui.fields.details import EstimateDetails
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import column, label, restyle, row, tooltip
-
-_DETAILS_HEIGHT = 132
+from vfdesk.ui.widgets import column, row, tooltip
 
 
 class EyeRow(QWidget):
@@ -42,13 +38,10 @@ class EyeRow(QWidget):
         self.forecast: VisitForecast | None = None  # ahead of the visit, it takes the photograph's place
         self._forecast_inputs: object = None
         self._looks_ahead = self._forecast_due = False
-        self._detailed = True
-        self.photo = PhotoView(session)
+        self.photo = BoxEditor(session)
         self.photo.box_edited.connect(self._correct_box)
         self.measured, self.estimate, self.comparison = (PlotView(session) for _ in range(3))
-        self._chances, self._facts = PlotView(session), PlotView(session)
-        self.summary = label(role="muted", wrap=True)
-        self.summary.setProperty("small", True)
+        self.details = EstimateDetails(session, eye)
         self._add_buttons()
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -58,11 +51,9 @@ class EyeRow(QWidget):
             grid.addWidget(view, 0, place)
             grid.setColumnStretch(place, 1)
         grid.setRowStretch(0, 1)
-        grid.addWidget(self._chances, 1, 0)
-        grid.addWidget(self._facts, 1, 1, 1, 3)
-        grid.addWidget(self.summary, 2, 0, 1, 4)
-        for view in (self._chances, self._facts):
-            view.setFixedHeight(_DETAILS_HEIGHT)
+        grid.addWidget(self.details.chances, 1, 0)
+        grid.addWidget(self.details.facts, 1, 1, 1, 3)
+        grid.addWidget(self.details.summary, 2, 0, 1, 4)
 
     def _add_buttons(self) -> None:
         self.zoom_button = _small_button(self.tr("Zoom"), self.photo.toggle_zoom)
@@ -93,7 +84,8 @@ class EyeRow(QWidget):
             self._session.prefer(exams[(exams.index(shown) + 1) % len(exams)])
 
     def show_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float, detailed: bool) -> None:
-        self.visit, self._detailed = visit, detailed
+        self.visit = visit
+        self.details.set_detailed(detailed)
         self.photo.show_photograph(visit.photograph)
         self.measured.set_plot(eye_panels.measured_plot(visit, self._session.field_style))
         if visit.field is None and not chart.patient.demonstration:
@@ -167,11 +159,14 @@ class EyeRow(QWidget):
             self.estimate.set_plot(Message(Panel(self.tr("Estimated field"), self.eye), text))
         self.comparison.set_plot(eye_panels.comparison_plot(self.visit, result, style))
         self._draw_box(self.visit)
-        self._draw_details()
+        self.details.clear()
+        if result:
+            facts, bars = eye_panels.estimate_facts(result), eye_panels.chance_bars(result)
+            self.details.show(facts, bars, result.estimate.notes)
 
     def _draw_forecast(self, visit: EyeVisit) -> None:
         self._draw_box(visit)
-        self._clear_details()
+        self.details.clear()
         if self.forecast is None:
             for view in (self.estimate, self.comparison):
                 view.set_plot(Message(Panel(self.tr("Forecast"), self.eye), self.tr("Estimating…")))
@@ -181,7 +176,7 @@ class EyeRow(QWidget):
         self.comparison.set_plot(loss_map(forecast, self.eye))
         bars = ChanceBars(Panel(analysed.chances_title, estimated=True), analysed.chances)
         norms = {"Norms": analysed.norms} if analysed.norms else {}
-        self._show_details(forecast_facts(forecast) | norms, bars, forecast.estimate.notes)
+        self.details.show(forecast_facts(forecast) | norms, bars, forecast.estimate.notes)
 
     def _draw_box(self, visit: EyeVisit) -> None:
         photograph, panel = visit.photograph, eye_panels.photograph_panel(visit)
@@ -196,32 +191,6 @@ class EyeRow(QWidget):
         self.photo.set_panel(panel)
         for each, shown in zip((self.zoom_button, self.reset_button), (box, corrected), strict=True):
             each.setVisible(shown is not None)
-
-    def _clear_details(self) -> None:
-        """The room for them stays, so that the fields do not jump when an estimate arrives."""
-        for view in (self._chances, self._facts):
-            view.setVisible(self._detailed)
-            view.set_plot(None)
-        self.summary.setVisible(not self._detailed)
-        self.summary.setText(" ")
-
-    def _draw_details(self) -> None:
-        self._clear_details()
-        if result := self.result:
-            facts, bars = eye_panels.estimate_facts(result), eye_panels.chance_bars(result)
-            self._show_details(facts, bars, result.estimate.notes)
-
-    def _show_details(self, facts: dict[str, str], bars: ChanceBars, notes: tuple[str, ...]) -> None:
-        self._chances.set_plot(bars)
-        self._facts.set_plot(Facts(Panel(self.tr("How it was made"), self.eye, estimated=True), facts))
-        chances = ", ".join(f"{name.partition(' (')[0]} {percent(p)}" for name, p in bars.chances.items())
-        said = [*notes, f"{bars.panel.title}: {chances}"]
-        said += [
-            f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Stands for") if name in facts
-        ]
-        self.summary.setText(f"{self.eye.value}  {'  ·  '.join(map(translated, said))}")
-        restyle(self.summary, "role", "warning" if notes else "muted")
-        self._facts.setAccessibleDescription(self.summary.text())
 
     def _correct_box(self, box: DiscBox | None) -> None:
         if self.visit and self.visit.photograph:

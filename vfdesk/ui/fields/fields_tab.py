@@ -13,7 +13,7 @@ from vfdesk.ui.fields.eye_row import EyeRow
 from vfdesk.ui.fields.style_box import StyleBox
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, column, holding, label, restyle, row
+from vfdesk.ui.widgets import Choice, column, holding, label, row, say
 
 _STEPS_PER_YEAR = 10
 
@@ -91,5 +91,4 @@ class FieldsTab(PatientTab):
         years = self.years.value() / _STEPS_PER_YEAR
         for widget in (self.years, self._years_text):
             widget.setEnabled(self.years.maximum() > 0)
-        self._years_text.setText(self.tr("+{0:.1f} years").format(years))
-        restyle(self._years_text, "role", "estimate" if years else "")
+        say(self._years_text, self.tr("+{0:.1f} years").format(years), "estimate" if years else "")

@@ -1,9 +1,6 @@
-"""A photograph that zooms and pans, with a disc box that can be dragged."""
+"""A photograph that zooms and pans, with its disc box."""
 
-from dataclasses import replace
-from enum import Enum, auto
-
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
 from vfdesk.imaging.disc_box import DiscBox
@@ -11,53 +8,32 @@ from vfdesk.library.records import StoredPhotograph
 from vfdesk.perimetry.sectors import NO_REGION, sectors
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Message, Panel
-from vfdesk.plots.photograph import MARK, box_rect, fitted, paint_box, paint_sector, to_image
+from vfdesk.plots.photograph import box_rect, fitted, paint_box, paint_sector, to_image
 from vfdesk.plots.text import saved
 from vfdesk.ui.copying import CopyableView
 from vfdesk.ui.plot_view import ARROWS
 from vfdesk.ui.session import Session
 
 _MAX_ZOOM = 12.0
-_GRIP_PX = 8
-_SIDE_RANGE = (0.05, 1.0)
-_USUAL_SIDE = 0.28  # of the box, in a 45° photograph
-_NUDGE = 0.004
-_KEYS_SETTLE_MS = 350
-
-
-class _Drag(Enum):
-    PAN = auto()
-    MOVE = auto()
-    RESIZE = auto()
 
 
 class PhotoView(CopyableView):
-    box_edited = Signal(DiscBox)
     looked = Signal()  # the user zoomed or panned
     loaded = Signal()
 
-    def __init__(self, session: Session, editable: bool = True) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._editable = editable
         self._key: int | None = None  # of the photograph
         self.panel, self.message = Panel(""), ""
         self.image: QImage | None = None
         self.box: DiscBox | None = None
         self._zoom, self._centre = 1.0, QPointF(0.5, 0.5)  # the centre is in shares of the image
-        self._drag: _Drag | None = None
-        self._last, self._box_moved = QPointF(), False
-        self._settle = QTimer(self, singleShot=True, interval=_KEYS_SETTLE_MS)
-        self._settle.timeout.connect(lambda: self.box_edited.emit(self.box))
+        self._last: QPointF | None = None  # of the pointer, while it drags
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        keys = [self.tr("Wheel or + and − zoom; drag or the arrows pan; Space zooms to the disc and back.")]
-        if editable:
-            keys.append(
-                self.tr(
-                    "Drag the box or its corners to correct it, or use Shift with the arrows, and [ and ]."
-                )
-            )
-        self.setAccessibleDescription("\n".join(keys))
+        self.setAccessibleDescription(
+            self.tr("Wheel or + and − zoom; drag or the arrows pan; Space zooms to the disc and back.")
+        )
         session.hover_changed.connect(self.update)
         session.palette_changed.connect(self.update)
 
@@ -84,9 +60,7 @@ class PhotoView(CopyableView):
         self._key = photograph.key if photograph else None
 
     def clear(self, message: str) -> None:
-        """An edit that is still under way is dropped: it was meant for the last photograph."""
-        self._settle.stop()
-        self.image, self.box, self.message, self._drag, self._box_moved = None, None, message, None, False
+        self.image, self.box, self.message, self._last = None, None, message, None
         self._zoom, self._centre = 1.0, QPointF(0.5, 0.5)
         self.update()
 
@@ -96,9 +70,8 @@ class PhotoView(CopyableView):
         self.loaded.emit()
 
     def set_box(self, box: DiscBox | None) -> None:
-        if not self._box_moved and not self._settle.isActive():
-            self.box = box
-            self.update()
+        self.box = box
+        self.update()
 
     def toggle_zoom(self) -> None:
         if self._zoom > 1 or self.box is None or self.image is None:
@@ -143,15 +116,6 @@ class PhotoView(CopyableView):
         rect = self.image_rect()
         self._look(self._zoom, self._centre - QPointF(shift.x() / rect.width(), shift.y() / rect.height()))
 
-    def _reshape(self, box: DiscBox) -> None:
-        assert self.image is not None
-        x, y = (
-            min(max(box.centre_x, 0), 1),
-            min(max(box.centre_y, 0), self.image.height() / self.image.width()),
-        )
-        self.box = DiscBox(x, y, min(max(box.side, _SIDE_RANGE[0]), _SIDE_RANGE[1]))
-        self.update()
-
     def has_picture(self) -> bool:
         return self.image is not None
 
@@ -180,67 +144,31 @@ class PhotoView(CopyableView):
             return
         rect, point = box_rect(self.box, self.image_rect()), self._session.hovered
         paint_box(painter, rect)
-        for corner in _corners(rect) if self._editable else ():
-            painter.fillRect(QRectF(corner.x() - 2.5, corner.y() - 2.5, 5, 5), MARK)
         if point and point.eye is self.panel.eye:
             regions = sectors(point.grid)
             if (place := regions.membership[point.index]) != NO_REGION:
                 paint_sector(painter, rect, regions.regions[place], point.eye)
 
-    def _drag_at(self, at: QPointF) -> _Drag:
-        if self.box is None or not self._editable:
-            return _Drag.PAN
-        rect = box_rect(self.box, self.image_rect())
-        if any(QLineF(at, corner).length() <= _GRIP_PX for corner in _corners(rect)):
-            return _Drag.RESIZE
-        return _Drag.MOVE if rect.contains(at) else _Drag.PAN
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
         is_for_menu = event.button() == Qt.MouseButton.RightButton
         if self.image is not None and self._room().contains(event.position()) and not is_for_menu:
             self._last = event.position()
-            self._drag = (
-                self._drag_at(self._last) if event.button() == Qt.MouseButton.LeftButton else _Drag.PAN
-            )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.image is None:
-            return
-        at, shift = event.position(), event.position() - self._last
-        if self._drag is None:
-            shapes = {_Drag.MOVE: Qt.CursorShape.SizeAllCursor, _Drag.RESIZE: Qt.CursorShape.CrossCursor}
-            self.setCursor(shapes.get(self._drag_at(at), Qt.CursorShape.OpenHandCursor))
-        elif self._drag is _Drag.PAN or self.box is None:
-            self._pan(shift)
-        elif (
-            not self._box_moved and shift.manhattanLength() < 4
-        ):  # a click with a shaky hand corrects nothing
-            return
-        else:
-            box, rect = self.box, self.image_rect()
-            if self._drag is _Drag.MOVE:
-                shift /= rect.width()
-                self._reshape(DiscBox(box.centre_x + shift.x(), box.centre_y + shift.y(), box.side))
-            else:
-                reach = at - box_rect(box, rect).center()
-                self._reshape(replace(box, side=2 * max(abs(reach.x()), abs(reach.y())) / rect.width()))
-            self._box_moved = True
-        self._last = at
+        if self._last is not None:
+            self._pan(event.position() - self._last)
+            self._last = event.position()
+        elif self.image is not None:
+            self.setCursor(self._cursor_at(event.position()))
+
+    def _cursor_at(self, _at: QPointF) -> Qt.CursorShape:
+        return Qt.CursorShape.OpenHandCursor
 
     def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
-        moved, self._box_moved, self._drag = self._box_moved, False, None
-        if moved:
-            self.box_edited.emit(self.box)
+        self._last = None
 
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.image is not None and self.box is None and self._editable:
-            at = (event.position() - self.image_rect().topLeft()) / self.image_rect().width()
-            self._reshape(
-                DiscBox(at.x(), at.y(), _USUAL_SIDE * min(1, self.image.height() / self.image.width()))
-            )
-            self.box_edited.emit(self.box)
-        else:
-            self.toggle_zoom()
+    def mouseDoubleClickEvent(self, _event: QMouseEvent) -> None:
+        self.toggle_zoom()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.image is not None:
@@ -250,14 +178,8 @@ class PhotoView(CopyableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         text, (right, up) = event.text(), ARROWS.get(event.key(), (0, 0))
-        nudging = (right or up) and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if self.image is None:
             super().keyPressEvent(event)
-        elif self._editable and (nudging or text in ("[", "]")):
-            box = self.box or DiscBox(0.5, 0.5 * self.image.height() / self.image.width(), _USUAL_SIDE)
-            side = box.side * {"[": 1 / 1.03, "]": 1.03}.get(text, 1)
-            self._reshape(DiscBox(box.centre_x + right * _NUDGE, box.centre_y - up * _NUDGE, side))
-            self._settle.start()
         elif right or up:
             self._pan(QPointF(-right, up) * 30)
         elif text in ("+", "=", "-"):
@@ -266,7 +188,3 @@ class PhotoView(CopyableView):
             self.toggle_zoom()
         else:
             super().keyPressEvent(event)
-
-
-def _corners(rect: QRectF) -> tuple[QPointF, ...]:
-    return rect.topLeft(), rect.topRight(), rect.bottomLeft(), rect.bottomRight()

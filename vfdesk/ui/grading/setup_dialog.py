@@ -22,7 +22,7 @@ from vfdesk.ui.grading.eye_picker import EyePicker
 from vfdesk.ui.grading.scale_dialog import ScaleDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
-from vfdesk.ui.widgets import button, column, holding, label, named, open_dialog, restyle, row
+from vfdesk.ui.widgets import button, column, holding, label, named, open_dialog, row, say
 
 
 class SetupDialog(QDialog):
@@ -125,8 +125,7 @@ class SetupDialog(QDialog):
 
     def _say(self, text: str, role: str = "muted", prepared: Prepared | None = None) -> None:
         self.prepared = prepared
-        self.summary.setText(text)
-        restyle(self.summary, "role", role)
+        say(self.summary, text, role)
         self.check.setEnabled(not prepared and self.eyes.pool is not None and self._kind in self._scales)
         self.start.setEnabled(prepared is not None)
 

@@ -157,6 +157,5 @@ class GradingWorkspace(Workspace):
         self.masked.seats.setFocus()
         for tool in self.tools:
             tool.setEnabled(True)
-        self.session.tasks.run(
-            lambda: None, lambda _: self._reload(), owner=self, in_order=True
-        )  # after saves
+        # In order, so that the list counts the last grade.
+        self.session.tasks.run(lambda: None, lambda _: self._reload(), owner=self, in_order=True)

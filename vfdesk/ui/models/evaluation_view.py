@@ -4,7 +4,7 @@ from functools import partial
 from itertools import chain, repeat
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QCheckBox, QTextBrowser, QWidget
 
 from vfdesk.clinic.model_text.sentences import comparison_text
 from vfdesk.clinic.validating import Validation, adopt, can_be_default, validate
@@ -14,7 +14,7 @@ from vfdesk.ui.models.cohort_picker import CohortPicker
 from vfdesk.ui.models.figures import figures_html, paragraph
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import EmptyView, button, column, holding, label, named, row
+from vfdesk.ui.widgets import EmptyView, button, column, holding, label, named, row, stacked
 
 _REFUSALS_SHOWN = 50
 
@@ -39,9 +39,7 @@ class EvaluationView(QWidget):
         self._plot_row = holding(row(*self.plots))
         self._plot_row.setFixedHeight(280)
         self.empty = EmptyView("", "")
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(holding(column(self.verdict, self._plot_row, self.figures)))
+        self._pages = stacked(self.empty, holding(column(self.verdict, self._plot_row, self.figures)))
         self.setLayout(
             column(row(self.cohort, self.compare, self.start, None, self.adopt), self._pages, margin=6)
         )
@@ -62,8 +60,7 @@ class EvaluationView(QWidget):
 
     def _say(self, heading: str, text: str, busy: bool = False) -> None:
         self.validation = None
-        self.empty.heading.setText(heading)
-        self.empty.text.setText(text)
+        self.empty.say(heading, text)
         self._pages.setCurrentIndex(0)
         self.start.setEnabled(not busy)
         self.adopt.setEnabled(False)

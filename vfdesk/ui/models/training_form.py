@@ -45,7 +45,7 @@ class TrainingForm(QWidget):
         ):
             form.addRow(text, widget)
             widget.setAccessibleName(text.replace("&", ""))
-        self.acuity = AcuityRows(form, self)
+        self.acuity = AcuityRows(form)
         self.task.currentIndexChanged.connect(self._offer_for_task)
         self.start_from.currentIndexChanged.connect(self._enable)
         self.cohort.changed.connect(self._enable)

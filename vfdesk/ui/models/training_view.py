@@ -17,7 +17,7 @@ from vfdesk.ui.models.training_form import TrainingForm
 from vfdesk.ui.models.training_process import TrainingProcess
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, holding, label, named, restyle, row
+from vfdesk.ui.widgets import button, column, holding, label, named, row, say
 
 Curve = list[tuple[float, float]]
 
@@ -128,8 +128,7 @@ class TrainingView(QWidget):
         self._enable()
 
     def _say(self, text: str, problem: bool = False) -> None:
-        self.status.setText(text)
-        restyle(self.status, "role", "warning" if problem else "")
+        say(self.status, text, "warning" if problem else "")
 
     def _enable(self) -> None:
         running = self.process.is_running

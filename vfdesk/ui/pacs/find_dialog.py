@@ -13,7 +13,7 @@ from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
 from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import button, column, label, open_dialog, restyle, row
+from vfdesk.ui.widgets import button, column, label, open_dialog, row, say
 
 if TYPE_CHECKING:
     from vfdesk.clinic.pacs.finding import Study
@@ -70,8 +70,7 @@ class FindDialog(QDialog):
         self.retrieve_button.setEnabled(bool(self.table.selected()))
 
     def _say(self, text: str, problem: bool = False) -> None:
-        self.message.setText(text)
-        restyle(self.message, "role", "warning" if problem else "")
+        say(self.message, text, "warning" if problem else "")
 
     def _start(self, text: str, work: Callable[[Progress], object], done: Callable[..., None]) -> None:
         self._say("")

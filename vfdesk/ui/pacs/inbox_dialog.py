@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from vfdesk.clinic.importing.candidates import Verdict
 from vfdesk.clinic.inbox.inbox import Inbox, Item
@@ -12,7 +12,7 @@ from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.pacs.arrivals import Arrivals
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import EmptyView, button, column, label, open_dialog, row
+from vfdesk.ui.widgets import EmptyView, button, column, label, open_dialog, row, stacked
 
 
 class InboxDialog(QDialog):
@@ -39,9 +39,7 @@ class InboxDialog(QDialog):
                 "or date, seems to be another person's, or cannot be read. Choose the folder in Settings."
             ),
         )
-        self._stack = QStackedWidget()
-        self._stack.addWidget(empty)
-        self._stack.addWidget(self.table)
+        self._stack = stacked(empty, self.table)
         self.doing, self.trouble = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.detail = label(wrap=True)
         self.detail.setMinimumHeight(3 * self.fontMetrics().height())

@@ -10,7 +10,7 @@ from vfdesk.library.signed_reports import SignedReport
 from vfdesk.reports.subject import gather
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
-from vfdesk.ui.widgets import button, column, label, named, restyle, row
+from vfdesk.ui.widgets import button, column, label, named, row, say
 
 
 class SendDialog(QDialog):
@@ -69,8 +69,7 @@ class SendDialog(QDialog):
         self.send_button.setEnabled(not doubt)
 
     def _warn(self, text: str) -> None:
-        self.message.setText(text)
-        restyle(self.message, "role", "warning")
+        say(self.message, text, "warning")
 
     def _send(self) -> None:
         session, settings, number = self._session, self._settings, self.report.currentData()

@@ -20,7 +20,7 @@ from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
-from vfdesk.ui.widgets import button, column, holding, label, named, open_dialog, restyle, row
+from vfdesk.ui.widgets import button, column, holding, label, named, open_dialog, row, say
 
 
 class SettingsDialog(QDialog):
@@ -178,8 +178,7 @@ class SettingsDialog(QDialog):
             self._session.tasks.run(work, lambda _: self.accept(), failed=self._warn, in_order=True)
 
     def _say(self, text: str, role: str = "") -> None:
-        self.message.setText(text)
-        restyle(self.message, "role", role)
+        say(self.message, text, role)
 
     def _warn(self, text: str) -> None:
         self._say(text, "warning")

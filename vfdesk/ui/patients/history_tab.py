@@ -16,7 +16,7 @@ from vfdesk.ui.importing.import_dialog import ask_to_import
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.history_form import HistoryForm
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, holding, label, restyle, row
+from vfdesk.ui.widgets import button, column, holding, label, row, say
 
 Visit = tuple[int, Eye, VisitTime]
 
@@ -83,8 +83,7 @@ class HistoryTab(PatientTab):
         )
 
     def _say(self, text: str, role: str = "muted") -> None:
-        self.state.setText(text)
-        restyle(self.state, "role", role)
+        say(self.state, text, role)
         self.form.mark_proposed(self._proposed)
         for each in (self.confirm_button, self._discard_button):
             each.setVisible(bool(self._proposed))

@@ -1,13 +1,13 @@
 """The Patients workspace: the list, and the open patient."""
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QSplitter, QStackedWidget
+from PySide6.QtWidgets import QSplitter
 
 from vfdesk.ui.patients.commands import PatientCommands
 from vfdesk.ui.patients.patient_list import PatientList
 from vfdesk.ui.patients.patient_view import PatientView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import EmptyView, button, row
+from vfdesk.ui.widgets import EmptyView, button, row, stacked
 from vfdesk.ui.workspace import Workspace
 
 
@@ -38,9 +38,7 @@ class PatientsWorkspace(Workspace):
                 "Choose one from the list, or drop photographs, OCT scans and visual fields on this window."
             ),
         )
-        self._stack = QStackedWidget()
-        for page in (self._nobody, self._welcome, self.view):
-            self._stack.addWidget(page)
+        self._stack = stacked(self._nobody, self._welcome, self.view)
         self.splitter = QSplitter(handleWidth=2, childrenCollapsible=False)
         self.splitter.addWidget(self.list)
         self.splitter.addWidget(self._stack)

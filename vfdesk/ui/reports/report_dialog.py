@@ -31,7 +31,7 @@ from vfdesk.ui.reports.printing import ask_printer, print_document
 from vfdesk.ui.reports.usual_paper import remember_paper, usual_paper
 from vfdesk.ui.session import Notice, Session
 from vfdesk.ui.status import TaskProgress
-from vfdesk.ui.widgets import button, column, holding, label, open_dialog, restyle, row
+from vfdesk.ui.widgets import button, column, holding, label, open_dialog, row, say
 
 
 class ReportDialog(QDialog):
@@ -137,8 +137,7 @@ class ReportDialog(QDialog):
         self._say("")
 
     def _say(self, text: str, problem: bool = False) -> None:
-        self.message.setText(text)
-        restyle(self.message, "role", "warning" if problem else "muted")
+        say(self.message, text, "warning" if problem else "muted")
         ready, is_open = self.preview.document is not None and not self._busy, self._signed is None
         self.form.setEnabled(is_open and not self._busy)
         for each in (self.print_button, self.save_button):  # unsigned, a correction replaces nothing

@@ -20,7 +20,16 @@ from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.screening.entry_dialog import EntryDialog
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, EmptyView, button, column, holding, label, open_dialog, row
+from vfdesk.ui.widgets import (
+    Choice,
+    EmptyView,
+    button,
+    column,
+    holding,
+    label,
+    open_dialog,
+    row,
+)
 
 _BARS_WIDTH = 340
 
@@ -110,8 +119,7 @@ class ScreeningTab(PatientTab):
     def _say(self, heading: str, text: str) -> None:
         self.shown = self._stored_key = None
         self.source.clear()
-        self.empty.heading.setText(heading)
-        self.empty.text.setText(text)
+        self.empty.say(heading, text)
         self._turn_page()
 
     def _enter(self) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtGui import QCloseEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow
 
 from vfdesk.grading.masked import Phase, Round, Seat
 from vfdesk.grading.sitting import Sitting
@@ -16,7 +16,7 @@ from vfdesk.ui.sharing.actions import Sharing
 from vfdesk.ui.status import NoticeBar
 from vfdesk.ui.tables import Rows, Table
 from vfdesk.ui.theme import apply_theme
-from vfdesk.ui.widgets import EmptyView, action, button, column, holding, label, row
+from vfdesk.ui.widgets import EmptyView, action, button, column, holding, label, row, stacked
 
 _Work = tuple[Round, Seat]
 
@@ -49,9 +49,7 @@ class GraderWindow(QMainWindow):
             self.tr("Ask a clinician to name {0} as a grader in a round.").format(library.user.name),
             button(self.tr("Look &again"), self._load),
         )
-        self._pages = QStackedWidget()
-        for page in (self._list, self._empty):
-            self._pages.addWidget(page)
+        self._pages = stacked(self._list, self._empty)
         self.setCentralWidget(holding(column(self.notices, self._pages, spacing=0)))
         refresh = action(self, self.tr("&Refresh"), self._load, "F5")
         leave = action(self, self.tr("&Quit"), self.close, "Ctrl+Q")

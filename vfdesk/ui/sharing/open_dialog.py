@@ -31,7 +31,7 @@ from vfdesk.library.location import (
 )
 from vfdesk.library.remembered import remembered
 from vfdesk.ui.tasks import Tasks
-from vfdesk.ui.widgets import Choice, button, column, label, named, restyle, row
+from vfdesk.ui.widgets import Choice, button, column, label, named, row, say
 
 _CERTIFICATE = "sslrootcert"
 
@@ -179,8 +179,7 @@ class OpenLibraryDialog(QDialog):
         self._say(message, "warning")
 
     def _say(self, text: str, role: str = "muted") -> None:
-        restyle(self.message, "role", role)
-        self.message.setText(text)
+        say(self.message, text, role)
 
 
 def _places(start: Location | None) -> list[Location]:
