@@ -48,8 +48,9 @@ def test_two_visits_zoom_together_on_their_own_discs(qtbot, window, library, pub
     click(qtbot, window, tab.zoom)
     qtbot.keyClick(left, "+")
     assert right.image_rect().width() > 3 * whole and apart_px() < 1 < unaligned_px
+    box = left.box
     qtbot.keyClick(left, Qt.Key_Left, Qt.ShiftModifier)  # pans, and corrects no box here
-    assert apart_px() < 1 and not left._settle.isActive()
+    assert apart_px() < 1 and left.box == box
     tab.linked.setChecked(False)
     qtbot.keyClick(left, Qt.Key_Up)
     assert apart_px() > 20

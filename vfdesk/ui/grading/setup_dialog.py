@@ -151,7 +151,12 @@ class SetupDialog(QDialog):
             self.tr("Estimating"), work, self._show, failed=self._refused, owner=self, channel="preparing"
         )
 
+    def reject(self) -> None:
+        if self.isEnabled():  # else the round is being stored, and will answer here
+            super().reject()
+
     def _refused(self, message: str) -> None:
+        self.setEnabled(True)
         self._say(message, "warning")
 
     def _show(self, prepared: Prepared) -> None:
@@ -161,7 +166,7 @@ class SetupDialog(QDialog):
 
     def _start(self) -> None:
         if self.prepared:
-            self.start.setEnabled(False)
+            self.setEnabled(False)
             work = partial(self._session.library.rounds.start, self.prepared.design)
             self._session.tasks.run(work, self._started, failed=self._refused, owner=self, in_order=True)
 

@@ -1,6 +1,7 @@
 """Starts, watches, stops and resumes a training run."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QProgressBar, QWidget
@@ -58,7 +59,7 @@ class TrainingView(QWidget):
         self.process.refused.connect(self._note_refusal)
         self.process.ended.connect(self._end)
         self._draw(0)
-        self._enable()
+        self._list_runs()
         try:
             require_training()
         except RefusalError as refusal:
@@ -72,15 +73,22 @@ class TrainingView(QWidget):
         self.process.stop()
 
     def _start(self) -> None:
-        try:
-            run = plan_run(self._session.library, self.form.choices())
-        except RefusalError as refusal:
-            self._say(str(refusal), problem=True)
-        else:
-            self._launch(run)
+        library, choices = self._session.library, self.form.choices()
+
+        def plan() -> TrainingRun:
+            run = plan_run(library, choices)
+            run.remember()
+            return run
+
+        self.start.setEnabled(False)
+        self._unfinished.hide()
+        self._session.tasks.run(plan, self._launch, failed=self._refused, owner=self, in_order=True)
+
+    def _refused(self, message: str) -> None:
+        self._say(message, problem=True)
+        self._enable()
 
     def _launch(self, run: TrainingRun) -> None:
-        run.remember()
         if run != self._run:
             self.losses.clear()
             self._errors.clear()
@@ -93,7 +101,21 @@ class TrainingView(QWidget):
         self._enable()
 
     def _discard(self) -> None:
-        self.runs.currentData().forget()
+        self._list_runs(self.runs.currentData().forget)
+
+    def _list_runs(self, first: Callable[[], object] = lambda: None) -> None:
+        def work() -> list[TrainingRun]:
+            first()
+            return unfinished_runs()
+
+        self.runs.clear()
+        self._enable()
+        self._session.tasks.run(work, self._show_runs, failed=self._refused, owner=self, in_order=True)
+
+    def _show_runs(self, runs: list[TrainingRun]) -> None:
+        self.runs.clear()
+        for run in runs:
+            self.runs.addItem(run.name, run)
         self._enable()
 
     def _advance(self, step: Progress) -> None:
@@ -116,7 +138,9 @@ class TrainingView(QWidget):
         assert self._run is not None
         # A run that was refused before it made anything leaves its name free for another try.
         if has_model or not (self._was_stopped or self._run.folder.exists()):
-            self._run.forget()
+            self._list_runs(self._run.forget)
+        else:
+            self._list_runs()
         if has_model:
             self._say(self.tr("{0} is ready. Evaluate it before you use it.").format(self._run.name))
             self.trained.emit(self._run.name)
@@ -125,16 +149,12 @@ class TrainingView(QWidget):
         else:
             ended = self.tr("Training ended early, perhaps for lack of memory. Resume it to go on.")
             self._say(self._last_refusal or ended, problem=True)
-        self._enable()
 
     def _say(self, text: str, problem: bool = False) -> None:
         say(self.status, text, "warning" if problem else "")
 
     def _enable(self) -> None:
         running = self.process.is_running
-        self.runs.clear()
-        for run in unfinished_runs():
-            self.runs.addItem(run.name, run)
         can_train = torch_is_installed() or not TASKS[self.form.task.currentText()].has_network
         self.form.setEnabled(not running)
         self.start.setEnabled(can_train and not running)

@@ -23,7 +23,7 @@ class MoveDialog(QDialog):
         super().__init__(parent)
         self._session, self._chart, self._exam = session, chart, exam
         self._plan: MovePlan | None = None
-        self._from_table = self._moving = False
+        self._from_table = False
         self.setWindowTitle(self.tr("Move an examination"))
         self.patient_id = QLineEdit(chart.patient.identity.patient_id)
         self.patient_id.selectAll()
@@ -63,7 +63,7 @@ class MoveDialog(QDialog):
         self._preview()
 
     def reject(self) -> None:
-        if not self._moving:  # else it will answer here
+        if self.isEnabled():  # else a move is under way, and will answer here
             super().reject()
 
     def _know_table(self, from_table: bool) -> None:
@@ -94,7 +94,7 @@ class MoveDialog(QDialog):
             self._plot.set_plot(stored_answers_plot(exam.test, exam.eye, exam.when, exam.left_out))
 
     def _show_problem(self, message: str) -> None:
-        self._plan, self._moving = None, False
+        self._plan = None
         self.move_button.setEnabled(False)
         self.who.clear()
         self.consequences.clear()
@@ -102,10 +102,14 @@ class MoveDialog(QDialog):
         self._plot.set_plot(Message(Panel(self.tr("After the move")), self.tr("The test will show here.")))
 
     def _move(self) -> None:
-        if self._plan and not self._moving:
-            self._moving = True
+        if self._plan:
+            self.setEnabled(False)
             work = partial(carry_out, self._session.library, self._plan)
-            self._session.change(work, self._moved, failed=self._show_problem)
+            self._session.change(work, self._moved, failed=self._not_moved)
+
+    def _not_moved(self, message: str) -> None:
+        self.setEnabled(True)
+        self._show_problem(message)
 
     def _moved(self, text: str) -> None:
         self._session.tell(text)

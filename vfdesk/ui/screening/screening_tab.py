@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget
 from vfdesk.clinic.screening.charts import screen_stored, screenable_fields, screening_at
 from vfdesk.clinic.screening.filing import add_synthesised
 from vfdesk.clinic.visits import nearest
+from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.screening import ScreenedVisit
 from vfdesk.library.records import Chart, StoredField, StoredScreening
 from vfdesk.plots.panel import Message, Panel
@@ -130,6 +131,12 @@ class ScreeningTab(PatientTab):
         ask_to_import(self.session, self, self.tr("Import screening tests"))
 
     def _synthesise(self) -> None:
-        if self.session.chart and (field := self._field):
-            work = partial(add_synthesised, self.session.library, self.session.chart, field)
-            self.session.change(work, partial(self.session.select_when_loaded, field.eye))
+        session, chart, field = self.session, self.session.chart, self._field
+        if not (chart and field):
+            return
+
+        def show(when: VisitTime) -> None:
+            if session.patient_key == chart.patient.key:  # no dialog keeps the user from moving on
+                session.select_when_loaded(field.eye, when)
+
+        session.change(partial(add_synthesised, session.library, chart, field), show)
