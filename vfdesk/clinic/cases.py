@@ -19,6 +19,7 @@ from vfdesk.formats.oct.ring_files import RingFiles, holds_scans, read_ring_file
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
 from vfdesk.formats.table import Row, read_table
+from vfdesk.formats.values import shows_other_eye
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
 _INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
@@ -150,9 +151,7 @@ def _with_unused(estimate: FieldEstimate, case: Case) -> FieldEstimate:
 def _photograph(image: Path, eye: Eye | None) -> tuple[Photograph, Eye]:
     reading = read_photograph(image, min_side_px=PHOTO_SIDE_PX)
     if eye and reading.eye and eye is not reading.eye:
-        raise RefusalError(
-            f"The file says that it shows {reading.eye.label}, not {eye.label}", "Check which eye is meant"
-        )
+        raise shows_other_eye(eye)
     return reading.content, _known(eye or reading.eye)
 
 

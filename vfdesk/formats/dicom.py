@@ -3,8 +3,7 @@
 import datetime as dt
 import warnings
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import pydicom
@@ -14,7 +13,7 @@ from pydicom.valuerep import TM, PersonName
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
-from vfdesk.formats.files import BoundedFile, check_size
+from vfdesk.formats.files import BoundedFile, check_size, refusing_failure
 from vfdesk.formats.values import composed
 
 MAX_DICOM_MB = 400
@@ -26,15 +25,9 @@ _SEXES = {sex.value: sex for sex in Sex}
 warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
 
 
-@contextmanager
-def refusing_damage() -> Iterator[None]:
-    """pydicom parses lazily, and a damaged file can make it raise nearly anything at any access."""
-    try:
-        yield
-    except RefusalError:
-        raise
-    except Exception as error:
-        raise RefusalError("The DICOM file is truncated or damaged", "Export or copy it again") from error
+def refusing_damage() -> AbstractContextManager[None]:
+    """pydicom parses lazily, so any access may fail."""
+    return refusing_failure(RefusalError("The DICOM file is truncated or damaged", "Export or copy it again"))
 
 
 def _check_inflated_size(file: BoundedFile) -> None:

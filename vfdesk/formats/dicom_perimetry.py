@@ -15,7 +15,7 @@ from vfdesk.formats import dicom_codes as codes
 from vfdesk.formats import perimeters
 from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
 from vfdesk.formats.dicom_extras import with_extras
-from vfdesk.formats.perimeters import Point, share_from_percent, share_of, unsupported
+from vfdesk.formats.perimeters import Point, share_from_percent, share_of, stated_percent, unsupported
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 
@@ -178,11 +178,10 @@ def _index(dataset: Dataset, name: codes.Code) -> Dataset:
 
 def _humphrey_figures(dataset: Dataset, eye: Eye, grid: Grid) -> DeviceFigures | None:
     results = _first(dataset, "ResultsNormalsSequence")
-    vfi_percent = _number(_index(dataset, codes.VISUAL_FIELD_INDEX), "NumericValue")
     numbers = (
         _number(results, "GlobalDeviationFromNormal"),
         _number(results, "LocalizedDeviationFromNormal"),
-        None if share_from_percent(vfi_percent) is None else vfi_percent,
+        stated_percent(_number(_index(dataset, codes.VISUAL_FIELD_INDEX), "NumericValue")),
     )
     hemifield = text_of(_first(_index(dataset, codes.HEMIFIELD_TEST), "ConceptCodeSequence"), "CodeMeaning")
     maps = [_deviations(dataset, keyword, eye, grid) for keyword in (_AGE_CORRECTED, _PATTERN_CORRECTED)]

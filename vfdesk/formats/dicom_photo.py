@@ -63,7 +63,7 @@ def all_frames(dataset: Dataset) -> NDArray[np.uint8]:
     _check_compression(dataset)
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax.is_compressed:
-        count = _frame_count(dataset)
+        count = frame_count(dataset)
         for number, frame in enumerate(generate_frames(dataset.PixelData, number_of_frames=count), start=1):
             _check_frame(frame, dataset)
             if number > count:
@@ -105,7 +105,7 @@ def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
     syntax = dataset.file_meta.TransferSyntaxUID
     is_jpeg = syntax in _JPEG_SYNTAXES
     if syntax.is_compressed:
-        frame = get_frame(dataset.PixelData, 0, number_of_frames=_frame_count(dataset))
+        frame = get_frame(dataset.PixelData, 0, number_of_frames=frame_count(dataset))
         _check_frame(frame, dataset)
         if syntax == uid.JPEGBaseline8Bit and dataset.PhotometricInterpretation.startswith("YBR"):
             return _drafted_jpeg(frame, min_side_px)
@@ -116,7 +116,7 @@ def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
     return Image.fromarray(_displayed(samples, dataset))
 
 
-def _frame_count(dataset: Dataset) -> int:
+def frame_count(dataset: Dataset) -> int:
     return int(dataset.get("NumberOfFrames") or 1)
 
 

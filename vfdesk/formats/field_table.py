@@ -23,17 +23,6 @@ from vfdesk.formats.visit_columns import IDENTITY_COLUMNS, VISIT_COLUMNS, read_i
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 
-__all__ = [
-    "FIELD_COLUMNS",
-    "check_short_row",
-    "read_age",
-    "read_field",
-    "read_field_table",
-    "read_field_test",
-    "read_field_tests",
-    "read_visit_time",
-]
-
 FIELD_COLUMNS = ("id", "eye", "age", "date", "years", "pattern", "p1", "p2")
 
 _SCALES = spellings({Scale.HUMPHREY: "Humphrey, HFA, Zeiss", Scale.OCTOPUS: "Octopus, Haag-Streit"})

@@ -4,6 +4,8 @@ import io
 import os
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 from pathlib import Path
 
@@ -94,6 +96,17 @@ def kind_of(path: Path) -> Kind:
         return Kind.THICKNESS_MAP
     is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     return Kind.XML if is_markup else Kind.OTHER
+
+
+@contextmanager
+def refusing_failure(refusal: RefusalError) -> Iterator[None]:
+    """For another library's parser, which a damaged file can make raise nearly anything."""
+    try:
+        yield
+    except RefusalError:
+        raise
+    except Exception as error:
+        raise refusal from error
 
 
 def check_size(path: Path, limit_mb: int) -> None:

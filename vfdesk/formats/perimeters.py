@@ -148,9 +148,13 @@ def share_of(errors: float | None, trials: float | None) -> float | None:
     return errors / trials
 
 
-def share_from_percent(percent: float | None) -> float | None:
+def stated_percent(percent: float | None) -> float | None:
     """Perimeters write -1 or -100 where they have no estimate."""
-    return percent / 100 if percent is not None and 0 <= percent <= 100 else None
+    return percent if percent is not None and 0 <= percent <= 100 else None
+
+
+def share_from_percent(percent: float | None) -> float | None:
+    return None if (stated := stated_percent(percent)) is None else stated / 100
 
 
 def age_on(date: dt.date | None, birth_date: dt.date | None) -> float | None:

@@ -47,7 +47,7 @@ class _Numbers(dict[str, float]):
 
 def point_columns(table: Table, prefix: str) -> PointColumns:
     """Column k of the result is the table's `{prefix}{k + 1}`. Call it through `Table.derived`."""
-    names = [name for name in table.positions if re.fullmatch(rf"{prefix}[1-9]\d\d?|{prefix}[1-9]", name)]
+    names = [name for name in table.positions if re.fullmatch(rf"{prefix}[1-9]\d?\d?", name)]
     if not names:
         return PointColumns(np.broadcast_to(np.nan, (len(table), _MOST_POINTS)), -1)
     table.require_once(names)

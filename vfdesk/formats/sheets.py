@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.errors import RefusalError
-from vfdesk.formats.files import read_bytes
+from vfdesk.formats.files import read_bytes, refusing_failure
 
 MAX_TABLE_MB = 100
 MAX_UNZIPPED_MB = 400
@@ -112,16 +112,13 @@ def check_cell_count(count: int) -> None:
 @contextmanager
 def _workbook_data(path: Path) -> Iterator[io.BytesIO]:
     data = io.BytesIO(read_bytes(path, MAX_TABLE_MB))
-    try:
+    damaged = RefusalError(
+        "The file is a damaged workbook, or an archive of another kind",
+        "Save the table again as xlsx or CSV, or unpack the archive",
+    )
+    with refusing_failure(damaged):
         _check_unzipped_size(data)
         yield data
-    except RefusalError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
-        raise RefusalError(
-            "The file is a damaged workbook, or an archive of another kind",
-            "Save the table again as xlsx or CSV, or unpack the archive",
-        ) from error
 
 
 def _check_unzipped_size(data: io.BytesIO) -> None:

@@ -77,6 +77,12 @@ def parse_eye(text: str) -> Eye:
     return parse_choice(text, _EYES, "one eye", "Write OD or OS (R, L, right and left do as well)")
 
 
+def shows_other_eye(wanted: Eye) -> RefusalError:
+    return RefusalError(
+        f"The file says that it shows {wanted.other.label}, not {wanted.label}", "Check which eye is meant"
+    )
+
+
 def parse_sex(text: str) -> Sex | None:
     return parse_choice(text, _SEXES, "a known spelling of a sex", "Write F or M, or leave it empty")
 

@@ -7,7 +7,14 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.formats.perimeters import age_on, checked, share_from_percent, share_of, unsupported
+from vfdesk.formats.perimeters import (
+    age_on,
+    checked,
+    share_from_percent,
+    share_of,
+    stated_percent,
+    unsupported,
+)
 from vfdesk.formats.values import parse_eye, parse_sex, parse_time, quoted
 from vfdesk.formats.xml_tree import date_in, number_in, parsed_in, text_in
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
@@ -78,10 +85,9 @@ def _figures(root: Element) -> DeviceFigures:
             "The summary holds neither points nor a mean deviation",
             "Export a threshold test with its analysis",
         )
-    vfi_percent = number_in(root, "visual_field_index")
     return DeviceFigures(
         mean_deviation_db,
         psd_db=number_in(root, "pattern_standard_deviation"),
-        vfi_percent=None if share_from_percent(vfi_percent) is None else vfi_percent,
+        vfi_percent=stated_percent(number_in(root, "visual_field_index")),
         hemifield=text_in(root, "glaucoma_hemifield_test").capitalize(),
     )

@@ -10,7 +10,7 @@ from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats import perimeters
-from vfdesk.formats.perimeters import Point, share_from_percent, share_of, unsupported
+from vfdesk.formats.perimeters import Point, share_from_percent, share_of, stated_percent, unsupported
 from vfdesk.formats.values import parse_duration_s, parse_time
 from vfdesk.formats.xml_tree import check_not_nested, date_in, number_in, parsed_in, text_in
 from vfdesk.perimetry.grids import Floats, Grid, Scale
@@ -138,11 +138,10 @@ def _figures(statpac: Element, eye: Eye, grid: Grid) -> DeviceFigures:
         points = [_located(site, number_in(site, name)) for site in statpac.iterfind(f".//{name}_LIST/*")]
         return perimeters.deviations_on_grid(points, eye, grid)
 
-    vfi_percent = number_in(statpac, "GLOBAL_INDICES/VFI")
     return DeviceFigures(
         mean_deviation_db=number_in(statpac, "GLOBAL_INDICES/MD"),
         psd_db=number_in(statpac, "GLOBAL_INDICES/PSD"),
-        vfi_percent=None if share_from_percent(vfi_percent) is None else vfi_percent,
+        vfi_percent=stated_percent(number_in(statpac, "GLOBAL_INDICES/VFI")),
         total_deviation_db=deviations("TOTAL_DEVIATION_VALUE"),
         pattern_deviation_db=deviations("PATTERN_DEVIATION_VALUE"),
     )

@@ -32,7 +32,7 @@ _ON_A_SERVER = (
     "The server's write-ahead log, its own backups and the free space of its originals may still hold "
     "their data. So may another workstation: in its inbox, and in its caches until vfdesk is closed there."
 )
-_LEFTOVERS = ("*.worklist-*.json", "*.part", "originals/??/*.partial")
+_LEFTOVERS = ("*.worklist-*.json", ".*.partial", "originals/??/*.partial")
 
 
 @dataclass(slots=True)

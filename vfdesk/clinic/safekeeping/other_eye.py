@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vfdesk.clinic.oct.stored import scan_files
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.formats.eyesuite import eyesuite_delimiter
@@ -76,6 +77,5 @@ def _lopsided(grid: Grid) -> RefusalError:
 def _states_its_eye(library: Library, scan: StoredScan) -> bool:
     if INFRARED in scan.facts.companions or scan.source.original is None:
         return False
-    companions = {name: library.originals.path(kept) for name, kept in scan.facts.companions.items()}
-    readings = read_scan(library.originals.path(scan.source.original), companions)
+    readings = read_scan(*scan_files(library, scan))
     return any(reading.eye for reading in readings if reading.place == scan.source.place)

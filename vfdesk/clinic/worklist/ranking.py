@@ -1,7 +1,6 @@
 """Every patient's standing, worked out once and again only after a change."""
 
 import json
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple
@@ -16,6 +15,7 @@ from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.worklist.standings import Order, Standing, Standings, most_urgent_first
 from vfdesk.errors import explained
 from vfdesk.inference.bundle import CARD_FILE, installed_folders
+from vfdesk.library.durable import write_whole
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
 
@@ -65,6 +65,4 @@ def _remembered(file: Path, basis: str) -> dict[str, Standing]:
 def _remember(file: Path, content: dict[str, Any]) -> None:
     """Owner-only, like the library beside it. Failing to write costs only time."""
     with suppress(OSError):
-        with tempfile.NamedTemporaryFile("w", dir=file.parent, suffix=".part", delete=False) as draft:
-            json.dump(content, draft)
-        Path(draft.name).replace(file)
+        write_whole(file, [json.dumps(content).encode()])

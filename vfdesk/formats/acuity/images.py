@@ -21,6 +21,7 @@ from vfdesk.formats.oct.ring_files import holds_scans
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row, Table
+from vfdesk.formats.values import shows_other_eye
 from vfdesk.imaging.acuity_views import (
     bscan_views,
     chosen_frames,
@@ -98,7 +99,7 @@ class ImageFile:
     def _photograph(self, eye: Eye | None) -> Picture:
         reading = read_photograph(self.path, min_side_px=_PHOTO_SIDE_PX)
         if eye and reading.eye is eye.other:
-            raise _other_eye(eye)
+            raise shows_other_eye(eye)
         retina = Retina.of(reading.content.pixels)
         check_picture(retina)
         return Picture(reading.content, retina, is_simulated_picture(self.path), reading.eye)
@@ -111,7 +112,7 @@ class ImageFile:
         ]
         own = [each for each in readings if eye is None or each.eye is not eye.other]
         if eye and not own:
-            raise _other_eye(eye)
+            raise shows_other_eye(eye)
         if not (own := [each for each in own if each.content.pattern is not ScanPattern.MAP]):
             raise RefusalError("A thickness map holds no B-scans", "Give the scan that it was made from")
         sited = [(each, site_of(each.content)) for each in own]
@@ -131,12 +132,6 @@ class ImageFile:
 
 def _of_the_disc(cause: str) -> OfTheDiscError:
     return OfTheDiscError(f"{cause}, not of the macula", "Give a scan through the fovea")
-
-
-def _other_eye(eye: Eye) -> RefusalError:
-    return RefusalError(
-        f"The file says that it shows {eye.other.label}, not {eye.label}", "Check which eye is meant"
-    )
 
 
 def _pictures_in(folder: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.macula.macula import Macula, macula_of
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.scan import read_scan
+from vfdesk.formats.values import shows_other_eye
 
 
 def read_maculae(path: Path, eye: Eye | None) -> list[Reading[Macula]]:
@@ -15,10 +16,7 @@ def read_maculae(path: Path, eye: Eye | None) -> list[Reading[Macula]]:
     for reading in read_scan(path):
         try:
             if eye and reading.eye is eye.other:
-                raise RefusalError(
-                    f"The file says that it shows {eye.other.label}, not {eye.label}",
-                    "Check which eye is meant",
-                )
+                raise shows_other_eye(eye)
             if (side := reading.eye or eye) is None:
                 raise RefusalError("The file does not say which eye it shows", "Give the eye")
             macula = macula_of(reading.content, side)

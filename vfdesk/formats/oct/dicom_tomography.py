@@ -22,7 +22,7 @@ from vfdesk.formats.dicom import (
     text_of,
     visit_of,
 )
-from vfdesk.formats.dicom_photo import all_frames, is_cirrus, read_dicom_photograph
+from vfdesk.formats.dicom_photo import all_frames, frame_count, is_cirrus, read_dicom_photograph
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.oct.common import Companions, check_shape, pattern_of, spacing_mm, spacing_pair_mm
 from vfdesk.perimetry.grids import Floats
@@ -58,7 +58,7 @@ def read_dicom_tomography(dataset: Dataset, companions: Companions) -> Reading[S
             raise RefusalError(
                 "The DICOM file holds no grey B-scans", "Export the scan itself, not its report"
             )
-        count = int(dataset.get("NumberOfFrames") or 1)
+        count = frame_count(dataset)
         check_shape(count, dataset.Rows, dataset.Columns)
         measures = _group(dataset, 0, "PixelMeasuresSequence") or dataset
         axial_mm, lateral_mm = map(spacing_mm, measures.get("PixelSpacing") or (None, None))

@@ -6,7 +6,6 @@ eyepy's volumes refuse rings and lose the depth spacing, so the scans are put to
 import datetime as dt
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Infrared, Layer, Scan, ScanPattern, line_path_mm, ring_path_mm
-from vfdesk.formats.files import BoundedFile
+from vfdesk.formats.files import BoundedFile, refusing_failure
 from vfdesk.formats.oct import vol_layout
 from vfdesk.formats.oct.common import (
     EXPORT_AGAIN,
@@ -56,7 +55,7 @@ class _Reader(HeE2eReader):  # type: ignore[misc]
 
 def e2e_scans(path: Path) -> Iterator[PendingScan]:
     """Each must be read before the next is asked for."""
-    with _refusing_damage(), BoundedFile(str(path)) as file:
+    with refusing_failure(_damaged()), BoundedFile(str(path)) as file:
         reader = _Reader(_checked(path))
         reader.file_object = file  # as entering it would
         for series in reader.series:
@@ -90,7 +89,7 @@ def _checked(path: Path) -> Path:
 
 
 def _reading(series: Series, slices: list[Slice]) -> Reading[Scan]:
-    with _refusing_damage():
+    with refusing_failure(_damaged()):
         identity = Identity()
         for folder in series.patient.folders.get(TypesEnum.patient, [])[:1]:
             # The birth date is left out: the published readers disagree on how it is stored.
@@ -168,17 +167,6 @@ def _layers_px(slices: list[Slice], geometry: Geometry) -> dict[Layer, Floats]:
 
 def _geometry(bscan: Slice) -> Geometry:
     return type10004_format.parse(bscan.folders[TypesEnum.bscanmeta][0].get_bytes())
-
-
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    """A damaged file can make eyepy raise nearly anything."""
-    try:
-        yield
-    except RefusalError:
-        raise
-    except Exception as error:
-        raise _damaged() from error
 
 
 def _damaged() -> RefusalError:

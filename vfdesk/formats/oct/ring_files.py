@@ -10,6 +10,7 @@ from vfdesk.exams.scan import Scan, ScanPattern
 from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
 from vfdesk.formats.oct.common import Companions
 from vfdesk.formats.table import Row
+from vfdesk.formats.values import shows_other_eye
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +37,7 @@ class RingFiles:
             raise RefusalError("The file holds no ring scan", "Use a ring scan round the disc")
         suitable = [ring for ring in rings if eye is None or ring.eye is not eye.other]
         if eye and not suitable:
-            raise RefusalError(
-                f"The file says that it shows {eye.other.label}, not {eye.label}", "Check which eye is meant"
-            )
+            raise shows_other_eye(eye)
         if len(suitable) > 1:
             raise RefusalError(
                 f"The file holds {len(suitable)} ring scans", "Give the eye, or export one scan"
