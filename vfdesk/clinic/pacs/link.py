@@ -11,7 +11,8 @@ from typing import TypeVar
 from pydicom import Dataset
 from pynetdicom import AE, evt
 from pynetdicom.association import Association
-from pynetdicom.pdu_primitives import SCP_SCU_RoleSelectionNegotiation
+from pynetdicom.pdu import A_ASSOCIATE_RJ
+from pynetdicom.pdu_primitives import A_ASSOCIATE, SCP_SCU_RoleSelectionNegotiation
 from pynetdicom.presentation import PresentationContext
 
 from vfdesk.clinic.pacs.objects import connection_of, cut, limit_size
@@ -39,6 +40,7 @@ class Link:
         self._association: Association | None = None
         self._connected = self._ended = False
         self._fault: RefusalError | None = None
+        self._rejection: A_ASSOCIATE | None = None
         self._heard_at = time.monotonic()
 
     def talk(
@@ -129,6 +131,7 @@ class Link:
                 evt_handlers=[
                     (evt.EVT_REQUESTED, self._requested),
                     (evt.EVT_CONN_OPEN, self._opened),
+                    (evt.EVT_PDU_RECV, self._received),
                     (evt.EVT_DATA_RECV, self.heard),
                     (evt.EVT_DATA_SENT, self.heard),
                 ],
@@ -151,6 +154,11 @@ class Link:
         self._connected = True
         limit_size(event.assoc, self._settings.largest_mb, self.too_large)
         self._requested(event)
+
+    def _received(self, event: evt.Event) -> None:
+        """pynetdicom overlooks a rejection if the PACS has hung up before it looks."""
+        if isinstance(event.pdu, A_ASSOCIATE_RJ):
+            self._rejection = event.pdu.to_primitive()
 
     def _silence(self) -> RefusalError:
         return RefusalError(
@@ -184,14 +192,14 @@ class Link:
         return RefusalError("The connection to the PACS failed", "Try again")
 
     def _turned_down(self, association: Association) -> RefusalError:
-        settings, answer = self._settings, association.acceptor.primitive
+        settings, answer = self._settings, self._rejection or association.acceptor.primitive
         if answer is None:
             check = "trusts this workstation's certificate" if self._tls else "expects TLS on this port"
             return RefusalError(
                 "The PACS closed the connection without an answer",
                 f"Check that this is its DICOM port, and {_ASK} whether it {check}",
             )
-        if not association.is_rejected:
+        if self._rejection is None:
             return RefusalError("The PACS does not offer this service", f"To have it turned on, {_ASK}")
         if answer.result == _FOR_NOW:
             return RefusalError("The PACS is busy", "Try again in a moment")

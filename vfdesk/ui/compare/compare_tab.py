@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QComboBox
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout
 
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
@@ -40,7 +40,15 @@ class CompareTab(PatientTab):
             name.setBuddy(box)
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         controls = row(names[0], self.reference, names[1], self.current, None, self.linked, self.zoom)
-        self._content = holding(column(controls, row(self.left, self.right, spacing=14), spacing=5))
+        sides = QGridLayout()
+        sides.setHorizontalSpacing(14)
+        sides.setVerticalSpacing(4)
+        sides.setRowStretch(0, 1)
+        for place, side in enumerate((self.left, self.right)):
+            sides.addWidget(side, 0, place)
+            sides.addWidget(side.inputs, 1, place, Qt.AlignmentFlag.AlignTop)
+            sides.setColumnStretch(place, 1)
+        self._content = holding(column(controls, sides, spacing=5))
         self.empty = EmptyView(
             "", self.tr("Drop the photographs or fields of another visit on the window, to compare them.")
         )

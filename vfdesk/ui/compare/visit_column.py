@@ -34,7 +34,7 @@ class VisitColumn(QWidget):
         views = row(spacing=4)
         views.addWidget(self.photo, 1)
         views.addLayout(column(self.measured, self.estimate, spacing=4), 1)
-        self.setLayout(column(views, self.inputs, spacing=4))
+        self.setLayout(views)  # the tab places `inputs`, so that both sides keep one height
 
     def show_visit(self, chart: Chart, visit: EyeVisit) -> None:
         session, photograph, before = self._session, visit.photograph, self.visit
