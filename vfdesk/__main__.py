@@ -19,9 +19,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                errors="backslashreplace"
-            )  # a name that the terminal cannot spell stops nothing
+            # A name that the terminal cannot spell stops nothing.
+            stream.reconfigure(errors="backslashreplace")
     try:
         with logging_places():
             _run(arguments)

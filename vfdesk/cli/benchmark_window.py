@@ -115,9 +115,8 @@ def fill_library(place: Path) -> list[int]:
 def run(folder: str, program: str, *keys: int) -> dict[str, Any]:
     """On the screen, where there is one. The folder stands in for the user's own settings."""
     environment = os.environ | {f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "STATE", "DATA")}
-    if environment.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    ):  # an installed program is compiled, and so is the baseline
+    # An installed program is compiled, and so is the baseline.
+    if environment.pop("PYTHONDONTWRITEBYTECODE", None):
         environment["PYTHONPYCACHEPREFIX"] = f"{folder}/compiled"
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & environment.keys():
         environment["QT_QPA_PLATFORM"] = "offscreen"

@@ -55,7 +55,9 @@ class Tasks(QObject):
         super().__init__(parent)
         self.running: list[Task] = []
         self._closed = False
-        self._pool = ThreadPoolExecutor(4, initializer=self._stand_back)
+        # Each busy thread makes drawing wait for the interpreter: with four, it stalled for 0.2 s.
+        self._pool = ThreadPoolExecutor(2, initializer=self._stand_back)
+        self._long_pool = ThreadPoolExecutor(4, initializer=self._stand_back)
         self._one_by_one = ThreadPoolExecutor(1)
         self._gate = threading.Lock()
         self._advanced.connect(self.changed, Qt.ConnectionType.QueuedConnection)
@@ -88,7 +90,7 @@ class Tasks(QObject):
     ) -> Task:
         """The work stops at its next call of `Progress` after a cancel, and then `cancelled` is called."""
         task = Task(label, channel, owner, done, failed, cancelled)
-        return self._start(task, partial(work, partial(self._advance, task)), self._pool)
+        return self._start(task, partial(work, partial(self._advance, task)), self._long_pool)
 
     def run_alone(
         self, work: Callable[[], object], ended: Callable[[object], object], channel: Hashable
@@ -112,13 +114,13 @@ class Tasks(QObject):
         for task in self.running:
             task.cancel()
         self._pool.shutdown()
+        self._long_pool.shutdown()
 
     @classmethod
     def favour_drawing(cls) -> None:
         """For the program's own process: opening a patient keeps more threads busy than a PC has cores."""
-        sys.setswitchinterval(
-            0.0005
-        )  # painting calls into Python often, and each call waits on a busy worker
+        # Painting calls into Python often, and each call waits on a busy worker.
+        sys.setswitchinterval(0.0005)
         cls.niceness = 5
 
     @classmethod
