@@ -39,6 +39,15 @@ def test_occlusion_can_be_cancelled_and_run_again(qtbot, window, tab):
     assert tab.overlay.plot.panel.title == "Occlusion"
 
 
+def test_a_cancelled_occlusion_that_ends_late_leaves_a_newer_one_alone(qtbot, window, tab):
+    for method in (Method.OCCLUSION, Method.HEATMAP, Method.OCCLUSION):
+        tab.method.buttons[method].click()
+    tasks = window.session.tasks
+    older, newer = [task for task in tasks.running if task.label]
+    qtbot.waitUntil(lambda: older not in tasks.running, timeout=60_000)
+    assert tab.method.value() is Method.OCCLUSION and not newer.stop.is_set()
+
+
 def drag(qtbot, window, editor, handle, shift):
     start = editor.handle_positions()[handle].toPoint()
     qtbot.mousePress(editor, Qt.LeftButton, pos=start)

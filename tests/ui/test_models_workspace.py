@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from tests.charts import import_files
@@ -58,6 +60,23 @@ def test_an_empty_library_says_what_to_do(qtbot, window):
     view = open_models(qtbot, window, 1, "disc").evaluation
     click(qtbot, window, view.start)
     assert "choose a cohort table" in view.empty.text.text()
+
+
+def test_a_cancelled_evaluation_that_ends_late_leaves_a_newer_one_alone(qtbot, window, monkeypatch):
+    models = open_models(qtbot, window, 1, "disc")
+    view, begun, may_end = models.evaluation, threading.Event(), threading.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "vfdesk.ui.models.evaluation_view.validate", lambda *_, **__: begun.set() or may_end.wait(60)
+        )
+        view.start.click()
+    qtbot.waitUntil(begun.is_set)
+    models.list.setCurrentRow(0)
+    view.start.click()
+    qtbot.waitUntil(view.start.isEnabled, timeout=60_000)
+    may_end.set()
+    settle(qtbot, window)
+    assert view.empty.heading.text() == "It could not be evaluated"
 
 
 @pytest.mark.skipif(not torch_is_installed(), reason="training is not installed")

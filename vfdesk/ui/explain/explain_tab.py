@@ -148,7 +148,7 @@ class ExplainTab(PatientTab):
             tasks.cancel("occlusion")
             self._overlays = Overlays.of(explanation, explained.image, self.extent.value(), _OVERLAY_PX)
             self._draw()
-        elif not any(task.channel == "occlusion" and not task.stop.is_set() for task in tasks.running):
+        elif not self._is_occluding():
             self._overlays, text = None, self.tr("Hiding each part of the photograph in turn")
             self.overlay.set_plot(Message(Panel(self.tr("Occlusion"), explained.photograph.eye), f"{text}…"))
             work = partial(occlude, self.session.estimating, explained.photograph)
@@ -161,8 +161,14 @@ class ExplainTab(PatientTab):
         self._prepare_overlays()
 
     def _give_up(self) -> None:
-        self.method.set_value(Method.HEATMAP)
-        self._prepare_overlays()
+        """A cancelled run can end after a newer one has begun, or ended."""
+        if self._occlusion is None and not self._is_occluding():
+            self.method.set_value(Method.HEATMAP)
+            self._prepare_overlays()
+
+    def _is_occluding(self) -> bool:
+        running = self.session.tasks.running
+        return any(task.channel == "occlusion" and not task.stop.is_set() for task in running)
 
     def _follow_hover(self) -> None:
         hovered, overlays = self.session.hovered, self._overlays

@@ -26,6 +26,7 @@ class EvaluationView(QWidget):
         super().__init__()
         self._session = session
         self._bundle: Bundle | None = None
+        self._runs = 0
         self.validation: Validation | None = None
         self.cohort = CohortPicker()
         self.compare = QCheckBox(self.tr("Compare &with the model in use"))
@@ -68,6 +69,7 @@ class EvaluationView(QWidget):
     def _evaluate(self) -> None:
         if self._bundle is None:
             return
+        self._runs += 1
         with_comparison = self.compare.isEnabled() and self.compare.isChecked()
         heading = self.tr("Evaluating {0}").format(self._bundle.card.name)
         self._say(heading, self.tr("You can go on working. The top bar shows the progress."), busy=True)
@@ -77,10 +79,14 @@ class EvaluationView(QWidget):
             partial(work, device=self._session.device),
             self._show,
             failed=partial(self._say, self.tr("It could not be evaluated")),
-            cancelled=self._invite,
+            cancelled=partial(self._stopped, self._runs),
             owner=self,
             channel="evaluation",
         )
+
+    def _stopped(self, run: int) -> None:
+        if run == self._runs:  # a cancelled run can end after a newer one has begun
+            self._invite()
 
     def _show(self, validation: Validation) -> None:
         self.validation, name = validation, validation.evaluation.bundle.card.name
