@@ -25,7 +25,7 @@ DISC_SPAN_BOXES = 1.3
 _MEANINGS = {
     Method.HEATMAP: (
         "Yellow lowers the estimate here, blue raises it",
-        "dB for an area the size of the disc",
+        "dB lost, for an area the size of the disc",
     ),
     Method.OCCLUSION: (
         "Yellow: hiding this raises the estimate; blue: lowers it",

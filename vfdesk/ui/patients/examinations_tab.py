@@ -71,6 +71,7 @@ class ExaminationsTab(PatientTab):
         likely = [i for i, exam in enumerate(exams) if exam.key in chosen]
         likely += [i for i, exam in enumerate(exams) if (exam.eye, exam.when) == visit]
         self.table.selectRow(likely[0] if likely else 0)
+        self.table.scrollTo(self.table.currentIndex())
 
     def _kind(self, exam: Examination) -> str:
         if isinstance(exam, OctExam):
