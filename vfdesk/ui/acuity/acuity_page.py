@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QCoreApplication, QSignalBlocker, Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider, QStackedWidget
 
 from vfdesk.clinic.acuity.charts import acuity_visit, measured_visit
@@ -10,7 +10,7 @@ from vfdesk.clinic.acuity.demonstration import add_simulated_acuity
 from vfdesk.exams.acuity.estimate import INPUTS
 from vfdesk.exams.acuity.visit import AcuityVisit
 from vfdesk.exams.estimate import INPUT_LABELS
-from vfdesk.library.records import Chart
+from vfdesk.library.records import Chart, Patient
 from vfdesk.plots.acuity import estimate_card, input_plot, measured_card
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.ui.acuity.entry_dialog import type_acuity
@@ -109,5 +109,11 @@ class AcuityPage(PatientTab):
 
 
 def open_simulated_acuity(session: Session) -> None:
-    work = partial(add_simulated_acuity, session.library)
-    session.change(work, lambda patient: session.open_patient(patient.key))
+    def introduce(patient: Patient) -> None:
+        session.open_patient(patient.key)
+        text = QCoreApplication.translate(
+            "AcuityPage", "These images are made up. The Macula tab's Acuity page shows the estimate."
+        )
+        session.tell(text)
+
+    session.change(partial(add_simulated_acuity, session.library), introduce)
