@@ -14,6 +14,7 @@ def figure(metrics: Metrics, key: str, style: str, with_interval: bool = True) -
         return ""
     if metrics[key] is None:
         return "undefined"
+    style = style.replace(".", "z.")  # no sign on what rounds to zero
     interval = metrics.get(f"{key}_interval") if with_interval else None
     text = f"{metrics[key]:{style}}" + (
         f" ({interval[0]:{style}} to {interval[1]:{style}})" if interval else ""
