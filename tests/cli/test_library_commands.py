@@ -49,6 +49,26 @@ def test_the_library_may_be_named_before_or_after_the_command(vfdesk, fields, tm
     assert len(vfdesk("--library", tmp_path / "other", "list")[1]) == 2
 
 
+def test_import_answers_in_the_order_of_the_rows_and_files(vfdesk, tmp_path):
+    values_db = {"A": 20.0, "B": 99.0, "C": 21.0}
+    rows = [
+        table_row(np.full(54, db), id=name, eye="OS", date="2024-01-15") for name, db in values_db.items()
+    ]
+    write_rows(tmp_path / "fields.csv", rows)
+    status, lines = vfdesk("import", tmp_path / "fields.csv", tmp_path / "absent.jpg")
+    told = [(line["id"], "error" in line) for line in lines]
+    assert (status, told) == (1, [("A", False), ("B", True), ("C", False), ("absent.jpg", True)])
+
+
+def test_a_command_passes_over_a_library_or_device_that_it_has_no_use_for(vfdesk, fields, tmp_path):
+    plain = vfdesk("read", fields)
+    assert vfdesk("read", fields, "--library", tmp_path / "unused", "--device", "cpu") == plain
+    assert plain[0] == 0 and not (tmp_path / "unused").exists()
+    assert vfdesk("read", fields, "--device", "abacus") == (2, [])
+    status, [line] = vfdesk("predict", tmp_path / "absent.jpg", "--library", tmp_path / "unused")
+    assert (status, line["id"]) == (1, "absent.jpg")
+
+
 def test_refusals_and_surprises_end_in_a_message(vfdesk, monkeypatch, tmp_path):
     status, [line] = vfdesk("report", "--patient", "nobody", "--out", tmp_path / "r.pdf")
     assert (status, line["id"]) == (1, "nobody")

@@ -1,6 +1,7 @@
 """The commands that fill and show the library: import and list."""
 
 import sys
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -55,14 +56,21 @@ def import_and_print(
 
     with progress_bar("Reading") as progress:
         found = scan(paths, Estimating(library).likely_eye, progress, only)
-    for bad in found.unreadable:
-        output.refusal(bad.patient_id or bad.label, bad.message)
+    unreadable = deque(found.unreadable)
+
+    def refuse_up_to(position: int) -> None:
+        while unreadable and unreadable[0].position <= position:
+            bad = unreadable.popleft()
+            output.refusal(bad.patient_id or bad.label, bad.message)
+
+    refuse_up_to(0)
     for absent in sorted(set(only) - {each.reading.identity.patient_id for each in found.candidates}):
         output.refusal(absent, "The files hold nothing readable of this patient. Check the ID.")
     outcomes = []
     for verdict in file_candidates(library, found.candidates, [answer] * len(found.candidates)):
         print_outcome(output, verdict)
         outcomes.append(verdict)
+        refuse_up_to(len(outcomes))
     return outcomes
 
 

@@ -56,6 +56,7 @@ class Unreadable:
     label: str
     message: str
     patient_id: str = ""
+    position: int = 0  # how many candidates come before it
 
 
 @dataclass(frozen=True, slots=True)

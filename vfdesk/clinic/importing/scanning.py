@@ -1,6 +1,7 @@
 """From files and folders to candidates. Nothing is stored, and one bad file stops nothing."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -87,10 +88,19 @@ class _Scanner:
         if self._parts:
             rest = [each for each in rest if each.path.resolve() not in self._parts]
         strays = dict.fromkeys(filter(self._is_stray_bscan, rest))
-        self._unreadable += [Unreadable(each.label, _STRAY_BSCAN) for each in strays]
+        for each in strays:
+            self._refuse(each.label, _STRAY_BSCAN)
+        return self._findings({each for each in rest if each not in strays})
+
+    def _findings(self, kept: set[Candidate]) -> Findings:
+        places = [place for place, each in enumerate(self._candidates) if each in kept]
         return Findings(
-            [*(each for each in rest if each not in strays), *self._listed_scans], self._unreadable
+            [*(self._candidates[place] for place in places), *self._listed_scans],
+            [replace(each, position=bisect_left(places, each.position)) for each in self._unreadable],
         )
+
+    def _refuse(self, label: str, message: str, patient_id: str = "") -> None:
+        self._unreadable.append(Unreadable(label, message, patient_id, len(self._candidates)))
 
     def _is_stray_bscan(self, candidate: Candidate) -> bool:
         facts, folder = candidate.reading.content, candidate.path.parent
@@ -108,7 +118,7 @@ class _Scanner:
         try:
             read()
         except Exception as error:
-            self._unreadable.append(Unreadable(label, explained(error), patient_id))
+            self._refuse(label, explained(error), patient_id)
 
     def _read(self, file: Path) -> None:
         found, is_simulated = contents_of(file)
@@ -118,7 +128,7 @@ class _Scanner:
             if self._only and patient_id and patient_id not in self._only:
                 continue
             if isinstance(item, Rejected):
-                self._unreadable.append(Unreadable(f"{file.name}, {item.place}", item.message, item.case_id))
+                self._refuse(f"{file.name}, {item.place}", item.message, item.case_id)
             elif isinstance(item.content, Photograph):
                 self._photos[file.resolve()] = self._photo(file, digest, holding(item, item.content))
                 self._candidates.append(self._photos[file.resolve()])
