@@ -32,6 +32,13 @@ def test_independent_answers_never_come_from_the_field_itself(tmp_path):
     assert [row.case_id for row in cohort.rejected] == ["alone"]
 
 
+def test_a_cohort_table_s_visit_years_place_its_fields(tmp_path):
+    table = write_series(tmp_path / "t.csv", {"a": [upper_loss_db(0), upper_loss_db(20)]})
+    table.write_text(table.read_text().replace(",years,", ",visit_years,"))
+    assert "visit_years" in table.read_text()
+    assert [e.independent.missed for e in read_screening_cohort(table, "screening").examples] == [14, 0]
+
+
 def test_the_past_slope_takes_five_fields_and_none_from_later(tmp_path):
     falling = [np.full(54, db) for db in (30, 28, 26, 24, 22, 2.0)]
     table = write_series(tmp_path / "t.csv", {"a": falling, "short": falling[:4]})

@@ -60,6 +60,13 @@ def test_a_run_that_was_stopped_ends_with_the_same_weights(linear, table, tmp_pa
     assert resumed.part_checksum("head-disc") == linear[1].part_checksum("head-disc")
 
 
+def test_a_run_refused_for_want_of_weights_leaves_its_folder_free(table, tmp_path):
+    request = Request("disc", tmp_path / "run", backbone="densenet-121")
+    with pytest.raises(RefusalError, match="--start-from imagenet"):
+        trained(request, table)
+    assert not request.out.exists()
+
+
 def test_a_folder_with_another_run_is_left_alone(linear, table):
     request, bundle = linear
     with pytest.raises(RefusalError, match="other settings"):

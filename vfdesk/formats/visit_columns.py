@@ -21,15 +21,15 @@ def read_identity(row: Row) -> Identity:
     )
 
 
-def read_visit_time(row: Row) -> VisitTime | None:
+def read_visit_time(row: Row, years_column: str = "years") -> VisitTime | None:
     """The `date`, else the `years` since the eye's first visit."""
     if (date := row.date("date")) is not None:
         return VisitTime(date)
-    years = row.decimal("years")
+    years = row.decimal(years_column)
     if years is not None and abs(years) > _MAX_YEARS:
         raise row.refusal(
             f"{years:g} years is not possible",
             "Give the years since the eye's first visit, or a date",
-            "years",
+            years_column,
         )
     return None if years is None else VisitTime(years=years)

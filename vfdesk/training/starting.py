@@ -45,7 +45,8 @@ class Start:
             found += RunFolder(bundle.folder).fingerprints(fold) or bundle.card.training_patients
         return list({fingerprints.salt: fingerprints for fingerprints in found}.values())
 
-    def network(self, architecture: Architecture, sources: Sources, fold: str | None) -> Network:
+    def check_download(self, architecture: Architecture, sources: Sources) -> bool:
+        """Whether the run fetches weights. It is refused if it must, and may not."""
         is_pretrained = BACKBONES.get(architecture.backbone) is not None
         inherits = sources and all(f"encoder-{view.name}" in sources for view in architecture.views)
         fetches = self.imagenet and is_pretrained and not inherits
@@ -54,6 +55,10 @@ class Start:
                 f"This run needs the ImageNet weights of {architecture.backbone}, from huggingface.co",
                 "Add --start-from imagenet to allow the download, or start from a model or from random",
             )
+        return fetches
+
+    def network(self, architecture: Architecture, sources: Sources, fold: str | None) -> Network:
+        fetches = self.check_download(architecture, sources)
         try:
             network = Network(architecture, imagenet=fetches)
         except Exception as error:

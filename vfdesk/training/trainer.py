@@ -69,6 +69,7 @@ class _Run:
         self.held_out_rows = self._scorable_rows()
         self.architecture = self.task.complete_architecture()
         self.sources = self.task.sources()
+        self.start.check_download(self.architecture, self.sources)  # while the folder is still free
         settings = team.gathered(self._settings())
         if any(other != settings[0] for other in settings):
             raise RefusalError(

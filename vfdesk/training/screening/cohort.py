@@ -91,7 +91,7 @@ def _example(row: Row) -> ScreeningExample:
         eye=eye,
         history=History(age_years=age_years),
         field=as_complete_24_2(measured),
-        when=read_visit_time(row),
+        when=read_visit_time(row, "visit_years" if "visit_years" in row.table.positions else "years"),
         fold=row.text("fold"),
         simulated=bool(row.yes_no("simulated")),
         own=own,
