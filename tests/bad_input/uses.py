@@ -7,7 +7,9 @@ import numpy as np
 
 from tests.charts import flat_test, on
 from vfdesk.cli.read import _record, _sentence
-from vfdesk.clinic import model_text
+from vfdesk.clinic.model_text.card import card_facts
+from vfdesk.clinic.model_text.sentences import headline, scope
+from vfdesk.clinic.model_text.tables import all_tables
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.forecast import PastTest
@@ -83,9 +85,9 @@ def model(use):
 
 
 def _described(bundle):
-    for describe in (model_text.headline, model_text.scope, model_text.all_tables):
+    for describe in (headline, scope, all_tables):
         describe(bundle.card.metrics)
-    model_text.card_facts(bundle.card), bundle.stamp, bundle.card.to_json()
+    card_facts(bundle.card), bundle.stamp, bundle.card.to_json()
 
 
 def _assert_sound(estimate):
