@@ -77,11 +77,10 @@ def benchmark_estimate(rounds: int = 3) -> Comparison:
 
 def benchmark_batch(count: int = _BATCH_CASES, rounds: int = 3) -> Comparison:
     prepare_torch()
-    from vfdesk.clinic.batches import batch_estimator
-    from vfdesk.inference.backend import EAGER_CPU
+    from vfdesk.inference.backend import EAGER_CPU, ONE_CORE
     from vfdesk.inference.estimator import Estimator
 
-    quick, eager, fields_db = batch_estimator(None, "cpu"), Estimator(device=EAGER_CPU), dict[str, Floats]()
+    quick, eager, fields_db = Estimator(device=ONE_CORE), Estimator(device=EAGER_CPU), dict[str, Floats]()
     with sample_cases(count) as cases:
         _batch_db(quick, cases[:1]), _plain_db(eager, cases[0])  # loads the models
         ours_s, baseline_s = best_times_s(
@@ -97,10 +96,11 @@ def benchmark_batch(count: int = _BATCH_CASES, rounds: int = 3) -> Comparison:
 
 def benchmark_photograph(count: int = _BATCH_CASES // 2, rounds: int = 3) -> Comparison:
     prepare_torch()
-    from vfdesk.clinic.batches import batch_estimator
+    from vfdesk.inference.backend import ONE_CORE
+    from vfdesk.inference.estimator import Estimator
     from vfdesk.networks.yardstick import plain_resnet_50
 
-    estimator, resnet_pass = batch_estimator(None, "cpu"), plain_resnet_50()
+    estimator, resnet_pass = Estimator(device=ONE_CORE), plain_resnet_50()
     with sample_cases(count) as cases:
         error_db = np.abs(_batch_db(estimator, cases[:1])[0] - _plain_db(estimator, cases[0])).max()
         ours_s, baseline_s = best_times_s(

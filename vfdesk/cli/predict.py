@@ -72,15 +72,12 @@ def predict(
     if cases and (eye or years):
         raise typer.BadParameter("with --cases, the eye and the years are columns of the table")
     share = _share(shard)
+    from vfdesk.inference.backend import batch_device
     from vfdesk.inference.estimator import Estimator
 
+    estimator = Estimator(model, device.value if images else batch_device(device.value))
     if images:
-        estimator = Estimator(model, device.value)
         estimator.start_loading()
-    else:
-        from vfdesk.clinic.batches import batch_estimator
-
-        estimator = batch_estimator(model, device.value)
     from vfdesk.clinic.batches import estimate_cases
     from vfdesk.clinic.cases import file_case, read_cases
 

@@ -15,18 +15,12 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.inference.backend import ONE_CORE, resolve_device, usable_cores
+from vfdesk.inference.backend import usable_cores
 from vfdesk.inference.estimator import Estimator
 
 _BLOCKS_A_WORKER = 8  # of up to 16 MB
 
 Outcome = tuple[Eye, FieldEstimate] | Rejected
-
-
-def batch_estimator(model: str | None, device: str) -> Estimator:
-    """Networks that spread over the cores would only hinder each other here."""
-    device = resolve_device(device)
-    return Estimator(model, ONE_CORE if device == "cpu" else device)
 
 
 def estimate_cases(

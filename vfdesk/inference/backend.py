@@ -117,6 +117,12 @@ def resolve_device(device: str) -> str:
     return "cpu"
 
 
+def batch_device(device: str) -> str:
+    """Networks that spread over the cores would only hinder each other in a batch."""
+    device = resolve_device(device)
+    return ONE_CORE if device == "cpu" else device
+
+
 def open_backend(bundle: Bundle, device: str) -> Backend:
     if resolve_device(device) in ("cpu", ONE_CORE):
         return OnnxBackend(bundle, 1 if device == ONE_CORE else None)
