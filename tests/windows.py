@@ -23,6 +23,12 @@ def open_workspace(qtbot, window, title):
     return _open_page(qtbot, window, window.workspaces, title)
 
 
+def open_move_dialog(qtbot, window, patient_id):
+    open_patient(qtbot, window, patient_id)
+    click(qtbot, window, open_tab(qtbot, window, "Examinations").move_button)
+    return QApplication.activeModalWidget()
+
+
 def _open_page(qtbot, window, tabs, title):
     tabs.show_page([tabs.tabText(i) for i in range(tabs.count())].index(title), lambda _: None)
     settle(qtbot, window)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.charts import ADA, file_exam, flat_test
 from tests.full_library import MARKED
-from tests.windows import choose, click, open_patient, open_tab, open_workspace, settle
+from tests.windows import choose, open_move_dialog, open_patient, open_tab, open_workspace, settle
 from vfdesk.clinic.letterhead import stored_letterhead
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import GRID_24_2
@@ -42,9 +42,7 @@ def test_a_synthesised_test_does_not_turn_the_next_patient_to_its_eye(qtbot, win
 def test_a_move_under_way_cannot_be_changed_or_cancelled(qtbot, window, library):
     ada, other = library.patients.add(ADA), library.patients.add(MARKED)
     file_exam(library, ada, flat_test(grid=GRID_24_2))
-    open_patient(qtbot, window, "A17")
-    click(qtbot, window, open_tab(qtbot, window, "Examinations").move_button)
-    dialog = QApplication.activeModalWidget()
+    dialog = open_move_dialog(qtbot, window, "A17")
     dialog.patient_id.setText(MARKED.patient_id)
     settle(qtbot, window)
     with slow_library(qtbot, window):

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from tests.charts import ADA, file_exam, flat_test
 from tests.full_library import MARKED
-from tests.windows import choose, click, open_patient, open_tab, save_as, settle
+from tests.windows import choose, click, open_move_dialog, open_patient, save_as, settle
 from vfdesk.clinic.safekeeping.backups import back_up
 from vfdesk.clinic.safekeeping.checking import Outcome
 from vfdesk.exams.identity import Eye
@@ -24,9 +24,7 @@ def closed(text):
 def test_an_examination_is_moved_after_a_look_at_where_it_goes(qtbot, window, library):
     ada, other = library.patients.add(ADA), library.patients.add(MARKED)
     file_exam(library, ada, flat_test(grid=GRID_24_2))
-    open_patient(qtbot, window, "A17")
-    click(qtbot, window, open_tab(qtbot, window, "Examinations").move_button)
-    dialog = QApplication.activeModalWidget()
+    dialog = open_move_dialog(qtbot, window, "A17")
     click(qtbot, window, dialog.eye.buttons[Eye.LEFT])
     assert "differs between the eyes" in dialog.problem.text() and not dialog.move_button.isEnabled()
     dialog.eye.buttons[Eye.RIGHT].click()

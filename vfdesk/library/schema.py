@@ -17,7 +17,7 @@ metadata = sa.MetaData(
         "ix": "ix_%(table_name)s_%(column_0_name)s",
     }
 )
-_JSON = sa.JSON(none_as_null=True)
+JSON = sa.JSON(none_as_null=True)
 _SORTED = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")  # by code point, as SQLite sorts
 
 patients = sa.Table(
@@ -56,14 +56,14 @@ examinations = sa.Table(
     sa.Column("eye", sa.Text, nullable=False),
     sa.Column("date", sa.Date),
     sa.Column("years", sa.Double),
-    sa.Column("content", _JSON, nullable=False),
+    sa.Column("content", JSON, nullable=False),
     sa.Column("fingerprint", sa.Text, nullable=False, index=True),
     sa.Column("original", sa.Text, index=True),  # empty for a field that was typed in
     sa.Column("source_name", sa.Text, nullable=False),
     sa.Column("source_place", sa.Text, nullable=False),
-    sa.Column("found_disc", _JSON),
-    sa.Column("corrected_disc", _JSON),
-    sa.Column("outlines", _JSON),
+    sa.Column("found_disc", JSON),
+    sa.Column("corrected_disc", JSON),
+    sa.Column("outlines", JSON),
     sa.Column("left_out", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
     sqlite_autoincrement=True,
@@ -79,8 +79,8 @@ estimates = sa.Table(
     sa.Column("model_version", sa.Text, nullable=False),
     sa.Column("model_evidence", sa.Text, nullable=False),
     sa.Column("model_checksum", sa.Text, nullable=False),
-    sa.Column("inputs", _JSON, nullable=False),
-    sa.Column("content", _JSON, nullable=False),
+    sa.Column("inputs", JSON, nullable=False),
+    sa.Column("content", JSON, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -92,7 +92,7 @@ histories = sa.Table(
     sa.Column("eye", sa.Text, nullable=False),
     sa.Column("date", sa.Date),
     sa.Column("years", sa.Double),
-    sa.Column("content", _JSON, nullable=False),
+    sa.Column("content", JSON, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -122,7 +122,7 @@ documents = sa.Table(
     "documents",
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("content", _JSON, nullable=False),
+    sa.Column("content", JSON, nullable=False),
 )
 
 # Only a server fills it. Use `Library.originals`, which holds for SQLite's folder of originals too.

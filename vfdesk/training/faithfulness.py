@@ -44,7 +44,8 @@ def check_explanations(
                 own = Path(tempfile.mkdtemp(dir=folder))
                 shuffled = FieldModel(_with_shuffled_weights(bundle, own, generator), device)
             try:
-                examined = estimator.examine(photo := example.photograph(), example.eye, example.box(photo))
+                photo = example.photograph()
+                examined = estimator.examine(photo, example.eye, example.box(photo))
                 singles.append(_check(examined, shuffled, generator))
                 checked.append(example)
             except RefusalError:

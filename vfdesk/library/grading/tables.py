@@ -2,9 +2,7 @@
 
 import sqlalchemy as sa
 
-from vfdesk.library.schema import metadata
-
-_JSON = sa.JSON(none_as_null=True)
+from vfdesk.library.schema import JSON, metadata
 
 
 def _part_of(table: str) -> sa.ForeignKey:
@@ -17,7 +15,7 @@ rounds = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("name", sa.Text, nullable=False, unique=True),
     sa.Column("phase", sa.Text, nullable=False),
-    sa.Column("protocol", _JSON, nullable=False),
+    sa.Column("protocol", JSON, nullable=False),
     sa.Column("senior", sa.Text, nullable=False),
     sa.Column("majority_decides", sa.Boolean, nullable=False),
     sa.Column("started_at", sa.DateTime, nullable=False),
@@ -31,7 +29,7 @@ items = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("round", _part_of("rounds"), nullable=False, index=True),
     sa.Column("number", sa.Integer, nullable=False),
-    sa.Column("picture", _JSON, nullable=False),
+    sa.Column("picture", JSON, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -80,7 +78,7 @@ keys = sa.Table(
     sa.Column("eye", sa.Text, nullable=False),
     sa.Column("date", sa.Date),
     sa.Column("years", sa.Double),
-    sa.Column("sources", _JSON, nullable=False),
+    sa.Column("sources", JSON, nullable=False),
     sa.Column("is_repeat", sa.Boolean, nullable=False),
     sa.Column("computed_grade", sa.Integer),
 )
@@ -90,7 +88,7 @@ provenances = sa.Table(
     metadata,
     sa.Column("round", _part_of("rounds"), primary_key=True),
     sa.Column("seed", sa.BigInteger, nullable=False),
-    sa.Column("content", _JSON, nullable=False),
+    sa.Column("content", JSON, nullable=False),
 )
 
 packages = sa.Table(
