@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.kept_models import ADOPTED, UNDONE
 from vfdesk.library.records import AuditEntry
 from vfdesk.library.roles import User
 from vfdesk.library.schema import audit, patients
@@ -60,9 +61,9 @@ class AuditTrail:
 
     def news(self, since: int | None) -> tuple[int, set[int | None]]:
         """A mark to ask with next time; and what other users have changed since the last, keyed as above."""
-        changed = sa.select(audit.c.patient).where(
-            audit.c.action.not_in(_NO_CHANGE), audit.c.user_name != self._database.user.name
-        )
+        # One user may adopt a model by a command while their window is open.
+        is_news = (audit.c.user_name != self._database.user.name) | audit.c.action.in_((ADOPTED, UNDONE))
+        changed = sa.select(audit.c.patient).where(audit.c.action.not_in(_NO_CHANGE), is_news)
         with self._database.reading() as connection:
             mark = connection.scalar(sa.select(sa.func.max(audit.c.id))) or 0
             if since in (None, mark):

@@ -13,6 +13,7 @@ from vfdesk.library import audit, schema
 from vfdesk.library.archive import Progress
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.belongings import original_uses
+from vfdesk.library.documents import model_originals
 from vfdesk.library.library import Library
 from vfdesk.library.records import Json
 from vfdesk.library.restoring import insert_records, is_empty
@@ -57,7 +58,7 @@ def _check_empty(target: Library) -> None:
 
 
 def _needed(connection: sa.Connection) -> set[str]:
-    return {use.original for use in original_uses(connection)}
+    return {use.original for use in original_uses(connection)} | model_originals(connection)
 
 
 def _copy_originals(source: Library, target: Library, names: set[str], progress: Progress) -> set[str]:

@@ -1,4 +1,4 @@
-"""Named JSON that belongs to the clinic and to no patient, such as its norms and its default model."""
+"""Named JSON that belongs to the clinic and to no patient, such as its norms and its adopted models."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import sqlalchemy as sa
 
-from vfdesk.library import audit
+from vfdesk.library import audit, kept_models
 from vfdesk.library.conflicts import conflict
 from vfdesk.library.database import Database
 from vfdesk.library.records import Json
@@ -23,6 +23,12 @@ class Shown(Generic[Value]):
     """A setting as the person who is changing it knows it."""
 
     value: Value
+
+
+def model_originals(connection: sa.Connection) -> set[str]:
+    """The files of the models that the library keeps. No examination refers to them."""
+    query = sa.select(documents.c.content).filter_by(name=kept_models.DOCUMENT)
+    return kept_models.originals_named(connection.scalar(query))
 
 
 class Documents:

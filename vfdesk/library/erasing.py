@@ -9,6 +9,7 @@ from sqlalchemy.exc import DBAPIError
 from vfdesk.library import audit
 from vfdesk.library.belongings import Use, original_uses, patients_rows
 from vfdesk.library.database import Database, utc_now
+from vfdesk.library.documents import model_originals
 from vfdesk.library.examinations import record_on
 from vfdesk.library.moving import MOVED, WHERE_TO
 from vfdesk.library.originals import Originals
@@ -46,7 +47,9 @@ def erase_patient(database: Database, originals: Originals, patient_key: int, fi
     """Of `files`, those go that nobody else needs: first, so that a crash leaves a patient to erase."""
     with database.writing() as connection:
         uses = original_uses(connection)
-        needed = {use.original for use in uses if use.patient_key != patient_key}
+        needed = {use.original for use in uses if use.patient_key != patient_key} | model_originals(
+            connection
+        )
         theirs_now = {use.original for use in uses} - needed  # one may have been filed since `files` was made
         for name in set(originals.names()).intersection([*files, *theirs_now]) - needed:
             originals.delete(name)

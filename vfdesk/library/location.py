@@ -8,7 +8,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import sqlalchemy as sa
 from platformdirs import user_data_path
 
 from vfdesk.errors import RefusalError
@@ -35,6 +34,8 @@ class Server:
     options: tuple[tuple[str, str], ...] = ()
 
     def __str__(self) -> str:
+        import sqlalchemy as sa
+
         url = sa.URL.create("postgresql", self.user_name, None, self.host, self.port, self.database)
         return url.update_query_pairs(self.options).render_as_string()
 
@@ -99,6 +100,8 @@ def _last_chosen() -> Location:
 
 
 def _from_url(text: str) -> Location:
+    import sqlalchemy as sa  # slow to import, and a command that is given files needs only the folder
+
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):

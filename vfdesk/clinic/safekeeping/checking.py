@@ -12,6 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders
 from vfdesk.library.belongings import Use, original_uses
 from vfdesk.library.checking import record_problems
+from vfdesk.library.documents import model_originals
 from vfdesk.library.library import Library
 from vfdesk.library.roles import STAFF
 from vfdesk.library.schema import examinations, patients
@@ -64,7 +65,8 @@ def counts(connection: sa.Connection) -> str:
 
 
 def uses_by_original(connection: sa.Connection) -> dict[str, list[Use]]:
-    uses: dict[str, list[Use]] = {}
+    """A kept model's files are needed too, though no examination uses them."""
+    uses: dict[str, list[Use]] = {name: [] for name in sorted(model_originals(connection))}
     for use in original_uses(connection):
         uses.setdefault(use.original, []).append(use)
     return uses
@@ -78,7 +80,7 @@ def original_problems(library: Library, name: str, uses: Sequence[Use]) -> list[
     except OSError as error:
         state = f"cannot be read ({error.strerror})"
     more = f" and {len(uses) - 1} more" if uses[1:] else ""
-    whose = f" ({uses[0].source_name}: {uses[0].description}{more})" if uses else ""
+    whose = f" ({uses[0].source_name}: {uses[0].description}{more})" if uses else " (of an adopted model)"
     return [f"The original {name}{whose} {state}. Repair it from a backup, with `vfdesk restore --repair`."]
 
 
