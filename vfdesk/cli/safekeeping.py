@@ -1,13 +1,21 @@
 """The commands that keep a library safe: check, backup, restore, move, export-patient and erase."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.passphrases import (
+    EncryptOption,
+    NewPassphraseOption,
+    PassphraseOption,
+    new_passphrase,
+    passphrase_to_open,
+)
 from vfdesk.cli.progress import progress_bar
 from vfdesk.cli.visit_options import DateOption, PatientOption, YearsOption, eye_option, visit_option
 from vfdesk.errors import RefusalError
@@ -30,13 +38,17 @@ def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 def backup(
     file: Annotated[Path, typer.Argument(help="The file to write, such as clinic.zip.", readable=False)],
     overwrite: OverwriteOption = False,
+    encrypt: EncryptOption = False,
+    passphrase_file: NewPassphraseOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write the whole library to one verified file. Others can go on working."""
     from vfdesk.clinic.safekeeping.backups import back_up
 
-    work = _opening(library, lambda opened, progress: back_up(opened, file, progress, overwrite))
+    with _refusing(file.name, as_json):
+        passphrase = new_passphrase(encrypt, passphrase_file)
+    work = _opening(library, lambda opened, progress: back_up(opened, file, progress, overwrite, passphrase))
     _report({"id": file.name, "file": str(file)}, "Backing up", work, as_json)
 
 
@@ -48,6 +60,7 @@ def restore(
     originals_from: Annotated[
         str | None, typer.Option(help="For a backup made before an upgrade: the library that it is of.")
     ] = None,
+    passphrase_file: PassphraseOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -55,10 +68,15 @@ def restore(
     from vfdesk.clinic.safekeeping import restoring
     from vfdesk.library.location import locate
 
+    with _refusing(file.name, as_json):
+        passphrase = passphrase_to_open(file, passphrase_file)
+
     def work(progress: "Progress") -> "Outcome":
         if repair:
-            return _opening(library, lambda opened, _: restoring.repair(file, opened, progress))(progress)
-        return restoring.restore(file, locate(library), progress, originals_from)
+            return _opening(library, lambda opened, _: restoring.repair(file, opened, progress, passphrase))(
+                progress
+            )
+        return restoring.restore(file, locate(library), progress, originals_from, passphrase)
 
     _report({"id": file.name, "file": str(file)}, "Restoring", work, as_json)
 
@@ -67,15 +85,20 @@ def export_patient(
     patient: PatientOption,
     out: Annotated[Path, typer.Option(help="The file to write, such as patient.zip.", readable=False)],
     overwrite: OverwriteOption = False,
+    encrypt: EncryptOption = False,
+    passphrase_file: NewPassphraseOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write all of a patient's originals and records to one file, which `restore` adds to a library."""
     from vfdesk.reports import whole_patient
 
+    with _refusing(patient, as_json):
+        passphrase = new_passphrase(encrypt, passphrase_file)
+
     def work(opened: "Library", progress: "Progress") -> "Outcome":
         key = opened.patients.with_id(patient).key
-        return whole_patient.export_patient(opened, key, out, progress, overwrite)
+        return whole_patient.export_patient(opened, key, out, progress, overwrite, passphrase)
 
     _report({"id": patient, "file": str(out)}, "Exporting", _opening(library, work), as_json)
 
@@ -144,22 +167,26 @@ def _opening(
     return opened_work
 
 
-def _report(case: dict[str, str], label: str, work: Callable[["Progress"], "Outcome"], as_json: bool) -> None:
+@contextmanager
+def _refusing(case_id: str, as_json: bool) -> Iterator[None]:
     """A refusal has `ok` and `problems` too, so that a script need look nowhere else."""
-    output = Output(as_json)
     try:
-        with progress_bar(label) as progress:
-            outcome = work(progress)
+        yield
     except RefusalError as refusal:
         if as_json:
-            output.case(
-                {"id": case["id"], "ok": False, "problems": [str(refusal)], "error": str(refusal)}, ""
+            Output(as_json).case(
+                {"id": case_id, "ok": False, "problems": [str(refusal)], "error": str(refusal)}, ""
             )
         else:
             print(refusal, file=sys.stderr)
         raise typer.Exit(1) from None
+
+
+def _report(case: dict[str, str], label: str, work: Callable[["Progress"], "Outcome"], as_json: bool) -> None:
+    with _refusing(case["id"], as_json), progress_bar(label) as progress:
+        outcome = work(progress)
     said = {"problems": list(outcome.problems), "summary": outcome.summary, "notes": list(outcome.notes)}
     lines = [outcome.summary, *(f"Problem: {problem}" for problem in outcome.problems), *outcome.notes]
-    output.case(case | {"ok": not outcome.problems} | said, "\n".join(lines))
+    Output(as_json).case(case | {"ok": not outcome.problems} | said, "\n".join(lines))
     if outcome.problems:
         raise typer.Exit(1)

@@ -11,7 +11,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Literal
@@ -20,6 +20,7 @@ from pydantic import BaseModel, ValidationError
 
 from vfdesk import __version__
 from vfdesk.errors import RefusalError
+from vfdesk.formats.encryption import Key, decrypting, encrypting, key_of
 from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
 from vfdesk.library.database import utc_now
 from vfdesk.library.durable import sync_folder
@@ -81,22 +82,36 @@ class ArchiveWriter:
 
 @contextmanager
 def writing_archive(
-    path: Path, holds: Literal["library", "records", "patient"], revision: str, verifying: Progress
+    path: Path,
+    holds: Literal["library", "records", "patient"],
+    revision: str,
+    verifying: Progress,
+    passphrase: str | None = None,
+    record: Callable[[], object] | None = None,
 ) -> Iterator[ArchiveWriter]:
-    """The file appears only once it is whole, on disk and read back. It is its owner's alone."""
+    """The file appears only once it is whole, on disk, read back and audited by `record`.
+
+    It is its owner's alone. With a passphrase, its draft too is encrypted from the first byte.
+    """
+    key = None if passphrase is None else Key.new(passphrase)
     manifest = Manifest(holds=holds, revision=revision, made_at=utc_now())
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".vfdesk-") as folder:
             draft = Path(folder, path.name)
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
-                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                with (
+                    encrypting(file, key) as plain,
+                    zipfile.ZipFile(plain, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+                ):
                     yield ArchiveWriter(archive, manifest)
                     archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
                 file.flush()
                 os.fsync(file.fileno())
-            with reading_archive(draft) as written:
+            with _reading(draft, key) as written:
                 written.verify(verifying)
+            if record:
+                record()
             draft.replace(path)
         sync_folder(path.parent)
     except OSError as error:
@@ -185,16 +200,22 @@ class Archive:
 
 
 @contextmanager
-def reading_archive(path: Path) -> Iterator[Archive]:
+def reading_archive(path: Path, passphrase: str | None = None) -> Iterator[Archive]:
     if not path.is_file():
         raise RefusalError(f"There is no file {path}", "Check its name and folder")
-    try:
-        opened = zipfile.ZipFile(path)
-    except PermissionError:
-        raise RefusalError(f"You may not read {path.name}", "Use the account that made it") from None
-    except (zipfile.BadZipFile, OSError, RuntimeError, ValueError):
-        raise _not_ours(path) from None
-    with opened:
+    with _reading(path, key_of(path, passphrase)) as archive:
+        yield archive
+
+
+@contextmanager
+def _reading(path: Path, key: Key | None) -> Iterator[Archive]:
+    with ExitStack() as stack:
+        try:
+            opened = stack.enter_context(zipfile.ZipFile(stack.enter_context(decrypting(path, key))))
+        except PermissionError:
+            raise RefusalError(f"You may not read {path.name}", "Use the account that made it") from None
+        except (zipfile.BadZipFile, OSError, RuntimeError, ValueError):
+            raise _not_ours(path) from None
         yield Archive(opened, path)
 
 

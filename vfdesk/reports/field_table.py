@@ -9,14 +9,24 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.reading import Reading
 from vfdesk.perimetry.grids import Floats, Scale
-from vfdesk.reports.spreadsheet import Record, write_records
+from vfdesk.reports.spreadsheet import Cell, Record, csv_bytes, write_spreadsheet
 
 _ALWAYS = {"id", "eye", "age", "pattern"}
 _NOT_SEEN_DB = {Scale.HUMPHREY: -2.0, Scale.OCTOPUS: -1.0}  # as other tables of each kind write it
 
 
 def write_field_table(path: Path, readings: Sequence[Reading[FieldTest]]) -> None:
-    """CSV or xlsx, by the extension. Optional columns that no test fills are left out."""
+    """CSV or xlsx, by the extension."""
+    write_spreadsheet(path, *_table(readings))
+
+
+def field_table_csv(readings: Sequence[Reading[FieldTest]]) -> bytes:
+    header, rows = _table(readings)
+    return csv_bytes([header, *rows])
+
+
+def _table(readings: Sequence[Reading[FieldTest]]) -> tuple[list[str], list[list[Cell]]]:
+    """Optional columns that no test fills are left out."""
     if not readings:
         raise RefusalError("There is no measured field to export", "Import or type one first")
     point_count = max(len(reading.content.grid) for reading in readings)
@@ -24,7 +34,7 @@ def write_field_table(path: Path, readings: Sequence[Reading[FieldTest]]) -> Non
     required = _ALWAYS | {f"p{i + 1}" for i in range(point_count)}
     filled = {name for record in records for name, cell in record.items() if cell not in (None, "")}
     header = [name for name in records[0] if name in filled or name in required]
-    write_records(path, header, records)
+    return header, [[record.get(name) for name in header] for record in records]
 
 
 def _record(reading: Reading[FieldTest], point_count: int) -> Record:

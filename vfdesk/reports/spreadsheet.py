@@ -2,6 +2,7 @@
 
 import csv
 import datetime as dt
+import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -51,9 +52,12 @@ def _plain(cell: Cell) -> Cell:
 
 
 def _write_csv(path: Path, rows: Iterable[list[Cell]]) -> None:
-    # Without the byte-order mark, Excel garbles accented names.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([_guarded(cell) for cell in row] for row in rows)
+    path.write_bytes(csv_bytes(rows))
+
+
+def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows([_guarded(_plain(cell)) for cell in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")  # without the byte-order mark, Excel garbles accented names
 
 
 def _guarded(cell: Cell) -> Cell:

@@ -1,13 +1,13 @@
 """Everything that a library holds of one patient, as one archive that people and vfdesk can read."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.grading.patient_grades import patient_grades
 from vfdesk.clinic.progress import Progress, unwatched
-from vfdesk.clinic.safekeeping.backups import check_may_write
+from vfdesk.clinic.safekeeping.backups import check_may_write, named
 from vfdesk.clinic.safekeeping.checking import Outcome, counted, uses_by_original
 from vfdesk.clinic.safekeeping.shared_files import extract_name, stated_ids
 from vfdesk.exams.identity import VisitTime
@@ -22,7 +22,7 @@ from vfdesk.library.moving import MOVED, WHERE_TO
 from vfdesk.library.records import Chart, Json
 from vfdesk.library.schema import REVISION, audit, examinations
 from vfdesk.library.signed_reports import signed_reports
-from vfdesk.reports.field_table import write_field_table
+from vfdesk.reports.field_table import field_table_csv
 
 _GUIDE = """\
 originals/   the imported files. Of a table of several patients, only this one's rows
@@ -33,7 +33,12 @@ To add this patient to a library: vfdesk restore THIS_FILE"""
 
 
 def export_patient(
-    library: Library, patient_key: int, path: Path, progress: Progress = unwatched, overwrite: bool = False
+    library: Library,
+    patient_key: int,
+    path: Path,
+    progress: Progress = unwatched,
+    overwrite: bool = False,
+    passphrase: str | None = None,
 ) -> Outcome:
     """Nothing of another patient goes along, and nothing that would unmask a grading round."""
     check_may_write(library, path, overwrite)
@@ -47,7 +52,9 @@ def export_patient(
     chart = library.chart(patient_key)
     own = {name: every for name, every in uses.items() if any(u.patient_key == patient_key for u in every)}
     notes: list[str] = []
-    with writing_archive(path, "patient", REVISION, progress) as archive:
+    detail = f"the whole patient to {named(path.resolve(), passphrase)}"
+    record = partial(library.audit.record_export, patient_key, detail)
+    with writing_archive(path, "patient", REVISION, progress, passphrase, record) as archive:
         exported: dict[str, str | None] = {}
         for done, (name, every) in enumerate(own.items()):
             progress(done, len(own))
@@ -62,11 +69,12 @@ def export_patient(
         archive.add("README.txt", ["\n".join(_summary(library, chart, tables[examinations])).encode()])
         for row in tables[signed_reports]:
             archive.add(f"report-{row['number']}-version-{row['version']}.pdf", [row["pdf"]])
-        _add_fields(archive, chart, path.parent)
-    library.audit.record_export(patient_key, f"the whole patient to {path.resolve()}")
+        if readings := [Reading(f.test, chart.patient.identity, f.eye, f.when) for f in chart.fields]:
+            archive.add("fields.csv", [field_table_csv(readings)])
     held = counted(len(tables[examinations]), "examination")
     files = counted(len(set(filter(None, exported.values()))), "original")
-    return Outcome(f"Saved and verified {path}: {chart.patient.title}, {held} and {files}.", notes=notes)
+    saved = f"Saved and verified {named(path, passphrase)}"
+    return Outcome(f"{saved}: {chart.patient.title}, {held} and {files}.", notes=notes)
 
 
 def _add_original(
@@ -91,14 +99,6 @@ def _add_original(
             notes.append(f"{own[0].source_name} carries another patient ID in its own tags.")
     archive.add_file(f"originals/{name}", path)
     return name
-
-
-def _add_fields(archive: ArchiveWriter, chart: Chart, beside: Path) -> None:
-    if chart.fields:
-        with tempfile.TemporaryDirectory(dir=beside, prefix=".vfdesk-") as folder:
-            readings = [Reading(f.test, chart.patient.identity, f.eye, f.when) for f in chart.fields]
-            write_field_table(Path(folder, "fields.csv"), readings)
-            archive.add_file("fields.csv", Path(folder, "fields.csv"))
 
 
 def _summary(library: Library, chart: Chart, exams: Sequence[Json]) -> Iterator[str]:

@@ -25,10 +25,16 @@ from vfdesk.library.schema import REVISION
 from vfdesk.library.snapshots import snapshot, write_tables
 
 
-def back_up(library: Library, path: Path, progress: Progress = unwatched, overwrite: bool = False) -> Outcome:
+def back_up(
+    library: Library,
+    path: Path,
+    progress: Progress = unwatched,
+    overwrite: bool = False,
+    passphrase: str | None = None,
+) -> Outcome:
     """A damaged original or model is left out and reported: all the rest still needs its backup."""
     check_may_write(library, path, overwrite)
-    with writing_archive(path, "library", REVISION, progress) as archive:
+    with writing_archive(path, "library", REVISION, progress, passphrase) as archive:
         with snapshot(library.database) as connection:
             problems = list(record_problems(connection, progress))
             try:
@@ -54,11 +60,18 @@ def back_up(library: Library, path: Path, progress: Progress = unwatched, overwr
             problems += _add_model(archive, folder)
     try:
         with library.database.writing() as connection:
-            audit.record(connection, "exported", None, f"a backup to {path.resolve()}")
+            audit.record(connection, "exported", None, f"a backup to {named(path.resolve(), passphrase)}")
     except RefusalError as refusal:
         problems.append(f"The backup is whole, but is not in the audit trail. {refusal}")
     own = f"{counted(len(models), 'model')} of the clinic's own"
-    return Outcome(f"Saved and verified {path}: {held}, {counted(kept, 'original')} and {own}.", problems)
+    return Outcome(
+        f"Saved and verified {named(path, passphrase)}: {held}, {counted(kept, 'original')} and {own}.",
+        problems,
+    )
+
+
+def named(path: Path, passphrase: str | None) -> str:
+    return str(path) if passphrase is None else f"{path} (encrypted)"
 
 
 def check_may_write(library: Library, path: Path, overwrite: bool) -> None:

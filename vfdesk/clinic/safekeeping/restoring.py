@@ -32,9 +32,10 @@ def restore(
     target: Library | Location,
     progress: Progress = unwatched,
     originals_from: str | None = None,
+    passphrase: str | None = None,
 ) -> Outcome:
     """The whole archive is verified before the library is opened or made. The records go in last, as one."""
-    with reading_archive(path) as archive, ExitStack() as stack:
+    with reading_archive(path, passphrase) as archive, ExitStack() as stack:
         check_revision(archive)
         archive.verify(progress)
         rows = stack.enter_context(current_rows(archive))
@@ -60,10 +61,12 @@ def restore(
     return Outcome(f"{summary} {checked.summary}", [*clashes, *checked.problems], checked.notes)
 
 
-def repair(path: Path, library: Library, progress: Progress = unwatched) -> Outcome:
+def repair(
+    path: Path, library: Library, progress: Progress = unwatched, passphrase: str | None = None
+) -> Outcome:
     """Puts back the originals and models that are missing or changed. No record is touched."""
     library.database.require(Role.ADMINISTRATOR)
-    with reading_archive(path) as archive:
+    with reading_archive(path, passphrase) as archive:
         check_revision(archive)
         archive.verify(progress)
         with library.database.reading() as connection:
@@ -81,8 +84,8 @@ def repair(path: Path, library: Library, progress: Progress = unwatched) -> Outc
     return replace(checked, summary=f"{summary} {checked.summary}")
 
 
-def holds(path: Path) -> str:
-    with reading_archive(path) as archive:
+def holds(path: Path, passphrase: str | None = None) -> str:
+    with reading_archive(path, passphrase) as archive:
         check_revision(archive)
         return archive.manifest.holds
 
@@ -108,8 +111,9 @@ def _put_originals(
     source: Originals | None = None,
 ) -> None:
     """Those that neither has are left to the check, which names them."""
-    archived = set(archive.names("originals"))
-    for done, name in enumerate(names):
+    archived = {name: place for place, name in enumerate(archive.names("originals"))}
+    # In the file's own order, each part of an encrypted one is decrypted once.
+    for done, name in enumerate(sorted(names, key=lambda name: archived.get(name, 0))):
         progress(done, len(names))
         if name in archived:
             library.originals.put(name, archive.chunks(f"originals/{name}"))
