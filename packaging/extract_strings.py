@@ -55,7 +55,7 @@ def wording(package: Path = PACKAGE) -> list[str]:
             continue
         tree = ast.parse(file.read_text(encoding="utf-8"))
         refusals = (n for n in ast.walk(tree) if isinstance(n, ast.Call) and _makes_error(n))
-        for node in [tree] if layer in _WORDING else refusals:
+        for node in [tree] if layer in _WORDING or file.parent.name == "kinds" else refusals:
             found |= dict.fromkeys(text for text in _texts(node) if not _CODE.search(text))
     return list(found)
 

@@ -70,7 +70,7 @@ def settled(running):
 
 
 def kinds(library):
-    return sorted(filing.kind.value for filing in library.examinations.filings())
+    return sorted(filing.kind for filing in library.examinations.filings())
 
 
 def reasons():

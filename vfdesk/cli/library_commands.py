@@ -111,7 +111,7 @@ def list_examinations(
         width = max((len(filing.patient.identity.patient_id) for filing in filings), default=0)
         for filing in filings:
             identity = filing.patient.identity
-            record = _filed(identity.patient_id, filing.eye, filing.when, filing.kind.value)
+            record = _filed(identity.patient_id, filing.eye, filing.when, filing.kind)
             record |= {"demonstration": True} if filing.patient.demonstration else {}
             record |= {"simulated": True} if filing.patient.simulated else {}
             text = f"{identity.patient_id:{width}}  {filing.eye.value}  {filing.when!s:10}  {filing.kind}"

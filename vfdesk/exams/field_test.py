@@ -1,7 +1,10 @@
 """A field that a perimeter measured."""
 
 import datetime as dt
+import hashlib
 from dataclasses import dataclass
+
+import numpy as np
 
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
@@ -50,3 +53,15 @@ class FieldTest:
         return reliability_flags(
             rates.false_positives, rates.fixation_losses, rates.false_negatives, too_high
         )
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for one test in any format: values to a tenth of a decibel, and no optional detail."""
+        if self.field:
+            values = np.where(self.field.not_seen, -1.0, self.field.db)
+        else:
+            figures = self.device_figures
+            indices = (figures.mean_deviation_db, figures.psd_db, figures.vfi_percent) if figures else ()
+            values = np.array(indices, dtype=float)
+        tenths = np.nan_to_num(values * 10, nan=9999).round().astype("<i2")
+        return hashlib.sha256(f"{self.scale.value} {self.grid.name}".encode() + tenths.tobytes()).hexdigest()

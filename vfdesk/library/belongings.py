@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 
 from vfdesk.exams.identity import VisitTime
 from vfdesk.library.grading.tables import items, keys
-from vfdesk.library.records import Json, Kind
+from vfdesk.library.kinds.table import IMAGE_KINDS
+from vfdesk.library.records import Json
 from vfdesk.library.schema import examinations, metadata, patients
 
 _exam = examinations.c
-_SCANS = (Kind.RING_SCAN, Kind.LINE_SCAN, Kind.VOLUME)
-IMAGES = (Kind.PHOTO, *_SCANS)
 
 
 def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table, sa.ColumnElement[bool]]:
@@ -52,7 +52,7 @@ class Use:
 
 def original_uses(connection: sa.Connection) -> list[Use]:
     """Removed examinations and patients count: they can be brought back."""
-    content = sa.case((_exam.kind.in_([kind.value for kind in _SCANS]), _exam.content))
+    content = sa.case((_exam.kind.in_(IMAGE_KINDS), _exam.content))
     query = (
         sa.select(*_exam["id", "patient", "kind", "eye", "date", "years", "original"], patients.c.patient_id)
         .add_columns(_exam.source_name, _exam.source_place, content.label("content"))
@@ -66,12 +66,27 @@ def original_uses(connection: sa.Connection) -> list[Use]:
             row.patient,
             row.source_name,
             row.source_place,
-            row.kind in IMAGES,
-            f"patient {row.patient_id}, {row.eye}, {VisitTime(row.date, row.years)}, {row.kind}",
+            row.kind in IMAGE_KINDS,
+            _described(row),
         )
         for row in connection.execute(query)
         for name in originals_of({"original": row.original, "content": row.content})
     ]
+
+
+def lost_originals(connection: sa.Connection) -> list[str]:
+    """A problem for each image that has no file. An erasure in version 0.1.0 could take a thickness map's."""
+    lost = (_exam.kind.in_(IMAGE_KINDS), _exam.original.is_(None), _exam.removed_at.is_(None))
+    query = sa.select(*_exam["kind", "eye", "date", "years"], patients.c.patient_id).join(patients)
+    return [
+        f"The library no longer holds the file of {_described(row)}. "
+        "Remove the examination, and import the file again from the device or from a backup."
+        for row in connection.execute(query.where(*lost).order_by(_exam.id))
+    ]
+
+
+def _described(row: sa.Row[Any]) -> str:
+    return f"patient {row.patient_id}, {row.eye}, {VisitTime(row.date, row.years)}, {row.kind}"
 
 
 def originals_of(examination: Json) -> Iterator[str]:

@@ -12,8 +12,9 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.library import search, stored_form
 from vfdesk.library.database import Database
+from vfdesk.library.kinds.perimetry import FieldKind
 from vfdesk.library.patients import patient_columns
-from vfdesk.library.records import Json, Kind
+from vfdesk.library.records import Json
 from vfdesk.library.schema import examinations, patient_words, patients
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_24_2
@@ -58,7 +59,7 @@ def fill(database: Database, count: int) -> None:
         words = [row for key, who in people.items() for row in search.word_rows(key, who)]
         _insert(connection, patient_words, words)
         for visit, eye in itertools.product(range(VISITS), Eye):
-            same = {"kind": Kind.FIELD.value, "eye": eye.value, "date": dt.date(2018 + visit, 5, 1)}
+            same = {"kind": FieldKind.name, "eye": eye.value, "date": dt.date(2018 + visit, 5, 1)}
             row: Json = same | {"content": content, "source_name": "", "source_place": "", "left_out": False}
             row["fingerprint"] = f"{visit} {eye.value}"
             values = [sa.literal(value, examinations.c[name].type) for name, value in row.items()]

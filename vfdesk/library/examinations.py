@@ -11,27 +11,21 @@ from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import audit, stored_form
 from vfdesk.library.conflicts import ANY, ConflictError, OwnEdits, Unchecked, conflict
 from vfdesk.library.database import Database, utc_now
+from vfdesk.library.kinds.perimetry import ScreeningKind
+from vfdesk.library.kinds.table import KINDS, kind_of
 from vfdesk.library.patients import check_present, check_simulation, in_batches, patient_from, read_patient
 from vfdesk.library.records import (
     Examination,
     Filing,
     Json,
-    Kind,
     NewExamination,
     ScanFacts,
     Source,
-    StoredAcuity,
-    StoredField,
-    StoredPhotograph,
-    StoredRnfl,
-    StoredScan,
-    StoredScreening,
-    kind_of_content,
 )
 from vfdesk.library.schema import examinations, patients
 
 _exam = examinations.c
-_SYNTHESISED = sa.case((_exam.kind == Kind.SCREENING.value, _exam.content["synthesised"].as_boolean()))
+_SYNTHESISED = sa.case((_exam.kind == ScreeningKind.name, _exam.content["synthesised"].as_boolean()))
 _FILINGS = (
     sa.select(patients, _exam.id.label("examination"), _SYNTHESISED.label("synthesised"))
     .add_columns(
@@ -91,7 +85,7 @@ class Examinations:
         with self._database.writing() as connection:
             row = _row(connection, key)
             twins = _FILINGS.where(_PRESENT, _exam.fingerprint == row["fingerprint"], _exam.id != key)
-            if row["kind"] in (Kind.FIELD, Kind.RNFL, Kind.SCREENING, Kind.ACUITY):  # these recur at visits
+            if not KINDS[row["kind"]].is_image:  # values recur at visits
                 twins = twins.where(
                     *(_exam[name] == row[name] for name in ("patient", "eye", "date", "years"))
                 )
@@ -188,12 +182,13 @@ def _described(row: Json) -> str:
 
 
 def _columns(new: NewExamination) -> Json:
+    kind = kind_of(new.content)
     return {
         "patient": new.patient_key,
-        "kind": kind_of_content(new.content).value,
+        "kind": kind.name,
         "eye": new.eye.value,
         **stored_form.visit_columns(new.when),
-        "content": stored_form.content_json(new.content),
+        "content": kind.to_json(new.content),
         "fingerprint": new.fingerprint,
         "original": new.source.original,
         "source_name": new.source.name,
@@ -210,7 +205,7 @@ def _filing(row: sa.Row[Any]) -> Filing:
     when = VisitTime(row.date, row.years)
     return Filing(
         row.examination,
-        Kind(row.kind),
+        row.kind,
         patient_from(row),
         Eye(row.eye),
         when,
@@ -222,20 +217,5 @@ def _filing(row: sa.Row[Any]) -> Filing:
 
 def _stored(row: sa.Row[Any]) -> Examination:
     common = (row.id, Eye(row.eye), VisitTime(row.date, row.years), _source(row), row.left_out)
-    if row.kind == Kind.FIELD:
-        return StoredField(*common, stored_form.field_test_from(row.content))
-    if row.kind == Kind.SCREENING:
-        return StoredScreening(*common, stored_form.screening_from(row.content))
-    if row.kind == Kind.ACUITY:
-        return StoredAcuity(*common, stored_form.acuity_from(row.content))
-    if row.kind == Kind.RNFL:
-        return StoredRnfl(*common, stored_form.rnfl_from(row.content))
-    if row.kind != Kind.PHOTO:
-        return StoredScan(*common, stored_form.scan_from(row.content), row.outlines)
-    return StoredPhotograph(
-        *common,
-        stored_form.photo_from(row.content),
-        found_box=stored_form.box_from(row.found_disc) if row.found_disc else None,
-        corrected_box=stored_form.box_from(row.corrected_disc) if row.corrected_disc else None,
-        outlines=row.outlines,
-    )
+    kind = KINDS[row.kind]
+    return kind.stored_type(*common, kind.from_json(row.content), **kind.annotations(row))

@@ -14,6 +14,7 @@ from vfdesk.library.follow_up import FollowUp, read_baselines, read_histories, r
 from vfdesk.library.grading.desk import GradingDesk
 from vfdesk.library.grading.packages import Packages
 from vfdesk.library.grading.rounds import Rounds
+from vfdesk.library.kinds.table import by_chart_attribute
 from vfdesk.library.location import Location, Server, locate
 from vfdesk.library.originals import FolderOriginals, Originals
 from vfdesk.library.patients import Patients, read_patient
@@ -21,12 +22,7 @@ from vfdesk.library.pseudonyms import Pseudonyms
 from vfdesk.library.records import (
     Chart,
     Examination,
-    StoredAcuity,
     StoredField,
-    StoredPhotograph,
-    StoredRnfl,
-    StoredScan,
-    StoredScreening,
     time_order,
 )
 from vfdesk.library.server_originals import ServerOriginals, workstation_folder
@@ -89,20 +85,14 @@ class Library:
     def chart(self, patient_key: int) -> Chart:
         with self._database.reading() as connection:
             exams = sorted(read_examinations(connection, patient_key), key=_oldest_first)
-            fields = tuple(exam for exam in exams if isinstance(exam, StoredField))
-            present = {field.key for field in fields}
+            present = {exam.key for exam in exams}
             baselines = read_baselines(connection, patient_key)
             return Chart(
                 patient=read_patient(connection, patient_key),
-                photographs=tuple(exam for exam in exams if isinstance(exam, StoredPhotograph)),
-                fields=fields,
                 histories=read_histories(connection, patient_key),
                 treatments=tuple(read_treatments(connection, patient_key)),
                 baselines={series: key for series, key in baselines.items() if key in present},
-                scans=tuple(exam for exam in exams if isinstance(exam, StoredScan)),
-                stated_rnfl=tuple(exam for exam in exams if isinstance(exam, StoredRnfl)),
-                screenings=tuple(exam for exam in exams if isinstance(exam, StoredScreening)),
-                acuities=tuple(exam for exam in exams if isinstance(exam, StoredAcuity)),
+                **by_chart_attribute(exams),
             )
 
 

@@ -13,6 +13,7 @@ from vfdesk.library import audit, stored_form
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.examinations import record_on
 from vfdesk.library.grading.tables import keys
+from vfdesk.library.kinds.table import kind_of
 from vfdesk.library.patients import check_present, read_patient
 from vfdesk.library.records import Content
 from vfdesk.library.schema import baselines, estimates, examinations
@@ -52,7 +53,7 @@ def move_examination(database: Database, move: Move) -> Moved:
         values = {"patient": move.new[0], "eye": move.new[1].value, "fingerprint": row.fingerprint}
         if move.rewritten:
             content, values["fingerprint"] = move.rewritten
-            values["content"] = stored_form.content_json(content)
+            values["content"] = kind_of(content).to_json(content)
         _refuse_twin(connection, row, values)
         moved = _withdraw_estimates(connection, move)
         if connection.execute(baselines.delete().filter_by(examination=move.key)).rowcount:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
@@ -88,6 +89,15 @@ class Source:
     place: str = ""
     original: str | None = None  # its name among the library's originals
 
+    def needed_original(self) -> str:
+        """For an image, which cannot be shown without it."""
+        if self.original is None:
+            raise RefusalError(
+                "The library no longer holds this image's file",
+                "Remove the examination, and import the file again from the device or from a backup",
+            )
+        return self.original
+
 
 Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity
 
@@ -119,7 +129,7 @@ class Filing:
     """Where an examination is filed."""
 
     key: int
-    kind: Kind
+    kind: str  # its name among the kinds
     patient: Patient
     eye: Eye
     when: VisitTime

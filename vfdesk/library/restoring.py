@@ -7,16 +7,17 @@ import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 
 from vfdesk.errors import RefusalError
-from vfdesk.library import audit
+from vfdesk.library import audit, kept_models
 from vfdesk.library.archive import Archive, Progress, can_hold
 from vfdesk.library.archived_rows import insert_rows
-from vfdesk.library.belongings import IMAGES, originals_of, patients_rows
+from vfdesk.library.belongings import originals_of, patients_rows
 from vfdesk.library.database import Database
 from vfdesk.library.examinations import Examinations, read_examinations
+from vfdesk.library.kinds.table import IMAGE_KINDS
 from vfdesk.library.patients import read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
-from vfdesk.library.schema import examinations, metadata, original_parts, patients, users
+from vfdesk.library.schema import documents, examinations, metadata, original_parts, patients, users
 from vfdesk.library.snapshots import Rows
 
 
@@ -41,6 +42,9 @@ def check_empty(database: Database) -> None:
 def needed_originals(archive: Archive, rows: Rows) -> set[str]:
     with _consistent(archive):
         names = {name for row in rows(examinations) for name in originals_of(row)}
+        for row in rows(documents):
+            if row["name"] == kept_models.DOCUMENT:
+                names.update(kept_models.originals_named(row["content"]))
         if not all(can_hold(f"originals/{name}") for name in names):
             raise archive.damaged("a record names an original that vfdesk could not have kept")
     return names
@@ -79,7 +83,9 @@ def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:
                 "Use another library, or change that patient's ID first",
             )
     images = {
-        row["fingerprint"] for row in rows(examinations) if row["kind"] in IMAGES and not row["removed_at"]
+        row["fingerprint"]
+        for row in rows(examinations)
+        if row["kind"] in IMAGE_KINDS and not row["removed_at"]
     }
     for twin in Examinations(database).alike(images, []):
         where = f"patient {twin.patient.identity.patient_id}, {twin.eye.value}, {twin.when}"

@@ -9,15 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.estimate import FieldEstimate, ModelStamp
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.history import FINDINGS, Diagnosis, History
 from vfdesk.exams.identity import Sex, VisitTime
-from vfdesk.exams.scan import Rnfl, RnflOrigin, ScanPattern
-from vfdesk.exams.screening import ScreeningTest
+from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.library.records import Content, Json, PhotoFacts, ScanFacts
+from vfdesk.library.records import Json
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRIDS, Floats, Scale
 
@@ -109,14 +107,6 @@ def _figures(stored: Json) -> DeviceFigures:
     )
 
 
-def photo_json(facts: PhotoFacts) -> Json:
-    return {"width_px": facts.width_px, "height_px": facts.height_px, "camera": facts.camera}
-
-
-def photo_from(stored: Json) -> PhotoFacts:
-    return PhotoFacts(stored["width_px"], stored["height_px"], stored["camera"])
-
-
 def rnfl_json(rnfl: Rnfl) -> Json:
     return {
         "mean_um": rnfl.mean_um,
@@ -131,56 +121,6 @@ def rnfl_from(stored: Json) -> Rnfl:
     temporal, superior, nasal, inferior = stored["tsni_um"]
     origin, profile_um = RnflOrigin(stored["origin"]), _optional_array(stored["profile_um"])
     return Rnfl(stored["mean_um"], temporal, superior, nasal, inferior, origin, stored["device"], profile_um)
-
-
-def scan_json(facts: ScanFacts) -> Json:
-    return {
-        "pattern": facts.pattern.value,
-        "bscans": facts.bscan_count,
-        "device": facts.device,
-        "simulated": facts.simulated,
-        "rnfl": rnfl_json(facts.rnfl) if facts.rnfl else None,
-        "companions": dict(facts.companions),
-    }
-
-
-def scan_from(stored: Json) -> ScanFacts:
-    return ScanFacts(
-        pattern=ScanPattern(stored["pattern"]),
-        bscan_count=stored["bscans"],
-        device=stored["device"],
-        simulated=stored["simulated"],
-        rnfl=rnfl_from(stored["rnfl"]) if stored["rnfl"] else None,
-        companions=stored["companions"],
-    )
-
-
-def screening_json(test: ScreeningTest) -> Json:
-    return {"seen": test.seen.tolist(), "age_years": test.age_years, "synthesised": test.synthesised}
-
-
-def screening_from(stored: Json) -> ScreeningTest:
-    return ScreeningTest(np.array(stored["seen"]), stored["age_years"], stored["synthesised"])
-
-
-def acuity_from(stored: Json) -> Acuity:
-    return Acuity(stored["logmar"], stored["written"])
-
-
-def content_json(content: Content) -> Json:
-    match content:
-        case PhotoFacts():
-            return photo_json(content)
-        case FieldTest():
-            return field_test_json(content)
-        case ScanFacts():
-            return scan_json(content)
-        case Rnfl():
-            return rnfl_json(content)
-        case ScreeningTest():
-            return screening_json(content)
-        case Acuity():
-            return {"logmar": content.logmar, "written": content.written}
 
 
 def box_json(box: DiscBox) -> Json:

@@ -16,6 +16,7 @@ from vfdesk.exams.scan import (
     ring_rnfl,
 )
 from vfdesk.exams.wording import known
+from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import StoredScan
 from vfdesk.plots.arrangement import Column
 from vfdesk.plots.facts import Facts
@@ -35,13 +36,6 @@ _THICKNESSES = {
     "GCIPL": (Layer.RNFL, Layer.IPL),
     "Retina": (Layer.ILM, Layer.BM),
 }
-
-
-def oct_name(exam: OctExam) -> str:
-    if not isinstance(exam, StoredScan):
-        return "RNFL values"
-    facts = exam.facts
-    return facts.pattern.label + (f", {facts.bscan_count} B-scans" if facts.bscan_count > 1 else "")
 
 
 def infrared_plot(scan: Scan, eye: Eye | None, index: int) -> Plot:
@@ -95,7 +89,7 @@ def oct_facts(exam: OctExam, scan: Scan | None) -> Facts:
         ("State", "left out" if exam.left_out else ""),
         ("From", ", ".join(filter(None, (exam.source.name, exam.source.place)))),
     ]
-    panel = Panel(f"{oct_name(exam)}, {exam.when}", exam.eye)
+    panel = Panel(f"{exam_label(exam)}, {exam.when}", exam.eye)
     return Facts(panel, dict(known(facts)), name_width=48, strong=("Note", "State"))
 
 
@@ -135,3 +129,6 @@ def _problem(rnfl: Rnfl | None, scan: Scan | None) -> str:
     except RefusalError as refusal:
         return f"{refusal.cause}."
     return ""
+
+
+oct_name = exam_label

@@ -1,5 +1,6 @@
 """A patient's de-identified folder. Every file is written anew from values and pixels: none is copied."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,15 +13,16 @@ from vfdesk.clinic.deidentifying.images import without_surround
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.progress import Progress, unwatched
-from vfdesk.clinic.screening.charts import with_age
+from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.macula.thickness_map import write_map_reading
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.scan import write_vol
+from vfdesk.library.kinds.table import content_of, kind_of_exam
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredPhotograph, StoredScan, time_order
+from vfdesk.library.records import Chart, StoredScan, time_order
 from vfdesk.reports.field_table import write_field_table
 from vfdesk.reports.measured_export import exported_chart, field_readings
 from vfdesk.reports.saving import make_folder, replacing_folder, unused
@@ -45,9 +47,8 @@ def export_research_folder(
         if fields := tuple(each for each in chart.fields if not each.left_out):
             write_field_table(examinations / "fields.csv", field_readings(replace(chart, fields=fields)))
         _write(examinations / "history.csv", list(_histories(chart)))
-        _write(examinations / "rnfl.csv", list(_rnfl(chart, of_scans=not with_images)))
-        _write(examinations / "screening.csv", list(_screenings(chart)))
-        _write(examinations / "acuity.csv", list(_acuities(chart)))
+        for name, records in _tables(chart, with_images).items():
+            _write(examinations / f"{name}.csv", records)
         _write(draft / "treatments.csv", [_visit(chart, each.eye, each.when) for each in chart.treatments])
         missing = _write_images(library, chart, examinations, progress) if with_images else []
         (draft / "README.txt").write_text(_read_me(chart, with_images, notes + missing), encoding="utf-8")
@@ -73,34 +74,25 @@ def _histories(chart: Chart) -> Iterator[Record]:
             yield _visit(chart, eye, when) | said
 
 
-def _rnfl(chart: Chart, of_scans: bool) -> Iterator[Record]:
-    for each in chart.rnfl if of_scans else chart.stated_rnfl:
-        if not each.left_out:
-            values_um = {f"rnfl_{name}": round(um, 1) for name, um in each.rnfl.values_um.items()}
-            yield _visit(chart, each.eye, each.when) | values_um | {"oct_device": each.rnfl.device}
-
-
-def _screenings(chart: Chart) -> Iterator[Record]:
-    for each in chart.screenings:
-        if not each.left_out:
-            test = with_age(chart, each)
-            answers = {f"p{point}": int(seen) for point, seen in enumerate(test.seen, start=1)}
-            kind: Record = {"age": test.age_years, "synthesised": "yes" if test.synthesised else "no"}
-            yield _visit(chart, each.eye, each.when) | kind | answers
-
-
-def _acuities(chart: Chart) -> Iterator[Record]:
-    for each in chart.acuities:
-        if not each.left_out:
-            yield _visit(chart, each.eye, each.when) | {"acuity": each.acuity.written}
+def _tables(chart: Chart, with_images: bool) -> dict[str, list[Record]]:
+    """An image that goes along brings its own values."""
+    tables = defaultdict(list)
+    for exam in sorted(chart.examinations, key=lambda exam: time_order(exam.when)):
+        kind = kind_of_exam(exam)
+        cells = kind.table_cells(content_of(exam))
+        if cells and not exam.left_out and not (with_images and kind.is_image):
+            if kind.is_perimetry and cells["age"] is None:
+                cells["age"] = known_history(chart, exam.eye, exam.when).age_years
+            tables[kind.table_name].append(_visit(chart, exam.eye, exam.when) | cells)
+    return tables
 
 
 def _write_images(library: Library, chart: Chart, folder: Path, progress: Progress) -> list[str]:
-    exams: list[StoredPhotograph | StoredScan] = [*chart.photographs, *chart.scans]
+    exams = [exam for exam in chart.examinations if kind_of_exam(exam).is_image]
     listed, missing = [], []
     for done, exam in enumerate(exams):
         progress(done, len(exams))
-        if exam.left_out or exam.source.original is None:
+        if exam.left_out:
             continue
         stem = f"{exam.eye.value}_{exam.when}".replace(" ", "_")
         try:
@@ -110,7 +102,7 @@ def _write_images(library: Library, chart: Chart, folder: Path, progress: Progre
                 write(path := unused(folder, f"{exam.facts.pattern.value}_{stem}", suffix), reading)
             else:
                 photo = without_surround(
-                    read_photograph(library.originals.path(exam.source.original)).content
+                    read_photograph(library.originals.path(exam.source.needed_original())).content
                 )
                 Image.fromarray(photo.pixels).save(
                     path := unused(folder, f"photo_{stem}", ".png"), compress_level=3

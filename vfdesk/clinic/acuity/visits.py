@@ -29,8 +29,7 @@ def near(exams: Sequence[Exam], eye: Eye, when: VisitTime, preferred: Collection
 def image_file(library: Library, stored: StoredImage) -> ImageFile:
     if isinstance(stored, StoredScan):
         return ImageFile(*scan_files(library, stored), stored.source.place)
-    assert stored.source.original
-    return ImageFile(library.originals.path(stored.source.original))
+    return ImageFile(library.originals.path(stored.source.needed_original()))
 
 
 def visit_images(

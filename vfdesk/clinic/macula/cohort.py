@@ -43,11 +43,10 @@ def _example(library: Library, chart: Chart, scan: StoredScan) -> MacularExample
     diagnosis = history.diagnosis or lasting_history(chart, scan.eye, scan.when).diagnosis
     ever = {each.diagnosis for each in chart.histories.values()} - {None}
     macula, measured = load_macula(library, scan), measured_points(library, chart, scan)
-    assert scan.source.original
     return MacularExample(
         **filed_as(chart, scan, "the scan"),
         history=replace(history, diagnosis=diagnosis),
-        file_checksums=(file_checksum(library.originals.path(scan.source.original)),),
+        file_checksums=(file_checksum(library.originals.path(scan.source.needed_original())),),
         when=scan.when,
         simulated=macula.simulated,
         healthy=diagnosis is Diagnosis.NORMAL and ever == {Diagnosis.NORMAL},

@@ -9,13 +9,10 @@ from vfdesk.clinic.typed import add_once, checked_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import QUADRANTS, Rnfl, RnflOrigin, ScanPattern
-from vfdesk.formats.oct.common import SPECTRALIS
 from vfdesk.formats.scan import INFRARED, read_image_pair
 from vfdesk.formats.values import parse_decimal
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, NewExamination, Source
-
-USUAL_DEVICES = (SPECTRALIS, "Zeiss Cirrus", "Topcon", "Optovue", "Nidek", "Canon")
 
 
 def typed_rnfl(texts: Mapping[str, str], device: str) -> Rnfl:

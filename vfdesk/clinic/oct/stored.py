@@ -47,9 +47,8 @@ def kept_scan(
 
 
 def scan_files(library: Library, stored: StoredScan) -> tuple[Path, Companions]:
-    assert stored.source.original
     companions = {name: library.originals.path(kept) for name, kept in stored.facts.companions.items()}
-    return library.originals.path(stored.source.original), companions
+    return library.originals.path(stored.source.needed_original()), companions
 
 
 def load_scan(library: Library, stored: StoredScan) -> Scan:

@@ -10,7 +10,7 @@ from vfdesk.clinic.chosen_models import chosen_models
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import Bundle, find_bundle, installed_folders
-from vfdesk.library.belongings import Use, original_uses
+from vfdesk.library.belongings import Use, lost_originals, original_uses
 from vfdesk.library.checking import record_problems
 from vfdesk.library.documents import model_originals
 from vfdesk.library.library import Library
@@ -35,6 +35,7 @@ def check_library(library: Library, progress: Progress = unwatched) -> Outcome:
         problems = list(record_problems(connection, progress))
         try:
             uses, held = uses_by_original(connection), counts(connection)
+            problems += lost_originals(connection)
         except (ValueError, sa.exc.DatabaseError):
             if not problems:
                 raise

@@ -16,6 +16,7 @@ from vfdesk.clinic.safekeeping.shared_files import (
 )
 from vfdesk.errors import RefusalError
 from vfdesk.formats.table_extracts import OwnedRows, owned_rows
+from vfdesk.library import kept_models
 from vfdesk.library.belongings import Use
 from vfdesk.library.erasing import compact, detach_others, erase_patient, moved_between
 from vfdesk.library.library import Library
@@ -91,6 +92,8 @@ def _files_of(library: Library, patient: Patient, progress: Progress) -> _Files:
     files, names = _Files(), library.originals.names()
     for done, name in enumerate(names):
         progress(done, len(names))
+        if name.endswith(kept_models.SUFFIX):
+            continue
         own = [use for use in uses.get(name, ()) if use.patient_key == patient.key]
         others = [use for use in uses.get(name, ()) if use.patient_key != patient.key]
         is_near = bool(own) or any(use.patient_key in partners for use in others)
@@ -117,7 +120,7 @@ def _look_into(
     except RefusalError:  # damaged, and of no use to anyone
         files.doomed |= {name} if own or not others else set()
         return
-    if table := owned_rows(path):
+    if not any(use.needs_pixels for use in others) and (table := owned_rows(path)):
         kept = _others_rows(table, patient, own)
         in_rows = " ".join(chain(table.header or (), *(table.rows[place] for place in kept)))
         is_aside = names_in(whole_text(path), patient.identity) and not names_in(in_rows, patient.identity)

@@ -3,29 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from vfdesk.clinic.importing.candidates import field_fingerprint
 from vfdesk.clinic.importing.review import check_visit
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.safekeeping.other_eye import as_other_eye
 from vfdesk.clinic.visits import recorded_age, years_between
 from vfdesk.errors import RefusalError
-from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.screening import ScreeningTest
+from vfdesk.library.kinds.table import content_of, kind_of_exam, with_content
 from vfdesk.library.library import Library
 from vfdesk.library.moving import Move, graded_visits, move_examination
 from vfdesk.library.records import (
     Chart,
+    Content,
     Examination,
     Patient,
-    StoredAcuity,
     StoredField,
-    StoredRnfl,
-    StoredScan,
     StoredScreening,
 )
 
-_SAME_AGE_YEARS = 1.0  # ages are often stated in whole years
 _MOST_LISTED = 10
 _SIGNED = "Signed reports stay as they were signed: correct any that shows this examination."
 
@@ -74,21 +69,12 @@ def plan_move(
     if _is_derived(exam):
         raise RefusalError("This test was synthesised from a field", "Move that field, which removes this")
     check_visit(target.patient, target.patient.identity, exam.when, chart.patient.simulated)
-    moved = replace(exam, eye=eye)
-    if eye is not exam.eye and (mirrored := as_other_eye(library, exam, only_label)):
-        assert isinstance(moved, StoredField)
-        moved = replace(moved, test=mirrored)
-    age_years = recorded_age(target, eye, exam.when)
-    if old[0] != new[0] and isinstance(moved, StoredField):
-        moved = replace(
-            moved, test=_field_at_age(moved.test, recorded_age(chart, exam.eye, exam.when), age_years)
-        )
-    elif (
-        old[0] != new[0]
-        and isinstance(moved, StoredScreening)
-        and not _agree(moved.test.age_years, age_years)
-    ):
-        moved = replace(moved, test=replace(moved.test, age_years=age_years))
+    kind = kind_of_exam(exam)
+    content = content_of(exam) if eye is exam.eye else as_other_eye(library, exam, only_label)
+    if old[0] != new[0]:
+        ages_years = recorded_age(chart, exam.eye, exam.when), recorded_age(target, eye, exam.when)
+        content = kind.for_other_patient(content, *ages_years)
+    moved = replace(with_content(exam, content), eye=eye)
     rnfl = next((each.rnfl for each in chart.rnfl if each.key == exam.key), None)
     hanging = (_derived(chart, exam), rnfl, _graded(library, chart, exam), _lent_ages(chart, exam))
     move = Move(exam.key, old, new, _rewritten(moved), *hanging)
@@ -107,28 +93,9 @@ def carry_out(library: Library, plan: MovePlan) -> str:
     return text
 
 
-def _agree(one_years: float | None, other_years: float | None) -> bool:
-    if one_years is None or other_years is None:
-        return False
-    return abs(one_years - other_years) <= _SAME_AGE_YEARS
-
-
-def _field_at_age(test: FieldTest, old_years: float | None, new_years: float | None) -> FieldTest:
-    """The device's analysis is for the age that it was told, so it stays only if that age was right."""
-    if _agree(test.age_years or old_years, new_years):
-        return test
-    if test.field is None:
-        raise RefusalError(
-            "This test has only indices, computed for an age that is not known to be this patient's",
-            "Give the patient's birth date, or correct it on the perimeter and export the test again",
-        )
-    return replace(test, age_years=new_years, normal_db=None, device_figures=None)
-
-
-def _rewritten(moved: Examination) -> tuple[FieldTest | ScreeningTest, str] | None:
-    if isinstance(moved, StoredField):
-        return moved.test, field_fingerprint(moved.test)
-    return (moved.test, moved.test.fingerprint) if isinstance(moved, StoredScreening) else None
+def _rewritten(moved: Examination) -> tuple[Content, str] | None:
+    content = content_of(moved)
+    return (content, content.fingerprint) if kind_of_exam(moved).is_perimetry else None
 
 
 def _is_derived(exam: Examination) -> bool:
@@ -143,7 +110,7 @@ def _derived(chart: Chart, exam: Examination) -> tuple[int, ...]:
 
 def _graded(library: Library, chart: Chart, exam: Examination) -> tuple[int, ...]:
     """An item names only its visit, and joins what was done within three months of that."""
-    if isinstance(exam, StoredScreening | StoredAcuity):
+    if not kind_of_exam(exam).feeds_estimates:
         return ()
     visits = graded_visits(library.database, chart.patient.key, exam.eye)
     gaps = {item: years_between(when, exam.when) for item, when in visits.items()}
@@ -161,22 +128,10 @@ def _lent_ages(chart: Chart, exam: Examination) -> dict[int, float]:
 
 
 def _consequences(chart: Chart, exam: Examination, moved: Examination, move: Move) -> Iterator[str]:
-    if moved.eye is not exam.eye and isinstance(exam, StoredField | StoredScreening):
-        if _same_points(exam, moved):
-            yield "Each value keeps its nasal or temporal place, so the plot is mirrored."
-        else:
-            yield "Each value stays where the device printed it."
-    if moved.eye is not exam.eye and isinstance(exam, StoredRnfl | StoredScan) and move.rnfl:
-        yield "Each quadrant keeps its name: temporal stays temporal."
-    if isinstance(exam, StoredField | StoredScreening) and isinstance(moved, StoredField | StoredScreening):
-        if (age_years := moved.test.age_years) != exam.test.age_years:
-            yield f"The age at the test becomes {'unknown' if age_years is None else int(age_years)}."
-            if isinstance(exam, StoredScreening):
-                yield "If the device chose its stimuli for the other age, remove the test instead."
-    elif not isinstance(exam, StoredAcuity):
+    kind = kind_of_exam(exam)
+    yield from kind.move_notes(content_of(exam), content_of(moved), moved.eye is not exam.eye)
+    if kind.feeds_estimates and not kind.is_perimetry:
         yield "Estimates of the wrong eye, or from the old chart, are withdrawn. New ones are made."
-    if _has_analysis(exam) and not _has_analysis(moved):
-        yield "The device's own analysis is dropped: it is not known to be for this age and eye."
     if exam.key in chart.baselines.values():
         yield "The series that started at this test starts at its first again."
     if move.derived:
@@ -185,13 +140,3 @@ def _consequences(chart: Chart, exam: Examination, moved: Examination, move: Mov
         yield "This visit's grading items stay in their rounds as graded, but no longer under this patient."
     if (exam.eye, exam.when) in chart.histories:
         yield "The visit's history stays where it is."
-
-
-def _same_points(exam: Examination, moved: Examination) -> bool:
-    if isinstance(exam, StoredField) and isinstance(moved, StoredField):
-        return exam.test.field is moved.test.field
-    return True
-
-
-def _has_analysis(exam: Examination) -> bool:
-    return isinstance(exam, StoredField) and bool(exam.test.device_figures or exam.test.normal_db is not None)

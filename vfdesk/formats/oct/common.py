@@ -24,6 +24,7 @@ MAX_SCANS = 2048
 MAX_FILE_MEGAVOXELS = 1000  # of all its scans: what the largest E2E file can hold
 EXPORT_AGAIN = "Export or copy it again"
 SPECTRALIS = "Heidelberg Spectralis"
+USUAL_DEVICES = (SPECTRALIS, "Zeiss Cirrus", "Topcon", "Optovue", "Nidek", "Canon")
 
 _SPACING_LIMITS_MM = (1e-4, 1.0)
 _FARTHEST_MM = 100

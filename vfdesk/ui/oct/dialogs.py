@@ -7,10 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QWidget
 
-from vfdesk.clinic.oct.entering import USUAL_DEVICES, add_image_pair, add_typed_rnfl, typed_rnfl
+from vfdesk.clinic.oct.entering import add_image_pair, add_typed_rnfl, typed_rnfl
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import ScanPattern
+from vfdesk.formats.oct.common import USUAL_DEVICES
 from vfdesk.formats.oct.pictures import read_grey
 from vfdesk.library.records import Chart
 from vfdesk.plots.oct.marks import grey_image

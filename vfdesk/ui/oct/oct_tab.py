@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QComboBox
 
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.oct.visits import OctExam, oct_exams, shown_oct
+from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import Chart, StoredScan
 from vfdesk.plots.translation import translated
-from vfdesk.reports.oct_panels import oct_name
 from vfdesk.ui.oct.dialogs import PairDialog, RnflDialog, open_oct_dialog
 from vfdesk.ui.oct.viewer import OctViewer
 from vfdesk.ui.patient_tab import PatientTab
@@ -60,7 +60,7 @@ class OctTab(PatientTab):
         if exam is None:
             return
         self.chooser.clear()
-        self.chooser.addItems([f"{each.when} · {oct_name(each)}" for each in self._exams])
+        self.chooser.addItems([f"{each.when} · {exam_label(each)}" for each in self._exams])
         self.chooser.setCurrentIndex(self._exams.index(exam))
         self.elsewhen.setText(
             "" if exam.when == when else self.tr("From another visit than {0}").format(when)

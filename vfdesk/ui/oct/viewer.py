@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QSlider, QWidget
 
 from vfdesk.clinic.oct.visits import OctExam, rnfl_of
 from vfdesk.exams.scan import Scan
+from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import StoredScan
 from vfdesk.plots.oct.marks import Mark
 from vfdesk.plots.panel import Message, Panel
@@ -74,7 +75,7 @@ class OctViewer(QWidget):
             self.marker.move(None)
             self.slider.hide()
             self.infrared.set_plot(Message(Panel(self.tr("Infrared"), exam.eye), ""))
-            self.bscan.set_plot(Message(Panel(oct_panels.oct_name(exam), exam.eye), self.tr("Reading…")))
+            self.bscan.set_plot(Message(Panel(exam_label(exam), exam.eye), self.tr("Reading…")))
         self.exam, rnfl = exam, rnfl_of(exam)
         profile, sectors = (oct_panels.profile_plots(rnfl, exam.eye) if rnfl else None) or (None, None)
         quadrants = oct_panels.quadrant_plot(rnfl, exam.eye) if rnfl else None

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractItemView, QComboBox
 
 from vfdesk.clinic.oct.visits import OctExam
 from vfdesk.clinic.visits import EyeVisit
+from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import (
     Chart,
     Examination,
@@ -18,8 +19,9 @@ from vfdesk.library.records import (
 from vfdesk.plots.fields import estimate_plot
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.screening.points import stored_answers_plot
+from vfdesk.plots.translation import translated
 from vfdesk.reports.eye_panels import inputs_text, measured_plot
-from vfdesk.reports.oct_panels import oct_name, oct_summary
+from vfdesk.reports.oct_panels import oct_summary
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.safekeeping.move_dialog import MoveDialog
@@ -74,17 +76,7 @@ class ExaminationsTab(PatientTab):
         self.table.scrollTo(self.table.currentIndex())
 
     def _kind(self, exam: Examination) -> str:
-        if isinstance(exam, OctExam):
-            return oct_name(exam)
-        if isinstance(exam, StoredAcuity):
-            return self.tr("Acuity, {0}").format(exam.acuity.written)
-        if isinstance(exam, StoredScreening):
-            return exam.test.label.capitalize()
-        if isinstance(exam, StoredField):
-            return self.tr("Field, {0} {1} {2}").format(
-                exam.test.scale.value, exam.test.grid.name, exam.test.strategy
-            )
-        return self.tr("Photograph, {0} × {1}").format(exam.facts.width_px, exam.facts.height_px)
+        return translated(exam_label(exam))
 
     def _preview(self) -> None:
         self.session.tasks.cancel(self)
@@ -137,7 +129,7 @@ class ExaminationsTab(PatientTab):
     def _move(self) -> None:
         for exam in self.table.selected():
             if chart := self.session.chart:
-                open_dialog(MoveDialog(self.session, chart, exam, self._kind(exam).strip(), self))
+                open_dialog(MoveDialog(self.session, chart, exam, self._kind(exam), self))
 
     def _remove(self) -> None:
         for exam in self.table.selected():
@@ -145,5 +137,5 @@ class ExaminationsTab(PatientTab):
             self.session.change(work, partial(self._offer_undo, exam))
 
     def _offer_undo(self, exam: Examination, _result: None) -> None:
-        text = self.tr("Removed: {0}, {1}, {2}.").format(self._kind(exam).strip(), exam.eye.value, exam.when)
+        text = self.tr("Removed: {0}, {1}, {2}.").format(self._kind(exam), exam.eye.value, exam.when)
         self.session.tell(text, partial(self.session.library.examinations.restore, exam.key))

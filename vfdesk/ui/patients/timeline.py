@@ -4,11 +4,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from vfdesk.clinic.oct.visits import OctExam
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.library.records import Chart, StoredAcuity, StoredField, StoredScreening
+from vfdesk.library.kinds.table import KINDS, kind_of_exam
+from vfdesk.library.records import Chart
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import CENTRE, RIGHT, draw_line, font
+from vfdesk.plots.translation import translated
 from vfdesk.ui.session import Session
 from vfdesk.ui.theme import tint
 
@@ -29,11 +30,9 @@ class Timeline(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(self.tr("Timeline of visits"))
+        legend = ", ".join({f"{kind.mark} {translated(kind.legend)}": None for kind in KINDS.values()})
         self.setToolTip(
-            self.tr(
-                "● photograph, ■ field, ▲ OCT, ◆ screening, ▬ acuity; hollow if left out."
-                "\nPage Up and Page Down change visit."
-            )
+            self.tr("{0}; hollow if left out.\nPage Up and Page Down change visit.").format(legend)
         )
         session.changed.connect(self._refresh)
         session.palette_changed.connect(self.update)
@@ -98,17 +97,18 @@ class Timeline(QWidget):
                 mark = QRectF(rect.center().x() + 14 * (place - len(exams) / 2) + 2.5, y - 4.5, 9, 9)
                 painter.setPen(QPen(colour, 1.4))
                 painter.setBrush(palette.panel if exam.left_out else colour)
-                if isinstance(exam, OctExam):
+                shape = kind_of_exam(exam).mark
+                if shape == "▲":
                     painter.drawPolygon(
                         [mark.bottomLeft(), QPointF(mark.center().x(), mark.top()), mark.bottomRight()]
                     )
-                elif isinstance(exam, StoredAcuity):
+                elif shape == "▬":
                     painter.drawRect(mark.adjusted(0, 3, 0, -3))
-                elif isinstance(exam, StoredScreening):
+                elif shape == "◆":
                     corners = ((0, -5.5), (5, 0), (0, 5.5), (-5, 0))
                     painter.drawPolygon([mark.center() + QPointF(*corner) for corner in corners])
                 else:
-                    (painter.drawRect if isinstance(exam, StoredField) else painter.drawEllipse)(mark)
+                    (painter.drawRect if shape == "■" else painter.drawEllipse)(mark)
 
     def _paint_hidden_counts(self, painter: QPainter, later: int) -> None:
         foot, muted = QRectF(10, self.height() - 20, self.width() - 18, 14), self._session.palette.muted

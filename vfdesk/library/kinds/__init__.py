@@ -1,0 +1,1 @@
+"""Each kind of examination, defined once. `table.py` lists them, and nothing else does."""
