@@ -30,7 +30,9 @@ BOX = DiscBox(0.7, 0.5, 0.3)
 
 def test_the_migrations_make_the_tables(library):
     with library.database.reading() as connection:
-        context = MigrationContext.configure(connection)
+        context = MigrationContext.configure(
+            connection, opts={"include_name": lambda name, *_: name != "seals"}
+        )
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
 

@@ -84,7 +84,7 @@ def moved(library, source, exam, target):
 def test_erasure_reaches_every_table_that_can_tell_of_a_patient(library, tmp_path):
     marked, _ = fill(library, tmp_path)
     with library.database.reading() as connection:
-        tables = set(sa.inspect(connection).get_table_names()) - {"alembic_version"}
+        tables = set(sa.inspect(connection).get_table_names()) - {"alembic_version", "seals"}
     assert {name for name, rows in rows_of(library, marked).items() if rows} == tables - OF_NO_PATIENT
     for name in OF_NO_PATIENT:
         assert not [

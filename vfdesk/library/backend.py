@@ -20,6 +20,10 @@ class OutOfReachError(RefusalError):
     """The fault is not that of what was being filed, so the same may be tried again later."""
 
 
+class DamagedError(RefusalError):
+    """The file is not a whole database."""
+
+
 class Backend(ABC):
     has_passwords = False
 
@@ -65,6 +69,22 @@ class Backend(ABC):
 
     def is_encrypted(self, connection: sa.Connection) -> bool | None:
         return None
+
+    @abstractmethod
+    def shows_earlier_use(self, connection: sa.Connection) -> bool:
+        """Of a database without tables: whether it must have had them."""
+
+    @abstractmethod
+    def clear_remains(self) -> None:
+        """Makes room for a new library in place of a lost one. No record is destroyed."""
+
+    def prepare(self, may_start: bool) -> None:
+        """Called before the first connection."""
+        return
+
+    def opened(self) -> None:
+        """Called once the library has its tables."""
+        return
 
     def may_upgrade(self, connection: sa.Connection) -> bool:
         return True

@@ -7,15 +7,18 @@ from functools import partial
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import VisitTime
 from vfdesk.library.archive import Progress
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.estimates import read_estimates
 from vfdesk.library.examinations import read_examinations
 from vfdesk.library.follow_up import read_baselines, read_histories, read_treatments
 from vfdesk.library.schema import baselines, estimates, examinations, metadata, original_parts, patients
+from vfdesk.library.seals import BrokenSeal, broken_seals
 from vfdesk.library.signed_reports import signed_reports
 
 _RESTORE = "Restore a backup into a new library."
+_NAMED = 50  # of the rows that were changed
 _exam = examinations.c
 
 
@@ -40,6 +43,35 @@ def record_problems(connection: sa.Connection, progress: Progress) -> Iterator[s
         progress(done, len(everyone))
         if not _can(partial(_read_patient, connection, key)):
             yield f"A record of patient {patient_id} cannot be read. {_RESTORE}"
+    yield from changed_values(connection)
+
+
+def changed_values(connection: sa.Connection) -> Iterator[str]:
+    broken = list(broken_seals(connection))
+    for seal in broken[:_NAMED]:
+        row = f"Row {seal.key} of the table {seal.table}{_whose(connection, seal)}"
+        yield f"{row} was {seal.how} outside vfdesk. {_RESTORE}"
+    if broken[_NAMED:]:
+        yield f"More rows that were changed, added or deleted outside vfdesk: {len(broken) - _NAMED:,}."
+
+
+def _whose(connection: sa.Connection, seal: BrokenSeal) -> str:
+    """By what the row says now, which may be the very thing that was changed."""
+    table, first = metadata.tables.get(seal.table), seal.key.partition("/")[0]
+    if table is None or not first.isdecimal() or not (table is patients or "patient" in table.c):
+        return ""
+    shown = [table.c[name] for name in ("kind", "eye", "date", "years") if name in table.c]
+    owner = sa.select(patients.c.patient_id, *shown)
+    if table is not patients:
+        owner = owner.join_from(table, patients, table.c.patient == patients.c.id)
+    try:
+        row = connection.execute(owner.where(next(iter(table.primary_key)) == int(first))).mappings().first()
+    except (ValueError, TypeError, sa.exc.OperationalError):
+        return ""
+    if row is None:
+        return ""
+    parts = [row["patient_id"], row.get("eye"), "years" in row and VisitTime(row["date"], row["years"])]
+    return f" (patient {', '.join(str(part) for part in (*parts, row.get('kind')) if part)})"
 
 
 def _broken_links(connection: sa.Connection) -> Iterator[str]:

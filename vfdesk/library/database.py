@@ -5,16 +5,21 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.backend import Backend
-from vfdesk.library.location import Location, Server, account_name
+from vfdesk.library.backend import Backend, DamagedError
+from vfdesk.library.location import DATABASE_NAME, Location, Server, account_name
 from vfdesk.library.roles import Role, User, not_allowed
-from vfdesk.library.schema import REVISION
+from vfdesk.library.schema import REVISION, metadata
+from vfdesk.library.seals import SEALS, resealing
 from vfdesk.library.sqlite import SqliteBackend
+from vfdesk.library.traces import LostLibraryError, Opening, has_existed, leave_marks, no_library
+
+_FIRST_RELEASED = "0004"
 
 
 def utc_now() -> dt.datetime:
@@ -26,14 +31,22 @@ def local_time(stored: dt.datetime) -> dt.datetime:
 
 
 class Database:
-    def __init__(self, location: Location, password: str | None = None, user_name: str = "") -> None:
+    def __init__(
+        self,
+        location: Location,
+        password: str | None = None,
+        user_name: str = "",
+        opening: Opening = Opening.USUAL,
+    ) -> None:
         """`user_name` is for an SQLite file; a server's address has its own."""
         self.location = location
         self.backend = _backend(location, password, user_name)
         self._engine = self.backend.engine
         self._this_thread = threading.local()
+        self._read_only = opening is Opening.READ_ONLY
+        self.revision = REVISION  # older only in a library that is opened read-only
         try:
-            self._bring_up_to_date()
+            self._open(opening)
             with self.reading() as connection:
                 self.user: User = self.backend.sign_in(connection)
         except RefusalError:
@@ -62,6 +75,7 @@ class Database:
 
         Whatever this thread reads or writes inside the block joins its transaction.
         """
+        assert not self._read_only
         return self._transaction(writes=True)
 
     @contextmanager
@@ -103,36 +117,93 @@ class Database:
                 finally:
                     self._this_thread.writer = None
 
-    def _bring_up_to_date(self) -> None:
-        with self.reading() as connection:
-            tables = sa.inspect(connection).get_table_names()
-            revision = _revision(connection) if "alembic_version" in tables else None
-            if revision and revision < REVISION and not self.backend.may_upgrade(connection):
+    def _open(self, opening: Opening) -> None:
+        try:
+            revision = self._found_revision()
+        except LostLibraryError:
+            if opening is not Opening.ANEW:
+                raise
+            try:
+                self.backend.clear_remains()
+            except DBAPIError as error:
+                raise self.backend.refusal(error, writes=True) from error
+            revision = self._found_revision(anew=True)
+        if self._read_only:
+            if revision is None:
+                raise no_library(self.location)
+            if revision < _FIRST_RELEASED:
                 raise RefusalError(
-                    "This library must be upgraded before this version of vfdesk can open it",
-                    f"Open it once as {self.backend.owner_name(connection)}, who owns it",
+                    "This library must be upgraded first", "Open it once, as with `vfdesk list`"
                 )
-        if tables and revision is None:
-            raise RefusalError("This database is not a vfdesk library", "Choose another with --library")
+            self.revision = revision
+            return
         if revision != REVISION:
-            with self.writing() as connection:
-                self._migrate(revision)
-                self.backend.upgraded(connection)
+            self._migrate(revision)
+        self.backend.opened()
+        leave_marks(self.location)
+
+    def _found_revision(self, anew: bool = False) -> str | None:
+        """None where a library may be started."""
+        where = self.location
+        # Asked first: another process that is starting this library leaves its marks after its tables.
+        existed = not anew and has_existed(where)
+        self.backend.prepare(may_start=not existed and not self._read_only)
+        if isinstance(where, Path) and not where.exists():
+            raise LostLibraryError(where, "is not there any more") if existed else no_library(where)
+        try:
+            with self.reading() as connection:
+                tables = set(sa.inspect(connection).get_table_names())
+                if not tables:
+                    if existed or (not anew and self.backend.shows_earlier_use(connection)):
+                        raise LostLibraryError(where, "has been emptied")
+                    return None
+                revision = _revision(connection) if "alembic_version" in tables else None
+                self._check_tables(tables, revision, existed)
+                assert revision
+                if revision < REVISION and not self._read_only and not self.backend.may_upgrade(connection):
+                    raise RefusalError(
+                        "This library must be upgraded before this version of vfdesk can open it",
+                        f"Open it once as {self.backend.owner_name(connection)}, who owns it",
+                    )
+                return revision
+        except DamagedError as error:
+            if existed or (isinstance(where, Path) and where.name == DATABASE_NAME):
+                raise LostLibraryError(where, "is damaged, and cannot be read") from error
+            raise
+
+    def _check_tables(self, tables: set[str], revision: str | None, existed: bool) -> None:
+        if revision is None and not (existed and tables & {*metadata.tables, SEALS}):
+            raise RefusalError("This database is not a vfdesk library", "Choose another with --library")
+        if revision is not None and revision != REVISION:
+            from vfdesk.library.revisions import known_revisions  # Alembic is slow to import
+
+            if revision not in known_revisions():
+                raise RefusalError(
+                    "This library was written by a newer version of vfdesk, and has been left untouched",
+                    "Upgrade vfdesk to open it",
+                )
+        needed = {*metadata.tables, SEALS} if revision == REVISION else {"patients", "examinations", "audit"}
+        if missing := sorted(needed - tables) if revision else ["alembic_version"]:
+            is_in_the_way = isinstance(self.location, Server) and tables - {"alembic_version", SEALS}
+            raise LostLibraryError(
+                self.location,
+                f"has lost tables ({', '.join(missing[:3])}{' and more' if missing[3:] else ''})",
+                "Restore its last backup into an empty database, with `vfdesk restore FILE --library URL`"
+                if is_in_the_way
+                else "",
+            )
 
     def _migrate(self, revision: str | None) -> None:
         # Alembic is slow to import, and needed only once in a release.
-        from vfdesk.library.revisions import known_revisions, upgrade
+        from vfdesk.library.revisions import upgrade
         from vfdesk.library.snapshots import back_up_before_migration
 
-        if revision is not None and revision not in known_revisions():
-            raise RefusalError(
-                "This library was written by a newer version of vfdesk, and has been left untouched",
-                "Upgrade vfdesk to open it",
-            )
         with self.writing() as connection:
             if revision is not None:
                 back_up_before_migration(connection, self.location)
-            upgrade(connection)
+            with resealing(connection, connection):
+                upgrade(connection)
+            self.backend.upgraded(connection)
 
 
 def _revision(connection: sa.Connection) -> str | None:

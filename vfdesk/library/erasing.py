@@ -16,6 +16,9 @@ from vfdesk.library.originals import Originals
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import examinations, metadata, original_parts, patients
 
+ERASED = (
+    "erased patient"  # the numbers in its detail are the erased keys, which only a backup can put a name to
+)
 WITHHELD = "(name erased)"
 
 _exam, _entry = examinations.c, audit_table.c
@@ -58,7 +61,7 @@ def erase_patient(database: Database, originals: Originals, patient_key: int, fi
             connection.execute(audit_table.update().filter_by(id=row.id), {"detail": detail})
         for table, theirs in reversed(patients_rows(connection, patient_key).items()):
             connection.execute(table.delete().where(theirs))
-        audit.record(connection, "erased patient", None)
+        audit.record(connection, ERASED, None, f"chart {patient_key}")
 
 
 def compact(database: Database) -> bool:

@@ -91,10 +91,11 @@ def locate(text: str | Location | None = None) -> Location:
 
 def _last_chosen() -> Location:
     last = next((locate(place) for place in remembered() if place), default_location())
-    if isinstance(last, Path) and last != default_location() and not last.is_file():
+    if isinstance(last, Path) and last != default_location() and not last.parent.is_dir():
         raise RefusalError(
             f"The library that was chosen last, in {last.parent}, is not there",
-            "Connect its disk, or choose another in the window or with `vfdesk library use`",
+            "Connect its disk, or choose another in the window or with `vfdesk library use`. "
+            "If it is lost, restore its last backup with `vfdesk restore FILE --library FOLDER`",
         )
     return last
 

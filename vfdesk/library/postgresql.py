@@ -13,6 +13,7 @@ from vfdesk.library.backend import LOCK_WAIT_S, Backend, OutOfReachError, SignIn
 from vfdesk.library.location import Server
 from vfdesk.library.passwords import keep_password, kept_password
 from vfdesk.library.roles import Role, User, not_allowed, unknown_user
+from vfdesk.library.seals import SEALS, SWITCH
 
 WRITERS_LOCK = int.from_bytes(b"vfdesk")
 # Each end notices within about 20 seconds that the other has gone, so that a workstation that is unplugged
@@ -21,6 +22,9 @@ _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 3, "keepalives_coun
 _SESSION = {
     "default_transaction_isolation": r"read\ committed",  # a writer must see what it has waited for
     "search_path": "public",
+    SWITCH: "on",
+    "bytea_output": "hex",  # a row's seal is of its text, which these two settings would change
+    "extra_float_digits": 1,
     "tcp_user_timeout": 20_000,
     **{f"tcp_{name}": value for name, value in _KEEPALIVES.items()},
 }
@@ -114,6 +118,16 @@ class PostgresqlBackend(Backend):
 
     def is_encrypted(self, connection: sa.Connection) -> bool:
         return bool(connection.scalar(sa.text("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")))
+
+    def shows_earlier_use(self, connection: sa.Connection) -> bool:
+        """vfdesk's functions outlast its tables."""
+        return bool(connection.scalar(sa.text("SELECT count(*) FROM pg_proc WHERE proname ~ '^vfdesk_'")))
+
+    def clear_remains(self) -> None:
+        with self.engine.begin() as connection:
+            self.begin(connection, writes=True)
+            if set(sa.inspect(connection).get_table_names()) <= {"alembic_version", SEALS}:
+                connection.exec_driver_sql(f"DROP TABLE IF EXISTS alembic_version, {SEALS}")
 
     def may_upgrade(self, connection: sa.Connection) -> bool:
         return server_roles.is_owner(connection)

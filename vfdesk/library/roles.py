@@ -37,10 +37,11 @@ _EVERYONE = {"alembic_version": _READ, "users": _READ}
 _MASKED = {f"grading_{name}": _READ for name in ("rounds", "items", "seats", "turns")}
 # What a role may do with most tables, and the exceptions. A new table is thus closed to graders.
 _PRIVILEGES: dict[Role, tuple[_Rights, Mapping[str, _Rights]]] = {
-    Role.ADMINISTRATOR: (_ALL, {"alembic_version": _READ}),
+    Role.ADMINISTRATOR: (_ALL, {"alembic_version": _READ, "seals": _READ}),
     Role.CLINICIAN: (
         _ALL,
-        _EVERYONE | {"audit": _ADD, "signed_reports": _ADD, "patients": _EDIT, "examinations": _EDIT},
+        _EVERYONE
+        | {"seals": _READ, "audit": _ADD, "signed_reports": _ADD, "patients": _EDIT, "examinations": _EDIT},
     ),
     Role.GRADER: ((), _EVERYONE | _MASKED | {"grading_answers": _ADD}),
 }

@@ -18,10 +18,11 @@ from vfdesk.library.database import Database, utc_now
 from vfdesk.library.location import Location, Server
 from vfdesk.library.records import Json
 from vfdesk.library.schema import REVISION, original_parts
+from vfdesk.library.seals import SEALS, resealing
 
 Rows = Callable[[sa.Table], Iterator[Json]]
 
-_NO_RECORDS = ("alembic_version", original_parts.name)
+_NO_RECORDS = ("alembic_version", SEALS, original_parts.name)
 
 
 def backups_folder(location: Location) -> Path:
@@ -50,16 +51,39 @@ def back_up_before_migration(connection: sa.Connection, location: Location) -> N
 
 @contextmanager
 def snapshot(database: Database) -> Iterator[sa.Connection]:
-    """For long reading. An SQLite reader keeps writers waiting, so it reads a copy."""
+    """For long reading, at today's revision. An SQLite reader keeps writers waiting, so it reads a copy."""
     if isinstance(database.location, Server):
         with database.reading() as connection:
-            yield connection
+            if database.revision == REVISION:
+                yield connection
+                return
+            with _scratch() as copy:
+                _fill(copy, database.revision, partial(stored_rows, connection))
+                _upgrade_copy(copy, connection)
+                yield copy
         return
     with _scratch() as copy:
         with database.reading() as connection:
             connection.exec_driver_sql("SELECT count(*) FROM sqlite_master")  # waits its turn, or refuses
             _driver(connection).backup(_driver(copy))
+        if database.revision != REVISION:
+            _upgrade_copy(copy, copy)
         yield copy
+
+
+def _fill(copy: sa.Connection, revision: str, rows: Rows) -> None:
+    from vfdesk.library.revisions import upgrade
+
+    upgrade(copy, revision)
+    for table in _reflected(copy):
+        insert_rows(copy, table, rows(table))
+
+
+def _upgrade_copy(copy: sa.Connection, source: sa.Connection) -> None:
+    from vfdesk.library.revisions import upgrade
+
+    with resealing(copy, source):
+        upgrade(copy)
 
 
 def write_tables(archive: ArchiveWriter, connection: sa.Connection, progress: Progress) -> None:
@@ -78,12 +102,10 @@ def current_rows(archive: Archive) -> Iterator[Rows]:
 
     check_revision(archive)
     with _scratch() as connection:
-        upgrade(connection, archive.manifest.revision)
-        for table in _reflected(connection):
-            try:
-                insert_rows(connection, table, read_rows(archive, table))
-            except IntegrityError:
-                raise archive.damaged("its records contradict each other") from None
+        try:
+            _fill(connection, archive.manifest.revision, partial(read_rows, archive))
+        except IntegrityError:
+            raise archive.damaged("its records contradict each other") from None
         upgrade(connection)
         yield partial(stored_rows, connection)
 

@@ -1,17 +1,22 @@
 """What is particular to a library in an SQLite file."""
 
+import datetime as dt
+import os
 import sqlite3
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.backend import LOCK_WAIT_S, Backend, busy_refusal
+from vfdesk.library.backend import LOCK_WAIT_S, Backend, DamagedError, busy_refusal
 from vfdesk.library.location import account_name
 from vfdesk.library.roles import Role, User, not_allowed, privileges
 from vfdesk.library.schema import users
+from vfdesk.library.seals import TRIGGER_PREFIX, add_sqlite_triggers
 
 _PRIVILEGE = {
     sqlite3.SQLITE_READ: "SELECT",
@@ -23,9 +28,51 @@ _PRIVILEGE = {
 
 class SqliteBackend(Backend):
     def __init__(self, file: Path, user_name: str) -> None:
-        _create_for_owner(file)
-        super().__init__(user_name, sa.URL.create("sqlite", database=str(file)), {"timeout": LOCK_WAIT_S})
-        sa.event.listen(self.engine, "connect", _prepare)
+        self._file = file
+        # It lies beside the file from before that is made until it has its tables.
+        self._starting = file.with_name(f".{file.name}.starting")
+        self._was_whole = False
+        url = sa.URL.create("sqlite", database=str(file))
+        super().__init__(user_name, url, {}, creator=partial(_connect, file))
+
+    def prepare(self, may_start: bool) -> None:
+        """SQLite would make the file readable by all; its journal takes the mode that the file has."""
+        try:
+            is_there = self._file.exists()
+            self._was_whole = is_there and not self._starting.exists()
+            if may_start and not is_there:
+                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._starting.touch(mode=0o600)
+                self._file.touch(mode=0o600)
+        except OSError as error:
+            raise RefusalError(
+                f"A library cannot be made in {self._file.parent} ({error.strerror})",
+                "Choose a folder that you can write to, with --library",
+            ) from error
+
+    def opened(self) -> None:
+        with suppress(OSError):
+            self._starting.unlink()
+
+    def shows_earlier_use(self, connection: sa.Connection) -> bool:
+        return self._was_whole
+
+    def clear_remains(self) -> None:
+        """A damaged file is set aside with its journal, as it may hold records newer than any backup."""
+        self.engine.dispose()
+        aside = self._file.parent / "backups" / f"damaged-{dt.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
+        try:
+            for suffix in ("-journal", ""):
+                remnant = Path(f"{self._file}{suffix}")
+                if remnant.exists() and remnant.stat().st_size:
+                    aside.parent.mkdir(mode=0o700, exist_ok=True)
+                    remnant.rename(f"{aside}{suffix}")
+                remnant.unlink(missing_ok=True)
+        except OSError as error:
+            raise RefusalError(
+                f"The damaged {self._file.name} cannot be set aside ({error.strerror})",
+                "Close vfdesk wherever it is open, or name a new folder with --library",
+            ) from error
 
     def begin(self, connection: sa.Connection, writes: bool) -> None:
         if self.user and self.user.role is not Role.ADMINISTRATOR and "limited" not in connection.info:
@@ -33,6 +80,9 @@ class SqliteBackend(Backend):
             assert isinstance(driver, sqlite3.Connection)
             driver.set_authorizer(partial(_authorise, self.user))
             connection.info["limited"] = True
+        if self.user and writes and "sealing" not in connection.info:
+            add_sqlite_triggers(connection)
+            connection.info["sealing"] = True
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
     def refusal(self, error: DBAPIError, writes: bool) -> RefusalError:
@@ -41,10 +91,10 @@ class SqliteBackend(Backend):
             return busy_refusal()
         if code == sqlite3.SQLITE_AUTH and self.user:
             return not_allowed(self.user)
-        return RefusalError(
-            f"The library cannot be {'written' if writes else 'read'} ({error.orig})",
-            "Check that it is a vfdesk library, and that its disk is connected and has room",
-        )
+        cause = f"The library cannot be {'written' if writes else 'read'} ({error.orig})"
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return DamagedError(cause, "If it is a vfdesk library, restore its last backup into a new folder")
+        return RefusalError(cause, "Check that its disk is connected and has room, and run `vfdesk check`")
 
     def owner_name(self, connection: sa.Connection) -> str:
         return account_name()
@@ -54,27 +104,20 @@ class SqliteBackend(Backend):
         return listed | {account_name(): Role.ADMINISTRATOR}
 
 
-def _authorise(user: User, action: int, table: str | None, *_: str | None) -> int:
-    """SQLite asks as it compiles each statement."""
+def _authorise(user: User, action: int, table: str | None, *more: str | None) -> int:
+    """SQLite asks as it compiles each statement. It names last the trigger that is acting, if any."""
+    if (more[-1] or "").startswith(TRIGGER_PREFIX):
+        return sqlite3.SQLITE_OK
     if action not in _PRIVILEGE or not table or table.startswith("sqlite_"):
         return sqlite3.SQLITE_OK
     return sqlite3.SQLITE_OK if _PRIVILEGE[action] in privileges(user.role, table) else sqlite3.SQLITE_DENY
 
 
-def _prepare(connection: sqlite3.Connection, _record: object) -> None:
+def _connect(file: Path) -> sqlite3.Connection:
+    """With mode=rw, SQLite never makes an empty file in place of one that has gone."""
+    address = f"file:{quote(os.fsencode(file), safe='')}?mode=rw"
+    connection = sqlite3.connect(address, LOCK_WAIT_S, check_same_thread=False, uri=True)
     connection.isolation_level = None  # the driver would begin too late, and never for a change of schema
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA secure_delete = ON")  # what is erased leaves no trace in free pages
-
-
-def _create_for_owner(file: Path) -> None:
-    """SQLite would make the file readable by all; its journal takes the mode that the file has."""
-    try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not file.exists():
-            file.touch(mode=0o600)
-    except OSError as error:
-        raise RefusalError(
-            f"A library cannot be made in {file.parent} ({error.strerror})",
-            "Choose a folder that you can write to, with --library",
-        ) from error
+    return connection
