@@ -30,9 +30,10 @@ OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace a fi
 
 def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Check the library's records, its originals and the installed models. Changes nothing."""
-    from vfdesk.clinic.safekeeping.checking import check_library
+    from vfdesk.clinic.safekeeping.checking import check_place
+    from vfdesk.library.location import locate
 
-    _report({"id": "library"}, "Checking", _opening(library, check_library), as_json)
+    _report({"id": "library"}, "Checking", lambda progress: check_place(locate(library), progress), as_json)
 
 
 def backup(

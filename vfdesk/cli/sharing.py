@@ -27,21 +27,39 @@ def use(
 ) -> None:
     """Make this the library that the window and the commands open from now on."""
     from vfdesk.library.backend import SignInError
-    from vfdesk.library.choosing import NoLibraryError, check_exists, choose
+    from vfdesk.library.choosing import check_exists, choose
     from vfdesk.library.location import locate
+    from vfdesk.library.traces import LostLibraryError, NoLibraryError, Opening
 
-    location = locate(place)
+    location, opening = locate(place), Opening.ANEW if new else Opening.USUAL
     try:
         if not new:
             check_exists(location)
-        opened = choose(location)
+        opened = choose(location, opening=opening)
+    except LostLibraryError:
+        raise
     except NoLibraryError as refusal:
         raise RefusalError(refusal.cause, "Check the folder, or start one there with --new") from None
     except SignInError:
-        opened = choose(location, _ask(f"Password of {_server(place).user_name}"), keep=True)
+        opened = choose(location, _ask(f"Password of {_server(place).user_name}"), keep=True, opening=opening)
     with opened:
         record = {"id": str(location), "user": opened.user.name, "role": opened.user.role}
         Output(as_json).case(record, f"{location} is the library from now on. You are {opened.user}.")
+
+
+@library_app.command()
+def new(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Start an empty library, even in place of one that was lost. One that is there is never replaced."""
+    from vfdesk.library.library import Library
+    from vfdesk.library.restoring import is_empty
+    from vfdesk.library.traces import Opening
+
+    with Library(library, opening=Opening.ANEW) as opened:
+        if not is_empty(opened.database):
+            raise RefusalError(
+                "There is a library there, which was left as it is", "Name another with --library"
+            )
+        Output(as_json).case({"id": str(opened.location)}, f"{opened.location} is an empty library.")
 
 
 @library_app.command()

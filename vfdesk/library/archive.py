@@ -49,7 +49,17 @@ class Manifest(BaseModel):
     revision: str  # of the schema
     version: str = __version__
     made_at: dt.datetime
+    record_problems: int = 0  # that the check found; a restored library is sealed anew, and cannot show them
     checksums: dict[str, str] = {}
+
+    @property
+    def stamp(self) -> str:
+        """Stands for this archive in the audit trail."""
+        return f"of {self.made_at:%Y-%m-%d %H:%M:%S.%f} UTC"
+
+
+class NotAnArchiveError(RefusalError):
+    """Nothing could be restored from the file."""
 
 
 def can_hold(name: str) -> bool:
@@ -62,7 +72,7 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
 
 class ArchiveWriter:
     def __init__(self, archive: zipfile.ZipFile, manifest: Manifest) -> None:
-        self._zip, self._manifest = archive, manifest
+        self._zip, self.manifest = archive, manifest
 
     def add(self, name: str, chunks: Iterable[bytes]) -> None:
         self._zip.compression = (
@@ -73,7 +83,7 @@ class ArchiveWriter:
             for chunk in chunks:
                 digest.update(chunk)
                 member.write(chunk)
-        self._manifest.checksums[name] = digest.hexdigest()
+        self.manifest.checksums[name] = digest.hexdigest()
 
     def add_file(self, name: str, path: Path) -> None:
         with path.open("rb") as file:
@@ -220,6 +230,6 @@ def _reading(path: Path, key: Key | None) -> Iterator[Archive]:
 
 
 def _not_ours(path: Path) -> RefusalError:
-    return RefusalError(
+    return NotAnArchiveError(
         f"{path.name} is not a whole backup or patient's export of vfdesk", "Choose another, or copy it again"
     )

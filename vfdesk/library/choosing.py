@@ -7,15 +7,16 @@ from vfdesk.library.library import Library
 from vfdesk.library.location import Location, Server, default_location, locate
 from vfdesk.library.passwords import forget_password, keep_password
 from vfdesk.library.remembered import remember
-
-
-class NoLibraryError(RefusalError):
-    """A mistyped folder must not become an empty library that looks as if every patient were lost."""
+from vfdesk.library.traces import LostLibraryError, Opening, has_existed, no_library
 
 
 def check_exists(location: Location) -> None:
     if isinstance(location, Path) and not location.is_file() and location != default_location():
-        raise NoLibraryError(f"There is no library in {location.parent}", "Check the folder")
+        raise (
+            LostLibraryError(location, "is not there any more")
+            if has_existed(location)
+            else no_library(location)
+        )
 
 
 def existing(place: str | None) -> Library:
@@ -24,9 +25,15 @@ def existing(place: str | None) -> Library:
     return Library(location)
 
 
-def choose(location: Location, password: str = "", user_name: str = "", keep: bool | None = None) -> Library:
+def choose(
+    location: Location,
+    password: str = "",
+    user_name: str = "",
+    keep: bool | None = None,
+    opening: Opening = Opening.USUAL,
+) -> Library:
     """Opens it, and then remembers it. `keep` puts the password in the keyring, or takes it out."""
-    library = Library(location, password, user_name)
+    library = Library(location, password, user_name, opening)
     try:
         if isinstance(location, Server) and keep is False:
             forget_password(location)

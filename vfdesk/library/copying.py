@@ -13,6 +13,7 @@ from vfdesk.library import audit, schema
 from vfdesk.library.archive import Progress
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.belongings import original_uses
+from vfdesk.library.checking import changed_values
 from vfdesk.library.documents import model_originals
 from vfdesk.library.library import Library
 from vfdesk.library.records import Json
@@ -35,6 +36,10 @@ def copy_library(source: Library, target: Library, progress: Progress) -> Copied
         raise RefusalError("A library cannot be copied onto itself", "Name a new folder or an empty database")
     _check_empty(target)
     with source.database.reading() as connection:
+        if changed := next(changed_values(connection), None):  # the copy would be sealed as if it were right
+            raise RefusalError(
+                f"No copy was made. {changed.removesuffix('.')}", "See `vfdesk check` for the rest"
+            )
         names = _needed(connection)
     whole = _copy_originals(source, target, names, progress)  # the slow part, while others go on working
     with source.database.writing() as old:  # from here on nobody adds what the copy would lack

@@ -27,17 +27,22 @@ from vfdesk.library.records import (
 )
 from vfdesk.library.server_originals import ServerOriginals, workstation_folder
 from vfdesk.library.signed_reports import SignedReports
+from vfdesk.library.traces import Opening
 from vfdesk.library.users import Users
 
 
 class Library:
-    """`location` is a folder, a database file in one, or a URL. An empty one gets the tables."""
+    """`location` is a folder, a database file in one, or a URL. A library is started if it never had one."""
 
     def __init__(
-        self, location: str | Location | None = None, password: str | None = None, user_name: str = ""
+        self,
+        location: str | Location | None = None,
+        password: str | None = None,
+        user_name: str = "",
+        opening: Opening = Opening.USUAL,
     ) -> None:
         self.location = where = locate(location)
-        self._database = Database(where, password, user_name)
+        self._database = Database(where, password, user_name, opening)
         self.user = self._database.user
         self.users = Users(self._database)
         self.originals: Originals

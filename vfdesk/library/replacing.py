@@ -4,11 +4,11 @@ import datetime as dt
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import cast
 
 import sqlalchemy as sa
 
-from vfdesk.library.archive import Archive, Manifest
+from vfdesk.library.archive import Archive
 from vfdesk.library.archived_rows import read_rows
 from vfdesk.library.erasing import ERASED
 from vfdesk.library.grading.tables import answers
@@ -20,23 +20,18 @@ from vfdesk.library.signed_reports import signed_reports
 _RECORDS = {
     patients: ("patient", ("id",)),
     examinations: ("examination", ("id", "kind")),
-    histories: ("history", ("id",)),
+    histories: ("history record", ("id",)),
     treatments: ("treatment", ("id",)),
     signed_reports: ("signed report", ("id", "signed_at")),
     answers: ("grade", ("id", "at")),
-    audit: ("audit entry", ("id", "at")),
+    audit: ("audit record", ("id", "at")),
 }
 _DELETED_BY_EDITS = (histories, treatments)
 _BEFORE_STAMPS = "0004"  # the last revision whose audit entries did not hold a backup's `stamp`
 
 
-def stamp(manifest: Manifest) -> str:
-    """Stands for one backup in the audit trail."""
-    return f"of {manifest.made_at:%Y-%m-%d %H:%M:%S.%f} UTC"
-
-
 def unexplained_losses(old: Archive, connection: sa.Connection) -> Counter[str]:
-    """Counts by kind the old backup's records that the library lacks, and its audit trail does not explain."""
+    """Counts the old backup's records that the library lacks, with no reason in its audit trail."""
     missing = {table: list(_missing(old, connection, table)) for table in _RECORDS}
     if any(missing.values()) and _is_of_this_library(old, connection):
         missing = _without_explained(old, connection, missing)
@@ -58,9 +53,9 @@ def _old_rows(old: Archive, table: sa.Table, *names: str) -> Iterator[Json]:
 
 
 def _is_of_this_library(old: Archive, connection: sa.Connection) -> bool:
-    """It made that backup, or was restored from it. Else its erasures say nothing of the backup's patients."""
+    """It made that backup, or was restored from it. Else its erasures say nothing of those patients."""
     entry, made_at = audit.c, old.manifest.made_at
-    signs: list[sa.ColumnElement[bool]] = [entry.detail.contains(stamp(old.manifest), autoescape=True)]
+    signs: list[sa.ColumnElement[bool]] = [entry.detail.contains(old.manifest.stamp, autoescape=True)]
     if old.manifest.revision <= _BEFORE_STAMPS:
         signs += [
             entry.detail.startswith(f"of {made_at:%Y-%m-%d %H:%M} UTC, from "),
@@ -87,7 +82,7 @@ def _without_explained(
     def is_explained(table: sa.Table, row: Json) -> bool:
         if table is answers:  # they go with an erased patient's items, and no other change deletes one
             return bool(erasures)
-        owner: Any = row["id" if table is patients else "patient"]
+        owner = row["id" if table is patients else "patient"]
         if owner in erased:
             return True
         # What was moved or merged to another chart has gone with that one's erasure.

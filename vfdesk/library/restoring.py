@@ -121,7 +121,7 @@ def _without_key(row: Json) -> Json:
 
 
 def _described(archive: Archive) -> str:
-    return f"of {archive.manifest.made_at:%Y-%m-%d %H:%M} UTC, from {archive.path.resolve()}"
+    return f"{archive.manifest.stamp}, from {archive.path.resolve()}"
 
 
 @contextmanager

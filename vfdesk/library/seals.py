@@ -14,6 +14,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 SEALS = "seals"
+FIRST_SEALED = "0005"  # the revision
 SWITCH = "vfdesk.sealing"  # on a server, the setting that marks a connection as vfdesk's
 TRIGGER_PREFIX = "vfdesk_seal_"
 

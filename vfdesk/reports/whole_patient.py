@@ -9,6 +9,7 @@ from vfdesk.clinic.grading.patient_grades import patient_grades
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.safekeeping.backups import check_may_write, named
 from vfdesk.clinic.safekeeping.checking import Outcome, counted, uses_by_original
+from vfdesk.clinic.safekeeping.replacing import check_is_no_backup
 from vfdesk.clinic.safekeeping.shared_files import extract_name, stated_ids
 from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.reading import Reading
@@ -42,6 +43,7 @@ def export_patient(
 ) -> Outcome:
     """Nothing of another patient goes along, and nothing that would unmask a grading round."""
     check_may_write(library, path, overwrite)
+    check_is_no_backup(path, passphrase)
     with library.database.reading() as connection:
         tables = {
             table: list(stored_rows(connection, table, theirs))

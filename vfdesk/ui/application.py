@@ -15,6 +15,7 @@ from vfdesk.errors import RefusalError, explained
 from vfdesk.library.backend import SignInError
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
+from vfdesk.library.traces import LostLibraryError
 from vfdesk.log import log_event
 from vfdesk.ui.language import load_language
 from vfdesk.ui.preferences import Preferences
@@ -105,7 +106,9 @@ def _first_library(text: str | None, can_ask: bool) -> Library:
         apply_theme(Preferences.saved().theme)
         chosen: list[Library] = []
         dialog = OpenLibraryDialog(
-            location, problem=f"{refusal.cause}." if isinstance(refusal, SignInError) else str(refusal)
+            location,
+            problem=f"{refusal.cause}." if isinstance(refusal, SignInError) else str(refusal),
+            is_lost=isinstance(refusal, LostLibraryError),
         )
         dialog.opened.connect(chosen.append)
         dialog.exec()

@@ -14,6 +14,7 @@ from vfdesk.clinic.safekeeping.checking import (
     original_problems,
     uses_by_original,
 )
+from vfdesk.clinic.safekeeping.replacing import archive_in_the_way, check_files_kept, check_records_kept
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import CARD_FILE, Bundle, clinic_models_folder
 from vfdesk.library import audit
@@ -32,11 +33,19 @@ def back_up(
     overwrite: bool = False,
     passphrase: str | None = None,
 ) -> Outcome:
-    """A damaged original or model is left out and reported: all the rest still needs its backup."""
+    """A damaged original or model is left out and reported: all the rest still needs its backup.
+
+    Even with `overwrite`, an older backup is not replaced if it holds what this one would lack.
+    """
     check_may_write(library, path, overwrite)
     with writing_archive(path, "library", REVISION, progress, passphrase) as archive:
         with snapshot(library.database) as connection:
             problems = list(record_problems(connection, progress))
+            archive.manifest.record_problems = len(problems)
+            with archive_in_the_way(path, passphrase) as old:
+                old_members = list(old.manifest.checksums) if old else []
+                if old:
+                    check_records_kept(old, connection, problems)
             try:
                 write_tables(archive, connection, progress)
             except (ValueError, DatabaseError):
@@ -47,20 +56,24 @@ def back_up(
                     "Keep a copy of the damaged library too",
                 ) from None
             uses, held = uses_by_original(connection), counts(connection)
-        kept = 0
         for done, (name, needing) in enumerate(uses.items()):
             progress(done, len(uses))
             if not (damage := original_problems(library, name, needing)):
                 archive.add(f"originals/{name}", library.originals.checked_parts(name))
-                kept += 1
             problems += damage
+        left_out = {f"originals/{name}" for name in uses} - archive.manifest.checksums.keys()
+        kept = len(uses) - len(left_out)
         models = [card.parent for card in sorted(clinic_models_folder().glob(f"*/{CARD_FILE}"))]
         for done, folder in enumerate(models):
             progress(done, len(models))
-            problems += _add_model(archive, folder)
+            if damage := list(_add_model(archive, folder)):
+                left_out.add(f"models/{folder.name}")
+            problems += damage
+        check_files_kept(old_members, left_out, path)
     try:
         with library.database.writing() as connection:
-            audit.record(connection, "exported", None, f"a backup to {named(path.resolve(), passphrase)}")
+            detail = f"a backup to {named(path.resolve(), passphrase)}, {archive.manifest.stamp}"
+            audit.record(connection, "exported", None, detail)
     except RefusalError as refusal:
         problems.append(f"The backup is whole, but is not in the audit trail. {refusal}")
     own = f"{counted(len(models), 'model')} of the clinic's own"

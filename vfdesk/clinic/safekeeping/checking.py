@@ -14,9 +14,12 @@ from vfdesk.library.belongings import Use, lost_originals, original_uses
 from vfdesk.library.checking import record_problems
 from vfdesk.library.documents import model_originals
 from vfdesk.library.library import Library
+from vfdesk.library.location import Location, default_location
 from vfdesk.library.roles import STAFF
 from vfdesk.library.schema import examinations, patients
+from vfdesk.library.seals import FIRST_SEALED
 from vfdesk.library.snapshots import snapshot
+from vfdesk.library.traces import LostLibraryError, NoLibraryError, Opening
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +54,24 @@ def check_library(library: Library, progress: Progress = unwatched) -> Outcome:
     summary = f"Checked {held}, {counted(len(uses), 'original')} and {counted(len(folders), 'model')}."
     spare = len(set(library.originals.names()) - uses.keys())
     note = f"Originals that nothing refers to, as an import leaves them when it is stopped: {spare}."
-    return Outcome(summary, list(dict.fromkeys(problems)), [note] if spare else [])
+    notes = [note] if spare else []
+    if library.database.revision < FIRST_SEALED:
+        notes.append("This library is not upgraded yet. A changed value is noticed only from its upgrade on.")
+    return Outcome(summary, list(dict.fromkeys(problems)), notes)
+
+
+def check_place(location: Location, progress: Progress = unwatched) -> Outcome:
+    """Starts no library and upgrades none. A new installation has only its models to check."""
+    try:
+        library = Library(location, opening=Opening.READ_ONLY)
+    except NoLibraryError as refusal:
+        if isinstance(refusal, LostLibraryError) or location != default_location():
+            raise
+        folders = installed_folders()
+        problems = [problem for folder in folders for problem in model_problems(folder)]
+        return Outcome(f"Checked {counted(len(folders), 'model')}. There is no library yet.", problems)
+    with library:
+        return check_library(library, progress)
 
 
 def counted(count: int, noun: str) -> str:

@@ -25,6 +25,7 @@ from vfdesk.library.restoring import (
 )
 from vfdesk.library.roles import Role
 from vfdesk.library.snapshots import check_revision, current_rows
+from vfdesk.library.traces import Opening
 
 
 def restore(
@@ -42,7 +43,10 @@ def restore(
         needed = needed_originals(archive, rows)
         is_apart = archive.manifest.holds == "records" and needed
         source = _source(archive, originals_from, stack) if is_apart else None
-        library = target if isinstance(target, Library) else stack.enter_context(Library(target))
+        opening = Opening.USUAL if archive.manifest.holds == "patient" else Opening.ANEW
+        library = (
+            target if isinstance(target, Library) else stack.enter_context(Library(target, opening=opening))
+        )
         library.database.require(Role.ADMINISTRATOR)
         if archive.manifest.holds == "patient":
             check_new_patient(library.database, archive, rows)
@@ -57,6 +61,11 @@ def restore(
         restore_records(library.database, archive, rows, progress)
         # Unwatched: after the records are in, a cancel would undo nothing.
         checked = check_library(library)
+    if count := archive.manifest.record_problems:
+        clashes.append(
+            f"The library's records had {counted(count, 'problem')} when this backup was made, and came back "
+            "as they were. Later checks cannot tell which were changed. An earlier backup may be sound."
+        )
     summary = f"Restored the backup of {archive.manifest.made_at:%Y-%m-%d %H:%M} UTC into {library.location}."
     return Outcome(f"{summary} {checked.summary}", [*clashes, *checked.problems], checked.notes)
 
@@ -94,7 +103,7 @@ def _source(archive: Archive, originals_from: str | None, stack: ExitStack) -> O
     """A backup from before an upgrade leaves the originals in its library."""
     where = locate(originals_from) if originals_from else archive.path.resolve().parent
     if isinstance(where, Server):
-        return stack.enter_context(Library(where)).originals
+        return stack.enter_context(Library(where, opening=Opening.READ_ONLY)).originals
     if where.name != "backups" and not (where.parent / "originals").is_dir():
         raise RefusalError(
             f"{archive.path.name} was made before an upgrade, and its originals stayed in its library",

@@ -18,10 +18,9 @@ from PySide6.QtWidgets import (
 )
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.choosing import NoLibraryError, check_exists, choose
+from vfdesk.library.choosing import check_exists, choose
 from vfdesk.library.library import Library
 from vfdesk.library.location import (
-    DATABASE_NAME,
     DEFAULT_PORT,
     Location,
     Server,
@@ -30,6 +29,7 @@ from vfdesk.library.location import (
     locate,
 )
 from vfdesk.library.remembered import remembered
+from vfdesk.library.traces import NoLibraryError, Opening, place_of
 from vfdesk.ui.tasks import Tasks
 from vfdesk.ui.widgets import Choice, button, column, label, named, row, say
 
@@ -39,14 +39,16 @@ _CERTIFICATE = "sslrootcert"
 class OpenLibraryDialog(QDialog):
     opened = Signal(object)  # the library, which the receiver must close
 
-    def __init__(self, start: Location | None, parent: QWidget | None = None, problem: str = "") -> None:
+    def __init__(
+        self, start: Location | None, parent: QWidget | None = None, problem: str = "", is_lost: bool = False
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(self.tr("Open a library"))
         self.tasks = Tasks(self)
         self._shown: Server | None = None
         self._places = _places(start)
         self.recent = QComboBox()
-        self.recent.addItems([_short(place) for place in self._places])
+        self.recent.addItems([place_of(place) for place in self._places])
         self.recent.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.recent.setMinimumContentsLength(48)
         self.on_server = Choice(
@@ -71,9 +73,10 @@ class OpenLibraryDialog(QDialog):
         self.open_button.setDefault(True)
         self.recent.activated.connect(lambda place: self._fill(self._places[place]))
         self.on_server.chosen.connect(self._show_rows)
-        self.folder.textChanged.connect(self.create_button.hide)
+        self.folder.textChanged.connect(lambda: self._offer(False))
         self._fill(self._places[0])
         self._say(problem, "warning")
+        self._offer(is_lost)
         (self.password if self.on_server.value() else self.folder).setFocus()
 
     def _build_form(self) -> QFormLayout:
@@ -114,7 +117,7 @@ class OpenLibraryDialog(QDialog):
             self.database.setText(place.database)
             self.certificate.setText(dict(place.options).get(_CERTIFICATE, ""))
         else:
-            self.folder.setText(_short(place))
+            self.folder.setText(place_of(place))
         self._show_rows()
 
     def _show_rows(self) -> None:
@@ -124,8 +127,11 @@ class OpenLibraryDialog(QDialog):
         for widget in (self.database, self.certificate, self.password, self.keep):
             self._form.setRowVisible(widget, on_server)
         self.user.setPlaceholderText(account_name())
-        self.create_button.hide()
+        self._offer(False)
         self._say("")
+
+    def _offer(self, is_absent: bool) -> None:
+        self.create_button.setVisible(is_absent)
 
     def _browse(self) -> None:
         if name := QFileDialog.getExistingDirectory(
@@ -154,22 +160,23 @@ class OpenLibraryDialog(QDialog):
 
         def work() -> Library | NoLibraryError:
             location = server or (locate(folder) if folder else default_location())
+            if create:
+                return choose(location, password, user_name, keep, Opening.ANEW)
             try:
                 check_exists(location)
+                return choose(location, password, user_name, keep)
             except NoLibraryError as refusal:
-                if not create:
-                    return refusal
-            return choose(location, password, user_name, keep)
+                return refusal
 
         self.open_button.setEnabled(False)
-        self.create_button.hide()
+        self._offer(False)
         self._say(self.tr("Opening…"))
         self.tasks.run(work, self._done, failed=self._refused)
 
     def _done(self, outcome: Library | NoLibraryError) -> None:
         if isinstance(outcome, NoLibraryError):
             self._refused(str(outcome))
-            self.create_button.show()
+            self._offer(True)
         else:
             self.accept()
             self.opened.emit(outcome)
@@ -187,7 +194,3 @@ def _places(start: Location | None) -> list[Location]:
     with suppress(RefusalError):
         places += map(locate, remembered())
     return list(dict.fromkeys([*places, default_location()]))
-
-
-def _short(place: Location) -> str:
-    return str(place if isinstance(place, Server) or place.name != DATABASE_NAME else place.parent)
