@@ -52,6 +52,19 @@ def save_as(qtbot, window, text, path):
     settle(qtbot, window)
 
 
+def type_passphrase(qtbot, window, *typed):
+    """Into the lines of the dialog that is open, and goes on. With none, it declines to encrypt."""
+    dialog = QApplication.activeModalWidget()
+    for line, text in zip(dialog.findChildren(QLineEdit), typed, strict=False):
+        line.setText(text)
+    if not typed:
+        dialog.encrypt.setChecked(False)
+    qtbot.keyClick(dialog, Qt.Key_Return)
+    qtbot.waitUntil(lambda: not window.session.tasks.running, timeout=60_000)
+    settle(qtbot, window)
+    return dialog
+
+
 def drop(qtbot, window, *paths):
     """Gives the import dialog."""
     data = QMimeData()

@@ -20,8 +20,8 @@ def package(library, tmp_path):
     return path
 
 
-def grade(package, count=99):
-    sitting = open_package(package)
+def grade(package, count=99, passphrase=None):
+    sitting = open_package(package, passphrase)
     while count and (picture := sitting.showing().picture):
         sitting.grade(honest_grade(picture))
         count -= 1
@@ -33,6 +33,29 @@ def test_a_package_holds_nothing_that_unmasks(package):
     assert set(stored) == {"format", "token", "round", "grader", "protocol", "pictures", "answers"}
     assert list(stored["pictures"]) == [str(n) for n in range(1, 15)]
     assert not any(word in package.read_text() for word in ("P3", "model-1", "987654321", "measured", "OD"))
+
+
+def test_an_encrypted_package_is_graded_resumed_and_returned_encrypted(vfdesk, library, package, tmp_path):
+    (file := tmp_path / "words").write_text(words := "lantern optic harbour nine")
+    secret = ("--passphrase-file", file)
+    export = (
+        "round",
+        "export",
+        "Spring",
+        "--grader",
+        library.grading.rounds()[0].seats[0].name,
+        "--out",
+        package,
+    )
+    for _ in range(2):  # each export has a key of its own, and the first takes over plain results
+        results = grade(package, 2, words)
+        assert vfdesk(*export, *secret)[0] == 0
+    with pytest.raises(RefusalError, match="is encrypted"):
+        open_package(package)
+    grade(package, 10, words)
+    assert not any(b"token" in each.read_bytes() for each in package.parent.iterdir())
+    assert vfdesk("round", "merge", results, *secret)[0] == 0
+    assert library.grading.rounds()[0].seats[0].done == 14
 
 
 def test_results_merge_once_onto_the_right_items(library, package):

@@ -1,10 +1,16 @@
 import hashlib
+import json
+import os
 import re
+import shutil
 import sqlite3
+import subprocess
+import sys
 import unicodedata
 import zlib
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -161,13 +167,40 @@ def test_names_in_other_scripts_are_drawn_in_their_own_glyphs(qapp, vfdesk, libr
     assert set(name) <= set(unicodedata.normalize("NFKC", pdf_pages(path)[0]))
 
 
+def test_on_a_computer_without_the_script_s_font_no_page_has_a_box(vfdesk, library, tmp_path):
+    """Qt reads the fonts once, so this takes a process of its own, with one Latin font."""
+    found = sorted(Path("/usr/share/fonts").rglob("DejaVuSans.ttf"))
+    if sys.platform != "linux" or not found:
+        pytest.skip("needs fontconfig and DejaVu Sans (Debian: fonts-dejavu-core)")
+    (fonts := tmp_path / "fonts").mkdir()
+    shutil.copy(found[0], fonts)
+    (fonts / "conf").write_text(f"<fontconfig><dir>{fonts}</dir><cachedir>{fonts}</cachedir></fontconfig>")
+    for patient_id, name in (("B2", "कमल"), ("C3", "Lee")):
+        file_exam(library, library.patients.add(Identity(patient_id, name)), flat_test())
+    vfdesk("letterhead", "--line", "கண்")
+
+    def report(*options):
+        command = [sys.executable, "-m", "vfdesk", "report", "--json", "--out", tmp_path / "r.pdf", *options]
+        environment = os.environ | {"FONTCONFIG_FILE": str(fonts / "conf")}
+        return json.loads(subprocess.run(command, env=environment, capture_output=True).stdout)
+
+    assert (
+        "U+0915, U+092E, U+0932, in the patient's name" in report("--patient", "B2", "--sign", "A")["error"]
+    )
+    assert "in the signer's name" in report("--patient", "C3", "--sign", "कमल")["error"]
+    assert "No font on this computer has U+0915" in report("--patient", "B2")["notes"][0]
+    pages = pdf_pages(tmp_path / "r.pdf")
+    assert len(pages) > 1 and "[U+0B95][U+0BA3][U+0BCD]" in pages[0]
+    assert all("[U+0915][U+092E][U+0932]" in page and "had no font" in page for page in pages)
+
+
 def test_a_character_without_a_glyph_is_spelt_out_and_cannot_be_signed(
     report, library, tmp_path, monkeypatch
 ):
     library.patients.edit(library.patients.with_id("A17").key, replace(ADA, given_name=f"Ada{UNASSIGNED}"))
     options = ("--section", "rounds", "--comment", "Seen")
     assert "U+3FFF0, in the patient's name" in report(*options, "--sign", "One")[1]["error"]
-    report(*options)
+    assert "No font on this computer has U+3FFF0" in report(*options)[1]["notes"][0]
     assert "Ada[U+3FFF0]" in pdf_pages(tmp_path / "r.pdf")[0] and boxes_in(tmp_path / "r.pdf") == 0
     monkeypatch.setattr(glyphs, "missing_characters", lambda _: [])
     report(*options)

@@ -3,20 +3,20 @@ from contextlib import closing
 
 import openpyxl
 import pytest
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMessageBox, QWidget
 from sklearn.metrics import confusion_matrix
 
 from tests.pdfs import pdf_pages
 from tests.rounds import honest_grade, rnfl_cohort, start_round
-from tests.windows import click, open_workspace, settle
+from tests.windows import click, open_workspace, settle, type_passphrase
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.grading.packages import merge_results
 from vfdesk.clinic.grading.scales import scales_in_use
 from vfdesk.grading.scales import PAIRED, ScaleKind
 from vfdesk.reports.grading.package_file import write_package
-from vfdesk.ui.grading.package_window import PackageWindow
+from vfdesk.ui.grading.package_window import PackageWindow, unlocked
 from vfdesk.ui.grading.result_grid import ResultGrid
 
 GRADERS = ("=1+1", "<b>Ωμέγα</b>", "Grader 3")
@@ -119,12 +119,15 @@ def test_a_whole_round_with_three_graders(qtbot, window, grading, library, tmp_p
     grading.masked.seats.selectRow(2)
     click(qtbot, window, grading.masked.export)
     answer_dialog(qtbot, window, tmp_path / "away.vfround")
-    away = PackageWindow(tmp_path / "away.vfround")
+    type_passphrase(qtbot, window, words := "lantern optic harbour nine", words)
+    QTimer.singleShot(0, lambda: type_passphrase(qtbot, window, words))
+    away = PackageWindow(tmp_path / "away.vfround", unlocked(tmp_path / "away.vfround"))
     qtbot.addWidget(away)
     grade_rest(qtbot, away.view, lambda picture: min(honest_grade(picture), 3))
     for outcome in ("are now in Spring", "merged already"):
         grading.masked._ask_results()
         answer_dialog(qtbot, window, tmp_path / "away.vfgrades")
+        type_passphrase(qtbot, window, words)
         assert outcome in window.notices.notice.text
 
     click(qtbot, window, grading.masked.adjudicate)

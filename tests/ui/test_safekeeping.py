@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from tests.charts import ADA, file_exam, flat_test
 from tests.full_library import MARKED
-from tests.windows import choose, click, open_move_dialog, open_patient, save_as, settle
+from tests.windows import choose, click, open_move_dialog, open_patient, save_as, settle, type_passphrase
 from vfdesk.clinic.safekeeping.backups import back_up
 from vfdesk.clinic.safekeeping.checking import Outcome
 from vfdesk.exams.identity import Eye
@@ -13,6 +13,7 @@ from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.ui.safekeeping.work_dialog import WorkDialog
 
 RESTORE = "Restore a backup or a patient…"
+WORDS = "lantern optic harbour nine"
 
 
 def closed(text):
@@ -41,8 +42,13 @@ def test_a_library_is_checked_backed_up_and_restored_elsewhere(qtbot, window, li
     choose(qtbot, window, "Check…")
     closed("Checked 1 patient, 1 examination")
     save_as(qtbot, window, "Back up…", tmp_path / "clinic.zip")
-    closed("Saved and verified")
+    assert "fewer than 12" in type_passphrase(qtbot, window, "", "").problem.text()
+    assert "differ" in type_passphrase(qtbot, window, WORDS, WORDS.upper()).problem.text()
+    type_passphrase(qtbot, window, WORDS, WORDS)
+    closed("clinic.zip (encrypted)")
     save_as(qtbot, window, RESTORE, tmp_path / "clinic.zip")
+    assert "not the passphrase" in type_passphrase(qtbot, window, "a slip").problem.text()
+    type_passphrase(qtbot, window, WORDS)
     click(qtbot, window, QApplication.activeModalWidget().folder_button)
     (tmp_path / "new").mkdir()
     folders = QApplication.activeModalWidget()
@@ -58,6 +64,7 @@ def test_a_patient_is_exported_erased_and_brought_back(qtbot, window, library, t
     library.patients.add(ADA)
     open_patient(qtbot, window, "A17")
     save_as(qtbot, window, "Export the open patient whole…", tmp_path / "ada.zip")
+    type_passphrase(qtbot, window)
     closed("Müller, Ada")
     dialog = choose(qtbot, window, "Erase the open patient for good…")
     dialog.confirmation.setText("A1")

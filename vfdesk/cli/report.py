@@ -70,6 +70,7 @@ def report(
         return
     from vfdesk.clinic.estimating import Estimating
     from vfdesk.library.library import Library
+    from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
     from vfdesk.reports import signing
     from vfdesk.reports.choices import Choices
     from vfdesk.reports.patient_report import Draft, write_report
@@ -95,12 +96,16 @@ def report(
         if model:
             estimating.estimator()  # a mistyped name is an error, not a report without estimates
         subject = gather(opened, estimating, chart, when, privacy=privacy)
-        if sign is None:
-            write_report(out, subject, choices)
-        else:
-            signer = signing.Signing(sign, earlier, reason)
-            kept = signing.sign_to_file(out, Draft.of(subject, choices.sections), choices, signer)
-            record |= _signed_json(kept)
+        with watching_for_missing() as spelt:
+            if sign is None:
+                write_report(out, subject, choices)
+            else:
+                signer = signing.Signing(sign, earlier, reason)
+                kept = signing.sign_to_file(out, Draft.of(subject, choices.sections), choices, signer)
+                record |= _signed_json(kept)
+        if notes := missing_font_notes(spelt):
+            record["notes"] = notes
+            print(*notes, file=sys.stderr)
         for eye in subject.eyes:
             if eye.visit.photograph and eye.refusal:
                 print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)

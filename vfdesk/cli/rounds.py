@@ -7,6 +7,13 @@ import typer
 
 from vfdesk.cli.commands import Commands
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
+from vfdesk.cli.passphrases import (
+    EncryptOption,
+    NewPassphraseOption,
+    PassphraseOption,
+    new_passphrase,
+    passphrase_to_open,
+)
 from vfdesk.cli.round_results import results
 from vfdesk.cli.round_setup import scale, start
 from vfdesk.errors import RefusalError
@@ -54,6 +61,8 @@ def export(
     name: NameArgument,
     grader: GraderOption,
     out: Annotated[Path, typer.Option(help="A .vfround file.")],
+    encrypt: EncryptOption = False,
+    passphrase_file: NewPassphraseOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -62,7 +71,8 @@ def export(
     from vfdesk.reports.grading.package_file import write_package
 
     with Library(library) as opened, Output(as_json) as output:
-        write_package(opened, opened.grading.round_named(name).seat(grader), out)
+        seat = opened.grading.round_named(name).seat(grader)
+        write_package(opened, seat, out, new_passphrase(encrypt, passphrase_file))
         output.case({"round": name, "grader": grader, "file": str(out)}, str(out))
 
 
@@ -70,6 +80,7 @@ def export(
 def merge(
     files: Annotated[list[Path], typer.Argument(help="The .vfgrades files.", readable=False)],
     unfinished: UnfinishedOption = False,
+    passphrase_file: PassphraseOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -80,7 +91,9 @@ def merge(
     with Library(library) as opened, Output(as_json) as output:
         for file in files:
             with output.refusing(file.name):
-                held, grader = merge_results(opened, file, unfinished)
+                held, grader = merge_results(
+                    opened, file, unfinished, passphrase_to_open(file, passphrase_file)
+                )
                 record = {"id": file.name, "round": held.name, "grader": grader}
                 output.case(record, f"{file.name}: the answers of {grader} are now in {held.name}")
 

@@ -76,12 +76,14 @@ def is_encrypted(path: Path) -> bool:
         return False
 
 
-def key_of(path: Path, passphrase: str | None) -> Key | None:
-    """None for a file that is not encrypted, whatever the passphrase."""
+def key_of(path: Path, passphrase: str | None, known: Key | None = None) -> Key | None:
+    """None for a file that is not encrypted, whatever the passphrase. A `known` key may spare the wait."""
     if not is_encrypted(path):
         return None
     with _opened(path) as container:
         locked = _member(container, KEY_MEMBER, _MAX_KEY_BYTES, path)
+    if known and known.locked == locked:
+        return known
     if not passphrase:
         raise PassphraseError(
             f"{path.name} is encrypted", "Give its passphrase; in a script, with --passphrase-file"

@@ -12,7 +12,7 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Patient
 from vfdesk.reports.field_table import write_field_table
-from vfdesk.reports.saving import make_folder, unused
+from vfdesk.reports.saving import adding_to, unused
 from vfdesk.reports.undating import saving
 
 
@@ -47,10 +47,9 @@ def exported_chart(library: Library, chart: Chart, privacy: Privacy) -> Chart:
 def export_table(library: Library, chart: Chart, path: Path, privacy: Privacy = Privacy.IDENTIFIED) -> None:
     chart = exported_chart(library, chart, privacy)
     readings = field_readings(chart)
-    with saving(path, privacy) as draft:
-        write_field_table(draft, readings)
     detail = f"{len(readings)} measured fields to {path.resolve()}{privacy.audit_remark(chart.patient)}"
-    library.audit.record_export(chart.patient.key, detail)
+    with saving(path, privacy, lambda: library.audit.record_export(chart.patient.key, detail)) as draft:
+        write_field_table(draft, readings)
 
 
 def export_dicom(
@@ -61,22 +60,23 @@ def export_dicom(
 
     chart = exported_chart(library, chart, privacy)
     readings = field_readings(chart)
-    make_folder(folder)
     outcomes: list[Path | Rejected] = []
-    for reading in readings:
-        path = unused(folder, f"{file_stem(chart.patient)}_{reading.place.replace(' ', '_')}", ".dcm")
-        try:
-            write_dicom_perimetry(path, reading, privacy.hides_identity)
-            outcomes.append(path)
-        except RefusalError as refusal:
-            outcomes.append(
-                Rejected(chart.patient.identity.patient_id, reading.place, f"{reading.place}: {refusal}")
-            )
-    if written := sum(isinstance(outcome, Path) for outcome in outcomes):
-        detail = (
-            f"{written} measured fields as DICOM to {folder.resolve()}{privacy.audit_remark(chart.patient)}"
-        )
-        library.audit.record_export(chart.patient.key, detail)
+
+    def record() -> None:
+        written = sum(isinstance(outcome, Path) for outcome in outcomes)
+        detail = f"{written} measured fields as DICOM to {folder.resolve()}"
+        library.audit.record_export(chart.patient.key, detail + privacy.audit_remark(chart.patient))
+
+    with adding_to(folder, record) as drafts:
+        for reading in readings:
+            stem = f"{file_stem(chart.patient)}_{reading.place.replace(' ', '_')}"
+            path = unused(folder, stem, ".dcm", taken=outcomes)
+            try:
+                write_dicom_perimetry(drafts / path.name, reading, privacy.hides_identity)
+                outcomes.append(path)
+            except RefusalError as refusal:
+                patient_id = chart.patient.identity.patient_id
+                outcomes.append(Rejected(patient_id, reading.place, f"{reading.place}: {refusal}"))
     return outcomes
 
 

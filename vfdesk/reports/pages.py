@@ -21,6 +21,7 @@ from vfdesk import RESEARCH_NOTICE, __version__
 from vfdesk.clinic.letterhead import Letterhead
 from vfdesk.errors import RefusalError
 from vfdesk.library.records import Patient
+from vfdesk.plots.glyphs import watching_for_missing
 from vfdesk.plots.palette import PRINT
 from vfdesk.plots.panel import Plot
 from vfdesk.plots.text import LEFT, RIGHT, draw_line, font, saved, text_width
@@ -34,6 +35,7 @@ _UNITS_PER_INCH, _DPI = 96, 600
 _MARGINS = QMarginsF(48, 40, 48, 40)
 _LOGO_WIDTH, _LOGO_HEIGHT = 200, 52
 BODY_WIDTH, BODY_HEIGHT = 698.0, 930.0  # the least that a page's body is given; it shrinks to fit the sheet
+_SPELT_OUT = "A code in square brackets stands for a character for which the computer had no font."
 _PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
 
 
@@ -130,11 +132,15 @@ class Document:
         painter.scale(scale, scale)
         sheet = QRectF(QPointF(), self.size).marginsRemoved(_MARGINS)
         room = sheet.adjusted(0, 0, 0, -34)
-        if index == 0 and stationery.letterhead:
-            room.setTop(_paint_letterhead(painter, room, stationery.letterhead))
-        room.setTop(_paint_header(painter, room, self.heading, page.title))
-        _paint_body(painter, room, page.body)
-        _paint_footer(painter, sheet, index + 1, len(self.pages), stationery.footnote)
+        with watching_for_missing() as spelt:
+            if index == 0 and stationery.letterhead:
+                room.setTop(_paint_letterhead(painter, room, stationery.letterhead))
+            room.setTop(_paint_header(painter, room, self.heading, page.title))
+            _paint_body(painter, room, page.body)
+            _paint_footer(painter, sheet, index + 1, len(self.pages), stationery.footnote)
+        if spelt:
+            above = QRectF(sheet.x(), sheet.y() - 16, sheet.width(), 14)
+            draw_line(painter, above, _SPELT_OUT, font(10, bold=True), PRINT.warning)
 
 
 def _paint_letterhead(painter: QPainter, room: QRectF, letterhead: Letterhead) -> float:

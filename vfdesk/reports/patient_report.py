@@ -1,6 +1,7 @@
 """The patient's report, as a PDF or as a table of its values."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -102,15 +103,17 @@ def write_report(path: Path, subject: Subject, choices: Choices | None = None) -
     if path.suffix.lower() == ".pdf":
         save_document(path, subject, Draft.of(subject, choices.sections).document(choices))
     elif path.suffix.lower() in (".csv", ".xlsx"):
-        with saving(path, subject.privacy) as draft:
+        with _saving(path, subject) as draft:
             write_values(draft, subject)
-        subject.record_export(f"report to {path.resolve()}")
     else:
         raise RefusalError(f"{path.name} is not the name of a report", "End it with .pdf, .csv or .xlsx")
 
 
 def save_document(path: Path, subject: Subject, document: Document) -> None:
     require_pdf_name(path)
-    with saving(path, subject.privacy) as draft:
+    with _saving(path, subject) as draft:
         draft.write_bytes(document.pdf())
-    subject.record_export(f"report to {path.resolve()}")
+
+
+def _saving(path: Path, subject: Subject) -> AbstractContextManager[Path]:
+    return saving(path, subject.privacy, lambda: subject.record_export(f"report to {path.resolve()}"))

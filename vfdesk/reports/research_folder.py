@@ -25,7 +25,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan, time_order
 from vfdesk.reports.field_table import write_field_table
 from vfdesk.reports.measured_export import exported_chart, field_readings
-from vfdesk.reports.saving import make_folder, replacing_folder, unused
+from vfdesk.reports.saving import adding_to, make_folder, unused
 from vfdesk.reports.spreadsheet import Record, write_records
 
 
@@ -40,9 +40,10 @@ def export_research_folder(
     privacy = Privacy.of(deidentify=True, with_images=with_images)
     notes = [f"The patient is {AGES_NOTE}."] if is_over_89(chart) else []
     chart = exported_chart(library, chart, privacy)
-    make_folder(parent)
     folder = unused(parent, chart.patient.identity.patient_id)
-    with replacing_folder(folder) as draft:
+    detail = f"research folder to {folder.resolve()}{privacy.audit_remark(chart.patient)}"
+    with adding_to(parent, lambda: library.audit.record_export(chart.patient.key, detail)) as drafts:
+        make_folder(draft := drafts / folder.name)
         make_folder(examinations := draft / "examinations")
         if fields := tuple(each for each in chart.fields if not each.left_out):
             write_field_table(examinations / "fields.csv", field_readings(replace(chart, fields=fields)))
@@ -52,8 +53,6 @@ def export_research_folder(
         _write(draft / "treatments.csv", [_visit(chart, each.eye, each.when) for each in chart.treatments])
         missing = _write_images(library, chart, examinations, progress) if with_images else []
         (draft / "README.txt").write_text(_read_me(chart, with_images, notes + missing), encoding="utf-8")
-    detail = f"research folder to {folder.resolve()}{privacy.audit_remark(chart.patient)}"
-    library.audit.record_export(chart.patient.key, detail)
     return folder, missing
 
 

@@ -1,39 +1,54 @@
-"""Writing a file so that a failure leaves the earlier one, or none, and never half of a new one."""
+"""Writing a file so that a failure leaves the earlier one, or none, and never half of a new one.
 
+What comes from a library is saved with a `record`, which writes its audit entry once the draft is whole. The
+file appears only after that, so there is no export that the audit trail lacks.
+"""
+
+import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
 
+RecordExport = Callable[[], object]
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, record: RecordExport | None = None) -> Iterator[Path]:
     """Yields an owner-only draft, which takes the place of `path` when the block ends well."""
-    with _drafting(path) as draft:
-        draft.touch(mode=0o600)
+    if path.is_dir():
+        raise RefusalError(f"{path.name} is a folder", "Give the name of a file")
+    with _drafts_in(path.parent, path.name) as drafts:
+        (draft := drafts / path.name).touch(mode=0o600)
         yield draft
+        if record:
+            record()
+        draft.replace(path)
 
 
 @contextmanager
-def replacing_folder(path: Path) -> Iterator[Path]:
-    """The same for a folder, which must not be there yet."""
-    with _drafting(path) as draft:
-        draft.mkdir(mode=0o700)
-        yield draft
+def adding_to(folder: Path, record: RecordExport) -> Iterator[Path]:
+    """Yields a folder whose contents then move into `folder`, made if need be. Name them with `unused`."""
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    with _drafts_in(nearest, folder.name) as drafts:
+        yield drafts
+        if added := sorted(drafts.iterdir()):
+            record()
+            make_folder(folder)
+        for draft in added:
+            draft.rename(folder / draft.name)
 
 
 @contextmanager
-def _drafting(path: Path) -> Iterator[Path]:
+def _drafts_in(folder: Path, name: str) -> Iterator[Path]:
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".vfdesk-") as folder:
-            draft = Path(folder) / path.name
-            yield draft
-            draft.replace(path)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".vfdesk-") as drafts:
+            yield Path(drafts)
     except OSError as error:
         raise RefusalError(
-            f"{path.name} cannot be written ({error.strerror or error})",
+            f"{name} cannot be written ({error.strerror or error})",
             "Choose a folder that you may write to, and close the file in other programs",
         ) from error
 
@@ -52,9 +67,9 @@ def make_folder(folder: Path) -> None:
         ) from error
 
 
-def unused(folder: Path, stem: str, suffix: str = "") -> Path:
+def unused(folder: Path, stem: str, suffix: str = "", taken: Container[object] = ()) -> Path:
     path, number = folder / f"{stem}{suffix}", 1
-    while path.exists():
+    while os.path.lexists(path) or path in taken:
         number += 1
         path = folder / f"{stem}_{number}{suffix}"
     return path

@@ -80,10 +80,9 @@ def save_signed(library: Library, report: SignedReport, path: Path, purpose: str
     """The audit trail gives the purpose, or else the path."""
     require_pdf_name(path)
     pdf = library.signed_reports.pdf(report)
-    with replacing(path) as draft:
-        draft.write_bytes(pdf)
     detail = f"signed {report.signature.edition.lower()} {purpose or f'to {path.resolve()}'}"
-    library.audit.record_export(report.patient_key, detail)
+    with replacing(path, lambda: library.audit.record_export(report.patient_key, detail)) as draft:
+        draft.write_bytes(pdf)
 
 
 def _check(draft: Draft, choices: Choices, signing: Signing) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vfdesk.clinic.deidentifying.charts import FIRST_VISIT
 from vfdesk.clinic.deidentifying.privacy import Privacy
-from vfdesk.reports.saving import replacing
+from vfdesk.reports.saving import RecordExport, replacing
 
 _XML_TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _PDF_TIME = re.compile(rb"(?<=Date \(D:)\d{14}")
@@ -17,9 +17,9 @@ _XMP = re.compile(rb"<\?xpacket begin.*?<\?xpacket end", re.DOTALL)
 
 
 @contextmanager
-def saving(path: Path, privacy: Privacy) -> Iterator[Path]:
+def saving(path: Path, privacy: Privacy, record: RecordExport) -> Iterator[Path]:
     """As `replacing`. A de-identified file is undated before it takes its place."""
-    with replacing(path) as draft:
+    with replacing(path, record) as draft:
         yield draft
         if privacy.hides_identity:
             _undate(draft)

@@ -1,5 +1,6 @@
-"""Asking for a file, a folder or a confirmation."""
+"""Asking for a file, a folder or a confirmation. No other module opens a file chooser."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -16,8 +17,18 @@ Chosen = Callable[[Path], object]
 def ask_to_save(
     parent: QWidget, title: str, name: str, chosen: Chosen, kinds: Sequence[str] = (), topic: str = "export"
 ) -> None:
-    """The dialog itself asks before a file is replaced."""
-    dialog, suffix = _file_dialog(parent, title, chosen, topic), Path(name).suffix
+    """Asks before a file is replaced. A system's chooser asks too early: its suffix may be added later."""
+
+    def named(path: Path) -> None:
+        if os.path.lexists(path):
+            question = QCoreApplication.translate("Asking", "{0} exists already, in {1}. Replace it?")
+            verb = QCoreApplication.translate("Asking", "&Replace")
+            confirm(parent, question.format(path.name, path.parent), verb, lambda: chosen(path))
+        else:
+            chosen(path)
+
+    dialog, suffix = _file_dialog(parent, title, named, topic), Path(name).suffix
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(kinds or [f"*{suffix}"])
     dialog.setDefaultSuffix(suffix)
@@ -28,31 +39,52 @@ def ask_to_save(
     open_dialog(dialog)
 
 
-def ask_to_open(parent: QWidget, title: str, chosen: Chosen, kinds: Sequence[str], topic: str) -> None:
-    dialog = _file_dialog(parent, title, chosen, topic)
+def ask_to_open(
+    parent: QWidget,
+    title: str,
+    chosen: Chosen,
+    kinds: Sequence[str] = (),
+    topic: str = "import",
+    start: str = "",
+) -> None:
+    dialog = _file_dialog(parent, title, chosen, topic, start)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.setNameFilters(kinds)
+    if kinds:
+        dialog.setNameFilters(kinds)
     open_dialog(dialog)
 
 
-def ask_folder(parent: QWidget, title: str, chosen: Chosen, topic: str = "export") -> None:
-    dialog = _file_dialog(parent, title, chosen, topic)
+def ask_to_open_several(parent: QWidget, title: str, chosen: Callable[[list[Path]], object]) -> None:
+    dialog = _file_dialog(parent, title, lambda _: None, "import")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    _when_closed(dialog, chosen)
+    open_dialog(dialog)
+
+
+def ask_folder(parent: QWidget, title: str, chosen: Chosen, topic: str = "export", start: str = "") -> None:
+    """What is written into a folder takes unused names, so nothing there is replaced."""
+    dialog = _file_dialog(parent, title, chosen, topic, start)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     open_dialog(dialog)
 
 
-def _file_dialog(parent: QWidget, title: str, chosen: Chosen, topic: str) -> QFileDialog:
+def _file_dialog(parent: QWidget, title: str, chosen: Chosen, topic: str, start: str = "") -> QFileDialog:
     """It starts in the topic's last folder. That is never saved: a folder is often named after a patient."""
     application, key = QCoreApplication.instance(), f"{topic} folder"
     assert application is not None
 
-    def selected(name: str) -> None:
-        application.setProperty(key, str(Path(name).parent))
-        chosen(Path(name))
+    def selected(paths: list[Path]) -> None:
+        application.setProperty(key, str(paths[0].parent))
+        chosen(paths[0])
 
-    dialog = QFileDialog(parent, title, application.property(key) or QDir.homePath())
-    dialog.fileSelected.connect(selected)
+    dialog = QFileDialog(parent, title, start or application.property(key) or QDir.homePath())
+    _when_closed(dialog, selected)
     return dialog
+
+
+def _when_closed(dialog: QFileDialog, chosen: Callable[[list[Path]], object]) -> None:
+    """Only then, so that the next question does not open over the chooser."""
+    dialog.accepted.connect(lambda: chosen([Path(name) for name in dialog.selectedFiles()]))
 
 
 def confirm(parent: QWidget, question: str, verb: str, go_on: Callable[[], object]) -> None:

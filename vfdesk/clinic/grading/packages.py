@@ -1,18 +1,22 @@
-"""Grading on another machine. A package is one JSON file; its results are lines added to a file beside it."""
+"""Grading on another machine. A package is one JSON file; its results are lines added to a file beside it.
+
+The results of an encrypted package are encrypted too, since a comment may name a patient.
+"""
 
 import datetime as dt
-import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError, model_validator
 
 from vfdesk.errors import RefusalError
-from vfdesk.formats.files import read_bytes
+from vfdesk.formats.encryption import Key, PassphraseError, decrypting, encrypted, is_encrypted, key_of
+from vfdesk.formats.files import check_size, read_bytes
 from vfdesk.grading.masked import CEILING_DB, Answer, Assignment, Protocol, Round
 from vfdesk.grading.scales import MAX_NAME_LENGTH
 from vfdesk.grading.sitting import Sitting
 from vfdesk.grading.sketches import SKETCHES
+from vfdesk.library.durable import write_whole
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRIDS
 
@@ -69,10 +73,11 @@ def results_path(package: Path) -> Path:
     return package.with_suffix(RESULTS_SUFFIX)
 
 
-def open_package(path: Path) -> Sitting:
+def open_package(path: Path, passphrase: str | None = None) -> Sitting:
     """Resumes from its results, if it has any. It needs no library."""
+    key = key_of(path, passphrase)
     try:
-        package = _Package.model_validate_json(read_bytes(path, MAX_FILE_MB))
+        package = _Package.model_validate_json(_content(path, key))
     except ValidationError:
         raise RefusalError(
             f"{path.name} is not a grading package of this version, or is damaged",
@@ -81,7 +86,14 @@ def open_package(path: Path) -> Sitting:
     results = results_path(path)
     if results == path or results.is_symlink():
         raise RefusalError(f"The results cannot be kept as {results.name}", "Rename the package")
-    lines = _read_lines(results) if results.exists() and results.stat().st_size else []
+    try:
+        key = key_of(results, passphrase, key) or key  # the package may have been exported again since
+    except PassphraseError:
+        raise RefusalError(
+            f"{results.name} is encrypted with another passphrase than this package",
+            "Open the package that it belongs to, or move this one to another folder",
+        ) from None
+    lines = _read_lines(results, key) if _has_content(results) else []
     if any(line.token != package.token for line in lines):
         raise RefusalError(f"{results.name} holds another package's results", "Rename or move this package")
     answers = package.answers | {line.position: line.answer for line in lines}
@@ -89,26 +101,39 @@ def open_package(path: Path) -> Sitting:
         package.protocol.check(answer)
 
     def save(position: int, answer: Answer) -> None:
-        _append(
-            results, _Line(token=package.token, position=position, answer=answer, at=dt.datetime.now(dt.UTC))
-        )
+        line = _Line(token=package.token, position=position, answer=answer, at=dt.datetime.now(dt.UTC))
+        _append(results, line, key)
 
     return Sitting(
         Assignment(package.round, package.grader, package.protocol, package.pictures, answers), save
     )
 
 
-def merge_results(library: Library, path: Path, unfinished: bool = False) -> tuple[Round, str]:
+def merge_results(
+    library: Library, path: Path, unfinished: bool = False, passphrase: str | None = None
+) -> tuple[Round, str]:
     """Gives the round and the grader."""
-    lines = _read_lines(path)
+    lines = _read_lines(path, key_of(path, passphrase))
     if len({line.token for line in lines}) != 1:
         raise _no_results(path)
     given = [(n.position, n.answer, n.at.astimezone(dt.UTC).replace(tzinfo=None)) for n in lines]
     return library.grading_packages.merge(lines[0].token, given, unfinished)
 
 
-def _read_lines(path: Path) -> list[_Line]:
-    whole = _without_torn_end(read_bytes(path, MAX_FILE_MB))
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _content(path: Path, key: Key | None) -> bytes:
+    if not is_encrypted(path):
+        return read_bytes(path, MAX_FILE_MB)
+    check_size(path, MAX_FILE_MB)
+    with decrypting(path, key) as plain:
+        return plain.read()
+
+
+def _read_lines(path: Path, key: Key | None) -> list[_Line]:
+    whole = _without_torn_end(_content(path, key))
     try:
         return [_Line.model_validate_json(line) for line in whole.splitlines() if line.strip()]
     except ValidationError:
@@ -132,15 +157,12 @@ def _no_results(path: Path) -> RefusalError:
     )
 
 
-def _append(path: Path, line: _Line) -> None:
+def _append(path: Path, line: _Line, key: Key | None) -> None:
+    """The file is written anew, as an encrypted one cannot be added to."""
     try:
-        path.touch(mode=0o600)
-        with path.open("r+b") as file:
-            file.seek(len(whole := _without_torn_end(file.read())))
-            file.truncate()
-            file.write(b"\n" * whole.endswith(b"}") + line.model_dump_json().encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        whole = _without_torn_end(_content(path, key)) if _has_content(path) else b""
+        whole += b"\n" * whole.endswith(b"}") + line.model_dump_json().encode() + b"\n"
+        write_whole(path, [encrypted(whole, key)])
     except OSError as error:
         raise RefusalError(
             f"The answer could not be saved in {path.name} ({error.strerror})",

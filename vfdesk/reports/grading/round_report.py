@@ -20,6 +20,7 @@ from vfdesk.reports import spreadsheet
 from vfdesk.reports.grading.table_pages import Block, Strip, paginated, strip, table_block, title_strip
 from vfdesk.reports.pages import BODY_WIDTH, Document, Heading, Page, Stationery, start_qt
 from vfdesk.reports.paper import Paper
+from vfdesk.reports.saving import replacing
 
 Rows = Iterator[Sequence[spreadsheet.Cell]]
 _EXAMPLE_SIDE, _NAME_WIDTH = 72, 130
@@ -31,14 +32,15 @@ def write_round_report(
     """The extension picks the form. `identified` keeps the comments, and a workbook's IDs."""
     results = results if identified else _without_comments(results)
     held, suffix = results.record.round, path.suffix.lower()
-    if suffix == ".pdf":
-        _write_pdf(path, results, Stationery(paper, stored_letterhead(library), "Grading round"))
-    elif suffix == ".xlsx":
-        spreadsheet.write_workbook(path, _sheets(results, identified))
-    else:
+    if suffix not in (".pdf", ".xlsx"):
         raise RefusalError(f"{path.name} is not the name of a round's report", "End it with .pdf or .xlsx")
     detail = f"report of grading round {held.name} to {path.resolve()}"
-    library.rounds.record_export(held.key, detail, identified and suffix == ".xlsx")
+    names_patients = identified and suffix == ".xlsx"
+    with replacing(path, lambda: library.rounds.record_export(held.key, detail, names_patients)) as draft:
+        if suffix == ".pdf":
+            _write_pdf(draft, results, Stationery(paper, stored_letterhead(library), "Grading round"))
+        else:
+            spreadsheet.write_workbook(draft, _sheets(results, identified))
 
 
 def _without_comments(results: Results) -> Results:

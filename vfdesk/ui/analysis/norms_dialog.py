@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 from shiboken6 import isValid
 
 from vfdesk.clinic.norms import (
@@ -18,6 +18,7 @@ from vfdesk.clinic.norms import (
 from vfdesk.library.documents import Shown
 from vfdesk.perimetry.norms import Norms
 from vfdesk.perimetry.norms_building import MIN_AGE_SPAN_YEARS, MIN_PEOPLE
+from vfdesk.ui.asking import ask_to_open
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
 from vfdesk.ui.widgets import button, column, label, row, say
@@ -78,9 +79,7 @@ class NormsDialog(QDialog):
 
     def _choose_table(self) -> None:
         kinds = self.tr("Field tables (*.csv *.xlsx)")
-        name, _ = QFileDialog.getOpenFileName(self, self.tr("A table of healthy eyes' fields"), "", kinds)
-        if name:
-            self.build_from(Path(name))
+        ask_to_open(self, self.tr("A table of healthy eyes' fields"), self.build_from, [kinds])
 
     def _remove(self) -> None:
         [norms], library = self.table.selected(), self._session.library

@@ -18,6 +18,7 @@ from vfdesk.plots.policy.source_maps import point_map
 from vfdesk.plots.policy.structure import PointDisc, bundle_map, polar_map, sector_map
 from vfdesk.reports import eye_panels
 from vfdesk.reports.occlusion_animation import FRAME_MS, write_animation
+from vfdesk.reports.saving import replacing
 from vfdesk.ui.asking import ask_to_save
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
@@ -218,8 +219,9 @@ class PolicyView(QWidget):
         eye, patient = session.eye, session.chart.patient
 
         def work(progress: Progress) -> None:
-            write_animation(path, fusion, occlusions, eye, progress)
-            session.library.audit.record_export(patient.key, f"occlusion maps to {path.resolve()}")
+            detail = f"occlusion maps to {path.resolve()}"
+            with replacing(path, lambda: session.library.audit.record_export(patient.key, detail)) as draft:
+                write_animation(draft, fusion, occlusions, eye, progress)
 
         saved = self.tr("Saved {0}").format(path)
         session.tasks.run_long(self.tr("Writing the animation"), work, lambda _: session.tell(saved))

@@ -1,5 +1,6 @@
 """Grades a package on a machine that has no library."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication
@@ -7,8 +8,11 @@ from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QMainWindow
 
 from vfdesk.clinic.grading.packages import open_package, results_path
+from vfdesk.formats.encryption import is_encrypted
+from vfdesk.grading.sitting import Sitting
 from vfdesk.paths import RESOURCES
 from vfdesk.ui.grading.sitting_view import SittingView
+from vfdesk.ui.passphrase_dialogs import UnlockDialog
 from vfdesk.ui.preferences import Preferences
 from vfdesk.ui.tasks import Tasks
 from vfdesk.ui.theme import apply_theme
@@ -19,9 +23,21 @@ def farewell(package: Path) -> str:
     return text.format(results_path(package).name)
 
 
+def unlocked(package: Path) -> Sitting | None:
+    """Asks for the passphrase if there is one, before any window is open. None if the user gives up."""
+    if not is_encrypted(package):
+        return open_package(package)
+    apply_theme(Preferences.saved().theme)
+    opened: list[Sitting] = []
+    tasks = Tasks()
+    UnlockDialog(package, tasks, partial(open_package, package), opened.append).exec()
+    tasks.close()
+    return opened[0] if opened else None
+
+
 class PackageWindow(QMainWindow):
-    def __init__(self, package: Path) -> None:
-        sitting = open_package(package)
+    def __init__(self, package: Path, sitting: Sitting | None = None) -> None:
+        sitting = sitting or open_package(package)
         super().__init__()
         palette, self.tasks = apply_theme(Preferences.saved().theme), Tasks(self)
         self.view = SittingView(sitting, self.tasks, lambda: palette, farewell(package))

@@ -8,10 +8,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from vfdesk.clinic.grading.packages import PACKAGE_SUFFIX, RESULTS_SUFFIX, merge_results
+from vfdesk.formats.encryption import key_of
 from vfdesk.grading.masked import Phase, Round, Seat
 from vfdesk.library.grading.packages import UnfinishedError
 from vfdesk.reports.grading.package_file import safe_stem, write_package
 from vfdesk.ui.asking import ask_to_open, ask_to_save, confirm
+from vfdesk.ui.passphrase_dialogs import EncryptDialog, unlocking
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
 from vfdesk.ui.widgets import button, column, label, open_dialog, row
@@ -94,13 +96,16 @@ class RoundView(QWidget):
         if (seat := self._seat()) and self.round:
             name = safe_stem(self.round.name, seat.name) + PACKAGE_SUFFIX
             ask_to_save(
-                self, self.tr("Export a package"), name, partial(self._write_package, seat), topic="grading"
+                self, self.tr("Export a package"), name, partial(self._propose, seat), topic="grading"
             )
 
-    def _write_package(self, seat: Seat, path: Path) -> None:
+    def _propose(self, seat: Seat, path: Path) -> None:
+        open_dialog(EncryptDialog(path, partial(self._write_package, seat, path), self))
+
+    def _write_package(self, seat: Seat, path: Path, passphrase: str | None) -> None:
         told = self.tr("Saved {0}. On the other machine, choose Grade a package.").format(path)
         self._session.change(
-            partial(write_package, self._library, seat, path), lambda _: self._session.tell(told)
+            partial(write_package, self._library, seat, path, passphrase), lambda _: self._session.tell(told)
         )
 
     def _recall(self) -> None:
@@ -111,19 +116,31 @@ class RoundView(QWidget):
 
     def _ask_results(self) -> None:
         ask_to_open(
-            self, self.tr("Merge a package's results"), self._merge, [f"*{RESULTS_SUFFIX}"], "grading"
+            self, self.tr("Merge a package's results"), self._unlock, [f"*{RESULTS_SUFFIX}"], "grading"
         )
 
-    def _merge(self, path: Path, unfinished: bool = False) -> None:
+    def _unlock(self, path: Path) -> None:
+        def tried(passphrase: str | None) -> str | None:
+            key_of(path, passphrase)
+            return passphrase
+
+        unlocking(self, self._session.tasks, path, tried, partial(self._merge, path))
+
+    def _merge(self, path: Path, passphrase: str | None, unfinished: bool = False) -> None:
         def work() -> tuple[Round, str] | UnfinishedError:
             try:
-                return merge_results(self._library, path, unfinished)
+                return merge_results(self._library, path, unfinished, passphrase)
             except UnfinishedError as refusal:
                 return refusal
 
         def done(outcome: tuple[Round, str] | UnfinishedError) -> None:
             if isinstance(outcome, UnfinishedError):
-                confirm(self, str(outcome), self.tr("&Merge as unfinished"), partial(self._merge, path, True))
+                confirm(
+                    self,
+                    str(outcome),
+                    self.tr("&Merge as unfinished"),
+                    partial(self._merge, path, passphrase, True),
+                )
             else:
                 told = self.tr("The answers of {0} are now in {1}.")
                 self._session.tell(told.format(outcome[1], outcome[0].name))

@@ -15,6 +15,7 @@ from vfdesk.ui.grading.results_view import ResultsView
 from vfdesk.ui.grading.round_view import RoundView
 from vfdesk.ui.grading.setup_dialog import SetupDialog
 from vfdesk.ui.grading.sitting_view import SittingView
+from vfdesk.ui.passphrase_dialogs import unlocking
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import EmptyView, action, button, column, holding, label, named, open_dialog, row
 from vfdesk.ui.workspace import Workspace
@@ -130,8 +131,9 @@ class GradingWorkspace(Workspace):
         ask_to_open(self, self.tr("Grade a package"), self.grade_package, [f"*{PACKAGE_SUFFIX}"], "grading")
 
     def grade_package(self, path: Path) -> None:
-        work = partial(open_package, path)
-        self.session.tasks.run(work, partial(self._sit, farewell(path)), owner=self, in_order=True)
+        unlocking(
+            self, self.session.tasks, path, partial(open_package, path), partial(self._sit, farewell(path))
+        )
 
     def _sit(self, last_words: str, sitting: Sitting) -> None:
         self._drop_sitting()

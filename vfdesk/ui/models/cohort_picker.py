@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog
+from PySide6.QtWidgets import QComboBox
+
+from vfdesk.ui.asking import ask_to_open
 
 
 class CohortPicker(QComboBox):
@@ -29,9 +31,6 @@ class CohortPicker(QComboBox):
     def _choose(self, place: int) -> None:
         if place == self.count() - 1:
             tables = self.tr("Tables (*.csv *.tsv *.txt *.xlsx)")
-            name, _ = QFileDialog.getOpenFileName(self, self.tr("Choose a cohort table"), filter=tables)
-            if name:
-                self.use_table(Path(name))
-                return
-            self.setCurrentIndex(0)
+            self.setCurrentIndex(0)  # until a table is chosen
+            ask_to_open(self, self.tr("Choose a cohort table"), self.use_table, [tables], "cohort")
         self.changed.emit()

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.oct.entering import add_image_pair, add_typed_rnfl, typed_rnfl
 from vfdesk.errors import RefusalError
@@ -17,6 +17,7 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.oct.marks import grey_image
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.photograph import PhotographPlot
+from vfdesk.ui.asking import ask_to_open
 from vfdesk.ui.entry_dialogs import ExaminationDialog, Filing
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
@@ -109,8 +110,7 @@ class PicturePicker(QWidget):
         self.view.set_plot(plot)
 
     def _browse(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, self._title)[0]:
-            self.choose(Path(name))
+        ask_to_open(self, self._title, self.choose)
 
 
 class PairDialog(OctDialog):

@@ -1,11 +1,11 @@
 """This workstation's PACS, senders, watched folder and certificates."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
@@ -18,9 +18,10 @@ from vfdesk.clinic.pacs.setting_up import save_settings
 from vfdesk.clinic.pacs.settings import Settings, load_settings, parse_sender
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
+from vfdesk.ui.asking import ask_folder, ask_to_open
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
-from vfdesk.ui.widgets import button, column, holding, label, named, open_dialog, row, say
+from vfdesk.ui.widgets import button, column, holding, label, named, row, say
 
 
 class SettingsDialog(QDialog):
@@ -80,7 +81,7 @@ class SettingsDialog(QDialog):
                 "folder is changed, moved or deleted."
             ),
         )
-        self._path(form, "watched_folder", self.tr("&Folder"), QFileDialog.FileMode.Directory)
+        self._path(form, "watched_folder", self.tr("&Folder"), ask_folder)
 
     def _add_receiving(self) -> None:
         form = self._page(
@@ -101,10 +102,9 @@ class SettingsDialog(QDialog):
             self.tr("&Certificates"),
             self.tr("PEM files, for TLS. Without trusted authorities, the system's must vouch for the PACS."),
         )
-        file = QFileDialog.FileMode.ExistingFile
-        self._path(form, "trusted", self.tr("Trusted &authorities"), file)
-        self._path(form, "certificate", self.tr("This workstation's c&ertificate"), file)
-        self._path(form, "key", self.tr("Its private &key"), file)
+        self._path(form, "trusted", self.tr("Trusted &authorities"), ask_to_open)
+        self._path(form, "certificate", self.tr("This workstation's c&ertificate"), ask_to_open)
+        self._path(form, "key", self.tr("Its private &key"), ask_to_open)
 
     def _page(self, title: str, text: str) -> QFormLayout:
         form = QFormLayout()
@@ -119,17 +119,16 @@ class SettingsDialog(QDialog):
         self.ticks[name] = QCheckBox(text)
         form.addRow("", self.ticks[name])
 
-    def _path(self, form: QFormLayout, name: str, text: str, mode: QFileDialog.FileMode) -> None:
+    def _path(self, form: QFormLayout, name: str, text: str, ask: Callable[..., None]) -> None:
         edit = self.edits[name] = QLineEdit(clearButtonEnabled=True)
         caption = label(text)
         caption.setBuddy(edit)
-        choose = button(self.tr("Choose…"), partial(self._choose, edit, mode))
-        form.addRow(caption, row(edit, named(choose, self.tr("Choose: {0}").format(text.replace("&", "")))))
+        title = self.tr("Choose: {0}").format(text.replace("&", ""))
 
-    def _choose(self, edit: QLineEdit, mode: QFileDialog.FileMode) -> None:
-        dialog = QFileDialog(self, directory=edit.text(), fileMode=mode)
-        dialog.fileSelected.connect(edit.setText)
-        open_dialog(dialog)
+        def choose() -> None:
+            ask(self, title, lambda path: edit.setText(str(path)), topic="settings", start=edit.text())
+
+        form.addRow(caption, row(edit, named(button(self.tr("Choose…"), choose), title)))
 
     def _fill(self, settings: Settings) -> None:
         for name, edit in self.edits.items():

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Patient
+from vfdesk.ui.asking import ask_folder, ask_to_open_several
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import action, open_dialog
 
@@ -99,8 +100,7 @@ class PatientCommands(QObject):
             open_dialog(ImportDialog(self._session, paths, self._parent))
 
     def choose_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self._parent, self.tr("Import files"))
-        self.import_paths([Path(name) for name in names])
+        ask_to_open_several(self._parent, self.tr("Import files"), self.import_paths)
 
     def add_patient(self, patient: Patient | None = None) -> None:
         from vfdesk.ui.patients.patient_dialog import PatientDialog
@@ -149,8 +149,7 @@ class PatientCommands(QObject):
                 each.setEnabled(bool(enabled))
 
     def _choose_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self._parent, self.tr("Import a folder")):
-            self.import_paths([Path(name)])
+        ask_folder(self._parent, self.tr("Import a folder"), lambda path: self.import_paths([path]), "import")
 
     def _enter(self, dialog_class: str) -> None:
         if self._session.chart:

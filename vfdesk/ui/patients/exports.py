@@ -12,6 +12,7 @@ from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.progress import Progress
 from vfdesk.exams.reading import Rejected
 from vfdesk.library.records import Chart
+from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
 from vfdesk.reports.choices import Choices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
@@ -90,12 +91,13 @@ class Exports(QObject):
         session, choices = self._session, Choices(paper=usual_paper())
         shown = (chart, session.when, session.preferred, session.field_style)
 
-        def work(progress: Progress) -> None:
-            write_report(
-                path, gather(session.library, session.estimating, *shown, progress, privacy), choices
-            )
+        def work(progress: Progress) -> list[str]:
+            subject = gather(session.library, session.estimating, *shown, progress, privacy)
+            with watching_for_missing() as spelt:
+                write_report(path, subject, choices)
+            return missing_font_notes(spelt)
 
-        session.tasks.run_long(self.tr("Writing the report"), work, lambda _: self._saved(path))
+        session.tasks.run_long(self.tr("Writing the report"), work, partial(self._saved, path))
 
     def _write_table(self, chart: Chart, privacy: Privacy, path: Path) -> None:
         work = partial(export_table, self._session.library, chart, path, privacy)

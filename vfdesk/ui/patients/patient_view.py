@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from vfdesk.exams.identity import Eye
+from vfdesk.plots.glyphs import legible
 from vfdesk.plots.translation import translated
 from vfdesk.ui.lazy_tabs import LazyTabs
 from vfdesk.ui.patient_tab import PatientTab
@@ -79,9 +80,9 @@ class PatientView(QWidget):
         self.badge.setText(translated(notice))
         self.badge.setVisible(bool(notice))
         self.details.setVisible(not notice)
-        title = chart.patient.title if chart else ""
+        title = legible(chart.patient.title) if chart else ""
         self.name.ensurePolished()
         self.name.setText(self.name.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, _WHO_PX))
         self.name.setToolTip(tooltip(title))
-        self.details.setText(chart.patient.details if chart else "")
+        self.details.setText(legible(chart.patient.details) if chart else "")
         self.eyes.set_value(self._session.eye)

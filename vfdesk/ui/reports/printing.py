@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from vfdesk.errors import RefusalError
 from vfdesk.reports.pages import Document
+from vfdesk.reports.saving import RecordExport
 
 
 def ask_printer(parent: QWidget, document: Document, chosen: Callable[[QPrinter], object]) -> None:
@@ -24,7 +25,7 @@ def ask_printer(parent: QWidget, document: Document, chosen: Callable[[QPrinter]
     QDialog.open(dialog)  # its own `open` wants a slot by name
 
 
-def print_document(printer: QPrinter, document: Document) -> None:
+def print_document(printer: QPrinter, document: Document, record: RecordExport) -> None:
     """On any thread. Where the system cannot make copies or pick pages itself, that is done here."""
     indices, ranges = list(range(len(document.pages))), printer.pageRanges()
     if printer.printRange() == QPrinter.PrintRange.PageRange and not ranges.isEmpty():
@@ -33,6 +34,7 @@ def print_document(printer: QPrinter, document: Document) -> None:
         raise RefusalError(f"The report has only {len(document.pages)} pages", "Choose among those")
     if printer.pageOrder() == QPrinter.PageOrder.LastPageFirst:
         indices.reverse()
+    record()  # first, since a sheet cannot be taken back
     document.paint_sheets(printer, indices * (1 if printer.supportsMultipleCopies() else printer.copyCount()))
     if printer.printerState() == QPrinter.PrinterState.Error:
         raise RefusalError("The printer did not take the report", "Check it, or choose another")

@@ -204,9 +204,6 @@ class ReportDialog(QDialog):
     def _print(self, document: Document, printer: QPrinter) -> None:
         assert self._draft is not None
         subject, where = self._draft.subject, printer.outputFileName() or printer.printerName()
-
-        def work() -> None:
-            print_document(printer, document)
-            subject.record_export(f"report printed to {where}")
-
+        record = partial(subject.record_export, f"report printed to {where}")
+        work = partial(print_document, printer, document, record)
         self._do(self.tr("Printing…"), work, lambda _: self.tr("Sent to {0}").format(where))

@@ -1,6 +1,7 @@
 """The menu items that check, back up and restore the library, and export or erase the open patient."""
 
 import datetime as dt
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import action, open_dialog
 
 if TYPE_CHECKING:
+    from vfdesk.clinic.safekeeping.checking import Outcome
     from vfdesk.ui.safekeeping.work_dialog import Work
 
 
@@ -53,14 +55,8 @@ class Safekeeping(QObject):
     def _ask_backup(self) -> None:
         from vfdesk.clinic.safekeeping.backups import back_up
 
-        title = self.tr("Back up the library")
-
-        def write(path: Path) -> None:
-            self._run(
-                title, self.tr("Backing up"), partial(back_up, self._session.library, path, overwrite=True)
-            )
-
-        ask_to_save(self._parent, title, f"vfdesk-{dt.date.today()}.zip", write, self._kinds, "archive")
+        work, name = partial(back_up, self._session.library), f"vfdesk-{dt.date.today()}.zip"
+        self._ask_archive(self.tr("Back up the library"), self.tr("Backing up"), name, work)
 
     def _ask_export(self) -> None:
         from vfdesk.reports.measured_export import file_stem
@@ -68,23 +64,34 @@ class Safekeeping(QObject):
 
         assert self._session.chart is not None
         title, patient = self.tr("Export a patient whole"), self._session.chart.patient
+        work = partial(export_patient, self._session.library, patient.key)
+        self._ask_archive(title, self.tr("Exporting"), f"{file_stem(patient)}_whole.zip", work)
 
-        def write(path: Path) -> None:
-            work = partial(export_patient, self._session.library, patient.key, path, overwrite=True)
-            self._run(title, self.tr("Exporting"), work)
+    def _ask_archive(self, title: str, doing: str, name: str, work: "Callable[..., Outcome]") -> None:
+        from vfdesk.ui.passphrase_dialogs import EncryptDialog
 
-        ask_to_save(self._parent, title, f"{file_stem(patient)}_whole.zip", write, self._kinds, "archive")
+        def write(path: Path, passphrase: str | None) -> None:
+            self._run(title, doing, partial(work, path, overwrite=True, passphrase=passphrase))
+
+        def propose(path: Path) -> None:
+            open_dialog(EncryptDialog(path, partial(write, path), self._parent))
+
+        ask_to_save(self._parent, title, name, propose, self._kinds, "archive")
 
     def _ask_restore(self) -> None:
         from vfdesk.clinic.safekeeping.restoring import holds
         from vfdesk.library.restoring import is_empty
+        from vfdesk.ui.passphrase_dialogs import unlocking
         from vfdesk.ui.safekeeping.dialogs import RestoreDialog
 
         session = self._session
 
         def look(path: Path) -> None:
-            session.tasks.run(
-                lambda: (holds(path), is_empty(session.library.database)),
+            unlocking(
+                self._parent,
+                session.tasks,
+                path,
+                lambda passphrase: (passphrase, holds(path, passphrase), is_empty(session.library.database)),
                 lambda found: open_dialog(RestoreDialog(session, path, *found, self._parent)),
             )
 

@@ -16,9 +16,17 @@ from vfdesk.ui.widgets import button, label
 
 
 class RestoreDialog(WorkDialog):
-    def __init__(self, session: Session, path: Path, holds: str, is_empty: bool, parent: QWidget) -> None:
+    def __init__(
+        self,
+        session: Session,
+        path: Path,
+        passphrase: str | None,
+        holds: str,
+        is_empty: bool,
+        parent: QWidget,
+    ) -> None:
         super().__init__(session, self.tr("Restore {0}").format(path.name), parent)
-        self._path = path
+        self._path, self._passphrase = path, passphrase
         self.here_button = button(self.tr("&Restore"), self._restore_here, primary=True)
         self.repair_button = button(self.tr("Re&pair this library"), self._repair)
         self.folder_button = button(self.tr("Restore into a &new folder…"), self._ask_folder, primary=True)
@@ -38,17 +46,27 @@ class RestoreDialog(WorkDialog):
             self.ask((label(text, wrap=True),), self.repair_button, self.folder_button)
 
     def _restore_here(self) -> None:
-        self.start(self.tr("Restoring"), partial(restore, self._path, self.session.library))
+        self.start(
+            self.tr("Restoring"),
+            partial(restore, self._path, self.session.library, passphrase=self._passphrase),
+        )
 
     def _repair(self) -> None:
-        self.start(self.tr("Repairing"), partial(repair, self._path, self.session.library))
+        self.start(
+            self.tr("Repairing"),
+            partial(repair, self._path, self.session.library, passphrase=self._passphrase),
+        )
 
     def _ask_folder(self) -> None:
         ask_folder(self, self.tr("Choose a folder for the restored library"), self._restore_into, "restored")
 
     def _restore_into(self, folder: Path) -> None:
         work = partial(
-            restore, self._path, locate(str(folder)), originals_from=str(self.session.library.location)
+            restore,
+            self._path,
+            locate(str(folder)),
+            originals_from=str(self.session.library.location),
+            passphrase=self._passphrase,
         )
         self.start(self.tr("Restoring"), work)
 
