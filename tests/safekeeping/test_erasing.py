@@ -1,5 +1,6 @@
 import io
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from vfdesk.clinic.inbox.intake import library_name
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.pacs.places import arrivals_folder
 from vfdesk.clinic.pacs.settings import Settings, store_settings
+from vfdesk.clinic.progress import unwatched
 from vfdesk.clinic.safekeeping.checking import check_library
 from vfdesk.clinic.safekeeping.erasing import erase
 from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
@@ -33,10 +35,12 @@ from vfdesk.exams.identity import Identity
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.detect import read_file
 from vfdesk.library import schema
+from vfdesk.library.archive import reading_archive, writing_archive
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.belongings import patients_rows
 from vfdesk.library.library import Library
-from vfdesk.library.snapshots import backups_folder
+from vfdesk.library.merging import merge_charts
+from vfdesk.library.snapshots import backups_folder, write_tables
 from vfdesk.reports.whole_patient import export_patient
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
@@ -61,12 +65,12 @@ def unpacked(content):
         return b"".join(unpacked(archive.read(name)) for name in archive.namelist())
 
 
-def traces(library):
+def traces(library, marks=MARKS):
     """Where a mark is: in the rows and originals, and in the bytes and names of the library's files."""
     places = {name: repr(rows).encode() for name, rows in all_rows(library).items()} | all_originals(library)
     files = (path for path in library.folder.rglob("*") if path.is_file())
     places |= {str(path): path.read_bytes() + path.name.encode() for path in files}
-    return [place for place, content in places.items() if any(m in unpacked(content).lower() for m in MARKS)]
+    return [place for place, content in places.items() if any(m in unpacked(content).lower() for m in marks)]
 
 
 def rows_of(library, patient):
@@ -83,6 +87,7 @@ def moved(library, source, exam, target):
 
 def test_erasure_reaches_every_table_that_can_tell_of_a_patient(library, tmp_path):
     marked, _ = fill(library, tmp_path)
+    merge_charts(library.database, library.patients.add(Identity("second chart")).key, marked.key)
     with library.database.reading() as connection:
         tables = set(sa.inspect(connection).get_table_names()) - {"alembic_version", "seals"}
     assert {name for name, rows in rows_of(library, marked).items() if rows} == tables - OF_NO_PATIENT
@@ -143,6 +148,57 @@ def test_a_workbook_is_cleared_of_what_was_never_imported(library, tmp_path, whe
     assert traces(library) == []
     [original] = library.originals.names()
     assert [(r.place, r.identity) for r in read_file(library.originals.path(original))] == [("row 3", ADA)]
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        replace(MARKED, patient_id=""),
+        replace(MARKED, patient_id="zq-90417"),
+        Identity("zq-090417"),
+        replace(MARKED, patient_id="ZQ-90471", given_name="Q."),
+        replace(MARKED, patient_id=ADA.patient_id),
+        Identity("OLD1", "Maidenname", "Quintessa"),
+    ],
+    ids=["no ID", "lower case", "a zero and no name", "mistyped", "another's ID", "before an edit"],
+)
+def test_a_row_that_was_never_filed_goes_whatever_its_id(library, tmp_path, stray):
+    marked = library.patients.add(Identity("OLD1", "Maidenname", "Quintessa"))
+    library.patients.edit(marked.key, MARKED)
+    rows = [row_of(ADA, "2024-01-15"), row_of(stray, "2024-02-15", 1) | {"birth_date": ""}]
+    found = scan([write_rows(tmp_path / "all.csv", rows)], lambda photo: None).candidates[:1]
+    list(file_candidates(library, found, [Answer()]))
+    marks = (*MARKS, b"maidenname", b"090417")
+    assert library.originals.names()[0] in traces(library, marks)
+    assert erase(library, marked).problems == traces(library, marks) == []
+    [stored] = library.chart(library.patients.with_id(ADA.patient_id).key).fields
+    reading = read_file(library.originals.path(stored.source.original))[0]
+    assert (reading.place, reading.identity) == (stored.source.place, ADA)
+    np.testing.assert_array_equal(reading.content.field.db, stored.test.field.db)
+
+
+def test_a_backup_from_before_an_upgrade_is_rewritten_and_a_killed_ones_draft_goes(library, tmp_path):
+    marked, ada = fill(library, tmp_path)
+    misfiled = photograph_file(tmp_path / "misfiled.dcm", ADA, seed=7)
+    import_files(library, misfiled)
+    (folder := backups_folder(library.location)).mkdir()
+    path = folder / "before-upgrade-0004-20250101.zip"
+    with library.database.reading() as connection, writing_archive(path, "records", "0004", unwatched) as archive:
+        write_tables(archive, connection, unwatched)
+    (folder / ".vfdesk-killed").mkdir()
+    (folder / ".vfdesk-killed" / path.name).write_bytes(b"cut short: Xylomarker")
+    moved(library, ada, library.chart(ada.key).photographs[-1], marked)
+    library.patients.edit(marked.key, replace(MARKED, patient_id="renumbered"))
+    assert str(path) in traces(library)
+
+    assert erase(library, marked).problems == traces(library) == []
+    with reading_archive(path) as rewritten:
+        assert (rewritten.manifest.revision, rewritten.manifest.made_at) == ("0004", archive.manifest.made_at)
+    with Library(tmp_path / "restored") as restored:
+        assert restore(path, restored).problems == []
+        assert restored.patients.search() == [ada]
+        kept = ("examinations", "estimates", "histories", "treatments", "baselines", "grading_answers")
+        assert [rows_of(restored, ada)[name] for name in kept] == [rows_of(library, ada)[name] for name in kept]
 
 
 def test_a_table_of_others_alone_is_left_as_it_is(library, tmp_path):
@@ -249,7 +305,8 @@ def test_an_erasure_that_fails_halfway_can_be_finished(library, tmp_path, monkey
     )
     backups_folder(library.location).mkdir()
     (old := backups_folder(library.location) / "before-upgrade-0001.zip").touch()
-    assert str(old) in " ".join(erase(library, marked).notes)
+    [problem] = erase(library, marked).problems
+    assert f"{old} could not be rewritten" in problem
     assert traces(library) == []
 
 

@@ -15,6 +15,7 @@ from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.safekeeping.backups import back_up
 from vfdesk.clinic.safekeeping.checking import check_library
 from vfdesk.clinic.safekeeping.erasing import erase
+from vfdesk.clinic.safekeeping.merging import merge, plan_merge, unmerge
 from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
 from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.errors import RefusalError
@@ -98,8 +99,8 @@ def test_no_sample_outlives_its_kind():
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_a_kind_is_stored_moved_exported_deidentified_and_restored(library, tmp_path, name):
-    first, second = library.patients.add_many([MARKED, SAME_AGE])
+def test_a_kind_is_stored_moved_merged_exported_deidentified_and_restored(library, tmp_path, name):
+    first, _ = library.patients.add_many([MARKED, SAME_AGE])
     SAMPLES[name](library, tmp_path)
     exam = only_exam(library, MARKED.patient_id)
     stored = held(library, exam)
@@ -118,6 +119,14 @@ def test_a_kind_is_stored_moved_exported_deidentified_and_restored(library, tmp_
     erase(library, first)
     assert held(library, only_exam(library, ADA.patient_id)) == stored
     assert check_library(library).problems == []
+
+    third = library.patients.add(replace(SAME_AGE, patient_id="A18"))
+    merge(library, plan_merge(library, ADA.patient_id, "A18"))
+    assert held(library, only_exam(library, "A18")) == stored
+    unmerge(library, ADA.patient_id)
+    erase(library, third)
+    second = library.patients.with_id(ADA.patient_id)
+    assert held(library, only_exam(library, ADA.patient_id)) == stored
 
     export_patient(library, second.key, tmp_path / "patient.zip")
     back_up(library, tmp_path / "backup.zip")

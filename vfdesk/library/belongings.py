@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from vfdesk.exams.identity import VisitTime
 from vfdesk.library.grading.tables import items, keys
 from vfdesk.library.kinds.table import IMAGE_KINDS
+from vfdesk.library.merges import merges
 from vfdesk.library.records import Json
 from vfdesk.library.schema import examinations, metadata, patients
 
@@ -18,8 +19,9 @@ _exam = examinations.c
 def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table, sa.ColumnElement[bool]]:
     """For each table that leads to the patient by foreign keys, parents first, what picks out their rows."""
     patient_id = sa.select(patients.c.patient_id).filter_by(id=patient_key).scalar_subquery()
+    former_ids = sa.select(merges.c.former_id).filter_by(patient=patient_key)
     graded = sa.select(keys.c.item).where(
-        (keys.c.patient == patient_key) | (keys.c.table_patient == patient_id)
+        (keys.c.patient == patient_key) | (keys.c.table_patient == patient_id) | keys.c.table_patient.in_(former_ids)
     )
     # A masked item does not point at its patient: its key points at both.
     roots = {patients: patients.c.id == patient_key, items: items.c.id.in_(connection.scalars(graded).all())}

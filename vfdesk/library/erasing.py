@@ -11,8 +11,10 @@ from vfdesk.library.belongings import Use, original_uses, patients_rows
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.documents import model_originals
 from vfdesk.library.examinations import record_on
+from vfdesk.library.merges import MERGED_INTO, TOOK_IN, UNMERGED
 from vfdesk.library.moving import MOVED, WHERE_TO
 from vfdesk.library.originals import Originals
+from vfdesk.library.person import Person
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import examinations, metadata, original_parts, patients
 
@@ -20,19 +22,21 @@ ERASED = (
     "erased patient"  # the numbers in its detail are the erased keys, which only a backup can put a name to
 )
 WITHHELD = "(name erased)"
+OF_TWO_CHARTS = (MOVED, TOOK_IN, MERGED_INTO, UNMERGED)  # the audit entries that name both
 
 _exam, _entry = examinations.c, audit_table.c
 
 
 def moved_between(connection: sa.Connection, patient_key: int) -> set[int]:
-    """The patients to or from whom an examination of this one was moved."""
+    """The patients to or from whom an examination of this one was moved, also by a merge that was undone."""
     return {row.patient for row in _other_halves(connection, patient_key)}
 
 
 def detach_others(
-    database: Database, patient_key: int, replacements: Mapping[str, str | None], renamed: Collection[Use]
+    database: Database, person: Person, replacements: Mapping[str, str | None], renamed: Collection[Use]
 ) -> None:
     """Hides the patient, and frees the others' examinations of the files and file names that tell of them."""
+    patient_key = person.key
     with database.writing() as connection:
         connection.execute(patients.update().filter_by(id=patient_key), {"removed_at": utc_now()})
         for old, new in replacements.items():
@@ -41,9 +45,23 @@ def detach_others(
                 action = "replaced original" if new else "dropped original"
                 record_on(connection, key, action, "which also held a patient who was erased")
         for use in renamed:
-            connection.execute(examinations.update().filter_by(id=use.examination), {"source_name": WITHHELD})
-            without = sa.func.replace(_entry.detail, f"from {use.source_name}", f"from {WITHHELD}")
-            connection.execute(audit_table.update().filter_by(patient=use.patient_key).values(detail=without))
+            _withhold(connection, use.patient_key, use.source_name)
+        withhold_file_names(connection, person)
+
+
+def withhold_file_names(connection: sa.Connection, person: Person) -> None:
+    """Other patients' files that are named after this one, unless they are a namesake's."""
+    sources = sa.select(_exam.patient, _exam.source_name, *patients.c["family_name", "given_name"])
+    for row in connection.execute(sources.join(patients).distinct()).all():
+        if person.is_named_in(row.source_name) and not person.is_named_in(f"{row[2]} {row[3]}"):
+            _withhold(connection, row.patient, row.source_name)
+
+
+def _withhold(connection: sa.Connection, patient_key: int, source_name: str) -> None:
+    from_there = examinations.update().filter_by(patient=patient_key, source_name=source_name)
+    connection.execute(from_there.values(source_name=WITHHELD))
+    without = sa.func.replace(_entry.detail, f"from {source_name}", f"from {WITHHELD}")
+    connection.execute(audit_table.update().filter_by(patient=patient_key).values(detail=without))
 
 
 def erase_patient(database: Database, originals: Originals, patient_key: int, files: Collection[str]) -> None:
@@ -56,12 +74,16 @@ def erase_patient(database: Database, originals: Originals, patient_key: int, fi
         theirs_now = {use.original for use in uses} - needed  # one may have been filed since `files` was made
         for name in set(originals.names()).intersection([*files, *theirs_now]) - needed:
             originals.delete(name)
-        for row in _other_halves(connection, patient_key):
-            detail = f"{row.detail.partition(WHERE_TO)[0]}: from or to a patient who was erased"
-            connection.execute(audit_table.update().filter_by(id=row.id), {"detail": detail})
-        for table, theirs in reversed(patients_rows(connection, patient_key).items()):
-            connection.execute(table.delete().where(theirs))
+        delete_rows(connection, patient_key)
         audit.record(connection, ERASED, None, f"chart {patient_key}")
+
+
+def delete_rows(connection: sa.Connection, patient_key: int) -> None:
+    for row in _other_halves(connection, patient_key):
+        detail = f"{row.detail.partition(WHERE_TO)[0]}: from or to a patient who was erased"
+        connection.execute(audit_table.update().filter_by(id=row.id), {"detail": detail})
+    for table, theirs in reversed(patients_rows(connection, patient_key).items()):
+        connection.execute(table.delete().where(theirs))
 
 
 def compact(database: Database) -> bool:
@@ -85,10 +107,8 @@ def compact(database: Database) -> bool:
 
 
 def _other_halves(connection: sa.Connection, patient_key: int) -> list[sa.Row[Any]]:
-    """A move is recorded under both patients, in the same words and at the same moment."""
+    """A move or a merge is recorded under both patients, in the same words and at the same moment."""
     own = audit_table.alias()
-    same_move = (own.c.at == _entry.at) & (own.c.action == _entry.action) & (own.c.detail == _entry.detail)
-    query = (
-        sa.select(audit_table).join(own, same_move).where(own.c.patient == patient_key, own.c.action == MOVED)
-    )
+    query = sa.select(audit_table).join(own, (own.c.at == _entry.at) & (own.c.detail == _entry.detail))
+    query = query.where(own.c.patient == patient_key, own.c.action.in_(OF_TWO_CHARTS))
     return list(connection.execute(query.where(_entry.patient != patient_key)))

@@ -11,8 +11,11 @@ from vfdesk.exams.identity import Identity, Sex
 from vfdesk.library import audit, search
 from vfdesk.library.conflicts import ANY, ConflictError, Unchecked, conflict
 from vfdesk.library.database import Database, utc_now
+from vfdesk.library.merges import former_identities, former_identity, merges
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import patients
+
+EDITED = "edited patient"
 
 _PARAMETERS_PER_QUERY = 900
 _MAX_CHARACTERS = 200
@@ -56,11 +59,11 @@ class Patients:
             before = read_patient(connection, key).identity
             if was is not ANY and before not in (was, identity):
                 both = f"theirs: {_described(before)}; yours: {_described(identity)}"
-                raise conflict(connection, "this patient", ["edited patient"], key, difference=both)
+                raise conflict(connection, "this patient", [EDITED], key, difference=both)
             _check(connection, identity, own_key=key)
             connection.execute(patients.update().where(patients.c.id == key), patient_columns(identity))
             search.index(connection, {key: identity})
-            audit.record(connection, "edited patient", key, f"{_described(before)} → {_described(identity)}")
+            audit.record(connection, EDITED, key, f"{_described(before)} → {_described(identity)}")
 
     def remove(self, key: int) -> None:
         """Hides the patient and keeps everything, so that `restore` can undo it at any time."""
@@ -92,12 +95,28 @@ class Patients:
     def with_id(self, patient_id: str) -> Patient:
         patient = self.with_ids([patient_id]).get(patient_id)
         if patient is None:
+            for _, kept in self.merged_away([patient_id]).values():
+                raise _merged_refusal(patient_id, kept.identity.patient_id)
             raise RefusalError(
                 f"The library has no patient {patient_id}", "See `vfdesk list` for its patients"
             )
         if patient.removed:
             raise removed_patient_refusal(patient_id)
         return patient
+
+    def merged_away(self, patient_ids: Collection[str]) -> dict[str, tuple[Identity, Patient]]:
+        """For each ID of a chart that was merged: who that was, and the chart that was kept."""
+        with self._database.reading() as connection:
+            return {
+                row["former_id"]: (former_identity(row), read_patient(connection, row["patient"]))
+                for ids in in_batches(patient_ids)
+                for row in connection.execute(merges.select().where(merges.c.former_id.in_(ids))).mappings().all()
+            }
+
+    def merged_into(self, key: int) -> list[Identity]:
+        """The latest first."""
+        with self._database.reading() as connection:
+            return former_identities(connection, key)
 
     def _fetch(self, query: sa.Select[Any]) -> list[Patient]:
         with self._database.reading() as connection:
@@ -126,6 +145,10 @@ def removed_patient_refusal(patient_id: str) -> RefusalError:
     )
 
 
+def _merged_refusal(former_id: str, kept_id: str) -> RefusalError:
+    return RefusalError(f"Chart {former_id} was merged into {kept_id}", f"Use the ID {kept_id}, or undo the merge")
+
+
 def check_simulation(patient: Patient, is_simulated: bool) -> None:
     """Refuses to mix simulated data with a real patient's, either way round."""
     patient_id = patient.identity.patient_id
@@ -146,6 +169,9 @@ def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -
         raise RefusalError("The ID or the name holds a null character", "Type it again")
     if identity.birth_date and identity.birth_date > dt.date.today():
         raise RefusalError(f"The birth date {identity.birth_date} is in the future", "Correct it")
+    kept = sa.select(patients.c.patient_id).join(merges).where(merges.c.former_id == identity.patient_id)
+    if kept_id := connection.scalar(kept):
+        raise _merged_refusal(identity.patient_id, kept_id)
     holder = connection.execute(patients.select().where(patients.c.patient_id == identity.patient_id)).first()
     if holder is None or holder.id == own_key:
         return

@@ -12,12 +12,12 @@ from sqlalchemy.engine.interfaces import ReflectedColumn
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.archive import Archive, ArchiveWriter, Progress, writing_archive
+from vfdesk.library.archive import Archive, ArchiveWriter, Progress, reading_archive, writing_archive
 from vfdesk.library.archived_rows import insert_rows, read_rows, stored_rows, write_rows
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.location import Location, Server
 from vfdesk.library.records import Json
-from vfdesk.library.schema import REVISION, original_parts
+from vfdesk.library.schema import REVISION, metadata, original_parts
 from vfdesk.library.seals import SEALS, resealing
 
 Rows = Callable[[sa.Table], Iterator[Json]]
@@ -108,6 +108,25 @@ def current_rows(archive: Archive) -> Iterator[Rows]:
             raise archive.damaged("its records contradict each other") from None
         upgrade(connection)
         yield partial(stored_rows, connection)
+
+
+@contextmanager
+def rewriting(path: Path) -> Iterator[sa.Connection]:
+    """A backup of records, to change. It keeps its date and revision, so the older vfdesk can restore it."""
+    with _scratch() as copy:
+        with reading_archive(path) as old:
+            check_revision(old)
+            if old.manifest.holds != "records":
+                raise RefusalError("It is no backup from before an upgrade", "Keep it in another folder")
+            old.verify(_unwatched)
+            _fill(copy, old.manifest.revision, partial(read_rows, old))
+        tables = _reflected(copy)
+        metadata.create_all(copy)  # the later tables, empty, for today's queries
+        yield copy
+        with writing_archive(path, old.manifest.holds, old.manifest.revision, _unwatched) as new:
+            new.manifest.made_at = old.manifest.made_at
+            for table in tables:
+                write_rows(new, table, stored_rows(copy, table))
 
 
 def check_revision(archive: Archive) -> None:

@@ -40,13 +40,6 @@ def is_named_after(text: str, identity: Identity) -> bool:
     return bool(has_id or (identity.family_name and folded(identity.family_name) in text))
 
 
-def names_in(text: str, identity: Identity) -> bool:
-    """Whether each part of the name is somewhere in it."""
-    parts = [folded(part) for part in (identity.family_name, identity.given_name) if part]
-    text = folded(text)
-    return bool(parts) and all(re.search(rf"(?<![a-z]){re.escape(part)}(?![a-z])", text) for part in parts)
-
-
 def whole_text(table: Path) -> str:
     """With what no reader looks at: titles, comments, and a workbook's other sheets."""
     if kind_of(table) is not Kind.WORKBOOK:
