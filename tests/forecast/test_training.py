@@ -6,15 +6,15 @@ import pytest
 
 from tests.field_tables import normal_24_2, normal_g, table_row, write_rows
 from tests.followed import file_series
+from vfdesk.clinic.adopting import adopt
 from vfdesk.clinic.cohorts import library_cohort
-from vfdesk.clinic.estimating import default_model
-from vfdesk.clinic.forecast.charts import adopted_models
 from vfdesk.clinic.model_text.card import card_facts
 from vfdesk.clinic.model_text.tables import figures_table
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.policy.demonstration import add_simulated_patient
 from vfdesk.clinic.progress import unwatched
-from vfdesk.clinic.validating import adopt, validate
+from vfdesk.clinic.serving import serving_in
+from vfdesk.clinic.validating import validate
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import find_bundle
 from vfdesk.training.evaluation import UNSEEN, evaluate
@@ -75,7 +75,7 @@ def test_the_library_scores_a_model_on_the_tests_that_count_and_can_adopt_it(lib
     result = validate(library, bundle, None, True, unwatched)
     assert (result.metrics["method"], result.comparison["mae_difference"]) == (UNSEEN, 0)
     adopt(library, bundle)
-    assert (default_model(library), adopted_models(library)) == (None, {"Humphrey 24-2": "forecast-24-2"})
+    assert [each.duty for each in serving_in(library).adopted] == ["forecast Humphrey 24-2"]
 
 
 def test_a_small_cohort_trains_and_runs_as_torch_does(grape, tmp_path):

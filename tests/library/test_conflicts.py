@@ -6,23 +6,23 @@ from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from tests.field_tables import normal_24_2, table_row, write_healthy_g, write_rows
 from tests.full_library import all_rows
 from tests.rounds import case_fields, design
-from vfdesk.clinic.estimating import set_default_model
+from vfdesk.clinic.adopting import adopt, unadopt
 from vfdesk.clinic.grading.scales import keep_scale
 from vfdesk.clinic.importing.candidates import Answer, Status
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.letterhead import Letterhead, store_letterhead, stored_letterhead
-from vfdesk.clinic.macula.charts import choose_norms
 from vfdesk.clinic.norms import adopt_norms, described, norms_in_use
 from vfdesk.clinic.safekeeping.erasing import erase
 from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
-from vfdesk.clinic.validating import use_released
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.grading import masked
 from vfdesk.grading.scales import VORONOI, ScaleKind
 from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.inference.bundle import find_bundle
+from vfdesk.inference.serving import RELEASED
 from vfdesk.library.conflicts import ConflictError
 from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
@@ -101,14 +101,13 @@ def test_norms_scales_and_models_conflict_too(library, other, tmp_path):
     listed = Shown(described(norms_in_use(library)))
     adopt_norms(other, healthy, "Theirs")
     keep_scale(other, kind, replace(VORONOI, origin="Theirs"))
-    choose_norms(other, "theirs")
-    set_default_model(other, "theirs")
+    adopt(other, find_bundle("rnfl"))
     before = other.audit.entries()
     for change in (
         lambda: adopt_norms(library, healthy, "Mine", listed),
         lambda: keep_scale(library, kind, None, Shown(VORONOI)),
-        lambda: choose_norms(library, "mine", Shown(None)),
-        lambda: use_released(library, Shown(set())),
+        lambda: adopt(library, find_bundle("finder"), Shown(RELEASED)),
+        lambda: unadopt(library, None, Shown(RELEASED)),
     ):
         with pytest.raises(ConflictError, match=f"changed by {other.user.name}"):
             change()

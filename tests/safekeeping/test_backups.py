@@ -12,12 +12,13 @@ import sqlalchemy as sa
 from tests.charts import ADA, file_exam, flat_test
 from tests.full_library import all_originals, all_rows, fill, own_model
 from tests.servers import on_both
-from vfdesk.clinic.estimating import set_default_model
+from vfdesk.clinic.adopting import adopt
 from vfdesk.clinic.safekeeping.backups import back_up
 from vfdesk.clinic.safekeeping.checking import check_library
 from vfdesk.clinic.safekeeping.restoring import repair, restore
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
+from vfdesk.inference.bundle import Bundle
 from vfdesk.library import schema, stored_form
 from vfdesk.library.archive import MANIFEST
 from vfdesk.library.library import Library
@@ -62,7 +63,7 @@ def change(library, statement):
 def test_a_backup_restores_everything_on_either_database(library, tmp_path, onto, request):
     fill(library, tmp_path)
     model = own_model()
-    set_default_model(library, model.name)
+    adopt(library, Bundle.open(model))
     rows, originals = all_rows(library), all_originals(library)
     assert back_up(library, tmp_path / "backup.zip").problems == []
     assert os.name != "posix" or (tmp_path / "backup.zip").stat().st_mode & 0o077 == 0

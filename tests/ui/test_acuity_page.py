@@ -10,9 +10,8 @@ from tests.pdfs import pdf_pages
 from tests.ui.test_models_workspace import open_models
 from tests.windows import choose, click, open_patient, open_tab, settle
 from vfdesk.clinic.acuity.charts import measured_visit
-from vfdesk.clinic.acuity.models import acuity_model_in_use
 from vfdesk.clinic.estimating import Estimating
-from vfdesk.clinic.safekeeping.checking import chosen_models
+from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.training_runs import plan_run
 from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
@@ -93,7 +92,7 @@ def test_the_training_form_passes_its_choices_for_acuity_alone(qtbot, library):
 
 
 @pytest.mark.skipif(not torch_is_installed(), reason="training is not installed")
-def test_real_bscans_train_offline_from_the_button_and_the_model_becomes_the_default(
+def test_real_bscans_train_offline_from_the_button_and_the_model_is_adopted(
     qtbot, window, library, public_data, tmp_path
 ):
     source = public_data / "macular-hole"
@@ -117,5 +116,5 @@ def test_real_bscans_train_offline_from_the_button_and_the_model_becomes_the_def
     click(qtbot, window, models.evaluation.start)
     assert "No other model is in use" in models.evaluation.verdict.text()
     click(qtbot, window, models.evaluation.adopt)
-    assert "default" in models.list.currentItem().text() and chosen_models(library) == {"ours"}
-    assert acuity_model_in_use(library, simulated=False).card.architecture.backbone == "tiny"
+    assert models.list.currentItem().text() == "ours\nadopted · clinical · serves"
+    assert serving_in(library).model("acuity").card.architecture.backbone == "tiny"

@@ -11,7 +11,7 @@ from tests.maculae import map_file, run
 from tests.pdfs import pdf_pages
 from tests.ui.test_models_workspace import open_models
 from tests.windows import choose, click, open_patient, open_tab, open_workspace, settle
-from vfdesk.clinic.safekeeping.checking import chosen_models
+from vfdesk.clinic.serving import serving_in
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.macula.macula import Origin
 from vfdesk.inference.bundle import clinic_models_folder
@@ -125,6 +125,8 @@ def test_a_clinic_builds_norms_from_its_library_chooses_among_them_and_its_eyes_
     card = json.loads((clinic_models_folder() / "ours" / "card.json").read_text("utf-8"))
     assert card["evidence"] == "clinical" and card["metrics"]["eyes_with_fields"] == 10
     assert "P-M7" not in json.dumps(card).upper()
+    assert "no norms" in run("macula", eye, "--age", 60)[1][0]["note"]
+    assert run("adopt", "ours")[0] == 0
     _, [record, unstated] = run("macula", eye, map_file(tmp_path), "--age", 60)
     assert record["norms"] == "ours" and all(point["flag"] in (0, 1, 5) for point in record["points"])
     assert "add the line device,Ours" in unstated["note"] and unstated["points"][0]["flag"] is None
@@ -133,15 +135,13 @@ def test_a_clinic_builds_norms_from_its_library_chooses_among_them_and_its_eyes_
         folder = shutil.copytree(clinic_models_folder() / "ours", clinic_models_folder() / name)
         own = card | {"name": name, "input_categories": {"oct_device": [device]}}
         (folder / "card.json").write_text(json.dumps(own))
-        (folder / "norms.json").touch()
     open_patient(qtbot, window, "P-M7-00004")
     open_workspace(qtbot, window, "Patients")
     page = open_page(qtbot, window)
-    for chosen, used in ((None, "later"), ("ours", "ours"), ("theirs", "later")):
-        if chosen:
-            page.norms.activated.emit(page.norms.findData(chosen))
-            settle(qtbot, window)
-        assert page.norms.isVisible() and page.norms.currentData() == chosen
+    for adopted, used in (("ours", "ours"), ("later", "later"), ("theirs", "later")):
+        assert run("adopt", adopted)[0] == 0
+        window.session.reload()
+        settle(qtbot, window)
         assert page.visit.findings.prediction.norms.name == used
 
     shutil.rmtree(clinic_models_folder() / "damaged")
@@ -152,8 +152,8 @@ def test_a_clinic_builds_norms_from_its_library_chooses_among_them_and_its_eyes_
     click(qtbot, window, models.evaluation.start)
     assert "ours against later" in models.evaluation.verdict.text()
     click(qtbot, window, models.evaluation.adopt)
-    assert "default" in models.list.currentItem().text() and chosen_models(library) == {"ours"}
+    assert "adopted · clinical · serves" in models.list.currentItem().text()
     open_workspace(qtbot, window, "Patients")
     assert open_page(qtbot, window).visit.findings.prediction.norms.name == "ours"
-    click(qtbot, window, open_models(qtbot, window, 1).automatic)
-    assert not chosen_models(library)
+    click(qtbot, window, open_models(qtbot, window, 1, "ours").undo)
+    assert [each.name for each in serving_in(library).adopted] == ["theirs"]

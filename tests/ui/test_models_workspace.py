@@ -3,10 +3,13 @@ import threading
 import pytest
 
 from tests.charts import import_files
+from tests.models import trained_here
 from tests.photographs import as_new_patients, small_cohort
 from tests.windows import click, open_patient, open_tab, open_workspace, settle
+from vfdesk.clinic.adopting import adopt
 from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
+from vfdesk.library.library import Library
 
 
 @pytest.fixture
@@ -35,7 +38,7 @@ def test_cards_say_what_the_data_lacks(qtbot, window):
     assert "model-labelled" in open_models(qtbot, window, 0, "outlines").card.toPlainText()
 
 
-def test_a_model_becomes_the_default_only_after_a_comparison(qtbot, window, library, clinic):
+def test_a_model_is_adopted_only_after_a_comparison(qtbot, window, library, clinic):
     patient_id, eye = clinic.patient.iloc[0], Eye(clinic.eye.iloc[0])
     open_patient(qtbot, window, patient_id)
     first = open_tab(qtbot, window, "Fields").rows[eye].result.estimate.model.name
@@ -54,6 +57,29 @@ def test_a_model_becomes_the_default_only_after_a_comparison(qtbot, window, libr
     assert open_tab(qtbot, window, "Fields").rows[eye].result.estimate.model.name == "disc" != first
     stored = library.estimates.of(window.session.chart.photographs[0].key)
     assert {one.estimate.model.name for one in stored} == {first, "disc"}
+
+
+def test_a_finder_is_compared_before_it_is_adopted(qtbot, window, library, grape, tmp_path):
+    trained_here("finder")
+    models = open_models(qtbot, window, 1, "ours")
+    models.evaluation.cohort.use_table(small_cohort(grape, tmp_path / "cohort.csv", patients=6))
+    click(qtbot, window, models.evaluation.start)
+    _, own, theirs = models.evaluation.verdict.text().splitlines()
+    assert own.removeprefix("ours") == theirs.removeprefix("finder")
+    click(qtbot, window, models.evaluation.adopt)
+    assert "ours serves for finder" in models.in_use.text()
+    window.grab().save("/tmp/w/serving_shot.png")  # SHOT
+    click(qtbot, window, models.undo)
+    assert "No model is adopted" in models.in_use.text()
+    assert models.list.currentItem().text() == "ours\ntrained here · clinical"
+
+
+def test_an_open_window_follows_an_adoption_made_elsewhere(qtbot, window, library, clinic):
+    open_patient(qtbot, window, clinic.patient.iloc[0])
+    row = open_tab(qtbot, window, "Fields").rows[Eye(clinic.eye.iloc[0])]
+    with Library() as other:
+        adopt(other, trained_here("disc"))
+    qtbot.waitUntil(lambda: row.result.estimate.model.name == "ours", timeout=60_000)
 
 
 def test_an_empty_library_says_what_to_do(qtbot, window):

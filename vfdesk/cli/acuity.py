@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.cli.acuity_json import measured_json, notations_json
+from vfdesk.cli.adoption import followed
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
 from vfdesk.exams.acuity.estimate import inputs_text
 from vfdesk.exams.acuity.measured import equivalents_text
@@ -31,12 +32,12 @@ def acuity(
 ) -> None:
     """Estimate best-corrected acuity from macular OCT, disc OCT and a photograph, or any of them."""
     from vfdesk.clinic.acuity.cases import estimate_cases, estimate_patient
-    from vfdesk.inference.bundle import find_bundle
 
-    bundle = find_bundle(model) if model else None
+    serving = followed(library, bool(model))
+    bundle = serving.find(model) if model else None
     found: Iterator[AcuityCase | Rejected]
     if cases and not patient:
-        found = estimate_cases(cases, bundle, device.value, out is not None)
+        found = estimate_cases(cases, bundle, device.value, out is not None, serving)
     elif patient and not cases:
         found = estimate_patient(library, patient, bundle, device.value)
     else:

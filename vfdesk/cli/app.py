@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from vfdesk.cli.acuity import acuity
+from vfdesk.cli.adoption import adopt, serving, unadopt
 from vfdesk.cli.agreement import agreement
 from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
@@ -64,5 +65,5 @@ _panel("Read and analyse files", read, analyse, progression, norms)
 _panel("Patients", import_files, list_examinations, move, watch, inbox=inbox, pacs=pacs)
 _panel("Reports and exports", report, signed, letterhead, export, export_patient)
 _panel("Masked grading", agreement, round=rounds)
-_panel("Models", models, train, evaluate, simulate, benchmark)
+_panel("Models", models, train, evaluate, adopt, unadopt, serving, simulate, benchmark)
 _panel("Look after the library", check, backup, restore, erase, library=library_app, user=user_app)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from vfdesk.cli.adoption import find_model
 from vfdesk.cli.models import metrics_text
 from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
 from vfdesk.cli.progress import progress_printer
@@ -30,10 +31,10 @@ def evaluate(
     """Score a model on patients that it was not trained on, beside a trivial baseline."""
     from vfdesk.clinic.model_text.sentences import comparison_text, explanations_text
     from vfdesk.clinic.pairing import Pairing
-    from vfdesk.inference.bundle import find_bundle
     from vfdesk.training import evaluation
 
-    bundle, other, report = find_bundle(model), against and find_bundle(against), progress_printer(as_json)
+    bundle, other = find_model(model, library), against and find_model(against, library)
+    report = progress_printer(as_json)
     chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card), report)
     with Output(as_json) as output:
         for row in chosen.rejected:

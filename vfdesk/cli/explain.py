@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, ModelOption, Output, rounded
+from vfdesk.cli.adoption import followed
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output, rounded
 from vfdesk.cli.predict import EyeOption
 from vfdesk.exams.explanation import Method
 from vfdesk.exams.identity import Eye
@@ -29,6 +30,7 @@ def explain(
     method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.HEATMAP,
     opacity: Annotated[float, typer.Option(min=0, max=1, help="Of the overlay at its strongest.")] = 0.8,
     model: ModelOption = None,
+    library: LibraryOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
 ) -> None:
@@ -50,7 +52,7 @@ def explain(
             output.refusal(case.case_id, case.message)
             return
         with output.refusing(image.name):
-            estimator = Estimator(model, device.value)
+            estimator = Estimator(model, device.value, followed(library, bool(model)))
             record = (
                 _of_ring(estimator, case.ring, eye, out)
                 if case.ring

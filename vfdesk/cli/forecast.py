@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, ModelOption, Output, rounded
+from vfdesk.cli.adoption import followed
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output, rounded
 
 if TYPE_CHECKING:
     from vfdesk.clinic.forecast.files import ForecastCase
@@ -15,6 +16,7 @@ def forecast(
     table: Annotated[Path, typer.Argument(help="A field table. Rows of one id and eye are a series.")],
     years: Annotated[float, typer.Option(help="Years after each series' last test.")],
     model: ModelOption = None,
+    library: LibraryOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
 ) -> None:
@@ -22,7 +24,7 @@ def forecast(
     from vfdesk.clinic.forecast.files import ForecastCase, forecast_file
     from vfdesk.inference.forecast.model import Forecaster
 
-    forecaster = Forecaster([model] if model else [], device.value, released=not model)
+    forecaster = Forecaster(model, device.value, followed(library, bool(model)))
     with Output(as_json) as output:
         for batch in forecast_file(table, years, forecaster):
             for case in batch:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.output import JsonOption, Output, rounded
+from vfdesk.cli.adoption import followed
+from vfdesk.cli.output import JsonOption, LibraryOption, Output, rounded
 from vfdesk.cli.visit_options import eye_option
 from vfdesk.errors import RefusalError
 
@@ -21,7 +22,7 @@ def macula(
     files: Annotated[list[Path], typer.Argument(help="Segmented macular volumes, or thickness maps.")],
     age: Annotated[float | None, typer.Option(min=0, max=120, help="Else from the file's dates.")] = None,
     norms: Annotated[
-        str | None, typer.Option("--norms", "--model", help="A name or folder; else the newest that suit.")
+        str | None, typer.Option("--norms", "--model", help="A name or folder; else the adopted ones.")
     ] = None,
     eye: Annotated[str | None, typer.Option(help="OD or OS, if the file does not say.")] = None,
     fovea: Annotated[str | None, typer.Option(help=f"In place of the one found: {_POSITION}")] = None,
@@ -30,24 +31,25 @@ def macula(
         float | None, typer.Option(min=-20, max=30, help="In place of a disc: its degrees above the fovea.")
     ] = None,
     separation: Annotated[float, typer.Option(help="The clusters' d′: 1, 1.5, 2 or 2.5.")] = 1.0,
+    library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure the GCIPL at the 10-2 and paracentral points, and flag where it is thin."""
     from vfdesk.clinic.macula.files import assess_file
     from vfdesk.exams.macula.macula import Placement
     from vfdesk.exams.macula.norms import SEPARATIONS
-    from vfdesk.inference.bundle import find_bundle
 
     if separation not in SEPARATIONS:
         raise typer.BadParameter("Give a separation of 1, 1.5, 2 or 2.5")
     if disc and tilt is not None:
         raise typer.BadParameter("Give the disc or the tilt, not both")
     side = eye_option(eye or "")
-    placed, bundle = Placement(_position_mm(fovea), _position_mm(disc), tilt), norms and find_bundle(norms)
+    placed, serving = Placement(_position_mm(fovea), _position_mm(disc), tilt), followed(library, bool(norms))
+    bundle = serving.find(norms) if norms else None
     with Output(as_json) as output:
         for path in files:
             with output.refusing(path.name):
-                for reading, result in assess_file(path, side, age, placed, bundle or None, separation):
+                for reading, result in assess_file(path, side, age, placed, bundle, separation, serving):
                     if isinstance(result, RefusalError):
                         output.refusal(path.name, result)
                     else:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.output import JsonOption, Output, aligned
+from vfdesk.cli.adoption import find_model
+from vfdesk.cli.output import JsonOption, LibraryOption, Output, aligned
 
 if TYPE_CHECKING:
     from vfdesk.inference.card import Card
@@ -17,16 +18,17 @@ def models(
     name: Annotated[
         str | None, typer.Argument(help="A model's name or folder, to show its whole card.")
     ] = None,
+    library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the installed models, or show one's card."""
     from vfdesk.clinic.model_text.sentences import headline
-    from vfdesk.inference.bundle import find_bundle, installed_folders
+    from vfdesk.inference.bundle import installed_folders
 
     with Output(as_json) as output:
         for wanted in [name] if name else map(str, installed_folders()):
             with output.refusing(wanted):
-                card = find_bundle(wanted).card
+                card = find_model(wanted, library).card
                 line = f"{card.name} {card.version} ({card.evidence.value}): {card.summary}"
                 text = (
                     "\n".join([line, *_card_lines(card)]) if name else f"{line}\n  {headline(card.metrics)}"

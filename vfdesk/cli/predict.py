@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from vfdesk.cli.adoption import followed
 from vfdesk.cli.commands import Commands
 from vfdesk.cli.output import (
     Device,
     DeviceOption,
     JsonOption,
+    LibraryOption,
     ModelOption,
     Output,
     as_usage_error,
@@ -63,6 +65,7 @@ def predict(
         Path | None, typer.Option(help="A JSON Lines file for the results. Repeat the command to resume.")
     ] = None,
     model: ModelOption = None,
+    library: LibraryOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
 ) -> None:
@@ -75,7 +78,8 @@ def predict(
     from vfdesk.inference.backend import batch_device
     from vfdesk.inference.estimator import Estimator
 
-    estimator = Estimator(model, device.value if images else batch_device(device.value))
+    serving = followed(library, bool(model))
+    estimator = Estimator(model, device.value if images else batch_device(device.value), serving)
     if images:
         estimator.start_loading()
     from vfdesk.clinic.batches import estimate_cases

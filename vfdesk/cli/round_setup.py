@@ -40,8 +40,8 @@ def start(
     from vfdesk.clinic.grading.candidates import gather_pool, select
     from vfdesk.clinic.grading.scales import scale_in_use
     from vfdesk.clinic.grading.setup import Request, prepare
+    from vfdesk.clinic.serving import serving_in
     from vfdesk.formats.values import parse_eye
-    from vfdesk.inference.bundle import find_bundle
     from vfdesk.library.library import Library
 
     def progress(done: int, total: int) -> None:
@@ -61,7 +61,7 @@ def start(
             asks_guess=guess,
             seed=seed,
         )
-        pool = gather_pool(opened, [find_bundle(each) for each in model], cohort)
+        pool = gather_pool(opened, [serving_in(opened).find(each) for each in model], cohort)
         chosen = select(pool.candidates, visits, patient or (), parse_eye(eye) if eye else None)
         prepared = prepare(opened, request, pool, chosen, device.value, progress)
         for row in (*pool.rejected, *prepared.rejected):

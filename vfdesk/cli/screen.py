@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, Output, rounded
+from vfdesk.cli.adoption import followed
+from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output, rounded
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
 from vfdesk.perimetry.grids import GRID_24_2
@@ -20,9 +21,10 @@ def screen(
     table: Annotated[Path, typer.Argument(help="Columns: id, eye, age, and p1 to p28 (1 seen, 0 missed).")],
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A model's name or folder, in place of the released one of its task."),
+        typer.Option(help="A model's name or folder, in place of the one that serves for its task."),
     ] = None,
     maps: Annotated[bool, typer.Option("--maps", help="Add the probability maps to the JSON.")] = False,
+    library: LibraryOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
 ) -> None:
@@ -30,8 +32,9 @@ def screen(
     from vfdesk.clinic.screening.tables import screen_table
     from vfdesk.inference.screening.screener import Screener
 
+    screener = Screener(model or (), device.value, followed(library, bool(model)))
     with Output(as_json) as output:
-        for case in screen_table(table, Screener(model or (), device.value)):
+        for case in screen_table(table, screener):
             if isinstance(case, Rejected):
                 output.refusal(case.case_id or table.name, case.message)
                 continue

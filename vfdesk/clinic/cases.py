@@ -23,7 +23,7 @@ from vfdesk.formats.values import shows_other_eye
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
 _INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
-_TRAIN_ONE = "The released ring-policy is simulated, and refuses a real patient: train it on your own scans"
+_TRAIN_ONE = "The released ring-policy is simulated, and refuses a real patient: train and adopt your own"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Estimates for the library's photographs: made by its default model, and kept as they were shown."""
+"""Estimates for the library's photographs: made by the models that serve it, and kept as they were shown."""
 
 import threading
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart
 from vfdesk.clinic.policy.pairing import dated, rnfl_by
+from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
@@ -23,20 +24,10 @@ from vfdesk.library.records import Chart, StoredPhotograph, StoredRnfl
 
 if TYPE_CHECKING:
     from vfdesk.inference.estimator import Estimator, Examined
+    from vfdesk.inference.serving import Serving
 
-_DEFAULT_MODEL = "default model"
 _VIEW_SIDE_PX = 1600
 _REMEMBERED_PHOTOGRAPHS = 8
-
-
-def default_model(library: Library) -> str | None:
-    """None means the best released model for the inputs at hand."""
-    stored = library.documents.get(_DEFAULT_MODEL)
-    return stored["model"] if stored else None
-
-
-def set_default_model(library: Library, model: str | None) -> None:
-    library.documents.put(_DEFAULT_MODEL, {"model": model} if model else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +60,9 @@ class Estimating:
         self._read = lru_cache(maxsize=4)(self._read_original)
 
     def estimator(self) -> "Estimator":
-        model = self._model or default_model(self.library)
+        serving = serving_in(self.library)
         with self._lock:
-            return self._load(model)
+            return self._load(serving)
 
     def likely_eye(self, photo: Photograph) -> Eye | None:
         """Refuses a picture in which no disc can be judged."""
@@ -117,10 +108,10 @@ class Estimating:
             photograph, examined.box, history, examined.horizon_years, analysed, used, fusion
         )
 
-    def _new_estimator(self, model: str | None) -> "Estimator":
+    def _new_estimator(self, serving: "Serving") -> "Estimator":
         from vfdesk.inference.estimator import Estimator
 
-        return Estimator(model, self.device)
+        return Estimator(self._model, self.device, serving)
 
     def _read_original(self, original: str | None, min_side_px: int) -> Photograph:
         if original is None:

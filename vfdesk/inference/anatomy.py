@@ -15,7 +15,8 @@ from vfdesk.imaging.outlines import Outlines
 from vfdesk.imaging.retina import Retina
 from vfdesk.imaging.views import Fundus
 from vfdesk.inference.backend import Array, Backend, open_backend
-from vfdesk.inference.bundle import Bundle, find_bundle
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.serving import RELEASED, Serving
 
 # The least that a photograph may be reduced to when it is decoded.
 PHOTO_SIDE_PX = 960
@@ -41,16 +42,16 @@ def outline_maps(backend: Backend, planes: Array) -> Array:
 
 
 class Anatomy:
-    def __init__(self, device: str = "auto") -> None:
-        self._device = device
+    def __init__(self, device: str = "auto", serving: Serving = RELEASED) -> None:
+        self._device, self._serving = device, serving
 
     @cached_property
     def _finder(self) -> Backend:
-        return open_backend(find_bundle("finder"), self._device)
+        return open_backend(self._serving.required("finder"), self._device)
 
     @cached_property
     def _outliner(self) -> tuple[Bundle, Backend]:
-        bundle = find_bundle("outlines")
+        bundle = self._serving.required("outlines")
         return bundle, open_backend(bundle, self._device)
 
     def find_disc(self, photo: Photograph) -> FoundDisc:

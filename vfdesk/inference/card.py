@@ -11,10 +11,11 @@ from vfdesk.inference.calibration import Calibration
 from vfdesk.inference.fingerprints import Fingerprints
 from vfdesk.inference.forecast.calibration import ForecastCalibration
 from vfdesk.inference.screening.calibration import ScreeningEntries
-from vfdesk.networks.architecture import Architecture
+from vfdesk.networks.architecture import DUTIES, Architecture
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
 
 CARD_FORMAT = 1
+OCT_DEVICE = "oct_device"  # a key of a card's `input_categories`
 _NUMBER_LIST = re.compile(r"\[\n([-+\d.e,\s]+)\]")
 
 # No separator and no leading dot: a card can point at nothing outside its own folder and its siblings.
@@ -78,6 +79,14 @@ class Card(BaseModel, frozen=True):
         """Indented, but with each list of numbers on one line."""
         text = self.model_dump_json(indent=1)
         return (_NUMBER_LIST.sub(lambda found: f"[{' '.join(found[1].split())}]", text) + "\n").encode()
+
+    @property
+    def duty(self) -> str:
+        """What it would serve for. An adopted model replaces those with the same duty."""
+        kind, target = self.architecture.kind, self.target
+        field = f"{target.scale.value} {target.pattern}" if target else ""
+        devices = ", ".join(sorted(map(str.casefold, self.input_categories.get(OCT_DEVICE, []))))
+        return DUTIES.get(kind, kind).format(field=field, devices=devices).strip()
 
     @property
     def history_items(self) -> list[str]:

@@ -16,12 +16,13 @@ from vfdesk.imaging.outlines import Outlines
 from vfdesk.imaging.views import Fundus, View
 from vfdesk.inference.anatomy import PHOTO_SIDE_PX, Anatomy, FoundDisc
 from vfdesk.inference.backend import OnnxBackend, resolve_device, usable_cores
-from vfdesk.inference.bundle import find_bundle, released_bundles
+from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.field_model import PHOTO_KINDS, EncodedView, FieldModel
 from vfdesk.inference.fingerprints import image_mark
 from vfdesk.inference.policy.choosing import OCT_KINDS, OctModels
 from vfdesk.inference.policy.opinions import with_notes
 from vfdesk.inference.policy.rnfl_model import RNFL_INPUTS
+from vfdesk.inference.serving import RELEASED, Serving
 from vfdesk.inference.suitability import require_real_model
 
 __all__ = ["PHOTO_SIDE_PX", "Estimator", "Examined", "FoundDisc"]
@@ -34,28 +35,30 @@ _LEARNED_FROM = "The model was trained on this photograph, so it does better her
 
 
 class Estimator:
-    def __init__(self, model: str | None = None, device: str = "auto") -> None:
+    def __init__(self, model: str | None = None, device: str = "auto", serving: Serving = RELEASED) -> None:
+        """A `model` that is named makes every estimate, in place of all that serve."""
         device = resolve_device(device)
-        bundles = [find_bundle(model)] if model else released_bundles()
-        kind = bundles[0].card.architecture.kind if model else None
+        named = serving.find(model) if model else None
+        kind = named.card.architecture.kind if named else None
         # A model of ring scans judges each scan itself, as a scan can be simulated too.
-        if model and kind != "ring-policy":
-            require_real_model(bundles[0].card)
-        if not bundles:
-            raise RefusalError("No model is installed", "Reinstall vfdesk")
-        self._bundles = bundles
-        self.anatomy, self.oct = Anatomy(device), OctModels(bundles, device, chosen=bool(model))
+        if named and kind != "ring-policy":
+            require_real_model(named.card)
+        self._named, self._serving = named, serving
+        self.anatomy, self.oct = Anatomy(device, serving), OctModels(serving, device, named)
         if kind in OCT_KINDS:
             models = [self.oct.policy.photo] if self.oct.policy else []
         else:
-            models = [
-                FieldModel(b, device) for b in bundles if model or b.card.architecture.kind in PHOTO_KINDS
-            ]
+            bundles: list[Bundle] = [named] if named else serving.models(*PHOTO_KINDS)
+            if not bundles:
+                raise RefusalError("No model is installed", "Reinstall vfdesk")
+            models = [FieldModel(bundle, device) for bundle in bundles]
         self.models = sorted(models, key=lambda m: m.card.metrics["mae"])
 
-    @property
-    def stamps(self) -> list[ModelStamp]:
-        return [bundle.stamp for bundle in self._bundles]
+    @cached_property
+    def stamps(self) -> list[ModelStamp | str]:
+        """Of every model that could have a part in an estimate."""
+        bundles = [self._named] if self._named else self._serving.released()
+        return [*(bundle.stamp for bundle in bundles), *(each.checksum for each in self._serving.adopted)]
 
     @property
     def history_items(self) -> frozenset[str]:

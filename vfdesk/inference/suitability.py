@@ -2,9 +2,8 @@
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
-from vfdesk.inference.card import Card
+from vfdesk.inference.card import OCT_DEVICE, Card
 
-OCT_DEVICE = "oct_device"  # a key of a card's `input_categories`
 _SIMULATED = "SIMULATED: the model learned from simulated eyes, and says nothing of real ones."
 
 

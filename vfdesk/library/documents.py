@@ -1,6 +1,6 @@
 """Named JSON that belongs to the clinic and to no patient, such as its norms and its adopted models."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -38,6 +38,12 @@ class Documents:
     def get(self, name: str) -> Json | None:
         with self._database.reading() as connection:
             return connection.scalar(sa.select(documents.c.content).filter_by(name=name))
+
+    def get_many(self, names: Collection[str]) -> dict[str, Json]:
+        """Those that exist, as they were at one moment."""
+        query = documents.select().where(documents.c.name.in_(list(names)))
+        with self._database.reading() as connection:
+            return {row.name: row.content for row in connection.execute(query)}
 
     def put(self, name: str, content: Json | None) -> None:
         """None deletes the document. For an edit of what was read earlier, call it inside `changing`."""

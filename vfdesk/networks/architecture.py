@@ -34,6 +34,8 @@ Kind = Literal[
     "forecast",
     "acuity",
 ]
+# A kind of model has one duty, named after it, unless its card's entries tell several apart.
+DUTIES: dict[Kind, str] = {"field": "photograph", "forecast": "forecast {field}", "gcipl": "gcipl {devices}"}
 
 
 @dataclass(frozen=True, slots=True)

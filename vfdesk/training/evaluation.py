@@ -101,6 +101,8 @@ def compare(
         answers = _honest_answers(other, evaluation.examples, device, report)
         return {"other": other.card.name, **_PAIRED[kind](evaluation.examples, evaluation.answers, answers)}
     own, theirs = evaluation.bundle.card.target, other.card.target
+    if own is None and other.card.architecture.kind == kind:
+        return _side_by_side(evaluation, other, device, report)
     # A family's examples also suit the family that it extends, as a policy's suit a model of photographs.
     same_inputs = isinstance(family_of(kind), type(family_of(other.card.architecture.kind)))
     if own is None or theirs is None or not same_inputs:
@@ -118,6 +120,16 @@ def compare(
     pairs = pairs.where(np.array([example in answers for example in pairs.examples]))
     other_pairs = Pairs.of(pairs.examples, stacked(list(answers.values())))
     return {"other": other.card.name, **paired_difference(pairs, other_pairs)}
+
+
+def _side_by_side(evaluation: Evaluation, other: Bundle, device: str, report: Report) -> dict[str, Any]:
+    """For a task without a paired difference: each model's figures on the same examples."""
+    answers = _honest_answers(other, evaluation.examples, device, report)
+    shared = np.array([example in answers for example in evaluation.examples])
+    own = {key: values[shared] for key, values in evaluation.answers.items()}
+    score = partial(family_of(other.card.architecture.kind).score, list(answers))
+    figures = {"figures": score(own), "other_figures": score(stacked(list(answers.values())))}
+    return {"other": other.card.name, "examples": len(answers), **figures}
 
 
 def _honest_answers(

@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from vfdesk.clinic.acuity.charts import acuity_visit
-from vfdesk.clinic.acuity.models import installed_acuity_models, no_model
+from vfdesk.clinic.acuity.charts import acuity_visit, no_model
 from vfdesk.clinic.acuity.visits import StoredImage
-from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.estimate import INPUTS, AcuityEstimate, AcuityHeatmap
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.identity import Eye
@@ -18,6 +16,7 @@ from vfdesk.formats.acuity.table import read_acuity
 from vfdesk.formats.table import Row, read_table
 from vfdesk.inference.acuity.model import AcuityModel
 from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.serving import Serving
 from vfdesk.library.library import Library
 from vfdesk.library.records import time_order
 
@@ -32,19 +31,25 @@ class AcuityCase:
 
 
 def estimate_cases(
-    path: Path, bundle: Bundle | None, device: str, with_heatmaps: bool
+    path: Path, bundle: Bundle | None, device: str, with_heatmaps: bool, serving: Serving
 ) -> Iterator[AcuityCase | Rejected]:
-    """Without a model, the one that is installed. The eye is optional: it only checks the files."""
-    named = bundle and AcuityModel(bundle, device)
+    """Without a model, the one that serves. The eye is optional: it only checks the files."""
+    named = bundle and AcuityModel(bundle, device, serving)
     table = read_table(path, expect=("id", "eye", *INPUTS))
     require_image_columns(table)
-    installed = cache(lambda simulated: AcuityModel(_only_installed(simulated), device))
+
+    @cache
+    def usual(simulated: bool) -> AcuityModel:
+        if (found := serving.model("acuity", simulated)) is None:
+            raise no_model()
+        return AcuityModel(found, device, serving)
+
     if named is None and "simulated" not in table.columns:
-        installed(False)  # said once, and not for each row
+        usual(False)  # said once, and not for each row
 
     def estimate(row: Row) -> AcuityCase:
         eye, measured, files = row.eye("eye"), read_acuity(row), read_image_files(row)
-        model = named or installed(bool(row.yes_no("simulated")))
+        model = named or usual(bool(row.yes_no("simulated")))
         encoded = model.encode_all(files, eye)
         heatmaps = model.heatmaps(encoded) if with_heatmaps else []
         eye = eye or next((each.image.eye for each in encoded.values() if each.image.eye), None)
@@ -63,15 +68,6 @@ def _file_name(row: Row) -> str:
         row.cells[place].strip() for name in INPUTS if (place := row.table.positions.get(name)) is not None
     )
     return next((Path(cell.replace("\\", "/")).name for cell in cells if cell), row.place)
-
-
-def _only_installed(simulated: bool) -> Bundle:
-    if not (bundles := installed_acuity_models(simulated)):
-        raise no_model()
-    if len(bundles) > 1:
-        names = ", ".join(bundle.folder.name for bundle in bundles)
-        raise RefusalError("Several acuity models are installed", f"Choose one with --model: {names}")
-    return bundles[0]
 
 
 def estimate_patient(

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from vfdesk.clinic.acuity.models import acuity_model_in_use, no_model
 from vfdesk.clinic.acuity.visits import image_file, near, visit_images
+from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.typed import add_once, checked_visit
 from vfdesk.clinic.visits import nearest
 from vfdesk.errors import RefusalError
@@ -16,6 +16,14 @@ from vfdesk.inference.anatomy import OtherEyeError
 from vfdesk.inference.bundle import Bundle
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, NewExamination, Source
+
+
+def no_model() -> RefusalError:
+    return RefusalError(
+        "No acuity model for real eyes is released, and none has been adopted",
+        "Train one on your clinic's images and acuities, in the Models workspace or with "
+        "`vfdesk train acuity --cohort TABLE --out DIR`; then adopt it, or give that folder as --model",
+    )
 
 
 def add_typed_acuity(library: Library, chart: Chart, eye: Eye, when: VisitTime, acuity: Acuity) -> VisitTime:
@@ -44,9 +52,10 @@ def acuity_visit(
     """The measurement is a record, and is given even where there can be no estimate."""
     visit = measured_visit(chart, eye, when, preferred)
     try:
-        if (bundle := bundle or acuity_model_in_use(library, chart.patient.simulated)) is None:
+        serving = serving_in(library)
+        if (bundle := bundle or serving.model("acuity", chart.patient.simulated)) is None:
             return replace(visit, refusal=str(no_model()), lacks_model=True)
-        return _estimated(library, chart, visit, preferred, AcuityModel(bundle, device))
+        return _estimated(library, chart, visit, preferred, AcuityModel(bundle, device, serving))
     except RefusalError as refusal:
         return replace(visit, refusal=str(refusal))
 

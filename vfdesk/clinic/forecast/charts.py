@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart, follow_eye
+from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import EyeVisit, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
@@ -18,26 +19,13 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
 
 if TYPE_CHECKING:
-    from vfdesk.inference.bundle import Bundle
     from vfdesk.inference.forecast.model import Forecaster
+    from vfdesk.inference.serving import Serving
 
 OUTLOOK_YEARS = 2.0  # of the map of loss, and of the worklist
 _FAN_YEARS = 4.0
 _FAN_STEP_YEARS = 0.5
 _LEAST_AHEAD_YEARS = 1.0  # a series too old to reach that far past a visit gives way to the photograph
-_ADOPTED = "forecast models"
-
-
-def adopted_models(library: Library) -> dict[str, str]:
-    """The clinic's own choices, by kind of field."""
-    return library.documents.get(_ADOPTED) or {}
-
-
-def adopt_model(library: Library, bundle: "Bundle | None") -> None:
-    """None goes back to the released ones."""
-    target = bundle.card.target if bundle else None
-    own = {f"{target.scale.value} {target.pattern}": bundle.folder.name} if bundle and target else None
-    library.documents.put(_ADOPTED, own and adopted_models(library) | own)
 
 
 def counted_tests(series: FollowedSeries, until: VisitTime | None = None) -> list[PastTest]:
@@ -70,7 +58,7 @@ class Forecasting:
         self._followed = lru_cache(maxsize=2)(lambda chart, eye: follow_eye(library, chart, eye))
 
     def forecaster(self) -> "Forecaster":
-        return self._load(tuple(adopted_models(self._library).values()))
+        return self._load(serving_in(self._library))
 
     def outlooks(self, chart: Chart, eye: Eye) -> dict[FollowedSeries, Outlook | str]:
         """For each of the eye's series, the longest first. Text is the reason that there is none."""
@@ -114,10 +102,10 @@ class Forecasting:
         when, age_years = forecast.last.when, age_at_last(forecast.tests)
         return analyse_in_chart(self._library, chart, visit.eye, when, forecast.estimate, age_years)
 
-    def _new_forecaster(self, adopted: tuple[str, ...]) -> "Forecaster":
+    def _new_forecaster(self, serving: "Serving") -> "Forecaster":
         from vfdesk.inference.forecast.model import Forecaster
 
-        return Forecaster(adopted, self._device)
+        return Forecaster(None, self._device, serving)
 
 
 def _noting_gaps(forecast: Forecast, series: FollowedSeries, used: int) -> Forecast:

@@ -8,15 +8,14 @@ import numpy as np
 from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.norms import clinic_norms
 from vfdesk.clinic.oct.stored import load_scan
+from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history, nearest, within
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.macula.findings import Findings, MeasuredPoints
 from vfdesk.exams.macula.macula import Macula, Placement, locate, macula_of
 from vfdesk.exams.scan import ScanPattern
-from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.macula.assessing import assess, installed_norms, usual_norms
-from vfdesk.library.documents import Shown
+from vfdesk.inference.macula.assessing import assess, usual_norms
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan
 from vfdesk.perimetry.analysis import FieldAnalysis
@@ -24,7 +23,6 @@ from vfdesk.perimetry.macula.points import pattern_levels
 from vfdesk.training.macula.cohort import counts
 
 FIELDS_WITHIN_YEARS = 0.5
-_SETTING = "gcipl model"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,36 +55,6 @@ def place_landmarks(library: Library, scan: StoredScan, macula: Macula, placed: 
     library.examinations.set_landmarks(scan.key, stored or None, was=scan.landmarks)
 
 
-def chosen_norms(library: Library) -> str | None:
-    return (library.documents.get(_SETTING) or {}).get("name")
-
-
-def choose_norms(library: Library, name: str | None, shown: Shown[str | None] | None = None) -> None:
-    """None takes the newest that suit each scan."""
-    with library.documents.changing(
-        "the choice of norms", _SETTING, shown, lambda: chosen_norms(library), lambda now: now or "the newest"
-    ):
-        library.documents.put(_SETTING, {"name": name} if name else None)
-
-
-def _by_preference(library: Library) -> list[Bundle]:
-    """The chosen norms come first, but another device's scans still get their own."""
-    name = chosen_norms(library)
-    return sorted(installed_norms(), key=lambda bundle: bundle.folder.name != name)
-
-
-def rival_norms(library: Library, bundle: Bundle) -> Bundle:
-    """Those that would serve its device without it; itself, if there are none."""
-    own = bundle.card
-    others = (each for each in _by_preference(library) if each.folder != bundle.folder)
-    alike = (
-        each
-        for each in others
-        if (each.card.evidence, each.card.input_categories) == (own.evidence, own.input_categories)
-    )
-    return next(alike, bundle)
-
-
 def measured_points(library: Library, chart: Chart, scan: StoredScan) -> MeasuredPoints | None:
     """From the two nearest reliable tests of each point, within six months of the scan."""
     near = [f for f in within(chart.fields, scan.eye, scan.when, FIELDS_WITHIN_YEARS) if counts(f.test)]
@@ -115,7 +83,7 @@ def examine_macula(
     try:
         macula = macula or load_macula(library, scan)
         age_years = known_history(chart, scan.eye, scan.when).age_years
-        norms = usual_norms(macula, _by_preference(library))
+        norms = usual_norms(macula, serving_in(library))
         findings = assess(macula, locate(macula, placement_of(scan)), age_years, norms)
     except RefusalError as refusal:
         return MacularVisit(scan, macula, refusal=str(refusal))

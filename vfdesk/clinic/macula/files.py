@@ -11,7 +11,8 @@ from vfdesk.exams.reading import Reading
 from vfdesk.formats.macula.choosing import read_maculae
 from vfdesk.formats.perimeters import age_on
 from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.macula.assessing import assess, installed_norms, usual_norms
+from vfdesk.inference.macula.assessing import assess, usual_norms
+from vfdesk.inference.serving import Serving
 
 
 def assess_file(
@@ -21,13 +22,14 @@ def assess_file(
     placed: Placement,
     norms: Bundle | None,
     separation: float,
+    serving: Serving,
 ) -> Iterator[tuple[Reading[Macula], Findings | RefusalError]]:
     """Each of its macular scans. Without an age, the file's dates give it."""
     for reading in read_maculae(path, eye):
         macula, date = reading.content, reading.when.date if reading.when else None
         own_years = age_on(date, reading.identity.birth_date) if age_years is None else age_years
         try:
-            bundle = norms or usual_norms(macula, installed_norms())
+            bundle = norms or usual_norms(macula, serving)
             yield reading, assess(macula, locate(macula, placed), own_years, bundle, separation)
         except RefusalError as refusal:
             yield reading, refusal

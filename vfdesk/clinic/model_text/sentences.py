@@ -30,6 +30,10 @@ def scope(metrics: Metrics) -> str:
 def comparison_text(name: str, comparison: Metrics) -> str:
     if comparison.get("is_itself"):
         return f"No other model is in use, to compare {name} with. Its baseline is among the figures."
+    if "other_figures" in comparison:
+        own, theirs = headline(comparison["figures"]), headline(comparison["other_figures"])
+        same = f"On the same {comparison['examples']} examples"
+        return f"{same}:\n{name}. {own}.\n{comparison['other']}. {theirs}."
     if "mae" not in comparison:
         return norms_comparison_text(name, comparison)
     other, interval = comparison["other"], comparison["mae_difference_interval"]

@@ -75,8 +75,6 @@ def estimate_visit(
     preferred: Collection[int] = (),
 ) -> VisitEstimate:
     """Where the best source is refused, the next serves. With none left, the last refusal stands."""
-    from vfdesk.inference.policy.choosing import best_ring_model
-
     photograph, (scan, rnfl) = visit.photograph, oct_at(chart, visit, preferred)
     if years_ahead and photograph:
         return estimating.estimate(chart, photograph, years_ahead)
@@ -84,9 +82,9 @@ def estimate_visit(
         raise RefusalError("OCT gives only the present field", "Move the slider back, or import a photograph")
     refusal = RefusalError(
         "This ring scan has no RNFL values, and the simulated ring-policy refuses a real patient",
-        "Type the values from its printout, or train ring-policy on your clinic's scans in Models",
+        "Type the values from its printout, or train and adopt a ring-policy of your own in Models",
     )
-    if scan and (model := best_ring_model(scan.facts.simulated, estimating.device)):
+    if scan and (model := estimating.estimator().oct.ring(scan.facts.simulated)):
         try:
             history = known_history(chart, scan.eye, scan.when)
             fusion = model.fuse(load_scan(estimating.library, scan), scan.eye, history)
@@ -129,16 +127,21 @@ def _kept(
     return OctEstimate(exam, when, history, analysed, fusion)
 
 
+def _models_changed() -> RefusalError:
+    return RefusalError("The model that made this estimate no longer serves", "Open the patient again")
+
+
 def occlude_sources(
     estimating: Estimating, result: VisitEstimate, progress: Progress, blackened: bool = False
 ) -> Occlusions:
     """For an estimate that has a `fusion`. A `blackened` photograph is shown without its surround."""
-    from vfdesk.inference.policy.choosing import best_ring_model
     from vfdesk.inference.policy.occlusion import photo_occlusions, ring_occlusions
 
     if isinstance(result, PhotoEstimate):
         policy, examined = estimating.estimator().oct.policy, estimating.examine(result.photograph)
-        assert policy and result.rnfl
+        assert result.rnfl
+        if policy is None:
+            raise _models_changed()
         if blackened:
             from vfdesk.clinic.deidentifying.images import retina_alone
 
@@ -150,6 +153,7 @@ def occlude_sources(
         return photo_occlusions(policy, examined, dated(result.rnfl, result.when), result.history, progress)
     scan = result.exam
     assert isinstance(scan, StoredScan)
-    model = best_ring_model(scan.facts.simulated, estimating.device)
-    assert model is not None
+    model = estimating.estimator().oct.ring(scan.facts.simulated)
+    if model is None:
+        raise _models_changed()
     return ring_occlusions(model, load_scan(estimating.library, scan), scan.eye, progress)

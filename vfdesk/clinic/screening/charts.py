@@ -6,10 +6,10 @@ import numpy as np
 
 from vfdesk.clinic.chart_follow_up import analyse_stored
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
+from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history, nearest, span_text, years_between
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.screening import MeasuredBeside, ScreenedVisit, ScreeningTest
-from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.screening.screener import Screener
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredScreening
@@ -17,19 +17,6 @@ from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.screening import as_complete_24_2
 from vfdesk.perimetry.trends import fit_slopes
-
-_ADOPTED = "screening-models"
-
-
-def adopted_screening_models(library: Library) -> dict[str, str]:
-    """By task: those that the clinic has put in the place of the released ones."""
-    return library.documents.get(_ADOPTED) or {}
-
-
-def adopt_screening_model(library: Library, bundle: Bundle | None) -> None:
-    """None goes back to the released models."""
-    chosen = adopted_screening_models(library) | {bundle.card.task: bundle.folder.name} if bundle else None
-    library.documents.put(_ADOPTED, chosen)
 
 
 def screening_at(
@@ -53,7 +40,7 @@ def with_age(chart: Chart, stored: StoredScreening) -> ScreeningTest:
 
 
 def screen_stored(library: Library, chart: Chart, stored: StoredScreening) -> ScreenedVisit:
-    screener, test = Screener(list(adopted_screening_models(library).values())), with_age(chart, stored)
+    screener, test = Screener(serving=serving_in(library)), with_age(chart, stored)
     screener.check(test)
     [screened] = screener.screen([test])
     measured = _measured_beside(library, chart, stored)

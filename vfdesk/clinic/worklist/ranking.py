@@ -14,7 +14,6 @@ from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.worklist.standings import Order, Standing, Standings, most_urgent_first
 from vfdesk.errors import explained
-from vfdesk.inference.bundle import CARD_FILE, installed_folders
 from vfdesk.library.durable import write_whole
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
@@ -27,8 +26,7 @@ def all_standings(
 ) -> dict[int, Standing]:
     """By the patient's key. What is done before a cancel is remembered too."""
     file, changes = library.folder / f"library.worklist-{order}.json", library.audit.last_changes()
-    cards = [(folder.name, (folder / CARD_FILE).stat().st_mtime_ns) for folder in installed_folders()]
-    basis = f"{__version__} {changes.get(None)} {cards}"
+    basis = f"{__version__} {changes.get(None)}"  # an adoption renews the second, like any setting
     known, patients = _remembered(file, basis), library.patients.search()
     entries = {p.key: f"{p.key} {changes.get(p.key)}" for p in patients}
     known = {entry: known[entry] for entry in entries.values() if entry in known}

@@ -15,6 +15,7 @@ from vfdesk.inference.acuity.forward import AcuityForward
 from vfdesk.inference.anatomy import Anatomy, OtherEyeError
 from vfdesk.inference.backend import Array, open_backend
 from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.serving import RELEASED, Serving
 from vfdesk.inference.suitability import check_evidence, scan_notes
 from vfdesk.networks.acuity_shape import subset_key, subsets_of
 from vfdesk.perimetry.grids import Floats
@@ -29,7 +30,7 @@ class Encoded:
 
 
 class AcuityModel:
-    def __init__(self, bundle: Bundle, device: str = "auto") -> None:
+    def __init__(self, bundle: Bundle, device: str = "auto", serving: Serving = RELEASED) -> None:
         self.bundle, self.card = bundle, bundle.card
         if self.card.acuity is None:
             raise RefusalError(
@@ -37,7 +38,7 @@ class AcuityModel:
             )
         self.entries = self.card.acuity
         self.forward = AcuityForward(open_backend(bundle, device), self.card.architecture)
-        self._anatomy = Anatomy(device)
+        self._anatomy = Anatomy(device, serving)
 
     def subset_for(self, given: Collection[str]) -> tuple[str, ...]:
         if subset := self.entries.subset_for(set(given)):

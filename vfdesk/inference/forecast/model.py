@@ -9,9 +9,10 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.forecast import Forecast, PastTest, age_at_last
 from vfdesk.exams.wording import number
 from vfdesk.inference.backend import open_backend
-from vfdesk.inference.bundle import Bundle, find_bundle, released_bundles
+from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.forecast.calibration import CalibratedForecasts
 from vfdesk.inference.forecast.features import Question, encode
+from vfdesk.inference.serving import RELEASED, Serving
 from vfdesk.inference.suitability import require_real_model
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, spans_enough
@@ -131,12 +132,10 @@ class ForecastModel:
 
 
 class Forecaster:
-    """The model for each kind of field. One that is named comes before a released one."""
+    """The model for each kind of field, or else the one that is named."""
 
-    def __init__(self, named: Sequence[str] = (), device: str = "auto", *, released: bool = True) -> None:
-        bundles = [find_bundle(name) for name in named]
-        if released:
-            bundles += [bundle for bundle in released_bundles() if bundle.card.forecast_calibration]
+    def __init__(self, model: str | None = None, device: str = "auto", serving: Serving = RELEASED) -> None:
+        bundles = [serving.find(model)] if model else serving.models("forecast")
         self.models = [ForecastModel(bundle, device) for bundle in bundles]
         for bundle in bundles:
             require_real_model(bundle.card)

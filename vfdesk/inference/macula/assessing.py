@@ -1,7 +1,5 @@
 """Judges a macula by a bundle of norms, or says why those norms cannot."""
 
-from contextlib import suppress
-
 import numpy as np
 from pydantic import ValidationError
 
@@ -10,14 +8,14 @@ from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.macula.findings import Findings, Prediction
 from vfdesk.exams.macula.macula import Landmarks, Macula, measure_um
 from vfdesk.exams.macula.norms import LIMITS_PERCENT, SEPARATIONS, TILTS_DEG, MacularNorms
-from vfdesk.inference.bundle import Bundle, installed_folders
-from vfdesk.inference.card import Card
-from vfdesk.inference.suitability import OCT_DEVICE
+from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.card import OCT_DEVICE, Card
+from vfdesk.inference.serving import Serving
 
 NORMS_FILE = "norms.json"
 _AGE_MARGIN_YEARS = 5
 _TILT_MARGIN_DEG = 4
-_BUILD = "Build norms from the clinic's healthy eyes with the task gcipl"
+_BUILD = "Build norms from the clinic's healthy eyes with the task gcipl, and adopt them"
 
 
 def open_norms(bundle: Bundle) -> MacularNorms:
@@ -29,20 +27,14 @@ def open_norms(bundle: Bundle) -> MacularNorms:
         raise RefusalError(f"The norms {bundle.card.name} are damaged", "Build them again") from None
 
 
-def installed_norms() -> list[Bundle]:
-    """The clinic's before simulated ones, and the newest first."""
-    bundles = []
-    for folder in installed_folders():
-        if (folder / NORMS_FILE).is_file():
-            with suppress(RefusalError):  # the Models workspace tells of damaged ones
-                bundles.append(Bundle.open(folder))
-    return sorted(bundles, key=lambda b: (_is_simulated(b.card), -(b.folder / NORMS_FILE).stat().st_mtime))
+def usual_norms(macula: Macula, serving: Serving) -> Bundle | None:
+    """Those of the scan's device, else those of no stated device, else any: they will say why not."""
 
+    def misfit(bundle: Bundle) -> tuple[bool, bool]:
+        card = bundle.card
+        return not _is_same_device(card, macula.device), bool(card.input_categories.get(OCT_DEVICE))
 
-def usual_norms(macula: Macula, bundles: list[Bundle]) -> Bundle | None:
-    """The first that are of this sort of eye and device, else the first of this sort of eye."""
-    alike = [bundle for bundle in bundles if _is_simulated(bundle.card) == macula.simulated]
-    return min(alike, key=lambda bundle: not _is_same_device(bundle.card, macula.device), default=None)
+    return min(serving.models("gcipl", simulated=macula.simulated), key=misfit, default=None)
 
 
 def _is_simulated(card: Card) -> bool:

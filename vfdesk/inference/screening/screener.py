@@ -8,9 +8,9 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.screening import Archetype, Estimated, Screened, ScreeningExplanation, ScreeningTest
-from vfdesk.inference.bundle import find_bundle
 from vfdesk.inference.screening.atlas import archetype_name
 from vfdesk.inference.screening.model import ScreeningModel
+from vfdesk.inference.serving import RELEASED, Serving
 from vfdesk.networks.screening_outputs import OUTPUTS, network_inputs
 from vfdesk.perimetry.grids import Floats
 
@@ -23,12 +23,12 @@ _DERIVED = "The estimates rest on answers synthesised from 24-2 fields, and do n
 
 
 class Screener:
-    def __init__(self, chosen: Sequence[str] = (), device: str = "auto") -> None:
-        """Each chosen model takes the place of the released one of its task."""
-        models = [ScreeningModel(find_bundle(name), device) for name in chosen]
+    def __init__(self, chosen: Sequence[str] = (), device: str = "auto", serving: Serving = RELEASED) -> None:
+        """Each chosen model takes the place of the one that serves for its task."""
+        models = [ScreeningModel(serving.find(name), device) for name in chosen]
         by_kind: dict[str, ScreeningModel] = {model.bundle.card.architecture.kind: model for model in models}
         self.present, self.past = (
-            by_kind.get(kind) or ScreeningModel(find_bundle(kind), device) for kind in OUTPUTS
+            by_kind.get(kind) or ScreeningModel(serving.required(kind), device) for kind in OUTPUTS
         )
         evidence = {model.bundle.card.evidence for model in (self.present, self.past)}
         if Evidence.SIMULATED in evidence:

@@ -17,7 +17,7 @@ from vfdesk.formats.acuity.images import Frames
 from vfdesk.imaging.acuity_views import filled, view_planes
 from vfdesk.imaging.views import View
 from vfdesk.inference.acuity.forward import AcuityForward, Cells
-from vfdesk.inference.suitability import OCT_DEVICE
+from vfdesk.inference.card import OCT_DEVICE
 from vfdesk.inference.torch_backend import TorchBackend
 from vfdesk.networks.acuity import SPREAD_LETTERS, AcuityHead, FeatureDistance
 from vfdesk.networks.acuity_shape import frames_of, is_volume, subsets_of

@@ -9,8 +9,8 @@ from vfdesk.exams.macula.norms import SEPARATIONS, TILTS_DEG, MacularNorms
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.inference.bundle import HELD_OUT_FILE, Bundle
+from vfdesk.inference.card import OCT_DEVICE
 from vfdesk.inference.macula.assessing import NORMS_FILE
-from vfdesk.inference.suitability import OCT_DEVICE
 from vfdesk.networks.architecture import Architecture
 from vfdesk.training.card_text import describe_data
 from vfdesk.training.cohort import Cohort, fingerprints_of, with_folds

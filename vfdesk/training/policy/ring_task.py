@@ -11,9 +11,9 @@ from torch import Tensor
 from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.backend import Array
 from vfdesk.inference.calibration import HIGHEST_DB
+from vfdesk.inference.card import OCT_DEVICE
 from vfdesk.inference.forward import pooled
 from vfdesk.inference.policy.ring_model import RingForward, ring_planes
-from vfdesk.inference.suitability import OCT_DEVICE
 from vfdesk.inference.torch_backend import TorchBackend
 from vfdesk.networks.heads import Novelty
 from vfdesk.networks.network import Network

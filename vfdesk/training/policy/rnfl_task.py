@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vfdesk.inference.card import OCT_DEVICE
 from vfdesk.inference.policy.rnfl_model import (
     RNFL_INPUTS,
     RNFL_YEARS,
@@ -17,7 +18,6 @@ from vfdesk.inference.policy.rnfl_model import (
     rnfl_numbers,
     thicknesses_um,
 )
-from vfdesk.inference.suitability import OCT_DEVICE
 from vfdesk.inference.torch_backend import TorchBackend
 from vfdesk.networks.network import Network
 from vfdesk.networks.rnfl_policy import RNFL_MEMBERS, RnflHead

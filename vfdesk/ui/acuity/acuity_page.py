@@ -38,7 +38,8 @@ class AcuityPage(PatientTab):
             self.tr("No acuity model is installed"),
             self.tr(
                 "vfdesk releases none for real eyes. To train your clinic's own, import images and measured "
-                "acuities, open the Models workspace, and under Train choose the task acuity."
+                "acuities, open the Models workspace, and under Train choose the task acuity. "
+                "Then evaluate and adopt it."
             ),
             self.simulate_button,
         )

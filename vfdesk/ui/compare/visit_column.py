@@ -65,7 +65,9 @@ class VisitColumn(QWidget):
             used, notes = eye_panels.estimate_facts(result)["Inputs used"], result.estimate.notes
             source = self.tr("Estimate for {0}, from: {1}").format(result.when, translated(used))
             say(self.inputs, "  ·  ".join((*map(translated, notes), source)), "warning" if notes else "muted")
-            if result.box and self.photo.box is None:
+            is_first = self.photo.box is None
+            if result.box:  # the stored one may be an earlier finder's
                 self.photo.set_box(result.box)
+            if result.box and is_first:
                 self.arrived.emit()
         self.estimate.set_plot(plot)

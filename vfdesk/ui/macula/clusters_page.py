@@ -7,10 +7,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout
 
 from vfdesk.clinic.macula import charts
 from vfdesk.clinic.macula.charts import MacularVisit
-from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.macula.macula import Landmarks, Origin, Placement
-from vfdesk.inference.macula.assessing import installed_norms
-from vfdesk.library.documents import Shown
 from vfdesk.library.records import Chart, Patient, StoredScan
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.translation import translated
@@ -21,8 +18,6 @@ from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import EmptyView, button, column, holding, label, named, row
-
-Loaded = tuple[MacularVisit, list[str], str | None]  # with the clinic's norms, and the chosen ones
 
 
 def open_simulated_macula(session: Session) -> None:
@@ -47,14 +42,9 @@ class ClustersPage(PatientTab):
         super().__init__(session)
         self.visit: MacularVisit | None = None
         self._scans: list[StoredScan] = []
-        self._chosen_norms = Shown[str | None](None)
-        self.chooser, self.norms = (
-            named(QComboBox(), self.tr("Macular scan")),
-            named(QComboBox(), self.tr("Norms")),
-        )
-        for box, chosen in ((self.chooser, self._choose), (self.norms, self._choose_norms)):
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-            box.activated.connect(chosen)
+        self.chooser = named(QComboBox(), self.tr("Macular scan"))
+        self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.activated.connect(self._choose)
         self.elsewhen = label(role="warning")
         self.map = LandmarkView(session)
         self.map.placed.connect(self._place)
@@ -77,9 +67,7 @@ class ClustersPage(PatientTab):
         for place, share in enumerate((7, 4, 4)):
             plots.setColumnStretch(place, share)
         moving = (label(self.tr("Move"), "muted"), self.map.moving, self.reset)
-        self._filled = holding(
-            column(row(self.chooser, *moving, self.elsewhen, None, self.norms), plots, spacing=6)
-        )
+        self._filled = holding(column(row(self.chooser, *moving, self.elsewhen, None), plots, spacing=6))
         self._filled.hide()
         layout = column(self._filled, self.empty)
         layout.setContentsMargins(0, 8, 0, 4)
@@ -104,12 +92,7 @@ class ClustersPage(PatientTab):
         if not scans:
             return
         self.chooser.setCurrentIndex(self._scans.index(scans[0]))
-
-        def work() -> Loaded:
-            own = [b.folder.name for b in installed_norms() if b.card.evidence is not Evidence.SIMULATED]
-            visit = charts.first_examinable(session.library, chart, scans, shown)
-            return visit, own, charts.chosen_norms(session.library)
-
+        work = partial(charts.first_examinable, session.library, chart, scans, shown)
         session.tasks.run(work, self._show, failed=self._clear, owner=self, channel=self)
 
     def _clear(self, text: str) -> None:
@@ -120,10 +103,8 @@ class ClustersPage(PatientTab):
         for control in (self.map.moving, self.reset):
             control.setEnabled(False)
         self.elsewhen.clear()
-        self.norms.hide()
 
-    def _show(self, loaded: Loaded) -> None:
-        visit, norms, chosen = loaded
+    def _show(self, visit: MacularVisit) -> None:
         self.visit, when = visit, self.session.when
         self.chooser.setCurrentIndex(self._scans.index(visit.scan))
         self.elsewhen.setText(
@@ -142,22 +123,11 @@ class ClustersPage(PatientTab):
         self.facts.set_plot(macula_facts(visit) if visit.findings else None)
         self.map.moving.setEnabled(visit.macula is not None)
         self.reset.setEnabled(visit.scan.landmarks is not None)
-        self._chosen_norms = Shown(chosen)
-        self.norms.clear()
-        self.norms.addItem(self.tr("The newest norms that suit"))
-        for name in norms:
-            self.norms.addItem(self.tr("Norms: {0}").format(name), name)
-        self.norms.setCurrentIndex(max(self.norms.findData(chosen), 0))
-        self.norms.setVisible(len(norms) > 1 and not visit.scan.facts.simulated)
 
     def _choose(self, place: int) -> None:
         scan = self._scans[place]
         self.session.select(when=scan.when)
         self.session.prefer(scan)
-
-    def _choose_norms(self, place: int) -> None:
-        name = self.norms.itemData(place)
-        self.session.change(partial(charts.choose_norms, self.session.library, name, self._chosen_norms))
 
     def _place(self, landmarks: Landmarks) -> None:
         self._store(

@@ -1,14 +1,15 @@
-"""Scores the chosen model on a cohort, and makes it the default only after a paired comparison."""
+"""Scores the chosen model on a cohort, and lets it be adopted only after a comparison."""
 
 from functools import partial
 from itertools import chain, repeat
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QTextBrowser, QWidget
 
+from vfdesk.clinic.adopting import adopt
 from vfdesk.clinic.model_text.sentences import comparison_text
-from vfdesk.clinic.validating import Validation, adopt, can_be_default, validate
+from vfdesk.clinic.validating import Validation, validate
 from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.serving import is_simulated
 from vfdesk.plots.evaluation import agreement_plots
 from vfdesk.ui.models.cohort_picker import CohortPicker
 from vfdesk.ui.models.figures import figures_html, paragraph
@@ -20,8 +21,6 @@ _REFUSALS_SHOWN = 50
 
 
 class EvaluationView(QWidget):
-    default_changed = Signal()
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -32,7 +31,7 @@ class EvaluationView(QWidget):
         self.compare = QCheckBox(self.tr("Compare &with the model in use"))
         self.compare.setChecked(True)
         self.start = button(self.tr("Ev&aluate"), self._evaluate, primary=True)
-        self.adopt = button(self.tr("Make it the &default"), self._adopt)
+        self.adopt = button(self.tr("A&dopt"), self._adopt)
         self.adopt.setToolTip(self.tr("Possible once it has been compared with the model in use"))
         self.verdict = label(role="strong", wrap=True)
         self.plots = [PlotView(session) for _ in range(3)]
@@ -46,11 +45,11 @@ class EvaluationView(QWidget):
         )
 
     def show_model(self, bundle: Bundle) -> None:
-        if self._bundle is None or bundle.folder != self._bundle.folder:
+        if self._bundle is None or bundle.stamp != self._bundle.stamp:
             self._session.tasks.cancel("evaluation")
-            self._bundle = bundle
-            self.compare.setEnabled(can_be_default(bundle.card))
+            self.compare.setEnabled(not is_simulated(bundle))
             self._invite()
+        self._bundle = bundle  # the library's copy, once it is adopted
 
     def _invite(self) -> None:
         text = self.tr(
@@ -106,13 +105,15 @@ class EvaluationView(QWidget):
 
     def _adopt(self) -> None:
         if self.validation:
-            name = self.validation.evaluation.bundle.folder.name
+            bundle = self.validation.evaluation.bundle
             self.adopt.setEnabled(False)
-            work = partial(
-                adopt, self._session.library, self.validation.evaluation.bundle, self.validation.in_use
-            )
-            self._session.change(work, lambda _: self._adopted(name))
+            work = partial(adopt, self._session.library, bundle, self.validation.in_use)
+            self._session.change(work, partial(self._adopted, bundle))
 
-    def _adopted(self, name: str) -> None:
-        self._session.tell(self.tr("New estimates come from {0}. Stored ones keep their model.").format(name))
-        self.default_changed.emit()
+    def _adopted(self, bundle: Bundle, replaced: list[Bundle]) -> None:
+        text = self.tr("{0} now serves for {1}, on every workstation. Stored estimates keep their model.")
+        text = text.format(bundle.card.name, bundle.card.duty)
+        if replaced:
+            names = ", ".join(each.card.name for each in replaced)
+            text += " " + self.tr("No longer serving: {0}.").format(names)
+        self._session.tell(text)

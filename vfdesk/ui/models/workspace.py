@@ -1,13 +1,16 @@
-"""The installed models: their cards, their evaluation, and training."""
+"""The installed models: their cards, their evaluation and adoption, and training."""
 
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget
 
-from vfdesk.clinic.validating import Installed, installed_models, use_released
+from vfdesk.clinic.adopting import unadopt
+from vfdesk.clinic.validating import Installed, Listed, installed_models
 from vfdesk.inference.bundle import Bundle
+from vfdesk.inference.serving import RELEASED
 from vfdesk.library.documents import Shown
+from vfdesk.ui.asking import confirm
 from vfdesk.ui.models.card_view import CardView
 from vfdesk.ui.models.evaluation_view import EvaluationView
 from vfdesk.ui.models.training_view import TrainingView
@@ -20,21 +23,23 @@ class ModelsWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.bundles: list[Bundle] = []
-        self._shown = Shown(set[str]())
+        self._shown = Shown(RELEASED)
+        self._listed: list[Listed] = []
         self.list = named(QListWidget(), self.tr("Installed models"))
         self.list.setSpacing(3)
         self.in_use = label(role="muted", wrap=True)
-        self.automatic = button(self.tr("Go back to the released models"), self._use_released)
+        self.undo = button(self.tr("Undo this adoption"), self._unadopt_selected)
+        self.undo_all = button(self.tr("Go back to the released models"), self._unadopt_all)
         self.card, self.evaluation, self.training = CardView(), EvaluationView(session), TrainingView(session)
         self.tabs = QTabWidget()
         self.tabs.addTab(holding(column(self.card, margin=6)), self.tr("Card"))
         self.tabs.addTab(self.evaluation, self.tr("Evaluate"))
         self.tabs.addTab(self.training, self.tr("Train"))
-        sidebar = holding(column(self.list, self.in_use, self.automatic, margin=8), "sidebar")
+        sidebar = holding(column(self.list, self.in_use, self.undo, self.undo_all, margin=8), "sidebar")
         sidebar.setFixedWidth(250)
         self.setLayout(row(sidebar, column(self.tabs, margin=6), spacing=0))
         self.list.currentRowChanged.connect(self._show_model)
-        self.evaluation.default_changed.connect(self._reload)
+        session.library_changed.connect(self._reload_if_shown)
         self.training.trained.connect(self._reload)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -49,36 +54,59 @@ class ModelsWorkspace(Workspace):
             self.training.halt()
         return True
 
+    def _reload_if_shown(self) -> None:
+        if self.isVisible():
+            self._reload()
+
     def _reload(self, select: str = "") -> None:
         work = partial(installed_models, self.session.library)
         self.session.tasks.run(work, partial(self._show_installed, select), owner=self, channel="models")
 
     def _show_installed(self, select: str, installed: Installed) -> None:
-        if not select and self.list.currentRow() >= 0:
-            select = self.bundles[self.list.currentRow()].folder.name
+        bundles, shown = [model.bundle for model in installed.models], self._selected()
+        if select:
+            places = (place for place, bundle in enumerate(bundles) if bundle.folder.name == select)
+        else:
+            places = (p for p, bundle in enumerate(bundles) if shown and bundle.stamp == shown.bundle.stamp)
         self.list.setCurrentRow(-1)
         self.list.clear()
-        self.bundles, names = installed.bundles, [bundle.folder.name for bundle in installed.bundles]
-        defaults = list(filter(None, (installed.default, *installed.adopted)))
-        self._shown = Shown(set(defaults))
-        for name, bundle in zip(names, self.bundles, strict=True):
-            origin = self.tr("released") if bundle.is_released else self.tr("trained here")
-            marks = [origin, bundle.card.evidence.value, *[self.tr("default")] * (name in defaults)]
-            self.list.addItem(f"{bundle.card.name}\n{' · '.join(marks)}")
-        self.list.setCurrentRow(names.index(select) if select in names else 0)
-        self.training.form.set_models(self.bundles)
-        self.automatic.setVisible(bool(defaults))
-        best = self.tr("the best released model for the inputs at hand")
-        self.in_use.setText(self.tr("Estimates come from {0}.").format(installed.default or best))
+        self.training.form.set_models(installed.on_this_computer)
+        self.bundles, self._listed, self._shown = bundles, installed.models, Shown(installed.serving)
+        self.list.addItems([f"{model.bundle.card.name}\n{self._marks(model)}" for model in self._listed])
+        self.list.setCurrentRow(next(places, 0))
+        adopted = [
+            self.tr("{0} serves for {1}, adopted {2}.").format(each.name, each.duty, each.note)
+            for each in installed.serving.adopted
+        ]
+        self.in_use.setText("\n".join(adopted) or self.tr("No model is adopted, so the released ones serve."))
+        self.undo_all.setVisible(bool(adopted))
         if installed.damaged:
             self.session.complain(" ".join(installed.damaged))
 
-    def _show_model(self, place: int) -> None:
-        if place >= 0:
-            self.card.show_card(self.bundles[place].card)
-            self.evaluation.show_model(self.bundles[place])
+    def _marks(self, model: Listed) -> str:
+        if model.adoption:
+            origin = self.tr("adopted") if model.serves else self.tr("adopted before")
+        else:
+            origin = self.tr("released") if model.bundle.is_released else self.tr("trained here")
+        return " · ".join([origin, model.bundle.card.evidence.value, *[self.tr("serves")] * model.serves])
 
-    def _use_released(self) -> None:
-        self.session.change(
-            partial(use_released, self.session.library, self._shown), lambda _: self._reload()
-        )
+    def _selected(self) -> Listed | None:
+        return self._listed[place] if (place := self.list.currentRow()) >= 0 else None
+
+    def _show_model(self) -> None:
+        model = self._selected()
+        self.undo.setVisible(bool(model and model.serves and model.adoption))
+        if model:
+            self.card.show_card(model.bundle.card)
+            self.evaluation.show_model(model.bundle)
+
+    def _unadopt_selected(self) -> None:
+        if (model := self._selected()) and model.adoption:
+            self._unadopt(model.adoption.duty)
+
+    def _unadopt_all(self) -> None:
+        question = self.tr("Undo every adoption, on all workstations? The models stay in the library.")
+        confirm(self, question, self.tr("Undo all"), partial(self._unadopt, None))
+
+    def _unadopt(self, duty: str | None) -> None:
+        self.session.change(partial(unadopt, self.session.library, duty, self._shown))
