@@ -6,6 +6,7 @@ import numpy as np
 
 from vfdesk.clinic.importing.candidates import Answer
 from vfdesk.clinic.importing.filing import file_candidates
+from vfdesk.clinic.importing.questions import Reply
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, Evidence, FieldEstimate, ModelStamp
 from vfdesk.exams.field_test import FieldTest
@@ -35,21 +36,21 @@ def flat_estimate(db=22.0, checksum="abc", **details):
     )
 
 
-def file_exam(library, patient, content=None, when="2024-01-15", eye=Eye.RIGHT):
+def file_exam(library, patient, content=None, when="2024-01-15", eye=Eye.RIGHT, fingerprint=None):
     """Files a field test, or without one a photograph that has no file, and gives its key."""
     content = content or PhotoFacts(100, 100)
-    fingerprint = f"exam {len(library.examinations.filings())}"
-    library.examinations.add(
-        [NewExamination(patient.key, eye, on(when), content, fingerprint, Source("test"))]
-    )
+    fingerprint = fingerprint or f"exam {len(library.examinations.filings())}"
+    when = when if isinstance(when, VisitTime) else on(when)
+    library.examinations.add([NewExamination(patient.key, eye, when, content, fingerprint, Source("test"))])
     return library.examinations.alike([fingerprint], [])[0].key
 
 
-def import_files(library, *paths, **answer):
+def import_files(library, *paths, confirm=(), **answer):
     """Imports without looking at the photographs, and gives the outcomes."""
     found = scan(paths, lambda photo: None)
     assert found.unreadable == []
-    return list(file_candidates(library, found.candidates, [Answer(**answer)] * len(found.candidates)))
+    given = Answer(**answer, replies=frozenset(map(Reply, confirm)))
+    return list(file_candidates(library, found.candidates, [given] * len(found.candidates)))
 
 
 def grape_patient(library, public_data, eyes=tuple(Eye)):

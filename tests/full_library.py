@@ -18,6 +18,7 @@ from vfdesk.exams.scan import ScanPattern
 from vfdesk.inference.bundle import clinic_models_folder
 from vfdesk.library import schema
 from vfdesk.library.archived_rows import stored_rows
+from vfdesk.library.likenesses import keep_codes, uncoded
 from vfdesk.library.roles import Role
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.perimetry.grids import GRID_24_2
@@ -52,6 +53,7 @@ def fill(library, folder):
         photograph_file(folder / "ada.dcm", ADA, seed=2),
         vol_file(folder / "ring.vol", ring(), patient_id=MARKED.patient_id),
     )
+    keep_codes(library.database, dict.fromkeys(uncoded(library.database), b""))
     marked, ada = (library.patients.with_id(who.patient_id) for who in (MARKED, ADA))
     pair = {
         name: picture_file(folder / f"{name}.png", noise(300, 400, seed=len(name)))

@@ -22,6 +22,7 @@ from vfdesk.clinic.acuity.cases import estimate_cases
 from vfdesk.clinic.cases import read_cases
 from vfdesk.clinic.grading.candidates import _patients
 from vfdesk.clinic.grading.scales import read_grades
+from vfdesk.clinic.importing.contents import contents_of
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.letterhead import read_logo
 from vfdesk.clinic.pacs.settings import load_settings
@@ -33,7 +34,6 @@ from vfdesk.formats.clinical_note import parse_note
 from vfdesk.formats.field_series import read_field_series
 from vfdesk.formats.field_table import read_field_table
 from vfdesk.formats.grade_table import read_grade_table
-from vfdesk.formats.history_table import read_history_table
 from vfdesk.formats.macula.choosing import read_maculae
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.scan import read_image_pair
@@ -121,7 +121,7 @@ READERS = {
     "screening-table": Reader(valid.text(valid.SCREENING), each_of(examinations, _screened), damage.cells),
     "rnfl-table": Reader(valid.text(valid.RNFL), examinations, damage.cells),
     "acuity-table": Reader(valid.text(valid.ACUITY), examinations, damage.cells),
-    "history-table": Reader(valid.text(valid.HISTORY), read_history_table, damage.cells),
+    "history-table": Reader(valid.text(valid.HISTORY), lambda path: contents_of(path).found, damage.cells),
     "grade-table": Reader(valid.text(valid.GRADES), read_grade_table, damage.cells),
     "scale-table": Reader(valid.text(valid.SCALE), read_grades, damage.cells),
     "cohort": Reader(valid.cohort, _COHORTS, damage.cells, 20),

@@ -42,9 +42,9 @@ def test_a_photograph_is_known_again_in_any_file_and_under_any_patient(library, 
     first, resaved = picture(tmp_path / "a.png"), picture(tmp_path / "b.bmp")
     assert statuses(import_files(library, first, resaved, **FILED)) == ["added", "duplicate"]
     assert statuses(import_files(library, resaved)) == ["duplicate"]
-    for elsewhere in ({"patient_id": "B"}, {"eye": Eye.LEFT}):
+    for elsewhere, status in (({"patient_id": "B"}, "conflict"), ({"eye": Eye.LEFT}, "refused")):
         [outcome] = import_files(library, first, **FILED | elsewhere)
-        assert outcome.status == "refused"
+        assert outcome.status == status
         assert "patient A17, OD, 2024-01-15" in outcome.message
     [filing] = library.examinations.filings()
     assert library.originals.path(filing.source.original).read_bytes() == first.read_bytes()
@@ -58,10 +58,10 @@ def test_equal_values_are_one_test_only_within_a_visit(library, tmp_path):
     assert statuses(import_files(library, again)) == ["added", "duplicate", "added"]
 
 
-def test_a_file_without_an_id_cannot_be_filed_under_two_patients(library, tmp_path):
+def test_a_file_without_an_id_is_asked_about_under_a_second_patient(library, tmp_path):
     path = table(tmp_path / "a.csv", {"id": ""})
     assert statuses(import_files(library, path, patient_id="A")) == ["added"]
-    assert statuses(import_files(library, path, patient_id="B")) == ["refused"]
+    assert statuses(import_files(library, path, patient_id="B")) == ["conflict"]
 
 
 def test_one_id_with_two_names_in_one_file_is_not_merged(library, tmp_path):
@@ -90,7 +90,7 @@ def test_a_different_birth_date_is_filed_only_when_confirmed_and_changes_nothing
     [outcome] = import_files(library, path)
     assert outcome.status == "conflict"
     assert "1960-03-14" in outcome.message and "1961-03-14" in outcome.message
-    assert statuses(import_files(library, path, identity_confirmed=True)) == ["added"]
+    assert statuses(import_files(library, path, confirm=["identity"])) == ["added"]
     assert library.patients.with_id("A17").identity == ADA
 
 

@@ -38,7 +38,7 @@ def test_read_gives_the_kind_and_the_rnfl_of_rings_alone(public_data):
 def test_a_scan_is_filed_once_whatever_its_file_says(library, tmp_path):
     assert outcomes(import_files(library, vol_file(tmp_path / "a.vol", ring()))) == [("ring-scan", "added")]
     again, other = vol_file(tmp_path / "b.vol", ring()), vol_file(tmp_path / "c.vol", ring(), patient_id="B2")
-    assert [verdict.status for verdict in import_files(library, again, other)] == ["duplicate", "refused"]
+    assert [verdict.status for verdict in import_files(library, again, other)] == ["duplicate", "conflict"]
     [stored] = chart_of(library).rnfl
     assert (stored.rnfl.inferior_um, stored.rnfl.device) == (pytest.approx(140), "Heidelberg Spectralis")
     assert stored.rnfl.sectors_um["TI"] == 140
@@ -87,7 +87,7 @@ def test_simulated_and_real_never_share_a_patient(library, tmp_path):
 def test_a_simulated_cohort_imports_as_simulated_patients_with_scans(library, tmp_path):
     tables = write_cohort(tmp_path / "cohort", patients=1, visits=1, folds=2, seed=0)
     library.patients.add(ADA)
-    refused = import_files(library, tables["fields"], patient_id="A17", identity_confirmed=True)
+    refused = import_files(library, tables["fields"], patient_id="A17", confirm=["identity"])
     assert {verdict.status for verdict in refused} == {"refused"}
     import_files(library, tables["cohort"], tmp_path / "cohort" / "images")
     chart = chart_of(library, "SIMULATED-0-00001")

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.formats.samples import saved
+from vfdesk.clinic.importing.contents import contents_of
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.identity import Eye
 from vfdesk.formats import sheets
-from vfdesk.formats.history_table import read_history_table
 from vfdesk.formats.table import read_table
 
 EXPECT = ("id", "eye", "date")
@@ -173,7 +173,7 @@ def test_a_nul_in_a_cell_is_named_by_its_line(tmp_path):
 
 
 def test_a_totals_row_is_no_patient(tmp_path):
-    *patients, total = read_history_table(saved(tmp_path, "id,iop\n1,18\n2,20\nTotal:,38"))
+    *patients, total = contents_of(saved(tmp_path, "id,iop\n1,18\n2,20\nTotal:,38")).found
     assert [each.content.iop_mmhg for each in patients] == [18, 20]
     assert "Row 4: it sums up" in total.message
 
@@ -181,7 +181,7 @@ def test_a_totals_row_is_no_patient(tmp_path):
 def test_a_history_table(tmp_path):
     text = "id,eye,years,diagnosis,IOP,Eye pain,tearing,floaters\n"
     text += "1,OS,0,POAG,18,Y,0.0,unknown\n2,OS,0,PACG,180,,,"
-    good, bad = read_history_table(saved(tmp_path, text))
+    good, bad = contents_of(saved(tmp_path, text)).found
     assert (good.content.diagnosis, good.content.iop_mmhg, good.when.years) == (Diagnosis.OPEN_ANGLE, 18, 0)
     assert good.content.findings == {"eye_pain": True, "tearing": False}
     assert bad.case_id == "2"

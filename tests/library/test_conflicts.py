@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
@@ -180,8 +181,12 @@ def test_nothing_is_filed_for_a_patient_whom_another_has_removed(library, other)
 def test_an_import_notices_a_namesake_added_after_its_review(library, other, tmp_path):
     row = table_row(normal_24_2(), id="A17", eye="OD", date="2024-01-15", name="Müller, Ada")
     candidates = scan([write_rows(tmp_path / "fields.csv", [row])], lambda photo: None).candidates
-    [outcome] = file_candidates(
-        library, candidates, [Answer()], lambda *_: other.patients.add(Identity("A17", "Smith", "John"))
-    )
+    steps = count()
+
+    def progress(*_):
+        if next(steps) == 1:  # the first step is the review's
+            other.patients.add(Identity("A17", "Smith", "John"))
+
+    [outcome] = file_candidates(library, candidates, [Answer()], progress)
     assert outcome.status is Status.CONFLICT
     assert library.examinations.filings() == []

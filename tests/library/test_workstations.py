@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 
@@ -25,7 +26,11 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 def write_fields(path, date, patients=6):
-    return write_rows(path, [table_row(normal_24_2() - n, id=f"New {n}", date=date) for n in range(patients)])
+    """No two are equal, since the same test at two visits would be asked about."""
+    noise_db = np.random.default_rng(int(date.replace("-", ""))).integers(0, 4, (patients, 54))
+    return write_rows(
+        path, [table_row(normal_24_2() - db, id=f"New {n}", date=date) for n, db in enumerate(noise_db)]
+    )
 
 
 def test_eight_workstations_import_and_grade_at_once_and_lose_nothing(library, tmp_path):

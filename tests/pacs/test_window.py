@@ -63,7 +63,7 @@ def test_set_up_find_and_review(qtbot, window, library, archive):
     review.panel.patient_id.clear()
     qtbot.keyClicks(review.panel.patient_id, "J2")
     settle(qtbot, window)
-    click(qtbot, window, review.panel.confirm_button)
+    click(qtbot, window, review.panel.reply_buttons["identity"])
     click(qtbot, window, review.import_button)
     assert [filing.patient.identity.name for filing in library.examinations.filings()] == ["山田, 太郎"]
     assert list(own_folder("temporary").iterdir()) == []

@@ -274,7 +274,8 @@ def test_each_migration_is_preceded_by_a_backup_that_restores(revision, database
     [made] = backups_folder(where).iterdir()
     with zipfile.ZipFile(made) as archive:
         assert json.loads(archive.read(MANIFEST))["revision"] == revision
-        assert b"search_text" in archive.read("tables/patients.jsonl")  # which a later migration drops
+        # Revision 0004 drops this column.
+        assert (b"search_text" in archive.read("tables/patients.jsonl")) == (revision < "0004")
     with pytest.raises(RefusalError, match="--originals-from"):
         restore(shutil.copy(made, tmp_path / "moved.zip"), locate(tmp_path / "new"))
     source = str(where) if database == "postgresql" else None

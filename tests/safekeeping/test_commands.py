@@ -53,7 +53,7 @@ def test_a_patient_is_moved_from_exported_erased_and_brought_back(vfdesk, librar
     status, said = vfdesk("erase", *who)
     assert status == 1 and "Xylomarker" in said["error"] and library.patients.search("xylo")
     status, said = vfdesk("erase", *who, "--confirm", MARKED.patient_id)
-    assert status == 0 and "Backups" in said["notes"][0] and not library.patients.search("xylo")
+    assert status == 0 and "backups" in said["notes"][0] and not library.patients.search("xylo")
     assert vfdesk("restore", file)[0] == 0
     assert library.chart(library.patients.with_id(MARKED.patient_id).key).photographs[0].eye.value == "OS"
 

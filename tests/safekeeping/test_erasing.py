@@ -34,6 +34,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.detect import read_file
+from vfdesk.formats.table_extracts import owned_rows
 from vfdesk.library import schema
 from vfdesk.library.archive import reading_archive, writing_archive
 from vfdesk.library.archived_rows import stored_rows
@@ -41,6 +42,7 @@ from vfdesk.library.belongings import patients_rows
 from vfdesk.library.library import Library
 from vfdesk.library.merging import merge_charts
 from vfdesk.library.snapshots import backups_folder, write_tables
+from vfdesk.reports.spreadsheet import write_workbook
 from vfdesk.reports.whole_patient import export_patient
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
@@ -183,7 +185,10 @@ def test_a_backup_from_before_an_upgrade_is_rewritten_and_a_killed_ones_draft_go
     import_files(library, misfiled)
     (folder := backups_folder(library.location)).mkdir()
     path = folder / "before-upgrade-0004-20250101.zip"
-    with library.database.reading() as connection, writing_archive(path, "records", "0004", unwatched) as archive:
+    with (
+        library.database.reading() as connection,
+        writing_archive(path, "records", "0004", unwatched) as archive,
+    ):
         write_tables(archive, connection, unwatched)
     (folder / ".vfdesk-killed").mkdir()
     (folder / ".vfdesk-killed" / path.name).write_bytes(b"cut short: Xylomarker")
@@ -198,18 +203,35 @@ def test_a_backup_from_before_an_upgrade_is_rewritten_and_a_killed_ones_draft_go
         assert restore(path, restored).problems == []
         assert restored.patients.search() == [ada]
         kept = ("examinations", "estimates", "histories", "treatments", "baselines", "grading_answers")
-        assert [rows_of(restored, ada)[name] for name in kept] == [rows_of(library, ada)[name] for name in kept]
+        assert [rows_of(restored, ada)[name] for name in kept] == [
+            rows_of(library, ada)[name] for name in kept
+        ]
 
 
 def test_a_table_of_others_alone_is_left_as_it_is(library, tmp_path):
     marked = library.patients.add(MARKED)
     namesake = Identity("N1", MARKED.family_name, MARKED.given_name)
-    import_files(
-        library, write_rows(tmp_path / "others.csv", [row_of(who, "2024-01-15") for who in (ADA, namesake)])
-    )
+    rows = [row_of(who, "2024-01-15", n) for n, who in enumerate((ADA, namesake))]
+    import_files(library, write_rows(tmp_path / "others.csv", rows))
     before = all_originals(library)
     erase(library, marked)
     assert all_originals(library) == before
+
+
+def test_a_workbook_loses_their_rows_on_every_sheet_and_keeps_the_others(library, tmp_path):
+    fields = [row_of(ADA, "2024-01-15")]
+    sheets = {
+        "Fields": [list(fields[0]), [str(cell) for cell in fields[0].values()]],
+        "Acuity": [["id", "eye", "date", "letters"]]
+        + [[who.patient_id, "OD", "2024-01-15", 70 + n] for n, who in enumerate((MARKED, ADA))],
+    }
+    write_workbook(tmp_path / "clinic.xlsx", sheets)
+    assert [each.status for each in import_files(library, tmp_path / "clinic.xlsx")] == ["added"] * 3
+    assert erase(library, library.patients.with_id(MARKED.patient_id)).problems == []
+    [original] = library.originals.names()
+    left = owned_rows(library.originals.path(original)).rows
+    assert {place: row.owner for place, row in left.items()} == {"row 2": "A17", "row 3 of sheet 2": "A17"}
+    assert check_library(library).problems == []
 
 
 def test_what_was_moved_to_another_patient_loses_the_name_or_is_reported(library, tmp_path):
@@ -228,7 +250,7 @@ def test_what_was_moved_to_another_patient_loses_the_name_or_is_reported(library
 def test_an_eyesuite_export_keeps_only_the_others_rows(library, tmp_path):
     marks = {1: MARKED.patient_id, 2: MARKED.family_name, 3: MARKED.given_name, 4: "23.11.1947"}
     rows = ["Exported with Quintessa Xylomarker", eyesuite_row(marks), eyesuite_row({27: "03.01.2020"})]
-    import_files(library, saved(tmp_path, "\r\n".join(rows), encoding="cp1252"))
+    import_files(library, saved(tmp_path, "\r\n".join(rows), encoding="cp1252"), confirm=["second-patient"])
     other = library.patients.with_id("A1")
     assert erase(library, library.patients.with_id(MARKED.patient_id)).problems == []
     assert traces(library) == []
@@ -334,7 +356,9 @@ def test_an_exported_patient_is_readable_and_arrives_whole(library, tmp_path):
         [arrived] = other.patients.search("xylo")
         chart, after = other.chart(arrived.key), rows_of(other, arrived)
         assert {name: len(rows) for name, rows in after.items() if rows} == {
-            name: len(rows) + (name == "audit") for name, rows in before.items() if "grading" not in name
+            name: len(rows) + (name == "audit")
+            for name, rows in before.items()
+            if rows and "grading" not in name
         }
         np.testing.assert_array_equal(fields_db(other, arrived), fields_db(library, marked))
         assert list(chart.baselines.values()) == [f.key for f in chart.fields if str(f.when) == "2022-03-01"]

@@ -56,7 +56,14 @@ def test_every_record_moves_and_comes_back(library, tmp_path):
 
     assert "21 stands, and not 30" in " ".join(merged(library).notes).replace(".0", "")
     after = records(library, KEPT)
-    for table in after.keys() - {"patients", "patient_words", "merges", "histories", "pseudonyms", "baselines"}:
+    for table in after.keys() - {
+        "patients",
+        "patient_words",
+        "merges",
+        "histories",
+        "pseudonyms",
+        "baselines",
+    }:
         assert len(after[table]) == len(before[OLD][table]) + len(before[KEPT][table]), table
     assert library.chart(ada.key).histories[VISIT] == History(iop_mmhg=21, age_years=76)
     assert library.signed_reports.pdf(library.signed_reports.numbered(ada.key, 2)) == PDF
@@ -73,7 +80,7 @@ def test_every_record_moves_and_comes_back(library, tmp_path):
 def test_a_test_in_both_charts_counts_once_and_lent_details_go_back(library):
     old, kept = library.patients.add_many([MARKED, Identity("K")])
     for patient in (old, kept):
-        file_exam(library, patient, flat_test())
+        file_exam(library, patient, flat_test(), fingerprint="the same")
     merged(library, kept_id="K")
     chart = library.chart(kept.key)
     assert len(chart.fields) == 1 and chart.patient.identity == replace(MARKED, patient_id="K")
@@ -148,7 +155,9 @@ def test_the_command_shows_conflicts_first(library):
     library.patients.add_many([ADA, MARKED])
 
     def run(*words):
-        result = CliRunner().invoke(app, [*words, "--patient", OLD, "--library", str(library.folder), "--json"])
+        result = CliRunner().invoke(
+            app, [*words, "--patient", OLD, "--library", str(library.folder), "--json"]
+        )
         return result.exit_code, json.loads(result.stdout)
 
     status, said = run("merge", "--into", KEPT)

@@ -135,7 +135,7 @@ def test_a_tables_row_changes_its_eye_only_when_that_is_confirmed(library, ada, 
     move(library, ada, before.key, ada, Eye.LEFT, only_label=True)
     [after] = library.chart(ada.key).fields
     assert after.eye is Eye.LEFT and (after.test.field.db == before.test.field.db).all()
-    assert "already filed under patient A17, OS" in import_files(library, table)[0].message
+    assert "the one filed under patient A17, OS" in import_files(library, table)[0].message
 
 
 def test_a_scan_keeps_the_eye_that_its_device_recorded(library, ada, ben, tmp_path):

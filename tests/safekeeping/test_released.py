@@ -120,4 +120,4 @@ def test_its_grading_package_is_finished_and_merged(folder, tmp_path):
         held, grader = merge_results(library, results_path(package))
         merged = library.grading.assignment(held.seats[0].key)
     assert (held.name, grader, merged.pictures) == ("Away", "G2", sitting.assignment.pictures)
-    assert [answer.grade for _, answer in sorted(merged.answers.items())] == [3, 1, 1, 1, 1]
+    assert [answer.grade for _, answer in sorted(merged.answers.items())] == [3, 1, 1, 1, 1, 1]

@@ -80,7 +80,7 @@ def test_an_identity_conflict_waits_for_the_user_while_the_rest_imports(
     assert library.patients.with_id("B2")
     assert len(library.chart(ada.key).fields) == 2
     assert dialog.isVisible() and "Jones" in dialog.panel.message.text()
-    click(qtbot, window, dialog.panel.confirm_button)
+    click(qtbot, window, dialog.panel.reply_buttons["identity"])
     click(qtbot, window, dialog.import_button)
     assert len(window.session.chart.fields) == 3
     assert window.session.chart.patient.identity == ADA

@@ -25,7 +25,8 @@ def test_grape_files_become_both_eyes_fields_and_a_report(qtbot, window, public_
 
     dialog = drop(qtbot, window, grape / "photos" / "100_OD_2.jpg", grape / "photos" / "100_OS_2.jpg")
     assert not dialog.import_button.isEnabled()
-    click(qtbot, window, dialog.panel.suggestions_button)  # the open patient, and each eye by its look
+    click(qtbot, window, dialog.panel.patient_button)  # the open one
+    click(qtbot, window, dialog.panel.suggestions_button)  # each eye by its look
     qtbot.keyClicks(dialog.panel.visit, "year 0.46")
     settle(qtbot, window)
     click(qtbot, window, dialog.import_button)

@@ -18,6 +18,7 @@ from vfdesk.cli.forecast import forecast
 from vfdesk.cli.inbox import inbox, watch
 from vfdesk.cli.library_commands import import_files, list_examinations
 from vfdesk.cli.macula import macula
+from vfdesk.cli.merging import merge, unmerge
 from vfdesk.cli.models import models
 from vfdesk.cli.norms import norms
 from vfdesk.cli.pacs import pacs
@@ -66,4 +67,14 @@ _panel("Patients", import_files, list_examinations, move, watch, inbox=inbox, pa
 _panel("Reports and exports", report, signed, letterhead, export, export_patient)
 _panel("Masked grading", agreement, round=rounds)
 _panel("Models", models, train, evaluate, adopt, unadopt, serving, simulate, benchmark)
-_panel("Look after the library", check, backup, restore, erase, library=library_app, user=user_app)
+_panel(
+    "Look after the library",
+    check,
+    backup,
+    restore,
+    merge,
+    unmerge,
+    erase,
+    library=library_app,
+    user=user_app,
+)

@@ -7,6 +7,7 @@ import typer
 
 from vfdesk.cli.benchmark_explanations import benchmark_heatmaps, benchmark_occlusion
 from vfdesk.cli.benchmark_fields import benchmark_analyse, benchmark_table
+from vfdesk.cli.benchmark_import import benchmark_import
 from vfdesk.cli.benchmark_library import benchmark_library
 from vfdesk.cli.benchmark_photograph import benchmark_batch, benchmark_estimate, benchmark_photograph
 from vfdesk.cli.benchmark_window import benchmark_window
@@ -22,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[], Comparison]] = {
     "analyse": benchmark_analyse,
     "table": benchmark_table,
     "library": benchmark_library,
+    "import": benchmark_import,
     "window": benchmark_window,
     "photograph": benchmark_photograph,
 }

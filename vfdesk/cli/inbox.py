@@ -7,11 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vfdesk.cli.column_option import ColumnOption, column_option
 from vfdesk.cli.commands import Commands
-from vfdesk.cli.library_commands import import_and_print, print_outcome
+from vfdesk.cli.library_commands import import_and_print, print_outcome, print_remarks
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.cli.pacs_setup import clinical_library
-from vfdesk.cli.visit_options import ConfirmOption, DateOption, UnstatedEyeOption, YearsOption, answer_option
+from vfdesk.cli.visit_options import (
+    ConfirmOption,
+    DateOption,
+    RepliesOption,
+    UnstatedEyeOption,
+    YearsOption,
+    answer_option,
+)
 from vfdesk.errors import RefusalError
 
 if TYPE_CHECKING:
@@ -56,15 +64,19 @@ def watch(
 
 
 def _print_round(output: Output, outcome: "Round", told: list[str]) -> None:
+    about = outcome.remarks.by_file()
     for verdict in outcome.filed:
-        print_outcome(output, verdict)
+        print_outcome(output, verdict, about)
     for note in outcome.held:
-        record = {"id": note.name, "status": "inbox", "reason": note.reason}
-        output.case(record, f"{'inbox':9}  {note.name}: {note.reason}")
+        record = {"id": note.name, "status": "inbox", "reason": note.advice}
+        # A question needs someone's reply, so it also sets the exit status.
+        (output.held_back if note.options else output.case)(
+            record, f"{'inbox':9}  {note.name}: {note.advice}"
+        )
     for trouble in outcome.troubles:
         if trouble not in told:
             output.refusal("watch", trouble)
-    sys.stdout.flush()
+    print_remarks(outcome.remarks)
 
 
 @inbox.command("list")
@@ -81,9 +93,9 @@ def list_items(library: LibraryOption = None, as_json: JsonOption = False) -> No
             "file": str(item.file),
             "arrived": item.arrived.isoformat(timespec="seconds"),
         }
-        record |= {"origin": note.origin, "patient": note.patient, "reason": note.reason}
+        record |= {"origin": note.origin, "patient": note.patient, "reason": note.advice}
         text = f"{item.id}  {item.arrived:%Y-%m-%d %H:%M}  {note.name}  ({note.origin})  {note.patient}"
-        Output(as_json).case(record, f"{text.rstrip()}\n    {note.reason}")
+        Output(as_json).case(record, f"{text.rstrip()}\n    {note.advice}")
     if not items:
         print("The inbox is empty.", file=sys.stderr)
 
@@ -96,16 +108,19 @@ def file_items(
     date: DateOption = "",
     years: YearsOption = None,
     confirm_identity: ConfirmOption = False,
+    replies: RepliesOption = None,
+    column: ColumnOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Import items, saying what their files do not. An item leaves the inbox once all of it is filed."""
     from vfdesk.clinic.inbox.inbox import Inbox
 
-    answer, held = answer_option(patient, eye, date, years, confirm_identity), Inbox()
+    answer, held = answer_option(patient, eye, date, years, confirm_identity, replies), Inbox()
     chosen = [held.with_id(each) for each in items]
     with clinical_library(library) as opened, Output(as_json) as output:
-        held.remove_filed(chosen, import_and_print(opened, output, [item.file for item in chosen], answer))
+        files, said = [item.file for item in chosen], column_option(column)
+        held.remove_filed(chosen, import_and_print(opened, output, files, answer, said=said))
 
 
 @inbox.command()

@@ -2,20 +2,23 @@
 
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from vfdesk.cli.column_option import ColumnOption, column_option
 from vfdesk.cli.output import JsonOption, LibraryOption, Output
 from vfdesk.cli.progress import progress_bar
-from vfdesk.cli.visit_options import DateOption, UnstatedEyeOption, YearsOption, answer_option
+from vfdesk.cli.visit_options import DateOption, RepliesOption, UnstatedEyeOption, YearsOption, answer_option
+from vfdesk.clinic.importing.questions import options_for
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import case_id_of
 
 if TYPE_CHECKING:
     from vfdesk.clinic.importing.candidates import Answer, Verdict
+    from vfdesk.clinic.importing.remarks import Remarks
     from vfdesk.library.library import Library
 
 
@@ -36,26 +39,39 @@ def import_files(
             "--confirm-identity", help="File under --patient though the ID, name or birth date differs."
         ),
     ] = False,
+    replies: RepliesOption = None,
+    column: ColumnOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Store photographs, OCT scans, visual fields and histories in the library."""
     from vfdesk.library.library import Library
 
-    answer = answer_option(patient, eye, date, years, confirm_identity)
+    answer = answer_option(patient, eye, date, years, confirm_identity, replies)
+    said = column_option(column)
     with Library(library) as opened, Output(as_json) as output:
-        import_and_print(opened, output, paths, answer, only or ())
+        import_and_print(opened, output, paths, answer, only or (), said)
 
 
 def import_and_print(
-    library: "Library", output: Output, paths: Sequence[Path], answer: "Answer", only: Sequence[str] = ()
+    library: "Library",
+    output: Output,
+    paths: Sequence[Path],
+    answer: "Answer",
+    only: Sequence[str] = (),
+    said: Mapping[str, str] | None = None,
 ) -> list["Verdict"]:
     from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.importing.column_meanings import remember, remembered, with_said
     from vfdesk.clinic.importing.filing import file_candidates
     from vfdesk.clinic.importing.scanning import scan
 
+    meanings = with_said(remembered(library), said or {})
     with progress_bar("Reading") as progress:
-        found = scan(paths, Estimating(library).likely_eye, progress, only)
+        found = scan(paths, Estimating(library).likely_eye, progress, only, meanings)
+    if said:
+        remember(library, said, found.remarks.id_by_layout)
+    about = found.remarks.by_file()
     unreadable = deque(found.unreadable)
 
     def refuse_up_to(position: int) -> None:
@@ -68,13 +84,23 @@ def import_and_print(
         output.refusal(absent, "The files hold nothing readable of this patient. Check the ID.")
     outcomes = []
     for verdict in file_candidates(library, found.candidates, [answer] * len(found.candidates)):
-        print_outcome(output, verdict)
+        print_outcome(output, verdict, about)
         outcomes.append(verdict)
         refuse_up_to(len(outcomes))
+    print_remarks(found.remarks)
     return outcomes
 
 
-def print_outcome(output: Output, verdict: "Verdict") -> None:
+def print_remarks(remarks: "Remarks") -> None:
+    sys.stdout.flush()
+    for sentence in remarks.sentences():
+        print(sentence, file=sys.stderr)
+    if remarks.unused_by_file():
+        print('To say what a column is, import again with --column, as in "Pressure=iop".', file=sys.stderr)
+
+
+def print_outcome(output: Output, verdict: "Verdict", about: Mapping[Path, dict[str, list[str]]]) -> None:
+    """`about` is what the import has to say of each file as a whole."""
     from vfdesk.clinic.importing.candidates import Status
 
     candidate, patient_id = verdict.candidate, verdict.identity.patient_id
@@ -84,6 +110,7 @@ def print_outcome(output: Output, verdict: "Verdict") -> None:
         assert verdict.eye and verdict.when
         record = {"id": case_id, **_filed(patient_id, verdict.eye, verdict.when, candidate.kind)}
         record |= {"status": verdict.status.value} | ({"note": verdict.message} if verdict.message else {})
+        record |= about.get(candidate.path, {})
         where = f"patient {patient_id}, {verdict.eye.value}, {verdict.when}"
         caution = verdict.message if verdict.status is Status.ADDED else ""
         output.case(
@@ -93,7 +120,7 @@ def print_outcome(output: Output, verdict: "Verdict") -> None:
     else:
         remedy = {
             Status.INCOMPLETE: " Use --patient, --eye and --date (or --years) for what is missing.",
-            Status.CONFLICT: " Check who it is; if you are sure, give --patient ID --confirm-identity.",
+            Status.CONFLICT: f" {options_for(verdict.replies)}",
         }.get(verdict.status, "")
         output.refusal(case_id, f"{candidate.label + ': ' if place else ''}{verdict.message}{remedy}")
 

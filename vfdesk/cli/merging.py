@@ -12,7 +12,10 @@ def merge(
     patient: Annotated[str, typer.Option(help="The ID of the chart that goes.")],
     into: Annotated[str, typer.Option(help="The ID of the chart that stays.")],
     confirm_identity: Annotated[
-        bool, typer.Option("--confirm-identity", help="Merge though the charts disagree, as in name or birth date.")
+        bool,
+        typer.Option(
+            "--confirm-identity", help="Merge though the charts disagree, as in name or birth date."
+        ),
     ] = False,
     library: LibraryOption = None,
     as_json: JsonOption = False,
@@ -45,4 +48,6 @@ def unmerge(
     with Output(as_json) as output, output.refusing(patient), existing(library) as opened:
         outcome = merging.unmerge(opened, patient)
         notes = [outcome.summary, *outcome.problems, *outcome.notes]
-        output.case({"id": patient, "patient": patient, "status": "unmerged", "notes": notes}, "\n".join(notes))
+        output.case(
+            {"id": patient, "patient": patient, "status": "unmerged", "notes": notes}, "\n".join(notes)
+        )

@@ -48,6 +48,11 @@ class Output:
     def case(self, record: Mapping[str, Any], text: str) -> None:
         print(json.dumps(record, allow_nan=False) if self.as_json else text)
 
+    def held_back(self, record: Mapping[str, Any], text: str) -> None:
+        """A case that waits for the user's reply."""
+        self._refused = True
+        self.case(record, text)
+
     def refusal(self, case_id: str, message: object) -> None:
         self._refused = True
         if self.as_json:

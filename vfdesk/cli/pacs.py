@@ -15,12 +15,14 @@ from vfdesk.cli.visit_options import (
     ConfirmOption,
     DateOption,
     PatientOption,
+    RepliesOption,
     UnstatedEyeOption,
     YearsOption,
     answer_option,
     visit_asked,
     visit_option,
 )
+from vfdesk.clinic.importing.questions import Reply
 from vfdesk.errors import RefusalError
 
 pacs = Commands("Find, retrieve and send through the clinic's PACS.")
@@ -79,6 +81,7 @@ def retrieve(
     eye: UnstatedEyeOption = "",
     date: DateOption = "",
     confirm_identity: ConfirmOption = False,
+    replies: RepliesOption = None,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -87,10 +90,12 @@ def retrieve(
     from vfdesk.clinic.pacs.finding import chosen_studies
     from vfdesk.clinic.pacs.settings import load_settings
 
-    answer = answer_option(into or patient, eye, date, None, confirm_identity)
+    answer = answer_option(into or patient, eye, date, None, confirm_identity, replies)
     first, settings = _date(since, "--since"), load_settings()
     with clinical_library(library) as opened, Output(as_json) as output:
-        studies = chosen_studies(settings, patient, study or (), first, one_person=confirm_identity)
+        studies = chosen_studies(
+            settings, patient, study or (), first, one_person=Reply.IDENTITY in answer.replies
+        )
         with progress_bar("Retrieving") as progress:
             retrieved = retrieving.retrieve(settings, studies, progress)
         with retrieved:

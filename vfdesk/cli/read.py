@@ -1,5 +1,6 @@
 """`vfdesk read`: what a file holds, storing nothing."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,6 +30,7 @@ def read(
 ) -> None:
     """Show what files hold, storing nothing."""
     from vfdesk.formats.detect import read_file
+    from vfdesk.formats.garbling import garbling_note
 
     with Output(as_json) as output:
         for path in files:
@@ -40,6 +42,8 @@ def read(
                     else:
                         record = _record(item, path)
                         output.case(record, _sentence(record))
+                if note := garbling_note(path, found):
+                    print(f"{path.name}: {note}", file=sys.stderr)
 
 
 def _record(

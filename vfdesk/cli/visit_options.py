@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vfdesk.cli.output import as_usage_error
+from vfdesk.clinic.importing.questions import OPPOSITES, Reply
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 
@@ -25,14 +26,28 @@ UnstatedEyeOption = Annotated[
 ConfirmOption = Annotated[
     bool, typer.Option("--confirm-identity", help="You have checked that it is the same person.")
 ]
+RepliesOption = Annotated[
+    list[Reply] | None,
+    typer.Option(
+        "--confirm",
+        metavar="REPLY",
+        help=f"Answers the question that held a record back: {', '.join(Reply)}. May be repeated.",
+    ),
+]
 
 
-def answer_option(patient: str, eye: str, date: str, years: float | None, confirmed: bool) -> "Answer":
+def answer_option(
+    patient: str, eye: str, date: str, years: float | None, confirmed: bool, replies: list[Reply] | None
+) -> "Answer":
     from vfdesk.clinic.importing.candidates import Answer
 
-    if confirmed and not patient.strip():
+    given = frozenset([*(replies or ()), *([Reply.IDENTITY] if confirmed else [])])
+    for pair in OPPOSITES:
+        if pair <= given:
+            raise typer.BadParameter(f"give {' or '.join(sorted(pair))}, not both", param_hint="--confirm")
+    if Reply.IDENTITY in given and not patient.strip():
         raise typer.BadParameter("it needs --patient, to say who is meant", param_hint="--confirm-identity")
-    return Answer(patient.strip(), eye_option(eye), visit_option(date, years), confirmed)
+    return Answer(patient.strip(), eye_option(eye), visit_option(date, years), given)
 
 
 def eye_option(text: str) -> Eye | None:

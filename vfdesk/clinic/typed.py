@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Sequence
 
-from vfdesk.clinic.importing.candidates import field_fingerprint
 from vfdesk.clinic.importing.review import check_visit
 from vfdesk.clinic.visits import visit_written
 from vfdesk.errors import RefusalError
@@ -85,5 +84,5 @@ def add_typed_field(library: Library, chart: Chart, eye: Eye, when: VisitTime, f
     patient = chart.patient
     when = checked_visit(chart, eye, when)
     test = FieldTest(field.grid, field.scale, field, age_on(when.date, patient.identity.birth_date))
-    new = NewExamination(patient.key, eye, when, test, field_fingerprint(test), Source("typed in"))
+    new = NewExamination(patient.key, eye, when, test, test.fingerprint, Source("typed in"))
     return add_once(library, new, "a field with these very values")

@@ -50,7 +50,8 @@ def installed_models(library: Library) -> Installed:
     serving, here, damaged = serving_in(library), [], []
     listed: dict[str, Listed] = {}
     released = {bundle.folder for bundle in serving.released()}
-    for source in (*serving.adopted, *installed_folders(), *serving.retired):
+    sources: list[Adopted | Path] = [*serving.adopted, *installed_folders(), *serving.retired]
+    for source in sources:
         try:
             if isinstance(source, Adopted):
                 model = Listed(source.bundle, source in serving.adopted, source)

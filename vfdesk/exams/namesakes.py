@@ -7,6 +7,13 @@ from vfdesk.exams.identity import Identity
 
 # Only the accents of European alphabets: in Indic scripts, Thai or kana another mark spells another name.
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_LEADING_ZEROS = re.compile(r"(?<!\d)0+(?=\d)")
+_SPACING = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]")
+
+
+def plain_id(patient_id: str) -> str:
+    """Without case, spacing or leading zeros, which spreadsheets and typists change."""
+    return _LEADING_ZEROS.sub("", _SPACING.sub("", unicodedata.normalize("NFKC", patient_id).casefold()))
 
 
 def folded(text: str) -> str:

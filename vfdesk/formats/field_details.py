@@ -7,6 +7,7 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, Reliability
+from vfdesk.formats.dates import month_number
 from vfdesk.formats.perimeters import BORDERLINE, OUTSIDE_LIMITS, WITHIN_LIMITS, parse_strategy, share_of
 from vfdesk.formats.point_columns import point_columns
 from vfdesk.formats.table import Row, Table
@@ -19,6 +20,9 @@ RELIABILITY_COLUMNS = ("false_pos", "false_neg", "fixation_loss")
 
 _FIGURE_COLUMNS = frozenset({"md", "mean_defect", "psd", "vfi", "ght", "td1", "pd1"})
 _COUNTS = re.compile(r"([0-9]{1,3}) ?/ ?([0-9]{1,3})")
+# What a spreadsheet makes of a count such as 3/14: Mar-14, 14-Mar, or a cell that holds a date.
+_COUNTS_AS_MONTH = re.compile(r"([0-9]{1,2})[-. ]+([a-z]{3})|([a-z]{3})[-. ]+([0-9]{1,2})", re.IGNORECASE)
+_COUNTS_AS_DATE = re.compile(r"[0-9]{4}-([0-9]{2})-([0-9]{2})(T00:00:00)?")
 _HEMIFIELD_CODES = {1: WITHIN_LIMITS, 2: BORDERLINE, 3: OUTSIDE_LIMITS}
 _HEMIFIELD_SHORT = {"wnl": WITHIN_LIMITS, "onl": OUTSIDE_LIMITS}
 
@@ -30,7 +34,10 @@ def reliability(row: Row) -> Reliability:
 def conditions(row: Row) -> tuple[dt.time | None, str, float | None, str]:
     """The time of day, the strategy, the duration in seconds and the perimeter."""
     # Research tables also use `time` for years of follow-up, so only a clock time counts.
-    time_of_day = row.parsed("time", parse_time) if ":" in (row.text("time") or "") else None
+    position = row.table.positions.get("time")
+    time_of_day = (
+        row.parsed("time", parse_time) if position is not None and ":" in row.cells[position] else None
+    )
     duration_s = row.parsed("seconds", parse_duration_s)
     strategy = row.parsed("strategy", parse_strategy) or ""
     return time_of_day, strategy, duration_s, row.parsed("perimeter", str) or ""
@@ -122,6 +129,11 @@ def _parse_share(text: str, full_scale: int | None) -> float | None:
     text = text.rstrip("xX* ") or text  # a printout's mark of a rate beyond its limit
     if counts := _COUNTS.fullmatch(text):
         return share_of(int(counts[1]), int(counts[2]))
+    if (named := _COUNTS_AS_MONTH.fullmatch(text)) and (month := month_number(named[2] or named[3])):
+        return share_of(*sorted((month, int(named[1] or named[4]))))  # errors never exceed trials
+    if dated := _COUNTS_AS_DATE.fullmatch(text):
+        # The first of March 2014 may have been 1/3 or 3/14.
+        return None if dated[2] == "01" else share_of(*sorted((int(dated[1]), int(dated[2]))))
     number = parse_decimal(text, ("%",))
     if text.endswith("%"):
         full_scale = 100

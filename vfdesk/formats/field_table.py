@@ -19,12 +19,19 @@ from vfdesk.formats.perimeters import (
 from vfdesk.formats.point_columns import UNREADABLE, point_columns
 from vfdesk.formats.table import Row, Table, read_table
 from vfdesk.formats.values import parse_choice, quoted, spellings
-from vfdesk.formats.visit_columns import IDENTITY_COLUMNS, VISIT_COLUMNS, read_identity, read_visit_time
+from vfdesk.formats.visit_columns import (
+    IDENTITY_COLUMNS,
+    VISIT_COLUMNS,
+    read_birth_date,
+    read_identity,
+    read_visit_time,
+)
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 
 FIELD_COLUMNS = ("id", "eye", "age", "date", "years", "pattern", "p1", "p2")
 
+_YOUNGEST_DAYS = 730  # nobody younger can do perimetry
 _SCALES = spellings({Scale.HUMPHREY: "Humphrey, HFA, Zeiss", Scale.OCTOPUS: "Octopus, Haag-Streit"})
 
 
@@ -53,12 +60,11 @@ class _TestReader:
 
     def __init__(self, table: Table) -> None:
         self._kind = table.cached(_kind, ["pattern", "scale", "perimeter"])
-        self._identity = table.cached(read_identity, IDENTITY_COLUMNS)
+        with_birth = ["age", "birth_date", "date"] if "birth_date" in table.columns else []
+        self._identity = table.cached(read_identity, [*IDENTITY_COLUMNS, *with_birth])
         self._eye = table.cached(lambda row: row.eye("eye"), ["eye"])
         self._when = table.cached(read_visit_time, VISIT_COLUMNS)
-        self._age = table.cached(
-            read_age, ["age", "birth_date", "date"] if "birth_date" in table.columns else ["age"]
-        )
+        self._age = table.cached(read_age, with_birth or ["age"])
         self._conditions = table.cached(field_details.conditions, field_details.CONDITION_COLUMNS)
         self._reliability = table.cached(field_details.reliability, field_details.RELIABILITY_COLUMNS)
 
@@ -102,7 +108,12 @@ def _parse_scale(text: str) -> Scale:
 def read_age(row: Row) -> float | None:
     age_years = row.decimal("age")
     if age_years is None:
-        return age_on(row.date("date"), row.date("birth_date"))
+        born = read_birth_date(row)
+        visit = row.date("date") if born else None
+        if visit and born and (visit - born).days < _YOUNGEST_DAYS:
+            cause = f"born on {born}, the patient would be an infant at the test of {visit}"
+            raise row.refusal(cause, "Check both dates", "birth_date")
+        return age_on(visit, born)
     if not 0 <= age_years <= MAX_AGE_YEARS:
         raise row.refusal(f"an age of {age_years:g} is not possible", "Give the age in years", "age")
     return age_years

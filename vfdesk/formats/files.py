@@ -4,8 +4,9 @@ import io
 import os
 import re
 import stat
+import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
 
@@ -86,7 +87,7 @@ def kind_of(path: Path) -> Kind:
         return Kind.PICTURE
     for kind, signatures in _SIGNATURES.items():
         if head.startswith(signatures):
-            return kind
+            return Kind.THICKNESS_MAP if kind is Kind.WORKBOOK and _opens_with_map_title(path) else kind
     for signature, (what, remedy) in _UNSUPPORTED.items():
         if head.startswith(signature):
             raise RefusalError(f"The file is {what}", remedy)
@@ -96,6 +97,21 @@ def kind_of(path: Path) -> Kind:
         return Kind.THICKNESS_MAP
     is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
     return Kind.XML if is_markup else Kind.OTHER
+
+
+def _opens_with_map_title(workbook: Path) -> bool:
+    """Its first text stands in the list of shared strings or, failing that, in its first sheet."""
+    with suppress(Exception), zipfile.ZipFile(workbook) as book:  # its reader says what is wrong with it
+        for name in ("xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"):
+            if name in book.NameToInfo and book.getinfo(name).compress_type <= zipfile.ZIP_DEFLATED:
+                with book.open(name) as part:
+                    if first := re.search(rb"<t(?: [^<>]*)?>([^<]*)</t>", part.read(8 * _HEAD_BYTES)):
+                        return bool(_THICKNESS_MAP.search(first[1]))
+    return False
+
+
+def is_archive(path: Path) -> bool:
+    return _read(path, _HEAD_BYTES).startswith(_SIGNATURES[Kind.WORKBOOK])
 
 
 @contextmanager

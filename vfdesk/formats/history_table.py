@@ -1,17 +1,16 @@
 """Clinical history in a table: one column for each key of `history.ITEM_LABELS`."""
 
-from pathlib import Path
-
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import FINDINGS, ITEM_LABELS, Diagnosis, History
+from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading, Rejected
-from vfdesk.formats.table import Row, read_table
-from vfdesk.formats.values import parse_choice, spellings
+from vfdesk.formats.table import Row, Table
+from vfdesk.formats.values import parse_choice, spellings, squeezed
 from vfdesk.formats.visit_columns import read_identity, read_visit_time
 
-HISTORY_COLUMNS = ("id", "eye", "date", "years", *ITEM_LABELS)
-
-_DIAGNOSES = spellings(
+_BOTH_EYES = ("ou", "both", "botheyes", "be", "bilateral")
+_UNTYPED = spellings({None: "glaucoma, glaucoma NOS, unspecified glaucoma, glaucoma unspecified"})
+_DIAGNOSES: dict[str, Diagnosis | None] = _UNTYPED | spellings(
     {
         Diagnosis.NORMAL: "normal, healthy, control, no glaucoma",
         Diagnosis.OPEN_ANGLE: "OAG, POAG, COAG, JOAG, NTG, open angle, open-angle glaucoma, "
@@ -19,18 +18,30 @@ _DIAGNOSES = spellings(
         Diagnosis.ANGLE_CLOSURE: "ACG, PACG, CACG, angle closure, angle-closure glaucoma, "
         "primary angle-closure glaucoma, chronic angle-closure glaucoma, closed-angle glaucoma",
         Diagnosis.OTHER: "other, other glaucoma, secondary, secondary glaucoma, NVG, neovascular glaucoma, "
-        "OHT, ocular hypertension, suspect, glaucoma suspect",
+        "OHT, ocular hypertension, suspect, glaucoma suspect, PXG, PXFG, PEXG, XFG, "
+        "pseudoexfoliation glaucoma, "
+        "pseudoexfoliative glaucoma, exfoliation glaucoma, exfoliative glaucoma, pigmentary glaucoma, PDG, "
+        "uveitic glaucoma, traumatic glaucoma, steroid-induced glaucoma, congenital glaucoma, PAC, PACS",
     }
 )
 
 
-def read_history_table(path: Path) -> list[Reading[History] | Rejected]:
-    table = read_table(path, expect=HISTORY_COLUMNS)
-    if ITEM_LABELS.keys().isdisjoint(table.columns):
-        raise RefusalError(
-            "The table has no column for any history item", f"Name its columns {', '.join(ITEM_LABELS)}"
-        )
-    return table.read_each(_read_visit)
+def read_history_rows(table: Table) -> list[Reading[History] | Rejected]:
+    """Rows without a history are passed over. Beside a test, which keeps them, age and sex alone are none."""
+    wanted = ITEM_LABELS.keys() - ({"age", "sex"} if "p1" in table.positions else set())
+    if wanted.isdisjoint(table.columns):
+        return []
+    found: list[Reading[History] | Rejected] = []
+    for each in table.each(lambda row: _read_visits(row, wanted)):
+        found += [each] if isinstance(each, Rejected) else each
+    return found
+
+
+def has_untyped_glaucoma(table: Table) -> bool:
+    """It stays unknown, since `other` would tell a model that it is not open-angle glaucoma."""
+    return "diagnosis" in table.positions and any(
+        squeezed(each) in _UNTYPED for each in set(table.cells("diagnosis"))
+    )
 
 
 def read_history(row: Row) -> History:
@@ -48,12 +59,14 @@ def read_diagnosis(row: Row) -> Diagnosis | None:
     return row.parsed("diagnosis", _parse_diagnosis)
 
 
-def _read_visit(row: Row) -> Reading[History]:
+def _read_visits(row: Row, wanted: set[str]) -> list[Reading[History]]:
     history = read_history(row)
-    if not history.known_items():
-        raise row.refusal("it holds no history item", "Fill in at least one, or remove the row")
-    return Reading(history, read_identity(row), row.eye("eye"), read_visit_time(row), row.place)
+    if wanted.isdisjoint(history.known_items()):
+        return []
+    is_both = squeezed(row.text("eye") or "") in _BOTH_EYES
+    eyes: list[Eye | None] = [*Eye] if is_both else [row.eye("eye")]
+    return [Reading(history, read_identity(row), eye, read_visit_time(row), row.place) for eye in eyes]
 
 
-def _parse_diagnosis(text: str) -> Diagnosis:
+def _parse_diagnosis(text: str) -> Diagnosis | None:
     return parse_choice(text, _DIAGNOSES, "a known diagnosis", "Write OAG, ACG, normal or other")

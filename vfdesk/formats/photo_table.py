@@ -51,13 +51,18 @@ def _lists_scans(table: Table) -> bool:
 
 def read_photo_table(table: Table) -> list[Reading[ListedVisit] | Rejected]:
     """`years` means years ahead in these tables, so a visit without a date is placed by `visit_years`."""
-    found = table.read_each(_read_row)
-    if "patient" not in table.columns:
-        return found
-    return [
-        replace(each, case_id=row.text("patient") or "") if isinstance(each, Rejected) else each
-        for row, each in zip(table, found, strict=True)
-    ]
+    return table.read_each(_read_row)
+
+
+def has_other_visits(table: Table) -> bool:
+    """Whether a row holds a later visit's field or an earlier visit's RNFL, which are not read with it."""
+    pairs = (("p2", "years"), ("rnfl_superior", "rnfl_years"))
+    return any(
+        value and years.strip("0.,")
+        for pair in pairs
+        if set(pair) <= table.positions.keys()
+        for value, years in zip(*map(table.cells, pair), strict=True)
+    )
 
 
 def _read_row(row: Row) -> Reading[ListedVisit]:
@@ -73,8 +78,8 @@ def _read_row(row: Row) -> Reading[ListedVisit]:
     identity = read_identity(row)
     file = image or (scans[0].scan if scans else None)
     names_the_file = file is not None and identity.patient_id in (file.name, file.stem)
-    if "patient" in row.table.columns or names_the_file:
-        identity = replace(identity, patient_id=row.text("patient") or "")
+    if names_the_file and "patient" not in row.table.columns:
+        identity = replace(identity, patient_id="")
     date, years = row.date("date"), row.decimal("visit_years")
     when = VisitTime(date) if date else None if years is None else VisitTime(years=years)
     return Reading(

@@ -53,6 +53,7 @@ def point_columns(table: Table, prefix: str) -> PointColumns:
     table.require_once(names)
     points = [int(name.removeprefix(prefix)) - 1 for name in names]
     positions = [table.positions[name] for name in names]
+    table.used.update(positions)
     check_cell_count(len(table) * max(points))
     pick = itemgetter(*positions, positions[0])  # one more, so that a single column gives a tuple as well
     cells = chain.from_iterable(pick(row.cells) for row in table)

@@ -9,12 +9,14 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from vfdesk.errors import RefusalError
 from vfdesk.formats.files import read_bytes, refusing_failure
+from vfdesk.formats.number_formats import shown_id, shown_text
 
 MAX_TABLE_MB = 100
 MAX_UNZIPPED_MB = 400
@@ -32,7 +34,21 @@ _ROW_COST_CELLS = 25  # what an empty row counts as
 warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and extensions that it skips
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Sheet:
+    rows: list[Cells]
+    name: str = ""
+    number: int = 0  # from 1 in a workbook, and 0 for a text file
+    is_hidden: bool = False
+    # By row and column, from 1: what a cell shows, where an ID would differ from the cell's value.
+    shown_ids: dict[tuple[int, int], str] = field(default_factory=dict)
+
+
 def read_text(path: Path) -> str:
+    return text_and_encoding(path)[0]
+
+
+def text_and_encoding(path: Path) -> tuple[str, str]:
     """UTF-8, UTF-16 with a byte-order mark, or Windows-1252, which includes Latin-1."""
     from ftfy import guess_bytes  # slow to import, and a photograph alone has no use for it
 
@@ -41,7 +57,7 @@ def read_text(path: Path) -> str:
         "Give a photograph, a perimeter's export, or a table saved as xlsx or as CSV in UTF-8",
     )
     try:
-        text, _ = guess_bytes(read_bytes(path, MAX_TABLE_MB))
+        text, encoding = guess_bytes(read_bytes(path, MAX_TABLE_MB))
     except UnicodeDecodeError:
         raise unknown from None
     if (at := text.find("\0")) >= 0:
@@ -49,7 +65,7 @@ def read_text(path: Path) -> str:
         if len(lines) > 1 and all(map(str.isprintable, text[:at].split())):  # text up to there
             raise RefusalError(f"Line {len(lines)} holds a NUL character", "Remove it, or export it again")
         raise unknown
-    return text.removeprefix("\ufeff")
+    return text.removeprefix("\ufeff"), encoding.removeprefix("sloppy-")
 
 
 def first_rows(text: str, delimiter: str, count: int) -> list[Cells]:
@@ -74,26 +90,32 @@ def split_rows(text: str, delimiter: str) -> list[Cells]:
     return rows
 
 
-def workbook_sheets(path: Path) -> list[list[Cells]]:
-    """The visible sheets, with the values that the spreadsheet last calculated."""
+def workbook_sheets(path: Path) -> list[Sheet]:
+    """With the values that the spreadsheet last calculated."""
     import openpyxl
 
     cell_count = 0
 
-    def sheet_rows(sheet: Any) -> Iterator[list[str]]:
+    def sheet_rows(sheet: Any, shown_ids: dict[tuple[int, int], str]) -> Iterator[list[str]]:
         nonlocal cell_count
         sheet.reset_dimensions()  # some programs state too small a range, which would drop cells silently
         for row in sheet.iter_rows():
             check_cell_count(cell_count := cell_count + max(len(row), _ROW_COST_CELLS))
             cells = [_cell_text(cell) for cell in row]
+            for cell, text in zip(row, cells, strict=True):
+                if text and (shown := _shown_id(cell, text)) != text:
+                    shown_ids[cell.row, cell.column] = shown
             while cells and not cells[-1]:
                 cells.pop()
             yield cells
 
     with _workbook_data(path) as data:
         workbook = openpyxl.load_workbook(data, read_only=True, data_only=True)
-        visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-        return [list(_within_limits(sheet_rows(sheet))) for sheet in visible]
+        sheets = []
+        for number, each in enumerate(workbook.worksheets, start=1):
+            sheets.append(sheet := Sheet([], each.title, number, each.sheet_state != "visible"))
+            sheet.rows.extend(_within_limits(sheet_rows(each, sheet.shown_ids)))
+        return sheets
 
 
 def workbook_markup(path: Path) -> str:
@@ -150,6 +172,13 @@ def _cell_text(cell: Any) -> str:
         # An ID such as 007 is often the number 7 in the format 000.
         return str(int(value)).zfill(len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0)
     return str(value)
+
+
+def _shown_id(cell: Any, text: str) -> str:
+    if isinstance(cell.value, str):
+        return shown_text(text, cell.number_format)
+    is_plain = not text.isdigit() or (len(text) < 12 and cell.number_format == "General")
+    return text if is_plain else shown_id(int(text), cell.number_format)
 
 
 def _within_limits(rows: Iterable[list[str]]) -> Iterator[Cells]:

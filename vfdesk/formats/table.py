@@ -11,19 +11,21 @@ from typing import Any, TypeVar
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Sex
 from vfdesk.exams.reading import Rejected
-from vfdesk.formats.dates import day_comes_first, parse_date
+from vfdesk.formats.dates import DateOrder, date_order, half_converted, parse_column_date
 from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
-from vfdesk.formats.headers import MAX_TITLE_ROWS, column_names, find_header
+from vfdesk.formats.headers import MAX_TITLE_ROWS, NO_MEANINGS, ColumnMeanings, column_names, find_header
+from vfdesk.formats.patient_column import PatientColumn, patient_column
 from vfdesk.formats.sheets import (
     DELIMITERS,
     Cells,
+    Sheet,
     check_cell_count,
     first_rows,
     read_text,
     split_rows,
     workbook_sheets,
 )
-from vfdesk.formats.values import MISSING, parse_decimal, parse_eye, parse_sex, parse_yes_no, quoted
+from vfdesk.formats.values import MISSING, composed, parse_decimal, parse_eye, parse_sex, parse_yes_no, quoted
 
 Value = TypeVar("Value")
 
@@ -33,6 +35,7 @@ _UNITS = ("db", "mmhg", "mm hg", "um", "y", "yr", "yrs", "years", "s")
 # What a spreadsheet's last rows are called, whose numbers could pass for a patient's.
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median")
 _NAMING_COLUMNS = ("id", "patient", "item")
+_DATE_COLUMNS = ("date", "birth_date")
 
 
 def read_table(path: Path, *, expect: Collection[str]) -> "Table":
@@ -41,55 +44,59 @@ def read_table(path: Path, *, expect: Collection[str]) -> "Table":
     if kind in (Kind.PICTURE, Kind.DICOM, *SCAN_KINDS):
         raise RefusalError("The file is an image or DICOM, not a table", "Give a CSV or xlsx table")
     if kind is Kind.WORKBOOK:
-        return Table(path, _only_sheet(workbook_sheets(path), expect), expect, is_text=False)
+        return Table(path, _only_sheet(workbook_sheets(path), expect), expect)
     return table_from_text(path, read_text(path), expect)
 
 
 def table_from_text(path: Path, text: str, expect: Collection[str]) -> "Table":
-    return Table(path, _text_rows(text, expect), expect, is_text=True)
+    return Table(path, Sheet(text_rows(text, expect)), expect)
 
 
-def _text_rows(text: str, expect: Collection[str]) -> list[Cells]:
+def text_rows(text: str, expect: Collection[str], meanings: ColumnMeanings = NO_MEANINGS) -> list[Cells]:
     def fit(delimiter: str) -> tuple[int, int]:
         rows = first_rows(text, delimiter, MAX_TITLE_ROWS)
-        matches, index = find_header(rows, expect)
+        matches, index = find_header(rows, expect, meanings)
         return matches, len(rows[index]) if matches else 0
 
     delimiter = max(DELIMITERS, key=fit)
     return split_rows(text, delimiter) if fit(delimiter)[0] else []
 
 
-def _only_sheet(sheets: list[list[Cells]], expect: Collection[str]) -> list[Cells]:
-    matches = [find_header(rows, expect)[0] for rows in sheets]
-    best = [rows for rows, count in zip(sheets, matches, strict=True) if count == max(matches) > 0]
-    filled = [rows for rows in best if any(map(any, rows[find_header(rows, expect)[1] + 1 :]))]
+def _only_sheet(sheets: list[Sheet], expect: Collection[str]) -> Sheet:
+    headers = {sheet: find_header(sheet.rows, expect) for sheet in sheets if not sheet.is_hidden}
+    most = max((count for count, _ in headers.values()), default=0)
+    best = [sheet for sheet, (count, _) in headers.items() if count == most > 0]
+    filled = [sheet for sheet in best if any(map(any, sheet.rows[headers[sheet][1] + 1 :]))]
     if len(filled) > 1:
         raise RefusalError(
             f"{len(filled)} sheets of the workbook hold such a table",
             "Put all the rows on one sheet, or save each sheet as a file of its own",
         )
-    return (filled or best or [[]])[0]
+    return (filled or best or [Sheet([])])[0]
 
 
 class Table:
     """The rows beneath the header, without empty rows, comments and repeats of the header."""
 
-    def __init__(self, path: Path, rows: list[Cells], expect: Collection[str], *, is_text: bool) -> None:
-        matches, header_index = find_header(rows, expect)
+    def __init__(
+        self, path: Path, sheet: Sheet, expect: Collection[str], meanings: ColumnMeanings = NO_MEANINGS
+    ) -> None:
+        rows = sheet.rows
+        matches, header_index = find_header(rows, expect, meanings)
         if not matches:
             raise RefusalError(
-                "The file is not a table with the expected column names",
+                f"{'It' if sheet.name else 'The file'} is not a table with the expected column names",
                 f"Put the names ({', '.join(list(expect)[:8])}) in a row above the values",
             )
         header = rows[header_index]
-        names = column_names(header, expect)
-        self.path, self.header = path, header
-        self.columns = tuple(name for name in names if name)
-        self.positions = {name: i for i, name in enumerate(names) if name}
-        self.repeated = {name for name, count in Counter(self.columns).items() if count > 1}
-        self.width = len(header)
-        self.is_text = is_text
+        self.path, self.header, self.width = path, header, len(header)
+        self.sheet_name, self.sheet_number, self.is_text = sheet.name, sheet.number, not sheet.number
+        self.place_suffix = ""  # tells the rows of a workbook's further sheets from those of its main one
+        self.patient = PatientColumn()
+        self.used: set[int] = set()  # the positions that a reader has taken values from
         self._derived: dict[object, Any] = {}
+        self._shown_ids = sheet.shown_ids
+        self._set_names(column_names(header, expect, meanings))
         self._rows: list[Row] = []
         check_cell_count(self.width * sum(map(any, rows)))  # short rows are filled up
         for number, cells in enumerate(rows[header_index + 1 :], start=header_index + 2):
@@ -97,9 +104,52 @@ class Table:
                 self._rows.append(Row(self, len(self._rows), number, cells))
         if not self._rows:
             raise RefusalError("The table has a header but no rows", "Add a row for each case")
-        places = [self.positions[name] for name in _NAMING_COLUMNS if name in self.positions]
+        places = [i for i, name in enumerate(self.names) if name in _NAMING_COLUMNS]
         for row in self._rows[-len(_SUMMARIES) :]:
             row.is_summary = any(row.cells[place].strip(" :").lower() in _SUMMARIES for place in places)
+        self._show_ids(places)
+        if not self.repeated.isdisjoint(("id", "patient")):
+            self.choose_patient_column(meanings, lists_cases=False)
+
+    def _set_names(self, names: list[str]) -> None:
+        self.names = names
+        self.columns = tuple(name for name in names if name)
+        self.positions = {name: i for i, name in enumerate(names) if name}
+        self.repeated = {name for name, count in Counter(self.columns).items() if count > 1}
+
+    def _show_ids(self, positions: Sequence[int]) -> None:
+        for row in self._rows if self._shown_ids else ():
+            for i in positions:
+                if shown := self._shown_ids.get((row.number, i + 1)):
+                    row.cells = (*row.cells[:i], shown, *row.cells[i + 1 :])
+
+    def choose_patient_column(self, meanings: ColumnMeanings, *, lists_cases: bool) -> None:
+        """Afterwards `id` is the patient's. So is `patient`, unless that is a case's `id` or unclear."""
+        rows = [row.cells for row in self._rows if not row.is_summary]
+        self.patient = patient_column(self.header, rows, self.names, meanings, lists_cases=lists_cases)
+        self._show_ids(self.patient.possible)
+        if (chosen := self.patient.chosen) is None:
+            return
+        is_case = self.names[chosen] == "id" and "patient" not in self.positions and lists_cases
+        names = ["" if name in ("id", "patient") else name for name in self.names]
+        if self.patient.name is not None and "name" not in names:
+            names[self.patient.name] = "name"
+        names[chosen] = "id"
+        self._set_names(names)
+        if not is_case:
+            self.positions["patient"], self.columns = chosen, (*self.columns, "patient")
+
+    def headings(self, name: str) -> list[str]:
+        return [cell.strip() for cell, own in zip(self.header, self.names, strict=True) if own == name]
+
+    def unused(self) -> dict[int, str]:
+        """The positions of the filled columns that no reader has used so far, each with its first value."""
+        firsts = {}
+        for i in range(max(len(row.cells) for row in self._rows)):
+            cells = (row.cells[i].strip() for row in self._rows if i < len(row.cells))
+            if i not in self.used and (first := next(filter(None, cells), "")):
+                firsts[i] = first
+        return firsts
 
     def __iter__(self) -> Iterator["Row"]:
         return iter(self._rows)
@@ -164,8 +214,15 @@ def _holds_data(cells: Cells, width: int) -> bool:
     return any(map(str.strip, cells))
 
 
-def _day_first(table: Table, column: str) -> bool | None:
-    return day_comes_first(table.cells(column))
+def _date_order(table: Table, column: str) -> DateOrder:
+    beside = [name for name in _DATE_COLUMNS if name != column and name in table.positions]
+    others = (cell for name in beside for cell in table.cells(name))
+    heading = table.header[table.positions[column]]
+    return date_order(heading, table.cells(column), others, column == "birth_date")
+
+
+def _half_converted(table: Table, column: str) -> RefusalError | None:
+    return None if table.is_text else half_converted(table.cells(column))
 
 
 class Row:
@@ -186,10 +243,20 @@ class Row:
 
     @property
     def place(self) -> str:
-        return f"row {self.number}"
+        return f"row {self.number}{self.table.place_suffix}"
+
+    @property
+    def patient_id(self) -> str:
+        """Empty where the table leaves its column unclear."""
+        chosen = self.table.patient.chosen
+        return "" if chosen is None else composed(_unguarded(self.cells[chosen].strip()))
+
+    @property
+    def possible_ids(self) -> set[str]:
+        return {composed(_unguarded(self.cells[i].strip())) for i in self.table.patient.possible} - {""}
 
     def refusal(self, cause: str, remedy: str, column: str = "") -> RefusalError:
-        where = f"Row {self.number}, column {column}" if column else f"Row {self.number}"
+        where = self.place.capitalize() + (f", column {column}" if column else "")
         return RefusalError(f"{where}: {cause}", remedy)
 
     def rejected(self, error: RefusalError) -> Rejected:
@@ -213,6 +280,7 @@ class Row:
             return None
         if column in self.table.repeated:
             self.table.require_once([column])
+        self.table.used.add(position)
         return _unguarded(self.cells[position].strip()) or None
 
     def parsed(self, column: str, parse: Callable[..., Value], *arguments: object) -> Value | None:
@@ -232,7 +300,9 @@ class Row:
     def date(self, column: str) -> dt.date | None:
         if column not in self.table.positions:
             return None
-        return self.parsed(column, parse_date, self.table.derived(_day_first, column))
+        if fault := self.table.derived(_half_converted, column):
+            raise self.refusal(fault.cause, fault.remedy, column)
+        return self.parsed(column, parse_column_date, self.table.derived(_date_order, column))
 
     def eye(self, column: str) -> Eye | None:
         return self.parsed(column, parse_eye)

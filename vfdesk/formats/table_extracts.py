@@ -8,48 +8,86 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.formats.eyesuite import eyesuite_delimiter, read_eyesuite
-from vfdesk.formats.field_table import FIELD_COLUMNS
 from vfdesk.formats.files import Kind, kind_of
-from vfdesk.formats.photo_table import PHOTO_COLUMNS
-from vfdesk.formats.rnfl_table import RNFL_COLUMNS
+from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
+from vfdesk.formats.record_tables import record_tables
 from vfdesk.formats.sheets import Cells, read_text, split_rows
-from vfdesk.formats.table import read_table
 from vfdesk.formats.values import composed
 
 
 @dataclass(frozen=True, slots=True)
+class OwnedRow:
+    cells: Cells
+    number: int  # as a spreadsheet shows it
+    sheet: int  # 0 in a text file
+    owner: str  # the ID that it states
+    possible_owners: frozenset[str] = frozenset()  # where it is unclear which column holds the ID
+
+
+@dataclass(frozen=True, slots=True)
 class OwnedRows:
-    header: Cells | None
-    rows: dict[str, Cells]  # by their places, such as "row 7"
-    owners: dict[str, str]  # the ID that each states
+    headers: dict[int, Cells]  # by sheet
+    rows: dict[str, OwnedRow]  # by their places, such as "row 7"
     delimiter: str = ","
 
+    @property
+    def owners(self) -> set[str]:
+        return {row.owner for row in self.rows.values()}
+
     def extract(self, places: Collection[str]) -> bytes:
-        """As CSV. The other rows are left empty, so that each keeps its number; titles are left out."""
-        kept = {int(place.removeprefix("row ")): self.rows[place] for place in places}
-        if self.header:
-            kept[1] = self.header
-        text = io.StringIO()
-        csv.writer(text, delimiter=self.delimiter).writerows(
-            kept.get(number, ()) for number in range(1, max(kept, default=0) + 1)
-        )
+        """As CSV, or as xlsx for several sheets. Each row keeps its number, and titles are left out."""
+        kept = {sheet: {1: header} for sheet, header in self.headers.items()} or {0: {}}
+        for row in (self.rows[place] for place in places):
+            kept[row.sheet][row.number] = row.cells
+        sheets = {
+            sheet: [rows.get(number, ()) for number in range(1, max(rows, default=0) + 1)]
+            for sheet, rows in kept.items()
+        }
+        if len(sheets) > 1:
+            return _workbook(sheets)
+        csv.writer(text := io.StringIO(), delimiter=self.delimiter).writerows(*sheets.values())
         return text.getvalue().encode()
 
 
-def owned_rows(path: Path) -> OwnedRows | None:
+def owned_rows(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> OwnedRows | None:
     """None if the file is no table."""
     try:
         if (kind := kind_of(path)) not in (Kind.WORKBOOK, Kind.OTHER):
             return None
         if kind is Kind.OTHER and (delimiter := eyesuite_delimiter(text := read_text(path))):
-            numbered = enumerate(split_rows(text, delimiter), start=1)
             tests = {each.place for each in read_eyesuite(text, delimiter)}  # and no title
-            rows = {place: cells for number, cells in numbered if (place := f"row {number}") in tests}
-            return OwnedRows(
-                None, rows, {place: composed(row[0].strip()) for place, row in rows.items()}, delimiter
-            )
-        table = read_table(path, expect=(*PHOTO_COLUMNS, *FIELD_COLUMNS, *RNFL_COLUMNS))
-        owners = {row.place: composed(row.text("patient") or row.text("id") or "") for row in table}
-        return OwnedRows(table.header, {row.place: row.cells for row in table}, owners)
+            rows = {
+                place: OwnedRow(cells, number, 0, composed(cells[0].strip()))
+                for number, cells in enumerate(split_rows(text, delimiter), start=1)
+                if (place := f"row {number}") in tests
+            }
+            return OwnedRows({}, rows, delimiter)
+        tables, _ = record_tables(path, meanings)
     except RefusalError:
         return None
+    rows = {
+        row.place: OwnedRow(
+            row.cells,
+            row.number,
+            table.sheet_number,
+            row.patient_id,
+            frozenset(row.possible_ids if table.patient.chosen is None else ()),
+        )
+        for table in tables
+        for row in table
+    }
+    return OwnedRows({table.sheet_number: table.header for table in tables}, rows)
+
+
+def _workbook(sheets: dict[int, list[Cells]]) -> bytes:
+    from openpyxl import Workbook
+
+    workbook = Workbook()
+    workbook.remove(workbook.worksheets[0])
+    for number in range(1, max(sheets) + 1):
+        sheet = workbook.create_sheet(f"Sheet {number}")  # its own name may be a patient's
+        for row_number, cells in enumerate(sheets.get(number, ()), start=1):
+            for column, text in enumerate(cells, start=1):
+                sheet.cell(row_number, column, text).data_type = "s"  # never a formula
+    workbook.save(content := io.BytesIO())
+    return content.getvalue()

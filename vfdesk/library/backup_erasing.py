@@ -32,7 +32,7 @@ def erase_from_backups(database: Database, person: Person, files: ErasedFiles) -
     for path in sorted(backups_folder(database.location).glob("[!.]*")):
         if not path.match("before-upgrade-*.zip"):
             if _may_hold(path, person):
-                yield f"{path} may hold this patient, and cannot be rewritten. Delete it once nothing needs it."
+                yield f"{path} may hold this patient, and cannot be rewritten. Delete it when you can."
             continue
         try:
             with rewriting(path) as copy:

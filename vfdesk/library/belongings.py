@@ -21,7 +21,9 @@ def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table,
     patient_id = sa.select(patients.c.patient_id).filter_by(id=patient_key).scalar_subquery()
     former_ids = sa.select(merges.c.former_id).filter_by(patient=patient_key)
     graded = sa.select(keys.c.item).where(
-        (keys.c.patient == patient_key) | (keys.c.table_patient == patient_id) | keys.c.table_patient.in_(former_ids)
+        (keys.c.patient == patient_key)
+        | (keys.c.table_patient == patient_id)
+        | keys.c.table_patient.in_(former_ids)
     )
     # A masked item does not point at its patient: its key points at both.
     roots = {patients: patients.c.id == patient_key, items: items.c.id.in_(connection.scalars(graded).all())}
@@ -87,7 +89,7 @@ def lost_originals(connection: sa.Connection) -> list[str]:
     ]
 
 
-def _described(row: sa.Row[Any]) -> str:
+def _described(row: Any) -> str:
     return f"patient {row.patient_id}, {row.eye}, {VisitTime(row.date, row.years)}, {row.kind}"
 
 

@@ -32,7 +32,7 @@ class Unmerged:
 
 
 def merge_charts(database: Database, old_key: int, kept_key: int) -> None:
-    """Where both charts answer one question, the kept chart's answer stands. The other is kept for undoing."""
+    """Where both charts answer one question, the kept chart's answer stands. The other is saved for undo."""
     with database.writing() as connection:
         check_present(connection, [old_key, kept_key])
         old, kept = (read_patient(connection, key) for key in (old_key, kept_key))
@@ -80,7 +80,9 @@ def undo_merge(database: Database, former_id: str) -> Unmerged:
                 theirs = table.update().where(_key_column(table) == row_key, table.c.patient == kept_key)
                 connection.execute(theirs.values(patient=key))
         for exam_key in way_back["twins"]:
-            connection.execute(examinations.update().filter_by(id=exam_key, patient=key), {"removed_at": None})
+            connection.execute(
+                examinations.update().filter_by(id=exam_key, patient=key), {"removed_at": None}
+            )
         for printed, given in way_back["report numbers"]:  # with any correction that was signed since
             report = signed_reports.update().where(signed_reports.c.patient.in_((key, kept_key)))
             connection.execute(report.filter_by(number=given).values(patient=key, number=printed))

@@ -110,7 +110,9 @@ class Patients:
             return {
                 row["former_id"]: (former_identity(row), read_patient(connection, row["patient"]))
                 for ids in in_batches(patient_ids)
-                for row in connection.execute(merges.select().where(merges.c.former_id.in_(ids))).mappings().all()
+                for row in connection.execute(merges.select().where(merges.c.former_id.in_(ids)))
+                .mappings()
+                .all()
             }
 
     def merged_into(self, key: int) -> list[Identity]:
@@ -146,7 +148,9 @@ def removed_patient_refusal(patient_id: str) -> RefusalError:
 
 
 def _merged_refusal(former_id: str, kept_id: str) -> RefusalError:
-    return RefusalError(f"Chart {former_id} was merged into {kept_id}", f"Use the ID {kept_id}, or undo the merge")
+    return RefusalError(
+        f"Chart {former_id} was merged into {kept_id}", f"Use the ID {kept_id}, or undo the merge"
+    )
 
 
 def check_simulation(patient: Patient, is_simulated: bool) -> None:

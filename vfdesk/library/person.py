@@ -44,7 +44,10 @@ class Person:
 def person_of(connection: sa.Connection, patient_key: int) -> Person:
     everyone = {each.key: each.identity for each in map(patient_from, connection.execute(patients.select()))}
     ids = [(identity.patient_id, key) for key, identity in everyone.items()]
-    ids += [(row.former_id, row.patient) for row in connection.execute(sa.select(*merges.c["former_id", "patient"]))]
+    ids += [
+        (row.former_id, row.patient)
+        for row in connection.execute(sa.select(*merges.c["former_id", "patient"]))
+    ]
     own = [read_patient(connection, patient_key).identity, *former_identities(connection, patient_key)]
     others = {patient_id: everyone[key] for patient_id, key in ids if key != patient_key}
     return Person(patient_key, tuple(dict.fromkeys([*own, *_before_edits(connection, patient_key)])), others)

@@ -12,6 +12,7 @@ from vfdesk.library.archive import Archive
 from vfdesk.library.archived_rows import read_rows
 from vfdesk.library.erasing import ERASED
 from vfdesk.library.grading.tables import answers
+from vfdesk.library.merges import CLOSED
 from vfdesk.library.records import Json
 from vfdesk.library.schema import audit, examinations, histories, patients, treatments
 from vfdesk.library.signed_reports import signed_reports
@@ -73,9 +74,12 @@ def _without_explained(
         sa.select(*audit.c["action", "patient", "detail"]).where(audit.c.id > last)
     ).all()
     erasures = [entry.detail for entry in since if entry.action == ERASED]
-    edited = {entry.patient for entry in since} - {None}
-    erased = {int(key) for detail in erasures for key in re.findall(r"\d+", detail)}
-    others = {row["id"] for row in missing[patients]} - erased
+    erased, merged_away = (
+        {int(key) for entry in since if entry.action == action for key in re.findall(r"\d+", entry.detail)}
+        for action in (ERASED, CLOSED)
+    )
+    edited = ({entry.patient for entry in since} - {None}) | merged_away
+    others = {row["id"] for row in missing[patients]} - erased - merged_away
     if len(others) <= erasures.count(""):  # version 0.1.0 did not say which chart it erased
         erased |= others
 
@@ -83,7 +87,7 @@ def _without_explained(
         if table is answers:  # they go with an erased patient's items, and no other change deletes one
             return bool(erasures)
         owner = row["id" if table is patients else "patient"]
-        if owner in erased:
+        if owner in erased or (table is patients and owner in merged_away):
             return True
         # What was moved or merged to another chart has gone with that one's erasure.
         return table is not patients and owner in edited and (table in _DELETED_BY_EDITS or bool(erasures))

@@ -14,6 +14,7 @@ from vfdesk.library.belongings import originals_of, patients_rows
 from vfdesk.library.database import Database
 from vfdesk.library.examinations import Examinations, read_examinations
 from vfdesk.library.kinds.table import IMAGE_KINDS
+from vfdesk.library.merges import merges
 from vfdesk.library.patients import read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
@@ -77,11 +78,13 @@ def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:
     if len(held) != 1:
         raise archive.damaged("it does not hold exactly one patient")
     with database.reading() as connection:
-        if connection.scalar(sa.select(patients.c.id).filter_by(patient_id=held[0]["patient_id"])):
-            raise RefusalError(
-                f"This library already has a patient with the ID {held[0]['patient_id']}, removed or not",
-                "Use another library, or change that patient's ID first",
-            )
+        for patient_id in (held[0]["patient_id"], *(row["former_id"] for row in rows(merges))):
+            holders = (patients.c.patient_id, merges.c.former_id)
+            if any(connection.scalar(sa.select(column).where(column == patient_id)) for column in holders):
+                raise RefusalError(
+                    f"This library already has a patient with the ID {patient_id}, removed or merged or not",
+                    "Use another library, or change that patient's ID first",
+                )
     images = {
         row["fingerprint"]
         for row in rows(examinations)

@@ -6,7 +6,7 @@ first would write to the second.
 
 import sqlalchemy as sa
 
-REVISION = "0005"
+REVISION = "0007"
 
 # Named constraints, so that a later migration can find them on any database.
 metadata = sa.MetaData(
@@ -67,6 +67,14 @@ examinations = sa.Table(
     sa.Column("left_out", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
     sqlite_autoincrement=True,
+)
+
+# What a re-saved photograph is recognised by: see `imaging/likeness.py`.
+likenesses = sa.Table(
+    "likenesses",
+    metadata,
+    sa.Column("examination", sa.ForeignKey("examinations.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("code", sa.LargeBinary, nullable=False),
 )
 
 estimates = sa.Table(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.grading.patient_grades import patient_grades
+from vfdesk.clinic.importing.column_meanings import remembered
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.safekeeping.backups import check_may_write, named
 from vfdesk.clinic.safekeeping.checking import Outcome, counted, uses_by_original
@@ -85,10 +86,14 @@ def _add_original(
     """Gives the name that it has in the archive, if it goes along."""
     path, patient_id = library.originals.path(name), chart.patient.identity.patient_id
     own = [use for use in uses if use.patient_key == chart.patient.key]
-    if not own[0].needs_pixels and (table := owned_rows(path)):
-        strangers = library.patients.with_ids(set(table.owners.values())).keys() - {patient_id}
-        places = {use.place for use in own} | {p for p, owner in table.owners.items() if owner == patient_id}
-        places = {place for place in places if place in table.rows and table.owners[place] not in strangers}
+    if not own[0].needs_pixels and (table := owned_rows(path, remembered(library))):
+        strangers = library.patients.with_ids(table.owners).keys() - {patient_id}
+        filed = {use.place for use in own}
+        places = [
+            place
+            for place, row in table.rows.items()
+            if row.owner == patient_id or (place in filed and row.owner not in strangers)
+        ]
         if len(places) < len(table.rows) or name.endswith(".xlsx"):  # another sheet may hold anyone
             content = table.extract(places)
             archive.add(f"originals/{extract_name(content)}", [content])

@@ -1,13 +1,11 @@
 """What is on its way into the library."""
 
 import datetime as dt
-import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-import numpy as np
-
+from vfdesk.clinic.importing.questions import Reply
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
@@ -16,8 +14,9 @@ from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.scan import Companions
+from vfdesk.library.kinds.table import kind_of
 from vfdesk.library.originals import original_name
-from vfdesk.library.records import PhotoFacts, ScanFacts, Source, kind_of_content
+from vfdesk.library.records import NewExamination, PhotoFacts, ScanFacts, Source
 
 Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity | History
 
@@ -35,11 +34,12 @@ class Candidate:
     caution: str = ""  # why the photograph will get no estimate
     companions: Companions = field(default_factory=dict)  # a scan's other files
     simulated: bool = False
+    likeness: bytes = b""  # a real photograph's code
 
     @property
     def kind(self) -> str:
         content = self.reading.content
-        return "history" if isinstance(content, History) else kind_of_content(content).value
+        return "history" if isinstance(content, History) else kind_of(content).name
 
     @property
     def source(self) -> Source:
@@ -66,7 +66,7 @@ class Answer:
     patient_id: str = ""
     eye: Eye | None = None
     when: VisitTime | None = None
-    identity_confirmed: bool = False  # they have seen that the identities differ, and it is that patient
+    replies: frozenset[Reply] = frozenset()
     wanted: bool = True
 
 
@@ -75,9 +75,33 @@ class Status(StrEnum):
     ADDED = "added"
     DUPLICATE = "duplicate"
     INCOMPLETE = "incomplete"
-    CONFLICT = "conflict"  # of identities: the user may confirm it
+    CONFLICT = "conflict"  # held back until the user replies to a question
     REFUSED = "refused"
     SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where an examination is filed, or will be."""
+
+    patient_id: str
+    eye: Eye
+    when: VisitTime
+    coming_from: str = ""  # the label of a candidate that is not stored yet
+
+    def __str__(self) -> str:
+        where = f"patient {self.patient_id}, {self.eye.value}, {self.when}"
+        return (
+            f"{self.coming_from}, which goes to {where}"
+            if self.coming_from
+            else f"the one filed under {where}"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    wrong: NewExamination  # as it is filed, or will be by an earlier candidate
+    difference: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,15 +112,6 @@ class Verdict:
     eye: Eye | None
     when: VisitTime | None
     message: str = ""
-
-
-def field_fingerprint(test: FieldTest) -> str:
-    """Equal for one test in any format: values to a tenth of a decibel, and none of the optional details."""
-    if test.field:
-        values = np.where(test.field.not_seen, -1.0, test.field.db)
-    else:
-        figures = test.device_figures
-        indices = (figures.mean_deviation_db, figures.psd_db, figures.vfi_percent) if figures else ()
-        values = np.array(indices, dtype=float)
-    tenths = np.nan_to_num(values * 10, nan=9999).round().astype("<i2")
-    return hashlib.sha256(f"{test.scale.value} {test.grid.name}".encode() + tenths.tobytes()).hexdigest()
+    replies: tuple[Reply, ...] = ()  # that would settle a conflict
+    spelling: str = ""  # of the ID as it was given, if that is another spelling of the patient's
+    correction: Correction | None = None

@@ -4,27 +4,32 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from vfdesk.clinic.importing.candidates import Answer, Candidate
-from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.clinic.importing.people import Neighbours, is_unnamed
+from vfdesk.clinic.importing.questions import Reply
+from vfdesk.exams.identity import Eye, Identity, VisitTime
 
 
 class Draft:
     """`places` are positions among the candidates."""
 
-    def __init__(self, candidates: list[Candidate]) -> None:
+    def __init__(self, candidates: list[Candidate], open_patient: Identity | None = None) -> None:
+        self._open_patient, self._neighbours = open_patient, Neighbours(candidates)
         self.candidates = candidates
         self.answers = [Answer()] * len(candidates)
 
     def want(self, places: Iterable[int], wanted: bool) -> None:
+        """Unticking a row also takes back the replies to its questions."""
         for place in places:
-            self.answers[place] = replace(self.answers[place], wanted=wanted)
+            answer = self.answers[place]
+            self.answers[place] = replace(
+                answer, wanted=wanted, replies=answer.replies if wanted else frozenset()
+            )
 
     def set_patient(self, places: list[int], patient_id: str) -> None:
         """Fills the gaps among them. Where there are none, it files them under another ID than their own."""
         gaps = [place for place in places if not self.candidates[place].reading.identity.patient_id]
         for place in gaps or places:
-            self.answers[place] = replace(
-                self.answers[place], patient_id=patient_id, identity_confirmed=False
-            )
+            self.answers[place] = replace(self.answers[place], patient_id=patient_id, replies=frozenset())
 
     def set_eye(self, places: Iterable[int], eye: Eye) -> None:
         """What a file itself states stays, here and in `set_visit`."""
@@ -37,28 +42,42 @@ class Draft:
             if self.candidates[place].reading.when is None:
                 self.answers[place] = replace(self.answers[place], when=when)
 
-    def confirm_identity(self, places: Iterable[int]) -> None:
+    def reply(self, places: Iterable[int], reply: Reply) -> None:
         for place in places:
-            self.answers[place] = replace(self.answers[place], identity_confirmed=True)
+            self.answers[place] = replace(self.answers[place], replies=self.answers[place].replies | {reply})
 
-    def suggestion(self, place: int, open_patient_id: str) -> Answer:
+    def suggested_patient(self, place: int) -> Identity | None:
+        """The one whom the files beside it name. The open patient is suggested only if they name nobody."""
+        candidate = self.candidates[place]
+        if not is_unnamed(candidate) or self.answers[place].patient_id:
+            return None
+        if not (named := self._neighbours.of(candidate)):
+            return self._open_patient
+        first = next(iter(named.values()))
+        return first if len(named) == 1 and first.patient_id else None
+
+    def suggestion(self, place: int) -> Answer:
         """For what neither the file nor the user has said. Nothing is filed by it until it is accepted."""
         candidate, answer = self.candidates[place], self.answers[place]
-        stated, date = candidate.reading, candidate.camera_date
+        stated, date, patient = candidate.reading, candidate.camera_date, self.suggested_patient(place)
         return Answer(
-            ""
-            if stated.identity.patient_id or stated.identity.name or answer.patient_id
-            else open_patient_id,
+            patient.patient_id if patient else "",
             None if stated.eye or answer.eye else candidate.likely_eye,
             None if stated.when or answer.when or date is None else VisitTime(date),
         )
 
-    def accept_suggestions(self, places: Iterable[int], open_patient_id: str) -> None:
+    def accept_patient(self, places: Iterable[int], patient: Identity) -> None:
+        offered = [place for place in places if self.suggested_patient(place) == patient]
+        self.set_patient(offered, patient.patient_id)
+
+    def accept_eyes_and_dates(self, places: Iterable[int]) -> None:
         for place in places:
-            answer, offered = self.answers[place], self.suggestion(place, open_patient_id)
+            answer, offered = self.answers[place], self.suggestion(place)
             self.answers[place] = replace(
-                answer,
-                patient_id=answer.patient_id or offered.patient_id,
-                eye=answer.eye or offered.eye,
-                when=answer.when or offered.when,
+                answer, eye=answer.eye or offered.eye, when=answer.when or offered.when
             )
+
+    def keep_only(self, places: list[int]) -> None:
+        """What has been filed still says whom the batch is of."""
+        self.candidates = [self.candidates[place] for place in places]
+        self.answers = [self.answers[place] for place in places]

@@ -13,8 +13,11 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.namesakes import merged
 from vfdesk.library.backend import OutOfReachError
+from vfdesk.library.corrections import correct
 from vfdesk.library.library import Library
+from vfdesk.library.likenesses import keep_codes
 from vfdesk.library.records import NewExamination, Patient, ScanFacts
+from vfdesk.library.spellings import confirm_spellings
 
 _BATCH = 250
 
@@ -26,15 +29,32 @@ def file_candidates(
     progress: Progress = unwatched,
 ) -> Iterator[Verdict]:
     """Every candidate's outcome, in order. One that is given as added has been committed."""
-    verdicts = review(library, candidates, answers)  # afresh: the library may have changed since a preview
+    seen: int | None = _last_change(library)
+    verdicts = review(library, candidates, answers, progress)  # afresh: a preview may be out of date
     kept: set[Path] = set()
     for start in range(0, len(verdicts), _BATCH):
         batch = []
         for done, verdict in enumerate(verdicts[start : start + _BATCH], start):
             progress(done, len(verdicts))
             batch.append(_with_original_kept(library, verdict, kept))
-        given = (answers[place] for place, v in enumerate(batch, start) if v.status is Status.READY)
-        yield from _on_the_ready(batch, partial(_store_if_still_ready, library, given))
+        if any(verdict.status is Status.READY or verdict.spelling for verdict in batch):
+            with library.as_one_change():
+                # The review holds until someone else changes the library, and never again after that.
+                if seen != _last_change(library):
+                    seen = None
+                    given = (
+                        answers[place] for place, v in enumerate(batch, start) if v.status is Status.READY
+                    )
+                    batch = _on_the_ready(batch, partial(_reviewed_again, library, given))
+                batch = _on_the_ready(batch, partial(_store, library))
+                filed = [v for v in batch if v.spelling and v.status in (Status.ADDED, Status.DUPLICATE)]
+                confirm_spellings(library, {v.spelling: v.identity.patient_id for v in filed})
+                seen = None if seen is None else _last_change(library)
+        yield from batch
+
+
+def _last_change(library: Library) -> int:
+    return library.audit.news(None)[0]
 
 
 def _on_the_ready(verdicts: list[Verdict], step: Callable[[list[Verdict]], list[Verdict]]) -> list[Verdict]:
@@ -43,12 +63,10 @@ def _on_the_ready(verdicts: list[Verdict], step: Callable[[list[Verdict]], list[
     return [next(outcomes) if verdict.status is Status.READY else verdict for verdict in verdicts]
 
 
-def _store_if_still_ready(library: Library, answers: Iterator[Answer], ready: list[Verdict]) -> list[Verdict]:
+def _reviewed_again(library: Library, answers: Iterator[Answer], ready: list[Verdict]) -> list[Verdict]:
     """Another workstation may have filed the same patient or examination since the first review."""
     settled = [replace(next(answers), when=verdict.when) for verdict in ready]
-    with library.as_one_change():
-        verdicts = review(library, [verdict.candidate for verdict in ready], settled)
-        return _on_the_ready(verdicts, partial(_store, library))
+    return review(library, [verdict.candidate for verdict in ready], settled)
 
 
 def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> Verdict:
@@ -69,20 +87,29 @@ def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> 
 
 def _store(library: Library, ready: list[Verdict]) -> list[Verdict]:
     patients = _patients(library, ready)
-    examinations, histories = [], []
-    for verdict in ready:
+    examinations, histories = {}, []
+    for place, verdict in enumerate(ready):
         assert verdict.eye and verdict.when
         candidate, content = verdict.candidate, verdict.candidate.reading.content
         visit = (patients[verdict.identity.patient_id].key, verdict.eye, verdict.when)
         if isinstance(content, History):
             histories.append((*visit, content))
         else:
-            examinations.append(NewExamination(*visit, content, candidate.fingerprint, candidate.source))
-    added = iter(library.examinations.add(examinations))
+            examinations[place] = NewExamination(*visit, content, candidate.fingerprint, candidate.source)
+    plain = {place: new for place, new in examinations.items() if not ready[place].correction}
+    added = dict(zip(plain, library.examinations.add(list(plain.values())), strict=True))
+    for place, new in examinations.items():
+        if correction := ready[place].correction:
+            wrong = replace(correction.wrong, patient_key=new.patient_key)
+            added[place] = correct(library, wrong, new, correction.difference)
+    keep_codes(
+        library.database,
+        {v.candidate.fingerprint: v.candidate.likeness for v in ready if v.candidate.likeness},
+    )
     library.follow_up.set_histories(histories)
     return [
-        replace(v, status=Status.ADDED if v.candidate.kind == "history" or next(added) else Status.DUPLICATE)
-        for v in ready
+        replace(verdict, status=Status.ADDED if added.get(place, True) else Status.DUPLICATE)
+        for place, verdict in enumerate(ready)
     ]
 
 

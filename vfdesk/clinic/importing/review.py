@@ -2,10 +2,15 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from vfdesk.clinic.importing.ages import KnownAges
 from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
+from vfdesk.clinic.importing.people import Neighbours, People, who
+from vfdesk.clinic.importing.questions import Reply, UnansweredError, ask
+from vfdesk.clinic.importing.resaves import Resaves
+from vfdesk.clinic.importing.twins import Twins
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import ITEM_LABELS, History
@@ -13,10 +18,8 @@ from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.namesakes import differences, merged
 from vfdesk.library.library import Library
 from vfdesk.library.patients import check_simulation, removed_patient_refusal
-from vfdesk.library.records import Kind, Patient, Source
+from vfdesk.library.records import Patient
 from vfdesk.library.stored_form import history_from
-
-Place = tuple[str, Eye | None, VisitTime | None]  # a patient's ID, an eye and a visit
 
 
 def review(
@@ -26,7 +29,7 @@ def review(
     progress: Progress = unwatched,
 ) -> list[Verdict]:
     """In order: each is also judged against the ready ones before it."""
-    reviewer, verdicts = _Reviewer(library, candidates, answers), []
+    reviewer, verdicts = _Reviewer(library, candidates, answers, progress), []
     for done, (candidate, answer) in enumerate(zip(candidates, answers, strict=True)):
         progress(done, len(candidates))
         verdicts.append(reviewer.judge(candidate, answer))
@@ -50,88 +53,81 @@ def check_visit(
 
 
 class _Reviewer:
-    def __init__(self, library: Library, candidates: Sequence[Candidate], answers: Sequence[Answer]) -> None:
+    def __init__(
+        self, library: Library, candidates: Sequence[Candidate], answers: Sequence[Answer], progress: Progress
+    ) -> None:
         self._library = library
         ids = {c.reading.identity.patient_id for c in candidates} | {a.patient_id for a in answers}
-        self._patients = library.patients.with_ids(ids)
-        self._identities = {patient_id: patient.identity for patient_id, patient in self._patients.items()}
-        self._new: dict[str, Patient] = {}  # those whom earlier candidates will add
+        self._people = People(library, ids)
+        self._patients = self._people.patients
+        self._ages = KnownAges(library, self._patients.values())
+        self._neighbours = Neighbours(candidates, answers)
+        self._twins = Twins(library, candidates, self._patients)
+        self._resaves = Resaves(library, candidates, progress)
         self._histories: dict[str, dict[tuple[Eye, VisitTime], History]] = {}
         self._visits: dict[str, set[tuple[Eye | None, VisitTime]]] = {}
         self._stated_visits = defaultdict(set)
         for reading in (c.reading for c in candidates):
             if reading.when:
                 self._stated_visits[reading.identity.patient_id].add((reading.eye, reading.when))
-        self._filed: dict[Hashable, Place] = {}
-        self._coming: dict[Hashable, Candidate] = {}  # the marks of `_filed` that earlier candidates made
-        originals = {name for c in {c.path: c for c in candidates}.values() if (name := c.source.original)}
-        for filing in library.examinations.alike({c.fingerprint for c in candidates}, originals):
-            place = (filing.patient.identity.patient_id, filing.eye, filing.when)
-            self._filed |= dict.fromkeys(_marks(filing.kind, filing.fingerprint, filing.source, place), place)
 
     def judge(self, candidate: Candidate, answer: Answer) -> Verdict:
-        stated = candidate.reading
-        patient_id = answer.patient_id or stated.identity.patient_id
-        known = self._identities.get(patient_id, Identity(patient_id))
-        eye = stated.eye or answer.eye
-        when = stated.when or self._snapped(answer.when, patient_id, eye)
-        disputed = differences(known, stated.identity)
-        verdict = Verdict(
-            candidate, Status.READY, known if disputed else merged(known, stated.identity), eye, when
-        )
+        stated, people = candidate.reading.identity, self._people
+        spelling = answer.patient_id or stated.patient_id
+        verdict = self._as_filed(candidate, answer, spelling)
         if not answer.wanted:
             return replace(verdict, status=Status.SKIPPED)
         try:
-            _check_answer(candidate, answer, when)
-            if not answer.identity_confirmed and (conflict := _conflict(stated.identity, known, disputed)):
-                return replace(verdict, status=Status.CONFLICT, message=conflict)
-            patient = self._patients.get(patient_id) or self._new.get(patient_id)
-            check_visit(patient, verdict.identity, when, candidate.simulated)
-            verdict = self._settle(verdict)
+            if (patient_id := people.id_meant(spelling, stated, answer.replies)) != spelling:
+                verdict = self._as_filed(candidate, answer, patient_id)
+                verdict = verdict if people.was_merged(spelling) else replace(verdict, spelling=spelling)
+            _check_answer(candidate, answer, verdict.when)
+            self._check_identity(stated, patient_id, answer.replies)
+            patient = self._patients.get(patient_id) or people.new.get(patient_id)
+            check_visit(patient, verdict.identity, verdict.when, candidate.simulated)
+            verdict = self._twins.duplicate(verdict, answer.replies) or self._settle(verdict, answer.replies)
+        except UnansweredError as question:
+            return replace(verdict, status=Status.CONFLICT, message=str(question), replies=question.replies)
         except RefusalError as refusal:
             return replace(verdict, status=Status.REFUSED, message=str(refusal))
         if verdict.status is Status.READY:
-            self._identities[patient_id] = verdict.identity
-            if patient is None:
-                self._new[patient_id] = Patient(0, verdict.identity, simulated=candidate.simulated)
+            people.note(verdict.identity, spelling, candidate.simulated)
+            self._ages.add(verdict.identity.patient_id, candidate.reading.content, verdict.eye, verdict.when)
         return verdict
 
-    def _settle(self, verdict: Verdict) -> Verdict:
+    def _as_filed(self, candidate: Candidate, answer: Answer, patient_id: str) -> Verdict:
+        stated, known = candidate.reading, self._people.identities.get(patient_id, Identity(patient_id))
+        identity = known if differences(known, stated.identity) else merged(known, stated.identity)
+        eye = stated.eye or answer.eye
+        when = stated.when or self._snapped(answer.when, patient_id, eye)
+        return Verdict(candidate, Status.READY, identity, eye, when)
+
+    def _check_identity(self, stated: Identity, patient_id: str, replies: Collection[Reply]) -> None:
+        known = self._people.identities.get(patient_id, Identity(patient_id))
+        disputed = differences(known, stated)
+        if disputed and differences(self._people.known_as(stated.patient_id, patient_id), stated):
+            question = f"ID {patient_id} is {who(known)}, but this file says {who(stated)}"
+            ask(replies, f"{question}: a different {_listed(disputed)}.", Reply.IDENTITY)
+        if stated.patient_id and not self._people.is_id_of(stated.patient_id, patient_id, replies):
+            ask(replies, f"The file is of patient {stated.patient_id}, not {patient_id}.", Reply.IDENTITY)
+
+    def _settle(self, verdict: Verdict, replies: Collection[Reply]) -> Verdict:
         candidate, eye, when = verdict.candidate, verdict.eye, verdict.when
-        place = (verdict.identity.patient_id, eye, when)
-        marks = _marks(candidate.kind, candidate.fingerprint, candidate.source, place)
-        if shared := next((mark for mark in marks if mark in self._filed), None):
-            return self._duplicate(verdict, self._filed[shared], self._coming.get(shared))
-        if not place[0] or eye is None or when is None:
-            missing = [
-                name for name, value in zip(("patient", "eye", "date"), place, strict=True) if not value
-            ]
+        self._neighbours.check(candidate, verdict.identity, replies)
+        if not verdict.identity.patient_id or eye is None or when is None:
+            needed = {"patient": verdict.identity.patient_id, "eye": eye, "date": when}
+            missing = _listed([name for name, value in needed.items() if not value])
             return replace(
-                verdict, status=Status.INCOMPLETE, message=f"The file does not give the {_listed(missing)}."
+                verdict, status=Status.INCOMPLETE, message=f"The file does not give the {missing}."
             )
+        if conflict := self._ages.conflict(verdict.identity, candidate.reading.content, eye, when):
+            ask(replies, conflict, Reply.IDENTITY)
         if isinstance(candidate.reading.content, History):
             return self._settle_history(verdict, candidate.reading.content, (eye, when))
-        self._filed |= dict.fromkeys(marks, place)
-        self._coming |= dict.fromkeys(marks, candidate)
+        caution = candidate.caution
         if candidate.likely_eye is eye.other:
-            return replace(
-                verdict, message=f"It looks like {eye.other.label}: as {eye.value} it will get no estimate."
-            )
-        return replace(verdict, message=candidate.caution)
-
-    def _duplicate(self, verdict: Verdict, filed: Place, twin: Candidate | None) -> Verdict:
-        patient_id, eye, when = filed
-        where = f"patient {patient_id}, {eye.value if eye else ''}, {when}"
-        cause = (
-            f"It is the same as {twin.label}, which goes to {where}"
-            if twin
-            else f"It is already filed under {where}"
-        )
-        if verdict.identity.patient_id not in ("", patient_id) or verdict.eye not in (None, eye):
-            remedy = "If that is wrong, move it, in the Examinations tab"
-            raise RefusalError(cause, "Check whose it is" if twin else remedy)
-        identity = replace(verdict.identity, patient_id=patient_id)
-        return Verdict(verdict.candidate, Status.DUPLICATE, identity, eye, when, f"{cause}.")
+            caution = f"It looks like {eye.other.label}: as {eye.value} it will get no estimate."
+        return self._twins.settle(self._resaves.check(replace(verdict, message=caution), replies), replies)
 
     def _settle_history(self, verdict: Verdict, history: History, visit: tuple[Eye, VisitTime]) -> Verdict:
         patient_id = verdict.identity.patient_id
@@ -163,19 +159,6 @@ class _Reviewer:
         return min(alike, key=lambda then: abs(then.axis_years - when.axis_years), default=when)
 
 
-def _marks(kind: str, fingerprint: str, source: Source, place: Place) -> list[Hashable]:
-    """Sharing any of these makes two examinations the same one.
-
-    Equal pixels are one photograph or scan wherever it is filed. Equal values are one test only within a
-    visit, since a blind eye gives the same values every time.
-    """
-    if kind == Kind.PHOTO:
-        return [fingerprint, source.original]
-    if kind in (Kind.FIELD, Kind.RNFL, Kind.SCREENING, Kind.ACUITY):
-        return [(fingerprint, place), (str(kind), source.original, source.place)]
-    return [] if kind == "history" else [fingerprint]
-
-
 def _check_answer(candidate: Candidate, answer: Answer, when: VisitTime | None) -> None:
     eye = candidate.reading.eye
     if eye and answer.eye and eye is not answer.eye:
@@ -186,22 +169,6 @@ def _check_answer(candidate: Candidate, answer: Answer, when: VisitTime | None) 
         raise RefusalError(
             f"The file is dated {when}, not {answer.when}", "Leave the date out, or check the file"
         )
-
-
-def _conflict(stated: Identity, known: Identity, disputed: list[str]) -> str:
-    if disputed:
-        return (
-            f"ID {known.patient_id} is {who(known)}, but this file says {who(stated)}: "
-            f"a different {_listed(disputed)}."
-        )
-    if stated.patient_id not in ("", known.patient_id):
-        return f"The file is of patient {stated.patient_id}, not {known.patient_id}."
-    return ""
-
-
-def who(identity: Identity) -> str:
-    born = f"born {identity.birth_date}" if identity.birth_date else ""
-    return ", ".join(filter(None, (identity.name, born, identity.sex and identity.sex.name.lower())))
 
 
 def _listed(words: list[str]) -> str:

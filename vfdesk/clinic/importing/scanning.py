@@ -4,15 +4,16 @@ import hashlib
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from vfdesk.clinic.importing.candidates import Candidate, Unreadable, field_fingerprint
+from vfdesk.clinic.importing.candidates import Candidate, Unreadable
 from vfdesk.clinic.importing.contents import PHOTO_SIDE_PX, contents_of
 from vfdesk.clinic.importing.folders import files_in
 from vfdesk.clinic.importing.identities import as_listed, holding
 from vfdesk.clinic.importing.oct import listed_scans, rnfl_candidate, scan_candidate
+from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError, explained
 from vfdesk.exams.acuity.measured import Acuity
@@ -24,11 +25,13 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.checksums import file_checksum
+from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
 from vfdesk.formats.oct.ring_files import RingFiles
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.photo_table import ListedVisit
 from vfdesk.formats.scan import Companions, scan_companions
+from vfdesk.imaging.likeness import likeness_code
 from vfdesk.library.records import PhotoFacts
 
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
@@ -43,13 +46,18 @@ _THUMBNAIL_PX = 320
 class Findings:
     candidates: list[Candidate]
     unreadable: list[Unreadable]
+    remarks: Remarks = field(default_factory=Remarks)
 
 
 def scan(
-    paths: Sequence[Path], inspect: Inspect, progress: Progress = unwatched, only: Collection[str] = ()
+    paths: Sequence[Path],
+    inspect: Inspect,
+    progress: Progress = unwatched,
+    only: Collection[str] = (),
+    meanings: ColumnMeanings = NO_MEANINGS,
 ) -> Findings:
     """With `only`, whatever names another patient's ID is passed over."""
-    return _Scanner(inspect, progress, only).run(paths)
+    return _Scanner(inspect, progress, only, meanings).run(paths)
 
 
 def thumbnail(candidate: Candidate) -> Photograph:
@@ -57,8 +65,11 @@ def thumbnail(candidate: Candidate) -> Photograph:
 
 
 class _Scanner:
-    def __init__(self, inspect: Inspect, progress: Progress, only: Collection[str]) -> None:
+    def __init__(
+        self, inspect: Inspect, progress: Progress, only: Collection[str], meanings: ColumnMeanings
+    ) -> None:
         self._inspect, self._progress, self._only = inspect, progress, only
+        self._meanings, self._remarks = meanings, Remarks()
         self._candidates: list[Candidate] = []
         self._unreadable: list[Unreadable] = []
         self._listed: list[tuple[Path, Reading[ListedVisit]]] = []
@@ -97,6 +108,7 @@ class _Scanner:
         return Findings(
             [*(self._candidates[place] for place in places), *self._listed_scans],
             [replace(each, position=bisect_left(places, each.position)) for each in self._unreadable],
+            self._remarks,
         )
 
     def _refuse(self, label: str, message: str, patient_id: str = "") -> None:
@@ -121,14 +133,15 @@ class _Scanner:
             self._refuse(label, explained(error), patient_id)
 
     def _read(self, file: Path) -> None:
-        found, is_simulated = contents_of(file)
+        contents = contents_of(file, self._meanings)
+        self._remarks.add(contents.remarks)
         digest, first = file_checksum(file), len(self._candidates)
-        for item in found:
+        for item in contents.found:
             patient_id = item.case_id if isinstance(item, Rejected) else item.identity.patient_id
             if self._only and patient_id and patient_id not in self._only:
                 continue
             if isinstance(item, Rejected):
-                self._refuse(f"{file.name}, {item.place}", item.message, item.case_id)
+                self._refuse(", ".join(filter(None, (file.name, item.place))), item.message, item.case_id)
             elif isinstance(item.content, Photograph):
                 self._photos[file.resolve()] = self._photo(file, digest, holding(item, item.content))
                 self._candidates.append(self._photos[file.resolve()])
@@ -141,17 +154,15 @@ class _Scanner:
                 self._candidates.append(scan_candidate(file, digest, holding(item, item.content), companions))
             else:
                 self._add(file, digest, holding(item, item.content))
-        if is_simulated:
+        if contents.is_simulated:
             self._candidates[first:] = [replace(each, simulated=True) for each in self._candidates[first:]]
 
     def _add(
         self, file: Path, digest: str, reading: Reading[FieldTest | Rnfl | ScreeningTest | Acuity | History]
     ) -> None:
-        if isinstance(reading.content, FieldTest):
-            self._candidates.append(Candidate(file, digest, reading, field_fingerprint(reading.content)))
-        elif isinstance(reading.content, Rnfl):
+        if isinstance(reading.content, Rnfl):
             self._candidates.append(rnfl_candidate(file, digest, holding(reading, reading.content)))
-        elif isinstance(reading.content, ScreeningTest | Acuity):
+        elif isinstance(reading.content, FieldTest | ScreeningTest | Acuity):
             self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
         elif reading.content.known_items():
             self._candidates.append(Candidate(file, digest, reading))
@@ -182,6 +193,7 @@ class _Scanner:
             caution = f"It will get no estimate: {refusal.cause[0].lower()}{refusal.cause[1:]}."
         facts = PhotoFacts(photo.full_width_px, photo.full_height_px, photo.camera)
         fingerprint = hashlib.sha256(photo.pixels.tobytes()).hexdigest()
+        simulated = is_simulated_picture(file)
         return Candidate(
             file,
             digest,
@@ -190,7 +202,8 @@ class _Scanner:
             likely_eye,
             photo.camera_date,
             caution,
-            simulated=is_simulated_picture(file),
+            simulated=simulated,
+            likeness=b"" if simulated else likeness_code(photo.pixels),  # simulated eyes are all alike
         )
 
     def _read_listed(self, image: Path, row: Reading[ListedVisit]) -> None:

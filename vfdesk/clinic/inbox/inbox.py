@@ -30,6 +30,11 @@ class Note:
     patient: str = ""  # as the file states
     readable: bool = True  # in all its parts
     only_copy: bool = False  # on this workstation
+    options: str = ""  # that answer its questions on the command line
+
+    @property
+    def advice(self) -> str:
+        return f"{self.reason} {self.options}".rstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +135,9 @@ class Inbox:
 def _note_in(folder: Path) -> Note:
     with suppress(OSError, ValueError, TypeError, RecursionError):
         note = Note(**json.loads((folder / _NOTE).read_bytes()))
-        is_text = all(isinstance(text, str) for text in (note.origin, note.reason, note.patient))
+        is_text = all(
+            isinstance(text, str) for text in (note.origin, note.reason, note.patient, note.options)
+        )
         if is_text and Path(note.name).name == note.name not in ("", ".."):
             return note
     name = min((each.name for each in (folder / "files").glob("*")), default="unknown")

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Unreadable, Verdict
+from vfdesk.clinic.importing.column_meanings import remembered
 from vfdesk.clinic.importing.filing import file_candidates
+from vfdesk.clinic.importing.questions import Reply, options_for
+from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.importing.scanning import Findings, Inspect, scan
 from vfdesk.clinic.inbox.inbox import Inbox, Note
 from vfdesk.clinic.inbox.watching import Spool, Watcher
@@ -25,6 +28,7 @@ class Round:
     filed: list[Verdict] = field(default_factory=list)  # added, or there already
     held: list[Note] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
+    remarks: Remarks = field(default_factory=Remarks)
 
 
 class Placer:
@@ -40,12 +44,13 @@ class Placer:
             return
         self._inbox.drop_beginnings(files, self._watcher.origin(files[0]))
         for batch in self._batches(files):
-            found = scan(batch, self._inspect, self._progress)
+            found = scan(batch, self._inspect, self._progress, meanings=remembered(self._library))
             if not self._watcher.unchanged(batch):
                 return  # what was read may be half a file
             try:
                 self._file_or_hold(batch, found, outcome)
                 self._watcher.done(batch)
+                outcome.remarks.add(found.remarks)
             except OSError as error:
                 self._watcher.postpone(batch)
                 outcome.troubles.append(
@@ -93,11 +98,13 @@ class Placer:
 
     def _file_or_hold(self, batch: list[Path], found: Findings, outcome: Round) -> None:
         reasons: dict[Path, list[str]] = defaultdict(list)
+        replies: dict[Path, dict[Reply, None]] = defaultdict(dict)
         for verdict in self._filed(found.candidates):
             if verdict.status in (Status.ADDED, Status.DUPLICATE):
                 outcome.filed.append(verdict)
             else:
                 reasons[verdict.candidate.path].append(_reason(verdict))
+                replies[verdict.candidate.path] |= dict.fromkeys(verdict.replies)
         unreadable = set()
         for bad in found.unreadable:
             for file in _blamed(bad, batch, found):
@@ -114,6 +121,7 @@ class Placer:
                 people.pop() if len(people) == 1 else "several" if people else "",
                 readable=file not in unreadable,
                 only_copy=isinstance(self._watcher, Spool),
+                options=options_for(replies[file]),
             )
             self._inbox.hold(file, self._parts.get(file, ()), note)
             outcome.held.append(note)

@@ -7,7 +7,7 @@ from pynetdicom import build_context
 from pynetdicom.association import Association
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
 
-from vfdesk.clinic.importing.review import who
+from vfdesk.clinic.importing.people import who
 from vfdesk.clinic.pacs.finding import ECHO, FIND, ask_studies
 from vfdesk.clinic.pacs.link import Link, offers
 from vfdesk.clinic.pacs.objects import UNCOMPRESSED

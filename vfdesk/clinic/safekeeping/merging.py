@@ -77,7 +77,9 @@ def _conflicts(old: Chart, kept: Chart) -> Iterator[str]:
         for exam in (*old.examinations, *kept.examinations):
             ages = [recorded_age(chart, exam.eye, exam.when) for chart in (old, kept)]
             if exam.when.date and None not in ages and not ages_agree(*ages):
-                first, second = (f"{age:g} in {each.patient_id}" for age, each in zip(ages, both, strict=True))
+                first, second = (
+                    f"{age:g} in {each.patient_id}" for age, each in zip(ages, both, strict=True)
+                )
                 yield f"The age on {exam.when} differs: {first}, {second}."
                 break
     for eye in Eye:
@@ -110,7 +112,9 @@ def _consequences(library: Library, old: Chart, kept: Chart) -> Iterator[str]:
         for item, answer in history.known_items().items():
             if standing.get(item, answer) != answer:
                 yield f"{ITEM_LABELS[item]}, {eye.value}, {when}: {standing[item]} stands, and not {answer}."
-    for series in sorted(old.baselines.keys() | kept.baselines.keys(), key=lambda s: (s.eye.value, s.grid.name)):
+    for series in sorted(
+        old.baselines.keys() | kept.baselines.keys(), key=lambda s: (s.eye.value, s.grid.name)
+    ):
         whose = kept_id if series in kept.baselines else old_id
         yield f"The {series.grid.name} series of {series.eye.value} starts at {whose}'s baseline."
     if library.signed_reports.of(old.patient.key):

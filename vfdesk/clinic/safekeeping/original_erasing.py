@@ -1,4 +1,4 @@
-"""Which originals tell of a patient who is being erased, and what takes the place of those that others need."""
+"""Which originals tell of a patient who is being erased, and what replaces those that others need."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
+from vfdesk.clinic.importing.column_meanings import remembered
 from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.safekeeping.checking import uses_by_original
 from vfdesk.clinic.safekeeping.shared_files import extract_name, is_named_after, stated_identities, whole_text
@@ -69,7 +70,7 @@ def _look_into(
     except RefusalError:  # damaged, and of no use to anyone
         files.doomed |= {name} if own or not others else set()
         return
-    if not any(use.needs_pixels for use in others) and (table := owned_rows(path)):
+    if not any(use.needs_pixels for use in others) and (table := owned_rows(path, remembered(library))):
         cleared = _without(library, person, table, own, others)
         if cleared != table or _is_named_aside(person, path, table):
             files.doomed.add(name)
@@ -106,22 +107,23 @@ def _without(
     for use in others:
         filed_for[use.place].add(use.patient_key)
     rows = {}
-    for place, cells in table.rows.items():
-        if place in places or person.has_id(table.owners[place]):
+    for place, row in table.rows.items():
+        if place in places or any(map(person.has_id, (row.owner, *row.possible_owners))):
             continue
-        if person.family_is_named_in(text := " ".join(cells)):
+        if person.family_is_named_in(text := " ".join(row.cells)):
             with library.database.reading() as connection:
                 holders = [read_patient(connection, key).identity for key in filed_for[place]]
-            holders += filter(None, [person.others.get(table.owners[place])])
+            holders += filter(None, [person.others.get(row.owner)])
             if not holders:  # with no ID, or a mistyped one
                 continue
             if person.is_named_in(text) and not any(person.is_named_in(each.name) for each in holders):
-                cells = _blanked(person, cells, holders)
-        rows[place] = cells
-    header = table.header
-    if header and person.is_named_in(" ".join(header)):
-        header = _blanked(person, header, [])
-    return replace(table, header=header, rows=rows)
+                row = replace(row, cells=_blanked(person, row.cells, holders))
+        rows[place] = row
+    headers = {
+        sheet: _blanked(person, header, []) if person.is_named_in(" ".join(header)) else header
+        for sheet, header in table.headers.items()
+    }
+    return replace(table, headers=headers, rows=rows)
 
 
 def _blanked(person: Person, cells: Cells, holders: Sequence[Identity]) -> Cells:
@@ -131,5 +133,5 @@ def _blanked(person: Person, cells: Cells, holders: Sequence[Identity]) -> Cells
 
 def _is_named_aside(person: Person, path: Path, table: OwnedRows) -> bool:
     """In a title, a comment or another sheet."""
-    in_rows = " ".join(chain(table.header or (), *table.rows.values()))
+    in_rows = " ".join(chain(*table.headers.values(), *(row.cells for row in table.rows.values())))
     return person.is_named_in(whole_text(path)) and not person.is_named_in(in_rows)

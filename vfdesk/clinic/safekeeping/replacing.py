@@ -49,7 +49,7 @@ def check_records_kept(old: Archive, connection: sa.Connection, problems: Sequen
         listed = ", ".join(counted(count, noun) for noun, count in lost.items())
         raise RefusalError(
             f"{old.path.name} was not replaced: it holds records that this library lacks, "
-            f"and that no erasure explains ({listed})",
+            f"and that no erasure or merge explains ({listed})",
             f"{_ANOTHER_NAME}. If they should be here, restore {old.path.name} into a new folder",
         )
 

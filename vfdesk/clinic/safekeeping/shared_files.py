@@ -17,7 +17,7 @@ _GLANCE_PX = 64
 
 
 def extract_name(content: bytes) -> str:
-    return f"{hashlib.sha256(content).hexdigest()}.csv"
+    return hashlib.sha256(content).hexdigest() + (".xlsx" if content.startswith(b"PK\3\4") else ".csv")
 
 
 def stated_identities(path: Path) -> set[Identity]:

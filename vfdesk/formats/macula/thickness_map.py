@@ -1,4 +1,4 @@
-"""A GCIPL thickness map as text: a title, named lines, and then the matrix in micrometres."""
+"""A GCIPL thickness map as text or in a workbook: a title, named lines, and the matrix in micrometres."""
 
 import csv
 from collections.abc import Callable, Mapping
@@ -11,7 +11,8 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Scan, ScanPattern
-from vfdesk.formats.sheets import DELIMITERS, Cells, first_rows, read_text, split_rows
+from vfdesk.formats.files import is_archive
+from vfdesk.formats.sheets import DELIMITERS, Cells, Sheet, first_rows, read_text, split_rows, workbook_sheets
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import MISSING, parse_choice, parse_decimal, spellings, squeezed
 from vfdesk.formats.visit_columns import read_identity, read_visit_time
@@ -30,8 +31,7 @@ _THICKEST_UM = 400
 
 def read_thickness_map(path: Path) -> Reading[Scan]:
     """Its orientation is stated in anatomical words and never assumed: a flipped map looks just as well."""
-    text = read_text(path)
-    rows = split_rows(text, max(DELIMITERS, key=lambda mark: _named_lines(first_rows(text, mark, 40))))
+    rows = _rows(path)
     named = {number: cells for number, cells in enumerate(rows) if _name(cells)}
     head = _head(path, list(named.values()))
     eye = _stated(head, "eye", Row.eye)
@@ -89,6 +89,22 @@ def write_map_reading(path: Path, reading: Reading[Scan]) -> None:
     write_thickness_map(path, scan.gcipl, reading.eye.x_sign, stated)
 
 
+def _rows(path: Path) -> list[Cells]:
+    if not is_archive(path):
+        text = read_text(path)
+        return split_rows(text, max(DELIMITERS, key=lambda mark: _named_lines(first_rows(text, mark, 40))))
+    sheets = [sheet for sheet in workbook_sheets(path) if any(map(any, sheet.rows))]
+    if len(sheets) != 1:
+        raise RefusalError(
+            "The workbook has other sheets beside its thickness map", "Save each map as a file of its own"
+        )
+    shown = sheets[0].shown_ids
+    return [
+        (cells[0], shown.get((number, 2), cells[1]), *cells[2:]) if _name(cells) == "id" else cells
+        for number, cells in enumerate(sheets[0].rows, start=1)
+    ]
+
+
 def _name(cells: Cells) -> str | None:
     return _NAMES.get(squeezed(cells[0]).removesuffix(":")) if len(cells) > 1 else None
 
@@ -112,7 +128,7 @@ def _head(path: Path, lines: list[Cells]) -> Row:
                 f"The thickness map has more than one value for {name}",
                 "Give one, in quotation marks if it contains the separator",
             )
-    return next(iter(Table(path, [names, values], _REQUIRED, is_text=True)))
+    return next(iter(Table(path, Sheet([names, values]), _REQUIRED)))
 
 
 def _optional(head: Row, name: str, read: Callable[[Row, str], Value | None]) -> Value | None:

@@ -24,7 +24,7 @@ _ROWS: tuple[Kind[Any], ...] = (
 )
 KINDS = {kind.name: kind for kind in _ROWS}
 IMAGE_KINDS = tuple(kind.name for kind in _ROWS if kind.is_image)
-_ATTRIBUTES = {kind.stored_type: kind.attribute for kind in _ROWS}
+_ATTRIBUTES: dict[type, str] = {kind.stored_type: kind.attribute for kind in _ROWS}
 
 
 def kind_of(content: Content) -> Kind[Any]:

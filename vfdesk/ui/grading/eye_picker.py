@@ -52,7 +52,7 @@ class EyePicker(QWidget):
         session.tasks.run(partial(installed_models, session.library), self._show_models, owner=self)
 
     def _show_models(self, installed: Installed) -> None:
-        self.bundles = [bundle for bundle in installed.bundles if can_be_graded(bundle.card)]
+        self.bundles = [each.bundle for each in installed.models if can_be_graded(each.bundle.card)]
         for card in (bundle.card for bundle in self.bundles):
             assert card.target is not None
             item = QListWidgetItem(

@@ -8,13 +8,15 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.candidates import Status, Verdict
 from vfdesk.clinic.importing.oct import candidate_scan
+from vfdesk.clinic.importing.people import who, with_id
+from vfdesk.clinic.importing.questions import Reply
 from vfdesk.clinic.importing.scanning import thumbnail
 from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import ITEM_LABELS, History
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.library.records import ScanFacts
@@ -32,13 +34,15 @@ from vfdesk.ui.widgets import button, column, label, restyle, row
 class AnswerPanel(QWidget):
     answered = Signal()
 
-    def __init__(self, session: Session, rows: PreviewRows, open_patient_id: str) -> None:
+    def __init__(self, session: Session, rows: PreviewRows) -> None:
         super().__init__()
-        self._session, self._rows, self._open_patient_id = session, rows, open_patient_id
+        self._session, self._rows = session, rows
+        self._suggested: Identity | None = None
+        self._asked: list[int] = []  # the places that the question on show is about
         self._places: list[int] = []
         self._pictured: object = None
         self._picture = PlotView(session)
-        self._picture.setMinimumHeight(170)
+        self._picture.setMinimumHeight(120)
         self._heading, self.message = label(role="strong"), label(role="warning", wrap=True)
         self.patient_id = QLineEdit()
         self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
@@ -46,17 +50,31 @@ class AnswerPanel(QWidget):
         for eye, each in self.eye_buttons.items():
             each.setText(self.tr("OD (&right eye)") if eye is Eye.RIGHT else self.tr("OS (&left eye)"))
             each.setCheckable(True)
-        self.suggestions_button = button(self.tr("&Accept the suggestions (?)"), self._accept_suggestions)
-        self.confirm_button = button(self.tr("It is the &same person"), self._confirm_identity)
+        self.whose = label(role="strong", wrap=True)
+        self.patient_button = button(self.tr("&Yes, they are this patient's"), self._accept_patient)
+        self.suggestions_button = button(
+            self.tr("&Accept suggested eyes and dates"), self._accept_suggestions
+        )
+        replies = {
+            Reply.IDENTITY: self.tr("It is the &same person"),
+            Reply.SAME_PATIENT: self.tr("It is the &same person"),
+            Reply.OTHER_PATIENT: self.tr("It is a&nother person"),
+            Reply.UNNAMED: self.tr("It is this patient's all the &same"),
+            Reply.SECOND_PATIENT: self.tr("&File it under this patient too"),
+            Reply.CORRECTION: self.tr("It is a &correction: replace"),
+            Reply.RETEST: self.tr("It is a&nother test: keep both"),
+        }
+        self.reply_buttons = {
+            each: button(text, partial(self._reply, each)) for each, text in replies.items()
+        }
         form = QFormLayout()
         form.addRow(self.tr("&Patient ID"), self.patient_id)
+        form.addRow(self.whose)
+        form.addRow(self.patient_button)
         form.addRow(self.tr("Eye"), row(*self.eye_buttons.values(), spacing=4))
         form.addRow(self.tr("&Date"), self.visit)
-        self.setLayout(
-            column(
-                self._heading, form, self.suggestions_button, self.message, self.confirm_button, self._picture
-            )
-        )
+        question = (self.message, *self.reply_buttons.values())
+        self.setLayout(column(self._heading, form, self.suggestions_button, *question, self._picture))
         self.setFixedWidth(290)
         self.patient_id.textEdited.connect(self._set_patient)
         self.visit.textEdited.connect(self._set_visit)
@@ -80,18 +98,52 @@ class AnswerPanel(QWidget):
         open_places = [
             place for place in self._places if self._rows.verdicts[place].status is Status.INCOMPLETE
         ]
-        offers = (draft.suggestion(place, self._open_patient_id) for place in open_places)
-        self.suggestions_button.setVisible(
-            any(offer.patient_id or offer.eye or offer.when for offer in offers)
-        )
-        # One question at a time: a single click must never merge several people.
-        conflicts = {verdict.message for verdict in verdicts if verdict.status is Status.CONFLICT}
-        self.confirm_button.setVisible(len(conflicts) == 1)
-        if len(conflicts) == 1:
-            self.message.setText(self.tr("{0} Give another ID, untick it, or confirm:").format(*conflicts))
+        offers = (draft.suggestion(place) for place in open_places)
+        self.suggestions_button.setVisible(any(offer.eye or offer.when for offer in offers))
+        self._show_whose(verdicts, open_places)
+        self._show_question(verdicts)
+        pictured = self._asked or self._places
+        self._show_picture(self._rows.verdicts[pictured[0]] if pictured else None)
+
+    def _show_whose(self, verdicts: list[Verdict], open_places: list[int]) -> None:
+        """One suggested patient at a time, and never without the name and birth date."""
+        offers = [each for place in open_places if (each := self._rows.draft.suggested_patient(place))]
+        self._suggested = offers[0] if offers else None
+        people = {verdict.identity.patient_id: verdict.identity for verdict in verdicts}
+        if self._suggested:
+            text = self.tr("Unnamed files: {0:,}. Are they of {1}?").format(
+                offers.count(self._suggested), with_id(self._suggested)
+            )
+        elif len(people) == 1 and "" not in people:
+            text = who(*people.values()) or self.tr("No name or birth date is known.")
+        else:
+            text = ""
+        self.whose.setText(text)
+        self.whose.setVisible(bool(text))
+        self.patient_button.setVisible(self._suggested is not None)
+
+    def _show_question(self, verdicts: list[Verdict]) -> None:
+        """One question at a time: a single click must never merge several people."""
+        first = next((verdict for verdict in verdicts if verdict.status is Status.CONFLICT), None)
+        self._asked = [
+            place
+            for place, verdict in zip(self._places, verdicts, strict=True)
+            if first
+            and (verdict.message, verdict.identity.patient_id) == (first.message, first.identity.patient_id)
+        ]
+        for reply, each in self.reply_buttons.items():
+            each.setVisible(first is not None and reply in first.replies)
+        if first:
+            about = (
+                first.candidate.label
+                if len(self._asked) == 1
+                else self.tr("{0:,} rows").format(len(self._asked))
+            )
+            self.message.setText(
+                self.tr("{0}: {1} Untick it, give another ID, or reply:").format(about, first.message)
+            )
         else:
             self.message.setText(verdicts[0].message if len(verdicts) == 1 else "")
-        self._show_picture(verdicts[0] if verdicts else None)
 
     def _verdicts(self) -> list[Verdict]:
         return [self._rows.verdicts[place] for place in self._places]
@@ -129,14 +181,20 @@ class AnswerPanel(QWidget):
             restyle(self.visit, "problem", True)
             self.message.setText(str(refusal))
 
-    def _accept_suggestions(self) -> None:
-        self._rows.draft.accept_suggestions(self._places, self._open_patient_id)
+    def _accept_patient(self) -> None:
+        if self._suggested:
+            self._rows.draft.accept_patient(self._places, self._suggested)
         self._fill_edits()
         self.answered.emit()
 
-    def _confirm_identity(self) -> None:
-        verdicts = self._rows.verdicts
-        self._rows.draft.confirm_identity(p for p in self._places if verdicts[p].status is Status.CONFLICT)
+    def _accept_suggestions(self) -> None:
+        self._rows.draft.accept_eyes_and_dates(self._places)
+        self._fill_edits()
+        self.answered.emit()
+
+    def _reply(self, reply: Reply) -> None:
+        self._rows.draft.reply(self._asked, reply)
+        self._asked = []
         self.answered.emit()
 
     def _show_picture(self, verdict: Verdict | None) -> None:

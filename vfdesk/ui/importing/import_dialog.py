@@ -9,13 +9,18 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.candidates import Status, Unreadable, Verdict
+from vfdesk.clinic.importing.column_meanings import remembered
 from vfdesk.clinic.importing.draft import Draft
 from vfdesk.clinic.importing.filing import file_candidates
+from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.importing.review import review
 from vfdesk.clinic.importing.scanning import Findings, scan
 from vfdesk.clinic.progress import Progress
+from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
 from vfdesk.library.records import time_order
 from vfdesk.ui.importing.answer_panel import AnswerPanel
+from vfdesk.ui.importing.columns_dialog import ColumnsDialog
+from vfdesk.ui.importing.left_out import LeftOut
 from vfdesk.ui.importing.preview_rows import NEEDS_ATTENTION, KeepsColours, PreviewRows
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress
@@ -29,14 +34,15 @@ class ImportDialog(QDialog):
     def __init__(self, session: Session, paths: Sequence[Path], parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._filing = session, False
+        self._paths, self._remarks, self._meanings = paths, Remarks(), NO_MEANINGS
         self.setWindowTitle(self.tr("Import"))
         self.resize(QSize(1240, 660).boundedTo(self.screen().availableSize() - QSize(40, 60)))
         patient = session.chart.patient if session.chart else None
-        open_id = patient.identity.patient_id if patient and not patient.demonstration else ""
-        self.rows = PreviewRows(session.palette, open_id)
-        self.table = Table(self.tr("Found in the files"), self.rows, (214, 88, 100, 120, 48, 96))
+        self._open_patient = patient.identity if patient and not patient.demonstration else None
+        self.rows = PreviewRows(session.palette)
+        self.table = Table(self.tr("Found in the files"), self.rows, (190, 84, 96, 120, 92, 44, 96))
         self.table.setItemDelegate(KeepsColours(session.palette, self))
-        self.panel = AnswerPanel(session, self.rows, open_id)
+        self.panel = AnswerPanel(session, self.rows)
         self.filter = QLineEdit(
             placeholderText=self.tr("Show only an ID, name or file"), clearButtonEnabled=True
         )
@@ -48,11 +54,18 @@ class ImportDialog(QDialog):
         self.unreadable.setWordWrap(True)
         self.unreadable.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
         self.unreadable.hide()
+        self.left_out = LeftOut()
+        self.columns_button = button(self.tr("Colu&mns…"), self._open_columns)
+        self.columns_button.hide()
         self.summary = label(self.tr("Reading…"), wrap=True)
         self.import_button = button(self.tr("&Import"), self._file, primary=True)
         self._close_button = button(self.tr("Cancel"), self.reject)
-        tools = row(self.filter, self.only_button, button(self.tr("&Tick all"), self._want_all))
-        self._body = holding(row(column(tools, self.table, self.unreadable), self.panel, spacing=14))
+        tools = row(
+            self.filter, self.only_button, button(self.tr("&Tick all"), self._want_all), self.columns_button
+        )
+        self._body = holding(
+            row(column(tools, self.table, self.unreadable, self.left_out), self.panel, spacing=14)
+        )
         foot = row(TaskProgress(session.tasks), self._close_button, self.import_button)
         foot.insertWidget(0, self.summary, 1)
         self.setLayout(column(self._body, foot, margin=14))
@@ -61,9 +74,17 @@ class ImportDialog(QDialog):
         self.table.selectionModel().selectionChanged.connect(lambda: self.panel.select(self.table.selected()))
         self.panel.answered.connect(self._review)
         self.rows.ticked.connect(self._review)
+        self._scan()
+
+    def _scan(self) -> None:
+        session, paths = self._session, self._paths
+
+        def work(progress: Progress) -> tuple[Findings, ColumnMeanings]:
+            meanings = remembered(session.library)
+            return scan(paths, session.estimating.likely_eye, progress, meanings=meanings), meanings
+
         self._body.setEnabled(False)
         self.import_button.setEnabled(False)
-        work = partial(scan, paths, session.estimating.likely_eye)
         session.tasks.run_long(
             self.tr("Reading files"),
             work,
@@ -79,8 +100,20 @@ class ImportDialog(QDialog):
         if not self._filing:  # else it closes when the filing has stopped
             super().reject()
 
-    def _scanned(self, found: Findings) -> None:
-        self.rows.draft = Draft(found.candidates)
+    def _open_columns(self) -> None:
+        dialog = ColumnsDialog(self._session, self._remarks, self._meanings, self)
+        dialog.accepted.connect(self._scan)
+        open_dialog(dialog)
+
+    def _scanned(self, result: tuple[Findings, ColumnMeanings]) -> None:
+        found, self._meanings = result
+        remarks = self._remarks = found.remarks
+        self.left_out.show_sentences(remarks.sentences())
+        self.columns_button.setVisible(bool(remarks.unused or remarks.questions or self._meanings.said))
+        self.panel.select([])
+        self.rows.set_items([])
+        self.rows.verdicts = ()
+        self.rows.draft = Draft(found.candidates, self._open_patient)
         self.unreadable.rows.set_items(found.unreadable)
         self.unreadable.setVisible(bool(found.unreadable))
         self._review()
@@ -169,7 +202,7 @@ class ImportDialog(QDialog):
         text = self.tr("Imported: {0:,}.").format(len(added))
         if unreadable := len(self.unreadable.rows.items):
             text += self.tr(" Could not be read: {0:,}.").format(unreadable)
-        self._session.tell(text)
+        self._session.tell(" ".join([text, *self._remarks.sentences()[-2:]]))
         left = [place for place, verdict in enumerate(outcomes) if verdict.status in NEEDS_ATTENTION]
         if not left:
             self.accept()
@@ -178,8 +211,7 @@ class ImportDialog(QDialog):
         self.panel.select([])
         self.rows.set_items([])
         self.rows.verdicts = ()
-        self.rows.draft = Draft([draft.candidates[place] for place in left])
-        self.rows.draft.answers = [draft.answers[place] for place in left]
+        draft.keep_only(left)
         self.filter.clear()
         self._close_button.setText(self.tr("Close"))
         self._reviewed([outcomes[place] for place in left])

@@ -1,6 +1,6 @@
 """The import preview's table: a row for each candidate, with a tick for whether it is wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QObject, Qt, Signal
@@ -11,6 +11,7 @@ from vfdesk.clinic.importing.candidates import Answer, Status, Verdict
 from vfdesk.clinic.importing.draft import Draft
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.identity import Identity
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.library.records import ScanFacts
@@ -19,7 +20,7 @@ from vfdesk.ui.tables import Index, Rows
 from vfdesk.ui.theme import tint
 
 NEEDS_ATTENTION = (Status.INCOMPLETE, Status.CONFLICT, Status.REFUSED)
-_TICK, _PATIENT, _EYE, _VISIT, _STATUS = 0, 2, 4, 5, 6
+_TICK, _PATIENT, _EYE, _VISIT, _STATUS = 0, 2, 5, 6, 7
 
 
 class KeepsColours(QStyledItemDelegate):
@@ -41,7 +42,7 @@ class PreviewRows(Rows[int]):
 
     ticked = Signal()
 
-    def __init__(self, palette: Palette, open_patient_id: str) -> None:
+    def __init__(self, palette: Palette) -> None:
         super().__init__(
             {
                 QCoreApplication.translate("PreviewRows", "File"): lambda place: (
@@ -52,6 +53,7 @@ class PreviewRows(Rows[int]):
                     place, _PATIENT
                 ),
                 QCoreApplication.translate("PreviewRows", "Name"): self._name,
+                QCoreApplication.translate("PreviewRows", "Born"): self._born,
                 QCoreApplication.translate("PreviewRows", "Eye"): lambda place: self._answer_text(
                     place, _EYE
                 ),
@@ -61,14 +63,14 @@ class PreviewRows(Rows[int]):
                 QCoreApplication.translate("PreviewRows", "Status"): self._status,
             }
         )
-        self._palette, self._open_patient_id = palette, open_patient_id
+        self._palette = palette
         self.draft = Draft([])
         self.verdicts: Sequence[Verdict] = ()
         self._statuses = {
             Status.READY: self.tr("Ready"),
             Status.DUPLICATE: self.tr("Duplicate"),
             Status.INCOMPLETE: self.tr("Needs details"),
-            Status.CONFLICT: self.tr("Another person?"),
+            Status.CONFLICT: self.tr("Question"),
             Status.REFUSED: self.tr("Refused"),
             Status.SKIPPED: self.tr("Skipped"),
         }
@@ -118,12 +120,22 @@ class PreviewRows(Rows[int]):
         return True
 
     def _answer_text(self, place: int, column: int) -> str:
-        offered = self.draft.suggestion(place, self._open_patient_id)
+        offered = self.draft.suggestion(place)
         return _text(self.verdicts[place], column) or f"{_text(offered, column)} ?".strip()
 
     def _name(self, place: int) -> str:
-        verdict = self.verdicts[place]
-        return verdict.candidate.reading.identity.name or verdict.identity.name
+        return self._detail(place, lambda identity: identity.name)
+
+    def _born(self, place: int) -> str:
+        return self._detail(place, lambda identity: str(identity.birth_date or ""))
+
+    def _detail(self, place: int, read: Callable[[Identity], str]) -> str:
+        """The file's own, else the chart's, else that of the patient who is suggested."""
+        verdict, offered = self.verdicts[place], self.draft.suggested_patient(place)
+        known = read(verdict.candidate.reading.identity) or read(verdict.identity)
+        return known or (
+            f"{read(offered)} ?" if offered and read(offered) and not verdict.identity.patient_id else ""
+        )
 
     def _kind(self, place: int) -> str:
         candidate = self.draft.candidates[place]

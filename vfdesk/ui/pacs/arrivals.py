@@ -13,6 +13,7 @@ from vfdesk.clinic.progress import Progress
 from vfdesk.ui.session import Session
 
 _RETRY_MS = 30_000
+_KEPT_REMARKS = 500
 
 
 class Arrivals(QObject):
@@ -24,6 +25,7 @@ class Arrivals(QObject):
         self.waiting = 0  # items in the inbox
         self.doing = ""
         self.troubles: list[str] = []
+        self.remarks: list[str] = []  # what the latest imports left out
         self._intake: Intake | None = None
         self._renew, self._stopped = True, False
         self._one_at_a_time = threading.Lock()  # a cancelled look may still be ending
@@ -70,6 +72,10 @@ class Arrivals(QObject):
             session.tell(self.tr("A new examination of this patient has arrived."))
         elif added:
             session.library_changed.emit()
+        if sentences := outcome.remarks.sentences():
+            self.remarks = [*self.remarks, *sentences][-_KEPT_REMARKS:]
+            session.tell(" ".join(sentences[-2:]))
+            self.changed.emit()
         if intake.doing or intake.is_waiting:
             self._timer.start(round(1000 * intake.pause_s))
         self._report(intake.doing, outcome.troubles)

@@ -9,6 +9,7 @@ from vfdesk.clinic.importing.candidates import Verdict
 from vfdesk.clinic.inbox.inbox import Inbox, Item
 from vfdesk.ui.asking import confirm
 from vfdesk.ui.importing.import_dialog import ImportDialog
+from vfdesk.ui.importing.left_out import LeftOut
 from vfdesk.ui.pacs.arrivals import Arrivals
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Rows, Table
@@ -41,6 +42,7 @@ class InboxDialog(QDialog):
         )
         self._stack = stacked(empty, self.table)
         self.doing, self.trouble = label(role="muted", wrap=True), label(role="warning", wrap=True)
+        self.left_out = LeftOut()
         self.detail = label(wrap=True)
         self.detail.setMinimumHeight(3 * self.fontMetrics().height())
         self.file_button = button(self.tr("&File…"), self._file, primary=True)
@@ -50,7 +52,9 @@ class InboxDialog(QDialog):
             button(self.tr("Close"), self.accept),
         )
         foot = row(settings, None, close, self.dismiss_button, self.file_button)
-        self.setLayout(column(self.doing, self.trouble, self._stack, self.detail, foot, margin=14))
+        self.setLayout(
+            column(self.doing, self.trouble, self._stack, self.detail, self.left_out, foot, margin=14)
+        )
         self.table.selectionModel().selectionChanged.connect(self._show_chosen)
         self.table.activated.connect(self._file)
         arrivals.changed.connect(self._load)
@@ -60,6 +64,7 @@ class InboxDialog(QDialog):
     def _load(self) -> None:
         self.doing.setText(self._arrivals.doing or self.tr("Nothing is being watched or received."))
         self.trouble.setText("\n".join(self._arrivals.troubles[:3]))
+        self.left_out.show_sentences(self._arrivals.remarks[::-1])
         self.trouble.setVisible(bool(self._arrivals.troubles))
         self._session.tasks.run(
             lambda: Inbox().items(), self._show, failed=self.detail.setText, owner=self, channel=self

@@ -1,16 +1,28 @@
 """Adding a patient, or editing who they are."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
+from vfdesk.clinic.importing.people import alike_question
 from vfdesk.clinic.typed import typed_date
 from vfdesk.exams.identity import Identity, Sex
+from vfdesk.exams.namesakes import plain_id
 from vfdesk.library.records import Chart, Patient
+from vfdesk.library.spellings import spelled_alike
 from vfdesk.ui.saving_dialog import SavingDialog
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, column, row
+from vfdesk.ui.widgets import Choice, button, column, row
+
+
+@dataclass(frozen=True, slots=True)
+class _Question:
+    """Nothing was saved, as the ID is spelled like that of these others."""
+
+    identity: Identity
+    others: list[Patient]
 
 
 class PatientDialog(SavingDialog):
@@ -30,7 +42,14 @@ class PatientDialog(SavingDialog):
         form.addRow(self.tr("&Given name"), self.given_name)
         form.addRow(self.tr("&Birth date"), self.birth_date)
         form.addRow(self.tr("Sex"), row(self.sex, None))
-        self.setLayout(column(form, self.problem, self._buttons(), margin=16))
+        self.same_button = button(self.tr("The &same person: open their chart"), self._open_alike)
+        self.other_button = button(self.tr("A&nother person"), self._save_as_another)
+        self._alike: list[Patient] = []
+        self._confirmed_id = patient.identity.patient_id if patient else ""
+        self.patient_id.textChanged.connect(self._forget_question)
+        replies = row(None, self.same_button, self.other_button)
+        self.setLayout(column(form, self.problem, replies, self._buttons(), margin=16))
+        self._forget_question()
         self.save_button.setDefault(True)
 
     def _fill(self, identity: Identity) -> None:
@@ -45,15 +64,53 @@ class PatientDialog(SavingDialog):
             each.text().strip() for each in (self.patient_id, self.family_name, self.given_name)
         )
         identity = Identity(patient_id, family, given, typed_date(self.birth_date.text()), self.sex.value())
-        patients = self._session.library.patients
-        if self._patient:
-            return partial(patients.edit, self._patient.key, identity, was=self._patient.identity)
-        return partial(patients.add, identity)
+        library, patient, confirmed_id = self._session.library, self._patient, self._confirmed_id
 
-    def _saved(self, added: Patient) -> None:
-        if self._patient is None:
-            self._session.open_patient(added.key)
+        def work() -> Patient | _Question | None:
+            if patient_id != confirmed_id and not library.patients.with_ids([patient_id]):
+                alike = spelled_alike(library, [patient_id]).get(plain_id(patient_id), [])
+                if others := [each for each in alike if not patient or each.key != patient.key]:
+                    return _Question(identity, others)
+            if patient is None:
+                return library.patients.add(identity)
+            library.patients.edit(patient.key, identity, was=patient.identity)
+            return None
+
+        return work
+
+    def _saved(self, result: Patient | _Question | None) -> None:
+        if isinstance(result, _Question):
+            self._ask(result)
+            return
+        if result:
+            self._session.open_patient(result.key)
         self.accept()
+
+    def _ask(self, question: _Question) -> None:
+        self._alike = [each for each in question.others if not each.removed]
+        text = alike_question(question.identity, [each.identity for each in question.others])
+        if self._patient:
+            text += self.tr(" If they are one person, cancel and merge their charts.")
+        if not self._alike:
+            text += self.tr(" That patient was removed: see Library, Removed items.")
+        super()._failed(text)
+        self.same_button.setVisible(len(self._alike) == 1 and not self._patient)
+        self.other_button.show()
+
+    def _forget_question(self) -> None:
+        if self.other_button.isVisible():
+            self.problem.clear()
+        self.same_button.hide()
+        self.other_button.hide()
+
+    def _open_alike(self) -> None:
+        self._session.open_patient(self._alike[0].key)
+        self.accept()
+
+    def _save_as_another(self) -> None:
+        self._confirmed_id = self.patient_id.text().strip()
+        self._forget_question()
+        self._save()
 
     def _failed(self, message: str) -> None:
         super()._failed(message)

@@ -31,6 +31,7 @@ class Safekeeping(QObject):
         ]
         self.of_patient = [
             action(self, self.tr("E&xport the open patient whole…"), self._ask_export),
+            action(self, self.tr("&Merge another chart into the open one…"), self._ask_merge),
             action(self, self.tr("Erase the open patient for &good…"), self._ask_erase),
         ]
         session.changed.connect(self._refresh)
@@ -38,12 +39,13 @@ class Safekeeping(QObject):
 
     def _refresh(self) -> None:
         role, has_patient = self._session.library.database.user.role, self._session.chart is not None
-        (check, backup, restore), (export, erase) = self.of_library, self.of_patient
+        (check, backup, restore), (export, merge, erase) = self.of_library, self.of_patient
         for each in (check, backup):
             each.setEnabled(role is not Role.GRADER)
         export.setEnabled(has_patient)
         restore.setEnabled(role is Role.ADMINISTRATOR)
-        erase.setEnabled(role is Role.ADMINISTRATOR and has_patient)
+        for each in (merge, erase):
+            each.setEnabled(role is Role.ADMINISTRATOR and has_patient)
 
     def _check(self) -> None:
         from vfdesk.clinic.safekeeping.checking import check_library
@@ -66,6 +68,12 @@ class Safekeeping(QObject):
         title, patient = self.tr("Export a patient whole"), self._session.chart.patient
         work = partial(export_patient, self._session.library, patient.key)
         self._ask_archive(title, self.tr("Exporting"), f"{file_stem(patient)}_whole.zip", work)
+
+    def _ask_merge(self) -> None:
+        from vfdesk.ui.safekeeping.merge_dialog import MergeDialog
+
+        assert self._session.chart is not None
+        open_dialog(MergeDialog(self._session, self._session.chart.patient, self._parent))
 
     def _ask_archive(self, title: str, doing: str, name: str, work: "Callable[..., Outcome]") -> None:
         from vfdesk.ui.passphrase_dialogs import EncryptDialog

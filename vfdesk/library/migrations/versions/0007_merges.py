@@ -11,7 +11,9 @@ def upgrade() -> None:
     op.create_table(
         "merges",
         sa.Column("id", sa.Integer, nullable=False),
-        sa.Column("patient", sa.Integer, sa.ForeignKey("patients.id", name="fk_merges_patient"), nullable=False),
+        sa.Column(
+            "patient", sa.Integer, sa.ForeignKey("patients.id", name="fk_merges_patient"), nullable=False
+        ),
         sa.Column("former_id", sa.Text, nullable=False),
         sa.Column("family_name", sa.Text, nullable=False),
         sa.Column("given_name", sa.Text, nullable=False),

@@ -1,0 +1,62 @@
+"""Importing a table of fields, beside one with a tenth of its rows."""
+
+import csv
+import datetime as dt
+import io
+import tempfile
+import time
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+
+from vfdesk.cli.timing import Comparison
+
+_VISITS = 3  # of each eye
+_POINTS = 54
+
+
+def benchmark_import(rows: int = 24_825, rounds: int = 2) -> Comparison:
+    """By processor time, which other programs disturb less. The first, small import pays for start-up."""
+    with tempfile.TemporaryDirectory() as folder:
+        counts = (rows // 10, rows)
+        warm_up, *tables = (_table(Path(folder, f"{count}.csv"), count) for count in (2, *counts))
+        _imported(warm_up)
+        runs = [[_imported(table) for table in tables] for _ in range(rounds)]
+    small_s, large_s = (min(seconds for seconds, _ in same) for same in zip(*runs, strict=True))
+    return Comparison(
+        f"importing {rows:,} fields into an empty library, beside ten times the time for {counts[0]:,}",
+        large_s,
+        10 * small_s,
+        sum(stored for _, stored in runs[-1]) / sum(counts),
+        "share of the rows that the library then holds",
+        {"growth": large_s / small_s},
+    )
+
+
+def _imported(table: Path) -> tuple[float, int]:
+    """The seconds that it took, and how many examinations it stored."""
+    from vfdesk.cli.library_commands import import_and_print
+    from vfdesk.cli.output import Output
+    from vfdesk.clinic.importing.candidates import Answer
+    from vfdesk.library.library import Library
+
+    with tempfile.TemporaryDirectory() as folder, Library(folder) as library:
+        with redirect_stdout(io.StringIO()):
+            start = time.process_time()
+            import_and_print(library, Output(as_json=True), [table], Answer())
+            seconds = time.process_time() - start
+        return seconds, len(library.examinations.filings())
+
+
+def _table(path: Path, rows: int) -> Path:
+    fields_db = np.random.default_rng(0).integers(15, 33, (rows, _POINTS))
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "eye", "age", "date", "pattern", *(f"p{i + 1}" for i in range(_POINTS))])
+        for place, values_db in enumerate(fields_db.tolist()):
+            patient, test = divmod(place, 2 * _VISITS)
+            visit, eye = divmod(test, 2)
+            date = dt.date(2015 + visit, 5, 20)
+            writer.writerow([f"B{patient}", ("OD", "OS")[eye], 60 + visit, date, "24-2", *values_db])
+    return path

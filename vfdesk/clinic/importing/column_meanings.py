@@ -1,0 +1,83 @@
+"""What the clinic has said that its tables' columns are. It is kept in the library, for every import."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.acuity.measured import Notation
+from vfdesk.exams.history import ITEM_LABELS
+from vfdesk.exams.scan import QUADRANTS
+from vfdesk.formats.headers import IGNORED, ColumnMeanings, normalised
+from vfdesk.formats.values import quoted
+from vfdesk.library.library import Library
+
+_DOCUMENT = "column meanings"
+
+MEANINGS = {
+    "id": "Patient ID",
+    "name": "Name (family, given)",
+    "family_name": "Family name",
+    "given_name": "Given name",
+    "birth_date": "Birth date",
+    "eye": "Eye",
+    "date": "Date of the visit",
+    "years": "Years since the first visit",
+    **ITEM_LABELS,
+    "iop": "IOP (mmHg)",
+    "cct": "CCT (µm)",
+    "pattern": "Field: pattern",
+    "time": "Field: time of day",
+    "strategy": "Field: strategy",
+    "seconds": "Field: duration",
+    "perimeter": "Field: perimeter",
+    "false_pos": "Field: false positives",
+    "false_neg": "Field: false negatives",
+    "fixation_loss": "Field: fixation losses",
+    "md": "Field: mean deviation (Humphrey)",
+    "mean_defect": "Field: mean defect (Octopus)",
+    "psd": "Field: PSD",
+    "vfi": "Field: VFI",
+    "ght": "Field: hemifield test",
+    **{f"rnfl_{part}": f"RNFL: {part} (µm)" for part in ("mean", *QUADRANTS)},
+    "oct_device": "OCT device",
+    **{notation.value: f"Acuity: {notation.value}" for notation in Notation},
+    "image": "Photograph's file",
+    "camera": "Camera",
+    IGNORED: "Nothing to import",
+}
+
+
+def remembered(library: Library) -> ColumnMeanings:
+    stored = library.documents.get(_DOCUMENT) or {}
+    return ColumnMeanings(stored.get("said", {}), stored.get("id_by_layout", {}))
+
+
+def checked(said: Mapping[str, str]) -> dict[str, str]:
+    """From headings as they are written. An empty meaning takes back what was said."""
+    for heading, meaning in said.items():
+        if not normalised(heading) or (meaning and meaning not in MEANINGS):
+            raise RefusalError(
+                f"The column {quoted(heading)} cannot mean {quoted(meaning)}",
+                f"Give a heading and one of {', '.join(MEANINGS)}",
+            )
+    return {normalised(heading): meaning for heading, meaning in said.items()}
+
+
+def with_said(meanings: ColumnMeanings, said: Mapping[str, str]) -> ColumnMeanings:
+    both = {heading: meaning for heading, meaning in {**meanings.said, **said}.items() if meaning}
+    chosen = frozenset(heading for heading, meaning in said.items() if meaning == "id")
+    return replace(meanings, said=both, chosen_ids=chosen)
+
+
+def remember(library: Library, said: Mapping[str, str], id_by_layout: Mapping[str, str]) -> None:
+    with library.as_one_change():
+        before = remembered(library)
+        now = with_said(before, said).said
+        forgotten = {heading for heading, meaning in said.items() if meaning != "id"}
+        chosen = {
+            key: each
+            for key, each in {**before.id_by_layout, **id_by_layout}.items()
+            if each not in forgotten
+        }
+        if (now, chosen) != (before.said, before.id_by_layout):
+            library.documents.put(_DOCUMENT, {"said": now, "id_by_layout": chosen})

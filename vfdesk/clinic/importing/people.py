@@ -1,0 +1,129 @@
+"""Whose a candidate is, where its ID is spelled like another's or the files beside it name someone else."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from vfdesk.clinic.importing.candidates import Answer, Candidate
+from vfdesk.clinic.importing.questions import Reply, ask
+from vfdesk.exams.identity import Identity
+from vfdesk.exams.namesakes import differences, merged, plain_id
+from vfdesk.library.library import Library
+from vfdesk.library.records import Patient
+from vfdesk.library.spellings import confirmed_spellings, spelled_alike
+
+
+def who(identity: Identity) -> str:
+    born = f"born {identity.birth_date}" if identity.birth_date else ""
+    return ", ".join(filter(None, (identity.name, born, identity.sex and identity.sex.name.lower())))
+
+
+def with_id(identity: Identity) -> str:
+    details = who(identity)
+    return (
+        f"{identity.patient_id} ({details})"
+        if identity.patient_id and details
+        else identity.patient_id or details
+    )
+
+
+def alike_question(identity: Identity, others: Sequence[Identity]) -> str:
+    return (
+        f"ID {with_id(identity)} differs from {' and '.join(map(with_id, others))} "
+        "only in case, spacing or leading zeros."
+    )
+
+
+def is_unnamed(candidate: Candidate) -> bool:
+    return not (candidate.reading.identity.patient_id or candidate.reading.identity.name)
+
+
+class People:
+    """The library's patients that an import may concern, and those whom it will add."""
+
+    def __init__(self, library: Library, ids: Collection[str]) -> None:
+        self.patients = library.patients.with_ids(ids)
+        self._merged = library.patients.merged_away([each for each in ids if each not in self.patients])
+        self.patients |= {kept.identity.patient_id: kept for _, kept in self._merged.values()}
+        alike = spelled_alike(library, [each for each in ids if each and each not in self.patients])
+        others = [patient for group in alike.values() for patient in group]
+        self._alike = {plain: [p.identity.patient_id for p in group] for plain, group in alike.items()}
+        self._confirmed = confirmed_spellings(library, others)
+        self.patients |= {patient.identity.patient_id: patient for patient in others}
+        self.identities = {patient_id: patient.identity for patient_id, patient in self.patients.items()}
+        self.new: dict[str, Patient] = {}
+
+    def id_meant(self, spelling: str, stated: Identity, replies: Collection[Reply]) -> str:
+        if not spelling or spelling in self.identities:
+            return spelling
+        if spelling in self._merged:
+            return self._merged[spelling][1].identity.patient_id
+        others = [self.identities[each] for each in self._alike.get(plain_id(spelling), ())]
+        if not others:
+            return spelling
+        if spelling in self._confirmed and Reply.OTHER_PATIENT not in replies:
+            return self._confirmed[spelling]
+        fitting = [each for each in others if not differences(each, stated)] or others
+        question = alike_question(merged(Identity(spelling), stated), others)
+        if len(fitting) > 1:
+            ask(replies, f"{question} If it is one of those, give that ID.", Reply.OTHER_PATIENT)
+        elif ask(replies, question, Reply.SAME_PATIENT, Reply.OTHER_PATIENT) is Reply.SAME_PATIENT:
+            return fitting[0].patient_id
+        return spelling
+
+    def is_id_of(self, spelling: str, patient_id: str, replies: Collection[Reply]) -> bool:
+        """It is that ID, or a spelling of it that is nobody else's and has been confirmed."""
+        if spelling == patient_id or spelling in self.identities:
+            return spelling == patient_id
+        if spelling in self._merged:
+            return self._merged[spelling][1].identity.patient_id == patient_id
+        agreed = Reply.SAME_PATIENT in replies and plain_id(spelling) == plain_id(patient_id)
+        return agreed or self._confirmed.get(spelling) == patient_id
+
+    def was_merged(self, patient_id: str) -> bool:
+        return patient_id in self._merged
+
+    def known_as(self, spelling: str, patient_id: str) -> Identity:
+        """A file with the ID of a merged chart may also have that chart's name."""
+        if spelling in self._merged and self.is_id_of(spelling, patient_id, ()):
+            return self._merged[spelling][0]
+        return self.identities.get(patient_id, Identity(patient_id))
+
+    def note(self, identity: Identity, spelling: str, simulated: bool) -> None:
+        """A candidate will be filed for this patient, whose ID it spelled so."""
+        patient_id = identity.patient_id
+        if patient_id not in self.identities:
+            self.new[patient_id] = Patient(0, identity, simulated=simulated)
+            self._alike.setdefault(plain_id(patient_id), []).append(patient_id)
+        self.identities[patient_id] = identity
+        if spelling != patient_id:
+            self._confirmed[spelling] = patient_id
+
+
+class Neighbours:
+    """Whom the other files name: those in an unnamed file's folder or, if none does, in the whole batch."""
+
+    def __init__(self, candidates: Sequence[Candidate], answers: Sequence[Answer] = ()) -> None:
+        self._named: dict[Path | None, dict[str, Identity]] = defaultdict(dict)
+        for place, candidate in enumerate(candidates if any(map(is_unnamed, candidates)) else ()):
+            if not is_unnamed(candidate):
+                identity = candidate.reading.identity
+                if answers and answers[place].patient_id and Reply.IDENTITY in answers[place].replies:
+                    identity = Identity(answers[place].patient_id)
+                key = plain_id(identity.patient_id) or identity.name
+                for named in (self._named[candidate.path.parent], self._named[None]):
+                    named[key] = merged(named.get(key, identity), identity)
+
+    def of(self, candidate: Candidate) -> Mapping[str, Identity]:
+        return self._named.get(candidate.path.parent) or self._named[None]
+
+    def check(self, candidate: Candidate, patient: Identity, replies: Collection[Reply]) -> None:
+        if not (is_unnamed(candidate) and patient.patient_id and (named := self.of(candidate))):
+            return
+        namesake = named.get(plain_id(patient.patient_id))
+        possible = [namesake] if namesake else [each for each in named.values() if not each.patient_id]
+        if all(differences(patient, each) for each in possible):
+            first = with_id(namesake or next(iter(named.values())))
+            others = f"{first} and others" if len(named) > 1 else first
+            question = f"It names nobody, and the files beside it are of {others}, not {with_id(patient)}."
+            ask(replies, question, Reply.UNNAMED)

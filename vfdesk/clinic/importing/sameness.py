@@ -1,0 +1,92 @@
+"""When equal values mean one test, and when different values mean one test that was corrected."""
+
+import numpy as np
+
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.scan import Rnfl
+from vfdesk.exams.screening import ScreeningTest
+from vfdesk.perimetry.grids import Floats
+
+_TELLING_POINTS = 10  # that differ from the field's commonest value
+_TELLING_ANSWERS = 5  # seen, and as many missed
+# Of the points that were seen. No retest in the public sets repeats so many, unless it repeats them all.
+_MOST_RETESTED_ALIKE = 0.75
+_FEW_POINTS = 2
+_RATE_SLACK, _AGE_SLACK_YEARS = 0.011, 1.0  # formats round them differently
+
+
+def is_unique(content: object) -> bool:
+    """No other test gives these values by chance. A blind or a flat field recurs."""
+    if not isinstance(content, FieldTest) or content.field is None:
+        return False
+    values = _points_db(content)
+    counts = np.unique(values[values > 0], return_counts=True)[1]
+    return bool(counts.sum() - counts.max(initial=0) >= _TELLING_POINTS)
+
+
+def is_rare(content: object) -> bool:
+    """Two patients may give these values, but hardly in the same eye on the same day."""
+    if isinstance(content, ScreeningTest):
+        return _TELLING_ANSWERS <= content.missed <= len(content.seen) - _TELLING_ANSWERS
+    if isinstance(content, FieldTest):
+        figures = content.device_figures
+        return not content.field and bool(figures and figures.mean_deviation_db and figures.psd_db)
+    return isinstance(content, Rnfl)
+
+
+def corrected_details(old: object, new: object) -> str:
+    """What two tests with equal values both state, and state differently."""
+    if not (isinstance(old, FieldTest) and isinstance(new, FieldTest)):
+        return ""
+    was, now = old.reliability, new.reliability
+    details = (
+        ("false positives", was.false_positives, now.false_positives, _RATE_SLACK, ".0%"),
+        ("false negatives", was.false_negatives, now.false_negatives, _RATE_SLACK, ".0%"),
+        ("fixation losses", was.fixation_losses, now.fixation_losses, _RATE_SLACK, ".0%"),
+        ("age", old.age_years, new.age_years, _AGE_SLACK_YEARS, ".0f"),
+    )
+    return "; ".join(
+        f"{name} {before:{form}} → {after:{form}}"
+        for name, before, after, slack, form in details
+        if before is not None and after is not None and abs(before - after) > slack
+    )
+
+
+def corrected_values(old: object, new: object, same_row: bool) -> str:
+    """How `new` differs from a test of the same visit that it may correct. Empty if it is clearly another.
+
+    `same_row` says that both come from the same place in files of the same name.
+    """
+    if isinstance(old, FieldTest) and isinstance(new, FieldTest):
+        return _corrected_field(old, new, same_row)
+    if isinstance(old, ScreeningTest) and isinstance(new, ScreeningTest):
+        return f"other answers: {(old.seen != new.seen).sum()}" if old.synthesised == new.synthesised else ""
+    return "other values" if type(old) is type(new) else ""
+
+
+def _corrected_field(old: FieldTest, new: FieldTest, same_row: bool) -> str:
+    if (old.grid.name, old.scale, old.field is None) != (new.grid.name, new.scale, new.field is None):
+        return ""
+    timed = old.time_of_day is not None and new.time_of_day is not None
+    if timed and old.time_of_day != new.time_of_day:
+        return ""
+    if new.field is None:
+        return "other indices" if timed or same_row else ""
+    before, after = _points_db(old), _points_db(new)
+    changed = np.flatnonzero(before != after)
+    if len(changed) <= _FEW_POINTS:
+        return "; ".join(f"p{i + 1} {_spoken(before[i])} → {_spoken(after[i])}" for i in changed)
+    alike = 1 - len(changed) / max(1, ((before > 0) | (after > 0)).sum())
+    return (
+        f"other values at {len(changed)} points" if timed or same_row or alike >= _MOST_RETESTED_ALIKE else ""
+    )
+
+
+def _points_db(test: FieldTest) -> Floats:
+    """−1 where nothing was seen, and −2 where there is no value."""
+    assert test.field
+    return np.nan_to_num(np.where(test.field.not_seen, -1.0, test.field.db), nan=-2.0).round(1)
+
+
+def _spoken(value_db: float) -> str:
+    return {-1: "not seen", -2: "empty"}.get(int(value_db), f"{value_db:g} dB")

@@ -1,0 +1,53 @@
+"""Every table in a file of patients' records: one for a CSV, and one for each sheet of a workbook."""
+
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.history import ITEM_LABELS
+from vfdesk.formats.acuity.table import ACUITY_COLUMNS
+from vfdesk.formats.field_table import FIELD_COLUMNS
+from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings, find_header
+from vfdesk.formats.photo_table import PHOTO_COLUMNS, lists_photographs
+from vfdesk.formats.rnfl_table import RNFL_COLUMNS
+from vfdesk.formats.sheets import Sheet, read_text, workbook_sheets
+from vfdesk.formats.table import Table, text_rows
+from vfdesk.formats.values import quoted
+
+_MAIN_COLUMNS = (*PHOTO_COLUMNS, *FIELD_COLUMNS, *RNFL_COLUMNS)
+_COLUMNS = tuple(dict.fromkeys((*FIELD_COLUMNS, *_MAIN_COLUMNS, *ITEM_LABELS, *ACUITY_COLUMNS)))
+
+
+def record_tables(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> tuple[list[Table], list[str]]:
+    """And a sentence for each sheet that is left out. Refuses a file without any table."""
+    if kind_of(path) is not Kind.WORKBOOK:
+        return [_table(path, Sheet(text_rows(read_text(path), _COLUMNS, meanings)), meanings)], []
+    sheets = [sheet for sheet in workbook_sheets(path) if any(map(any, sheet.rows))]
+    visible = [sheet for sheet in sheets if not sheet.is_hidden] or [Sheet([], number=1)]
+    main = max(visible, key=_fit)
+    tables, left_out, refusals = [], [], []
+    for sheet in visible:
+        try:
+            tables.append(_table(path, sheet, meanings, is_main=sheet is main))
+        except RefusalError as refusal:
+            refusals.append(refusal)
+            left_out.append(f"The sheet {quoted(sheet.name)} was left out. {refusal}")
+    if not tables:
+        raise refusals[visible.index(main)]
+    hidden = (quoted(sheet.name) for sheet in sheets if sheet.is_hidden)
+    return tables, left_out + [
+        f"The hidden sheet {name} was left out. Unhide it to import it." for name in hidden
+    ]
+
+
+def _fit(sheet: Sheet) -> int:
+    """The best one's rows are stored as plain "row 7", so this rule must stay as it is."""
+    matches, index = find_header(sheet.rows, _MAIN_COLUMNS)
+    return matches if any(map(any, sheet.rows[index + 1 :])) else 0
+
+
+def _table(path: Path, sheet: Sheet, meanings: ColumnMeanings, is_main: bool = True) -> Table:
+    table = Table(path, sheet, _COLUMNS, meanings)
+    table.place_suffix = "" if is_main else f" of sheet {sheet.number}"
+    table.choose_patient_column(meanings, lists_cases=lists_photographs(table))
+    return table
