@@ -23,6 +23,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import Role
 from vfdesk.exams.series_wording import followed_indices, progression_facts
 from vfdesk.perimetry.grids import GRID_24_2, Scale
+from vfdesk.perimetry.normal_values import G_NORMALS_NAME
 
 
 def series_of(library, patient):
@@ -98,7 +99,7 @@ def test_normal_values_are_lent_within_the_eye_and_for_two_years_only(library):
         file_exam(library, patient, flat_test(), when, eye)
     chart = library.chart(patient.key)
     _, near, other_eye, far = analyse_stored(library, chart, chart.fields)
-    assert ("2015-01-01" in near.norms, other_eye.norms, far.norms) == (True, "", "")
+    assert ("2015-01-01" in near.norms, other_eye.norms, far.norms) == (True, G_NORMALS_NAME, G_NORMALS_NAME)
     assert not series_of(library, patient).progression.age_corrected
 
 
@@ -120,10 +121,10 @@ def test_the_clinic_s_norms_judge_the_library_s_fields(library, tmp_path):
 def test_an_estimate_gets_chances_and_never_a_bare_stage():
     estimate = flat_estimate(22.0)
     staged = analyse_estimate(estimate, 60, lent=LentNormals(flat_test(28.0).field.db, "a test"))
-    banded = analyse_estimate(estimate, 60)
+    derived = analyse_estimate(estimate, 60)
     assert staged.chances == pytest.approx({"mild": 0.5, "moderate": 0.49, "severe": 0.01})
     assert (staged.analysis.stage, staged.chances_title) == (None, "Chance of each stage")
-    assert (banded.analysis.has_deviations, banded.chances_title) == (False, "Chance of each MS band")
+    assert (derived.norms, derived.chances_title) == (G_NORMALS_NAME, "Chance of each stage")
 
 
 @pytest.mark.parametrize("when", ["", "year 2", "1950-01-01", "03/04/2019"])

@@ -17,12 +17,14 @@ from vfdesk.perimetry.analysis import (
     analyse_without_norms,
 )
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import GRID_10_2, Floats, Grid, Scale
-from vfdesk.perimetry.norms import Norms, analysed_grid, shipped_norms
+from vfdesk.perimetry.grids import GRID_10_2, GRID_G, Floats, Grid, Scale
+from vfdesk.perimetry.normal_values import G_NORMALS_NAME, g_normal_db
+from vfdesk.perimetry.norms import ADULT_YEARS, Norms, analysed_grid, shipped_norms
 from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
 
 _SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
 _NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so there are no p values."
+_DERIVED_NOTE = "These normal values come without limits, so there are no p values."
 _OTHER_AGE_NOTE = (
     "The file's age does not fit the date of birth, which is used in its place. "
     "Figures and normal values from the file still go by the file's age."
@@ -57,7 +59,7 @@ class _Choice:
     grid: Grid
     scale: Scale
     norms: Norms | None = None
-    device_values: str = ""  # names them, where they are used
+    device_values: str = ""  # names normal values without limits, where they are used
     note: str = ""
 
 
@@ -133,6 +135,8 @@ def _analyse_batch(cases: Sequence[Case], choice: _Choice) -> list[FieldAnalysis
     fields = [case.field for case in cases]
     if choice.norms:
         return analyse_with_norms(fields, np.array([case.age_years for case in cases]), choice.norms)
+    if choice.device_values == G_NORMALS_NAME:
+        return analyse_with_normal_values(fields, np.array([g_normal_db(c.age_years or 0) for c in cases]))
     if choice.device_values:
         return analyse_with_normal_values(fields, np.array([_device_normal_db(case) for case in cases]))
     return analyse_without_norms(fields)
@@ -159,7 +163,12 @@ def _choose_norms(
 ) -> _Choice:
     inner = analysed_grid(grid, scale)
     fitting = [n for n in (*clinic_norms, shipped_norms(inner, scale)) if n and n.fits(inner, scale)]
-    if not fitting:
+    is_g = grid is GRID_G and scale is Scale.OCTOPUS
+    if is_g and age_years is not None and not any(n.extends_to(age_years) for n in fitting):
+        if age_years < ADULT_YEARS:
+            return _Choice(grid, scale, note="The normal values for G are those of adults.")
+        return _Choice(grid, scale, None, G_NORMALS_NAME, _DERIVED_NOTE)
+    if not fitting and not is_g:
         note = (
             f"There are no normal values for {scale.value} {grid.name} fields, and none are borrowed from "
             "another kind: no deviations and no stage. Build norms from the clinic's healthy tests"
