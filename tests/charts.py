@@ -11,6 +11,7 @@ from vfdesk.clinic.importing.scanning import scan
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, Evidence, FieldEstimate, ModelStamp
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.treatment import Therapy, TreatmentKind
 from vfdesk.library.records import NewExamination, PhotoFacts, Source
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_G
@@ -20,6 +21,10 @@ ADA = Identity("A17", "Müller", "Ada", dt.date(1960, 3, 14))
 
 def on(text):
     return VisitTime(date=dt.date.fromisoformat(text))
+
+
+def noted(text):
+    return Therapy(TreatmentKind.OTHER, text)
 
 
 def flat_test(db=25.0, grid=GRID_G, **details):

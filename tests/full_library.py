@@ -6,11 +6,12 @@ import shutil
 import numpy as np
 from pydicom import uid
 
-from tests.charts import ADA, flat_estimate, flat_test, import_files, on
+from tests.charts import ADA, flat_estimate, flat_test, import_files, noted, on
 from tests.field_tables import normal_24_2, table_row, write_rows
 from tests.rounds import case_fields, design, grade_all
 from tests.scans import dicom_file, noise, picture_file, ring, vol_file
 from vfdesk.clinic.oct.entering import add_image_pair
+from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.reading import Reading
@@ -65,8 +66,12 @@ def fill(library, folder):
         chart = library.chart(patient.key)
         library.estimates.keep(chart.photographs[0].key, flat_estimate(), None, History())
         library.follow_up.set_history(patient.key, *visit, History(iop_mmhg=21))
-        library.follow_up.add_treatment(patient.key, *visit, f"Drops for {patient.identity.family_name}")
+        library.follow_up.add_treatment(
+            patient.key, *visit, noted(f"Drops for {patient.identity.family_name}")
+        )
         library.follow_up.set_baseline(patient.key, chart.fields[1].series, chart.fields[1].key)
+        alert = EyeAlert(AlertCode.FAST if patient is ada else AlertCode.OVERDUE, "Seen.", "1")
+        library.follow_up.set_seen(patient.key, [(Eye.RIGHT, alert)], True)
         library.pseudonyms.of(patient.key, None)
     library.signed_reports.keep(
         marked.key, library.signed_reports.next_signature(marked.key, "Dr B", None, ""), PDF, {}

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
+from tests.charts import ADA, file_exam, flat_estimate, flat_test, noted, on
 from tests.field_tables import normal_24_2, table_row, write_healthy_g, write_rows
 from tests.full_library import all_rows
 from tests.rounds import case_fields, design
@@ -119,7 +119,7 @@ def test_a_window_that_still_shows_an_erased_patient_writes_to_nobody(library, o
     def with_records(identity):
         patient = other.patients.add(identity)
         file_exam(other, patient, flat_test())
-        other.follow_up.add_treatment(patient.key, *visit, "Drops")
+        other.follow_up.add_treatment(patient.key, *visit, noted("Drops"))
         return other.chart(patient.key)
 
     visit = (Eye.RIGHT, on("2024-01-15"))

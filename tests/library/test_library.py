@@ -11,7 +11,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
+from tests.charts import ADA, file_exam, flat_estimate, flat_test, noted, on
 from tests.servers import on_sqlite
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, Reliability
@@ -191,7 +191,7 @@ def test_the_chart_holds_what_a_clinician_added(library):
     history = History(iop_mmhg=18, diagnosis=Diagnosis.OPEN_ANGLE, findings={"eye_pain": False})
     for saved in (History(cct_um=500), history):
         library.follow_up.set_history(patient.key, Eye.RIGHT, on("2024-06-01"), saved)
-    library.follow_up.add_treatment(patient.key, Eye.RIGHT, on("2024-02-01"), "Trabeculectomy")
+    library.follow_up.add_treatment(patient.key, Eye.RIGHT, on("2024-02-01"), noted("Trabeculectomy"))
     series = library.chart(patient.key).fields[0].series
     library.follow_up.set_baseline(patient.key, series, later)
     library.examinations.set_left_out(later, True)

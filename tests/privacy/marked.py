@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageFont
 from pydicom import dcmread
 
 from tests import scans
-from tests.charts import file_exam, flat_test, import_files, on
+from tests.charts import file_exam, flat_test, import_files, noted, on
 from tests.field_tables import normal_24_2
 from tests.pdfs import pdf_pages
 from tests.photographs import left_fundus
@@ -68,7 +68,9 @@ def marked_patient(library, folder):
     file_exam(library, patient, ScreeningTest(np.arange(28) > 3), VISIT, Eye.LEFT)
     file_exam(library, patient, Acuity(0.3, "70 letters"), VISIT, Eye.LEFT)
     library.follow_up.set_history(patient.key, Eye.RIGHT, on(VISIT), History(iop_mmhg=19))
-    library.follow_up.add_treatment(patient.key, Eye.RIGHT, on(EARLIER), f"Drops, as Mrs {NAME} wished")
+    library.follow_up.add_treatment(
+        patient.key, Eye.RIGHT, on(EARLIER), noted(f"Drops, as Mrs {NAME} wished")
+    )
     store_letterhead(library, Letterhead(f"{NAME} Eye Clinic"))
     held = library.rounds.start(design(case_fields(1, [patient.key]), f"For {NAME}", repeat_share=0))
     for seat in held.seats:

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pydicom import dcmread
 
 from tests import scans
-from tests.charts import ADA, file_exam, flat_test, import_files, on
+from tests.charts import ADA, file_exam, flat_test, import_files, noted, on
 from tests.field_tables import normal_24_2
 from tests.maculae import map_file
 from tests.pdfs import pdf_image_sizes, pdf_images, pdf_pages
@@ -131,5 +131,5 @@ def test_an_age_is_counted_on_to_the_last_date_in_the_chart(library):
     patient = library.patients.add(replace(ADA, birth_date=None))
     file_exam(library, patient, flat_test(age_years=88.0), "2020-01-01")
     assert not is_over_89(library.chart(patient.key))
-    library.follow_up.add_treatment(patient.key, Eye.LEFT, on("2023-01-01"), "Drops")
+    library.follow_up.add_treatment(patient.key, Eye.LEFT, on("2023-01-01"), noted("Drops"))
     assert is_over_89(library.chart(patient.key))

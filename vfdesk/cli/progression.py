@@ -29,5 +29,6 @@ def progression(
             series, who = case.series, whose(case.case_id, case.identity)
             lines = [" ".join((*who.values(), series.eye.value, series.label))]
             lines += [f"{label}: {value}" for label, value in progression_facts(series)]
+            lines += [f"ALERT, {alert.code.label}: {alert.text}" for alert in series.alerts]
             lines += [*(f"Norms: {name}" for name in series.norms), *series.notes]
             output.case(who | series_json(series), "\n  ".join(lines))

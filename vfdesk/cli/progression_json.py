@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from vfdesk.cli.output import rounded
-from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.progression import Progression
 from vfdesk.perimetry.sectors import usual_regions
@@ -26,6 +26,9 @@ def series_json(series: FollowedSeries) -> dict[str, Any]:
         **_trend("vfi", found.vfi if found else None),
         **_trend("ms", found.ms if found else None),
         "poplr_p": _p(found.poplr.p) if found and found.poplr else None,
+        **_trend("recent_md", series.recent_md),
+        "alerts": [{"code": alert.code, "text": alert.text} for alert in series.alerts],
+        "unreliable_left_out": sum(visit.role is Role.UNRELIABLE for visit in series.visits),
         "norms": list(series.norms),
         "notes": list(series.notes),
         "visits": [_visit(visit) for visit in series.visits],

@@ -1,6 +1,7 @@
 """Analysis and follow-up of the fields in a patient's chart."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vfdesk.clinic.analysis import analyse_estimate, analyse_tests
 from vfdesk.clinic.follow_up import Visit, follow_visits
@@ -13,7 +14,8 @@ from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.treatment import Therapy, TreatmentKind
 from vfdesk.formats.perimeters import age_on
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Series, StoredField
@@ -48,26 +50,31 @@ def _tests_of(chart: Chart, eye: Eye) -> list[tuple[VisitTime, FieldTest]]:
     return [(field.when, field.test) for field in chart.fields if field.eye is eye]
 
 
-def follow_eye(library: Library, chart: Chart, eye: Eye) -> list[FollowedSeries]:
-    """The longest series comes first."""
-    fields = [field for field in chart.fields if field.eye is eye]
+def follow_chart(library: Library, chart: Chart) -> list[FollowedSeries]:
+    """Of both eyes. The longest series comes first."""
     visits = [
         Visit(
             field.key,
-            eye,
+            field.eye,
             field.when,
             analysed,
             field.left_out,
             chart.baselines.get(field.series) == field.key,
+            field.reason,
         )
-        for field, analysed in zip(fields, analyse_stored(library, chart, fields), strict=True)
+        for field, analysed in zip(chart.fields, analyse_stored(library, chart, chart.fields), strict=True)
     ]
     treatments = [(treatment.eye, treatment.when, treatment.label) for treatment in chart.treatments]
     return sorted(follow_visits(visits, treatments), key=lambda series: -len(series.visits))
 
 
+def follow_eye(library: Library, chart: Chart, eye: Eye) -> list[FollowedSeries]:
+    """The longest series comes first. Its alerts know nothing of the other eye: see `follow_chart`."""
+    return follow_chart(library, replace(chart, fields=tuple(f for f in chart.fields if f.eye is eye)))
+
+
 def toggle_counted(library: Library, visit: SeriesVisit) -> None:
-    library.examinations.set_left_out(visit.key, visit.role is not Role.LEFT_OUT)
+    library.examinations.set_left_out(visit.key, not visit.left_out)
 
 
 def toggle_baseline(library: Library, chart: Chart, series: FollowedSeries, visit: SeriesVisit) -> None:
@@ -89,7 +96,9 @@ def add_treatment(
         raise RefusalError("The treatment needs a time on this series' axis", f"Write {example}")
     if when.date and born and when.date < born:
         raise RefusalError(f"{when} is before the patient was born", "Check the year")
-    library.follow_up.add_treatment(chart.patient.key, series.eye, when, label)
+    library.follow_up.add_treatment(
+        chart.patient.key, series.eye, when, Therapy.named(TreatmentKind.OTHER, label)
+    )
 
 
 def _known_age_years(chart: Chart, field: StoredField) -> float | None:

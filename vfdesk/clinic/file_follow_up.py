@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vfdesk.clinic.field_files import AnalysedCase, analyse_file, person_of
 from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.namesakes import differences, merged
 from vfdesk.exams.reading import Rejected
@@ -61,7 +62,9 @@ def _sort_out(cases: Sequence[AnalysedCase | Rejected]) -> tuple[list[_Person], 
         else:
             assert case.eye and case.when
             person.identity = merged(person.identity, case.identity)
-            person.visits[_mark(case)] = Visit(place, case.eye, case.when, case.analysed)
+            reason = LeftOutReason.FALSE_POSITIVES if case.analysed.test.is_unreliable else None
+            visit = Visit(place, case.eye, case.when, case.analysed, bool(reason), reason=reason)
+            person.visits[_mark(case)] = visit
     return list(people.values()), refused
 
 

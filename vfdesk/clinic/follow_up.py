@@ -3,17 +3,20 @@
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from vfdesk.clinic.alerts.fields import series_alerts
 from vfdesk.exams.analysed import AnalysedTest
+from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
 from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
+from vfdesk.perimetry.recent import recent_rate
 
 _COUNTED = (Role.BASELINE, Role.FOLLOW_UP)
 
@@ -26,6 +29,7 @@ class Visit:
     analysed: AnalysedTest
     left_out: bool = False
     starts_series: bool = False  # the baseline was reset to this test
+    reason: LeftOutReason | None = None
 
 
 def follow_visits(
@@ -45,7 +49,7 @@ def follow_visits(
         if (eye, grid, scale, not dated) in groups:
             notes.append("Tests with a date and tests known only by years are followed apart.")
         followed.append(_follow(sorted(group, key=_oldest_first), events, notes))
-    return followed
+    return [replace(series, alerts=series_alerts(series, followed)) for series in followed]
 
 
 def _oldest_first(visit: Visit) -> tuple[float, dt.time]:
@@ -60,10 +64,20 @@ def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes:
     changes = dict(zip(counted, progression.changes, strict=True)) if progression else {}
     new_strategy = _strategy_changes(counted)
     shown = tuple(
-        SeriesVisit(visit.key, visit.when, visit.analysed, role, changes.get(visit), visit in new_strategy)
+        SeriesVisit(
+            visit.key,
+            visit.when,
+            visit.analysed,
+            role,
+            changes.get(visit),
+            visit in new_strategy,
+            visit.starts_series,
+            visit.reason,
+        )
         for visit, role in zip(visits, roles, strict=True)
     )
     test = visits[0].analysed.test
+    trend = progression.main_trend if progression and progression.enough_data else None
     return FollowedSeries(
         eye=visits[0].eye,
         grid=test.grid,
@@ -74,6 +88,7 @@ def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes:
         treatments=tuple(treatments),
         norms=tuple(dict.fromkeys(_norms_name(v.analysed) for v in counted if v.analysed.norms)),
         notes=(*_visit_notes(shown), *_method_notes(counted, progression), *notes),
+        recent=recent_rate(trend) if trend else None,
     )
 
 
@@ -87,7 +102,7 @@ def _roles(visits: Sequence[Visit]) -> list[Role]:
     roles: list[Role] = []
     for place, visit in enumerate(visits):
         if visit.left_out:
-            roles.append(Role.LEFT_OUT)
+            roles.append(Role.UNRELIABLE if visit.reason is LeftOutReason.FALSE_POSITIVES else Role.LEFT_OUT)
         elif visit.analysed.analysis is None or not visit.analysed.analysis.tested_enough:
             roles.append(Role.INCOMPLETE)
         elif place < start:
@@ -135,7 +150,10 @@ def _visit_notes(visits: Sequence[SeriesVisit]) -> list[str]:
         "Counted though flagged as unreliable": [
             str(visit.when) for visit in visits if visit.counted and visit.analysed.reliability_flags
         ],
-        "Left out": [str(visit.when) for visit in visits if visit.role is Role.LEFT_OUT],
+        "Left out for false positives over 15%": [str(v.when) for v in visits if v.role is Role.UNRELIABLE],
+        "Left out": [
+            f"{v.when}{f' ({v.reason})' * bool(v.reason)}" for v in visits if v.role is Role.LEFT_OUT
+        ],
         "Not counted, having too few point values": [
             str(v.when) for v in visits if v.role is Role.INCOMPLETE
         ],

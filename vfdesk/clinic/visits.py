@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from vfdesk.exams.history import MEASUREMENTS, SYMPTOMS, History
+from vfdesk.exams.history import CARE_LABELS, MEASUREMENTS, SYMPTOMS, History
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
 from vfdesk.library.records import Chart, Examination, StoredField, StoredPhotograph, time_order
 from vfdesk.library.stored_form import history_from
@@ -99,5 +99,6 @@ def lasting_history(chart: Chart, eye: Eye, when: VisitTime) -> History:
     earlier = [then for side, then in chart.histories if side is eye and (years_between(then, when) or 0) > 0]
     items: dict[str, float | str | bool] = {}
     for then in sorted(earlier, key=time_order):
-        items |= chart.histories[eye, then].known_items()
-    return history_from({key: value for key, value in items.items() if key not in ("age", "iop", *SYMPTOMS)})
+        items |= chart.histories[eye, then].chart_items()
+    passing = ("age", "iop", *SYMPTOMS, *CARE_LABELS)
+    return history_from({key: value for key, value in items.items() if key not in passing})

@@ -3,12 +3,24 @@
 import datetime as dt
 import hashlib
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
-from vfdesk.perimetry.reliability import HIGHEST_PLAUSIBLE_DB, reliability_flags
+from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, HIGHEST_PLAUSIBLE_DB, reliability_flags
+
+
+class LeftOutReason(StrEnum):
+    FALSE_POSITIVES = "false positives over 15%"  # the one that needs no person
+    UNRELIABLE = "unreliable"
+    LEARNING = "learning effect"
+    ARTEFACT = "lid or lens rim artefact"
+    REFRACTION = "wrong trial lens"
+    UNWELL = "tired or unwell"
+    OTHER_DISEASE = "other eye disease"
+    OTHER = "another reason"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +65,11 @@ class FieldTest:
         return reliability_flags(
             rates.false_positives, rates.fixation_losses, rates.false_negatives, too_high
         )
+
+    @property
+    def is_unreliable(self) -> bool:
+        """Such false positives lift the whole field, so the test counts only if a person says so."""
+        return (self.reliability.false_positives or 0) > FALSE_POSITIVE_LIMIT
 
     @property
     def fingerprint(self) -> str:

@@ -1,7 +1,8 @@
-"""A visit's clinical history: the items of the MLEDL paper's multi-modal model."""
+"""A visit's clinical history: the items of the MLEDL paper's multi-modal model, and the plan of care."""
 
+import datetime as dt
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from vfdesk.errors import RefusalError
@@ -51,10 +52,60 @@ ITEM_LABELS = (
 )
 
 
+# No model takes these.
+CARE_LABELS = {"iop_method": "IOP method", "target_iop": "Target IOP", "next_review": "Next review"}
+CHART_LABELS = ITEM_LABELS | CARE_LABELS
+
+
 class Diagnosis(Enum):
     NORMAL = "normal"
+    OCULAR_HYPERTENSION = "OHT"
+    SUSPECT = "suspect"
     OPEN_ANGLE = "OAG"
     ANGLE_CLOSURE = "ACG"
+    EXFOLIATIVE = "exfoliative"
+    PIGMENTARY = "pigmentary"
+    NEOVASCULAR = "neovascular"
+    UVEITIC = "uveitic"
+    STEROID = "steroid"
+    TRAUMATIC = "traumatic"
+    SECONDARY = "secondary"
+    OTHER = "other"
+
+    @property
+    def label(self) -> str:
+        return _DIAGNOSIS_LABELS[self]
+
+    @property
+    def for_models(self) -> "Diagnosis":
+        """Models know four answers."""
+        named = (Diagnosis.NORMAL, Diagnosis.OPEN_ANGLE, Diagnosis.ANGLE_CLOSURE)
+        return self if self in named else Diagnosis.OTHER
+
+
+_DIAGNOSIS_LABELS = {
+    Diagnosis.NORMAL: "No glaucoma",
+    Diagnosis.OCULAR_HYPERTENSION: "Ocular hypertension",
+    Diagnosis.SUSPECT: "Glaucoma suspect",
+    Diagnosis.OPEN_ANGLE: "Open-angle glaucoma",
+    Diagnosis.ANGLE_CLOSURE: "Angle-closure glaucoma",
+    Diagnosis.EXFOLIATIVE: "Exfoliative glaucoma",
+    Diagnosis.PIGMENTARY: "Pigmentary glaucoma",
+    Diagnosis.NEOVASCULAR: "Neovascular glaucoma",
+    Diagnosis.UVEITIC: "Uveitic glaucoma",
+    Diagnosis.STEROID: "Steroid-induced glaucoma",
+    Diagnosis.TRAUMATIC: "Traumatic glaucoma",
+    Diagnosis.SECONDARY: "Other secondary glaucoma",
+    Diagnosis.OTHER: "Other",
+}
+
+
+class IopMethod(Enum):
+    GOLDMANN = "Goldmann"
+    PERKINS = "Perkins"
+    REBOUND = "rebound"
+    NON_CONTACT = "non-contact"
+    TONO_PEN = "Tono-Pen"
     OTHER = "other"
 
 
@@ -68,12 +119,16 @@ class History:
     sex: Sex | None = None
     diagnosis: Diagnosis | None = None
     findings: Mapping[str, bool] = field(default_factory=dict)
+    iop_method: IopMethod | None = None
+    target_iop_mmhg: float | None = None  # holds from this visit until another is set
+    next_review: dt.date | None = None
 
     def __post_init__(self) -> None:
         if unknown := set(self.findings) - set(FINDINGS):
             raise ValueError(f"no such findings: {sorted(unknown)}")
-        known = self.known_items()
-        for key, limits in MEASUREMENTS.items():
+        known = self.chart_items()
+        target = replace(MEASUREMENTS["iop"], label="A target IOP", lowest=4, highest=40)
+        for key, limits in (MEASUREMENTS | {"target_iop": target}).items():
             value = known.get(key)
             if value is not None and not limits.lowest <= float(value) <= limits.highest:
                 raise RefusalError(
@@ -82,13 +137,23 @@ class History:
                 )
 
     def known_items(self) -> dict[str, float | str | bool]:
-        """What is known, under the keys of `ITEM_LABELS`."""
+        """What a model may be told, under the keys of `ITEM_LABELS`."""
         items: dict[str, float | str | bool | None] = {
             "age": self.age_years,
             "iop": self.iop_mmhg,
             "cct": self.cct_um,
             "sex": self.sex.value if self.sex else None,
-            "diagnosis": self.diagnosis.value if self.diagnosis else None,
+            "diagnosis": self.diagnosis.for_models.value if self.diagnosis else None,
             **self.findings,
         }
         return {key: value for key, value in items.items() if value is not None}
+
+    def chart_items(self) -> dict[str, float | str | bool]:
+        """All that is known, under the keys of `CHART_LABELS`."""
+        items = {
+            "diagnosis": self.diagnosis.value if self.diagnosis else None,
+            "iop_method": self.iop_method.value if self.iop_method else None,
+            "target_iop": self.target_iop_mmhg,
+            "next_review": self.next_review.isoformat() if self.next_review else None,
+        }
+        return self.known_items() | {key: value for key, value in items.items() if value is not None}

@@ -3,17 +3,22 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from vfdesk.exams.alerts import EyeAlert
 from vfdesk.exams.analysed import AnalysedTest
+from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.perimetry.events import Change
 from vfdesk.perimetry.grids import Grid, Scale
 from vfdesk.perimetry.progression import Progression
+from vfdesk.perimetry.recent import RecentRate
+from vfdesk.perimetry.trends import Trend
 
 
 class Role(Enum):
     BASELINE = "baseline"
     FOLLOW_UP = "follow-up"
     LEFT_OUT = "left out"
+    UNRELIABLE = "unreliable"  # left out for its false positives
     BEFORE_BASELINE = "before the baseline"
     INCOMPLETE = "too few points"  # a summary has none
 
@@ -26,6 +31,12 @@ class SeriesVisit:
     role: Role
     change: Change | None
     strategy_changed: bool  # since the last counted test that names one
+    starts_series: bool = False  # the baseline was reset to it
+    reason: LeftOutReason | None = None
+
+    @property
+    def left_out(self) -> bool:
+        return self.role in (Role.LEFT_OUT, Role.UNRELIABLE)
 
     @property
     def counted(self) -> bool:
@@ -43,6 +54,22 @@ class FollowedSeries:
     treatments: tuple[tuple[VisitTime, str], ...]
     norms: tuple[str, ...]
     notes: tuple[str, ...]
+    recent: RecentRate | None = None  # of the main trend, negative with loss
+    alerts: tuple[EyeAlert, ...] = ()
+
+    @property
+    def latest_counted(self) -> SeriesVisit | None:
+        return next((visit for visit in reversed(self.visits) if visit.counted), None)
+
+    @property
+    def md_rate(self) -> Trend | None:
+        """Negative with loss on either scale. None in a series that is too short for a rate."""
+        return self.progression.md if self.progression and self.progression.enough_data else None
+
+    @property
+    def recent_md(self) -> Trend | None:
+        """`md_rate` itself, where no test can be spared."""
+        return self.recent.trend if self.recent and self.md_rate else self.md_rate
 
     @property
     def dated(self) -> bool:

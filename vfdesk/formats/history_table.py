@@ -1,7 +1,7 @@
-"""Clinical history in a table: one column for each key of `history.ITEM_LABELS`."""
+"""Clinical history in a table: one column for each key of `history.CHART_LABELS`."""
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.history import FINDINGS, ITEM_LABELS, Diagnosis, History
+from vfdesk.exams.history import CHART_LABELS, FINDINGS, Diagnosis, History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.table import Row, Table
@@ -28,7 +28,7 @@ _DIAGNOSES: dict[str, Diagnosis | None] = _UNTYPED | spellings(
 
 def read_history_rows(table: Table) -> list[Reading[History] | Rejected]:
     """Rows without a history are passed over. Beside a test, which keeps them, age and sex alone are none."""
-    wanted = ITEM_LABELS.keys() - ({"age", "sex"} if "p1" in table.positions else set())
+    wanted = CHART_LABELS.keys() - ({"age", "sex"} if "p1" in table.positions else set())
     if wanted.isdisjoint(table.columns):
         return []
     found: list[Reading[History] | Rejected] = []
@@ -61,7 +61,7 @@ def read_diagnosis(row: Row) -> Diagnosis | None:
 
 def _read_visits(row: Row, wanted: set[str]) -> list[Reading[History]]:
     history = read_history(row)
-    if wanted.isdisjoint(history.known_items()):
+    if wanted.isdisjoint(history.chart_items()):
         return []
     is_both = squeezed(row.text("eye") or "") in _BOTH_EYES
     eyes: list[Eye | None] = [*Eye] if is_both else [row.eye("eye")]

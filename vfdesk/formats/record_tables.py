@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.history import ITEM_LABELS
+from vfdesk.exams.history import CHART_LABELS
 from vfdesk.formats.acuity.table import ACUITY_COLUMNS
 from vfdesk.formats.field_table import FIELD_COLUMNS
 from vfdesk.formats.files import Kind, kind_of
@@ -15,7 +15,7 @@ from vfdesk.formats.table import Table, text_rows
 from vfdesk.formats.values import quoted
 
 _MAIN_COLUMNS = (*PHOTO_COLUMNS, *FIELD_COLUMNS, *RNFL_COLUMNS)
-_COLUMNS = tuple(dict.fromkeys((*FIELD_COLUMNS, *_MAIN_COLUMNS, *ITEM_LABELS, *ACUITY_COLUMNS)))
+_COLUMNS = tuple(dict.fromkeys((*FIELD_COLUMNS, *_MAIN_COLUMNS, *CHART_LABELS, *ACUITY_COLUMNS)))
 
 
 def record_tables(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> tuple[list[Table], list[str]]:

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library import stored_form
 from vfdesk.library.database import utc_now
@@ -46,7 +47,7 @@ def correct(library: Library, wrong: NewExamination, right: NewExamination, diff
             new = connection.execute(_filed_as(right).filter_by(removed_at=None)).one()
             record_on(connection, new.id, "corrected examination", difference)
             if old.left_out:
-                library.examinations.set_left_out(new.id, True)
+                library.examinations.set_left_out(new.id, True, old.ruling and LeftOutReason(old.ruling))
             start = baselines.update().filter_by(examination=old.id, eye=new.eye)
             connection.execute(start.values(examination=new.id))
             for each in library.chart(old.patient).screenings if old.kind == "field" else ():

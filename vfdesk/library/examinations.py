@@ -1,11 +1,13 @@
 """Filing, finding and changing examinations."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import audit, stored_form
@@ -21,8 +23,11 @@ from vfdesk.library.records import (
     NewExamination,
     ScanFacts,
     Source,
+    StoredField,
 )
 from vfdesk.library.schema import examinations, patients
+
+TAKEN_BACK = "taken back"
 
 _exam = examinations.c
 _SYNTHESISED = sa.case((_exam.kind == ScreeningKind.name, _exam.content["synthesised"].as_boolean()))
@@ -96,8 +101,15 @@ class Examinations:
                 )
             _update(connection, key, "restored examination", {"removed_at": None})
 
-    def set_left_out(self, key: int, left_out: bool) -> None:
-        self._change(key, "left out examination" if left_out else "took back examination", left_out=left_out)
+    def set_left_out(self, key: int, left_out: bool, reason: LeftOutReason | None = None) -> None:
+        """A field that is taken back counts, whatever its false positives."""
+        ruling = (reason and reason.value) if left_out else TAKEN_BACK
+        action = "left out examination" if left_out else "took back examination"
+        with self._database.writing() as connection:
+            connection.execute(
+                examinations.update().filter_by(id=key), {"left_out": left_out, "ruling": ruling}
+            )
+            record_on(connection, key, action, reason or "")
 
     def set_found_box(self, key: int, box: DiscBox) -> None:
         self._change(key, "found disc", found_disc=stored_form.box_json(box))
@@ -218,4 +230,13 @@ def _filing(row: sa.Row[Any]) -> Filing:
 def _stored(row: sa.Row[Any]) -> Examination:
     common = (row.id, Eye(row.eye), VisitTime(row.date, row.years), _source(row), row.left_out)
     kind = KINDS[row.kind]
-    return kind.stored_type(*common, kind.from_json(row.content), **kind.annotations(row))
+    stored = kind.stored_type(*common, kind.from_json(row.content), **kind.annotations(row))
+    return _ruled(stored, row.ruling) if isinstance(stored, StoredField) else stored
+
+
+def _ruled(field: StoredField, ruling: str | None) -> StoredField:
+    if field.left_out:
+        return replace(field, reason=LeftOutReason(ruling) if ruling else None)
+    if field.test.is_unreliable and ruling != TAKEN_BACK:
+        return replace(field, left_out=True, reason=LeftOutReason.FALSE_POSITIVES)
+    return field

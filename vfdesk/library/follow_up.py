@@ -1,19 +1,21 @@
-"""What a clinician adds to the examinations: histories, treatments, and where a series starts."""
+"""What a clinician adds to the examinations: histories, treatments, where a series starts, alerts seen."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import sqlalchemy as sa
 
-from vfdesk.errors import RefusalError
-from vfdesk.exams.history import ITEM_LABELS, History
+from vfdesk.exams.alerts import AlertCode, EyeAlert
+from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.treatment import Therapy, TreatmentKind
 from vfdesk.library import audit, stored_form
 from vfdesk.library.conflicts import ANY, ConflictError, OwnEdits, Unchecked, conflict
 from vfdesk.library.database import Database
 from vfdesk.library.examinations import is_filed, record_on
 from vfdesk.library.patients import check_present
 from vfdesk.library.records import Json, Series, Treatment, time_order
-from vfdesk.library.schema import baselines, examinations, histories, treatments
+from vfdesk.library.schema import baselines, examinations, histories, seen_alerts, treatments
 from vfdesk.perimetry.grids import GRIDS, Scale
 
 
@@ -47,27 +49,45 @@ class FollowUp:
         with self._database.writing() as connection:
             for patient_key, eye, when, history in entries:
                 visit = _visit(patient_key, eye, when)
-                items = history.known_items()
+                items = history.chart_items()
                 connection.execute(histories.delete().filter_by(**visit))
                 if items:
                     connection.execute(histories.insert(), visit | {"content": items})
                 said = ", ".join(f"{key}={value}" for key, value in items.items()) or "cleared"
                 audit.record(connection, "saved history", patient_key, f"{eye.value}, {when}: {said}")
 
-    def add_treatment(self, patient_key: int, eye: Eye, when: VisitTime, label: str) -> None:
-        if not label.strip():
-            raise RefusalError("A treatment needs a description", "Say what was started, stopped or done")
+    def treatments(self, patient_key: int) -> list[Treatment]:
+        with self._database.reading() as connection:
+            return read_treatments(connection, patient_key)
+
+    def add_treatment(self, patient_key: int, eye: Eye, when: VisitTime, therapy: Therapy) -> None:
+        """One that the visit already holds is not added again."""
+        row = _visit(patient_key, eye, when) | {"label": therapy.name, "kind": therapy.kind.value}
         with self._database.writing() as connection:
             check_present(connection, [patient_key])
-            connection.execute(treatments.insert(), _visit(patient_key, eye, when) | {"label": label.strip()})
-            audit.record(connection, "added treatment", patient_key, f"{eye.value}, {when}: {label}")
+            if connection.execute(treatments.select().filter_by(**row)).first() is None:
+                connection.execute(treatments.insert(), row)
+                detail = f"{eye.value}, {when}: {therapy.label}"
+                audit.record(connection, "added treatment", patient_key, detail)
 
     def remove_treatment(self, key: int) -> None:
         with self._database.writing() as connection:
             deletion = treatments.delete().where(treatments.c.id == key).returning(treatments)
             for row in connection.execute(deletion).all():
-                detail = f"{row.eye}, {VisitTime(row.date, row.years)}: {row.label}"
+                detail = f"{row.eye}, {VisitTime(row.date, row.years)}: {_therapy(row).label}"
                 audit.record(connection, "removed treatment", row.patient, detail)
+
+    def set_seen(self, patient_key: int, alerts: Iterable[tuple[Eye, EyeAlert]], seen: bool) -> None:
+        """A mark holds for the data that the alert was raised on, so one on a stale alert hides nothing."""
+        with self._database.writing() as connection:
+            check_present(connection, [patient_key])
+            for eye, alert in alerts:
+                which = {"patient": patient_key, "eye": eye.value, "code": alert.code.value}
+                connection.execute(seen_alerts.delete().filter_by(**which))
+                if seen:
+                    connection.execute(seen_alerts.insert(), which | {"basis": alert.basis})
+                action = "saw alert" if seen else "raised alert again"
+                audit.record(connection, action, patient_key, f"{eye.value}: {alert.text}")
 
     def set_baseline(
         self, patient_key: int, series: Series, field_key: int | None, was: int | Unchecked | None = ANY
@@ -93,10 +113,10 @@ class FollowUp:
 
 def _merged(was: History, now: History, new: History) -> tuple[History, str]:
     """`now` with the changes from `was` to `new`; and in words, the items that both have changed."""
-    before, theirs, yours = was.known_items(), now.known_items(), new.known_items()
-    changed = [key for key in ITEM_LABELS if before.get(key) != yours.get(key)]
+    before, theirs, yours = was.chart_items(), now.chart_items(), new.chart_items()
+    changed = [key for key in CHART_LABELS if before.get(key) != yours.get(key)]
     disputed = [
-        f"{ITEM_LABELS[key]}: theirs {_spoken(theirs.get(key))}, yours {_spoken(yours.get(key))}"
+        f"{CHART_LABELS[key]}: theirs {_spoken(theirs.get(key))}, yours {_spoken(yours.get(key))}"
         for key in changed
         if theirs.get(key) not in (before.get(key), yours.get(key))
     ]
@@ -124,8 +144,17 @@ def read_histories(connection: sa.Connection, patient_key: int) -> dict[tuple[Ey
 
 def read_treatments(connection: sa.Connection, patient_key: int) -> list[Treatment]:
     rows = connection.execute(treatments.select().filter_by(patient=patient_key))
-    found = [Treatment(row.id, Eye(row.eye), VisitTime(row.date, row.years), row.label) for row in rows]
+    found = [Treatment(row.id, Eye(row.eye), VisitTime(row.date, row.years), _therapy(row)) for row in rows]
     return sorted(found, key=lambda treatment: time_order(treatment.when))
+
+
+def _therapy(row: sa.Row[Any]) -> Therapy:
+    return Therapy(TreatmentKind(row.kind) if row.kind else TreatmentKind.OTHER, row.label)
+
+
+def read_seen_alerts(connection: sa.Connection, patient_key: int) -> dict[tuple[Eye, AlertCode], str]:
+    rows = connection.execute(seen_alerts.select().filter_by(patient=patient_key))
+    return {(Eye(row.eye), AlertCode(row.code)): row.basis for row in rows}
 
 
 def read_baselines(connection: sa.Connection, patient_key: int) -> dict[Series, int]:

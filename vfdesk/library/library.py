@@ -10,7 +10,13 @@ from vfdesk.library.database import Database
 from vfdesk.library.documents import Documents
 from vfdesk.library.estimates import Estimates
 from vfdesk.library.examinations import Examinations, read_examinations
-from vfdesk.library.follow_up import FollowUp, read_baselines, read_histories, read_treatments
+from vfdesk.library.follow_up import (
+    FollowUp,
+    read_baselines,
+    read_histories,
+    read_seen_alerts,
+    read_treatments,
+)
 from vfdesk.library.grading.desk import GradingDesk
 from vfdesk.library.grading.packages import Packages
 from vfdesk.library.grading.rounds import Rounds
@@ -97,6 +103,7 @@ class Library:
                 histories=read_histories(connection, patient_key),
                 treatments=tuple(read_treatments(connection, patient_key)),
                 baselines={series: key for series, key in baselines.items() if key in present},
+                seen_alerts=read_seen_alerts(connection, patient_key),
                 **by_chart_attribute(exams),
             )
 

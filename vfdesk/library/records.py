@@ -2,18 +2,20 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.alerts import AlertCode
 from vfdesk.exams.estimate import FieldEstimate
-from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.field_test import FieldTest, LeftOutReason
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.scan import Rnfl, ScanPattern
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.exams.treatment import Therapy
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.perimetry.grids import Grid, Scale
 
@@ -166,8 +168,9 @@ class StoredField:
     eye: Eye
     when: VisitTime
     source: Source
-    left_out: bool
+    left_out: bool  # by a person, or for its false positives until a person takes it back
     test: FieldTest
+    reason: LeftOutReason | None = None
 
     @property
     def series(self) -> Series:
@@ -232,7 +235,11 @@ class Treatment:
     key: int
     eye: Eye
     when: VisitTime
-    label: str
+    therapy: Therapy
+
+    @property
+    def label(self) -> str:
+        return self.therapy.label
 
 
 @dataclass(frozen=True, slots=True)
@@ -263,6 +270,7 @@ class Chart:
     stated_rnfl: tuple[StoredRnfl, ...] = ()  # typed or from a table, with no scan behind them
     screenings: tuple[StoredScreening, ...] = ()
     acuities: tuple[StoredAcuity, ...] = ()
+    seen_alerts: Mapping[tuple[Eye, AlertCode], str] = field(default_factory=dict)  # each with its basis
 
     @property
     def examinations(self) -> tuple[Examination, ...]:

@@ -6,7 +6,7 @@ first would write to the second.
 
 import sqlalchemy as sa
 
-REVISION = "0007"
+REVISION = "0008"
 
 # Named constraints, so that a later migration can find them on any database.
 metadata = sa.MetaData(
@@ -66,6 +66,7 @@ examinations = sa.Table(
     sa.Column("outlines", JSON),
     sa.Column("left_out", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
+    sa.Column("ruling", sa.Text),  # a person's reason to leave it out, or that it was taken back
     sqlite_autoincrement=True,
 )
 
@@ -113,7 +114,17 @@ treatments = sa.Table(
     sa.Column("date", sa.Date),
     sa.Column("years", sa.Double),
     sa.Column("label", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text),  # empty in an entry of version 0.1.0
     sqlite_autoincrement=True,
+)
+
+seen_alerts = sa.Table(
+    "seen_alerts",
+    metadata,
+    sa.Column("patient", sa.ForeignKey("patients.id"), primary_key=True),
+    sa.Column("eye", sa.Text, primary_key=True),
+    sa.Column("code", sa.Text, primary_key=True),
+    sa.Column("basis", sa.Text, nullable=False),
 )
 
 baselines = sa.Table(

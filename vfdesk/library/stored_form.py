@@ -11,7 +11,7 @@ import numpy as np
 
 from vfdesk.exams.estimate import FieldEstimate, ModelStamp
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
-from vfdesk.exams.history import FINDINGS, Diagnosis, History
+from vfdesk.exams.history import FINDINGS, Diagnosis, History, IopMethod
 from vfdesk.exams.identity import Sex, VisitTime
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.imaging.disc_box import DiscBox
@@ -132,7 +132,7 @@ def box_from(stored: Json) -> DiscBox:
 
 
 def history_from(stored: Json) -> History:
-    """A history is stored as `History.known_items`, whose keys are the columns of a history table."""
+    """A history is stored as `History.chart_items`, whose keys are the columns of a history table."""
     return History(
         age_years=stored.get("age"),
         iop_mmhg=stored.get("iop"),
@@ -140,6 +140,9 @@ def history_from(stored: Json) -> History:
         sex=Sex(stored["sex"]) if "sex" in stored else None,
         diagnosis=Diagnosis(stored["diagnosis"]) if "diagnosis" in stored else None,
         findings={key: stored[key] for key in FINDINGS if key in stored},
+        iop_method=IopMethod(stored["iop_method"]) if "iop_method" in stored else None,
+        target_iop_mmhg=stored.get("target_iop"),
+        next_review=dt.date.fromisoformat(stored["next_review"]) if "next_review" in stored else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""Signs that a test may not show what the eye can see. They flag a test, and never drop it."""
+"""Signs that a test may not show what the eye can see. Only false positives leave it out."""
 
 FALSE_POSITIVE_LIMIT = 0.15
 FIXATION_LOSS_LIMIT = 0.20

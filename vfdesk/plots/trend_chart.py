@@ -39,7 +39,8 @@ class TrendChart:
     def panel(self) -> Panel:
         series, index = self.series, self.index
         subtitle = rate(index.trend, index.unit) if index.trend else "Too short a series for a rate"
-        key = [text for role, text in _MARK_KEY.items() if any(v.role is role for v in series.visits)]
+        roles = {Role.LEFT_OUT if visit.left_out else visit.role for visit in series.visits}
+        key = [text for role, text in _MARK_KEY.items() if role in roles]
         key += ["! unreliable"] * any(visit.analysed.reliability_flags for visit in series.visits)
         key += ["S new strategy"] * any(visit.strategy_changed for visit in series.visits)
         sign = " (+ is loss)" if index.rises_with_loss else ""
@@ -128,7 +129,7 @@ def _paint_mark(painter: QPainter, visit: SeriesVisit, at: QPointF, palette: Pal
     box = QRectF(at.x() - 3, at.y() - 3, 6, 6)
     painter.setPen(QPen(palette.text if visit.counted else palette.muted, 1.2))
     painter.setBrush(palette.text if visit.counted else palette.panel)
-    if visit.role is Role.LEFT_OUT:
+    if visit.left_out:
         painter.drawLines(
             [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())]
         )

@@ -68,7 +68,7 @@ def _visit(chart: Chart, eye: Eye, when: VisitTime, years: str = "years") -> Rec
 
 def _histories(chart: Chart) -> Iterator[Record]:
     for eye, when in sorted(chart.histories, key=lambda visit: (time_order(visit[1]), visit[0].value)):
-        if items := chart.histories[eye, when].known_items():
+        if items := chart.histories[eye, when].chart_items():
             said = {k: ("yes" if v else "no") if isinstance(v, bool) else v for k, v in items.items()}
             yield _visit(chart, eye, when) | said
 

@@ -113,7 +113,7 @@ def _summary(library: Library, chart: Chart, exams: Sequence[Json]) -> Iterator[
     sections = {
         "Examinations": [_described(row) for row in exams],
         "Histories": [
-            f"{when}  {eye.value}  " + ", ".join(f"{k}={v}" for k, v in history.known_items().items())
+            f"{when}  {eye.value}  " + ", ".join(f"{k}={v}" for k, v in history.chart_items().items())
             for (eye, when), history in chart.histories.items()
         ],
         "Treatments": [f"{each.when}  {each.eye.value}  {each.label}" for each in chart.treatments],

@@ -74,6 +74,11 @@ def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
     def is_movable(when: VisitTime) -> bool:
         return when.date is None or any(visit.date for visit in chart.visits())
 
+    def planned(history: History) -> History:
+        due = history.next_review
+        is_moved = due and is_movable(VisitTime(due))
+        return replace(history, next_review=due + disguise.shift if due and is_moved else None)
+
     def disguised(exam: Examination) -> Examination:
         kind = kind_of_exam(exam)
         content = kind.deidentified(tests.get(exam.key) or content_of(exam), aliases)
@@ -89,12 +94,12 @@ def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
     return Chart(
         Patient(patient.key, identity, patient.demonstration, simulated=patient.simulated),
         histories={
-            (eye, moved(when)): aged(known_history(chart, eye, when))
+            (eye, moved(when)): aged(planned(known_history(chart, eye, when)))
             for eye, when in visits
             if is_movable(when)
         },
         treatments=tuple(
-            Treatment(each.key, each.eye, moved(each.when), "treatment (description withheld)")
+            Treatment(each.key, each.eye, moved(each.when), each.therapy.without_free_text())
             for each in chart.treatments
             if is_movable(each.when)
         ),

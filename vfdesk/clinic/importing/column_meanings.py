@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Notation
-from vfdesk.exams.history import ITEM_LABELS
+from vfdesk.exams.history import CHART_LABELS
 from vfdesk.exams.scan import QUADRANTS
 from vfdesk.formats.headers import IGNORED, ColumnMeanings, normalised
 from vfdesk.formats.values import quoted
@@ -22,7 +22,7 @@ MEANINGS = {
     "eye": "Eye",
     "date": "Date of the visit",
     "years": "Years since the first visit",
-    **ITEM_LABELS,
+    **CHART_LABELS,
     "iop": "IOP (mmHg)",
     "cct": "CCT (µm)",
     "pattern": "Field: pattern",

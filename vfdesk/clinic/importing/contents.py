@@ -10,7 +10,7 @@ from vfdesk.clinic.importing.remarks import Remarks, UnusedColumn
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.history import ITEM_LABELS, History
+from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
@@ -37,7 +37,7 @@ Found = (
 )
 
 PHOTO_SIDE_PX = 960  # fingerprints depend on it
-_ONE_EACH = (*IDENTITY_COLUMNS, "eye", "date", *ITEM_LABELS)
+_ONE_EACH = (*IDENTITY_COLUMNS, "eye", "date", *CHART_LABELS)
 _POINT = re.compile(r"(p|td|pd|tdp|pdp|normal)\d+")
 _NAME_THEM = "Say what its columns are, with --column, or under Columns in the import window"
 
@@ -85,7 +85,7 @@ def _tables(file: Path, meanings: ColumnMeanings) -> Contents:
 
 
 def _holds_records(table: Table) -> bool:
-    named = not {"pattern", "p1", *ITEM_LABELS}.isdisjoint(table.columns)
+    named = not {"pattern", "p1", *CHART_LABELS}.isdisjoint(table.columns)
     return named or lists_photographs(table) or holds_rnfl(table) or bool(acuity_columns(table))
 
 

@@ -13,7 +13,7 @@ from vfdesk.clinic.importing.resaves import Resaves
 from vfdesk.clinic.importing.twins import Twins
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
-from vfdesk.exams.history import ITEM_LABELS, History
+from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.namesakes import differences, merged
 from vfdesk.library.library import Library
@@ -135,8 +135,8 @@ class _Reviewer:
             patient = self._patients.get(patient_id)
             self._histories[patient_id] = self._library.follow_up.histories(patient.key) if patient else {}
         saved = self._histories[patient_id].get(visit, History())
-        old, new = saved.known_items(), history.known_items()
-        if changed := [ITEM_LABELS[key] for key in new if old.get(key, new[key]) != new[key]]:
+        old, new = saved.chart_items(), history.chart_items()
+        if changed := [CHART_LABELS[key] for key in new if old.get(key, new[key]) != new[key]]:
             raise RefusalError(
                 f"This visit's history already has another answer for {_listed(changed)}",
                 "Change it in the History tab",

@@ -164,7 +164,7 @@ class _Scanner:
             self._candidates.append(rnfl_candidate(file, digest, holding(reading, reading.content)))
         elif isinstance(reading.content, FieldTest | ScreeningTest | Acuity):
             self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
-        elif reading.content.known_items():
+        elif reading.content.chart_items():
             self._candidates.append(Candidate(file, digest, reading))
 
     def _add_row(self, file: Path, digest: str, row: Reading[ListedVisit]) -> None:

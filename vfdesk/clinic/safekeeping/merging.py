@@ -7,7 +7,7 @@ from vfdesk.clinic.importing.review import check_visit
 from vfdesk.clinic.safekeeping.checking import Outcome, counted
 from vfdesk.clinic.visits import recorded_age
 from vfdesk.errors import RefusalError
-from vfdesk.exams.history import ITEM_LABELS
+from vfdesk.exams.history import CHART_LABELS
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.namesakes import differences, merged
 from vfdesk.library.conflicts import ConflictError
@@ -108,10 +108,10 @@ def _consequences(library: Library, old: Chart, kept: Chart) -> Iterator[str]:
     if own & held:
         yield f"Both hold {counted(len(own & held), 'examination')}: the second copy goes to Removed items."
     for (eye, when), history in old.histories.items():
-        standing = kept.histories[eye, when].known_items() if (eye, when) in kept.histories else {}
-        for item, answer in history.known_items().items():
+        standing = kept.histories[eye, when].chart_items() if (eye, when) in kept.histories else {}
+        for item, answer in history.chart_items().items():
             if standing.get(item, answer) != answer:
-                yield f"{ITEM_LABELS[item]}, {eye.value}, {when}: {standing[item]} stands, and not {answer}."
+                yield f"{CHART_LABELS[item]}, {eye.value}, {when}: {standing[item]} stands, and not {answer}."
     for series in sorted(
         old.baselines.keys() | kept.baselines.keys(), key=lambda s: (s.eye.value, s.grid.name)
     ):

@@ -141,7 +141,7 @@ class ProgressionTab(PatientTab):
         if chart := self.session.chart:
             follow_up, text = self.session.library.follow_up, self.tr("The treatment was removed.")
             undo = partial(
-                follow_up.add_treatment, chart.patient.key, treatment.eye, treatment.when, treatment.label
+                follow_up.add_treatment, chart.patient.key, treatment.eye, treatment.when, treatment.therapy
             )
             self.session.change(
                 partial(follow_up.remove_treatment, treatment.key), lambda _: self.session.tell(text, undo)

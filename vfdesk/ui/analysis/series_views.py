@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.exams.series import FollowedSeries, SeriesVisit
 from vfdesk.exams.wording import number
 from vfdesk.plots.progression import OverviewKey, ProgressionPage, overview_row
 from vfdesk.plots.trend_chart import TrendChart
@@ -24,11 +24,7 @@ class TrendView(PlotView):
         if visit and isinstance(self.plot, TrendChart):
             index = self.plot.index
             value = number(index.values[self.plot.series.visits.index(visit)], 1, f" {index.unit}")
-            advice = (
-                self.tr("Click to take it back")
-                if visit.role is Role.LEFT_OUT
-                else self.tr("Click to leave it out")
-            )
+            advice = self.tr("Click to take it back") if visit.left_out else self.tr("Click to leave it out")
             text = "\n".join(
                 [f"{visit.when}: {index.name} {value}", *visit.analysed.reliability_flags, advice]
             )

@@ -38,11 +38,12 @@ class VisitRows(Rows[SeriesVisit]):
         return role == Qt.ItemDataRole.CheckStateRole
 
     def _ticked(self, index: Index) -> bool | None:
-        role = self.items[index.row()].role
+        visit = self.items[index.row()]
+        if visit.role is Role.INCOMPLETE:
+            return None
         if index.column() == COUNTED_COLUMN:
-            return None if role is Role.INCOMPLETE else role is not Role.LEFT_OUT
-        start = next((visit for visit in self.items if visit.counted), None)
-        return None if role in (Role.INCOMPLETE, Role.LEFT_OUT) else self.items[index.row()] is start
+            return not visit.left_out
+        return None if visit.left_out else visit is next((each for each in self.items if each.counted), None)
 
     def _advice(self, index: Index) -> str:
         visit = self.items[index.row()]

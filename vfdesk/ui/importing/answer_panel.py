@@ -15,7 +15,7 @@ from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.history import ITEM_LABELS, History
+from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
@@ -208,7 +208,7 @@ class AnswerPanel(QWidget):
             return
         content, panel = verdict.candidate.reading.content, Panel(verdict.candidate.label, verdict.eye)
         if isinstance(content, History):
-            items = ", ".join(f"{ITEM_LABELS[key]}: {value}" for key, value in content.known_items().items())
+            items = ", ".join(f"{CHART_LABELS[key]}: {value}" for key, value in content.chart_items().items())
             self._picture.set_plot(Message(panel, items))
         elif isinstance(content, Rnfl):
             items = ", ".join(f"{name} {um:g} µm" for name, um in content.values_um.items())

@@ -33,13 +33,7 @@ class HistoryForm(QWidget):
             ITEM_LABELS["sex"], {None: "?", Sex.FEMALE: self.tr("Female"), Sex.MALE: self.tr("Male")}
         )
         self.diagnosis = QComboBox()
-        self._diagnoses = {
-            None: self.tr("Unknown"),
-            Diagnosis.NORMAL: self.tr("No glaucoma"),
-            Diagnosis.OPEN_ANGLE: self.tr("Open angle"),
-            Diagnosis.ANGLE_CLOSURE: self.tr("Angle closure"),
-            Diagnosis.OTHER: self.tr("Other"),
-        }
+        self._diagnoses = {None: self.tr("Unknown")} | {each: translated(each.label) for each in Diagnosis}
         self.diagnosis.addItems(list(self._diagnoses.values()))
         answers = {None: self.tr("Unknown"), True: self.tr("Yes"), False: self.tr("No")}
         self.findings = {key: Choice(text, answers) for key, text in FINDINGS.items()}
@@ -53,7 +47,7 @@ class HistoryForm(QWidget):
         for key, editor in self._editors.items():
             editor.setAccessibleName(self._names[key].text())
         for editor in (*self.numbers.values(), self.diagnosis):
-            editor.setMaximumWidth(150)
+            editor.setMaximumWidth(190)
         choices: list[Choice[Any]] = [self.sex, *self.findings.values()]
         for choice in choices:
             choice.chosen.connect(self.edited)
@@ -96,7 +90,7 @@ class HistoryForm(QWidget):
         return any(edit.isModified() for edit in self.numbers.values())
 
     def set_history(self, history: History, only: Collection[str] = ITEM_LABELS) -> None:
-        items = history.known_items()
+        items = history.chart_items()
         for key in only:
             if key in self.numbers:
                 self.numbers[key].setText(f"{items[key]:g}" if key in items else "")

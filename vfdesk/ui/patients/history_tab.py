@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QPlainTextEdit, QScrollArea
 
 from vfdesk.clinic.visits import lasting_history, recorded_age
 from vfdesk.errors import RefusalError
-from vfdesk.exams.history import ITEM_LABELS, History
+from vfdesk.exams.history import CARE_LABELS, CHART_LABELS, History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.formats.clinical_note import ParsedNote, parse_note
 from vfdesk.library.records import Chart
+from vfdesk.library.stored_form import history_from
 from vfdesk.plots.translation import translated
 from vfdesk.ui.importing.import_dialog import ask_to_import
 from vfdesk.ui.patient_tab import PatientTab
@@ -67,7 +68,7 @@ class HistoryTab(PatientTab):
         remark = "" if photographed else self.tr(" (no photograph, so no estimate uses it)")
         self.heading.setText(f"{translated(eye.label)}, {when}{remark}")
         self.form.show_recorded(recorded_age(chart, eye, when), chart.patient.identity.sex)
-        self.copy_button.setEnabled(bool(lasting_history(chart, eye, when).known_items()))
+        self.copy_button.setEnabled(bool(lasting_history(chart, eye, when).chart_items()))
         if visit != self._visit or (saved != self._saved and not self._saves_under_way):
             if self._visit and self._visit[0] != visit[0]:
                 self.note.clear()
@@ -95,7 +96,8 @@ class HistoryTab(PatientTab):
     def _confirm(self) -> None:
         assert self._visit is not None
         try:
-            history = self.form.history()
+            care = {key: value for key, value in self._saved.chart_items().items() if key in CARE_LABELS}
+            history = history_from(self.form.history().chart_items() | care)
         except RefusalError as refusal:
             self._say(self.tr("Not saved. {0}").format(refusal), "warning")
             return
@@ -134,14 +136,14 @@ class HistoryTab(PatientTab):
         self.session.tasks.run(work, self._note_read, failed=failed, owner=self, channel=self)
 
     def _note_read(self, note: ParsedNote) -> None:
-        disputed = ", ".join(ITEM_LABELS[key] for key in note.conflicts)
+        disputed = ", ".join(CHART_LABELS[key] for key in note.conflicts)
         remark = self.tr("The note disagrees with itself on: {0}.").format(disputed) if disputed else ""
         self._propose(note.history, dict(note.quotes), remark)
 
     def _copy_earlier(self) -> None:
         if self.session.chart and self._visit:
             earlier = lasting_history(self.session.chart, *self._visit[1:])
-            gaps = earlier.known_items().keys() - self._saved.known_items().keys()
+            gaps = earlier.chart_items().keys() - self._saved.chart_items().keys()
             self._propose(earlier, dict.fromkeys(gaps, self.tr("From an earlier visit")))
 
     def _load_table(self) -> None:

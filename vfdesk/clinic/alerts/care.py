@@ -1,0 +1,71 @@
+"""The alerts that need no field: pressure, nerve fibre layer, and time."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vfdesk.clinic.care import Pressure, Target
+from vfdesk.exams.alerts import AlertCode, EyeAlert
+from vfdesk.exams.identity import DAYS_PER_YEAR
+from vfdesk.exams.wording import number
+from vfdesk.library.records import StoredRnfl
+from vfdesk.perimetry.trends import Trend
+
+HIGH_WITHOUT_TARGET_MMHG = 30.0
+UNSEEN_YEARS = 2.0
+# Round figures of this program's own. Ageing is allowed for generously, so that it alone raises nothing.
+_RNFL_AGEING_UM_PER_YEAR = 0.5
+_RNFL_FALL_UM = {"mean": 6.0, "superior": 14.0, "inferior": 14.0}
+_RNFL_FAST_UM_PER_YEAR = -1.0
+
+
+def pressure_alerts(pressures: Sequence[Pressure], targets: Sequence[Target]) -> Iterator[EyeAlert]:
+    if not pressures:
+        return
+    latest, target_mmhg = pressures[-1], targets[-1].mmhg if targets else None
+    seen = f"IOP was {latest.mmhg:g} mmHg at the visit of {latest.when}"
+    basis = f"{latest.when} {latest.mmhg:g} {target_mmhg}"
+    if target_mmhg is not None and latest.mmhg > target_mmhg:
+        yield EyeAlert(AlertCode.IOP_ABOVE_TARGET, f"{seen}, above the target of {target_mmhg:g}.", basis)
+    elif target_mmhg is None and latest.mmhg >= HIGH_WITHOUT_TARGET_MMHG:
+        yield EyeAlert(AlertCode.IOP_ABOVE_TARGET, f"{seen}, and no target is set.", basis)
+
+
+def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[EyeAlert]:
+    """`series` is of one device. The latest scan is set against the first, or the first two."""
+    if len(series) < 2:
+        return
+    baseline, latest = series[: min(2, len(series) - 1)], series[-1]
+    years = latest.when.axis_years - np.mean([each.when.axis_years for each in baseline])
+    basis = f"{latest.when} {latest.rnfl.mean_um:g}"
+    for part, limit_um in _RNFL_FALL_UM.items():
+        before_um, now_um = (
+            np.mean([each.rnfl.values_um[part] for each in baseline]),
+            latest.rnfl.values_um[part],
+        )
+        if before_um - now_um - _RNFL_AGEING_UM_PER_YEAR * years >= limit_um:
+            text = (
+                f"{part.capitalize()} RNFL has thinned from {baseline[0].rnfl.values_um[part]:.0f} µm "
+                f"({baseline[0].when}) to {now_um:.0f} µm ({latest.when}), more than age explains."
+            )
+            yield EyeAlert(AlertCode.RNFL_THINNING, text, basis)
+            return
+    if (
+        trend
+        and trend.per_year <= _RNFL_FAST_UM_PER_YEAR
+        and trend.interval_per_year[1] < -_RNFL_AGEING_UM_PER_YEAR
+    ):
+        text = f"Mean RNFL is changing by {number(trend.per_year, 1)} µm a year, faster than age explains."
+        yield EyeAlert(AlertCode.RNFL_THINNING, text, basis)
+
+
+def overdue_alerts(due: dt.date | None, last_seen: dt.date | None, today: dt.date) -> Iterator[EyeAlert]:
+    if due and due < today:
+        since = f", and the last visit was on {last_seen}" if last_seen else ""
+        yield EyeAlert(AlertCode.OVERDUE, f"The review was due on {due}{since}.", str(due))
+    elif not due and last_seen and (today - last_seen).days > UNSEEN_YEARS * DAYS_PER_YEAR:
+        text = (
+            f"No review is planned, and the last visit was on {last_seen}, over {UNSEEN_YEARS:g} years ago."
+        )
+        yield EyeAlert(AlertCode.OVERDUE, text, str(last_seen))

@@ -1,0 +1,116 @@
+"""The alerts of a series of fields, as of its latest test."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vfdesk.clinic.alerts.vertical import vertical_text
+from vfdesk.exams.alerts import AlertCode, EyeAlert
+from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.exams.series_wording import followed_indices
+from vfdesk.exams.wording import number
+from vfdesk.perimetry.events import Alert
+from vfdesk.perimetry.falls import Fall, FallFinder, FallLimits, shipped_fall_limits
+from vfdesk.perimetry.patterns import FIXATION_DEG, threatened_points
+
+_Found = Iterator[tuple[AlertCode, str]]
+
+
+def series_alerts(
+    series: FollowedSeries, others: Sequence[FollowedSeries] = (), limits: FallLimits | None = None
+) -> tuple[EyeAlert, ...]:
+    """`others` are the patient's other series: the fellow eye can make a defect homonymous."""
+    alerts = list(_unreliable(series))
+    if latest := series.latest_counted:
+        found = [*_falls(series, limits or shipped_fall_limits()), *_rates(series), *_fixation(latest)]
+        alerts += [EyeAlert(code, text, _basis(latest)) for code, text in found]
+        if vertical := vertical_text(series, others):
+            text, visits = vertical
+            alerts.append(EyeAlert(AlertCode.VERTICAL_PATTERN, text, _basis(*visits)))
+    return tuple(sorted(alerts, key=lambda alert: alert.code.rank))
+
+
+def _basis(*visits: SeriesVisit) -> str:
+    return " ".join(f"{visit.when} {visit.analysed.test.fingerprint[:12]}" for visit in visits)
+
+
+def _falls(series: FollowedSeries, limits: FallLimits) -> _Found:
+    visits = [visit for visit in series.visits if visit.counted]
+    if (last := len(visits) - 1) < 2:
+        return
+    years = np.array([visit.when.axis_years for visit in visits])
+    values_db = np.array([field.db for visit in visits if (field := visit.analysed.test.field)])
+    finder = FallFinder(series.grid, series.scale, years, values_db, limits)
+    before, latest = visits[-2].when, visits[-1].when
+    if fall := finder.confirmed(last):
+        level = f"{visits[fall.reference[0]].when} to {visits[fall.reference[-1]].when}"
+        text = _fallen(fall, visits, f"in the tests of both {before} and {latest} than from {level}")
+        yield AlertCode.CONFIRMED_LOSS, f"{text}."
+    elif (change := visits[-1].change) and change.alert is Alert.LIKELY:
+        points = f"{(change.runs >= 3).sum()} points"
+        yield (
+            AlertCode.CONFIRMED_LOSS,
+            f"{points} are below baseline in three tests in a row, up to {latest}.",
+        )
+    if drop := finder.drop(last - 1, still_at=last):
+        text = _fallen(drop, visits, f"since {before} than in the {len(drop.reference)} tests before")
+        yield AlertCode.SUDDEN_DROP, f"{text}."
+    elif drop := finder.drop(last):
+        text = _fallen(drop, visits, f"in the test of {latest} than in the {len(drop.reference)} before")
+        yield AlertCode.SUDDEN_DROP, f"{text}{'' if fall else ': repeat it soon'}."
+
+
+def _fallen(fall: Fall, visits: Sequence[SeriesVisit], when: str) -> str:
+    whole = f" (the whole field {fall.whole_db:.1f})" if fall.whole_db and fall.whole_db >= 1 else ""
+    changed = any(visit.strategy_changed for visit in visits[fall.reference[0] + 1 :])
+    caveat = ", though the strategy changed" * changed
+    return f"{fall.part.capitalize()} is {fall.fall_db:.1f} dB lower{whole} {when}{caveat}"
+
+
+def _rates(series: FollowedSeries) -> _Found:
+    index, found = followed_indices(series)[0], series.progression
+    if index.trend is None or found is None:
+        return
+    sign = -1 if index.rises_with_loss else 1
+    overall = f"{number(index.trend.per_year, 1, sign='+')} dB a year"
+    if found.course == "worsening fast":
+        span = f"{found.tests} tests over {found.span_years:.1f} years"
+        yield AlertCode.FAST, f"{index.name} is changing by {overall}, in {span}."
+    if (recent := series.recent) and recent.is_accelerating:
+        lately = f"{number(sign * recent.trend.per_year, 1, sign='+')} dB a year"
+        tests = len(recent.trend.years)
+        yield (
+            AlertCode.ACCELERATING,
+            f"{index.name} has changed by {lately} in the last {tests} tests, against {overall} overall.",
+        )
+
+
+def _fixation(visit: SeriesVisit) -> _Found:
+    analysis = visit.analysed.analysis
+    if analysis is None or not len(places := threatened_points(analysis)):
+        return
+    field = analysis.field
+    heights = set(np.sign(field.grid.xy_deg[places, 1]).tolist())
+    where = "above" if heights == {1} else "below" if heights == {-1} else "at" if heights == {0} else "round"
+    points = "1 point" if len(places) == 1 else f"{len(places)} points"
+    yield (
+        AlertCode.FIXATION_THREAT,
+        f"Deep loss lies {where} fixation: {points} within {FIXATION_DEG:g}°, down to "
+        f"{field.db[places[0]]:.0f} dB, in the {field.grid.name} of {visit.when}.",
+    )
+
+
+def _unreliable(series: FollowedSeries) -> Iterator[EyeAlert]:
+    """A test that a person left out has been dealt with."""
+    since_baseline = series.visits[next((i for i, v in enumerate(series.visits) if v.starts_series), 0) :]
+    dropped = [visit for visit in since_baseline if visit.role is Role.UNRELIABLE]
+    latest = series.visits[-1]
+    if latest.counted and (flags := latest.analysed.reliability_flags):
+        text = f"The test of {latest.when} counts, but may be unreliable: {', '.join(flags)}."
+        yield EyeAlert(AlertCode.UNRELIABLE, text, _basis(latest))
+    elif dropped:
+        visit, earlier = dropped[-1], len(dropped) - 1
+        share = visit.analysed.test.reliability.false_positives
+        also = f", like {earlier} before it" * bool(earlier)
+        text = f"The test of {visit.when} has {share:.0%} false positives, and is left out{also}."
+        yield EyeAlert(AlertCode.UNRELIABLE, text, _basis(visit))

@@ -1,0 +1,180 @@
+"""Each eye at a glance: how bad, how fast, and what needs attention. No model runs."""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vfdesk.clinic import care
+from vfdesk.clinic.alerts.care import overdue_alerts, pressure_alerts, rnfl_alerts
+from vfdesk.clinic.chart_follow_up import follow_chart
+from vfdesk.exams.alerts import AlertCode, EyeAlert
+from vfdesk.exams.history import Diagnosis
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredRnfl, Treatment, time_order
+from vfdesk.perimetry.grids import GRID_10_2
+from vfdesk.perimetry.progression import MIN_TESTS, spans_enough
+from vfdesk.perimetry.staging import Stage
+from vfdesk.perimetry.trends import Trend, fit_trend
+
+_CURRENT_YEARS = 2.0  # a series that ended this long before the eye's last test has been given up
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class EyeSummary:
+    """Sequences are oldest first. MD and its rates are negative with loss, on either perimeter."""
+
+    eye: Eye
+    series: tuple[FollowedSeries, ...]  # the main one first: the current one that is not a 10-2
+    pressures: tuple[care.Pressure, ...]
+    targets: tuple[care.Target, ...]  # each holds until the next
+    rnfl: tuple[StoredRnfl, ...]  # by the latest device, one for each visit
+    rnfl_rate: Trend | None  # of the mean, in µm a year with ageing
+    treatments: tuple[Treatment, ...]
+    current_drops: tuple[str, ...]
+    diagnosis: Diagnosis | None
+    next_review: dt.date | None  # the patient's, so the same in both eyes
+    alerts: tuple[EyeAlert, ...]  # one for each code, the most urgent first. Overdue is in both eyes
+
+    @property
+    def main_series(self) -> FollowedSeries | None:
+        return self.series[0] if self.series else None
+
+    @property
+    def latest_field(self) -> SeriesVisit | None:
+        """The main series' last test that is not left out. Its `analysed` holds the test and the analysis."""
+        return _latest(self.main_series) if self.main_series else None
+
+    @property
+    def md_db(self) -> float | None:
+        """The perimeter's own, for a test without points."""
+        if self.latest_field is None:
+            return None
+        analysis, figures = (
+            self.latest_field.analysed.analysis,
+            self.latest_field.analysed.test.device_figures,
+        )
+        if analysis and not math.isnan(analysis.md_db):
+            return analysis.md_db
+        return figures.mean_deviation_db if figures else None
+
+    @property
+    def stage(self) -> Stage | None:
+        analysis = self.latest_field.analysed.analysis if self.latest_field else None
+        return analysis.stage if analysis else None
+
+    @property
+    def md_rate(self) -> Trend | None:
+        """None until there are five tests over two years."""
+        return self.main_series.md_rate if self.main_series else None
+
+    @property
+    def recent_md_rate(self) -> Trend | None:
+        """Of the last five tests, or as many as span two years. It `is` `md_rate` where those are all."""
+        return self.main_series.recent_md if self.main_series else None
+
+    @property
+    def iop(self) -> care.Pressure | None:
+        return self.pressures[-1] if self.pressures else None
+
+    @property
+    def target_iop_mmhg(self) -> float | None:
+        return self.targets[-1].mmhg if self.targets else None
+
+    @property
+    def is_worsening(self) -> bool:
+        found = self.main_series.progression if self.main_series else None
+        confirmed = any(alert.code is AlertCode.CONFIRMED_LOSS for alert in self.alerts)
+        return confirmed or bool(found and (found.course or "").startswith("worsening"))
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self.series or self.pressures or self.targets or self.rnfl or self.treatments)
+
+
+def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye, EyeSummary]:
+    """OD, then OS, with or without records. For a chart whose dates were moved, give no `today`."""
+    followed = follow_chart(library, chart)
+    due = care.next_review(chart)
+    overdue = list(overdue_alerts(due, care.last_seen(chart), today)) if today else []
+    summaries = {}
+    for eye in Eye:
+        series = _main_first([each for each in followed if each.eye is eye])
+        pressures, targets, rnfl = (
+            care.pressures(chart, eye),
+            care.targets(chart, eye),
+            rnfl_series(chart, eye),
+        )
+        rnfl_rate = _rnfl_rate(rnfl)
+        alerts = [alert for each in _current(series) for alert in each.alerts]
+        alerts += [*pressure_alerts(pressures, targets), *rnfl_alerts(rnfl, rnfl_rate), *overdue]
+        summaries[eye] = EyeSummary(
+            eye,
+            tuple(series),
+            pressures,
+            targets,
+            rnfl,
+            rnfl_rate,
+            tuple(each for each in chart.treatments if each.eye is eye),
+            care.current_drops(chart, eye),
+            care.diagnosis(chart, eye),
+            due,
+            _one_of_each(chart, eye, alerts),
+        )
+    return summaries
+
+
+def rnfl_series(chart: Chart, eye: Eye) -> tuple[StoredRnfl, ...]:
+    """Devices differ by several µm, so only the latest one's measurements are followed."""
+    own = [each for each in chart.rnfl if each.eye is eye and not each.left_out]
+
+    def sort(each: StoredRnfl) -> tuple[str, bool]:
+        return each.rnfl.device.casefold(), each.when.date is None
+
+    return tuple({each.when: each for each in own if sort(each) == sort(own[-1])}.values())
+
+
+def _rnfl_rate(series: Sequence[StoredRnfl]) -> Trend | None:
+    years = np.array([each.when.axis_years for each in series])
+    if len(series) < MIN_TESTS or not spans_enough(float(np.ptp(years))):
+        return None
+    return fit_trend(years, np.array([each.rnfl.mean_um for each in series]))
+
+
+def _latest(series: FollowedSeries) -> SeriesVisit | None:
+    return next((visit for visit in reversed(series.visits) if not visit.left_out), None)
+
+
+def _current(series: Sequence[FollowedSeries]) -> list[FollowedSeries]:
+    ends = [time_order(each.visits[-1].when) for each in series]
+    dated, newest_years = max(ends, default=(False, 0))
+    return [
+        each for each, end in zip(series, ends, strict=True) if end >= (dated, newest_years - _CURRENT_YEARS)
+    ]
+
+
+def _main_first(series: Sequence[FollowedSeries]) -> list[FollowedSeries]:
+    current = _current(series)
+
+    def fitness(each: FollowedSeries) -> tuple[object, ...]:
+        latest = _latest(each)
+        when = (latest or each.visits[-1]).when
+        return bool(latest), each in current, each.grid is not GRID_10_2, time_order(when), len(each.visits)
+
+    return sorted(series, key=fitness, reverse=True)
+
+
+def _one_of_each(chart: Chart, eye: Eye, alerts: Iterable[EyeAlert]) -> tuple[EyeAlert, ...]:
+    """Where two series raise one code, the main one speaks, and news in either raises it again."""
+    by_code: dict[AlertCode, EyeAlert] = {}
+    for alert in alerts:
+        first = by_code.get(alert.code)
+        by_code[alert.code] = replace(first, basis=f"{first.basis} {alert.basis}") if first else alert
+    return tuple(
+        replace(alert, seen=chart.seen_alerts.get((eye, code)) == alert.basis)
+        for code, alert in sorted(by_code.items(), key=lambda pair: pair[0].rank)
+    )
