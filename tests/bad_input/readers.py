@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pydicom import uid
+from pydicom import dcmread, uid
 
 from tests import maculae, scans
 from tests.bad_input import mutations as damage
@@ -17,7 +17,7 @@ from tests.bad_input import uses
 from tests.bad_input import valid_files as valid
 from tests.bad_input.capped import outcome
 from tests.bad_input.uses import each_of, examinations, model
-from tests.formats.samples import humphrey_xml
+from tests.formats.samples import humphrey_xml, saved, tag_dump
 from vfdesk.clinic.acuity.cases import estimate_cases
 from vfdesk.clinic.cases import read_cases
 from vfdesk.clinic.grading.candidates import _patients
@@ -68,6 +68,10 @@ def _screened(path):
     list(screen_table(path, _screener()))
 
 
+def _forum_xml(folder):
+    return saved(folder, tag_dump(dcmread(valid.perimetry(folder))), "a.xml")
+
+
 def _scan_file(write, name, *content):
     return lambda folder: write(folder / name, *content)
 
@@ -114,6 +118,7 @@ READERS = {
     ),
     "heyex-xml": Reader(valid.heyex, examinations, damage.elements, 40),
     "humphrey-xml": Reader(valid.text(humphrey_xml()), examinations, damage.elements, 40),
+    "forum-xml": Reader(_forum_xml, examinations, damage.elements, 20),
     "zeiss-summary": Reader(valid.text(valid.SUMMARY), examinations, damage.elements),
     "eyesuite": Reader(valid.text(valid.EYESUITE), each_of(examinations, owned_rows), damage.cells, 40),
     "field-table": Reader(valid.text(valid.FIELDS), _TABLE, damage.cells, 40),

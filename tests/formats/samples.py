@@ -1,5 +1,7 @@
 """Small files of each format, built from the formats' descriptions."""
 
+from xml.sax.saxutils import escape
+
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 
@@ -83,3 +85,18 @@ def dicom(sop_class, **attributes):
 def saved_dicom(folder, dataset):
     dataset.save_as(folder / "IM0001", enforce_file_format=True)
     return folder / "IM0001"
+
+
+def tag_dump(dataset, root="dicom"):
+    """As FORUM writes a DICOM object in XML."""
+
+    def attr(element):
+        if element.VR == "SQ":
+            text = "".join(tag_dump(each, "item") for each in element.value)
+        else:
+            text = escape(
+                "\\".join(map(str, element.value if element.VM > 1 else [element.value] * element.VM))
+            )
+        return f'<!--{element.name}-->\n<attr tag="{element.tag:08X}" vr="{element.VR}">{text}</attr>\n'
+
+    return f"<{root}>{''.join(map(attr, dataset))}</{root}>"

@@ -28,7 +28,7 @@ def test_not_seen_and_an_empty_blind_spot(tmp_path):
         ({"p54": ""}, "54 points, but the row has 53"),
         ({"p55": "20"}, "54 points, but the row has 55"),
         ({"pattern": "10-2"}, "68 points"),
-        ({"pattern": "24-2C"}, "'24-2C' is not a known pattern"),
+        ({"pattern": "60-4"}, "'60-4' is not a known pattern"),
         ({"pattern": "2-Oct"}, "68 points"),
         ({"perimeter": "Humphrey Matrix"}, "frequency-doubling"),
         ({"strategy": "SITA-SWAP"}, "blue-on-yellow"),

@@ -1,15 +1,20 @@
 import datetime as dt
+from collections import Counter
 
 import numpy as np
 import pytest
-from pydicom import uid
+from pydicom import dcmread, uid
 
-from tests.formats.samples import dicom, eyesuite_row, humphrey_xml, item, saved, saved_dicom
+from tests.formats.samples import dicom, eyesuite_row, humphrey_xml, item, saved, saved_dicom, tag_dump
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import Reliability
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.detect import read_file
-from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Scale
+from vfdesk.formats.table_extracts import owned_rows
+from vfdesk.library.stored_form import field_test_from, field_test_json
+from vfdesk.perimetry.grids import GRID_24_2, GRID_G, GRIDS_24_2C, Scale
+from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
+from vfdesk.reports.field_table import write_field_table
 
 NASAL_EDGE = 18  # (-27, 3) in right-eye form
 
@@ -42,7 +47,7 @@ def test_eyesuite_mirrors_a_left_eye_and_averages_two_phases(tmp_path):
     [
         (eyesuite_row({18: "3"}), "binocular"),
         (eyesuite_row({18: "0"}), "other eye"),
-        (eyesuite_row({20: "5"}), "size 5"),
+        (eyesuite_row({20: "4"}), "size '4'"),
         (eyesuite_row({22: "318"}), "another scale"),
         (eyesuite_row({23: "2"}), "screening"),
         (eyesuite_row({24: "1"}), "blue-on-yellow"),
@@ -186,7 +191,9 @@ def test_the_brightest_stimulus_gives_the_scale_in_either_unit(tmp_path, maker, 
     assert read_file(saved_dicom(tmp_path, dataset))[0].content.scale is Scale.OCTOPUS
 
 
-@pytest.mark.parametrize(("flag", "retest_db", "mean_db"), [("", 0.0, 30), ("YES", 0.0, 15), ("", 20.0, 25)])
+@pytest.mark.parametrize(
+    ("flag", "retest_db", "mean_db"), [("", 0.0, 30), ("YES", 0.0, 15), ("", 20.0, 25), ("NO", 0.0, 15)]
+)
 def test_a_retest_counts_unless_it_is_a_bare_zero(tmp_path, flag, retest_db, mean_db):
     dataset = perimetry()
     dataset.VisualFieldTestPointSequence[0].update(
@@ -205,7 +212,7 @@ SCREENING = item(ContentItemModifierSequence=[item(ConceptCodeSequence=[code("36
         ({"MeasurementLaterality": "R"}, "other eye"),
         ({"Laterality": "R"}, "which eye"),
         ({"StimulusColorCodeSequence": [code("405738005", "Blue")]}, "blue light"),
-        ({"StimulusArea": 2.32}, "not size III"),
+        ({"StimulusArea": 0.58}, "not size III"),
         (
             {"PerformedProtocolCodeSequence": [code("111800", ProtocolContextSequence=[SCREENING])]},
             "screening",
@@ -218,3 +225,74 @@ SCREENING = item(ContentItemModifierSequence=[item(ConceptCodeSequence=[code("36
 def test_other_dicom_tests_are_refused(tmp_path, tags, cause):
     with pytest.raises(RefusalError, match=cause):
         read_file(saved_dicom(tmp_path, perimetry(**tags)))
+
+
+def test_a_writer_that_says_no_of_every_point_has_retested_none(tmp_path):
+    dataset = perimetry()
+    for point in dataset.VisualFieldTestPointSequence:
+        point.RetestStimulusSeen = "NO"
+    assert read_file(saved_dicom(tmp_path, dataset))[0].content.field.db[-1] == 30
+
+
+def test_real_forum_tests_give_the_perimeter_s_levels(public_data):
+    figures = read_file(public_data / "formats/zeiss-forum/f3_10-2.dcm")[0].content.device_figures
+    assert Counter(figures.total_deviation_levels.tolist()) == {100: 49, 5: 7, 2: 9, 1: 3}
+    figures = read_file(public_data / "formats/zeiss-forum/f1_24-2.dcm")[0].content.device_figures
+    assert (figures.mean_deviation_level, figures.psd_level) == (100, 10)
+
+
+def test_forum_s_xml_gives_what_its_dicom_gives(public_data, tmp_path):
+    path = public_data / "formats/zeiss-forum/f6_30-2.dcm"
+    [from_xml], [from_dicom] = read_file(saved(tmp_path, tag_dump(dcmread(path)))), read_file(path)
+    assert (from_xml.identity, from_xml.eye, from_xml.when) == (
+        from_dicom.identity,
+        Eye.RIGHT,
+        from_dicom.when,
+    )
+    assert field_test_json(from_xml.content) == field_test_json(from_dicom.content)
+
+
+@pytest.mark.parametrize("grid", GRIDS_24_2C)
+def test_a_24_2c_keeps_its_ten_points_where_the_file_has_them(tmp_path, grid):
+    [reading] = read_file(saved_dicom(tmp_path, perimetry(grid)))
+    write_field_table(tmp_path / "out.csv", [reading])
+    write_dicom_perimetry(tmp_path / "out.dcm", reading)
+    copies = [read_file(tmp_path / name)[0].content for name in ("out.csv", "out.dcm")]
+    for test in (reading.content, field_test_from(field_test_json(reading.content)), *copies):
+        assert test.grid is grid
+        assert (test.field.db == np.where(test.field.not_seen, 0, 30 + grid.xy_deg[:, 0].clip(max=0))).all()
+
+
+def test_g_s_outer_points_are_left_out(tmp_path):
+    dataset = perimetry(GRID_G, Manufacturer="Haag-Streit")
+    dataset.VisualFieldTestPointSequence.append(
+        item(VisualFieldTestPointXCoordinate=-56, VisualFieldTestPointYCoordinate=12, StimulusResults="SEEN")
+    )
+    assert read_file(saved_dicom(tmp_path, dataset))[0].content.grid is GRID_G
+
+
+def test_size_v_is_kept_through_storage_and_exports(tmp_path):
+    [reading] = read_file(saved_dicom(tmp_path, perimetry(StimulusArea=2.32)))
+    write_field_table(tmp_path / "out.csv", [reading])
+    write_dicom_perimetry(tmp_path / "out.dcm", reading, deidentified=True)
+    copies = [read_file(tmp_path / name)[0].content for name in ("out.csv", "out.dcm")]
+    tests = (reading.content, field_test_from(field_test_json(reading.content)), *copies)
+    assert {test.field.grid.name for test in tests} == {"24-2 size V"}
+    assert read_file(saved(tmp_path, eyesuite_row({20: "5"})))[0].content.grid.name == "G size V"
+
+
+def test_a_test_without_a_strategy_s_letters_is_full_threshold(tmp_path):
+    assert read_file(saved(tmp_path, humphrey_xml(name="24-2 Thr")))[0].content.strategy == "Full Threshold"
+
+
+@pytest.mark.parametrize(
+    "note", ['"tired', '"lid" taped', "tired; lid taped", "a;1;2;3;4;5", '"saved; quoted"']
+)
+def test_eyesuite_with_a_header_and_any_note(tmp_path, note):
+    header = ";".join(f"Column {number}" for number in range(60))
+    text = "\n".join([header, eyesuite_row({37: note}), eyesuite_row({37: 'said 5"'})])
+    found = read_file(path := saved(tmp_path, text))
+    assert [each.place for each in found] == ["row 2", "row 3"]
+    found += read_file(saved(tmp_path, owned_rows(path).extract(["row 2"]).decode(), "extract.csv"))
+    for each in found:
+        np.testing.assert_allclose(each.content.field.db, 20 - GRID_G.xy_deg[:, 0] / 10)

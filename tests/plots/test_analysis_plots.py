@@ -74,13 +74,14 @@ def test_the_normal_band_and_probabilities_need_norms():
     assert darkness(with_norms["Defect curve"].paint).sum() > darkness(without["Defect curve"].paint).sum()
 
 
-def test_the_device_s_deviations_stand_in_labelled_when_we_have_none():
+def test_the_device_s_figures_are_shown_and_ours_among_them_are_marked():
     figures = DeviceFigures(-3.0, total_deviation_db=np.full(54, -3.0))
-    page = page_of(flat_test(27, GRID_24_2, device_figures=figures))
-    assert "Perimeter's total dev." in maps_of(page)
-    assert {facts.panel.title: facts.facts.get("MD") for facts in page.facts}[
-        "Perimeter's own figures"
-    ] == "−3.00 dB"
+    page = page_of(flat_test(27, GRID_24_2, age_years=60, device_figures=figures))
+    assert maps_of(page)["Total deviation"].tips[0] == "Deviation −3.0 dB"
+    shown = {facts.panel.title: facts.facts for facts in page.facts}["Perimeter's indices"]
+    assert shown["PSD"].endswith("(computed)")
+    assert shown["MD"].startswith("−3.00 dB")
+    assert "computed" not in shown["MD"]
 
 
 @pytest.mark.parametrize("lent", [None, LentNormals(normal_g(), "a test")])

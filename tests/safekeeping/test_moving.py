@@ -109,7 +109,7 @@ def test_a_field_of_the_other_eye_keeps_each_point_where_it_was_printed(library,
     assert after.eye is Eye.LEFT and as_seen(after) == as_seen(before)
     assert after.test.device_figures is None and after.test.normal_db is None
     with pytest.raises(RefusalError, match="these very values"):
-        add_typed_field(library, library.chart(ada.key), Eye.LEFT, after.when, after.test.field)
+        add_typed_field(library, library.chart(ada.key), Eye.LEFT, after.when, after.test)
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_what_hung_on_a_field_lets_go_of_it(library, ada, ben):
 
 def test_wrong_destinations_are_refused(library, ada, ben):
     for patient in (ada, ben):
-        add_typed_field(library, library.chart(patient.key), Eye.RIGHT, on("2024-01-15"), flat_test().field)
+        add_typed_field(library, library.chart(patient.key), Eye.RIGHT, on("2024-01-15"), flat_test())
     key = library.chart(ada.key).fields[0].key
     unborn = library.patients.add(Identity("C3", birth_date=dt.date(2025, 1, 1)))
     simulated = library.patients.add(Identity("S1"), simulated=True)

@@ -23,6 +23,9 @@ def analyse(
         list[Path], typer.Argument(help="Field tables or perimeter exports.", metavar="FILE...")
     ],
     clinic_norms: ClinicNormsOption = False,
+    from_thresholds: Annotated[
+        bool, typer.Option("--from-thresholds", help="Compute every figure, also those that the file holds.")
+    ] = False,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -33,7 +36,7 @@ def analyse(
         norms = norms_for_command(clinic_norms, library, output)
         for path in files:
             with _without_cycle_collection():
-                cases = analyse_file(path, norms)
+                cases = analyse_file(path, norms, from_thresholds=from_thresholds)
                 for start in range(0, len(cases), _CHUNK_CASES):
                     _print(cases[start : start + _CHUNK_CASES], output)
 
@@ -61,16 +64,16 @@ def _print(cases: Sequence["AnalysedCase | Rejected"], output: Output) -> None:
 
 
 def _text(case: "AnalysedCase") -> str:
-    from vfdesk.exams.wording import device_facts, index_facts, sentence, severity_facts
+    from vfdesk.exams.wording import device_facts, sentence, severity_facts, tested_index_facts
 
     result, test = case.analysed, case.analysed.test
     who = whose(case.case_id, case.identity).values()
     title = (*who, case.eye and case.eye.value, case.when, f"{test.scale.value} {test.grid.name}")
     lines = [" ".join(str(part) for part in title if part)]
     if result.analysis:
-        lines += [sentence(index_facts(result.analysis)), sentence(severity_facts(result.analysis))]
+        lines += [sentence(tested_index_facts(result)), sentence(severity_facts(result.analysis))]
     labelled = {
-        "Perimeter's own figures": sentence(device_facts(test)),
+        "Perimeter's own figures": sentence(device_facts(result)),
         "Low reliability": ", ".join(result.reliability_flags),
         "Norms": result.norms,
     }

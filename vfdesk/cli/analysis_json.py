@@ -10,10 +10,12 @@ import numpy as np
 from vfdesk.cli.json_arrays import json_arrays
 from vfdesk.cli.output import rounded, whose
 from vfdesk.clinic.field_files import AnalysedCase
+from vfdesk.exams.analysed import Figure
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.grids import Floats, Scale
+from vfdesk.perimetry.hemifield import hemifield_named
 from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.perimetry.severity import band_of
 
@@ -29,7 +31,7 @@ def json_lines(cases: Sequence[AnalysedCase]) -> list[str]:
         if case.analysed.analysis:
             batches[test.grid, test.scale, case.eye].append((place, case.analysed.analysis))
         else:
-            lines[place] = _encode(_head(case) | _NO_INDICES | {"points": []})
+            lines[place] = _encode(_head(case) | _NO_INDICES | _summary(test) | {"points": []})
     for (_, _, eye), batch in batches.items():
         places, analyses = zip(*batch, strict=True)
         arrays = _arrays(analyses, eye or Eye.RIGHT)
@@ -50,11 +52,13 @@ def _head(case: AnalysedCase) -> dict[str, Any]:
         "date": when.date.isoformat() if when and when.date else None,
         "years": when and when.years,
         "age": rounded(test.age_years),
-        "pattern": test.grid.name,
+        "pattern": test.grid.pattern,
+        "stimulus_size": test.grid.stimulus_size,
         "scale": test.scale.value,
         "norms": case.analysed.norms or None,
         "reliability_flags": case.analysed.reliability_flags,
         "notes": case.analysed.notes,
+        "from_device": case.analysed.from_device,
     }
     return head | {"device": _device(test, test.device_figures)} if test.device_figures else head
 
@@ -70,6 +74,15 @@ def _device(test: FieldTest, figures: DeviceFigures) -> dict[str, Any]:
         "td": _by_point(figures.total_deviation_db),
         "pd": _by_point(figures.pattern_deviation_db),
     } | ({"mean_defect": rounded(md_db and -md_db)} if octopus else {})
+
+
+def _summary(test: FieldTest) -> dict[str, Any]:
+    """Without points, the perimeter's indices are all there is."""
+    figures = test.device_figures or DeviceFigures()
+    stated = _device(test, figures) | {"hemifield": hemifield_named(figures.hemifield)}
+    stated = {key: value for key, value in stated.items() if value is not None and key not in ("td", "pd")}
+    levels = {"md_level": figures.mean_deviation_level, "psd_level": figures.psd_level}
+    return stated | levels | {"from_device": [figure for figure in Figure if figure in stated]}
 
 
 def _by_point(values_db: Floats | None) -> list[float | None] | None:
@@ -98,17 +111,17 @@ def _indices(analyses: Sequence[FieldAnalysis]) -> list[dict[str, Any]]:
 
 
 def _verdicts(analysis: FieldAnalysis) -> dict[str, Any]:
+    verdicts: dict[str, Any] = {"hemifield": analysis.hemifield}
     if stage := analysis.stage:
-        return {
-            "hemifield": analysis.hemifield,
+        return verdicts | {
             "stage": stage.name,
             "stage_rule": stage.rule,
             "stage_reason": stage.reason,
             "stage_by_md": stage.by_mean_alone,
         }
-    if analysis.has_deviations or np.isnan(analysis.ms_db):
-        return {}
-    return {"band": band_of(analysis.ms_db, analysis.field.scale).label}
+    if analysis.has_band:
+        verdicts["band"] = band_of(analysis.ms_db, analysis.field.scale).label
+    return verdicts
 
 
 def _arrays(analyses: Sequence[FieldAnalysis], eye: Eye) -> dict[str, list[str]]:

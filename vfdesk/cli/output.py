@@ -108,7 +108,7 @@ def field_json(field: Field, eye: Eye | None, **per_point: Floats) -> dict[str, 
     ]
     return {
         "eye": eye.value if eye else None,
-        "pattern": field.grid.name,
+        "pattern": field.grid.pattern,
         "scale": field.scale.value,
         "ms": rounded(field.mean_sensitivity_db),
         "points": points,

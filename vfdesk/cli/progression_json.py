@@ -17,7 +17,8 @@ def series_json(series: FollowedSeries) -> dict[str, Any]:
     found = series.progression
     record = {
         "eye": series.eye.value,
-        "pattern": series.grid.name,
+        "pattern": series.grid.pattern,
+        "stimulus_size": series.grid.stimulus_size,
         "scale": series.scale.value,
         "tests": found.tests if found else 0,
         "span_years": rounded(found.span_years) if found else None,

@@ -122,7 +122,8 @@ def _photograph(photograph: Photograph) -> Record:
 def _test(test: FieldTest, eye: Eye | None) -> Record:
     figures = test.device_figures or DeviceFigures()
     record = {
-        "pattern": test.grid.name,
+        "pattern": test.grid.pattern,
+        "stimulus_size": test.grid.stimulus_size,
         "scale": test.scale.value,
         "age": rounded(test.age_years),
         "time": test.time_of_day.isoformat() if test.time_of_day else None,
@@ -136,6 +137,7 @@ def _test(test: FieldTest, eye: Eye | None) -> Record:
     if test.field is None:
         return record | {"ms": None, "points": []}
     maps = {"normal": test.normal_db, "td": figures.total_deviation_db, "pd": figures.pattern_deviation_db}
+    maps |= {"td_level": figures.total_deviation_levels, "pd_level": figures.pattern_deviation_levels}
     return record | field_json(test.field, eye, **{key: db for key, db in maps.items() if db is not None})
 
 
@@ -175,6 +177,8 @@ def _sentence(record: Record) -> str:
         what = f"{record['scale']} {record['pattern']} field, mean sensitivity {record['ms']:.1f} dB"
     else:
         what = f"{record['scale']} {record['pattern']} summary without points"
+    if record.get("stimulus_size") == "V":
+        what += ", size V"
     if record.get("md") is not None:
         what += f", the device's mean deviation {record['md']:+.2f} dB"
     when = record["date"] or ("no date" if record["years"] is None else f"year {record['years']:g}")

@@ -7,9 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from vfdesk.clinic.device_figures import device_first
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.wording import field_notes
 from vfdesk.perimetry.analysis import (
     FieldAnalysis,
     analyse_with_normal_values,
@@ -25,6 +27,7 @@ from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
 _SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
 _NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so there are no p values."
 _DERIVED_NOTE = "These normal values come without limits, so there are no p values."
+_SIZE_V_NOTE = "The normal values are those of size III, so a size V test gets no deviations and no stage."
 _OTHER_AGE_NOTE = (
     "The file's age does not fit the date of birth, which is used in its place. "
     "Figures and normal values from the file still go by the file's age."
@@ -81,9 +84,10 @@ def analyse_tests(
     analysed = []
     for test, own in zip(tests, stated, strict=True):
         analysis, norms, notes = next(results) if test.field else (None, "", (_SUMMARY_NOTE,))
-        if own.age_years not in (None, test.age_years):
-            notes = (_OTHER_AGE_NOTE, *notes)
-        analysed.append(AnalysedTest(test, analysis, norms, test.flags, notes))
+        if own.age_years in (None, test.age_years):
+            analysed.append(device_first(AnalysedTest(test, analysis, norms, test.flags, notes)))
+        else:  # the perimeter's figures are for the wrong age
+            analysed.append(AnalysedTest(test, analysis, norms, test.flags, (_OTHER_AGE_NOTE, *notes)))
     return analysed
 
 
@@ -127,7 +131,7 @@ def _analyse(
         name = choice.norms.description if choice.norms else choice.device_values
         notes = _batch_notes(choice)
         for place, analysis in zip(places, _analyse_batch([cases[i] for i in places], choice), strict=True):
-            results[place] = analysis, name, notes + _field_notes(analysis)
+            results[place] = analysis, name, notes + field_notes(analysis)
     return [results[place] for place in range(len(cases))]
 
 
@@ -161,6 +165,8 @@ def _choose(case: Case, clinic_norms: tuple[Norms, ...]) -> _Choice:
 def _choose_norms(
     grid: Grid, scale: Scale, age_years: float | None, clinic_norms: tuple[Norms, ...]
 ) -> _Choice:
+    if grid.stimulus_size != "III":
+        return _Choice(grid, scale, note=_SIZE_V_NOTE)
     inner = analysed_grid(grid, scale)
     fitting = [n for n in (*clinic_norms, shipped_norms(inner, scale)) if n and n.fits(inner, scale)]
     is_g = grid is GRID_G and scale is Scale.OCTOPUS
@@ -192,14 +198,3 @@ def _batch_notes(choice: _Choice) -> tuple[str, ...]:
     if choice.norms and choice.grid is GRID_10_2 and choice.scale is Scale.HUMPHREY:
         notes.append("On a 10-2, VFI covers the central 10° only; no hemifield test or stage is defined.")
     return tuple(notes)
-
-
-def _field_notes(analysis: FieldAnalysis) -> tuple[str, ...]:
-    notes: tuple[str, ...] = ()
-    if count := analysis.untested_points:
-        too_many = analysis.has_deviations and np.isnan(analysis.md_db)
-        effect = "too many for global indices" if too_many else "left out of every index"
-        notes += (f"Untested points: {count}, {effect}.",)
-    if analysis.too_advanced_for_pattern:
-        notes += ("With a mean loss of over 20 dB, the pattern deviation is not meaningful.",)
-    return notes

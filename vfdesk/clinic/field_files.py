@@ -31,7 +31,9 @@ class AnalysedCase:
     analysed: AnalysedTest
 
 
-def analyse_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[AnalysedCase | Rejected]:
+def analyse_file(
+    path: Path, clinic_norms: Sequence[Norms] = (), *, from_thresholds: bool = False
+) -> list[AnalysedCase | Rejected]:
     """In the file's order."""
     name = path.name
     try:
@@ -40,7 +42,8 @@ def analyse_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[Analyse
         return [Rejected(name, "", str(refusal))]
     tests = [item for item in found if isinstance(item, Reading)]
     contents = [test.content for test in tests]
-    analysed = iter(analyse_tests(contents, clinic_norms, _loans(tests), _known_ages_years(tests)))
+    results = analyse_tests(contents, clinic_norms, _loans(tests), _known_ages_years(tests))
+    analysed = (each.computed if from_thresholds and each.computed else each for each in results)
     return [
         AnalysedCase(case_id_of(item, name), item.identity, item.place, item.eye, item.when, next(analysed))
         if isinstance(item, Reading)

@@ -9,12 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from vfdesk.clinic.alerts.fields import series_alerts
+from vfdesk.clinic.device_figures import on_one_basis
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
 from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
+from vfdesk.perimetry.grids import series_grid
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
 from vfdesk.perimetry.recent import recent_rate
 
@@ -39,15 +41,19 @@ def follow_visits(
     groups = defaultdict(list)
     for visit in visits:
         test = visit.analysed.test
-        groups[visit.eye, test.grid, test.scale, visit.when.date is not None].append(visit)
+        groups[visit.eye, series_grid(test.grid), test.scale, visit.when.date is not None].append(visit)
     followed = []
     for (eye, grid, scale, dated), group in groups.items():
         events = [(when, label) for e, when, label in treatments if e is eye and bool(when.date) == dated]
         notes = []
         if any(other[0] is eye and other[1:3] != (grid, scale) for other in groups):
-            notes.append("This eye's tests of other patterns or perimeters are followed apart.")
+            notes.append(
+                "This eye's tests of other patterns, stimulus sizes or perimeters are followed apart."
+            )
         if (eye, grid, scale, not dated) in groups:
             notes.append("Tests with a date and tests known only by years are followed apart.")
+        alike = on_one_basis([visit.analysed for visit in group])
+        group = [replace(visit, analysed=analysed) for visit, analysed in zip(group, alike, strict=True)]
         followed.append(_follow(sorted(group, key=_oldest_first), events, notes))
     return [replace(series, alerts=series_alerts(series, followed)) for series in followed]
 

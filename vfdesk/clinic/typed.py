@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vfdesk.clinic.importing.review import check_visit
 from vfdesk.clinic.visits import visit_written
@@ -11,8 +12,9 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.formats.dates import day_comes_first, parse_date
+from vfdesk.formats.field_details import parse_share
 from vfdesk.formats.perimeters import age_on
-from vfdesk.formats.values import parse_decimal, quoted
+from vfdesk.formats.values import MISSING, parse_decimal, quoted
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, NewExamination, Source
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
@@ -80,9 +82,22 @@ def typed_field(grid: Grid, scale: Scale, texts: Sequence[str]) -> Field:
     return Field.from_values(grid, values_db, scale)
 
 
-def add_typed_field(library: Library, chart: Chart, eye: Eye, when: VisitTime, field: Field) -> VisitTime:
+def typed_share(text: str, name: str) -> float | None:
+    """As a printout has it: 3/14, or 15%. A plain number from 1 up is a percentage."""
+    if not (text := text.strip()) or text.lower() in MISSING | {"off"}:
+        return None
+    try:
+        share = parse_share(text, 1 if re.fullmatch(r"0?[.,][0-9]+", text) else 100)
+    except RefusalError:
+        share = None
+    if share is None and not re.fullmatch(r"0 ?/ ?0", text):
+        raise RefusalError(f"{name}: {quoted(text)} is not a possible share", "Type it as 3/14, or as 15%")
+    return share
+
+
+def add_typed_field(library: Library, chart: Chart, eye: Eye, when: VisitTime, test: FieldTest) -> VisitTime:
     patient = chart.patient
     when = checked_visit(chart, eye, when)
-    test = FieldTest(field.grid, field.scale, field, age_on(when.date, patient.identity.birth_date))
+    test = replace(test, age_years=age_on(when.date, patient.identity.birth_date))
     new = NewExamination(patient.key, eye, when, test, test.fingerprint, Source("typed in"))
     return add_once(library, new, "a field with these very values")

@@ -2,11 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.severity import STAGES
+
+
+class Figure(StrEnum):
+    """What a perimeter's file may hold of its own analysis."""
+
+    MD = "md"
+    PSD = "psd"
+    VFI = "vfi"
+    HEMIFIELD = "hemifield"
+    DEVIATIONS = "deviations"
+    LEVELS = "levels"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -16,6 +28,8 @@ class AnalysedTest:
     norms: str  # names the normal values used; empty without any
     reliability_flags: tuple[str, ...]
     notes: tuple[str, ...]  # what is missing, and why
+    from_device: tuple[Figure, ...] = ()  # those in `analysis` that are the perimeter's own
+    computed: "AnalysedTest | None" = None  # from the thresholds alone, where that differs
 
 
 @dataclass(frozen=True, slots=True, eq=False)

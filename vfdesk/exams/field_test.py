@@ -2,13 +2,14 @@
 
 import datetime as dt
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import Floats, Grid, Scale
+from vfdesk.perimetry.grids import Floats, Grid, Indices, Scale
 from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, HIGHEST_PLAUSIBLE_DB, reliability_flags
 
 
@@ -42,6 +43,23 @@ class DeviceFigures:
     hemifield: str = ""
     total_deviation_db: Floats | None = None
     pattern_deviation_db: Floats | None = None
+    # Levels are in percent, as `norms.levels_percent` gives them. An index may also be at 10.
+    mean_deviation_level: float | None = None
+    psd_level: float | None = None
+    total_deviation_levels: Floats | None = None
+    pattern_deviation_levels: Floats | None = None
+
+    def at(self, places: Indices) -> "DeviceFigures":
+        maps: dict[str, Any] = {name: getattr(self, name) for name in POINTWISE_FIGURES}
+        return replace(self, **{name: None if each is None else each[places] for name, each in maps.items()})
+
+
+POINTWISE_FIGURES = (
+    "total_deviation_db",
+    "pattern_deviation_db",
+    "total_deviation_levels",
+    "pattern_deviation_levels",
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable
 from functools import partial
 
-from vfdesk.exams.analysed import AnalysedTest
-from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.analysed import AnalysedTest, Figure
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.norms import NORMAL_LEVEL
@@ -15,6 +14,15 @@ from vfdesk.perimetry.severity import band_of
 Facts = list[tuple[str, str]]  # a label and its value
 
 HEMIFIELD_CAVEAT = "The hemifield test uses limits of our own, and can differ from the perimeter's."
+
+_FIGURES = {
+    "MD": Figure.MD,
+    "Mean defect": Figure.MD,
+    "PSD": Figure.PSD,
+    "sLV": Figure.PSD,
+    "VFI": Figure.VFI,
+    "Hemifield test": Figure.HEMIFIELD,
+}
 
 
 def number(value: float | None, digits: int = 2, unit: str = "", sign: str = "-") -> str:
@@ -51,11 +59,33 @@ def index_facts(analysis: FieldAnalysis) -> Facts:
     )
 
 
+def tested_index_facts(analysed: AnalysedTest) -> Facts:
+    """Among the perimeter's own indices, each of ours is marked."""
+    if analysed.analysis is None:
+        return device_facts(analysed)
+    ours = set(Figure) - set(analysed.from_device) if analysed.from_device else set()
+    return [
+        (label, f"{text} (computed)" if _FIGURES.get(label) in ours else text)
+        for label, text in index_facts(analysed.analysis)
+    ]
+
+
+def field_notes(analysis: FieldAnalysis) -> tuple[str, ...]:
+    notes: tuple[str, ...] = ()
+    if count := analysis.untested_points:
+        too_many = analysis.has_deviations and math.isnan(analysis.md_db)
+        effect = "too many for global indices" if too_many else "left out of every index"
+        notes += (f"Untested points: {count}, {effect}.",)
+    if analysis.too_advanced_for_pattern:
+        notes += ("With a mean loss of over 20 dB, the pattern deviation is not meaningful.",)
+    return notes
+
+
 def severity_facts(analysis: FieldAnalysis) -> Facts:
     if stage := analysis.stage:
         by_md = f" (by MD alone: {stage.by_mean_alone})" if stage.by_mean_alone != stage.name else ""
         return [("Stage", f"{stage.name} {stage.reason}{by_md}"), ("Stage rule", stage.rule)]
-    if analysis.has_deviations or math.isnan(analysis.ms_db):
+    if not analysis.has_band:
         return []
     return [("Band of MS", band_of(analysis.ms_db, analysis.field.scale).label)]
 
@@ -86,26 +116,27 @@ def conduct_facts(analysed: AnalysedTest) -> Facts:
     )
 
 
-def device_facts(test: FieldTest) -> Facts:
-    if (figures := test.device_figures) is None:
+def device_facts(analysed: AnalysedTest) -> Facts:
+    """The perimeter's indices that are not in the analysis: all of a summary's."""
+    if (figures := analysed.test.device_figures) is None:
         return []
-    octopus, md_db = test.scale is Scale.OCTOPUS, figures.mean_deviation_db
-    return known(
-        [
-            ("Mean defect" if octopus else "MD", number(md_db and -md_db if octopus else md_db, 2, " dB")),
-            ("sLV" if octopus else "PSD", number(figures.psd_db, 2, " dB")),
-            ("VFI", number(figures.vfi_percent, 0, "%")),
-            ("Hemifield test", figures.hemifield),
-        ]
-    )
+    octopus, md_db = analysed.test.scale is Scale.OCTOPUS, figures.mean_deviation_db
+    mean_db = md_db and -md_db if octopus else md_db
+    facts = [
+        ("Mean defect" if octopus else "MD", _judged(mean_db, figures.mean_deviation_level)),
+        ("sLV" if octopus else "PSD", _judged(figures.psd_db, figures.psd_level)),
+        ("VFI", number(figures.vfi_percent, 0, "%")),
+        ("Hemifield test", figures.hemifield),
+    ]
+    return known(fact for fact in facts if _FIGURES[fact[0]] not in analysed.from_device)
 
 
 def sentence(facts: Facts) -> str:
     return "; ".join(f"{label} {value}" for label, value in facts)
 
 
-def _judged(value_db: float, level_percent: float, digits: int = 2) -> str:
-    return f"{number(value_db, digits, ' dB')}  {level(level_percent)}".strip()
+def _judged(value_db: float | None, level_percent: float | None, digits: int = 2) -> str:
+    return f"{number(value_db, digits, ' dB')}  {level(level_percent or NORMAL_LEVEL)}".strip()
 
 
 def known(facts: Iterable[tuple[str, str]]) -> Facts:

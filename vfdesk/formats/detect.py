@@ -67,6 +67,10 @@ def _read_xml(path: Path) -> Sequence[Found]:
     root = read_xml(path)
     if is_heyex(root):
         return _read_scans(path)
+    if root.tag == "dicom":
+        from vfdesk.formats.dicom_xml import read_tag_dump
+
+        return [read_tag_dump(root)]
     return [read_zeiss_summary(root)] if root.tag == "CZM-XML" else read_zeiss_thresholds(root)
 
 

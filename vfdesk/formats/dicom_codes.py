@@ -20,6 +20,7 @@ HEMIFIELD_TEST = Code("111855", "DCM", "Glaucoma Hemifield Test Analysis")
 
 # Files from before 2019 use the SNOMED-RT form of a code.
 WHITE_VALUES = {WHITE.value, "G-A12B"}
+WITHIN_LIMITS_SRT_VALUE = "M-00101"
 SCREENING_VALUES = {
     "360156006",
     "R-42453",
@@ -36,7 +37,7 @@ BLUE_ON_YELLOW_VALUE = "111816"
 PATTERNS = {
     name: Code(value, "DCM", f"Visual Field {name} Test Pattern")
     for name, value in {"24-2": "111800", "10-2": "111801", "30-2": "111802", "G": "111810"}.items()
-}
+} | {"24-2C": Code("OPVTP128", "99CZM", "Visual Field 24-2C Test Pattern")}
 STRATEGIES = {
     name: Code(value, "DCM", f"Visual Field {name} Test Strategy")
     for name, value in {
@@ -49,7 +50,7 @@ STRATEGIES = {
         "Normal": "111827",
         "GATE": "111831",
     }.items()
-}
+} | {"SITA-Faster": Code("OPVTS101", "99CZM", "Visual Field SITA-Faster Test Strategy")}
 HEMIFIELD_RESULTS = (
     Code("125112009", "SCT", WITHIN_LIMITS),
     Code("111847", "DCM", OUTSIDE_LIMITS),
@@ -60,4 +61,5 @@ HEMIFIELD_RESULTS = (
 )
 
 BRIGHTEST_CD_M2 = {Scale.HUMPHREY: 3183.0, Scale.OCTOPUS: 1273.0}  # 10,000 and 4,000 asb
-SIZE_III_AREA_DEG2 = 0.146  # a disc 0.43° across; each Goldmann size has four times the area of the last
+# Size III is a disc 0.43° across. Each Goldmann size has four times the area of the last.
+STIMULUS_AREA_DEG2 = {"III": 0.146, "V": 2.336}

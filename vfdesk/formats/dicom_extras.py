@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from pydicom import Dataset
 
-from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
+from vfdesk.exams.field_test import POINTWISE_FIGURES, DeviceFigures, FieldTest, Reliability
+from vfdesk.formats.perimeters import index_level
 from vfdesk.perimetry.grids import Floats
 
 _GROUP, _CREATOR, _OFFSET = 0x0025, "vfdesk 1", 0x01
 _PLAIN = ("age_years", "strategy", "perimeter")
-_MAPS = ("total_deviation_db", "pattern_deviation_db")
+_INDEX_LEVELS = ("mean_deviation_level", "psd_level")
 
 
 def add_extras(dataset: Dataset, test: FieldTest) -> None:
@@ -40,12 +41,13 @@ def with_extras(test: FieldTest, dataset: Dataset) -> FieldTest:
     figures = extras["device_figures"]
     texts = (extras["strategy"], extras["perimeter"], figures["hemifield"] if figures else "")
     "".join(texts).encode()  # raises unless all three are text
+    if figures is not None:
+        figures |= {name: by_point(figures.get(name)) for name in POINTWISE_FIGURES}
+        figures |= {name: index_level(figures.get(name)) for name in _INDEX_LEVELS}
     return replace(
         test,
         **{name: extras[name] for name in _PLAIN},
         reliability=Reliability(**extras["reliability"]),
         normal_db=by_point(extras["normal_db"]),
-        device_figures=None
-        if figures is None
-        else DeviceFigures(**figures | {name: by_point(figures[name]) for name in _MAPS}),
+        device_figures=None if figures is None else DeviceFigures(**figures),
     )

@@ -19,8 +19,8 @@ from vfdesk.formats.perimeters import Point, share_from_percent, share_of, state
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 
-_AGE_CORRECTED = "AgeCorrectedSensitivityDeviationValue"
-_PATTERN_CORRECTED = "GeneralizedDefectCorrectedSensitivityDeviationValue"
+_AGE_CORRECTED = "AgeCorrectedSensitivityDeviation"
+_PATTERN_CORRECTED = "GeneralizedDefectCorrectedSensitivityDeviation"
 
 
 def is_perimetry(dataset: Dataset) -> bool:
@@ -86,9 +86,15 @@ def _check_kind(dataset: Dataset) -> None:
         colour = text_of(code, "CodeMeaning").lower()
         if code and text_of(code, "CodeValue") not in codes.WHITE_VALUES and colour != "white":
             raise unsupported(f"a test with {colour or 'coloured'} light")
-    area_deg2 = _number(dataset, "StimulusArea")
-    if area_deg2 and not 0.5 < area_deg2 / codes.SIZE_III_AREA_DEG2 < 2:
-        raise unsupported(f"a test with a stimulus of {area_deg2:g} square degrees, which is not size III")
+
+
+def _stimulus_size(dataset: Dataset) -> str:
+    if not (area_deg2 := _number(dataset, "StimulusArea")):
+        return "III"
+    for size, usual_deg2 in codes.STIMULUS_AREA_DEG2.items():
+        if 0.5 < area_deg2 / usual_deg2 < 2:
+            return size
+    raise unsupported(f"a test with a stimulus of {area_deg2:g} square degrees, which is not size III or V")
 
 
 def _scale(dataset: Dataset) -> Scale | None:
@@ -113,22 +119,26 @@ def _located(item: Dataset, value: float | None) -> Point:
     return x_deg, y_deg, math.nan if value is None else value
 
 
-def _sensitivity_db(item: Dataset) -> float | None:
+def _sensitivity_db(item: Dataset, no_is_a_miss: bool) -> float | None:
     first = -1.0 if text_of(item, "StimulusResults") == "NOT SEEN" else _number(item, "SensitivityValue")
-    retest = _number(item, "RetestSensitivityValue")
-    seen_again = text_of(item, "RetestStimulusSeen")
-    if seen_again == "NO" or not (seen_again or retest):
-        retest = None  # NO, or a bare 0, may equally mean that the point was not tested again
+    retest, seen_again = _number(item, "RetestSensitivityValue"), text_of(item, "RetestStimulusSeen")
+    if seen_again == "NO":
+        retest = -1.0 if no_is_a_miss else None
+    elif not (seen_again or retest):
+        retest = None  # a bare 0 may equally mean that the point was not tested again
     return first if first is None or retest is None else perimeters.mean_of_repeats([first, retest])
 
 
 def _field(dataset: Dataset, eye: Eye) -> Field:
     items = dataset.get("VisualFieldTestPointSequence") or []
-    points = [_located(item, _sensitivity_db(item)) for item in items]
+    # A Humphrey marks only the points that it tested again. A writer that marks all says NO of the others.
+    no_is_a_miss = not all(text_of(item, "RetestStimulusSeen") for item in items)
+    points = [_located(item, _sensitivity_db(item, no_is_a_miss)) for item in items]
     foveal_db = _number(dataset, "FovealSensitivity")
     if text_of(dataset, "FovealSensitivityMeasured") == "YES" and foveal_db is not None:
         points += [] if any(x == y == 0 for x, y, _ in points) else [(0, 0, foveal_db)]
-    return perimeters.field_from_points(points, eye, _scale(dataset))
+    field = perimeters.field_from_points(points, eye, _scale(dataset))
+    return perimeters.field_of_size(field, _stimulus_size(dataset))
 
 
 def _strategy(dataset: Dataset) -> str:
@@ -160,12 +170,15 @@ def _reliability(dataset: Dataset) -> Reliability:
     return Reliability(rate("Positive"), rate("Negative"), losses)
 
 
-def _deviations(dataset: Dataset, keyword: str, eye: Eye, grid: Grid) -> Floats | None:
-    points = [
+def _normals(dataset: Dataset, keyword: str) -> list[Point]:
+    return [
         _located(item, _number(_first(item, "VisualFieldTestPointNormalsSequence"), keyword))
         for item in dataset.VisualFieldTestPointSequence
     ]
-    return perimeters.deviations_on_grid(points, eye, grid)
+
+
+def _deviations(dataset: Dataset, name: str, eye: Eye, grid: Grid) -> Floats | None:
+    return perimeters.deviations_on_grid(_normals(dataset, f"{name}Value"), eye, grid)
 
 
 def _index(dataset: Dataset, name: codes.Code) -> Dataset:
@@ -183,11 +196,22 @@ def _humphrey_figures(dataset: Dataset, eye: Eye, grid: Grid) -> DeviceFigures |
         _number(results, "LocalizedDeviationFromNormal"),
         stated_percent(_number(_index(dataset, codes.VISUAL_FIELD_INDEX), "NumericValue")),
     )
-    hemifield = text_of(_first(_index(dataset, codes.HEMIFIELD_TEST), "ConceptCodeSequence"), "CodeMeaning")
-    maps = [_deviations(dataset, keyword, eye, grid) for keyword in (_AGE_CORRECTED, _PATTERN_CORRECTED)]
-    if not hemifield and all(figure is None for figure in (*numbers, *maps)):
+    code = _first(_index(dataset, codes.HEMIFIELD_TEST), "ConceptCodeSequence")
+    in_english = {result.value: result.meaning for result in codes.HEMIFIELD_RESULTS}
+    in_english[codes.WITHIN_LIMITS_SRT_VALUE] = perimeters.WITHIN_LIMITS
+    hemifield = in_english.get(text_of(code, "CodeValue")) or text_of(code, "CodeMeaning").capitalize()
+    names = (_AGE_CORRECTED, _PATTERN_CORRECTED)
+    td_db, pd_db = (_deviations(dataset, name, eye, grid) for name in names)
+    if not hemifield and all(figure is None for figure in (*numbers, td_db, pd_db)):
         return None
-    return DeviceFigures(*numbers, hemifield.capitalize(), *maps)
+    md_level, psd_level = (
+        perimeters.index_level(_number(_first(results, f"{name}Sequence"), name))
+        for name in ("GlobalDeviationProbability", "LocalizedDeviationProbability")
+    )
+    td_levels, pd_levels = (
+        perimeters.levels_on_grid(_normals(dataset, f"{name}ProbabilityValue"), eye, grid) for name in names
+    )
+    return DeviceFigures(*numbers, hemifield, td_db, pd_db, md_level, psd_level, td_levels, pd_levels)
 
 
 def _octopus_normal_db(dataset: Dataset, eye: Eye, field: Field) -> Floats | None:

@@ -5,6 +5,7 @@ import math
 import re
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from vfdesk.formats.headers import MAX_TITLE_ROWS
 from vfdesk.formats.perimeters import Point, unsupported
 from vfdesk.formats.sheets import DELIMITERS, Cells, first_rows, split_rows
 from vfdesk.formats.values import composed, parse_decimal, parse_duration_s, parse_time, quoted
+from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Scale
 
 
@@ -48,35 +50,62 @@ class _Column(IntEnum):
 
 
 _CELLS_A_POINT = 5  # in tenths: x, y, first phase, second phase, normal value
+_MOST_SEPARATORS_IN_A_NOTE = 20
 _NO_VALUE = -1
 _USUAL_BRIGHTEST = 127  # in tens of cd/m², which is 4,000 asb
 _CENTRAL_DEG = 30
 _EYES = {0: Eye.RIGHT, 1: Eye.LEFT}
 _BOTH_EYES = 3
 _SEXES = {"female": Sex.FEMALE, "male": Sex.MALE}
-_STRATEGIES = {0: "Normal", 1: "Dynamic", 6: "TOP", 11: "GATE"}
-_OTHER_STRATEGIES = {2: "two-level screening", 3: "low-vision", 4: "one-level screening"}
+_STRATEGIES = {0: "Normal", 1: "Dynamic", 3: "Low vision", 6: "TOP", 11: "GATE"}
+_OTHER_STRATEGIES = {2: "two-level screening", 4: "one-level screening"}
 
 
 def eyesuite_delimiter(text: str) -> str | None:
     """None if the text is no such export. A spreadsheet may have replaced the semicolons."""
-    return next((d for d in DELIMITERS if any(map(_is_test, first_rows(text, d, MAX_TITLE_ROWS)))), None)
+    lines = text[:1_000_000].splitlines()[:MAX_TITLE_ROWS]
+    for delimiter in DELIMITERS:
+        unquoted = (tuple(line.split(delimiter)) for line in lines)
+        if any(map(_is_test, chain(unquoted, first_rows(text, delimiter, MAX_TITLE_ROWS)))):
+            return delimiter
+    return None
+
+
+def eyesuite_rows(text: str, delimiter: str) -> list[Cells]:
+    """EyeSuite quotes nothing, so a note's quotation mark is just text. A spreadsheet that saved it does."""
+    as_written = split_rows(text, delimiter, quoted=False)
+    try:
+        return max(split_rows(text, delimiter), as_written, key=lambda rows: sum(map(_is_test, rows)))
+    except RefusalError:
+        return as_written
 
 
 def read_eyesuite(text: str, delimiter: str) -> list[Reading[FieldTest] | Rejected]:
-    rows = split_rows(text, delimiter)
-    first = next((i for i, cells in enumerate(rows) if sum(map(bool, cells)) > _Column.DATE), 0)
+    rows = eyesuite_rows(text, delimiter)
+    first = next((i for i, cells in enumerate(rows) if _holds_values(cells)), 0)
     dates = (cells[c - 1] for cells in rows if _is_test(cells) for c in (_Column.BIRTH_DATE, _Column.DATE))
     day_first = day_comes_first(dates)
     results: list[Reading[FieldTest] | Rejected] = []
     for number, cells in enumerate(rows[first:], start=first + 1):
-        if not any(map(str.strip, cells)):
+        if not any(map(str.strip, cells)) or _is_header(cells):
             continue
         try:
             results.append(_read_test(_Record(cells, day_first), f"row {number}"))
         except RefusalError as error:
             results.append(Rejected(cells[0].strip(), f"row {number}", f"Row {number}: {error}"))
     return results
+
+
+def _is_header(cells: Cells) -> bool:
+    names = cells[_Column.EYE - 1 : _Column.POINT_COUNT]
+    return (
+        len(cells) > _Column.POINT_COUNT
+        and sum(name.strip()[:1].isalpha() for name in names) > len(names) / 2
+    )
+
+
+def _holds_values(cells: Cells) -> bool:
+    return sum(map(bool, cells)) > _Column.DATE and not _is_header(cells)
 
 
 def _is_test(cells: Cells) -> bool:
@@ -114,8 +143,8 @@ def _read_test(record: _Record, place: str) -> Reading[FieldTest]:
     eye = _EYES.get(int(record.number(_Column.EYE)))
     if eye is None:
         raise perimeters.eye_not_stated()
-    points, normals = _points(record)
-    field = perimeters.field_from_points(points, eye, Scale.OCTOPUS)
+    field, normals = _field(record, eye)
+    field = perimeters.field_of_size(field, f"{record.number(_Column.STIMULUS_SIZE):g}")
     normal_db = perimeters.on_grid(normals, eye, field.grid)
     identity, date = _identity(record), record.date(_Column.DATE)
     duration, time = record.text(_Column.DURATION), record.text(_Column.TIME)
@@ -141,8 +170,6 @@ def _check_kind(record: _Record) -> None:
         raise unsupported("a binocular test")
     if (colours := record.number(_Column.COLOURS)) != 0:
         raise unsupported("a blue-on-yellow test" if colours == 1 else "not a white-on-white test")
-    if (size := record.number(_Column.STIMULUS_SIZE)) != 3:
-        raise unsupported(f"a test with stimulus size {size:g}")
     if (strategy := int(record.number(_Column.STRATEGY))) not in _STRATEGIES:
         raise unsupported(
             f"a test with the {_OTHER_STRATEGIES.get(strategy, f'unknown ({strategy})')} strategy"
@@ -154,11 +181,23 @@ def _check_kind(record: _Record) -> None:
         )
 
 
-def _points(record: _Record) -> tuple[list[Point], list[Point]]:
+def _field(record: _Record, eye: Eye) -> tuple[Field, list[Point]]:
+    """With the normal values. Each separator in the note pushes the points on by a cell."""
+    refusals = []
+    for shift in range(_MOST_SEPARATORS_IN_A_NOTE + 1):
+        try:
+            points, normals = _points(record, _Column.FIRST_POINT + shift)
+            return perimeters.field_from_points(points, eye, Scale.OCTOPUS), normals
+        except RefusalError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _points(record: _Record, first_column: int) -> tuple[list[Point], list[Point]]:
     """The measured and the normal values. G's optional outer points are screened, not measured."""
     points, normals = [], []
     for i in range(int(record.number(_Column.POINT_COUNT))):
-        start = _Column.FIRST_POINT + i * _CELLS_A_POINT
+        start = first_column + i * _CELLS_A_POINT
         x, y, *phases, normal = (record.number(start + k) for k in range(_CELLS_A_POINT))
         if math.hypot(x, y) / 10 > _CENTRAL_DEG:
             continue

@@ -8,12 +8,23 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, Reliability
 from vfdesk.formats.dates import month_number
-from vfdesk.formats.perimeters import BORDERLINE, OUTSIDE_LIMITS, WITHIN_LIMITS, parse_strategy, share_of
+from vfdesk.formats.perimeters import (
+    BORDERLINE,
+    INDEX_LEVEL_CODES,
+    OUTSIDE_LIMITS,
+    POINT_LEVEL_CODES,
+    WITHIN_LIMITS,
+    index_level,
+    index_level_in,
+    parse_strategy,
+    point_levels,
+    share_of,
+)
 from vfdesk.formats.point_columns import point_columns
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import parse_decimal, parse_duration_s, parse_time, quoted
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB
-from vfdesk.perimetry.grids import Floats, Grid, Scale
+from vfdesk.perimetry.grids import GRID_24_2, Floats, Grid, Scale
 
 CONDITION_COLUMNS = ("time", "strategy", "seconds", "perimeter")
 RELIABILITY_COLUMNS = ("false_pos", "false_neg", "fixation_loss")
@@ -57,7 +68,41 @@ def device_figures(row: Row, grid: Grid, scale: Scale) -> DeviceFigures | None:
     hemifield, maps = _hemifield(row), (_by_point(row, "td", grid), _by_point(row, "pd", grid))
     if not hemifield and all(figure is None for figure in (*numbers, *maps)):
         return None
-    return DeviceFigures(*numbers, hemifield, *maps)
+    md_level, psd_level = _index_level(row, "md_level"), _index_level(row, "psd_level")
+    levels = _point_levels(row, "tdp", grid), _point_levels(row, "pdp", grid)
+    return DeviceFigures(*numbers, hemifield, *maps, md_level, psd_level, *levels)
+
+
+def _index_level(row: Row, column: str) -> float | None:
+    """A plain 1, 2 or 5 may be a percentage or a Humphrey's code. The rest of the column has to tell."""
+    if not (text := row.parsed(column, str)):
+        return None
+    if "%" in text:
+        return index_level_in(f"<{text.rpartition('<')[2]}")
+    numbers = row.table.derived(_numbers, column)
+    if text.replace(",", ".").replace(".", "", 1).isdecimal() and (value := row.decimal(column)) is not None:
+        if numbers <= INDEX_LEVEL_CODES.keys():
+            return INDEX_LEVEL_CODES[int(value)] if numbers & {0, 3, 4} else None
+        return index_level(100 * value if max(numbers) <= 1 else value)
+    return None
+
+
+def _point_levels(row: Row, prefix: str, grid: Grid) -> Floats | None:
+    if f"{prefix}1" not in row.table.positions:
+        return None
+    return _laid_out(row.table.derived(_all_point_levels, prefix)[row.index, : len(grid)], grid)
+
+
+def _all_point_levels(table: Table, prefix: str) -> Floats:
+    """From shares (1 is normal), from percentages, or from a Humphrey's codes (0 is normal)."""
+    values = table.derived(point_columns, prefix).values
+    values = np.where(np.isfinite(values), values, np.nan)
+    stated = set(np.unique(values[~np.isnan(values)]).tolist())
+    if 0 in stated and stated <= POINT_LEVEL_CODES.keys():
+        return np.select(
+            [values == code for code in POINT_LEVEL_CODES], [*POINT_LEVEL_CODES.values()], np.nan
+        )
+    return point_levels(values * (100 if max(stated, default=0) <= 1 else 1))
 
 
 def _mean_deviation_db(row: Row, scale: Scale) -> float | None:
@@ -98,6 +143,12 @@ def _by_point(row: Row, prefix: str, grid: Grid) -> Floats | None:
     for point in np.flatnonzero(np.abs(values) > MAX_SENSITIVITY_DB):
         column = f"{prefix}{point + 1}"
         raise row.refusal(f"{quoted(row.text(column) or '')} is not a value in dB", "Correct it", column)
+    return _laid_out(values, grid)
+
+
+def _laid_out(values: Floats, grid: Grid) -> Floats | None:
+    if grid.size_iii is GRID_24_2 and np.isnan(values[-2:]).all() and not np.isnan(values[:-2]).any():
+        return grid.with_blind_spot(values[:-2])  # numbered 1 to 52, without the blind spot
     return None if np.isnan(values).all() else values
 
 
@@ -119,10 +170,10 @@ def _full_scale(table: Table, column: str) -> int | None:
 def _share(row: Row, column: str) -> float | None:
     if column not in row.table.positions:
         return None
-    return row.parsed(column, _parse_share, row.table.derived(_full_scale, column))
+    return row.parsed(column, parse_share, row.table.derived(_full_scale, column))
 
 
-def _parse_share(text: str, full_scale: int | None) -> float | None:
+def parse_share(text: str, full_scale: int | None) -> float | None:
     remedy = "Write the whole column as shares (0.15), as percentages (15%) or as counts (3/20)"
     if text.lower() == "off":  # as a printout says of catch trials that were not run
         return None

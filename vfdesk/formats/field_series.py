@@ -14,6 +14,7 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.field_table import FIELD_COLUMNS, read_field_tests
 from vfdesk.formats.table import Row, read_table
 from vfdesk.formats.values import composed
+from vfdesk.perimetry.grids import series_grid
 
 _Read = tuple[Row, Reading[FieldTest] | Rejected]
 
@@ -78,7 +79,8 @@ def _test(row: Row, read: Reading[FieldTest] | Rejected) -> PastTest:
         raise row.refusal("it has no time", "Give a date, or years since the eye's first test")
     if read.content.field is None:
         raise row.refusal("it has indices but no point values", "Give the values, or remove the row")
-    return PastTest(read.when, read.content.field, read.content.age_years, read.content.flags)
+    field = read.content.field.on(series_grid(read.content.grid))
+    return PastTest(read.when, field, read.content.age_years, read.content.flags)
 
 
 def _one_person(reads: Sequence[_Read]) -> Identity:

@@ -1,5 +1,6 @@
 """Field tables: one test a row, with `pattern` and `p1`…`pN` in right-eye form."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,12 @@ from vfdesk.formats.perimeters import (
     age_on,
     impossible_db,
     impossible_sensitivity,
+    of_size,
     parse_pattern,
     scale_of_maker,
 )
 from vfdesk.formats.point_columns import UNREADABLE, point_columns
+from vfdesk.formats.point_order import check_point_order
 from vfdesk.formats.table import Row, Table, read_table
 from vfdesk.formats.values import parse_choice, quoted, spellings
 from vfdesk.formats.visit_columns import (
@@ -27,7 +30,7 @@ from vfdesk.formats.visit_columns import (
     read_visit_time,
 )
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
+from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale, series_grid
 
 FIELD_COLUMNS = ("id", "eye", "age", "date", "years", "pattern", "p1", "p2")
 
@@ -51,15 +54,18 @@ def read_field_test(row: Row) -> FieldTest:
 
 
 def read_field(row: Row) -> Field:
+    """For a model, which takes a 24-2C as a 24-2."""
     grid, scale = _kind(row)
-    return _field(row, grid, scale)
+    if grid.stimulus_size != "III":
+        raise row.refusal("the test is of size V, and models are of size III", "Remove the row")
+    return _field(row, grid, scale).on(series_grid(grid))
 
 
 class _TestReader:
     """Most cells repeat from row to row, and understanding each only once halves the time."""
 
     def __init__(self, table: Table) -> None:
-        self._kind = table.cached(_kind, ["pattern", "scale", "perimeter"])
+        self._kind = table.cached(_kind, ["pattern", "stimulus_size", "scale", "perimeter"])
         with_birth = ["age", "birth_date", "date"] if "birth_date" in table.columns else []
         self._identity = table.cached(read_identity, [*IDENTITY_COLUMNS, *with_birth])
         self._eye = table.cached(lambda row: row.eye("eye"), ["eye"])
@@ -96,9 +102,17 @@ def _points(row: Row) -> Floats:
 def _kind(row: Row) -> tuple[Grid, Scale]:
     grid = row.parsed("pattern", parse_pattern)
     if grid is None:
-        raise row.refusal("the pattern is not given", "Write 24-2, 30-2, 10-2 or G in a column named pattern")
+        raise row.refusal(
+            "the pattern is not given", "Write 24-2, 24-2C, 30-2, 10-2 or G in a column named pattern"
+        )
+    grid = row.parsed("stimulus_size", _sized, grid) or grid
     makers_scale = row.parsed("perimeter", scale_of_maker)
     return grid, row.parsed("scale", _parse_scale) or makers_scale or grid.usual_scale
+
+
+def _sized(text: str, grid: Grid) -> Grid:
+    """A printout writes "III, White"."""
+    return of_size(grid, re.sub(r"[\s,]*white$", "", text, flags=re.IGNORECASE))
 
 
 def _parse_scale(text: str) -> Scale:
@@ -121,6 +135,7 @@ def read_age(row: Row) -> float | None:
 
 def _field(row: Row, grid: Grid, scale: Scale) -> Field:
     check_short_row(row, grid)
+    check_point_order(row, grid)
     sound, db, not_seen = row.table.derived(_fields_on, grid)
     if not sound[row.index]:
         raise _fault(row, grid)

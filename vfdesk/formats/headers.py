@@ -16,7 +16,7 @@ _UNIT = re.compile(
     r"(?<=.)_(db|mmhg|mm_hg|um|µm|μm|years|yrs|y|s|od_os|r_l|m_f|f_m|yes_no|y_n"
     r"|yyyy_?mm_?dd|(dd_?mm|mm_?dd)_?(yy)?yy)$"
 )
-_POINT = re.compile(r"^(p|td|pd|normal)_?0*(?=\d+$)")
+_POINT = re.compile(r"^(p|td|pd|tdp|pdp|normal)_?0*(?=\d+$)")
 CASE_HEADINGS = ("id", "case", "case_id")  # these may as well number the tests or the rows
 IGNORED = "ignore"
 _PATIENT = re.compile(
@@ -48,6 +48,7 @@ _SYNONYMS = {
     "false_neg": "fn fnr false_negative false_negatives",
     "fixation_loss": "fl fixation_losses",
     "ght": "hemifield",
+    "stimulus_size": "stim_size goldmann_size stimulus target_size",
 }
 _MEANINGS = {
     word.replace("_", ""): name for name, words in _SYNONYMS.items() for word in (name, *words.split())

@@ -3,20 +3,36 @@
 import datetime as dt
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye
-from vfdesk.formats.values import parse_choice, spellings, squeezed
+from vfdesk.formats.values import parse_choice, quoted, spellings, squeezed
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
-from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRIDS, Flags, Floats, Grid, Scale
+from vfdesk.perimetry.grids import (
+    GRID_10_2,
+    GRID_24_2,
+    GRID_30_2,
+    GRID_G,
+    GRIDS,
+    GRIDS_24_2C,
+    SIZE_V_GRIDS,
+    Flags,
+    Floats,
+    Grid,
+    Scale,
+)
+from vfdesk.perimetry.norms import LEVELS_PERCENT, NORMAL_LEVEL
 
 # Files write not seen as -1 or -2. Far below that lie deviations and codes for missing values, such as -99.
 MIN_SENSITIVITY_DB = -5.0
 MAX_AGE_YEARS = 120
-SUPPORTED_TESTS = "vfdesk reads white-on-white, size III threshold tests of one eye: 24-2, 30-2, 10-2 and G"
+SUPPORTED_TESTS = (
+    "vfdesk reads white-on-white threshold tests of one eye, of size III or V: 24-2, 24-2C, 30-2, 10-2 and G"
+)
 
 WITHIN_LIMITS = "Within normal limits"
 BORDERLINE = "Borderline"
@@ -25,6 +41,8 @@ OUTSIDE_LIMITS = "Outside normal limits"
 _PATTERNS = spellings(
     {
         GRID_24_2: "24-2, p24d2, central 24-2, central 24-2 threshold test, 24-Feb, Feb-24",
+        GRIDS_24_2C[0]: "24-2C, p24d2c, central 24-2C, central 24-2C threshold test",
+        GRIDS_24_2C[1]: "24-2C mirrored",
         GRID_30_2: "30-2, p30d2, central 30-2, central 30-2 threshold test, Feb-30",
         GRID_10_2: "10-2, p10d2, central 10-2, central 10-2 threshold test, 10-Feb, Feb-10, 2-Oct, 02-Oct",
         GRID_G: "G, G1, G2, G Standard",
@@ -34,6 +52,11 @@ _PATTERNS = spellings(
 _DATED_PATTERNS = {GRID_24_2: r"\d{4}-02-24", GRID_30_2: r"\d\d30-02-01", GRID_10_2: r"\d{4}-(02-10|10-02)"}
 _MAKERS = {Scale.OCTOPUS: "haag|octopus|interzeag", Scale.HUMPHREY: "zeiss|humphrey|hfa"}
 _TOLERANCE_DEG = 0.3
+_CENTRAL_DEG = 30
+_SIZES = spellings({"III": "III, 3, size III, Goldmann III, GIII", "V": "V, 5, size V, Goldmann V, GV"})
+# A Humphrey's exports number the levels.
+POINT_LEVEL_CODES = dict(enumerate((NORMAL_LEVEL, 5.0, 2.0, 1.0, 0.5)))
+INDEX_LEVEL_CODES = dict(enumerate((NORMAL_LEVEL, 10.0, 5.0, 2.0, 1.0, 0.5)))
 
 Point = tuple[float, float, float]  # x and y as the patient sees them, and a value
 
@@ -46,7 +69,46 @@ def parse_pattern(text: str) -> Grid:
     for grid, date in _DATED_PATTERNS.items():
         if re.fullmatch(f"{date}(T00:00:00)?", text):
             return grid
-    return parse_choice(text, _PATTERNS, "a known pattern", "Write 24-2, 30-2, 10-2 or G, as text")
+    return parse_choice(text, _PATTERNS, "a known pattern", "Write 24-2, 24-2C, 30-2, 10-2 or G, as text")
+
+
+def pattern_in(title: str) -> Grid:
+    """From a Humphrey's name for a test, such as "Central 24-2 Threshold Test"."""
+    if match := re.search(r"(?<![0-9])(24-2C|24-2|30-2|10-2)\b", title, re.IGNORECASE):
+        return parse_pattern(match[0])
+    raise unsupported(f"the test {quoted(title)}")
+
+
+def of_size(grid: Grid, size: str) -> Grid:
+    """`size` is a Goldmann size, as a file writes it. Without one, it is the usual III."""
+    match _SIZES.get(squeezed(size)) if size else "III":
+        case "III":
+            return grid
+        case "V" if grid in SIZE_V_GRIDS:
+            return SIZE_V_GRIDS[grid]
+    raise unsupported(f"a {grid.name} test with stimulus size {quoted(size)}")
+
+
+def field_of_size(field: Field, size: str) -> Field:
+    return replace(field, grid=of_size(field.grid, size))
+
+
+def point_levels(percent: Floats) -> Floats:
+    """The level that each probability reaches. 0, as DICOM has it, and anything above 5% are normal."""
+    levels = np.array([*LEVELS_PERCENT, NORMAL_LEVEL])[np.searchsorted(LEVELS_PERCENT, percent.round(4))]
+    return np.where(percent >= 0, np.where(percent == 0, NORMAL_LEVEL, levels), np.nan)
+
+
+def index_level(percent: float | None) -> float | None:
+    if percent is None or not 0 <= percent <= 100:
+        return None
+    return 10.0 if 5 < percent <= 10 else float(point_levels(np.array(percent, float)))
+
+
+def index_level_in(text: str) -> float | None:
+    """From a printout's "P < 5%"."""
+    match = re.search(r"<\s*([0-9]+(?:[.,][0-9]+)?)\s*%", text)
+    return index_level(float(match[1].replace(",", "."))) if match else None
 
 
 def scale_of_maker(perimeter: str) -> Scale | None:
@@ -107,7 +169,9 @@ def checked(test: FieldTest) -> FieldTest:
 
 def field_from_points(points: Sequence[Point], eye: Eye, scale: Scale | None) -> Field:
     """The coordinates decide the pattern, whatever the file calls it. A negative value means not seen."""
-    grid = _grid_of(points, eye)
+    central = [point for point in points if np.hypot(*point[:2]) <= _CENTRAL_DEG]
+    is_g = bool(central) and _fits(_right_eye_xy(central, eye), GRID_G).all()
+    grid = _grid_of(central if is_g else points, eye)  # G's optional outer points are screened, not measured
     values = on_grid(points, eye, grid)
     if (missing := np.isnan(values) & ~grid.blind_spot).any():
         raise RefusalError(
@@ -133,6 +197,12 @@ def deviations_on_grid(points: Sequence[Point], eye: Eye, grid: Grid) -> Floats 
     values = on_grid(points, eye, grid)
     values[grid.blind_spot | (np.abs(values) > MAX_SENSITIVITY_DB)] = np.nan
     return None if np.isnan(values).all() else values
+
+
+def levels_on_grid(points: Sequence[Point], eye: Eye, grid: Grid) -> Floats | None:
+    """The points' values are probabilities in percent."""
+    levels = np.where(grid.blind_spot, np.nan, point_levels(on_grid(points, eye, grid)))
+    return None if np.isnan(levels).all() else levels
 
 
 def mean_of_repeats(values_db: Sequence[float]) -> float:
@@ -180,7 +250,7 @@ def _grid_of(points: Sequence[Point], eye: Eye) -> Grid:
     if len(np.unique(xy_deg, axis=0)) < len(xy_deg):
         raise RefusalError("The test lists one location twice", "Export it again")
     off_centre = xy_deg[xy_deg.any(axis=1)]  # a foveal threshold may come with any pattern
-    for grid in sorted(GRIDS.values(), key=len):
+    for grid in sorted((*GRIDS.values(), *GRIDS_24_2C), key=len):
         if len(off_centre) <= len(grid) and _fits(off_centre, grid).all():
             return grid
         if len(off_centre) <= len(grid) and _fits(off_centre * (-1, 1), grid).all():

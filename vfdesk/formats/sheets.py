@@ -75,9 +75,13 @@ def first_rows(text: str, delimiter: str, count: int) -> list[Cells]:
     return [tuple(next(reader)) for reader in readers]
 
 
-def split_rows(text: str, delimiter: str) -> list[Cells]:
+def split_rows(text: str, delimiter: str, *, quoted: bool = True) -> list[Cells]:
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
     rows: list[Cells] = []
     try:

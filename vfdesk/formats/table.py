@@ -15,6 +15,7 @@ from vfdesk.formats.dates import DateOrder, date_order, half_converted, parse_co
 from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
 from vfdesk.formats.headers import MAX_TITLE_ROWS, NO_MEANINGS, ColumnMeanings, column_names, find_header
 from vfdesk.formats.patient_column import PatientColumn, patient_column
+from vfdesk.formats.research_tables import as_field_table
 from vfdesk.formats.sheets import (
     DELIMITERS,
     Cells,
@@ -81,7 +82,7 @@ class Table:
     def __init__(
         self, path: Path, sheet: Sheet, expect: Collection[str], meanings: ColumnMeanings = NO_MEANINGS
     ) -> None:
-        rows = sheet.rows
+        rows = as_field_table(sheet.rows)
         matches, header_index = find_header(rows, expect, meanings)
         if not matches:
             raise RefusalError(

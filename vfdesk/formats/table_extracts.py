@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.formats.eyesuite import eyesuite_delimiter, read_eyesuite
+from vfdesk.formats.eyesuite import eyesuite_delimiter, eyesuite_rows, read_eyesuite
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
 from vfdesk.formats.record_tables import record_tables
-from vfdesk.formats.sheets import Cells, read_text, split_rows
+from vfdesk.formats.sheets import Cells, read_text
 from vfdesk.formats.values import composed
 
 
@@ -58,7 +58,7 @@ def owned_rows(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> OwnedRows 
             tests = {each.place for each in read_eyesuite(text, delimiter)}  # and no title
             rows = {
                 place: OwnedRow(cells, number, 0, composed(cells[0].strip()))
-                for number, cells in enumerate(split_rows(text, delimiter), start=1)
+                for number, cells in enumerate(eyesuite_rows(text, delimiter), start=1)
                 if (place := f"row {number}") in tests
             }
             return OwnedRows({}, rows, delimiter)

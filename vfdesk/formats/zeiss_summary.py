@@ -1,6 +1,5 @@
 """Zeiss CZM-XML: a Humphrey test's indices and reliability, without its points."""
 
-import re
 from xml.etree.ElementTree import Element
 
 from vfdesk.errors import RefusalError
@@ -10,6 +9,8 @@ from vfdesk.exams.reading import Reading
 from vfdesk.formats.perimeters import (
     age_on,
     checked,
+    of_size,
+    pattern_in,
     share_from_percent,
     share_of,
     stated_percent,
@@ -17,7 +18,7 @@ from vfdesk.formats.perimeters import (
 )
 from vfdesk.formats.values import parse_eye, parse_sex, parse_time, quoted
 from vfdesk.formats.xml_tree import date_in, number_in, parsed_in, text_in
-from vfdesk.perimetry.grids import GRIDS, Grid, Scale
+from vfdesk.perimetry.grids import Scale
 
 
 def read_zeiss_summary(root: Element) -> Reading[FieldTest]:
@@ -32,7 +33,7 @@ def read_zeiss_summary(root: Element) -> Reading[FieldTest]:
     # The series date is that of the export, and the study's may be that of the patient's first visit.
     date = date_in(root, "test_date")
     test = FieldTest(
-        _grid(text_in(root, "test_name")),
+        of_size(pattern_in(text_in(root, "test_name")), text_in(root, "stimulus_size")),
         Scale.HUMPHREY,
         field=None,
         age_years=age_on(date, identity.birth_date),
@@ -56,16 +57,8 @@ def _check_kind(root: Element) -> None:
         raise RefusalError("The Zeiss XML file is not of a visual field", "Give an export from the perimeter")
     if text_in(root, "laterality").upper() == "B":
         raise unsupported("a binocular test")
-    if (size := text_in(root, "stimulus_size")).upper() not in ("", "III"):
-        raise unsupported(f"a test with stimulus size {quoted(size)}")
     if (colour := text_in(root, "stimulus_color")).lower() not in ("", "white"):
         raise unsupported(f"a test with the stimulus colour {quoted(colour)}")
-
-
-def _grid(test_name: str) -> Grid:
-    if match := re.search(r"\b(24|30|10)-2\b", test_name):
-        return GRIDS[match[0]]
-    raise unsupported(f"the test {quoted(test_name)}")
 
 
 def _catch_trials(root: Element, kind: str) -> float | None:

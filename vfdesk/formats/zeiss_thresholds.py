@@ -10,7 +10,15 @@ from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats import perimeters
-from vfdesk.formats.perimeters import Point, share_from_percent, share_of, stated_percent, unsupported
+from vfdesk.formats.perimeters import (
+    INDEX_LEVEL_CODES,
+    POINT_LEVEL_CODES,
+    Point,
+    share_from_percent,
+    share_of,
+    stated_percent,
+    unsupported,
+)
 from vfdesk.formats.values import parse_duration_s, parse_time
 from vfdesk.formats.xml_tree import check_not_nested, date_in, number_in, parsed_in, text_in
 from vfdesk.perimetry.grids import Floats, Grid, Scale
@@ -69,6 +77,8 @@ def _strategy(series: Element, exam: Element) -> str:
     if exam.find(".//THRESHOLD_SITE_LIST") is None:
         raise unsupported("a screening or kinetic test")
     prefix = text_in(series, "DISPLAY_NAME").upper().partition("-")[0]
+    if prefix[:1].isdigit():  # the oldest strategy often goes unnamed
+        prefix = "FT"
     if prefix == "SSW":
         raise unsupported("a blue-on-yellow test")
     # The stimulus codes are not public. But SITA is white and size III, and other sizes get no STATPAC.
@@ -77,7 +87,10 @@ def _strategy(series: Element, exam: Element) -> str:
         "0",
     )
     if prefix not in ("SS", "SF") and not is_standard:
-        raise unsupported("a test whose stimulus may not be white and of size III")
+        raise RefusalError(
+            "The test's stimulus may not be white and of size III, and its codes are not public",
+            "Export it as DICOM, or type it in",
+        )
     return _STRATEGIES.get(prefix, "")
 
 
@@ -138,10 +151,23 @@ def _figures(statpac: Element, eye: Eye, grid: Grid) -> DeviceFigures:
         points = [_located(site, number_in(site, name)) for site in statpac.iterfind(f".//{name}_LIST/*")]
         return perimeters.deviations_on_grid(points, eye, grid)
 
+    def levels(name: str) -> Floats | None:
+        sites = statpac.iterfind(f".//{name}_LIST/*")
+        points = [_located(site, _level(site, name, POINT_LEVEL_CODES)) for site in sites]
+        return perimeters.levels_on_grid(points, eye, grid)
+
     return DeviceFigures(
         mean_deviation_db=number_in(statpac, "GLOBAL_INDICES/MD"),
         psd_db=number_in(statpac, "GLOBAL_INDICES/PSD"),
         vfi_percent=stated_percent(number_in(statpac, "GLOBAL_INDICES/VFI")),
         total_deviation_db=deviations("TOTAL_DEVIATION_VALUE"),
         pattern_deviation_db=deviations("PATTERN_DEVIATION_VALUE"),
+        mean_deviation_level=_level(statpac, "MD_PROBABILITY", INDEX_LEVEL_CODES),
+        psd_level=_level(statpac, "PSD_PROBABILITY", INDEX_LEVEL_CODES),
+        total_deviation_levels=levels("TOTAL_DEVIATION_PROBABILITY"),
+        pattern_deviation_levels=levels("PATTERN_DEVIATION_PROBABILITY"),
     )
+
+
+def _level(parent: Element, tag: str, codes: dict[int, float]) -> float | None:
+    return next((level for code, level in codes.items() if text_in(parent, tag) == str(code)), None)

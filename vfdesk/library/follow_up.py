@@ -16,7 +16,7 @@ from vfdesk.library.examinations import is_filed, record_on
 from vfdesk.library.patients import check_present
 from vfdesk.library.records import Json, Series, Treatment, time_order
 from vfdesk.library.schema import baselines, examinations, histories, seen_alerts, treatments
-from vfdesk.perimetry.grids import GRIDS, Scale
+from vfdesk.perimetry.grids import TEST_GRIDS, Scale
 
 
 class FollowUp:
@@ -159,6 +159,6 @@ def read_seen_alerts(connection: sa.Connection, patient_key: int) -> dict[tuple[
 
 def read_baselines(connection: sa.Connection, patient_key: int) -> dict[Series, int]:
     return {
-        Series(Eye(row.eye), GRIDS[row.pattern], Scale(row.scale)): row.examination
+        Series(Eye(row.eye), TEST_GRIDS[row.pattern], Scale(row.scale)): row.examination
         for row in connection.execute(baselines.select().filter_by(patient=patient_key))
     }

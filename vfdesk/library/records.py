@@ -17,7 +17,7 @@ from vfdesk.exams.scan import Rnfl, ScanPattern
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.exams.treatment import Therapy
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.perimetry.grids import Grid, Scale
+from vfdesk.perimetry.grids import Grid, Scale, series_grid
 
 Json = dict[str, Any]
 
@@ -174,7 +174,7 @@ class StoredField:
 
     @property
     def series(self) -> Series:
-        return Series(self.eye, self.test.grid, self.test.scale)
+        return Series(self.eye, series_grid(self.test.grid), self.test.scale)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

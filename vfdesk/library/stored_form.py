@@ -17,7 +17,7 @@ from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.records import Json
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import GRIDS, Floats, Scale
+from vfdesk.perimetry.grids import GRID_KEYS, TEST_GRIDS, Floats, Scale
 
 
 def visit_columns(when: VisitTime) -> Json:
@@ -41,7 +41,7 @@ def _field_json(field: Field) -> Json:
 
 
 def _field(stored: Json) -> Field:
-    grid = GRIDS[stored["pattern"]]
+    grid = TEST_GRIDS[stored["pattern"]]
     not_seen = np.zeros(len(grid), dtype=bool)
     not_seen[stored["not_seen"]] = True
     return Field(grid, Scale(stored["scale"]), _array(stored["db"]), not_seen)
@@ -49,7 +49,7 @@ def _field(stored: Json) -> Field:
 
 def field_test_json(test: FieldTest) -> Json:
     return {
-        "pattern": test.grid.name,
+        "pattern": GRID_KEYS[test.grid],
         "scale": test.scale.value,
         **(_field_json(test.field) if test.field else {}),
         "age_years": test.age_years,
@@ -67,7 +67,7 @@ def field_test_json(test: FieldTest) -> Json:
 
 def field_test_from(stored: Json) -> FieldTest:
     return FieldTest(
-        grid=GRIDS[stored["pattern"]],
+        grid=TEST_GRIDS[stored["pattern"]],
         scale=Scale(stored["scale"]),
         field=_field(stored) if "db" in stored else None,
         age_years=stored["age_years"],
@@ -93,6 +93,10 @@ def _figures_json(figures: DeviceFigures) -> Json:
         "hemifield": figures.hemifield,
         "total_deviation_db": _listed(figures.total_deviation_db),
         "pattern_deviation_db": _listed(figures.pattern_deviation_db),
+        "mean_deviation_level": figures.mean_deviation_level,
+        "psd_level": figures.psd_level,
+        "total_deviation_levels": _listed(figures.total_deviation_levels),
+        "pattern_deviation_levels": _listed(figures.pattern_deviation_levels),
     }
 
 
@@ -104,6 +108,10 @@ def _figures(stored: Json) -> DeviceFigures:
         hemifield=stored["hemifield"],
         total_deviation_db=_optional_array(stored["total_deviation_db"]),
         pattern_deviation_db=_optional_array(stored["pattern_deviation_db"]),
+        mean_deviation_level=stored.get("mean_deviation_level"),
+        psd_level=stored.get("psd_level"),
+        total_deviation_levels=_optional_array(stored.get("total_deviation_levels")),
+        pattern_deviation_levels=_optional_array(stored.get("pattern_deviation_levels")),
     )
 
 

@@ -1,7 +1,7 @@
 """The single-field analysis, computed for many fields of one kind at once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import repeat
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from vfdesk.perimetry import indices
 from vfdesk.perimetry.field import NOT_SEEN_DB, Field
-from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats, Scale
+from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats, Grid, Scale
 from vfdesk.perimetry.hemifield import Hemifield, hemifield_test
 from vfdesk.perimetry.norms import Norms, analysed_grid, analysed_points, laid_out_on, levels_percent
 from vfdesk.perimetry.sectors import usual_regions
@@ -48,6 +48,13 @@ class FieldAnalysis:
         return not np.isnan(self.td_db).all()
 
     @property
+    def has_band(self) -> bool:
+        """A band of MS stands in for normal values. The bands are those of size III."""
+        return bool(np.isnan(self.md_db) and not self.has_deviations and not np.isnan(self.ms_db)) and (
+            self.field.grid.stimulus_size == "III"
+        )
+
+    @property
     def tested_enough(self) -> bool:
         points = analysed_points(self.field.grid, self.field.scale).sum()
         return bool(points - self.untested_points >= MIN_TESTED_SHARE * points)
@@ -69,6 +76,13 @@ class FieldAnalysis:
     def defect_curve_db(self) -> Floats:
         """The defects in rank order, best first."""
         return np.sort(-self.td_db[~np.isnan(self.td_db)])
+
+    def on(self, inner: Grid) -> "FieldAnalysis":
+        """At the locations of a grid that has all the analysed points."""
+        places = self.field.grid.nearest(inner.xy_deg)
+        maps = {name: getattr(self, name)[places] for name in ("td_db", "td_levels", "pd_db", "pd_levels")}
+        norms = self.norms and laid_out_on(self.norms, inner)
+        return replace(self, field=self.field.on(inner), norms=norms, **maps)
 
 
 def analyse_with_norms(batch: Sequence[Field], ages_years: Floats, norms: Norms) -> list[FieldAnalysis]:
@@ -155,12 +169,33 @@ def _humphrey_columns(
     if analysed_grid(norms.grid, norms.scale) is not GRID_24_2:
         return {"vfi_percent": vfi_percent}
     hemifield = hemifield_test(pd_db, columns["general_height_db"], norms)
-    abnormal = np.array([result is Hemifield.OUTSIDE for result in hemifield]) | (
-        columns["spread_level"] <= 5
-    )
-    values_db = np.array([field.db for field in columns["field"]])
-    stages = hpa_stages(norms.grid, values_db, md_db, columns["pd_levels"], abnormal)
+    stages = _hpa_stages(columns["field"], md_db, columns["pd_levels"], columns["spread_level"], hemifield)
     return {"vfi_percent": vfi_percent, "hemifield": hemifield, "stage": stages}
+
+
+def _hpa_stages(
+    batch: Sequence[Field],
+    md_db: Floats,
+    pd_levels: Floats,
+    spread_levels: Floats,
+    hemifield: Sequence[Hemifield | None],
+) -> list[Stage | None]:
+    abnormal = np.array([result is Hemifield.OUTSIDE for result in hemifield]) | (spread_levels <= 5)
+    places = batch[0].grid.nearest(GRID_24_2.xy_deg)
+    values_db = np.array([field.db for field in batch])[:, places]
+    return hpa_stages(GRID_24_2, values_db, md_db, pd_levels[:, places], abnormal)
+
+
+def restaged(analysis: FieldAnalysis) -> FieldAnalysis:
+    """With the stage that its figures give, after some were replaced."""
+    field, md_db, levels = analysis.field, np.array([analysis.md_db]), analysis.pd_levels
+    if field.scale is Scale.OCTOPUS:
+        return replace(analysis, stage=octopus_stages(-md_db)[0])
+    if analysed_grid(field.grid, field.scale) is not GRID_24_2 or np.isnan(levels).all():
+        return analysis
+    spread_level = np.array([analysis.spread_level])
+    [stage] = _hpa_stages([field], md_db, levels[None], spread_level, [analysis.hemifield])
+    return replace(analysis, stage=stage)
 
 
 def _rows(columns: dict[str, Any]) -> list[FieldAnalysis]:

@@ -45,6 +45,13 @@ class Field:
     def mean_sensitivity_db(self) -> float:
         return float(np.nanmean(self.index_db))
 
+    def on(self, inner: Grid) -> "Field":
+        """Its values at the locations of a grid that its own includes."""
+        if inner is self.grid:
+            return self
+        places = self.grid.nearest(inner.xy_deg)
+        return Field(inner, self.scale, np.take(self.db, places), np.take(self.not_seen, places))
+
     def same_kind(self, other: "Field") -> bool:
         """Only fields of one kind may be pooled or subtracted."""
         return self.grid is other.grid and self.scale is other.scale

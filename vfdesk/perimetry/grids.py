@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -16,6 +16,7 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 BLIND_SPOT_DEG = (15.0, -1.5)
+_SIZE_V = " size V"
 
 
 class Scale(Enum):
@@ -27,7 +28,10 @@ class Scale(Enum):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Grid:
-    """There is one instance for each pattern, in `GRIDS`: compare with `is`."""
+    """There is one instance for each pattern and stimulus size: compare with `is`.
+
+    Size V has grids of its own, so that no norm, series or model of size III can take it in.
+    """
 
     name: str
     xy_deg: Floats
@@ -39,6 +43,19 @@ class Grid:
 
     def __repr__(self) -> str:
         return f"Grid({self.name})"
+
+    @property
+    def pattern(self) -> str:
+        return self.name.removesuffix(_SIZE_V)
+
+    @property
+    def stimulus_size(self) -> str:
+        return "V" if self.name.endswith(_SIZE_V) else "III"
+
+    @property
+    def size_iii(self) -> "Grid":
+        """The same locations, for what depends on them alone."""
+        return self if self.stimulus_size == "III" else GRIDS[self.pattern]
 
     def nearest(self, xy_deg: Floats) -> Indices:
         """The index of the closest location to each of the given ones."""
@@ -76,4 +93,28 @@ GRID_24_2 = _grid(
 GRID_10_2 = _grid("10-2", [p for p in _rows(2, 9) if np.hypot(*p) < 9.1], Scale.HUMPHREY)
 GRID_G = _grid("G", json.loads((RESOURCES / "grids" / "g.json").read_bytes())["xy_deg"], Scale.OCTOPUS)
 
-GRIDS = {grid.name: grid for grid in (GRID_24_2, GRID_30_2, GRID_10_2, GRID_G)}
+
+def _with_central_ten(x_sign: int) -> Grid:
+    ten = [(5, 7), (-1, 5), (1, 5), (7, 5), (-5, 1), (-7, -1), (-7, -5), (-1, -5), (5, -7), (1, -9)]
+    points = [*GRID_24_2.xy_deg.tolist(), *([x * x_sign, y] for x, y in ten)]
+    return _grid("24-2C", sorted(points, key=lambda p: (-p[1], p[0])), Scale.HUMPHREY)
+
+
+# Public sources differ on which way round the ten lie, so a file's coordinates decide.
+# The first is that of visualFields.
+GRIDS_24_2C = (_with_central_ten(1), _with_central_ten(-1))
+
+GRIDS = {grid.name: grid for grid in (GRID_24_2, GRID_30_2, GRID_10_2, GRID_G)}  # those of norms and models
+SIZE_V_GRIDS = {grid: replace(grid, name=grid.name + _SIZE_V) for grid in GRIDS.values()}
+# Whatever a test can be on, by the key that it is stored under.
+TEST_GRIDS = (
+    GRIDS
+    | dict(zip(("24-2C", "24-2C mirrored"), GRIDS_24_2C, strict=True))
+    | {grid.name: grid for grid in SIZE_V_GRIDS.values()}
+)
+GRID_KEYS = {grid: key for key, grid in TEST_GRIDS.items()}
+
+
+def series_grid(grid: Grid) -> Grid:
+    """A 24-2C is followed with the 24-2, whose points it includes."""
+    return GRID_24_2 if grid in GRIDS_24_2C else grid

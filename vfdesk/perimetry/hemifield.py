@@ -12,6 +12,8 @@ from vfdesk.perimetry.quantiles import percentiles
 # The five zones in the upper four rows of the 24-2; each has its mirror image below.
 _UPPER_ZONES = "4455 444455 332222.. 333111..."
 _ZONE_NAMES = "12345"
+# Of healthy tests, over all zones. The last two add up to the 2% that are outside normal limits.
+_BORDERLINE_PERCENT, _DIFFERENCE_PERCENT, _BOTH_ZONES_PERCENT = 6.0, 1.5, 0.5
 
 
 class Hemifield(StrEnum):
@@ -21,6 +23,20 @@ class Hemifield(StrEnum):
     REDUCED = "general reduction of sensitivity"
     HIGH = "abnormally high sensitivity"
     WITHIN = "within normal limits"
+
+
+def hemifield_named(text: str) -> Hemifield | None:
+    """From a perimeter's English wording, which varies."""
+    words = text.lower()
+    if "borderline" in words:
+        return Hemifield.BORDERLINE_REDUCED if "reduction" in words else Hemifield.BORDERLINE
+    by_word = {
+        "outside": Hemifield.OUTSIDE,
+        "within": Hemifield.WITHIN,
+        "reduction": Hemifield.REDUCED,
+        "high": Hemifield.HIGH,
+    }
+    return next((result for word, result in by_word.items() if word in words), None)
 
 
 @cache
@@ -45,10 +61,20 @@ def zone_scores(pd_db: Floats, norms: Norms) -> tuple[Floats, Floats]:
 
 
 def derive_limits(healthy_pd_db: Floats, weights: Floats, norms: Norms) -> Floats:
-    """Four rows of five zones: the difference at 3% and at 1%, then the upper and the lower score at 0.5%."""
+    """Four rows of five zones: the borderline and the outside difference, the upper and the lower score."""
     upper, lower = zone_scores(healthy_pd_db, norms)
-    differences = percentiles(np.abs(upper - lower), [97, 99], weights)
-    return np.vstack([differences, percentiles(upper, 99.5, weights), percentiles(lower, 99.5, weights)])
+    differences = _joint_limits(np.abs(upper - lower), [_BORDERLINE_PERCENT, _DIFFERENCE_PERCENT], weights)
+    both = _joint_limits(np.minimum(upper, lower), [_BOTH_ZONES_PERCENT], weights, (upper + lower) / 2)
+    return np.vstack([differences, both, both])
+
+
+def _joint_limits(
+    scores: Floats, percent: list[float], weights: Floats, usual: Floats | None = None
+) -> Floats:
+    """Limits that so many healthy tests pass in any zone. Five limits of 1% each would be passed by 5%."""
+    sizes = np.sqrt(np.average((scores if usual is None else usual) ** 2, axis=0, weights=weights))
+    sizes = np.maximum(sizes, 1.0)
+    return np.outer(percentiles((scores / sizes).max(axis=1), 100 - np.array(percent), weights), sizes)
 
 
 def hemifield_test(pd_db: Floats, general_height_db: Floats, norms: Norms) -> list[Hemifield | None]:

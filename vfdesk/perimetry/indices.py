@@ -34,7 +34,9 @@ def visual_field_index(
     td_db: Floats, pd_db: Floats, md_db: Floats, normal_db: Floats, not_seen: Flags, norms: Norms
 ) -> Floats:
     advanced = (md_db < PATTERN_DEVIATION_FLOOR_DB)[:, None]
-    depressed = np.where(advanced, td_db < norms.td_limits_db[-1], pd_db < norms.pd_limits_db[-1])
+    at_5_percent = norms.td_limits_db[-1], norms.pd_limits_db[-1]
+    td_limit_db, pd_limit_db = at_5_percent if norms.vfi_limits_db is None else norms.vfi_limits_db
+    depressed = np.where(advanced, td_db < td_limit_db, pd_db < pd_limit_db)
     scores = np.where(depressed, 100 * (1 - np.abs(td_db) / normal_db), 100.0)
     scores[not_seen] = 0.0
     scores[np.isnan(td_db)] = np.nan

@@ -10,7 +10,17 @@ import numpy as np
 
 from vfdesk.paths import RESOURCES
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRIDS, Flags, Floats, Grid, Scale
+from vfdesk.perimetry.grids import (
+    GRID_10_2,
+    GRID_24_2,
+    GRID_30_2,
+    GRIDS,
+    Flags,
+    Floats,
+    Grid,
+    Scale,
+    series_grid,
+)
 
 # Percent of healthy tests that are worse than a limit. Every table of limits has one row for each.
 LEVELS_PERCENT = (0.5, 1.0, 2.0, 5.0)
@@ -49,6 +59,7 @@ class Norms:
     region_limits_db: Floats = field(default_factory=_pending)  # of each usual region's mean deviation
     defect_band_db: Floats = field(default_factory=_pending)  # the defect at each rank, at 5% and 95%
     hemifield_limits: Floats | None = None  # see `hemifield.derive_limits`
+    vfi_limits_db: Floats | None = None  # of TD and PD, where VFI does not go by those at 5%
 
     @property
     def description(self) -> str:
@@ -86,15 +97,12 @@ def _plain(value: object) -> object:
 
 
 def analysed_grid(grid: Grid, scale: Scale) -> Grid:
-    """A Humphrey 30-2 is analysed on its 24-2 points."""
-    return GRID_24_2 if grid is GRID_30_2 and scale is Scale.HUMPHREY else grid
+    """A Humphrey 30-2, and a 24-2C, is analysed on its 24-2 points."""
+    return GRID_24_2 if grid is GRID_30_2 and scale is Scale.HUMPHREY else series_grid(grid)
 
 
 def analysed_field(whole: Field) -> Field:
-    if (grid := analysed_grid(whole.grid, whole.scale)) is whole.grid:
-        return whole
-    places = whole.grid.nearest(grid.xy_deg)
-    return Field(grid, whole.scale, np.take(whole.db, places), np.take(whole.not_seen, places))
+    return whole.on(analysed_grid(whole.grid, whole.scale))
 
 
 @cache
@@ -107,13 +115,14 @@ _POINTWISE = ("intercept_db", "slope_db_per_year", "sd_td_db", "sd_pd_db", "td_l
 
 
 def laid_out_on(norms: Norms, grid: Grid) -> Norms:
-    """The same norms on a grid that contains theirs, with no figures at its further points."""
-    places = grid.nearest(norms.grid.xy_deg)
-    spread: dict[str, Any] = {}
-    for name in _POINTWISE:
-        values = getattr(norms, name)
-        spread[name] = np.full((*values.shape[:-1], len(grid)), np.nan)
-        spread[name][..., places] = values
+    """The same norms on a grid that contains theirs, or lies within it. Further points get no figures."""
+    places = norms.grid.nearest(grid.xy_deg)
+    shared = (norms.grid.xy_deg[places] == grid.xy_deg).all(axis=1)
+    spread: dict[str, Any] = {
+        name: np.where(shared, values[..., places], np.nan)
+        for name in (*_POINTWISE, "vfi_limits_db")
+        if (values := getattr(norms, name)) is not None
+    }
     return replace(norms, grid=grid, **spread)
 
 

@@ -31,6 +31,10 @@ def build_norms(tests: Sequence[HealthyTest], name: str, source: str) -> Norms:
     """The tests are complete and of one kind. Each person counts once, however often they were tested."""
     _check_cohort(tests)
     grid, scale = tests[0].field.grid, tests[0].field.scale
+    if grid.stimulus_size != "III":
+        raise RefusalError(
+            "These tests are of size V, for which vfdesk keeps no norms", "Give size III tests"
+        )
     values_db, ages_years, weights = _columns(tests)
     intercept_db, slope = _hill_of_vision(values_db, ages_years, weights, np.hypot(*grid.xy_deg.T))
     td_db = values_db - intercept_db - ages_years[:, None] * slope

@@ -6,7 +6,7 @@ import numpy as np
 
 from vfdesk.paths import RESOURCES
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import GRID_24_2, GRID_30_2, Flags, Floats, Grid, Scale
+from vfdesk.perimetry.grids import GRID_24_2, GRID_30_2, Flags, Floats, Grid, Scale, series_grid
 from vfdesk.perimetry.norms import analysed_field
 
 _PROGRAM = json.loads((RESOURCES / "grids" / "screening.json").read_bytes())
@@ -33,7 +33,11 @@ def stimulus_db(age_years: float) -> Floats:
 
 def as_complete_24_2(field: Field | None) -> Field | None:
     """The 24-2 points of a Humphrey 24-2 or 30-2. None for any other field, or if a point is untested."""
-    if field is None or field.scale is not Scale.HUMPHREY or field.grid not in (GRID_24_2, GRID_30_2):
+    if (
+        field is None
+        or field.scale is not Scale.HUMPHREY
+        or series_grid(field.grid) not in (GRID_24_2, GRID_30_2)
+    ):
         return None
     field = analysed_field(field)
     return None if np.isnan(field.counted_db).any() else field

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from vfdesk.perimetry.bundles import disc_angles_deg
-from vfdesk.perimetry.grids import GRID_24_2, GRID_30_2, GRID_G, Floats, Grid, Indices
+from vfdesk.perimetry.grids import GRID_24_2, GRID_30_2, GRID_G, Floats, Grid, Indices, series_grid
 
 NO_REGION = -1
 
@@ -71,9 +71,10 @@ def _by_disc_angle(grid: Grid, regions: tuple[Region, ...]) -> Indices:
 @cache
 def sectors(grid: Grid) -> RegionMap:
     """The six Garway-Heath sectors. A 30-2's outer ring belongs to none, and a 10-2 reaches only three."""
-    if grid not in (GRID_24_2, GRID_30_2):
+    if series_grid(grid.size_iii) not in (GRID_24_2, GRID_30_2):
         note = (
-            f"Sectors on {grid.name} are derived from average nerve fibre paths; the published map is 24-2."
+            f"Sectors on {grid.pattern} are derived from average nerve fibre paths; "
+            "the published map is 24-2."
         )
         return RegionMap("sector", SECTORS, _by_disc_angle(grid, SECTORS), True, note)
     membership = np.full(len(grid), NO_REGION)
@@ -94,4 +95,4 @@ def octopus_clusters() -> RegionMap:
 
 def usual_regions(grid: Grid) -> RegionMap:
     """What readers of this pattern's printouts expect: clusters on G, else sectors."""
-    return octopus_clusters() if grid is GRID_G else sectors(grid)
+    return octopus_clusters() if grid.size_iii is GRID_G else sectors(grid)

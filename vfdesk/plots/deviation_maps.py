@@ -1,11 +1,10 @@
 """The maps of a single-field page, as Humphrey and Octopus printouts draw them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtGui import QColor
 
-from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import level, number
 from vfdesk.perimetry.analysis import FieldAnalysis
@@ -36,30 +35,13 @@ class DeviationMaps:
     analysis: FieldAnalysis
     eye: Eye
     estimated: bool = False
-    device: DeviceFigures = field(default_factory=DeviceFigures)
     subtitle: str = ""
 
     def total(self, title: str) -> Plot:
-        return self._numbers(
-            title, self.analysis.td_db, self.analysis.td_levels, self.device.total_deviation_db
-        )
+        return self._numbers(title, self.analysis.td_db, self.analysis.td_levels)
 
     def pattern(self, title: str) -> Plot:
-        analysis, theirs_db = self.analysis, self.device.pattern_deviation_db
-        return self._withheld(title) or self._numbers(title, analysis.pd_db, analysis.pd_levels, theirs_db)
-
-    def devices_own(self) -> tuple[Plot, Plot] | None:
-        """Its total and pattern deviation, if the file has them."""
-        if self.device.total_deviation_db is None:
-            return None
-        unjudged = np.full(len(self.analysis.field.grid), np.nan)
-        pattern_db = (
-            unjudged if self.device.pattern_deviation_db is None else self.device.pattern_deviation_db
-        )
-        return (
-            self._numbers("Perimeter's total dev.", self.device.total_deviation_db, unjudged),
-            self._numbers("Perimeter's pattern dev.", pattern_db, unjudged),
-        )
+        return self._withheld(title) or self._numbers(title, self.analysis.pd_db, self.analysis.pd_levels)
 
     def total_probability(self, title: str, key: bool = True) -> Plot:
         return self._probabilities(title, self.analysis.td_db, self.analysis.td_levels, key)
@@ -117,14 +99,9 @@ class DeviationMaps:
             for db, rare in zip(values_db, levels, strict=True)
         )
 
-    def _numbers(
-        self, title: str, values_db: Floats, levels: Floats, theirs_db: Floats | None = None
-    ) -> GridPlot:
+    def _numbers(self, title: str, values_db: Floats, levels: Floats) -> GridPlot:
         layer = numbers([number(db, 0) for db in values_db], italic=self.estimated)
         tips = self._tips(values_db, levels)
-        if theirs_db is not None:
-            own = (number(db, 0, " dB", "+") or "none" for db in theirs_db)
-            tips = tuple(f"{tip}\nPerimeter's own: {text}" for tip, text in zip(tips, own, strict=True))
         return GridPlot(self._panel(title), self.analysis.field.grid, self.eye, (), (layer,), None, tips)
 
     def _probabilities(self, title: str, values_db: Floats, levels: Floats, key: bool) -> GridPlot:

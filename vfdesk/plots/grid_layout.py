@@ -1,5 +1,6 @@
 """Where a grid's points fall in a rectangle. Fields are mirrored for a left eye here, and nowhere else."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -8,28 +9,37 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainterPath, QPolygonF, QTransform
 
 from vfdesk.exams.identity import Eye
-from vfdesk.perimetry.grids import GRID_10_2, GRID_G, Floats, Grid
+from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, GRIDS_24_2C, Floats, Grid
 from vfdesk.perimetry.macula.points import MACULAR_GRID
 from vfdesk.perimetry.screening import SCREENING_GRID
 
 # G's central points are under 3° apart. Drawing eccentricity to this power gives each room for a number.
 _SPREAD_POWER = 0.68
+# The 24-2C's ten further points are 2° from their neighbours. So its columns and rows are respaced.
+_CENTRAL_DEG = (0, 1, 3, 5, 7, 9, 15, 21, 27, 30)
+_CENTRAL_GAPS = ((0, 0.5, 1.5, 2, 2.5, 3, 4, 5, 6, 6.5), (0, 0.4, 1.2, 2, 2.8, 3.6, 4.7, 5.7, 6.3, 6.5))
+_CENTRAL_GAP = 1 / 6.5
 
 
 def reach_deg(grid: Grid) -> float:
-    return {GRID_10_2: 10.0, MACULAR_GRID: 10.0, GRID_G: 32.0}.get(grid, 30.0)
+    return {GRID_10_2: 10.0, MACULAR_GRID: 10.0, GRID_G: 32.0}.get(grid.size_iii, 30.0)
 
 
 def to_unit(grid: Grid, xy_deg: Floats, spread: bool) -> Floats:
     """Right-eye-form degrees, scaled so that the plot runs from −1 to 1."""
     unit = np.asarray(xy_deg, dtype=float) / reach_deg(grid)
-    if spread and grid in (GRID_G, SCREENING_GRID):
+    if spread and grid in GRIDS_24_2C:
+        gaps = [np.interp(np.abs(xy_deg)[..., i], _CENTRAL_DEG, _CENTRAL_GAPS[i]) for i in (0, 1)]
+        return np.sign(unit) * np.stack(gaps, axis=-1) * _CENTRAL_GAP
+    if spread and grid.size_iii in (GRID_G, SCREENING_GRID):
         return unit * np.maximum(np.linalg.norm(unit, axis=-1, keepdims=True), 1e-9) ** (_SPREAD_POWER - 1)
     return unit
 
 
 @cache
 def _unit_gap(grid: Grid, spread: bool) -> float:
+    if spread and grid in GRIDS_24_2C:
+        return _CENTRAL_GAP
     points = to_unit(grid, grid.xy_deg, spread)
     distances = np.linalg.norm(points[:, None] - points, axis=2)
     return float(np.median(np.sort(distances)[:, 1]))
@@ -39,8 +49,11 @@ def _unit_gap(grid: Grid, spread: bool) -> float:
 def _unit_cells(grid: Grid, spread: bool) -> list[QPolygonF]:
     """Voronoi cells: squares on a Humphrey grid, and the parts of a circle on G."""
     points = to_unit(grid, grid.xy_deg, spread)
-    if grid is not GRID_G:
-        corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * _unit_gap(grid, spread) / 2
+    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+    if grid in GRIDS_24_2C:
+        return [_polygon(cell) for cell in _central_cells(grid, square, spread)]
+    if grid.size_iii is not GRID_G:
+        corners = square * _unit_gap(grid, spread) / 2
         return [_polygon(point + corners) for point in points]
     angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
     cells = []
@@ -52,6 +65,16 @@ def _unit_cells(grid: Grid, spread: bool) -> list[QPolygonF]:
             cell = _nearer_part(cell, point, other)
         cells.append(_polygon(cell))
     return cells
+
+
+def _central_cells(grid: Grid, square: Floats, spread: bool) -> Iterator[Floats]:
+    """The 24-2's squares, and a small one for each further point, to be painted over them."""
+    own = grid.nearest(GRID_24_2.xy_deg)
+    for place, xy_deg in enumerate(grid.xy_deg):
+        if place in own or not spread:
+            yield to_unit(grid, xy_deg + square * (3 if place in own else 1), spread)
+        else:
+            yield to_unit(grid, xy_deg, spread) + square * (0.45, 0.38) * _CENTRAL_GAP
 
 
 def _nearer_part(polygon: Floats, point: Floats, other: Floats) -> Floats:
@@ -76,7 +99,7 @@ def _polygon(corners: Floats) -> QPolygonF:
 @cache
 def _unit_outline(grid: Grid, spread: bool) -> QPainterPath:
     path = QPainterPath()
-    if grid is GRID_G:
+    if grid.size_iii is GRID_G:
         path.addEllipse(QPointF(), 1, 1)
         return path
     path.setFillRule(Qt.FillRule.WindingFill)

@@ -47,7 +47,8 @@ def whole(values: Floats) -> list[str]:
 def cells(colours: Sequence[QColor | None]) -> Layer:
     def paint(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
         painter.setPen(QPen(faded(_MID_GREY, 0.45), 0.6))
-        for cell, colour in zip(layout.cells(), colours, strict=True):
+        pairs = zip(layout.cells(), colours, strict=True)
+        for cell, colour in sorted(pairs, key=lambda pair: -pair[0].boundingRect().height()):  # small on top
             painter.setBrush(Qt.BrushStyle.NoBrush if colour is None else colour)
             painter.drawPolygon(cell)
 

@@ -132,9 +132,7 @@ def overview_row(series: FollowedSeries, visit: SeriesVisit) -> tuple[Facts, lis
 
 def _visit_facts(series: FollowedSeries, visit: SeriesVisit) -> wording.Facts:
     analysed = visit.analysed
-    indices = (
-        wording.index_facts(analysed.analysis) if analysed.analysis else wording.device_facts(analysed.test)
-    )
+    indices = wording.index_facts(analysed.analysis) if analysed.analysis else wording.device_facts(analysed)
     shown = [
         (name.removesuffix(" test"), text) for name, text in indices if name != "MS" or len(indices) == 1
     ]

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from vfdesk.exams import wording
-from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
-from vfdesk.exams.field_test import DeviceFigures
+from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest, Figure
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.wording import percent
 from vfdesk.perimetry.grids import Scale
@@ -35,8 +34,10 @@ def measured_page(analysed: AnalysedTest, eye: Eye, when: VisitTime, left_out: b
             ("Tested", f"{when}{' (left out of trends)' * left_out}"),
             *wording.conduct_facts(analysed),
         ],
-        "Indices": wording.index_facts(analysis) + wording.severity_facts(analysis) if analysis else [],
-        "Perimeter's own figures": wording.device_facts(test),
+        "Perimeter's indices" if analysed.from_device else "Indices": (
+            wording.tested_index_facts(analysed) + wording.severity_facts(analysis) if analysis else []
+        ),
+        "Perimeter's own figures": wording.device_facts(analysed),
     }
     facts = tuple(_facts(Panel(title, eye), entries) for title, entries in sections.items() if entries)
     notes = _notes(analysed, estimated=False)
@@ -45,8 +46,7 @@ def measured_page(analysed: AnalysedTest, eye: Eye, when: VisitTime, left_out: b
     title = "Values, dB" if test.scale is Scale.OCTOPUS else "Thresholds, dB"
     values = field_plot(analysis.field, eye, FieldStyle.NUMBERS, Panel(title, eye))
     greyscale = field_plot(analysis.field, eye, FieldStyle.GREYSCALE, Panel("Greyscale", eye))
-    maps = DeviationMaps(analysis, eye, device=test.device_figures or DeviceFigures())
-    return _page(maps, (values, greyscale), facts, notes)
+    return _page(DeviationMaps(analysis, eye), (values, greyscale), facts, notes)
 
 
 def estimated_page(
@@ -93,7 +93,7 @@ def _deviation_pairs(maps: DeviationMaps) -> list[tuple[Plot, Plot]]:
     if not analysis.has_deviations:
         text = "There are no normal values for this field, so no deviations and no stage. See the notes."
         missing = Message(Panel("Deviations", maps.eye, estimated=maps.estimated), text)
-        return [*filter(None, [maps.devices_own()]), (regions, missing)]
+        return [(regions, missing)]
     if analysis.field.scale is Scale.HUMPHREY:
         return [
             (maps.total("Total deviation"), maps.total_probability("Total deviation, p")),
@@ -114,6 +114,7 @@ def _notes(analysed: AnalysedTest | AnalysedEstimate, estimated: bool) -> Facts:
     notes = [*analysed.notes]
     if analysis:
         notes += [usual_regions(analysis.field.grid).note]
-        notes += [wording.HEMIFIELD_CAVEAT] if analysis.hemifield else []
+        is_theirs = isinstance(analysed, AnalysedTest) and Figure.HEMIFIELD in analysed.from_device
+        notes += [wording.HEMIFIELD_CAVEAT] if analysis.hemifield and not is_theirs else []
     entries = {"Norms": analysed.norms or "None", "Notes": "\n".join(notes)}
     return Facts(Panel("Basis", estimated=estimated), entries, 44)

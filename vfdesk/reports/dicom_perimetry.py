@@ -106,7 +106,7 @@ def _study(test: FieldTest, date: dt.date) -> Attributes:
 
 
 def _protocol(test: FieldTest) -> list[Dataset]:
-    pattern = codes.PATTERNS[test.grid.name]
+    pattern = codes.PATTERNS[test.grid.pattern]
     purpose = _observation(pattern, "CODE", ConceptCodeSequence=[_coded(codes.DIAGNOSTIC)])
     context = _observation(
         pattern, "CODE", ConceptCodeSequence=[_coded(codes.DIAGNOSTIC)], ContentItemModifierSequence=[purpose]
@@ -131,7 +131,7 @@ def _parameters(field: Field) -> Attributes:
         "BackgroundLuminance": _BACKGROUND_CD_M2,
         "StimulusColorCodeSequence": [_coded(codes.WHITE)],
         "BackgroundIlluminationColorCodeSequence": [_coded(codes.WHITE)],
-        "StimulusArea": codes.SIZE_III_AREA_DEG2,
+        "StimulusArea": codes.STIMULUS_AREA_DEG2[field.grid.stimulus_size],
         "StimulusPresentationTime": _PRESENTATION_MS[field.scale],
     }
 

@@ -8,7 +8,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.reading import Reading
-from vfdesk.perimetry.grids import Floats, Scale
+from vfdesk.perimetry.grids import GRID_KEYS, Floats, Scale
 from vfdesk.reports.spreadsheet import Cell, Record, csv_bytes, write_spreadsheet
 
 _ALWAYS = {"id", "eye", "age", "pattern"}
@@ -51,7 +51,8 @@ def _record(reading: Reading[FieldTest], point_count: int) -> Record:
         "age": test.age_years,
         "date": when.date if when else None,
         "years": when.years if when else None,
-        "pattern": test.grid.name,
+        "pattern": GRID_KEYS[test.grid.size_iii],
+        "stimulus_size": "V" if test.grid.stimulus_size == "V" else None,
         "scale": test.scale.value,
         **_numbered("p", values_db, point_count),
         **_conditions(test),
@@ -59,7 +60,13 @@ def _record(reading: Reading[FieldTest], point_count: int) -> Record:
         **_numbered("normal", test.normal_db, point_count),
         **_numbered("td", figures.total_deviation_db, point_count),
         **_numbered("pd", figures.pattern_deviation_db, point_count),
+        **_numbered("tdp", _shares(figures.total_deviation_levels), point_count),
+        **_numbered("pdp", _shares(figures.pattern_deviation_levels), point_count),
     }
+
+
+def _shares(levels_percent: Floats | None) -> Floats | None:
+    return None if levels_percent is None else levels_percent / 100
 
 
 def _numbered(prefix: str, values: Floats | None, point_count: int) -> Record:
@@ -91,4 +98,6 @@ def _indices(figures: DeviceFigures, scale: Scale) -> Record:
         "psd": figures.psd_db,
         "vfi": figures.vfi_percent,
         "ght": figures.hemifield,
+        "md_level": figures.mean_deviation_level and f"{figures.mean_deviation_level:g}%",
+        "psd_level": figures.psd_level and f"{figures.psd_level:g}%",
     }

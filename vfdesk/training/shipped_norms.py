@@ -32,6 +32,10 @@ from vfdesk.perimetry.progression import follow
 NORMS_SOURCE = "Marín-Franch and Swanson 2013"
 RETEST_SOURCE = "derived from 20 stable eyes, tested weekly (Artes et al. 2014)"
 SHUFFLES = 200
+# The limits at 0.5, 1, 2 and 5%, in units of each point's spread. The cohort's own tails are too thin,
+# so these flag as many points as a Humphrey did in ten tests of one eye (vfprogression's `vfseries`, eye 1).
+TD_CUT_OFFS = (-3.37, -2.64, -2.31, -1.55)
+PD_CUT_OFFS = (-4.49, -3.81, -3.29)  # 5% stays the package's: the fitted one flags a tenth of healthy points
 
 RetestSeries = tuple[Floats, list[FieldAnalysis]]
 
@@ -57,11 +61,12 @@ def _fields(table: pd.DataFrame, grid: Grid) -> list[Field]:
 
 
 def derive_norms(folder: Path, grid: Grid) -> Norms:
-    """The package's own figures wherever it has them; the other limits from its healthy tests."""
+    """The package's normal values, spreads and limits of the indices; other limits from its healthy tests."""
     points = pd.read_csv(folder / f"norms_{grid.name}.csv")
     whole = pd.read_csv(folder / f"global_limits_{grid.name}.csv", index_col="percent")
     healthy = read_healthy(folder, grid)
     ages_years = [test.age_years for test in healthy]
+    pd_5_db = points["pd_5"].to_numpy()
     pointwise = Norms(
         name=f"visualFields {grid.name}",
         source=NORMS_SOURCE,
@@ -74,8 +79,9 @@ def derive_norms(folder: Path, grid: Grid) -> Norms:
         slope_db_per_year=points["slope"].to_numpy(),
         sd_td_db=points["sd_td"].to_numpy(),
         sd_pd_db=points["sd_pd"].to_numpy(),
-        td_limits_db=points[[f"td_{level:g}" for level in LEVELS_PERCENT]].to_numpy().T,
-        pd_limits_db=points[[f"pd_{level:g}" for level in LEVELS_PERCENT]].to_numpy().T,
+        td_limits_db=np.outer(TD_CUT_OFFS, points["sd_td"]),
+        pd_limits_db=np.vstack([np.minimum(np.outer(PD_CUT_OFFS, points["sd_pd"]), pd_5_db), pd_5_db]),
+        vfi_limits_db=points[["td_5", "pd_5"]].to_numpy().T,
     )
     return replace(
         with_whole_field_limits(pointwise, healthy),

@@ -16,7 +16,6 @@ from vfdesk.library.stored_form import field_test_from, field_test_json
 from vfdesk.perimetry.grids import Grid
 from vfdesk.perimetry.screening import SCREENING_GRID
 
-_STRATEGIES = (*STRATEGIES, "SITA-Faster")
 _MIRRORED = "Each value keeps its nasal or temporal place, so the plot is mirrored."
 _AS_PRINTED = "Each value stays where the device printed it."
 _TEST_AGAIN = "If the eye was wrong at the perimeter, remove the test; if it was mistyped, type it again"
@@ -42,7 +41,7 @@ class FieldKind(Kind[FieldTest]):
 
     def deidentified(self, content: FieldTest, aliases: dict[str, str]) -> FieldTest:
         """An unknown strategy is numbered, since a change of strategy matters to a trend."""
-        strategy = _known(content.strategy, _STRATEGIES)
+        strategy = _known(content.strategy, STRATEGIES)
         if content.strategy and not strategy:
             strategy = aliases.setdefault(squeezed(content.strategy), f"other strategy {len(aliases) + 1}")
         figures, hemifields = content.device_figures, [result.meaning for result in HEMIFIELD_RESULTS]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vfdesk.perimetry.analysis import FieldAnalysis
-from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, Flags, Floats, Grid, Scale
+from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRIDS_24_2C, Flags, Floats, Grid, Scale
 
 _PARACENTRAL = [(x, y) for x, y in GRID_30_2.xy_deg if max(abs(x), abs(y)) == 9]
 _XY_DEG = np.array(sorted([*map(tuple, GRID_10_2.xy_deg), *_PARACENTRAL], key=lambda p: (-p[1], p[0])))
@@ -14,6 +14,7 @@ MACULAR_GRID = Grid("macular", _XY_DEG, np.zeros(len(_XY_DEG), dtype=bool), Scal
 _ON_10_2 = np.linalg.norm(_XY_DEG, axis=1) < 9.1
 # The 24-2 has the same twelve points as the 30-2.
 _TESTED_BY = {GRID_10_2: _ON_10_2, GRID_24_2: ~_ON_10_2, GRID_30_2: ~_ON_10_2}
+_TESTED_BY |= dict.fromkeys(GRIDS_24_2C, ~_ON_10_2)
 
 
 def _adjacent() -> Flags:
