@@ -11,6 +11,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.library import copying
 from vfdesk.library.library import Library
+from vfdesk.library.merging import merge_charts
 
 
 @pytest.fixture
@@ -21,7 +22,8 @@ def typed(monkeypatch):
 def test_a_library_goes_to_a_server_and_back_unchanged(vfdesk, server, tmp_path):
     url, back = server.new_database(), tmp_path / "back"
     with Library(tmp_path / "first") as first:
-        fill(first, tmp_path)
+        _, ada = fill(first, tmp_path)
+        merge_charts(first.database, first.patients.add(Identity("a17")).key, ada.key)
         rows, originals = all_rows(first), all_originals(first)
     assert not [name for name, held in rows.items() if not held and name != "grading_packages"]
 

@@ -13,9 +13,9 @@ from vfdesk.library.roles import Role
 
 ADA = ("--patient", "A17")
 EXPORTS = {
-    "r.pdf": ("report", *ADA, "--section", "fields"),
-    "private.pdf": ("report", *ADA, "--section", "fields", "--deidentify"),
-    "new.pdf": ("report", *ADA, "--section", "fields", "--sign", "One"),
+    "r.pdf": ("report", *ADA, "--section", "analysis"),
+    "private.pdf": ("report", *ADA, "--section", "analysis", "--deidentify"),
+    "new.pdf": ("report", *ADA, "--section", "analysis", "--sign", "One"),
     "r.csv": ("report", *ADA),
     "r.xlsx": ("report", *ADA),
     "signed.pdf": ("signed", *ADA, "--number", "1"),
@@ -94,5 +94,6 @@ def test_without_its_entry_no_export_writes_anything(
             monkeypatch.setenv("VFDESK_USER", "gil")
         for name, command in EXPORTS.items():
             status, [said] = vfdesk(*command, "--out", out / name)
-            assert status == 1 and cause in said["error"], name
+            is_hidden = (trouble, name) == ("no right", "p.vfround")  # a grader sees no one else's seat
+            assert status == 1 and ("nothing to grade" if is_hidden else cause) in said["error"], name
             assert contents(out) == before, name

@@ -22,7 +22,7 @@ from tests.rounds import case_fields, design, grade_all
 from tests.servers import on_both
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Identity
+from vfdesk.exams.identity import Eye, Identity
 from vfdesk.plots import glyphs
 from vfdesk.reports.choices import Choices
 from vfdesk.reports.patient_report import Draft
@@ -176,7 +176,9 @@ def test_on_a_computer_without_the_script_s_font_no_page_has_a_box(vfdesk, libra
     shutil.copy(found[0], fonts)
     (fonts / "conf").write_text(f"<fontconfig><dir>{fonts}</dir><cachedir>{fonts}</cachedir></fontconfig>")
     for patient_id, name in (("B2", "कमल"), ("C3", "Lee")):
-        file_exam(library, library.patients.add(Identity(patient_id, name)), flat_test())
+        patient = library.patients.add(Identity(patient_id, name))
+        for eye in Eye:  # a page each
+            file_exam(library, patient, flat_test(), eye=eye)
     vfdesk("letterhead", "--line", "கண்")
 
     def report(*options):

@@ -10,6 +10,7 @@ from vfdesk.clinic.adopting import adopt
 from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
+from vfdesk.ui.sharing.watch import LibraryWatch
 
 
 @pytest.fixture
@@ -62,13 +63,13 @@ def test_a_model_is_adopted_only_after_a_comparison(qtbot, window, library, clin
 def test_a_finder_is_compared_before_it_is_adopted(qtbot, window, library, grape, tmp_path):
     trained_here("finder")
     models = open_models(qtbot, window, 1, "ours")
-    models.evaluation.cohort.use_table(small_cohort(grape, tmp_path / "cohort.csv", patients=6))
+    small_cohort(grape, tmp_path / "cohort.csv", "boxes", patients=6)
+    models.evaluation.cohort.use_table(tmp_path / "cohort.csv")
     click(qtbot, window, models.evaluation.start)
     _, own, theirs = models.evaluation.verdict.text().splitlines()
     assert own.removeprefix("ours") == theirs.removeprefix("finder")
     click(qtbot, window, models.evaluation.adopt)
     assert "ours serves for finder" in models.in_use.text()
-    window.grab().save("/tmp/w/serving_shot.png")  # SHOT
     click(qtbot, window, models.undo)
     assert "No model is adopted" in models.in_use.text()
     assert models.list.currentItem().text() == "ours\ntrained here · clinical"
@@ -77,8 +78,11 @@ def test_a_finder_is_compared_before_it_is_adopted(qtbot, window, library, grape
 def test_an_open_window_follows_an_adoption_made_elsewhere(qtbot, window, library, clinic):
     open_patient(qtbot, window, clinic.patient.iloc[0])
     row = open_tab(qtbot, window, "Fields").rows[Eye(clinic.eye.iloc[0])]
+    watch = LibraryWatch(window.session)
+    settle(qtbot, window)
     with Library() as other:
         adopt(other, trained_here("disc"))
+    watch.look()
     qtbot.waitUntil(lambda: row.result.estimate.model.name == "ours", timeout=60_000)
 
 

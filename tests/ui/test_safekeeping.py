@@ -71,7 +71,7 @@ def test_a_patient_is_exported_erased_and_brought_back(qtbot, window, library, t
     assert not dialog.erase_button.isEnabled()
     dialog.confirmation.setText("A17")
     click(qtbot, window, dialog.erase_button)
-    closed("Backups, exports")
+    closed("backups, exports")
     assert window.session.chart is None and window.patients.list.library_is_empty
     save_as(qtbot, window, RESTORE, tmp_path / "ada.zip")
     click(qtbot, window, QApplication.activeModalWidget().here_button)

@@ -1,12 +1,11 @@
 """The form in which a library keeps adopted models: one document lists them, and their files are originals.
 
-Commands that are given files read this at start-up, so it imports no database library.
+Commands that are given files read this at start-up, and so does the window, so it imports no slow library.
 """
 
-from dataclasses import dataclass
-from typing import Annotated, Any
-
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+import re
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from vfdesk.errors import RefusalError
 
@@ -15,41 +14,43 @@ SUFFIX = ".vfm"  # of each original that is a model's file
 ADOPTED, UNDONE = "adopted model", "undid adoption"  # in the audit trail
 
 # A workstation unpacks a model under these names, so none may lead out of its folder.
-_FileName = Annotated[str, StringConstraints(pattern=r"^[^./\\:][^/\\:]*$")]
-_Original = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}\.vfm$")]
+_FILE_NAME = re.compile(r"[^./\\:][^/\\:]*")
+_ORIGINAL = re.compile(r"[0-9a-f]{64}\.vfm")
 
 
 @dataclass(frozen=True, slots=True)
 class KeptModel:
-    name: _FileName
+    name: str
     version: str
     kind: str
     duty: str
     serves: bool  # one that no longer does stays, because stored estimates name it
     adopted_by: str
     adopted_on: str
-    files: dict[_FileName, _Original]
+    files: dict[str, str]  # each one's original
+
+    def __post_init__(self) -> None:
+        names, originals = (self.name, *self.files), (*self.files.values(), self.files["card.json"])
+        if not all(map(_FILE_NAME.fullmatch, names)) or not all(map(_ORIGINAL.fullmatch, originals)):
+            raise ValueError("a name could lead out of its folder")
 
     @property
     def checksum(self) -> str:
         return self.files["card.json"].removesuffix(SUFFIX)
 
 
-_LIST = TypeAdapter(list[KeptModel])
-
-
 def kept_models(document: Any) -> list[KeptModel]:
     """The last adopted comes first."""
     try:
-        return _LIST.validate_python(document["models"]) if document else []
-    except (ValidationError, LookupError, TypeError):
+        return [KeptModel(**each) for each in document["models"]] if document else []
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise RefusalError(
             "The library's list of adopted models is damaged", "Restore a backup into a new library"
         ) from None
 
 
 def as_document(models: list[KeptModel]) -> dict[str, Any]:
-    return {"models": _LIST.dump_python(models)}
+    return {"models": [asdict(model) for model in models]}
 
 
 def originals_named(document: Any) -> set[str]:

@@ -16,7 +16,7 @@ from vfdesk.formats.acuity.table import read_acuity
 from vfdesk.formats.table import Row, read_table
 from vfdesk.inference.acuity.model import AcuityModel
 from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.serving import Serving
+from vfdesk.inference.serving import RELEASED, Serving
 from vfdesk.library.library import Library
 from vfdesk.library.records import time_order
 
@@ -31,7 +31,7 @@ class AcuityCase:
 
 
 def estimate_cases(
-    path: Path, bundle: Bundle | None, device: str, with_heatmaps: bool, serving: Serving
+    path: Path, bundle: Bundle | None, device: str, with_heatmaps: bool, serving: Serving = RELEASED
 ) -> Iterator[AcuityCase | Rejected]:
     """Without a model, the one that serves. The eye is optional: it only checks the files."""
     named = bundle and AcuityModel(bundle, device, serving)

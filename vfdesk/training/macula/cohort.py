@@ -125,7 +125,7 @@ def _diseased(table: Table) -> set[str]:
 
 def _may_be_healthy(row: Row) -> bool:
     try:
-        return read_diagnosis(row) in (None, Diagnosis.NORMAL)
+        return row.parsed("diagnosis", str) is None or read_diagnosis(row) is Diagnosis.NORMAL
     except RefusalError:
         return False
 

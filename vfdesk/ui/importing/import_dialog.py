@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.candidates import Status, Unreadable, Verdict
 from vfdesk.clinic.importing.column_meanings import remembered
@@ -18,6 +18,7 @@ from vfdesk.clinic.importing.scanning import Findings, scan
 from vfdesk.clinic.progress import Progress
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
 from vfdesk.library.records import time_order
+from vfdesk.ui.asking import ask_to_open
 from vfdesk.ui.importing.answer_panel import AnswerPanel
 from vfdesk.ui.importing.columns_dialog import ColumnsDialog
 from vfdesk.ui.importing.left_out import LeftOut
@@ -219,8 +220,12 @@ class ImportDialog(QDialog):
 
 
 def ask_to_import(session: Session, parent: QWidget, title: str, kinds: str = "") -> None:
-    if name := QFileDialog.getOpenFileName(parent, title, filter=kinds)[0]:
-        open_dialog(ImportDialog(session, [Path(name)], parent))
+    ask_to_open(
+        parent,
+        title,
+        lambda path: open_dialog(ImportDialog(session, [path], parent)),
+        kinds.split(";;") if kinds else (),
+    )
 
 
 def _label(bad: Unreadable) -> str:

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
-    QFileDialog,
     QFormLayout,
     QLayout,
     QLineEdit,
@@ -30,6 +29,7 @@ from vfdesk.library.location import (
 )
 from vfdesk.library.remembered import remembered
 from vfdesk.library.traces import NoLibraryError, Opening, place_of
+from vfdesk.ui.asking import ask_folder
 from vfdesk.ui.tasks import Tasks
 from vfdesk.ui.widgets import Choice, button, column, label, named, row, say
 
@@ -134,10 +134,8 @@ class OpenLibraryDialog(QDialog):
         self.create_button.setVisible(is_absent)
 
     def _browse(self) -> None:
-        if name := QFileDialog.getExistingDirectory(
-            self, self.tr("The library's folder"), self.folder.text()
-        ):
-            self.folder.setText(name)
+        title = self.tr("The library's folder")
+        ask_folder(self, title, lambda path: self.folder.setText(str(path)), "library", self.folder.text())
 
     def _server(self) -> Server:
         host, database = self.host.text().strip(), self.database.text().strip()
