@@ -109,16 +109,16 @@ def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye
             care.targets(chart, eye),
             rnfl_series(chart, eye),
         )
-        rnfl_rate = _rnfl_rate(rnfl)
+        thinning = rnfl_rate(rnfl)
         alerts = [alert for each in _current(series) for alert in each.alerts]
-        alerts += [*pressure_alerts(pressures, targets), *rnfl_alerts(rnfl, rnfl_rate), *overdue]
+        alerts += [*pressure_alerts(pressures, targets), *rnfl_alerts(rnfl, thinning), *overdue]
         summaries[eye] = EyeSummary(
             eye,
             tuple(series),
             pressures,
             targets,
             rnfl,
-            rnfl_rate,
+            thinning,
             tuple(each for each in chart.treatments if each.eye is eye),
             care.current_drops(chart, eye),
             care.diagnosis(chart, eye),
@@ -138,7 +138,7 @@ def rnfl_series(chart: Chart, eye: Eye) -> tuple[StoredRnfl, ...]:
     return tuple({each.when: each for each in own if sort(each) == sort(own[-1])}.values())
 
 
-def _rnfl_rate(series: Sequence[StoredRnfl]) -> Trend | None:
+def rnfl_rate(series: Sequence[StoredRnfl]) -> Trend | None:
     years = np.array([each.when.axis_years for each in series])
     if len(series) < MIN_TESTS or not spans_enough(float(np.ptp(years))):
         return None
