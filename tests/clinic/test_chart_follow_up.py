@@ -8,17 +8,16 @@ from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from tests.field_tables import normal_g, write_healthy_g
 from tests.followed import file_series
 from vfdesk.clinic.analysis import LentNormals, analyse_estimate
+from vfdesk.clinic.care_entering import care_visit
 from vfdesk.clinic.chart_follow_up import (
-    add_treatment,
     analyse_stored,
     follow_eye,
     toggle_baseline,
-    toggle_counted,
 )
 from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import adopt_norms
 from vfdesk.errors import RefusalError
-from vfdesk.exams.field_test import DeviceFigures, FieldTest
+from vfdesk.exams.field_test import DeviceFigures, FieldTest, LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import Role
 from vfdesk.exams.series_wording import followed_indices, progression_facts
@@ -45,13 +44,13 @@ def test_correcting_the_birth_date_corrects_the_analysis(library):
 
 
 def test_a_test_that_is_left_out_leaves_the_trend_and_comes_back(library):
-    patient, _ = file_series(library, [15, 1, 2, 3, 4, 5])
-    toggle_counted(library, series_of(library, patient).visits[0])
+    patient, keys = file_series(library, [15, 1, 2, 3, 4, 5])
+    library.examinations.set_left_out(keys[0], True, LeftOutReason.LEARNING)
     series = series_of(library, patient)
     assert [visit.role for visit in series.visits[:3]] == [Role.LEFT_OUT, Role.BASELINE, Role.BASELINE]
     assert series.progression.md.per_year == pytest.approx(-1, abs=0.01)
-    assert "Left out: 2015-06-01." in series.notes
-    toggle_counted(library, series.visits[0])
+    assert "Left out: 2015-06-01 (learning effect)." in series.notes
+    library.examinations.set_left_out(keys[0], False)
     assert series_of(library, patient).progression.tests == 6
 
 
@@ -131,5 +130,4 @@ def test_an_estimate_gets_chances_and_never_a_bare_stage():
 def test_a_treatment_needs_a_possible_time_on_the_series_axis(library, when):
     patient, _ = file_series(library, [0])
     with pytest.raises(RefusalError):
-        add_treatment(library, library.chart(patient.key), series_of(library, patient), when, "Drops")
-    assert library.chart(patient.key).treatments == ()
+        care_visit(library.chart(patient.key), when)

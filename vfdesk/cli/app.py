@@ -31,6 +31,7 @@ from vfdesk.cli.safekeeping import backup, check, erase, export_patient, move, r
 from vfdesk.cli.screen import screen
 from vfdesk.cli.sharing import library_app, user_app
 from vfdesk.cli.simulate import simulate
+from vfdesk.cli.summary import summary
 from vfdesk.cli.train import train
 from vfdesk.edition import version_text
 
@@ -63,7 +64,7 @@ _NAMES: dict[Callable[..., None], str] = {import_files: "import", list_examinati
 
 _panel("Estimate", predict, explain, forecast, screen, acuity, macula)
 _panel("Read and analyse files", read, analyse, progression, norms)
-_panel("Patients", import_files, list_examinations, move, watch, inbox=inbox, pacs=pacs)
+_panel("Patients", import_files, list_examinations, summary, move, watch, inbox=inbox, pacs=pacs)
 _panel("Reports and exports", report, signed, letterhead, export, export_patient)
 _panel("Masked grading", agreement, round=rounds)
 _panel("Models", models, train, evaluate, adopt, unadopt, serving, simulate, benchmark)

@@ -44,7 +44,7 @@ def evaluate(
         )
         for row in result.rejected:
             output.rejected(row)
-        metrics = result.metrics()
+        metrics = result.metrics() | chosen.counts
         record: dict[str, Any] = {
             "model": bundle.card.name,
             "evidence": bundle.card.evidence.value,

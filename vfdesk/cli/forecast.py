@@ -45,6 +45,7 @@ def _record(case: "ForecastCase") -> dict[str, Any]:
         "id": case.case_id,
         **estimate_json(forecast.estimate, case.eye, loss_probability=forecast.loss_probability),
         "tests": len(forecast.tests),
+        "unreliable_left_out": case.unreliable_tests,
         "last_test": str(forecast.last.when),
         "last_ms": rounded(forecast.last.counted_db.mean()),
     }

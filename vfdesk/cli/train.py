@@ -1,6 +1,7 @@
 """`vfdesk train`: a model bundle from a cohort table."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -104,7 +105,15 @@ def train(
 
     with Output(as_json) as output:
         card = run(request, chosen, output.rejected, progress_printer(as_json)).card
-        record = {"name": card.name, "task": card.task, "evidence": card.evidence.value, "folder": str(out)}
+        record: dict[str, object] = {
+            "name": card.name,
+            "task": card.task,
+            "evidence": card.evidence.value,
+            "folder": str(out),
+        }
+        if unreliable := chosen.unreliable_tests:
+            record["unreliable_left_out"] = unreliable
+            print(f"Tests left out for false positives over 15%: {unreliable}.", file=sys.stderr)
         output.case(
             record | {"metrics": card.metrics}, f"{card.name} is in {out}\n\n{metrics_text(card.metrics)}"
         )

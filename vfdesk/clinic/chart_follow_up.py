@@ -7,20 +7,15 @@ from vfdesk.clinic.analysis import analyse_estimate, analyse_tests
 from vfdesk.clinic.follow_up import Visit, follow_visits
 from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import clinic_norms
-from vfdesk.clinic.typed import typed_visit
 from vfdesk.clinic.visits import known_history
-from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
-from vfdesk.exams.treatment import Therapy, TreatmentKind
 from vfdesk.formats.perimeters import age_on
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Series, StoredField
-
-MAX_TREATMENT_LENGTH = 120
 
 
 def analyse_stored(library: Library, chart: Chart, fields: Sequence[StoredField]) -> list[AnalysedTest]:
@@ -73,32 +68,12 @@ def follow_eye(library: Library, chart: Chart, eye: Eye) -> list[FollowedSeries]
     return follow_chart(library, replace(chart, fields=tuple(f for f in chart.fields if f.eye is eye)))
 
 
-def toggle_counted(library: Library, visit: SeriesVisit) -> None:
-    library.examinations.set_left_out(visit.key, not visit.left_out)
-
-
 def toggle_baseline(library: Library, chart: Chart, series: FollowedSeries, visit: SeriesVisit) -> None:
     """Starts the series at that test. If it already starts there, it goes back to its first."""
     starts_here = visit is next((each for each in series.visits if each.counted), None)
     key = None if starts_here or visit is series.visits[0] else visit.key
     which = Series(series.eye, series.grid, series.scale)
     library.follow_up.set_baseline(chart.patient.key, which, key, was=chart.baselines.get(which))
-
-
-def add_treatment(
-    library: Library, chart: Chart, series: FollowedSeries, typed_when: str, label: str
-) -> None:
-    when, born = typed_visit(typed_when), chart.patient.identity.birth_date
-    if when is None or (when.date is not None) != series.dated:
-        example = (
-            "a date, such as 2024-03-18" if series.dated else "the years since the first visit: year 1.5"
-        )
-        raise RefusalError("The treatment needs a time on this series' axis", f"Write {example}")
-    if when.date and born and when.date < born:
-        raise RefusalError(f"{when} is before the patient was born", "Check the year")
-    library.follow_up.add_treatment(
-        chart.patient.key, series.eye, when, Therapy.named(TreatmentKind.OTHER, label)
-    )
 
 
 def _known_age_years(chart: Chart, field: StoredField) -> float | None:

@@ -1,10 +1,11 @@
 """The cohort that a model is trained or scored on: a table's, or the library's own."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.clinic.acuity.cohort import acuity_cohort
 from vfdesk.clinic.forecast.cohort import forecast_cohort
-from vfdesk.clinic.library_cohort import photo_cohort
+from vfdesk.clinic.library_cohort import photo_cohort, unreliable_in
 from vfdesk.clinic.macula.cohort import macular_cohort
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.policy.cohorts import policy_cohort, ring_cohort, rnfl_cohort
@@ -37,4 +38,9 @@ def library_cohort(library: Library, pairing: Pairing, report: Report = silently
         raise RefusalError(
             "The library holds nothing to train or score this task on", "Choose a cohort table"
         )
-    return _FROM_LIBRARY[pairing.kind](library, pairing)
+    cohort = _FROM_LIBRARY[pairing.kind](library, pairing)
+    return (
+        cohort
+        if pairing.kind == "acuity"
+        else replace(cohort, unreliable_tests=unreliable_in(library, pairing))
+    )

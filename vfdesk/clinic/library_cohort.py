@@ -7,7 +7,7 @@ from typing import Any
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
 from vfdesk.clinic.visits import known_history, within, years_between
 from vfdesk.errors import RefusalError
-from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.field_test import FieldTest, LeftOutReason
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.library import Library
@@ -24,6 +24,15 @@ def real_charts(library: Library) -> list[Chart]:
 def simulated_charts(library: Library) -> list[Chart]:
     """For a library whose real patients have nothing to give. The two are never mixed."""
     return [library.chart(p.key) for p in library.patients.search() if p.simulated and not p.demonstration]
+
+
+def unreliable_in(library: Library, pairing: Pairing) -> int:
+    """How many fields of a kind that suits are left out for their false positives."""
+    return sum(
+        field.reason is LeftOutReason.FALSE_POSITIVES and pairing.takes(field.test.grid, field.test.scale)
+        for chart in real_charts(library)
+        for field in chart.fields
+    )
 
 
 def filed_as(chart: Chart, exam: Examination, what: str) -> dict[str, Any]:

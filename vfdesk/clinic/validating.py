@@ -109,5 +109,9 @@ def validate(
         comparison = compare(evaluation, rival, device=device, report=report)
         comparison["is_itself"] = (rival.stamp, rival.card.duty) == (bundle.stamp, bundle.card.duty)
     return Validation(
-        evaluation, evaluation.metrics(), [*cohort.rejected, *evaluation.rejected], comparison, in_use
+        evaluation,
+        evaluation.metrics() | cohort.counts,
+        [*cohort.rejected, *evaluation.rejected],
+        comparison,
+        in_use,
     )

@@ -7,9 +7,9 @@ from enum import StrEnum
 class AlertCode(StrEnum):
     """The most urgent comes first."""
 
-    VERTICAL_PATTERN = "vertical_pattern"
     CONFIRMED_LOSS = "confirmed_loss"
     SUDDEN_DROP = "sudden_drop"
+    VERTICAL_PATTERN = "vertical_pattern"
     ACCELERATING = "accelerating"
     FAST = "fast"
     IOP_ABOVE_TARGET = "iop_above_target"

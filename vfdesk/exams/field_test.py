@@ -32,6 +32,11 @@ class Reliability:
     false_negatives: float | None = None
     fixation_losses: float | None = None
 
+    @property
+    def is_too_low(self) -> bool:
+        """Such false positives lift the whole field, so the test counts only if a person says so."""
+        return (self.false_positives or 0) > FALSE_POSITIVE_LIMIT
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class DeviceFigures:
@@ -86,8 +91,7 @@ class FieldTest:
 
     @property
     def is_unreliable(self) -> bool:
-        """Such false positives lift the whole field, so the test counts only if a person says so."""
-        return (self.reliability.false_positives or 0) > FALSE_POSITIVE_LIMIT
+        return self.reliability.is_too_low
 
     @property
     def fingerprint(self) -> str:

@@ -1,7 +1,7 @@
 """An eye's measured tests as a forecast takes them, and the field that it expects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,6 +55,12 @@ class Forecast:
 
     def ms_quantiles_db(self, levels: Sequence[float]) -> Floats:
         return np.interp(levels, MS_QUANTILE_LEVELS, self.estimate.ms_quantiles_db)
+
+    def noting_unreliable(self, left_out: Sequence[VisitTime]) -> "Forecast":
+        if not left_out:
+            return self
+        note = f"Left out for false positives over 15%: {', '.join(map(str, left_out))}."
+        return replace(self, estimate=replace(self.estimate, notes=(*self.estimate.notes, note)))
 
     @property
     def moment(self) -> str:

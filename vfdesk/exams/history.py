@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Sex
+from vfdesk.exams.identity import Sex, VisitTime
 
 # Keys are table columns and the names in `inputs_used`; values are what the form shows.
 SYMPTOMS = {
@@ -135,6 +135,13 @@ class History:
                     f"{limits.label} of {float(value):g} {limits.unit} is not possible",
                     f"Give a value from {limits.lowest:g} to {limits.highest:g}, or leave it empty",
                 )
+
+    def check_review_follows(self, visit: VisitTime | None) -> None:
+        if self.next_review and visit and visit.date and not 0 < (self.next_review - visit.date).days <= 3660:
+            raise RefusalError(
+                f"A review on {self.next_review} cannot follow the visit of {visit}",
+                "Give a later date, within ten years",
+            )
 
     def known_items(self) -> dict[str, float | str | bool]:
         """What a model may be told, under the keys of `ITEM_LABELS`."""

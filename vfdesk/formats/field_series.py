@@ -8,7 +8,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.forecast import PastTest
-from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.namesakes import differences, merged
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.field_table import FIELD_COLUMNS, read_field_tests
@@ -26,6 +26,7 @@ class TableSeries:
     eye: Eye
     tests: Sequence[PastTest]  # oldest first, and of one kind
     rows: Sequence[Row]  # one for each test
+    unreliable: Sequence[VisitTime] = ()  # the tests that were left out for their false positives
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,12 @@ def _series(case_id: str, reads: Sequence[_Read]) -> TableSeries:
     _check_repeats(timed)
     first = reads[0][1]
     assert isinstance(first, Reading) and first.eye is not None
-    return TableSeries(case_id, _one_person(reads), first.eye, *zip(*timed, strict=True))
+    dropped = {row for row, read in reads if isinstance(read, Reading) and read.content.is_unreliable}
+    if not (kept := [(test, row) for test, row in timed if row not in dropped]):
+        raise RefusalError("Every test of the series has over 15% false positives", "Repeat the test")
+    tests, rows = zip(*kept, strict=True)
+    unreliable = [test.when for test, row in timed if row in dropped]
+    return TableSeries(case_id, _one_person(reads), first.eye, tests, rows, unreliable)
 
 
 def _test(row: Row, read: Reading[FieldTest] | Rejected) -> PastTest:

@@ -41,6 +41,9 @@ _SYNONYMS = {
     "image": "photo photograph image_path file filename file_name path",
     "iop": "intraocular_pressure iop_gat gat gat_iop iop_goldmann goldmann_iop iop_applanation iop_nct "
     "iop_icare",
+    "iop_method": "tonometer tonometry_method",
+    "target_iop": "iop_target target_pressure",
+    "next_review": "next_review_date review_due next_appointment",
     "cct": "pachymetry pachy central_corneal_thickness corneal_thickness",
     "diagnosis": "dx glaucoma_type",
     "family_history": "family_hx fam_hx fhx family_history_of_glaucoma",

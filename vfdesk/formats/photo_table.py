@@ -11,7 +11,7 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl
 from vfdesk.formats.acuity.table import read_acuity
 from vfdesk.formats.field_table import read_field_test
-from vfdesk.formats.history_table import read_history
+from vfdesk.formats.history_table import read_history_and_care
 from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
 from vfdesk.formats.rnfl_table import read_visit_rnfl
 from vfdesk.formats.table import Row, Table
@@ -66,7 +66,7 @@ def has_other_visits(table: Table) -> bool:
 
 
 def _read_row(row: Row) -> Reading[ListedVisit]:
-    image, history = row.path("image"), read_history(row)
+    image, history = row.path("image"), read_history_and_care(row)
     scan = read_ring_files(row) if row.table.derived(_lists_scans) else None
     others = [path for column in _OTHER_SCANS if (path := row.path(column)) and path.suffix[1:2].isalpha()]
     scans = (*filter(None, [scan]), *map(RingFiles, others))

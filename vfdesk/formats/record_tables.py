@@ -8,6 +8,7 @@ from vfdesk.formats.acuity.table import ACUITY_COLUMNS
 from vfdesk.formats.field_table import FIELD_COLUMNS
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings, find_header
+from vfdesk.formats.history_table import TREATMENT_COLUMNS
 from vfdesk.formats.photo_table import PHOTO_COLUMNS, lists_photographs
 from vfdesk.formats.rnfl_table import RNFL_COLUMNS
 from vfdesk.formats.sheets import Sheet, read_text, workbook_sheets
@@ -15,7 +16,9 @@ from vfdesk.formats.table import Table, text_rows
 from vfdesk.formats.values import quoted
 
 _MAIN_COLUMNS = (*PHOTO_COLUMNS, *FIELD_COLUMNS, *RNFL_COLUMNS)
-_COLUMNS = tuple(dict.fromkeys((*FIELD_COLUMNS, *_MAIN_COLUMNS, *CHART_LABELS, *ACUITY_COLUMNS)))
+_COLUMNS = tuple(
+    dict.fromkeys((*FIELD_COLUMNS, *_MAIN_COLUMNS, *CHART_LABELS, *TREATMENT_COLUMNS, *ACUITY_COLUMNS))
+)
 
 
 def record_tables(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> tuple[list[Table], list[str]]:

@@ -1,5 +1,6 @@
 """Who changed or exported what. An entry is written in the transaction of the change that it records."""
 
+import datetime as dt
 from collections.abc import Sequence
 
 import sqlalchemy as sa
@@ -52,12 +53,23 @@ class AuditTrail:
             check_not_erased(connection, patient_key)
             record(connection, "exported", patient_key, detail)
 
-    def last_changes(self) -> dict[int | None, str]:
+    def last_changes(self, with_estimates: bool = False) -> dict[int | None, str]:
         """For each patient's key, and under None for the settings, a mark that any change renews."""
-        changes = sa.select(sa.func.max(audit.c.id)).where(audit.c.action.not_in(_NO_CHANGE))
+        unchanged = _NO_CHANGE[:1] if with_estimates else _NO_CHANGE
+        changes = sa.select(sa.func.max(audit.c.id)).where(audit.c.action.not_in(unchanged))
         query = audit.select().where(audit.c.id.in_(changes.group_by(audit.c.patient)))
         with self._database.reading() as connection:
             return {row.patient: f"{row.id} {row.at}" for row in connection.execute(query)}
+
+    def filed_on(self, day: dt.date) -> set[int]:
+        """The keys of the patients for whom an examination was filed on that local day."""
+        start, end = (
+            dt.datetime.combine(each, dt.time.min).astimezone(dt.UTC).replace(tzinfo=None)
+            for each in (day, day + dt.timedelta(days=1))
+        )
+        query = sa.select(audit.c.patient).filter_by(action="added examination").distinct()
+        with self._database.reading() as connection:
+            return set(connection.scalars(query.where(audit.c.at >= start, audit.c.at < end)))
 
     def news(self, since: int | None) -> tuple[int, set[int | None]]:
         """A mark to ask with next time; and what other users have changed since the last, keyed as above."""

@@ -53,19 +53,20 @@ class GridPlot:
     tips: tuple[str, ...] = ()  # what hovering says of each point
     spread: bool = True
     marks_blind_spot: bool = True
+    has_two_eyes: bool = False  # so no side is nasal, and no point is one eye's
 
     def layout(self, rect: QRectF) -> GridLayout:
         return GridLayout(self.grid, self.eye, self._areas(rect)[0].adjusted(2, 3, -2, -2), self.spread)
 
     def point_at(self, rect: QRectF, position: QPointF) -> FieldPoint | None:
         index = self.layout(rect).point_at(position)
-        return None if index is None else FieldPoint(self.eye, self.grid, index)
+        return None if index is None or self.has_two_eyes else FieldPoint(self.eye, self.grid, index)
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
         layout = self.layout(rect)
         marks = (axes, blind_spot, _corner_labels) if self.marks_blind_spot else (axes, _corner_labels)
-        for layer in (*self.below, *marks, *self.above):
+        for layer in (*self.below, *(marks[:1] if self.has_two_eyes else marks), *self.above):
             with saved(painter):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 layer(painter, layout, palette)

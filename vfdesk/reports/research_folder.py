@@ -50,7 +50,7 @@ def export_research_folder(
         _write(examinations / "history.csv", list(_histories(chart)))
         for name, records in _tables(chart, with_images).items():
             _write(examinations / f"{name}.csv", records)
-        _write(draft / "treatments.csv", [_visit(chart, each.eye, each.when) for each in chart.treatments])
+        _write(draft / "treatments.csv", list(_treatments(chart)))
         missing = _write_images(library, chart, examinations, progress) if with_images else []
         (draft / "README.txt").write_text(_read_me(chart, with_images, notes + missing), encoding="utf-8")
     return folder, missing
@@ -71,6 +71,11 @@ def _histories(chart: Chart) -> Iterator[Record]:
         if items := chart.histories[eye, when].chart_items():
             said = {k: ("yes" if v else "no") if isinstance(v, bool) else v for k, v in items.items()}
             yield _visit(chart, eye, when) | said
+
+
+def _treatments(chart: Chart) -> Iterator[Record]:
+    for each in chart.treatments:
+        yield _visit(chart, each.eye, each.when) | {each.therapy.kind.value: each.therapy.name}
 
 
 def _tables(chart: Chart, with_images: bool) -> dict[str, list[Record]]:
@@ -123,10 +128,10 @@ def _read_me(chart: Chart, with_images: bool, notes: Sequence[str]) -> str:
     lines = (
         f"De-identified examinations of {chart.patient.identity.patient_id}. {chart.patient.notice}".strip(),
         f"All {DATES_NOTE}. The intervals are true.",
-        "Examinations that the clinic left out are not included, and nor is any estimate.",
+        "Examinations that were left out, as unreliable fields are, and all estimates are not included.",
         images,
         *notes,
-        "treatments.csv, if present, says when a treatment was noted. Its description is withheld.",
+        "treatments.csv, if present, lists drops, laser and surgery. Free text is withheld.",
         "`vfdesk import examinations` reads the rest. Fields are in right-eye form.",
         RESEARCH_NOTICE,
     )

@@ -17,9 +17,10 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.checksums import file_checksum
+from vfdesk.formats.field_details import reliability
 from vfdesk.formats.field_table import read_field, read_field_table
 from vfdesk.formats.history_table import read_history
-from vfdesk.formats.table import Row, read_table
+from vfdesk.formats.table import Row, Table, read_table
 from vfdesk.inference.fingerprints import Fingerprints, image_mark
 from vfdesk.networks.architecture import Kind
 from vfdesk.perimetry.field import Field
@@ -71,6 +72,12 @@ class Cohort:
     examples: Sequence[Example]
     rejected: Sequence[Rejected] = ()
     other_tests: Sequence[Reading[FieldTest]] = ()  # of the same eyes: they steady the training targets
+    unreliable_tests: int = 0  # left out for their false positives
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """To stand beside an evaluation's figures."""
+        return {"unreliable_left_out": self.unreliable_tests} if self.unreliable_tests else {}
 
 
 def read_examples(
@@ -79,11 +86,19 @@ def read_examples(
     """`inputs` are the columns needed besides patient and eye."""
     table = read_table(path, expect=("patient", "eye", *inputs))
     table.require("patient", "eye", *inputs)
-    rows, tests = table.read_each(example_of), read_field_table(fields) if fields else []
+    (rows, unreliable), tests = reliable_rows(table, example_of), read_field_table(fields) if fields else []
     examples = [row for row in rows if isinstance(row, Example)]
     check_split(examples)
     rejected = [row for row in (*rows, *tests) if isinstance(row, Rejected)]
-    return Cohort(examples, rejected, [test for test in tests if isinstance(test, Reading)])
+    others = [test for test in tests if isinstance(test, Reading) and not test.content.is_unreliable]
+    return Cohort(examples, rejected, others, unreliable)
+
+
+def reliable_rows(table: Table, example_of: Callable[[Row], Example]) -> tuple[list[Example | Rejected], int]:
+    """And how many were left out for their false positives."""
+    rows = table.read_each(lambda row: None if reliability(row).is_too_low else example_of(row))
+    kept = [row for row in rows if row is not None]
+    return kept, len(rows) - len(kept)
 
 
 def common_columns(row: Row) -> dict[str, Any]:

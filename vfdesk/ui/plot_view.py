@@ -87,7 +87,7 @@ class PlotView(CopyableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         plot, hovered = self.plot, self._session.hovered
-        if not isinstance(plot, GridPlot) or event.key() not in ARROWS:
+        if not isinstance(plot, GridPlot) or plot.has_two_eyes or event.key() not in ARROWS:
             super().keyPressEvent(event)
             return
         point = FieldPoint(plot.eye, plot.grid, 0)

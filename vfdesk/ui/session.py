@@ -39,6 +39,7 @@ class Session(QObject):
     hover_changed = Signal()
     palette_changed = Signal()
     noticed = Signal(Notice)
+    test_opened = Signal()  # the field in focus is to be shown in full
     _outdated = Signal()
 
     def __init__(self, library: Library, parent: QObject | None = None) -> None:
@@ -104,6 +105,13 @@ class Session(QObject):
         if self.chart:
             self.preferred = self.preferred - {other.key for other in self.chart.alongside(exam)} | {exam.key}
             self.changed.emit()
+
+    def open_test(self, key: int) -> None:
+        for field in self.chart.fields if self.chart else ():
+            if field.key == key:
+                self.select(field.eye, field.when)
+                self.prefer(field)
+                self.test_opened.emit()
 
     def step_visit(self, step: int) -> None:
         if self.chart and self.when:

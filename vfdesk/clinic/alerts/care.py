@@ -60,12 +60,13 @@ def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[E
         yield EyeAlert(AlertCode.RNFL_THINNING, text, basis)
 
 
+def overdue_after(due: dt.date | None, last_seen: dt.date | None) -> dt.date | None:
+    return due or (last_seen and last_seen + dt.timedelta(days=round(UNSEEN_YEARS * DAYS_PER_YEAR)))
+
+
 def overdue_alerts(due: dt.date | None, last_seen: dt.date | None, today: dt.date) -> Iterator[EyeAlert]:
-    if due and due < today:
-        since = f", and the last visit was on {last_seen}" if last_seen else ""
-        yield EyeAlert(AlertCode.OVERDUE, f"The review was due on {due}{since}.", str(due))
-    elif not due and last_seen and (today - last_seen).days > UNSEEN_YEARS * DAYS_PER_YEAR:
-        text = (
-            f"No review is planned, and the last visit was on {last_seen}, over {UNSEEN_YEARS:g} years ago."
-        )
-        yield EyeAlert(AlertCode.OVERDUE, text, str(last_seen))
+    if (limit := overdue_after(due, last_seen)) is None or today <= limit:
+        return
+    planned = f"The review was due on {due}" if due else "No review is planned"
+    since = f", and the last visit was on {last_seen}" if last_seen else ""
+    yield EyeAlert(AlertCode.OVERDUE, f"{planned}{since}.", str(limit))

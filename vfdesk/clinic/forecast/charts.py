@@ -14,7 +14,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.forecast import Forecast, Outlook, PastTest, age_at_last
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import FollowedSeries
+from vfdesk.exams.series import FollowedSeries, Role
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
 
@@ -76,6 +76,7 @@ class Forecasting:
             main, *fan = model.forecast(asked)
         except RefusalError as refusal:
             return str(refusal)
+        main = main.noting_unreliable([v.when for v in series.visits if v.role is Role.UNRELIABLE])
         return Outlook(_noting_gaps(main, series, len(tests)), tuple(fan))
 
     def at_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> VisitForecast | None:

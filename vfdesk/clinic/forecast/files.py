@@ -20,6 +20,7 @@ class ForecastCase:
     case_id: str
     eye: Eye
     forecast: Forecast
+    unreliable_tests: int
 
 
 def forecast_file(
@@ -53,5 +54,6 @@ def _forecast_batch(
     for model, taken in by_model.items():
         forecasts = model.forecast([(series.tests, years_ahead) for _, series in taken])
         for (place, series), forecast in zip(taken, forecasts, strict=True):
-            results[place] = ForecastCase(series.case_id, series.eye, forecast)
+            noted = forecast.noting_unreliable(series.unreliable)
+            results[place] = ForecastCase(series.case_id, series.eye, noted, len(series.unreliable))
     return [results[place] for place in range(len(batch))]

@@ -115,6 +115,8 @@ def prepare(
     )
     kept: dict[Candidate, CaseFields] = {}
     rejected, left_out = [], Counter[str]()
+    if unreliable := max(cohort.unreliable_tests for cohort in pool.cohorts):
+        left_out["false positives over 15%"] = unreliable
     for candidate in (chosen[i] for i in generator(seed, "sample").permutation(len(chosen))):
         if len(kept) == wanted:
             break

@@ -13,12 +13,13 @@ from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.exams.treatment import Therapy
 from vfdesk.formats.scan import Companions
 from vfdesk.library.kinds.table import kind_of
 from vfdesk.library.originals import original_name
 from vfdesk.library.records import NewExamination, PhotoFacts, ScanFacts, Source
 
-Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity | History
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity | History | Therapy
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,7 +40,13 @@ class Candidate:
     @property
     def kind(self) -> str:
         content = self.reading.content
+        if isinstance(content, Therapy):
+            return "treatment"
         return "history" if isinstance(content, History) else kind_of(content).name
+
+    @property
+    def is_examination(self) -> bool:
+        return not isinstance(self.reading.content, History | Therapy)
 
     @property
     def source(self) -> Source:

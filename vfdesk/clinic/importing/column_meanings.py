@@ -7,6 +7,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity.measured import Notation
 from vfdesk.exams.history import CHART_LABELS
 from vfdesk.exams.scan import QUADRANTS
+from vfdesk.exams.treatment import TreatmentKind
 from vfdesk.formats.headers import IGNORED, ColumnMeanings, normalised
 from vfdesk.formats.values import quoted
 from vfdesk.library.library import Library
@@ -25,6 +26,7 @@ MEANINGS = {
     **CHART_LABELS,
     "iop": "IOP (mmHg)",
     "cct": "CCT (µm)",
+    **{kind.value: f"Treatment: {kind.label.lower()}" for kind in TreatmentKind},
     "pattern": "Field: pattern",
     "time": "Field: time of day",
     "strategy": "Field: strategy",

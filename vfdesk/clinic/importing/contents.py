@@ -15,6 +15,7 @@ from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.exams.treatment import Therapy
 from vfdesk.formats.acuity.table import acuity_columns, read_acuity_rows
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.eyesuite import eyesuite_delimiter
@@ -22,7 +23,12 @@ from vfdesk.formats.field_table import read_field_tests
 from vfdesk.formats.files import Kind, kind_of
 from vfdesk.formats.garbling import garbling_note
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings, normalised
-from vfdesk.formats.history_table import has_untyped_glaucoma, read_history_rows
+from vfdesk.formats.history_table import (
+    TREATMENT_COLUMNS,
+    has_untyped_glaucoma,
+    read_history_rows,
+    read_treatment_rows,
+)
 from vfdesk.formats.photo_table import ListedVisit, has_other_visits, lists_photographs, read_photo_table
 from vfdesk.formats.record_tables import record_tables
 from vfdesk.formats.rnfl_table import holds_rnfl, read_rnfl_rows
@@ -33,7 +39,8 @@ from vfdesk.formats.values import MISSING, quoted
 from vfdesk.formats.visit_columns import IDENTITY_COLUMNS
 
 Found = (
-    Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity | History | ListedVisit] | Rejected
+    Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity | History | Therapy | ListedVisit]
+    | Rejected
 )
 
 PHOTO_SIDE_PX = 960  # fingerprints depend on it
@@ -85,7 +92,7 @@ def _tables(file: Path, meanings: ColumnMeanings) -> Contents:
 
 
 def _holds_records(table: Table) -> bool:
-    named = not {"pattern", "p1", *CHART_LABELS}.isdisjoint(table.columns)
+    named = not {"pattern", "p1", *CHART_LABELS, *TREATMENT_COLUMNS}.isdisjoint(table.columns)
     return named or lists_photographs(table) or holds_rnfl(table) or bool(acuity_columns(table))
 
 
@@ -122,7 +129,12 @@ def _records(table: Table) -> list[Found]:
     elif not {"pattern", "p1"}.isdisjoint(table.columns):
         tests = read_field_tests(table)
     rnfl = read_rnfl_rows(table) if holds_rnfl(table) else []
-    others: list[Found] = [*read_history_rows(table), *rnfl, *read_acuity_rows(table)]
+    others: list[Found] = [
+        *read_history_rows(table),
+        *read_treatment_rows(table),
+        *rnfl,
+        *read_acuity_rows(table),
+    ]
     filled = {each.place for each in others}
     untested = {row.place for row in table if row.place in filled and _has_no_test(row)}
     found = [each for each in tests if each.place not in untested] + others

@@ -12,6 +12,7 @@ from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.namesakes import merged
+from vfdesk.exams.treatment import Therapy
 from vfdesk.library.backend import OutOfReachError
 from vfdesk.library.corrections import correct
 from vfdesk.library.library import Library
@@ -71,7 +72,7 @@ def _reviewed_again(library: Library, answers: Iterator[Answer], ready: list[Ver
 
 def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> Verdict:
     candidate = verdict.candidate
-    if verdict.status is Status.READY and candidate.kind != "history":
+    if verdict.status is Status.READY and candidate.is_examination:
         try:
             if candidate.path not in kept:
                 library.originals.keep(candidate.path, candidate.digest)
@@ -94,6 +95,8 @@ def _store(library: Library, ready: list[Verdict]) -> list[Verdict]:
         visit = (patients[verdict.identity.patient_id].key, verdict.eye, verdict.when)
         if isinstance(content, History):
             histories.append((*visit, content))
+        elif isinstance(content, Therapy):
+            library.follow_up.add_treatment(*visit, content)
         else:
             examinations[place] = NewExamination(*visit, content, candidate.fingerprint, candidate.source)
     plain = {place: new for place, new in examinations.items() if not ready[place].correction}

@@ -16,6 +16,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.namesakes import differences, merged
+from vfdesk.exams.treatment import Therapy
 from vfdesk.library.library import Library
 from vfdesk.library.patients import check_simulation, removed_patient_refusal
 from vfdesk.library.records import Patient
@@ -65,6 +66,7 @@ class _Reviewer:
         self._twins = Twins(library, candidates, self._patients)
         self._resaves = Resaves(library, candidates, progress)
         self._histories: dict[str, dict[tuple[Eye, VisitTime], History]] = {}
+        self._treatments: dict[str, set[tuple[Eye, VisitTime, Therapy]]] = {}
         self._visits: dict[str, set[tuple[Eye | None, VisitTime]]] = {}
         self._stated_visits = defaultdict(set)
         for reading in (c.reading for c in candidates):
@@ -124,6 +126,8 @@ class _Reviewer:
             ask(replies, conflict, Reply.IDENTITY)
         if isinstance(candidate.reading.content, History):
             return self._settle_history(verdict, candidate.reading.content, (eye, when))
+        if isinstance(candidate.reading.content, Therapy):
+            return self._settle_treatment(verdict, (eye, when, candidate.reading.content))
         caution = candidate.caution
         if candidate.likely_eye is eye.other:
             caution = f"It looks like {eye.other.label}: as {eye.value} it will get no estimate."
@@ -139,13 +143,24 @@ class _Reviewer:
         if changed := [CHART_LABELS[key] for key in new if old.get(key, new[key]) != new[key]]:
             raise RefusalError(
                 f"This visit's history already has another answer for {_listed(changed)}",
-                "Change it in the History tab",
+                "Change it in the History tab, or under File, IOP and plan",
             )
         if new.keys() <= old.keys():
             return replace(verdict, status=Status.DUPLICATE, message="This visit's history already says so.")
         both = self._histories[patient_id][visit] = history_from(old | new)
         reading = replace(verdict.candidate.reading, content=both)
         return replace(verdict, candidate=replace(verdict.candidate, reading=reading))
+
+    def _settle_treatment(self, verdict: Verdict, entry: tuple[Eye, VisitTime, Therapy]) -> Verdict:
+        patient_id = verdict.identity.patient_id
+        if patient_id not in self._treatments:
+            patient = self._patients.get(patient_id)
+            saved = self._library.follow_up.treatments(patient.key) if patient else []
+            self._treatments[patient_id] = {(each.eye, each.when, each.therapy) for each in saved}
+        if entry in self._treatments[patient_id]:
+            return replace(verdict, status=Status.DUPLICATE, message="This visit already has that treatment.")
+        self._treatments[patient_id].add(entry)
+        return verdict
 
     def _snapped(self, when: VisitTime | None, patient_id: str, eye: Eye | None) -> VisitTime | None:
         """Someone who types "year 0.84" means the visit that is shown so, though it is stored as 0.838."""

@@ -24,6 +24,7 @@ from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.exams.treatment import Therapy
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
 from vfdesk.formats.oct.ring_files import RingFiles
@@ -158,13 +159,16 @@ class _Scanner:
             self._candidates[first:] = [replace(each, simulated=True) for each in self._candidates[first:]]
 
     def _add(
-        self, file: Path, digest: str, reading: Reading[FieldTest | Rnfl | ScreeningTest | Acuity | History]
+        self,
+        file: Path,
+        digest: str,
+        reading: Reading[FieldTest | Rnfl | ScreeningTest | Acuity | History | Therapy],
     ) -> None:
         if isinstance(reading.content, Rnfl):
             self._candidates.append(rnfl_candidate(file, digest, holding(reading, reading.content)))
         elif isinstance(reading.content, FieldTest | ScreeningTest | Acuity):
             self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
-        elif reading.content.chart_items():
+        elif isinstance(reading.content, Therapy) or reading.content.chart_items():
             self._candidates.append(Candidate(file, digest, reading))
 
     def _add_row(self, file: Path, digest: str, row: Reading[ListedVisit]) -> None:

@@ -10,6 +10,7 @@ from vfdesk.clinic.importing.sameness import corrected_details, corrected_values
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.treatment import Therapy
 from vfdesk.library.corrections import filed_tests, was_removed
 from vfdesk.library.kinds.table import KINDS
 from vfdesk.library.library import Library
@@ -27,7 +28,7 @@ class Twins:
         # The very same image, or row of a file; and equal values. Each has its places, by the patient's ID.
         self._items: dict[Hashable, dict[str, Place]] = defaultdict(dict)
         self._values: dict[Hashable, dict[str, Place]] = defaultdict(dict)
-        exams = [each for each in candidates if each.kind != "history"]
+        exams = [each for each in candidates if each.is_examination]
         self._unique = {each.fingerprint for each in exams if is_unique(each.reading.content)}
         self._rare = {each.fingerprint for each in exams if is_rare(each.reading.content)}
         self._stated = {
@@ -67,7 +68,7 @@ class Twins:
     def settle(self, verdict: Verdict, replies: Collection[Reply]) -> Verdict:
         """Of an examination whose patient, eye and date are known. One that is ready counts from now on."""
         candidate, patient_id = verdict.candidate, verdict.identity.patient_id
-        assert verdict.eye and verdict.when and not isinstance(candidate.reading.content, History)
+        assert verdict.eye and verdict.when and not isinstance(candidate.reading.content, History | Therapy)
         place = Place(patient_id, verdict.eye, verdict.when, candidate.label)
         key = self._patients[patient_id].key if patient_id in self._patients else 0
         new = NewExamination(
@@ -171,7 +172,7 @@ class Twins:
 
 
 def _item_marks(kind: str, fingerprint: str, source: Source) -> list[Hashable]:
-    if kind == "history":
+    if kind not in KINDS:
         return []
     if kind == "photo":
         return [fingerprint, source.original]

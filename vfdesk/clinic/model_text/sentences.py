@@ -24,6 +24,8 @@ def scope(metrics: Metrics) -> str:
         text += (
             f" Left out, as the model was trained on them: {metrics['training_patients_left_out']} patients."
         )
+    if unreliable := metrics.get("unreliable_left_out"):
+        text += f" Tests left out for false positives over 15%: {unreliable}."
     return text + (f" Refused and not scored: {metrics['refused']} rows." if metrics["refused"] else "")
 
 

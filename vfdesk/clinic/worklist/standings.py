@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from pydantic import FiniteFloat
+
 from vfdesk.clinic.chart_follow_up import follow_eye
 from vfdesk.clinic.comparing import Difference, compare
 from vfdesk.clinic.estimating import Estimating
@@ -28,7 +30,7 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    concern_db: float | None  # the larger, the sooner; None without a figure
+    concern_db: FiniteFloat | None  # the larger, the sooner; None without a figure
     figure: str
     reason: str  # what the figure rests on, or why there is none
 

@@ -70,9 +70,13 @@ UMBRELLA_TERMS = {
 DIAGNOSES = {
     Diagnosis.OPEN_ANGLE: words(r"[PCJ]?OAG|NTG|(?:open[- ]angle|(?:normal|low)[- ]tension) glaucoma"),
     Diagnosis.ANGLE_CLOSURE: words(r"[PCA]?ACG|(?:angle[- ]closure|(?:closed|narrow)[- ]angle) glaucoma"),
-    Diagnosis.OTHER: words(
-        r"NVG|OHTN?|ocular hypertension|(?:secondary|neovascular|uveitic|congenital) glaucoma"
-    ),
+    Diagnosis.OCULAR_HYPERTENSION: words(r"OHTN?|ocular hypertension"),
+    Diagnosis.EXFOLIATIVE: words(r"PXF?G|PEXG|XFG|(?:pseudo)?exfoliati(?:ve|on) glaucoma"),
+    Diagnosis.PIGMENTARY: words(r"pigmentary glaucoma"),
+    Diagnosis.NEOVASCULAR: words(r"NVG|neovascular glaucoma"),
+    Diagnosis.UVEITIC: words(r"uveitic glaucoma"),
+    Diagnosis.SECONDARY: words(r"secondary glaucoma"),
+    Diagnosis.OTHER: words(r"congenital glaucoma"),
 }
 
 _YEARS_OLD = r"[- ]?(?:(?:years?|yrs?|y)[- ]old|y/?o|y\.o\.?)"

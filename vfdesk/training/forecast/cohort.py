@@ -37,17 +37,18 @@ class FollowUp(Example):
 
 
 def read_follow_ups(path: Path) -> Cohort:
-    examples, rejected = [], []
+    examples, rejected, unreliable = [], [], 0
     for series in read_field_series(path):
         if isinstance(series, RefusedSeries):
             rejected.append(series.rejected)
             continue
+        unreliable += len(series.unreliable)
         places = [(row.place, row.text("fold")) for row in series.rows]
         simulated = any(row.yes_no("simulated") for row in series.rows)
         found = follow_ups(series.identity, series.eye, series.tests, places)
         examples += [replace(example, simulated=simulated) for example in found]
     check_split(examples)
-    return Cohort(examples, rejected)
+    return Cohort(examples, rejected, unreliable_tests=unreliable)
 
 
 def follow_ups(

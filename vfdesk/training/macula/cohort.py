@@ -169,6 +169,6 @@ def _defects(tests: list[FieldTest], age_years: float) -> Floats:
     analyses = []
     for test in filter(counts, tests):
         norms = shipped_norms(analysed_grid(test.grid, test.scale), test.scale)
-        if test.field and norms and norms.extends_to(age_years):
+        if test.field and not test.is_unreliable and norms and norms.extends_to(age_years):
             analyses += analyse_with_norms([test.field], np.array([age_years]), norms)
     return repeatable_defects(pattern_levels(analyses))

@@ -25,7 +25,7 @@ from vfdesk.perimetry.norms import shipped_norms
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.screening import as_complete_24_2
 from vfdesk.perimetry.trends import fit_slopes
-from vfdesk.training.cohort import Cohort, Example, check_split
+from vfdesk.training.cohort import Cohort, Example, check_split, reliable_rows
 
 MIN_LATER_TESTS = 3
 
@@ -68,11 +68,12 @@ def read_screening_cohort(path: Path, kind: Kind) -> Cohort:
     table.require("patient" if "patient" in table.positions else "id", "eye", "pattern", "p1")
     if "s1" in table.positions:
         require_answers(table, "s")
-    rows = table.read_each(_example)
+    rows, unreliable = reliable_rows(table, _example)
     examples = [row for row in rows if isinstance(row, ScreeningExample)]
     check_split(examples)
     cohort = in_series(examples, kind)
-    return Cohort(cohort.examples, [*(row for row in rows if isinstance(row, Rejected)), *cohort.rejected])
+    rejected = [*(row for row in rows if isinstance(row, Rejected)), *cohort.rejected]
+    return Cohort(cohort.examples, rejected, unreliable_tests=unreliable)
 
 
 def _example(row: Row) -> ScreeningExample:

@@ -9,10 +9,12 @@ from PySide6.QtWidgets import QGridLayout
 from vfdesk.clinic.chart_follow_up import analyse_stored
 from vfdesk.clinic.estimating import PhotoEstimate
 from vfdesk.exams.analysed import AnalysedTest
+from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Chart, StoredField
 from vfdesk.plots.single_field import SingleField, estimated_page, measured_page
 from vfdesk.plots.translation import translated
 from vfdesk.reports.eye_panels import estimate_facts
+from vfdesk.ui.analysis.binocular_dialog import BinocularDialog
 from vfdesk.ui.analysis.norms_dialog import NormsDialog
 from vfdesk.ui.analysis.views import FactsView, fill, scrolling
 from vfdesk.ui.patient_tab import PatientTab
@@ -43,10 +45,12 @@ class AnalysisTab(PatientTab):
         self.empty = EmptyView("", "")
         self._stack = stacked(self.empty, holding(grid))
         norms = button(self.tr("&Norms…"), lambda: open_dialog(NormsDialog(session, self)))
+        self.binocular_button = button(self.tr("&Binocular field…"), self._open_binocular)
         side = holding(
             column(
                 row(self.estimated, None, norms),
                 scrolling(self.tr("Results"), column(*self.facts, None, spacing=6)),
+                self.binocular_button,
                 spacing=6,
             )
         )
@@ -59,6 +63,7 @@ class AnalysisTab(PatientTab):
     def show_chart(self, chart: Chart) -> None:
         self.session.tasks.cancel(self)
         visit = self.session.visit()
+        self.binocular_button.setVisible({field.eye for field in chart.fields} == set(Eye))
         if visit and self.estimated.value() and visit.photograph:
             self._wait_for((visit.photograph.key, chart.patient.key), self.tr("Estimating…"))
             self._run(partial(self.session.estimating.estimate, chart, visit.photograph), self._show_estimate)
@@ -74,6 +79,14 @@ class AnalysisTab(PatientTab):
             self._say(
                 heading, self.tr("Drop a perimeter's export on the window, type a field, or choose Estimate.")
             )
+
+    def show_measured(self) -> None:
+        self.estimated.set_value(False)
+        self._outdate()
+
+    def _open_binocular(self) -> None:
+        if self.session.chart:
+            open_dialog(BinocularDialog(self.session, self.session.chart, self))
 
     def _run(self, work: Callable[[], Result], done: Callable[[Result], None]) -> None:
         failed = partial(self._say, self.tr("No analysis"))

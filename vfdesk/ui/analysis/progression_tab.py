@@ -2,19 +2,20 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QWidget
 
-from vfdesk.clinic.chart_follow_up import toggle_baseline, toggle_counted
+from vfdesk.clinic.chart_follow_up import toggle_baseline
 from vfdesk.exams.forecast import Outlook
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
-from vfdesk.library.records import Chart, Treatment
+from vfdesk.library.records import Chart
 from vfdesk.plots.progression import progression_page
 from vfdesk.plots.translation import translated
 from vfdesk.ui.analysis.series_views import Overview, Trends
-from vfdesk.ui.analysis.treatment_dialog import TreatmentDialog
 from vfdesk.ui.analysis.views import FactsView, scrolling
 from vfdesk.ui.analysis.visit_list import VisitRows
+from vfdesk.ui.care.leaving_out import toggle_left_out
+from vfdesk.ui.care.treatment_dialog import TreatmentDialog
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.session import Session
 from vfdesk.ui.tables import Table
@@ -31,7 +32,7 @@ class ProgressionTab(PatientTab):
         self._outlooks: dict[FollowedSeries, Outlook | str] = {}
         self.trends, self.overview = Trends(session), Overview(session)
         for chart in self.trends.charts:
-            chart.clicked.connect(self._toggle_counted)
+            chart.clicked.connect(lambda visit: session.open_test(visit.key))
         self._views = stacked(
             scrolling(self.tr("Trends"), self.trends), scrolling(self.tr("Overview"), self.overview)
         )
@@ -70,13 +71,10 @@ class ProgressionTab(PatientTab):
         rows.baseline_toggled.connect(self._toggle_baseline)
         self.visits = Table(self.tr("Tests of the series"), rows, [150])
         self.visits.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.add_button = button(self.tr("&Add treatment…"), self._add_treatment)
-        self.removable = QMenu(self)
-        self.remove_button = QPushButton(self.tr("&Remove treatment"))
-        self.remove_button.setMenu(self.removable)
+        self.treatments_button = button(self.tr("Tre&atments…"), self._open_treatments)
         layout = column(row(self.view, self.kinds, None), self.summary, spacing=6)
         layout.addWidget(self.visits, 1)
-        layout.addLayout(row(self.add_button, self.remove_button))
+        layout.addLayout(row(self.treatments_button))
         side = holding(layout)
         side.setFixedWidth(_SIDE_WIDTH)
         return side
@@ -101,7 +99,6 @@ class ProgressionTab(PatientTab):
         series, page = self.series, progression_page(self.series, self._outlooks[self.series])
         self.summary.set_plot(page.summary)
         self._list_visits(series)
-        self._list_treatments(series)
         if self.view.value():
             self.overview.show_series(series)
         else:
@@ -118,34 +115,18 @@ class ProgressionTab(PatientTab):
         self.visits.setCurrentIndex(self.visits.rows.index(*place))
         self.visits.verticalScrollBar().setValue(scrolled)
 
-    def _list_treatments(self, series: FollowedSeries) -> None:
-        self.removable.clear()
-        for treatment in self.session.chart.treatments if self.session.chart else ():
-            if treatment.eye is series.eye:
-                text = f"{treatment.when}: {treatment.label}".replace("&", "&&")
-                self.removable.addAction(text, partial(self._remove_treatment, treatment))
-        self.remove_button.setEnabled(not self.removable.isEmpty())
-
     def _toggle_counted(self, visit: SeriesVisit) -> None:
-        self.session.change(partial(toggle_counted, self.session.library, visit))
+        for field in self.session.chart.fields if self.session.chart else ():
+            if field.key == visit.key:
+                toggle_left_out(self.session, field, self)
 
     def _toggle_baseline(self, visit: SeriesVisit) -> None:
         if chart := self.session.chart:
             self.session.change(partial(toggle_baseline, self.session.library, chart, self.series, visit))
 
-    def _add_treatment(self) -> None:
+    def _open_treatments(self) -> None:
         if chart := self.session.chart:
-            open_dialog(TreatmentDialog(self.session, chart, self.series, self))
-
-    def _remove_treatment(self, treatment: Treatment) -> None:
-        if chart := self.session.chart:
-            follow_up, text = self.session.library.follow_up, self.tr("The treatment was removed.")
-            undo = partial(
-                follow_up.add_treatment, chart.patient.key, treatment.eye, treatment.when, treatment.therapy
-            )
-            self.session.change(
-                partial(follow_up.remove_treatment, treatment.key), lambda _: self.session.tell(text, undo)
-            )
+            open_dialog(TreatmentDialog(self.session, chart, self))
 
     def _say(self, heading: str, text: str) -> None:
         self.empty.say(heading, text)

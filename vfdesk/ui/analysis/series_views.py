@@ -24,7 +24,7 @@ class TrendView(PlotView):
         if visit and isinstance(self.plot, TrendChart):
             index = self.plot.index
             value = number(index.values[self.plot.series.visits.index(visit)], 1, f" {index.unit}")
-            advice = self.tr("Click to take it back") if visit.left_out else self.tr("Click to leave it out")
+            advice = self.tr("Click to open this test")
             text = "\n".join(
                 [f"{visit.when}: {index.name} {value}", *visit.analysed.reliability_flags, advice]
             )

@@ -50,8 +50,9 @@ class VisitRows(Rows[SeriesVisit]):
         if index.column() == BASELINE_COLUMN:
             return self.tr("Tick to make this test and the next the baseline")
         flags = ", ".join(visit.analysed.reliability_flags)
-        lines = [visit.role.value.capitalize(), visit.analysed.test.strategy, flags]
-        return "\n".join(filter(None, [*lines, self.tr("Untick to leave this test out")]))
+        lines = [visit.role.value.capitalize(), visit.reason, visit.analysed.test.strategy, flags]
+        act = self.tr("Tick to take it back") if visit.left_out else self.tr("Untick to leave this test out")
+        return "\n".join(filter(None, [*lines, act]))
 
 
 def _baseline(visit: SeriesVisit) -> str:

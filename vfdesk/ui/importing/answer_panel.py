@@ -19,6 +19,7 @@ from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.exams.treatment import Therapy
 from vfdesk.library.records import ScanFacts
 from vfdesk.plots.fields import FieldStyle, field_plot
 from vfdesk.plots.panel import Message, Panel, Plot
@@ -210,6 +211,8 @@ class AnswerPanel(QWidget):
         if isinstance(content, History):
             items = ", ".join(f"{CHART_LABELS[key]}: {value}" for key, value in content.chart_items().items())
             self._picture.set_plot(Message(panel, items))
+        elif isinstance(content, Therapy):
+            self._picture.set_plot(Message(panel, f"{content.kind.label}: {content.name}"))
         elif isinstance(content, Rnfl):
             items = ", ".join(f"{name} {um:g} µm" for name, um in content.values_um.items())
             self._picture.set_plot(Message(panel, items))

@@ -149,6 +149,8 @@ class PreviewRows(Rows[int]):
             return self.tr("acuity {0}").format(content.written)
         if isinstance(content, Rnfl):
             return self.tr("RNFL")
+        if candidate.kind == "treatment":
+            return self.tr("treatment")
         return self.tr("history") if candidate.kind == "history" else self.tr("photograph")
 
     def _status(self, place: int) -> str:

@@ -38,8 +38,13 @@ class PatientCommands(QObject):
         rnfl, pair = (
             partial(enter, f"vfdesk.ui.oct.dialogs:{name}") for name in ("RnflDialog", "PairDialog")
         )
+        self.enter_pressure = partial(enter, "vfdesk.ui.care.pressure_dialog:PressureDialog")
+        self.open_treatments = partial(enter, "vfdesk.ui.care.treatment_dialog:TreatmentDialog")
+        self.open_alerts = partial(enter, "vfdesk.ui.care.alerts_dialog:AlertsDialog")
         self.entering = [
             make(self.tr("&Type a field…"), self.type_field, "Ctrl+T"),
+            make(self.tr("IOP and p&lan…"), self.enter_pressure, "Ctrl+J"),
+            make(self.tr("Tre&atments…"), self.open_treatments, "Ctrl+Shift+J"),
             make(self.tr("Type RNFL &values…"), rnfl, "Ctrl+Shift+V"),
             make(self.tr("Type an ac&uity…"), acuity, "Ctrl+Shift+Y"),
             make(self.tr("Enter a scree&ning test…"), self.enter_screening, "Ctrl+Shift+T"),
@@ -59,6 +64,7 @@ class PatientCommands(QObject):
         ]
         self.managing = [
             make(self.tr("&Find"), self.find_asked.emit, "Ctrl+F"),
+            make(self.tr("&Alerts…"), self.open_alerts, "Ctrl+Shift+A"),
             make(self.tr("&New…"), self.add_patient, "Ctrl+N"),
             make(self.tr("&Edit…"), self._edit_patient, "F2"),
             make(self.tr("&Remove"), self._remove_patient, "Ctrl+Shift+Del"),
@@ -78,7 +84,7 @@ class PatientCommands(QObject):
             make(self.tr("Open the simulated a&cuity"), letters),
         ]
         self.tabs: list[QAction] = []
-        self.tools = [self.importing[0], self.entering[0], self.reporting[0]]
+        self.tools = [self.importing[0], self.entering[0], self.entering[1], self.reporting[0]]
         session.changed.connect(self._refresh)
 
     def add_tabs(self, tabs: QTabWidget) -> None:
@@ -138,9 +144,9 @@ class PatientCommands(QObject):
             each.setEnabled(self._session.chart is not None)
         chart = self._session.chart if self._in_view else None
         (*reports, signed), (values, table, dicom, deidentified) = self.reporting, self.exporting
-        *_, edit, remove = self.managing
+        _, alerts, *_, edit, remove = self.managing
         for actions, enabled in (
-            ([remove, signed, *self.moving], chart),
+            ([alerts, remove, signed, *self.moving], chart),
             ([edit, *self.entering], chart and not chart.patient.demonstration),
             ([*reports, values, deidentified], chart and chart.examinations),
             ([table, dicom], chart and chart.fields),

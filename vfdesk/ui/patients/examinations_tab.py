@@ -22,6 +22,7 @@ from vfdesk.plots.screening.points import stored_answers_plot
 from vfdesk.plots.translation import translated
 from vfdesk.reports.eye_panels import inputs_text, measured_plot
 from vfdesk.reports.oct_panels import oct_summary
+from vfdesk.ui.care.leaving_out import toggle_left_out
 from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.safekeeping.move_dialog import MoveDialog
@@ -41,11 +42,11 @@ class ExaminationsTab(PatientTab):
                 self.tr("Visit"): lambda exam: str(exam.when),
                 self.tr("Eye"): lambda exam: exam.eye.value,
                 self.tr("Examination"): self._kind,
-                self.tr("State"): lambda exam: self.tr("left out") if exam.left_out else "",
+                self.tr("State"): self._state,
                 self.tr("From"): lambda exam: ", ".join(filter(None, (exam.source.name, exam.source.place))),
             }
         )
-        self.table = Table(self.tr("Examinations"), rows, (100, 46, 220, 76))
+        self.table = Table(self.tr("Examinations"), rows, (100, 46, 220, 210))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._preview)
         self.leave_out_button = button("", self._toggle_left_out)
@@ -74,6 +75,11 @@ class ExaminationsTab(PatientTab):
         likely += [i for i, exam in enumerate(exams) if (exam.eye, exam.when) == visit]
         self.table.selectRow(likely[0] if likely else 0)
         self.table.scrollTo(self.table.currentIndex())
+
+    def _state(self, exam: Examination) -> str:
+        if isinstance(exam, StoredField) and exam.reason:
+            return self.tr("left out: {0}").format(translated(exam.reason))
+        return self.tr("left out") if exam.left_out else ""
 
     def _kind(self, exam: Examination) -> str:
         return translated(exam_label(exam))
@@ -122,9 +128,7 @@ class ExaminationsTab(PatientTab):
 
     def _toggle_left_out(self) -> None:
         for exam in self.table.selected():
-            self.session.change(
-                partial(self.session.library.examinations.set_left_out, exam.key, not exam.left_out)
-            )
+            toggle_left_out(self.session, exam, self)
 
     def _move(self) -> None:
         for exam in self.table.selected():

@@ -12,6 +12,8 @@ from vfdesk.ui.widgets import action, tooltip
 if TYPE_CHECKING:
     from vfdesk.clinic.worklist.standings import Standing
 
+BY_URGENCY = 1
+
 
 class OrderBox(QComboBox):
     ranked = Signal()
@@ -19,10 +21,11 @@ class OrderBox(QComboBox):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.standings: dict[int, Standing] | None = None  # None while the list goes by name
+        self.standings: dict[int, Standing] | None = None  # None unless the list goes by a figure
         self._runs = 0
         texts = {
             self.tr("By name"): self.tr("In alphabetical order."),
+            self.tr("By urgency"): self.tr("The gravest alert that nobody has marked as seen comes first."),
             self.tr("By measured rate"): self.tr("The fastest measured loss comes first."),
             self.tr("By forecast loss"): self.tr(
                 "The largest forecast fall in mean sensitivity comes first."
@@ -41,12 +44,16 @@ class OrderBox(QComboBox):
         self._choose()
 
     @property
-    def is_by_name(self) -> bool:
-        return self.currentIndex() == 0
+    def is_by_urgency(self) -> bool:
+        return self.currentIndex() == BY_URGENCY
+
+    @property
+    def is_by_figure(self) -> bool:
+        return self.currentIndex() > BY_URGENCY
 
     @property
     def is_by_measurement(self) -> bool:
-        return self.currentIndex() == 1
+        return self.currentIndex() == BY_URGENCY + 1
 
     def _choose(self) -> None:
         self.setToolTip(tooltip(f"{self._meanings[self.currentIndex()]} (Ctrl+Shift+F)"))
@@ -57,11 +64,11 @@ class OrderBox(QComboBox):
         session = self._session
         self._runs += 1
         session.tasks.cancel(self)
-        if not self.is_by_name:
+        if self.is_by_figure:
             from vfdesk.clinic.worklist.ranking import all_standings
             from vfdesk.clinic.worklist.standings import Order
 
-            order = list(Order)[self.currentIndex() - 1]
+            order = list(Order)[self.currentIndex() - BY_URGENCY - 1]
             session.tasks.run_long(
                 self.tr("Sorting the patients"),
                 partial(all_standings, session.library, session.estimating, order),

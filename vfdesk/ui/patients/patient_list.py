@@ -5,22 +5,24 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QFont, QPainter
-from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
+from vfdesk.clinic.worklist.filters import Filter
 from vfdesk.library.records import Patient
 from vfdesk.library.search import PAGE
-from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved
-from vfdesk.plots.translation import Verbatim
-from vfdesk.ui.patients.order_box import OrderBox
+from vfdesk.ui.patients.attention_watch import AttentionWatch
+from vfdesk.ui.patients.list_entry import ListEntry
+from vfdesk.ui.patients.order_box import BY_URGENCY, OrderBox
 from vfdesk.ui.session import Session
-from vfdesk.ui.tables import Index, Rows
-from vfdesk.ui.theme import tint
-from vfdesk.ui.widgets import column, label
+from vfdesk.ui.tables import Rows
+from vfdesk.ui.widgets import Choice, column, label, tooltip
 
 if TYPE_CHECKING:
+    from vfdesk.clinic.worklist.attention import Attention
     from vfdesk.clinic.worklist.standings import Standing
+
+_SMALL_LIBRARY = 2000  # patients. A larger one takes minutes to judge at first, so it opens by name
 
 
 class PatientList(QWidget):
@@ -37,18 +39,20 @@ class PatientList(QWidget):
         self.search.setAcceptDrops(False)  # files dropped here are for the window
         self.search.setAccessibleName(self.tr("Find a patient"))
         self.order = OrderBox(session)
+        self.filter = self._filters()
+        self._watch = AttentionWatch(session, self)
         self.standings: dict[int, Standing] | None = None  # of the rows as they are shown
         self.rows = Rows[Patient]({"": self._spoken})
         self.view = QListView()
         self.view.setResizeMode(QListView.ResizeMode.Adjust)
         self.view.setModel(self.rows)
         self.view.setAccessibleName(self.tr("Patients"))
-        self.view.setItemDelegate(_Entry(session, self))
+        self.view.setItemDelegate(ListEntry(session, self))
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._count = label(role="muted", wrap=True)
         self.setObjectName("sidebar")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setLayout(column(self.search, self.order, self.view, self._count, footer, margin=8))
+        self.setLayout(column(self.search, self.order, self.filter, self.view, self._count, footer, margin=8))
 
         self.search.textChanged.connect(self._search)
         self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
@@ -57,7 +61,40 @@ class PatientList(QWidget):
         self.view.selectionModel().selectionChanged.connect(self._open_selected)
         session.library_changed.connect(self._load)
         session.changed.connect(self._follow_session)
+        self.filter.chosen.connect(self._search)
+        self._watch.changed.connect(self._load)
+        self._watch.stopped.connect(self._show_everyone_by_name)
         self._load()
+        count = partial(session.library.patients.search, "", _SMALL_LIBRARY + 1)
+        session.tasks.run(lambda: len(count()), self._choose_first_order, owner=self)
+
+    def _filters(self) -> Choice[Filter]:
+        texts = {
+            Filter.ALL: (self.tr("All"), self.tr("Every patient.")),
+            Filter.TODAY: (self.tr("Today"), self.tr("Examined today, or an examination was filed today.")),
+            Filter.ALERTS: (self.tr("Alerts"), self.tr("With an alert that nobody has marked as seen.")),
+            Filter.OVERDUE: (self.tr("Overdue"), self.tr("The review is overdue.")),
+        }
+        choice = Choice(self.tr("Show"), {each: name for each, (name, _) in texts.items()})
+        for each, (_, meaning) in texts.items():
+            choice.buttons[each].setToolTip(tooltip(meaning))
+            choice.buttons[each].setProperty("compact", True)
+        return choice
+
+    def _choose_first_order(self, patients: int) -> None:
+        self._watch.is_quiet = patients <= _SMALL_LIBRARY
+        if self._watch.is_quiet and not self.order.is_by_figure:
+            self.order.setCurrentIndex(BY_URGENCY)
+
+    def _show_everyone_by_name(self) -> None:
+        if self._needs_everyone:
+            self.filter.set_value(Filter.ALL)
+            self.order.setCurrentIndex(0)
+            self._load()
+
+    @property
+    def _needs_everyone(self) -> bool:
+        return self.order.is_by_urgency or self.filter.value() is not Filter.ALL
 
     def _search(self) -> None:
         self._wanted = PAGE
@@ -71,46 +108,70 @@ class PatientList(QWidget):
 
     def _load(self) -> None:
         search = partial(self._session.library.patients.search, self.search.text())
-        standings, wanted = self.order.standings, self._wanted
+        standings, wanted, by_urgency = self.order.standings, self._wanted, self.order.is_by_urgency
+        # Whoever is looked for by name is found, whatever the filter.
+        only = Filter.ALL if self.search.text().strip() else self.filter.value()
+        attention = self._watch.attention if self._needs_everyone and self._watch.is_of_everyone else None
+        if self._needs_everyone:
+            self._watch.watch(None)
 
         def work() -> list[Patient]:
-            if not standings:
+            if not standings and attention is None:
                 return search(wanted + 1)
-            from vfdesk.clinic.worklist.ranking import ranked
+            patients = search()
+            if attention is not None:
+                from vfdesk.clinic.worklist.attention import listed
 
-            return ranked(search(), standings)
+                patients = listed(patients, attention, only, by_urgency)
+            if standings:
+                from vfdesk.clinic.worklist.ranking import ranked
+
+                patients = ranked(patients, standings)
+            return patients
 
         self._session.tasks.run(work, partial(self._show, standings), owner=self, channel="search")
 
     def standing(self, patient: Patient) -> Standing | None:
         return self.standings.get(patient.key) if self.standings else None
 
+    def attention(self, patient: Patient) -> Attention | None:
+        return self._watch.attention.get(patient.key)
+
     def _spoken(self, patient: Patient) -> str:
-        name, standing = f"{patient.title}, {patient.identity.patient_id}", self.standing(patient)
-        return "\n".join(filter(None, (name, standing.figure, standing.reason))) if standing else name
+        lines = [f"{patient.title}, {patient.identity.patient_id}"]
+        if standing := self.standing(patient):
+            lines += [standing.figure, standing.reason]
+        if attention := self.attention(patient):
+            lines += [attention.problem, *(each.sentence for each in attention.unseen)]
+        return "\n".join(filter(None, lines))
 
     def _show(self, standings: dict[int, Standing] | None, patients: list[Patient]) -> None:
         self.standings = standings
-        self.view.setUniformItemSizes(standings is None)
         position = self.view.verticalScrollBar().value()
         self.rows.set_items(patients[: self._wanted])
-        searching = bool(self.search.text().strip())
-        self.library_is_empty = not patients and not searching
-        if not self.order.is_by_name and standings is None:
-            self._count.setText(self.tr("Sorting… Until then the list goes by name."))
-        elif len(patients) > self._wanted:
-            self._count.setText(
-                self.tr("The first {0} show. Scroll or type for others.").format(self._wanted)
-            )
-        elif searching and not patients:
-            self._count.setText(self.tr("Nobody matches. Try fewer letters."))
-        else:
-            self._count.setText(self.tr("Patients: {0}").format(len(patients)))
+        if not self._needs_everyone:
+            self._watch.watch(self.rows.items)
+        searching, filtered = bool(self.search.text().strip()), self.filter.value() is not Filter.ALL
+        self.library_is_empty = not patients and not searching and not filtered
+        self._count.setText(self._count_text(len(patients), searching, filtered))
         self._follow_session()
         if position:
             self.view.doItemsLayout()
             self.view.verticalScrollBar().setValue(position)
         self.loaded.emit()
+
+    def _count_text(self, patients: int, searching: bool, filtered: bool) -> str:
+        if self.order.is_by_figure and self.standings is None:
+            return self.tr("Sorting… Until then the list goes by name.")
+        if self._needs_everyone and not self._watch.is_of_everyone:
+            return self.tr("Looking for alerts… Until then everyone shows, by name.")
+        if patients > self._wanted:
+            return self.tr("The first {0} show. Scroll or type for others.").format(self._wanted)
+        if searching and not patients:
+            return self.tr("Nobody matches. Try fewer letters.")
+        if filtered and not patients:
+            return self.tr("Nobody passes this filter. Choose All for the others.")
+        return self.tr("Patients: {0}").format(patients)
 
     def _follow_session(self) -> None:
         keys = [patient.key for patient in self.rows.items]
@@ -136,58 +197,3 @@ class PatientList(QWidget):
         if len(patients) == 1:
             self._session.open_patient(patients[0].key)
         self.view.setFocus()
-
-
-class _Entry(QStyledItemDelegate):
-    def __init__(self, session: Session, parent: PatientList) -> None:
-        super().__init__(parent)
-        self._session, self._list = session, parent
-
-    def sizeHint(self, _option: QStyleOptionViewItem, index: Index) -> QSize:
-        height = 44.0
-        if standing := self._list.standing(self._list.rows.items[index.row()]):
-            view = self._list.view  # with room for a scroll bar, which these very heights may bring
-            width = view.maximumViewportSize().width() - view.verticalScrollBar().sizeHint().width() - 14
-            height += 2 + sum(
-                paragraph_height(text, typeface, width) for text, typeface in self._lines(standing)
-            )
-        return QSize(120, round(height))
-
-    def _lines(self, standing: Standing) -> list[tuple[str, QFont]]:
-        estimated = not self._list.order.is_by_measurement
-        return [(standing.figure, font(12, bold=True, italic=estimated)), (standing.reason, font(10))]
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        patient, palette = self._list.rows.items[index.row()], self._session.palette
-        identity, rect = patient.identity, QRectF(option.rect).adjusted(1, 1, -1, -1)
-        detail = " · ".join(
-            str(part)
-            for part in (
-                f"ID {identity.patient_id}" if identity.name else self.tr("No name"),
-                identity.birth_date,
-            )
-            if part
-        )
-        with saved(painter):
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(
-                palette.accent if option.state & QStyle.StateFlag.State_HasFocus else Qt.PenStyle.NoPen
-            )
-            painter.setBrush(
-                tint(palette) if option.state & QStyle.StateFlag.State_Selected else palette.panel
-            )
-            painter.drawRoundedRect(rect, 5, 5)
-            head = QRectF(rect.x(), rect.y(), rect.width(), 42)
-            name = Verbatim(patient.title)
-            draw_line(painter, head.adjusted(8, 4, -4, -20), name, font(13, bold=True), palette.text)
-            colour = palette.warning if patient.notice else palette.muted
-            text = patient.notice or Verbatim(detail)
-            draw_line(painter, head.adjusted(8, 21, -4, -4), text, font(11), colour)
-            if standing := self._list.standing(patient):
-                self._paint_standing(painter, rect.adjusted(8, 39, -4, -2), standing)
-
-    def _paint_standing(self, painter: QPainter, room: QRectF, standing: Standing) -> None:
-        palette, measured = self._session.palette, self._list.order.is_by_measurement
-        colours = (palette.text if measured else palette.estimate, palette.muted)
-        for (text, typeface), colour in zip(self._lines(standing), colours, strict=True):
-            room.setTop(room.top() + draw_paragraph(painter, room, text, typeface, colour))

@@ -43,6 +43,7 @@ class PatientView(QWidget):
         layout.setContentsMargins(12, 6, 10, 4)
         self.setLayout(layout)
         session.changed.connect(self._refresh)
+        session.test_opened.connect(self._show_test)
         self._refresh()
 
     def _pages(self) -> dict[str, str]:
@@ -58,6 +59,10 @@ class PatientView(QWidget):
             self.tr("History"): "patients.history_tab:HistoryTab",
             self.tr("Examinations"): "patients.examinations_tab:ExaminationsTab",
         }
+
+    def _show_test(self) -> None:
+        place = list(self._pages()).index(self.tr("Analysis"))
+        self.tabs.show_page(place, lambda page: page.show_measured())
 
     def _show_controls(self) -> None:
         page, shown = self.tabs.currentWidget(), None

@@ -7,7 +7,7 @@ from vfdesk.ui.patients.commands import PatientCommands
 from vfdesk.ui.patients.patient_list import PatientList
 from vfdesk.ui.patients.patient_view import PatientView
 from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import EmptyView, button, row, stacked
+from vfdesk.ui.widgets import EmptyView, button, holding, row, stacked
 from vfdesk.ui.workspace import Workspace
 
 
@@ -16,7 +16,10 @@ class PatientsWorkspace(Workspace):
         super().__init__(session)
         self.commands = commands = PatientCommands(session, self)
         self.tools = commands.tools
-        self.list = PatientList(session, button(self.tr("New patient…"), commands.add_patient))
+        self.alerts_button = button(self.tr("Alerts…"), commands.open_alerts)
+        footer = row(button(self.tr("New patient…"), commands.add_patient), self.alerts_button, spacing=4)
+        self.list = PatientList(session, holding(footer))
+        self.list.view.doubleClicked.connect(lambda: commands.open_alerts())
         self.view = PatientView(session, self._no_examinations())
         commands.add_tabs(self.view.tabs)
         commands.find_asked.connect(self._find)
@@ -65,6 +68,7 @@ class PatientsWorkspace(Workspace):
         )
 
     def _refresh(self) -> None:
+        self.alerts_button.setEnabled(self.session.chart is not None)
         without_patient = self._welcome if self.list.library_is_empty else self._nobody
         self._stack.setCurrentWidget(without_patient if self.session.patient_key is None else self.view)
 

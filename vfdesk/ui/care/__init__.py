@@ -1,0 +1,1 @@
+"""Pressure and plan, treatments, alerts, and leaving a test out."""
