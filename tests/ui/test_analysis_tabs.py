@@ -4,14 +4,18 @@ from PySide6.QtCore import QPoint, QRectF, Qt
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from tests.field_tables import normal_g, write_healthy_g
 from tests.followed import file_series
+from tests.windows import open_patient, open_tab
 from vfdesk.clinic.analysis import analyse_estimate
 from vfdesk.clinic.estimating import PhotoEstimate
+from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.ui.analysis.analysis_tab import AnalysisTab
+from vfdesk.ui.analysis.binocular_dialog import BinocularDialog
 from vfdesk.ui.analysis.norms_dialog import NormsDialog
 from vfdesk.ui.analysis.progression_tab import ProgressionTab
-from vfdesk.ui.analysis.treatment_dialog import TreatmentDialog
+from vfdesk.ui.care.leaving_out import LeaveOutDialog
+from vfdesk.ui.care.treatment_dialog import TreatmentDialog
 from vfdesk.ui.session import Session
 
 LEFT_BUTTON = Qt.MouseButton.LeftButton
@@ -110,24 +114,46 @@ def test_norms_built_in_the_dialog_reach_the_open_analysis(qtbot, tmp_path, libr
     assert "Stage" not in facts(tab)
 
 
-def test_one_click_leaves_a_test_out_and_one_takes_it_back(qtbot, library, show, settle):
+def leave_out(tab, settle, reason=LeftOutReason.ARTEFACT):
+    [dialog] = [each for each in tab.findChildren(LeaveOutDialog) if each.isVisible()]
+    dialog.save_button.click()
+    assert "for a reason" in dialog.problem.text()
+    dialog.reasons[reason].click()
+    dialog.save_button.click()
+    settle()
+
+
+def test_leaving_a_test_out_takes_a_reason_and_can_be_undone(qtbot, library, session, show, settle):
     tab = show(ProgressionTab, file_series(library, [0, 1, 12, 3, 4, 5])[0])
     tick(qtbot, tab.visits, 2, 0)
-    settle()
+    with qtbot.waitSignal(session.noticed) as noticed:
+        leave_out(tab, settle)
     assert tab.summary.plot.facts["MD"].startswith("−1.00")
-    chart = tab.trends.charts[0]
-    qtbot.mouseClick(chart, LEFT_BUTTON, pos=chart.plot.marks(QRectF(chart.rect()))[2][1].toPoint())
+    assert "2017-06-01 (lid or lens rim artefact)" in " ".join(tab.series.notes)
+    session.change(noticed.args[0].undo)
     settle()
     assert tab.summary.plot.facts["Tests counted"].startswith("6 ")
+
+
+def test_a_click_on_a_chart_opens_the_test_and_changes_nothing(qtbot, window, library):
+    file_series(library, [0, 1, 12, 3, 4, 5])
+    open_patient(qtbot, window, ADA.patient_id)
+    chart = open_tab(qtbot, window, "Progression").trends.charts[0]
+    qtbot.mouseClick(chart, LEFT_BUTTON, pos=chart.plot.marks(QRectF(chart.rect()))[2][1].toPoint())
+    qtbot.waitUntil(lambda: not window.session.tasks.running, timeout=20_000)
+    assert facts(window.patients.view.tabs.currentWidget())["Tested"] == "2017-06-01"
+    assert not any(field.left_out for field in window.session.chart.fields)
 
 
 def test_the_keyboard_keeps_its_place_in_the_list(qtbot, library, show, settle):
     tab = show(ProgressionTab, file_series(library, range(4))[0])
     tab.visits.setCurrentIndex(tab.visits.rows.index(3, 0))
-    for counted in (3, 4):
-        qtbot.keyClick(tab.visits, Qt.Key.Key_Space)
-        settle()
-        assert tab.series.progression.tests == counted
+    qtbot.keyClick(tab.visits, Qt.Key.Key_Space)
+    leave_out(tab, settle)
+    assert tab.series.progression.tests == 3
+    qtbot.keyClick(tab.visits, Qt.Key.Key_Space)
+    settle()
+    assert tab.series.progression.tests == 4
 
 
 def test_one_click_resets_the_baseline(qtbot, library, show, settle):
@@ -139,21 +165,33 @@ def test_one_click_resets_the_baseline(qtbot, library, show, settle):
     assert tab.summary.plot.facts["Trend"] == "too short a series for a rate"
 
 
-def test_a_treatment_is_added_and_removed(library, show, settle):
+def test_a_treatment_is_added_to_both_eyes_and_removed_from_one(library, session, show, settle):
     tab = show(ProgressionTab, file_series(library, range(3))[0])
-    tab.add_button.click()
+    tab.treatments_button.click()
     dialog = tab.findChild(TreatmentDialog)
-    dialog.what.setText("SLT & <b>drops")
-    dialog.save_button.click()
-    settle()
-    assert "needs a time" in dialog.problem.text()
     dialog.when.setText("2016-02-01")
+    dialog.what.setEditText("Latanoprost")
+    dialog.save_button.click()
+    assert "needs an eye" in dialog.problem.text()
+    dialog.eyes.setCurrentText("Both eyes")
     dialog.save_button.click()
     settle()
-    assert tab.series.treatments == ((on("2016-02-01"), "SLT & <b>drops"),)
-    tab.removable.actions()[0].trigger()
+    assert tab.series.treatments == ((on("2016-02-01"), "latanoprost started"),)
+    dialog.table.selectRow([each.eye for each in dialog.table.rows.items].index(Eye.RIGHT))
+    dialog.remove_button.click()
     settle()
-    assert (tab.series.treatments, tab.remove_button.isEnabled()) == ((), False)
+    assert (tab.series.treatments, [each.eye for each in session.chart.treatments]) == ((), [Eye.LEFT])
+
+
+def test_the_binocular_field_shows_once_both_eyes_have_a_test(library, session, show, settle):
+    patient, _ = file_series(library, [20])
+    tab = show(AnalysisTab, patient)
+    assert not tab.binocular_button.isVisible()
+    session.change(lambda: file_series(library, [0], patient, Eye.LEFT))
+    settle()
+    tab.binocular_button.click()
+    settle()
+    assert "0 of 52 points under 10 dB" in tab.findChild(BinocularDialog).both.plot.panel.description
 
 
 def test_the_overview_has_a_row_for_each_visit_of_the_chosen_kind(library, session, show, settle):

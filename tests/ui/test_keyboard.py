@@ -13,7 +13,7 @@ DIALOGS = (
     *("Pair two OCT images…", "Report…", "Signed reports…", "Export de-identified…", "Settings…", "New…"),
     *("Open a library, or sign in…", "Users…", "Norms…", "Letterhead…", "Removed items…", "Audit trail…"),
     *("Erase the open patient for good…", "Find a patient…", "Send the report…", "Inbox…"),
-    "Settings and watched folder…",
+    *("Settings and watched folder…", "IOP and plan…", "Treatments…", "Alerts…"),
 )
 
 
@@ -57,7 +57,7 @@ def test_no_key_acts_on_a_patient_who_is_out_of_sight(qtbot, window, library):
     open_workspace(qtbot, window, "Grading")
     commands = window.patients.commands
     hidden = [*commands.reporting, *commands.exporting, *commands.entering, *commands.moving]
-    assert not any(each.isEnabled() for each in (*hidden, *commands.managing[2:]))
+    assert not any(each.isEnabled() for each in (*hidden, *commands.managing[1:2], *commands.managing[3:]))
     choose(qtbot, window, "Find")
     assert window.focusWidget() is window.patients.list.search and all(each.isEnabled() for each in hidden)
 
