@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,9 @@ def read(table: pd.DataFrame, grid: Grid) -> list[Series]:
     for (patient, eye), rows in table.groupby(["id", "eye"]):
         db = rows.filter(regex=r"^p\d+$").to_numpy(float).clip(0)
         years = rows["years"].to_numpy() if "years" in rows else STEP_YEARS * np.arange(len(rows))
-        found.append(Series(str(patient), Eye(eye), grid, years, rows["age"].to_numpy(float), db))
+        found.append(
+            Series(str(patient), Eye(eye), grid, years.astype(float), rows["age"].to_numpy(float), db)
+        )
     return found
 
 
@@ -135,7 +138,8 @@ def measure_retest(stable: Sequence[Series]) -> None:
 
 def measure_clinic(name: str, cohort: Sequence[Series]) -> None:
     """Read backwards, a real series loses nothing to glaucoma. A poor first test then looks like a fall."""
-    limits, counts = shipped_fall_limits(), defaultdict(list)
+    limits = shipped_fall_limits()
+    counts: dict[object, list[Any]] = defaultdict(list)
 
     def finder(series: Series, years: Floats, db: Floats) -> FallFinder:
         return FallFinder(series.grid, series.grid.usual_scale, years, db, limits)

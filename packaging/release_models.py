@@ -11,6 +11,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from vfdesk.inference.bundle import CARD_FILE, Bundle, released_bundles
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.training import grape, uwhvf
@@ -19,13 +22,19 @@ from vfdesk.training.simulator.cohort import write_cohort
 from vfdesk.training.simulator.macular_cohort import write_macular_cohort
 
 RUNS = RELEASED_MODELS.parent / "runs"
-VERSION = "1.0"
+VERSION = "2.0"
 
 _GRAPE = ["--credit", grape.CREDIT]
-_PRESENT = [*_GRAPE, "--cohort", "grape/cohort.csv", "--fields", "grape/fields.csv"]
+_HYGD_CREDIT = (
+    "HYGD: Abramovich O. et al., “Hillel Yaffe Glaucoma Dataset”, PhysioNet (2025), ODC-BY 1.0. 200 of its "
+    "patients, with model-labelled eyes and disc boxes."
+)
+_GRAPE_ALONE = [*_GRAPE, "--cohort", "grape/cohort.csv", "--fields", "grape/fields.csv"]
+_WITH_HYGD = ["--credit", f"{grape.CREDIT} {_HYGD_CREDIT}"]
+_PRESENT = [*_WITH_HYGD, "--cohort", "grape/cohort-hygd.csv", "--fields", "grape/fields.csv"]
 _ONE_HOSPITAL = (
-    "All its patients came to one hospital in China, and are young for glaucoma. It has not been tested on "
-    "another population, camera or perimeter."
+    "All its fields come from one hospital in China, whose patients are young for glaucoma. They have not "
+    "been checked against fields of another population, camera or perimeter."
 )
 _FIELD = ["--limit", _ONE_HOSPITAL]
 _FUTURE = [
@@ -47,6 +56,14 @@ _FIRST_VISIT = (
     "was paired with those first values."
 )
 _RNFL = [*_GRAPE, *_FIELD, "--fields", "grape/fields.csv", "--limit", _FIRST_VISIT]
+_KIM_CREDIT = (
+    "Kim S.J., Cho K.J. and Oh S., “Development of machine learning models for diagnosis of glaucoma”, "
+    "PLoS ONE 12(5):e0177726 (2017), CC0. 363 of its eyes."
+)
+_MD_ONLY = (
+    "Its Korean eyes have only a Humphrey MD, and the mean of the superior, inferior and temporal quadrants. "
+    "The proportions of their quadrants were taken from GRAPE's eyes."
+)
 _MADE_UP = [
     *("--credit", "Simulated by vfdesk."),
     *("--limit", "It shows that the network and its training work. It refuses a real patient."),
@@ -68,7 +85,7 @@ _CONTOURS = [
 
 # The arguments of `vfdesk train`, run in `runs/`. A model comes after those that it builds on.
 RECIPES = {
-    "finder": ["finder", *_GRAPE, "--cohort", "grape/boxes.csv"],
+    "finder": ["finder", *_WITH_HYGD, "--cohort", "grape/boxes-hygd.csv"],
     "outlines": ["outlines", *_GRAPE, "--cohort", "grape/outlines.csv", "--limit", _MASKS],
     "disc": ["disc", *_PRESENT, *_FIELD, "--start-from", "imagenet"],
     "disc-contours": ["disc-contours", *_PRESENT, *_CONTOURS, "--start-from", "./disc", "--epochs", "3"],
@@ -89,10 +106,13 @@ RECIPES = {
             "0",
         ),
     ],
-    "history": ["history", *_PRESENT, *_FIELD, "--limit", _NO_GAIN, "--start-from", "./ensemble"],
+    "history": ["history", *_GRAPE_ALONE, *_FIELD, "--limit", _NO_GAIN, "--start-from", "./ensemble"],
     "future": ["future", *_FUTURE, "--start-from", "./ensemble"],
     "future-disc": ["future", *_FUTURE, "--start-from", "./surround"],
-    "rnfl": ["rnfl", *_RNFL, "--cohort", "grape/rnfl.csv"],
+    "rnfl": [
+        *("rnfl", "--cohort", "grape/rnfl-md.csv", "--fields", "grape/fields.csv"),
+        *("--credit", f"{grape.CREDIT} {_KIM_CREDIT}", "--limit", _FIRST_VISIT, "--limit", _MD_ONLY),
+    ],
     "policy": ["policy", *_RNFL, "--cohort", "grape/policy.csv", "--start-from", "./ensemble"],
     "ring-policy": ["ring-policy", *_SIMULATED, "--backbone", "tiny"],
     "acuity-simulated": ["acuity", *_ACUITY, *_MADE_UP, "--backbone", "tiny", "--epochs", "15"],
@@ -110,8 +130,49 @@ RECIPES = {
 }
 
 
+def write_with_hygd(hygd: Path) -> None:
+    """GRAPE's tables with HYGD's rows added. HYGD gives no eyes or boxes, so ours are model-labelled.
+
+    The 13 photographs whose disc or eye stayed in doubt are not in `hygd_discs.csv`.
+    """
+    table = pd.read_csv(hygd / "labels.csv").merge(pd.read_csv(Path(__file__).with_name("hygd_discs.csv")))
+    table = table.drop(columns=["photo", "quality"]).assign(
+        id="HYGD-" + table.photo,
+        patient="HYGD-" + table.patient.astype(str),
+        image=[str((hygd / "photos" / name).resolve()) for name in table.photo],
+        camera="Topcon Triton",
+    )
+    for name, rows in (("boxes", table), ("cohort", table.drop(columns=table.filter(like="disc_").columns))):
+        both = pd.concat([pd.read_csv(RUNS / "grape" / f"{name}.csv").assign(glaucoma=1), rows])
+        both.to_csv(RUNS / "grape" / f"{name}-hygd.csv", index=False)
+
+
+def write_with_humphrey_md(folder: Path) -> None:
+    """GRAPE's RNFL table with eyes added that have only an MD and the mean of three quadrants.
+
+    Each takes the proportions of its quadrants from a GRAPE eye of its own fold and of like thickness.
+    """
+    grape_rows, eyes = pd.read_csv(RUNS / "grape" / "rnfl.csv"), pd.read_csv(folder / "eyes.csv")
+    quadrants = [f"rnfl_{name}" for name in ("superior", "inferior", "temporal", "nasal")]
+    donors = grape_rows.drop_duplicates(["patient", "eye"])
+    sit_um, random = donors[quadrants[:3]].mean(axis=1).to_numpy(), np.random.default_rng(0)
+    rows = []
+    for eye in eyes.to_dict("records"):
+        donor = random.choice(
+            np.argsort(np.abs(sit_um - eye["rnfl_sit"]) + 1e3 * (donors.fold != eye["fold"]))[:15]
+        )
+        values_um = (donors[quadrants].to_numpy()[donor] * eye["rnfl_sit"] / sit_um[donor]).round(1)
+        # The table has no patient numbers, and one person's two eyes have the same age.
+        known = {"patient": f"KIM-{eye['age']}", **{key: eye[key] for key in ("eye", "md", "fold")}}
+        healthy = {} if eye["glaucoma"] else {"diagnosis": "normal"}
+        rows.append(known | healthy | dict(zip(quadrants, values_um, strict=True)))
+    pd.concat([grape_rows, pd.DataFrame(rows)]).to_csv(RUNS / "grape" / "rnfl-md.csv", index=False)
+
+
 def write_tables(data: Path) -> None:
     grape.write_tables(data / "grape", RUNS / "grape")
+    write_with_hygd(data / "hygd")
+    write_with_humphrey_md(data / "rnfl-md")
     uwhvf.write_table(data / "uwhvf", RUNS / "uwhvf")
     if not (RUNS / "simulated" / "cohort.csv").exists():
         shutil.rmtree(RUNS / "simulated", ignore_errors=True)

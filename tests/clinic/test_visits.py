@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from vfdesk.perimetry.sector_comparison import SectorComparison
 
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from vfdesk.clinic.comparing import compare, gap_text
@@ -8,7 +9,6 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_G, Scale
-from vfdesk.perimetry.sector_comparison import SectorComparison
 
 
 def test_a_photograph_is_paired_with_the_nearest_field_of_its_eye_that_counts(library):

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from vfdesk.perimetry.sector_comparison import compare_by_sector
 
 from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRIDS
-from vfdesk.perimetry.sector_comparison import compare_by_sector
 from vfdesk.perimetry.sectors import NO_REGION, SECTORS, octopus_clusters, sectors
 
 

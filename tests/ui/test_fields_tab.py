@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QRectF, Qt
+from vfdesk.plots.sector_table import SectorTable
 
 from tests.charts import file_exam, flat_test, grape_patient, import_files, on
 from tests.windows import click, open_patient, open_tab, settle
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G
 from vfdesk.plots.photograph import box_rect
-from vfdesk.plots.sector_table import SectorTable
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ from vfdesk.cli.pacs import pacs
 from vfdesk.cli.predict import predict
 from vfdesk.cli.progression import progression
 from vfdesk.cli.read import read
+from vfdesk.cli.recalibrate import recalibrate
 from vfdesk.cli.report import letterhead, report, signed
 from vfdesk.cli.rounds import rounds
 from vfdesk.cli.safekeeping import backup, check, erase, export_patient, move, restore
@@ -67,7 +68,7 @@ _panel("Read and analyse files", read, analyse, progression, norms)
 _panel("Patients", import_files, list_examinations, summary, move, watch, inbox=inbox, pacs=pacs)
 _panel("Reports and exports", report, signed, letterhead, export, export_patient)
 _panel("Masked grading", agreement, round=rounds)
-_panel("Models", models, train, evaluate, adopt, unadopt, serving, simulate, benchmark)
+_panel("Models", models, train, evaluate, adopt, unadopt, serving, recalibrate, simulate, benchmark)
 _panel(
     "Look after the library",
     check,

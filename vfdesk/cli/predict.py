@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -25,14 +26,16 @@ from vfdesk.cli.output import (
 )
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import Mend
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.values import parse_eye
-from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, Floats, Grid, Scale
 from vfdesk.perimetry.severity import band_probabilities
 
 if TYPE_CHECKING:
-    from vfdesk.clinic.batches import Outcome
     from vfdesk.clinic.cases import Case
+    from vfdesk.clinic.estimate_analysis import ClinicTerms
+    from vfdesk.exams.analysed import AnalysedEstimate
     from vfdesk.inference.estimator import Estimator
 
 _PROGRESS_CASES = 100
@@ -60,6 +63,12 @@ def predict(
         Path | None,
         typer.Option(help="A table with id, image and eye, and optionally history, years and OCT."),
     ] = None,
+    pattern: Annotated[
+        str, typer.Option(help="Give the field as 24-2, 10-2 or G. By default, as the model makes it.")
+    ] = "",
+    mend: Annotated[
+        Mend | None, typer.Option(help="Turn an upside-down picture, or take one half of a stereo pair.")
+    ] = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Only every Nth case, from the Ith.")] = "1/1",
     out: Annotated[
         Path | None, typer.Option(help="A JSON Lines file for the results. Repeat the command to resume.")
@@ -72,9 +81,9 @@ def predict(
     """Estimate the visual field from a photograph or OCT, with the best model that the inputs allow."""
     if bool(images) == bool(cases):
         raise typer.BadParameter("give either photographs or --cases TABLE")
-    if cases and (eye or years):
-        raise typer.BadParameter("with --cases, the eye and the years are columns of the table")
-    share = _share(shard)
+    if cases and (eye or years or mend):
+        raise typer.BadParameter("with --cases, the eye, the years and the mend are columns of the table")
+    share, kind = _share(shard), _kind(pattern)
     from vfdesk.inference.backend import batch_device
     from vfdesk.inference.estimator import Estimator
 
@@ -84,18 +93,36 @@ def predict(
         estimator.start_loading()
     from vfdesk.clinic.batches import estimate_cases
     from vfdesk.clinic.cases import file_case, read_cases
+    from vfdesk.clinic.estimate_analysis import ClinicTerms
 
-    listed = read_cases(cases) if cases else (file_case(path, eye, years) for path in images or ())
+    terms = ClinicTerms(kind, recalibrations=serving.recalibrations)
+    listed = read_cases(cases) if cases else (file_case(path, eye, years, mend) for path in images or ())
     chosen = islice(listed, *share)
     if out:
-        _write(estimator, chosen, out, as_json)
+        _write(estimator, terms, chosen, out, as_json)
         return
     with Output(as_json) as output:
         for case, outcome in estimate_cases(estimator, chosen):
             if isinstance(outcome, Rejected):
                 output.refusal(case.case_id, outcome.message)
             else:
-                output.case(_record(case.case_id, outcome), _text(case.case_id, *outcome))
+                eye, analysed = outcome[0], _analysed(case, outcome[1], terms)
+                output.case(_record(case.case_id, eye, analysed), _text(case.case_id, eye, analysed))
+
+
+def _kind(pattern: str) -> tuple[Grid, Scale] | None:
+    grids = {grid.name: grid for grid in (GRID_24_2, GRID_10_2, GRID_G)}
+    if pattern and pattern.upper() not in grids:
+        raise typer.BadParameter(f"give one of {', '.join(grids)}", param_hint="--pattern")
+    return (grid, grid.usual_scale) if (grid := grids.get(pattern.upper())) else None
+
+
+def _analysed(case: "Case | Rejected", estimate: FieldEstimate, terms: "ClinicTerms") -> "AnalysedEstimate":
+    from vfdesk.clinic.estimate_analysis import analyse_estimate
+
+    assert not isinstance(case, Rejected)
+    age_years = case.history.age_years
+    return analyse_estimate(estimate, None if age_years is None else age_years + estimate.years_ahead, terms)
 
 
 def _share(shard: str) -> tuple[int, None, int]:
@@ -106,15 +133,19 @@ def _share(shard: str) -> tuple[int, None, int]:
     return int(found[1]) - 1, None, int(found[2])
 
 
-def _write(estimator: "Estimator", cases: "Iterator[Case | Rejected]", out: Path, as_json: bool) -> None:
+def _write(
+    estimator: "Estimator", terms: "ClinicTerms", cases: "Iterator[Case | Rejected]", out: Path, as_json: bool
+) -> None:
     from vfdesk.cli.result_file import open_results
     from vfdesk.clinic.batches import case_digest, estimate_cases
 
-    with open_results(out, partial(case_digest, estimator)) as results:
+    with open_results(out, partial(case_digest, estimator, terms)) as results:
         for case, outcome in estimate_cases(estimator, results.remaining(cases)):
-            results.add(case, _record(case.case_id, outcome))
             if isinstance(outcome, Rejected):
+                results.add(case, {"id": case.case_id, "error": outcome.message})
                 print(f"{case.case_id}: {outcome.message}", file=sys.stderr)
+            else:
+                results.add(case, _record(case.case_id, outcome[0], _analysed(case, outcome[1], terms)))
             if results.added % _PROGRESS_CASES == 0:
                 print(f"{results.kept + results.added} cases are done", file=sys.stderr)
     total = results.kept + results.added
@@ -130,11 +161,30 @@ def _bands(estimate: FieldEstimate) -> dict[str, float]:
     return {band.label: round(chance, 3) for band, chance in chances.items()}
 
 
-def _record(case_id: str, outcome: "Outcome") -> dict[str, Any]:
-    if isinstance(outcome, Rejected):
-        return {"id": case_id, "error": outcome.message}
-    eye, estimate = outcome
-    return {"id": case_id, **estimate_json(estimate, eye)}
+def _record(case_id: str, eye: Eye, analysed: "AnalysedEstimate") -> dict[str, Any]:
+    estimate, analysis = analysed.estimate, analysed.analysis
+    record: dict[str, Any] = {}
+    deviations: dict[str, Floats] = {}
+    if analysis.has_deviations:
+        for name, db in (("td", analysis.td_db), ("pd", analysis.pd_db)):
+            low_db, high_db = (db + end - estimate.field.db for end in (estimate.low_db, estimate.high_db))
+            deviations |= {name: db, f"{name}_low": low_db, f"{name}_high": high_db}
+        low, high = analysed.md_interval_db
+        record |= {"md": analysis.md_db, "md_low": low, "md_high": high}
+    side_db, margin_db = analysed.hemifield_db, analysed.hemifield_margin_db
+    record |= {
+        "hemifield_db": side_db,
+        "hemifield_low": side_db - margin_db,
+        "hemifield_high": side_db + margin_db,
+    }
+    chances: dict[str, Any] = {"superior_worse": round(analysed.superior_worse, 3)}
+    if analysis.has_deviations:
+        chances["stages"] = {name: round(chance, 3) for name, chance in analysed.chances.items()}
+    if estimate.glaucoma:
+        chances |= {f"glaucoma_{key}": round(value, 3) for key, value in asdict(estimate.glaucoma).items()}
+    figures = {key: rounded(value) for key, value in record.items()}
+    about = {"about": analysed.notes[len(estimate.notes) :]}
+    return {"id": case_id, **estimate_json(estimate, eye, **deviations), **figures, **chances, **about}
 
 
 def estimate_json(estimate: FieldEstimate, eye: Eye, **per_point: Floats) -> dict[str, Any]:
@@ -157,16 +207,19 @@ def estimate_json(estimate: FieldEstimate, eye: Eye, **per_point: Floats) -> dic
     }
 
 
-def _text(case_id: str, eye: Eye, estimate: FieldEstimate) -> str:
-    field, (low_db, high_db), model = estimate.field, estimate.ms_interval_db, estimate.model
+def _text(case_id: str, eye: Eye, analysed: "AnalysedEstimate") -> str:
+    from vfdesk.exams.estimate_wording import finding_facts, loss_text
+
+    estimate = analysed.estimate
+    field, model = estimate.field, estimate.model
     ahead = f", {estimate.years_ahead:g} years ahead" if estimate.years_ahead else ""
     used = ", ".join(estimate.inputs_used)
     unused = f"; not used: {', '.join(estimate.inputs_unused)}" if estimate.inputs_unused else ""
     lines = [
         f"{case_id}: {eye.label}, ESTIMATED {field.scale.value} {field.grid.name} field{ahead}",
-        f"mean sensitivity {field.mean_sensitivity_db:.1f} dB (90% interval {low_db:.1f} to {high_db:.1f})",
-        "; ".join(f"{label} {chance:.0%}" for label, chance in _bands(estimate).items()),
+        loss_text(analysed),
+        *(f"{name}: {text}" for name, text in finding_facts(analysed)),
         f"model {model.name} {model.version} ({model.evidence.value}), from {used}{unused}",
-        *estimate.notes,
+        *(estimate.notes or analysed.notes[:1]),
     ]
     return "\n  ".join(lines)

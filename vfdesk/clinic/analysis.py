@@ -8,8 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from vfdesk.clinic.device_figures import device_first
-from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
-from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.wording import field_notes
 from vfdesk.perimetry.analysis import (
@@ -22,7 +21,6 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_G, Floats, Grid, Scale
 from vfdesk.perimetry.normal_values import G_NORMALS_NAME, g_normal_db
 from vfdesk.perimetry.norms import ADULT_YEARS, Norms, analysed_grid, shipped_norms
-from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
 
 _SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
 _NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so there are no p values."
@@ -33,10 +31,6 @@ _OTHER_AGE_NOTE = (
     "Figures and normal values from the file still go by the file's age."
 )
 _AGE_TOLERANCE_YEARS = 2.0  # a rounded age against a rounded date of birth; it is worth under 0.2 dB
-_ESTIMATE_NOTE = (
-    "An estimate is smoother than a test: it understates deep and local loss, and limits of normal "
-    "made for measured fields apply to it only loosely."
-)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,7 +74,7 @@ def analyse_tests(
         for test, loan in zip(tests, lent or [None] * len(tests), strict=True)
         if test.field
     ]
-    results = iter(_analyse(cases, clinic_norms))
+    results = iter(analyse_cases(cases, clinic_norms))
     analysed = []
     for test, own in zip(tests, stated, strict=True):
         analysis, norms, notes = next(results) if test.field else (None, "", (_SUMMARY_NOTE,))
@@ -99,29 +93,10 @@ def _at_age(test: FieldTest, known_years: float | None) -> FieldTest:
     return test if agrees else replace(test, age_years=known_years)
 
 
-def analyse_estimate(
-    estimate: FieldEstimate,
-    age_years: float | None,
-    clinic_norms: Sequence[Norms] = (),
-    lent: LentNormals | None = None,
-) -> AnalysedEstimate:
-    """`age_years` is the age that the estimate stands for, with any years ahead."""
-    field = estimate.field
-    [(analysis, norms, notes)] = _analyse([Case(field, age_years, lent=lent)], clinic_norms)
-    if analysis.stage:
-        normal_ms_db = field.mean_sensitivity_db - analysis.md_db
-        chances = stage_probabilities(estimate.probability_ms_below, field.scale, normal_ms_db)
-        notes = ("The chances of the stages go by mean loss alone.", *notes)
-    else:
-        bands = band_probabilities(estimate.probability_ms_below, field.scale)
-        chances = {band.label: chance for band, chance in bands.items()}
-    notes = (*estimate.notes, _ESTIMATE_NOTE, *notes)
-    return AnalysedEstimate(estimate, replace(analysis, stage=None), norms, chances, notes)
-
-
-def _analyse(
+def analyse_cases(
     cases: Sequence[Case], clinic_norms: Sequence[Norms]
 ) -> list[tuple[FieldAnalysis, str, tuple[str, ...]]]:
+    """Each with the name of its normal values, and its notes."""
     batches = defaultdict(list)
     at_hand = tuple(clinic_norms)
     for place, case in enumerate(cases):

@@ -55,11 +55,11 @@ def _outcome(estimator: Estimator, case: Case | Rejected) -> Outcome:
         return Rejected(case.case_id, "", explained(error))
 
 
-def case_digest(estimator: Estimator, case: Case) -> str:
+def case_digest(estimator: Estimator, terms: object, case: Case) -> str:
     """Changes with anything that could change the estimate, and not when the files move."""
     ring = case.ring
     inputs = [repr(replace(case, image=None, ring=None)), repr(ring and ring.said_simulated)]
     for path in (case.image, ring and ring.scan, ring and ring.infrared):
         with suppress(OSError):
             inputs.append(file_checksum(path) if path and path.is_file() else "")
-    return hashlib.sha256(repr([inputs, estimator.stamps]).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr([inputs, estimator.stamps, terms]).encode()).hexdigest()[:16]

@@ -10,7 +10,7 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.fusion import DatedRnfl, Fusion, Occlusions
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.photograph import Mend, Photograph
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.scan import Scan, rnfl_if_any
 from vfdesk.formats.checksums import file_checksum
@@ -19,7 +19,7 @@ from vfdesk.formats.oct.ring_files import RingFiles, holds_scans, read_ring_file
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
 from vfdesk.formats.table import Row, read_table
-from vfdesk.formats.values import shows_other_eye
+from vfdesk.formats.values import quoted, shows_other_eye
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
 _INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
@@ -36,15 +36,18 @@ class Case:
     rnfl: DatedRnfl | None = None
     ring: RingFiles | None = None
     notes: tuple[str, ...] = ()  # on optional inputs that could not be read
+    mend: Mend | None = None
 
 
-def file_case(path: Path, eye: Eye | None, years_ahead: float = 0.0) -> Case | Rejected:
+def file_case(
+    path: Path, eye: Eye | None, years_ahead: float = 0.0, mend: Mend | None = None
+) -> Case | Rejected:
     """A photograph, or a file with a ring scan."""
     try:
         image, ring = (None, RingFiles(path)) if holds_scans(path) else (path, None)
     except RefusalError as refusal:
         return Rejected(path.name, "", str(refusal))
-    return Case(path.name, image, eye, years_ahead=years_ahead, ring=ring)
+    return Case(path.name, image, eye, years_ahead=years_ahead, ring=ring, mend=mend)
 
 
 def read_cases(path: Path) -> Iterator[Case | Rejected]:
@@ -79,12 +82,22 @@ def _case(row: Row) -> Case:
         rnfl=rnfl,
         ring=ring,
         notes=tuple(notes),
+        mend=row.parsed("mend", _parse_mend),
     )
+
+
+def _parse_mend(text: str) -> Mend:
+    try:
+        return Mend("-".join(text.lower().replace("_", " ").split()))
+    except ValueError:
+        raise RefusalError(
+            f"{quoted(text)} is no way to mend a picture", f"Write {' or '.join(Mend)}"
+        ) from None
 
 
 def examine_case(estimator: Estimator, case: Case) -> Examined:
     assert case.image is not None
-    photo, eye = _photograph(case.image, case.eye)
+    photo, eye = _photograph(case.image, case)
     return estimator.examine(photo, eye, file_checksum=file_checksum(case.image))
 
 
@@ -118,7 +131,7 @@ def explain_ring(estimator: Estimator, ring: RingFiles, eye: Eye | None) -> tupl
 
 
 def _from_photograph(estimator: Estimator, case: Case, image: Path) -> tuple[Eye, FieldEstimate]:
-    photo, eye = _photograph(image, case.eye)
+    photo, eye = _photograph(image, case)
     try:
         examined = estimator.examine(photo, eye, file_checksum=file_checksum(image))
     except RefusalError as unfit:
@@ -145,14 +158,14 @@ def _with_unused(estimate: FieldEstimate, case: Case) -> FieldEstimate:
     unused = dict.fromkeys(
         key for key in (*estimate.inputs_unused, *given) if key not in estimate.inputs_used
     )
-    return replace(estimate, inputs_unused=tuple(unused), notes=(*case.notes, *estimate.notes))
+    return replace(estimate, inputs_unused=tuple(unused), notes=(*estimate.notes, *case.notes))
 
 
-def _photograph(image: Path, eye: Eye | None) -> tuple[Photograph, Eye]:
-    reading = read_photograph(image, min_side_px=PHOTO_SIDE_PX)
+def _photograph(image: Path, case: Case) -> tuple[Photograph, Eye]:
+    reading, eye = read_photograph(image, min_side_px=PHOTO_SIDE_PX), case.eye
     if eye and reading.eye and eye is not reading.eye:
         raise shows_other_eye(eye)
-    return reading.content, _known(eye or reading.eye)
+    return reading.content.mended(case.mend) if case.mend else reading.content, _known(eye or reading.eye)
 
 
 def _known(eye: Eye | None) -> Eye:

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vfdesk.clinic.analysis import analyse_estimate, analyse_tests
+from vfdesk.clinic.analysis import analyse_tests
+from vfdesk.clinic.estimate_analysis import ClinicTerms, FieldKind, analyse_estimate
 from vfdesk.clinic.follow_up import Visit, follow_visits
 from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import clinic_norms
-from vfdesk.clinic.visits import known_history
+from vfdesk.clinic.serving import serving_in
+from vfdesk.clinic.visits import known_history, nearest
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
 from vfdesk.formats.perimeters import age_on
+from vfdesk.library.examinations import usual_field_kind
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Series, StoredField
 
@@ -31,14 +34,24 @@ def analyse_in_chart(
     when: VisitTime,
     estimate: FieldEstimate,
     age_years: float | None,
+    kind: FieldKind | None = None,
 ) -> AnalysedEstimate:
-    """`when` and `age_years` are those of the estimate's inputs."""
+    """`when` and `age_years` are those of the estimate's inputs. Without a `kind`, it is the eye's usual."""
+    kind = kind or _measured_kind(library, chart, eye, when)
     return analyse_estimate(
         estimate,
         None if age_years is None else age_years + estimate.years_ahead,
-        clinic_norms(library),
+        ClinicTerms(kind, clinic_norms(library), serving_in(library).recalibrations),
         lent_normals(estimate.field, when, _tests_of(chart, eye), estimate.years_ahead),
     )
+
+
+def _measured_kind(library: Library, chart: Chart, eye: Eye, when: VisitTime) -> FieldKind | None:
+    """That of the eye's nearest test, else of the other eye's, else the clinic's commonest."""
+    own = nearest([field for field in chart.fields if field.eye is eye], when)
+    if stored := own or nearest(chart.fields, when):
+        return stored.test.grid, stored.test.scale
+    return usual_field_kind(library.database)
 
 
 def _tests_of(chart: Chart, eye: Eye) -> list[tuple[VisitTime, FieldTest]]:

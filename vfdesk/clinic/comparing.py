@@ -4,17 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfdesk.clinic.visits import span_text, years_between
-from vfdesk.exams.estimate import FieldEstimate
-from vfdesk.exams.identity import DAYS_PER_YEAR, VisitTime
-from vfdesk.perimetry.field import Field
+from vfdesk.clinic.chart_follow_up import analyse_in_chart, analyse_stored
+from vfdesk.clinic.visits import known_history, span_text, within, years_between
+from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
+from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
+from vfdesk.exams.verdict import Verdict, verdict_on
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, Examination, StoredField
 from vfdesk.perimetry.grids import Floats
-from vfdesk.perimetry.sector_comparison import SectorComparison, compare_by_sector
+from vfdesk.perimetry.norms import analysed_field
+
+_SEARCHED_YEARS = 2.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Difference:
-    db: Floats  # estimated minus measured, with not seen as 0 dB; NaN where either has no value
+    db: Floats  # estimated minus measured, on the estimate's points; NaN where either has no value
     points: int
     points_inside: int  # whose measurement lies in the estimate's 90% interval
 
@@ -27,14 +32,68 @@ class Difference:
         return float(np.nanmean(np.abs(self.db)))
 
 
-def compare(measured: Field, estimate: FieldEstimate) -> Difference | SectorComparison:
-    """Decibels are subtracted only on one grid and one scale."""
+@dataclass(frozen=True, slots=True)
+class Beside:
+    """The test that an estimate is shown beside."""
+
+    field: StoredField
+    test: AnalysedTest
+    verdict: Verdict
+
+
+def beside(
+    library: Library, chart: Chart, field: StoredField, estimated: AnalysedEstimate, when: VisitTime
+) -> Beside:
+    """`when` is the time of the estimate's inputs."""
+    [test], gap_years = analyse_stored(library, chart, [field]), years_between(when, field.when)
+    gap_years = None if gap_years is None else gap_years - estimated.estimate.years_ahead
+    return Beside(field, test, verdict_on(estimated, test, gap_years))
+
+
+def compare(test: AnalysedTest, estimated: AnalysedEstimate) -> Difference | None:
+    """Of deviations where both have them, so that age does not count. None for fields of different kinds."""
+    estimate, analysis = estimated.estimate, test.analysis
+    if analysis is None:
+        return None
+    measured = analysis.field if analysis.field.same_kind(estimate.field) else analysed_field(analysis.field)
     if not measured.same_kind(estimate.field):
-        return compare_by_sector(measured, estimate.field)
-    difference_db = np.where(measured.grid.blind_spot, np.nan, estimate.field.db - measured.db)
-    compared = ~np.isnan(difference_db)
-    inside = compared & (estimate.low_db <= measured.db) & (measured.db <= estimate.high_db)
-    return Difference(difference_db, int(compared.sum()), int(inside.sum()))
+        return None
+    measured_db = np.where(measured.grid.blind_spot, np.nan, measured.db)
+    if analysis.has_deviations and estimated.analysis.has_deviations:
+        normal_db = (analysis.field.index_db - analysis.td_db)[
+            analysis.field.grid.nearest(measured.grid.xy_deg)
+        ]
+        measured_db = np.where(
+            measured_db > 0, measured_db - normal_db + estimated.normal_db, measured_db
+        ).clip(0)
+    difference_db = estimate.field.db - measured_db
+    inside = (estimate.low_db <= measured_db) & (measured_db <= estimate.high_db)
+    return Difference(difference_db, int(np.sum(~np.isnan(difference_db))), int(inside.sum()))
+
+
+def latest_pair(chart: Chart, eye: Eye) -> tuple[StoredField, list[Examination]] | None:
+    """The eye's last test that has a photograph or RNFL values within two years, and those, nearest first."""
+    for field in reversed(chart.fields):
+        if field.eye is eye and not field.left_out and field.test.field:
+            sources: list[Examination] = [*reversed(chart.photographs), *reversed(chart.rnfl)]
+            if near := within(sources, eye, field.when, _SEARCHED_YEARS):
+                return field, list(near)
+    return None
+
+
+def latest_verdict(library: Library, chart: Chart, eye: Eye) -> Verdict | None:
+    """From the estimates that the library keeps, so it runs no model."""
+    field, sources = latest_pair(chart, eye) or (None, [])
+    for source in sources:
+        for kept in library.estimates.of(source.key)[:1]:
+            assert field
+            age_years, kind = (
+                known_history(chart, eye, source.when).age_years,
+                (field.test.grid, field.test.scale),
+            )
+            estimated = analyse_in_chart(library, chart, eye, source.when, kept.estimate, age_years, kind)
+            return beside(library, chart, field, estimated, source.when).verdict
+    return None
 
 
 def gap_text(

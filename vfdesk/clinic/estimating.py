@@ -2,10 +2,12 @@
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart
+from vfdesk.clinic.comparing import Beside
+from vfdesk.clinic.estimate_analysis import FieldKind
 from vfdesk.clinic.policy.pairing import dated, rnfl_by
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history
@@ -38,7 +40,9 @@ class PhotoEstimate:
     horizon_years: float
     analysed: AnalysedEstimate
     rnfl: StoredRnfl | None = None  # with `fusion`, where a policy joined them to the photograph
-    fusion: Fusion | None = None
+    fusion: Fusion | None = None  # on the model's own pattern
+    hard: AnalysedEstimate | None = None  # that fusion's hard field
+    beside: Beside | None = None
 
     @property
     def when(self) -> VisitTime:
@@ -90,7 +94,13 @@ class Estimating:
             self._examined = dict([*self._examined.items(), (key, examined)][-_REMEMBERED_PHOTOGRAPHS:])
         return examined
 
-    def estimate(self, chart: Chart, photograph: StoredPhotograph, years_ahead: float = 0.0) -> PhotoEstimate:
+    def estimate(
+        self,
+        chart: Chart,
+        photograph: StoredPhotograph,
+        years_ahead: float = 0.0,
+        kind: FieldKind | None = None,
+    ) -> PhotoEstimate:
         """The present field's estimate is kept. One that looks ahead follows a slider, and is not."""
         examined = self.examine(photograph)
         eye, when = photograph.eye, photograph.when
@@ -103,9 +113,12 @@ class Estimating:
         if not years_ahead:
             inputs = (examined.box, history, photograph.outlines, used.rnfl if used else None)
             self.library.estimates.keep(photograph.key, estimate, *inputs, filed=(chart.patient.key, eye))
-        analysed = analyse_in_chart(self.library, chart, eye, when, estimate, history.age_years)
+        analyse = partial(
+            analyse_in_chart, self.library, chart, eye, when, age_years=history.age_years, kind=kind
+        )
+        hard = analyse(fusion.hard) if fusion else None
         return PhotoEstimate(
-            photograph, examined.box, history, examined.horizon_years, analysed, used, fusion
+            photograph, examined.box, history, examined.horizon_years, analyse(estimate), used, fusion, hard
         )
 
     def _new_estimator(self, serving: "Serving") -> "Estimator":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from vfdesk.clinic.earlier_choices import EARLIER_DOCUMENTS, earlier_choices
 from vfdesk.errors import RefusalError
+from vfdesk.exams.restating import Recalibration
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.serving import RELEASED, Adopted, Serving
@@ -20,7 +21,8 @@ from vfdesk.library.traces import LostLibraryError, has_existed
 if TYPE_CHECKING:
     from vfdesk.library.library import Library
 
-_DOCUMENTS = (DOCUMENT, *EARLIER_DOCUMENTS)
+RECALIBRATIONS = "recalibrations"  # a document
+_DOCUMENTS = (DOCUMENT, RECALIBRATIONS, *EARLIER_DOCUMENTS)
 
 Parts = Callable[[str], Iterable[bytes]]  # of an original, by its name
 
@@ -85,6 +87,10 @@ def _serving(stored: Mapping[str, Any], home: Path, parts: Parts) -> Serving:
     return Serving(
         (*(adopted(model) for model in kept if model.serves), *awaited),
         tuple(adopted(model) for model in kept if not model.serves),
+        tuple(
+            Recalibration(**each | {"models": tuple(each["models"])})
+            for each in (stored.get(RECALIBRATIONS) or {}).values()
+        ),
     )
 
 

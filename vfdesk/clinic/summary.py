@@ -10,10 +10,12 @@ import numpy as np
 from vfdesk.clinic import care
 from vfdesk.clinic.alerts.care import overdue_alerts, pressure_alerts, rnfl_alerts
 from vfdesk.clinic.chart_follow_up import follow_chart
+from vfdesk.clinic.comparing import latest_pair, latest_verdict
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.verdict import Verdict
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredRnfl, Treatment, time_order
 from vfdesk.perimetry.grids import GRID_10_2
@@ -39,6 +41,7 @@ class EyeSummary:
     diagnosis: Diagnosis | None
     next_review: dt.date | None  # the patient's, so the same in both eyes
     alerts: tuple[EyeAlert, ...]  # one for each code, the most urgent first. Overdue is in both eyes
+    verdict: Verdict | None  # on the last test that has a kept estimate near it
 
     @property
     def main_series(self) -> FollowedSeries | None:
@@ -112,6 +115,11 @@ def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye
         thinning = rnfl_rate(rnfl)
         alerts = [alert for each in _current(series) for alert in each.alerts]
         alerts += [*pressure_alerts(pressures, targets), *rnfl_alerts(rnfl, thinning), *overdue]
+        verdict = latest_verdict(library, chart, eye)
+        if verdict and verdict.disagrees and (pair := latest_pair(chart, eye)):
+            alerts.append(
+                EyeAlert(AlertCode.STRUCTURE_MISMATCH, verdict.sentence, f"{pair[0].key} {pair[1][0].key}")
+            )
         summaries[eye] = EyeSummary(
             eye,
             tuple(series),
@@ -124,6 +132,7 @@ def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye
             care.diagnosis(chart, eye),
             due,
             _one_of_each(chart, eye, alerts),
+            verdict,
         )
     return summaries
 

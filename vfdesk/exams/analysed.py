@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from vfdesk.exams.estimate import FieldEstimate
+import numpy as np
+
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate, Sides
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.perimetry.analysis import FieldAnalysis
-from vfdesk.perimetry.severity import STAGES
+from vfdesk.perimetry.grids import Floats, hemifield_difference_db
 
 
 class Figure(StrEnum):
@@ -34,13 +36,48 @@ class AnalysedTest:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class AnalysedEstimate:
+    """Its deviations and intervals are NaN for a kind of field without normal values."""
+
     estimate: FieldEstimate
     analysis: FieldAnalysis  # without a stage: `chances` stands in its place
     norms: str
     chances: Mapping[str, float]  # of each stage or, without normal values, each band
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # the one that matters most comes first
+    made: FieldEstimate  # by the model, before any conversion or recalibration
 
     @property
     def chances_title(self) -> str:
-        staged = set(self.chances) == set(STAGES[self.estimate.field.scale])
-        return "Chance of each stage" if staged else "Chance of each MS band"
+        return "Chance of each stage" if self.analysis.has_deviations else "Chance of each MS band"
+
+    @property
+    def normal_db(self) -> Floats:
+        return self.estimate.field.db - self.analysis.td_db
+
+    @property
+    def md_quantiles_db(self) -> Floats:
+        """At `MS_QUANTILE_LEVELS`."""
+        return self.estimate.ms_quantiles_db - self.estimate.field.mean_sensitivity_db + self.analysis.md_db
+
+    @property
+    def md_interval_db(self) -> tuple[float, float]:
+        low, high = np.interp([0.05, 0.95], MS_QUANTILE_LEVELS, self.md_quantiles_db)
+        return float(low), float(high)
+
+    @property
+    def hemifield_db(self) -> float:
+        """Superior less inferior deviation: negative where the superior hemifield is the worse."""
+        analysis = self.analysis
+        values_db = analysis.td_db if analysis.has_deviations else analysis.field.db
+        return hemifield_difference_db(analysis.field.grid, values_db)
+
+    @property
+    def hemifield_margin_db(self) -> float:
+        """Half of its 90% interval."""
+        estimate = self.estimate
+        return (estimate.sides or Sides()).width_share * float(np.nanmean(estimate.high_db - estimate.low_db))
+
+    @property
+    def superior_worse(self) -> float:
+        """The chance of it, from 2% to 98%: no calibration supports more certainty."""
+        logit = -(self.estimate.sides or Sides()).sharpness * self.hemifield_db / self.hemifield_margin_db
+        return float(np.clip(0.5 + 0.5 * np.tanh(logit / 2), 0.02, 0.98))

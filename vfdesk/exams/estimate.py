@@ -38,6 +38,24 @@ class ModelStamp:
     checksum: str  # of the whole bundle: tells apart two models that share a name and a version
 
 
+@dataclass(frozen=True, slots=True)
+class Sides:
+    """How far a model can be trusted on the difference between the hemifields.
+
+    The defaults are those of the photograph's model, and serve bundles that lack their own.
+    """
+
+    width_share: float = 0.3  # of the points' mean interval: half of the difference's 90% interval
+    sharpness: float = 3.0  # the logit that a side is the worse, for a difference of that half-width
+
+
+@dataclass(frozen=True, slots=True)
+class GlaucomaChance:
+    probability: float
+    prevalence: float  # among the eyes photographed, which the probability assumes
+    threshold: float  # from which the photograph counts as suspicious
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class FieldEstimate:
     field: Field
@@ -50,6 +68,11 @@ class FieldEstimate:
     years_ahead: float = 0.0
     notes: tuple[str, ...] = ()  # sentences that go wherever the estimate goes
     choice: Floats | None = None  # a policy's preference at each point, from 0 for the image to 1 for the OCT
+    # A model that sees only images gives the field of a patient as old as its typical one.
+    normal_age_years: float | None = None
+    sides: Sides | None = None
+    glaucoma: GlaucomaChance | None = None
+    sources_conflict: bool = False  # its photograph and its RNFL contradict each other, as a note says
 
     @property
     def ms_interval_db(self) -> tuple[float, float]:

@@ -56,7 +56,8 @@ class DeviceFigures:
 
     def at(self, places: Indices) -> "DeviceFigures":
         maps: dict[str, Any] = {name: getattr(self, name) for name in POINTWISE_FIGURES}
-        return replace(self, **{name: None if each is None else each[places] for name, each in maps.items()})
+        maps = {name: None if each is None else each[places] for name, each in maps.items()}
+        return replace(self, **maps)
 
 
 POINTWISE_FIGURES = (

@@ -1,10 +1,30 @@
-"""A decoded photograph."""
+"""A decoded photograph, and the ways to put one right."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
+
+from vfdesk.errors import RefusalError
+
+
+class Mend(StrEnum):
+    """A value is the word that `--mend` takes."""
+
+    TURN = "turn"
+    LEFT_HALF = "left-half"
+    RIGHT_HALF = "right-half"
+
+
+class MendableError(RefusalError):
+    def __init__(self, cause: str, *mends: Mend) -> None:
+        options = " or ".join(f"--mend {each}" for each in mends)
+        super().__init__(
+            cause, f"Give {options} (in a table, the column mend), or use the buttons in the Fields tab"
+        )
+        self.mends = mends
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -14,3 +34,10 @@ class Photograph:
     full_height_px: int
     camera: str = ""
     camera_date: dt.date | None = None  # by the camera's own clock: a suggestion for the user to confirm
+
+    def mended(self, mend: Mend) -> "Photograph":
+        if mend is Mend.TURN:
+            return replace(self, pixels=np.ascontiguousarray(self.pixels[::-1, ::-1]))
+        half_px = self.pixels.shape[1] // 2
+        half = self.pixels[:, :half_px] if mend is Mend.LEFT_HALF else self.pixels[:, -half_px:]
+        return replace(self, pixels=np.ascontiguousarray(half), full_width_px=self.full_width_px // 2)

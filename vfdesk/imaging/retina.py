@@ -13,6 +13,7 @@ from vfdesk.imaging.cutout import Cutout, Pixels
 LIT_LEVEL = 14
 _WHITE_LEVEL = 240
 _THUMBNAIL_PX = 256
+_PAIR_ASPECT = 1.25
 
 
 def lit(pixels: Pixels) -> NDArray[np.bool_]:
@@ -24,6 +25,7 @@ class Retina:
     image: Image.Image
     frame: Cutout  # the smallest square round the lit part
     lit_colours: Pixels  # a sample of the lit pixels, n × RGB
+    may_be_a_pair: bool = False  # the lit part is much wider than it is high
 
     @classmethod
     def of(cls, pixels: Pixels) -> Self:
@@ -38,7 +40,7 @@ class Retina:
         frame = Cutout(
             (left + right) / 2 * unit, (top + bottom) / 2 * unit, max(right - left, bottom - top) * unit
         )
-        return cls(image, frame, thumbnail[mask])
+        return cls(image, frame, thumbnail[mask], right - left > _PAIR_ASPECT * (bottom - top))
 
 
 def _extent(counts: NDArray[np.int_]) -> tuple[int, int]:

@@ -1,17 +1,19 @@
 """What an encoder sees of a photograph: always a right eye, at a fixed scale, free of the camera's colour."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from vfdesk.imaging.cutout import Cutout, Pixels
+from vfdesk.imaging.cutout import Cutout, Pixels, pixel_centres
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.filters import Planes, blurred_within, shrunk
 from vfdesk.imaging.outlines import Outlines, closed_curve
 from vfdesk.imaging.retina import Retina, lit
 
 _FRAME_SHARE = 0.94
+_OUTLINE_COLOURS = np.array([(-3, 3, -3), (-3, -3, 3)], dtype=np.float32)  # of the disc and the cup
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,7 @@ class View:
     flattened: bool = False  # divided by its own blur, which brings out nerve fibre defects
     outlined: bool = False
     backbone: str = ""  # where it is not that of the network's other views
+    circular: bool = False  # without its corners, where the photograph's edge would give the framing away
 
     @property
     def padded_px(self) -> int:
@@ -35,6 +38,18 @@ class View:
         margin_px = self.side_px // 8
         return padded[..., margin_px:-margin_px, margin_px:-margin_px]
 
+    def normalised(self, colours: Planes, mask: Planes, lines: Pixels | None = None) -> Planes:
+        """3 × side × side, 0 outside the mask. `lines` are the outlines, as `outline_lines` draws them."""
+        if self.circular:
+            mask = mask * _circle(len(mask))
+        planes = (
+            _flattened(colours, mask, self.side_px / 14) if self.flattened else _standardised(colours, mask)
+        )
+        if lines is not None:
+            for channel, colour in enumerate(_OUTLINE_COLOURS):
+                planes += lines[..., channel] / np.float32(255) * (colour[:, None, None] - planes)
+        return planes
+
 
 @dataclass(frozen=True, slots=True)
 class Fundus:
@@ -44,6 +59,7 @@ class Fundus:
     box: DiscBox
     is_left: bool
     outlines: Outlines | None = None
+    notes: tuple[str, ...] = ()  # what could not be checked
 
     def round_disc(self, span_boxes: float, temporal_shift_boxes: float = 0.0) -> Cutout:
         shift = temporal_shift_boxes * self.box.side * (1 if self.is_left else -1)
@@ -67,45 +83,56 @@ class Fundus:
         return (view.span_boxes is not None and view.span_boxes < 1.5) or self.is_wide
 
     def with_margin(self, view: View) -> Planes:
-        """3 × side × side, normalised, 0 outside the lit part."""
-        cutout = self.cutout(view).scaled(view.padded_px / view.side_px)
-        pixels = cutout.cut(self.retina.image, view.padded_px)
-        planes = _flattened(pixels, view.side_px / 14) if view.flattened else standardised(pixels)
-        if view.outlined:
-            assert self.outlines is not None
-            _draw_outlines(planes, self.outlines, cutout)
-        return planes
+        return self._normalised(view, view.padded_px)
 
     def prepared(self, view: View) -> Planes:
-        return view.trimmed(self.with_margin(view))
+        # A square view is normalised together with its margin, as its model was trained that way.
+        return self._normalised(view, view.side_px) if view.circular else view.trimmed(self.with_margin(view))
+
+    def outline_lines(self, cutout: Cutout, side_px: int, width_px: float = 1.0) -> Pixels:
+        """A picture with the disc's edge in its first channel, and the cup's in its second."""
+        assert self.outlines is not None
+        oversampling, lines = 4, np.zeros((side_px, side_px, 3), np.uint8)
+        for channel, handles in enumerate((self.outlines.disc, self.outlines.cup)):
+            canvas = Image.new("L", (side_px * oversampling,) * 2)
+            corners = [*map(tuple, cutout.from_photo(closed_curve(handles)) * canvas.width)]
+            ImageDraw.Draw(canvas).line(
+                [*corners, corners[0]], fill=255, width=round(width_px * oversampling)
+            )
+            lines[..., channel] = np.asarray(canvas.reduce(oversampling))
+        return lines
+
+    def _normalised(self, view: View, side_px: int) -> Planes:
+        cutout = self.cutout(view).scaled(side_px / view.side_px)
+        lines = self.outline_lines(cutout, side_px) if view.outlined else None
+        return view.normalised(*planes_and_mask(cutout.cut(self.retina.image, side_px)), lines)
 
 
-def _planes_and_mask(pixels: Pixels) -> tuple[Planes, Planes]:
+def planes_and_mask(pixels: Pixels) -> tuple[Planes, Planes]:
     return np.ascontiguousarray(pixels.transpose(2, 0, 1), dtype=np.float32), shrunk(lit(pixels))
+
+
+def standardised(pixels: Pixels) -> Planes:
+    return _standardised(*planes_and_mask(pixels))
+
+
+@cache
+def _circle(side_px: int) -> Planes:
+    """It fades out over a few pixels, so that a small shift changes little."""
+    radii = np.linalg.norm(pixel_centres(side_px) - 0.5, axis=-1)
+    return np.clip((0.52 - radii) / 0.03, 0, 1).astype(np.float32)
 
 
 def _lit_mean(planes: Planes, mask: Planes) -> Planes:
     return (planes * mask).sum(axis=(1, 2), keepdims=True) / (mask.sum() + np.float32(1))
 
 
-def standardised(pixels: Pixels) -> Planes:
-    planes, mask = _planes_and_mask(pixels)
-    planes -= _lit_mean(planes, mask)
-    return planes * mask / np.sqrt(_lit_mean(planes**2, mask) + np.float32(1))
+def _standardised(colours: Planes, mask: Planes) -> Planes:
+    centred = colours - _lit_mean(colours, mask)
+    return centred * mask / np.sqrt(_lit_mean(centred**2, mask) + np.float32(1))
 
 
-def _flattened(pixels: Pixels, sigma_px: float) -> Planes:
-    planes, mask = _planes_and_mask(pixels)
+def _flattened(colours: Planes, mask: Planes, sigma_px: float) -> Planes:
     # The offset keeps the noise of dark corners from being amplified.
-    contrast = np.log((planes + 8) / (blurred_within(planes, mask, sigma_px) + 8)) * mask
+    contrast = np.log((colours + 8) / (blurred_within(colours, mask, sigma_px) + 8)) * mask
     return np.clip(contrast / (1.5 * _lit_mean(np.abs(contrast), mask) + np.float32(1e-3)), -4, 4)
-
-
-def _draw_outlines(planes: Planes, outlines: Outlines, cutout: Cutout) -> None:
-    side_px, oversampling = planes.shape[1], 4
-    for handles, colour in ((outlines.disc, (-3, 3, -3)), (outlines.cup, (-3, -3, 3))):
-        canvas = Image.new("L", (side_px * oversampling,) * 2)
-        corners = cutout.from_photo(closed_curve(handles)) * canvas.width
-        ImageDraw.Draw(canvas).line([*map(tuple, corners), tuple(corners[0])], fill=255, width=oversampling)
-        line = np.asarray(canvas.reduce(oversampling), dtype=np.float32) / 255
-        planes += line * (np.array(colour, dtype=np.float32)[:, None, None] - planes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel
 
-from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, GlaucomaChance, Sides
 from vfdesk.perimetry.grids import Flags, Floats
 
 HIGHEST_DB = 40.0
@@ -36,14 +36,34 @@ class Calibrated:
 
 
 class Deepening(BaseModel, frozen=True):
-    """Regression pulls severe loss toward the average eye. This pushes it back, below a mean sensitivity."""
+    """Regression pulls severe and one-sided loss toward the average eye. This pushes them back."""
 
     below_ms_db: float
     slope: float
+    # For each point: its weight in the hemifield difference, and its change for each dB of that difference.
+    side_weights: list[float] = []
+    side_gains: list[float] = []
+    usual_side_db: float = 0.0
 
     def apply(self, raw_db: Floats) -> Floats:
         shortfall = np.maximum(0, self.below_ms_db - raw_db.mean(axis=1, keepdims=True))
+        if self.side_gains:
+            raw_db = raw_db + np.outer(raw_db @ self.side_weights - self.usual_side_db, self.side_gains)
         return np.clip(raw_db - self.slope * shortfall, 0, HIGHEST_DB)
+
+
+class GlaucomaCalibration(BaseModel, frozen=True):
+    slope: float
+    offset: float
+    prevalence: float
+    threshold: float
+
+    def probabilities(self, logits: Floats) -> Floats:
+        """From 2% to 98%: a few hundred patients cannot support more certainty."""
+        return np.clip(0.5 + 0.5 * np.tanh((self.slope * logits + self.offset) / 2), 0.02, 0.98)
+
+    def chance(self, logits: Floats) -> GlaucomaChance:
+        return GlaucomaChance(float(self.probabilities(logits)[0]), self.prevalence, self.threshold)
 
 
 class Calibration(BaseModel, frozen=True):
@@ -56,6 +76,7 @@ class Calibration(BaseModel, frozen=True):
     widening_per_year: float
     usual_novelty: float  # the most that 95% of unseen patients' photographs reach
     refused_novelty: float
+    sides: Sides = Sides()
 
     def widening(self, novelty: Floats) -> Floats:
         excess = novelty / self.usual_novelty - 1
@@ -66,16 +87,17 @@ class Calibration(BaseModel, frozen=True):
         db = self.deepening.apply(raw_db)
         ms = db.mean(axis=1)
         by_ms, by_point = _tents(ms, self.ms_knots_db), _tents(db, self.point_knots_db)
-        scale = ((1 + self.widening_per_year * years) * self.widening(novelty))[:, None]
+        ahead, widening = (1 + self.widening_per_year * years)[:, None], self.widening(novelty)[:, None]
+
+        def ends(centre: Floats, offsets: Floats) -> Floats:
+            """An unfamiliar picture must not reassure, so only the ends toward loss move out."""
+            return np.clip(centre + ahead * offsets * np.where(offsets < 0, widening, 1), 0, HIGHEST_DB)
+
         low, high = (
-            np.clip(
-                db + scale * np.einsum("nm,mk,npk->np", by_ms, offsets, by_point, optimize=True),
-                0,
-                HIGHEST_DB,
-            )
-            for offsets in (np.array(self.low_offsets_db), np.array(self.high_offsets_db))
+            ends(db, np.einsum("nm,mk,npk->np", by_ms, np.array(offsets), by_point, optimize=True))
+            for offsets in (self.low_offsets_db, self.high_offsets_db)
         )
-        quantiles = np.clip(ms[:, None] + scale * (by_ms @ np.array(self.ms_offsets_db)), 0, HIGHEST_DB)
+        quantiles = ends(ms[:, None], by_ms @ np.array(self.ms_offsets_db))
         return Calibrated(db, np.minimum(low, db), np.maximum(high, db), reaching(quantiles, ms))
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, StringConstraints, field_validator
 
 from vfdesk.exams.estimate import Evidence
 from vfdesk.inference.acuity.calibration import AcuityEntries
-from vfdesk.inference.calibration import Calibration
+from vfdesk.inference.calibration import Calibration, GlaucomaCalibration
 from vfdesk.inference.fingerprints import Fingerprints
 from vfdesk.inference.forecast.calibration import ForecastCalibration
 from vfdesk.inference.screening.calibration import ScreeningEntries
@@ -66,6 +66,7 @@ class Card(BaseModel, frozen=True):
     architecture: Architecture
     target: FieldTarget | None = None
     calibration: Calibration | None = None
+    glaucoma: GlaucomaCalibration | None = None
     sources: dict[str, Calibration] = {}  # of each of a policy's sub-models on its own
     screening: ScreeningEntries | None = None
     acuity: AcuityEntries | None = None
@@ -87,6 +88,10 @@ class Card(BaseModel, frozen=True):
         field = f"{target.scale.value} {target.pattern}" if target else ""
         devices = ", ".join(sorted(map(str.casefold, self.input_categories.get(OCT_DEVICE, []))))
         return DUTIES.get(kind, kind).format(field=field, devices=devices).strip()
+
+    @property
+    def typical_age_years(self) -> float | None:
+        return self.data.ages_years[1] if self.data.ages_years else None
 
     @property
     def history_items(self) -> list[str]:

@@ -38,7 +38,12 @@ def check_card(card: Card) -> None:
         _require(card.architecture.views or kind == "rnfl")
         _require(card.sources.keys() == ({"image", "oct"} if kind.endswith("policy") else set()))
     for calibration in filter(None, (card.calibration, *card.sources.values())):
-        _check_calibration(calibration)
+        _check_calibration(calibration, card.architecture.points)
+    if found := card.glaucoma:
+        _require(card.architecture.judges_glaucoma, _fits([found.slope, found.offset], 2))
+        _require(0 < found.prevalence < 1, 0 < found.threshold < 1)
+    if card.data.ages_years:
+        _require(0 <= card.data.ages_years[1] < 150)
     if forecast := card.forecast_calibration:
         _require(kind == "forecast", ranges["fields"][1] >= 1, _fits(forecast.point_steps, 2))
         _require(
@@ -57,12 +62,18 @@ def check_card(card: Card) -> None:
         )
 
 
-def _check_calibration(fitted: Calibration) -> None:
+def _check_calibration(fitted: Calibration, points: int) -> None:
     by_ms, by_point = len(fitted.ms_knots_db), len(fitted.point_knots_db)
     _require(_are_knots(fitted.ms_knots_db), _are_knots(fitted.point_knots_db))
     _require(_fits([fitted.low_offsets_db, fitted.high_offsets_db], 2, by_ms, by_point))
     _require(_fits(fitted.ms_offsets_db, by_ms, len(MS_QUANTILE_LEVELS)))
     _require(_fits([fitted.deepening.below_ms_db, fitted.deepening.slope, fitted.widening_per_year], 3))
+    deepening, sides = fitted.deepening, fitted.sides
+    _require(_fits([deepening.side_weights, deepening.side_gains], 2, points if deepening.side_gains else 0))
+    _require(
+        _fits([deepening.usual_side_db, sides.width_share, sides.sharpness], 3),
+        sides.width_share > 1 / _LARGEST,
+    )
     _require(fitted.usual_novelty > 1 / _LARGEST)
 
 

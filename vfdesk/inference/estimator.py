@@ -27,10 +27,7 @@ from vfdesk.inference.suitability import require_real_model
 
 __all__ = ["PHOTO_SIDE_PX", "Estimator", "Examined", "FoundDisc"]
 
-_DISC_ONLY = (
-    "Only the disc was used, as this is not a 45° photograph with the macula in view. "
-    "The model was trained and tested on such photographs alone."
-)
+_CONFLICT_DB = 9.0  # between the mean deviations from a photograph and from RNFL values
 _LEARNED_FROM = "The model was trained on this photograph, so it does better here than on a new patient."
 
 
@@ -151,7 +148,7 @@ class Examined:
         return replace(
             estimate,
             inputs_unused=(*estimate.inputs_unused, *(RNFL_INPUTS if rnfl else ())),
-            notes=(*passed_over, *notes, *self._photograph_notes(model), *estimate.notes),
+            notes=(*estimate.notes, *self._photograph_notes(model), *passed_over, *notes),
         )
 
     def fuse(self, rnfl: DatedRnfl, history: History) -> Fusion:
@@ -160,13 +157,21 @@ class Examined:
         if not all(map(self.fundus.covers, policy.photo.views)):
             raise RefusalError("The policy needs a 45° photograph with the macula in view", "Use such a one")
         fusion = policy.fuse(self.encoded(policy.photo), rnfl, history)
-        return with_notes(fusion, *self._photograph_notes(policy.photo))
+        fusion = with_notes(fusion, *self._photograph_notes(policy.photo))
+        gap_db = fusion.oct.field.mean_sensitivity_db - fusion.image.field.mean_sensitivity_db
+        if abs(gap_db) < _CONFLICT_DB:
+            return fusion
+        note = (
+            f"The photograph and the RNFL contradict each other: the RNFL suggests {abs(gap_db):.0f} dB "
+            f"{'less' if gap_db > 0 else 'more'} loss. Check the patient, the eye and the scan."
+        )
+        return with_notes(fusion, note, sources_conflict=True)
 
     def _photograph_notes(self, model: FieldModel) -> list[str]:
         learned_from = any(
             seen.knows([image_mark(self._file_checksum)]) for seen in model.card.training_patients
         )
-        return [_DISC_ONLY] * (not self.fundus.is_wide) + [_LEARNED_FROM] * learned_from
+        return [*self.fundus.notes, *[_LEARNED_FROM] * learned_from]
 
     def _choose(self, history: History, years_ahead: float) -> tuple[FieldModel, list[str]]:
         if not 0 <= years_ahead <= self.horizon_years:

@@ -47,6 +47,7 @@ class CalibratedModel:
         if raw_db.shape != (1, len(self.target.median_db)):
             raise self.bundle.unusable(CARD_FILE)
         result = self.calibration.apply(raw_db, np.array([years_ahead]), novelty)
+        typical_years = self.card.typical_age_years
         return FieldEstimate(
             field=Field.from_values(self.target.grid, self.on_grid(result.db[0]), self.target.scale),
             low_db=self.on_grid(result.low_db[0]),
@@ -57,6 +58,8 @@ class CalibratedModel:
             inputs_unused=tuple(key for key in history.known_items() if key not in used),
             years_ahead=years_ahead,
             notes=tuple(self._notes(history, float(self.calibration.widening(novelty)[0]))),
+            normal_age_years=typical_years and typical_years + years_ahead,
+            sides=self.calibration.sides,
         )
 
     def on_grid(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -66,8 +69,8 @@ class CalibratedModel:
         notes = []
         if widening > 1:
             notes.append(
-                "The image is unlike those that the model learned from: its intervals are "
-                f"{widening:.1f} times as wide as usual, and may still be too narrow."
+                "The image is unlike those that the model learned from: its intervals reach "
+                f"{widening:.1f} times as far toward loss as usual, and the field may be worse still."
             )
         ages, age_years = self.card.data.ages_years, history.age_years
         if ages and age_years is not None and not ages[0] - 1 < age_years < ages[2] + 1:
@@ -123,7 +126,9 @@ class FieldModel(CalibratedModel):
         raw_db = self.forward.field(halves_of(encoded), context)
         estimate = self.calibrated(raw_db, novelty, used, history, years_ahead)
         unused = [f"{objection}, so it was not used." for objection in self.history_input.objections(history)]
-        return replace(estimate, notes=(*unused, *estimate.notes))
+        fitted = self.card.glaucoma
+        glaucoma = fitted.chance(self.forward.glaucoma_logit(halves_of(encoded))) if fitted else None
+        return replace(estimate, notes=(*estimate.notes, *unused), glaucoma=glaucoma)
 
 
 def halves_of(encoded: list[EncodedView]) -> dict[str, Array]:

@@ -16,6 +16,10 @@ from vfdesk.perimetry.grids import Floats, Grid, Indices
 
 Halves = Mapping[str, Array]  # by view: 2 × cases × (upper, lower) × channels
 
+# Training holds healthy eyes only to the level of the better glaucomatous ones. This is the rest of the way
+# to normal, and the most that a mistaken "no glaucoma" can add to a field.
+_HEALTHY_LIFT_DB = 1.5
+
 
 @cache
 def upside_down_order(grid: Grid) -> Indices:
@@ -42,9 +46,11 @@ class Forward:
         return self._both_ways(f"head-{view}", halves)
 
     def image_field(self, halves: Halves) -> Floats:
-        return np.mean(
-            [self.view_field(view.name, halves[view.name]) for view in self.architecture.views], axis=0
-        )
+        views = self.architecture.views
+        field = np.mean([self.view_field(view.name, halves[view.name]) for view in views], axis=0)
+        if not self.architecture.judges_glaucoma:
+            return field
+        return field + _HEALTHY_LIFT_DB * (0.5 - 0.5 * np.tanh(self.glaucoma_logit(halves) / 2))[:, None]
 
     def field(self, halves: Halves, context: Array | None) -> Floats:
         """`context` is the encoded history, or the years ahead, for a network that takes one."""
@@ -56,6 +62,14 @@ class Forward:
     def tokens(self, halves: Halves) -> Array:
         """What the history and future heads see of the image: the first view, which is the disc."""
         return halves[self.architecture.views[0].name]
+
+    def glaucoma_logit(self, halves: Halves) -> Floats:
+        """Before calibration: the mean over the views, each both ways up."""
+        logits = [
+            self.backend.run(f"glaucoma-{view.name}", np.concatenate(list(halves[view.name])))
+            for view in self.architecture.views
+        ]
+        return np.reshape(logits, (2 * len(logits), -1)).mean(axis=0, dtype=float)
 
     def novelty(self, halves: Halves) -> Floats:
         views = self.architecture.views

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
+from vfdesk.exams.restating import Recalibration
 from vfdesk.inference.bundle import Bundle, find_bundle, released_bundles
 
 _released = cache(released_bundles)
@@ -36,6 +37,7 @@ class Serving:
 
     adopted: tuple[Adopted, ...] = ()  # the last adopted first
     retired: tuple[Adopted, ...] = field(default=(), compare=False)
+    recalibrations: tuple[Recalibration, ...] = field(default=(), compare=False)  # applied after the models
 
     def models(self, *kinds: str, simulated: bool = False) -> list[Bundle]:
         """Adopted ones first. Simulated models serve simulated patients, and nobody else."""

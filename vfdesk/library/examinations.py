@@ -1,5 +1,6 @@
 """Filing, finding and changing examinations."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -26,6 +27,7 @@ from vfdesk.library.records import (
     StoredField,
 )
 from vfdesk.library.schema import examinations, patients
+from vfdesk.perimetry.grids import TEST_GRIDS, Grid, Scale
 
 TAKEN_BACK = "taken back"
 
@@ -151,6 +153,18 @@ class Examinations:
 def read_examinations(connection: sa.Connection, patient_key: int) -> list[Examination]:
     query = examinations.select().where(_exam.patient == patient_key, _PRESENT).order_by(_exam.id)
     return [_stored(row) for row in connection.execute(query)]
+
+
+def usual_field_kind(database: Database) -> tuple[Grid, Scale] | None:
+    """The commonest among the last fields that were filed for real patients."""
+    is_real = ~patients.c.demonstration & ~patients.c.simulated
+    query = sa.select(*(examinations.c.content[name].as_string() for name in ("pattern", "scale")))
+    query = query.join(patients).where(
+        examinations.c.kind == "field", examinations.c.removed_at.is_(None), is_real
+    )
+    with database.reading() as connection:
+        kinds = Counter(map(tuple, connection.execute(query.order_by(examinations.c.id.desc()).limit(200))))
+    return next(((TEST_GRIDS[pattern], Scale(scale)) for (pattern, scale), _ in kinds.most_common(1)), None)
 
 
 def is_filed(connection: sa.Connection, key: int, patient_key: int, eye: Eye) -> bool:

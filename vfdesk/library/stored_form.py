@@ -5,11 +5,12 @@ Libraries outlive releases, so every key is spelled out here and none follows fr
 
 import datetime as dt
 import math
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from vfdesk.exams.estimate import FieldEstimate, ModelStamp
+from vfdesk.exams.estimate import FieldEstimate, GlaucomaChance, ModelStamp, Sides
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.history import FINDINGS, Diagnosis, History, IopMethod
 from vfdesk.exams.identity import Sex, VisitTime
@@ -167,6 +168,10 @@ def estimate_json(estimate: FieldEstimate) -> Json:
         "years_ahead": estimate.years_ahead,
         "notes": list(estimate.notes),
         "choice": _listed(estimate.choice),
+        "normal_age_years": estimate.normal_age_years,
+        "sides": estimate.sides and list(astuple(estimate.sides)),
+        "glaucoma": estimate.glaucoma and list(astuple(estimate.glaucoma)),
+        "sources_conflict": estimate.sources_conflict,
     }
 
 
@@ -182,4 +187,8 @@ def estimate_from(stored: Json, model: ModelStamp) -> FieldEstimate:
         years_ahead=stored["years_ahead"],
         notes=tuple(stored["notes"]),
         choice=_optional_array(stored.get("choice")),
+        normal_age_years=stored.get("normal_age_years"),
+        sides=Sides(*stored["sides"]) if stored.get("sides") else None,
+        glaucoma=GlaucomaChance(*stored["glaucoma"]) if stored.get("glaucoma") else None,
+        sources_conflict=stored.get("sources_conflict", False),
     )

@@ -1,4 +1,4 @@
-"""Two small networks, trained from nothing, that find the disc and outline it."""
+"""Small networks, trained from nothing, that find the disc, orient the picture and outline the disc."""
 
 import torch
 from torch import Tensor, nn
@@ -36,6 +36,36 @@ class Finder(nn.Module):
         raw = self.maps(fine + _doubled(coarse) + self.whole(coarse.mean(dim=(2, 3), keepdim=True)))
         # Scaled so that an untrained network starts near typical answers.
         return torch.cat([raw[:, :1] - 3, raw[:, 1:3] * 0.05, raw[:, 3:4] * 0.3 - 1, raw[:, 4:]], dim=1)
+
+
+class Orienter(nn.Module):
+    """One logit from a circular view, which it divides by its own blur so that only the pattern counts."""
+
+    def __init__(self, side_px: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *(_layer(4, 16, 2), _layer(16, 24, 2), _layer(24, 32), _layer(32, 48, 2), _layer(48, 48, 2)),
+            *(nn.Flatten(), nn.Dropout(0.2), nn.Linear(48 * (side_px // 16) ** 2, 1)),
+        )
+        steps = (torch.arange(side_px) + 0.5) / side_px - 0.5
+        self.register_buffer("circle", (torch.hypot(steps, steps[:, None]) < 0.5).float())
+        for name, sigma_px in (("near", 2.0), ("far", 12.0)):
+            self.register_buffer(
+                name, (-0.5 * ((steps - steps[:, None]) * side_px / sigma_px) ** 2).softmax(1)
+            )
+
+    def forward(self, rgb: Tensor) -> Tensor:
+        def blurred(planes: Tensor, name: str) -> Tensor:
+            weights = self.get_buffer(name)
+            return weights @ planes @ weights.T
+
+        lit = (rgb.amax(dim=1, keepdim=True) > LIT_LEVEL / 255).to(rgb.dtype) * self.get_buffer("circle")
+        inner = (blurred(lit, "near") > 0.9).to(rgb.dtype)
+        red_green = (rgb[:, :2] + 0.02).log() * inner
+        bands = [red_green - blurred(red_green, n) / (blurred(inner, n) + 1e-3) for n in ("near", "far")]
+        contrast = torch.cat(bands, dim=1) * inner
+        spread = contrast.abs().sum(dim=(2, 3), keepdim=True) / (inner.sum(dim=(2, 3), keepdim=True) + 1)
+        return self.layers((contrast / (2 * spread + 1e-3)).clamp(-3, 3))
 
 
 class Outliner(nn.Module):

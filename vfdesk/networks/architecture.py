@@ -47,6 +47,7 @@ class Architecture:
     history_items: tuple[str, ...] = ()
     fusion: str = ""  # of an acuity network's inputs
     frame_fusion: str = ""  # of each of its scans' frames
+    judges_glaucoma: bool = False  # each view also has a head for whether the eye has it
 
     def backbone_of(self, view: View) -> str:
         return view.backbone or self.backbone

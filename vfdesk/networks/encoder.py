@@ -27,8 +27,9 @@ class Encoder(nn.Module):
         )
         self.channels: int = self.backbone.feature_info.channels()[0]
         # Edge and colour filters need no retraining, and leaving them saves a third of the time.
+        # Leaving the depthwise filters, whose gradients are slow on a CPU, saves another third.
         for name, parameter in self.backbone.named_parameters():
-            if name.startswith(_FIRST_LAYERS.get(backbone, ())):
+            if backbone in _FIRST_LAYERS and (name.startswith(_FIRST_LAYERS[backbone]) or "conv_dw" in name):
                 parameter.requires_grad_(False)
 
     def forward(self, planes: Tensor) -> Tensor:

@@ -34,6 +34,18 @@ class FieldHead(nn.Module):
         return self.median_db + SPREAD_DB * self.layers(self.norm(halves).flatten(1))
 
 
+class GlaucomaHead(nn.Module):
+    """The logit that the eye has glaucoma."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(channels)
+        self.layers = _regression(2 * channels, 64, 1)
+
+    def forward(self, halves: Tensor) -> Tensor:
+        return self.layers(self.norm(halves).flatten(1))
+
+
 class HistoryHead(nn.Module):
     """MEDL: history items are a transformer decoder's targets, image features its memory.
 

@@ -1,15 +1,16 @@
 """The parts of the networks that look at fundus photographs."""
 
 from vfdesk.imaging.disc_finding import FINDER_SIDE_PX
-from vfdesk.networks.anatomy import Finder, Outliner
+from vfdesk.networks.anatomy import Finder, Orienter, Outliner
 from vfdesk.networks.architecture import HISTORY_SLOTS, Architecture
 from vfdesk.networks.encoder import Encoder, PixelEncoder
-from vfdesk.networks.heads import FieldHead, FutureHead, HistoryHead, Novelty
+from vfdesk.networks.heads import FieldHead, FutureHead, GlaucomaHead, HistoryHead, Novelty
 from vfdesk.networks.parts import Part, Parts
 
 
-def finder_parts(_architecture: Architecture, _imagenet: bool) -> Parts:
-    return {"finder": Part(Finder(), (3, FINDER_SIDE_PX, FINDER_SIDE_PX))}
+def finder_parts(architecture: Architecture, _imagenet: bool) -> Parts:
+    orienters = {v.name: Part(Orienter(v.side_px), (3, v.side_px, v.side_px)) for v in architecture.views}
+    return {"finder": Part(Finder(), (3, FINDER_SIDE_PX, FINDER_SIDE_PX)), **orienters}
 
 
 def outline_parts(architecture: Architecture, _imagenet: bool) -> Parts:
@@ -28,6 +29,8 @@ def field_parts(architecture: Architecture, imagenet: bool) -> Parts:
         parts[f"encoder-{view.name}"] = Part(encoder, (3, view.side_px, view.side_px))
         parts[f"head-{view.name}"] = Part(FieldHead(channels, points, linear=linear), (2, channels))
         parts[f"novelty-{view.name}"] = Part(Novelty(channels), (2, channels))
+        if architecture.judges_glaucoma:
+            parts[f"glaucoma-{view.name}"] = Part(GlaucomaHead(channels), (2, channels))
     channels, tokens, items = widths[0], 2, len(architecture.history_items)
     if architecture.kind == "history":
         head = HistoryHead(channels, tokens, items, points)

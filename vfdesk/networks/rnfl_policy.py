@@ -11,6 +11,7 @@ from vfdesk.networks.policy_inputs import PHOTO_CUES, RNFL_NUMBERS
 
 RNFL_MEMBERS = 5
 _RNFL_HIDDEN, _POLICY_HIDDEN = 8, 24
+_SUPERIOR, _INFERIOR = 2, 4  # among the numbers
 
 
 class RnflHead(nn.Module):
@@ -24,6 +25,19 @@ class RnflHead(nn.Module):
         self.hidden = nn.Linear(RNFL_NUMBERS, RNFL_MEMBERS * _RNFL_HIDDEN)
         self.weights = nn.Parameter(torch.zeros(RNFL_MEMBERS, _RNFL_HIDDEN, points))
         self.biases = nn.Parameter(torch.zeros(RNFL_MEMBERS, points))
+
+    @torch.no_grad()
+    def spread_over_thicknesses(self) -> None:
+        """Each hidden unit starts as the loss below a thickness of its own, of one pole of the disc."""
+        self.hidden.weight.uniform_(-0.3, 0)
+        self.hidden.weight[::2, _SUPERIOR] = self.hidden.weight[1::2, _INFERIOR] = -1.0
+        self.hidden.bias.copy_(torch.linspace(-1.5, 1, _RNFL_HIDDEN).repeat(RNFL_MEMBERS))
+
+    @torch.no_grad()
+    def make_monotone(self) -> None:
+        """Hidden units can then only grow as the layer thins, and only lower the field."""
+        self.hidden.weight.clamp_(max=0)
+        self.weights.clamp_(max=0)
 
     def forward(self, numbers: Tensor) -> Tensor:
         hidden = nn.functional.softplus(self.hidden(numbers), beta=2).reshape(

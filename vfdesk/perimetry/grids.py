@@ -72,6 +72,18 @@ class Grid:
         return full
 
 
+def hemifield_weights(grid: Grid) -> Floats:
+    """Off the blind spot. A field times these is its superior mean less its inferior mean."""
+    y_deg = grid.xy_deg[~grid.blind_spot, 1]
+    return (y_deg > 0) / np.sum(y_deg > 0) - (y_deg < 0) / np.sum(y_deg < 0)
+
+
+def hemifield_difference_db(grid: Grid, values_db: Floats) -> float:
+    """The superior mean less the inferior mean, of the points that have a value."""
+    y_deg = np.where(np.isnan(values_db) | grid.blind_spot, 0, grid.xy_deg[:, 1])
+    return float(values_db[y_deg > 0].mean() - values_db[y_deg < 0].mean())
+
+
 def _grid(name: str, xy_deg: Sequence[Sequence[int]], scale: Scale) -> Grid:
     xy = np.array(xy_deg, dtype=float)
     blind_spot = (xy[:, 0] == 15) & (np.abs(xy[:, 1]) == 3)

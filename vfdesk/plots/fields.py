@@ -4,7 +4,9 @@ from enum import StrEnum
 
 import numpy as np
 
+from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import Evidence, FieldEstimate
+from vfdesk.exams.estimate_wording import loss_text
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid
@@ -38,14 +40,17 @@ def field_plot(field: Field, eye: Eye, style: FieldStyle, panel: Panel) -> GridP
     return _styled(panel, field.grid, eye, style, SENSITIVITY, field.db, texts, tips)
 
 
-def estimate_plot(estimate: FieldEstimate, eye: Eye, style: FieldStyle) -> GridPlot:
+def estimate_plot(shown: FieldEstimate | AnalysedEstimate, eye: Eye, style: FieldStyle) -> GridPlot:
     """Makes its own panel, so that no caller can draw an estimate without its frame, interval and model."""
+    estimate = shown.estimate if isinstance(shown, AnalysedEstimate) else shown
     field, (low_db, high_db) = estimate.field, estimate.ms_interval_db
     ahead = f"{estimate.years_ahead:.1f} years ahead" if estimate.years_ahead else "not a measurement"
     if estimate.model.evidence is Evidence.SIMULATED:
         ahead = "SIMULATED"
     captions = (
-        f"MS {field.mean_sensitivity_db:.1f} dB (90%: {low_db:.1f} to {high_db:.1f})",
+        loss_text(shown)
+        if isinstance(shown, AnalysedEstimate)
+        else f"MS {field.mean_sensitivity_db:.1f} dB (90%: {low_db:.1f} to {high_db:.1f})",
         f"Model “{estimate.model.name}”, version {estimate.model.version}",
     )
     panel = Panel("Estimated field", eye, f"{kind_label(field)} · {ahead}", captions, estimated=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from vfdesk.exams import wording
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest, Figure
+from vfdesk.exams.estimate_wording import finding_facts, hemifield_text, loss_text
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.wording import percent
 from vfdesk.perimetry.grids import Scale
@@ -16,7 +17,7 @@ from vfdesk.plots.grid_plot import GridPlot
 from vfdesk.plots.panel import Message, Panel, Plot
 
 _NAME_WIDTH = 92
-_HEADLINES = ("MD", "Mean defect", "PSD", "sLV", "VFI", "Hemifield test", "Stage", "Low reliability")
+_HEADLINES = ("Mean", "MD", "Mean defect", "PSD", "sLV", "VFI", "Hemifield test", "Stage", "Low reliability")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +54,12 @@ def estimated_page(
     analysed: AnalysedEstimate, eye: Eye, photographed: VisitTime, made_from: Mapping[str, str]
 ) -> SingleField:
     estimate, analysis = analysed.estimate, analysed.analysis
-    low_db, high_db = estimate.ms_interval_db
     source = "photograph" if "image" in estimate.inputs_used else "OCT"
     about = [("Not a test", f"estimated from the {source} of {photographed}")]
     about += [(name, text) for name, text in made_from.items() if name not in ("Norms", "Notes")]
-    indices = [*wording.index_facts(analysis)]
-    indices.insert(1, ("90% interval", f"{low_db:.1f} to {high_db:.1f} dB"))
+    # PSD and VFI go by local loss, which an estimate smooths away.
+    indices = [("Mean", loss_text(analysed)), ("Superior − inferior", hemifield_text(analysed))]
+    indices += finding_facts(analysed)[1:]
     chances = [(name, percent(chance)) for name, chance in analysed.chances.items()]
     facts = (
         _facts(Panel(kind_label(estimate.field), eye, estimated=True), about),

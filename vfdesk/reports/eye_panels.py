@@ -1,18 +1,19 @@
 """The panels of one eye at one visit. The Fields tab and the report show these same ones."""
 
-from vfdesk.clinic.comparing import Difference, compare, gap_text
+from vfdesk.clinic.comparing import compare, gap_text
 from vfdesk.clinic.policy.visit_estimates import VisitEstimate
 from vfdesk.clinic.visits import EyeVisit
-from vfdesk.exams.estimate import INPUT_LABELS, FieldEstimate
+from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.estimate import INPUT_LABELS
+from vfdesk.exams.estimate_wording import finding_facts
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.forecast import years_text
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS, History
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.wording import index_facts
 from vfdesk.library.records import StoredField, StoredPhotograph, StoredRnfl
-from vfdesk.plots.chances import ChanceBars
 from vfdesk.plots.fields import FieldStyle, difference_plot, estimate_plot, field_plot
 from vfdesk.plots.panel import Message, Panel, Plot
-from vfdesk.plots.sector_table import SectorTable
 from vfdesk.plots.text import signed
 
 
@@ -28,7 +29,8 @@ def photograph_panel(visit: EyeVisit) -> Panel:
     return Panel("Photograph", visit.eye, _dated(photo, visit), captions)
 
 
-def measured_plot(visit: EyeVisit, style: FieldStyle) -> Plot:
+def measured_plot(visit: EyeVisit, style: FieldStyle, result: VisitEstimate | None = None) -> Plot:
+    """Beside an estimate, it gives the same index as that does."""
     if visit.field is None:
         return Message(Panel("Measured field", visit.eye), "This eye has no measured field.")
     test = visit.field.test
@@ -36,7 +38,11 @@ def measured_plot(visit: EyeVisit, style: FieldStyle) -> Plot:
     if test.field is None:
         text = "This export has the perimeter's indices but no point values. The Analysis tab shows them."
         return Message(Panel("Measured field", visit.eye, subtitle), text)
-    first = " · ".join(filter(None, (f"MS {test.field.mean_sensitivity_db:.1f} dB", test.strategy)))
+    index = f"MS {test.field.mean_sensitivity_db:.1f} dB"
+    if result and result.beside and result.beside.field is visit.field and result.beside.test.analysis:
+        facts = dict(index_facts(result.beside.test.analysis))
+        index = next((f"{name} {facts[name]}" for name in ("MD", "Mean defect") if name in facts), index)
+    first = " · ".join(filter(None, (index, test.strategy)))
     panel = Panel("Measured field", visit.eye, subtitle, (first, _reliability(test)))
     return field_plot(test.field, visit.eye, style, panel)
 
@@ -45,31 +51,33 @@ def estimated_plot(eye: Eye, result: VisitEstimate | str, style: FieldStyle) -> 
     """Text in place of an estimate is the reason that there is none."""
     if isinstance(result, str):
         return Message(Panel("No estimate", eye), result, warning=True)
-    return estimate_plot(result.estimate, eye, style)
+    return estimate_plot(result.analysed, eye, style)
 
 
 def comparison_plot(
-    visit: EyeVisit, result: VisitEstimate | None, style: FieldStyle, instead: FieldEstimate | None = None
+    visit: EyeVisit, result: VisitEstimate | None, style: FieldStyle, instead: AnalysedEstimate | None = None
 ) -> Plot:
-    if result is None or visit.field is None or visit.field.test.field is None:
+    if result is None or result.beside is None or result.beside.test.analysis is None:
         return Message(Panel("Difference", visit.eye), "A comparison needs a measured field and an estimate.")
-    measured, estimate = visit.field.test.field, instead or result.estimate
+    estimated = instead or result.analysed
+    estimate, comparison = estimated.estimate, compare(result.beside.test, estimated)
+    if comparison is None:
+        text = "There are no normal values for this kind of field, so the estimate cannot be converted to it."
+        return Message(Panel("Difference", visit.eye), text)
     source = "photo" if "image" in estimate.inputs_used else "OCT"
-    gap = gap_text(result.when, visit.field.when, estimate.years_ahead, source)
-    comparison = compare(measured, estimate)
-    if not isinstance(comparison, Difference):
-        captions = ("Ranked within each field; 1 is weakest", "No dB difference · sectors approximate")
-        return SectorTable(Panel("By sector", visit.eye, gap, captions, estimated=True), comparison)
+    gap = gap_text(result.when, result.beside.field.when, estimate.years_ahead, source)
     captions = (
         f"Mean {signed(comparison.mean_db, 1)} dB · mean absolute {comparison.mean_absolute_db:.1f} dB",
         f"{comparison.points_inside} of {comparison.points} points within the interval",
     )
     panel = Panel("Estimate − test", visit.eye, gap, captions, estimated=True)
-    return difference_plot(comparison.db, measured.grid, visit.eye, style, panel)
+    return difference_plot(comparison.db, estimate.field.grid, visit.eye, style, panel)
 
 
-def chance_bars(result: VisitEstimate) -> ChanceBars:
-    return ChanceBars(Panel(result.analysed.chances_title, estimated=True), result.analysed.chances)
+def findings(result: VisitEstimate) -> dict[str, str]:
+    """What a clinician reads first, with the one caveat that matters."""
+    verdict = {"Against the test": result.beside.verdict.text} if result.beside else {}
+    return verdict | dict(finding_facts(result.analysed)) | {"Bear in mind": result.analysed.notes[0]}
 
 
 def estimate_facts(result: VisitEstimate) -> dict[str, str]:

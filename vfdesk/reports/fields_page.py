@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
 
-from vfdesk.plots.arrangement import Column, Row, even_row
+from vfdesk.plots.arrangement import Column, even_row
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, interval_plots
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.photograph import PhotographPlot, to_image
 from vfdesk.reports import eye_panels
-from vfdesk.reports.pages import Page
+from vfdesk.reports.pages import BODY_WIDTH, Page
 from vfdesk.reports.subject import ReportedEye, Subject
 
 _PICTURE_PX = 1000  # 300 dpi as printed
@@ -27,18 +27,22 @@ def fields_pages(subject: Subject) -> Iterator[Page]:
 def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
     visit, result = eye.visit, eye.result
     fields = [
-        eye_panels.measured_plot(visit, style),
+        eye_panels.measured_plot(visit, style, result),
         eye_panels.estimated_plot(visit.eye, result or eye.refusal, style),
     ]
+    photograph, comparison = _photograph(eye), eye_panels.comparison_plot(visit, result, style)
     rows: list[tuple[Plot, float | None]] = [
-        (even_row(fields), 306),
-        (even_row([_photograph(eye), eye_panels.comparison_plot(visit, result, style)]), 276),
+        (even_row(fields), 280),
+        (even_row([photograph, comparison]), 240),
     ]
     if result:
-        low, high = interval_plots(result.estimate, visit.eye)
-        rows.append((Row([(low, None), (high, None), (eye_panels.chance_bars(result), 262)]), 200))
+        found = Facts(
+            Panel("What it suggests", estimated=True), eye_panels.findings(result), 112, ("Against the test",)
+        )
+        rows.insert(1, (found, found.height_for(BODY_WIDTH)))
+        rows.append((even_row(interval_plots(result.estimate, visit.eye)), 170))
         rows.append(
-            (Facts(Panel("How it was made", estimated=True), eye_panels.estimate_facts(result)), None)
+            (Facts(Panel("About this estimate", estimated=True), eye_panels.estimate_facts(result)), None)
         )
     return Column(rows)
 

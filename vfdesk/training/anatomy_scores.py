@@ -7,16 +7,15 @@ import numpy as np
 from PIL import Image
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
 from vfdesk.formats.photo import read_photograph
-from vfdesk.imaging.cutout import Cutout, pixel_centres
+from vfdesk.imaging.cutout import Cutout, Pixels, pixel_centres
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.imaging.disc_finding import FinderNetwork, sight_disc
 from vfdesk.imaging.filters import Planes
 from vfdesk.imaging.outlines import Outlines
 from vfdesk.imaging.retina import Retina
 from vfdesk.imaging.views import Fundus, View
+from vfdesk.inference.anatomy import SURE_OF_DISC, SURE_OF_EYE_LOGIT, SURE_UPSIDE_DOWN_LOGIT, DiscFinder
 from vfdesk.training.bootstrap import PatientBootstrap
 from vfdesk.training.held_out import Answers
 from vfdesk.training.photo_cohort import PhotoExample
@@ -49,38 +48,65 @@ def stated_masks(example: PhotoExample, fundus: Fundus, view: View) -> Planes:
     return (cut.transpose(2, 0, 1)[:2] / 255).astype(np.float32)
 
 
-def sighting_answer(example: PhotoExample, network: FinderNetwork) -> Answers:
+def sighting_answer(example: PhotoExample, finder: DiscFinder) -> Answers:
     photo = example.photograph()
     truth, retina = stated_box(example, photo), Retina.of(photo.pixels)
-    sighting, frame = sight_disc(retina, network), retina.frame
+    sighting, frame = finder.sight(retina), retina.frame
     typical_x = frame.centre_x + example.eye.x_sign * _TYPICAL_NASAL_OFFSET * frame.side
     places = np.array([(sighting.box.centre_x, sighting.box.centre_y), (typical_x, frame.centre_y)])
     miss_boxes, baseline_miss_boxes = (
         np.linalg.norm(places - (truth.centre_x, truth.centre_y), axis=1) / truth.side
     )
-    left = sighting.left_eye_probability
+    left_logit, upside_down_logit = finder.orient(retina, sighting)
+    narrow = Retina.of(disc_centred(retina, truth))
+    narrow_sighting = finder.sight(narrow)
+    narrow_left_logit, narrow_upside_down_logit = finder.orient(narrow, narrow_sighting)
     return {
         "miss_boxes": miss_boxes,
         "baseline_miss_boxes": baseline_miss_boxes,
         "side_ratio": np.array(sighting.box.side / truth.side),
         "disc_probability": np.array(sighting.disc_probability),
-        "stated_eye_probability": np.array(left if example.eye is Eye.LEFT else 1 - left),
+        # Each of the photograph, then of its disc-centred part.
+        "stated_eye_logit": -example.eye.x_sign * np.array([left_logit, narrow_left_logit]),
+        "upside_down_logit": np.array([upside_down_logit, narrow_upside_down_logit]).clip(-30, 30),
     }
+
+
+def disc_centred(retina: Retina, box: DiscBox) -> Pixels:
+    """The largest lit circle round the disc, up to 30° wide: it is framed alike for both eyes."""
+    off_centre = np.hypot(box.centre_x - retina.frame.centre_x, box.centre_y - retina.frame.centre_y)
+    side = float(np.clip(retina.frame.side - 2 * off_centre, 1.4 * box.side, 2.3 * box.side))
+    side_px = round(side * retina.image.width)
+    inside = np.linalg.norm(pixel_centres(side_px) - 0.5, axis=2, keepdims=True) < 0.5
+    return Cutout(box.centre_x, box.centre_y, side).cut(retina.image, side_px) * inside
 
 
 def score_finder(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
     bootstrap = PatientBootstrap.of(examples)
     baseline_found = answers["baseline_miss_boxes"] <= _FOUND_WITHIN_BOXES
     return {
+        **bootstrap.mean_entries(_refusals(answers)),
         **bootstrap.mean_entry("found_share", answers["miss_boxes"] <= _FOUND_WITHIN_BOXES),
         **bootstrap.mean_entry("miss_boxes", answers["miss_boxes"]),
         **bootstrap.mean_entry("side_error_share", np.abs(answers["side_ratio"] - 1)),
-        **bootstrap.mean_entry("right_side_share", answers["stated_eye_probability"] > 0.5),
         "baseline": {
             "name": "the usual place of that eye's disc",
             **bootstrap.mean_entry("found_share", baseline_found),
             **bootstrap.mean_entry("miss_boxes", answers["baseline_miss_boxes"]),
         },
+    }
+
+
+def _refusals(answers: Answers) -> dict[str, Any]:
+    shares = {"no_disc_share": answers["disc_probability"] < SURE_OF_DISC}
+    if "stated_eye_logit" not in answers:  # the held-out answers of 0.1.0
+        return shares | {"right_side_share": answers["stated_eye_probability"] > 0.5}
+    for prefix, logits in zip(("", "centred_"), answers["stated_eye_logit"].T, strict=True):
+        shares[f"{prefix}eye_unchecked_share"] = np.abs(logits) < SURE_OF_EYE_LOGIT
+        shares[f"{prefix}other_eye_share"] = logits <= -SURE_OF_EYE_LOGIT
+    return shares | {
+        "right_side_share": answers["stated_eye_logit"][:, 0] > 0,
+        "upside_down_share": answers["upside_down_logit"][:, 0] > SURE_UPSIDE_DOWN_LOGIT,
     }
 
 

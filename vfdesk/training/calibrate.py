@@ -1,17 +1,20 @@
 """Fits `inference.calibration` to fields that were estimated for unseen patients."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, Sides
 from vfdesk.inference.calibration import Calibration, Deepening
-from vfdesk.perimetry.grids import Flags, Floats
+from vfdesk.perimetry.grids import Flags, Floats, Grid, hemifield_weights
+from vfdesk.perimetry.normal_values import shipped_normal_db
 from vfdesk.training.held_out import Answers
 from vfdesk.training.recipe import SEVERE_MS_DB
 
-_SEVERE_BIAS_GOAL_DB = 2.6
+_SEVERE_BIAS_GOAL_DB, _WEAK_SEVERE_BIAS_GOAL_DB = 1.8, 3.0
+_SIDE_SLOPE_GOAL = 0.43  # of the estimated hemifield difference on the measured one
+_SIDE_GAINS = np.arange(0, 0.61, 0.05)
 _SEVERE_COVERAGE_GOAL = 0.85
 _MIN_SEVERE_EXAMPLES = 8
 _SLOPES = np.arange(0, 0.81, 0.02)
@@ -27,9 +30,19 @@ class HeldOutFields:
     measured_db: Floats
     years: Floats
     novelty: Floats
+    grid: Grid
+    ms_db: Floats  # measured; also known where there is only an MD
+    # Pushed as far as a photograph, a weak source such as four RNFL quadrants would mostly gain noise.
+    is_weak: bool = False
 
     def where(self, chosen: Flags) -> "HeldOutFields":
-        return HeldOutFields(**{name: values[chosen] for name, values in asdict(self).items()})
+        names = ("raw_db", "measured_db", "years", "novelty", "ms_db")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
+
+    @property
+    def measured(self) -> "HeldOutFields":
+        """Without the examples that have only a diagnosis or an MD."""
+        return self.where(~np.isnan(self.measured_db[:, 0]))
 
     @property
     def severe(self) -> Flags:
@@ -41,24 +54,27 @@ def cross_calibrated(held_out: HeldOutFields, folds: NDArray[np.str_]) -> Answer
     answers: Answers = {}
     for fold in np.unique(folds):
         own = held_out.where(folds == fold)
-        result = fit_calibration(held_out.where(folds != fold)).apply(own.raw_db, own.years, own.novelty)
-        for name, values in asdict(result).items():
+        fitted = fit_calibration(held_out.where(folds != fold))
+        result = fitted.apply(own.raw_db, own.years, own.novelty)
+        sides = np.tile(astuple(fitted.sides), (len(own.years), 1))
+        for name, values in (asdict(result) | {"sides": sides}).items():
             answers.setdefault(name, np.zeros((len(folds), values.shape[1])))[folds == fold] = values
     return answers
 
 
 def fit_calibration(held_out: HeldOutFields) -> Calibration:
+    usual_novelty, refused_novelty = novelty_limits(held_out.novelty)
     deepening = fit_deepening(held_out)
-    db = deepening.apply(held_out.raw_db)
+    with_ms, held_out = held_out.where(~np.isnan(held_out.ms_db)), held_out.measured
+    db, every_ms = deepening.apply(held_out.raw_db), deepening.apply(with_ms.raw_db).mean(axis=1)
     ms, widening = db.mean(axis=1), _widening_per_year(held_out, db)
     residuals = (held_out.measured_db - db) / (1 + widening * held_out.years[:, None])
-    knots = np.quantile(ms, _MS_KNOT_LEVELS) + np.arange(len(_MS_KNOT_LEVELS)) * 0.01
-    nearness = [_nearness(ms, knot) for knot in knots]
-    point_offsets = np.array([_point_offsets(db, residuals, weights) for weights in nearness])
+    ms_residuals = (with_ms.ms_db - every_ms) / (1 + widening * with_ms.years)
+    knots = np.quantile(every_ms, _MS_KNOT_LEVELS) + np.arange(len(_MS_KNOT_LEVELS)) * 0.01
+    point_offsets = np.array([_point_offsets(db, residuals, _nearness(ms, knot)) for knot in knots])
     ms_offsets = [
-        _weighted_quantiles(residuals.mean(axis=1), weights, MS_QUANTILE_LEVELS) for weights in nearness
+        _weighted_quantiles(ms_residuals, _nearness(every_ms, knot), MS_QUANTILE_LEVELS) for knot in knots
     ]
-    usual_novelty, refused_novelty = novelty_limits(held_out.novelty)
     plain = Calibration(
         deepening=deepening,
         ms_knots_db=knots.round(3).tolist(),
@@ -70,7 +86,24 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
         usual_novelty=usual_novelty,
         refused_novelty=refused_novelty,
     )
-    return _stretched_for_severe_eyes(plain, held_out.where(held_out.severe))
+    return _with_sides(_stretched_for_severe_eyes(plain, held_out.where(held_out.severe)), held_out)
+
+
+def _with_sides(calibration: Calibration, held_out: HeldOutFields) -> Calibration:
+    result = calibration.apply(held_out.raw_db, held_out.years, held_out.novelty)
+    weights, width_db = hemifield_weights(held_out.grid), (result.high_db - result.low_db).mean(axis=1) + 0.01
+    usual_db = usual_side_db(held_out.grid)
+    estimated_db, measured_db = result.db @ weights - usual_db, held_out.measured_db @ weights - usual_db
+    share = max(0.01, float(np.quantile(np.abs(measured_db - estimated_db) / width_db, 0.9)))
+    agreeing = np.sign(measured_db) * estimated_db / (share * width_db)
+    sharpness = min(np.arange(0, 12, 0.1), key=lambda each: np.logaddexp(0, -each * agreeing).sum())
+    return calibration.model_copy(update={"sides": Sides(round(share, 3), round(float(sharpness), 1))})
+
+
+def usual_side_db(grid: Grid) -> float:
+    """A healthy eye's hemifield difference: its superior field is a little less sensitive."""
+    normal_db = shipped_normal_db(grid, grid.usual_scale, 50)
+    return 0.0 if normal_db is None else float(normal_db[~grid.blind_spot] @ hemifield_weights(grid))
 
 
 def novelty_limits(novelty: Floats) -> tuple[float, float]:
@@ -81,17 +114,39 @@ def novelty_limits(novelty: Floats) -> tuple[float, float]:
 
 def fit_deepening(held_out: HeldOutFields) -> Deepening:
     """Of the corrections that bring severe eyes' overestimate to its goal, the one with the least MAE."""
+    held_out = held_out.measured
     severe, ms = held_out.severe, held_out.raw_db.mean(axis=1)
     if severe.sum() < _MIN_SEVERE_EXAMPLES:
         return Deepening(below_ms_db=0, slope=0)
+    sided = Deepening(below_ms_db=0, slope=0) if held_out.is_weak else _sided(held_out)
+    goal_db = _WEAK_SEVERE_BIAS_GOAL_DB if held_out.is_weak else _SEVERE_BIAS_GOAL_DB
 
     def cost(deepening: Deepening) -> tuple[float, float]:
         errors_db = deepening.apply(held_out.raw_db) - held_out.measured_db
-        return max(float(errors_db[severe].mean()), _SEVERE_BIAS_GOAL_DB), float(np.abs(errors_db).mean())
+        return max(float(errors_db[severe].mean()), goal_db), float(np.abs(errors_db).mean())
 
     starts_db = np.quantile(ms, [0.2, 0.35, 0.5]).round(2)
-    return min(
-        (Deepening(below_ms_db=db, slope=round(slope, 2)) for db in starts_db for slope in _SLOPES), key=cost
+    choices = (
+        {"below_ms_db": float(db), "slope": round(float(slope), 2)} for db in starts_db for slope in _SLOPES
+    )
+    return min((sided.model_copy(update=choice) for choice in choices), key=cost)
+
+
+def _sided(held_out: HeldOutFields) -> Deepening:
+    """With the least gain that brings the slope between the hemifield differences to its goal."""
+    weights = hemifield_weights(held_out.grid)
+    estimated_db, measured_db = held_out.raw_db @ weights, held_out.measured_db @ weights
+    slope = np.cov(estimated_db, measured_db)[0, 1] / (measured_db.var() + 1e-6)
+    gain = next((each for each in _SIDE_GAINS if slope * (1 + each) >= _SIDE_SLOPE_GOAL), 0.0)
+    # Each point moves as much as it does with the difference in measured fields, apart from their level.
+    predictors = np.column_stack([measured_db, held_out.measured_db.mean(axis=1), np.ones(len(measured_db))])
+    shares = np.linalg.lstsq(predictors, held_out.measured_db)[0][0]
+    return Deepening(
+        below_ms_db=0,
+        slope=0,
+        side_weights=weights.round(5).tolist(),
+        side_gains=(gain * shares).round(4).tolist(),
+        usual_side_db=round(float(np.median(estimated_db)), 2),
     )
 
 

@@ -11,6 +11,11 @@ from vfdesk.training.cohort import Example
 
 _FEW_PATIENTS = 50
 
+NO_HEALTHY_EYES = (
+    "The training data holds no eye known to be healthy. A healthy eye will be estimated like the "
+    "mildest eyes in it, some decibels too low, so an estimate can neither show nor rule out glaucoma."
+)
+
 
 def describe_data(examples: Sequence[Example], credit: str) -> TrainingData:
     ages = [age for example in examples if (age := example.history.age_years) is not None]
@@ -36,9 +41,8 @@ def size_limits(data: TrainingData) -> list[str]:
 
 
 def healthy_eye_limits(examples: Sequence[Example]) -> list[str]:
-    if any(example.history.diagnosis is Diagnosis.NORMAL for example in examples):
-        return []
-    return [
-        "The training data holds no eye known to be healthy. A healthy eye will be estimated like the "
-        "mildest eyes in it, some decibels too low, so an estimate can neither show nor rule out glaucoma."
-    ]
+    return (
+        []
+        if any(example.history.diagnosis is Diagnosis.NORMAL for example in examples)
+        else [NO_HEALTHY_EYES]
+    )

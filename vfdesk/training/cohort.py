@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -26,6 +27,7 @@ from vfdesk.networks.architecture import Kind
 from vfdesk.perimetry.field import Field
 
 FOLDS = 5
+_POINT_COLUMN = re.compile(r"p\d+")
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -109,6 +111,7 @@ def common_columns(row: Row) -> dict[str, Any]:
     date, visit_years, years_ahead = row.date("date"), row.decimal("visit_years"), row.decimal("years") or 0.0
     if years_ahead < 0:
         raise row.refusal("the field is older than the inputs", "Give 0 or more years ahead", "years")
+    has_field = any(row.text(column) for column in row.table.columns if _POINT_COLUMN.fullmatch(column))
     by_years = None if visit_years is None else VisitTime(years=visit_years)
     return {
         "case_id": row.text("id") or row.place,
@@ -116,7 +119,7 @@ def common_columns(row: Row) -> dict[str, Any]:
         "patient": patient.casefold(),
         "eye": eye,
         "history": read_history(row),
-        "field": read_field(row) if "p1" in row.table.columns else None,
+        "field": read_field(row) if has_field else None,
         "years_ahead": years_ahead,
         "when": VisitTime(date=date) if date else by_years,
         "fold": row.text("fold"),

@@ -111,6 +111,10 @@ def compare(
             "Compare with a model that does",
         )
     pairs = evaluation.pairs()
+    if not pairs.examples:
+        raise RefusalError(
+            "No row has a field, so the models cannot be compared", "Give a cohort with fields"
+        )
     if (own.pattern, own.scale) != (theirs.pattern, theirs.scale):
         if "baseline_db" not in pairs.answers:
             raise RefusalError(f"{other.card.name} estimates another kind of field", "Compare like with like")

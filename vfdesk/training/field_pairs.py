@@ -1,16 +1,18 @@
 """Estimated fields beside the measured ones that they are scored on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.estimate import FieldEstimate, Sides
 from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.card import FieldTarget
+from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats
+from vfdesk.perimetry.normal_values import shipped_normal_db
 from vfdesk.training.bootstrap import PatientBootstrap
 from vfdesk.training.cohort import Example
 from vfdesk.training.held_out import Answers
@@ -26,7 +28,12 @@ class Pairs:
 
     @classmethod
     def of(cls, examples: Sequence[Example], answers: Answers) -> Self:
-        return cls(examples, answers, np.array([example.complete_field().counted_db for example in examples]))
+        """Without the examples that have only a diagnosis or an MD."""
+        rows = [row for row, example in enumerate(examples) if example.field]
+        measured_db = np.array([examples[row].complete_field().counted_db for row in rows])
+        return cls(
+            [examples[row] for row in rows], {key: each[rows] for key, each in answers.items()}, measured_db
+        )
 
     def where(self, chosen: Flags) -> "Pairs":
         examples = [example for example, keep in zip(self.examples, chosen, strict=True) if keep]
@@ -61,11 +68,41 @@ def check_target(bundle: Bundle, example: Example) -> None:
 
 
 def estimate_answer(estimate: FieldEstimate, target: FieldTarget) -> Answers:
-    counted = ~target.grid.blind_spot
+    counted, chance = ~target.grid.blind_spot, estimate.glaucoma
     return {
         "db": estimate.field.db[counted],
         "low_db": estimate.low_db[counted],
         "high_db": estimate.high_db[counted],
         "ms_quantiles_db": estimate.ms_quantiles_db,
         "baseline_db": np.array(target.median_db),
-    }
+        "sides": np.array(astuple(estimate.sides or Sides())),
+        "normal_ms_db": np.array(normal_ms_db(target, estimate.normal_age_years)),
+    } | ({"glaucoma": np.array([chance.probability, chance.threshold])} if chance else {})
+
+
+def answered_estimate(answer: Answers, bundle: Bundle) -> FieldEstimate:
+    """The estimate that a held-out answer stands for."""
+    target = bundle.card.target
+    assert target is not None
+    db, low_db, high_db = (target.grid.with_blind_spot(answer[key]) for key in ("db", "low_db", "high_db"))
+    return FieldEstimate(
+        Field.from_values(target.grid, db, target.scale),
+        *(low_db, high_db, answer["ms_quantiles_db"], bundle.stamp, tuple(bundle.card.inputs)),
+        normal_age_years=bundle.card.typical_age_years,
+        sides=Sides(*answer["sides"].tolist()) if "sides" in answer else Sides(),
+    )
+
+
+def normal_ms_db(of: FieldTarget | Field, age_years: float | None) -> float:
+    """NaN without normal values."""
+    normal_db = None if age_years is None else shipped_normal_db(of.grid, of.scale, age_years)
+    return np.nan if normal_db is None else float(np.nanmean(normal_db))
+
+
+def estimated_md_db(answers: Answers) -> Floats:
+    return answers["db"].mean(axis=1) - answers.get("normal_ms_db", np.nan)
+
+
+def measured_md_db(example: Example) -> float:
+    field = example.field
+    return field.counted_db.mean() - normal_ms_db(field, example.history.age_years) if field else np.nan

@@ -7,23 +7,29 @@ import numpy as np
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
 from vfdesk.inference.calibration import Calibrated
-from vfdesk.perimetry.grids import Flags, Floats, Indices
+from vfdesk.perimetry.grids import Flags, Floats, Indices, hemifield_weights
 from vfdesk.perimetry.severity import BANDS, band_of
 from vfdesk.training.bootstrap import PatientBootstrap
+from vfdesk.training.calibrate import usual_side_db
 from vfdesk.training.cohort import Example
 from vfdesk.training.field_pairs import Pairs
 from vfdesk.training.held_out import Answers
 from vfdesk.training.recipe import SEVERE_MS_DB
 
 BASELINE_NAME = "the training set's median field"
+_CLEAR_SIDE_DB = 5.0
 
 
 def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
     pairs = Pairs.of(examples, answers)
+    if not pairs.examples:
+        return {"baseline": {"name": "chance"}}
     bootstrap, severe = pairs.bootstrap(), pairs.measured_ms_db < SEVERE_MS_DB
     return {
         **_agreement(pairs, "db", bootstrap),
         **_coverage(pairs, bootstrap),
+        **_shape(pairs, bootstrap),
+        "measured_examples": len(pairs.examples),
         "baseline": {"name": BASELINE_NAME, **_agreement(pairs, "baseline_db", bootstrap)},
         "severe": group_scores(pairs.where(severe)) if severe.any() else None,
         "bands": _band_probabilities(pairs),
@@ -74,6 +80,32 @@ def _coverage(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
         "interval_width": round(float((estimates.high_db - estimates.low_db).mean()), 2),
         "ms_interval_width": round(float((ms_high - ms_low).mean()), 2),
     }
+
+
+def _shape(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
+    """Whether it tells where the loss lies, or only how much there is."""
+    grid, mean, db = pairs.examples[0].complete_field().grid, bootstrap.means, pairs.answers["db"]
+    estimated_db, measured_db = db @ hemifield_weights(grid), pairs.measured_db @ hemifield_weights(grid)
+    # The field that it usually gives at that mean sensitivity.
+    levels = np.vander(db.mean(axis=1) / 10, 3)
+    template_mae = np.abs(levels @ np.linalg.lstsq(levels, db)[0] - pairs.measured_db).mean(axis=1)
+    covariance = mean(estimated_db * measured_db) - mean(estimated_db) * mean(measured_db)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        figures = {
+            "template_mae": mean(template_mae),
+            "mae_less_template": mean(pairs.mae_db() - template_mae),
+        }
+        figures["hemifield_slope"] = covariance / (mean(measured_db**2) - mean(measured_db) ** 2)
+        for name, sign in (("superior", -1), ("inferior", 1)):
+            clear = sign * measured_db > _CLEAR_SIDE_DB
+            figures[f"{name}_found"] = mean(clear & (sign * estimated_db > 0)) / mean(clear)
+    if "sides" in pairs.answers:
+        (share, sharpness), usual_db = pairs.answers["sides"].T, usual_side_db(grid)
+        margin_db = share * (pairs.answers["high_db"] - pairs.answers["low_db"]).mean(axis=1)
+        chance = 0.5 - 0.5 * np.tanh(sharpness * (estimated_db - usual_db) / margin_db / 2)
+        figures["side_brier"] = mean((chance - (measured_db < usual_db)) ** 2)
+        figures["hemifield_coverage"] = mean(np.abs(measured_db - estimated_db) <= margin_db)
+    return bootstrap.entries(figures)
 
 
 def _band_probabilities(pairs: Pairs) -> dict[str, Any]:

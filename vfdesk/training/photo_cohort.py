@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.photograph import Photograph
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row
@@ -16,6 +17,7 @@ from vfdesk.networks.architecture import Kind
 from vfdesk.training.cohort import Cohort, Example, common_columns, existing_file, read_examples
 
 _BOX_COLUMNS = ("disc_left", "disc_top", "disc_side")
+_DIAGNOSED = {Diagnosis.NORMAL: False, Diagnosis.OPEN_ANGLE: True, Diagnosis.ANGLE_CLOSURE: True}
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -23,6 +25,7 @@ class PhotoExample(Example):
     image: Path
     box_px: tuple[float, ...] | None = None  # left, top and side in the full-size photograph
     outline: Path | None = None
+    has_glaucoma: bool | None = None
 
     @property
     def image_checksum(self) -> str:
@@ -65,10 +68,12 @@ def photo_columns(row: Row) -> dict[str, Any]:
     box_px = tuple(value for column in _BOX_COLUMNS if (value := row.decimal(column)) is not None)
     if box_px and (len(box_px) < len(_BOX_COLUMNS) or box_px[2] <= 0):
         raise row.refusal("the disc box is incomplete", f"Give all of {', '.join(_BOX_COLUMNS)}, or none")
-    return common_columns(row) | {
+    columns, stated = common_columns(row), row.yes_no("glaucoma")
+    return columns | {
         "case_id": row.text("id") or image.name,
         "image": image,
         "file_checksums": (checksum,),
         "box_px": box_px or None,
         "outline": row.path("outline"),
+        "has_glaucoma": _DIAGNOSED.get(columns["history"].diagnosis) if stated is None else stated,
     }

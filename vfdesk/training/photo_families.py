@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vfdesk.inference.anatomy import Anatomy, outline_maps
+from vfdesk.inference.anatomy import Anatomy, DiscFinder, outline_maps
 from vfdesk.inference.backend import open_backend
 from vfdesk.inference.bundle import Bundle, find_bundle
 from vfdesk.inference.estimator import Estimator
@@ -14,6 +14,7 @@ from vfdesk.training.cohort import Cohort, patients_known
 from vfdesk.training.family import Family, Setup
 from vfdesk.training.field_pairs import check_target, estimate_answer
 from vfdesk.training.field_scores import score_fields
+from vfdesk.training.glaucoma import score_glaucoma
 from vfdesk.training.held_out import Answers
 from vfdesk.training.photo_cohort import PhotoExample, read_photo_cohort
 from vfdesk.training.recipe import IMAGENET, Recipe, TaskSpec
@@ -61,10 +62,13 @@ class PhotoFields(_Photographs):
         return answer
 
     def check_scorable(self, bundle: Bundle, example: PhotoExample) -> None:
-        check_target(bundle, example)
+        if example.field or example.has_glaucoma is None or bundle.card.architecture.kind != "field":
+            check_target(bundle, example)
+        elif bundle.card.glaucoma is None:
+            example.complete_field()
 
     def score(self, examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
-        return score_fields(examples, answers)
+        return score_fields(examples, answers) | score_glaucoma(examples, answers)
 
 
 class Finding(_Photographs):
@@ -74,9 +78,8 @@ class Finding(_Photographs):
         return FinderTask(setup)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
-        return partial(
-            anatomy_scores.sighting_answer, network=partial(open_backend(bundle, device).run, "finder")
-        )
+        finder = DiscFinder(open_backend(bundle, device), bundle.card.architecture)
+        return partial(anatomy_scores.sighting_answer, finder=finder)
 
     def score(self, examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
         return anatomy_scores.score_finder(examples, answers)

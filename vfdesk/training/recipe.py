@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from vfdesk.imaging.orientation import EYE_VIEW, UPRIGHT_VIEW
 from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES
 from vfdesk.imaging.views import View
 from vfdesk.networks.acuity_shape import ACUITY_SIDES_PX, AVERAGE, TINY
@@ -10,14 +11,17 @@ from vfdesk.networks.policy_inputs import RING_SIDES_PX
 
 # An eye under this mean sensitivity counts as severe in training, calibration and evaluation.
 SEVERE_MS_DB = 15.0
+MIN_TRAINING_PATIENTS = 10
 
 IMAGENET, RANDOM = "imagenet", "random"  # what a run can start from, besides a model
 
-DISC = View("disc", 128, 1.1)
-SURROUND = View("surround", 160, 1.3)
-ARCADES = View("arcades", 160, 1.9, temporal_shift_boxes=0.35, flattened=True)
-PHOTO = View("photo", 192, None)
-CONTOURS = View("contours", 128, 1.1, outlined=True)
+# A disc-centred photograph holds the first three too, so one model serves every framing.
+# None reaches half a box nasal of the disc, where the edge of some framings lies.
+DISC = View("disc", 128, 1.05, temporal_shift_boxes=0.04, circular=True)
+SURROUND = View("surround", 160, 1.25, temporal_shift_boxes=0.14, circular=True)
+ARCADES = View("arcades", 160, 1.48, temporal_shift_boxes=0.26, flattened=True, circular=True)
+PHOTO = View("photo", 192, None, circular=True)
+CONTOURS = replace(DISC, name="contours", outlined=True)
 OUTLINES = View("outlines", 96, OUTLINE_SPAN_BOXES)
 
 
@@ -90,22 +94,24 @@ class TaskSpec:
         )
 
 
+_CONVNEXT = Recipe(epochs=16, encoder_peak_rate=4e-4)
+_MOBILENET = Recipe(epochs=16, encoder_peak_rate=8e-4, backbone="mobilenet-v3")
 _SMALL_HEADS = Recipe(epochs=30, batch_size=32, peak_rate=1e-2, backbone="")
 
 TASKS = {
-    "disc": TaskSpec("The field from the disc crop", "field", (DISC,)),
-    "photo": TaskSpec("The field from the whole photograph", "field", (PHOTO,)),
+    "disc": TaskSpec("The field from the disc crop", "field", (DISC,), _CONVNEXT),
+    "photo": TaskSpec("The field from the whole photograph", "field", (PHOTO,), _CONVNEXT),
     "surround": TaskSpec(
         "The field from the disc and the retina next to it",
         "field",
         (SURROUND,),
-        Recipe(epochs=14, encoder_peak_rate=7e-4, backbone="mobilenet-v3"),
+        _MOBILENET,
     ),
     "arcades": TaskSpec(
         "The field from the disc and the arcades round it",
         "field",
         (ARCADES,),
-        Recipe(epochs=14, encoder_peak_rate=7e-4, backbone="mobilenet-v3"),
+        _MOBILENET,
     ),
     "ensemble": TaskSpec(
         "The mean of three networks' fields, each from its own view of a photograph",
@@ -136,7 +142,7 @@ TASKS = {
         "screening-progression",
         recipe=ScreeningRecipe(epochs=12, neighbour_share=0.5),
     ),
-    "rnfl": TaskSpec("The field from RNFL quadrants and age", "rnfl", recipe=_SMALL_HEADS),
+    "rnfl": TaskSpec("The field from RNFL quadrants", "rnfl", recipe=_SMALL_HEADS),
     "policy": TaskSpec(
         "Chooses at each point between a photograph's field and the RNFL's", "policy", recipe=_SMALL_HEADS
     ),
@@ -156,9 +162,10 @@ TASKS = {
         recipe=AcuityRecipe(),
     ),
     "finder": TaskSpec(
-        "Finds the disc, and tells which eye a photograph shows",
+        "Finds the disc, and tells which eye a photograph shows and whether it is upright",
         "finder",
-        recipe=Recipe(epochs=30, peak_rate=5e-3, backbone=""),
+        (EYE_VIEW, UPRIGHT_VIEW),
+        Recipe(epochs=18, peak_rate=5e-3, backbone=""),
     ),
     "outlines": TaskSpec(
         "Outlines the disc and the cup",

@@ -27,12 +27,12 @@ from vfdesk.training.finishing import unscored_card, write_card
 from vfdesk.training.fitting import fit
 from vfdesk.training.held_out import Answers, joined, save_held_out
 from vfdesk.training.progress import Progress, Report, silently
+from vfdesk.training.recipe import MIN_TRAINING_PATIENTS
 from vfdesk.training.request import Request
 from vfdesk.training.run_folder import RunFolder
 from vfdesk.training.starting import Start
 from vfdesk.training.team import Team, join_team
 
-MIN_PATIENTS = 10
 _CURVE_POINTS = 4  # of held-out error in each fold: more would slow training down
 
 
@@ -87,10 +87,10 @@ class _Run:
             if (rows := np.flatnonzero(unseen & (self.folds == fold))).size:
                 scorable[fold] = rows
         patients = {self.examples[row].patient for rows in scorable.values() for row in rows}
-        if len(patients) < MIN_PATIENTS or len(scorable) < 2:
+        if len(patients) < MIN_TRAINING_PATIENTS or len(scorable) < 2:
             raise RefusalError(
                 f"The cohort has {len(patients)} usable patients that are new to the starting weights",
-                f"Scoring and calibrating a model takes at least {MIN_PATIENTS}, in two folds or more",
+                f"Scoring and calibrating takes at least {MIN_TRAINING_PATIENTS}, in two folds or more",
             )
         return scorable
 

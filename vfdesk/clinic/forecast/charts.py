@@ -101,7 +101,8 @@ class Forecasting:
 
     def _analysed(self, chart: Chart, visit: EyeVisit, forecast: Forecast) -> AnalysedEstimate:
         when, age_years = forecast.last.when, age_at_last(forecast.tests)
-        return analyse_in_chart(self._library, chart, visit.eye, when, forecast.estimate, age_years)
+        kind = (forecast.estimate.field.grid, forecast.estimate.field.scale)
+        return analyse_in_chart(self._library, chart, visit.eye, when, forecast.estimate, age_years, kind)
 
     def _new_forecaster(self, serving: "Serving") -> "Forecaster":
         from vfdesk.inference.forecast.model import Forecaster

@@ -4,9 +4,12 @@ import math
 from collections.abc import Collection
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart
+from vfdesk.clinic.comparing import Beside, beside
+from vfdesk.clinic.estimate_analysis import FieldKind
 from vfdesk.clinic.estimating import Estimating, PhotoEstimate
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
@@ -19,6 +22,7 @@ from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.fusion import DatedRnfl, Fusion, Occlusions
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import VisitTime
+from vfdesk.exams.photograph import MendableError
 from vfdesk.library.records import Chart, Examination, StoredRnfl, StoredScan
 
 
@@ -31,6 +35,8 @@ class OctEstimate:
     history: History
     analysed: AnalysedEstimate
     fusion: Fusion | None = None
+    hard: AnalysedEstimate | None = None
+    beside: Beside | None = None
     box: ClassVar[None] = None
     horizon_years: ClassVar[float] = 0.0
 
@@ -74,10 +80,24 @@ def estimate_visit(
     years_ahead: float = 0.0,
     preferred: Collection[int] = (),
 ) -> VisitEstimate:
+    """In the kind of the visit's field, and with the verdict on that field."""
+    result = _from_best_source(estimating, chart, visit, years_ahead, preferred)
+    if visit.field is None:
+        return result
+    return replace(
+        result, beside=beside(estimating.library, chart, visit.field, result.analysed, result.when)
+    )
+
+
+def _from_best_source(
+    estimating: Estimating, chart: Chart, visit: EyeVisit, years_ahead: float, preferred: Collection[int]
+) -> VisitEstimate:
     """Where the best source is refused, the next serves. With none left, the last refusal stands."""
     photograph, (scan, rnfl) = visit.photograph, oct_at(chart, visit, preferred)
+    kind = (visit.field.test.grid, visit.field.test.scale) if visit.field else None
+    kept = partial(_kept, estimating, chart, kind)
     if years_ahead and photograph:
-        return estimating.estimate(chart, photograph, years_ahead)
+        return estimating.estimate(chart, photograph, years_ahead, kind)
     if years_ahead:
         raise RefusalError("OCT gives only the present field", "Move the slider back, or import a photograph")
     refusal = RefusalError(
@@ -88,34 +108,38 @@ def estimate_visit(
         try:
             history = known_history(chart, scan.eye, scan.when)
             fusion = model.fuse(load_scan(estimating.library, scan), scan.eye, history)
-            return _kept(estimating, chart, scan, scan.when, fusion.soft, fusion)
+            return kept(scan, scan.when, fusion.soft, fusion)
         except RefusalError as error:
             refusal = error
     if rnfl:
         try:
             history = known_history(chart, rnfl.eye, rnfl.when)
             estimate = estimating.estimator().oct.from_rnfl(DatedRnfl(rnfl.rnfl), history)
-            return _kept(estimating, chart, rnfl, rnfl.when, estimate)
+            return kept(rnfl, rnfl.when, estimate)
         except RefusalError as error:
             refusal = error
     if photograph is None:
         raise refusal
     try:
-        return estimating.estimate(chart, photograph)
+        return estimating.estimate(chart, photograph, kind=kind)
     except RefusalError as unfit:
         # A box that was refused is the user's to correct, and an estimate in its place would hide that.
+        # So is a picture that only needs turning or halving.
+        if isinstance(unfit, MendableError):
+            raise
         if photograph.corrected_box or (rnfl := rnfl_by(chart, visit.eye, photograph.when)) is None:
             raise
         history = known_history(chart, visit.eye, photograph.when)
         estimate = estimating.estimator().oct.instead_of_photograph(
             unfit, dated(rnfl, photograph.when), history
         )
-        return _kept(estimating, chart, rnfl, photograph.when, estimate)
+        return kept(rnfl, photograph.when, estimate)
 
 
 def _kept(
     estimating: Estimating,
     chart: Chart,
+    kind: FieldKind | None,
     exam: StoredScan | StoredRnfl,
     when: VisitTime,
     estimate: FieldEstimate,
@@ -123,8 +147,12 @@ def _kept(
 ) -> OctEstimate:
     history = known_history(chart, exam.eye, when)
     estimating.library.estimates.keep(exam.key, estimate, None, history, filed=(chart.patient.key, exam.eye))
-    analysed = analyse_in_chart(estimating.library, chart, exam.eye, when, estimate, history.age_years)
-    return OctEstimate(exam, when, history, analysed, fusion)
+    analyse = partial(
+        analyse_in_chart, estimating.library, chart, exam.eye, when, age_years=history.age_years, kind=kind
+    )
+    return OctEstimate(
+        exam, when, history, analyse(estimate), fusion, analyse(fusion.hard) if fusion else None
+    )
 
 
 def _models_changed() -> RefusalError:

@@ -1,15 +1,17 @@
 """The figure by which a patient is ranked, with its reason. The worse eye stands for the patient."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from pydantic import FiniteFloat
 
 from vfdesk.clinic.chart_follow_up import follow_eye
-from vfdesk.clinic.comparing import Difference, compare
+from vfdesk.clinic.comparing import latest_pair
 from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.forecast.charts import Forecasting
+from vfdesk.clinic.policy.visit_estimates import estimate_visit
+from vfdesk.clinic.visits import eye_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.forecast import Outlook, years_text
 from vfdesk.exams.identity import Eye
@@ -83,31 +85,21 @@ class Standings:
             )
 
     def _gaps(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
-        photographs = [photo for photo in chart.photographs if photo.eye is eye and not photo.left_out]
-        if not photographs:
-            yield _without("No eye has both a photograph and a measured field")
+        if (pair := latest_pair(chart, eye)) is None:
+            yield _without("No eye has a measured field within two years of a photograph or RNFL values")
             return
-        target = self._estimating.estimator().models[0].target
-        kind = f"{target.scale.value} {target.pattern}"
-        measured = [
-            (stored.when, field)
-            for stored in chart.fields
-            if stored.eye is eye and not stored.left_out and (field := stored.test.field)
-            if (field.grid, field.scale) == (target.grid, target.scale)
-        ]
-        if not measured:
-            yield _without(f"No {kind} field to compare the estimate with")
-            return
+        field, sources = pair
         try:
-            estimate = self._estimating.estimate(chart, photographs[-1]).estimate
+            result = estimate_visit(
+                self._estimating, chart, replace(eye_visit(chart, eye, sources[0].when), field=field)
+            )
         except RefusalError as refusal:
             yield _without(f"No estimate of {eye.value}. {refusal.cause}")
             return
-        when, field = measured[-1]
-        if isinstance(difference := compare(field, estimate), Difference):
-            side = "lower" if difference.mean_db < 0 else "higher"
-            yield Standing(
-                difference.mean_absolute_db,
-                f"{eye.value} {difference.mean_absolute_db:.1f} dB apart",
-                f"{kind} estimate of {photographs[-1].when}, {side} than test of {when}",
-            )
+        assert result.beside
+        verdict = result.beside.verdict
+        if verdict.surprise is None:
+            yield _without(verdict.sentence.removesuffix("."))
+            return
+        figure = f"{eye.value} MD {number(verdict.gap_db, 1, sign='+')} dB from its estimate"
+        yield Standing(verdict.surprise, figure, f"{verdict.sentence} Test of {field.when}")

@@ -8,6 +8,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.fusion import DatedRnfl
 from vfdesk.exams.history import History
+from vfdesk.exams.photograph import MendableError
 from vfdesk.inference.anatomy import OtherEyeError
 from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.policy.photo_policy import PhotoPolicy
@@ -54,7 +55,7 @@ class OctModels:
 
     def instead_of_photograph(self, unfit: RefusalError, rnfl: DatedRnfl, history: History) -> FieldEstimate:
         """Where the RNFL cannot stand in, the photograph's refusal stands."""
-        if not isinstance(unfit, OtherEyeError):
+        if not isinstance(unfit, OtherEyeError | MendableError):
             with suppress(RefusalError):
                 estimate = self.from_rnfl(rnfl, history)
                 notes = (f"{unfit.cause}, so the estimate uses the RNFL values alone.", *estimate.notes)

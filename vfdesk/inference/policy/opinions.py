@@ -42,8 +42,8 @@ def source_bundle(bundle: Bundle, source: str, kind: Kind) -> Bundle:
     return Bundle(bundle.folder, card.model_copy(update=update))
 
 
-def with_notes(fusion: Fusion, *notes: str) -> Fusion:
+def with_notes(fusion: Fusion, *notes: str, sources_conflict: bool = False) -> Fusion:
     def noted(estimate: FieldEstimate) -> FieldEstimate:
-        return replace(estimate, notes=(*notes, *estimate.notes))
+        return replace(estimate, notes=(*notes, *estimate.notes), sources_conflict=sources_conflict)
 
     return replace(fusion, soft=noted(fusion.soft), hard=noted(fusion.hard))

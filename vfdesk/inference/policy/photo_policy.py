@@ -10,7 +10,7 @@ from vfdesk.imaging.filters import blurred
 from vfdesk.inference.backend import Array, Backend
 from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.field_model import CalibratedModel, EncodedView, FieldModel, halves_of
-from vfdesk.inference.policy.opinions import IMAGE, OCT, Opinions, choice_of, source_bundle, with_notes
+from vfdesk.inference.policy.opinions import IMAGE, OCT, Opinions, choice_of, source_bundle
 from vfdesk.inference.policy.rnfl_model import RnflModel, rnfl_field_db
 from vfdesk.perimetry.grids import Floats
 
@@ -50,8 +50,11 @@ class PhotoPolicy(CalibratedModel):
         from_photo = self.photo.estimate(encoded, History(), 0.0)
         used, choice = [*from_photo.inputs_used, *from_rnfl.inputs_used], self.on_grid(opinions.choice[0])
         soft, hard = (
-            replace(self.calibrated(raw_db, novelty, used, history), choice=choice)
+            replace(
+                self.calibrated(raw_db, novelty, used, history), choice=choice, glaucoma=from_photo.glaucoma
+            )
             for raw_db in (opinions.soft_db, opinions.hard_db)
         )
-        fusion = Fusion(soft, hard, from_photo, from_rnfl, "photograph", "RNFL")
-        return with_notes(fusion, *self.rnfl.notes(dated, history))
+        notes = self.rnfl.notes(dated, history)
+        soft, hard = (replace(each, notes=(*each.notes, *notes)) for each in (soft, hard))
+        return Fusion(soft, hard, from_photo, from_rnfl, "photograph", "RNFL")

@@ -30,6 +30,7 @@ def _field_key(example: Example) -> str:
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class RnflExample(Example):
     dated: DatedRnfl
+    humphrey_md_db: float | None = None  # in place of a field
 
     def input_key(self, kind: Kind) -> str:
         return _rnfl_key(self, self.dated)
@@ -38,6 +39,7 @@ class RnflExample(Example):
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class PolicyExample(PhotoExample):
     dated: DatedRnfl
+    humphrey_md_db: float | None = None
 
     def input_key(self, kind: Kind) -> str:
         of_photograph = PhotoExample.input_key(self, kind)
@@ -77,7 +79,12 @@ def read_ring_cohort(path: Path, fields: Path | None) -> Cohort:
 def _rnfl_columns(row: Row) -> dict[str, Any]:
     if (dated := read_dated_rnfl(row)) is None:
         raise row.refusal("it has no RNFL values", "Give the four quadrants, or leave the row out")
-    return {"dated": dated}
+    md_db = row.decimal("md")
+    if md_db is not None and not -40 <= md_db <= 10:
+        raise row.refusal(
+            f"an MD of {md_db:g} dB is not possible", "Give the Humphrey's, negative with loss", "md"
+        )
+    return {"dated": dated, "humphrey_md_db": md_db}
 
 
 def _ring_example(row: Row) -> RingExample:

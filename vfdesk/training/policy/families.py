@@ -23,6 +23,7 @@ from vfdesk.training.photo_families import PhotoFields
 from vfdesk.training.policy import examples as cohorts
 from vfdesk.training.policy.answers import photo_copies, policy_trials, ring_trials
 from vfdesk.training.policy.examples import PolicyExample, RingExample, RnflExample
+from vfdesk.training.policy.humphrey_md import score_humphrey_md
 from vfdesk.training.policy.scores import FUSED, score_peaks, score_trials, trial_figures
 from vfdesk.training.policy.trials import POLICY_TRIALS, RING_TRIALS
 from vfdesk.training.recipe import IMAGENET, RANDOM, Recipe, TaskSpec
@@ -47,10 +48,11 @@ class RnflFields(Family[RnflExample]):
         return lambda example: estimate_answer(model.estimate(example.dated, example.history), model.target)
 
     def check_scorable(self, bundle: Bundle, example: RnflExample) -> None:
-        check_target(bundle, example)
+        if example.field or example.humphrey_md_db is None:
+            check_target(bundle, example)
 
     def score(self, examples: Sequence[RnflExample], answers: Answers) -> dict[str, Any]:
-        return _score_by_rnfl_age(examples, answers)
+        return _score_by_rnfl_age(examples, answers) | score_humphrey_md(examples, answers)
 
 
 class PolicyFields(PhotoFields):
@@ -128,7 +130,9 @@ def _trial_answer(bundle: Bundle, example: Example, opinions: Opinions) -> Answe
 
 def _score_by_rnfl_age(examples: Sequence[RnflExample | PolicyExample], answers: Answers) -> dict[str, Any]:
     scores, pairs = score_fields(examples, answers), Pairs.of(examples, answers)
-    places = np.digitize([example.dated.years_old for example in examples], list(_RNFL_AGES.values()))
+    if not pairs.examples:
+        return scores
+    places = np.digitize([each.dated.years_old for each in examples if each.field], list(_RNFL_AGES.values()))
     members = {name: places == place for place, name in enumerate(_RNFL_AGES)}
     scores["groups"]["age of the scan"] = scores_by_group(pairs, members)
     return scores

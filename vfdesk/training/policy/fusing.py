@@ -32,7 +32,11 @@ class FusingTask(MeasuredTask[Ex]):
         opinions, measured_db = _opinions(answers), self.measured_db[rows]
 
         def held_out(raw_db: Floats, novelty: str) -> HeldOutFields:
-            return HeldOutFields(raw_db[:, 0], measured_db, np.zeros(len(rows)), answers[novelty])
+            is_weak = novelty == "oct_novelty" and self.architecture.kind == "policy"
+            now, grid = np.zeros(len(rows)), self.first_field.grid
+            return HeldOutFields(
+                raw_db[:, 0], measured_db, now, answers[novelty], grid, measured_db.mean(axis=1), is_weak
+            )
 
         fields = {
             FUSED: held_out(opinions.soft_db, "novelty"),

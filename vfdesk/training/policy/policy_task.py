@@ -32,6 +32,7 @@ from vfdesk.training.policy.fusing import FusingTask
 from vfdesk.training.policy.rnfl_task import RnflTask
 from vfdesk.training.starting import Start
 from vfdesk.training.tasks.base import Assessment, Sources, Stage
+from vfdesk.training.tasks.field import inheriting_glaucoma
 
 _TRIAL_SHARES = (0.4, *[0.1] * 6)
 # What the RNFL must gain to be preferred. Without it, the policy follows the luck of a hundred patients.
@@ -43,6 +44,8 @@ _HOW_TRAINED = (
 
 
 class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
+    is_weak = False
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._base, self._anatomy = self.build_on_photograph_model(), Anatomy(setup.device)
@@ -60,6 +63,7 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
         return Forward(TorchBackend(network), card.architecture, card.target.grid)
 
     def take(self, example: PolicyExample) -> None:
+        self.check_field(example)
         super().take(example)
         check_target(self._base, example)
         if patients_known([example], self._seen_by(example.fold)):
@@ -91,7 +95,7 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
 
     def _drawn_trials(self, rows: Indices) -> tuple[Tensor, ...]:
         """The photograph's field and cues, and the RNFL's numbers, each row in a trial drawn at random."""
-        rng, numbers, fields_db, cues = numpy_generator(), self.with_ages_hidden(rows), [], []
+        rng, numbers, fields_db, cues = numpy_generator(), self.numbers[rows], [], []
         for place, trial in enumerate(rng.choice(len(_TRIAL_SHARES), len(rows), p=_TRIAL_SHARES)):
             example = self.examples[rows[place]]
             copies = self._copies[example.image_checksum]
@@ -107,13 +111,13 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
         backend, singles = TorchBackend(network), []
         for example in (self.examples[row] for row in rows):
             copies = self._copies[example.image_checksum]
-            opinions = policy_trials(backend, copies, example, example.history.age_years)
+            opinions = policy_trials(backend, copies, example, None)
             singles.append(asdict(opinions) | {"novelty": copies.novelty[0]})
         answers = stacked(singles)
         return answers | {"image_novelty": answers["novelty"], "oct_novelty": np.ones(len(rows))}
 
     def assess(self, rows: Indices, answers: Answers) -> Assessment:
-        assessment = super().assess(rows, answers)
+        assessment = inheriting_glaucoma(super().assess(rows, answers), self._base)
         return replace(assessment, limits=[*assessment.limits, _HOW_TRAINED])
 
     def input_entries(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`rnfl`: a field from RNFL quadrants and age. `policy` trains the same sub-model as its first stage."""
+"""`rnfl`: a field from RNFL quadrants. `policy` trains the same sub-model as its first stage."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from vfdesk.errors import RefusalError
 from vfdesk.inference.card import OCT_DEVICE
 from vfdesk.inference.policy.rnfl_model import (
     RNFL_INPUTS,
@@ -19,56 +19,79 @@ from vfdesk.inference.policy.rnfl_model import (
     thicknesses_um,
 )
 from vfdesk.inference.torch_backend import TorchBackend
+from vfdesk.networks.architecture import Architecture
 from vfdesk.networks.network import Network
 from vfdesk.networks.rnfl_policy import RNFL_MEMBERS, RnflHead
-from vfdesk.perimetry.grids import Indices
-from vfdesk.training.augment import chance
+from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.training.held_out import Answers
 from vfdesk.training.policy.examples import PolicyExample, RnflExample
-from vfdesk.training.tasks.base import Assessment
+from vfdesk.training.tasks.base import Assessment, huber
 from vfdesk.training.tasks.measured import MeasuredTask
 
 _JITTER_UM = 4.0  # about what two scans, or two devices, differ by
-_HIDDEN_AGE_SHARE = 0.25
+_MD_ONLY_WEIGHT = 4.0  # such an eye has one row, where one with fields has several
 _SAME_VISIT_YEARS = 0.25
 
 WithRnfl = TypeVar("WithRnfl", RnflExample, PolicyExample)
 
 
 class RnflTask(MeasuredTask[WithRnfl]):
+    """The network is monotone: a thinner quadrant never gives a better point."""
+
+    is_weak = True
+
     def take(self, example: WithRnfl) -> None:
-        self.check_field(example)
+        if example.field or example.humphrey_md_db is None:
+            self.check_field(example)
         example.dated.rnfl.check_consistent()
 
     @cached_property
     def numbers(self) -> Tensor:
-        rows = [rnfl_numbers(thicknesses_um(e.dated.rnfl), e.history.age_years) for e in self.examples]
+        rows = [rnfl_numbers(thicknesses_um(e.dated.rnfl), None) for e in self.examples]
         return torch.from_numpy(np.stack(rows))
+
+    @cached_property
+    def measured_ms_db(self) -> Floats:
+        md_db = np.array([example.humphrey_md_db for example in self.examples], dtype=float)
+        return np.where(self.has_field, self.measured_db.mean(axis=1), md_db + self.normal_ms_db)
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
         head = network["rnfl"]
         assert isinstance(head, RnflHead)
         if "rnfl" not in self.sources():
             head.median_db.copy_(torch.tensor(self.target(rows).median_db))
+            head.spread_over_thicknesses()
         patients = sorted({self.examples[row].patient for row in rows})
         members = {patient: rank % RNFL_MEMBERS for rank, patient in enumerate(patients)}
         # For each example, the member that never learns from its patient.
         self.stranger = torch.tensor([members.get(example.patient, 0) for example in self.examples])
 
     def loss(self, network: Network, rows: Indices) -> Tensor:
-        numbers, jitter = self.with_ages_hidden(rows), torch.randn(len(rows), 4) * _JITTER_UM / UM_PER_UNIT
+        self.finish(network, rows)
+        numbers, jitter = self.numbers[rows], torch.randn(len(rows), 4) * _JITTER_UM / UM_PER_UNIT
         numbers[:, :5] += torch.cat([jitter.mean(dim=1, keepdim=True), jitter], dim=1)
         fields_db = network["rnfl"](numbers.to(self.device))
-        targets_db = self.targets_db[rows, None].to(self.device).expand_as(fields_db)
-        errors = functional.smooth_l1_loss(fields_db, targets_db, reduction="none").mean(dim=2)
+        targets_db, has_field = self.targets_db[rows].nan_to_num(), torch.from_numpy(self.has_field[rows])
+        by_point = huber(fields_db - targets_db[:, None].to(self.device)).mean(dim=2)
+        ms_db = torch.from_numpy(self.measured_ms_db[rows])
+        by_md = huber(fields_db.mean(dim=2) - ms_db[:, None].to(fields_db))
+        errors = torch.where(has_field[:, None].to(self.device), by_point, by_md)
+        weights = torch.where(has_field, self.severity_weights(targets_db), _MD_ONLY_WEIGHT)
         learns = torch.arange(RNFL_MEMBERS) != self.stranger[rows, None]
-        return (errors * (learns * self.severity_weights(rows)[:, None]).to(self.device)).mean()
+        return (errors * (learns * weights[:, None]).to(self.device)).mean()
 
-    def with_ages_hidden(self, rows: Indices) -> Tensor:
-        """So that it can do without an age that is missing or out of its range."""
-        numbers = self.numbers[rows]
-        numbers[chance(len(rows), _HIDDEN_AGE_SHARE), 5:] = 0
-        return numbers
+    def finish(self, network: Network, rows: Indices) -> None:
+        head = network["rnfl"]
+        assert isinstance(head, RnflHead)
+        head.make_monotone()
+
+    def complete_architecture(self) -> Architecture:
+        if not self.has_field.all() and np.isnan(self.normal_ms_db):
+            raise RefusalError(
+                "A row with only an MD needs normal values for the cohort's kind of field, and ages",
+                "Give the ages, or leave such rows out",
+            )
+        return super().complete_architecture()
 
     def answer(self, network: Network, rows: Indices) -> Answers:
         raw_db = rnfl_field_db(TorchBackend(network), self.numbers[rows].numpy())
@@ -87,11 +110,8 @@ class RnflTask(MeasuredTask[WithRnfl]):
 
     def input_entries(self) -> dict[str, Any]:
         values_um = np.array([thicknesses_um(example.dated.rnfl) for example in self.examples])
-        # Out to the next ten, as a new eye often passes a few hundred others by a micrometre or two.
-        ends_um = zip(values_um.min(axis=0) // 10 * 10, -(-values_um.max(axis=0) // 10) * 10, strict=True)
-        ranges = dict(zip(RNFL_INPUTS, ends_um, strict=True))
-        if ages := [age for example in self.examples if (age := example.history.age_years) is not None]:
-            ranges["age"] = (min(ages), max(ages))
+        # No layer is too thin for a monotone network. One thicker than any it saw may be swollen.
+        ranges = dict.fromkeys(RNFL_INPUTS, (0.0, -(-values_um.max() // 10) * 10))
         devices = sorted({example.dated.rnfl.device for example in self.examples} - {""})
         return {
             "inputs": list(ranges),

@@ -129,3 +129,7 @@ def in_batches(rows: Indices, size: int = 16) -> list[Indices]:
 def pinball(residuals: Tensor, level: float) -> Tensor:
     """Least where that share of the residuals is negative."""
     return torch.maximum(level * residuals, (level - 1) * residuals)
+
+
+def huber(errors: Tensor) -> Tensor:
+    return torch.nn.functional.smooth_l1_loss(errors, torch.zeros_like(errors), reduction="none")

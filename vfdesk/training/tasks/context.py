@@ -63,7 +63,8 @@ class _ContextTask(FieldTask):
         both_ways = torch.from_numpy(self._tokens(self.halves(network, rows)))
         tokens = both_ways[turned.long(), torch.arange(len(rows))].to(self.device)
         correction_db = network[self.architecture.kind](tokens, self.training_context(rows).to(self.device))
-        return self.field_loss(self.oriented(self._image_db[rows], turned) + correction_db, rows, turned)
+        image_db, targets_db = (self.oriented(db[rows], turned) for db in (self._image_db, self.targets_db))
+        return self.field_loss(image_db.to(self.device) + correction_db, targets_db, rows)
 
     def training_context(self, rows: Indices) -> Tensor:
         return torch.tensor(self.context(rows))

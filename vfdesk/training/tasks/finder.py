@@ -1,6 +1,4 @@
-"""`finder`: where the disc is, how large its box is, and which eye this is."""
-
-from functools import partial
+"""`finder`: where the disc is, how large its box is, which eye this is, and whether it is upright."""
 
 import numpy as np
 import torch
@@ -9,7 +7,10 @@ from torch.nn import functional
 
 from vfdesk.exams.identity import Eye
 from vfdesk.imaging.disc_finding import FINDER_SIDE_PX
+from vfdesk.imaging.orientation import EYE_VIEW
 from vfdesk.imaging.retina import Retina
+from vfdesk.imaging.views import View
+from vfdesk.inference.anatomy import DiscFinder
 from vfdesk.inference.torch_backend import TorchBackend
 from vfdesk.networks.network import Network
 from vfdesk.perimetry.grids import Indices
@@ -21,7 +22,7 @@ from vfdesk.training.image_store import ImageStore
 from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.tasks.base import Task
 
-_KEPT_SIDE_PX = 320
+_KEPT_SIDE_PX = 256
 _DECOYS = 2  # pictures of no eye in each batch
 
 
@@ -40,23 +41,74 @@ class FinderTask(Task[PhotoExample]):
         self._truths.append(torch.tensor(truth, dtype=torch.float32))
 
     def loss(self, network: Network, rows: Indices) -> Tensor:
-        pictures, truths = _other_cameras(
-            torch.from_numpy(self._pictures.stack(rows)),
-            torch.stack([self._truths[row] for row in rows]),
-        )
-        pictures = torch.cat([pictures, _decoys(_DECOYS)])
+        truths = torch.stack([self._truths[row] for row in rows])
+        pictures = _other_light(torch.from_numpy(self._pictures.stack(rows)) / 255)
+        total = torch.zeros((), device=self.device)
+        for view in self.architecture.views:
+            seen, answers = _round_discs(pictures, truths, view)
+            logits = network[view.name](seen.to(self.device))[:, 0]
+            total = total + functional.binary_cross_entropy_with_logits(logits, answers.to(logits))
+        seen, truths = _other_framings(pictures, truths)
+        seen = torch.cat([seen, _decoys(_DECOYS)])
         truths = torch.cat([truths, torch.tensor([[9.0, 9.0, 0.5, 0.0]] * _DECOYS)])
-        return _map_loss(network["finder"](pictures.to(self.device)), truths.to(self.device))
+        return total + _map_loss(network["finder"](seen.to(self.device)), truths.to(self.device))
 
     def answer(self, network: Network, rows: Indices) -> Answers:
-        run = partial(TorchBackend(network).run, "finder")
-        return stacked([sighting_answer(self.examples[row], run) for row in rows])
+        finder = DiscFinder(TorchBackend(network), self.architecture)
+        return stacked([sighting_answer(self.examples[row], finder) for row in rows])
+
+    def curve_error(self, network: Network, rows: Indices) -> float:
+        """On a few, as each is read from its file again."""
+        return super().curve_error(network, rows[:: 1 + len(rows) // 16])
 
     def error(self, rows: Indices, answers: Answers) -> float:
         return float(np.median(answers["miss_boxes"]))
 
 
-def _other_cameras(pictures: Tensor, truths: Tensor) -> tuple[Tensor, Tensor]:
+def _other_light(pictures: Tensor) -> Tensor:
+    """Shadows, haze, and the bright rim that a small pupil leaves."""
+    count, coarse_px = len(pictures), 32
+    radii = torch.stack([_radii(coarse_px, *(0.15 * torch.randn(2)).tolist()) for _ in range(count)])[:, None]
+    rim = torch.sigmoid((radii - each(uniform(count, 0.8, 1.1))) * each(uniform(count, 8, 30)))
+    haze = rim * each(uniform(count, 0, 0.9) * chance(count, 0.3)) + each(uniform(count, -0.5, 0.2).relu())
+    gain = (each(uniform(count, -0.6, 0.2)) + 0.3 * _clouds(count, 3, coarse_px)[:, :1]).exp()
+    gain, haze = functional.interpolate(torch.cat([gain, haze], 1), _KEPT_SIDE_PX, mode="bilinear").split(
+        1, 1
+    )
+    return torch.addcmul(haze * (pictures[:, :1] > 0.05), pictures, gain).clamp_(0, 1)
+
+
+def _round_discs(pictures: Tensor, truths: Tensor, view: View) -> tuple[Tensor, Tensor]:
+    """An orienter's view of each picture, and its right answer: a left eye, or upside down."""
+    assert view.span_boxes
+    count, is_left, tells_eye = len(pictures), truths[:, 3].bool(), view == EYE_VIEW
+    side = truths[:, 2] * uniform(count, -0.15, 0.15).exp()
+    centre = truths[:, :2] + 0.03 * torch.randn(count, 2) * side[:, None]
+    centre[:, 0] += view.temporal_shift_boxes * side * torch.where(is_left, 1, -1)
+    turn_rad = uniform(count, -1, 1) * (0.25 if tells_eye else 0.03)
+    placement = placements(side * view.span_boxes / 2, turn_rad, centre)
+    seen = functional.avg_pool2d(resampled(pictures, placement, 2 * view.side_px, "bilinear"), 2)
+    seen = turned_over(_recoloured(seen), is_left, 3)
+
+    # Other edges, so that the true one tells nothing: a straight one, and a narrow camera's round the disc.
+    x, y = _steps(view.side_px)[None, :], _steps(view.side_px)[:, None]
+    angle = each(torch.where(chance(count, 0.5), uniform(count, 0, 2 * np.pi), np.pi))
+    inside = x * angle.cos() + y * angle.sin() < each(uniform(count, 0.5, 1.3))
+    radii_boxes = _radii(view.side_px, 2 * view.temporal_shift_boxes / view.span_boxes) * view.span_boxes / 2
+    inside &= radii_boxes < each(uniform(count, 0.75, 3.0))
+    mirrored, flipped = chance(count, 0.5) & tells_eye, chance(count, 0.5)
+    return turned_over(
+        turned_over(seen * inside, mirrored, 3), flipped, 2
+    ), mirrored if tells_eye else flipped
+
+
+def _recoloured(seen: Tensor) -> Tensor:
+    tone = (0.25 * torch.randn(len(seen), 1, 1, 1) + 0.15 * torch.randn(len(seen), 3, 1, 1)).exp()
+    lit = seen.amax(dim=1, keepdim=True) > 0.05
+    return ((seen + 1e-3) ** tone * (0.2 * torch.randn(len(seen), 3, 1, 1)).exp()).clamp(0, 1) * lit
+
+
+def _other_framings(pictures: Tensor, truths: Tensor) -> tuple[Tensor, Tensor]:
     """Narrower fields of view, centred on the disc or anywhere, in other colours, of either eye."""
     count = len(pictures)
     whole = chance(count, 0.4)
@@ -65,7 +117,7 @@ def _other_cameras(pictures: Tensor, truths: Tensor) -> tuple[Tensor, Tensor]:
     on_disc = truths[:, :2] + 0.2 * torch.randn(count, 2) * span[:, None]
     centre = torch.where((~whole & chance(count, 0.65))[:, None], on_disc, anywhere)
     placement = placements(span, uniform(count, -0.25, 0.25), centre)
-    seen = functional.avg_pool2d(resampled(pictures / 255, placement, 2 * FINDER_SIDE_PX, "bilinear"), 2)
+    seen = functional.avg_pool2d(resampled(pictures, placement, 2 * FINDER_SIDE_PX, "bilinear"), 2)
     place = torch.linalg.solve(placement[:, :, :2], truths[:, :2] - centre)
 
     mirrored, turned = chance(count, 0.5), chance(count, 0.3)
@@ -73,9 +125,6 @@ def _other_cameras(pictures: Tensor, truths: Tensor) -> tuple[Tensor, Tensor]:
     place = place * (1 - 2 * torch.stack([mirrored, turned], dim=1).float())
     is_left = truths[:, 3].bool() ^ mirrored
 
-    lit = seen.amax(dim=1, keepdim=True) > 0.05
-    tone = (0.25 * torch.randn(count, 1, 1, 1) + 0.15 * torch.randn(count, 3, 1, 1)).exp()
-    seen = seen**tone * (0.2 * torch.randn(count, 3, 1, 1) + 0.3 * _clouds(count, 3)[:, :1]).exp()
     aperture = _radii(FINDER_SIDE_PX) < each(torch.where(chance(count, 0.5), uniform(count, 0.97, 1.1), 2.0))
     hidden = (
         ~functional.grid_sample(aperture.float(), place.view(-1, 1, 1, 2), align_corners=False)
@@ -83,7 +132,7 @@ def _other_cameras(pictures: Tensor, truths: Tensor) -> tuple[Tensor, Tensor]:
         .bool()
     )
     place = torch.where(hidden[:, None], 9.0, place)
-    return seen.clamp(0, 1) * lit * aperture, torch.cat(
+    return _recoloured(seen) * aperture, torch.cat(
         [place, (truths[:, 2] / span)[:, None], is_left[:, None]], 1
     )
 
@@ -102,8 +151,8 @@ def _decoys(count: int) -> Tensor:
     return pictures.clamp(0, 1) * (_radii(FINDER_SIDE_PX) < each(torch.where(chance(count, 0.5), 1.0, 2.0)))
 
 
-def _clouds(count: int, cells: int) -> Tensor:
-    return functional.interpolate(torch.randn(count, 3, cells, cells), FINDER_SIDE_PX, mode="bilinear")
+def _clouds(count: int, cells: int, side_px: int = FINDER_SIDE_PX) -> Tensor:
+    return functional.interpolate(torch.randn(count, 3, cells, cells), side_px, mode="bilinear")
 
 
 def _steps(side: int) -> Tensor:

@@ -16,10 +16,11 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.card import FieldTarget
 from vfdesk.networks.architecture import Architecture
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.training.calibrate import HeldOutFields, cross_calibrated, fit_calibration
-from vfdesk.training.card_text import healthy_eye_limits
+from vfdesk.training.card_text import describe_data, healthy_eye_limits
 from vfdesk.training.family import Ex
+from vfdesk.training.field_pairs import normal_ms_db
 from vfdesk.training.held_out import Answers
 from vfdesk.training.recipe import SEVERE_MS_DB
 from vfdesk.training.steadying import steadied_targets
@@ -31,9 +32,24 @@ _MIN_PATIENTS_AT_LIMIT = 20
 class MeasuredTask(Task[Ex]):
     """Its answers hold `raw_db` and `novelty`."""
 
+    is_weak = False
+
     @property
     def first_field(self) -> Field:
-        return self.examples[0].complete_field()
+        for example in self.examples:
+            if example.field:
+                return example.field
+        raise RefusalError("No usable row has a field", "Give the pattern and a value for every point")
+
+    @cached_property
+    def has_field(self) -> Flags:
+        return np.array([example.field is not None for example in self.examples])
+
+    def _by_example(self, of_measured: Floats) -> Floats:
+        """With NaN for the examples that have no field."""
+        values = np.full((len(self.examples), of_measured.shape[1]), np.nan)
+        values[self.has_field] = of_measured
+        return values
 
     def build_on_photograph_model(self) -> Bundle:
         """For a task that adds to a finished model: takes over its views and its backbone."""
@@ -42,13 +58,15 @@ class MeasuredTask(Task[Ex]):
             raise RefusalError(
                 f"The task {spec.kind} builds on one model of a photograph's field", "Name it in --start-from"
             )
-        self.architecture = replace(self.architecture, backbone=base.backbone, views=base.views)
+        self.architecture = replace(
+            self.architecture, backbone=base.backbone, views=base.views, judges_glaucoma=base.judges_glaucoma
+        )
         self.recipe = replace(self.recipe, backbone=base.backbone)
         return start[0]
 
     def check_field(self, example: Ex) -> None:
         field = example.complete_field()
-        if self.examples and not field.same_kind(first := self.first_field):
+        if any(other.field for other in self.examples) and not field.same_kind(first := self.first_field):
             raise RefusalError(
                 f"Its field is {field.scale.value} {field.grid.name}, and the first is {first.scale.value} "
                 f"{first.grid.name}",
@@ -58,27 +76,39 @@ class MeasuredTask(Task[Ex]):
             raise RefusalError("Its field was measured years after its inputs", "Train the task future on it")
 
     def complete_architecture(self) -> Architecture:
-        self.architecture = replace(self.architecture, points=self.measured_db.shape[1])
+        self.architecture = replace(self.architecture, points=len(self.first_field.counted_db))
         return self.architecture
 
     @cached_property
     def measured_db(self) -> Floats:
-        return np.array([e.complete_field().db for e in self.examples])[:, ~self.first_field.grid.blind_spot]
+        return self._by_example(np.array([e.field.counted_db for e in self.examples if e.field]))
+
+    @cached_property
+    def measured_ms_db(self) -> Floats:
+        return self.measured_db.mean(axis=1)
 
     @cached_property
     def targets_db(self) -> Tensor:
         return torch.tensor(self.training_targets_db(), dtype=torch.float32)
 
     def training_targets_db(self) -> Floats:
-        return steadied_targets(self.examples, self.setup.other_tests)
+        return self._by_example(
+            steadied_targets([e for e in self.examples if e.field], self.setup.other_tests)
+        )
 
-    def severity_weights(self, rows: Indices) -> Tensor:
+    @cached_property
+    def normal_ms_db(self) -> float:
+        """At the cohort's typical age, which its estimates' deviations will count from."""
+        ages_years = describe_data(self.examples, "").ages_years
+        return normal_ms_db(self.first_field, ages_years and ages_years[1])
+
+    def severity_weights(self, targets_db: Tensor) -> Tensor:
         """Severe eyes weigh more: missing their loss is the error that harms."""
-        return torch.where(self.targets_db[rows].mean(dim=1) < SEVERE_MS_DB, self.recipe.severe_weight, 1.0)
+        return torch.where(targets_db.mean(dim=1) < SEVERE_MS_DB, self.recipe.severe_weight, 1.0)
 
     def target(self, rows: Indices) -> FieldTarget:
         first = self.first_field
-        median_db = np.median(self.measured_db[rows], axis=0).round(2).tolist()
+        median_db = np.nanmedian(self.measured_db[rows], axis=0).round(2).tolist()
         return FieldTarget(pattern=first.grid.name, scale=first.scale, median_db=median_db)
 
     def years_reached(self, years_of: Callable[[Ex], float]) -> float:
@@ -90,17 +120,27 @@ class MeasuredTask(Task[Ex]):
         return float(np.floor(sorted(most.values())[-enough] * 10) / 10)
 
     def error(self, rows: Indices, answers: Answers) -> float:
-        return float(np.abs(answers["raw_db"] - self.measured_db[rows]).mean())
+        return float(np.nanmean(np.abs(answers["raw_db"] - self.measured_db[rows])))
 
     def assess(self, rows: Indices, answers: Answers) -> Assessment:
         examples, everyone = [self.examples[row] for row in rows], np.arange(len(self.examples))
         folds = np.array([example.fold for example in examples])
         all_folds = np.array([example.fold for example in self.examples])
         years = np.array([example.years_ahead for example in examples])
-        held_out = HeldOutFields(answers["raw_db"], self.measured_db[rows], years, answers["novelty"])
+        grid, novelty = self.first_field.grid, answers["novelty"]
+        held_out = HeldOutFields(
+            answers["raw_db"],
+            self.measured_db[rows],
+            years,
+            novelty,
+            grid,
+            self.measured_ms_db[rows],
+            self.is_weak,
+        )
         medians_db = {fold: self.target(everyone[all_folds != fold]).median_db for fold in set(folds)}
         calibrated = cross_calibrated(held_out, folds) | {
-            "baseline_db": np.array([medians_db[f] for f in folds])
+            "baseline_db": np.array([medians_db[f] for f in folds]),
+            "normal_ms_db": np.full(len(rows), self.normal_ms_db),
         }
         entries = {"target": self.target(everyone), "calibration": fit_calibration(held_out)}
         return Assessment(calibrated, entries | self.input_entries(), healthy_eye_limits(self.examples))

@@ -100,8 +100,8 @@ class PolicyView(QWidget):
         if result.fusion is None:
             self._say_no_policy(" ".join(result.estimate.notes))
             return
-        grid = result.estimate.field.grid
-        self.point = FieldPoint(self._session.eye, grid, int(result.estimate.field.index_db.argsort()[0]))
+        field = result.fusion.soft.field
+        self.point = FieldPoint(self._session.eye, field.grid, int(field.index_db.argsort()[0]))
         self._draw()
 
     def _say_no_policy(self, reason: str) -> None:
@@ -156,7 +156,7 @@ class PolicyView(QWidget):
             *(image, choice_plot(fusion, visit.eye), oct_),
             eye_panels.measured_plot(visit, style),
             fused_plot(fusion, hard, visit.eye, style),
-            eye_panels.comparison_plot(visit, self.result, style, fusion.hard if hard else None),
+            eye_panels.comparison_plot(visit, self.result, style, self.result.hard if hard else None),
         )
         for view, plot in zip(self.fields, plots, strict=True):
             view.set_plot(plot)

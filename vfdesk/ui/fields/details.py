@@ -1,51 +1,62 @@
-"""What stands under an eye's estimate: its chances and how it was made, in two panels or in one line."""
+"""What stands under an eye's estimate: the verdict, what it suggests, and the way to all the rest."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
 
+from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.estimate_wording import finding_facts
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.wording import percent
-from vfdesk.plots.chances import ChanceBars
-from vfdesk.plots.facts import Facts
-from vfdesk.plots.panel import Panel
+from vfdesk.exams.verdict import Verdict
 from vfdesk.plots.translation import translated
-from vfdesk.ui.plot_view import PlotView
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import label, say
-
-_HEIGHT = 132
+from vfdesk.ui.widgets import button, column, label, open_dialog, row, say
 
 
-class EstimateDetails(QObject):
-    """The row lays out its three widgets, so that they line up with the fields above."""
-
-    def __init__(self, session: Session, eye: Eye) -> None:
+class EstimateDetails(QWidget):
+    def __init__(self, eye: Eye) -> None:
         super().__init__()
         self._eye = eye
-        self.chances, self.facts = PlotView(session), PlotView(session)
-        for view in (self.chances, self.facts):
-            view.setFixedHeight(_HEIGHT)
-        self.summary = label(role="muted", wrap=True)
-        self.summary.setProperty("small", True)
-
-    def set_detailed(self, detailed: bool) -> None:
-        for view in (self.chances, self.facts):
-            view.setVisible(detailed)
-        self.summary.setVisible(not detailed)
+        self.about: dict[str, str] = {}
+        self.verdict, self.findings, self.caveat = (label(wrap=True) for _ in range(3))
+        self.about_button = button(self.tr("About this estimate"), self._show_about)
+        for each in (self.findings, self.caveat, self.about_button):
+            each.setProperty("small", True)
+        self.setLayout(row(column(self.verdict, self.findings, self.caveat, spacing=0), self.about_button))
+        layout = self.layout()
+        assert layout is not None
+        layout.setAlignment(self.about_button, Qt.AlignmentFlag.AlignTop)
+        self.about_button.setFixedWidth(self.about_button.sizeHint().width())
+        self.clear()
 
     def clear(self) -> None:
-        """The room for them stays, so that the fields do not jump when an estimate arrives."""
-        for view in (self.chances, self.facts):
-            view.set_plot(None)
-        self.summary.setText(" ")
+        """The room for two lines stays, so that the fields hardly move when an estimate arrives."""
+        self.about = {}
+        self.verdict.hide()
+        self.about_button.hide()
+        for line in (self.findings, self.caveat):
+            line.setText(" ")
 
-    def show(self, facts: dict[str, str], bars: ChanceBars, notes: tuple[str, ...]) -> None:
-        self.chances.set_plot(bars)
-        self.facts.set_plot(Facts(Panel(self.tr("How it was made"), self._eye, estimated=True), facts))
-        chances = ", ".join(f"{name.partition(' (')[0]} {percent(p)}" for name, p in bars.chances.items())
-        said = [*notes, f"{bars.panel.title}: {chances}"]
-        said += [
-            f"{name}: {facts[name]}" for name in ("Inputs used", "Not used", "Stands for") if name in facts
-        ]
-        text = f"{self._eye.value}  {'  ·  '.join(map(translated, said))}"
-        say(self.summary, text, "warning" if notes else "muted")
-        self.facts.setAccessibleDescription(text)
+    def show_estimate(
+        self, analysed: AnalysedEstimate, about: dict[str, str], verdict: Verdict | None
+    ) -> None:
+        self.about = about
+        self.about_button.show()
+        self.verdict.setVisible(verdict is not None)
+        if verdict:
+            said = " ".join(map(translated, filter(None, (verdict.sentence, verdict.advice))))
+            say(self.verdict, f"{self._eye.value}  {said}", "warning" if verdict.disagrees else "strong")
+        facts = "  ·  ".join(
+            f"{translated(name)}: {translated(text)}" for name, text in finding_facts(analysed)
+        )
+        say(self.findings, self.tr("{0} estimate  ·  {1}").format(self._eye.value, facts))
+        say(self.caveat, translated(analysed.notes[0]), "warning" if analysed.estimate.notes else "muted")
+
+    def _show_about(self) -> None:
+        dialog, form = QDialog(self), QFormLayout()
+        dialog.setWindowTitle(self.tr("About this estimate of {0}").format(self._eye.value))
+        dialog.setMinimumWidth(620)
+        for name, text in self.about.items():
+            form.addRow(label(translated(name), "muted"), label(translated(text), wrap=True))
+        close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        close.rejected.connect(dialog.reject)
+        dialog.setLayout(column(form, close, margin=16))
+        open_dialog(dialog)

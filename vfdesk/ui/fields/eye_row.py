@@ -8,13 +8,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from vfdesk.clinic.forecast.charts import VisitForecast
+from vfdesk.clinic.mending import file_mended
 from vfdesk.clinic.policy.visit_estimates import VisitEstimate, can_estimate, estimate_visit
 from vfdesk.clinic.visits import EyeVisit, known_history
 from vfdesk.exams.forecast_wording import forecast_facts
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import Mend, MendableError
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.records import Chart, Examination
-from vfdesk.plots.chances import ChanceBars
 from vfdesk.plots.forecast import forecast_plot, loss_map
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.reports import eye_panels
@@ -34,6 +35,7 @@ class EyeRow(QWidget):
         self.visit: EyeVisit | None = None
         self.result: VisitEstimate | None = None
         self.refusal = ""
+        self._mends: tuple[Mend, ...] = ()  # that would put the refused photograph right
         self._inputs: object = None
         self.forecast: VisitForecast | None = None  # ahead of the visit, it takes the photograph's place
         self._forecast_inputs: object = None
@@ -41,7 +43,7 @@ class EyeRow(QWidget):
         self.photo = BoxEditor(session)
         self.photo.box_edited.connect(self._correct_box)
         self.measured, self.estimate, self.comparison = (PlotView(session) for _ in range(3))
-        self.details = EstimateDetails(session, eye)
+        self.details = EstimateDetails(eye)
         self._add_buttons()
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -51,9 +53,7 @@ class EyeRow(QWidget):
             grid.addWidget(view, 0, place)
             grid.setColumnStretch(place, 1)
         grid.setRowStretch(0, 1)
-        grid.addWidget(self.details.chances, 1, 0)
-        grid.addWidget(self.details.facts, 1, 1, 1, 3)
-        grid.addWidget(self.details.summary, 2, 0, 1, 4)
+        grid.addWidget(self.details, 1, 0, 1, 4)
 
     def _add_buttons(self) -> None:
         self.zoom_button = _small_button(self.tr("Zoom"), self.photo.toggle_zoom)
@@ -67,6 +67,17 @@ class EyeRow(QWidget):
                 row(None, self.reset_button),
                 margin=6,
             )
+        )
+        mends = {
+            Mend.TURN: self.tr("Turn it"),
+            Mend.LEFT_HALF: self.tr("Use the left half"),
+            Mend.RIGHT_HALF: self.tr("Use the right half"),
+        }
+        self.mend_buttons = {
+            each: _small_button(text, partial(self._mend, each)) for each, text in mends.items()
+        }
+        self.estimate.setLayout(
+            column(None, row(None, *self.mend_buttons.values(), None, spacing=4), margin=14)
         )
         self.measured.setLayout(column(row(None, self.next_field), None, margin=6))
 
@@ -83,9 +94,8 @@ class EyeRow(QWidget):
             exams = self._session.chart.alongside(shown)
             self._session.prefer(exams[(exams.index(shown) + 1) % len(exams)])
 
-    def show_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float, detailed: bool) -> None:
+    def show_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> None:
         self.visit = visit
-        self.details.set_detailed(detailed)
         self.photo.show_photograph(visit.photograph)
         self.measured.set_plot(eye_panels.measured_plot(visit, self._session.field_style))
         if visit.field is None and not chart.patient.demonstration:
@@ -130,14 +140,26 @@ class EyeRow(QWidget):
         )
         scanned: list[Examination] = [*chart.scans, *chart.stated_rnfl]
         of_oct = [(exam.key, exam.left_out, visit.when) for exam in scanned]
-        inputs = (of_photograph, of_oct) if can_estimate(chart, visit) else None
+        inputs = (
+            (of_photograph, of_oct, visit.field and visit.field.key) if can_estimate(chart, visit) else None
+        )
         if inputs != self._inputs:  # else the last estimate may stay up for the moment that this takes
-            self._inputs, self.result, self.refusal = inputs, None, ""
+            self._inputs, self.result, self.refusal, self._mends = inputs, None, "", ()
+        estimate = partial(estimate_visit, session.estimating, chart, visit, years_ahead, session.preferred)
+
+        def work() -> VisitEstimate | MendableError:
+            try:
+                return estimate()
+            except MendableError as refusal:
+                return refusal
+
         if inputs:
-            work = partial(estimate_visit, session.estimating, chart, visit, years_ahead, session.preferred)
             session.tasks.run(work, self._arrived, failed=self._arrived, owner=self, channel=self)
 
-    def _arrived(self, outcome: VisitEstimate | str) -> None:
+    def _arrived(self, outcome: VisitEstimate | MendableError | str) -> None:
+        self._mends = outcome.mends if isinstance(outcome, MendableError) else ()
+        if isinstance(outcome, MendableError):
+            outcome = f"{outcome.cause}."
         self.result, self.refusal = (None, outcome) if isinstance(outcome, str) else (outcome, "")
         self._draw_estimate()
         self.estimated.emit()
@@ -145,6 +167,8 @@ class EyeRow(QWidget):
     def _draw_estimate(self) -> None:
         assert self.visit is not None
         style, result, is_due = self._session.field_style, self.result, self._inputs is not None
+        for mend, each in self.mend_buttons.items():
+            each.setVisible(mend in self._mends)
         if self._looks_ahead and (self.forecast or self._forecast_due):
             self._draw_forecast(self.visit)
             return
@@ -161,8 +185,10 @@ class EyeRow(QWidget):
         self._draw_box(self.visit)
         self.details.clear()
         if result:
-            facts, bars = eye_panels.estimate_facts(result), eye_panels.chance_bars(result)
-            self.details.show(facts, bars, result.estimate.notes)
+            if self.visit.field:
+                self.measured.set_plot(eye_panels.measured_plot(self.visit, style, result))
+            verdict = result.beside.verdict if result.beside else None
+            self.details.show_estimate(result.analysed, eye_panels.estimate_facts(result), verdict)
 
     def _draw_forecast(self, visit: EyeVisit) -> None:
         self._draw_box(visit)
@@ -174,9 +200,8 @@ class EyeRow(QWidget):
         forecast, analysed = self.forecast.forecast, self.forecast.analysed
         self.estimate.set_plot(forecast_plot(forecast, self.eye, self._session.field_style))
         self.comparison.set_plot(loss_map(forecast, self.eye))
-        bars = ChanceBars(Panel(analysed.chances_title, estimated=True), analysed.chances)
         norms = {"Norms": analysed.norms} if analysed.norms else {}
-        self.details.show(forecast_facts(forecast) | norms, bars, forecast.estimate.notes)
+        self.details.show_estimate(analysed, forecast_facts(forecast) | norms, None)
 
     def _draw_box(self, visit: EyeVisit) -> None:
         photograph, panel = visit.photograph, eye_panels.photograph_panel(visit)
@@ -191,6 +216,12 @@ class EyeRow(QWidget):
         self.photo.set_panel(panel)
         for each, shown in zip((self.zoom_button, self.reset_button), (box, corrected), strict=True):
             each.setVisible(shown is not None)
+
+    def _mend(self, mend: Mend) -> None:
+        if self.visit and self.visit.photograph and (chart := self._session.chart):
+            told = self.tr("The corrected picture is on file. The original is in Removed items.")
+            work = partial(file_mended, self._session.library, chart, self.visit.photograph, mend)
+            self._session.change(work, lambda _: self._session.tell(told))
 
     def _correct_box(self, box: DiscBox | None) -> None:
         if self.visit and self.visit.photograph:

@@ -69,7 +69,7 @@ class FieldsTab(PatientTab):
             visit = self.session.visit(eye) if both or eye is self.session.eye else None
             eye_row.setVisible(visit is not None)
             if visit:
-                eye_row.show_visit(chart, visit, self.years.value() / _STEPS_PER_YEAR, detailed=not both)
+                eye_row.show_visit(chart, visit, self.years.value() / _STEPS_PER_YEAR)
         self._label_slider()
 
     def _choose_eye(self) -> None:

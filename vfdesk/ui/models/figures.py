@@ -12,10 +12,10 @@ def paragraph(text: str) -> str:
 
 
 def figures_html(metrics: Metrics) -> str:
-    return paragraph(scope(metrics)) + "<br>".join(map(_table, all_tables(metrics)))
+    return paragraph(scope(metrics)) + "<br>".join(map(table_html, all_tables(metrics)))
 
 
-def _table(table: TextTable) -> str:
+def table_html(table: TextTable) -> str:
     def line(cells: tuple[str, ...], tag: str) -> str:
         style = "padding: 2px 20px 2px 0"
         return (

@@ -12,6 +12,7 @@ from vfdesk.inference.serving import RELEASED
 from vfdesk.library.documents import Shown
 from vfdesk.ui.asking import confirm
 from vfdesk.ui.models.card_view import CardView
+from vfdesk.ui.models.clinic_view import ClinicView
 from vfdesk.ui.models.evaluation_view import EvaluationView
 from vfdesk.ui.models.training_view import TrainingView
 from vfdesk.ui.session import Session
@@ -35,6 +36,8 @@ class ModelsWorkspace(Workspace):
         self.tabs.addTab(holding(column(self.card, margin=6)), self.tr("Card"))
         self.tabs.addTab(self.evaluation, self.tr("Evaluate"))
         self.tabs.addTab(self.training, self.tr("Train"))
+        self.clinic = ClinicView(session)
+        self.tabs.addTab(self.clinic, self.tr("In this clinic"))
         sidebar = holding(column(self.list, self.in_use, self.undo, self.undo_all, margin=8), "sidebar")
         sidebar.setFixedWidth(250)
         self.setLayout(row(sidebar, column(self.tabs, margin=6), spacing=0))
