@@ -8,6 +8,7 @@ from tests.charts import ADA, file_exam, flat_test, import_files, on
 from tests.field_tables import write_rows
 from tests.followed import file_series
 from vfdesk.clinic.care_entering import typed_review
+from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.summary import summarise
 from vfdesk.clinic.worklist.attention import attention_of, listed, mark_seen
 from vfdesk.clinic.worklist.filters import Filter
@@ -90,7 +91,7 @@ def test_the_list_puts_loss_first_and_a_seen_alert_returns_with_new_data(library
 
     def shown(wanted=Filter.ALL, today=TODAY):
         patients = library.patients.search()
-        found = listed(patients, attention_of(library, patients, today), wanted, by_urgency=True)
+        found = listed(patients, attention_of(Estimating(library), patients, today), wanted, by_urgency=True)
         return "".join(patient.identity.patient_id for patient in found)
 
     assert (shown(), shown(Filter.ALERTS), shown(Filter.OVERDUE), shown(Filter.TODAY)) == (
@@ -104,7 +105,7 @@ def test_the_list_puts_loss_first_and_a_seen_alert_returns_with_new_data(library
         "B",
     )
     assert set(shown(Filter.TODAY, dt.date.today())) == {"A", "C"}  # their tests were filed just now
-    mark_seen(library, falling.key, attention_of(library, [falling], TODAY)[falling.key].alerts)
+    mark_seen(library, falling.key, attention_of(Estimating(library), [falling], TODAY)[falling.key].alerts)
     record(library, falling, "2019-12-01", iop_mmhg=12)
     assert shown() == "BAC"
     file_exam(library, falling, flat_test(21, GRID_24_2), "2019-12-01")

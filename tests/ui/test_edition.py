@@ -44,6 +44,5 @@ def test_the_train_tab_says_so_at_once_and_still_builds_norms(clinic_edition, qt
 
 
 def test_the_window_benchmark_sends_no_one_to_pip(clinic_edition, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyqtgraph", None)
     said = CliRunner().invoke(app, ["benchmark", "window", "--json"]).stdout
     assert "no installer holds it" in said and "pip" not in said

@@ -1,6 +1,5 @@
 """The window's start beside a bare Qt and pyqtgraph window's, and its longest stall over a tour."""
 
-import importlib.util
 import json
 import os
 import shutil
@@ -51,12 +50,7 @@ run_window(f"{folder}/library", functools.partial(report_tour, [*map(int, keys)]
 
 
 def benchmark_window(rounds: int = 5) -> Comparison:
-    python_command()  # refuses an installed program, before pip is spoken of
-    if importlib.util.find_spec("pyqtgraph") is None:
-        raise RefusalError(
-            "Its baseline needs pyqtgraph, which is not installed",
-            "Install vfdesk by pip, with its benchmark extra: vfdesk[benchmark]",
-        )
+    python_command()  # refuses an installed program
     with tempfile.TemporaryDirectory() as folder:
         keys = fill_library(Path(folder, "library"))
         starts = [(run(folder, OUR_WINDOW), run(folder, _BARE_WINDOW)) for _ in range(rounds)]

@@ -144,7 +144,7 @@ def send(
 
 
 def _date(text: str, option: str) -> dt.date | None:
-    from vfdesk.clinic.typed import typed_date
+    from vfdesk.clinic.typed_dates import typed_date
 
     with as_usage_error(option):
         return typed_date(text)

@@ -40,11 +40,12 @@ def report(
     section: Annotated[
         list[str] | None, typer.Option(help="Only this section, such as fields. May be repeated.")
     ] = None,
+    one_page: Annotated[bool, typer.Option("--one-page", help="Only the Overview.")] = False,
     paper: Annotated[Paper | None, typer.Option(case_sensitive=False, help="A4 unless given.")] = None,
     letterhead: Annotated[bool | None, typer.Option(help="The library's, on the first page.")] = None,
     grade_od: Annotated[str | None, typer.Option(help=_GRADE_HELP.format("OD"))] = None,
     grade_os: Annotated[str | None, typer.Option(help=_GRADE_HELP.format("OS"))] = None,
-    comment: Annotated[str | None, typer.Option(help="Plain text, for the first page.")] = None,
+    comment: Annotated[str | None, typer.Option(help="Plain text, for the summary.")] = None,
     sign: Annotated[
         str | None, typer.Option(help="Sign under this name, and keep it in the library.")
     ] = None,
@@ -62,6 +63,9 @@ def report(
     """Write a patient's report, of each eye's latest visit unless a date is given; or a round's."""
     if bool(patient) == bool(round_name):
         raise typer.BadParameter("give either --patient or --round")
+    if one_page and section:
+        raise typer.BadParameter("give either --one-page or --section")
+    section = ["overview"] if one_page else section
     if round_name:
         of_patients = (years, section, grade_od, grade_os, comment, sign, corrects, model, letterhead)
         if date or reason or with_images or any(option is not None for option in of_patients):

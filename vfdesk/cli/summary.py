@@ -11,8 +11,8 @@ from vfdesk.clinic.worklist.filters import Filter
 from vfdesk.exams.alerts import AlertCode
 
 if TYPE_CHECKING:
+    from vfdesk.clinic.estimating import Estimating
     from vfdesk.clinic.summary import EyeSummary
-    from vfdesk.library.library import Library
     from vfdesk.library.records import Patient
     from vfdesk.perimetry.trends import Trend
 
@@ -31,6 +31,7 @@ def summary(
     as_json: JsonOption = False,
 ) -> None:
     """Show each eye's stage, rates, pressure and alerts."""
+    from vfdesk.clinic.estimating import Estimating
     from vfdesk.clinic.worklist.attention import attention_of, listed
     from vfdesk.library.library import Library
 
@@ -39,26 +40,30 @@ def summary(
     if (seen and everyone) or (patient and only is not Filter.ALL):
         raise typer.BadParameter("--seen goes with --patient, and --only with --all")
     with Library(library) as opened, Output(as_json) as output:
+        estimating = Estimating(opened)
         if patient:
             with output.refusing(patient):
-                _show(opened, opened.patients.with_id(patient), output, seen or [])
+                _show(estimating, opened.patients.with_id(patient), output, seen or [])
             return
         patients = opened.patients.search()
-        attention = attention_of(opened, patients, dt.date.today())
+        attention = attention_of(estimating, patients, dt.date.today())
         for each in (chosen := listed(patients, attention, only, by_urgency=True)):
             if problem := attention[each.key].problem:
                 output.refusal(each.identity.patient_id, problem)
             else:
-                _show(opened, each, output, [])
+                _show(estimating, each, output, [])
         if not chosen:
             print("Nobody matches." if patients else "The library has no patients.", file=sys.stderr)
 
 
-def _show(library: "Library", patient: "Patient", output: Output, seen: list[AlertCode]) -> None:
+def _show(estimating: "Estimating", patient: "Patient", output: Output, seen: list[AlertCode]) -> None:
+    from vfdesk.clinic.policy.visit_estimates import estimate_for_verdicts
     from vfdesk.clinic.summary import summarise
     from vfdesk.clinic.worklist.attention import mark_seen, patient_alerts
 
+    library = estimating.library
     chart, today = library.chart(patient.key), dt.date.today()
+    estimate_for_verdicts(estimating, chart)
     if seen:
         raised = patient_alerts(summarise(library, chart, today))
         mark_seen(library, patient.key, [each for each in raised if each.alert.code in seen])
@@ -94,6 +99,7 @@ def _record(eye: "EyeSummary") -> dict[str, Any]:
         "diagnosis": eye.diagnosis and eye.diagnosis.value,
         "drops": list(eye.current_drops),
         "next_review": eye.next_review and eye.next_review.isoformat(),
+        "verdict": eye.verdict and eye.verdict.text,
         "alerts": [{"code": alert.code, "text": alert.text, "seen": alert.seen} for alert in eye.alerts],
     }
 
@@ -123,6 +129,7 @@ def _text(patient: "Patient", eye: "EyeSummary") -> str:
         ("Target IOP", number(eye.target_iop_mmhg, 0, " mmHg")),
         ("RNFL", f"{eye.rnfl[-1].rnfl.mean_um:.0f} µm, {eye.rnfl[-1].when}" if eye.rnfl else ""),
         ("RNFL rate", rate(eye.rnfl_rate, "µm") if eye.rnfl_rate else ""),
+        ("Structure", eye.verdict.text if eye.verdict else ""),
         ("Drops", ", ".join(eye.current_drops)),
         ("Next review", str(eye.next_review or "")),
         *((f"{'Seen' if alert.seen else 'ALERT'}, {alert.code.label}", alert.text) for alert in eye.alerts),

@@ -5,7 +5,8 @@ import datetime as dt
 import re
 from collections.abc import Collection, Mapping
 
-from vfdesk.clinic.typed import typed_date, typed_visit
+from vfdesk.clinic.typed import typed_visit
+from vfdesk.clinic.typed_dates import typed_date
 from vfdesk.clinic.visits import visit_written
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History

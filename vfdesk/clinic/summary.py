@@ -13,7 +13,7 @@ from vfdesk.clinic.chart_follow_up import follow_chart
 from vfdesk.clinic.comparing import latest_pair, latest_verdict
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.history import Diagnosis
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
 from vfdesk.exams.verdict import Verdict
 from vfdesk.library.library import Library
@@ -148,10 +148,14 @@ def rnfl_series(chart: Chart, eye: Eye) -> tuple[StoredRnfl, ...]:
 
 
 def rnfl_rate(series: Sequence[StoredRnfl]) -> Trend | None:
-    years = np.array([each.when.axis_years for each in series])
-    if len(series) < MIN_TESTS or not spans_enough(float(np.ptp(years))):
+    return thickness_trend([each.when for each in series], [each.rnfl.mean_um for each in series])
+
+
+def thickness_trend(times: Sequence[VisitTime], values_um: Sequence[float]) -> Trend | None:
+    years = np.array([when.axis_years for when in times])
+    if len(times) < MIN_TESTS or not spans_enough(float(np.ptp(years))):
         return None
-    return fit_trend(years, np.array([each.rnfl.mean_um for each in series]))
+    return fit_trend(years, np.array(values_um))
 
 
 def _latest(series: FollowedSeries) -> SeriesVisit | None:

@@ -1,17 +1,16 @@
 """What is typed into the window: dates, numbers, and whole fields."""
 
-import datetime as dt
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from vfdesk.clinic.importing.review import check_visit
+from vfdesk.clinic.typed_dates import typed_date
 from vfdesk.clinic.visits import visit_written
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.formats.dates import day_comes_first, parse_date
 from vfdesk.formats.field_details import parse_share
 from vfdesk.formats.perimeters import age_on
 from vfdesk.formats.values import MISSING, parse_decimal, quoted
@@ -21,10 +20,6 @@ from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
 from vfdesk.perimetry.grids import Grid, Scale
 
 _MAX_YEARS = 100
-
-
-def typed_date(text: str) -> dt.date | None:
-    return parse_date(text, day_comes_first([text])) if text.strip() else None
 
 
 def typed_number(text: str) -> float | None:

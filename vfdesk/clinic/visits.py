@@ -8,6 +8,7 @@ from vfdesk.exams.history import CARE_LABELS, MEASUREMENTS, SYMPTOMS, History
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
 from vfdesk.library.records import Chart, Examination, StoredField, StoredPhotograph, time_order
 from vfdesk.library.stored_form import history_from
+from vfdesk.perimetry.grids import GRID_10_2
 
 Exam = TypeVar("Exam", bound=Examination)
 
@@ -33,11 +34,17 @@ def eye_visit(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int
 
 
 def nearest(exams: Sequence[Exam], when: VisitTime, preferred: Collection[int] = ()) -> Exam | None:
-    """One that was left out shows at its own visit only."""
+    """One that was left out shows at its own visit only. A 10-2 gives way to a wider test of the same day."""
 
-    def distance(exam: Exam) -> tuple[float, bool, bool]:
+    def distance(exam: Exam) -> tuple[float, bool, bool, bool]:
         gap_years = years_between(when, exam.when)
-        return float("inf") if gap_years is None else abs(gap_years), exam.key not in preferred, exam.left_out
+        is_central = isinstance(exam, StoredField) and exam.test.grid.name.startswith(GRID_10_2.name)
+        return (
+            float("inf") if gap_years is None else abs(gap_years),
+            exam.key not in preferred,
+            exam.left_out,
+            is_central,
+        )
 
     usable = [exam for exam in reversed(exams) if exam.when == when or not exam.left_out]
     return min(usable, key=distance, default=None)

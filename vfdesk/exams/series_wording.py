@@ -55,5 +55,5 @@ def progression_facts(series: FollowedSeries) -> Facts:
     facts += [(i.name, rate(i.trend, i.unit)) for i in followed_indices(series) if i.trend]
     if found.poplr:
         finding = "significant decline" if found.poplr.p < 0.05 else "no significant decline"
-        facts.append(("PoPLR", f"{finding}, {p_value(found.poplr.p)}"))
+        facts.append(("Point by point", f"{finding}, {p_value(found.poplr.p)}"))
     return known([*facts, ("From baseline", found.alert or "")])

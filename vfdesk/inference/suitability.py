@@ -34,5 +34,5 @@ def device_notes(card: Card, device: str) -> list[str]:
     if device.casefold() in map(str.casefold, known):
         return []
     # A file's own words for its device are free text, which a de-identified report must not quote.
-    own, theirs = "" if device else " (not recorded)", ", ".join(known) or "not recorded"
-    return [f"The OCT device{own} is not known to be the model's ({theirs}). Devices differ by several µm."]
+    theirs = f" ({', '.join(known)})" if known else ""
+    return [f"The model may have learned from another OCT device{theirs}. Devices differ by several µm."]

@@ -1,4 +1,4 @@
-"""Filing an examination under another patient or eye, with all that hangs on it, in one transaction."""
+"""Filing an examination under another patient, eye or date, with all that hangs on it, in one transaction."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,6 +34,7 @@ class Move:
     rnfl: Rnfl | None  # what it gave to the estimates of others
     graded: tuple[int, ...]  # the grading items that may show it, or an estimate from it
     lent_ages: Mapping[int, float]  # by the key of each examination whose age was counted from this one's
+    when: VisitTime | None = None  # where the date was wrong too
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +52,12 @@ def move_examination(database: Database, move: Move) -> Moved:
             )
         check_present(connection, [move.new[0]])
         values = {"patient": move.new[0], "eye": move.new[1].value, "fingerprint": row.fingerprint}
+        was = VisitTime(row.date, row.years)
+        values |= stored_form.visit_columns(move.when or was)
         if move.rewritten:
             content, values["fingerprint"] = move.rewritten
             values["content"] = kind_of(content).to_json(content)
-        _refuse_twin(connection, row, values)
+        _refuse_twin(connection, values)
         moved = _withdraw_estimates(connection, move)
         if connection.execute(baselines.delete().filter_by(examination=move.key)).rowcount:
             record_on(connection, move.key, "cleared baseline")
@@ -70,7 +73,7 @@ def move_examination(database: Database, move: Move) -> Moved:
             f"{read_patient(connection, key).identity.patient_id}, {eye.value}"
             for key, eye in (move.old, move.new)
         )
-        detail = f"{row.kind}, {VisitTime(row.date, row.years)}{WHERE_TO}{old} to {new}"
+        detail = f"{row.kind}, {was}{f' (now {move.when})' if move.when else ''}{WHERE_TO}{old} to {new}"
         audit.record_many(connection, MOVED, [(key, detail) for key in sorted({move.old[0], move.new[0]})])
     return moved
 
@@ -82,9 +85,9 @@ def graded_visits(database: Database, patient_key: int, eye: Eye) -> dict[int, V
         return {row.item: VisitTime(row.date, row.years) for row in rows}
 
 
-def _refuse_twin(connection: sa.Connection, row: sa.Row[Any], values: Mapping[str, object]) -> None:
-    place = {name: values[name] for name in ("patient", "eye", "fingerprint")}
-    twins = sa.select(_exam.id).filter_by(**place, date=row.date, years=row.years, removed_at=None)
+def _refuse_twin(connection: sa.Connection, values: Mapping[str, object]) -> None:
+    place = {name: values[name] for name in ("patient", "eye", "fingerprint", "date", "years")}
+    twins = sa.select(_exam.id).filter_by(**place, removed_at=None)
     if connection.scalar(twins):
         raise RefusalError("That visit already holds this very examination", "Remove this copy instead")
 

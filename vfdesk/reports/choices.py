@@ -11,6 +11,7 @@ from vfdesk.grading.scales import VORONOI
 from vfdesk.library.records import Json
 from vfdesk.reports.paper import Paper
 
+OVERVIEW = "Overview"  # the section that is the first page
 SCALE = VORONOI  # of the signer's own grades
 MAX_COMMENT_CHARACTERS = 20_000
 

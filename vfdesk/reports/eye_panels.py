@@ -1,15 +1,17 @@
 """The panels of one eye at one visit. The Fields tab and the report show these same ones."""
 
+from dataclasses import replace
+
 from vfdesk.clinic.comparing import compare, gap_text
 from vfdesk.clinic.policy.visit_estimates import VisitEstimate
 from vfdesk.clinic.visits import EyeVisit
-from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import INPUT_LABELS
 from vfdesk.exams.estimate_wording import finding_facts
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.forecast import years_text
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS, History
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.wording import index_facts
 from vfdesk.library.records import StoredField, StoredPhotograph, StoredRnfl
 from vfdesk.plots.fields import FieldStyle, difference_plot, estimate_plot, field_plot
@@ -29,8 +31,8 @@ def photograph_panel(visit: EyeVisit) -> Panel:
     return Panel("Photograph", visit.eye, _dated(photo, visit), captions)
 
 
-def measured_plot(visit: EyeVisit, style: FieldStyle, result: VisitEstimate | None = None) -> Plot:
-    """Beside an estimate, it gives the same index as that does."""
+def measured_plot(visit: EyeVisit, style: FieldStyle, analysed: AnalysedTest | None = None) -> Plot:
+    """With its analysis, it gives the same index as an estimate does."""
     if visit.field is None:
         return Message(Panel("Measured field", visit.eye), "This eye has no measured field.")
     test = visit.field.test
@@ -39,19 +41,29 @@ def measured_plot(visit: EyeVisit, style: FieldStyle, result: VisitEstimate | No
         text = "This export has the perimeter's indices but no point values. The Analysis tab shows them."
         return Message(Panel("Measured field", visit.eye, subtitle), text)
     index = f"MS {test.field.mean_sensitivity_db:.1f} dB"
-    if result and result.beside and result.beside.field is visit.field and result.beside.test.analysis:
-        facts = dict(index_facts(result.beside.test.analysis))
+    if analysed and analysed.analysis:
+        facts = dict(index_facts(analysed.analysis))
         index = next((f"{name} {facts[name]}" for name in ("MD", "Mean defect") if name in facts), index)
     first = " · ".join(filter(None, (index, test.strategy)))
     panel = Panel("Measured field", visit.eye, subtitle, (first, _reliability(test)))
     return field_plot(test.field, visit.eye, style, panel)
 
 
-def estimated_plot(eye: Eye, result: VisitEstimate | str, style: FieldStyle) -> Plot:
+def estimated_plot(
+    eye: Eye, result: VisitEstimate | str, style: FieldStyle, when: VisitTime | None = None
+) -> Plot:
     """Text in place of an estimate is the reason that there is none."""
     if isinstance(result, str):
         return Message(Panel("No estimate", eye), result, warning=True)
-    return estimate_plot(result.analysed, eye, style)
+    plot = estimate_plot(result.analysed, eye, style)
+    if when:  # where no photograph stands beside it to give the date
+        used, model = result.estimate.inputs_used, result.estimate.model
+        sources = ["photo"] * ("image" in used) + ["OCT"] * any(
+            key.startswith(("rnfl", "bscan")) for key in used
+        )
+        captions = (plot.panel.captions[0], f"From {' and '.join(sources)}, {when} · model {model.version}")
+        return replace(plot, panel=replace(plot.panel, captions=captions))
+    return plot
 
 
 def comparison_plot(

@@ -27,7 +27,7 @@ def fields_pages(subject: Subject) -> Iterator[Page]:
 def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
     visit, result = eye.visit, eye.result
     fields = [
-        eye_panels.measured_plot(visit, style, result),
+        eye_panels.measured_plot(visit, style, result.beside.test if result and result.beside else None),
         eye_panels.estimated_plot(visit.eye, result or eye.refusal, style),
     ]
     photograph, comparison = _photograph(eye), eye_panels.comparison_plot(visit, result, style)

@@ -5,6 +5,7 @@ import numpy as np
 from vfdesk.clinic.oct.visits import OctExam, rnfl_of
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.rnfl_norms import CIRRUS_SOURCE, thinness_levels
 from vfdesk.exams.scan import (
     QUADRANTS,
     SPECTRALIS_SECTORS,
@@ -48,7 +49,9 @@ def infrared_plot(scan: Scan, eye: Eye | None, index: int) -> Plot:
     return InfraredPlot(Panel("Infrared", eye, subtitle), scan.infrared, scan, index)
 
 
-def bscan_plot(scan: Scan, eye: Eye | None, index: int, stretch: int = 1, with_layers: bool = True) -> Plot:
+def bscan_plot(
+    scan: Scan, eye: Eye | None, index: int, stretch: int = 1, with_layers: bool = True
+) -> BscanPlot:
     title = f"B-scan {index + 1} of {len(scan.bscans)}" if len(scan.bscans) > 1 else scan.pattern.label
     if not (scan.lateral_mm_per_px and scan.axial_mm_per_px):
         scale = "Scale not known" + (f"; stretched {stretch} × in depth" if stretch > 1 else "")
@@ -65,7 +68,13 @@ def scan_glimpse(scan: Scan, eye: Eye | None) -> Plot:
 
 
 def quadrant_plot(rnfl: Rnfl, eye: Eye) -> SectorPlot:
-    return SectorPlot(Panel("Quadrants, µm", eye), eye, QUADRANTS, rnfl.quadrants_um, rnfl.mean_um)
+    levels = thinness_levels(rnfl)
+    panel = Panel("Quadrants, µm", eye, captions=("* thinnest 5%, ** thinnest 1%",) if levels else ())
+    return SectorPlot(panel, eye, QUADRANTS, rnfl.quadrants_um, rnfl.mean_um, levels)
+
+
+def norms_text(rnfl: Rnfl) -> str:
+    return f"compared with {CIRRUS_SOURCE}" if thinness_levels(rnfl) else "not compared with normal values"
 
 
 def profile_plots(rnfl: Rnfl, eye: Eye) -> tuple[ProfilePlot, SectorPlot] | None:
@@ -84,7 +93,7 @@ def oct_facts(exam: OctExam, scan: Scan | None) -> Facts:
     facts = [
         ("Device", device or "not recorded"),
         ("Size", _size(scan) if scan else ""),
-        ("RNFL", f"{_ORIGINS[rnfl.origin]}; not compared with normal values" if rnfl else ""),
+        ("RNFL", f"{_ORIGINS[rnfl.origin]}; {norms_text(rnfl)}" if rnfl else ""),
         ("Note", _problem(rnfl, scan)),
         ("State", "left out" if exam.left_out else ""),
         ("From", ", ".join(filter(None, (exam.source.name, exam.source.place)))),

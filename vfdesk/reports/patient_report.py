@@ -12,10 +12,11 @@ from vfdesk.errors import RefusalError
 from vfdesk.library.signed_reports import Signature, SignedReport
 from vfdesk.reports.acuity_pages import acuity_pages
 from vfdesk.reports.analysis_pages import single_field_pages
-from vfdesk.reports.choices import Choices
+from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.fields_page import fields_pages
 from vfdesk.reports.macula.pages import macula_pages
 from vfdesk.reports.oct_pages import oct_pages
+from vfdesk.reports.overview_page import overview_pages
 from vfdesk.reports.pages import Document, Heading, Page, Stationery, start_qt
 from vfdesk.reports.policy_pages import policy_pages
 from vfdesk.reports.progression_pages import progression_pages
@@ -29,6 +30,7 @@ from vfdesk.reports.values_table import write_values
 # The sections, by the names that users pick them by, in the order of the report.
 # Each gives as many pages as it has something to say on.
 PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
+    OVERVIEW: overview_pages,
     "Fields": fields_pages,
     "Policy": policy_pages,
     "Analysis": single_field_pages,
@@ -38,7 +40,7 @@ PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
     "Screening": screening_pages,
     "Acuity": acuity_pages,
 }
-SECTIONS = (ROUNDS, *PAGE_MAKERS)
+SECTIONS = (*PAGE_MAKERS, ROUNDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +74,9 @@ class Draft:
             choices, signature, corrects = replace(choices, comment=""), None, None
         for eye in choices.grades.keys() - subject.chart.eyes:
             raise RefusalError(f"The patient has no examination of {eye.value}", "Leave that eye ungraded")
-        pages = summary_pages(subject, choices, signature, corrects)
-        for name, section in self.sections.items():
-            pages += section if choices.includes(name) else ()
+        chosen = {name: section for name, section in self.sections.items() if choices.includes(name)}
+        pages = [*chosen.pop(OVERVIEW, ()), *summary_pages(subject, choices, signature, corrects)]
+        pages += [page for section in chosen.values() for page in section]
         if not pages:
             raise RefusalError("The chosen sections hold nothing for this patient", "Choose another section")
         if subject.privacy.hides_identity:

@@ -1,5 +1,6 @@
 """What a patient's report is about, gathered once for all its pages."""
 
+import datetime as dt
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,7 +8,9 @@ from functools import partial
 from vfdesk.clinic.deidentifying.charts import deidentified, deidentified_grades, disguise_of
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.forecast.charts import Forecasting
 from vfdesk.clinic.grading.patient_grades import PatientGrade, patient_grades
+from vfdesk.clinic.overview.eyes import EyeOverview, chart_until, whole_overview
 from vfdesk.clinic.policy.visit_estimates import VisitEstimate, can_estimate, estimate_visit, occlude_sources
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.visits import EyeVisit, eye_visit
@@ -35,6 +38,7 @@ class Subject:
     eyes: tuple[ReportedEye, ...]
     style: FieldStyle
     occlude: Callable[[VisitEstimate], Occlusions]  # takes seconds, so only the pages that show it ask
+    overview: Callable[[], list[EyeOverview]]
     round_grades: Sequence[PatientGrade] = ()
     privacy: Privacy = Privacy.IDENTIFIED  # where it hides the identity, the chart and all else here lack it
     hides_ages: bool = False
@@ -78,7 +82,11 @@ def gather(
         eyes.append(_reported(estimating, chart, visit, preferred, privacy))
     progress(len(eyes), len(eyes))
     occlude = partial(occlude_sources, estimating, progress=progress, blackened=privacy.hides_identity)
-    return Subject(library, chart, tuple(eyes), style, occlude, grades, privacy, hides_ages)
+    is_current = when is None or when == chart.visits()[-1]
+    today = dt.date.today() if is_current and not privacy.hides_identity else None
+    known = chart_until(chart, when) if when and not is_current else chart
+    overview = partial(whole_overview, estimating, Forecasting(library, estimating.device), known, today)
+    return Subject(library, chart, tuple(eyes), style, occlude, overview, grades, privacy, hides_ages)
 
 
 def _reported(

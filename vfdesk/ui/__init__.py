@@ -1,1 +1,6 @@
 """The window."""
+
+import os
+
+# Or pyqtgraph may load another binding of Qt that is installed.
+os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"

@@ -1,6 +1,7 @@
 """Copying a plot as a picture, from its context menu or with Ctrl+C."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QRectF, QSize, Qt
 from PySide6.QtGui import QContextMenuEvent, QCursor, QImage, QKeyEvent, QKeySequence, QPainter, QPen
@@ -14,13 +15,16 @@ from vfdesk.ui.session import Session
 _SCALE = 3  # about 300 dpi
 
 
-class CopyableView(QWidget):
-    """The base of every view of a plot, except in masked grading, where nothing may leave the sitting."""
+if TYPE_CHECKING:
+    _Widget = QWidget
+else:
+    _Widget = object
 
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+class Copyable(_Widget):
+    """Mixed into every view of a plot, except in masked grading, where nothing may leave the sitting."""
+
+    _session: Session
 
     def has_picture(self) -> bool:
         raise NotImplementedError
@@ -66,7 +70,7 @@ class CopyableView(QWidget):
         if self.has_picture():
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addAction(self.tr("&Copy plot"), self.copy)
+            menu.addAction(QCoreApplication.translate("CopyableView", "&Copy plot"), self.copy)
             menu.popup(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -78,7 +82,7 @@ class CopyableView(QWidget):
 
     def _deliver(self, picture: QImage) -> None:
         QApplication.clipboard().setImage(picture)
-        self._session.tell(self.tr("The plot is on the clipboard."))
+        self._session.tell(QCoreApplication.translate("CopyableView", "The plot is on the clipboard."))
 
     def _is_of_patient(self) -> bool:
         widget: QWidget | None = self
@@ -87,10 +91,18 @@ class CopyableView(QWidget):
         return widget is not None
 
 
+class CopyableView(Copyable, QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+
 def copy_chosen_plot(session: Session) -> None:
     """The one that has the focus; else the one under the pointer."""
-    for view in (QApplication.focusWidget(), QApplication.widgetAt(QCursor.pos())):
-        if isinstance(view, CopyableView) and view.has_picture():
+    pointed = QApplication.widgetAt(QCursor.pos())
+    for view in (QApplication.focusWidget(), pointed, pointed and pointed.parentWidget()):
+        if isinstance(view, Copyable) and view.has_picture():
             view.copy()
             return
     session.tell(QCoreApplication.translate("CopyableView", "To copy a plot, click it or go to it with Tab."))

@@ -24,7 +24,7 @@ class ExaminationDialog(SavingDialog):
     def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
         super().__init__(session, parent)
         self._chart = chart
-        self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
+        self.visit = QLineEdit(placeholderText=self.tr("A date, today, or: year 1.5"))
         self.eye = Choice(self.tr("Eye"), {eye: translated(eye.label) for eye in Eye})
         self.eye.set_value(session.eye)
         self.form = QFormLayout()

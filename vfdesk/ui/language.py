@@ -5,6 +5,7 @@ from pathlib import Path
 from platformdirs import user_config_path
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
+from vfdesk.clinic.typed_dates import DATE_HABIT
 from vfdesk.paths import RESOURCES
 from vfdesk.plots.translation import CONTEXT, use_phrases
 
@@ -31,6 +32,7 @@ def load_language(code: str) -> None:
     for translator in application.findChildren(QTranslator):
         application.removeTranslator(translator)
     use_phrases(())
+    DATE_HABIT.day_first = day_comes_first_in(QLocale.system())
     wanted = code or QLocale.system().name()
     file = installed.get(wanted) or installed.get(wanted.partition("_")[0])
     ours, qts = QTranslator(application), QTranslator(application)
@@ -40,6 +42,14 @@ def load_language(code: str) -> None:
     if qts.load(f"qtbase_{wanted}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
         application.installTranslator(qts)  # Qt's own dialogs and buttons
     use_phrases(_phrases(file.with_suffix(".ts")))
+
+
+def day_comes_first_in(locale: QLocale) -> bool | None:
+    """None where it starts with the year, or spells the month."""
+    pattern = locale.dateFormat(QLocale.FormatType.ShortFormat)
+    if "MMM" in pattern or pattern.find("y") < pattern.find("d") or locale.language() is QLocale.Language.C:
+        return None
+    return pattern.find("d") < pattern.find("M")
 
 
 def _phrases(catalogue: Path) -> list[str]:

@@ -48,7 +48,7 @@ class MainWindow(QMainWindow):
         self._build_top_bar()  # before the rest, for the Tab key
         self.setCentralWidget(holding(column(self.notices, self.workspaces, spacing=0)))
         self.menus = Menus(self)
-        restore_layout(self, self.patients.splitter, self.patients.view.tabs)
+        restore_layout(self, self.patients.splitter)
         self.patients.list.search.setFocus()
 
     @property
@@ -88,7 +88,7 @@ class MainWindow(QMainWindow):
             if focused := self.focusWidget():
                 focused.clearFocus()  # saves a value that is still being typed
             self.preferences.save()
-            save_layout(self, self.patients.splitter, self.patients.view.tabs)
+            save_layout(self, self.patients.splitter)
             self.session.tasks.close()
             self.pacs.stop()
         else:

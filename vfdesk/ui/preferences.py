@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Self, TypeVar
 
 from PySide6.QtCore import QByteArray, QSettings
-from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.ui.theme import Theme
@@ -50,18 +50,15 @@ class Preferences:
             settings.setValue(name, str(value))
 
 
-def save_layout(window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
+def save_layout(window: QMainWindow, splitter: QSplitter) -> None:
     settings = window_settings()
     settings.setValue("layout/window", window.saveGeometry())
     settings.setValue("layout/splitter", splitter.saveState())
-    settings.setValue("layout/tab", tabs.currentIndex())
 
 
-def restore_layout(window: QMainWindow, splitter: QSplitter, tabs: QTabWidget) -> None:
+def restore_layout(window: QMainWindow, splitter: QSplitter) -> None:
     """Qt brings a window back from a screen that has gone."""
     settings = window_settings()
     for name, restore in (("window", window.restoreGeometry), ("splitter", splitter.restoreState)):
         if isinstance(state := settings.value(f"layout/{name}"), QByteArray):
             restore(state)
-    places = {str(place): place for place in range(tabs.count())}
-    tabs.setCurrentIndex(places.get(str(settings.value("layout/tab")), 0))

@@ -15,6 +15,7 @@ _FIRST_PAUSE_MS, _PAUSE_MS = 200, 80
 # What opening a patient needs comes first. Large libraries are steps of their own, to keep each step short.
 _FIRST = (
     "vfdesk.clinic.estimating",
+    "vfdesk.ui.overview.overview_tab",
     "vfdesk.ui.fields.fields_tab",
     "onnxruntime",
     "vfdesk.inference.estimator",

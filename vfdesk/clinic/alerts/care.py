@@ -15,7 +15,7 @@ from vfdesk.perimetry.trends import Trend
 HIGH_WITHOUT_TARGET_MMHG = 30.0
 UNSEEN_YEARS = 2.0
 # Round figures of this program's own. Ageing is allowed for generously, so that it alone raises nothing.
-_RNFL_AGEING_UM_PER_YEAR = 0.5
+RNFL_AGEING_UM_PER_YEAR = 0.5
 _RNFL_FALL_UM = {"mean": 6.0, "superior": 14.0, "inferior": 14.0}
 _RNFL_FAST_UM_PER_YEAR = -1.0
 
@@ -44,7 +44,7 @@ def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[E
             np.mean([each.rnfl.values_um[part] for each in baseline]),
             latest.rnfl.values_um[part],
         )
-        if before_um - now_um - _RNFL_AGEING_UM_PER_YEAR * years >= limit_um:
+        if before_um - now_um - RNFL_AGEING_UM_PER_YEAR * years >= limit_um:
             text = (
                 f"{part.capitalize()} RNFL has thinned from {baseline[0].rnfl.values_um[part]:.0f} µm "
                 f"({baseline[0].when}) to {now_um:.0f} µm ({latest.when}), more than age explains."
@@ -54,7 +54,7 @@ def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[E
     if (
         trend
         and trend.per_year <= _RNFL_FAST_UM_PER_YEAR
-        and trend.interval_per_year[1] < -_RNFL_AGEING_UM_PER_YEAR
+        and trend.interval_per_year[1] < -RNFL_AGEING_UM_PER_YEAR
     ):
         text = f"Mean RNFL is changing by {number(trend.per_year, 1)} µm a year, faster than age explains."
         yield EyeAlert(AlertCode.RNFL_THINNING, text, basis)

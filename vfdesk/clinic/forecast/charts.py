@@ -62,9 +62,9 @@ class Forecasting:
 
     def outlooks(self, chart: Chart, eye: Eye) -> dict[FollowedSeries, Outlook | str]:
         """For each of the eye's series, the longest first. Text is the reason that there is none."""
-        return {series: self._outlook(series) for series in self._followed(chart, eye)}
+        return {series: self.outlook(series) for series in self._followed(chart, eye)}
 
-    def _outlook(self, series: FollowedSeries) -> Outlook | str:
+    def outlook(self, series: FollowedSeries) -> Outlook | str:
         tests = counted_tests(series)
         if not tests:
             return "A forecast needs a counted test with a value at every point."

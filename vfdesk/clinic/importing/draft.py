@@ -7,6 +7,7 @@ from vfdesk.clinic.importing.candidates import Answer, Candidate
 from vfdesk.clinic.importing.people import Neighbours, is_unnamed
 from vfdesk.clinic.importing.questions import Reply
 from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.formats.file_names import named_in
 
 
 class Draft:
@@ -47,11 +48,17 @@ class Draft:
             self.answers[place] = replace(self.answers[place], replies=self.answers[place].replies | {reply})
 
     def suggested_patient(self, place: int) -> Identity | None:
-        """The one whom the files beside it name. The open patient is suggested only if they name nobody."""
+        """By a name with ID, eye and date; else by the files beside it; else the open patient."""
         candidate = self.candidates[place]
         if not is_unnamed(candidate) or self.answers[place].patient_id:
             return None
-        if not (named := self._neighbours.of(candidate)):
+        named, own = self._neighbours.of(candidate), named_in(candidate.path.stem)
+        if own.patient_id and (own.date or not (named or self._open_patient)):
+            known = [each for each in (*named.values(), self._open_patient) if each]
+            return next(
+                (each for each in known if each.patient_id == own.patient_id), Identity(own.patient_id)
+            )
+        if not named:
             return self._open_patient
         first = next(iter(named.values()))
         return first if len(named) == 1 and first.patient_id else None
@@ -59,10 +66,11 @@ class Draft:
     def suggestion(self, place: int) -> Answer:
         """For what neither the file nor the user has said. Nothing is filed by it until it is accepted."""
         candidate, answer = self.candidates[place], self.answers[place]
-        stated, date, patient = candidate.reading, candidate.camera_date, self.suggested_patient(place)
+        stated, own, patient = candidate.reading, named_in(candidate.path.stem), self.suggested_patient(place)
+        date = own.date or candidate.camera_date
         return Answer(
             patient.patient_id if patient else "",
-            None if stated.eye or answer.eye else candidate.likely_eye,
+            None if stated.eye or answer.eye else own.eye or candidate.likely_eye,
             None if stated.when or answer.when or date is None else VisitTime(date),
         )
 

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart
-from vfdesk.clinic.comparing import Beside, beside
+from vfdesk.clinic.comparing import Beside, beside, latest_pair
 from vfdesk.clinic.estimate_analysis import FieldKind
 from vfdesk.clinic.estimating import Estimating, PhotoEstimate
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.policy.pairing import dated, ring_scans, rnfl_by
 from vfdesk.clinic.progress import Progress
-from vfdesk.clinic.visits import EyeVisit, known_history, nearest, years_between
+from vfdesk.clinic.visits import EyeVisit, eye_visit, known_history, nearest, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
@@ -87,6 +88,16 @@ def estimate_visit(
     return replace(
         result, beside=beside(estimating.library, chart, visit.field, result.analysed, result.when)
     )
+
+
+def estimate_for_verdicts(estimating: Estimating, chart: Chart) -> None:
+    """Makes the estimates that `latest_verdict` reads, where the library keeps none."""
+    for eye in chart.eyes:
+        if (pair := latest_pair(chart, eye)) and not estimating.library.estimates.of(pair[1][0].key):
+            field, (source, *_) = pair
+            with suppress(RefusalError):
+                visit = replace(eye_visit(chart, eye, source.when, [source.key]), field=field)
+                _from_best_source(estimating, chart, visit, 0.0, [source.key])
 
 
 def _from_best_source(

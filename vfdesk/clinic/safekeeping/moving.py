@@ -1,6 +1,6 @@
-"""Moving an examination that was filed under the wrong patient or eye."""
+"""Moving an examination that was filed under the wrong patient, eye or date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vfdesk.clinic.importing.review import check_visit
@@ -57,29 +57,63 @@ def only_match(
 
 
 def plan_move(
-    library: Library, chart: Chart, exam: Examination, patient_id: str, eye: Eye, only_label: bool = False
+    library: Library,
+    chart: Chart,
+    exam: Examination,
+    patient_id: str,
+    eye: Eye,
+    only_label: bool = False,
+    when: VisitTime | None = None,
 ) -> MovePlan:
     """Changes nothing. Refuses a move after which the examination would mislead."""
     target = library.chart(library.patients.with_id(patient_id).key)
     old, new = (chart.patient.key, exam.eye), (target.patient.key, eye)
-    if old == new:
-        raise RefusalError("It is filed there already", "Choose another patient or the other eye")
+    when = None if when is None or str(when) == str(exam.when) else when
+    if old == new and when is None:
+        raise RefusalError("It is filed there already", "Choose another patient, eye or date")
     if chart.patient.demonstration:
         raise RefusalError("The demonstration's examination is of no patient", "Remove it instead")
     if _is_derived(exam):
         raise RefusalError("This test was synthesised from a field", "Move that field, which removes this")
-    check_visit(target.patient, target.patient.identity, exam.when, chart.patient.simulated)
+    check_visit(target.patient, target.patient.identity, when or exam.when, chart.patient.simulated)
     kind = kind_of_exam(exam)
     content = content_of(exam) if eye is exam.eye else as_other_eye(library, exam, only_label)
-    if old[0] != new[0]:
-        ages_years = recorded_age(chart, exam.eye, exam.when), recorded_age(target, eye, exam.when)
-        content = kind.for_other_patient(content, *ages_years)
-    moved = replace(with_content(exam, content), eye=eye)
+    if old[0] != new[0] or when:
+        others = replace(target, fields=tuple(each for each in target.fields if each.key != exam.key))
+        ages_years = recorded_age(chart, exam.eye, exam.when), recorded_age(others, eye, when or exam.when)
+        if old[0] != new[0] or ages_years[1] is not None:
+            content = kind.for_other_patient(content, *ages_years)
+    moved = replace(with_content(exam, content), eye=eye, when=when or exam.when)
     rnfl = next((each.rnfl for each in chart.rnfl if each.key == exam.key), None)
     hanging = (_derived(chart, exam), rnfl, _graded(library, chart, exam), _lent_ages(chart, exam))
-    move = Move(exam.key, old, new, _rewritten(moved), *hanging)
+    move = Move(exam.key, old, new, _rewritten(moved), *hanging, when)
     signed = (_SIGNED,) if library.signed_reports.of(chart.patient.key) else ()
     return MovePlan(move, target.patient, moved, (*_consequences(chart, exam, moved, move), *signed))
+
+
+def plan_moves(
+    library: Library,
+    chart: Chart,
+    exams: Sequence[Examination],
+    patient_id: str,
+    eye: Eye | None,
+    only_label: bool,
+    when: VisitTime | None,
+) -> list[MovePlan]:
+    """None keeps each one's own eye or date. Those that are filed there already are passed over."""
+    stays = patient_id == chart.patient.identity.patient_id
+    return [
+        plan_move(library, chart, exam, patient_id, eye or exam.eye, only_label, when)
+        for exam in exams
+        if not (stays and eye in (None, exam.eye) and str(when or exam.when) == str(exam.when))
+    ]
+
+
+def carry_out_all(library: Library, plans: Sequence[MovePlan]) -> str:
+    """All of them, or none."""
+    with library.as_one_change():
+        texts = [carry_out(library, plan) for plan in plans]
+    return f"Corrected {len(texts)} examinations." if texts[1:] else texts[0]
 
 
 def carry_out(library: Library, plan: MovePlan) -> str:

@@ -9,6 +9,8 @@ from pydantic import FiniteFloat, TypeAdapter
 
 from vfdesk.clinic.alerts.care import overdue_after
 from vfdesk.clinic.care import last_seen, next_review
+from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.policy.visit_estimates import estimate_for_verdicts
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.summary import EyeSummary, summarise
 from vfdesk.clinic.worklist.filters import Filter
@@ -77,11 +79,12 @@ def mark_seen(library: Library, patient_key: int, alerts: Iterable[PatientAlert]
 
 
 def attention_of(
-    library: Library, patients: Iterable[Patient], today: dt.date, progress: Progress = unwatched
+    estimating: Estimating, patients: Iterable[Patient], today: dt.date, progress: Progress = unwatched
 ) -> dict[int, Attention]:
     """By the patient's key."""
+    library = estimating.library
     remembered = Remembered(
-        "urgency", _STORED, partial(_in_the_end, library), _unjudged, reads_estimates=True
+        "urgency", _STORED, partial(_in_the_end, estimating), _unjudged, reads_estimates=True
     )
     found, filed = remembered.of(library, (p.key for p in patients), progress), library.audit.filed_on(today)
     return {key: _as_of(today, each, key in filed) for key, each in found.items()}
@@ -96,9 +99,10 @@ def listed(
     return sorted(kept, key=lambda p: attention.get(p.key, unknown).urgency) if by_urgency else kept
 
 
-def _in_the_end(library: Library, chart: Chart) -> Attention:
+def _in_the_end(estimating: Estimating, chart: Chart) -> Attention:
     """As if the review were long overdue, so that what is remembered holds on any day."""
-    summaries = summarise(library, chart, dt.date.max)
+    estimate_for_verdicts(estimating, chart)
+    summaries = summarise(estimating.library, chart, dt.date.max)
     worst_md_db = min((each.md_db for each in summaries.values() if each.md_db is not None), default=0.0)
     seen = last_seen(chart)
     return Attention(patient_alerts(summaries), worst_md_db, seen, overdue_after(next_review(chart), seen))

@@ -10,10 +10,7 @@ from vfdesk.exams.scan import Layer, Scan, ScanPattern
 from vfdesk.plots.oct.marks import (
     RING_TICKS,
     WHITE,
-    Mark,
     grey_image,
-    mark_across,
-    paint_across,
     paint_simulated,
     paint_tag,
     stroke,
@@ -21,7 +18,6 @@ from vfdesk.plots.oct.marks import (
 )
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
-from vfdesk.plots.photograph import MARK
 from vfdesk.plots.text import draw_centred, draw_line, font, saved, text_width
 
 # Neighbours differ in lightness as well as hue, and the key lists them from the top down.
@@ -39,9 +35,12 @@ class BscanPlot:
     stretch: int = 1
     with_layers: bool = True
 
+    def room(self, rect: QRectF) -> QRectF:
+        return self.panel.interior(rect).adjusted(4, 4, -4, -_FOOT)
+
     def areas(self, rect: QRectF) -> tuple[QRectF, QRectF]:
         """The whole image, and the part of it that shows: stretching cuts off what is far from the retina."""
-        room = self.panel.interior(rect).adjusted(4, 4, -4, -_FOOT)
+        room = self.room(rect)
         _, depth_px, ascans = self.scan.bscans.shape
         lateral_mm, axial_mm = self._spacing_mm() or (1, 1)
         aspect = depth_px * axial_mm / (ascans * lateral_mm)
@@ -56,25 +55,24 @@ class BscanPlot:
         self.panel.paint(painter, rect, palette)
         whole, shown = self.areas(rect)
         with saved(painter):
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
-            self._paint_foot(painter, shown, self.panel.interior(rect), palette)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.setClipRect(shown)
             painter.drawImage(whole, grey_image(self.scan.bscans[self.index]))
+        self.paint_over(painter, rect, whole, palette)
+
+    def paint_over(self, painter: QPainter, rect: QRectF, whole: QRectF, palette: Palette) -> None:
+        """All but the frame and the image, which lies at `whole`."""
+        shown = whole.intersected(self.room(rect))
+        with saved(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_foot(painter, whole, shown, self.panel.interior(rect), palette)
+            painter.setClipRect(shown)
             self._paint_layers(painter, whole)
             self._paint_scale(painter, whole, shown)
             if self.stretch > 1:
                 paint_tag(painter, shown.topLeft() + QPointF(56, 12), f"Depth × {self.stretch}")
             if self.scan.simulated:
                 paint_simulated(painter, shown)
-
-    def mark_at(self, rect: QRectF, at: QPointF) -> Mark | None:
-        return mark_across(self.areas(rect)[1], at)
-
-    def paint_mark(self, painter: QPainter, rect: QRectF, palette: Palette, mark: Mark) -> None:
-        with saved(painter):
-            paint_across(painter, self.areas(rect)[1], mark, MARK)
 
     def _spacing_mm(self) -> tuple[float, float] | None:
         lateral_mm, axial_mm = self.scan.lateral_mm_per_px, self.scan.axial_mm_per_px
@@ -113,10 +111,14 @@ class BscanPlot:
         )
         paint_tag(painter, corner + QPointF(across + 30, -2), f"{_BAR_MM * 1000:g} µm")
 
-    def _paint_foot(self, painter: QPainter, shown: QRectF, room: QRectF, palette: Palette) -> None:
+    def _paint_foot(
+        self, painter: QPainter, whole: QRectF, shown: QRectF, room: QRectF, palette: Palette
+    ) -> None:
         if self.scan.pattern is ScanPattern.RING:
             for along, text in RING_TICKS:
-                foot = QPointF(shown.x() + along * shown.width(), shown.bottom())
+                foot = QPointF(whole.x() + along * whole.width(), shown.bottom())
+                if not shown.left() - 1 <= foot.x() <= shown.right() + 1:
+                    continue
                 painter.setPen(QPen(palette.muted, 0.9))
                 painter.drawLine(foot, foot + QPointF(0, 3))
                 draw_centred(painter, foot + QPointF(0, 10), text, font(10), palette.muted)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Arc, in_arc, ring_angles_deg
@@ -18,6 +18,8 @@ from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_centred, font, saved
 
 _USUAL_TOP_UM = 250.0  # one scale for nearly all eyes, so that a thin layer looks thin
+_STARS = {None: "", 0.05: " *", 0.01: " **"}
+_LEVEL_COLOURS = {None: QColor("#3056b4e9"), 0.05: QColor("#70f0e442"), 0.01: QColor("#70d55e00")}
 _LARGEST_DISC = 320
 _HUB = 0.36  # of the radius
 
@@ -71,6 +73,7 @@ class SectorPlot:
     arcs: Mapping[str, Arc]
     values_um: Mapping[str, float]
     mean_um: float
+    levels: Mapping[str, float | None] | None = None  # of thinness, where the device has normal values
 
     @property
     def text(self) -> str:
@@ -90,12 +93,14 @@ class SectorPlot:
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(palette.muted, 0.9))
-            painter.setBrush(faded(palette.muted, 0.08))
-            for arc in self.arcs.values():
+            levels = self.levels or {}
+            for name, arc in self.arcs.items():
+                painter.setBrush(_LEVEL_COLOURS[levels[name]] if levels else faded(palette.muted, 0.08))
                 painter.drawPath(self._sector(disc, arc))
-            labels = [(disc.center(), "mean", self.mean_um)]
+            labels = [(disc.center(), "mean" + _STARS[levels.get("mean")], self.mean_um)]
             labels += [
-                (self.centre_of(rect, name), _initial(name), um) for name, um in self.values_um.items()
+                (self.centre_of(rect, name), _initial(name) + _STARS[levels.get(name)], um)
+                for name, um in self.values_um.items()
             ]
             for at, name, value_um in labels:
                 draw_centred(painter, at - QPointF(0, size * 0.6), name, font(size * 0.75), palette.muted)

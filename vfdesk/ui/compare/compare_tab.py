@@ -3,11 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout
 
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.records import Chart, Examination
+from vfdesk.plots.photograph import to_image
 from vfdesk.plots.translation import translated
 from vfdesk.ui.compare.visit_column import VisitColumn
 from vfdesk.ui.patient_tab import PatientTab
@@ -32,14 +34,32 @@ class CompareTab(PatientTab):
         self.linked.setToolTip(self.tr("Both photographs show the same place, measured from each one's disc"))
         self.linked.toggled.connect(partial(self._follow, self.right, self.left))
         self.zoom = button(self.tr("&Zoom to the disc"), self.right.photo.toggle_zoom)
+        self.flicker, self.red_free = QCheckBox(self.tr("Flicke&r")), QCheckBox(self.tr("Re&d-free"))
+        self.flicker.setToolTip(
+            self.tr("The right photograph alternates with the left one, aligned by its vessels")
+        )
+        self.flicker.toggled.connect(self._align)
         for leader, other in ((self.left, self.right), (self.right, self.left)):
             leader.photo.looked.connect(partial(self._follow, leader, other))
             other.arrived.connect(partial(self._follow, leader, other))
+            leader.photo.pointed.connect(other.photo.show_crosshair)
+            leader.photo.loaded.connect(self._align)
+            self.red_free.toggled.connect(leader.photo.set_red_free)
         names = label(self.tr("C&ompare")), label(self.tr("&with"))
         for name, box in zip(names, (self.reference, self.current), strict=True):
             name.setBuddy(box)
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        controls = row(names[0], self.reference, names[1], self.current, None, self.linked, self.zoom)
+        controls = row(
+            names[0],
+            self.reference,
+            names[1],
+            self.current,
+            None,
+            self.flicker,
+            self.red_free,
+            self.linked,
+            self.zoom,
+        )
         sides = QGridLayout()
         sides.setHorizontalSpacing(14)
         sides.setVerticalSpacing(4)
@@ -82,6 +102,28 @@ class CompareTab(PatientTab):
                 box.addItems([str(visit) for visit in self._visits])
                 box.setCurrentIndex(self._visits.index(when))
             side.show_visit(chart, eye_visit(chart, eye, when, session.preferred))
+        self._align()
+
+    def _align(self) -> None:
+        session, (earlier, later) = (
+            self.session,
+            (side.visit and side.visit.photograph for side in (self.left, self.right)),
+        )
+        session.tasks.cancel(self)
+        self.right.photo.flicker_with(None)
+        self.flicker.setEnabled(bool(earlier and later and earlier is not later))
+        if earlier and later and self.flicker.isEnabled() and self.flicker.isChecked():
+            estimating = session.estimating
+
+            def work() -> QImage:
+                from vfdesk.imaging.registration import aligned
+
+                one, other = (estimating.picture(each).pixels for each in (earlier, later))
+                return to_image(
+                    aligned(one, estimating.examine(earlier).box, other, estimating.examine(later).box)
+                )
+
+            session.tasks.run(work, self.right.photo.flicker_with, owner=self, channel=self)
 
     def _choose_reference(self, place: int) -> None:
         self._reference = self._visits[place]

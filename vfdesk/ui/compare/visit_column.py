@@ -65,6 +65,10 @@ class VisitColumn(QWidget):
             used, notes = eye_panels.estimate_facts(result)["Inputs used"], result.estimate.notes
             source = self.tr("Estimate for {0}, from: {1}").format(result.when, translated(used))
             say(self.inputs, "  ·  ".join((*map(translated, notes), source)), "warning" if notes else "muted")
+            if result.beside:
+                self.measured.set_plot(
+                    eye_panels.measured_plot(visit, self._session.field_style, result.beside.test)
+                )
             is_first = self.photo.box is None
             if result.box:  # the stored one may be an earlier finder's
                 self.photo.set_box(result.box)

@@ -30,7 +30,7 @@ class BoxEditor(PhotoView):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._grip: _Grip | None = None
-        self._box_moved = False
+        self._box_moved, self._last = False, QPointF()
         self._settle = QTimer(self, singleShot=True, interval=_KEYS_SETTLE_MS)
         self._settle.timeout.connect(lambda: self.box_edited.emit(self.box))
         keys = self.tr(
@@ -60,7 +60,7 @@ class BoxEditor(PhotoView):
             min(max(box.centre_y, 0), self.image.height() / self.image.width()),
         )
         self.box = DiscBox(x, y, min(max(box.side, _SIDE_RANGE[0]), _SIDE_RANGE[1]))
-        self.update()
+        self.redraw()
 
     def _grip_at(self, at: QPointF) -> _Grip | None:
         if self.box is None:
@@ -70,17 +70,20 @@ class BoxEditor(PhotoView):
             return _Grip.RESIZE
         return _Grip.MOVE if rect.contains(at) else None
 
-    def _cursor_at(self, at: QPointF) -> Qt.CursorShape:
-        return grip.value if (grip := self._grip_at(at)) else super()._cursor_at(at)
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        super().mousePressEvent(event)
-        if self._last is not None and event.button() == Qt.MouseButton.LeftButton:
-            self._grip = self._grip_at(self._last)
+        self._last = event.position()
+        is_grabbed = (
+            self.image and event.button() == Qt.MouseButton.LeftButton and self.room().contains(self._last)
+        )
+        self._grip = self._grip_at(self._last) if is_grabbed else None
+        if self._grip is None:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._grip is None or self._last is None or self.box is None:
+        if self._grip is None or self.box is None:
             super().mouseMoveEvent(event)
+            grip = self._grip_at(event.position()) if self.image else None
+            self.viewport().setCursor(grip.value if grip else Qt.CursorShape.OpenHandCursor)
             return
         at, box, rect = event.position(), self.box, self.image_rect()
         shift = at - self._last
@@ -95,7 +98,8 @@ class BoxEditor(PhotoView):
         self._last, self._box_moved = at, True
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
+        if self._grip is None:
+            super().mouseReleaseEvent(event)
         moved, self._box_moved, self._grip = self._box_moved, False, None
         if moved:
             self.box_edited.emit(self.box)

@@ -60,7 +60,7 @@ class EyeRow(QWidget):
         self.zoom_button.setToolTip(tooltip(self.photo.accessibleDescription()))
         self.reset_button = _small_button(self.tr("Reset box"), partial(self._correct_box, None))
         self.next_photo, self.next_field = (_small_button("", partial(self._show_next, i)) for i in (0, 1))
-        self.photo.setLayout(
+        self.photo.viewport().setLayout(
             column(
                 row(None, self.next_photo, self.zoom_button, spacing=3),
                 None,
@@ -185,8 +185,8 @@ class EyeRow(QWidget):
         self._draw_box(self.visit)
         self.details.clear()
         if result:
-            if self.visit.field:
-                self.measured.set_plot(eye_panels.measured_plot(self.visit, style, result))
+            if result.beside and result.beside.field.key == (self.visit.field and self.visit.field.key):
+                self.measured.set_plot(eye_panels.measured_plot(self.visit, style, result.beside.test))
             verdict = result.beside.verdict if result.beside else None
             self.details.show_estimate(result.analysed, eye_panels.estimate_facts(result), verdict)
 

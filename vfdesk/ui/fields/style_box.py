@@ -8,7 +8,7 @@ from vfdesk.plots.fields import FieldStyle
 class StyleBox(QComboBox):
     def __init__(self) -> None:
         super().__init__()
-        self.addItem(self.tr("Voronoi"), FieldStyle.VORONOI.value)
+        self.addItem(self.tr("Shaded"), FieldStyle.VORONOI.value)
         self.addItem(self.tr("Greyscale"), FieldStyle.GREYSCALE.value)
         self.addItem(self.tr("Numbers"), FieldStyle.NUMBERS.value)
         self.setAccessibleName(self.tr("Show fields as"))

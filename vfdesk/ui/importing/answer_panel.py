@@ -46,7 +46,7 @@ class AnswerPanel(QWidget):
         self._picture.setMinimumHeight(120)
         self._heading, self.message = label(role="strong"), label(role="warning", wrap=True)
         self.patient_id = QLineEdit()
-        self.visit = QLineEdit(placeholderText=self.tr("YYYY-MM-DD, or: year 1.5"))
+        self.visit = QLineEdit(placeholderText=self.tr("A date, today, or: year 1.5"))
         self.eye_buttons = {eye: button(eye.value, partial(self._set_eye, eye)) for eye in Eye}
         for eye, each in self.eye_buttons.items():
             each.setText(self.tr("OD (&right eye)") if eye is Eye.RIGHT else self.tr("OS (&left eye)"))

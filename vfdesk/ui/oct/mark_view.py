@@ -19,6 +19,13 @@ class Marker(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.mark: Mark | None = None
+        self._turned = 0  # a touchpad sends fractions of a notch
+
+    def turn(self, event: QWheelEvent) -> None:
+        self._turned += event.angleDelta().y()
+        notches = int(self._turned / _WHEEL_NOTCH)
+        self._turned -= notches * _WHEEL_NOTCH
+        self.stepped.emit(notches)
 
     def move(self, mark: Mark | None) -> None:
         if mark != self.mark:
@@ -30,7 +37,6 @@ class MarkView(PlotView):
     def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__(session)
         self._marker = marker
-        self._turned = 0  # a touchpad sends fractions of a notch
         marker.moved.connect(self.update)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -49,10 +55,7 @@ class MarkView(PlotView):
         self._pick(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._turned += event.angleDelta().y()
-        notches = int(self._turned / _WHEEL_NOTCH)
-        self._turned -= notches * _WHEEL_NOTCH
-        self._marker.stepped.emit(notches)
+        self._marker.turn(event)
 
     def leaveEvent(self, _event: QEvent) -> None:
         self._marker.move(None)

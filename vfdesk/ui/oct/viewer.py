@@ -11,6 +11,7 @@ from vfdesk.library.records import StoredScan
 from vfdesk.plots.oct.marks import Mark
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.reports import oct_panels
+from vfdesk.ui.oct.bscan_view import BscanView
 from vfdesk.ui.oct.mark_view import Marker, MarkView
 from vfdesk.ui.plot_view import ARROWS, PlotView
 from vfdesk.ui.session import Session
@@ -25,9 +26,10 @@ class OctViewer(QWidget):
         self.exam: OctExam | None = None
         self.scan: Scan | None = None
         self.marker = Marker(self)
-        self.infrared, self.bscan, self.profile, self.quadrants, self.sectors = (
-            MarkView(session, self.marker) for _ in range(5)
+        self.infrared, self.profile, self.quadrants, self.sectors = (
+            MarkView(session, self.marker) for _ in range(4)
         )
+        self.bscan = BscanView(session, self.marker)
         self.facts = PlotView(session)
         self.slider = named(QSlider(Qt.Orientation.Horizontal), self.tr("B-scan"))
         self.slider.setFixedWidth(220)
@@ -75,7 +77,7 @@ class OctViewer(QWidget):
             self.marker.move(None)
             self.slider.hide()
             self.infrared.set_plot(Message(Panel(self.tr("Infrared"), exam.eye), ""))
-            self.bscan.set_plot(Message(Panel(exam_label(exam), exam.eye), self.tr("Reading…")))
+            self.bscan.show_message(Panel(exam_label(exam), exam.eye), self.tr("Reading…"))
         self.exam, rnfl = exam, rnfl_of(exam)
         profile, sectors = (oct_panels.profile_plots(rnfl, exam.eye) if rnfl else None) or (None, None)
         quadrants = oct_panels.quadrant_plot(rnfl, exam.eye) if rnfl else None
@@ -100,7 +102,7 @@ class OctViewer(QWidget):
             self.facts.set_plot(oct_panels.oct_facts(self.exam, scan))
 
     def show_problem(self, message: str) -> None:
-        self.bscan.set_plot(Message(Panel(self.tr("B-scan")), message, warning=True))
+        self.bscan.show_message(Panel(self.tr("B-scan")), message)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in ARROWS or self.scan is None:
@@ -123,7 +125,9 @@ class OctViewer(QWidget):
         if self.exam and self.scan:
             shown = (self.scan, self.exam.eye, self.slider.value())
             self.infrared.set_plot(oct_panels.infrared_plot(*shown))
-            self.bscan.set_plot(oct_panels.bscan_plot(*shown, self.stretch.value(), self.layers.isChecked()))
+            self.bscan.show_bscan(
+                oct_panels.bscan_plot(*shown, self.stretch.value(), self.layers.isChecked())
+            )
             self._read_out()
 
     def _read_out(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from vfdesk.clinic.pacs.settings import load_settings
 from vfdesk.clinic.progress import Progress
-from vfdesk.clinic.typed import typed_date
+from vfdesk.clinic.typed_dates import typed_date
 from vfdesk.ui.importing.import_dialog import ImportDialog
 from vfdesk.ui.session import Session
 from vfdesk.ui.status import TaskProgress

@@ -57,7 +57,9 @@ class AttentionWatch(QObject):
         def work(progress: Progress) -> dict[int, Attention]:
             from vfdesk.clinic.worklist.attention import attention_of
 
-            return attention_of(library, patients or library.patients.search(), self._day, progress)
+            return attention_of(
+                self._session.estimating, patients or library.patients.search(), self._day, progress
+            )
 
         self._session.tasks.run_long(
             self.tr("Looking for alerts") if patients is None and not self.is_quiet else "",

@@ -89,7 +89,7 @@ class PatientCommands(QObject):
 
     def add_tabs(self, tabs: QTabWidget) -> None:
         self.tabs = [
-            self._action(tabs.tabText(i), partial(tabs.setCurrentIndex, i), f"Ctrl+{(i + 1) % 10}")
+            self._action(tabs.tabText(i), partial(tabs.setCurrentIndex, i), f"Ctrl+{(i + 1) % 10}" * (i < 10))
             for i in range(tabs.count())
         ]
         self._refresh()

@@ -4,26 +4,21 @@ from functools import partial
 
 from PySide6.QtWidgets import QAbstractItemView, QComboBox
 
-from vfdesk.clinic.oct.visits import OctExam
-from vfdesk.clinic.visits import EyeVisit
+from vfdesk.exams.identity import Eye
 from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import (
     Chart,
     Examination,
-    StoredAcuity,
     StoredEstimate,
     StoredField,
-    StoredScreening,
     time_order,
 )
 from vfdesk.plots.fields import estimate_plot
-from vfdesk.plots.panel import Message, Panel
-from vfdesk.plots.screening.points import stored_answers_plot
 from vfdesk.plots.translation import translated
-from vfdesk.reports.eye_panels import inputs_text, measured_plot
-from vfdesk.reports.oct_panels import oct_summary
+from vfdesk.reports.eye_panels import inputs_text
 from vfdesk.ui.care.leaving_out import toggle_left_out
 from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.patients.exam_thumbnail import ExamThumbnail
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.safekeeping.move_dialog import MoveDialog
 from vfdesk.ui.session import Session
@@ -47,10 +42,10 @@ class ExaminationsTab(PatientTab):
             }
         )
         self.table = Table(self.tr("Examinations"), rows, (100, 46, 220, 210))
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.selectionModel().selectionChanged.connect(self._preview)
         self.leave_out_button = button("", self._toggle_left_out)
-        self.move_button = button(self.tr("&Wrong patient or eye…"), self._move)
+        self.move_button = button(self.tr("&Wrong patient, eye or date…"), self._move)
         self.remove_button = button(self.tr("Re&move"), self._remove)
         hint = label(
             self.tr("A removed examination can be restored. One that is left out stays on file."), "muted"
@@ -58,8 +53,9 @@ class ExaminationsTab(PatientTab):
         self._estimates = QComboBox()
         self._estimates.setAccessibleName(self.tr("Kept estimates"))
         self._estimates.currentIndexChanged.connect(self._show_kept)
+        self.thumbnail = ExamThumbnail(session)
         self._plot, self._inputs = PlotView(session), label(role="muted", wrap=True)
-        preview = holding(column(self._estimates, self._plot, self._inputs))
+        preview = holding(column(self.thumbnail, self._estimates, self._plot, self._inputs))
         preview.setFixedWidth(350)
         buttons = row(self.leave_out_button, self.move_button, self.remove_button, None)
         layout = row(column(self.table, buttons, hint), preview)
@@ -68,7 +64,9 @@ class ExaminationsTab(PatientTab):
 
     def show_chart(self, chart: Chart) -> None:
         chosen = [exam.key for exam in self.table.selected()]
-        exams = sorted(chart.examinations, key=lambda exam: (time_order(exam.when), exam.eye.value))
+        exams = sorted(
+            chart.examinations, key=lambda exam: (time_order(exam.when), exam.eye is Eye.RIGHT), reverse=True
+        )
         self.table.rows.set_items(exams)
         visit = (self.session.eye, self.session.when)
         likely = [i for i, exam in enumerate(exams) if exam.key in chosen]
@@ -88,21 +86,15 @@ class ExaminationsTab(PatientTab):
         self.session.tasks.cancel(self)
         self._estimates.hide()
         self._inputs.clear()
-        self._plot.set_plot(None)
-        for exam in self.table.selected():
+        self._plot.hide()
+        selected = self.table.selected()
+        for each in (self.leave_out_button, self.remove_button):
+            each.setEnabled(len(selected) == 1)
+        for exam in selected[:1]:
             self.leave_out_button.setText(self.tr("&Take back") if exam.left_out else self.tr("Leave &out"))
-            if isinstance(exam, StoredField):
-                self._plot.set_plot(
-                    measured_plot(EyeVisit(exam.eye, exam.when, None, exam), self.session.field_style)
-                )
-            elif isinstance(exam, StoredAcuity):
-                panel = Panel(self._kind(exam), exam.eye, str(exam.when))
-                self._plot.set_plot(Message(panel, exam.acuity.equivalents))
-            elif isinstance(exam, StoredScreening):
-                self._plot.set_plot(stored_answers_plot(exam.test, exam.eye, exam.when, exam.left_out))
-            else:
-                work = partial(self.session.library.estimates.of, exam.key)
-                self.session.tasks.run(work, self._list_kept, owner=self, channel=self)
+            self.thumbnail.show_exam(exam)
+            work = partial(self.session.library.estimates.of, exam.key)
+            self.session.tasks.run(work, self._list_kept, owner=self, channel=self)
 
     def _list_kept(self, kept: list[StoredEstimate]) -> None:
         self._kept = kept
@@ -111,14 +103,10 @@ class ExaminationsTab(PatientTab):
             model = each.estimate.model
             self._estimates.addItem(f"{each.made_at:%Y-%m-%d %H:%M} · {model.name} {model.version}")
         self._estimates.setVisible(bool(kept))
-        if not kept and isinstance(exam := next(iter(self.table.selected()), None), OctExam):
-            self._plot.set_plot(oct_summary(exam))
-        elif not kept:
-            text = self.tr("None yet. An estimate is kept when the Fields tab or a report shows it.")
-            self._plot.set_plot(Message(Panel(self.tr("Kept estimates")), text))
+        self._plot.setVisible(bool(kept))
 
     def _show_kept(self, place: int) -> None:
-        for exam in self.table.selected() if place >= 0 else ():
+        for exam in self.table.selected()[:1] if place >= 0 else ():
             estimate = self._kept[place].estimate
             self._plot.set_plot(estimate_plot(estimate, exam.eye, self.session.field_style))
             used = self.tr("Inputs used: {0}.").format(
@@ -131,9 +119,8 @@ class ExaminationsTab(PatientTab):
             toggle_left_out(self.session, exam, self)
 
     def _move(self) -> None:
-        for exam in self.table.selected():
-            if chart := self.session.chart:
-                open_dialog(MoveDialog(self.session, chart, exam, self._kind(exam), self))
+        if (chart := self.session.chart) and (exams := self.table.selected()):
+            open_dialog(MoveDialog(self.session, chart, exams, self))
 
     def _remove(self) -> None:
         for exam in self.table.selected():

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
 
 from vfdesk.clinic.typed import typed_number
 from vfdesk.errors import RefusalError
@@ -53,11 +53,32 @@ class HistoryForm(QWidget):
             choice.chosen.connect(self.edited)
             choice.buttons[None].setProperty("role", "quiet")
         self.diagnosis.activated.connect(self.edited)
-        left = column(
-            self._card(self.tr("This visit"), [*MEASUREMENTS, "sex", "diagnosis"]),
-            self._card(self.tr("Past and family history"), [*PAST_HISTORY, *FAMILY_HISTORY]),
-        )
-        self.setLayout(row(left, self._card(self.tr("Symptoms"), SYMPTOMS)))
+        self._used: Collection[str] = ITEM_LABELS
+        self._proposed: Collection[str] = ()
+        self.show_unused = QCheckBox(self.tr("Show the items that no model &uses"))
+        self.show_unused.toggled.connect(self._fold)
+        groups = {
+            self.tr("Past and family history"): [*PAST_HISTORY, *FAMILY_HISTORY],
+            self.tr("Symptoms"): [*SYMPTOMS],
+        }
+        self._folding = {self._card(title, keys): keys for title, keys in groups.items()}
+        past, symptoms = self._folding
+        visit = self._card(self.tr("This visit"), [*MEASUREMENTS, "sex", "diagnosis"])
+        self.setLayout(row(column(visit, self.show_unused, past, None), symptoms))
+
+    def _fold(self) -> None:
+        """An item that is answered or proposed stays in view."""
+        for card, keys in self._folding.items():
+            wanted = {
+                *self._used,
+                *self._proposed,
+                *(key for key in keys if self.findings[key].value() is not None),
+            }
+            shown = [key for key in keys if key in wanted or self.show_unused.isChecked()]
+            card.setVisible(bool(shown))
+            for key in keys:
+                for widget in (self._names[key], self.unused_marks[key], self._editors[key]):
+                    widget.setVisible(key in shown)
 
     def _card(self, title: str, keys: Collection[str]) -> QWidget:
         grid = QGridLayout()
@@ -101,6 +122,7 @@ class HistoryForm(QWidget):
                 self.sex.set_value(history.sex)
             else:
                 self.diagnosis.setCurrentIndex(list(self._diagnoses).index(history.diagnosis))
+        self._fold()
 
     def show_recorded(self, age_years: float | None, sex: Sex | None) -> None:
         """What the patient's record supplies where the form is left empty."""
@@ -113,11 +135,15 @@ class HistoryForm(QWidget):
         )
 
     def mark_proposed(self, sources: Mapping[str, str]) -> None:
+        self._proposed = sources
+        self._fold()
         for key, name in self._names.items():
             restyle(name, "role", "proposed" if key in sources else "")
             name.setToolTip(tooltip(sources.get(key, "")))
 
     def mark_unused(self, used: Collection[str]) -> None:
+        self._used = used
+        self._fold()
         for key, mark in self.unused_marks.items():
             mark.setText("" if key in used else self.tr("unused"))
             mark.setToolTip(

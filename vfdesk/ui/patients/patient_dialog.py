@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.people import alike_question
-from vfdesk.clinic.typed import typed_date
+from vfdesk.clinic.typed_dates import typed_date
 from vfdesk.exams.identity import Identity, Sex
 from vfdesk.exams.namesakes import plain_id
 from vfdesk.library.records import Chart, Patient

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
+from vfdesk.clinic.typed_dates import with_iso_dates
 from vfdesk.clinic.worklist.filters import Filter
+from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
 from vfdesk.library.search import PAGE
 from vfdesk.ui.patients.attention_watch import AttentionWatch
@@ -107,12 +109,14 @@ class PatientList(QWidget):
             self._load()
 
     def _load(self) -> None:
-        search = partial(self._session.library.patients.search, self.search.text())
+        asks_for_today = self.search.text().strip().casefold() in ("today", self.tr("today"))
+        search = partial(_found, self._session.library, "" if asks_for_today else self.search.text())
         standings, wanted, by_urgency = self.order.standings, self._wanted, self.order.is_by_urgency
         # Whoever is looked for by name is found, whatever the filter.
         only = Filter.ALL if self.search.text().strip() else self.filter.value()
-        attention = self._watch.attention if self._needs_everyone and self._watch.is_of_everyone else None
-        if self._needs_everyone:
+        only, needs_everyone = (Filter.TODAY, True) if asks_for_today else (only, self._needs_everyone)
+        attention = self._watch.attention if needs_everyone and self._watch.is_of_everyone else None
+        if needs_everyone:
             self._watch.watch(None)
 
         def work() -> list[Patient]:
@@ -189,7 +193,7 @@ class PatientList(QWidget):
 
         def work() -> list[Patient]:
             exact = [patient for patient in patients.with_ids([text]).values() if not patient.removed]
-            return exact or patients.search(text, 2)
+            return exact or _found(self._session.library, text, 2)
 
         self._session.tasks.run(work, self._open_match, owner=self, channel="open match")
 
@@ -197,3 +201,13 @@ class PatientList(QWidget):
         if len(patients) == 1:
             self._session.open_patient(patients[0].key)
         self.view.setFocus()
+
+
+def _found(library: Library, text: str, limit: int | None = None) -> list[Patient]:
+    """An ID can look like a date, so what was typed is tried first."""
+    found = library.patients.search(text, limit)
+    return (
+        found
+        if found or with_iso_dates(text) == text
+        else library.patients.search(with_iso_dates(text), limit)
+    )

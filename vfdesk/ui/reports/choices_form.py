@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -36,6 +36,7 @@ class ChoicesForm(QWidget):
         for place, (name, box) in enumerate(self.sections.items()):
             box.setChecked(start.includes(name))
             grid.addWidget(box, *divmod(place, 3))
+        self.everything = button(self.tr("All sections"), self._tick_all)
         self.grades = {eye: self._grade_box(eye, start.grades.get(eye)) for eye in eyes}
         self.comment = named(QPlainTextEdit(start.comment, tabChangesFocus=True), self.tr("Comment"))
         self.comment.setMinimumHeight(56)
@@ -74,6 +75,12 @@ class ChoicesForm(QWidget):
             box.setEnabled(name in filled)
             box.setToolTip("" if name in filled else self.tr("This patient has nothing for this section."))
 
+    def _tick_all(self) -> None:
+        with QSignalBlocker(self):
+            for box in self.sections.values():
+                box.setChecked(True)
+        self.changed.emit()
+
     def _grade_box(self, eye: Eye, chosen: str | None) -> QComboBox:
         box = named(QComboBox(), self.tr("Grade of {0}").format(translated(eye.label)))
         box.addItem(self.tr("Not graded"), "")
@@ -92,7 +99,14 @@ class ChoicesForm(QWidget):
         comment = label(self.tr("Co&mment"))
         comment.setBuddy(self.comment)
         sheet = row(self.paper, None, self.letterhead, self.edit_letterhead)
-        parts = (label(self.tr("Sections"), "strong"), sections, grades, comment, self.comment, sheet)
+        parts = (
+            row(label(self.tr("Sections"), "strong"), None, self.everything),
+            sections,
+            grades,
+            comment,
+            self.comment,
+            sheet,
+        )
         return column(*parts, self.deidentify, self.images, spacing=6)
 
     def _follow_privacy(self) -> None:

@@ -18,7 +18,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
 from vfdesk.reports import signing
-from vfdesk.reports.choices import Choices
+from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.measured_export import file_stem
 from vfdesk.reports.pages import Document
 from vfdesk.reports.patient_report import Draft, save_document
@@ -46,7 +46,9 @@ class ReportDialog(QDialog):
         super().__init__(parent)
         self._session, self._chart, self._corrects, self._then_print = session, chart, corrects, then_print
         start, when = (
-            signing.starting_point(chart, corrects) if corrects else (Choices(paper=usual_paper()), None)
+            signing.starting_point(chart, corrects)
+            if corrects
+            else (Choices((OVERVIEW,), usual_paper()), None)
         )
         self._when, self._kept_comment = when or session.when, start.comment
         self._draft: Draft | None = None

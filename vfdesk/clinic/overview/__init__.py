@@ -1,0 +1,1 @@
+"""Both eyes at a glance: the figures, their words, their charts and the letters made from them."""

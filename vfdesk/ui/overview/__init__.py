@@ -1,0 +1,1 @@
+"""The Overview tab, its letters, and structure over time."""
