@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,8 +8,10 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from tests.photographs import as_photograph, estimator, left_fundus
 from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate_wording import glaucoma_text
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Sex
+from vfdesk.exams.photograph import Mend, MendableError
 from vfdesk.imaging.cutout import Cutout
 from vfdesk.imaging.disc_box import DiscBox
 
@@ -98,9 +101,9 @@ def test_a_narrow_disc_centred_photograph_is_judged_by_its_disc(public_data):
     whole = examine(image, Eye.RIGHT)
     narrow = Image.fromarray(Cutout(whole.box.centre_x, whole.box.centre_y, 0.56).cut(image, 1000))
     estimate = examine(narrow, Eye.RIGHT).estimate()
-    assert estimate.model.name == "surround" and "Only the disc" in estimate.notes[0]
+    assert estimate.model.name == "ensemble"
     assert estimate.field.mean_sensitivity_db == pytest.approx(
-        whole.estimate().field.mean_sensitivity_db, abs=2.5
+        whole.estimate().field.mean_sensitivity_db, abs=1
     )
     with pytest.raises(RefusalError, match="other eye"):
         examine(narrow, Eye.LEFT)
@@ -151,3 +154,48 @@ def test_looking_ahead_stays_within_the_horizon(examined):
     for years in (examined.horizon_years + 0.1, -1, float("nan")):
         with pytest.raises(RefusalError, match="outside the range"):
             examined.estimate(years_ahead=years)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "mend", "eye"),
+    [
+        ("fundus_os_stereo_pair", "stereo pair, and of the other eye", Mend.LEFT_HALF, Eye.LEFT),
+        ("fundus_od_upside_down", "upside down", Mend.TURN, Eye.RIGHT),
+    ],
+)
+def test_a_picture_that_can_be_mended_says_how(public_data, name, cause, mend, eye):
+    image = Image.open(public_data / "failing" / "photographs" / f"{name}.jpg")
+    with pytest.raises(MendableError, match=cause) as refused:
+        examine(image, Eye.RIGHT)
+    with pytest.raises(MendableError):
+        examine(image, Eye.LEFT)
+    assert mend in refused.value.mends
+    assert estimator().examine(as_photograph(image).mended(mend), eye).estimate().glaucoma
+
+
+def test_a_disc_centred_picture_of_the_other_eye_is_refused(public_data):
+    image = Image.open(public_data / "failing" / "photographs" / "fundus_os_disc_centred.jpg")
+    with pytest.raises(RefusalError, match="other eye"):
+        examine(image, Eye.RIGHT)
+
+
+def test_saving_a_photograph_again_moves_no_point_by_half_a_decibel(examined):
+    left_fundus().save(file := io.BytesIO(), "JPEG", quality=85)
+    assert examine(Image.open(file)).estimate().field.db == pytest.approx(
+        examined.estimate().field.db, abs=0.5
+    )
+
+
+def test_a_low_chance_of_glaucoma_does_not_rule_it_out(examined):
+    chance = examined.estimate().glaucoma
+    assert 0.02 <= chance.probability <= 0.98 and chance.prevalence == 0.5
+    assert "does not rule glaucoma out" in glaucoma_text(replace(chance, probability=0.02, threshold=0.3))
+
+
+def test_an_unfamiliar_picture_widens_the_interval_only_toward_loss(examined):
+    calibration, raw_db = examined.image_model.calibration, np.full((1, 59), 22.0)
+    usual, odd = (
+        calibration.apply(raw_db, np.zeros(1), np.array([share * calibration.usual_novelty]))
+        for share in (0.5, 1.3)
+    )
+    assert (odd.low_db < usual.low_db).all() and odd.high_db == pytest.approx(usual.high_db)

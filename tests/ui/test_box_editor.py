@@ -17,9 +17,9 @@ def test_a_corner_resizes_the_box_and_the_rest_of_the_photograph_pans(qtbot, win
     editor.set_box(DiscBox(0.5, 0.5, 0.2))
 
     def drag(start, by):
-        qtbot.mousePress(editor, Qt.LeftButton, pos=start)
-        qtbot.mouseMove(editor, start + by)
-        qtbot.mouseRelease(editor, Qt.LeftButton, pos=start + by)
+        qtbot.mousePress(editor.viewport(), Qt.LeftButton, pos=start)
+        qtbot.mouseMove(editor.viewport(), start + by)
+        qtbot.mouseRelease(editor.viewport(), Qt.LeftButton, pos=start + by)
 
     drag(box_rect(editor.box, editor.image_rect()).bottomRight().toPoint(), QPoint(20, 20))
     [box] = edits

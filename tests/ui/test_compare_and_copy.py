@@ -32,7 +32,7 @@ def test_two_visits_zoom_together_on_their_own_discs(qtbot, window, library, pub
         photo = public_data / "grape" / "photos" / f"100_OD_{number}.jpg"
         import_files(library, photo, patient_id="A17", eye=Eye.RIGHT, when=on(day))
         file_exam(library, patient, flat_test(30 - number), day)
-    window.patients.view.tabs.setCurrentIndex(4)
+    open_tab(qtbot, window, "Compare")
     open_patient(qtbot, window, "A17")
     tab = open_tab(qtbot, window, "Compare")
     left, right = tab.left.photo, tab.right.photo

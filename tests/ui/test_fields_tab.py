@@ -22,9 +22,9 @@ def left_eye(qtbot, window):
 
 def drag_box(qtbot, window, photo, shift):
     start = box_rect(photo.box, photo.image_rect()).center().toPoint()
-    qtbot.mousePress(photo, Qt.LeftButton, pos=start)
-    qtbot.mouseMove(photo, start + shift)
-    qtbot.mouseRelease(photo, Qt.LeftButton, pos=start + shift)
+    qtbot.mousePress(photo.viewport(), Qt.LeftButton, pos=start)
+    qtbot.mouseMove(photo.viewport(), start + shift)
+    qtbot.mouseRelease(photo.viewport(), Qt.LeftButton, pos=start + shift)
     settle(qtbot, window)
 
 

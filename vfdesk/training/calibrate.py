@@ -72,9 +72,12 @@ def fit_calibration(held_out: HeldOutFields) -> Calibration:
     ms_residuals = (with_ms.ms_db - every_ms) / (1 + widening * with_ms.years)
     knots = np.quantile(every_ms, _MS_KNOT_LEVELS) + np.arange(len(_MS_KNOT_LEVELS)) * 0.01
     point_offsets = np.array([_point_offsets(db, residuals, _nearness(ms, knot)) for knot in knots])
-    ms_offsets = [
-        _weighted_quantiles(ms_residuals, _nearness(every_ms, knot), MS_QUANTILE_LEVELS) for knot in knots
-    ]
+    of_all, of_fields = (
+        np.array([_weighted_quantiles(own, _nearness(means, knot), MS_QUANTILE_LEVELS) for knot in knots])
+        for own, means in ((ms_residuals, every_ms), (residuals.mean(axis=1), ms))
+    )
+    # Healthy eyes that have only an MD must not thin out the damaged ones that look just like them.
+    ms_offsets = np.where(MS_QUANTILE_LEVELS <= 0.25, np.minimum(of_all, of_fields), of_all)
     plain = Calibration(
         deepening=deepening,
         ms_knots_db=knots.round(3).tolist(),

@@ -26,6 +26,10 @@ class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
         self.setAcceptDrops(False)  # files go to the window
         session.palette_changed.connect(self._follow_theme)
 
+    def close(self) -> bool:
+        """pyqtgraph's own takes the viewport away, which crashes PySide."""
+        return QGraphicsView.close(self)
+
     def set_panel(self, panel: Panel) -> None:
         self.panel = panel
         self.setAccessibleName(panel.description)

@@ -56,7 +56,7 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
     summary, result, recent = overview.summary, overview.result, overview.summary.recent_md_rate
     headline = " · ".join(filter(None, (md_text(summary), summary.stage.name if summary.stage else "")))
     lines = [Line(headline or ("No MD" if summary.series else "No measured field"), Tone.HEADLINE)]
-    if summary.stage and summary.stage.name != summary.stage.by_md:
+    if summary.stage and summary.stage.name != summary.stage.by_mean_alone:
         lines.append(Line(f"Staged {summary.stage.reason}", Tone.ASIDE))
     if summary.md_rate:
         lines.append(Line(f"Rate {rate_text(summary, summary.md_rate)}"))

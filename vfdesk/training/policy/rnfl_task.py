@@ -29,7 +29,7 @@ from vfdesk.training.tasks.base import Assessment, huber
 from vfdesk.training.tasks.measured import MeasuredTask
 
 _JITTER_UM = 4.0  # about what two scans, or two devices, differ by
-_MD_ONLY_WEIGHT = 4.0  # such an eye has one row, where one with fields has several
+_MD_ONLY_WEIGHT = 8.0  # such an eye has one row, where one with fields has several
 _SAME_VISIT_YEARS = 0.25
 
 WithRnfl = TypeVar("WithRnfl", RnflExample, PolicyExample)
