@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tempfile
+from types import SimpleNamespace
 
 from PySide6.QtCore import QSettings
 
@@ -21,6 +22,7 @@ from vfdesk.clinic.safekeeping.backups import back_up
 from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.clinic.training_runs import TrainingRun, unfinished_runs
 from vfdesk.clinic.worklist import ranking
+from vfdesk.clinic.worklist.remembering import Remembered
 from vfdesk.clinic.worklist.standings import most_urgent_first
 from vfdesk.inference.fingerprints import Fingerprints
 from vfdesk.library import remembered
@@ -130,11 +132,21 @@ def inbox_items(_):
 
 
 def worklist(folder):
-    return saved(folder, json.dumps({"basis": "b", "standings": {"1 2": [1.5, "−1.5 dB", "Five tests"]}}))
+    return saved(
+        folder,
+        json.dumps(
+            {
+                "basis": "b",
+                "standings": {"1 2": {"concern_db": 1.5, "figure": "−1.5 dB", "reason": "Five tests"}},
+            }
+        ),
+    )
 
 
 def standings(path):
-    for standing in ranking._remembered(path, "b").values():
+    path.with_name("library.worklist-rate.json").write_bytes(path.read_bytes())
+    remembered = Remembered("rate", ranking._STORED, None, None)
+    for standing in remembered._read(SimpleNamespace(folder=path.parent), "b").values():
         most_urgent_first(standing), standing.figure + standing.reason
 
 

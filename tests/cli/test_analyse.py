@@ -67,7 +67,7 @@ def test_a_summary_gives_only_the_device_s_figures(public_data):
         (table_row(normal_24_2(), age=""), "need the age"),
         (table_row(normal_24_2(), age=9), "too far outside"),
         (table_row(normal_24_2(), scale="Octopus"), "none are borrowed"),
-        (table_row(normal_g(), "G"), "none are borrowed"),
+        (table_row(normal_g(), "G", scale="Humphrey"), "none are borrowed"),
     ],
 )
 def test_without_normal_values_there_is_a_band_and_a_reason(table, row, note):
@@ -119,7 +119,7 @@ def test_clinic_norms_are_built_used_on_request_and_removed(table, tmp_path):
     [case] = run("analyse", path, "--clinic-norms")
     assert (case["mean_defect"], case["stage"]) == (pytest.approx(8, abs=0.4), "moderate")
     assert case["norms"].startswith("Leeds G")
-    assert run("analyse", path)[0]["stage"] is None
+    assert not run("analyse", path)[0]["norms"].startswith("Leeds G")
     assert len(run("norms", "--remove", "Leeds G")) == 2
     assert "holds no norms" in run("analyse", path, "--clinic-norms", status=1)[0]["error"]
 
@@ -184,7 +184,7 @@ def test_series_are_split_by_id_eye_and_kind_in_the_table_s_order(table):
     humphrey, short, octopus = run("progression", table(*rows))
     assert [c["id"] for c in (humphrey, short, octopus)] == ["B", "A", "B"]
     assert (humphrey["md_slope"], short["md_slope"], octopus["ms_slope"]) == (-1, -1, -1)
-    assert (short["enough_data"], short["poplr_p"], octopus["md_slope"]) == (False, None, None)
+    assert (short["enough_data"], short["poplr_p"], octopus["md_slope"]) == (False, None, -1)
     assert any("followed apart" in note for note in humphrey["notes"])
 
 

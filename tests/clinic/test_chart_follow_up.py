@@ -99,7 +99,9 @@ def test_normal_values_are_lent_within_the_eye_and_for_two_years_only(library):
     chart = library.chart(patient.key)
     _, near, other_eye, far = analyse_stored(library, chart, chart.fields)
     assert ("2015-01-01" in near.norms, other_eye.norms, far.norms) == (True, G_NORMALS_NAME, G_NORMALS_NAME)
-    assert not series_of(library, patient).progression.age_corrected
+    assert series_of(library, patient).norms == (
+        G_NORMALS_NAME,
+    )  # a step between norms would pass for change
 
 
 def test_nothing_is_lent_to_a_distant_forecast_or_across_sorts_of_time():

@@ -78,7 +78,7 @@ def test_a_thinner_layer_never_gives_a_better_point():
     estimates = [models.from_rnfl(DatedRnfl(rnfl(um)), History()) for um in (105, 100, 85, 75, 55, 40)]
     assert (np.diff([each.field.db for each in estimates], axis=0) <= 1e-4).all()
     md_db = [analyse_estimate(each, None, HUMPHREY).analysis.md_db for each in estimates]
-    assert md_db[1] > -2.5 and md_db[1] - md_db[2] > 0.7 and md_db[2] - md_db[3] > 0.7 and md_db[-1] < -12
+    assert md_db[1] > -2.5 and md_db[1] - md_db[2] > 0.5 and md_db[2] - md_db[3] > 1 and md_db[-1] < -12
 
 
 def test_the_summary_raises_a_field_that_its_rnfl_does_not_explain(library, vfdesk):

@@ -139,15 +139,14 @@ def test_a_lost_library_is_not_taken_for_one_that_adopted_nothing(tmp_path):
 @on_both
 def test_another_workstation_follows_at_once_and_a_grader_cannot_adopt(library):
     own, estimating = trained_here("rnfl"), Estimating(library)
-    for name, role in (("cleo", Role.CLINICIAN), ("gus", Role.GRADER)):
-        add_user(library, name, role)
+    cleo, gus = add_user(library, "cleo", Role.CLINICIAN), add_user(library, "gus", Role.GRADER)
     mark, first = library.audit.news(None)[0], estimating.estimator()
-    with opened_as(library, "gus") as grader:
+    with opened_as(library, gus) as grader:
         for change in (lambda: adopt(grader, own), lambda: unadopt(grader)):
             with pytest.raises(RefusalError, match="is a grader"):
                 change()
     assert estimating.estimator() is first
-    with opened_as(library, "cleo") as clinician:
+    with opened_as(library, cleo) as clinician:
         adopt(clinician, own)
     assert None in library.audit.news(mark)[1]
     assert estimating.estimator().oct.rnfl.card.name == "ours"

@@ -13,7 +13,7 @@ from tests.formats.samples import POINTS, field_csv, saved
 from vfdesk.cli.app import app
 from vfdesk.clinic.importing.column_meanings import remembered
 from vfdesk.clinic.importing.contents import contents_of
-from vfdesk.exams.history import Diagnosis, History
+from vfdesk.exams.history import Diagnosis, History, IopMethod
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.number_formats import shown_id
@@ -158,7 +158,7 @@ def test_every_kind_of_record_in_a_row(tmp_path):
     kinds = [type(each.content).__name__ for each in contents.found]
     assert kinds == ["FieldTest", "FieldTest", "History", "Rnfl", "Acuity"]
     assert contents.found[2].content == History(
-        61.5, 31, 505, None, Diagnosis.OPEN_ANGLE, {"family_history": True}
+        61.5, 31, 505, None, Diagnosis.OPEN_ANGLE, {"family_history": True}, iop_method=IopMethod.GOLDMANN
     )
     assert contents.remarks.sentences() == []
 
@@ -172,8 +172,8 @@ def test_ordinary_diagnoses_and_both_eyes(tmp_path):
     contents = contents_of(saved(tmp_path, "id,eye,iop,diagnosis\nA,OD,31,glaucoma\nB,OU,22,PXG"))
     assert [(each.eye, each.content.iop_mmhg, each.content.diagnosis) for each in contents.found] == [
         (Eye.RIGHT, 31, None),
-        (Eye.RIGHT, 22, Diagnosis.OTHER),
-        (Eye.LEFT, 22, Diagnosis.OTHER),
+        (Eye.RIGHT, 22, Diagnosis.EXFOLIATIVE),
+        (Eye.LEFT, 22, Diagnosis.EXFOLIATIVE),
     ]
     assert "names no type" in contents.remarks.sentences()[0]
 

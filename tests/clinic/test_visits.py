@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from vfdesk.perimetry.sector_comparison import SectorComparison
 
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
+from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.comparing import compare, gap_text
+from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.visits import eye_visit, known_history, lasting_history
+from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.perimetry.field import Field
@@ -39,7 +41,8 @@ def test_only_the_age_reaches_another_visit_unasked(library):
 
 
 def test_the_difference_is_estimate_minus_test_with_not_seen_as_zero():
-    difference = compare(flat_test(np.r_[-1, np.nan, np.full(57, 25)]).field, flat_estimate(22))
+    [test] = analyse_tests([flat_test(np.r_[-1, np.nan, np.full(57, 25)])])
+    difference = compare(test, analyse_estimate(flat_estimate(22), None))
     np.testing.assert_array_equal(difference.db[:3], [22, np.nan, -3])
     assert (difference.points, difference.points_inside) == (58, 57)
     assert difference.mean_absolute_db == pytest.approx((22 + 57 * 3) / 58)
@@ -47,7 +50,8 @@ def test_the_difference_is_estimate_minus_test_with_not_seen_as_zero():
 
 def test_one_grid_on_another_scale_is_not_subtracted():
     humphrey_scale = Field.from_values(GRID_G, np.full(59, 25), Scale.HUMPHREY)
-    assert isinstance(compare(humphrey_scale, flat_estimate()), SectorComparison)
+    [test] = analyse_tests([FieldTest(GRID_G, Scale.HUMPHREY, humphrey_scale)])
+    assert compare(test, analyse_estimate(flat_estimate(), None)) is None
 
 
 @pytest.mark.parametrize(

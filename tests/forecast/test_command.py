@@ -135,7 +135,7 @@ def test_a_forecast_that_is_milder_than_the_eye_s_own_tests_says_so(forecast, lo
     assert [warning in note for note in case["notes"]] == [True] if warning else not case["notes"]
 
 
-def test_an_unreliable_test_is_used_and_named(forecast):
+def test_an_unreliable_test_is_left_out_and_named(forecast):
     rows = [row | {"false_pos": rate} for row, rate in zip(series([0] * 3), ("2%", "40%", ""), strict=True)]
     [case] = forecast(rows)
-    assert case["notes"] == ["Used although unreliable: year 1.00 (false positives 40%)."]
+    assert case["notes"] == ["Left out for false positives over 15%: year 1.00."]

@@ -65,9 +65,8 @@ def test_mixed_grids_are_refused(library, tmp_path):
         prepared(library, tmp_path / "t.csv")
 
 
-def test_stages_are_computed_only_where_there_are_normal_values(library, tmp_path):
-    with pytest.raises(RefusalError, match="no normal values for Octopus G"):
-        prepared(library, rnfl_cohort(tmp_path / "t.csv"), HPA)
+def test_stages_are_computed_from_the_shipped_normal_values_or_the_table_s_own(library, tmp_path):
+    assert len(prepared(library, rnfl_cohort(tmp_path / "t.csv"), HPA)[1].items) == 16
     _, made = prepared(
         library, rnfl_cohort(tmp_path / "t.csv", **{f"normal{n}": 28 for n in range(1, 60)}), HPA
     )

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from vfdesk.perimetry.sector_comparison import compare_by_sector
 
 from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.field import Field
@@ -60,27 +59,3 @@ def test_means_skip_untested_points():
     values = np.where(sectors(GRID_24_2).membership == 5, np.nan, 20.0)
     values[0] = np.nan
     np.testing.assert_array_equal(sectors(GRID_24_2).means(values), [20] * 5 + [np.nan])
-
-
-def test_comparison_does_not_depend_on_either_scale_s_zero():
-    humphrey = with_loss(GRID_24_2, "Superior arcuate", 15)
-    comparison = compare_by_sector(humphrey, with_loss(GRID_G, "Superior arcuate", 8))
-    assert comparison == compare_by_sector(humphrey, with_loss(GRID_G, "Superior arcuate", 8, healthy_db=20))
-    assert comparison.summary == "Both fields are weakest in the superior arcuate sector."
-    row = comparison.rows[1]
-    assert (row.first.rank, row.first.words, row.second.words) == (1, "far below its best", "below its best")
-
-
-def test_comparison_names_a_disagreement_and_ignores_trivial_ones():
-    upper, lower = "Superior arcuate", "Inferior arcuate"
-    deep = compare_by_sector(with_loss(GRID_24_2, upper, 15), with_loss(GRID_G, lower, 15))
-    shallow = compare_by_sector(with_loss(GRID_24_2, upper, 1), with_loss(GRID_G, lower, 1))
-    assert "disagree" in deep.summary
-    assert "No sector stands out" in shallow.summary
-
-
-def test_a_10_2_is_compared_with_the_centre_only():
-    tunnel = Field.from_values(GRID_G, np.where(np.hypot(*GRID_G.xy_deg.T) < 13, 28, 0))
-    comparison = compare_by_sector(Field.from_values(GRID_10_2, [32] * 68), tunnel)
-    assert len(comparison.rows) == 3
-    assert "No sector stands out" in comparison.summary

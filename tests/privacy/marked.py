@@ -19,6 +19,7 @@ from tests.photographs import left_fundus
 from tests.rounds import case_fields, design, grade_all
 from vfdesk.clinic.letterhead import Letterhead, store_letterhead
 from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, Sex
@@ -71,6 +72,7 @@ def marked_patient(library, folder):
     library.follow_up.add_treatment(
         patient.key, Eye.RIGHT, on(EARLIER), noted(f"Drops, as Mrs {NAME} wished")
     )
+    library.follow_up.set_seen(patient.key, [(Eye.RIGHT, EyeAlert(AlertCode.FAST, "Fast", VISIT))], True)
     store_letterhead(library, Letterhead(f"{NAME} Eye Clinic"))
     held = library.rounds.start(design(case_fields(1, [patient.key]), f"For {NAME}", repeat_share=0))
     for seat in held.seats:

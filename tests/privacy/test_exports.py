@@ -127,8 +127,9 @@ def test_the_marked_chart_fills_every_part_and_loses_none(library, tmp_path):
     """A new kind of record must get a marker here, and a place in `deidentified`."""
     chart = library.chart(marked_patient(library, tmp_path).key)
     coded = deidentified(library, chart, disguise_of(library, chart))
-    parts = [part.name for part in fields(Chart) if part.name != "baselines"]
+    parts = [part.name for part in fields(Chart) if part.name not in ("baselines", "seen_alerts")]
     assert [name for name in parts if not (getattr(chart, name) and getattr(coded, name))] == []
+    assert chart.seen_alerts and not coded.seen_alerts  # they quote true dates
     assert NAME in repr(chart) and not any(marker in repr(coded) for marker in MARKERS)
 
 

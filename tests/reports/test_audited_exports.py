@@ -67,7 +67,7 @@ def test_each_export_has_its_entry(vfdesk, library, out):
         ("sqlite", "read-only", "readonly"),
         ("sqlite", "locked", "busy"),
         ("sqlite", "no right", "grader"),
-        ("postgresql", "server lost", "server"),
+        ("postgresql", "server lost", "was lost"),
     ],
     indirect=["library"],
 )

@@ -202,7 +202,8 @@ def test_a_backup_from_before_an_upgrade_is_rewritten_and_a_killed_ones_draft_go
     with Library(tmp_path / "restored") as restored:
         assert restore(path, restored).problems == []
         assert restored.patients.search() == [ada]
-        kept = ("examinations", "estimates", "histories", "treatments", "baselines", "grading_answers")
+        kept = ("examinations", "estimates", "histories", "baselines", "grading_answers")
+        assert restored.chart(ada.key).treatments == library.chart(ada.key).treatments != ()
         assert [rows_of(restored, ada)[name] for name in kept] == [
             rows_of(library, ada)[name] for name in kept
         ]

@@ -66,7 +66,7 @@ def test_an_older_copy_of_the_library_does_not_replace_a_newer_backup(library, b
         assert_kept(older, backup, "1 examination")
         file_exam(older, older.patients.with_id("A17"), flat_test(20))  # it gets the lost one's key
         erase(older, older.patients.with_id("ZQ-90417"))
-        assert_kept(older, backup, "no erasure explains")
+        assert_kept(older, backup, "no erasure or merge explains")
 
 
 def test_an_encrypted_backup_is_looked_into(library, tmp_path):
@@ -75,7 +75,7 @@ def test_an_encrypted_backup_is_looked_into(library, tmp_path):
     with Library(tmp_path / "other") as other:
         other.patients.add(Identity("B1"))  # under the same key
         assert_kept(other, path, "without its passphrase")
-        assert_kept(other, path, "no erasure explains", PASSPHRASE)
+        assert_kept(other, path, "no erasure or merge explains", PASSPHRASE)
 
 
 def test_the_last_good_copy_of_an_original_is_kept(library, backup):

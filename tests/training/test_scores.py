@@ -77,7 +77,9 @@ def shrunken_estimates(count, seed):
     loss = random.gamma(1.2, 4, (count, 1)).clip(0, 24)
     measured = (26 - loss + random.normal(0, 1, (count, 59)) * (2 + 0.3 * loss)).clip(0, 40)
     raw = 24.5 - 0.65 * loss + random.normal(0, 1.2, (count, 1)) + np.zeros(59)
-    return HeldOutFields(raw, measured, np.zeros(count), random.uniform(1, 2, count))
+    return HeldOutFields(
+        raw, measured, np.zeros(count), random.uniform(1, 2, count), GRID_G, measured.mean(axis=1)
+    )
 
 
 def test_calibration_holds_on_new_cases_and_is_wider_for_damaged_eyes():
@@ -91,10 +93,10 @@ def test_calibration_holds_on_new_cases_and_is_wider_for_damaged_eyes():
     assert widths[new.severe].mean() > 1.5 * widths[~new.severe].mean()
 
 
-def test_an_unusual_photograph_gets_visibly_wider_intervals():
+def test_an_unusual_photograph_gets_intervals_that_reach_visibly_further_toward_loss():
     cases = shrunken_estimates(300, seed=0)
     result = fit_calibration(cases).apply(np.full((2, 59), 22.0), np.zeros(2), np.array([1.5, 2.05]))
-    usual, unusual = (result.high_db - result.low_db).mean(axis=1)
+    usual, unusual = (result.db - result.low_db).mean(axis=1)
     assert unusual > 1.25 * usual
 
 
@@ -102,6 +104,7 @@ def test_a_folds_own_fields_do_not_shape_its_estimates():
     cases, folds = shrunken_estimates(150, seed=0), np.array(list("abc") * 50)
     before = cross_calibrated(cases, folds)
     cases.measured_db[folds == "a"] *= 0.5
+    cases.ms_db[folds == "a"] *= 0.5
     after = cross_calibrated(cases, folds)
     assert all(np.array_equal(before[key][folds == "a"], after[key][folds == "a"]) for key in before)
     assert not np.array_equal(before["low_db"], after["low_db"])

@@ -102,16 +102,16 @@ def test_norms_built_in_the_dialog_reach_the_open_analysis(qtbot, tmp_path, libr
     dialog.name.setText("Leeds")
     dialog.build_from(write_healthy_g(tmp_path / "few.csv", people=5))
     settle()
-    assert ("at least 50" in dialog.outcome.text(), "Stage" in facts(tab)) == (True, False)
+    assert "at least 50" in dialog.outcome.text() and "Leeds" not in facts(tab)["Norms"]
     dialog.build_from(write_healthy_g(tmp_path / "healthy.csv"))
     settle()
-    assert facts(tab)["Stage"].startswith("moderate")
+    assert facts(tab)["Stage"].startswith("moderate") and "Leeds" in facts(tab)["Norms"]
     dialog.table.selectRow(0)
     assert not dialog.remove_button.isEnabled()  # shipped
     dialog.table.selectRow(2)
     dialog.remove_button.click()
     settle()
-    assert "Stage" not in facts(tab)
+    assert "Leeds" not in facts(tab)["Norms"]
 
 
 def leave_out(tab, settle, reason=LeftOutReason.ARTEFACT):

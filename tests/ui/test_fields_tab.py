@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QRectF, Qt
-from vfdesk.plots.sector_table import SectorTable
 
 from tests.charts import file_exam, flat_test, grape_patient, import_files, on
+from tests.photographs import left_fundus
 from tests.windows import click, open_patient, open_tab, settle
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.perimetry.grids import GRID_24_2, GRID_G
+from vfdesk.exams.photograph import Mend
+from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.plots.photograph import box_rect
 
 
@@ -48,11 +49,21 @@ def test_the_estimate_follows_the_box_and_a_box_off_the_disc_is_refused(qtbot, w
     np.testing.assert_array_equal(row.result.estimate.field.db, first_db)
 
 
-def test_a_humphrey_test_is_compared_by_sector_and_never_subtracted(qtbot, window, library, ada):
-    file_exam(library, ada, flat_test(27, GRID_24_2), eye=Eye.LEFT)
+def test_beside_a_humphrey_test_the_estimate_is_a_24_2_with_a_verdict(qtbot, window, library, ada):
+    file_exam(library, ada, flat_test(1, GRID_24_2), eye=Eye.LEFT)
     row = left_eye(qtbot, window)
-    assert isinstance(row.comparison.plot, SectorTable)
-    assert (row.measured.plot.grid, row.estimate.plot.grid) == (GRID_24_2, GRID_G)
+    assert {view.plot.grid for view in (row.measured, row.estimate, row.comparison)} == {GRID_24_2}
+    assert "MD" in row.estimate.accessibleName()
+    assert "worse than the structure explains" in row.details.verdict.text()
+
+
+def test_an_upside_down_photograph_is_turned_in_one_click(qtbot, window, library, tmp_path):
+    left_fundus().rotate(180).save(tmp_path / "turned.jpg")
+    import_files(library, tmp_path / "turned.jpg", patient_id="A17", eye=Eye.LEFT, when=on("2024-01-15"))
+    row = left_eye(qtbot, window)
+    assert "upside down" in row.estimate.plot.text
+    click(qtbot, window, row.mend_buttons[Mend.TURN])
+    assert row.result.box.centre_x < 0.5 and len(window.session.chart.photographs) == 1
 
 
 def test_hovering_a_point_marks_the_other_views(qtbot, window, library, ada):

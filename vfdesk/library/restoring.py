@@ -105,6 +105,8 @@ def add_patient(database: Database, archive: Archive, rows: Rows) -> Patient:
         for table in patients_rows(connection, 0):
             renumbered[table] = {}
             for row in rows(table):
+                if table is merges:
+                    row["way_back"] = None  # its keys would point at other people's records here
                 for link in table.foreign_keys:
                     if row[link.parent.name] is not None:
                         row[link.parent.name] = renumbered[link.column.table][row[link.parent.name]]
