@@ -139,3 +139,10 @@ def test_an_unreliable_test_is_left_out_and_named(forecast):
     rows = [row | {"false_pos": rate} for row, rate in zip(series([0] * 3), ("2%", "40%", ""), strict=True)]
     [case] = forecast(rows)
     assert case["notes"] == ["Left out for false positives over 15%: year 1.00."]
+
+
+def test_a_confirmed_fall_is_not_given_back(forecast):
+    [case] = forecast(series([0, 0, 0, 8, 8]))
+    assert case["ms"] <= case["last_ms"] + 0.05 and "confirmed a fall" in " ".join(case["notes"])
+    [once] = forecast(series([0, 0, 0, 0, 8]))
+    assert once["ms"] > once["last_ms"] + 1

@@ -3,14 +3,8 @@ import pandas as pd
 import pytest
 
 from vfdesk.perimetry.bundles import disc_angles_deg
-from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRIDS
 from vfdesk.perimetry.sectors import NO_REGION, SECTORS, octopus_clusters, sectors
-
-
-def with_loss(grid, sector_name, depth_db, healthy_db=28.0):
-    place = [sector.name for sector in SECTORS].index(sector_name)
-    return Field.from_values(grid, healthy_db - depth_db * (sectors(grid).membership == place))
 
 
 def test_24_2_sectors_are_the_published_ones(public_data):

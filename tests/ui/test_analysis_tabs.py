@@ -5,7 +5,7 @@ from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from tests.field_tables import normal_g, write_healthy_g
 from tests.followed import file_series
 from tests.windows import open_patient, open_tab
-from vfdesk.clinic.analysis import analyse_estimate
+from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.estimating import PhotoEstimate
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.history import History

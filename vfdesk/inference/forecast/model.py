@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate
 from vfdesk.exams.forecast import Forecast, PastTest, age_at_last
 from vfdesk.exams.wording import number
 from vfdesk.inference.backend import open_backend
@@ -14,8 +14,12 @@ from vfdesk.inference.forecast.calibration import CalibratedForecasts
 from vfdesk.inference.forecast.features import Question, encode
 from vfdesk.inference.serving import RELEASED, Serving
 from vfdesk.inference.suitability import require_real_model
+from vfdesk.perimetry.falls import FallFinder, shipped_fall_limits
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, spans_enough
+
+_HELD_DOWN = "It is lowered by {:.1f} dB, to the level of the two tests that confirmed a fall."
+_TOWARD_LOSS = np.interp(MS_QUANTILE_LEVELS, [0.5, 0.95], [1, 0])  # the interval's upper end stays
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -54,6 +58,17 @@ def _discounted_loss(tests: Sequence[PastTest], years_ahead: float, forecast_ms_
             f"to {forecast_ms_db:.1f}. Repeat that test."
         )
     return ""
+
+
+def hoped_back_db(tests: Sequence[PastTest], forecast_ms_db: float) -> float:
+    """How much of a confirmed fall a forecast gives back. It learned that most falls are noise."""
+    if len(tests) < 4 or (excess_db := forecast_ms_db - np.mean([t.counted_db for t in tests[-2:]])) <= 0:
+        return 0.0
+    field, years = tests[-1].field, np.array([test.when.axis_years for test in tests])
+    finder = FallFinder(
+        field.grid, field.scale, years, np.array([t.field.db for t in tests]), shipped_fall_limits()
+    )
+    return float(excess_db) if finder.confirmed(len(tests) - 1) else 0.0
 
 
 class ForecastModel:
@@ -96,17 +111,19 @@ class ForecastModel:
         for row, ((tests, years_ahead), question) in enumerate(zip(asked, questions, strict=True)):
             uses_age, has_age = question.age_years is not None, age_at_last(tests) is not None
             used = tests[-len(question.years) :]
-            warning = _discounted_loss(used, years_ahead, float(answers.db[row].mean()))
+            lower_db = hoped_back_db(tests, float(answers.db[row].mean()))
+            warning = _discounted_loss(used, years_ahead, float(answers.db[row].mean()) - lower_db)
+            held = _HELD_DOWN.format(lower_db) if lower_db >= 0.05 else ""
             estimate = FieldEstimate(
-                field=Field.from_values(self.target.grid, db[row], self.target.scale),
-                low_db=low_db[row],
+                field=Field.from_values(self.target.grid, (db[row] - lower_db).clip(0), self.target.scale),
+                low_db=(low_db[row] - lower_db).clip(0),
                 high_db=high_db[row],
-                ms_quantiles_db=answers.ms_quantiles_db[row],
+                ms_quantiles_db=(answers.ms_quantiles_db[row] - lower_db * _TOWARD_LOSS).clip(0),
                 model=self.bundle.stamp,
                 inputs_used=("fields", "years", *["age"] * uses_age),
                 inputs_unused=("age",) * (has_age and not uses_age),
                 years_ahead=years_ahead,
-                notes=tuple(filter(None, (warning, *self._notes(tests, years_ahead, question)))),
+                notes=tuple(filter(None, (warning, held, *self._notes(tests, years_ahead, question)))),
             )
             forecasts.append(Forecast(estimate, chances[row], used, bool(warning)))
         return forecasts
