@@ -7,13 +7,14 @@ import pytest
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from tests.field_tables import normal_g, write_healthy_g
 from tests.followed import file_series
-from vfdesk.clinic.analysis import LentNormals, analyse_estimate
+from vfdesk.clinic.analysis import LentNormals
 from vfdesk.clinic.care_entering import care_visit
 from vfdesk.clinic.chart_follow_up import (
     analyse_stored,
     follow_eye,
     toggle_baseline,
 )
+from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import adopt_norms
 from vfdesk.errors import RefusalError
