@@ -2,9 +2,11 @@
 
 import atexit
 import gc
+import glob
 import io
 import os
 import sys
+import tempfile
 from collections.abc import Sequence
 
 from vfdesk.errors import explained
@@ -15,6 +17,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make many objects, and no garba
 
 def main() -> None:
     arguments = sys.argv[1:]
+    if sys.platform == "win32":
+        arguments = with_patterns_expanded(arguments)
+        # There, tempfile takes a folder that it may not write to for a name that is taken, and tries on.
+        tempfile.TMP_MAX = 100
     # NumPy's matrices are small here, and its idle threads would spin on the cores that the networks need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
@@ -32,6 +38,16 @@ def main() -> None:
 
         Output("--json" in arguments).refusal("vfdesk", explained(error))
         sys.exit(1)
+
+
+def with_patterns_expanded(arguments: Sequence[str]) -> list[str]:
+    """Windows' shells leave `*.jpg` to the program. One that matches nothing stays as it is."""
+    expanded = []
+    for argument in arguments:
+        is_pattern = not argument.startswith("-") and not {"*", "?"}.isdisjoint(argument)
+        matches = sorted(glob.glob(argument.replace("[", "[[]"))) if is_pattern else []  # noqa: PTH207
+        expanded += matches or [argument]
+    return expanded
 
 
 def collect_seldom() -> None:

@@ -24,6 +24,8 @@ def explained(error: Exception) -> str:
     """
     if isinstance(error, RefusalError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "This computer ran out of memory. Close other programs, and try again."
     log_crash(error)
     what = f"{type(error).__name__}: {error}" if os.environ.get("VFDESK_DEBUG") else kind_of(error)
     return (

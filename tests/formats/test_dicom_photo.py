@@ -111,7 +111,6 @@ def test_baseline_jpeg(tmp_path, colours, options):
         ({"SOPClassUID": uid.EncapsulatedPDFStorage}, "PDF"),
         ({"SOPClassUID": uid.OphthalmicTomographyImageStorage}, "OCT scan"),
         ({"SOPClassUID": uid.CTImageStorage}, "CT Image"),
-        ({"ManufacturerModelName": "CIRRUS HD-OCT 5000"}, "Cirrus"),
         ({"Rows": 20_000, "Columns": 20_000}, "too large"),
     ],
 )

@@ -3,7 +3,8 @@ import shutil
 
 import numpy as np
 import pytest
-from pydicom import uid
+from pydicom import dcmread, uid
+from pydicom.encaps import encapsulate
 
 from tests import scans
 from tests.charts import ADA, on
@@ -117,11 +118,17 @@ def test_a_dicom_ring_is_turned_to_run_from_temporal_through_superior(tmp_path, 
     np.testing.assert_array_equal(read.bscans, scan.bscans)
 
 
-def test_cirrus_and_truncated_dicom_are_refused(tmp_path):
+def test_only_scrambled_cirrus_and_truncated_dicom_are_refused(tmp_path):
     path = scans.tomography_file(
         tmp_path / "a", noise(3, 64, 40), LINES, ManufacturerModelName="CIRRUS HD-OCT"
     )
-    with pytest.raises(RefusalError, match="Zeiss Cirrus"):
+    assert len(read_file(path)[0].content.bscans) == 3
+    dataset = dcmread(path)
+    dataset.file_meta.TransferSyntaxUID = uid.JPEG2000
+    dataset.PixelData = encapsulate([noise(100).tobytes()] * 3)
+    dataset["PixelData"].is_undefined_length = True
+    dataset.save_as(path)
+    with pytest.raises(RefusalError, match="Zeiss Cirrus file has scrambled pixels"):
         read_file(path)
     path.write_bytes(scans.tomography_file(path, noise(3, 64, 40), LINES).read_bytes()[:-900])
     with pytest.raises(RefusalError, match="truncated"):
@@ -149,10 +156,10 @@ def test_an_e2e_eye_is_not_guessed_and_missing_parts_are_refused(tmp_path):
             read_file(tmp_path / "a.e2e")
 
 
-def test_an_fda_file_gives_its_images_and_no_eye(tmp_path):
+def test_an_fda_file_gives_its_images_and_its_eye(tmp_path):
     path = scans.fda_file(tmp_path / "a.fda", noise(3, 64, 40))
     [reading] = read_file(path)
-    assert (reading.identity, reading.eye, reading.when) == (ADA, None, on("2024-01-15"))
+    assert (reading.identity, reading.eye, reading.when) == (ADA, Eye.RIGHT, on("2024-01-15"))
     assert (reading.content.lateral_mm_per_px, reading.content.axial_mm_per_px) == pytest.approx(
         (0.15, 0.0026)
     )

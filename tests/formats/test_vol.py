@@ -57,7 +57,7 @@ def test_a_ring_starts_temporal_and_goes_over_the_top(tmp_path, eye, start_x_mm)
 def test_several_rings_in_one_file_are_not_placed_as_lines(small):
     data, path = small
     path.write_bytes(patched(data, 16, struct.pack("<i", 2)) + data[FIRST_BSCAN:])
-    paths_mm = read_scan(path)[0].content.paths_mm
+    paths_mm = np.concatenate([reading.content.paths_mm for reading in read_scan(path)])
     np.testing.assert_allclose(paths_mm, ring().paths_mm.repeat(2, axis=0))
 
 

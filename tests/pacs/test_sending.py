@@ -154,7 +154,7 @@ def test_a_report_that_the_pacs_turns_down_is_audited_as_unconfirmed(library):
     server = entity.start_server((peers.HERE, 0), False, evt_handlers=[(evt.EVT_C_STORE, lambda _: 0xA700)])
     document = Document(library.patients.add(ADA), ODD_PDF, NOON)
     try:
-        with pytest.raises(RefusalError, match=r"would not store the report \(DICOM status A700"):
+        with pytest.raises(RefusalError, match=r"could not store the report: it is out of resources"):
             send_report(library, peers.calling("FULL", server.server_address[1]), document)
     finally:
         server.shutdown()

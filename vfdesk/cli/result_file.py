@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from vfdesk.clinic.cases import Case
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
+from vfdesk.library.durable import sync
 
 Cases = Iterator[Case | Rejected]
 
@@ -77,7 +78,7 @@ def open_results(path: Path, digest_of: Callable[[Case], str]) -> Iterator[Resul
             FileLock(f"{path}.lock", blocking=False),
         ):
             yield ResultFile(file, digest_of)
-            os.fsync(file.fileno())
+            sync(file.fileno())
     except Timeout:
         raise RefusalError(
             f"Another batch is writing {path.name}", "Give each shard a file of its own"

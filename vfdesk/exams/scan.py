@@ -86,6 +86,7 @@ class Scan:
     nominal_width: bool = False  # lateral millimetres come from degrees, as for an eye of average length
     gcipl: ThicknessMap | None = None  # of a thickness map
     tilt_deg: float | None = None  # from fovea to disc, where a thickness map states it
+    is_outer_ring: bool = False  # one of the wider rings of a glaucoma scan
 
     def __post_init__(self) -> None:
         count, _, ascans = self.bscans.shape
@@ -189,6 +190,10 @@ def ring_rnfl(scan: Scan) -> Rnfl:
     """Refuses a scan that cannot give all four quadrants."""
     if scan.pattern is not ScanPattern.RING:
         raise RefusalError(f"A {scan.pattern.label.lower()} has no RNFL sectors", "Use a ring round the disc")
+    if scan.is_outer_ring:
+        raise RefusalError(
+            "The layer is thinner on a wider ring, so its values are not used", "Use the innermost ring"
+        )
     remedy = "Check the segmentation on the device and export it again, or type the printout's values"
     if (thickness_um := scan.thickness_um(Layer.ILM, Layer.RNFL)) is None:
         raise RefusalError("The scan does not carry the nerve fibre layer's boundaries", remedy)

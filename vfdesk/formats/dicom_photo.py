@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 from pydicom import Dataset, uid
 from pydicom.encaps import generate_frames, get_frame
 from pydicom.pixels.decoders.base import get_decoder
@@ -42,6 +42,8 @@ _PLUGINS = {
     **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "pylibjpeg"),
 }
 _JPEG_SYNTAXES = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
+_PICTURE_SYNTAXES = (*_JPEG_SYNTAXES, *uid.JPEG2000TransferSyntaxes)
+_PICTURE_STARTS = (b"\xff\xd8", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP")
 _END_OF_JPEG = b"\xff\xd9"
 _MOST_PADDING_BYTES = 1024
 _GIVE_A_PHOTOGRAPH = "Give a colour fundus photograph"
@@ -73,15 +75,19 @@ def all_frames(dataset: Dataset) -> NDArray[np.uint8]:
     return _displayed(pixel_array(dataset, decoding_plugin=_PLUGINS.get(syntax, "")), dataset)
 
 
-def is_cirrus(dataset: Dataset) -> bool:
-    return "CIRRUS" in device_of(dataset).upper() and "PHOTO" not in device_of(dataset).upper()
+def refuse_if_scrambled(dataset: Dataset) -> None:
+    """Some Cirrus exports shuffle the compressed pixels, so that they no longer start as a picture does."""
+    if "CIRRUS" in device_of(dataset).upper() and dataset.file_meta.TransferSyntaxUID in _PICTURE_SYNTAXES:
+        frame = get_frame(dataset.PixelData, 0, number_of_frames=frame_count(dataset))
+        if not frame.startswith(_PICTURE_STARTS):
+            raise RefusalError(
+                "This Zeiss Cirrus file has scrambled pixels",
+                "Type the RNFL values from its printout instead",
+            )
 
 
 def _check_kind(dataset: Dataset) -> None:
-    if is_cirrus(dataset):
-        raise RefusalError(
-            "The file is from a Zeiss Cirrus OCT, which scrambles its pixels", _GIVE_A_PHOTOGRAPH
-        )
+    refuse_if_scrambled(dataset)
     if dataset.SOPClassUID == uid.OphthalmicTomographyImageStorage or text_of(dataset, "Modality") == "OPT":
         raise RefusalError("The DICOM file is an OCT scan, not a photograph", _GIVE_A_PHOTOGRAPH)
     if dataset.SOPClassUID not in PHOTOGRAPH_CLASSES:
@@ -107,8 +113,12 @@ def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
     if syntax.is_compressed:
         frame = get_frame(dataset.PixelData, 0, number_of_frames=frame_count(dataset))
         _check_frame(frame, dataset)
-        if syntax == uid.JPEGBaseline8Bit and dataset.PhotometricInterpretation.startswith("YBR"):
+        if syntax == uid.JPEGBaseline8Bit and _knows_its_colours(frame, dataset):
             return _drafted_jpeg(frame, min_side_px)
+        if syntax in _PICTURE_SYNTAXES:
+            dataset.PlanarConfiguration = 0  # the stream has its own order, whatever the tag says
+        if syntax in uid.JPEG2000TransferSyntaxes and _undoes_its_colour_transform(frame):
+            dataset.PhotometricInterpretation = "RGB"
     if is_jpeg and syntax not in _PLUGINS:
         samples = frames_by_gdcm(str(dataset.filename), only_first=True)
     else:
@@ -124,7 +134,9 @@ def _check_frame(frame: bytes, dataset: Dataset) -> None:
     """The limits were checked on the size that the tags state, and a decoder goes by the frame's own."""
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax in _JPEG_SYNTAXES:
-        if _END_OF_JPEG not in frame[-_MOST_PADDING_BYTES:]:  # decoders would make up the missing part
+        if (
+            _END_OF_JPEG not in frame.rstrip(b"\0\xff ")[-_MOST_PADDING_BYTES:]
+        ):  # decoders would make up the rest
             raise damaged_image()
         stated = _get_jpg_parameters(frame)
         size = stated["width"], stated["height"], stated["components"]
@@ -135,6 +147,23 @@ def _check_frame(frame: bytes, dataset: Dataset) -> None:
         return
     if size != (dataset.Columns, dataset.Rows, dataset.SamplesPerPixel):
         raise damaged_image()
+
+
+def _knows_its_colours(jpeg: bytes, dataset: Dataset) -> bool:
+    """Only a bare stream at full colour resolution needs the tag to tell RGB from YBR."""
+    if dataset.SamplesPerPixel != 3:
+        return False
+    with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+        is_marked = "jfif" in image.info or "adobe" in image.info
+        return (
+            is_marked or JpegImagePlugin.get_sampling(image) > 0 or dataset.PhotometricInterpretation != "RGB"
+        )
+
+
+def _undoes_its_colour_transform(jpeg_2000: bytes) -> bool:
+    """The flag is the ninth byte of the coding style marker (ISO 15444-1, A.6.1)."""
+    start = jpeg_2000.find(b"\xff\x52", jpeg_2000.find(b"\xff\x4f\xff\x51"))
+    return start >= 0 and jpeg_2000[start + 8 : start + 9] == b"\1"
 
 
 def _drafted_jpeg(frame: bytes, min_side_px: int | None) -> Image.Image:

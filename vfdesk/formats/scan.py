@@ -1,6 +1,6 @@
 """Reads OCT scans of any supported format. Readers are imported on need, since some are slow to load."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from vfdesk.formats.oct.common import MAX_FILE_MEGAVOXELS, MAX_SCAN_MB, MAX_SCAN
 from vfdesk.formats.oct.fda import read_fda
 from vfdesk.formats.oct.heyex_xml import heyex_companions, heyex_scans, is_heyex
 from vfdesk.formats.oct.pictures import INFRARED, read_image_pair
+from vfdesk.formats.oct.series import Joined, parts_of, some_of
 from vfdesk.formats.oct.vol import read_vol
 from vfdesk.formats.oct.vol_writer import write_vol
 from vfdesk.formats.xml_tree import read_xml
@@ -23,6 +24,7 @@ __all__ = [
     "read_each_scan",
     "read_image_pair",
     "read_scan",
+    "scan_at",
     "scan_companions",
     "write_vol",
 ]
@@ -37,19 +39,17 @@ def read_each_scan(path: Path, companions: Companions | None = None) -> list[Rea
     """With the scans that cannot be read. If none can, the file is refused for the first one's reason."""
     found: list[Reading[Scan] | Rejected] = []
     refusals, voxels = [], 0
-    for number, read in enumerate(
-        _pending(path, scan_companions(path) if companions is None else companions), 1
-    ):
+    for number, read in _numbered(path, companions):
         try:
             reading = read()
-            found.append(replace(reading, place=f"scan {number}" if number > 1 else ""))
+            found += _listed(reading, number, isinstance(read, Joined))
             scan = reading.content
             voxels += scan.bscans.size + (scan.infrared.pixels.size if scan.infrared else 0)
         except RefusalError as refusal:
             refusals.append(refusal)
             found.append(Rejected("", f"scan {number}", f"Scan {number}: {refusal}"))
         # An XML export can name one picture any number of times, so its size bounds nothing.
-        if number > MAX_SCANS or voxels > MAX_FILE_MEGAVOXELS * 1_000_000:
+        if len(found) > MAX_SCANS or voxels > MAX_FILE_MEGAVOXELS * 1_000_000:
             raise RefusalError(
                 f"The file holds more than {MAX_SCANS:,} scans or {MAX_FILE_MEGAVOXELS:,} million pixels",
                 "Export less at a time",
@@ -59,6 +59,37 @@ def read_each_scan(path: Path, companions: Companions | None = None) -> list[Rea
     if len(refusals) == len(found):
         raise refusals[0]
     return found
+
+
+def scan_at(path: Path, companions: Companions | None, place: str) -> Scan:
+    """A `place` from 0.1.0 may be that of a series which is now parted, or of one B-scan of a volume."""
+    for number, read in _numbered(path, companions):
+        numbers = range(number, number + (read.count if isinstance(read, Joined) else 1))
+        singles = {_place(each): each - number for each in numbers}
+        if place in singles:
+            return some_of(read().content, [singles[place]]) if isinstance(read, Joined) else read().content
+        if place.startswith(f"scan {number}, "):
+            for reading in _listed(read(), number, isinstance(read, Joined)):
+                if reading.place == place:
+                    return reading.content
+    raise RefusalError("The scan is no longer found in its file", "Remove it, and import the file again")
+
+
+def _numbered(path: Path, companions: Companions | None) -> Iterator[tuple[int, PendingScan]]:
+    number = 1
+    for read in _pending(path, scan_companions(path) if companions is None else companions):
+        yield number, read
+        number += read.count if isinstance(read, Joined) else 1
+
+
+def _place(number: int) -> str:
+    return f"scan {number}" if number > 1 else ""
+
+
+def _listed(series: Reading[Scan], number: int, is_joined: bool) -> list[Reading[Scan]]:
+    parts = parts_of(series.content) or ({"volume": series.content} if is_joined else {})
+    named = [replace(series, content=scan, place=f"scan {number}, {name}") for name, scan in parts.items()]
+    return named or [replace(series, place=_place(number))]
 
 
 def scan_companions(path: Path) -> Companions:

@@ -67,6 +67,8 @@ class OnnxBackend:
         except (ImportError, MemoryError):
             raise
         except Exception as error:  # ONNX Runtime's errors have no class in common
+            if any(words in str(error) for words in ("bad_alloc", "bad allocation", "Failed to allocate")):
+                raise MemoryError from error
             raise self._bundle.unusable(f"{part}.onnx") from error
 
 
@@ -98,9 +100,11 @@ def _cuda_is_usable() -> bool:
         return False
     if driver.cuInit(0) != 0:
         return False
-    from vfdesk.inference.torch_backend import sees_cuda
+    from vfdesk.inference.torch_backend import cuda_obstacle
 
-    return sees_cuda()
+    if obstacle := cuda_obstacle():
+        print(f"The GPU is not used: {obstacle}.", file=sys.stderr)
+    return not obstacle
 
 
 def resolve_device(device: str) -> str:

@@ -10,9 +10,20 @@ from vfdesk.inference.backend import Array
 from vfdesk.inference.bundle import Bundle
 from vfdesk.networks.network import Network
 
+_LEAST_FREE_BYTES = 10**9
 
-def sees_cuda() -> bool:
-    return torch.cuda.is_available()
+
+def cuda_obstacle() -> str:
+    """Empty if there is none. torch calls a GPU available even if it has no code for one so old."""
+    if not torch.cuda.is_available():
+        return "this torch was built without CUDA, or for a newer driver"
+    try:
+        if torch.cuda.mem_get_info()[0] < _LEAST_FREE_BYTES:
+            return "its memory is full"
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        return "its memory is full" if "out of memory" in str(error) else "it is too old for this torch"
+    return ""
 
 
 class TorchBackend:

@@ -5,7 +5,6 @@ A member's name is never a path until it has matched `_MEMBER`, so nothing can b
 
 import datetime as dt
 import hashlib
-import os
 import re
 import tempfile
 import zipfile
@@ -23,7 +22,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.formats.encryption import Key, decrypting, encrypting, key_of
 from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
 from vfdesk.library.database import utc_now
-from vfdesk.library.durable import sync_folder
+from vfdesk.library.durable import sync, sync_folder
 
 Progress = Callable[[int, int], None]
 
@@ -117,7 +116,7 @@ def writing_archive(
                     yield ArchiveWriter(archive, manifest)
                     archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
             with _reading(draft, key) as written:
                 written.verify(verifying)
             if record:
@@ -174,7 +173,7 @@ class Archive:
         with target.open("wb") as file:
             file.writelines(self.chunks(name))
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
 
     def damaged(self, how: str) -> RefusalError:
         return RefusalError(f"{self.path.name} is damaged: {how}", _ANOTHER)

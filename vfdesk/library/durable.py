@@ -1,8 +1,10 @@
 """Owner-only files that are whole or absent, even after a power cut."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 PART_BYTES = 4 * 2**20
@@ -21,11 +23,21 @@ def write_whole(path: Path, parts: Iterable[bytes]) -> None:
         with os.fdopen(handle, "wb") as draft:
             draft.writelines(parts)
             draft.flush()
-            os.fsync(draft.fileno())
+            sync(draft.fileno())
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def sync(handle: int) -> None:
+    """On macOS, fsync stops at the drive's cache. Some file systems there offer nothing more."""
+    os.fsync(handle)
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(handle, fcntl.F_FULLFSYNC)
 
 
 def sync_folder(folder: Path) -> None:
@@ -33,6 +45,6 @@ def sync_folder(folder: Path) -> None:
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(handle)
+            sync(handle)
         finally:
             os.close(handle)

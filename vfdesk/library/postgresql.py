@@ -142,7 +142,9 @@ class PostgresqlBackend(Backend):
                 f"The library on {server.host} needs the password of {server.user_name}",
                 "Sign in, in the window or with `vfdesk library login`",
             )
-        if "authentication failed" in said:
+        # The server speaks its own language. Its other refusals after a password name the database.
+        is_of_user = server.user_name in said and server.database not in said.replace(server.user_name, "")
+        if "authentication failed" in said or (is_of_user and cause.pgconn and cause.pgconn.used_password):
             return SignInError(
                 f"The library on {server.host} does not accept this password for {server.user_name}",
                 "Sign in again, in the window or with `vfdesk library login`",

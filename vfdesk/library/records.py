@@ -81,6 +81,7 @@ class ScanFacts:
     simulated: bool
     rnfl: Rnfl | None
     companions: Mapping[str, str]  # the export's other files: the reader's name for each, and its original's
+    is_outer_ring: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -119,5 +119,6 @@ def _connect(file: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(address, LOCK_WAIT_S, check_same_thread=False, uri=True)
     connection.isolation_level = None  # the driver would begin too late, and never for a change of schema
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA fullfsync = ON")  # on macOS, through the drive's cache
     connection.execute("PRAGMA secure_delete = ON")  # what is erased leaves no trace in free pages
     return connection

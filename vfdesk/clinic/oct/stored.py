@@ -4,11 +4,10 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import Rnfl, Scan, rnfl_if_any
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.formats.scan import INFRARED, Companions, read_image_pair, read_scan
+from vfdesk.formats.scan import INFRARED, Companions, read_image_pair, scan_at
 from vfdesk.library.library import Library
 from vfdesk.library.originals import original_name
 from vfdesk.library.records import NewExamination, ScanFacts, Source, StoredScan
@@ -17,7 +16,13 @@ from vfdesk.library.records import NewExamination, ScanFacts, Source, StoredScan
 def scan_facts(scan: Scan, companions: Companions) -> ScanFacts:
     originals = {name: original_name(path, file_checksum(path)) for name, path in companions.items()}
     return ScanFacts(
-        scan.pattern, len(scan.bscans), scan.device, scan.simulated, rnfl_if_any(scan), originals
+        scan.pattern,
+        len(scan.bscans),
+        scan.device,
+        scan.simulated,
+        rnfl_if_any(scan),
+        originals,
+        scan.is_outer_ring,
     )
 
 
@@ -59,7 +64,4 @@ def scan_in(path: Path, companions: Companions, place: str, facts: ScanFacts) ->
     if INFRARED in companions:  # pictures do not say what they are, so the facts do
         scan = read_image_pair(companions[INFRARED], path, facts.pattern).content
         return replace(scan, device=facts.device, simulated=facts.simulated)
-    for reading in read_scan(path, companions):
-        if reading.place == place:
-            return reading.content
-    raise RefusalError("The scan is no longer found in its file", "Remove it, and import the file again")
+    return scan_at(path, companions, place)

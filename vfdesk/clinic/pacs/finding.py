@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -39,6 +40,7 @@ class Study:
     date: dt.date | None
     description: str
     modalities: tuple[str, ...]  # empty where the PACS does not say
+    issuer: str = ""  # of the patient's ID
 
     @property
     def may_be_of_eyes(self) -> bool:
@@ -110,6 +112,10 @@ def chosen_studies(
             f"The PACS has no eye study of patient {patient_id}{f' since {since}' if since else ''}",
             "See `vfdesk pacs find`",
         )
+    if len({study.issuer for study in studies} - {""}) > 1:
+        raise RefusalError(
+            f"In the PACS, ID {patient_id} comes from several issuers", "Pick one person's with --study"
+        )
     if one_person and any(differences(a.identity, b.identity) for a, b in combinations(studies, 2)):
         raise RefusalError(
             f"In the PACS, ID {patient_id} has several names or birth dates", "Pick one person's with --study"
@@ -126,12 +132,30 @@ def ask_studies(
         PatientName="^".join(f"{part.strip()}*" for part in name.split(",", 1)) if name else "",
         PatientBirthDate=f"{born:%Y%m%d}" if born else "",
         **dict.fromkeys(
-            ("PatientSex", "StudyInstanceUID", "StudyDate", "StudyDescription", "ModalitiesInStudy"), ""
+            (
+                "IssuerOfPatientID",
+                "PatientSex",
+                "StudyInstanceUID",
+                "StudyDate",
+                "StudyDescription",
+                "ModalitiesInStudy",
+            ),
+            "",
         ),
     )
     studies = map(_study, answers(link, association, query))
     # A PACS takes * and ? in an ID for wildcards, and some ignore case.
-    return [study for study in studies if study.uid and patient_id in ("", study.identity.patient_id)]
+    studies = filter(lambda study: study.uid and patient_id in ("", study.identity.patient_id), studies)
+    # With status FF01, it has ignored a key that it cannot search by.
+    return [study for study in studies if _suits(study.identity, name, born)]
+
+
+def _suits(identity: Identity, name: str, born: dt.date | None) -> bool:
+    """A PACS may match names by their sound or without accents, so only another initial rules one out."""
+    initials = (
+        unicodedata.normalize("NFKD", text.strip().casefold())[:1] for text in (name, identity.family_name)
+    )
+    return len(set(initials) - {""}) < 2 and (born is None or identity.birth_date in (None, born))
 
 
 def query_at(level: str, **keys: str) -> Dataset:
@@ -166,4 +190,5 @@ def _study(answer: Dataset) -> Study:
         when.date if when else None,
         text_of(answer, "StudyDescription"),
         tuple(stated if isinstance(stated, MultiValue | list) else [stated]),
+        text_of(answer, "IssuerOfPatientID"),
     )

@@ -21,6 +21,18 @@ from vfdesk.clinic.pacs.tls import calling_context
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 
+# DICOM PS3.4, C.4. Any status from C000 to CFFF means the same.
+_STATUSES = {
+    0xA700: ("it is out of resources", "Try again later"),
+    0xA701: ("it ran out of resources while counting the matches", "Try again later, or with fewer studies"),
+    0xA702: (
+        "it could not deliver the objects",
+        "Ask its administrator whether they are online, and can be sent here",
+    ),
+    0xA900: ("it does not accept this kind of request", "Give its administrator that status"),
+    0xC000: ("it failed while it worked on the request", "Ask its administrator to look in its log"),
+}
+
 Result = TypeVar("Result")
 
 _GLANCE_S = 0.1
@@ -95,6 +107,8 @@ class Link:
 
     def failure(self, what: str, code: int) -> RefusalError:
         """The peer's own comment is left out: it may quote a patient."""
+        if known := _STATUSES.get(code) or _STATUSES.get(code & 0xF000):
+            return RefusalError(f"The PACS could not {what}: {known[0]} (DICOM status {code:04X})", known[1])
         return RefusalError(
             f"The PACS would not {what} (DICOM status {code:04X})",
             f"Give its administrator that status, and ask whether {self._settings.ae_title} is allowed to",

@@ -1,6 +1,7 @@
 """Listening for listed senders. An object is confirmed only once it is whole on this computer's disk."""
 
 import socket
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -141,6 +142,15 @@ class _Server(ThreadedAssociationServer):
     def __init__(self, *arguments: Any, receiver: Receiver, **options: Any) -> None:
         self._receiver = receiver
         super().__init__(*arguments, **options)
+
+    def server_bind(self) -> None:
+        """On Windows, the option by which pynetdicom reuses an address lets two programs share a port."""
+        if sys.platform == "win32":
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
+            self.socket.bind(self.server_address)
+            self.server_address = self.socket.getsockname()
+        else:
+            super().server_bind()
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         """Not a byte is read from an address that is not listed."""

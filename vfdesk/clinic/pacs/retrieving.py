@@ -30,12 +30,14 @@ class Retrieved:
         self._temporary = temporary_folder()
         self.folder = Path(self._temporary.name)
         self.withheld = 0  # objects that the PACS has and did not send
+        self.failure: RefusalError | None = None  # the last that it gave a status for
 
     @property
     def caution(self) -> str:
         return (
             f"The PACS did not send {self.withheld} of the objects. They may be printouts or a device's raw "
             "data, which vfdesk does not read; if an examination is missing, export it from the device."
+            + (f" {self.failure.cause}." if self.failure else "")
             if self.withheld
             else ""
         )
@@ -57,7 +59,7 @@ def retrieve(settings: Settings, studies: Sequence[Study], progress: Progress = 
         retrieved = on_failure.enter_context(Retrieved())
         _Retrieval(settings, link, retrieved).run([study.uid for study in studies])
         if not any(retrieved.folder.iterdir()):
-            raise RefusalError(
+            raise retrieved.failure or RefusalError(
                 "The PACS sent no photograph, OCT scan or field of these studies",
                 "They may hold only printouts or raw data; if not, ask its administrator whether "
                 f"{settings.ae_title} may retrieve{' and can be called back' if settings.move else ''}",
@@ -119,6 +121,8 @@ class _Retrieval:
                     f"The PACS does not know where to call {settings.ae_title} back",
                     f"Have it listed there, with this computer's address and port {settings.listen_port}",
                 )
+            if code >> 12 in (0xA, 0xC) and self._count == before:
+                self._retrieved.failure = self._link.failure("send a series", code)
             if code not in PENDING:
                 self._retrieved.withheld += max(stated - (self._count - before), 1 if code else 0)
 

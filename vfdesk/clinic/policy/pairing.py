@@ -26,4 +26,5 @@ def dated(stored: StoredRnfl, when: VisitTime) -> DatedRnfl:
 
 
 def ring_scans(chart: Chart, eye: Eye) -> list[StoredScan]:
-    return [scan for scan in chart.scans if scan.eye is eye and scan.facts.pattern is ScanPattern.RING]
+    rings = (scan for scan in chart.scans if scan.eye is eye and scan.facts.pattern is ScanPattern.RING)
+    return [scan for scan in rings if not scan.facts.is_outer_ring]

@@ -27,6 +27,7 @@ SPECTRALIS = "Heidelberg Spectralis"
 USUAL_DEVICES = (SPECTRALIS, "Zeiss Cirrus", "Topcon", "Optovue", "Nidek", "Canon")
 
 _SPACING_LIMITS_MM = (1e-4, 1.0)
+_DEEPEST_PIXEL_MM = 0.05  # over ten times that of any device
 _FARTHEST_MM = 100
 
 
@@ -51,6 +52,13 @@ def spacing_mm(stated_mm: float | None) -> float | None:
             f"The scan's header is damaged: it states pixels of {stated_mm:g} mm", EXPORT_AGAIN
         )
     return float(stated_mm)
+
+
+def depth_spacing_mm(stated_mm: float | None) -> float | None:
+    """Every thickness rests on it."""
+    if (axial_mm := spacing_mm(stated_mm)) and axial_mm > _DEEPEST_PIXEL_MM:
+        raise RefusalError(f"The scan states pixels {axial_mm:g} mm deep, which no OCT has", EXPORT_AGAIN)
+    return axial_mm
 
 
 def spacing_pair_mm(x_mm: float | None, y_mm: float | None) -> tuple[float, float] | None:

@@ -11,7 +11,7 @@ from pydicom import Dataset, uid
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Infrared, Scan, ScanPattern, line_path_mm
+from vfdesk.exams.scan import Infrared, Scan, line_path_mm
 from vfdesk.formats.dicom import (
     device_of,
     eye_of,
@@ -22,12 +22,18 @@ from vfdesk.formats.dicom import (
     text_of,
     visit_of,
 )
-from vfdesk.formats.dicom_photo import all_frames, frame_count, is_cirrus, read_dicom_photograph
+from vfdesk.formats.dicom_photo import all_frames, frame_count, read_dicom_photograph, refuse_if_scrambled
 from vfdesk.formats.files import Kind, kind_of
-from vfdesk.formats.oct.common import Companions, check_shape, pattern_of, spacing_mm, spacing_pair_mm
+from vfdesk.formats.oct.common import (
+    Companions,
+    check_shape,
+    depth_spacing_mm,
+    pattern_of,
+    spacing_mm,
+    spacing_pair_mm,
+)
+from vfdesk.formats.oct.series import is_round
 from vfdesk.perimetry.grids import Floats
-
-_ROUNDNESS = 0.1  # how far a ring's radius may vary
 
 
 def is_tomography(dataset: Dataset) -> bool:
@@ -49,22 +55,23 @@ def dicom_companions(path: Path, dataset: Dataset) -> Companions:
 
 def read_dicom_tomography(dataset: Dataset, companions: Companions) -> Reading[Scan]:
     with refusing_damage():
-        if is_cirrus(dataset):
-            raise RefusalError(
-                "The file is from a Zeiss Cirrus OCT, which scrambles its pixels",
-                "Type the RNFL values from its printout instead",
-            )
+        refuse_if_scrambled(dataset)
         if dataset.get("SamplesPerPixel") != 1:
             raise RefusalError(
                 "The DICOM file holds no grey B-scans", "Export the scan itself, not its report"
             )
         count = frame_count(dataset)
         check_shape(count, dataset.Rows, dataset.Columns)
-        measures = _group(dataset, 0, "PixelMeasuresSequence") or dataset
-        axial_mm, lateral_mm = map(spacing_mm, measures.get("PixelSpacing") or (None, None))
+        measures = (_group(dataset, frame, "PixelMeasuresSequence") or dataset for frame in range(count))
+        spacings = [tuple(each.get("PixelSpacing") or (None, None)) for each in measures]
+        axial_mm, lateral_mm = depth_spacing_mm(spacings[0][0]), spacing_mm(spacings[0][1])
         paths_px = _paths_px(dataset, count)
+        if len({depth for depth, _ in spacings}) > 1:
+            raise RefusalError("The scan's B-scans differ in their depth spacing", "Export them apart")
+        if paths_px is None and len(set(spacings)) > 1:
+            lateral_mm = None  # no one figure holds for them all
         scan = Scan(
-            pattern_of(count, paths_px is not None and _is_round(paths_px[0])),
+            pattern_of(count, paths_px is not None and is_round(paths_px[0])),
             all_frames(dataset).reshape(count, dataset.Rows, dataset.Columns),
             next((_localiser(path, dataset) for path in companions.values()), None),
             lateral_mm,
@@ -101,15 +108,13 @@ def _paths_px(dataset: Dataset, count: int) -> Floats | None:
     return np.array(paths_px)
 
 
-def _is_round(path_px: Floats) -> bool:
-    radii_px = np.linalg.norm(path_px - path_px.mean(axis=0), axis=1)
-    return bool(np.ptp(radii_px) < _ROUNDNESS * radii_px.mean())
-
-
 def _placed(scan: Scan, paths_px: Floats, eye: Eye | None) -> Scan:
-    if scan.pattern is ScanPattern.RING and eye:
-        order = _from_temporal(paths_px[0], eye)
-        scan, paths_px = replace(scan, bscans=scan.bscans[..., order]), paths_px[:, order]
+    bscans, paths_px = scan.bscans.copy(), paths_px.copy()
+    for frame, path_px in enumerate(paths_px):
+        if eye and is_round(path_px):
+            order = _from_temporal(path_px, eye)
+            bscans[frame], paths_px[frame] = bscans[frame][:, order], path_px[order]
+    scan = replace(scan, bscans=bscans)
     mm_per_px = scan.infrared.mm_per_px if scan.infrared else None
     step_px = float(np.median(np.linalg.norm(np.diff(paths_px[0], axis=0), axis=1)))
     if mm_per_px is None and scan.lateral_mm_per_px and step_px:

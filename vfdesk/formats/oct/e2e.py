@@ -17,7 +17,7 @@ from eyepy.io.he.e2e_reader import MEDIUM_EYE_LENGTH_UM_PER_DEG, HeE2eReader
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Infrared, Layer, Scan, ScanPattern, line_path_mm, ring_path_mm
+from vfdesk.exams.scan import Infrared, Layer, Scan, line_path_mm, ring_path_mm
 from vfdesk.formats.files import BoundedFile, refusing_failure
 from vfdesk.formats.oct import vol_layout
 from vfdesk.formats.oct.common import (
@@ -27,10 +27,12 @@ from vfdesk.formats.oct.common import (
     are_positions,
     boundary_px,
     check_shape,
+    depth_spacing_mm,
     displayed,
     pattern_of,
     spacing_mm,
 )
+from vfdesk.formats.oct.series import Joined
 from vfdesk.perimetry.grids import Floats
 
 # eyepy's series and slices, and its record of a B-scan's geometry.
@@ -43,7 +45,7 @@ _EYES = {ord("R"): Eye.RIGHT, ord("L"): Eye.LEFT}
 _FIRST_INDEX, _CONTAINER_BYTES, _MOST_ENTRIES = 88, 60, 1 << 16
 _INDEX, _ENTRY = struct.Struct("<12s24xI12x"), struct.Struct("<3I32x")
 _INFRARED_TYPE = 0x02010201
-_INFRARED_SPAN_DEG = 30
+_USUAL_SPAN_DEG = 30
 _MM_PER_DEG = MEDIUM_EYE_LENGTH_UM_PER_DEG / 1000
 
 
@@ -58,13 +60,35 @@ def e2e_scans(path: Path) -> Iterator[PendingScan]:
     with refusing_failure(_damaged()), BoundedFile(str(path)) as file:
         reader = _Reader(_checked(path))
         reader.file_object = file  # as entering it would
+        unplaced = []
         for series in reader.series:
             slices = [each for each in series.slices.values() if TypesEnum.bscanmeta in each.folders]
             slices.sort(key=lambda each: (_geometry(each).aktImage, each.id))
-            if slices and _geometry(slices[0]).scan_pattern not in (vol_layout.LINE, vol_layout.RING):
+            geometries = [_geometry(each) for each in slices]
+            if not slices:
+                count = sum(_holds_bscan(each) for each in series.slices.values())
+                unplaced += [partial(_refuse_unplaced, series.id, count)] * bool(count)
+            elif geometries[0].scan_pattern not in (vol_layout.LINE, vol_layout.RING):
                 yield partial(_reading, series, slices)
+            elif (
+                geometries[0].n_bscans > 1 < len(slices)
+                and len({(g.size_x, g.size_y) for g in geometries}) == 1
+            ):
+                yield Joined(partial(_reading, series, slices), len(slices))
             else:
                 yield from (partial(_reading, series, [each]) for each in slices)
+        yield from unplaced  # last, so that the others keep their numbers
+
+
+def _holds_bscan(part: Slice) -> bool:
+    return any(each.data.type != _INFRARED_TYPE for each in part.folders.get(TypesEnum.image, []))
+
+
+def _refuse_unplaced(series_id: int, count: int) -> Reading[Scan]:
+    raise RefusalError(
+        f"Series {series_id} is left out: the file does not say where its {count} B-scans lie",
+        "Export that series as .vol or XML",
+    )
 
 
 def _checked(path: Path) -> Path:
@@ -107,21 +131,24 @@ def _reading(series: Series, slices: list[Slice]) -> Reading[Scan]:
 def _scan(series: Series, slices: list[Slice]) -> Scan:
     geometries = [_geometry(each) for each in slices]
     first = geometries[0]
-    if first.scan_pattern not in (vol_layout.LINE, vol_layout.RING) and first.n_bscans > len(slices):
+    is_whole_series = len(slices) > 1 or first.scan_pattern not in (vol_layout.LINE, vol_layout.RING)
+    if is_whole_series and first.n_bscans > len(slices):
         raise _damaged()
     check_shape(len(slices), first.size_y, first.size_x)
     pattern = pattern_of(len(slices), first.scan_pattern == vol_layout.RING)
     bscans = np.stack([displayed(each.get_bscan()) for each in slices])
     if bscans.shape[1:] != (first.size_y, first.size_x):
         raise _damaged()
-    paths_mm = _paths_mm(geometries, pattern)
+    image = _infrared_image([slices[0], series] if len(slices) == 1 else [series])
+    span_deg = _span_deg(image.width if image else 0, first)
+    paths_mm = _paths_mm(geometries, span_deg)
     lateral_mm = None if paths_mm is None else float(np.linalg.norm(paths_mm[0, 1] - paths_mm[0, 0]))
     return Scan(
         pattern,
         bscans,
-        _infrared([slices[0], series] if len(slices) == 1 else [series], paths_mm),
+        _infrared(image, span_deg, paths_mm) if image else None,
         spacing_mm(lateral_mm),
-        spacing_mm(first.scale_y),
+        depth_spacing_mm(first.scale_y),
         paths_mm,
         _layers_px(slices, first),
         SPECTRALIS,
@@ -129,28 +156,40 @@ def _scan(series: Series, slices: list[Slice]) -> Scan:
     )
 
 
-def _paths_mm(geometries: list[Geometry], pattern: ScanPattern) -> Floats | None:
-    """The file gives degrees from the middle of the infrared image."""
-    is_ring = pattern is ScanPattern.RING
+def _paths_mm(geometries: list[Geometry], span_deg: float) -> Floats | None:
+    """The file gives degrees from the middle of the infrared image. Each B-scan states its own shape."""
+    are_rings = [each.scan_pattern == vol_layout.RING for each in geometries]
     ends_deg = np.array(
         [
             [(g.start_x, g.start_y), (g.center_x, g.center_y) if is_ring else (g.end_x, g.end_y)]
-            for g in geometries
+            for g, is_ring in zip(geometries, are_rings, strict=True)
         ]
     )
-    if not are_positions(ends_mm := (ends_deg + _INFRARED_SPAN_DEG / 2) * _MM_PER_DEG):
+    if not are_positions(ends_mm := (ends_deg + span_deg / 2) * _MM_PER_DEG):
         return None
-    path_mm = ring_path_mm if is_ring else line_path_mm
-    return np.array([path_mm(start, end, geometries[0].size_x) for start, end in ends_mm])
+    paths = (ring_path_mm if is_ring else line_path_mm for is_ring in are_rings)
+    return np.array(
+        [path(start, end, geometries[0].size_x) for path, (start, end) in zip(paths, ends_mm, strict=True)]
+    )
 
 
-def _infrared(holders: list[Any], paths_mm: Floats | None) -> Infrared | None:
-    span_mm = _INFRARED_SPAN_DEG * _MM_PER_DEG
+def _infrared_image(holders: list[Any]) -> Any:
+    images = (folder.data for holder in holders for folder in holder.folders.get(TypesEnum.image, []))
+    return next((image for image in images if image.type == _INFRARED_TYPE and image.data.size), None)
+
+
+def _span_deg(width_px: int, bscan: Geometry) -> float:
+    """The file does not state it. The device has 128 pixels to 5°, or twice that at high resolution."""
+    length_deg = np.hypot(bscan.end_x - bscan.start_x, bscan.end_y - bscan.start_y)
+    is_dense_line = bscan.scan_pattern != vol_layout.RING and bscan.size_x > 45 * length_deg
+    span_deg = width_px / 128 * 5 / (2 if width_px > 768 or (width_px == 768 and is_dense_line) else 1)
+    return span_deg if span_deg in (15, 20, 25) else _USUAL_SPAN_DEG
+
+
+def _infrared(image: Any, span_deg: float, paths_mm: Floats | None) -> Infrared:
+    span_mm = span_deg * _MM_PER_DEG
     is_wide_field = paths_mm is not None and np.abs(paths_mm / span_mm - 0.5).max() > 0.51
-    for image in (folder.data for holder in holders for folder in holder.folders.get(TypesEnum.image, [])):
-        if image.type == _INFRARED_TYPE and image.data.size:
-            return Infrared(image.data, None if is_wide_field else (span_mm / image.width,) * 2)
-    return None
+    return Infrared(image.data, None if is_wide_field else (span_mm / image.width,) * 2)
 
 
 def _layers_px(slices: list[Slice], geometry: Geometry) -> dict[Layer, Floats]:

@@ -1,7 +1,7 @@
 """Topcon's FDA file: named chunks, each after its length.
 
 eyepy reads it only through packages that bring the GPL. The format is unpublished, so only what its open
-descriptions agree on is read: not the eye, the layers or the scan's position.
+descriptions agree on is read: not the layers or the scan's position.
 """
 
 import datetime as dt
@@ -13,16 +13,18 @@ import numpy as np
 from PIL import Image
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Identity, VisitTime
+from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Infrared, Pixels, Scan
-from vfdesk.formats.oct.common import EXPORT_AGAIN, check_shape, pattern_of, spacing_mm
+from vfdesk.formats.oct.common import EXPORT_AGAIN, check_shape, depth_spacing_mm, pattern_of, spacing_mm
 
 Chunks = dict[bytes, bytes]
 
 _HEADER_BYTES = 15
 _BSCANS, _INFRARED, _SCALE = b"@IMG_JPEG", b"@IMG_TRC_02", b"@PARAM_SCAN_04"
 _PATIENT, _CAPTURE = b"@PATIENT_INFO_02", b"@CAPTURE_INFO_02"
+_EYES = {b"\0": Eye.RIGHT, b"\1": Eye.LEFT}
+_RING = 1
 
 
 def read_fda(path: Path) -> Reading[Scan]:
@@ -30,7 +32,9 @@ def read_fda(path: Path) -> Reading[Scan]:
         chunks = _chunks(path)
         if _BSCANS not in chunks:
             raise RefusalError("The Topcon FDA file holds no B-scans in a known form", "Export it as DICOM")
-        return Reading(_scan(chunks), _identity(chunks), None, _visit(chunks))
+        return Reading(
+            _scan(chunks), _identity(chunks), _EYES.get(chunks.get(_CAPTURE, b"")[:1]), _visit(chunks)
+        )
     except (
         struct.error,
         OSError,
@@ -61,14 +65,16 @@ def _chunks(path: Path) -> Chunks:
 
 def _scan(chunks: Chunks) -> Scan:
     stream = io.BytesIO(chunks[_BSCANS])
-    ascans, depth_px, count = struct.unpack("<9x3I4x", stream.read(25))
+    shape, ascans, depth_px, count = struct.unpack("<B8x3I4x", stream.read(25))
     check_shape(count, depth_px, ascans)
     bscans = np.stack([_picture(stream, ascans, depth_px) for _ in range(count)])
     width_mm, axial_um = struct.unpack_from("<12xd8xd", chunks[_SCALE]) if _SCALE in chunks else (0, 0)
-    # A single B-scan may be a ring, whose stated width is not its length.
-    lateral_mm = spacing_mm(width_mm / ascans) if count > 1 else None
-    pattern = pattern_of(count, is_ring=False)
-    return Scan(pattern, bscans, _infrared(chunks), lateral_mm, spacing_mm(axial_um / 1000), device="Topcon")
+    pattern = pattern_of(count, shape == _RING)
+    # A ring's stated width is not its length.
+    lateral_mm = None if shape == _RING else spacing_mm(width_mm / ascans)
+    return Scan(
+        pattern, bscans, _infrared(chunks), lateral_mm, depth_spacing_mm(axial_um / 1000), device="Topcon"
+    )
 
 
 def _infrared(chunks: Chunks) -> Infrared | None:

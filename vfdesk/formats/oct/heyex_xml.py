@@ -21,6 +21,7 @@ from vfdesk.formats.oct.common import (
     are_positions,
     boundary_px,
     check_shape,
+    depth_spacing_mm,
     pattern_of,
     spacing_mm,
     spacing_pair_mm,
@@ -94,7 +95,7 @@ def _scan(series: Element, images: list[Element], companions: Companions) -> Sca
         paths_mm = np.array(
             [path(start, end, ascans) for path, (start, end) in zip(paths, ends_mm, strict=True)]
         )
-    lateral_mm, axial_mm = map(spacing_mm, _scales_mm(first))
+    lateral_mm, axial_mm = spacing_mm(_scales_mm(first)[0]), depth_spacing_mm(_scales_mm(first)[1])
     layers_px = _layers_px(images, depth_px, ascans)
     infrared = _infrared(series, first, companions)
     return Scan(pattern, bscans, infrared, lateral_mm, axial_mm, paths_mm, layers_px, SPECTRALIS)

@@ -23,15 +23,21 @@ class RingFiles:
 
     def read(self, eye: Eye | None) -> Reading[Scan]:
         """The reading's eye is the file's own, else the given one."""
-        from vfdesk.formats.scan import read_image_pair, read_scan  # not paid for by a photograph alone
+        from vfdesk.formats.scan import read_image_pair, read_scan, scan_at  # a photograph alone needs none
 
         if self.infrared:
             reading = read_image_pair(self.infrared, self.scan)
             scan = replace(reading.content, simulated=reading.content.simulated or self.said_simulated)
             return replace(reading, content=scan, eye=eye)
         readings = read_scan(self.scan, self.companions)
+        if self.place is not None and all(each.place != self.place for each in readings):
+            return Reading(scan_at(self.scan, self.companions, self.place), eye=eye)
         rings = [
-            r for r in readings if r.content.pattern is ScanPattern.RING and self.place in (None, r.place)
+            r
+            for r in readings
+            if r.content.pattern is ScanPattern.RING
+            and not r.content.is_outer_ring
+            and self.place in (None, r.place)
         ]
         if not rings:
             raise RefusalError("The file holds no ring scan", "Use a ring scan round the disc")

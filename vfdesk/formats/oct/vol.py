@@ -18,6 +18,7 @@ from vfdesk.formats.oct.common import (
     are_positions,
     boundary_px,
     check_shape,
+    depth_spacing_mm,
     displayed,
     pattern_of,
     spacing_mm,
@@ -29,6 +30,7 @@ Header = dict[str, Any]
 
 _EYES = {eye.value: eye for eye in Eye}
 _LARGEST_BSCAN_HEADER_BYTES = 1 << 22
+_SAME_PLACE_MM = 0.3
 _YEARS = range(1900, 2200)
 
 
@@ -39,22 +41,32 @@ def read_vol(path: Path) -> Reading[Scan]:
         infrared = np.frombuffer(file.read(width_px * height_px), np.uint8).reshape(height_px, width_px)
         bscans, ends_mm, layers_px = _bscans(file, header)
     are_rings = header["pattern"] == layout.RING
-    path_mm = ring_path_mm if are_rings else line_path_mm
-    is_placed = are_positions(ends_mm)
+    paths_mm = _paths_mm(ends_mm, header) if are_positions(ends_mm) else None
     simulated = header["mark"].startswith(layout.SIMULATED_MARK)
     scan = Scan(
         pattern_of(header["count"], are_rings),
         bscans,
         Infrared(infrared, spacing_pair_mm(*header["infrared_mm"])) if infrared.size else None,
         spacing_mm(header["lateral_mm"]),
-        spacing_mm(header["axial_mm"]),
-        np.array([path_mm(start, end, header["ascans"]) for start, end in ends_mm]) if is_placed else None,
+        depth_spacing_mm(header["axial_mm"]),
+        paths_mm,
         layers_px,
         layout.SIMULATOR if simulated else SPECTRALIS,
         simulated,
     )
     identity = Identity(_text(header["patient_id"]), birth_date=_date(layout.DAY_ZERO, header["birth_days"]))
     return Reading(scan, identity, _EYES.get(_text(header["eye"])), _visit(header))
+
+
+def _paths_mm(ends_mm: Floats, header: Header) -> Floats:
+    """Among radial lines, a ring shows by its second end: that is the centre, where the lines cross."""
+    are_rings = np.full(len(ends_mm), header["pattern"] == layout.RING)
+    if header["pattern"] == layout.RADIALS_AND_RINGS:
+        are_rings = np.linalg.norm(ends_mm[:, 1] - ends_mm[0].mean(axis=0), axis=1) < _SAME_PLACE_MM
+    paths = (ring_path_mm if is_ring else line_path_mm for is_ring in are_rings)
+    return np.array(
+        [path(start, end, header["ascans"]) for path, (start, end) in zip(paths, ends_mm, strict=True)]
+    )
 
 
 def _header(file: BinaryIO, file_bytes: int) -> Header:

@@ -53,7 +53,7 @@ LAYER_ROWS = {
     Layer.PR2: 15,
     Layer.RPE: 16,
 }
-LINE, RING, VOLUME = 1, 2, 3
+LINE, RING, VOLUME, RADIALS_AND_RINGS = 1, 2, 3, 6
 SAMPLE = np.dtype("<f4")
 DAY_ZERO = dt.date(1899, 12, 30)
 FILETIME_ZERO = dt.date(1601, 1, 1)

@@ -66,7 +66,7 @@ class ScanKind(Kind[ScanFacts]):
             "simulated": content.simulated,
             "rnfl": rnfl_json(content.rnfl) if content.rnfl else None,
             "companions": dict(content.companions),
-        }
+        } | ({"outer_ring": True} if content.is_outer_ring else {})
 
     def from_json(self, stored: Json) -> ScanFacts:
         return ScanFacts(
@@ -76,6 +76,7 @@ class ScanKind(Kind[ScanFacts]):
             simulated=stored["simulated"],
             rnfl=rnfl_from(stored["rnfl"]) if stored["rnfl"] else None,
             companions=stored["companions"],
+            is_outer_ring=stored.get("outer_ring", False),
         )
 
     def annotations(self, row: sa.Row[Any]) -> Json:
