@@ -71,6 +71,10 @@ class Stage:
         self.window.set_preferences(replace(self.window.preferences, theme=theme))
 
 
+def overview(stage: Stage) -> None:
+    stage.tab("Overview")
+
+
 def fields(stage: Stage) -> None:
     stage.tab("Fields")
 
@@ -141,6 +145,7 @@ def grading(stage: Stage) -> None:
 
 # Each gives the dialog to show, if it is not the window.
 SCENES: dict[str, Callable[[Stage], QWidget | None]] = {
+    "overview": overview,
     "fields": fields,
     "one-eye": one_eye,
     "explain": explain,
