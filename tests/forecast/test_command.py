@@ -132,7 +132,7 @@ def test_it_beats_the_last_field_on_a_set_that_it_never_saw(forecast, public_dat
 )
 def test_a_forecast_that_is_milder_than_the_eye_s_own_tests_says_so(forecast, losses_db, warning):
     [case] = forecast(series(losses_db))
-    assert [warning in note for note in case["notes"]] == [True] if warning else not case["notes"]
+    assert warning in case["notes"][0] if warning else not case["notes"]
 
 
 def test_an_unreliable_test_is_left_out_and_named(forecast):

@@ -74,13 +74,11 @@ def test_only_what_changed_or_was_cancelled_is_worked_out_again(library, keys):
     assert due() == 5
 
 
-def test_disagreement_is_with_the_last_field_of_the_estimate_s_kind(library, public_data):
+def test_disagreement_is_the_verdict_on_the_last_field_of_any_kind(library, public_data):
     patient = grape_patient(library, public_data, [Eye.LEFT])
-    file_exam(library, patient, flat_test(30, GRID_24_2), "2024-06-01", Eye.LEFT)
-    assert "No Octopus G field" in worklist(library, Order.DISAGREEMENT)["A"].reason
     file_exam(library, patient, flat_test(20), "2023-01-01", Eye.LEFT)
-    file_exam(library, patient, flat_test(0), "2024-02-01", Eye.LEFT)
-    found, chart = worklist(library, Order.DISAGREEMENT)["A"], library.chart(patient.key)
-    estimate = Estimating(library).estimate(chart, chart.photographs[0]).estimate
-    assert found.concern_db == pytest.approx(estimate.field.mean_sensitivity_db)
-    assert "2024-01-15, higher than test of 2024-02-01" in found.reason
+    assert worklist(library, Order.DISAGREEMENT)["A"].concern_db < 1
+    file_exam(library, patient, flat_test(1, GRID_24_2), "2024-02-01", Eye.LEFT)
+    found = worklist(library, Order.DISAGREEMENT)["A"]
+    assert found.concern_db > 1
+    assert "worse than the structure explains. Test of 2024-02-01" in found.reason

@@ -62,7 +62,7 @@ def test_a_deidentified_pdf_has_the_same_figures_and_no_trace(vfdesk, out):
     assert found_in(named) >= {NAME, ID, EARLIER, VISIT, "1957-11-23", *TODAY}
     assert (status, found_in(coded)) == (0, set())
     assert "1950" in pdf_facts(coded, "pdfinfo")
-    summary, *pages = pdf_pages(coded)
+    summary = (pages := pdf_pages(coded)).pop(1)
     assert "OD (right eye): Mild · measured field of 1952-05-25" in summary  # 875 days after the first
     assert all(line["code"] in page and "dates are moved" in page for page in pages)
     figures = [re.findall(r"[−+]?\d+\.\d+ (?:dB|µm)", " ".join(each)) for each in (pdf_pages(named), pages)]

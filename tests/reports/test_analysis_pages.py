@@ -13,6 +13,7 @@ def test_the_report_has_each_eye_s_analysis_and_each_series_pages(qapp, library,
     library.follow_up.add_treatment(patient.key, Eye.RIGHT, on("2018-01-01"), noted("<b>Drops"))
     subject = gather(library, Estimating(library), library.chart(patient.key))
     assert [page.title for make in PAGE_MAKERS.values() for page in make(subject)] == [
+        "Overview, 2021-06-01",
         "OD (right eye): single field analysis, 2021-06-01",
         "OS (left eye): single field analysis, 2015-06-01",
         "OD (right eye): progression, 2015-06-01 to 2021-06-01",
@@ -20,7 +21,7 @@ def test_the_report_has_each_eye_s_analysis_and_each_series_pages(qapp, library,
         "OD (right eye): overview of Humphrey 24-2, tests 7 to 7 of 7",
     ]
     write_report(tmp_path / "report.pdf", subject)
-    single, _, trends, overview, _ = pdf_pages(tmp_path / "report.pdf")
+    _, single, _, trends, overview, _ = pdf_pages(tmp_path / "report.pdf")
     assert ("−6.00 dB" in single, "visualFields 24-2" in single) == (True, True)
     assert ("−1.00 dB/year" in trends, "2018-01-01: <b>Drops" in trends) == (True, True)
     assert "2020-06-01" in overview

@@ -19,7 +19,7 @@ def test_the_list_opens_by_urgency_and_lets_go_of_what_was_seen(qtbot, window, l
         settle(qtbot, window)
         return "".join(patient.identity.patient_id for patient in listed.rows.items)
 
-    assert (shown(), "OD: The whole field is 7.8 dB lower" in listed.rows.index(0, 0).data()) == ("BA", True)
+    assert (shown(), "OD: The whole field is 8.0 dB lower" in listed.rows.index(0, 0).data()) == ("BA", True)
     listed.filter.buttons[Filter.ALERTS].click()
     open_patient(qtbot, window, "B")
     choose(qtbot, window, "Alerts…").all_button.click()

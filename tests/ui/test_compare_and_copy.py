@@ -36,7 +36,7 @@ def test_two_visits_zoom_together_on_their_own_discs(qtbot, window, library, pub
     open_patient(qtbot, window, "A17")
     tab = open_tab(qtbot, window, "Compare")
     left, right = tab.left.photo, tab.right.photo
-    assert "2022-01-10. MS 29.0" in tab.left.measured.accessibleName()
+    assert "2022-01-10. Mean defect −1.76" in tab.left.measured.accessibleName()
     assert "2024-01-15. MS 25.0" in tab.right.measured.accessibleName()
     assert tab.left.estimate.plot.panel.estimated and "2022-01-10" in tab.left.inputs.text()
 

@@ -10,6 +10,7 @@ def test_the_row_that_the_buttons_act_on_is_in_view(qtbot, window, library, tmp_
     (tmp_path / "fields.csv").write_text("\n".join([header, *rows]))
     import_files(library, tmp_path / "fields.csv")
     open_patient(qtbot, window, "A17")
+    window.session.select(when=window.session.chart.visits()[0])
     table = open_tab(qtbot, window, "Examinations").table
-    assert table.selected_places() == [49]
+    assert table.selected_places() == [49]  # the oldest comes last
     qtbot.waitUntil(lambda: table.viewport().rect().contains(table.visualRect(table.currentIndex()).center()))

@@ -28,10 +28,10 @@ def test_the_slider_prefers_measured_fields_to_the_photograph(qtbot, window, lib
     open_patient(qtbot, window, "A17")
     tab = open_tab(qtbot, window, "Fields")
     row = tab.rows[Eye.LEFT]
-    for steps, pattern in ((10, "24-2"), (0, "G")):
+    for steps, model in ((10, "forecast-24-2"), (0, "history")):
         tab.years.setValue(steps)
         settle(qtbot, window)
-        assert row.estimate.plot.grid.name == pattern
+        assert model in row.estimate.accessibleName()
 
 
 def test_the_list_sorts_follows_a_change_and_goes_back_when_stopped(qtbot, window, library):

@@ -46,7 +46,7 @@ def test_widgets_plots_reports_and_refusals_are_all_translated(bracketed, qtbot,
     assert [item.text() for item in items if item.text() and not item.text().startswith("⟦")] == []
     file_exam(library, library.patients.add(Identity("A17", "Forecast")), flat_test())
     open_patient(qtbot, window, "A17")
-    assert open_tab(qtbot, window, "⟦Fields⟧").styles.currentText() == "⟦Voronoi⟧"
+    assert open_tab(qtbot, window, "⟦Fields⟧").styles.currentText() == "⟦Shaded⟧"
     dialog = choose(qtbot, window, "⟦Type a field…⟧")
     assert dialog.save_button.text() == "⟦Save⟧"  # a string of a base class
     dialog.visit.setText("some day")

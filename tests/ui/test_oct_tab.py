@@ -21,9 +21,8 @@ def hover(view, at):
 
 
 def oct_tab(qtbot, window):
-    tab = open_tab(qtbot, window, "OCT")
     open_patient(qtbot, window, "A17")
-    return tab
+    return open_tab(qtbot, window, "OCT")
 
 
 @pytest.mark.parametrize("eye", Eye)

@@ -110,6 +110,8 @@ def test_a_left_field_is_typed_as_its_printout_reads(qtbot, window, ada):
 
 def test_history_is_saved_for_its_own_visit_and_validated(qtbot, window, library, ada):
     tab = open_tab(qtbot, window, "History")
+    assert not tab.form.findings["eye_pain"].isVisible()
+    tab.form.show_unused.click()
     click(qtbot, window, tab.form.findings["eye_pain"].buttons[False])
     qtbot.keyClicks(tab.form.numbers["iop"], "180\r")
     assert "Not saved" in tab.state.text()
@@ -136,6 +138,8 @@ def test_a_note_only_proposes_until_it_is_confirmed(qtbot, window, library, ada)
     tab = open_tab(qtbot, window, "History")
     tab.note.setPlainText("Complains of blurred vision. No eye pain. IOP 21 mmHg.")
     click(qtbot, window, tab.read_button)
+    assert tab.form.findings["blurred_vision"].isVisible()
+    tab.form.show_unused.click()
     click(qtbot, window, tab.form.findings["floaters"].buttons[False])
     assert library.chart(ada.key).histories == {}
     click(qtbot, window, tab.confirm_button)

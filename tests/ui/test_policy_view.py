@@ -91,7 +91,8 @@ def test_a_photograph_is_joined_by_the_rnfl_known_by_then(qtbot, window, library
     assert (kept.estimate.model.name, kept.rnfl.inferior_um) == ("policy", 90)
     assert np.array_equal(kept.estimate.choice, row.result.fusion.choice)
     assert (
-        "RNFL of 2023-01-15" in row.details.summary.text() and "1.0 years old" in row.details.summary.text()
+        "RNFL of 2023-01-15" in row.details.about["Inputs used"]
+        and "1.0 years old" in row.details.about["Notes"]
     )
     [example] = library_cohort(library, Pairing("policy")).examples
     assert (example.dated.rnfl.inferior_um, round(example.dated.years_old)) == (90, 1)

@@ -57,9 +57,9 @@ def test_the_layout_comes_back_and_the_patient_does_not(qtbot, window, library):
     again.show()
     settle(qtbot, again)
     tabs = again.patients.view.tabs
-    assert tabs.tabText(tabs.currentIndex()) == "Examinations" and again.session.patient_key is None
+    assert tabs.tabText(tabs.currentIndex()) == "Overview" and again.session.patient_key is None
     assert abs(again.patients.splitter.sizes()[0] - 260) <= 2
-    layout = {f"layout/{name}" for name in ("window", "splitter", "tab")}
+    layout = {f"layout/{name}" for name in ("window", "splitter")}
     assert set(stored().allKeys()) == {"theme", "field_style", "processor", "language", *layout}
 
 

@@ -43,9 +43,12 @@ def answer(qtbot, window, file_dialog, path):
 def test_a_report_is_previewed_signed_reopened_and_corrected(qtbot, window, tmp_path, monkeypatch):
     dialog = choose(qtbot, window, "Report…")
     form, preview = dialog.form, dialog.preview
-    assert [name for name, box in form.sections.items() if box.isEnabled()] == ["Analysis"]
+    assert [name for name, box in form.sections.items() if box.isEnabled()] == ["Overview", "Analysis"]
+    assert len(preview.document.pages) == 1
     qtbot.waitUntil(lambda: 0 in preview.pictures, timeout=60_000)
     before = preview.pictures[0]
+    form.everything.click()
+    form.sections["Overview"].click()
     form.grades[Eye.RIGHT].setCurrentText("Mild")
     form.comment.setPlainText("<b>=1+1")
     form.paper.buttons[Paper.LETTER].click()
@@ -101,12 +104,12 @@ def test_ctrl_p_prints_the_pages_and_copies_asked_for(qtbot, window, library, tm
     printer = asking.printer()
     printer.setOutputFileName(str(tmp_path / "printed.pdf"))
     printer.setPrintRange(QPrinter.PageRange)
-    printer.setPageRanges(QPageRanges.fromString("2"))
+    printer.setPageRanges(QPageRanges.fromString("1"))
     printer.setCopyCount(2)
     QDialog.accept(asking)  # its own would read the form's defaults back into the printer
     settle(qtbot, window)
     pages = pdf_pages(tmp_path / "printed.pdf")
-    assert len(pages) == 2 and all("OS (left eye)" in page and "Page 2 of 2" in page for page in pages)
+    assert len(pages) == 2 and all("OS (left eye)" in page and "Page 1 of 1" in page for page in pages)
     assert "printed" in library.audit.entries()[0].detail
 
 

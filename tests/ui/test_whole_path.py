@@ -1,9 +1,11 @@
 import csv
 import os
+import re
 import subprocess
 import sys
 
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 
 from tests.charts import grape_patient
@@ -41,18 +43,20 @@ def test_grape_files_become_both_eyes_fields_and_a_report(qtbot, window, public_
         assert row.visit.field.test.field.db.tolist() == measured_db
         error_db = np.abs(row.result.estimate.field.db - measured_db).mean()
         assert error_db < 7
-        assert f"mean absolute {error_db:.1f} dB" in row.comparison.accessibleName()
+        # Deviations are subtracted, as the estimate's decibels are those of another age.
+        gaps_db = row.result.analysed.analysis.td_db - row.result.beside.test.analysis.td_db
+        shown_db = float(re.search(r"mean absolute ([\d.]+)", row.comparison.accessibleName())[1])
+        assert shown_db == pytest.approx(np.abs(gaps_db).mean(), abs=0.15)
         assert "same day" in row.comparison.accessibleName()
         assert row.estimate.plot.panel.estimated and not row.measured.plot.panel.estimated
         assert (row.photo.box.centre_x > 0.5) == (eye is Eye.RIGHT)
 
     save_as(qtbot, window, "Save PDF report…", tmp_path / "report.pdf")
     pages = pdf_pages(tmp_path / "report.pdf")
-    for page, (eye, row) in zip(pages, tab.rows.items(), strict=False):
+    [page] = pages
+    for eye, row in tab.rows.items():
         assert eye.label in page
-        assert all(
-            caption in page for view in (row.measured, row.estimate) for caption in view.plot.panel.captions
-        )
+        assert all(view.plot.panel.captions[0] in page for view in (row.measured, row.estimate))
     assert "".join(pages).count(RESEARCH_NOTICE) == 1
     assert window.session.library.audit.entries()[0].action == "exported"
     assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from vfdesk.clinic.alerts.fields import series_alerts
+from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.device_figures import on_one_basis
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import LeftOutReason
@@ -17,6 +18,7 @@ from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
 from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
 from vfdesk.perimetry.grids import series_grid
+from vfdesk.perimetry.normal_values import G_NORMALS_NAME
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
 from vfdesk.perimetry.recent import recent_rate
 
@@ -52,10 +54,18 @@ def follow_visits(
             )
         if (eye, grid, scale, not dated) in groups:
             notes.append("Tests with a date and tests known only by years are followed apart.")
-        alike = on_one_basis([visit.analysed for visit in group])
+        alike = on_one_basis(_by_the_same_normals([visit.analysed for visit in group]))
         group = [replace(visit, analysed=analysed) for visit, analysed in zip(group, alike, strict=True)]
         followed.append(_follow(sorted(group, key=_oldest_first), events, notes))
     return [replace(series, alerts=series_alerts(series, followed)) for series in followed]
+
+
+def _by_the_same_normals(tests: list[AnalysedTest]) -> list[AnalysedTest]:
+    """If only some G tests have their perimeter's normal values, a step would pass for change."""
+    names = {each.norms for each in tests if each.norms}
+    if G_NORMALS_NAME not in names or len(names) == 1:
+        return tests
+    return analyse_tests([replace(each.test, normal_db=None, device_figures=None) for each in tests])
 
 
 def _oldest_first(visit: Visit) -> tuple[float, dt.time]:
@@ -99,8 +109,8 @@ def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes:
 
 
 def _norms_name(analysed: AnalysedTest) -> str:
-    has_limits = analysed.analysis and analysed.analysis.norms
-    return analysed.norms if has_limits else "The perimeter's normal values, from the tests' files"
+    is_general = analysed.norms == G_NORMALS_NAME or (analysed.analysis and analysed.analysis.norms)
+    return analysed.norms if is_general else "The perimeter's normal values, from the tests' files"
 
 
 def _roles(visits: Sequence[Visit]) -> list[Role]:

@@ -48,6 +48,7 @@ class Forecast:
     loss_probability: Floats  # that a test would read LOSS_DB or more below the last; NaN at the blind spot
     tests: Sequence[PastTest]  # those that it used, oldest first
     discounts_loss: bool  # it is well above where those tests point, and its first note says so
+    lowered_db: float = 0.0  # to the level of a confirmed fall
 
     @property
     def last(self) -> PastTest:
@@ -98,3 +99,8 @@ class Outlook:
     @property
     def change_db(self) -> float:
         return float(self.main.ms_quantiles_db([0.5])[0]) - self.start_db
+
+    @property
+    def network_change_db(self) -> float:
+        """Lowering flattens the fan, and must not make a falling eye look steady."""
+        return self.change_db + self.main.lowered_db - self.fan[0].lowered_db

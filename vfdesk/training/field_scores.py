@@ -84,6 +84,8 @@ def _coverage(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
 
 def _shape(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
     """Whether it tells where the loss lies, or only how much there is."""
+    if "sides" not in pairs.answers:  # a forecast has the measured field's shape to start from
+        return {}
     grid, mean, db = pairs.examples[0].complete_field().grid, bootstrap.means, pairs.answers["db"]
     estimated_db, measured_db = db @ hemifield_weights(grid), pairs.measured_db @ hemifield_weights(grid)
     # The field that it usually gives at that mean sensitivity.

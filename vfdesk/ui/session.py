@@ -39,6 +39,7 @@ class Session(QObject):
     hover_changed = Signal()
     palette_changed = Signal()
     noticed = Signal(Notice)
+    patient_opened = Signal()
     test_opened = Signal()  # the field in focus is to be shown in full
     _outdated = Signal()
 
@@ -84,11 +85,13 @@ class Session(QObject):
             return None
         return eye_visit(self.chart, eye or self.eye, self.when, self.preferred)
 
-    def open_patient(self, key: int | None) -> None:
+    def open_patient(self, key: int | None, on_overview: bool = True) -> None:
         if key != self.patient_key:
             self.patient_key, self.chart, self.when, self.hovered = key, None, None, None
             self._awaited = None
             self.changed.emit()
+            if on_overview:
+                self.patient_opened.emit()
         self._load_chart()
 
     def select(self, eye: Eye | None = None, when: VisitTime | None = None) -> None:

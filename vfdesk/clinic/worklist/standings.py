@@ -78,8 +78,8 @@ class Standings:
             forecast, field = latest.main, latest.main.last.measured
             tests = f"{len(forecast.tests)} tests to" if forecast.tests[1:] else "1 test of"
             yield Standing(
-                -latest.change_db,
-                f"{eye.value} {number(latest.change_db, 1, sign='+')} dB in "
+                -latest.network_change_db,
+                f"{eye.value} {number(latest.network_change_db, 1, sign='+')} dB in "
                 + years_text(forecast.estimate.years_ahead),
                 f"Forecast {field.scale.value} {field.grid.name} MS, from {tests} {forecast.last.when}",
             )

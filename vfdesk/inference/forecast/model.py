@@ -125,7 +125,7 @@ class ForecastModel:
                 years_ahead=years_ahead,
                 notes=tuple(filter(None, (warning, held, *self._notes(tests, years_ahead, question)))),
             )
-            forecasts.append(Forecast(estimate, chances[row], used, bool(warning)))
+            forecasts.append(Forecast(estimate, chances[row], used, bool(warning), lower_db))
         return forecasts
 
     def _notes(self, tests: Sequence[PastTest], years_ahead: float, question: Question) -> list[str]:

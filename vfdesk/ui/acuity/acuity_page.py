@@ -111,7 +111,7 @@ class AcuityPage(PatientTab):
 
 def open_simulated_acuity(session: Session) -> None:
     def introduce(patient: Patient) -> None:
-        session.open_patient(patient.key)
+        session.open_patient(patient.key, on_overview=False)
         text = QCoreApplication.translate(
             "AcuityPage", "These images are made up. The Macula tab's Acuity page shows the estimate."
         )

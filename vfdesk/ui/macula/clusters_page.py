@@ -27,7 +27,7 @@ def open_simulated_macula(session: Session) -> None:
         return add_simulated_macula(session.library)
 
     def introduce(patient: Patient) -> None:
-        session.open_patient(patient.key)
+        session.open_patient(patient.key, on_overview=False)
         session.tell(
             QCoreApplication.translate(
                 "ClustersPage", "These scans, fields and norms are made up. The Macula tab shows them."

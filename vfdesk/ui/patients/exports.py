@@ -13,7 +13,7 @@ from vfdesk.clinic.progress import Progress
 from vfdesk.exams.reading import Rejected
 from vfdesk.library.records import Chart
 from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
-from vfdesk.reports.choices import Choices
+from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
 from vfdesk.reports.subject import gather
@@ -88,7 +88,7 @@ class Exports(QObject):
                 ask_folder(parent, self.tr("Choose where the research folder goes"), write)
 
     def _write_report(self, chart: Chart, privacy: Privacy, path: Path) -> None:
-        session, choices = self._session, Choices(paper=usual_paper())
+        session, choices = self._session, Choices((OVERVIEW,), usual_paper())
         shown = (chart, session.when, session.preferred, session.field_style)
 
         def work(progress: Progress) -> list[str]:

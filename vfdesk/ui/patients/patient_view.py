@@ -24,7 +24,6 @@ class PatientView(QWidget):
         """`empty_view` takes the place of the tabs while the patient has no examination."""
         super().__init__()
         self._session, self._empty_view = session, empty_view
-        self._patient_key: int | None = None
         self.name, self.details = label(role="heading"), label(role="muted", wrap=True)
         self.badge = label(role="badge")
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -49,6 +48,7 @@ class PatientView(QWidget):
         layout.setContentsMargins(12, 6, 10, 4)
         self.setLayout(layout)
         session.changed.connect(self._refresh)
+        session.patient_opened.connect(lambda: self.tabs.setCurrentIndex(0))
         session.test_opened.connect(self._show_test)
         self._refresh()
 
@@ -98,9 +98,6 @@ class PatientView(QWidget):
 
     def _refresh(self) -> None:
         chart = self._session.chart
-        if self._session.patient_key != self._patient_key:
-            self._patient_key = self._session.patient_key
-            self.tabs.setCurrentIndex(0)
         self._offer_tabs()
         # While the next patient loads, nothing of the last one stays in view.
         self.tabs.setVisible(chart is not None and bool(chart.examinations))
