@@ -37,7 +37,7 @@ def test_two_visits_zoom_together_on_their_own_discs(qtbot, window, library, pub
     tab = open_tab(qtbot, window, "Compare")
     left, right = tab.left.photo, tab.right.photo
     assert "2022-01-10. Mean defect −1.76" in tab.left.measured.accessibleName()
-    assert "2024-01-15. MS 25.0" in tab.right.measured.accessibleName()
+    assert "2024-01-15. Mean defect 2.12" in tab.right.measured.accessibleName()
     assert tab.left.estimate.plot.panel.estimated and "2022-01-10" in tab.left.inputs.text()
 
     def apart_px():

@@ -44,7 +44,7 @@ class Axes:
         return list(map(self.at, xs, ys))
 
     def paint(self, painter: QPainter, palette: Palette, x_ticks: Sequence[Tick]) -> None:
-        for y, text in round_ticks(self.bottom, self.top, int(self.area.height() / 22)):
+        for y, text in round_ticks(self.bottom, self.top, max(int(self.area.height() / 22), 3)):
             start = self.at(self.left, y)
             painter.setPen(QPen(faded(palette.line, 0.7), 0.7))
             painter.drawLine(start, self.at(self.right, y))

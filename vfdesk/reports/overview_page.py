@@ -8,12 +8,12 @@ from vfdesk.clinic.overview.wording import eye_lines
 from vfdesk.clinic.visits import EyeVisit
 from vfdesk.exams.brief import Line, Tone
 from vfdesk.exams.tracks import time_range
-from vfdesk.plots.arrangement import Column, even_row
+from vfdesk.plots.arrangement import Column, Row, even_row
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.overview import Brief, TracksPlot
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.reports import eye_panels
-from vfdesk.reports.pages import Page
+from vfdesk.reports.pages import BODY_HEIGHT, Page
 from vfdesk.reports.subject import Subject
 
 _LISTED_TREATMENTS = 5
@@ -34,20 +34,17 @@ def field_plots(overview: EyeOverview, style: FieldStyle) -> tuple[Plot | None, 
 def overview_pages(subject: Subject) -> Iterator[Page]:
     eyes = subject.overview()
     charts = overview_tracks(eyes)
-    fields = [[plot for plot in field_plots(each, subject.style) if plot] for each in eyes]
-    columns: list[Plot] = []
-    for overview, own, chart in zip(eyes, fields, charts, strict=True):
-        parts: list[tuple[Plot | None, float | None]] = [
-            (Brief(Panel(overview.eye.label), [*eye_lines(overview), *_treatments(overview)], 12), 235)
-        ]
-        rows = max(map(len, fields))
-        parts += [(plot, 215 if rows > 1 else 300) for plot in [*own, *[None] * (rows - len(own))]]
-        timed = (
-            TracksPlot(Panel("Over time", overview.eye), chart, time_range(charts)) if chart.tracks else None
-        )
-        columns.append(Column([*parts, (timed, None)]))
-    if columns:
-        yield Page(f"Overview, {subject.when}", even_row(columns))
+    halves: list[tuple[Plot | None, float | None]] = []
+    for overview, chart in zip(eyes, charts, strict=True):
+        brief = Brief(Panel(overview.eye.label), [*eye_lines(overview), *_treatments(overview)], 12)
+        fields = [plot for plot in field_plots(overview, subject.style) if plot]
+        half: Plot = Column([(brief, None), (even_row(fields), 220)]) if fields else brief
+        if chart.tracks:
+            timed = TracksPlot(Panel("Over time", overview.eye), chart, time_range(charts))
+            half = Row([(half, None), (timed, 272)])
+        halves.append((half, BODY_HEIGHT / 2))
+    if halves:
+        yield Page(f"Overview, {subject.when}", Column(halves))
 
 
 def _treatments(overview: EyeOverview) -> list[Line]:

@@ -29,7 +29,7 @@ def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any
         **_agreement(pairs, "db", bootstrap),
         **_coverage(pairs, bootstrap),
         **_shape(pairs, bootstrap),
-        "measured_examples": len(pairs.examples),
+        **({"measured_examples": len(pairs.examples)} if len(pairs.examples) < len(examples) else {}),
         "baseline": {"name": BASELINE_NAME, **_agreement(pairs, "baseline_db", bootstrap)},
         "severe": group_scores(pairs.where(severe)) if severe.any() else None,
         "bands": _band_probabilities(pairs),

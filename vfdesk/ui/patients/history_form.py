@@ -64,6 +64,7 @@ class HistoryForm(QWidget):
         self._folding = {self._card(title, keys): keys for title, keys in groups.items()}
         past, symptoms = self._folding
         visit = self._card(self.tr("This visit"), [*MEASUREMENTS, "sex", "diagnosis"])
+        visit.setMaximumWidth(520)
         self.setLayout(row(column(visit, self.show_unused, past, None), symptoms))
 
     def _fold(self) -> None:
