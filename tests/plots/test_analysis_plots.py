@@ -5,7 +5,8 @@ from PySide6.QtGui import QImage, QPainter
 
 from tests.charts import flat_estimate, flat_test, on
 from tests.field_tables import healthy_g_cohort, normal_24_2, normal_g
-from vfdesk.clinic.analysis import LentNormals, analyse_estimate, analyse_tests
+from vfdesk.clinic.analysis import LentNormals, analyse_tests
+from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.follow_up import Visit, follow_visits
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.identity import Eye

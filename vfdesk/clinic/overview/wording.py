@@ -85,7 +85,7 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
     care = (summary.diagnosis and summary.diagnosis.label, ", ".join(summary.current_drops))
     review = f"Next review {summary.next_review}" if summary.next_review else ""
     raised = {each.code for each in summary.alerts}  # these give their own figures
-    lines += [Line(pressure_text(summary))] * (AlertCode.IOP_ABOVE_TARGET not in raised)
-    lines += [Line(rnfl_text(summary))] * (AlertCode.RNFL_THINNING not in raised)
-    lines.append(Line(" · ".join(filter(None, (*care, review)))))
+    pressure = pressure_text(summary) * (AlertCode.IOP_ABOVE_TARGET not in raised)
+    rnfl = rnfl_text(summary) * (AlertCode.RNFL_THINNING not in raised)
+    lines.append(Line(" · ".join(filter(None, (pressure, rnfl, *care, review)))))
     return [line for line in lines if line.text]
