@@ -59,10 +59,10 @@ def cases(tmp_path_factory):
 def test_the_inputs_pick_the_model(cases):
     both, rnfl = cases["both"], cases["rnfl"]
     assert (both["model"], rnfl["model"]) == ("policy", "rnfl")
-    assert both["inputs_used"] == ["image", *rnfl["inputs_used"]] and "age" in rnfl["inputs_used"]
+    assert both["inputs_used"] == ["image", *rnfl["inputs_used"]] and rnfl["inputs_unused"] == ["age"]
     assert all(0 <= p["choice"] <= 1 and p["low"] <= p["db"] <= p["high"] for p in both["points"])
     assert "choice" not in rnfl["points"][0] and "choice" not in cases["photograph"]["points"][0]
-    assert any("The OCT device is not known to be the model's" in note for note in both["notes"])
+    assert any("may have learned from another OCT device" in note for note in both["notes"])
 
 
 def test_a_thin_inferior_quadrant_takes_the_superior_field(cases):
@@ -77,11 +77,11 @@ def test_rnfl_that_cannot_be_used_leaves_the_photograph_and_says_so(cases, name)
     assert any("RNFL values were not used" in note for note in cases[name]["notes"])
 
 
-def test_an_age_out_of_range_is_dropped_and_an_unfit_photograph_too(cases):
-    assert cases["aged"]["points"] == cases["ageless"]["points"] != cases["both"]["points"]
+def test_the_age_plays_no_part_and_an_unfit_photograph_is_dropped(cases):
+    assert cases["aged"]["points"] == cases["ageless"]["points"] == cases["both"]["points"]
     assert cases["aged"]["inputs_unused"] == ["age"]
     blurred = cases["blurred"]
-    assert blurred["points"] == cases["rnfl"]["points"] and blurred["inputs_unused"] == ["image"]
+    assert blurred["points"] == cases["rnfl"]["points"] and blurred["inputs_unused"] == ["image", "age"]
     assert "RNFL values alone" in blurred["notes"][0]
 
 

@@ -167,7 +167,7 @@ def test_the_worklist_does_not_outlive_an_adoption(library, tmp_path):
 
     left_fundus().save(tmp_path / "left.jpg")
     import_files(library, tmp_path / "left.jpg", patient_id="A", eye=Eye.LEFT, when=on("2024-01-15"))
-    file_exam(library, library.patients.with_id("A"), flat_test(), eye=Eye.LEFT)
+    file_exam(library, library.patients.with_id("A"), flat_test(age_years=60), eye=Eye.LEFT)
     before = standings()
     adopt(library, find_bundle("disc"))
     assert standings() != before

@@ -68,7 +68,8 @@ _panel("Read and analyse files", read, analyse, progression, norms)
 _panel("Patients", import_files, list_examinations, summary, move, watch, inbox=inbox, pacs=pacs)
 _panel("Reports and exports", report, signed, letterhead, export, export_patient)
 _panel("Masked grading", agreement, round=rounds)
-_panel("Models", models, train, evaluate, adopt, unadopt, serving, recalibrate, simulate, benchmark)
+_panel("Models", models, train, evaluate, recalibrate, adopt, unadopt, serving)
+_panel("Trials", simulate, benchmark)
 _panel(
     "Look after the library",
     check,

@@ -36,7 +36,9 @@ def overview_pages(subject: Subject) -> Iterator[Page]:
     charts = overview_tracks(eyes)
     halves: list[tuple[Plot | None, float | None]] = []
     for overview, chart in zip(eyes, charts, strict=True):
-        brief = Brief(Panel(overview.eye.label), [*eye_lines(overview), *_treatments(overview)], 12)
+        brief = Brief(
+            Panel(overview.eye.label), [*eye_lines(overview), *_treatments(overview), *_model(overview)], 12
+        )
         fields = [plot for plot in field_plots(overview, subject.style) if plot]
         half: Plot = Column([(brief, None), (even_row(fields), 220)]) if fields else brief
         if chart.tracks:
@@ -51,3 +53,8 @@ def _treatments(overview: EyeOverview) -> list[Line]:
     """The latest, in full: paper has no crosshair to read a crowded label with."""
     latest = [f"{each.when} {each.label}" for each in overview.summary.treatments[-_LISTED_TREATMENTS:]]
     return [Line("; ".join(latest), Tone.ASIDE)] * bool(latest)
+
+
+def _model(overview: EyeOverview) -> list[Line]:
+    result = overview.result
+    return [Line(f"Model {eye_panels.estimate_facts(result)['Model']}", Tone.ASIDE)] if result else []
