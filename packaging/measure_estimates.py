@@ -134,6 +134,9 @@ def finding(data: Path) -> None:
             counts["GRAPE, disc-centred"][outcome(fold, saved(centred), eye)] += 1
             counts["GRAPE, disc-centred, as the other eye"][outcome(fold, saved(centred), eye.other)] += 1
             counts["GRAPE, upside down"][outcome(fold, saved(image.rotate(180)), eye)] += 1
+            counts["GRAPE, upside down, as the other eye"][
+                outcome(fold, saved(image.rotate(180)), eye.other)
+            ] += 1
             counts["GRAPE, twice side by side"][outcome(fold, saved(pair), eye)] += 1
     for name, own_counts in counts.items():
         print(name, dict(own_counts))
@@ -166,7 +169,7 @@ def cameras(_: Path) -> None:
                 flags["refused"].append(True)
                 continue
             assert estimate.glaucoma
-            groups = ["GRAPE"] + ["worse than −6 dB"] * (measured_md_db(example) < -6)
+            groups = ["GRAPE"] + ["worse than −6 dB"] * bool(measured_md_db(example) < -6)
             for group in groups if example.field else ["HYGD without glaucoma"]:
                 flags[group].append(estimate.glaucoma.probability >= answer["glaucoma"][1])
                 mds_db[group].append(analyse_estimate(estimate, None).analysis.md_db)

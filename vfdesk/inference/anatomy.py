@@ -26,7 +26,7 @@ PHOTO_SIDE_PX = 960
 SURE_OF_DISC = 0.5
 SURE_OF_EYE_LOGIT = 1.0
 # A picture that looks like the other eye needs less to be called upside down, as that would explain it.
-SURE_UPSIDE_DOWN_LOGIT, _LIKELY_UPSIDE_DOWN_LOGIT = 3.0, 0.0
+SURE_UPSIDE_DOWN_LOGIT, _LIKELY_UPSIDE_DOWN_LOGIT = 3.0, 1.5
 
 _EYE_UNCHECKED = "The picture does not show clearly which eye it is, so the eye was not checked."
 _BOX_UNCHECKED = (
