@@ -1,8 +1,8 @@
 """The figures of docs/estimates.md that no model's card holds. Each patient is judged by their own fold.
 
-    python packaging/measure_estimates.py DATA [finding] [cameras] [steadiness] [verdicts] [recalibration]
+    python packaging/measure_estimates.py DATA [NAME...]
 
-It needs the runs that `release_models.py` leaves in `runs/`.
+A name is that of a function at its end. It needs the runs that `release_models.py` leaves in `runs/`.
 """
 
 import io
@@ -86,10 +86,10 @@ def opened(example: PhotoExample) -> Image.Image:
 
 
 def disc_centred(example: PhotoExample) -> Image.Image:
-    """About 20° of the picture, in a round mask."""
+    """About 27° of the picture, in a round mask."""
     image = opened(example)
     box = estimator(str(example.fold)).anatomy.locate(example.photograph(), example.eye).box
-    x, y, half = (length * image.width for length in (box.centre_x, box.centre_y, 0.85 * box.side))
+    x, y, half = (length * image.width for length in (box.centre_x, box.centre_y, 1.05 * box.side))
     pixels = np.array(image.crop((round(x - half), round(y - half), round(x + half), round(y + half))))
     rows, columns = np.indices(pixels.shape[:2])
     pixels[np.hypot(rows - half, columns - half) > half] = 0
@@ -179,17 +179,17 @@ def cameras(_: Path) -> None:
 
 def steadiness(_: Path) -> None:
     moves_db: dict[str, list[float]] = defaultdict(list)
-    for example in one_for_each_eye()[::5]:
-        image = opened(example)
+    for example in one_for_each_eye()[::4]:
+        image, data = opened(example), "GRAPE" if example.field else "HYGD"
         try:
             db = estimated(example, example.photograph()).field.db
             smaller = image.resize((image.width * 3 // 4, image.height * 3 // 4), Image.Resampling.LANCZOS)
             for name, photo in (("re-saved", saved(image, 85)), ("resized", saved(smaller))):
-                moves_db[f"{name}, worst point"].append(
+                moves_db[f"{data}, {name}, worst point"].append(
                     np.nanmax(abs(estimated(example, photo).field.db - db))
                 )
             centred_db = estimated(example, saved(disc_centred(example))).field.db
-            moves_db["disc-centred, MD"].append(abs(float(np.nanmean(centred_db - db))))
+            moves_db[f"{data}, disc-centred, MD"].append(abs(float(np.nanmean(centred_db - db))))
         except RefusalError:
             continue
     for name, own in moves_db.items():
@@ -230,6 +230,18 @@ def verdicts(_: Path) -> None:
         print(f"  10 dB or more: {np.mean(caught[10] + caught[15]):.1%}")
 
 
+def contradictions(_: Path) -> None:
+    from_rnfl = {(pair.patient, pair.test.test.fingerprint): pair.made for pair in held_out_pairs("rnfl")}
+    both = [
+        (pair.made, from_rnfl.get((pair.patient, pair.test.test.fingerprint)))
+        for pair in held_out_pairs("ensemble")
+    ]
+    gaps_db = np.array([np.mean(one.field.db - other.field.db) for one, other in both if other])
+    print(
+        f"Photograph and RNFL lie 9 dB apart in {np.mean(abs(gaps_db) >= 9):.1%} of {len(gaps_db)} true pairs"
+    )
+
+
 def recalibration(_: Path) -> None:
     for offset_db in (0, -3, 3):
         [offer] = offers(list(held_out_pairs("ensemble", offset_db)))
@@ -239,6 +251,6 @@ def recalibration(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    for measure in (finding, cameras, steadiness, verdicts, recalibration):
+    for measure in (finding, cameras, steadiness, verdicts, contradictions, recalibration):
         if measure.__name__ in sys.argv[2:] or not sys.argv[2:]:
             measure(Path(sys.argv[1]))

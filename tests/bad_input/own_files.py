@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tempfile
+from functools import cache
 from types import SimpleNamespace
 
 from PySide6.QtCore import QSettings
@@ -24,6 +25,7 @@ from vfdesk.clinic.training_runs import TrainingRun, unfinished_runs
 from vfdesk.clinic.worklist import ranking
 from vfdesk.clinic.worklist.remembering import Remembered
 from vfdesk.clinic.worklist.standings import most_urgent_first
+from vfdesk.formats.encryption import Key, decrypting, encrypted, is_encrypted, key_of
 from vfdesk.inference.fingerprints import Fingerprints
 from vfdesk.library import remembered
 from vfdesk.library.library import Library
@@ -75,6 +77,19 @@ def backup(folder):
         fill(library, folder)
         back_up(library, folder / "backup.zip")
     return saved(folder, zipped(unzipped((folder / "backup.zip").read_bytes())), "backup.zip")
+
+
+_PASSPHRASE = "a long passphrase of words"
+_key = cache(lambda: Key.new(_PASSPHRASE))
+
+
+def encrypted_file(folder):
+    return saved(folder, encrypted(b"records" * 100, _key()), "locked.zip")
+
+
+def decrypt(path):
+    with decrypting(path, key_of(path, _PASSPHRASE, _key())) as plain:
+        assert plain.read() == b"records" * 100 or not is_encrypted(path)
 
 
 def patient_export(folder):

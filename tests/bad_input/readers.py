@@ -164,6 +164,7 @@ READERS = {
     "grading-results": Reader(own.results, each_of(own.merge, own.resume_grading), damage.json_lines, 20),
     "backup": Reader(own.backup, own.restore_anew, damage.members, 16),
     "patient-export": Reader(own.patient_export, own.restore_anew, damage.members, 10),
+    "encrypted": Reader(own.encrypted_file, own.decrypt, damage.members, 10),
     "pacs-settings": Reader(own.pacs_settings, lambda _: load_settings().intake, damage.json_values),
     "chosen-libraries": Reader(own.chosen_libraries, own.usual_library, damage.json_values),
     "window-settings": Reader(own.window_choices, own.remembered_choices, damage.words, 20),

@@ -22,7 +22,9 @@ CHECKPOINT = "gives safetensors a training run's own files, which are written wh
 NOT_COVERED = {
     "cli/benchmark": OWN_OUTPUT,
     "library/archive.py:writing_archive": "only writes",
+    "library/peeking.py": "SQLite does the parsing; test_serving.py damages the file",
     "perimetry/": SHIPPED,
+    "training/camera_variation.py": OWN_OUTPUT,
     "reports/undating.py": OWN_OUTPUT,
     "training/fitting.py": CHECKPOINT,
     "training/starting.py": CHECKPOINT,

@@ -95,5 +95,7 @@ def test_models_and_evaluate_give_the_same_figures(grape, tmp_path, qapp):
     listed = {record["name"]: record for record in run("models")[1]}["disc"]
     status, (scored,) = run("evaluate", "disc", "--cohort", grape / "cohort.csv", "--out", tmp_path)
     assert (status, listed["task"], listed["evidence"]) == (0, "disc", "clinical")
-    assert listed["metrics"].items() <= scored.items()
+    # The card's cohort also has eyes without a field, which add their own figures and change none of these.
+    same = ("mae", "mae_interval", "coverage", "hemifield_slope", "baseline", "severe", "groups")
+    assert [listed["metrics"][key] for key in same] == [scored[key] for key in same]
     assert [Image.open(path).format for path in scored["files"]] == ["PNG"] * 3

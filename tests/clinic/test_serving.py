@@ -231,3 +231,10 @@ def test_a_list_that_names_a_file_outside_the_models_folder_is_refused(library):
     library.documents.put("adopted models", json.loads(text))
     with pytest.raises(RefusalError, match="damaged"):
         serving_in(library)
+
+
+def test_a_damaged_library_does_not_pass_for_one_without_adoptions(library, tmp_path):
+    (folder := tmp_path / "damaged").mkdir()
+    (folder / "library.sqlite").write_bytes(library.file.read_bytes()[:200] + bytes(range(256)) * 40)
+    with pytest.raises(RefusalError):
+        serving_at(str(folder))

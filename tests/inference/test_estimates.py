@@ -143,7 +143,7 @@ def test_history_is_used_as_far_as_the_model_knows_it(examined):
 def test_an_input_outside_the_range_falls_back_and_says_so(examined, history, named):
     estimate = examined.estimate(history)
     assert estimate.inputs_used == ("image",)
-    assert named in estimate.notes[0] and "photograph alone" in estimate.notes[0]
+    assert any(named in note and "photograph alone" in note for note in estimate.notes)
     assert np.array_equal(estimate.field.db, examined.estimate().field.db)
 
 

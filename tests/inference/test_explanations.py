@@ -49,7 +49,8 @@ def test_the_maps_of_a_mirrored_eye_are_mirrored(examined):
 )
 def test_angles_run_from_temporal_through_superior_in_both_eyes(examined, eye, right, down, angle_deg):
     explanation = replace(heatmaps(examined), eye=eye)
-    nearness = -np.linalg.norm(pixel_centres(128) - 0.5 - 0.3 * np.array([right, down]), axis=2)
+    disc = explanation.canvas.from_photo(np.array([[examined.box.centre_x, examined.box.centre_y]]))[0]
+    nearness = -np.linalg.norm(pixel_centres(128) - disc - 0.3 * np.array([right, down]), axis=2)
     found_deg = explanation.peak_angle_deg(np.exp(nearness))
     assert abs((found_deg - angle_deg + 180) % 360 - 180) < 2
 

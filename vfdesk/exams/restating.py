@@ -13,7 +13,7 @@ from vfdesk.perimetry.grids import GRID_10_2, Floats, Grid, Scale
 
 _HIGHEST_DB = 40.0
 _OTHER_PERIMETER = 1.1  # a conversion is this much less reliable than a retest (Anderson et al. 1989)
-_CENTRE_ALONE = 1.25  # the mean of the central 10° is estimated worse than the whole field's
+_CENTRE_ALONE = 1.4  # on GRAPE, the mean of the central 10° errs this much more than that of the whole field
 _OTHER_POINTS_DB = 0.75  # the SD of a mean over points that were left out and recovered
 _Z = np.array([NormalDist().inv_cdf(level) for level in MS_QUANTILE_LEVELS])
 

@@ -12,6 +12,7 @@ from vfdesk.imaging.retina import Retina
 
 FINDER_SIDE_PX = 128
 _CLOSE_UP_BOXES = 2.2
+_NARROW_GAIN = 0.18
 
 # For each cell: the logit of a disc here, the offset to its centre (x, y), the log of the box's side, and
 # the logit of a left eye. Takes n × RGB × side × side from 0 to 1.
@@ -30,10 +31,19 @@ def sight_disc(retina: Retina, network: FinderNetwork) -> Sighting:
     far = _look(retina, retina.frame, network)
     near = sight_inside(retina, far.box, network)
     return Sighting(
-        DiscBox(near.box.centre_x, near.box.centre_y, far.box.side),
+        DiscBox(near.box.centre_x, near.box.centre_y, far.box.side * _framing_gain(far.box, retina.frame)),
         min(far.disc_probability, near.disc_probability),
         far.left_eye_probability,
     )
+
+
+def _framing_gain(box: DiscBox, frame: Cutout) -> float:
+    """The network draws its box about a sixth too small in a narrow, disc-centred picture."""
+    off_centre = np.hypot(box.centre_x - frame.centre_x, box.centre_y - frame.centre_y) / frame.side
+    narrow = np.interp(box.side / frame.side, [0.3, 0.37], [0, 1]) * np.interp(
+        off_centre, [0.06, 0.12], [1, 0]
+    )
+    return float(1 + _NARROW_GAIN * narrow)
 
 
 def sight_inside(retina: Retina, box: DiscBox, network: FinderNetwork) -> Sighting:
