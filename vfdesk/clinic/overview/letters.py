@@ -75,7 +75,9 @@ def _in_plain_words(overview: EyeOverview) -> Iterator[str]:
     elif summary.md_db is not None:
         amounts = ((-2, "little or no loss"), (-6, "some early loss"), (-12, "moderate loss"))
         amount = next((text for limit_db, text in amounts if summary.md_db > limit_db), "advanced loss")
-        yield f"Over the whole field, the last test of your {side} eye showed {amount}."
+        is_local = summary.stage and summary.stage.name != summary.stage.by_mean_alone
+        deeper = ", with some areas that are clearly worse" if is_local else ""
+        yield f"Over the whole field, the last test of your {side} eye showed {amount}{deeper}."
         if summary.is_worsening or codes & {AlertCode.FAST, AlertCode.ACCELERATING}:
             yield "The tests show that it has been getting worse."
         elif AlertCode.SUDDEN_DROP not in codes:

@@ -4,7 +4,7 @@ from vfdesk.clinic.overview.eyes import EyeOverview
 from vfdesk.clinic.summary import EyeSummary
 from vfdesk.exams.alerts import AlertCode
 from vfdesk.exams.brief import Line, Tone
-from vfdesk.exams.estimate_wording import glaucoma_text, loss_text, stage_text
+from vfdesk.exams.estimate_wording import glaucoma_text, loss_text, sides_text, stage_text
 from vfdesk.exams.series_wording import rate
 from vfdesk.exams.wording import number
 from vfdesk.perimetry.grids import Scale
@@ -68,7 +68,9 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
     elif summary.series:
         lines.append(Line(f"A rate needs {MIN_TESTS} tests over {MIN_YEARS:g} years", Tone.ASIDE))
     lines += [
-        Line(f"Seen: {each.text}", Tone.ASIDE) if each.seen else Line(f"⚠ {each.text}", Tone.ALERT)
+        Line(f"Seen: {each.text}", Tone.ASIDE)
+        if each.seen
+        else Line(f"⚠ {each.code.label}. {each.text}", Tone.ALERT)
         for each in summary.alerts
     ]
     if result:
@@ -79,9 +81,11 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
             lines.append(
                 Line(f"Estimate: {loss_text(result.analysed)}; {stage_text(result.analysed)}", Tone.ESTIMATE)
             )
+            if result.estimate.sides:
+                lines.append(Line(f"Worse hemifield: {sides_text(result.analysed)}", Tone.ESTIMATE))
             if chance := result.estimate.glaucoma:
                 lines.append(Line(f"Chance of glaucoma {glaucoma_text(chance)}.", Tone.ESTIMATE))
-        lines.append(Line(result.analysed.notes[0], Tone.ASIDE))
+        lines.append(Line(result.analysed.notes[0], Tone.PLAIN if result.estimate.notes else Tone.ASIDE))
     care = (summary.diagnosis and summary.diagnosis.label, ", ".join(summary.current_drops))
     review = f"Next review {summary.next_review}" if summary.next_review else ""
     raised = {each.code for each in summary.alerts}  # these give their own figures

@@ -86,10 +86,10 @@ class TrackRecord:
     def sections(self) -> Iterator[tuple[str, TextTable | None]]:
         """Each is a paragraph, and the table under it."""
         left_out = self.training_patients_left_out
-        known = f" A model learned from {left_out} other patients, who are left out." * bool(left_out)
+        known = f" Left out because a model learned from them: {left_out}." * bool(left_out)
         if self.figures:
             text = (
-                f"Estimates beside tests within three months, of {self.patients} patients.{known} "
+                f"Estimates beside tests within three months. Patients: {self.patients}.{known} "
                 "A positive bias means that the estimate looks better than the test. An interval should "
                 "hold 90%. Giving every eye this clinic's median MD would be off by "
                 f"{self.median_md_error_db:.1f} dB."

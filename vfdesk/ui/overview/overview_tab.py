@@ -18,6 +18,7 @@ from vfdesk.ui.care.alerts_dialog import AlertsDialog
 from vfdesk.ui.overview.letter_dialog import LetterDialog
 from vfdesk.ui.overview.time_charts import TimeCharts
 from vfdesk.ui.patient_tab import PatientTab
+from vfdesk.ui.patients.exam_thumbnail import ExamThumbnail
 from vfdesk.ui.plot_view import PlotView
 from vfdesk.ui.session import Session
 from vfdesk.ui.widgets import button, column, holding, open_dialog, row
@@ -27,9 +28,16 @@ class EyePanels(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.brief, self.measured, self.estimate = (PlotView(session) for _ in range(3))
+        self.photo = ExamThumbnail(session)
         self.charts = TimeCharts(session, most_tracks=3)
         layout = row(spacing=4)
-        for view, share in ((self.brief, 16), (self.measured, 10), (self.estimate, 10), (self.charts, 14)):
+        for view, share in (
+            (self.brief, 16),
+            (self.photo, 10),
+            (self.measured, 10),
+            (self.estimate, 10),
+            (self.charts, 14),
+        ):
             layout.addWidget(view, share)
         self.charts.setSizePolicy(self.brief.sizePolicy())
         self.setLayout(layout)
@@ -89,7 +97,12 @@ class OverviewTab(PatientTab):
             panels.charts.message = self.tr("No field, RNFL or IOP yet.")
             panels.charts.show_tracks(Panel(self.tr("Over time"), eye), own, charts)
             # A panel that neither eye can fill leaves its room to the others.
-            panels.measured.setVisible(any(each.visit and each.visit.field for each in eyes))
+            has_fields = any(each.visit and each.visit.field for each in eyes)
+            photograph = None if has_fields or overview.visit is None else overview.visit.photograph
+            panels.measured.setVisible(has_fields)
+            panels.photo.setVisible(photograph is not None)
+            if photograph:
+                panels.photo.show_exam(photograph)
             panels.estimate.setVisible(bool(may_estimate))
             panels.charts.setVisible(any(each.tracks for each in charts))
         for eye, panels in self.rows.items():
