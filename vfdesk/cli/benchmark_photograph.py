@@ -43,7 +43,7 @@ def sample_cases(count: int) -> Iterator[list["Case"]]:
     with tempfile.TemporaryDirectory() as folder:
         cases = []
         for place in range(min(count, _DISTINCT)):
-            path, picture = Path(folder, f"{place}.jpg"), left.rotate(3 * place)
+            path, picture = Path(folder, f"{place}.jpg"), left.rotate(place * (-1) ** (place // 2))
             eye, picture = (Eye.RIGHT, ImageOps.mirror(picture)) if place % 2 else (Eye.LEFT, picture)
             Image.fromarray((np.asarray(picture) + grain).clip(0, 255).astype(np.uint8)).save(
                 path, quality=92

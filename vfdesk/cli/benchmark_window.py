@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -56,7 +55,7 @@ def benchmark_window(rounds: int = 5) -> Comparison:
         starts = [(run(folder, OUR_WINDOW), run(folder, _BARE_WINDOW)) for _ in range(rounds)]
         # The first tour compiles its modules, as installing does. The second has no stored estimate either.
         run(folder, OUR_WINDOW, *keys)
-        shutil.rmtree(Path(folder, "library"))
+    with tempfile.TemporaryDirectory() as folder:
         tour = run(folder, OUR_WINDOW, *fill_library(Path(folder, "library")))
     if tour["problems"]:
         raise RefusalError(

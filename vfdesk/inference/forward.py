@@ -27,6 +27,11 @@ def upside_down_order(grid: Grid) -> Indices:
     return np.searchsorted(counted, grid.upside_down()[counted])
 
 
+def healthy_lift_db(glaucoma_logits: Floats) -> Floats:
+    """Cases × 1."""
+    return _HEALTHY_LIFT_DB * (0.5 - 0.5 * np.tanh(glaucoma_logits / 2))[:, None]
+
+
 def pooled(cells: Array) -> Array:
     return half_weights(cells.shape[-2]) @ cells.mean(axis=-1).swapaxes(-1, -2)
 
@@ -48,9 +53,11 @@ class Forward:
     def image_field(self, halves: Halves) -> Floats:
         views = self.architecture.views
         field = np.mean([self.view_field(view.name, halves[view.name]) for view in views], axis=0)
-        if not self.architecture.judges_glaucoma:
-            return field
-        return field + _HEALTHY_LIFT_DB * (0.5 - 0.5 * np.tanh(self.glaucoma_logit(halves) / 2))[:, None]
+        return (
+            field + healthy_lift_db(self.glaucoma_logit(halves))
+            if self.architecture.judges_glaucoma
+            else field
+        )
 
     def field(self, halves: Halves, context: Array | None) -> Floats:
         """`context` is the encoded history, or the years ahead, for a network that takes one."""
@@ -65,11 +72,16 @@ class Forward:
 
     def glaucoma_logit(self, halves: Halves) -> Floats:
         """Before calibration: the mean over the views, each both ways up."""
-        logits = [
-            self.backend.run(f"glaucoma-{view.name}", np.concatenate(list(halves[view.name])))
-            for view in self.architecture.views
-        ]
-        return np.reshape(logits, (2 * len(logits), -1)).mean(axis=0, dtype=float)
+        return np.mean(
+            [self.view_logit(view.name, halves[view.name]) for view in self.architecture.views], axis=0
+        )
+
+    def view_logit(self, view: str, halves: Array) -> Floats:
+        return (
+            self.backend.run(f"glaucoma-{view}", np.concatenate(list(halves)))
+            .reshape(2, -1)
+            .mean(axis=0, dtype=float)
+        )
 
     def novelty(self, halves: Halves) -> Floats:
         views = self.architecture.views

@@ -12,11 +12,11 @@ from vfdesk.imaging.views import Fundus
 from vfdesk.inference.backend import Array
 from vfdesk.inference.estimator import Examined
 from vfdesk.inference.field_model import EncodedView, FieldModel, halves_of
-from vfdesk.inference.forward import pooled
+from vfdesk.inference.forward import healthy_lift_db, pooled
 from vfdesk.inference.heatmaps import CANVAS_PX, canvas_of
 from vfdesk.perimetry.grids import Floats, Indices
 
-MASK_SIDE_BOXES = 0.28  # two thirds of a disc's width
+MASK_SIDE_BOXES = 0.21  # half a disc's width
 _STEPS_A_MASK = 4  # of the lattice on which masks lie
 _SMALL_LATTICE = 16  # masks across: a map of so few, as of the disc alone, needs one in four
 _BATCH = 4
@@ -51,6 +51,7 @@ def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda 
     done, total = 0, sum(len(survey.tried) for survey in surveys)
     plain_db = model.forward.image_field(halves_of(encoded))
     raw_db = np.repeat(plain_db, count**2, axis=0)
+    is_lifted, logit_changes = model.card.architecture.judges_glaucoma, np.zeros(count**2)
     for survey in surveys:
         halves = np.repeat(survey.encoded.halves, len(survey.tried) + 1, axis=1)
         for start in range(0, len(survey.tried), _BATCH):
@@ -60,6 +61,12 @@ def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda 
         done += len(survey.tried)
         fields_db = model.forward.view_field(survey.encoded.view.name, halves)
         raw_db += _interpolated(survey, fields_db[1:] - fields_db[0]) / len(encoded)
+        if is_lifted:
+            logits = model.forward.view_logit(survey.encoded.view.name, halves)[:, None]
+            logit_changes += _interpolated(survey, logits[1:] - logits[0])[:, 0] / len(encoded)
+    if is_lifted:
+        plain_logit = model.forward.glaucoma_logit(halves_of(encoded))
+        raw_db += healthy_lift_db(plain_logit + logit_changes) - healthy_lift_db(plain_logit)
     changes_db = model.calibration.deepening.apply(raw_db) - model.calibration.deepening.apply(plain_db)
     across, down = (_mean_over(bands) for bands in _bands(centres, side, canvas, CANVAS_PX))
     mean_db = down @ changes_db.T.reshape(-1, count, count).astype(np.float32) @ across.T
