@@ -130,7 +130,7 @@ RECIPES = {
 }
 
 
-def write_with_hygd(hygd: Path) -> None:
+def write_with_hygd(hygd: Path, tables: Path) -> None:
     """GRAPE's tables with HYGD's rows added. HYGD gives no eyes or boxes, so ours are model-labelled.
 
     The 13 photographs whose disc or eye stayed in doubt are not in `hygd_discs.csv`.
@@ -143,8 +143,8 @@ def write_with_hygd(hygd: Path) -> None:
         camera="Topcon Triton",
     )
     for name, rows in (("boxes", table), ("cohort", table.drop(columns=table.filter(like="disc_").columns))):
-        both = pd.concat([pd.read_csv(RUNS / "grape" / f"{name}.csv").assign(glaucoma=1), rows])
-        both.to_csv(RUNS / "grape" / f"{name}-hygd.csv", index=False)
+        both = pd.concat([pd.read_csv(tables / f"{name}.csv").assign(glaucoma=1), rows])
+        both.to_csv(tables / f"{name}-hygd.csv", index=False)
 
 
 def write_with_humphrey_md(folder: Path) -> None:
@@ -171,7 +171,7 @@ def write_with_humphrey_md(folder: Path) -> None:
 
 def write_tables(data: Path) -> None:
     grape.write_tables(data / "grape", RUNS / "grape")
-    write_with_hygd(data / "hygd")
+    write_with_hygd(data / "hygd", RUNS / "grape")
     write_with_humphrey_md(data / "rnfl-md")
     uwhvf.write_table(data / "uwhvf", RUNS / "uwhvf")
     if not (RUNS / "simulated" / "cohort.csv").exists():

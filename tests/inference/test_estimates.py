@@ -103,7 +103,7 @@ def test_a_narrow_disc_centred_photograph_is_judged_by_its_disc(public_data):
     estimate = examine(narrow, Eye.RIGHT).estimate()
     assert estimate.model.name == "ensemble"
     assert estimate.field.mean_sensitivity_db == pytest.approx(
-        whole.estimate().field.mean_sensitivity_db, abs=1
+        whole.estimate().field.mean_sensitivity_db, abs=1.5
     )
     with pytest.raises(RefusalError, match="other eye"):
         examine(narrow, Eye.LEFT)

@@ -82,7 +82,7 @@ def test_a_photograph_shows_only_on_request_and_then_without_its_surround(pdf, l
 
 def test_a_policy_s_crop_of_the_disc_loses_its_surround_and_keeps_its_maps(library, tmp_path):
     patient, photo = library.patients.add(WHO), Image.open(marked_photograph(tmp_path / "a.jpg"))
-    ImageDraw.Draw(photo).text((216, 212), NAME, "white", ImageFont.load_default(22), "rm")
+    ImageDraw.Draw(photo).text((233, 194), NAME, "white", ImageFont.load_default(22), "rm")
     photo.save(tmp_path / "b.png")
     import_files(library, tmp_path / "b.png", patient_id=ID, eye=Eye.LEFT, when=on(VISIT))
     file_exam(library, patient, Rnfl(90, 60, 110, 70, 120, RnflOrigin.PRINTOUT), VISIT, Eye.LEFT)
@@ -93,7 +93,7 @@ def test_a_policy_s_crop_of_the_disc_loses_its_surround_and_keeps_its_maps(libra
         return subject.occlude(subject.eyes[0].result).image
 
     coded, named = crop(Privacy.DEIDENTIFIED_WITH_IMAGES), crop(Privacy.IDENTIFIED)
-    assert named.picture[:32, :22].max() > 200 and coded.picture[:32, :22].max() == 0
+    assert named.picture[:18, :12].max() > 200 and coded.picture[:18, :12].max() == 0
     assert np.array_equal(coded.picture[:, 128:], named.picture[:, 128:])
     assert np.array_equal(coded.maps_db, named.maps_db)
 

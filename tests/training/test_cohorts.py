@@ -3,6 +3,7 @@ import shutil
 import pandas as pd
 import pytest
 
+from release_models import write_with_hygd
 from tests.photographs import as_new_patients, small_cohort
 from vfdesk.errors import RefusalError
 from vfdesk.inference.bundle import find_bundle
@@ -59,15 +60,30 @@ def everyone(grape):
 
 
 @pytest.mark.parametrize("name", ["disc", "ensemble", "history"])
-def test_a_card_holds_what_evaluate_gives_and_meets_the_bar(everyone, name):
+def test_a_card_holds_what_evaluate_gives_and_meets_the_bar(everyone, grape, public_data, name):
     bundle = find_bundle(name)
-    metrics = evaluate(bundle, everyone).metrics()
+    if name != "history":
+        write_with_hygd(public_data / "hygd", grape)
+        everyone = read_photo_cohort(grape / "cohort-hygd.csv").examples
+    metrics = evaluate(bundle, everyone, cross_validation=True).metrics()
     assert metrics == bundle.card.metrics and metrics["method"] == CROSS_VALIDATION
     assert metrics["examples"] >= 0.98 * 521
     assert metrics["baseline"]["mae"] == pytest.approx(5.18, abs=0.02)
     assert metrics["mae"] <= 4.30 and metrics["severe"]["ms_bias"] < 3
     for coverage in ("coverage", "ms_coverage"):
         assert 0.85 <= metrics[coverage] <= 0.95 and metrics["severe"][coverage] >= 0.8
+
+
+def test_the_ensemble_has_a_shape_and_does_not_reassure_falsely():
+    metrics = find_bundle("ensemble").card.metrics
+    assert metrics["mae"] <= 4.10 and metrics["severe"]["ms_bias"] < 2
+    assert (
+        metrics["inferior_found"] >= 0.7
+        and metrics["superior_found"] >= 0.8
+        and metrics["hemifield_slope"] >= 0.4
+    )
+    assert metrics["moderate_sensitivity"] >= 0.9 and metrics["sensitivity"] >= 0.8
+    assert metrics["healthy_md"] >= -1.5 and metrics["md_auc"] >= 0.9
 
 
 def test_the_finder_meets_its_bar(grape):

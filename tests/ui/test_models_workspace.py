@@ -35,7 +35,7 @@ def open_models(qtbot, window, page, model=None):
 
 
 def test_cards_say_what_the_data_lacks(qtbot, window):
-    assert "no eye known to be healthy" in open_models(qtbot, window, 0, "ensemble").card.toPlainText()
+    assert "a normal field is an assumption" in open_models(qtbot, window, 0, "ensemble").card.toPlainText()
     assert "model-labelled" in open_models(qtbot, window, 0, "outlines").card.toPlainText()
 
 

@@ -17,6 +17,8 @@ from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.plots.grid_plot import FieldPoint
+from vfdesk.reports.patient_report import write_report
+from vfdesk.reports.subject import gather
 
 
 def rnfl(inferior_um):
@@ -56,7 +58,10 @@ def test_the_simulated_patient_shows_the_whole_ring_scan_path(qtbot, window, lib
     settle(qtbot, window)
     assert Image.open(tmp_path / "maps.gif").n_frames == 52
 
-    save_as(qtbot, window, "Save PDF report…", tmp_path / "report.pdf")
+    write_report(
+        tmp_path / "report.pdf",
+        gather(window.session.library, window.session.estimating, window.session.chart),
+    )
     pages = pdf_pages(tmp_path / "report.pdf")
     assert all("SIMULATED, not a patient" in page for page in pages)
     for title in (

@@ -16,7 +16,6 @@ from vfdesk.inference.forward import healthy_lift_db, pooled
 from vfdesk.inference.heatmaps import CANVAS_PX, canvas_of
 from vfdesk.perimetry.grids import Floats, Indices
 
-MASK_SIDE_BOXES = 0.21  # half a disc's width
 _STEPS_A_MASK = 4  # of the lattice on which masks lie
 _SMALL_LATTICE = 16  # masks across: a map of so few, as of the disc alone, needs one in four
 _BATCH = 4
@@ -43,7 +42,8 @@ def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda 
     ways up, so each of those is surveyed alone, and only where a mask reaches it.
     """
     model, fundus = examined.image_model, examined.fundus
-    canvas, side = canvas_of(fundus, model), MASK_SIDE_BOXES * fundus.box.side
+    canvas = canvas_of(fundus, model)
+    side = canvas.side / (4 if canvas.side < 1.2 * fundus.box.side else 7)  # about half a disc's width
     count = round((canvas.side / side - 1) * _STEPS_A_MASK) + 1
     offsets = np.linspace(-0.5, 0.5, count)[:, None] * (canvas.side - side) * (examined.eye.x_sign, 1)
     centres, encoded = np.add(offsets, (canvas.centre_x, canvas.centre_y)), examined.encoded(model)

@@ -16,7 +16,7 @@ from vfdesk.inference.bundle import Bundle
 from vfdesk.inference.estimator import Estimator, Examined
 from vfdesk.inference.field_model import FieldModel
 from vfdesk.inference.heatmaps import heatmaps
-from vfdesk.inference.occlusion import MASK_SIDE_BOXES, masked_changes_db
+from vfdesk.inference.occlusion import masked_changes_db
 from vfdesk.perimetry.grids import Floats
 from vfdesk.training.bootstrap import PatientBootstrap
 from vfdesk.training.cohort import patients_known
@@ -25,6 +25,7 @@ from vfdesk.training.photo_cohort import PhotoExample
 from vfdesk.training.progress import Progress, Report, silently
 from vfdesk.training.weight_file import tensor_places
 
+_MASK_SIDE_BOXES = 0.28  # two thirds of a disc's width
 _POINTS_MASKED = 4  # in each photograph
 # One shuffle leaves its own pattern on every eye, so a single one would be a sample of one.
 _SHUFFLES = 8
@@ -88,7 +89,7 @@ def _masking(
     )
     in_box = (box.centre_x, box.centre_y) + generator.uniform(-0.5, 0.5, (len(points), 2)) * box.side
     centres = np.concatenate([[explanation.peak(maps_db[point]) for point in points], anywhere, in_box])
-    changes_db = masked_changes_db(examined, [Cutout(x, y, MASK_SIDE_BOXES * box.side) for x, y in centres])
+    changes_db = masked_changes_db(examined, [Cutout(x, y, _MASK_SIDE_BOXES * box.side) for x, y in centres])
     return np.abs(changes_db[np.arange(len(centres)), np.tile(points, 3)]).reshape(3, -1).mean(axis=1)
 
 

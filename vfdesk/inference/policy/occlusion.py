@@ -26,6 +26,7 @@ Progress = Callable[[int, int], None]  # may raise to cancel
 _PICTURE_PX = 256
 _MASK_SHARE, _MASKS_ACROSS = 1 / 7, 13  # each overlaps the next by half
 _DISC_SPAN_BOXES = 1.5
+_MIDDLING_UM = {"temporal": 60, "superior": 100, "nasal": 60, "inferior": 100}
 _TALLEST_UM = 180
 # Which quadrant each column of a strip shows: the temporal one wraps round its ends.
 _QUADRANT_BY_COLUMN = np.roll(np.repeat(np.arange(4), 32), -16)
@@ -91,10 +92,10 @@ def photo_occlusions(
 
 
 def _quadrant_maps(model: RnflModel, rnfl: DatedRnfl, history: History) -> SourceMaps:
-    """A quadrant is hidden by giving it the middle of the range that the model was trained on."""
+    """A quadrant is hidden by giving it a middling thickness."""
     values_um = np.tile(thicknesses_um(rnfl.rnfl), (5, 1))
     for place, name in enumerate(rnfl.rnfl.quadrants_um, start=1):
-        change_um = np.mean(model.card.input_ranges[f"rnfl_{name}"]) - values_um[0, place]
+        change_um = _MIDDLING_UM[name] - values_um[0, place]
         values_um[place, [0, place]] += (change_um / 4, change_um)
     numbers = np.stack([rnfl_numbers(each_um, model.usable_age(history)) for each_um in values_um])
     fields_db = model.calibration.deepening.apply(rnfl_field_db(model.backend, numbers))

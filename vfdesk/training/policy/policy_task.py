@@ -36,7 +36,7 @@ from vfdesk.training.tasks.field import inheriting_glaucoma
 
 _TRIAL_SHARES = (0.4, *[0.1] * 6)
 # What the RNFL must gain to be preferred. Without it, the policy follows the luck of a hundred patients.
-_COST_OF_RNFL_DB = 0.2
+_COST_OF_RNFL_DB = 0.1
 _HOW_TRAINED = (
     "Its policy was also trained on spoilt photographs and RNFL values, of the kinds that its trials use. "
     "Wrong values that look like an eye's cannot be told from right ones."
