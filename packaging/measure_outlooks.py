@@ -16,6 +16,7 @@ from vfdesk.clinic.pairing import Pairing
 from vfdesk.inference.bundle import find_bundle
 from vfdesk.inference.forecast.model import hoped_back_db
 from vfdesk.perimetry.falls import FallFinder, shipped_fall_limits
+from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.trends import fit_trend
 from vfdesk.training.bootstrap import PatientBootstrap
 from vfdesk.training.forecast.cohort import FollowUp
@@ -42,7 +43,7 @@ def bias_after_a_fall(model: str, table: str) -> None:
                     each.earlier[-1].counted_db.mean(),
                 ]
                 errors_db.append(np.array(guesses_db) - each.field.counted_db.mean())
-    figures = {}
+    figures: dict[str, Floats] = {}
     for name, own_db in zip(("network", "forecast", "last test"), np.array(errors_db).T, strict=True):
         figures |= {f"{name}, bias": own_db, f"{name}, error": abs(own_db)}
     print(model, len(examples), PatientBootstrap.of(examples).mean_entries(figures))

@@ -19,7 +19,7 @@ from tests.bad_input.capped import outcome
 from tests.bad_input.uses import each_of, examinations, model
 from tests.formats.samples import humphrey_xml, saved, tag_dump
 from vfdesk.clinic.acuity.cases import estimate_cases
-from vfdesk.clinic.cases import read_cases
+from vfdesk.clinic.case_table import read_cases
 from vfdesk.clinic.grading.candidates import _patients
 from vfdesk.clinic.grading.scales import read_grades
 from vfdesk.clinic.importing.contents import contents_of

@@ -6,6 +6,7 @@ from tests.charts import import_files
 from vfdesk.clinic.policy.pairing import ring_scans
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import ScanPattern, rnfl_if_any
+from vfdesk.formats.oct.ring_files import RingFiles
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.scan import read_each_scan, read_scan, scan_at
 
@@ -81,3 +82,8 @@ def test_an_fda_file_states_its_eye_and_its_ring(devices):
 def test_a_dicom_photograph_has_the_colours_of_its_stream(devices, name):
     pixels = read_photograph(devices / f"op_{name}.dcm").content.pixels
     assert pixels[2, 2].tolist() == pytest.approx([200, 60, 30], abs=6)
+
+
+def test_a_ring_that_an_older_library_numbered_alone_is_still_read_for_training(devices):
+    reading = RingFiles(devices / "e2e_radials_and_rings.e2e", place="scan 5").read(Eye.RIGHT)
+    assert reading.content.pattern is RING and rnfl_if_any(reading.content)

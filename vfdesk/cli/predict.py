@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
@@ -92,11 +92,11 @@ def predict(
     if images:
         estimator.start_loading()
     from vfdesk.clinic.batches import estimate_cases
-    from vfdesk.clinic.cases import file_case, read_cases
+    from vfdesk.clinic.cases import file_case
     from vfdesk.clinic.estimate_analysis import ClinicTerms
 
     terms = ClinicTerms(kind, recalibrations=serving.recalibrations)
-    listed = read_cases(cases) if cases else (file_case(path, eye, years, mend) for path in images or ())
+    listed = _table_cases(cases) if cases else (file_case(path, eye, years, mend) for path in images or ())
     chosen = islice(listed, *share)
     if out:
         _write(estimator, terms, chosen, out, as_json)
@@ -154,6 +154,12 @@ def _write(
         f"{out} holds {total} cases: {results.kept} from an earlier run, and {results.refused} refused",
     )
     raise typer.Exit(1 if results.refused else 0)
+
+
+def _table_cases(table: Path) -> "Iterable[Case | Rejected]":
+    from vfdesk.clinic.case_table import read_cases
+
+    return read_cases(table)
 
 
 def _bands(estimate: FieldEstimate) -> dict[str, float]:

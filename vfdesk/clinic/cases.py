@@ -1,6 +1,5 @@
 """Estimates for photographs and OCT that are given as files, without a library."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,15 +13,12 @@ from vfdesk.exams.photograph import Mend, Photograph
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.scan import Scan, rnfl_if_any
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.formats.history_table import read_history
-from vfdesk.formats.oct.ring_files import RingFiles, holds_scans, read_ring_files
+from vfdesk.formats.oct.ring_files import RingFiles, holds_scans
 from vfdesk.formats.photo import read_photograph
-from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
-from vfdesk.formats.table import Row, read_table
-from vfdesk.formats.values import quoted, shows_other_eye
+from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS
+from vfdesk.formats.values import shows_other_eye
 from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator, Examined
 
-_INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
 _TRAIN_ONE = "The released ring-policy is simulated, and refuses a real patient: train and adopt your own"
 
 
@@ -48,51 +44,6 @@ def file_case(
     except RefusalError as refusal:
         return Rejected(path.name, "", str(refusal))
     return Case(path.name, image, eye, years_ahead=years_ahead, ring=ring, mend=mend)
-
-
-def read_cases(path: Path) -> Iterator[Case | Rejected]:
-    table = read_table(path, expect=("id", "image", "eye"))
-    if set(_INPUT_COLUMNS).isdisjoint(table.columns):
-        table.require("image")
-    for row in table:
-        try:
-            yield _case(row)
-        except RefusalError as error:
-            rejected = row.rejected(error)
-            yield replace(rejected, case_id=rejected.case_id or Path(row.text("image") or row.place).name)
-
-
-def _case(row: Row) -> Case:
-    image, ring, notes = row.path("image"), read_ring_files(row), []
-    try:
-        rnfl = read_dated_rnfl(row)
-    except RefusalError as refusal:
-        if image is None:
-            raise
-        rnfl, notes = None, [f"{refusal.cause}, so the RNFL values were not used."]
-    if not (image or ring or rnfl):
-        raise row.refusal("no image is named", "Give its path, relative to the table", "image")
-    named = image or (ring and ring.scan)
-    return Case(
-        case_id=row.text("id") or (named.name if named else row.place),
-        image=image,
-        eye=row.eye("eye"),
-        history=read_history(row),
-        years_ahead=row.decimal("years") or 0.0,
-        rnfl=rnfl,
-        ring=ring,
-        notes=tuple(notes),
-        mend=row.parsed("mend", _parse_mend),
-    )
-
-
-def _parse_mend(text: str) -> Mend:
-    try:
-        return Mend("-".join(text.lower().replace("_", " ").split()))
-    except ValueError:
-        raise RefusalError(
-            f"{quoted(text)} is no way to mend a picture", f"Write {' or '.join(Mend)}"
-        ) from None
 
 
 def examine_case(estimator: Estimator, case: Case) -> Examined:

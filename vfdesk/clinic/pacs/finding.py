@@ -145,9 +145,9 @@ def ask_studies(
     )
     studies = map(_study, answers(link, association, query))
     # A PACS takes * and ? in an ID for wildcards, and some ignore case.
-    studies = filter(lambda study: study.uid and patient_id in ("", study.identity.patient_id), studies)
+    own = [study for study in studies if study.uid and patient_id in ("", study.identity.patient_id)]
     # With status FF01, it has ignored a key that it cannot search by.
-    return [study for study in studies if _suits(study.identity, name, born)]
+    return [study for study in own if _suits(study.identity, name, born)]
 
 
 def _suits(identity: Identity, name: str, born: dt.date | None) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
@@ -9,8 +10,10 @@ from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Scan, ScanPattern
 from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
 from vfdesk.formats.oct.common import Companions
-from vfdesk.formats.table import Row
 from vfdesk.formats.values import shows_other_eye
+
+if TYPE_CHECKING:
+    from vfdesk.formats.table import Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +34,7 @@ class RingFiles:
             return replace(reading, content=scan, eye=eye)
         readings = read_scan(self.scan, self.companions)
         if self.place is not None and all(each.place != self.place for each in readings):
-            return Reading(scan_at(self.scan, self.companions, self.place), eye=eye)
+            return Reading(scan_at(self.scan, self.companions, self.place), readings[0].identity, eye, None)
         rings = [
             r
             for r in readings
@@ -61,7 +64,7 @@ def holds_scans(path: Path) -> bool:
     return kind in (*SCAN_KINDS, Kind.XML)
 
 
-def read_ring_files(row: Row) -> RingFiles | None:
+def read_ring_files(row: "Row") -> RingFiles | None:
     scan, infrared, bscan = (row.path(column) for column in ("scan", "infrared", "bscan"))
     if infrared and bscan and not scan:
         return RingFiles(bscan, infrared, bool(row.yes_no("simulated")))
