@@ -13,6 +13,7 @@ from installers.icons import write_icon
 work = Path(workpath)
 
 modules = [*contents.own_modules(), "installers.self_check"]
+modules += [f"PySide6.{name}" for name in ("QtOpenGL", "QtOpenGLWidgets", "QtSvg")]  # pyqtgraph loads them by name
 data = [*contents.own_files(), (str(files("skimage") / "data" / "retina.jpg"), "skimage/data")]
 plugin_data, plugin_modules = collect_entry_point("pylibjpeg.pixel_data_decoders")
 libraries = []
