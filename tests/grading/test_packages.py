@@ -97,8 +97,7 @@ def test_results_whose_line_ends_were_changed_lose_no_grade(library, package, be
     assert merge_results(library, grade(package, 2), unfinished=True)[0].seats[0].done == 6
 
 
-def test_a_package_is_graded_without_a_library_and_a_sudden_end_loses_nothing(package, tmp_path):
-    script = """
+GRADE_ONE_AND_DIE = """
 import os
 from PySide6.QtTest import QTest
 from vfdesk.__main__ import main
@@ -111,10 +110,37 @@ def grade_one_and_die(window):
 PackageWindow.show = grade_one_and_die
 main()
 """
+
+
+def test_a_package_is_graded_without_a_library_and_a_sudden_end_loses_nothing(package, tmp_path):
     elsewhere = os.environ | {"VFDESK_LIBRARY": str(tmp_path / "none")}
-    assert subprocess.run([sys.executable, "-c", script, package], env=elsewhere).returncode == 9
+    assert subprocess.run([sys.executable, "-c", GRADE_ONE_AND_DIE, package], env=elsewhere).returncode == 9
     assert open_package(package).assignment.answers == {1: Answer(2)}
     assert not (tmp_path / "none").exists()
+
+
+@pytest.mark.parametrize(("gives_up", "status", "answers"), [(False, 9, {1: Answer(2)}), (True, 0, {})])
+def test_starting_on_an_encrypted_package_asks_for_its_passphrase(
+    vfdesk, library, package, tmp_path, gives_up, status, answers
+):
+    (file := tmp_path / "words").write_text(words := "lantern optic harbour nine")
+    grader = library.grading.rounds()[0].seats[0].name
+    export = ("round", "export", "Spring", "--grader", grader, "--out", package, "--passphrase-file", file)
+    assert vfdesk(*export)[0] == 0
+    script = f"""
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog
+from vfdesk.ui.passphrase_dialogs import UnlockDialog
+
+def answer(dialog):
+    dialog.passphrase.setText({words!r})
+    QTimer.singleShot(0, dialog.reject if {gives_up} else dialog.open_button.click)
+    return QDialog.exec(dialog)
+
+UnlockDialog.exec = answer
+{GRADE_ONE_AND_DIE}"""
+    assert subprocess.run([sys.executable, "-c", script, package], timeout=120).returncode == status
+    assert open_package(package, words).assignment.answers == answers
 
 
 def test_names_in_a_package_choose_no_file(package, tmp_path):

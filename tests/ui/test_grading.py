@@ -209,7 +209,7 @@ def test_no_key_grades_an_item_that_was_not_seen_and_no_failure_advances(qtbot, 
 def test_a_paired_package_keeps_a_comment_that_is_still_being_typed(qtbot, library, tmp_path):
     held = start_round(library, scale=PAIRED)
     write_package(library, held.seats[0], tmp_path / "p.vfround")
-    away = PackageWindow(tmp_path / "p.vfround")
+    away = PackageWindow(tmp_path / "p.vfround", unlocked(tmp_path / "p.vfround"))
     qtbot.addWidget(away)
     away.show()
     assert [plot.panel.title for plot, _ in away.view.canvas.plot.parts] == ["Field A", "Field B"]

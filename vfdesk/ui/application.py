@@ -66,11 +66,14 @@ def warm_up(desktop: Desktop) -> WarmUp:
 
 def run_package_window(package: str) -> int:
     """Grades a package. No library is opened or made."""
-    from vfdesk.ui.grading.package_window import PackageWindow
+    from vfdesk.ui.grading.package_window import PackageWindow, unlocked
 
     application = _start()
     with _showing_refusal():
-        window = PackageWindow(Path(package))
+        sitting = unlocked(Path(package))
+    if sitting is None:
+        return 0
+    window = PackageWindow(Path(package), sitting)
     window.show()
     return application.exec()
 

@@ -36,8 +36,7 @@ def unlocked(package: Path) -> Sitting | None:
 
 
 class PackageWindow(QMainWindow):
-    def __init__(self, package: Path, sitting: Sitting | None = None) -> None:
-        sitting = sitting or open_package(package)
+    def __init__(self, package: Path, sitting: Sitting) -> None:
         super().__init__()
         palette, self.tasks = apply_theme(Preferences.saved().theme), Tasks(self)
         self.view = SittingView(sitting, self.tasks, lambda: palette, farewell(package))
