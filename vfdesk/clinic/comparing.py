@@ -8,13 +8,11 @@ from vfdesk.clinic.chart_follow_up import analyse_in_chart, analyse_stored
 from vfdesk.clinic.visits import known_history, span_text, within, years_between
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
-from vfdesk.exams.verdict import Verdict, verdict_on
+from vfdesk.exams.verdict import MOST_YEARS_APART, Verdict, verdict_on
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Examination, StoredField
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.norms import analysed_field
-
-_SEARCHED_YEARS = 2.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -76,7 +74,7 @@ def latest_pair(chart: Chart, eye: Eye) -> tuple[StoredField, list[Examination]]
     for field in reversed(chart.fields):
         if field.eye is eye and not field.left_out and field.test.field:
             sources: list[Examination] = [*reversed(chart.photographs), *reversed(chart.rnfl)]
-            if near := within(sources, eye, field.when, _SEARCHED_YEARS):
+            if near := within(sources, eye, field.when, MOST_YEARS_APART):
                 return field, list(near)
     return None
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from vfdesk.clinic.alerts.care import RNFL_AGEING_UM_PER_YEAR
 from vfdesk.clinic.macula.charts import load_macula, macular_scans, placement_of
-from vfdesk.clinic.summary import rnfl_series, thickness_trend
+from vfdesk.clinic.pairing import SAME_VISIT_YEARS
+from vfdesk.clinic.summary import by_latest_device, rnfl_series, thickness_trend
 from vfdesk.errors import RefusalError
 from vfdesk.exams.brief import Line, Tone
 from vfdesk.exams.identity import Eye, VisitTime
@@ -23,8 +24,6 @@ from vfdesk.perimetry.macula.points import MACULAR_GRID
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.trends import Trend
 
-_SAME_TIME_YEARS = 0.25
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Gcipl:
@@ -33,7 +32,7 @@ class Gcipl:
     um: Floats  # under each point of the macular grid
 
 
-def gcipl_series(library: Library, chart: Chart, eye: Eye) -> list[Gcipl]:
+def gcipl_series(library: Library, chart: Chart, eye: Eye) -> tuple[Gcipl, ...]:
     """By the latest device, one for each visit. It reads every scan."""
     found = []
     for scan in (each for each in macular_scans(chart, eye) if not each.left_out):
@@ -42,11 +41,7 @@ def gcipl_series(library: Library, chart: Chart, eye: Eye) -> list[Gcipl]:
             found.append(
                 Gcipl(scan.when, macula.device, measure_um(macula, locate(macula, placement_of(scan))))
             )
-
-    def sort(each: Gcipl) -> tuple[str, bool]:
-        return each.device.casefold(), each.when.date is None
-
-    return list({each.when: each for each in found if sort(each) == sort(found[-1])}.values())
+    return by_latest_device([(each.when, each.device, each) for each in found])
 
 
 def structure_over_time(library: Library, chart: Chart, eye: Eye) -> tuple[Tracks, list[Line]]:
@@ -102,6 +97,6 @@ def _asymmetries(latest: Gcipl, fellows: Sequence[Gcipl]) -> Iterator[Line]:
             f"GCIPL, superior less inferior retina: {number(float(np.nanmean(gaps_um)), 1, ' µm', '+')}"
         )
     for fellow in fellows[-1:]:
-        is_near = abs(fellow.when.axis_years - latest.when.axis_years) <= _SAME_TIME_YEARS
+        is_near = abs(fellow.when.axis_years - latest.when.axis_years) <= SAME_VISIT_YEARS
         if is_near and fellow.device == latest.device and np.isfinite(gaps_um := latest.um - fellow.um).any():
             yield Line(f"GCIPL, this eye less the other: {number(float(np.nanmean(gaps_um)), 1, ' µm', '+')}")

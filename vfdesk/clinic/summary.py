@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from vfdesk.perimetry.grids import GRID_10_2
 from vfdesk.perimetry.progression import MIN_TESTS, spans_enough
 from vfdesk.perimetry.staging import Stage
 from vfdesk.perimetry.trends import Trend, fit_trend
+
+Measured = TypeVar("Measured")
 
 _CURRENT_YEARS = 2.0  # a series that ended this long before the eye's last test has been given up
 
@@ -138,13 +141,18 @@ def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye
 
 
 def rnfl_series(chart: Chart, eye: Eye) -> tuple[StoredRnfl, ...]:
-    """Devices differ by several µm, so only the latest one's measurements are followed."""
     own = [each for each in chart.rnfl if each.eye is eye and not each.left_out]
+    return by_latest_device([(each.when, each.rnfl.device, each) for each in own])
 
-    def sort(each: StoredRnfl) -> tuple[str, bool]:
-        return each.rnfl.device.casefold(), each.when.date is None
 
-    return tuple({each.when: each for each in own if sort(each) == sort(own[-1])}.values())
+def by_latest_device(measured: Sequence[tuple[VisitTime, str, Measured]]) -> tuple[Measured, ...]:
+    """Devices differ by several µm, so only the latest one's measurements are followed, one a visit."""
+    by_sort: dict[tuple[str, bool], dict[VisitTime, Measured]] = {}
+    latest: dict[VisitTime, Measured] = {}
+    for when, device, each in measured:
+        latest = by_sort.setdefault((device.casefold(), when.date is None), {})
+        latest[when] = each
+    return tuple(latest.values())
 
 
 def rnfl_rate(series: Sequence[StoredRnfl]) -> Trend | None:

@@ -13,7 +13,7 @@ from vfdesk.perimetry.grids import hemifield_difference_db
 _MD_LEVELS = (0.03, 0.97)
 _HEMIFIELD_MARGINS = 2.0
 _WIDEST_MD_INTERVAL_DB = 20.0  # with a wider one, agreement would say nothing
-_MOST_YEARS_APART = 2.0
+MOST_YEARS_APART = 2.0
 
 _IF_WORSE = "Consider the wrong patient or eye, an unreliable test, cataract, or another disease."
 _IF_BETTER = (
@@ -43,7 +43,7 @@ def verdict_on(estimated: AnalysedEstimate, test: AnalysedTest, years_apart: flo
     measured, analysis = test.analysis, estimated.analysis
     if measured is None or np.isnan(measured.md_db) or np.isnan(analysis.md_db):
         return Verdict("Field and structure cannot be compared without normal values and the age.")
-    if years_apart is None or abs(years_apart) > _MOST_YEARS_APART:
+    if years_apart is None or abs(years_apart) > MOST_YEARS_APART:
         return Verdict("The test and the images are too far apart in time to be compared.")
     gap_db = measured.md_db - analysis.md_db
     usual_db = np.interp(_MD_LEVELS, MS_QUANTILE_LEVELS, estimated.md_quantiles_db) - analysis.md_db

@@ -3,7 +3,6 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
 from vfdesk.errors import RefusalError
@@ -20,18 +19,6 @@ from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.perimetry.grids import Grid, Scale, series_grid
 
 Json = dict[str, Any]
-
-
-class Kind(StrEnum):
-    PHOTO = "photo"
-    FIELD = "field"
-    RING_SCAN = ScanPattern.RING.value
-    LINE_SCAN = ScanPattern.LINE.value
-    VOLUME = ScanPattern.VOLUME.value
-    THICKNESS_MAP = ScanPattern.MAP.value
-    RNFL = "rnfl"
-    SCREENING = "screening"
-    ACUITY = "acuity"
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,18 +90,6 @@ class Source:
 
 
 Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity
-
-
-def kind_of_content(content: Content) -> Kind:
-    if isinstance(content, ScanFacts):
-        return Kind(content.pattern.value)
-    if isinstance(content, Rnfl):
-        return Kind.RNFL
-    if isinstance(content, ScreeningTest):
-        return Kind.SCREENING
-    if isinstance(content, Acuity):
-        return Kind.ACUITY
-    return Kind.PHOTO if isinstance(content, PhotoFacts) else Kind.FIELD
 
 
 @dataclass(frozen=True, slots=True)
