@@ -16,7 +16,7 @@ _PLAIN_ALERTS = {
     AlertCode.FIXATION_THREAT: "Some of the loss is close to the centre of your sight.",
     AlertCode.RNFL_THINNING: "The scan shows that the nerve layer has become thinner.",
     AlertCode.STRUCTURE_MISMATCH: "The test and the pictures of the eye do not quite agree.",
-    AlertCode.UNRELIABLE: "The last test was not reliable, and may need to be repeated.",
+    AlertCode.UNRELIABLE: "One of the tests may not be reliable, and may need to be repeated.",
 }
 
 
