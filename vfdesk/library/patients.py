@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -20,8 +20,10 @@ EDITED = "edited patient"
 _PARAMETERS_PER_QUERY = 900
 _MAX_CHARACTERS = 200
 
+Parameter = TypeVar("Parameter")
 
-def in_batches(values: Collection[str]) -> Iterator[list[str]]:
+
+def in_batches(values: Collection[Parameter]) -> Iterator[list[Parameter]]:
     listed = list(values)
     return (listed[i : i + _PARAMETERS_PER_QUERY] for i in range(0, len(listed), _PARAMETERS_PER_QUERY))
 

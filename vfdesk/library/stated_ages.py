@@ -1,15 +1,13 @@
 """The ages that patients' tests and histories state."""
 
 from collections.abc import Collection, Iterator
-from itertools import islice
 
 import sqlalchemy as sa
 
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.database import Database
+from vfdesk.library.patients import in_batches
 from vfdesk.library.schema import examinations, histories
-
-_KEYS_AT_ONCE = 500
 
 
 def stated_ages(
@@ -20,8 +18,7 @@ def stated_ages(
         (examinations, "age_years", examinations.c.removed_at.is_(None)),
         (histories, "age", sa.true()),
     )
-    keys = iter(patient_keys)
-    while some := list(islice(keys, _KEYS_AT_ONCE)):
+    for some in in_batches(patient_keys):
         for table, name, is_present in sources:
             age = table.c.content[name].as_float()
             query = sa.select(table.c.patient, table.c.eye, table.c.date, table.c.years, age)

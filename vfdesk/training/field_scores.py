@@ -101,12 +101,11 @@ def _shape(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
         for name, sign in (("superior", -1), ("inferior", 1)):
             clear = sign * measured_db > _CLEAR_SIDE_DB
             figures[f"{name}_found"] = mean(clear & (sign * estimated_db > 0)) / mean(clear)
-    if "sides" in pairs.answers:
-        (share, sharpness), usual_db = pairs.answers["sides"].T, usual_side_db(grid)
-        margin_db = share * (pairs.answers["high_db"] - pairs.answers["low_db"]).mean(axis=1)
-        chance = 0.5 - 0.5 * np.tanh(sharpness * (estimated_db - usual_db) / margin_db / 2)
-        figures["side_brier"] = mean((chance - (measured_db < usual_db)) ** 2)
-        figures["hemifield_coverage"] = mean(np.abs(measured_db - estimated_db) <= margin_db)
+    (share, sharpness), usual_db = pairs.answers["sides"].T, usual_side_db(grid)
+    margin_db = share * (pairs.answers["high_db"] - pairs.answers["low_db"]).mean(axis=1)
+    chance = 0.5 - 0.5 * np.tanh(sharpness * (estimated_db - usual_db) / margin_db / 2)
+    figures["side_brier"] = mean((chance - (measured_db < usual_db)) ** 2)
+    figures["hemifield_coverage"] = mean(np.abs(measured_db - estimated_db) <= margin_db)
     return bootstrap.entries(figures)
 
 
