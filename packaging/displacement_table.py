@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import RegularGridInterpolator
 
-from vfdesk.perimetry.macula.displacement import ECCENTRICITIES_DEG, MERIDIANS_DEG, TABLE_FILE
+from vfdesk.perimetry.displacement import ECCENTRICITIES_DEG, MERIDIANS_DEG, TABLE_FILE
 
 SOURCE = (
     "Drasdo et al., Vision Research 47:2901 (2007), as revised by Montesano et al., TVST 9(10):15 (2020); "

@@ -19,9 +19,10 @@ from pathlib import Path
 from vfdesk.plots.translation import CONTEXT
 
 PACKAGE = Path(__file__).resolve().parents[1] / "vfdesk"
-_WORDING = ("plots", "reports", "clinic", "exams", "perimetry", "grading", "__init__.py", "errors.py")
-_NOT_SHOWN = ("cli", "ui", "networks")
-_PROSE = re.compile(r"[A-Z][a-z]{2}|[a-z]{2} | [a-z]{2}|ESTIMATE|SIMULATED")
+_WORDING = {"plots", "paper", "reports", "clinic", "exams", "perimetry", "results", "kinds", "declaration"}
+_WIDGETS = {"ui", "widgets"}
+_DECLARED = ("Tab", "ExamplePatient")
+_PROSE = re.compile(r"[A-Z][a-z]{2}|[a-z]{2} | [a-z]{2}|ESTIMATE|SIMULATED|^OCT$")
 _CODE = re.compile(r"[\\<>_|]|^[A-Z][a-z]+[A-Z]\w*$")  # patterns, markup and identifiers
 _LEAST_LETTERS_IN_TEMPLATE = 4  # "{0} of {1}" would be recognised in any sentence
 
@@ -50,19 +51,19 @@ def wording(package: Path = PACKAGE) -> list[str]:
     """Every phrase of the layers that word results, and the refusals of the others."""
     found: dict[str, None] = {}
     for file in sorted(package.rglob("*.py")):
-        layer = file.relative_to(package).parts[0]
-        if layer in _NOT_SHOWN:
+        parts = set(file.relative_to(package).with_suffix("").parts)
+        if parts & {"cli", "console"}:
             continue
         tree = ast.parse(file.read_text(encoding="utf-8"))
         refusals = (n for n in ast.walk(tree) if isinstance(n, ast.Call) and _makes_error(n))
-        for node in [tree] if layer in _WORDING or file.parent.name == "kinds" else refusals:
+        for node in [tree] if parts & _WORDING or file.parent == package else refusals:
             found |= dict.fromkeys(text for text in _texts(node) if not _CODE.search(text))
     return list(found)
 
 
 def _makes_error(call: ast.Call) -> bool:
     name = getattr(call.func, "id", "")
-    return name.endswith("Error") and not hasattr(builtins, name)
+    return name in _DECLARED or (name.endswith("Error") and not hasattr(builtins, name))
 
 
 def extract(catalogue: Path, package: Path = PACKAGE) -> None:
@@ -73,7 +74,10 @@ def extract(catalogue: Path, package: Path = PACKAGE) -> None:
             f'translate("{CONTEXT}", {json.dumps(text, ensure_ascii=False)})' for text in wording(package)
         )
         marked.write_text("\n".join(f"QCoreApplication.{call}" for call in calls), encoding="utf-8")
-        files = [marked, *sorted((package / "ui").rglob("*.py"))]
+        files = [
+            marked,
+            *(f for f in sorted(package.rglob("*.py")) if _WIDGETS & {*f.relative_to(package).parts}),
+        ]
         options = ["-silent", "-no-obsolete", "-locations", "none", "-ts", catalogue]
         subprocess.run([qt_tool("lupdate"), *map(str, [*files, *options])], check=True)
 

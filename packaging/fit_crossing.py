@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
 
-from vfdesk.perimetry.crossing import FITTED, Covariance, kriging
 from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats, Scale
 from vfdesk.perimetry.norms import shipped_norms
+from vfdesk.perimetry.scale_conversion import FITTED, Covariance, kriging
 
 XY_DEG = GRID_24_2.xy_deg[~GRID_24_2.blind_spot]
 SAME_HALF = XY_DEG[:, 1, None] * XY_DEG[:, 1] > 0

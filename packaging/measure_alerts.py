@@ -26,13 +26,13 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.library.records import Source, StoredRnfl
+from vfdesk.modelling.training.shipped_norms import RETEST_SOURCE
 from vfdesk.perimetry.events import Alert, RetestLimits, changes_from_baseline, derive_retest_limits
 from vfdesk.perimetry.fall_limits import derive_fall_limits
 from vfdesk.perimetry.falls import FALL_LIMITS_FILE, FallFinder, FallLimits, shipped_fall_limits
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, Floats, Grid, Scale
 from vfdesk.perimetry.sectors import sectors
-from vfdesk.training.shipped_norms import RETEST_SOURCE
 
 LOSS = {AlertCode.CONFIRMED_LOSS, AlertCode.SUDDEN_DROP, AlertCode.FAST, AlertCode.ACCELERATING}
 ORDERS_FOR_LIMITS = 10

@@ -23,10 +23,10 @@ from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.cohorts import table_cohort
 from vfdesk.clinic.estimate_analysis import ClinicTerms, analyse_estimate
 from vfdesk.clinic.pairing import Pairing
-from vfdesk.clinic.track_record.pairs import Pair
-from vfdesk.clinic.track_record.recalibrating import offers
-from vfdesk.clinic.track_record.record import before_and_after
 from vfdesk.errors import RefusalError
+from vfdesk.estimates.clinic.track_record.pairs import Pair
+from vfdesk.estimates.clinic.track_record.recalibrating import offers
+from vfdesk.estimates.clinic.track_record.record import before_and_after
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye
@@ -34,14 +34,15 @@ from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.verdict import verdict_on
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.photo import read_photograph
-from vfdesk.inference.bundle import CARD_FILE, Bundle
-from vfdesk.inference.estimator import PHOTO_SIDE_PX, Estimator
-from vfdesk.inference.serving import Adopted, Serving
+from vfdesk.modelling.bundle import CARD_FILE, Bundle
+from vfdesk.modelling.serving import Adopted, Serving
+from vfdesk.modelling.training.field_pairs import answered_estimate, measured_md_db
+from vfdesk.modelling.training.held_out import HeldOut
+from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.perimetry.field import Field
-from vfdesk.training.field_pairs import answered_estimate, measured_md_db
-from vfdesk.training.held_out import HeldOut
-from vfdesk.training.photo_cohort import PhotoExample
-from vfdesk.training.run_folder import RunFolder
+from vfdesk.subjects.oct.inference.estimator import Estimator
+from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
+from vfdesk.subjects.photo.training.cohort import PhotoExample
 
 SCRATCH = tempfile.TemporaryDirectory()
 

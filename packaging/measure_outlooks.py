@@ -13,14 +13,14 @@ from sklearn.metrics import roc_auc_score
 from release_models import RUNS
 from vfdesk.clinic.cohorts import table_cohort
 from vfdesk.clinic.pairing import Pairing
-from vfdesk.inference.bundle import find_bundle
-from vfdesk.inference.forecast.model import hoped_back_db
+from vfdesk.modelling.bundle import find_bundle
+from vfdesk.modelling.training.bootstrap import PatientBootstrap
+from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.perimetry.falls import FallFinder, shipped_fall_limits
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.trends import fit_trend
-from vfdesk.training.bootstrap import PatientBootstrap
-from vfdesk.training.forecast.cohort import FollowUp
-from vfdesk.training.held_out import HeldOut
+from vfdesk.subjects.forecast.inference.model import hoped_back_db
+from vfdesk.subjects.forecast.training.cohort import FollowUpExample
 
 WORSENED_DB_PER_YEAR = -0.5
 
@@ -28,7 +28,7 @@ WORSENED_DB_PER_YEAR = -0.5
 def bias_after_a_fall(model: str, table: str) -> None:
     held_out, examples, errors_db = HeldOut(find_bundle(model)), [], []
     for each in table_cohort(RUNS / table, Pairing("forecast")).examples:
-        assert isinstance(each, FollowUp) and each.field
+        assert isinstance(each, FollowUpExample) and each.field
         if len(each.earlier) >= 4 and (answer := held_out.answer(each)):
             years = np.array([test.when.axis_years for test in each.earlier])
             db = np.array([test.field.db for test in each.earlier])

@@ -14,12 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vfdesk.inference.bundle import CARD_FILE, Bundle, released_bundles
+from vfdesk.modelling.bundle import CARD_FILE, Bundle, released_bundles
+from vfdesk.modelling.training import uwhvf
 from vfdesk.paths import RELEASED_MODELS
-from vfdesk.training import grape, uwhvf
-from vfdesk.training.simulator.acuity_cohort import write_acuity_cohort
-from vfdesk.training.simulator.cohort import write_cohort
-from vfdesk.training.simulator.macular_cohort import write_macular_cohort
+from vfdesk.subjects.acuity.training.simulator import write_acuity_cohort
+from vfdesk.subjects.macula.training.simulator import write_macular_cohort
+from vfdesk.subjects.oct.training.simulator import write_cohort
+from vfdesk.subjects.photo.training import grape
 
 RUNS = RELEASED_MODELS.parent / "runs"
 VERSION = "2.0"

@@ -18,18 +18,18 @@ from PIL.Image import Dither, Quantize
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
-from vfdesk.clinic.importing.candidates import Answer
+from vfdesk.clinic.importing.candidates import ImportAnswer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
-from vfdesk.clinic.macula.demonstration import add_simulated_macula
-from vfdesk.clinic.policy.demonstration import add_simulated_patient
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRID_G
 from vfdesk.plots.grid_plot import FieldPoint
-from vfdesk.training.grape import write_tables
+from vfdesk.subjects.macula.clinic.demonstration import add_simulated_macula
+from vfdesk.subjects.oct.clinic.demonstration import add_simulated_patient
+from vfdesk.subjects.photo.training.grape import write_tables
 from vfdesk.ui.main_window import MainWindow
-from vfdesk.ui.theme import Theme
+from vfdesk.widgets.theme import Theme
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 PATIENTS = [f"GRAPE-{number}" for number in range(100, 108)]
@@ -162,7 +162,7 @@ SCENES: dict[str, Callable[[Stage], QWidget | None]] = {
 def fill(library: Library, grape: Path, tables: Path) -> None:
     write_tables(grape, tables)
     found = scan([tables / "fields.csv", tables / "cohort.csv"], lambda _: None, only=PATIENTS)
-    list(file_candidates(library, found.candidates, [Answer()] * len(found.candidates)))
+    list(file_candidates(library, found.candidates, [ImportAnswer()] * len(found.candidates)))
 
 
 def save(widget: QWidget, path: Path) -> None:

@@ -4,7 +4,7 @@ import datetime as dt
 
 import numpy as np
 
-from vfdesk.clinic.importing.candidates import Answer
+from vfdesk.clinic.importing.candidates import ImportAnswer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.questions import Reply
 from vfdesk.clinic.importing.scanning import scan
@@ -54,7 +54,7 @@ def import_files(library, *paths, confirm=(), **answer):
     """Imports without looking at the photographs, and gives the outcomes."""
     found = scan(paths, lambda photo: None)
     assert found.unreadable == []
-    given = Answer(**answer, replies=frozenset(map(Reply, confirm)))
+    given = ImportAnswer(**answer, replies=frozenset(map(Reply, confirm)))
     return list(file_candidates(library, found.candidates, [given] * len(found.candidates)))
 
 

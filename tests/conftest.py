@@ -111,6 +111,25 @@ def vfdesk(capsys, monkeypatch, qapp):
 @pytest.fixture(scope="session")
 def grape(public_data, tmp_path_factory):
     """The folder of GRAPE's cohort and field tables."""
-    from vfdesk.training.grape import write_tables
+    from vfdesk.subjects.photo.training.grape import write_tables
 
     return write_tables(public_data / "grape", tmp_path_factory.mktemp("grape"))[0].parent
+
+
+@pytest.fixture
+def window(qtbot, library, tmp_path):
+    """The real window on this test's library, on a small laptop's screen."""
+    from PySide6.QtCore import QSettings, Qt
+    from PySide6.QtWidgets import QApplication, QDialog
+
+    from tests.windows import settle
+    from vfdesk.ui.main_window import MainWindow
+
+    QApplication.setAttribute(Qt.AA_DontUseNativeDialogs)
+    QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, str(tmp_path / "home"))
+    shown = MainWindow(library)
+    qtbot.addWidget(shown, before_close_func=lambda _: [d.done(0) for d in shown.findChildren(QDialog)])
+    shown.resize(1366, 730)
+    shown.show()
+    settle(qtbot, shown)
+    return shown

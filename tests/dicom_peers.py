@@ -16,10 +16,10 @@ from pydicom import dcmread, uid
 from tests.charts import ADA, flat_test
 from tests.formats.samples import dicom, picture
 from tests.servers import free_port
-from vfdesk.clinic.pacs.settings import Sender, Settings
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.reports.dicom_items import patient_attributes
+from vfdesk.pacs.clinic.settings import Sender, Settings
+from vfdesk.paper.dicom_items import patient_attributes
 from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
 
 HERE = "127.0.0.1"

@@ -10,20 +10,20 @@ from tests.charts import ADA, flat_estimate, flat_test, import_files, noted, on
 from tests.field_tables import normal_24_2, table_row, write_rows
 from tests.rounds import case_fields, design, grade_all
 from tests.scans import dicom_file, noise, picture_file, ring, vol_file
-from vfdesk.clinic.oct.entering import add_image_pair
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import ScanPattern
-from vfdesk.inference.bundle import clinic_models_folder
 from vfdesk.library import schema
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.likenesses import keep_codes, uncoded
 from vfdesk.library.roles import Role
+from vfdesk.modelling.bundle import clinic_models_folder
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
+from vfdesk.subjects.oct.clinic.entering import add_image_pair
 
 MARKED = Identity("ZQ-90417", "Xylomarker", "Quintessa", dt.date(1947, 11, 23))
 PDF = b"%PDF-1.4 Xylomarker \x00\xff"

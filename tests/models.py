@@ -1,7 +1,7 @@
 import shutil
 
 from vfdesk.exams.estimate import Evidence
-from vfdesk.inference.bundle import CARD_FILE, Bundle, clinic_models_folder, find_bundle
+from vfdesk.modelling.bundle import CARD_FILE, Bundle, clinic_models_folder, find_bundle
 
 
 def trained_here(released, name="ours"):

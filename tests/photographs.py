@@ -9,7 +9,7 @@ import skimage.data
 from PIL import Image
 
 from vfdesk.exams.photograph import Photograph
-from vfdesk.inference.estimator import Estimator
+from vfdesk.subjects.oct.inference.estimator import Estimator
 
 
 @cache

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from vfdesk.exams.grading.design import CaseFields, make_items, shuffled
+from vfdesk.exams.grading.keys import Case, Design, ModelUse, Provenance
+from vfdesk.exams.grading.masked import Answer, Protocol, masked
+from vfdesk.exams.grading.scales import VORONOI, ScaleKind
 from vfdesk.exams.identity import Eye, Identity, VisitTime
-from vfdesk.grading.design import CaseFields, make_items, shuffled
-from vfdesk.grading.keys import Case, Design, ModelUse, Provenance
-from vfdesk.grading.masked import Answer, Protocol, masked
-from vfdesk.grading.scales import VORONOI, ScaleKind
 from vfdesk.perimetry.grids import Scale
 
 GRADERS = ("Grader 1", "Grader 2", "Grader 3")

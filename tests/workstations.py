@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from tests.charts import import_files, on
+from vfdesk.exams.grading.masked import Answer
 from vfdesk.exams.history import FINDINGS, History
 from vfdesk.exams.identity import Eye
-from vfdesk.grading.masked import Answer
 from vfdesk.library import postgresql, sqlite
 from vfdesk.library.conflicts import ConflictError
 from vfdesk.library.documents import Shown

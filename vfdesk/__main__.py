@@ -34,7 +34,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
-        from vfdesk.cli.output import Output
+        from vfdesk.console.output import Output
 
         Output("--json" in arguments).refusal("vfdesk", explained(error))
         sys.exit(1)
@@ -73,7 +73,7 @@ def _run(arguments: Sequence[str]) -> None:
     if library:
         os.environ["VFDESK_LIBRARY"] = library  # so that it may come before the command as well as after
     if arguments[0] == "predict":  # someone waits for this one, so it does not load the other commands
-        from vfdesk.cli.predict import alone
+        from vfdesk.estimates.cli.predict import alone
 
         alone(list(arguments[1:]), prog_name="vfdesk predict")
     from vfdesk.cli.app import app

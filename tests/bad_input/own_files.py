@@ -13,28 +13,28 @@ from tests.bad_input.mutations import unzipped, zipped
 from tests.formats.samples import saved
 from tests.full_library import fill
 from tests.rounds import honest_grade, start_round
-from vfdesk.cli.result_file import open_results
-from vfdesk.clinic.cases import Case
-from vfdesk.clinic.grading.packages import merge_results, open_package, results_path
-from vfdesk.clinic.inbox.inbox import Inbox, Note
-from vfdesk.clinic.pacs.places import settings_file
-from vfdesk.clinic.pacs.settings import Settings, parse_sender, store_settings
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.clinic.training_runs import TrainingRun, unfinished_runs
-from vfdesk.clinic.worklist import ranking
-from vfdesk.clinic.worklist.remembering import Remembered
-from vfdesk.clinic.worklist.standings import most_urgent_first
+from vfdesk.estimates.cli.result_file import open_results
+from vfdesk.estimates.clinic.cases import EstimateCase
+from vfdesk.follow_up.clinic.worklist import ranking
+from vfdesk.follow_up.clinic.worklist.figure_cache import Remembered
+from vfdesk.follow_up.clinic.worklist.standings import most_urgent_first
 from vfdesk.formats.encryption import Key, decrypting, encrypted, is_encrypted, key_of
-from vfdesk.inference.fingerprints import Fingerprints
-from vfdesk.library import remembered
+from vfdesk.grading.clinic.packages import merge_results, open_package, results_path
+from vfdesk.grading.reports.package_file import write_package
+from vfdesk.library import recent_libraries as remembered
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
-from vfdesk.reports.grading.package_file import write_package
-from vfdesk.reports.whole_patient import export_patient
-from vfdesk.training.run_folder import RunFolder
-from vfdesk.ui.preferences import Preferences
+from vfdesk.modelling.fingerprints import Fingerprints
+from vfdesk.modelling.training.run_folder import RunFolder
+from vfdesk.pacs.clinic.inbox.inbox import Inbox, Note
+from vfdesk.pacs.clinic.places import settings_file
+from vfdesk.pacs.clinic.settings import Settings, parse_sender, store_settings
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.restoring import restore
+from vfdesk.safekeeping.reports import export_patient
 from vfdesk.ui.reports.usual_paper import usual_paper
+from vfdesk.widgets.preferences import Preferences
 
 
 def _fresh_library(folder):
@@ -171,7 +171,7 @@ def batch_results(folder):
 
 def resume_batch(path):
     with open_results(path, lambda _: "0") as file:
-        file.remaining(iter([Case("a", None, None), Case("b", None, None)]))
+        file.remaining(iter([EstimateCase("a", None, None), EstimateCase("b", None, None)]))
 
 
 def window_choices(folder):

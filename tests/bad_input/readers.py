@@ -18,35 +18,35 @@ from tests.bad_input import valid_files as valid
 from tests.bad_input.capped import outcome
 from tests.bad_input.uses import each_of, examinations, model
 from tests.formats.samples import humphrey_xml, saved, tag_dump
-from vfdesk.clinic.acuity.cases import estimate_cases
-from vfdesk.clinic.case_table import read_cases
-from vfdesk.clinic.grading.candidates import _patients
-from vfdesk.clinic.grading.scales import read_grades
 from vfdesk.clinic.importing.contents import contents_of
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.letterhead import read_logo
-from vfdesk.clinic.pacs.settings import load_settings
-from vfdesk.clinic.safekeeping.shared_files import whole_text
-from vfdesk.clinic.screening.tables import screen_table
+from vfdesk.estimates.clinic.case_table import read_cases
 from vfdesk.exams.identity import Eye
-from vfdesk.formats.acuity.images import ImageFile
 from vfdesk.formats.clinical_note import parse_note
-from vfdesk.formats.field_series import read_field_series
 from vfdesk.formats.field_table import read_field_table
 from vfdesk.formats.grade_table import read_grade_table
-from vfdesk.formats.macula.choosing import read_maculae
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.scan import read_image_pair
 from vfdesk.formats.table_extracts import owned_rows
-from vfdesk.inference.backend import OnnxBackend
-from vfdesk.inference.screening.screener import Screener
-from vfdesk.training.acuity.cohort import read_acuity_cohort
-from vfdesk.training.held_out import HeldOut
-from vfdesk.training.macula.cohort import read_macular_cohort
-from vfdesk.training.photo_cohort import read_photo_cohort
-from vfdesk.training.policy.examples import read_policy_cohort, read_ring_cohort
-from vfdesk.training.run_folder import RunFolder
-from vfdesk.training.screening.cohort import read_screening_cohort
+from vfdesk.grading.clinic.candidates import _patients
+from vfdesk.grading.clinic.scales import read_grades
+from vfdesk.modelling.backend import OnnxBackend
+from vfdesk.modelling.training.held_out import HeldOut
+from vfdesk.modelling.training.run_folder import RunFolder
+from vfdesk.pacs.clinic.settings import load_settings
+from vfdesk.safekeeping.clinic.shared_files import whole_text
+from vfdesk.subjects.acuity.clinic.cases import estimate_cases
+from vfdesk.subjects.acuity.inference.images import ImageFile
+from vfdesk.subjects.acuity.training.cohort import read_acuity_cohort
+from vfdesk.subjects.forecast.inference.series_table import read_field_series
+from vfdesk.subjects.macula.inference.scan_files import read_maculae
+from vfdesk.subjects.macula.training.cohort import read_macular_cohort
+from vfdesk.subjects.oct.training.cohort import read_policy_cohort, read_ring_cohort
+from vfdesk.subjects.photo.training.cohort import read_photo_cohort
+from vfdesk.subjects.screening.clinic.tables import screen_table
+from vfdesk.subjects.screening.inference.screener import Screener
+from vfdesk.subjects.screening.training.cohort import read_screening_cohort
 
 
 class Reader(NamedTuple):

@@ -11,11 +11,11 @@ import pytest
 from tests.bad_input import own_files as own
 from tests.bad_input import uses
 from tests.bad_input import valid_files as valid
-from vfdesk.clinic.grading.packages import open_package, results_path
 from vfdesk.errors import RefusalError
-from vfdesk.inference.backend import OnnxBackend
-from vfdesk.inference.bundle import Bundle, released_bundles
-from vfdesk.inference.graphs import check_graph
+from vfdesk.grading.clinic.packages import open_package, results_path
+from vfdesk.modelling.backend import OnnxBackend
+from vfdesk.modelling.bundle import Bundle, released_bundles
+from vfdesk.modelling.graphs import check_graph
 
 WEIGHTS, GRAPH = "rnfl.safetensors", "rnfl.onnx"
 

@@ -17,13 +17,13 @@ from tests.bad_input import valid_files as valid
 from tests.bad_input.capped import Child, outcome
 from tests.bad_input.mutations import unzipped, zipped
 from tests.formats.samples import POINTS, field_csv, humphrey_xml, saved
-from vfdesk.clinic.grading.packages import open_package
-from vfdesk.clinic.safekeeping.restoring import holds
 from vfdesk.errors import RefusalError
 from vfdesk.formats.detect import read_file
-from vfdesk.formats.field_series import read_field_series
-from vfdesk.inference.bundle import Bundle
+from vfdesk.grading.clinic.packages import open_package
 from vfdesk.library import archive
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.safekeeping.clinic.restoring import holds
+from vfdesk.subjects.forecast.inference.series_table import read_field_series
 
 QUICK_S = 6
 SHEET = "xl/worksheets/sheet1.xml"

@@ -12,20 +12,19 @@ from vfdesk.clinic.model_text.sentences import headline, scope
 from vfdesk.clinic.model_text.tables import all_tables
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
-from vfdesk.exams.forecast import PastTest
-from vfdesk.exams.fusion import DatedRnfl
 from vfdesk.exams.history import History
-from vfdesk.exams.macula.norms import SEPARATIONS
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Rnfl, RnflOrigin
+from vfdesk.exams.scan import DatedRnfl, Rnfl, RnflOrigin
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.detect import read_file
-from vfdesk.inference.bundle import CARD_FILE, Bundle
-from vfdesk.inference.forecast.model import ForecastModel
-from vfdesk.inference.macula.assessing import open_norms
-from vfdesk.inference.policy.rnfl_model import RnflModel
-from vfdesk.inference.screening.model import ScreeningModel
+from vfdesk.modelling.bundle import CARD_FILE, Bundle
+from vfdesk.subjects.forecast.inference.model import ForecastModel
+from vfdesk.subjects.forecast.results import PastTest
+from vfdesk.subjects.macula.inference.model import open_norms
+from vfdesk.subjects.macula.results.norms import SEPARATIONS
+from vfdesk.subjects.oct.inference.rnfl_model import RnflModel
+from vfdesk.subjects.screening.inference.model import ScreeningModel
 
 
 def each_of(*reads):

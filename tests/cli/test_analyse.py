@@ -15,8 +15,8 @@ from tests.field_tables import normal_24_2, normal_g, table_row, write_healthy_g
 from tests.formats.samples import eyesuite_row, humphrey_xml, saved
 from vfdesk.cli.app import app
 from vfdesk.cli.benchmark_fields import benchmark_analyse, benchmark_table
-from vfdesk.cli.json_arrays import json_arrays
-from vfdesk.formats.field_series import read_field_series
+from vfdesk.console.analysis_json import json_arrays
+from vfdesk.subjects.forecast.inference.series_table import read_field_series
 
 
 def run(*arguments, status=0):

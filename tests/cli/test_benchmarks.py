@@ -8,12 +8,12 @@ from typer.testing import CliRunner
 from tests.photographs import as_photograph, estimator, left_fundus
 from vfdesk.cli import benchmark_window
 from vfdesk.cli.app import app
-from vfdesk.cli.benchmark_explanations import benchmark_heatmaps, correlations, dense_occlusion
-from vfdesk.cli.benchmark_photograph import benchmark_batch
+from vfdesk.estimates.cli.benchmark_explanations import benchmark_heatmaps, correlations, dense_occlusion
+from vfdesk.estimates.cli.benchmark_photograph import benchmark_batch
 from vfdesk.exams.identity import Eye
-from vfdesk.inference.occlusion import occlusion
 from vfdesk.library import bulk
 from vfdesk.library.library import Library
+from vfdesk.subjects.photo.inference.occlusion import occlusion
 
 
 def test_without_torch_each_benchmark_says_what_it_needs(monkeypatch):
@@ -28,7 +28,7 @@ def test_without_torch_each_benchmark_says_what_it_needs(monkeypatch):
 @pytest.fixture
 def with_torch(monkeypatch):
     pytest.importorskip("torch", reason="training is not installed")
-    monkeypatch.setattr("vfdesk.networks.yardstick.use_threads", lambda _: None)
+    monkeypatch.setattr("vfdesk.modelling.network.eager_baselines.use_threads", lambda _: None)
 
 
 def test_heatmaps_are_grad_cams(with_torch):

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from vfdesk.cli.app import app
-from vfdesk.cli.predict import alone
+from vfdesk.estimates.cli.predict import alone
 
 
 def help_of(program, *words):

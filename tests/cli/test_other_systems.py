@@ -2,8 +2,8 @@ import pytest
 
 from vfdesk.__main__ import with_patterns_expanded
 from vfdesk.errors import explained
-from vfdesk.inference.backend import OnnxBackend
-from vfdesk.inference.bundle import find_bundle
+from vfdesk.modelling.backend import OnnxBackend
+from vfdesk.modelling.bundle import find_bundle
 
 
 def test_patterns_are_expanded_as_a_unix_shell_would(tmp_path):
@@ -18,7 +18,7 @@ def test_low_memory_is_not_blamed_on_the_model(monkeypatch):
     def starve(*_):
         raise RuntimeError("Exception during initialization: std::bad_alloc")
 
-    monkeypatch.setattr("vfdesk.inference.backend._session", starve)
+    monkeypatch.setattr("vfdesk.modelling.backend._session", starve)
     with pytest.raises(MemoryError) as raised:
         OnnxBackend(find_bundle("rnfl"), threads=7).load("rnfl")
     assert "ran out of memory" in explained(raised.value)
@@ -26,7 +26,7 @@ def test_low_memory_is_not_blamed_on_the_model(monkeypatch):
 
 def test_a_gpu_that_is_full_is_passed_over(monkeypatch):
     torch = pytest.importorskip("torch")
-    from vfdesk.inference.torch_backend import cuda_obstacle
+    from vfdesk.modelling.torch_backend import cuda_obstacle
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (10**8, 10**10))

@@ -15,12 +15,12 @@ from vfdesk.clinic.chart_follow_up import (
     toggle_baseline,
 )
 from vfdesk.clinic.estimate_analysis import analyse_estimate
-from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import adopt_norms
+from vfdesk.clinic.octopus_normals import lent_normals
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import Role
+from vfdesk.exams.series import SeriesRole
 from vfdesk.exams.series_wording import followed_indices, progression_facts
 from vfdesk.perimetry.grids import GRID_24_2, Scale
 from vfdesk.perimetry.normal_values import G_NORMALS_NAME
@@ -48,7 +48,11 @@ def test_a_test_that_is_left_out_leaves_the_trend_and_comes_back(library):
     patient, keys = file_series(library, [15, 1, 2, 3, 4, 5])
     library.examinations.set_left_out(keys[0], True, LeftOutReason.LEARNING)
     series = series_of(library, patient)
-    assert [visit.role for visit in series.visits[:3]] == [Role.LEFT_OUT, Role.BASELINE, Role.BASELINE]
+    assert [visit.role for visit in series.visits[:3]] == [
+        SeriesRole.LEFT_OUT,
+        SeriesRole.BASELINE,
+        SeriesRole.BASELINE,
+    ]
     assert series.progression.md.per_year == pytest.approx(-1, abs=0.01)
     assert "Left out: 2015-06-01 (learning effect)." in series.notes
     library.examinations.set_left_out(keys[0], False)
@@ -76,12 +80,12 @@ def test_a_summary_s_figures_never_enter_our_trend(library):
     summary = FieldTest(GRID_24_2, Scale.HUMPHREY, None, device_figures=DeviceFigures(-20.0))
     file_exam(library, patient, summary, "2020-01-01")
     series = series_of(library, patient)
-    assert (series.visits[-1].role, series.progression.tests) == (Role.INCOMPLETE, 2)
+    assert (series.visits[-1].role, series.progression.tests) == (SeriesRole.INCOMPLETE, 2)
 
 
 def test_half_a_test_does_not_count(library):
     patient, _ = file_series(library, [1, 2, np.where(np.arange(54) < 27, np.nan, 0)])
-    assert series_of(library, patient).visits[-1].role is Role.INCOMPLETE
+    assert series_of(library, patient).visits[-1].role is SeriesRole.INCOMPLETE
 
 
 def test_an_octopus_series_rises_with_loss(library):

@@ -9,19 +9,18 @@ from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from tests.field_tables import normal_24_2
 from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.estimate_analysis import ClinicTerms, analyse_estimate
-from vfdesk.clinic.estimating import Estimating
 from vfdesk.clinic.summary import summarise
-from vfdesk.clinic.track_record.pairs import Pair
-from vfdesk.clinic.track_record.recalibrating import offers
-from vfdesk.clinic.track_record.record import before_and_after, track_record
-from vfdesk.exams.fusion import DatedRnfl
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.estimates.clinic.track_record.pairs import Pair
+from vfdesk.estimates.clinic.track_record.recalibrating import offers
+from vfdesk.estimates.clinic.track_record.record import before_and_after, track_record
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.exams.scan import Rnfl, RnflOrigin
+from vfdesk.exams.scan import DatedRnfl, Rnfl, RnflOrigin
 from vfdesk.exams.verdict import verdict_on
-from vfdesk.inference.estimator import Estimator
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Scale
 from vfdesk.perimetry.normal_values import g_normal_db
+from vfdesk.subjects.oct.inference.estimator import Estimator
 
 HUMPHREY = ClinicTerms((GRID_24_2, Scale.HUMPHREY))
 UPPER = GRID_24_2.xy_deg[:, 1] > 0
@@ -133,7 +132,7 @@ def test_a_recalibration_serves_only_while_it_is_adopted(library, vfdesk):
 
 
 def test_an_empty_library_says_what_a_first_training_needs(library):
-    record = track_record(Estimating(library))
+    record = track_record(LibraryEstimator(library))
     assert [(each.task, each.records, each.patients_needed) for each in record.readiness] == [
         ("ring-policy", 0, 10),
         ("gcipl", 0, 30),

@@ -7,13 +7,13 @@ from PIL import Image
 
 from tests.charts import ADA, import_files, on
 from tests.field_tables import table_row, write_rows
-from vfdesk.clinic.importing.candidates import Answer
-from vfdesk.clinic.importing.draft import Draft
-from vfdesk.clinic.importing.sameness import is_rare, is_unique
+from vfdesk.clinic.importing.candidates import ImportAnswer
+from vfdesk.clinic.importing.draft import ImportDraft
+from vfdesk.clinic.importing.equal_tests import is_rare, is_unique
 from vfdesk.clinic.importing.scanning import scan
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.exams.namesakes import plain_id
+from vfdesk.exams.identity_match import plain_id
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.library.schema import likenesses
 
@@ -200,10 +200,10 @@ def test_an_unnamed_photograph_is_not_filed_against_the_files_beside_it(library,
 
 def test_the_patient_is_suggested_from_the_batch_and_apart_from_the_eye(her_folder):
     photo, field = scan([her_folder], lambda _: Eye.LEFT).candidates
-    draft = Draft([photo, field], ADA)
+    draft = ImportDraft([photo, field], ADA)
     assert draft.suggested_patient(0) == Identity("B2", "Jones", birth_date=dt.date(1963, 6, 20))
     draft.accept_eyes_and_dates([0, 1])
-    assert draft.answers == [Answer(eye=Eye.LEFT), Answer()]
+    assert draft.answers == [ImportAnswer(eye=Eye.LEFT), ImportAnswer()]
     third = replace(field, reading=replace(field.reading, identity=Identity("C3")))
-    assert Draft([photo, field, third], ADA).suggested_patient(0) is None
-    assert Draft([photo], ADA).suggested_patient(0) == ADA
+    assert ImportDraft([photo, field, third], ADA).suggested_patient(0) is None
+    assert ImportDraft([photo], ADA).suggested_patient(0) == ADA

@@ -7,12 +7,12 @@ from PIL import Image
 from tests.charts import ADA, import_files, on
 from tests.field_tables import table_row, write_rows
 from vfdesk.clinic.demonstration import add_demonstration
-from vfdesk.clinic.importing.candidates import Answer
+from vfdesk.clinic.importing.candidates import ImportAnswer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
-from vfdesk.exams.namesakes import differences
+from vfdesk.exams.identity_match import differences
 
 FILED = {"patient_id": "A17", "eye": Eye.RIGHT, "when": on("2024-01-15")}
 
@@ -150,7 +150,10 @@ def test_bad_files_are_listed_and_clutter_is_passed_over(library, tmp_path):
 def test_a_file_that_vanished_after_the_preview_stops_nothing(library, tmp_path):
     found = scan([picture(tmp_path / "a.png", 1), picture(tmp_path / "b.png", 2)], lambda photo: None)
     (tmp_path / "a.png").unlink()
-    assert statuses(file_candidates(library, found.candidates, [Answer(**FILED)] * 2)) == ["refused", "added"]
+    assert statuses(file_candidates(library, found.candidates, [ImportAnswer(**FILED)] * 2)) == [
+        "refused",
+        "added",
+    ]
 
 
 def test_a_cohort_table_brings_its_photographs_fields_and_histories(library, tmp_path):

@@ -13,7 +13,7 @@ from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.oct.stored import kept_scan, load_scan
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.training.simulator.cohort import write_cohort
+from vfdesk.subjects.oct.training.simulator import write_cohort
 
 
 def outcomes(verdicts):

@@ -10,25 +10,25 @@ from tests.models import trained_here
 from tests.photographs import as_photograph, left_fundus
 from tests.servers import add_user, on_both, opened_as
 from vfdesk.clinic.adopting import adopt, unadopt
-from vfdesk.clinic.estimating import Estimating
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.checking import check_library
-from vfdesk.clinic.safekeeping.erasing import erase
-from vfdesk.clinic.safekeeping.restoring import repair, restore
+from vfdesk.clinic.installed_models import installed_models
 from vfdesk.clinic.serving import serving_at, serving_in
-from vfdesk.clinic.validating import installed_models
-from vfdesk.clinic.worklist.ranking import all_standings
-from vfdesk.clinic.worklist.standings import Order
 from vfdesk.errors import RefusalError
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.inference.bundle import clinic_models_folder, find_bundle, released_bundles
-from vfdesk.inference.estimator import Estimator
-from vfdesk.inference.serving import RELEASED
+from vfdesk.follow_up.clinic.worklist.ranking import all_standings
+from vfdesk.follow_up.clinic.worklist.standings import Order
 from vfdesk.library.copying import copy_library
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
-from vfdesk.library.peeking import holds_library
+from vfdesk.library.quick_look import holds_library
 from vfdesk.library.roles import Role
+from vfdesk.modelling.bundle import clinic_models_folder, find_bundle, released_bundles
+from vfdesk.modelling.serving import RELEASED
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.checking import check_library
+from vfdesk.safekeeping.clinic.erasing import erase
+from vfdesk.safekeeping.clinic.restoring import repair, restore
+from vfdesk.subjects.oct.inference.estimator import Estimator
 
 ONE_OF_EACH_DUTY = {bundle.card.duty: bundle.folder.name for bundle in released_bundles()}
 
@@ -68,7 +68,7 @@ def test_an_adoption_leaves_other_duties_alone_but_not_what_is_built_on_the_repl
     assert names(serving_in(library), "forecast") == ["g", "forecast-24-2"]
     replaced = {bundle.card.name for bundle in adopt(library, trained_here("disc"))}
     assert {"ensemble", "history", "future", "future-disc", "policy"} <= replaced and "rnfl" not in replaced
-    assert [model.card.name for model in Estimating(library).estimator().models] == ["ours"]
+    assert [model.card.name for model in LibraryEstimator(library).estimator().models] == ["ours"]
     assert [each.name for each in unadopt(library, "photograph")] == ["ours"]
     assert names(serving_in(library), "forecast")[0] == "g"
 
@@ -138,7 +138,7 @@ def test_a_lost_library_is_not_taken_for_one_that_adopted_nothing(tmp_path):
 
 @on_both
 def test_another_workstation_follows_at_once_and_a_grader_cannot_adopt(library):
-    own, estimating = trained_here("rnfl"), Estimating(library)
+    own, estimating = trained_here("rnfl"), LibraryEstimator(library)
     cleo, gus = add_user(library, "cleo", Role.CLINICIAN), add_user(library, "gus", Role.GRADER)
     mark, first = library.audit.news(None)[0], estimating.estimator()
     with opened_as(library, gus) as grader:
@@ -158,12 +158,12 @@ def test_a_photograph_goes_through_the_adopted_finder_and_outlines(library, kind
     for name in library.originals.names():
         library.originals.delete(name)
     with pytest.raises(RefusalError, match="ours cannot be read"):
-        assert Estimating(library).estimator().examine(as_photograph(left_fundus()), Eye.LEFT).outlines
+        assert LibraryEstimator(library).estimator().examine(as_photograph(left_fundus()), Eye.LEFT).outlines
 
 
 def test_the_worklist_does_not_outlive_an_adoption(library, tmp_path):
     def standings():
-        return all_standings(library, Estimating(library), Order.DISAGREEMENT)
+        return all_standings(library, LibraryEstimator(library), Order.DISAGREEMENT)
 
     left_fundus().save(tmp_path / "left.jpg")
     import_files(library, tmp_path / "left.jpg", patient_id="A", eye=Eye.LEFT, when=on("2024-01-15"))
@@ -219,7 +219,7 @@ def test_what_was_chosen_in_the_first_version_is_carried_over(library):
 def test_an_earlier_choice_that_this_computer_lacks_is_refused_until_it_is_given_up(library, vfdesk):
     library.documents.put("default model", {"model": "elsewhere"})
     with pytest.raises(RefusalError, match="elsewhere was chosen"):
-        Estimating(library).estimator()
+        LibraryEstimator(library).estimator()
     assert "elsewhere" in check_library(library).problems[0]
     assert names(serving_in(library), "screening") == ["screening"] and vfdesk("serving")[0] == 1
     assert vfdesk("unadopt", "elsewhere")[0] == 0 and serving_in(library) == RELEASED

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from tests.rounds import honest_grade, rnfl_cohort
 from vfdesk.cli.app import app
-from vfdesk.clinic.grading.packages import open_package
 from vfdesk.errors import RefusalError
+from vfdesk.grading.clinic.packages import open_package
 
 WORDS = ["clear", "Mild", "moderate", "advanced", "SEVERE"]
 SENIOR, JUNIOR = [1, 1, 2, 2, 4, 5, 5, 4], [1, 2, 2, 4, 4, 5, 4, 4]

@@ -6,10 +6,10 @@ import pytest
 
 from tests.rounds import GRADERS, case_fields, design
 from vfdesk.errors import RefusalError
-from vfdesk.grading.masked import Answer, Assignment, Guess, masked
-from vfdesk.grading.scales import PAIRED, VORONOI
-from vfdesk.grading.sitting import Sitting
-from vfdesk.grading.sketches import example_of
+from vfdesk.exams.grading.masked import Answer, Assignment, Guess, masked
+from vfdesk.exams.grading.scales import PAIRED, VORONOI
+from vfdesk.grading.clinic.sitting import Sitting
+from vfdesk.grading.clinic.sketches import example_of
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_G, GRIDS
 

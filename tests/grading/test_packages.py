@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from tests.rounds import honest_grade, start_round
-from vfdesk.clinic.grading.packages import MAX_FILE_MB, merge_results, open_package, results_path
 from vfdesk.errors import RefusalError
-from vfdesk.grading.masked import Answer
-from vfdesk.reports.grading.package_file import write_package
+from vfdesk.exams.grading.masked import Answer
+from vfdesk.grading.clinic.packages import MAX_FILE_MB, merge_results, open_package, results_path
+from vfdesk.grading.reports.package_file import write_package
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ GRADE_ONE_AND_DIE = """
 import os
 from PySide6.QtTest import QTest
 from vfdesk.__main__ import main
-from vfdesk.ui.grading.package_window import PackageWindow
+from vfdesk.grading.ui.package_window import PackageWindow
 
 def grade_one_and_die(window):
     window.view.progress.valueChanged.connect(lambda: os._exit(9))
@@ -130,7 +130,7 @@ def test_starting_on_an_encrypted_package_asks_for_its_passphrase(
     script = f"""
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog
-from vfdesk.ui.passphrase_dialogs import UnlockDialog
+from vfdesk.widgets.passphrase_dialogs import UnlockDialog
 
 def answer(dialog):
     dialog.passphrase.setText({words!r})

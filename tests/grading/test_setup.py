@@ -5,25 +5,25 @@ import pytest
 from tests.charts import ADA, file_exam, flat_test, import_files, on
 from tests.photographs import left_fundus
 from tests.rounds import rnfl_cohort
-from vfdesk.clinic.grading.account import method_table
-from vfdesk.clinic.grading.candidates import gather_pool, select
-from vfdesk.clinic.grading.patient_grades import patient_grades
-from vfdesk.clinic.grading.results import round_results
-from vfdesk.clinic.grading.setup import Prepared, Request, prepare
+from vfdesk.clinic.patient_grades import patient_grades
 from vfdesk.errors import RefusalError
+from vfdesk.exams.grading.design import Visits
+from vfdesk.exams.grading.masked import Phase, masked
+from vfdesk.exams.grading.scales import HPA, VORONOI
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
-from vfdesk.grading.design import Visits
-from vfdesk.grading.masked import Phase, masked
-from vfdesk.grading.scales import HPA, VORONOI
-from vfdesk.inference.bundle import find_bundle
-from vfdesk.training.families import family_of
-from vfdesk.training.held_out import HeldOut
+from vfdesk.grading.clinic.account import method_table
+from vfdesk.grading.clinic.candidates import gather_pool, select
+from vfdesk.grading.clinic.results import round_results
+from vfdesk.grading.clinic.setup import Prepared, RoundRequest, prepare
+from vfdesk.modelling.bundle import find_bundle
+from vfdesk.modelling.training.families import family_of
+from vfdesk.modelling.training.held_out import HeldOut
 
 
 def prepared(library, table, scale=VORONOI, models=("rnfl",), **options):
     pool = gather_pool(library, list(map(find_bundle, models)), table)
-    request = Request("Spring", scale, () if scale is HPA else ("Grader 1",), **options)
+    request = RoundRequest("Spring", scale, () if scale is HPA else ("Grader 1",), **options)
     return pool, prepare(library, request, pool, pool.candidates, "cpu").design
 
 

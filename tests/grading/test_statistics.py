@@ -6,12 +6,12 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, cohen_kappa
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from tests.rounds import case_fields, design, honest_grade
-from vfdesk.clinic.grading.figures import UNDEFINED_KAPPA, Figure, Sample
-from vfdesk.clinic.grading.results import round_results
-from vfdesk.clinic.grading.tables import model_tables
-from vfdesk.grading.keys import Record
-from vfdesk.grading.masked import Answer, Guess, Phase, Round, Seat
-from vfdesk.grading.scales import A_WORSE, B_WORSE, PAIRED, SAME
+from vfdesk.exams.grading.keys import Record
+from vfdesk.exams.grading.masked import Answer, Guess, Phase, Round, Seat
+from vfdesk.exams.grading.scales import A_WORSE, B_WORSE, PAIRED, SAME
+from vfdesk.grading.clinic.figures import UNDEFINED_KAPPA, Sample, Statistic
+from vfdesk.grading.clinic.results import round_results
+from vfdesk.grading.clinic.tables import model_tables
 
 LABELS = list(range(5))
 
@@ -46,7 +46,7 @@ def test_intervals_resample_patients_and_not_items():
     assert (
         Sample(patients * 5).agreement(first * 5, second * 5, 2, None).kappa.interval == once.kappa.interval
     )
-    assert Sample(patients).agreement(first, first, 2, None).accuracy == Figure(1.0, None)
+    assert Sample(patients).agreement(first, first, 2, None).accuracy == Statistic(1.0, None)
     share = once.accuracy.value
     binomial = share + np.array([-1.96, 1.96]) * np.sqrt(share * (1 - share) / 40)
     assert once.accuracy.interval == pytest.approx(binomial, abs=0.02)
@@ -110,7 +110,7 @@ def test_a_pair_is_read_by_which_side_the_estimate_was_on():
 @pytest.mark.parametrize("grade", [2, None])
 def test_an_undefined_kappa_says_so(grade):
     results = graded(design(case_fields(6)), lambda *_: Answer(grade))
-    assert results.models[""][0].agreement.kappa == results.fleiss_kappa == Figure()
+    assert results.models[""][0].agreement.kappa == results.fleiss_kappa == Statistic()
     table = model_tables(results)[1]
     assert ["Cohen's kappa", "undefined"] in [[str(cell.value) for cell in row] for row in table.rows]
     assert UNDEFINED_KAPPA in table.note

@@ -5,13 +5,13 @@ import sqlalchemy as sa
 
 from tests.rounds import grade_all, honest_grade, start_round
 from tests.servers import on_both
-from vfdesk.clinic.grading.patient_grades import patient_grades
-from vfdesk.clinic.safekeeping.erasing import erase
+from vfdesk.clinic.patient_grades import patient_grades
 from vfdesk.errors import RefusalError
-from vfdesk.grading.adjudication import Basis, verdicts
-from vfdesk.grading.masked import Answer, Guess
+from vfdesk.exams.grading.adjudication import Basis, verdicts
+from vfdesk.exams.grading.masked import Answer, Guess
 from vfdesk.library.grading import tables
 from vfdesk.library.library import Library
+from vfdesk.safekeeping.clinic.erasing import erase
 
 
 def test_grading_touches_only_the_masked_tables_and_only_adds_answers(library):

@@ -8,25 +8,25 @@ from tests.field_tables import normal_24_2, table_row, write_healthy_g, write_ro
 from tests.full_library import all_rows
 from tests.rounds import case_fields, design
 from vfdesk.clinic.adopting import adopt, unadopt
-from vfdesk.clinic.grading.scales import keep_scale
-from vfdesk.clinic.importing.candidates import Answer, Status
+from vfdesk.clinic.importing.candidates import ImportAnswer, Status
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.letterhead import Letterhead, store_letterhead, stored_letterhead
 from vfdesk.clinic.norms import adopt_norms, described, norms_in_use
-from vfdesk.clinic.safekeeping.erasing import erase
-from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
 from vfdesk.errors import RefusalError
+from vfdesk.exams.grading import masked
+from vfdesk.exams.grading.scales import VORONOI, ScaleKind
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.grading import masked
-from vfdesk.grading.scales import VORONOI, ScaleKind
+from vfdesk.grading.clinic.scales import keep_scale
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.inference.bundle import find_bundle
-from vfdesk.inference.serving import RELEASED
 from vfdesk.library.conflicts import ConflictError
 from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
+from vfdesk.modelling.bundle import find_bundle
+from vfdesk.modelling.serving import RELEASED
+from vfdesk.safekeeping.clinic.erasing import erase
+from vfdesk.safekeeping.clinic.moving import carry_out, plan_move
 
 BOXES = [DiscBox(0.5, 0.5, side) for side in (0.2, 0.3, 0.4)]
 
@@ -187,6 +187,6 @@ def test_an_import_notices_a_namesake_added_after_its_review(library, other, tmp
         if next(steps) == 1:  # the first step is the review's
             other.patients.add(Identity("A17", "Smith", "John"))
 
-    [outcome] = file_candidates(library, candidates, [Answer()], progress)
+    [outcome] = file_candidates(library, candidates, [ImportAnswer()], progress)
     assert outcome.status is Status.CONFLICT
     assert library.examinations.filings() == []

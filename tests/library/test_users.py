@@ -4,15 +4,15 @@ import pytest
 from tests.charts import ADA
 from tests.rounds import grade_all, start_round
 from tests.servers import OWNER, PASSWORD, add_user, on_postgresql, opened_as
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.errors import RefusalError
-from vfdesk.grading.masked import Answer
+from vfdesk.exams.grading.masked import Answer
 from vfdesk.library.backend import SignInError
 from vfdesk.library.grading.tables import MASKED
 from vfdesk.library.library import Library
 from vfdesk.library.roles import Role
 from vfdesk.library.schema import audit, metadata
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.restoring import restore
 
 
 def test_a_grader_grades_their_own_items_and_opens_nothing_else(library):

@@ -9,16 +9,15 @@ from pydicom import uid
 from tests import dicom_peers as peers
 from tests.charts import ADA
 from tests.scans import localiser_file, noise, tomography_file
-from tests.ui.conftest import window  # noqa: F401
-from vfdesk.clinic.estimating import Estimating
-from vfdesk.clinic.pacs.settings import store_settings
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Identity
+from vfdesk.pacs.clinic.settings import store_settings
 
 
 @pytest.fixture(autouse=True)
 def no_finder(monkeypatch):
     """These pictures are no fundi, and nothing here is about the model that would say so."""
-    monkeypatch.setattr(Estimating, "likely_eye", lambda *_: None)
+    monkeypatch.setattr(LibraryEstimator, "likely_eye", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

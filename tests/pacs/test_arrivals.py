@@ -17,17 +17,17 @@ from tests.charts import ADA
 from tests.formats.samples import field_csv, picture
 from tests.scans import noise
 from tests.servers import on_both, on_postgresql
-from vfdesk.clinic.inbox import inbox, intake, placing, watching
-from vfdesk.clinic.inbox.inbox import Inbox
-from vfdesk.clinic.inbox.intake import Intake
-from vfdesk.clinic.pacs import objects
-from vfdesk.clinic.pacs.places import arrivals_folder, own_folder
-from vfdesk.clinic.pacs.setting_up import save_settings
-from vfdesk.clinic.pacs.settings import Settings, parse_sender
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.library import originals
 from vfdesk.library.library import Library
+from vfdesk.pacs.clinic import objects
+from vfdesk.pacs.clinic.inbox import inbox, intake, placing, watching
+from vfdesk.pacs.clinic.inbox.inbox import Inbox
+from vfdesk.pacs.clinic.inbox.intake import Intake
+from vfdesk.pacs.clinic.places import arrivals_folder, own_folder
+from vfdesk.pacs.clinic.setting_up import save_settings
+from vfdesk.pacs.clinic.settings import Settings, parse_sender
 
 
 @pytest.fixture

@@ -12,14 +12,14 @@ from pynetdicom import AE, evt
 from tests import dicom_peers as peers
 from tests.charts import ADA
 from tests.servers import add_user
-from vfdesk.clinic.pacs import finding
-from vfdesk.clinic.pacs.finding import check_connection, find_studies
-from vfdesk.clinic.pacs.places import arrivals_folder, own_folder, temporary_folder
-from vfdesk.clinic.pacs.receiving import Receiver
-from vfdesk.clinic.pacs.retrieving import retrieve
-from vfdesk.clinic.pacs.settings import store_settings
 from vfdesk.errors import RefusalError
 from vfdesk.library.roles import Role
+from vfdesk.pacs.clinic import finding
+from vfdesk.pacs.clinic.finding import check_connection, find_studies
+from vfdesk.pacs.clinic.places import arrivals_folder, own_folder, temporary_folder
+from vfdesk.pacs.clinic.receiving import Receiver
+from vfdesk.pacs.clinic.retrieving import retrieve
+from vfdesk.pacs.clinic.settings import store_settings
 
 
 def left_behind():

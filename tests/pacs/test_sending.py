@@ -9,20 +9,20 @@ from pynetdicom import AE, evt
 from tests import dicom_peers as peers
 from tests.charts import ADA, file_exam, flat_test
 from tests.pdfs import pdf_pages
-from vfdesk.clinic.estimating import Estimating
-from vfdesk.clinic.pacs.finding import find_studies
-from vfdesk.clinic.pacs.settings import Settings, store_settings
-from vfdesk.clinic.pacs.storing import identity_doubt
+from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.formats.dicom import identity_of
 from vfdesk.library.records import Patient
+from vfdesk.pacs.clinic.finding import find_studies
+from vfdesk.pacs.clinic.settings import Settings, store_settings
+from vfdesk.pacs.clinic.storing import identity_doubt
+from vfdesk.pacs.reports.encapsulated_pdf import PdfObject, encapsulate
+from vfdesk.pacs.reports.sending import send_report, signed_report
+from vfdesk.paper.scope import report_scope
 from vfdesk.reports.choices import Choices
-from vfdesk.reports.pacs.encapsulated_pdf import Document, encapsulate
-from vfdesk.reports.pacs.sending import send_report, signed_report
-from vfdesk.reports.patient_report import Draft
+from vfdesk.reports.patient_report import ReportDraft
 from vfdesk.reports.signing import Signing, sign
-from vfdesk.reports.subject import gather
 
 ODD_PDF = b"%PDF-1.4\n%%EOF\n"
 NOON = dt.datetime(2024, 1, 15, 12, tzinfo=dt.UTC)
@@ -54,7 +54,7 @@ def exports(library):
     ],
 )
 def test_dciodvfy_accepts_names_in_any_script(tmp_path, identity):
-    encapsulate(Document(Patient(1, identity), ODD_PDF, NOON)).save_as(
+    encapsulate(PdfObject(Patient(1, identity), ODD_PDF, NOON)).save_as(
         tmp_path / "r", enforce_file_format=True
     )
     assert faults(tmp_path / "r") == []
@@ -98,7 +98,7 @@ def test_a_signed_report_goes_unchanged_in_the_version_that_stands(vfdesk, libra
 
 def test_tags_never_name_another_than_the_pages_do(qapp, library):
     def signed(*correcting):
-        draft = Draft.of(gather(library, Estimating(library), library.chart(key)), ())
+        draft = ReportDraft.of(report_scope(LoadedModels(library), library.chart(key)), ())
         return sign(draft, Choices(), Signing("Dr Oh", *correcting))[0]
 
     def edited(identity):
@@ -120,13 +120,13 @@ def test_tags_never_name_another_than_the_pages_do(qapp, library):
 
 def test_a_name_of_many_bytes_is_kept_whole():
     identity = Identity("7", "சுப்பிரமணியன்", "வெங்கடேஸ்வரன்")
-    assert identity_of(encapsulate(Document(Patient(1, identity), ODD_PDF, NOON))) == identity
+    assert identity_of(encapsulate(PdfObject(Patient(1, identity), ODD_PDF, NOON))) == identity
 
 
 def test_orthanc_keeps_one_copy_of_a_report_sent_twice(archive, library):
     patient = library.patients.add(Identity("S1", "Øster", "Åse"))
     for made_at in (NOON, NOON, NOON + dt.timedelta(days=1)):
-        send_report(library, archive, Document(patient, ODD_PDF, made_at))
+        send_report(library, archive, PdfObject(patient, ODD_PDF, made_at))
     found = find_studies(archive, "S1")
     assert [(study.identity, study.modalities) for study in found] == [(patient.identity, ("DOC",))] * 2
 
@@ -144,7 +144,7 @@ def test_only_real_patients_are_sent(vfdesk, connected, library, mark):
     status, [line] = vfdesk("pacs", "send", "--patient", "D1", "--confirm-identity")
     assert status == 1 and "never sent" in line["error"]
     with pytest.raises(RefusalError, match="never sent"):
-        send_report(library, connected, Document(patient, ODD_PDF, NOON))
+        send_report(library, connected, PdfObject(patient, ODD_PDF, NOON))
     assert find_studies(connected, "D1") == exports(library) == []
 
 
@@ -152,7 +152,7 @@ def test_a_report_that_the_pacs_turns_down_is_audited_as_unconfirmed(library):
     entity = AE("FULL")
     entity.add_supported_context(uid.EncapsulatedPDFStorage)
     server = entity.start_server((peers.HERE, 0), False, evt_handlers=[(evt.EVT_C_STORE, lambda _: 0xA700)])
-    document = Document(library.patients.add(ADA), ODD_PDF, NOON)
+    document = PdfObject(library.patients.add(ADA), ODD_PDF, NOON)
     try:
         with pytest.raises(RefusalError, match=r"could not store the report: it is out of resources"):
             send_report(library, peers.calling("FULL", server.server_address[1]), document)

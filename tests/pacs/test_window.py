@@ -12,13 +12,13 @@ from tests.charts import ADA, file_exam, flat_test
 from tests.formats.samples import picture
 from tests.windows import choose, click, open_patient, settle
 from vfdesk.clinic.importing.candidates import Status
-from vfdesk.clinic.inbox import intake, watching
-from vfdesk.clinic.inbox.inbox import Inbox
-from vfdesk.clinic.pacs.finding import find_studies
-from vfdesk.clinic.pacs.places import own_folder
-from vfdesk.clinic.pacs.setting_up import save_settings
-from vfdesk.clinic.pacs.settings import Settings, load_settings, store_settings
 from vfdesk.exams.identity import Eye, Identity
+from vfdesk.pacs.clinic.finding import find_studies
+from vfdesk.pacs.clinic.inbox import intake, watching
+from vfdesk.pacs.clinic.inbox.inbox import Inbox
+from vfdesk.pacs.clinic.places import own_folder
+from vfdesk.pacs.clinic.setting_up import save_settings
+from vfdesk.pacs.clinic.settings import Settings, load_settings, store_settings
 from vfdesk.ui.main_window import MainWindow
 
 SETTINGS = "Settings and watched folder…"
@@ -35,8 +35,8 @@ def camera(tmp_path, monkeypatch):
 def test_starting_loads_no_network_code():
     code = "import sys, vfdesk.ui.application, vfdesk.cli.app; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    ours = {name for name in modules.split() if name.startswith("vfdesk.clinic") and "pacs." in name}
-    assert ours == {"vfdesk.clinic.pacs.places"} and "pynetdicom" not in modules
+    ours = {name for name in modules.split() if name.startswith("vfdesk.pacs.clinic.")}
+    assert ours == {"vfdesk.pacs.clinic.places"} and "pynetdicom" not in modules
 
 
 def test_set_up_find_and_review(qtbot, window, library, archive):

@@ -8,6 +8,7 @@ import pytest
 from tests.field_tables import healthy_g_cohort, normal_g, public_fields
 from vfdesk.errors import RefusalError
 from vfdesk.formats.detect import read_file
+from vfdesk.modelling.training import shipped_norms as derivation
 from vfdesk.perimetry.analysis import analyse_with_norms
 from vfdesk.perimetry.events import derive_retest_limits, shipped_retest_limits
 from vfdesk.perimetry.field import Field
@@ -22,7 +23,6 @@ from vfdesk.perimetry.norms import (
     shipped_norms,
 )
 from vfdesk.perimetry.norms_building import build_norms
-from vfdesk.training import shipped_norms as derivation
 
 NORMS = shipped_norms(GRID_24_2, Scale.HUMPHREY)
 

@@ -10,11 +10,11 @@ from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.follow_up import Visit, follow_visits
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.identity import Eye
+from vfdesk.follow_up.plots.progression import overview_row, progression_page
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G
 from vfdesk.perimetry.norms_building import build_norms
 from vfdesk.plots.palette import PRINT
 from vfdesk.plots.panel import Message
-from vfdesk.plots.progression import overview_row, progression_page
 from vfdesk.plots.single_field import estimated_page, measured_page
 from vfdesk.plots.symbols import PROBABILITY_SYMBOLS, TRIANGLES, dot
 

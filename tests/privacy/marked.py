@@ -18,7 +18,7 @@ from tests.pdfs import pdf_pages
 from tests.photographs import left_fundus
 from tests.rounds import case_fields, design, grade_all
 from vfdesk.clinic.letterhead import Letterhead, store_letterhead
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.history import History

@@ -16,20 +16,22 @@ from tests.field_tables import normal_24_2
 from tests.maculae import map_file
 from tests.pdfs import pdf_image_sizes, pdf_images, pdf_pages
 from tests.privacy.marked import ID, NAME, VISIT, WHO, marked_photograph, traces
-from vfdesk.clinic.acuity.demonstration import add_simulated_acuity
 from vfdesk.clinic.deidentifying.charts import is_over_89
 from vfdesk.clinic.deidentifying.privacy import Privacy
-from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.loaded_models import LoadedModels
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.estimates.reports.reported_eyes import reported_eyes, reported_occlusions
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.scan import read_scan
-from vfdesk.inference.bundle import find_bundle
-from vfdesk.inference.suitability import device_notes
+from vfdesk.modelling.bundle import find_bundle
+from vfdesk.modelling.suitability import device_notes
+from vfdesk.paper.scope import report_scope
 from vfdesk.perimetry.grids import GRID_24_2
-from vfdesk.reports.macula.pages import reported_macula
-from vfdesk.reports.subject import gather
+from vfdesk.subjects.acuity.clinic.demonstration import add_simulated_acuity
+from vfdesk.subjects.macula.reports import reported_macula
 
 
 @pytest.fixture
@@ -86,11 +88,13 @@ def test_a_policy_s_crop_of_the_disc_loses_its_surround_and_keeps_its_maps(libra
     photo.save(tmp_path / "b.png")
     import_files(library, tmp_path / "b.png", patient_id=ID, eye=Eye.LEFT, when=on(VISIT))
     file_exam(library, patient, Rnfl(90, 60, 110, 70, 120, RnflOrigin.PRINTOUT), VISIT, Eye.LEFT)
-    estimating = Estimating(library)
+    estimating = LibraryEstimator(library)
 
     def crop(privacy):
-        subject = gather(library, estimating, library.chart(patient.key), privacy=privacy)
-        return subject.occlude(subject.eyes[0].result).image
+        subject = report_scope(
+            LoadedModels(library, "auto", estimating), library.chart(patient.key), privacy=privacy
+        )
+        return reported_occlusions(subject, reported_eyes(subject)[0].result).image
 
     coded, named = crop(Privacy.DEIDENTIFIED_WITH_IMAGES), crop(Privacy.IDENTIFIED)
     assert named.picture[:18, :12].max() > 200 and coded.picture[:18, :12].max() == 0
@@ -103,8 +107,8 @@ def test_a_fovea_placed_by_hand_holds_in_the_coded_report(library, tmp_path):
     key = library.patients.with_id(ID).key
     [scan] = library.chart(key).scans
     library.examinations.set_landmarks(scan.key, {"fovea_mm": [3.9, 3.5]}, was=None)
-    subject = gather(library, Estimating(library), library.chart(key), privacy=Privacy.DEIDENTIFIED)
-    assert reported_macula(subject, subject.eyes[0]).findings.landmarks.fovea_mm == 3.9 + 3.5j
+    subject = report_scope(LoadedModels(library), library.chart(key), privacy=Privacy.DEIDENTIFIED)
+    assert reported_macula(subject, subject.visits[0]).findings.landmarks.fovea_mm == 3.9 + 3.5j
 
 
 def test_no_age_is_given_once_the_patient_has_passed_89(vfdesk, pdf, library, tmp_path):

@@ -80,7 +80,7 @@ run("report", "--patient", patient, "--out", folder / "out" / "r.pdf", "--sectio
 
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
-from vfdesk.reports import spreadsheet  # noqa: E402
+from vfdesk.paper import spreadsheet  # noqa: E402
 from vfdesk.ui.main_window import MainWindow  # noqa: E402
 
 plain = spreadsheet._plain

@@ -1,17 +1,17 @@
 from tests.charts import noted, on
 from tests.followed import file_series
 from tests.pdfs import pdf_pages
-from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.exams.identity import Eye
+from vfdesk.paper.scope import report_scope
 from vfdesk.reports.patient_report import PAGE_MAKERS, write_report
-from vfdesk.reports.subject import gather
 
 
 def test_the_report_has_each_eye_s_analysis_and_each_series_pages(qapp, library, tmp_path):
     patient, _ = file_series(library, range(7))
     file_series(library, [2], patient, Eye.LEFT)
     library.follow_up.add_treatment(patient.key, Eye.RIGHT, on("2018-01-01"), noted("<b>Drops"))
-    subject = gather(library, Estimating(library), library.chart(patient.key))
+    subject = report_scope(LoadedModels(library), library.chart(patient.key))
     assert [page.title for make in PAGE_MAKERS.values() for page in make(subject)] == [
         "Overview, 2021-06-01",
         "OD (right eye): single field analysis, 2021-06-01",

@@ -13,11 +13,11 @@ from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.detect import read_file
+from vfdesk.paper.spreadsheet import write_spreadsheet
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G, GRIDS, Scale
 from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
 from vfdesk.reports.field_table import write_field_table
-from vfdesk.reports.spreadsheet import write_spreadsheet
 
 
 def bare(grid=GRID_24_2, eye=Eye.LEFT, scale=None):

@@ -20,14 +20,14 @@ from tests.followed import file_series
 from tests.pdfs import pdf_facts, pdf_image_sizes, pdf_pages
 from tests.rounds import case_fields, design, grade_all
 from tests.servers import on_both
-from vfdesk.clinic.estimating import Estimating
+from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity
+from vfdesk.paper.scope import report_scope
 from vfdesk.plots import glyphs
 from vfdesk.reports.choices import Choices
-from vfdesk.reports.patient_report import Draft
+from vfdesk.reports.patient_report import ReportDraft
 from vfdesk.reports.signing import Signing, sign
-from vfdesk.reports.subject import gather
 
 UNASSIGNED = "\U0003fff0"  # no font has it
 
@@ -88,7 +88,7 @@ def test_a_changed_report_is_refused_and_a_version_is_replaced_only_once(qapp, l
     patient, [key] = file_series(library, [2])
 
     def draft():
-        return Draft.of(gather(library, Estimating(library), library.chart(patient.key)), ())
+        return ReportDraft.of(report_scope(LoadedModels(library), library.chart(patient.key)), ())
 
     first, _ = sign(draft(), Choices(), Signing("One"))
     library.examinations.remove(key)  # it was another patient's, and the report must still be corrected

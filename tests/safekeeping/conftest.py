@@ -1,7 +1,7 @@
 import pytest
 
-from vfdesk.clinic.safekeeping import checking
 from vfdesk.paths import RELEASED_MODELS
+from vfdesk.safekeeping.clinic import checking
 
 
 @pytest.fixture

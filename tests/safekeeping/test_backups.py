@@ -13,18 +13,18 @@ from tests.charts import ADA, file_exam, flat_test
 from tests.full_library import all_originals, all_rows, fill, own_model
 from tests.servers import on_both
 from vfdesk.clinic.adopting import adopt
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.checking import check_library
-from vfdesk.clinic.safekeeping.restoring import repair, restore
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
-from vfdesk.inference.bundle import Bundle
 from vfdesk.library import schema, stored_form
 from vfdesk.library.archive import MANIFEST
 from vfdesk.library.library import Library
 from vfdesk.library.location import Server, locate
 from vfdesk.library.revisions import known_revisions, upgrade
 from vfdesk.library.snapshots import backups_folder
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.checking import check_library
+from vfdesk.safekeeping.clinic.restoring import repair, restore
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 ORIGINAL = f"{hashlib.sha256(b'table').hexdigest()}.csv"

@@ -9,11 +9,11 @@ import zipfile
 import pytest
 
 from tests.full_library import all_originals, all_rows, fill
-from vfdesk.clinic.safekeeping.backups import back_up
 from vfdesk.errors import RefusalError
 from vfdesk.formats import encryption
 from vfdesk.formats.encryption import PART_BYTES, Key, decrypting, encrypted, encrypting, key_of
 from vfdesk.library.library import Library
+from vfdesk.safekeeping.clinic.backups import back_up
 
 WORDS = "lantern óptica harbour nine"
 

@@ -13,37 +13,37 @@ from tests.field_tables import write_rows
 from tests.formats.samples import eyesuite_row, humphrey_xml, saved
 from tests.full_library import MARKED, PDF, all_originals, all_rows, fields_db, fill, photograph_file, row_of
 from tests.servers import on_both
-from vfdesk.clinic.estimating import Estimating
-from vfdesk.clinic.importing.candidates import Answer
+from vfdesk.clinic.importing.candidates import ImportAnswer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
-from vfdesk.clinic.inbox import inbox
-from vfdesk.clinic.inbox.inbox import Inbox, Note
-from vfdesk.clinic.inbox.intake import library_name
 from vfdesk.clinic.oct.stored import load_scan
-from vfdesk.clinic.pacs.places import arrivals_folder
-from vfdesk.clinic.pacs.settings import Settings, store_settings
 from vfdesk.clinic.progress import unwatched
-from vfdesk.clinic.safekeeping.checking import check_library
-from vfdesk.clinic.safekeeping.erasing import erase
-from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
-from vfdesk.clinic.safekeeping.restoring import restore
-from vfdesk.clinic.worklist.ranking import all_standings
-from vfdesk.clinic.worklist.standings import Order
 from vfdesk.errors import RefusalError
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Identity
+from vfdesk.follow_up.clinic.worklist.ranking import all_standings
+from vfdesk.follow_up.clinic.worklist.standings import Order
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.table_extracts import owned_rows
 from vfdesk.library import schema
 from vfdesk.library.archive import reading_archive, writing_archive
 from vfdesk.library.archived_rows import stored_rows
-from vfdesk.library.belongings import patients_rows
 from vfdesk.library.library import Library
 from vfdesk.library.merging import merge_charts
+from vfdesk.library.patient_rows import patients_rows
 from vfdesk.library.snapshots import backups_folder, write_tables
-from vfdesk.reports.spreadsheet import write_workbook
-from vfdesk.reports.whole_patient import export_patient
+from vfdesk.pacs.clinic.inbox import inbox
+from vfdesk.pacs.clinic.inbox.inbox import Inbox, Note
+from vfdesk.pacs.clinic.inbox.intake import library_name
+from vfdesk.pacs.clinic.places import arrivals_folder
+from vfdesk.pacs.clinic.settings import Settings, store_settings
+from vfdesk.paper.spreadsheet import write_workbook
+from vfdesk.safekeeping.clinic.checking import check_library
+from vfdesk.safekeeping.clinic.erasing import erase
+from vfdesk.safekeeping.clinic.moving import carry_out, plan_move
+from vfdesk.safekeeping.clinic.restoring import restore
+from vfdesk.safekeeping.reports import export_patient
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 MARKS = (b"xylomarker", b"quintessa", b"zq-90417", b"1947-11-23", b"19471123")
@@ -105,7 +105,7 @@ def test_no_trace_is_left_and_nobody_else_loses_anything(library, tmp_path, requ
     library.patients.edit(
         marked.key, Identity(MARKED.patient_id, "Xylomarker", "Quintessa May", MARKED.birth_date)
     )
-    all_standings(library, Estimating(library), Order.RATE)
+    all_standings(library, LibraryEstimator(library), Order.RATE)
     stopped_import = photograph_file(tmp_path / "stopped.dcm", MARKED, seed=9)
     library.originals.keep(stopped_import, file_checksum(stopped_import))
     if isinstance(library.location, Path):
@@ -145,7 +145,7 @@ def test_a_workbook_is_cleared_of_what_was_never_imported(library, tmp_path, whe
     book.create_sheet().append(["Xylomarker, Quintessa" if where == "other sheet" else "notes"])
     book.save(tmp_path / "all.xlsx")
     found = scan([tmp_path / "all.xlsx"], lambda photo: None, only=["A17"]).candidates
-    list(file_candidates(library, found, [Answer()] * len(found)))
+    list(file_candidates(library, found, [ImportAnswer()] * len(found)))
     erase(library, marked)
     assert traces(library) == []
     [original] = library.originals.names()
@@ -169,7 +169,7 @@ def test_a_row_that_was_never_filed_goes_whatever_its_id(library, tmp_path, stra
     library.patients.edit(marked.key, MARKED)
     rows = [row_of(ADA, "2024-01-15"), row_of(stray, "2024-02-15", 1) | {"birth_date": ""}]
     found = scan([write_rows(tmp_path / "all.csv", rows)], lambda photo: None).candidates[:1]
-    list(file_candidates(library, found, [Answer()]))
+    list(file_candidates(library, found, [ImportAnswer()]))
     marks = (*MARKS, b"maidenname", b"090417")
     assert library.originals.names()[0] in traces(library, marks)
     assert erase(library, marked).problems == traces(library, marks) == []
@@ -271,7 +271,7 @@ def test_an_xml_export_of_several_goes_and_the_others_keep_their_values(library,
         saved(tmp_path, f"{first}{theirs}</HFA_EXPORT>{end}", "a.xml"),
     )
     found = scan([path], lambda photo: None, only=imported).candidates
-    assert len(list(file_candidates(library, found, [Answer()] * len(found)))) == len(imported)
+    assert len(list(file_candidates(library, found, [ImportAnswer()] * len(found)))) == len(imported)
     other = library.patients.with_id("007")
     fields = fields_db(library, other)
     assert erase(library, marked).problems == []

@@ -10,26 +10,26 @@ from tests.field_tables import write_rows
 from tests.full_library import MARKED, row_of
 from tests.scans import noise, picture_file, ring, vol_file, volume
 from vfdesk.clinic.deidentifying.charts import deidentified, disguise_of
-from vfdesk.clinic.oct.entering import add_image_pair
 from vfdesk.clinic.oct.stored import load_scan
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.checking import check_library
-from vfdesk.clinic.safekeeping.erasing import erase
-from vfdesk.clinic.safekeeping.merging import merge, plan_merge, unmerge
-from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
-from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.scan import ScanPattern
-from vfdesk.formats.macula.thickness_map import write_thickness_map
 from vfdesk.formats.photo import read_photograph
-from vfdesk.imaging.macula.thickness_map import ThicknessMap
+from vfdesk.formats.thickness_map import write_thickness_map
+from vfdesk.imaging.thickness_map import ThicknessMap
 from vfdesk.library.kinds.table import KINDS, content_of, exam_label, kind_of_exam
 from vfdesk.library.library import Library
 from vfdesk.library.records import StoredScan
 from vfdesk.library.schema import examinations
 from vfdesk.reports.research_folder import export_research_folder
-from vfdesk.reports.whole_patient import export_patient
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.checking import check_library
+from vfdesk.safekeeping.clinic.erasing import erase
+from vfdesk.safekeeping.clinic.merging import merge, plan_merge, unmerge
+from vfdesk.safekeeping.clinic.moving import carry_out, plan_move
+from vfdesk.safekeeping.clinic.restoring import restore
+from vfdesk.safekeeping.reports import export_patient
+from vfdesk.subjects.oct.clinic.entering import add_image_pair
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 DAY = "2024-01-15"

@@ -10,7 +10,7 @@ from tests.charts import ADA, file_exam, flat_test
 from tests.servers import on_both, on_postgresql, on_sqlite
 from vfdesk.library.library import Library
 from vfdesk.library.location import Server, default_location
-from vfdesk.library.traces import LostLibraryError
+from vfdesk.library.lost_library import LostLibraryError
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 

@@ -11,16 +11,16 @@ from tests.full_library import MARKED, PDF, fill, row_of
 from tests.safekeeping.test_erasing import rows_of, traces
 from tests.servers import on_both
 from vfdesk.cli.app import app
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.checking import check_library
-from vfdesk.clinic.safekeeping.erasing import erase
-from vfdesk.clinic.safekeeping.merging import merge, plan_merge, unmerge
-from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.library.library import Library
-from vfdesk.reports.whole_patient import export_patient
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.checking import check_library
+from vfdesk.safekeeping.clinic.erasing import erase
+from vfdesk.safekeeping.clinic.merging import merge, plan_merge, unmerge
+from vfdesk.safekeeping.clinic.restoring import restore
+from vfdesk.safekeeping.reports import export_patient
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 OLD, KEPT = MARKED.patient_id, ADA.patient_id

@@ -16,10 +16,10 @@ from tests.rounds import case_fields, design
 from tests.scans import ring, vol_file
 from tests.servers import on_postgresql, on_sqlite
 from vfdesk.clinic.importing import filing
-from vfdesk.clinic.importing.candidates import Answer, Status
+from vfdesk.clinic.importing.candidates import ImportAnswer, Status
 from vfdesk.clinic.importing.scanning import scan
+from vfdesk.exams.grading import masked
 from vfdesk.exams.identity import Identity
-from vfdesk.grading import masked
 from vfdesk.library.library import Library
 from vfdesk.library.location import Server
 from vfdesk.library.restoring import insert_records
@@ -85,7 +85,7 @@ class Importing(Scenario):
         self._whole = self._records(all_rows(library))
 
     def work(self):
-        for verdict in filing.file_candidates(self.library, self._found, [Answer()] * len(self._found)):
+        for verdict in filing.file_candidates(self.library, self._found, [ImportAnswer()] * len(self._found)):
             if verdict.status is Status.ADDED:
                 yield f"{verdict.identity.patient_id} {verdict.candidate.kind}"
 

@@ -10,9 +10,6 @@ from tests.full_library import row_of
 from tests.rounds import case_fields, design
 from tests.scans import ring, vol_file
 from tests.servers import on_both
-from vfdesk.clinic.safekeeping.checking import check_library
-from vfdesk.clinic.safekeeping.moving import carry_out, plan_move
-from vfdesk.clinic.screening.filing import add_synthesised
 from vfdesk.clinic.typed import add_typed_field
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures
@@ -23,6 +20,9 @@ from vfdesk.exams.screening import ScreeningTest
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.grading.keys import read_record
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G
+from vfdesk.safekeeping.clinic.checking import check_library
+from vfdesk.safekeeping.clinic.moving import carry_out, plan_move
+from vfdesk.subjects.screening.clinic.filing import add_synthesised
 
 BEN = Identity("B2", "Okafor", "Ben", dt.date(1980, 1, 15))
 BOX = DiscBox(0.7, 0.5, 0.3)

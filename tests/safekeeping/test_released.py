@@ -10,16 +10,16 @@ import pytest
 
 from tests.full_library import all_originals, all_rows
 from tests.servers import on_both
-from vfdesk.clinic.grading.packages import merge_results, open_package, results_path
 from vfdesk.clinic.oct.stored import load_scan
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.checking import check_library, check_place
-from vfdesk.clinic.safekeeping.erasing import erase
-from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.exams.identity import Identity
+from vfdesk.grading.clinic.packages import merge_results, open_package, results_path
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
-from vfdesk.library.traces import LostLibraryError
+from vfdesk.library.lost_library import LostLibraryError
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.checking import check_library, check_place
+from vfdesk.safekeeping.clinic.erasing import erase
+from vfdesk.safekeeping.clinic.restoring import restore
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 RELEASED = Path(__file__).parent / "released"

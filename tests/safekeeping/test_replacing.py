@@ -7,15 +7,15 @@ import pytest
 from tests.charts import file_exam, flat_test, on
 from tests.full_library import fill
 from tests.servers import on_both, on_sqlite
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.clinic.safekeeping.erasing import erase
-from vfdesk.clinic.safekeeping.restoring import restore
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
-from vfdesk.reports.whole_patient import export_patient
+from vfdesk.safekeeping.clinic.backups import back_up
+from vfdesk.safekeeping.clinic.erasing import erase
+from vfdesk.safekeeping.clinic.restoring import restore
+from vfdesk.safekeeping.reports import export_patient
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 PASSPHRASE = "four quite unrelated words"

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QPushButton
 from tests.accessibility import faults
 from tests.charts import ADA, file_exam, flat_test
 from tests.windows import choose, open_patient, open_tab, open_workspace, settle
-from vfdesk.ui.widgets import holding, label, named, row
+from vfdesk.widgets.builders import holding, label, named, row
 
 DIALOGS = (
     *("Type a field…", "Type RNFL values…", "Type an acuity…", "Enter a screening test…"),

@@ -37,9 +37,9 @@ def bracketed(qapp, private_home):
 
 
 def test_widgets_plots_reports_and_refusals_are_all_translated(bracketed, qtbot, window, library, tmp_path):
+    from vfdesk.paper.scope import report_scope
     from vfdesk.reports.choices import Choices
     from vfdesk.reports.patient_report import write_report
-    from vfdesk.reports.subject import gather
 
     assert all(name.lstrip("_")[:1].isupper() for name in bracketed)  # else Qt would look in another context
     items = [item for entry in window.menuBar().actions() for item in QMenu.menuInAction(entry).actions()]
@@ -66,9 +66,7 @@ def test_widgets_plots_reports_and_refusals_are_all_translated(bracketed, qtbot,
     assert (translated("Forecast"), translated(Verbatim("Forecast"))) == ("⟦Forecast⟧", "Forecast")
 
     session = window.session
-    subject = gather(
-        library, session.estimating, session.chart, session.when, frozenset(), session.field_style
-    )
+    subject = report_scope(session.models, session.chart, session.when, frozenset(), session.field_style)
     write_report(tmp_path / "r.pdf", subject, Choices(comment="Forecast"))
     text = "".join(pdf_pages(tmp_path / "r.pdf"))
     assert "⟦Values, dB⟧" in text and "⟦Comment⟧ Forecast " in text and text.startswith("Forecast ID A17")

@@ -10,7 +10,7 @@ from vfdesk.clinic.adopting import adopt
 from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
-from vfdesk.ui.sharing.watch import LibraryWatch
+from vfdesk.ui.accounts.actions import LibraryWatch
 
 
 @pytest.fixture

@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QApplication, QPushButton
 
 from tests.charts import ADA, file_exam, flat_test
 from tests.windows import choose, click, open_patient, open_tab, settle
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.palette import DARK
 from vfdesk.ui.main_window import MainWindow
-from vfdesk.ui.preferences import Preferences, Processor
-from vfdesk.ui.theme import Theme
+from vfdesk.widgets.preferences import Preferences, Processor
+from vfdesk.widgets.theme import Theme
 
 
 def stored():
@@ -17,7 +18,7 @@ def stored():
 
 
 def test_settings_apply_at_once_and_cancel_changes_nothing(qtbot, window):
-    assert window.session.estimating.device == "auto"
+    assert window.session.models.get(LibraryEstimator).device == "auto"
     for keep in (False, True):
         assert Preferences.saved() == Preferences()
         dialog = choose(qtbot, window, "Settings…")
@@ -27,7 +28,11 @@ def test_settings_apply_at_once_and_cancel_changes_nothing(qtbot, window):
         qtbot.keyClick(dialog, Qt.Key_Return if keep else Qt.Key_Escape)
     assert Preferences.saved() == Preferences(Theme.DARK, FieldStyle.NUMBERS, Processor.CPU)
     session = window.session
-    assert (session.palette, session.field_style, session.estimating.device) == (DARK, "numbers", "cpu")
+    assert (session.palette, session.field_style, session.models.get(LibraryEstimator).device) == (
+        DARK,
+        "numbers",
+        "cpu",
+    )
 
 
 def test_settings_lead_to_the_clinics(qtbot, window):

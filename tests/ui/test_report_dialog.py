@@ -14,7 +14,7 @@ from tests.privacy.marked import traces
 from tests.windows import choose, click, open_patient, settle
 from vfdesk.clinic.letterhead import Letterhead, store_letterhead
 from vfdesk.exams.identity import Eye
-from vfdesk.reports.paper import Paper
+from vfdesk.paper.sizes import Paper
 from vfdesk.ui.reports.deidentify_dialog import Export
 
 ADA = ("Müller", "ID A17", "2015-06-01", "1960-03-14")

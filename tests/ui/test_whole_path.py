@@ -13,7 +13,7 @@ from tests.pdfs import pdf_pages
 from tests.windows import click, drop, open_tab, save_as, settle
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.exams.identity import Eye
-from vfdesk.training.grape import write_tables
+from vfdesk.subjects.photo.training.grape import write_tables
 
 
 def test_grape_files_become_both_eyes_fields_and_a_report(qtbot, window, public_data, tmp_path):
@@ -70,9 +70,9 @@ def test_grape_files_become_both_eyes_fields_and_a_report(qtbot, window, public_
 def test_the_window_never_imports_torch(library, public_data):
     patient = grape_patient(library, public_data, [Eye.LEFT])
     script = f"""
-import importlib, pkgutil, sys
+import importlib, sys
 from PySide6.QtWidgets import QApplication
-from vfdesk import ui
+from vfdesk.ui.idle_imports import window_modules
 from vfdesk.library.library import Library
 from vfdesk.ui.main_window import MainWindow
 
@@ -86,8 +86,8 @@ for switcher in (window.patients.view.tabs, window.switcher):
         while window.session.tasks.running:
             application.processEvents()
             application.thread().msleep(5)
-for module in pkgutil.walk_packages(ui.__path__, "vfdesk.ui."):  # as the idle window does
-    importlib.import_module(module.name)
+for name in window_modules():  # as the idle window does
+    importlib.import_module(name)
 window.close()
 print("torch" in sys.modules)
 """

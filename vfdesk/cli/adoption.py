@@ -5,38 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.output import JsonOption, LibraryOption, Output, aligned
-from vfdesk.errors import RefusalError
+from vfdesk.console.output import JsonOption, LibraryOption, Output, aligned
 
 if TYPE_CHECKING:
-    from vfdesk.inference.bundle import Bundle
-    from vfdesk.inference.serving import Serving
-
-
-def followed(library: str | None, model_is_named: bool) -> "Serving":
-    """For a command that is given files. A library that is out of reach stops it, unless it names a model."""
-    from vfdesk.clinic.serving import serving_at
-    from vfdesk.inference.serving import RELEASED
-
-    try:
-        return serving_at(library)
-    except RefusalError as refusal:
-        cause = f"It is not known which models the library has adopted. {refusal.cause}"
-        if not model_is_named:
-            raise RefusalError(cause, f"{refusal.remedy}; or name a model with --model") from refusal
-        print(f"{cause}. Any other model that is needed is the released one.", file=sys.stderr)
-        return RELEASED
-
-
-def find_model(name_or_folder: str, library: str | None) -> "Bundle":
-    """The library is asked only for a model that this computer lacks."""
-    from vfdesk.clinic.serving import serving_at
-    from vfdesk.inference.bundle import find_bundle
-
-    try:
-        return find_bundle(name_or_folder)
-    except RefusalError:
-        return serving_at(library).find(name_or_folder)
+    from vfdesk.modelling.bundle import Bundle
 
 
 def adopt(
@@ -47,7 +19,7 @@ def adopt(
     """Copy a model into the library, and let it serve in place of the released one. Evaluate it first."""
     from vfdesk.clinic import adopting
     from vfdesk.clinic.serving import serving_in
-    from vfdesk.library.choosing import existing
+    from vfdesk.library.default_library import existing
 
     with existing(library) as opened, Output(as_json) as output, output.refusing(model):
         bundle = serving_in(opened).find(model)
@@ -70,7 +42,7 @@ def unadopt(
     if bool(which) == everything:
         raise typer.BadParameter("give either a model or a duty, or --all")
     from vfdesk.clinic import adopting
-    from vfdesk.library.choosing import existing
+    from vfdesk.library.default_library import existing
 
     with existing(library) as opened, Output(as_json) as output, output.refusing(which or "all"):
         undone = adopting.unadopt(opened, which or None)
@@ -85,7 +57,7 @@ def unadopt(
 def serving(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """List the models that serve, and who adopted them."""
     from vfdesk.clinic.serving import serving_at
-    from vfdesk.inference.serving import is_simulated
+    from vfdesk.modelling.serving import is_simulated
 
     now = serving_at(library)
     with Output(as_json) as output:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.norms import ClinicNormsOption, norms_for_command
-from vfdesk.cli.output import JsonOption, LibraryOption, Output, whose
+from vfdesk.console.norms_option import ClinicNormsOption, norms_for_command
+from vfdesk.console.output import JsonOption, LibraryOption, Output, whose
 from vfdesk.exams.reading import Rejected
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _without_cycle_collection() -> Iterator[None]:
 
 
 def _print(cases: Sequence["AnalysedCase | Rejected"], output: Output) -> None:
-    from vfdesk.cli.analysis_json import json_lines
+    from vfdesk.console.analysis_json import json_lines
 
     analysed = [case for case in cases if not isinstance(case, Rejected)]
     lines = iter(json_lines(analysed) if output.as_json else map(_text, analysed))

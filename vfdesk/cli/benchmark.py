@@ -5,17 +5,21 @@ from typing import Annotated
 
 import typer
 
-from vfdesk.cli.benchmark_explanations import benchmark_heatmaps, benchmark_occlusion
 from vfdesk.cli.benchmark_fields import benchmark_analyse, benchmark_table
 from vfdesk.cli.benchmark_import import benchmark_import
 from vfdesk.cli.benchmark_library import benchmark_library
-from vfdesk.cli.benchmark_photograph import benchmark_batch, benchmark_estimate, benchmark_photograph
 from vfdesk.cli.benchmark_window import benchmark_window
-from vfdesk.cli.output import JsonOption, Output
-from vfdesk.cli.timing import Comparison
+from vfdesk.console.output import JsonOption, Output
+from vfdesk.console.timing import TimedPair
 from vfdesk.errors import RefusalError
+from vfdesk.estimates.cli.benchmark_explanations import benchmark_heatmaps, benchmark_occlusion
+from vfdesk.estimates.cli.benchmark_photograph import (
+    benchmark_batch,
+    benchmark_estimate,
+    benchmark_photograph,
+)
 
-BENCHMARKS: dict[str, Callable[[], Comparison]] = {
+BENCHMARKS: dict[str, Callable[[], TimedPair]] = {
     "estimate": benchmark_estimate,
     "heatmaps": benchmark_heatmaps,
     "occlusion": benchmark_occlusion,

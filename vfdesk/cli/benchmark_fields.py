@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfdesk.cli.timing import Comparison, best_times_s, run_module
+from vfdesk.console.timing import TimedPair, best_times_s, run_module
 from vfdesk.perimetry.grids import GRID_24_2, Floats, Scale
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FIELDS = 10_000
 
 
-def benchmark_analyse(fields: int = FIELDS // 2, rounds: int = 3) -> Comparison:
+def benchmark_analyse(fields: int = FIELDS // 2, rounds: int = 3) -> TimedPair:
     """From fields in memory to all that `vfdesk analyse` reports of them."""
     from vfdesk.clinic.analysis import analyse_tests
     from vfdesk.exams.reading import Reading
@@ -33,7 +33,7 @@ def benchmark_analyse(fields: int = FIELDS // 2, rounds: int = 3) -> Comparison:
         lambda: found.update(plain=[analyse_tests([test])[0] for test in tests]),
         rounds=rounds,
     )
-    return Comparison(
+    return TimedPair(
         f"{len(tests):,} simulated 24-2 fields analysed at once, beside the same statistics field by field",
         ours_s,
         baseline_s,
@@ -52,7 +52,7 @@ def _agree(one: "AnalysedTest", other: "AnalysedTest") -> bool:
     )
 
 
-def benchmark_table(fields: int = FIELDS, rounds: int = 3) -> Comparison:
+def benchmark_table(fields: int = FIELDS, rounds: int = 3) -> TimedPair:
     """Both run as whole programs. A table of one row shows how much of each time is start-up."""
     with tempfile.TemporaryDirectory() as name:
         one, full, double = (Path(name) / f"{rows}.csv" for rows in (1, fields, 2 * fields))
@@ -62,7 +62,7 @@ def benchmark_table(fields: int = FIELDS, rounds: int = 3) -> Comparison:
         *plain_s, start_s, ours_s, double_s = best_times_s(*plain, *ours, rounds=rounds)
         with full.with_suffix(".jsonl").open(encoding="utf-8") as lines:
             md_db = np.array([json.loads(line)["md"] for line in lines])
-    return Comparison(
+    return TimedPair(
         what=f"{fields:,} simulated 24-2 fields from CSV to JSON Lines; pandas only converts them",
         ours_s=ours_s,
         baseline_s=plain_s[1],

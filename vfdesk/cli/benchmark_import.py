@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from vfdesk.cli.timing import Comparison
+from vfdesk.console.timing import TimedPair
 
 _VISITS = 3  # of each eye
 _POINTS = 54
 
 
-def benchmark_import(rows: int = 24_825, rounds: int = 2) -> Comparison:
+def benchmark_import(rows: int = 24_825, rounds: int = 2) -> TimedPair:
     """By processor time, which other programs disturb less. The first, small import pays for start-up."""
     with tempfile.TemporaryDirectory() as folder:
         counts = (rows // 10, rows)
@@ -24,7 +24,7 @@ def benchmark_import(rows: int = 24_825, rounds: int = 2) -> Comparison:
         _imported(warm_up)
         runs = [[_imported(table) for table in tables] for _ in range(rounds)]
     small_s, large_s = (min(seconds for seconds, _ in same) for same in zip(*runs, strict=True))
-    return Comparison(
+    return TimedPair(
         f"importing {rows:,} fields into an empty library, beside ten times the time for {counts[0]:,}",
         large_s,
         10 * small_s,
@@ -36,15 +36,15 @@ def benchmark_import(rows: int = 24_825, rounds: int = 2) -> Comparison:
 
 def _imported(table: Path) -> tuple[float, int]:
     """The seconds that it took, and how many examinations it stored."""
-    from vfdesk.cli.library_commands import import_and_print
-    from vfdesk.cli.output import Output
-    from vfdesk.clinic.importing.candidates import Answer
+    from vfdesk.clinic.importing.candidates import ImportAnswer
+    from vfdesk.console.output import Output
+    from vfdesk.importing.cli import import_and_print
     from vfdesk.library.library import Library
 
     with tempfile.TemporaryDirectory() as folder, Library(folder) as library:
         with redirect_stdout(io.StringIO()):
             start = time.process_time()
-            import_and_print(library, Output(as_json=True), [table], Answer())
+            import_and_print(library, Output(as_json=True), [table], ImportAnswer())
             seconds = time.process_time() - start
         return seconds, len(library.examinations.filings())
 

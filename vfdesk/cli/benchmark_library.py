@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
-from vfdesk.cli.timing import Comparison, best_times_s
+from vfdesk.console.timing import TimedPair, best_times_s
 from vfdesk.errors import RefusalError
 from vfdesk.processes import module_command
 
@@ -29,7 +29,7 @@ _SEARCHES: dict[str, Callable[["Identity"], str]] = {
 }
 
 
-def benchmark_library(sizes: tuple[int, int] = (500, 50_000), rounds: int = 10) -> Comparison:
+def benchmark_library(sizes: tuple[int, int] = (500, 50_000), rounds: int = 10) -> TimedPair:
     from vfdesk.library import bulk, search
     from vfdesk.library.library import Library
 
@@ -55,7 +55,7 @@ def benchmark_library(sizes: tuple[int, int] = (500, 50_000), rounds: int = 10) 
     small_s, large_s = (sum(pair) / _SOUGHT for pair in zip(*times_s.values(), strict=True))
     search_s = [sum(times_s[name][side] for name in _SEARCHES) for side in (0, 1)]
     pairs = {"search": search_s} | times_s | in_window_s
-    return Comparison(
+    return TimedPair(
         f"{len(_SEARCHES)} kinds of search and opening a chart, among {sizes[1]:,} patients with "
         f"{2 * bulk.VISITS * sizes[1]:,} fields, beside the same among {sizes[0]:,}",
         large_s,

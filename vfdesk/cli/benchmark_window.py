@@ -7,11 +7,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from vfdesk.cli.benchmark_photograph import sample_cases
-from vfdesk.cli.timing import Comparison
+from vfdesk.console.timing import TimedPair
+from vfdesk.declarations import declarations
 from vfdesk.errors import RefusalError
+from vfdesk.estimates.cli.benchmark_photograph import sample_cases
 from vfdesk.processes import python_command
 
 STALL_LIMIT_S = 0.1
@@ -48,7 +50,7 @@ run_window(f"{folder}/library", functools.partial(report_tour, [*map(int, keys)]
 """
 
 
-def benchmark_window(rounds: int = 5) -> Comparison:
+def benchmark_window(rounds: int = 5) -> TimedPair:
     python_command()  # refuses an installed program
     with tempfile.TemporaryDirectory() as folder:
         keys = fill_library(Path(folder, "library"))
@@ -66,7 +68,7 @@ def benchmark_window(rounds: int = 5) -> Comparison:
     )
     stalls_s = {step: wall_s for step, (wall_s, _) in tour["stalls_s"].items()}
     worst = max(stalls_s, key=stalls_s.__getitem__)
-    return Comparison(
+    return TimedPair(
         f"From a new process to the painted list of {_PATIENTS} patients, beside a bare Qt and pyqtgraph "
         f"window; then a tour of {len(stalls_s)} steps, whose longest stall was at: {worst}",
         ours_s,
@@ -83,9 +85,7 @@ def benchmark_window(rounds: int = 5) -> Comparison:
 
 
 def fill_library(place: Path) -> list[int]:
-    """Gives the patients to tour: one with fields and a camera's photographs, and the two with OCT."""
-    from vfdesk.clinic.macula.demonstration import add_simulated_macula
-    from vfdesk.clinic.policy.demonstration import add_simulated_patient
+    """Gives the patients to tour: one with fields and a camera's photographs, and each subject's example."""
     from vfdesk.formats.checksums import file_checksum
     from vfdesk.formats.photo import read_photograph
     from vfdesk.library import bulk
@@ -102,7 +102,8 @@ def fill_library(place: Path) -> list[int]:
             facts = PhotoFacts(photo.full_width_px, photo.full_height_px)
             when = chart.visits()[-1 - number // 2]
             library.examinations.add([NewExamination(1, case.eye, when, facts, digest, source)])
-        return [1, add_simulated_patient(library).key, add_simulated_macula(library).key]
+        examples = [each for subject in declarations() for each in subject.example_patients]
+        return [1, *(resolve_name(each.add)(library).key for each in examples)]
 
 
 def run(folder: str, program: str, *keys: int) -> dict[str, Any]:

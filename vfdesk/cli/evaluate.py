@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from vfdesk.cli.adoption import find_model
 from vfdesk.cli.models import metrics_text
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output
-from vfdesk.cli.progress import progress_printer
 from vfdesk.cli.train import cohort_from
+from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output
+from vfdesk.console.progress import progress_printer
+from vfdesk.console.serving_models import find_model
 
 
 def evaluate(
@@ -31,7 +31,7 @@ def evaluate(
     """Score a model on patients that it was not trained on, beside a trivial baseline."""
     from vfdesk.clinic.model_text.sentences import comparison_text, explanations_text
     from vfdesk.clinic.pairing import Pairing
-    from vfdesk.training import evaluation
+    from vfdesk.modelling.training import evaluation
 
     bundle, other = find_model(model, library), against and find_model(against, library)
     report = progress_printer(as_json)
@@ -55,12 +55,12 @@ def evaluate(
             record["comparison"] = evaluation.compare(result, other, device=device.value, report=report)
             texts.append(comparison_text(bundle.card.name, record["comparison"]))
         if explanations:
-            from vfdesk.training.faithfulness import check_explanations
+            from vfdesk.subjects.photo.training.faithfulness import check_explanations
 
             record["explanations"] = check_explanations(bundle, result.examples, device.value, report)
             texts.append(explanations_text(record["explanations"]))
         if out:
-            from vfdesk.reports.evaluation_files import write_evaluation_plots
+            from vfdesk.paper.evaluation_files import write_evaluation_plots
 
             record["files"] = [str(path) for path in write_evaluation_plots(result, metrics, out)]
             texts.append("\n".join(record["files"]))

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.output import JsonOption, LibraryOption, Output
-from vfdesk.cli.visit_options import PatientOption
 from vfdesk.clinic.deidentifying.privacy import Privacy
+from vfdesk.console.output import JsonOption, LibraryOption, Output
+from vfdesk.console.visit_options import PatientOption
 from vfdesk.exams.reading import Rejected
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vfdesk.cli.adoption import find_model
-from vfdesk.cli.output import JsonOption, LibraryOption, Output, aligned
+from vfdesk.console.output import JsonOption, LibraryOption, Output, aligned
+from vfdesk.console.serving_models import find_model
 
 if TYPE_CHECKING:
-    from vfdesk.inference.card import Card
+    from vfdesk.modelling.card import Card
 
 _BULKY = {"calibration", "training_patients", "checksums", "borrowed", "sources", "architecture", "target"}
 _BULKY |= {"forecast_calibration", "screening", "acuity"}
@@ -23,7 +23,7 @@ def models(
 ) -> None:
     """List the installed models, or show one's card."""
     from vfdesk.clinic.model_text.sentences import headline
-    from vfdesk.inference.bundle import installed_folders
+    from vfdesk.modelling.bundle import installed_folders
 
     with Output(as_json) as output:
         for wanted in [name] if name else map(str, installed_folders()):

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from vfdesk.cli.acuity_json import measured_json
-from vfdesk.cli.output import JsonOption, Output, field_json, rounded
+from vfdesk.console.acuity_json import measured_json
+from vfdesk.console.output import JsonOption, Output, field_json, rounded
 from vfdesk.errors import RefusalError
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
@@ -30,7 +30,7 @@ def read(
 ) -> None:
     """Show what files hold, storing nothing."""
     from vfdesk.formats.detect import read_file
-    from vfdesk.formats.garbling import garbling_note
+    from vfdesk.formats.garbled_text import garbling_note
 
     with Output(as_json) as output:
         for path in files:

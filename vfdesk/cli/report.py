@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.cli.export import DeidentifyOption, WithImagesOption, code_of, privacy_option
-from vfdesk.cli.output import (
+from vfdesk.console.output import (
     Device,
     DeviceOption,
     JsonOption,
@@ -17,10 +17,10 @@ from vfdesk.cli.output import (
     Output,
     as_usage_error,
 )
-from vfdesk.cli.round_results import report_round
-from vfdesk.cli.visit_options import DateOption, PatientOption, YearsOption, visit_asked, visit_option
+from vfdesk.console.visit_options import DateOption, PatientOption, YearsOption, visit_asked, visit_option
 from vfdesk.exams.identity import Eye
-from vfdesk.reports.paper import Paper
+from vfdesk.grading.cli.round_results import report_round
+from vfdesk.paper.sizes import Paper
 
 if TYPE_CHECKING:
     from vfdesk.library.signed_reports import SignedReport
@@ -72,13 +72,15 @@ def report(
             raise typer.BadParameter("a round's report takes only --paper and --deidentify")
         report_round(round_name, out, paper or Paper.A4, not deidentify, library, as_json)
         return
-    from vfdesk.clinic.estimating import Estimating
+    from vfdesk.clinic.loaded_models import LoadedModels
+    from vfdesk.estimates.clinic.photographs import LibraryEstimator
+    from vfdesk.estimates.reports.reported_eyes import reported_eyes
     from vfdesk.library.library import Library
+    from vfdesk.paper.scope import report_scope
     from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
     from vfdesk.reports import signing
     from vfdesk.reports.choices import Choices
-    from vfdesk.reports.patient_report import Draft, write_report
-    from vfdesk.reports.subject import gather
+    from vfdesk.reports.patient_report import ReportDraft, write_report
 
     asked, privacy = visit_option(date, years), privacy_option(deidentify, with_images)
     given = _given(section, paper, letterhead, comment)
@@ -96,21 +98,21 @@ def report(
         choices, when = signing.starting_point(chart, earlier) if earlier else (Choices(), None)
         choices = _graded(replace(choices, **given), grades)
         when = visit_asked(chart, asked) if asked else when
-        estimating = Estimating(opened, model, device)
+        estimating = LibraryEstimator(opened, model, device)
         if model:
             estimating.estimator()  # a mistyped name is an error, not a report without estimates
-        subject = gather(opened, estimating, chart, when, privacy=privacy)
+        subject = report_scope(LoadedModels(opened, device, estimating), chart, when, privacy=privacy)
         with watching_for_missing() as spelt:
             if sign is None:
                 write_report(out, subject, choices)
             else:
                 signer = signing.Signing(sign, earlier, reason)
-                kept = signing.sign_to_file(out, Draft.of(subject, choices.sections), choices, signer)
+                kept = signing.sign_to_file(out, ReportDraft.of(subject, choices.sections), choices, signer)
                 record |= _signed_json(kept)
         if notes := missing_font_notes(spelt):
             record["notes"] = notes
             print(*notes, file=sys.stderr)
-        for eye in subject.eyes:
+        for eye in reported_eyes(subject):
             if eye.visit.photograph and eye.refusal:
                 print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)
         output.case(record | code_of(opened, chart, privacy), str(out))

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from vfdesk.cli.output import JsonOption, Output
-from vfdesk.cli.progress import progress_printer
+from vfdesk.console.output import JsonOption, Output
+from vfdesk.console.progress import progress_printer
 
 
 def simulate(
@@ -26,9 +26,9 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Write simulated ring scans, 24-2 fields and follow-up, marked as simulated."""
-    from vfdesk.training.simulator.acuity_cohort import write_acuity_cohort
-    from vfdesk.training.simulator.cohort import write_cohort
-    from vfdesk.training.simulator.macular_cohort import write_macular_cohort
+    from vfdesk.subjects.acuity.training.simulator import write_acuity_cohort
+    from vfdesk.subjects.macula.training.simulator import write_macular_cohort
+    from vfdesk.subjects.oct.training.simulator import write_cohort
 
     if macula and acuity:
         raise typer.BadParameter("give --macula or --acuity, not both")

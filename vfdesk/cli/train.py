@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vfdesk.cli.models import metrics_text
-from vfdesk.cli.output import Device, DeviceOption, JsonOption, LibraryOption, Output, as_usage_error
-from vfdesk.cli.progress import progress_printer
+from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output, as_usage_error
+from vfdesk.console.progress import progress_printer
 from vfdesk.exams.estimate import Evidence
-from vfdesk.training.progress import Report
+from vfdesk.modelling.training.progress import Report
 
 if TYPE_CHECKING:
     from vfdesk.clinic.pairing import Pairing
-    from vfdesk.training.cohort import Cohort
+    from vfdesk.modelling.training.cohort import Cohort
 
 
 def train(
@@ -64,10 +64,10 @@ def train(
 ) -> None:
     """Train a model, cross-validated by patient, and write its bundle."""
     from vfdesk.clinic.pairing import Pairing
-    from vfdesk.training.acuity.options import AcuityOptions
-    from vfdesk.training.request import Request, require_training
+    from vfdesk.modelling.training.request import TrainingRequest, require_training
+    from vfdesk.subjects.acuity.training.options import AcuityOptions
 
-    request = Request(
+    request = TrainingRequest(
         task,
         out,
         start_from=tuple(start_from or ()),
@@ -91,9 +91,9 @@ def train(
         cohort, fields, library, Pairing(request.spec.kind, pattern), progress_printer(as_json)
     )
     if request.spec.has_network:
-        from vfdesk.training.team import join_team
-        from vfdesk.training.trainer import assist
-        from vfdesk.training.trainer import train as run
+        from vfdesk.modelling.training.torchrun import join_team
+        from vfdesk.modelling.training.trainer import assist
+        from vfdesk.modelling.training.trainer import train as run
 
         if not join_team(request.device).leads:
             assist(request, chosen)
@@ -101,7 +101,7 @@ def train(
     elif "LOCAL_RANK" in os.environ and os.environ.get("RANK") != "0":
         return  # under torchrun there is no batch to share, so the first process works alone
     else:
-        from vfdesk.training.macula.building import build as run
+        from vfdesk.subjects.macula.training.building import build as run
 
     with Output(as_json) as output:
         card = run(request, chosen, output.rejected, progress_printer(as_json)).card

@@ -10,14 +10,14 @@ from dataclasses import replace
 from vfdesk.clinic.earlier_choices import EARLIER_DOCUMENTS, EarlierChoice, earlier_choices
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
-from vfdesk.inference.bundle import CARD_FILE, Bundle, find_bundle
-from vfdesk.inference.serving import Adopted, Serving, is_simulated
 from vfdesk.library import audit
 from vfdesk.library.documents import Shown
 from vfdesk.library.durable import parts_of
 from vfdesk.library.kept_models import ADOPTED, DOCUMENT, SUFFIX, UNDONE, KeptModel, as_document, kept_models
 from vfdesk.library.library import Library
 from vfdesk.library.roles import STAFF
+from vfdesk.modelling.bundle import CARD_FILE, Bundle, find_bundle
+from vfdesk.modelling.serving import Adopted, Serving, is_simulated
 
 
 def adopt(library: Library, bundle: Bundle, shown: Shown[Serving] | None = None) -> list[Bundle]:

@@ -42,7 +42,7 @@ class LentNormals:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Case:
+class FieldCase:
     field: Field
     age_years: float | None
     own_normal_db: Floats | None = None
@@ -70,7 +70,7 @@ def analyse_tests(
     stated = tests
     tests = list(map(_at_age, stated, known_ages_years)) if known_ages_years else stated
     cases = [
-        Case(test.field, test.age_years, test.normal_db, loan)
+        FieldCase(test.field, test.age_years, test.normal_db, loan)
         for test, loan in zip(tests, lent or [None] * len(tests), strict=True)
         if test.field
     ]
@@ -94,7 +94,7 @@ def _at_age(test: FieldTest, known_years: float | None) -> FieldTest:
 
 
 def analyse_cases(
-    cases: Sequence[Case], clinic_norms: Sequence[Norms]
+    cases: Sequence[FieldCase], clinic_norms: Sequence[Norms]
 ) -> list[tuple[FieldAnalysis, str, tuple[str, ...]]]:
     """Each with the name of its normal values, and its notes."""
     batches = defaultdict(list)
@@ -110,7 +110,7 @@ def analyse_cases(
     return [results[place] for place in range(len(cases))]
 
 
-def _analyse_batch(cases: Sequence[Case], choice: _Choice) -> list[FieldAnalysis]:
+def _analyse_batch(cases: Sequence[FieldCase], choice: _Choice) -> list[FieldAnalysis]:
     fields = [case.field for case in cases]
     if choice.norms:
         return analyse_with_norms(fields, np.array([case.age_years for case in cases]), choice.norms)
@@ -121,11 +121,11 @@ def _analyse_batch(cases: Sequence[Case], choice: _Choice) -> list[FieldAnalysis
     return analyse_without_norms(fields)
 
 
-def _device_normal_db(case: Case) -> Floats | None:
+def _device_normal_db(case: FieldCase) -> Floats | None:
     return case.lent.normal_db if case.own_normal_db is None and case.lent else case.own_normal_db
 
 
-def _choose(case: Case, clinic_norms: tuple[Norms, ...]) -> _Choice:
+def _choose(case: FieldCase, clinic_norms: tuple[Norms, ...]) -> _Choice:
     """An Octopus's own normal values for this eye come first, then the clinic's norms, then the shipped."""
     grid, scale = case.field.grid, case.field.scale
     if scale is not Scale.OCTOPUS or _device_normal_db(case) is None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.estimate_analysis import ClinicTerms, FieldKind, analyse_estimate
 from vfdesk.clinic.follow_up import Visit, follow_visits
-from vfdesk.clinic.lending import lent_normals
 from vfdesk.clinic.norms import clinic_norms
+from vfdesk.clinic.octopus_normals import lent_normals
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history, nearest
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest

@@ -3,19 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vfdesk.clinic.acuity.cohort import acuity_cohort
-from vfdesk.clinic.forecast.cohort import forecast_cohort
-from vfdesk.clinic.library_cohort import photo_cohort, unreliable_in
-from vfdesk.clinic.macula.cohort import macular_cohort
+from vfdesk.clinic.library_cohort import unreliable_in
 from vfdesk.clinic.pairing import Pairing
-from vfdesk.clinic.policy.cohorts import policy_cohort, ring_cohort, rnfl_cohort
-from vfdesk.clinic.screening.cohort import screening_cohort
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
-from vfdesk.training.cohort import Cohort
-from vfdesk.training.families import family_of
-from vfdesk.training.macula.cohort import read_macular_cohort
-from vfdesk.training.progress import Report, silently
+from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.modelling.training.families import family_of
+from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.subjects.acuity.clinic.cohort import acuity_cohort
+from vfdesk.subjects.forecast.clinic.cohort import forecast_cohort
+from vfdesk.subjects.macula.clinic.cohort import macular_cohort
+from vfdesk.subjects.macula.training.cohort import read_macular_cohort
+from vfdesk.subjects.oct.clinic.cohort import policy_cohort, ring_cohort, rnfl_cohort
+from vfdesk.subjects.photo.clinic import photo_cohort
+from vfdesk.subjects.screening.clinic.cohort import screening_cohort
 
 _FROM_LIBRARY = {"field": photo_cohort, "history": photo_cohort, "future": photo_cohort}
 _FROM_LIBRARY |= {"rnfl": rnfl_cohort, "policy": policy_cohort, "ring-policy": ring_cohort}

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vfdesk.clinic.analysis import Case, LentNormals, analyse_cases
+from vfdesk.clinic.analysis import FieldCase, LentNormals, analyse_cases
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
-from vfdesk.exams.restating import Recalibration, crossed
+from vfdesk.exams.estimate_conversion import Recalibration, crossed
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_grid
@@ -42,7 +42,7 @@ def analyse_estimate(
     Deviations count from the model's own typical age, so they need no age and never improve with one.
     """
     made, own_years = estimate, estimate.normal_age_years or age_years
-    case = Case(estimate.field, own_years, lent=None if estimate.normal_age_years else lent)
+    case = FieldCase(estimate.field, own_years, lent=None if estimate.normal_age_years else lent)
     notes: list[str] = []
     if terms.kind and (crossing := _crossing(estimate, case, age_years, terms)):
         estimate, case = crossing
@@ -72,8 +72,8 @@ def analyse_estimate(
 
 
 def _crossing(
-    estimate: FieldEstimate, own: Case, age_years: float | None, terms: ClinicTerms
-) -> tuple[FieldEstimate, Case] | None:
+    estimate: FieldEstimate, own: FieldCase, age_years: float | None, terms: ClinicTerms
+) -> tuple[FieldEstimate, FieldCase] | None:
     """None if it is of that kind already, or if either kind has no normal values."""
     assert terms.kind
     grid, scale = analysed_grid(*terms.kind), terms.kind[1]
@@ -82,14 +82,14 @@ def _crossing(
     own_normal_db = _normal_db(replace(own, age_years=own.age_years or _USUAL_AGE_YEARS), terms.norms)
     blank = Field.from_values(grid, np.zeros(len(grid)), scale)
     for years in filter(None, (age_years, own.age_years, _USUAL_AGE_YEARS)):  # a child has no norms
-        normal_db = _normal_db(Case(blank, years), terms.norms)
+        normal_db = _normal_db(FieldCase(blank, years), terms.norms)
         if own_normal_db is not None and normal_db is not None:
             estimate = crossed(estimate, own_normal_db, grid, scale, normal_db)
-            return estimate, Case(estimate.field, years)
+            return estimate, FieldCase(estimate.field, years)
     return None
 
 
-def _normal_db(case: Case, clinic_norms: Sequence[Norms]) -> Floats | None:
+def _normal_db(case: FieldCase, clinic_norms: Sequence[Norms]) -> Floats | None:
     [(analysis, _, _)] = analyse_cases([case], clinic_norms)
     normal_db = case.field.db - analysis.td_db
     return None if np.isnan(normal_db[~case.field.grid.blind_spot]).any() else normal_db

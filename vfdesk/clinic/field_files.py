@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import cast
 
 from vfdesk.clinic.analysis import LentNormals, analyse_tests
-from vfdesk.clinic.lending import lent_normals
+from vfdesk.clinic.octopus_normals import lent_normals
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity, VisitTime
-from vfdesk.exams.namesakes import differences
+from vfdesk.exams.identity_match import differences
 from vfdesk.exams.reading import Reading, Rejected, case_id_of
 from vfdesk.formats.detect import Found, read_file
 from vfdesk.formats.perimeters import age_on

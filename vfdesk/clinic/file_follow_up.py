@@ -9,7 +9,7 @@ from vfdesk.clinic.field_files import AnalysedCase, analyse_file, person_of
 from vfdesk.clinic.follow_up import Visit, follow_visits
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Identity
-from vfdesk.exams.namesakes import differences, merged
+from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.series import FollowedSeries
 from vfdesk.perimetry.norms import Norms

@@ -14,7 +14,7 @@ from vfdesk.clinic.device_figures import on_one_basis
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
 from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
 from vfdesk.perimetry.grids import series_grid
@@ -22,7 +22,7 @@ from vfdesk.perimetry.normal_values import G_NORMALS_NAME
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
 from vfdesk.perimetry.recent import recent_rate
 
-_COUNTED = (Role.BASELINE, Role.FOLLOW_UP)
+_COUNTED = (SeriesRole.BASELINE, SeriesRole.FOLLOW_UP)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -113,18 +113,26 @@ def _norms_name(analysed: AnalysedTest) -> str:
     return analysed.norms if is_general else "The perimeter's normal values, from the tests' files"
 
 
-def _roles(visits: Sequence[Visit]) -> list[Role]:
+def _roles(visits: Sequence[Visit]) -> list[SeriesRole]:
     start = next((place for place, visit in enumerate(visits) if visit.starts_series), 0)
-    roles: list[Role] = []
+    roles: list[SeriesRole] = []
     for place, visit in enumerate(visits):
         if visit.left_out:
-            roles.append(Role.UNRELIABLE if visit.reason is LeftOutReason.FALSE_POSITIVES else Role.LEFT_OUT)
+            roles.append(
+                SeriesRole.UNRELIABLE
+                if visit.reason is LeftOutReason.FALSE_POSITIVES
+                else SeriesRole.LEFT_OUT
+            )
         elif visit.analysed.analysis is None or not visit.analysed.analysis.tested_enough:
-            roles.append(Role.INCOMPLETE)
+            roles.append(SeriesRole.INCOMPLETE)
         elif place < start:
-            roles.append(Role.BEFORE_BASELINE)
+            roles.append(SeriesRole.BEFORE_BASELINE)
         else:
-            roles.append(Role.BASELINE if roles.count(Role.BASELINE) < BASELINE_TESTS else Role.FOLLOW_UP)
+            roles.append(
+                SeriesRole.BASELINE
+                if roles.count(SeriesRole.BASELINE) < BASELINE_TESTS
+                else SeriesRole.FOLLOW_UP
+            )
     return roles
 
 
@@ -166,12 +174,14 @@ def _visit_notes(visits: Sequence[SeriesVisit]) -> list[str]:
         "Counted though flagged as unreliable": [
             str(visit.when) for visit in visits if visit.counted and visit.analysed.reliability_flags
         ],
-        "Left out for false positives over 15%": [str(v.when) for v in visits if v.role is Role.UNRELIABLE],
+        "Left out for false positives over 15%": [
+            str(v.when) for v in visits if v.role is SeriesRole.UNRELIABLE
+        ],
         "Left out": [
-            f"{v.when}{f' ({v.reason})' * bool(v.reason)}" for v in visits if v.role is Role.LEFT_OUT
+            f"{v.when}{f' ({v.reason})' * bool(v.reason)}" for v in visits if v.role is SeriesRole.LEFT_OUT
         ],
         "Not counted, having too few point values": [
-            str(v.when) for v in visits if v.role is Role.INCOMPLETE
+            str(v.when) for v in visits if v.role is SeriesRole.INCOMPLETE
         ],
     }
     return [f"{what}: {_some(which)}." for what, which in marked.items() if which]

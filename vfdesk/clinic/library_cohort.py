@@ -1,19 +1,16 @@
-"""The library's own photographs and fields as a cohort."""
+"""Helpers for making a cohort from the library's own patients."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
-from vfdesk.clinic.visits import known_history, within, years_between
+from vfdesk.clinic.visits import within
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest, LeftOutReason
 from vfdesk.exams.reading import Reading, Rejected
-from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, Examination, StoredField, StoredPhotograph
-from vfdesk.training.cohort import Cohort
-from vfdesk.training.photo_cohort import PhotoExample
+from vfdesk.library.records import Chart, Examination, StoredField
 
 
 def real_charts(library: Library) -> list[Chart]:
@@ -68,60 +65,9 @@ def measured_tests(usable: dict[Chart, list[StoredField]]) -> list[Reading[Field
     return [Reading(f.test, chart.patient.identity, f.eye, f.when) for chart in usable for f in usable[chart]]
 
 
-def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
-    usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.photographs], pairing)
-    examples: list[PhotoExample] = []
-    for chart, fields in usable.items():
-        for photograph in chart.photographs:
-            if not photograph.left_out:
-                examples += _examples(library, chart, photograph, fields, pairing)
-    if not examples:
-        when = "after it" if pairing.looks_ahead else "within three months"
-        raise RefusalError(
-            f"No photograph in the library has a {pairing.pattern or 'measured'} field of its eye {when}",
-            "Import both, or choose a cohort table",
-        )
-    return Cohort(examples, (), measured_tests(usable))
-
-
 def _suits(field: StoredField, pairing: Pairing) -> bool:
     return (
         pairing.takes(field.test.grid, field.test.scale)
         and field.test.field is not None
         and not field.left_out
     )
-
-
-def _examples(
-    library: Library, chart: Chart, photograph: StoredPhotograph, fields: list[StoredField], pairing: Pairing
-) -> Iterator[PhotoExample]:
-    eye, when = photograph.eye, photograph.when
-    if pairing.looks_ahead:
-        gaps_years = {field: years_between(when, field.when) or 0.0 for field in fields if field.eye is eye}
-        chosen = {field: years for field, years in gaps_years.items() if years > SAME_VISIT_YEARS}
-    else:
-        chosen = dict.fromkeys(list(within(fields, eye, when, SAME_VISIT_YEARS))[:1], 0.0)
-    if not chosen or photograph.source.original is None:
-        return
-    checksum = file_checksum(image := library.originals.path(photograph.source.original))
-    for field, years_ahead in chosen.items():
-        yield PhotoExample(
-            **filed_as(chart, photograph, "the photograph"),
-            eye=eye,
-            image=image,
-            file_checksums=(checksum,),
-            history=known_history(chart, eye, when),
-            field=field.test.field,
-            years_ahead=years_ahead,
-            when=field.when,
-            camera=photograph.facts.camera,
-            box_px=_box_px(photograph),
-        )
-
-
-def _box_px(photograph: StoredPhotograph) -> tuple[float, ...] | None:
-    box = photograph.corrected_box
-    if box is None:
-        return None
-    lengths = (box.centre_x - box.side / 2, box.centre_y - box.side / 2, box.side)
-    return tuple(length * photograph.facts.width_px for length in lengths)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from vfdesk.inference.card import Card
-from vfdesk.networks.architecture import Kind
+from vfdesk.modelling.architecture import Kind
+from vfdesk.modelling.card import Card
 from vfdesk.perimetry.grids import Grid, Scale
 
 SAME_VISIT_YEARS = 0.25

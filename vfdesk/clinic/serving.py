@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from vfdesk.clinic.earlier_choices import EARLIER_DOCUMENTS, earlier_choices
 from vfdesk.errors import RefusalError
-from vfdesk.exams.restating import Recalibration
+from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.serving import RELEASED, Adopted, Serving
 from vfdesk.library.durable import write_whole
 from vfdesk.library.kept_models import DOCUMENT, KeptModel, kept_models
 from vfdesk.library.location import Location, Server, locate
+from vfdesk.library.lost_library import LostLibraryError, has_existed
 from vfdesk.library.originals import FolderOriginals
-from vfdesk.library.peeking import holds_library, peek
-from vfdesk.library.traces import LostLibraryError, has_existed
+from vfdesk.library.quick_look import holds_library, peek
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.serving import RELEASED, Adopted, Serving
 
 if TYPE_CHECKING:
     from vfdesk.library.library import Library

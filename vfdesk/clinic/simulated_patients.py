@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vfdesk.clinic.demonstration import demonstration_patient
 from vfdesk.clinic.oct.stored import kept_scan
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading
@@ -17,8 +17,8 @@ from vfdesk.formats.oct.simulated_pictures import write_simulated_picture
 from vfdesk.formats.scan import write_vol
 from vfdesk.library.library import Library
 from vfdesk.library.records import NewExamination, Patient, PhotoFacts, Source
+from vfdesk.modelling.simulator.fields import PERIMETER
 from vfdesk.perimetry.field import Field
-from vfdesk.training.simulator.fields import PERIMETER
 
 # An eye, the years since its first visit, and a test, a scan or a photograph.
 Simulated = tuple[Eye, float, FieldTest | Acuity | Scan | Pixels]

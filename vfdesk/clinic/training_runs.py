@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.inference.bundle import CARD_FILE, clinic_models_folder, installed_folders
 from vfdesk.library.library import Library
-from vfdesk.training.acuity.options import AcuityOptions
-from vfdesk.training.recipe import TASKS
-from vfdesk.training.request import require_training
+from vfdesk.modelling.bundle import CARD_FILE, clinic_models_folder, installed_folders
+from vfdesk.modelling.training.recipe import TASKS
+from vfdesk.modelling.training.request import require_training
+from vfdesk.subjects.acuity.training.options import AcuityOptions
 
 _SUFFIX = ".run.json"
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")

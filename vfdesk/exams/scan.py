@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
-from vfdesk.imaging.macula.thickness_map import ThicknessMap
+from vfdesk.imaging.thickness_map import ThicknessMap
 from vfdesk.perimetry.grids import Floats
 
 Pixels = NDArray[np.uint8]
@@ -210,3 +210,9 @@ def rnfl_if_any(scan: Scan) -> Rnfl | None:
         return ring_rnfl(scan)
     except RefusalError:
         return None
+
+
+@dataclass(frozen=True, slots=True)
+class DatedRnfl:
+    rnfl: Rnfl
+    years_old: float = 0.0  # at the time that the field is estimated for

@@ -14,7 +14,7 @@ from vfdesk.perimetry.recent import RecentRate
 from vfdesk.perimetry.trends import Trend
 
 
-class Role(Enum):
+class SeriesRole(Enum):
     BASELINE = "baseline"
     FOLLOW_UP = "follow-up"
     LEFT_OUT = "left out"
@@ -28,7 +28,7 @@ class SeriesVisit:
     key: int  # the library's, or a row's place in its table
     when: VisitTime
     analysed: AnalysedTest
-    role: Role
+    role: SeriesRole
     change: Change | None
     strategy_changed: bool  # since the last counted test that names one
     starts_series: bool = False  # the baseline was reset to it
@@ -36,11 +36,11 @@ class SeriesVisit:
 
     @property
     def left_out(self) -> bool:
-        return self.role in (Role.LEFT_OUT, Role.UNRELIABLE)
+        return self.role in (SeriesRole.LEFT_OUT, SeriesRole.UNRELIABLE)
 
     @property
     def counted(self) -> bool:
-        return self.role in (Role.BASELINE, Role.FOLLOW_UP)
+        return self.role in (SeriesRole.BASELINE, SeriesRole.FOLLOW_UP)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -27,7 +27,7 @@ class Stroke(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class TrackReading:
     when: VisitTime
     value: float
     counted: bool = True
@@ -39,7 +39,7 @@ class Track:
     name: str
     unit: str
     least_span: float  # a tighter scale would make noise look like a cliff
-    readings: Sequence[Reading]
+    readings: Sequence[TrackReading]
     lines: dict[Stroke, tuple[Floats, Floats]]  # axis years, and values
     remark: str = ""
     band: Floats | None = None  # the forecast's low and high values
@@ -113,3 +113,10 @@ def trend_line(trend: Trend | None) -> dict[Stroke, tuple[Floats, Floats]]:
         return {}
     ends = np.array([trend.years.min(), trend.years.max()])
     return {Stroke.TREND: (ends, trend.line(ends)[0])}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fan:
+    axis_years: Floats
+    values: Floats  # at the 5, 25, 50, 75 and 95% quantiles, each along the years
+    discounts_loss: bool

@@ -9,7 +9,15 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.history import FINDINGS, MEASUREMENTS, SYMPTOMS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.notes import measurements, terms
-from vfdesk.formats.notes.phrases import Phrase, Sentence, Stance, Subject, denial_follows, eyes_in, sentences
+from vfdesk.formats.notes.phrases import (
+    NoteSubject,
+    Phrase,
+    Sentence,
+    Stance,
+    denial_follows,
+    eyes_in,
+    sentences,
+)
 
 MAX_NOTE_CHARACTERS = 20_000
 
@@ -66,11 +74,11 @@ def parse_note(text: str, eye: Eye | None = None) -> ParsedNote:
 
 def _claims(sentence: Sentence, eye: Eye | None, is_of_one_eye: bool) -> Iterator[_Claim]:
     for phrase in sentence.phrases:
-        if phrase.scope.subject is Subject.PATIENT:
+        if phrase.scope.subject is NoteSubject.PATIENT:
             yield from _person(phrase)
             if _concerns(phrase.scope.eyes, eye) and not phrase.is_eye_unclear:
                 yield from _findings(phrase)
-        elif phrase.scope.subject is not Subject.SOMEONE_ELSE:
+        elif phrase.scope.subject is not NoteSubject.SOMEONE_ELSE:
             yield from _family_history(phrase)
     if sentence.heading.stance is Stance.AFFIRMED:
         yield from _measured(sentence, eye, is_of_one_eye)
@@ -114,7 +122,7 @@ def _family_history(phrase: Phrase) -> Iterator[_Claim]:
     names_glaucoma = terms.GLAUCOMA.search(phrase.text)
     if phrase.scope.stance is Stance.AFFIRMED and names_glaucoma:
         yield _Claim("family_history", True)
-    is_family_denial = phrase.scope.stance is Stance.DENIED and phrase.scope.subject is Subject.FAMILY
+    is_family_denial = phrase.scope.stance is Stance.DENIED and phrase.scope.subject is NoteSubject.FAMILY
     if is_family_denial and (names_glaucoma or _SAYS_NOTHING_ELSE.fullmatch(phrase.text)):
         yield _Claim("family_history", False)
 
@@ -123,7 +131,7 @@ def _measured(sentence: Sentence, eye: Eye | None, is_of_one_eye: bool) -> Itera
     """A lone value without an eye counts only in a note that never mentions the other eye."""
     for key, name in measurements.NAMES.items():
         phrases = [phrase for phrase in sentence.phrases if name.search(phrase.text)]
-        if any(phrase.scope.subject is not Subject.PATIENT for phrase in phrases):
+        if any(phrase.scope.subject is not NoteSubject.PATIENT for phrase in phrases):
             continue
         for named, value in measurements.values_in(sentence.text, name):
             eyes = named or sentence.heading.eyes

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
-from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.files import FileKind, kind_of
 
 if TYPE_CHECKING:
     from vfdesk.formats.table import Table
@@ -22,21 +22,21 @@ Found = Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity] |
 def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
     """The file's examinations in order. Raises `RefusalError` only if the file as a whole is unreadable."""
     match kind_of(path):
-        case Kind.PICTURE:
+        case FileKind.PICTURE:
             from vfdesk.formats.photo import read_photograph
 
             return [read_photograph(path, min_side_px=min_side_px)]
-        case Kind.DICOM:
+        case FileKind.DICOM:
             return list(_read_dicom(path, min_side_px))
-        case Kind.XML:
+        case FileKind.XML:
             return list(_read_xml(path))
-        case Kind.WORKBOOK:
+        case FileKind.WORKBOOK:
             from vfdesk.formats.table import read_table
 
             return list(_read_rows(read_table(path, expect=_table_columns())))
-        case Kind.VOL | Kind.E2E | Kind.FDA | Kind.THICKNESS_MAP:
+        case FileKind.VOL | FileKind.E2E | FileKind.FDA | FileKind.THICKNESS_MAP:
             return list(_read_scans(path))
-        case Kind.OTHER:
+        case FileKind.OTHER:
             return list(_read_text(path))
 
 
@@ -86,7 +86,7 @@ def _read_text(path: Path) -> Sequence[Found]:
 
 
 def _table_columns() -> tuple[str, ...]:
-    from vfdesk.formats.acuity.table import ACUITY_COLUMNS
+    from vfdesk.formats.acuity_table import ACUITY_COLUMNS
     from vfdesk.formats.field_table import FIELD_COLUMNS
     from vfdesk.formats.rnfl_table import RNFL_COLUMNS
 
@@ -94,7 +94,7 @@ def _table_columns() -> tuple[str, ...]:
 
 
 def _read_rows(table: "Table") -> Sequence[Found]:
-    from vfdesk.formats.acuity.table import read_acuity_rows
+    from vfdesk.formats.acuity_table import read_acuity_rows
     from vfdesk.formats.field_table import read_field_tests
     from vfdesk.formats.rnfl_table import holds_rnfl, read_rnfl_rows
     from vfdesk.formats.screening_table import holds_screening, read_screening_tests

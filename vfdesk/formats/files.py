@@ -16,7 +16,7 @@ _HEAD_BYTES = 1024
 _BYTES_PER_MB = 1_000_000
 
 
-class Kind(Enum):
+class FileKind(Enum):
     PICTURE = auto()
     DICOM = auto()
     WORKBOOK = auto()
@@ -28,21 +28,26 @@ class Kind(Enum):
     OTHER = auto()  # text, if it is anything that can be read
 
 
-SCAN_KINDS = (Kind.VOL, Kind.E2E, Kind.FDA, Kind.THICKNESS_MAP)  # those that hold nothing but OCT
+SCAN_KINDS = (
+    FileKind.VOL,
+    FileKind.E2E,
+    FileKind.FDA,
+    FileKind.THICKNESS_MAP,
+)  # those that hold nothing but OCT
 
 _SIGNATURES = {
-    Kind.PICTURE: (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
-    Kind.DICOM: (
+    FileKind.PICTURE: (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    FileKind.DICOM: (
         b"\x02\0\0\0",
         b"\x08\0\0\0",
         b"\x08\0\x05\0",
         b"\x08\0\x08\0",
         b"\x08\0\x16\0",
     ),  # no preamble
-    Kind.WORKBOOK: (b"PK\x03\x04",),
-    Kind.VOL: (b"HSF-OCT",),
-    Kind.E2E: (b"CMDb",),
-    Kind.FDA: (b"FOCTFDA", b"FOCTFAA"),
+    FileKind.WORKBOOK: (b"PK\x03\x04",),
+    FileKind.VOL: (b"HSF-OCT",),
+    FileKind.E2E: (b"CMDb",),
+    FileKind.FDA: (b"FOCTFDA", b"FOCTFAA"),
 }
 _THICKNESS_MAP = re.compile(rb'^\W*gcipl[ _]thickness[ _]map["\s,;|]*$', re.IGNORECASE | re.MULTILINE)
 _OTHER_OCT = "Export it as DICOM or as two images, or type the RNFL values from its printout"
@@ -78,25 +83,27 @@ class BoundedFile(io.BufferedReader):
         return super().read(size and min(size, self._size_bytes))
 
 
-def kind_of(path: Path) -> Kind:
+def kind_of(path: Path) -> FileKind:
     """Goes by content, since exports often carry a wrong extension or none."""
     head = _read(path, _HEAD_BYTES)
     if head[128:132] == b"DICM":
-        return Kind.DICOM
+        return FileKind.DICOM
     if head[:2] == b"BM" and head[6:10] == bytes(4):
-        return Kind.PICTURE
+        return FileKind.PICTURE
     for kind, signatures in _SIGNATURES.items():
         if head.startswith(signatures):
-            return Kind.THICKNESS_MAP if kind is Kind.WORKBOOK and _opens_with_map_title(path) else kind
+            return (
+                FileKind.THICKNESS_MAP if kind is FileKind.WORKBOOK and _opens_with_map_title(path) else kind
+            )
     for signature, (what, remedy) in _UNSUPPORTED.items():
         if head.startswith(signature):
             raise RefusalError(f"The file is {what}", remedy)
     if named := _UNSUPPORTED_SUFFIXES.get(path.suffix.lower()):
         raise RefusalError(f"The file is {named[0]}", named[1])
     if _THICKNESS_MAP.search(head.replace(b"\0", b"").replace(b"\r", b"\n")):  # also in UTF-16
-        return Kind.THICKNESS_MAP
+        return FileKind.THICKNESS_MAP
     is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
-    return Kind.XML if is_markup else Kind.OTHER
+    return FileKind.XML if is_markup else FileKind.OTHER
 
 
 def _opens_with_map_title(workbook: Path) -> bool:
@@ -111,7 +118,7 @@ def _opens_with_map_title(workbook: Path) -> bool:
 
 
 def is_archive(path: Path) -> bool:
-    return _read(path, _HEAD_BYTES).startswith(_SIGNATURES[Kind.WORKBOOK])
+    return _read(path, _HEAD_BYTES).startswith(_SIGNATURES[FileKind.WORKBOOK])
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
-from vfdesk.formats.files import SCAN_KINDS, BoundedFile, Kind, check_size, kind_of
+from vfdesk.formats.files import SCAN_KINDS, BoundedFile, FileKind, check_size, kind_of
 from vfdesk.formats.pixels import (
     check_pixel_count,
     damaged_image,
@@ -35,14 +35,14 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Photograph]:
     """With `min_side_px` the pixels may be reduced, but their shorter side not below that length."""
     kind = kind_of(path)
-    if kind is Kind.DICOM:
+    if kind is FileKind.DICOM:
         from vfdesk.formats.dicom import open_dicom
         from vfdesk.formats.dicom_photo import read_dicom_photograph
 
         return read_dicom_photograph(open_dicom(path), min_side_px)
     if kind in SCAN_KINDS:
         raise RefusalError("The file is an OCT scan, not a photograph", "Give a colour fundus photograph")
-    if kind is not Kind.PICTURE:
+    if kind is not FileKind.PICTURE:
         raise RefusalError(
             "The file is not an image in a known format", "Give a JPEG, PNG, TIFF, BMP or DICOM photograph"
         )

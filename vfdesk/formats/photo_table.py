@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl
-from vfdesk.formats.acuity.table import read_acuity
+from vfdesk.formats.acuity_table import read_acuity
 from vfdesk.formats.field_table import read_field_test
 from vfdesk.formats.history_table import read_history_and_care
 from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import CHART_LABELS
-from vfdesk.formats.acuity.table import ACUITY_COLUMNS
+from vfdesk.formats.acuity_table import ACUITY_COLUMNS
 from vfdesk.formats.field_table import FIELD_COLUMNS
-from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.files import FileKind, kind_of
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings, find_header
 from vfdesk.formats.history_table import TREATMENT_COLUMNS
 from vfdesk.formats.photo_table import PHOTO_COLUMNS, lists_photographs
@@ -23,7 +23,7 @@ _COLUMNS = tuple(
 
 def record_tables(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> tuple[list[Table], list[str]]:
     """And a sentence for each sheet that is left out. Refuses a file without any table."""
-    if kind_of(path) is not Kind.WORKBOOK:
+    if kind_of(path) is not FileKind.WORKBOOK:
         return [_table(path, Sheet(text_rows(read_text(path), _COLUMNS, meanings)), meanings)], []
     sheets = [sheet for sheet in workbook_sheets(path) if any(map(any, sheet.rows))]
     visible = [sheet for sheet in sheets if not sheet.is_hidden] or [Sheet([], number=1)]

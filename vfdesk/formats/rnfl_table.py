@@ -1,9 +1,8 @@
 """RNFL thickness in a table's columns."""
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.fusion import DatedRnfl
 from vfdesk.exams.reading import Reading, Rejected
-from vfdesk.exams.scan import QUADRANTS, Rnfl, RnflOrigin
+from vfdesk.exams.scan import QUADRANTS, DatedRnfl, Rnfl, RnflOrigin
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.visit_columns import read_identity, read_visit_time
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Scan
-from vfdesk.formats.files import Kind, check_size, kind_of
+from vfdesk.formats.files import FileKind, check_size, kind_of
 from vfdesk.formats.oct.common import MAX_FILE_MEGAVOXELS, MAX_SCAN_MB, MAX_SCANS, Companions, PendingScan
 from vfdesk.formats.oct.fda import read_fda
 from vfdesk.formats.oct.heyex_xml import heyex_companions, heyex_scans, is_heyex
@@ -95,9 +95,9 @@ def _listed(series: Reading[Scan], number: int, is_joined: bool) -> list[Reading
 def scan_companions(path: Path) -> Companions:
     """The files beside it that belong to the same export. Empty for a file that is no scan."""
     kind = kind_of(path)
-    if kind is Kind.XML and is_heyex(root := read_xml(path)):
+    if kind is FileKind.XML and is_heyex(root := read_xml(path)):
         return heyex_companions(path, root)
-    if kind is Kind.DICOM:
+    if kind is FileKind.DICOM:
         from vfdesk.formats.dicom import open_dicom
         from vfdesk.formats.oct.dicom_tomography import dicom_companions, is_tomography
 
@@ -110,21 +110,21 @@ def _pending(path: Path, companions: Companions) -> Iterable[PendingScan]:
     kind = kind_of(path)
     check_size(path, MAX_SCAN_MB)
     match kind:
-        case Kind.VOL:
+        case FileKind.VOL:
             return [partial(read_vol, path)]
-        case Kind.FDA:
+        case FileKind.FDA:
             return [partial(read_fda, path)]
-        case Kind.THICKNESS_MAP:
-            from vfdesk.formats.macula.thickness_map import read_thickness_map
+        case FileKind.THICKNESS_MAP:
+            from vfdesk.formats.thickness_map import read_thickness_map
 
             return [partial(read_thickness_map, path)]
-        case Kind.E2E:
+        case FileKind.E2E:
             from vfdesk.formats.oct.e2e import e2e_scans
 
             return e2e_scans(path)
-        case Kind.XML if is_heyex(root := read_xml(path)):
+        case FileKind.XML if is_heyex(root := read_xml(path)):
             return heyex_scans(root, companions)
-        case Kind.DICOM:
+        case FileKind.DICOM:
             from vfdesk.formats.dicom import open_dicom
             from vfdesk.formats.oct.dicom_tomography import is_tomography, read_dicom_tomography
 

@@ -12,7 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Sex
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.dates import DateOrder, date_order, half_converted, parse_column_date
-from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
+from vfdesk.formats.files import SCAN_KINDS, FileKind, kind_of
 from vfdesk.formats.headers import MAX_TITLE_ROWS, NO_MEANINGS, ColumnMeanings, column_names, find_header
 from vfdesk.formats.patient_column import PatientColumn, patient_column
 from vfdesk.formats.research_tables import as_field_table
@@ -42,9 +42,9 @@ _DATE_COLUMNS = ("date", "birth_date")
 def read_table(path: Path, *, expect: Collection[str]) -> "Table":
     """`expect` names columns that tell the header from title rows, and the right sheet from the others."""
     kind = kind_of(path)
-    if kind in (Kind.PICTURE, Kind.DICOM, *SCAN_KINDS):
+    if kind in (FileKind.PICTURE, FileKind.DICOM, *SCAN_KINDS):
         raise RefusalError("The file is an image or DICOM, not a table", "Give a CSV or xlsx table")
-    if kind is Kind.WORKBOOK:
+    if kind is FileKind.WORKBOOK:
         return Table(path, _only_sheet(workbook_sheets(path), expect), expect)
     return table_from_text(path, read_text(path), expect)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.formats.eyesuite import eyesuite_delimiter, eyesuite_rows, read_eyesuite
-from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.files import FileKind, kind_of
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
 from vfdesk.formats.record_tables import record_tables
 from vfdesk.formats.sheets import Cells, read_text
@@ -52,9 +52,9 @@ class OwnedRows:
 def owned_rows(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> OwnedRows | None:
     """None if the file is no table."""
     try:
-        if (kind := kind_of(path)) not in (Kind.WORKBOOK, Kind.OTHER):
+        if (kind := kind_of(path)) not in (FileKind.WORKBOOK, FileKind.OTHER):
             return None
-        if kind is Kind.OTHER and (delimiter := eyesuite_delimiter(text := read_text(path))):
+        if kind is FileKind.OTHER and (delimiter := eyesuite_delimiter(text := read_text(path))):
             tests = {each.place for each in read_eyesuite(text, delimiter)}  # and no title
             rows = {
                 place: OwnedRow(cells, number, 0, composed(cells[0].strip()))

@@ -1,1 +1,1 @@
-"""Grading scales, masking and agreement."""
+"""Masked grading rounds."""

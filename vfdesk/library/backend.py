@@ -24,7 +24,7 @@ class DamagedError(RefusalError):
     """The file is not a whole database."""
 
 
-class Backend(ABC):
+class DatabaseBackend(ABC):
     has_passwords = False
 
     def __init__(self, user_name: str, url: sa.URL, connect_args: dict[str, Any], **options: Any) -> None:

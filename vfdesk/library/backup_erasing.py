@@ -7,11 +7,11 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.belongings import original_uses
 from vfdesk.library.database import Database
 from vfdesk.library.erasing import delete_rows, withhold_file_names
+from vfdesk.library.known_names import Person
+from vfdesk.library.patient_rows import original_uses
 from vfdesk.library.patients import patient_from
-from vfdesk.library.person import Person
 from vfdesk.library.schema import audit, examinations, metadata, patients
 from vfdesk.library.snapshots import backups_folder, rewriting
 

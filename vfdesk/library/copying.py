@@ -12,10 +12,10 @@ from vfdesk.errors import RefusalError
 from vfdesk.library import audit, schema
 from vfdesk.library.archive import Progress
 from vfdesk.library.archived_rows import stored_rows
-from vfdesk.library.belongings import original_uses
 from vfdesk.library.checking import changed_values
 from vfdesk.library.documents import model_originals
 from vfdesk.library.library import Library
+from vfdesk.library.patient_rows import original_uses
 from vfdesk.library.records import Json
 from vfdesk.library.restoring import insert_records, is_empty
 from vfdesk.library.roles import Role

@@ -11,13 +11,13 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.backend import Backend, DamagedError
+from vfdesk.library.backend import DamagedError, DatabaseBackend
 from vfdesk.library.location import DATABASE_NAME, Location, Server, account_name
+from vfdesk.library.lost_library import LostLibraryError, Opening, has_existed, leave_marks, no_library
 from vfdesk.library.roles import Role, User, not_allowed
 from vfdesk.library.schema import REVISION, metadata
 from vfdesk.library.seals import SEALS, resealing
 from vfdesk.library.sqlite import SqliteBackend
-from vfdesk.library.traces import LostLibraryError, Opening, has_existed, leave_marks, no_library
 
 _FIRST_RELEASED = "0004"
 
@@ -210,7 +210,7 @@ def _revision(connection: sa.Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _backend(location: Location, password: str | None, user_name: str) -> Backend:
+def _backend(location: Location, password: str | None, user_name: str) -> DatabaseBackend:
     if not isinstance(location, Server):
         return SqliteBackend(location, user_name or os.environ.get("VFDESK_USER") or account_name())
     from vfdesk.library.postgresql import PostgresqlBackend  # its driver and the keyring are slow to import

@@ -7,14 +7,14 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from vfdesk.library import audit
-from vfdesk.library.belongings import Use, original_uses, patients_rows
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.documents import model_originals
 from vfdesk.library.examinations import record_on
+from vfdesk.library.known_names import Person
 from vfdesk.library.merges import MERGED_INTO, TOOK_IN, UNMERGED
 from vfdesk.library.moving import MOVED, WHERE_TO
 from vfdesk.library.originals import Originals
-from vfdesk.library.person import Person
+from vfdesk.library.patient_rows import Use, original_uses, patients_rows
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import examinations, metadata, original_parts, patients
 

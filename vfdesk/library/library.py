@@ -22,6 +22,7 @@ from vfdesk.library.grading.packages import Packages
 from vfdesk.library.grading.rounds import Rounds
 from vfdesk.library.kinds.table import by_chart_attribute
 from vfdesk.library.location import Location, Server, locate
+from vfdesk.library.lost_library import Opening
 from vfdesk.library.originals import FolderOriginals, Originals
 from vfdesk.library.patients import Patients, read_patient
 from vfdesk.library.pseudonyms import Pseudonyms
@@ -33,7 +34,6 @@ from vfdesk.library.records import (
 )
 from vfdesk.library.server_originals import ServerOriginals, workstation_folder
 from vfdesk.library.signed_reports import SignedReports
-from vfdesk.library.traces import Opening
 from vfdesk.library.users import Users
 
 

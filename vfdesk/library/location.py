@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.remembered import remembered
+from vfdesk.library.recent_libraries import remembered
 
 DATABASE_NAME = "library.sqlite"
 DEFAULT_PORT = 5432

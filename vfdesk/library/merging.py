@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, VisitTime
-from vfdesk.exams.namesakes import merged
+from vfdesk.exams.identity_match import merged
 from vfdesk.library import audit, search
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.merges import CLOSED, MERGED_INTO, TOOK_IN, UNMERGED, former_identity, merges

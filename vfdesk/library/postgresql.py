@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from vfdesk.errors import RefusalError
 from vfdesk.library import server_roles
-from vfdesk.library.backend import LOCK_WAIT_S, Backend, OutOfReachError, SignInError, busy_refusal
+from vfdesk.library.backend import LOCK_WAIT_S, DatabaseBackend, OutOfReachError, SignInError, busy_refusal
 from vfdesk.library.location import Server
 from vfdesk.library.passwords import keep_password, kept_password
 from vfdesk.library.roles import Role, User, not_allowed, unknown_user
@@ -40,7 +40,7 @@ def encryption(server: Server) -> dict[str, str]:
     return {"sslmode": "require", "channel_binding": "require"} | stated
 
 
-class PostgresqlBackend(Backend):
+class PostgresqlBackend(DatabaseBackend):
     has_passwords = True
 
     def __init__(self, server: Server, password: str | None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.alerts import AlertCode
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest, LeftOutReason
@@ -277,6 +277,10 @@ class Chart:
         """It and the others of its kind, eye and visit."""
         place = (type(exam), exam.eye, exam.when)
         return [other for other in self.examinations if (type(other), other.eye, other.when) == place]
+
+    @property
+    def has_volumes(self) -> bool:
+        return any(scan.facts.pattern in (ScanPattern.VOLUME, ScanPattern.MAP) for scan in self.scans)
 
     def visits(self, eye: Eye | None = None) -> list[VisitTime]:
         return sorted({exam.when for exam in self.examinations if eye in (None, exam.eye)}, key=time_order)

@@ -10,11 +10,11 @@ from vfdesk.errors import RefusalError
 from vfdesk.library import audit, kept_models
 from vfdesk.library.archive import Archive, Progress, can_hold
 from vfdesk.library.archived_rows import insert_rows
-from vfdesk.library.belongings import originals_of, patients_rows
 from vfdesk.library.database import Database
 from vfdesk.library.examinations import Examinations, read_examinations
 from vfdesk.library.kinds.table import IMAGE_KINDS
 from vfdesk.library.merges import merges
+from vfdesk.library.patient_rows import originals_of, patients_rows
 from vfdesk.library.patients import read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from vfdesk.exams.identity import Identity
-from vfdesk.exams.namesakes import folded
+from vfdesk.exams.identity_match import folded
 from vfdesk.library.records import Json
 from vfdesk.library.schema import patient_words, patients
 

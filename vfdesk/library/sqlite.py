@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.backend import LOCK_WAIT_S, Backend, DamagedError, busy_refusal
+from vfdesk.library.backend import LOCK_WAIT_S, DamagedError, DatabaseBackend, busy_refusal
 from vfdesk.library.location import account_name
 from vfdesk.library.roles import Role, User, not_allowed, privileges
 from vfdesk.library.schema import users
@@ -26,7 +26,7 @@ _PRIVILEGE = {
 }
 
 
-class SqliteBackend(Backend):
+class SqliteBackend(DatabaseBackend):
     def __init__(self, file: Path, user_name: str) -> None:
         self._file = file
         # It lies beside the file from before that is made until it has its tables.

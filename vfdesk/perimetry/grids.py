@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -130,3 +131,9 @@ GRID_KEYS = {grid: key for key, grid in TEST_GRIDS.items()}
 def series_grid(grid: Grid) -> Grid:
     """A 24-2C is followed with the 24-2, whose points it includes."""
     return GRID_24_2 if grid in GRIDS_24_2C else grid
+
+
+@cache
+def upside_down_order(grid: Grid) -> Indices:
+    counted = np.flatnonzero(~grid.blind_spot)
+    return np.searchsorted(counted, grid.upside_down()[counted])

@@ -13,7 +13,7 @@ GAP = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class PlotRow:
     """Each plot has its width, or None to share what the others leave."""
 
     parts: Sequence[tuple[Plot | None, float | None]]
@@ -34,8 +34,8 @@ class Column:
             plot.paint(painter, QRectF(rect.x(), y, rect.width(), height), palette)
 
 
-def even_row(plots: Sequence[Plot]) -> Row:
-    return Row([(plot, None) for plot in plots])
+def even_row(plots: Sequence[Plot]) -> PlotRow:
+    return PlotRow([(plot, None) for plot in plots])
 
 
 def _spans(

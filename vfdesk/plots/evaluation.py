@@ -10,20 +10,20 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.screening_wording import CHANCES, QUANTITIES
-from vfdesk.networks.screening_outputs import OUTPUTS
+from vfdesk.modelling.training.evaluation import Evaluation
 from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.plots.chart_axes import Axes, chart_area, round_ticks
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_plot import GridPlot
 from vfdesk.plots.layers import cells, numbers, whole
-from vfdesk.plots.macula.evaluation import macula_plots
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.text import draw_line, font, saved, signed
-from vfdesk.training.acuity.scores import measured_letters
-from vfdesk.training.evaluation import Evaluation
-from vfdesk.training.screening.cohort import judged_rows, targets_of
+from vfdesk.subjects.acuity.training.scores import measured_letters
+from vfdesk.subjects.macula.plots.evaluation import macula_plots
+from vfdesk.subjects.screening.card import OUTPUTS
+from vfdesk.subjects.screening.results import CHANCES, QUANTITIES
+from vfdesk.subjects.screening.training.cohort import judged_rows, targets_of
 
 _ERROR = ColourScale(((0, "#ffffff"), (4, "#f5c98a"), (8, "#a84e00")), (0, 4, 8))
 Line = tuple[tuple[float, float], tuple[float, float], Qt.PenStyle]

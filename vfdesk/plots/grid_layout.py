@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainterPath, QPolygonF, QTransform
 
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, GRIDS_24_2C, Floats, Grid
-from vfdesk.perimetry.macula.points import MACULAR_GRID
+from vfdesk.perimetry.macular_grid import MACULAR_GRID
 from vfdesk.perimetry.screening import SCREENING_GRID
 
 # G's central points are under 3° apart. Drawing eccentricity to this power gives each room for a number.

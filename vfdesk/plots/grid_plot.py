@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import Grid
-from vfdesk.perimetry.macula.points import MACULAR_GRID
+from vfdesk.perimetry.macular_grid import MACULAR_GRID
 from vfdesk.plots.colour_scale import LEGEND_HEIGHT, LEGEND_WIDTH
 from vfdesk.plots.grid_layout import GridLayout, reach_deg
 from vfdesk.plots.layers import Layer, axes, blind_spot

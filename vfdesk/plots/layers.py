@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from vfdesk.perimetry.grids import BLIND_SPOT_DEG, Floats, Grid
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_layout import GridLayout, reach_deg, to_unit
+from vfdesk.plots.hidden_images import from_values
 from vfdesk.plots.palette import Palette, faded, ink_on
 from vfdesk.plots.text import draw_centred, font, text_width
-from vfdesk.plots.withholding import from_values
 
 Layer = Callable[[QPainter, GridLayout, Palette], None]
 Symbol = Callable[[QPainter, QRectF, Palette], None]

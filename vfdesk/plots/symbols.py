@@ -84,7 +84,7 @@ def swatch(colour: QColor) -> Symbol:
 
 
 @dataclass(frozen=True, slots=True)
-class Key:
+class LegendKey:
     """A legend of symbols, upright or flat as its rectangle is."""
 
     entries: Sequence[tuple[Symbol, str]]
@@ -103,5 +103,5 @@ class Key:
             draw_line(painter, below, text, font(9), palette.muted, CENTRE)
 
 
-PROBABILITY_KEY = Key([(draw, f"<{level:g}%") for level, draw in PROBABILITY_SYMBOLS.items()])
-CHANGE_KEY = Key([*zip(TRIANGLES, ("once", "twice", "3 times"), strict=True), (cross, "too low")])
+PROBABILITY_KEY = LegendKey([(draw, f"<{level:g}%") for level, draw in PROBABILITY_SYMBOLS.items()])
+CHANGE_KEY = LegendKey([*zip(TRIANGLES, ("once", "twice", "3 times"), strict=True), (cross, "too low")])

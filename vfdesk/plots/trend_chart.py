@@ -8,24 +8,23 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from vfdesk.exams.forecast_wording import Fan
 from vfdesk.exams.identity import VisitTime
-from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
 from vfdesk.exams.series_wording import FollowedIndex, rate
+from vfdesk.exams.tracks import Fan
 from vfdesk.plots.chart_axes import Axes, Tick, chart_area, round_ticks
-from vfdesk.plots.forecast import paint_fan
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
-from vfdesk.plots.text import draw_centred, draw_line, font, saved, text_width
+from vfdesk.plots.text import CENTRE, draw_centred, draw_line, font, saved, text_width
 
 # A tighter scale would make a stable eye's noise look like a cliff.
 _LEAST_SPAN = {"dB": 10.0, "%": 30.0}
 _REACH_PX = 8
 _FAN_KEY = "dashed: forecast, with 50% and 90% bands"
 _MARK_KEY = {
-    Role.BASELINE: "■ baseline",
-    Role.LEFT_OUT: "× left out",
-    Role.BEFORE_BASELINE: "○ before baseline",
+    SeriesRole.BASELINE: "■ baseline",
+    SeriesRole.LEFT_OUT: "× left out",
+    SeriesRole.BEFORE_BASELINE: "○ before baseline",
 }
 
 
@@ -39,7 +38,7 @@ class TrendChart:
     def panel(self) -> Panel:
         series, index = self.series, self.index
         subtitle = rate(index.trend, index.unit) if index.trend else "Too short a series for a rate"
-        roles = {Role.LEFT_OUT if visit.left_out else visit.role for visit in series.visits}
+        roles = {SeriesRole.LEFT_OUT if visit.left_out else visit.role for visit in series.visits}
         key = [text for role, text in _MARK_KEY.items() if role in roles]
         key += ["! unreliable"] * any(visit.analysed.reliability_flags for visit in series.visits)
         key += ["S new strategy"] * any(visit.strategy_changed for visit in series.visits)
@@ -133,9 +132,30 @@ def _paint_mark(painter: QPainter, visit: SeriesVisit, at: QPointF, palette: Pal
         painter.drawLines(
             [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.topRight(), box.bottomLeft())]
         )
-    elif visit.role is Role.BASELINE:
+    elif visit.role is SeriesRole.BASELINE:
         painter.drawRect(box)
     else:
         painter.drawEllipse(at, 2.6, 2.6)
     remark = "!" * bool(visit.analysed.reliability_flags) + "S" * visit.strategy_changed
     draw_centred(painter, at + QPointF(0, -11), remark, font(11, bold=True), palette.warning)
+
+
+def paint_fan(painter: QPainter, axes: Axes, palette: Palette, fan: Fan) -> None:
+    """Behind a divider, dashed and labelled, so that it reads as an estimate in monochrome too."""
+    lowest, low, median, high, highest = (axes.path(fan.axis_years, values) for values in fan.values)
+    ahead = QRectF(QPointF(median[0].x(), axes.area.top()), axes.area.bottomRight())
+    painter.setClipRect(axes.area)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(faded(palette.estimate, 0.16))
+    painter.drawPolygon(lowest + highest[::-1])
+    painter.drawPolygon(low + high[::-1])
+    painter.setPen(QPen(palette.estimate, 0.9, Qt.PenStyle.DotLine))
+    for line in (lowest, highest, [ahead.topLeft(), ahead.bottomLeft()]):
+        painter.drawPolyline(line)
+    painter.setPen(QPen(palette.estimate, 1.6, Qt.PenStyle.DashLine))
+    painter.drawPolyline(median)
+    ahead.setHeight(12)
+    draw_line(painter, ahead, "ESTIMATE", font(9, bold=True), palette.estimate, CENTRE)
+    if fan.discounts_loss:
+        ahead.translate(0, 11)
+        draw_line(painter, ahead, "may be too hopeful", font(9, bold=True), palette.warning, CENTRE)

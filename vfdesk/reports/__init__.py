@@ -1,1 +1,1 @@
-"""PDF, spreadsheet and DICOM output."""
+"""The patient's report, put together from the declared sections, and exports of measured data."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.grading.scales import VORONOI
 from vfdesk.exams.identity import Eye
-from vfdesk.grading.scales import VORONOI
 from vfdesk.library.records import Json
-from vfdesk.reports.paper import Paper
+from vfdesk.paper.sizes import Paper
 
 OVERVIEW = "Overview"  # the section that is the first page
 SCALE = VORONOI  # of the signer's own grades

@@ -15,10 +15,10 @@ from vfdesk.exams.reading import Reading
 from vfdesk.formats import dicom_codes as codes
 from vfdesk.formats.dicom_extras import add_extras
 from vfdesk.formats.values import squeezed
+from vfdesk.paper.dicom_items import Attributes, dicom_file, dicom_item, patient_attributes
+from vfdesk.paper.saving import replacing
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Scale
-from vfdesk.reports.dicom_items import Attributes, dicom_file, dicom_item, patient_attributes
-from vfdesk.reports.saving import replacing
 
 _BACKGROUND_CD_M2 = 10.0
 _PRESENTATION_MS = {Scale.HUMPHREY: 200.0, Scale.OCTOPUS: 100.0}

@@ -8,8 +8,8 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.reading import Reading
+from vfdesk.paper.spreadsheet import Cell, Record, csv_bytes, write_spreadsheet
 from vfdesk.perimetry.grids import GRID_KEYS, Floats, Scale
-from vfdesk.reports.spreadsheet import Cell, Record, csv_bytes, write_spreadsheet
 
 _ALWAYS = {"id", "eye", "age", "pattern"}
 _NOT_SEEN_DB = {Scale.HUMPHREY: -2.0, Scale.OCTOPUS: -1.0}  # as other tables of each kind write it

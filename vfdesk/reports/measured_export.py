@@ -11,9 +11,9 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Patient
+from vfdesk.paper.file_dates import saving
+from vfdesk.paper.saving import adding_to, unused
 from vfdesk.reports.field_table import write_field_table
-from vfdesk.reports.saving import adding_to, unused
-from vfdesk.reports.undating import saving
 
 
 def file_stem(patient: Patient) -> str:

@@ -4,55 +4,51 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Self
 
 from vfdesk.clinic.deidentifying.charts import AGES_NOTE, DATES_NOTE
 from vfdesk.clinic.letterhead import Letterhead, stored_letterhead
+from vfdesk.declarations import declarations
 from vfdesk.errors import RefusalError
+from vfdesk.estimates.reports.analysis_pages import single_field_pages
+from vfdesk.estimates.reports.fields_pages import fields_pages
+from vfdesk.estimates.reports.policy_pages import policy_pages
+from vfdesk.follow_up.reports import overview_pages, progression_pages
 from vfdesk.library.signed_reports import Signature, SignedReport
-from vfdesk.reports.acuity_pages import acuity_pages
-from vfdesk.reports.analysis_pages import single_field_pages
+from vfdesk.paper.file_dates import saving
+from vfdesk.paper.pages import Document, Heading, Page, Stationery, start_qt
+from vfdesk.paper.saving import require_pdf_name
+from vfdesk.paper.scope import ReportScope
 from vfdesk.reports.choices import OVERVIEW, Choices
-from vfdesk.reports.fields_page import fields_pages
-from vfdesk.reports.macula.pages import macula_pages
-from vfdesk.reports.oct_pages import oct_pages
-from vfdesk.reports.overview_page import overview_pages
-from vfdesk.reports.pages import Document, Heading, Page, Stationery, start_qt
-from vfdesk.reports.policy_pages import policy_pages
-from vfdesk.reports.progression_pages import progression_pages
-from vfdesk.reports.saving import require_pdf_name
-from vfdesk.reports.screening_pages import screening_pages
-from vfdesk.reports.subject import Subject
 from vfdesk.reports.summary_pages import ROUNDS, summary_pages
-from vfdesk.reports.undating import saving
 from vfdesk.reports.values_table import write_values
 
 # The sections, by the names that users pick them by, in the order of the report.
 # Each gives as many pages as it has something to say on.
-PAGE_MAKERS: dict[str, Callable[[Subject], Iterable[Page]]] = {
+PAGE_MAKERS: dict[str, Callable[[ReportScope], Iterable[Page]]] = {
     OVERVIEW: overview_pages,
     "Fields": fields_pages,
     "Policy": policy_pages,
     "Analysis": single_field_pages,
     "Progression": progression_pages,
-    "OCT": oct_pages,
-    "Macula": macula_pages,
-    "Screening": screening_pages,
-    "Acuity": acuity_pages,
+    **{
+        each.title: resolve_name(each.pages) for subject in declarations() for each in subject.report_sections
+    },
 }
 SECTIONS = (*PAGE_MAKERS, ROUNDS)
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class ReportDraft:
     """The slow part of a report. Any choice of these sections, with any words, is then made at once."""
 
-    subject: Subject
+    subject: ReportScope
     sections: Mapping[str, Sequence[Page]]
     letterhead: Letterhead
 
     @classmethod
-    def of(cls, subject: Subject, names: Sequence[str] | None = None) -> Self:
+    def of(cls, subject: ReportScope, names: Sequence[str] | None = None) -> Self:
         start_qt()
         sections = {
             name: list(make(subject)) for name, make in PAGE_MAKERS.items() if names is None or name in names
@@ -99,11 +95,11 @@ def section_named(name: str) -> str:
     raise RefusalError(f"A report has no section named {name}", f"Choose from {', '.join(SECTIONS)}")
 
 
-def write_report(path: Path, subject: Subject, choices: Choices | None = None) -> None:
+def write_report(path: Path, subject: ReportScope, choices: Choices | None = None) -> None:
     """The extension picks the form."""
     choices = choices or Choices()
     if path.suffix.lower() == ".pdf":
-        save_document(path, subject, Draft.of(subject, choices.sections).document(choices))
+        save_document(path, subject, ReportDraft.of(subject, choices.sections).document(choices))
     elif path.suffix.lower() in (".csv", ".xlsx"):
         with _saving(path, subject) as draft:
             write_values(draft, subject)
@@ -111,11 +107,11 @@ def write_report(path: Path, subject: Subject, choices: Choices | None = None) -
         raise RefusalError(f"{path.name} is not the name of a report", "End it with .pdf, .csv or .xlsx")
 
 
-def save_document(path: Path, subject: Subject, document: Document) -> None:
+def save_document(path: Path, subject: ReportScope, document: Document) -> None:
     require_pdf_name(path)
     with _saving(path, subject) as draft:
         draft.write_bytes(document.pdf())
 
 
-def _saving(path: Path, subject: Subject) -> AbstractContextManager[Path]:
+def _saving(path: Path, subject: ReportScope) -> AbstractContextManager[Path]:
     return saving(path, subject.privacy, lambda: subject.record_export(f"report to {path.resolve()}"))

@@ -17,16 +17,16 @@ from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.formats.macula.thickness_map import write_map_reading
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.scan import write_vol
+from vfdesk.formats.thickness_map import write_map_reading
 from vfdesk.library.kinds.table import content_of, kind_of_exam
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan, time_order
+from vfdesk.paper.saving import adding_to, make_folder, unused
+from vfdesk.paper.spreadsheet import Record, write_records
 from vfdesk.reports.field_table import write_field_table
 from vfdesk.reports.measured_export import exported_chart, field_readings
-from vfdesk.reports.saving import adding_to, make_folder, unused
-from vfdesk.reports.spreadsheet import Record, write_records
 
 
 def export_research_folder(

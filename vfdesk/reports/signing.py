@@ -9,11 +9,11 @@ from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
+from vfdesk.paper.pages import Document
+from vfdesk.paper.saving import replacing, require_pdf_name
 from vfdesk.plots.glyphs import code_point, missing_characters
 from vfdesk.reports.choices import Choices, tidied
-from vfdesk.reports.pages import Document
-from vfdesk.reports.patient_report import Draft
-from vfdesk.reports.saving import replacing, require_pdf_name
+from vfdesk.reports.patient_report import ReportDraft
 
 MAX_SIGNER_CHARACTERS, MAX_REASON_CHARACTERS = 100, 500
 
@@ -25,7 +25,7 @@ class Signing:
     reason: str = ""  # for the correction
 
 
-def sign(draft: Draft, choices: Choices, signing: Signing) -> tuple[SignedReport, Document]:
+def sign(draft: ReportDraft, choices: Choices, signing: Signing) -> tuple[SignedReport, Document]:
     """The PDF is in the library when this returns."""
     subject = draft.subject
     signing = replace(signing, signer=" ".join(tidied(signing.signer).split()), reason=tidied(signing.reason))
@@ -38,7 +38,7 @@ def sign(draft: Draft, choices: Choices, signing: Signing) -> tuple[SignedReport
     return reports.keep(key, signature, document.pdf(), stored), document
 
 
-def sign_to_file(path: Path, draft: Draft, choices: Choices, signing: Signing) -> SignedReport:
+def sign_to_file(path: Path, draft: ReportDraft, choices: Choices, signing: Signing) -> SignedReport:
     """A place that cannot be written to is refused before anything is signed."""
     require_pdf_name(path)
     with replacing(path) as file:
@@ -85,7 +85,7 @@ def save_signed(library: Library, report: SignedReport, path: Path, purpose: str
         draft.write_bytes(pdf)
 
 
-def _check(draft: Draft, choices: Choices, signing: Signing) -> None:
+def _check(draft: ReportDraft, choices: Choices, signing: Signing) -> None:
     if draft.subject.privacy.hides_identity:
         raise RefusalError("A de-identified report cannot be signed", "Sign the one that names the patient")
     if not 0 < len(signing.signer) <= MAX_SIGNER_CHARACTERS:

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from vfdesk.clinic.grading.patient_grades import PatientGrade
+from vfdesk.clinic.patient_grades import PatientGrade
+from vfdesk.estimates.reports.reported_eyes import ReportedEye, reported_eyes
 from vfdesk.library.signed_reports import Signature, SignedReport
+from vfdesk.paper.pages import BODY_HEIGHT, BODY_WIDTH, Page
+from vfdesk.paper.scope import ReportScope
+from vfdesk.paper.text_flow import Text
 from vfdesk.plots.arrangement import GAP, Column
 from vfdesk.plots.text import LEFT
 from vfdesk.plots.translation import Verbatim, translated
 from vfdesk.reports.choices import SCALE, Choices
-from vfdesk.reports.pages import BODY_HEIGHT, BODY_WIDTH, Page
-from vfdesk.reports.subject import ReportedEye, Subject
-from vfdesk.reports.text_flow import Text
 
 ROUNDS = "Rounds"  # a section of the summary
 
@@ -20,7 +21,7 @@ _ROOM_UNDER_HEADING = 70  # or it starts the next page
 
 
 def summary_pages(
-    subject: Subject, choices: Choices, signature: Signature | None, corrects: SignedReport | None
+    subject: ReportScope, choices: Choices, signature: Signature | None, corrects: SignedReport | None
 ) -> list[Page]:
     """None where nobody has said or signed anything."""
     texts = [*_correction(signature, corrects), *_own_grades(subject, choices)]
@@ -36,7 +37,7 @@ def summary_pages(
     return _flowed("Summary", texts)
 
 
-def _round_grades(subject: Subject) -> Iterator[Text]:
+def _round_grades(subject: ReportScope) -> Iterator[Text]:
     for name, same_round in groupby(subject.round_grades, lambda grade: grade.round_name):
         grades = list(same_round)
         unmasked = "" if subject.privacy.hides_identity else f" Unmasked on {grades[0].unmasked_at:%Y-%m-%d}."
@@ -61,8 +62,8 @@ def _correction(signature: Signature | None, corrects: SignedReport | None) -> I
             yield _line(Verbatim(f"{translated('Reason')}: {signature.reason}"))
 
 
-def _own_grades(subject: Subject, choices: Choices) -> Iterator[Text]:
-    graded = [eye for eye in subject.eyes if eye.visit.eye in choices.grades]
+def _own_grades(subject: ReportScope, choices: Choices) -> Iterator[Text]:
+    graded = [eye for eye in reported_eyes(subject) if eye.visit.eye in choices.grades]
     if graded:
         yield _heading("Grades")
         for eye in graded:

@@ -2,37 +2,39 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
 from vfdesk import RESEARCH_NOTICE
+from vfdesk.declarations import declarations
+from vfdesk.estimates.reports.reported_eyes import ReportedEye, reported_eyes
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.paper.scope import ReportScope, ValueRows
+from vfdesk.paper.spreadsheet import Record, dated_record, write_records
 from vfdesk.perimetry.field import Field
-from vfdesk.reports.acuity_values import ACUITY_COLUMNS, acuity_records
-from vfdesk.reports.macula.values import MACULA_COLUMNS, macula_records
-from vfdesk.reports.spreadsheet import Record, dated_record, write_records
-from vfdesk.reports.subject import ReportedEye, Subject
 
 # The two sources share no column of values, so a careless average cannot mix them.
 _COLUMNS = (
     *("patient", "eye", "source", "date", "years", "pattern", "scale", "point", "x_deg", "y_deg"),
     *("measured_db", "not_seen", "estimated_db", "estimated_low_db", "estimated_high_db"),
     *("model", "model_version", "inputs_used", "choice", "simulated", "note"),
-    *MACULA_COLUMNS,
-    *ACUITY_COLUMNS,
 )
 
 
-def write_values(path: Path, subject: Subject) -> None:
+def write_values(path: Path, subject: ReportScope) -> None:
     subject.require_examinations()
     patient = subject.chart.patient
     who: Record = {"patient": patient.identity.patient_id, "simulated": "yes" if patient.simulated else None}
+    sections = [each for declared in declarations() for each in declared.report_sections if each.value_rows]
+    added: list[ValueRows] = [resolve_name(each.value_rows) for each in sections]
     records = (
         record | who
-        for eye in subject.eyes
-        for record in (*_records(eye), *macula_records(subject, eye), *acuity_records(subject, eye))
+        for eye in reported_eyes(subject)
+        for part in (_records(eye), *(rows.of_visit(subject, eye.visit) for rows in added))
+        for record in part
     )
-    write_records(path, _COLUMNS, records)
+    write_records(path, (*_COLUMNS, *(name for rows in added for name in rows.columns)), records)
 
 
 def _records(eye: ReportedEye) -> Iterator[Record]:

@@ -1,6 +1,1 @@
-"""The window."""
-
-import os
-
-# Or pyqtgraph may load another binding of Qt that is installed.
-os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
+"""The window: its menus, its patient list and the Models workspace."""

@@ -15,15 +15,15 @@ from vfdesk.errors import RefusalError, explained
 from vfdesk.library.backend import SignInError
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
-from vfdesk.library.traces import LostLibraryError
+from vfdesk.library.lost_library import LostLibraryError
 from vfdesk.log import log_event
+from vfdesk.ui.accounts.desktop import Desktop
+from vfdesk.ui.idle_imports import IdleImports
 from vfdesk.ui.language import load_language
-from vfdesk.ui.preferences import Preferences
 from vfdesk.ui.reports.opened_copies import remove_opened_copies
-from vfdesk.ui.sharing.desktop import Desktop
-from vfdesk.ui.tasks import Tasks
-from vfdesk.ui.theme import apply_theme
-from vfdesk.ui.warming import WarmUp
+from vfdesk.widgets.preferences import Preferences
+from vfdesk.widgets.tasks import Tasks
+from vfdesk.widgets.theme import apply_theme
 
 _DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -60,13 +60,13 @@ def _showing_refusal() -> Iterator[None]:
         raise
 
 
-def warm_up(desktop: Desktop) -> WarmUp:
-    return WarmUp(desktop.window.session.tasks)
+def warm_up(desktop: Desktop) -> IdleImports:
+    return IdleImports(desktop.window.session.tasks)
 
 
 def run_package_window(package: str) -> int:
     """Grades a package. No library is opened or made."""
-    from vfdesk.ui.grading.package_window import PackageWindow, unlocked
+    from vfdesk.grading.ui.package_window import PackageWindow, unlocked
 
     application = _start()
     with _showing_refusal():
@@ -104,7 +104,7 @@ def _first_library(text: str | None, can_ask: bool) -> Library:
     except RefusalError as refusal:
         if not can_ask:
             raise
-        from vfdesk.ui.sharing.open_dialog import OpenLibraryDialog
+        from vfdesk.ui.accounts.open_dialog import OpenLibraryDialog
 
         apply_theme(Preferences.saved().theme)
         chosen: list[Library] = []

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWi
 
 from vfdesk.errors import RefusalError
 from vfdesk.paths import DOCS
-from vfdesk.ui.tasks import Tasks
-from vfdesk.ui.widgets import button, column, label, named, row
+from vfdesk.widgets.builders import button, column, label, named, row
+from vfdesk.widgets.tasks import Tasks
 
 _PICTURE = re.compile(r"!\[[^]]*]\(([^)]+)\)")
 _PICTURE_WIDTH = 720

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from vfdesk.library.library import Library
 from vfdesk.library.records import AuditEntry
-from vfdesk.ui.session import Session
-from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import Choice, button, column, label, row
+from vfdesk.widgets.builders import Choice, button, column, label, row
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.tables import Rows, TextTable
 
 _AUDIT_ROWS = 5000
 
@@ -30,7 +30,7 @@ class AuditDialog(QDialog):
                 self.tr("Detail"): lambda entry: entry.detail,
             }
         )
-        self.table = Table(self.tr("Audit trail"), rows, (150, 90, 130, 210))
+        self.table = TextTable(self.tr("Audit trail"), rows, (150, 90, 130, 210))
         self._own = Choice(self.tr("Show"), {False: self.tr("Whole library"), True: self.tr("Open patient")})
         self._own.buttons[True].setEnabled(session.patient_key is not None)
         self._own.chosen.connect(self._load)
@@ -68,7 +68,7 @@ class RemovedDialog(QDialog):
                 self.tr("Removed"): lambda item: item.what,
             }
         )
-        self.table = Table(self.tr("Removed items"), rows, (120, 200))
+        self.table = TextTable(self.tr("Removed items"), rows, (120, 200))
         self._message = label(wrap=True)
         self.restore_button = button(self.tr("Restore"), self._restore, primary=True)
         buttons = row(None, button(self.tr("Close"), self.accept), self.restore_button)

@@ -1,25 +1,27 @@
 """The window: its workspaces and status, and the target for dropped files."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QTabBar
 
 from vfdesk.library.library import Library
+from vfdesk.pacs.ui.menu import PacsMenu
 from vfdesk.paths import RESOURCES
-from vfdesk.ui.lazy_tabs import LazyTabs
+from vfdesk.ui.accounts.actions import AccountActions
 from vfdesk.ui.menus import Menus
-from vfdesk.ui.pacs.menu import PacsMenu
 from vfdesk.ui.patients.workspace import PatientsWorkspace
-from vfdesk.ui.preferences import Preferences, restore_layout, save_layout
-from vfdesk.ui.session import Session
-from vfdesk.ui.sharing.actions import Sharing
-from vfdesk.ui.status import NoticeBar, TaskProgress
-from vfdesk.ui.theme import apply_theme
-from vfdesk.ui.widgets import column, holding, row, tab_through
-from vfdesk.ui.workspace import Workspace
+from vfdesk.widgets.builders import column, holding, row, tab_through
+from vfdesk.widgets.lazy_tabs import LazyTabs
+from vfdesk.widgets.preferences import Preferences, restore_layout, save_layout
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.status import NoticeBar, TaskProgress
+from vfdesk.widgets.theme import apply_theme
+from vfdesk.widgets.workspace import Workspace
 
 PATIENTS, GRADING, MODELS = range(3)
 
@@ -29,7 +31,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.session = Session(library, self)
         self._use(Preferences.saved())
-        self.sharing = Sharing(self.session, self)
+        self.sharing = AccountActions(self.session, self)
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "vfdesk.svg")))
         self.setAcceptDrops(True)
         self.resize(QSize(1500, 900).boundedTo(self.screen().availableSize()))
@@ -41,8 +43,11 @@ class MainWindow(QMainWindow):
         self.workspaces.tabBar().hide()  # the top bar has the switch
         self.workspaces.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.workspaces.addTab(self.patients, self.tr("Patients"))
-        self.workspaces.add_later(self.tr("Grading"), "vfdesk.ui.grading.workspace:GradingWorkspace")
-        self.workspaces.add_later(self.tr("Models"), "vfdesk.ui.models.workspace:ModelsWorkspace")
+        for title, page in (
+            (self.tr("Grading"), "vfdesk.grading.ui.workspace:GradingWorkspace"),
+            (self.tr("Models"), "vfdesk.ui.models.workspace:ModelsWorkspace"),
+        ):
+            self.workspaces.add_later(title, partial(resolve_name, page))
         self.patients.commands.used.connect(lambda: self.switcher.setCurrentIndex(PATIENTS))
         self.pacs = PacsMenu(self.session, self)
         self._build_top_bar()  # before the rest, for the Tab key
@@ -72,7 +77,7 @@ class MainWindow(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        from vfdesk.clinic.grading.packages import PACKAGE_SUFFIX
+        from vfdesk.grading.clinic.packages import PACKAGE_SUFFIX
 
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.edition import version_text
 from vfdesk.plots.translation import translated
-from vfdesk.ui.copying import copy_chosen_plot
-from vfdesk.ui.safekeeping.actions import Safekeeping
-from vfdesk.ui.widgets import action, open_dialog
+from vfdesk.safekeeping.ui.actions import Safekeeping
+from vfdesk.widgets.builders import action, open_dialog
+from vfdesk.widgets.copying import copy_chosen_plot
 
 if TYPE_CHECKING:
     from vfdesk.ui.help_window import HelpWindow
@@ -105,7 +105,7 @@ class Menus(QObject):
         self._session.tasks.run(partial(stored_letterhead, self._session.library), edit, owner=self)
 
     def _open_norms(self) -> None:
-        from vfdesk.ui.analysis.norms_dialog import NormsDialog
+        from vfdesk.widgets.norms_dialog import NormsDialog
 
         open_dialog(NormsDialog(self._session, self._window))
 

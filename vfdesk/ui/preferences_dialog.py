@@ -7,11 +7,11 @@ from typing import Any
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QWidget
 
-from vfdesk.ui.fields.style_box import StyleBox
 from vfdesk.ui.language import ENGLISH, installed_languages
-from vfdesk.ui.preferences import Preferences, Processor
-from vfdesk.ui.theme import Theme
-from vfdesk.ui.widgets import button, column, label, row
+from vfdesk.widgets.builders import button, column, label, row
+from vfdesk.widgets.preferences import Preferences, Processor
+from vfdesk.widgets.style_box import StyleBox
+from vfdesk.widgets.theme import Theme
 
 
 class PreferencesDialog(QDialog):

@@ -10,10 +10,10 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from vfdesk.ui.accounts.desktop import Desktop
 from vfdesk.ui.application import warm_up
 from vfdesk.ui.main_window import MainWindow
-from vfdesk.ui.session import Notice
-from vfdesk.ui.sharing.desktop import Desktop
+from vfdesk.widgets.session import Notice
 
 _TICK_MS = 2
 _QUIET_TICKS = 5  # between steps, so that what one step has drawn is not charged to the next

@@ -5,21 +5,21 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from vfdesk.clinic.grading.packages import open_package, results_path
+from vfdesk.clinic.safekeeping.backups import back_up
+from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.formats.macula.thickness_map import write_thickness_map
+from vfdesk.imaging.macula.thickness_map import ThicknessMap
+from vfdesk.reports.grading.package_file import write_package
+from vfdesk.reports.whole_patient import export_patient
 
 from tests import full_library, scans
 from tests.charts import file_exam, import_files
 from tests.rounds import case_fields, design
 from vfdesk import __version__
-from vfdesk.clinic.grading.packages import open_package, results_path
-from vfdesk.clinic.safekeeping.backups import back_up
-from vfdesk.exams.acuity.measured import Acuity
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.exams.screening import ScreeningTest
-from vfdesk.formats.macula.thickness_map import write_thickness_map
-from vfdesk.imaging.macula.thickness_map import ThicknessMap
 from vfdesk.library.library import Library
-from vfdesk.reports.grading.package_file import write_package
-from vfdesk.reports.whole_patient import export_patient
 
 HERE = Path(__file__).parent
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from vfdesk.clinic.alerts.vertical import vertical_text
 from vfdesk.exams.alerts import AlertCode, EyeAlert
-from vfdesk.exams.series import FollowedSeries, Role, SeriesVisit
+from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
 from vfdesk.exams.series_wording import followed_indices
 from vfdesk.exams.wording import number
 from vfdesk.perimetry.events import Alert
@@ -103,7 +103,7 @@ def _fixation(visit: SeriesVisit) -> _Found:
 def _unreliable(series: FollowedSeries) -> Iterator[EyeAlert]:
     """A test that a person left out has been dealt with."""
     since_baseline = series.visits[next((i for i, v in enumerate(series.visits) if v.starts_series), 0) :]
-    dropped = [visit for visit in since_baseline if visit.role is Role.UNRELIABLE]
+    dropped = [visit for visit in since_baseline if visit.role is SeriesRole.UNRELIABLE]
     latest = series.visits[-1]
     if latest.counted and (flags := latest.analysed.reliability_flags):
         text = f"The test of {latest.when} counts, but may be unreliable: {', '.join(flags)}."

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from vfdesk.clinic.chart_follow_up import analyse_stored
-from vfdesk.clinic.grading.patient_grades import PatientGrade
+from vfdesk.clinic.patient_grades import PatientGrade
 from vfdesk.clinic.visits import known_history, years_between
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from vfdesk.clinic.importing.questions import Reply
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
@@ -67,7 +67,7 @@ class Unreadable:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ImportAnswer:
     """What the user says of a candidate."""
 
     patient_id: str = ""
@@ -112,7 +112,7 @@ class Correction:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class ImportVerdict:
     candidate: Candidate
     status: Status
     identity: Identity  # as it would be filed

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.acuity.measured import Notation
+from vfdesk.exams.acuity import Notation
 from vfdesk.exams.history import CHART_LABELS
 from vfdesk.exams.scan import QUADRANTS
 from vfdesk.exams.treatment import TreatmentKind

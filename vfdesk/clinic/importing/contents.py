@@ -8,7 +8,7 @@ from pathlib import Path
 from vfdesk.clinic.importing.column_meanings import MEANINGS
 from vfdesk.clinic.importing.remarks import Remarks, UnusedColumn
 from vfdesk.errors import RefusalError
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.photograph import Photograph
@@ -16,12 +16,12 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.exams.treatment import Therapy
-from vfdesk.formats.acuity.table import acuity_columns, read_acuity_rows
+from vfdesk.formats.acuity_table import acuity_columns, read_acuity_rows
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.eyesuite import eyesuite_delimiter
 from vfdesk.formats.field_table import read_field_tests
-from vfdesk.formats.files import Kind, kind_of
-from vfdesk.formats.garbling import garbling_note
+from vfdesk.formats.files import FileKind, kind_of
+from vfdesk.formats.garbled_text import garbling_note
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings, normalised
 from vfdesk.formats.history_table import (
     TREATMENT_COLUMNS,
@@ -58,7 +58,7 @@ class Contents:
 
 def contents_of(file: Path, meanings: ColumnMeanings = NO_MEANINGS) -> Contents:
     kind = kind_of(file)
-    if kind is Kind.WORKBOOK or (kind is Kind.OTHER and not eyesuite_delimiter(read_text(file))):
+    if kind is FileKind.WORKBOOK or (kind is FileKind.OTHER and not eyesuite_delimiter(read_text(file))):
         contents = _tables(file, meanings)
     else:
         contents = Contents([*read_file(file, min_side_px=PHOTO_SIDE_PX)])

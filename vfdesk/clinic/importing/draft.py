@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from vfdesk.clinic.importing.candidates import Answer, Candidate
+from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer
 from vfdesk.clinic.importing.people import Neighbours, is_unnamed
 from vfdesk.clinic.importing.questions import Reply
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.formats.file_names import named_in
 
 
-class Draft:
+class ImportDraft:
     """`places` are positions among the candidates."""
 
     def __init__(self, candidates: list[Candidate], open_patient: Identity | None = None) -> None:
         self._open_patient, self._neighbours = open_patient, Neighbours(candidates)
         self.candidates = candidates
-        self.answers = [Answer()] * len(candidates)
+        self.answers = [ImportAnswer()] * len(candidates)
 
     def want(self, places: Iterable[int], wanted: bool) -> None:
         """Unticking a row also takes back the replies to its questions."""
@@ -63,12 +63,12 @@ class Draft:
         first = next(iter(named.values()))
         return first if len(named) == 1 and first.patient_id else None
 
-    def suggestion(self, place: int) -> Answer:
+    def suggestion(self, place: int) -> ImportAnswer:
         """For what neither the file nor the user has said. Nothing is filed by it until it is accepted."""
         candidate, answer = self.candidates[place], self.answers[place]
         stated, own, patient = candidate.reading, named_in(candidate.path.stem), self.suggested_patient(place)
         date = own.date or candidate.camera_date
-        return Answer(
+        return ImportAnswer(
             patient.patient_id if patient else "",
             None if stated.eye or answer.eye else own.eye or candidate.likely_eye,
             None if stated.when or answer.when or date is None else VisitTime(date),

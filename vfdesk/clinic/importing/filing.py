@@ -5,20 +5,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
+from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer, ImportVerdict, Status
 from vfdesk.clinic.importing.review import review
 from vfdesk.clinic.oct.stored import keep_companions
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
-from vfdesk.exams.namesakes import merged
+from vfdesk.exams.identity_match import merged
 from vfdesk.exams.treatment import Therapy
 from vfdesk.library.backend import OutOfReachError
 from vfdesk.library.corrections import correct
+from vfdesk.library.id_spellings import confirm_spellings
 from vfdesk.library.library import Library
 from vfdesk.library.likenesses import keep_codes
 from vfdesk.library.records import NewExamination, Patient, ScanFacts
-from vfdesk.library.spellings import confirm_spellings
 
 _BATCH = 250
 
@@ -26,9 +26,9 @@ _BATCH = 250
 def file_candidates(
     library: Library,
     candidates: Sequence[Candidate],
-    answers: Sequence[Answer],
+    answers: Sequence[ImportAnswer],
     progress: Progress = unwatched,
-) -> Iterator[Verdict]:
+) -> Iterator[ImportVerdict]:
     """Every candidate's outcome, in order. One that is given as added has been committed."""
     seen: int | None = _last_change(library)
     verdicts = review(library, candidates, answers, progress)  # afresh: a preview may be out of date
@@ -58,19 +58,23 @@ def _last_change(library: Library) -> int:
     return library.audit.news(None)[0]
 
 
-def _on_the_ready(verdicts: list[Verdict], step: Callable[[list[Verdict]], list[Verdict]]) -> list[Verdict]:
+def _on_the_ready(
+    verdicts: list[ImportVerdict], step: Callable[[list[ImportVerdict]], list[ImportVerdict]]
+) -> list[ImportVerdict]:
     ready = [verdict for verdict in verdicts if verdict.status is Status.READY]
     outcomes = iter(step(ready) if ready else ())
     return [next(outcomes) if verdict.status is Status.READY else verdict for verdict in verdicts]
 
 
-def _reviewed_again(library: Library, answers: Iterator[Answer], ready: list[Verdict]) -> list[Verdict]:
+def _reviewed_again(
+    library: Library, answers: Iterator[ImportAnswer], ready: list[ImportVerdict]
+) -> list[ImportVerdict]:
     """Another workstation may have filed the same patient or examination since the first review."""
     settled = [replace(next(answers), when=verdict.when) for verdict in ready]
     return review(library, [verdict.candidate for verdict in ready], settled)
 
 
-def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> Verdict:
+def _with_original_kept(library: Library, verdict: ImportVerdict, kept: set[Path]) -> ImportVerdict:
     candidate = verdict.candidate
     if verdict.status is Status.READY and candidate.is_examination:
         try:
@@ -86,7 +90,7 @@ def _with_original_kept(library: Library, verdict: Verdict, kept: set[Path]) -> 
     return verdict
 
 
-def _store(library: Library, ready: list[Verdict]) -> list[Verdict]:
+def _store(library: Library, ready: list[ImportVerdict]) -> list[ImportVerdict]:
     patients = _patients(library, ready)
     examinations, histories = {}, []
     for place, verdict in enumerate(ready):
@@ -116,7 +120,7 @@ def _store(library: Library, ready: list[Verdict]) -> list[Verdict]:
     ]
 
 
-def _patients(library: Library, ready: list[Verdict]) -> dict[str, Patient]:
+def _patients(library: Library, ready: list[ImportVerdict]) -> dict[str, Patient]:
     """Adds the new ones, and completes the others, so that a later namesake of the ID is noticed."""
     identities = {v.identity.patient_id: v.identity for v in ready}  # the last is the fullest
     patients = library.patients.with_ids(identities)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.namesakes import differences, merged
+from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.reading import Content, Reading
 
 Held = TypeVar("Held")

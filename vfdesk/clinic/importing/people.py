@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from vfdesk.clinic.importing.candidates import Answer, Candidate
+from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer
 from vfdesk.clinic.importing.questions import Reply, ask
 from vfdesk.exams.identity import Identity
-from vfdesk.exams.namesakes import differences, merged, plain_id
+from vfdesk.exams.identity_match import differences, merged, plain_id
+from vfdesk.library.id_spellings import confirmed_spellings, spelled_alike
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
-from vfdesk.library.spellings import confirmed_spellings, spelled_alike
 
 
 def who(identity: Identity) -> str:
@@ -103,7 +103,7 @@ class People:
 class Neighbours:
     """Whom the other files name: those in an unnamed file's folder or, if none does, in the whole batch."""
 
-    def __init__(self, candidates: Sequence[Candidate], answers: Sequence[Answer] = ()) -> None:
+    def __init__(self, candidates: Sequence[Candidate], answers: Sequence[ImportAnswer] = ()) -> None:
         self._named: dict[Path | None, dict[str, Identity]] = defaultdict(dict)
         for place, candidate in enumerate(candidates if any(map(is_unnamed, candidates)) else ()):
             if not is_unnamed(candidate):

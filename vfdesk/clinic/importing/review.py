@@ -6,16 +6,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from vfdesk.clinic.importing.ages import KnownAges
-from vfdesk.clinic.importing.candidates import Answer, Candidate, Status, Verdict
+from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer, ImportVerdict, Status
+from vfdesk.clinic.importing.duplicates import Twins
 from vfdesk.clinic.importing.people import Neighbours, People, who
 from vfdesk.clinic.importing.questions import Reply, UnansweredError, ask
-from vfdesk.clinic.importing.resaves import Resaves
-from vfdesk.clinic.importing.twins import Twins
+from vfdesk.clinic.importing.resaved_photographs import Resaves
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.identity import Eye, Identity, VisitTime
-from vfdesk.exams.namesakes import differences, merged
+from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.treatment import Therapy
 from vfdesk.library.library import Library
 from vfdesk.library.patients import check_simulation, removed_patient_refusal
@@ -26,9 +26,9 @@ from vfdesk.library.stored_form import history_from
 def review(
     library: Library,
     candidates: Sequence[Candidate],
-    answers: Sequence[Answer],
+    answers: Sequence[ImportAnswer],
     progress: Progress = unwatched,
-) -> list[Verdict]:
+) -> list[ImportVerdict]:
     """In order: each is also judged against the ready ones before it."""
     reviewer, verdicts = _Reviewer(library, candidates, answers, progress), []
     for done, (candidate, answer) in enumerate(zip(candidates, answers, strict=True)):
@@ -55,7 +55,11 @@ def check_visit(
 
 class _Reviewer:
     def __init__(
-        self, library: Library, candidates: Sequence[Candidate], answers: Sequence[Answer], progress: Progress
+        self,
+        library: Library,
+        candidates: Sequence[Candidate],
+        answers: Sequence[ImportAnswer],
+        progress: Progress,
     ) -> None:
         self._library = library
         ids = {c.reading.identity.patient_id for c in candidates} | {a.patient_id for a in answers}
@@ -73,7 +77,7 @@ class _Reviewer:
             if reading.when:
                 self._stated_visits[reading.identity.patient_id].add((reading.eye, reading.when))
 
-    def judge(self, candidate: Candidate, answer: Answer) -> Verdict:
+    def judge(self, candidate: Candidate, answer: ImportAnswer) -> ImportVerdict:
         stated, people = candidate.reading.identity, self._people
         spelling = answer.patient_id or stated.patient_id
         verdict = self._as_filed(candidate, answer, spelling)
@@ -97,12 +101,12 @@ class _Reviewer:
             self._ages.add(verdict.identity.patient_id, candidate.reading.content, verdict.eye, verdict.when)
         return verdict
 
-    def _as_filed(self, candidate: Candidate, answer: Answer, patient_id: str) -> Verdict:
+    def _as_filed(self, candidate: Candidate, answer: ImportAnswer, patient_id: str) -> ImportVerdict:
         stated, known = candidate.reading, self._people.identities.get(patient_id, Identity(patient_id))
         identity = known if differences(known, stated.identity) else merged(known, stated.identity)
         eye = stated.eye or answer.eye
         when = stated.when or self._snapped(answer.when, patient_id, eye)
-        return Verdict(candidate, Status.READY, identity, eye, when)
+        return ImportVerdict(candidate, Status.READY, identity, eye, when)
 
     def _check_identity(self, stated: Identity, patient_id: str, replies: Collection[Reply]) -> None:
         known = self._people.identities.get(patient_id, Identity(patient_id))
@@ -113,7 +117,7 @@ class _Reviewer:
         if stated.patient_id and not self._people.is_id_of(stated.patient_id, patient_id, replies):
             ask(replies, f"The file is of patient {stated.patient_id}, not {patient_id}.", Reply.IDENTITY)
 
-    def _settle(self, verdict: Verdict, replies: Collection[Reply]) -> Verdict:
+    def _settle(self, verdict: ImportVerdict, replies: Collection[Reply]) -> ImportVerdict:
         candidate, eye, when = verdict.candidate, verdict.eye, verdict.when
         self._neighbours.check(candidate, verdict.identity, replies)
         if not verdict.identity.patient_id or eye is None or when is None:
@@ -133,7 +137,9 @@ class _Reviewer:
             caution = f"It looks like {eye.other.label}: as {eye.value} it will get no estimate."
         return self._twins.settle(self._resaves.check(replace(verdict, message=caution), replies), replies)
 
-    def _settle_history(self, verdict: Verdict, history: History, visit: tuple[Eye, VisitTime]) -> Verdict:
+    def _settle_history(
+        self, verdict: ImportVerdict, history: History, visit: tuple[Eye, VisitTime]
+    ) -> ImportVerdict:
         patient_id = verdict.identity.patient_id
         if patient_id not in self._histories:
             patient = self._patients.get(patient_id)
@@ -151,7 +157,9 @@ class _Reviewer:
         reading = replace(verdict.candidate.reading, content=both)
         return replace(verdict, candidate=replace(verdict.candidate, reading=reading))
 
-    def _settle_treatment(self, verdict: Verdict, entry: tuple[Eye, VisitTime, Therapy]) -> Verdict:
+    def _settle_treatment(
+        self, verdict: ImportVerdict, entry: tuple[Eye, VisitTime, Therapy]
+    ) -> ImportVerdict:
         patient_id = verdict.identity.patient_id
         if patient_id not in self._treatments:
             patient = self._patients.get(patient_id)
@@ -174,7 +182,7 @@ class _Reviewer:
         return min(alike, key=lambda then: abs(then.axis_years - when.axis_years), default=when)
 
 
-def _check_answer(candidate: Candidate, answer: Answer, when: VisitTime | None) -> None:
+def _check_answer(candidate: Candidate, answer: ImportAnswer, when: VisitTime | None) -> None:
     eye = candidate.reading.eye
     if eye and answer.eye and eye is not answer.eye:
         raise RefusalError(

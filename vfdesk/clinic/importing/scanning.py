@@ -16,7 +16,7 @@ from vfdesk.clinic.importing.oct import listed_scans, rnfl_candidate, scan_candi
 from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError, explained
-from vfdesk.exams.acuity.measured import Acuity
+from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye

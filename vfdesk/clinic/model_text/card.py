@@ -3,7 +3,7 @@
 from vfdesk.clinic.model_text.figure import refusing_damage
 from vfdesk.exams.estimate import INPUT_LABELS, Evidence
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
-from vfdesk.inference.card import Card
+from vfdesk.modelling.card import Card
 
 _EVIDENCE = {
     Evidence.CLINICAL: "clinical: trained and tested on real patients",

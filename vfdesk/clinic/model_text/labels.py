@@ -1,9 +1,9 @@
 """What each of a model's figures is called."""
 
-from vfdesk.clinic.acuity.figures import ACUITY_FIGURES
-from vfdesk.clinic.macula.figures import MACULA_FIGURES
 from vfdesk.clinic.model_text.figure import Metrics
-from vfdesk.clinic.screening.figures import SCREENING_FIGURES
+from vfdesk.subjects.acuity.clinic.figures import ACUITY_FIGURES
+from vfdesk.subjects.macula.clinic.figures import MACULA_FIGURES
+from vfdesk.subjects.screening.clinic.figures import SCREENING_FIGURES
 
 # Each figure's label and format, in the order shown.
 HEATMAP_CHECKS = {

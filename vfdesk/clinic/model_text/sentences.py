@@ -1,8 +1,8 @@
 """What an evaluation or a comparison found, in sentences."""
 
-from vfdesk.clinic.macula.figures import norms_comparison_text
 from vfdesk.clinic.model_text.figure import Metrics, figure, refusing_damage
 from vfdesk.clinic.model_text.labels import HEATMAP_CHECKS, labels_of
+from vfdesk.subjects.macula.clinic.figures import norms_comparison_text
 
 
 @refusing_damage()

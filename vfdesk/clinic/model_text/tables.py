@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from vfdesk.clinic.acuity.figures import ACUITY_TABLES
-from vfdesk.clinic.macula.figures import macula_tables
 from vfdesk.clinic.model_text.figure import Metrics, figure, refusing_damage
 from vfdesk.clinic.model_text.labels import labels_of
-from vfdesk.clinic.screening.figures import CHANCE_NAMES
+from vfdesk.subjects.acuity.clinic.figures import ACUITY_TABLES
+from vfdesk.subjects.macula.clinic.figures import macula_tables
+from vfdesk.subjects.screening.clinic.figures import CHANCE_NAMES
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ class Stance(Enum):
     UNSURE = auto()  # doubted, planned, or beyond the clear reach of a negation
 
 
-class Subject(Enum):
+class NoteSubject(Enum):
     PATIENT = auto()
     FAMILY = auto()
     RELATIVE = auto()
@@ -26,7 +26,7 @@ class Subject(Enum):
 @dataclass(frozen=True, slots=True)
 class Scope:
     stance: Stance = Stance.AFFIRMED
-    subject: Subject = Subject.PATIENT
+    subject: NoteSubject = NoteSubject.PATIENT
     eyes: frozenset[Eye] = frozenset()  # empty where no eye is named
 
 
@@ -91,12 +91,12 @@ _COMPANION = words(
     rf"(?:his |her |their |the )?(?:{terms.RELATIVES}|wife|husband|family)"
 )
 _SUBJECTS = {
-    Subject.SOMEONE_ELSE: words(
+    NoteSubject.SOMEONE_ELSE: words(
         r"wife|husband|spouse|partner|friend|neighbou?r|\w+-in-law|step-?(?:mother|father)"
     ),
-    Subject.RELATIVE: words(terms.RELATIVES),
-    Subject.FAMILY: words(terms.FAMILY),
-    Subject.PATIENT: words(r"patient|pt|complains?|c/o|presents|denies"),
+    NoteSubject.RELATIVE: words(terms.RELATIVES),
+    NoteSubject.FAMILY: words(terms.FAMILY),
+    NoteSubject.PATIENT: words(r"patient|pt|complains?|c/o|presents|denies"),
 }
 _BOTH_EYES = words(terms.BOTH)
 _EYES = {words(terms.RIGHT): {Eye.RIGHT}, words(terms.LEFT): {Eye.LEFT}, _BOTH_EYES: set(Eye)}
@@ -127,14 +127,14 @@ def eyes_in(text: str) -> frozenset[Eye]:
 def _heading_scope(title: str, section: Scope) -> Scope:
     if eyes := eyes_in(title):
         return replace(section, eyes=eyes)
-    subject = _subject(title) or Subject.PATIENT
+    subject = _subject(title) or NoteSubject.PATIENT
     if _DOUBTS.search(title):
         return Scope(Stance.UNSURE, subject)
     return Scope(Stance.DENIED if _DENIES.search(title) else Stance.AFFIRMED, subject)
 
 
 def _line_sentences(line: str, heading: Scope) -> Iterator[Sentence]:
-    last_subject = Subject.PATIENT
+    last_subject = NoteSubject.PATIENT
     for text in filter(None, map(str.strip, _SENTENCE_END.split(line))):
         if len(text) > _LONGEST_SENTENCE:
             continue
@@ -143,10 +143,10 @@ def _line_sentences(line: str, heading: Scope) -> Iterator[Sentence]:
             if scope != Scope() or _SECTION.search(label[1]):  # "IOP: 18" is no heading
                 heading = scope
         start = heading
-        if last_subject is not Subject.PATIENT and re.match(r"s?he\b", text, re.IGNORECASE):
-            start = replace(heading, subject=Subject.SOMEONE_ELSE)  # the pronoun could be either person
+        if last_subject is not NoteSubject.PATIENT and re.match(r"s?he\b", text, re.IGNORECASE):
+            start = replace(heading, subject=NoteSubject.SOMEONE_ELSE)  # the pronoun could be either person
         phrases = list(_sentence_phrases(_COMPANION.sub("", text), start))
-        last_subject = phrases[-1].scope.subject if phrases else Subject.PATIENT
+        last_subject = phrases[-1].scope.subject if phrases else NoteSubject.PATIENT
         yield Sentence(text, start, phrases)
 
 
@@ -164,7 +164,7 @@ def _sentence_phrases(sentence: str, heading: Scope) -> Iterator[Phrase]:
             yield Phrase(text, Scope(stance, subject, eyes), is_eye_unclear=is_mixed and not eyes)
 
 
-def _subject(text: str) -> Subject | None:
+def _subject(text: str) -> NoteSubject | None:
     return next((subject for subject, pattern in _SUBJECTS.items() if pattern.search(text)), None)
 
 

@@ -23,7 +23,7 @@ from vfdesk.formats.dicom import (
     visit_of,
 )
 from vfdesk.formats.dicom_photo import all_frames, frame_count, read_dicom_photograph, refuse_if_scrambled
-from vfdesk.formats.files import Kind, kind_of
+from vfdesk.formats.files import FileKind, kind_of
 from vfdesk.formats.oct.common import (
     Companions,
     check_shape,
@@ -147,7 +147,7 @@ def _instances(folder: Path, _changed_ns: int) -> dict[str, Path]:
     instances = {}
     for path in sorted(folder.iterdir()):
         try:
-            if kind_of(path) is Kind.DICOM:
+            if kind_of(path) is FileKind.DICOM:
                 with refusing_damage():
                     tags = read_elements(path, stop_before_pixels=True)
                     instances[text_of(tags, "SOPInstanceUID")] = path

@@ -8,7 +8,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Scan, ScanPattern
-from vfdesk.formats.files import SCAN_KINDS, Kind, kind_of
+from vfdesk.formats.files import SCAN_KINDS, FileKind, kind_of
 from vfdesk.formats.oct.common import Companions
 from vfdesk.formats.values import shows_other_eye
 
@@ -56,12 +56,12 @@ class RingFiles:
 
 def holds_scans(path: Path) -> bool:
     """As against a photograph."""
-    if (kind := kind_of(path)) is Kind.DICOM:
+    if (kind := kind_of(path)) is FileKind.DICOM:
         from vfdesk.formats.dicom import open_dicom
         from vfdesk.formats.oct.dicom_tomography import is_tomography
 
         return is_tomography(open_dicom(path))
-    return kind in (*SCAN_KINDS, Kind.XML)
+    return kind in (*SCAN_KINDS, FileKind.XML)
 
 
 def read_ring_files(row: "Row") -> RingFiles | None:

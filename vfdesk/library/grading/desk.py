@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.grading.masked import Answer, Assignment, Guess, Phase, Picture, Protocol, Round, Seat
+from vfdesk.exams.grading.masked import Answer, Assignment, Guess, Phase, Picture, Protocol, Round, Seat
 from vfdesk.library import audit
 from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.grading.tables import answers, items, rounds, seats, turns

@@ -5,8 +5,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from vfdesk.exams.grading.keys import Case, Item, ModelUse, Provenance, Record
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.grading.keys import Case, Item, ModelUse, Provenance, Record
 from vfdesk.library.grading.desk import picture_from, read_answers, read_round
 from vfdesk.library.grading.tables import items, keys, provenances
 from vfdesk.library.records import Json

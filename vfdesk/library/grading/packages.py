@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.grading.masked import Answer, Assignment, Protocol, Round
+from vfdesk.exams.grading.masked import Answer, Assignment, Protocol, Round
 from vfdesk.library import audit
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.grading.desk import add_answers, open_seat, read_answers, read_assignment, read_round

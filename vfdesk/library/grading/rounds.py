@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.grading.adjudication import disputed
-from vfdesk.grading.design import shuffled
-from vfdesk.grading.keys import Design, Record
-from vfdesk.grading.masked import Phase, Round
-from vfdesk.grading.scales import check_names
+from vfdesk.exams.grading.adjudication import disputed
+from vfdesk.exams.grading.design import shuffled
+from vfdesk.exams.grading.keys import Design, Record
+from vfdesk.exams.grading.masked import Phase, Round
+from vfdesk.exams.grading.scales import check_names
 from vfdesk.library import audit
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.grading.desk import read_round

@@ -1,11 +1,11 @@
 """A measured visual acuity."""
 
-from vfdesk.exams.acuity.measured import Acuity
-from vfdesk.library.kinds.kind import Kind
+from vfdesk.exams.acuity import Acuity
+from vfdesk.library.kinds.kind import ExaminationKind
 from vfdesk.library.records import Json, StoredAcuity
 
 
-class AcuityKind(Kind[Acuity]):
+class AcuityKind(ExaminationKind[Acuity]):
     name = table_name = "acuity"
     content_type, stored_type = Acuity, StoredAcuity
     attribute, chart_attribute = "acuity", "acuities"

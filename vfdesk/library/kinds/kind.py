@@ -13,7 +13,7 @@ Held = TypeVar("Held", bound=Content)
 _SAME_AGE_YEARS = 1.0  # ages are often stated in whole years
 
 
-class Kind(ABC, Generic[Held]):
+class ExaminationKind(ABC, Generic[Held]):
     name: str  # in the library and in `vfdesk list`
     content_type: type[Held]
     stored_type: type[Examination]

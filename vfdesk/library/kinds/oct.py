@@ -9,12 +9,12 @@ import sqlalchemy as sa
 from vfdesk.exams.scan import Rnfl, ScanPattern
 from vfdesk.formats.oct.common import USUAL_DEVICES
 from vfdesk.formats.values import squeezed
-from vfdesk.library.kinds.kind import Kind
+from vfdesk.library.kinds.kind import ExaminationKind
 from vfdesk.library.records import Content, Json, ScanFacts, StoredRnfl, StoredScan
 from vfdesk.library.stored_form import rnfl_from, rnfl_json
 
 
-class RnflKind(Kind[Rnfl]):
+class RnflKind(ExaminationKind[Rnfl]):
     name = table_name = "rnfl"
     content_type, stored_type = Rnfl, StoredRnfl
     attribute, chart_attribute = "rnfl", "stated_rnfl"
@@ -45,7 +45,7 @@ class RnflKind(Kind[Rnfl]):
 _RNFL = RnflKind()
 
 
-class ScanKind(Kind[ScanFacts]):
+class ScanKind(ExaminationKind[ScanFacts]):
     content_type, stored_type = ScanFacts, StoredScan
     attribute, chart_attribute = "facts", "scans"
     mark, legend = "▲", "OCT"

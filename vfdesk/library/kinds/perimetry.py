@@ -10,7 +10,7 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.formats.dicom_codes import HEMIFIELD_RESULTS, STRATEGIES
 from vfdesk.formats.values import squeezed
-from vfdesk.library.kinds.kind import Kind, ages_agree
+from vfdesk.library.kinds.kind import ExaminationKind, ages_agree
 from vfdesk.library.records import Json, StoredField, StoredScreening
 from vfdesk.library.stored_form import field_test_from, field_test_json
 from vfdesk.perimetry.grids import Grid
@@ -21,7 +21,7 @@ _AS_PRINTED = "Each value stays where the device printed it."
 _TEST_AGAIN = "If the eye was wrong at the perimeter, remove the test; if it was mistyped, type it again"
 
 
-class FieldKind(Kind[FieldTest]):
+class FieldKind(ExaminationKind[FieldTest]):
     """A research folder takes the fields as a field table, which has a writer of its own."""
 
     name = "field"
@@ -92,7 +92,7 @@ class FieldKind(Kind[FieldTest]):
             yield "The device's own analysis is dropped: it is not known to be for this age and eye."
 
 
-class ScreeningKind(Kind[ScreeningTest]):
+class ScreeningKind(ExaminationKind[ScreeningTest]):
     name = table_name = "screening"
     content_type, stored_type = ScreeningTest, StoredScreening
     attribute, chart_attribute = "test", "screenings"

@@ -4,12 +4,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from vfdesk.library.kinds.kind import Kind
+from vfdesk.library.kinds.kind import ExaminationKind
 from vfdesk.library.records import Json, PhotoFacts, StoredPhotograph
 from vfdesk.library.stored_form import box_from
 
 
-class PhotoKind(Kind[PhotoFacts]):
+class PhotoKind(ExaminationKind[PhotoFacts]):
     name = "photo"
     content_type, stored_type = PhotoFacts, StoredPhotograph
     attribute, chart_attribute = "facts", "photographs"

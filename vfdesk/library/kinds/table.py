@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library.kinds.acuity import AcuityKind
-from vfdesk.library.kinds.kind import Kind
+from vfdesk.library.kinds.kind import ExaminationKind
 from vfdesk.library.kinds.oct import RnflKind, ScanKind
 from vfdesk.library.kinds.perimetry import FieldKind, ScreeningKind
 from vfdesk.library.kinds.photo import PhotoKind
@@ -14,7 +14,7 @@ from vfdesk.library.records import Content, Examination
 
 Exam = TypeVar("Exam", bound=Examination)
 
-_ROWS: tuple[Kind[Any], ...] = (
+_ROWS: tuple[ExaminationKind[Any], ...] = (
     PhotoKind(),
     FieldKind(),
     *map(ScanKind, ScanPattern),
@@ -27,7 +27,7 @@ IMAGE_KINDS = tuple(kind.name for kind in _ROWS if kind.is_image)
 _ATTRIBUTES: dict[type, str] = {kind.stored_type: kind.attribute for kind in _ROWS}
 
 
-def kind_of(content: Content) -> Kind[Any]:
+def kind_of(content: Content) -> ExaminationKind[Any]:
     return next(kind for kind in _ROWS if kind.holds(content))
 
 
@@ -40,7 +40,7 @@ def with_content(exam: Exam, content: Content) -> Exam:
     return replace(exam, **changes)
 
 
-def kind_of_exam(exam: Examination) -> Kind[Any]:
+def kind_of_exam(exam: Examination) -> ExaminationKind[Any]:
     return kind_of(content_of(exam))
 
 

@@ -5,11 +5,12 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from vfdesk.clinic.track_record.recalibrating import Offer, adopt_recalibration, undo_recalibrations
-from vfdesk.clinic.track_record.record import TrackRecord, track_record
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.estimates.clinic.track_record.recalibrating import Offer, adopt_recalibration, undo_recalibrations
+from vfdesk.estimates.clinic.track_record.record import TrackRecord, track_record
 from vfdesk.ui.models.figures import paragraph, table_html
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, named, row
+from vfdesk.widgets.builders import button, column, named, row
+from vfdesk.widgets.session import Session
 
 
 class ClinicView(QWidget):
@@ -40,7 +41,7 @@ class ClinicView(QWidget):
         self._say(self.tr("Comparing the estimates with this clinic's fields. You can go on working."))
         self._session.tasks.run_long(
             self.tr("Comparing estimates with fields"),
-            partial(track_record, self._session.estimating),
+            partial(track_record, self._session.models.get(LibraryEstimator)),
             self._show,
             failed=self._say,
             cancelled=partial(self._say, self.tr("It was stopped.")),

@@ -6,16 +6,16 @@ from itertools import chain, repeat
 from PySide6.QtWidgets import QCheckBox, QTextBrowser, QWidget
 
 from vfdesk.clinic.adopting import adopt
+from vfdesk.clinic.installed_models import Validation, validate
 from vfdesk.clinic.model_text.sentences import comparison_text
-from vfdesk.clinic.validating import Validation, validate
-from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.serving import is_simulated
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.serving import is_simulated
 from vfdesk.plots.evaluation import agreement_plots
-from vfdesk.ui.models.cohort_picker import CohortPicker
 from vfdesk.ui.models.figures import figures_html, paragraph
-from vfdesk.ui.plot_view import PlotView
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import EmptyView, button, column, holding, label, named, row, stacked
+from vfdesk.widgets.builders import EmptyView, button, column, holding, label, named, row, stacked
+from vfdesk.widgets.cohort_picker import CohortPicker
+from vfdesk.widgets.plot_view import PlotView
+from vfdesk.widgets.session import Session
 
 _REFUSALS_SHOWN = 50
 

@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 
 from vfdesk.clinic.training_runs import TrainingChoices
 from vfdesk.exams.estimate import Evidence
-from vfdesk.inference.bundle import Bundle
-from vfdesk.networks.acuity_shape import TINY
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.training.recipe import IMAGENET, RANDOM, TASKS, VARIANTS, ScreeningRecipe
 from vfdesk.perimetry.grids import GRIDS
-from vfdesk.training.recipe import IMAGENET, RANDOM, TASKS, VARIANTS, ScreeningRecipe
-from vfdesk.ui.acuity.training_options import AcuityRows
-from vfdesk.ui.models.cohort_picker import CohortPicker
-from vfdesk.ui.widgets import label
+from vfdesk.subjects.acuity.card import TINY
+from vfdesk.subjects.acuity.ui.training_options import AcuityRows
+from vfdesk.widgets.builders import label
+from vfdesk.widgets.cohort_picker import CohortPicker
 
 
 class TrainingForm(QWidget):

@@ -5,8 +5,8 @@ import json
 from PySide6.QtCore import QObject, QProcess, Signal
 
 from vfdesk.clinic.training_runs import TrainingRun
+from vfdesk.modelling.training.progress import Progress
 from vfdesk.processes import module_command
-from vfdesk.training.progress import Progress
 
 
 class TrainingProcess(QObject):

@@ -9,16 +9,16 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QProgressBar, QWidget
 from vfdesk.clinic.training_runs import TrainingRun, plan_run, unfinished_runs
 from vfdesk.edition import torch_is_installed
 from vfdesk.errors import RefusalError
+from vfdesk.modelling.training.progress import Progress
+from vfdesk.modelling.training.recipe import TASKS
+from vfdesk.modelling.training.request import require_training
 from vfdesk.plots.evaluation import Curves
 from vfdesk.plots.panel import Message, Panel
-from vfdesk.training.progress import Progress
-from vfdesk.training.recipe import TASKS
-from vfdesk.training.request import require_training
 from vfdesk.ui.models.training_form import TrainingForm
 from vfdesk.ui.models.training_process import TrainingProcess
-from vfdesk.ui.plot_view import PlotView
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, holding, label, named, row, say
+from vfdesk.widgets.builders import button, column, holding, label, named, row, say
+from vfdesk.widgets.plot_view import PlotView
+from vfdesk.widgets.session import Session
 
 Curve = list[tuple[float, float]]
 

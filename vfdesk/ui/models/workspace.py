@@ -1,23 +1,47 @@
 """The installed models: their cards, their evaluation and adoption, and training."""
 
 from functools import partial
+from html import escape
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget
+from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget, QTextBrowser
 
 from vfdesk.clinic.adopting import unadopt
-from vfdesk.clinic.validating import Installed, Listed, installed_models
-from vfdesk.inference.bundle import Bundle
-from vfdesk.inference.serving import RELEASED
+from vfdesk.clinic.installed_models import Installed, Listed, installed_models
+from vfdesk.clinic.model_text.card import card_facts
 from vfdesk.library.documents import Shown
-from vfdesk.ui.asking import confirm
-from vfdesk.ui.models.card_view import CardView
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.card import Card
+from vfdesk.modelling.serving import RELEASED
 from vfdesk.ui.models.clinic_view import ClinicView
 from vfdesk.ui.models.evaluation_view import EvaluationView
+from vfdesk.ui.models.figures import figures_html
 from vfdesk.ui.models.training_view import TrainingView
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, holding, label, named, row
-from vfdesk.ui.workspace import Workspace
+from vfdesk.widgets.builders import button, column, holding, label, named, row
+from vfdesk.widgets.file_dialogs import confirm
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.workspace import Workspace
+
+
+class CardView(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName(self.tr("Model card"))
+        self.document().setDocumentMargin(14)
+
+    def show_card(self, card: Card) -> None:
+        facts = "".join(
+            f"<tr><td style='padding: 2px 16px 2px 0'><b>{name.replace(' ', '&nbsp;')}</b></td>"
+            f"<td style='padding: 2px 0'>{escape(text)}</td></tr>"
+            for name, text in card_facts(card)
+        )
+        limits = "".join(f"<li>{escape(limit)}</li>" for limit in card.limits)
+        limits_title, figures_title = self.tr("Limits"), self.tr("Figures")
+        self.setHtml(
+            f"<h2>{escape(card.name)} {escape(card.version)}</h2><table>{facts}</table>"
+            + (f"<h3>{limits_title}</h3><ul>{limits}</ul>" if limits else "")
+            + f"<h3>{figures_title}</h3>{figures_html(card.metrics)}"
+        )
 
 
 class ModelsWorkspace(Workspace):

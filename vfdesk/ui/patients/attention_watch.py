@@ -11,10 +11,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from vfdesk.clinic.progress import Progress
 from vfdesk.library.records import Patient
-from vfdesk.ui.session import Session
+from vfdesk.widgets.session import Session
 
 if TYPE_CHECKING:
-    from vfdesk.clinic.worklist.attention import Attention
+    from vfdesk.follow_up.clinic.worklist.attention import Attention
 
 _CLOCK_MS = 60_000
 
@@ -55,10 +55,14 @@ class AttentionWatch(QObject):
             return
 
         def work(progress: Progress) -> dict[int, Attention]:
-            from vfdesk.clinic.worklist.attention import attention_of
+            from vfdesk.estimates.clinic.photographs import LibraryEstimator
+            from vfdesk.follow_up.clinic.worklist.attention import attention_of
 
             return attention_of(
-                self._session.estimating, patients or library.patients.search(), self._day, progress
+                self._session.models.get(LibraryEstimator),
+                patients or library.patients.search(),
+                self._day,
+                progress,
             )
 
         self._session.tasks.run_long(

@@ -10,14 +10,24 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from vfdesk.declarations import ExamplePatient, declarations
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Patient
-from vfdesk.ui.asking import ask_folder, ask_to_open_several
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import action, open_dialog
+from vfdesk.plots.translation import translated
+from vfdesk.widgets.builders import action, open_dialog
+from vfdesk.widgets.file_dialogs import ask_folder, ask_to_open_several
+from vfdesk.widgets.session import Session
 
 if TYPE_CHECKING:
     from vfdesk.ui.patients.exports import Exports
+
+
+_DEMONSTRATION = ExamplePatient(
+    "&Open the demonstration patient",
+    "vfdesk.clinic.demonstration:add_demonstration",
+    "A public photograph of a healthy left eye, with no measured field.",
+    opens_on_overview=True,
+)
 
 
 class PatientCommands(QObject):
@@ -27,28 +37,21 @@ class PatientCommands(QObject):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._parent, self._in_view = session, parent, True
-        make, enter = self._action, self._enter
-        self.type_field = partial(enter, "vfdesk.ui.importing.typing_dialog:TypingDialog")
-        self.enter_screening = partial(enter, "vfdesk.ui.screening.entry_dialog:EntryDialog")
+        make, enter = self._action, self.enter
+        self.type_field = partial(enter, "vfdesk.importing.ui.typing_dialog:TypingDialog")
         self.importing = [
             make(self.tr("&Import files…"), self.choose_files, "Ctrl+O"),
             make(self.tr("Import a &folder…"), self._choose_folder, "Ctrl+Shift+O"),
         ]
-        acuity = partial(enter, "vfdesk.ui.acuity.entry_dialog:AcuityDialog")
-        rnfl, pair = (
-            partial(enter, f"vfdesk.ui.oct.dialogs:{name}") for name in ("RnflDialog", "PairDialog")
-        )
-        self.enter_pressure = partial(enter, "vfdesk.ui.care.pressure_dialog:PressureDialog")
-        self.open_treatments = partial(enter, "vfdesk.ui.care.treatment_dialog:TreatmentDialog")
-        self.open_alerts = partial(enter, "vfdesk.ui.care.alerts_dialog:AlertsDialog")
+        forms = [form for subject in declarations() for form in subject.entry_forms]
+        self.enter_pressure = partial(enter, "vfdesk.follow_up.ui.pressure_dialog:PressureDialog")
+        self.open_treatments = partial(enter, "vfdesk.follow_up.ui.treatment_dialog:TreatmentDialog")
+        self.open_alerts = partial(enter, "vfdesk.follow_up.ui.alerts_dialog:AlertsDialog")
         self.entering = [
             make(self.tr("&Type a field…"), self.type_field, "Ctrl+T"),
             make(self.tr("IOP and p&lan…"), self.enter_pressure, "Ctrl+J"),
             make(self.tr("Tre&atments…"), self.open_treatments, "Ctrl+Shift+J"),
-            make(self.tr("Type RNFL &values…"), rnfl, "Ctrl+Shift+V"),
-            make(self.tr("Type an ac&uity…"), acuity, "Ctrl+Shift+Y"),
-            make(self.tr("Enter a scree&ning test…"), self.enter_screening, "Ctrl+Shift+T"),
-            make(self.tr("Pair two &OCT images…"), pair, "Ctrl+Shift+I"),
+            *(make(translated(form.text), partial(enter, form.dialog), form.shortcut) for form in forms),
         ]
         self.reporting = [
             make(self.tr("&Report…"), lambda: self._exports.open_report(), "Ctrl+Shift+R"),
@@ -75,17 +78,18 @@ class PatientCommands(QObject):
             make(self.tr("O&D (right eye)"), partial(session.select, Eye.RIGHT), "Ctrl+R"),
             make(self.tr("O&S (left eye)"), partial(session.select, Eye.LEFT), "Ctrl+L"),
         ]
-        macula = partial(self._call, "vfdesk.ui.macula.clusters_page:open_simulated_macula")
-        letters = partial(self._call, "vfdesk.ui.acuity.acuity_page:open_simulated_acuity")
+        self.first_forms = [form for form in forms if form.offered_when_empty]
+        self.example_patients = [
+            _DEMONSTRATION,
+            *(each for s in declarations() for each in s.example_patients),
+        ]
         self.examples = [
-            make(self.tr("&Open the demonstration patient"), self.demonstrate),
-            make(self.tr("Open the simulated &patient"), self.simulate),
-            make(self.tr("Open the simulated &macula"), macula),
-            make(self.tr("Open the simulated a&cuity"), letters),
+            make(translated(each.text), partial(session.open_example, each)) for each in self.example_patients
         ]
         self.tabs: list[QAction] = []
         self.tools = [self.importing[0], self.entering[0], self.entering[1], self.reporting[0]]
         session.changed.connect(self._refresh)
+        session.import_asked.connect(self.import_paths)
 
     def add_tabs(self, tabs: QTabWidget) -> None:
         self.tabs = [
@@ -100,7 +104,7 @@ class PatientCommands(QObject):
         self._refresh()
 
     def import_paths(self, paths: Sequence[Path]) -> None:
-        from vfdesk.ui.importing.import_dialog import ImportDialog
+        from vfdesk.importing.ui.import_dialog import ImportDialog
 
         if paths:
             open_dialog(ImportDialog(self._session, paths, self._parent))
@@ -113,18 +117,9 @@ class PatientCommands(QObject):
 
         open_dialog(PatientDialog(self._session, patient, self._parent))
 
-    def demonstrate(self) -> None:
-        text = self.tr(
-            "A public photograph of a healthy left eye, with no measured field. "
-            "The released models learned from eyes with glaucoma alone, so the estimate may be too low."
-        )
-        self._open_example("vfdesk.clinic.demonstration:add_demonstration", text)
-
-    def simulate(self) -> None:
-        text = self.tr(
-            "These scans and fields are made up. The Explain tab shows the ring-scan model's policy."
-        )
-        self._open_example("vfdesk.clinic.policy.demonstration:add_simulated_patient", text)
+    def enter(self, dialog_class: str) -> None:
+        if self._session.chart:
+            open_dialog(resolve_name(dialog_class)(self._session, self._session.chart, self._parent))
 
     @cached_property
     def _exports(self) -> "Exports":
@@ -156,22 +151,6 @@ class PatientCommands(QObject):
 
     def _choose_folder(self) -> None:
         ask_folder(self._parent, self.tr("Import a folder"), lambda path: self.import_paths([path]), "import")
-
-    def _enter(self, dialog_class: str) -> None:
-        if self._session.chart:
-            open_dialog(resolve_name(dialog_class)(self._session, self._session.chart, self._parent))
-
-    def _call(self, function: str) -> None:
-        self._session.tasks.run(partial(resolve_name, function), lambda found: found(self._session))
-
-    def _open_example(self, add: str, introduction: str) -> None:
-        session = self._session
-
-        def introduce(patient: Patient) -> None:
-            session.open_patient(patient.key)
-            session.tell(introduction)
-
-        session.change(lambda: resolve_name(add)(session.library), introduce)
 
     def _edit_patient(self) -> None:
         if self._session.chart:

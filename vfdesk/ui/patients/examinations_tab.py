@@ -4,6 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QAbstractItemView, QComboBox
 
+from vfdesk.estimates.reports.eye_panels import inputs_text
+from vfdesk.estimates.ui.exam_thumbnail import ExamThumbnail
 from vfdesk.exams.identity import Eye
 from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import (
@@ -15,15 +17,13 @@ from vfdesk.library.records import (
 )
 from vfdesk.plots.fields import estimate_plot
 from vfdesk.plots.translation import translated
-from vfdesk.reports.eye_panels import inputs_text
-from vfdesk.ui.care.leaving_out import toggle_left_out
-from vfdesk.ui.patient_tab import PatientTab
-from vfdesk.ui.patients.exam_thumbnail import ExamThumbnail
-from vfdesk.ui.plot_view import PlotView
-from vfdesk.ui.safekeeping.move_dialog import MoveDialog
-from vfdesk.ui.session import Session
-from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import button, column, holding, label, open_dialog, row
+from vfdesk.safekeeping.ui.move_dialog import MoveDialog
+from vfdesk.widgets.builders import button, column, holding, label, open_dialog, row
+from vfdesk.widgets.leaving_out import toggle_left_out
+from vfdesk.widgets.patient_tab import PatientTab
+from vfdesk.widgets.plot_view import PlotView
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.tables import Rows, TextTable
 
 
 class ExaminationsTab(PatientTab):
@@ -41,7 +41,7 @@ class ExaminationsTab(PatientTab):
                 self.tr("From"): lambda exam: ", ".join(filter(None, (exam.source.name, exam.source.place))),
             }
         )
-        self.table = Table(self.tr("Examinations"), rows, (100, 46, 220, 210))
+        self.table = TextTable(self.tr("Examinations"), rows, (100, 46, 220, 210))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.selectionModel().selectionChanged.connect(self._preview)
         self.leave_out_button = button("", self._toggle_left_out)

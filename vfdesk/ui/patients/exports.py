@@ -12,18 +12,18 @@ from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.progress import Progress
 from vfdesk.exams.reading import Rejected
 from vfdesk.library.records import Chart
+from vfdesk.paper.scope import report_scope
 from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
 from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
-from vfdesk.reports.subject import gather
-from vfdesk.ui.asking import PDF, TABLES, ask_folder, ask_to_save
 from vfdesk.ui.reports.deidentify_dialog import DeidentifyDialog, Export
 from vfdesk.ui.reports.report_dialog import ReportDialog
 from vfdesk.ui.reports.signed_dialog import SignedDialog
 from vfdesk.ui.reports.usual_paper import usual_paper
-from vfdesk.ui.session import Notice, Session
-from vfdesk.ui.widgets import open_dialog
+from vfdesk.widgets.builders import open_dialog
+from vfdesk.widgets.file_dialogs import PDF, TABLES, ask_folder, ask_to_save
+from vfdesk.widgets.session import Notice, Session
 
 
 class Exports(QObject):
@@ -92,7 +92,7 @@ class Exports(QObject):
         shown = (chart, session.when, session.preferred, session.field_style)
 
         def work(progress: Progress) -> list[str]:
-            subject = gather(session.library, session.estimating, *shown, progress, privacy)
+            subject = report_scope(session.models, *shown, progress, privacy)
             with watching_for_missing() as spelt:
                 write_report(path, subject, choices)
             return missing_font_notes(spelt)

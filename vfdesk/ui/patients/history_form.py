@@ -20,7 +20,7 @@ from vfdesk.exams.history import (
 )
 from vfdesk.exams.identity import Sex
 from vfdesk.plots.translation import translated
-from vfdesk.ui.widgets import Choice, column, holding, label, restyle, row, tooltip
+from vfdesk.widgets.builders import Choice, column, holding, label, restyle, row, tooltip
 
 
 class HistoryForm(QWidget):

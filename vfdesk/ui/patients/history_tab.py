@@ -7,17 +7,18 @@ from PySide6.QtWidgets import QPlainTextEdit, QScrollArea
 
 from vfdesk.clinic.visits import lasting_history, recorded_age
 from vfdesk.errors import RefusalError
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.history import CARE_LABELS, CHART_LABELS, History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.formats.clinical_note import ParsedNote, parse_note
 from vfdesk.library.records import Chart
 from vfdesk.library.stored_form import history_from
 from vfdesk.plots.translation import translated
-from vfdesk.ui.importing.import_dialog import ask_to_import
-from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.history_form import HistoryForm
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, holding, label, row, say
+from vfdesk.widgets.builders import button, column, holding, label, row, say
+from vfdesk.widgets.file_dialogs import ask_to_import
+from vfdesk.widgets.patient_tab import PatientTab
+from vfdesk.widgets.session import Session
 
 Visit = tuple[int, Eye, VisitTime]
 
@@ -74,7 +75,7 @@ class HistoryTab(PatientTab):
                 self.note.clear()
             self._visit, self._saved = visit, saved
             self._discard()
-        estimating = self.session.estimating
+        estimating = self.session.models.get(LibraryEstimator)
         self.session.tasks.run(
             lambda: estimating.estimator().history_items,
             self.form.mark_unused,

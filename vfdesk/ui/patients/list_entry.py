@@ -12,9 +12,9 @@ from vfdesk.exams.alerts import AlertCode
 from vfdesk.library.records import Patient
 from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved
 from vfdesk.plots.translation import Verbatim, translated
-from vfdesk.ui.session import Session
-from vfdesk.ui.tables import Index
-from vfdesk.ui.theme import tint
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.tables import Index
+from vfdesk.widgets.theme import tint
 
 if TYPE_CHECKING:
     from vfdesk.ui.patients.patient_list import PatientList

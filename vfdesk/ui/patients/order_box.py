@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import action, tooltip
+from vfdesk.widgets.builders import action, tooltip
+from vfdesk.widgets.session import Session
 
 if TYPE_CHECKING:
-    from vfdesk.clinic.worklist.standings import Standing
+    from vfdesk.follow_up.clinic.worklist.standings import Standing
 
 BY_URGENCY = 1
 
@@ -65,13 +65,14 @@ class OrderBox(QComboBox):
         self._runs += 1
         session.tasks.cancel(self)
         if self.is_by_figure:
-            from vfdesk.clinic.worklist.ranking import all_standings
-            from vfdesk.clinic.worklist.standings import Order
+            from vfdesk.estimates.clinic.photographs import LibraryEstimator
+            from vfdesk.follow_up.clinic.worklist.ranking import all_standings
+            from vfdesk.follow_up.clinic.worklist.standings import Order
 
             order = list(Order)[self.currentIndex() - BY_URGENCY - 1]
             session.tasks.run_long(
                 self.tr("Sorting the patients"),
-                partial(all_standings, session.library, session.estimating, order),
+                partial(all_standings, session.library, session.models.get(LibraryEstimator), order),
                 self._show,
                 failed=self._fail,
                 cancelled=partial(self._stop, self._runs),

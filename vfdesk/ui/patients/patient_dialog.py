@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 from vfdesk.clinic.importing.people import alike_question
 from vfdesk.clinic.typed_dates import typed_date
 from vfdesk.exams.identity import Identity, Sex
-from vfdesk.exams.namesakes import plain_id
+from vfdesk.exams.identity_match import plain_id
+from vfdesk.library.id_spellings import spelled_alike
 from vfdesk.library.records import Chart, Patient
-from vfdesk.library.spellings import spelled_alike
-from vfdesk.ui.saving_dialog import SavingDialog
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, button, column, row
+from vfdesk.widgets.builders import Choice, button, column, row
+from vfdesk.widgets.saving_dialog import SavingDialog
+from vfdesk.widgets.session import Session
 
 
 @dataclass(frozen=True, slots=True)

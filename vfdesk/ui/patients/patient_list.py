@@ -9,20 +9,20 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListView, QWidget
 
 from vfdesk.clinic.typed_dates import with_iso_dates
-from vfdesk.clinic.worklist.filters import Filter
+from vfdesk.follow_up.clinic.worklist.filters import Filter
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
 from vfdesk.library.search import PAGE
 from vfdesk.ui.patients.attention_watch import AttentionWatch
 from vfdesk.ui.patients.list_entry import ListEntry
 from vfdesk.ui.patients.order_box import BY_URGENCY, OrderBox
-from vfdesk.ui.session import Session
-from vfdesk.ui.tables import Rows
-from vfdesk.ui.widgets import Choice, column, label, tooltip
+from vfdesk.widgets.builders import Choice, column, label, tooltip
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.tables import Rows
 
 if TYPE_CHECKING:
-    from vfdesk.clinic.worklist.attention import Attention
-    from vfdesk.clinic.worklist.standings import Standing
+    from vfdesk.follow_up.clinic.worklist.attention import Attention
+    from vfdesk.follow_up.clinic.worklist.standings import Standing
 
 _SMALL_LIBRARY = 2000  # patients. A larger one takes minutes to judge at first, so it opens by name
 
@@ -124,11 +124,11 @@ class PatientList(QWidget):
                 return search(wanted + 1)
             patients = search()
             if attention is not None:
-                from vfdesk.clinic.worklist.attention import listed
+                from vfdesk.follow_up.clinic.worklist.attention import listed
 
                 patients = listed(patients, attention, only, by_urgency)
             if standings:
-                from vfdesk.clinic.worklist.ranking import ranked
+                from vfdesk.follow_up.clinic.worklist.ranking import ranked
 
                 patients = ranked(patients, standings)
             return patients

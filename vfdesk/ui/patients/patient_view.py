@@ -1,20 +1,23 @@
 """The open patient: who they are, their visits, and the tabs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from pkgutil import resolve_name
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from vfdesk.declarations import Tab, declarations
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.scan import ScanPattern
 from vfdesk.library.records import Chart
 from vfdesk.plots.glyphs import legible
 from vfdesk.plots.translation import translated
-from vfdesk.ui.lazy_tabs import LazyTabs
-from vfdesk.ui.patient_tab import PatientTab
 from vfdesk.ui.patients.timeline import Timeline
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import Choice, column, holding, label, row, tab_through, tooltip
+from vfdesk.widgets.builders import Choice, column, holding, label, row, tab_through, tooltip
+from vfdesk.widgets.lazy_tabs import LazyTabs
+from vfdesk.widgets.patient_tab import PatientTab
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.tab_group import TabGroup
 
 _WHO_PX = 290
 
@@ -34,8 +37,9 @@ class PatientView(QWidget):
         self.eyes.chosen.connect(lambda: session.select(self.eyes.value()))
         self.tabs = LazyTabs(session)
         self.tabs.tabBar().setAccessibleName(self.tr("Views of the patient"))
-        for title, (page_class, _) in self._pages().items():
-            self.tabs.add_later(title, f"vfdesk.ui.{page_class}")
+        self._groups = _tab_groups()
+        for title, group in self._groups.items():
+            self.tabs.add_later(translated(title), partial(_page_class, group))
         self._corner = row(None, self.eyes, spacing=0)
         self._controls: list[QWidget] = [self.eyes]
         self.tabs.setCornerWidget(holding(self._corner), Qt.Corner.TopRightCorner)
@@ -52,35 +56,15 @@ class PatientView(QWidget):
         session.test_opened.connect(self._show_test)
         self._refresh()
 
-    def _pages(self) -> dict[str, tuple[str, Callable[[Chart], object]]]:
-        """Each with its class, and whether a chart has something for it."""
-        return {
-            self.tr("Overview"): ("overview.overview_tab:OverviewTab", bool),
-            self.tr("Fields"): ("fields.fields_tab:FieldsTab", lambda c: c.fields or _has_images(c)),
-            self.tr("Explain"): ("explain.explain_tab:ExplainTab", lambda c: c.photographs or c.scans),
-            self.tr("Analysis"): ("analysis.analysis_tab:AnalysisTab", lambda c: c.fields or _has_images(c)),
-            self.tr("Progression"): ("analysis.progression_tab:ProgressionTab", lambda c: c.fields),
-            self.tr("Compare"): ("compare.compare_tab:CompareTab", _has_two_visits),
-            self.tr("Structure"): (
-                "overview.structure_tab:StructureTab",
-                lambda c: c.rnfl or _has_volumes(c),
-            ),
-            self.tr("OCT"): ("oct.oct_tab:OctTab", lambda c: c.scans or c.stated_rnfl),
-            self.tr("Macula"): ("macula.macula_tab:MaculaTab", lambda c: _has_volumes(c) or c.acuities),
-            self.tr("Screening"): ("screening.screening_tab:ScreeningTab", lambda c: c.screenings),
-            self.tr("History"): ("patients.history_tab:HistoryTab", bool),
-            self.tr("Examinations"): ("patients.examinations_tab:ExaminationsTab", bool),
-        }
-
     def _show_test(self) -> None:
-        place = list(self._pages()).index(self.tr("Analysis"))
+        place = list(self._groups).index("Analysis")
         self.tabs.show_page(place, lambda page: page.show_measured())
 
     def _offer_tabs(self) -> None:
         """The View menu reaches the empty ones too."""
         if chart := self._session.chart:
-            for place, (_, has_something) in enumerate(self._pages().values()):
-                is_wanted = bool(has_something(chart)) or place == self.tabs.currentIndex()
+            for place, group in enumerate(self._groups.values()):
+                is_wanted = any(tab.has_content(chart) for tab in group) or place == self.tabs.currentIndex()
                 if self.tabs.isTabVisible(place) != is_wanted:
                     self.tabs.setTabVisible(place, is_wanted)
 
@@ -114,12 +98,32 @@ class PatientView(QWidget):
         self.eyes.set_value(self._session.eye)
 
 
-def _has_images(chart: Chart) -> bool:
-    return bool(chart.photographs or chart.scans or chart.stated_rnfl)
+def _tab_groups() -> dict[str, list[Tab]]:
+    """By the title of the tab that shows them."""
+    groups: dict[str, list[Tab]] = {}
+    for tab in (
+        Tab("Overview", "vfdesk.follow_up.ui.overview_tab:OverviewTab", bool),
+        Tab("Fields", "vfdesk.estimates.ui.fields_tab:FieldsTab", _has_fields_or_images),
+        Tab("Explain", "vfdesk.estimates.ui.explain_tab:ExplainTab", lambda c: c.photographs or c.scans),
+        Tab("Analysis", "vfdesk.estimates.ui.analysis_tab:AnalysisTab", _has_fields_or_images),
+        Tab("Progression", "vfdesk.follow_up.ui.progression_tab:ProgressionTab", lambda c: c.fields),
+        Tab("Compare", "vfdesk.estimates.ui.compare_tab:CompareTab", _has_two_visits),
+        Tab("Structure", "vfdesk.follow_up.ui.structure_tab:StructureTab", lambda c: c.rnfl or c.has_volumes),
+        *(tab for subject in declarations() for tab in subject.tabs),
+        Tab("History", "vfdesk.ui.patients.history_tab:HistoryTab", bool),
+        Tab("Examinations", "vfdesk.ui.patients.examinations_tab:ExaminationsTab", bool),
+    ):
+        groups.setdefault(tab.group or tab.title, []).append(tab)
+    return groups
 
 
-def _has_volumes(chart: Chart) -> bool:
-    return any(scan.facts.pattern in (ScanPattern.VOLUME, ScanPattern.MAP) for scan in chart.scans)
+def _page_class(group: Sequence[Tab]) -> Callable[[Session], QWidget]:
+    classes = [resolve_name(tab.page) for tab in group]  # the slow imports, off the GUI thread
+    return partial(TabGroup, group) if group[0].group else classes[0]
+
+
+def _has_fields_or_images(chart: Chart) -> bool:
+    return bool(chart.fields or chart.photographs or chart.scans or chart.stated_rnfl)
 
 
 def _has_two_visits(chart: Chart) -> bool:

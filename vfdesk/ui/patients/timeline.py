@@ -10,8 +10,8 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import CENTRE, RIGHT, draw_line, font
 from vfdesk.plots.translation import translated
-from vfdesk.ui.session import Session
-from vfdesk.ui.theme import tint
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.theme import tint
 
 _LANE_Y = {Eye.RIGHT: 15, Eye.LEFT: 33}
 _MARGIN = 52

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from vfdesk.library.library import Library
 from vfdesk.ui.patients.workspace import PatientsWorkspace
-from vfdesk.ui.session import Session
+from vfdesk.widgets.session import Session
 
 _ROUNDS = 3
 

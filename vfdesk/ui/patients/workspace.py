@@ -1,14 +1,21 @@
 """The Patients workspace: the list, and the open patient."""
 
+from functools import partial
+
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter
 
+from vfdesk.plots.translation import translated
 from vfdesk.ui.patients.commands import PatientCommands
 from vfdesk.ui.patients.patient_list import PatientList
 from vfdesk.ui.patients.patient_view import PatientView
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import EmptyView, button, holding, row, stacked
-from vfdesk.ui.workspace import Workspace
+from vfdesk.widgets.builders import EmptyView, button, holding, row, stacked
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.workspace import Workspace
+
+
+def _without_mnemonic(menu_text: str) -> str:
+    return translated(menu_text).replace("&", "")
 
 
 class PatientsWorkspace(Workspace):
@@ -23,8 +30,11 @@ class PatientsWorkspace(Workspace):
         self.view = PatientView(session, self._no_examinations())
         commands.add_tabs(self.view.tabs)
         commands.find_asked.connect(self._find)
-        self.demonstration_button = button(self.tr("Open the demonstration patient"), commands.demonstrate)
-        self.simulated_button = button(self.tr("Open the simulated patient"), commands.simulate)
+        self.example_buttons = [
+            button(_without_mnemonic(each.text), partial(session.open_example, each))
+            for each in commands.example_patients
+            if each.opens_on_overview
+        ]
         self._welcome = EmptyView(
             self.tr("The library is empty"),
             self.tr(
@@ -32,8 +42,7 @@ class PatientsWorkspace(Workspace):
                 "F1 opens the manual."
             ),
             button(self.tr("Import files…"), commands.choose_files, primary=True),
-            self.demonstration_button,
-            self.simulated_button,
+            *self.example_buttons,
         )
         self._nobody = EmptyView(
             self.tr("No patient is open"),
@@ -64,7 +73,10 @@ class PatientsWorkspace(Workspace):
             self.tr("Drop this patient's photographs, OCT scans or visual fields on the window."),
             button(self.tr("Import files…"), self.commands.choose_files, primary=True),
             button(self.tr("Type a field…"), self.commands.type_field),
-            button(self.tr("Enter a screening test…"), self.commands.enter_screening),
+            *(
+                button(_without_mnemonic(form.text), partial(self.commands.enter, form.dialog))
+                for form in self.commands.first_forms
+            ),
         )
 
     def _refresh(self) -> None:

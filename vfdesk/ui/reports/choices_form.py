@@ -15,12 +15,12 @@ from PySide6.QtWidgets import (
 
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.exams.identity import Eye
+from vfdesk.paper.sizes import Paper
 from vfdesk.plots.translation import translated
 from vfdesk.reports.choices import SCALE, Choices, tidied
-from vfdesk.reports.paper import Paper
 from vfdesk.reports.patient_report import SECTIONS
 from vfdesk.ui.reports.images_box import ImagesBox
-from vfdesk.ui.widgets import Choice, button, column, label, named, row, tooltip
+from vfdesk.widgets.builders import Choice, button, column, label, named, row, tooltip
 
 
 class ChoicesForm(QWidget):

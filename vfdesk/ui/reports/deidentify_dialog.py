@@ -9,7 +9,7 @@ from vfdesk.clinic.deidentifying.charts import FIRST_VISIT
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.library.records import Chart
 from vfdesk.ui.reports.images_box import ImagesBox
-from vfdesk.ui.widgets import button, column, label, row
+from vfdesk.widgets.builders import button, column, label, row
 
 
 class Export(Enum):

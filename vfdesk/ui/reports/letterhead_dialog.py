@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from vfdesk.clinic.letterhead import Letterhead, read_logo, store_letterhead
 from vfdesk.library.documents import Shown
 from vfdesk.reports.choices import tidied
-from vfdesk.ui.asking import ask_to_open
-from vfdesk.ui.saving_dialog import SavingDialog
-from vfdesk.ui.session import Session
-from vfdesk.ui.widgets import button, column, label, named, row
+from vfdesk.widgets.builders import button, column, label, named, row
+from vfdesk.widgets.file_dialogs import ask_to_open
+from vfdesk.widgets.saving_dialog import SavingDialog
+from vfdesk.widgets.session import Session
 
 
 class LetterheadDialog(SavingDialog):

@@ -7,7 +7,7 @@ from platformdirs import user_state_path
 
 from vfdesk.library.library import Library
 from vfdesk.library.signed_reports import SignedReport
-from vfdesk.reports.saving import make_folder
+from vfdesk.paper.saving import make_folder
 
 
 def copy_to_open(library: Library, report: SignedReport) -> Path:

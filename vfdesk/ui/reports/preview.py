@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
+from vfdesk.paper.pages import Document
 from vfdesk.plots.palette import PRINT
 from vfdesk.plots.text import draw_paragraph, font
-from vfdesk.reports.pages import Document
-from vfdesk.ui.session import Session
+from vfdesk.widgets.session import Session
 
 _GAP = 12
 

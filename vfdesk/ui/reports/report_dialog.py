@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QKeySequence
-from PySide6.QtPrintSupport import QPrinter
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence, QPageLayout
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.deidentifying.privacy import Privacy
@@ -17,21 +17,49 @@ from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
+from vfdesk.paper.pages import Document
+from vfdesk.paper.saving import RecordExport
+from vfdesk.paper.scope import report_scope
 from vfdesk.reports import signing
 from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.measured_export import file_stem
-from vfdesk.reports.pages import Document
-from vfdesk.reports.patient_report import Draft, save_document
-from vfdesk.reports.subject import gather
-from vfdesk.ui.asking import PDF, ask_to_save, may_discard
+from vfdesk.reports.patient_report import ReportDraft, save_document
 from vfdesk.ui.reports.choices_form import ChoicesForm
 from vfdesk.ui.reports.letterhead_dialog import LetterheadDialog
 from vfdesk.ui.reports.preview import Preview
-from vfdesk.ui.reports.printing import ask_printer, print_document
 from vfdesk.ui.reports.usual_paper import remember_paper, usual_paper
-from vfdesk.ui.session import Notice, Session
-from vfdesk.ui.status import TaskProgress
-from vfdesk.ui.widgets import button, column, holding, label, open_dialog, row, say
+from vfdesk.widgets.builders import button, column, holding, label, open_dialog, row, say
+from vfdesk.widgets.file_dialogs import PDF, ask_to_save, may_discard
+from vfdesk.widgets.session import Notice, Session
+from vfdesk.widgets.status import TaskProgress
+
+
+def ask_printer(parent: QWidget, document: Document, chosen: Callable[[QPrinter], object]) -> None:
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName(document.stationery.document_title)  # print queues are public, and keep logs
+    printer.setPageSize(document.page_size)
+    printer.setPageOrientation(QPageLayout.Orientation.Portrait)
+    printer.setFullPage(True)  # the sheets have margins of their own
+    dialog = QPrintDialog(printer, parent)
+    dialog.setMinMax(1, len(document.pages))
+    dialog.accepted.connect(lambda: chosen(printer))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    QDialog.open(dialog)  # its own `open` wants a slot by name
+
+
+def print_document(printer: QPrinter, document: Document, record: RecordExport) -> None:
+    """On any thread. Where the system cannot make copies or pick pages itself, that is done here."""
+    indices, ranges = list(range(len(document.pages))), printer.pageRanges()
+    if printer.printRange() == QPrinter.PrintRange.PageRange and not ranges.isEmpty():
+        indices = [index for index in indices if ranges.contains(index + 1)]
+    if not indices:
+        raise RefusalError(f"The report has only {len(document.pages)} pages", "Choose among those")
+    if printer.pageOrder() == QPrinter.PageOrder.LastPageFirst:
+        indices.reverse()
+    record()  # first, since a sheet cannot be taken back
+    document.paint_sheets(printer, indices * (1 if printer.supportsMultipleCopies() else printer.copyCount()))
+    if printer.printerState() == QPrinter.PrinterState.Error:
+        raise RefusalError("The printer did not take the report", "Check it, or choose another")
 
 
 class ReportDialog(QDialog):
@@ -51,7 +79,7 @@ class ReportDialog(QDialog):
             else (Choices((OVERVIEW,), usual_paper()), None)
         )
         self._when, self._kept_comment = when or session.when, start.comment
-        self._draft: Draft | None = None
+        self._draft: ReportDraft | None = None
         self._signed: SignedReport | None = None
         self._busy = False
         self.form, self.preview = ChoicesForm(chart.eyes, start, corrects is None), Preview(session)
@@ -97,8 +125,8 @@ class ReportDialog(QDialog):
         session, privacy = self._session, self.form.privacy()
         shown = (self._chart, self._when, session.preferred, session.field_style)
 
-        def work(progress: Progress) -> Draft:
-            return Draft.of(gather(session.library, session.estimating, *shown, progress, privacy))
+        def work(progress: Progress) -> ReportDraft:
+            return ReportDraft.of(report_scope(session.models, *shown, progress, privacy))
 
         self._draft = None
         self._show_nothing(self.tr("Making the pages…"))
@@ -117,7 +145,7 @@ class ReportDialog(QDialog):
         if self._draft is None and privacy is self.form.privacy():
             self._show_nothing(self.tr("Stopped. Open the report again to make its pages."))
 
-    def _drafted(self, draft: Draft) -> None:
+    def _drafted(self, draft: ReportDraft) -> None:
         self._draft = draft
         self.form.offer_sections(draft.filled_sections)
         self._compose()

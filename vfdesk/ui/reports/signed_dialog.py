@@ -11,12 +11,12 @@ from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
 from vfdesk.reports.measured_export import file_stem
 from vfdesk.reports.signing import save_signed
-from vfdesk.ui.asking import PDF, ask_to_save
 from vfdesk.ui.reports.opened_copies import copy_to_open
 from vfdesk.ui.reports.report_dialog import ReportDialog
-from vfdesk.ui.session import Session
-from vfdesk.ui.tables import Rows, Table
-from vfdesk.ui.widgets import button, column, label, open_dialog, row
+from vfdesk.widgets.builders import button, column, label, open_dialog, row
+from vfdesk.widgets.file_dialogs import PDF, ask_to_save
+from vfdesk.widgets.session import Session
+from vfdesk.widgets.tables import Rows, TextTable
 
 
 class SignedDialog(QDialog):
@@ -36,7 +36,7 @@ class SignedDialog(QDialog):
                 self.tr("Reason for the correction"): lambda each: each.signature.reason,
             }
         )
-        self.table = Table(self.tr("Signed reports"), rows, (150, 80, 95, 135, 170, 100))
+        self.table = TextTable(self.tr("Signed reports"), rows, (150, 80, 95, 135, 170, 100))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._enable)
         self.table.activated.connect(lambda _: self._open())

@@ -1,7 +1,7 @@
 """The paper that this workstation last used. Kept apart from `Preferences`, which load before reports do."""
 
-from vfdesk.reports.paper import Paper
-from vfdesk.ui.preferences import window_settings
+from vfdesk.paper.sizes import Paper
+from vfdesk.widgets.preferences import window_settings
 
 
 def usual_paper() -> Paper:

@@ -1,1 +1,0 @@
-"""Acuity in a patient's chart, and in tables of cases."""

@@ -1,1 +1,0 @@
-"""Forecasts for a file's or a chart's series."""

@@ -1,1 +1,0 @@
-"""Setting up grading rounds, and what they found."""

@@ -1,1 +1,0 @@
-"""Talking DICOM over the network: finding, retrieving, sending and receiving."""

@@ -1,1 +1,0 @@
-"""Checking, backing up and restoring a library; moving, exporting and erasing what it holds."""

@@ -1,1 +1,0 @@
-"""Whom to see first."""

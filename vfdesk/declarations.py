@@ -1,0 +1,76 @@
+"""What a subject adds to the window, the command line and the report.
+
+Each subject has a `declaration.py` with one `Declaration`. It names its code as `module:name`, so that
+listing the subjects imports neither Qt nor torch.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+# In the order of their tabs, commands and report sections.
+SUBJECTS = (
+    "photo",
+    "oct",
+    "forecast",
+    "macula",
+    "screening",
+    "acuity",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Tab:
+    title: str
+    page: str  # a `PatientTab`
+    has_content: Callable[[Any], object]  # of a `Chart`; an empty tab takes no room
+    group: str = ""  # tabs of one group are pages of a single tab with this title
+
+
+@dataclass(frozen=True, slots=True)
+class EntryForm:
+    """A File menu item that enters an examination by hand."""
+
+    text: str
+    dialog: str  # takes the session, the chart and its parent
+    shortcut: str
+    offered_when_empty: bool = False  # also a button, while the patient has no examination
+
+
+@dataclass(frozen=True, slots=True)
+class ExamplePatient:
+    """A Patient menu item that opens a patient to try the subject on."""
+
+    text: str
+    add: str  # takes the library, and gives the patient
+    introduction: str
+    opens_on_overview: bool = False  # such a one is also offered in an empty library
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    function: str
+    panel: str = "Estimate"  # of `vfdesk --help`
+
+
+@dataclass(frozen=True, slots=True)
+class ReportSection:
+    title: str
+    pages: str  # takes a `ReportScope`, and gives as many pages as it has something to say on
+    value_rows: str = ""  # a `ValueRows`, for the report as a table
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    tabs: Sequence[Tab] = ()
+    entry_forms: Sequence[EntryForm] = ()
+    example_patients: Sequence[ExamplePatient] = ()
+    commands: Sequence[Command] = ()
+    report_sections: Sequence[ReportSection] = ()
+
+
+@cache
+def declarations() -> tuple[Declaration, ...]:
+    return tuple(import_module(f"vfdesk.subjects.{name}.declaration").DECLARATION for name in SUBJECTS)

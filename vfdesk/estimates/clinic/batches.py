@@ -1,0 +1,65 @@
+"""Many cases at once, with estimates that overlap in time and still come in order."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+from PIL import Image
+
+from vfdesk.errors import explained
+from vfdesk.estimates.clinic.cases import EstimateCase, estimate_case
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.reading import Rejected
+from vfdesk.formats.checksums import file_checksum
+from vfdesk.modelling.backend import usable_cores
+from vfdesk.subjects.oct.inference.estimator import Estimator
+
+_BLOCKS_A_WORKER = 8  # of up to 16 MB
+
+Outcome = tuple[Eye, FieldEstimate] | Rejected
+
+
+def estimate_cases(
+    estimator: Estimator, cases: Iterable[EstimateCase | Rejected]
+) -> Iterator[tuple[EstimateCase | Rejected, Outcome]]:
+    """One photograph is decoded while another is encoded. Only a few are in hand, so memory stays flat."""
+    workers = usable_cores()
+    pool, waiting = ThreadPoolExecutor(workers), deque[tuple[EstimateCase | Rejected, Future[Outcome]]]()
+    # Pillow would hand each photograph's memory back, and fetching it anew is slow.
+    memory = Image.core  # type: ignore[attr-defined]
+    kept_before = memory.get_blocks_max()
+    memory.set_blocks_max(_BLOCKS_A_WORKER * workers)
+    try:
+        for case in cases:
+            waiting.append((case, pool.submit(_outcome, estimator, case)))
+            if len(waiting) > 2 * workers:
+                first, outcome = waiting.popleft()
+                yield first, outcome.result()
+        for case, outcome in waiting:
+            yield case, outcome.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        memory.set_blocks_max(kept_before)
+
+
+def _outcome(estimator: Estimator, case: EstimateCase | Rejected) -> Outcome:
+    if isinstance(case, Rejected):
+        return case
+    try:
+        return estimate_case(estimator, case)
+    except Exception as error:
+        return Rejected(case.case_id, "", explained(error))
+
+
+def case_digest(estimator: Estimator, terms: object, case: EstimateCase) -> str:
+    """Changes with anything that could change the estimate, and not when the files move."""
+    ring = case.ring
+    inputs = [repr(replace(case, image=None, ring=None)), repr(ring and ring.said_simulated)]
+    for path in (case.image, ring and ring.scan, ring and ring.infrared):
+        with suppress(OSError):
+            inputs.append(file_checksum(path) if path and path.is_file() else "")
+    return hashlib.sha256(repr([inputs, estimator.stamps, terms]).encode()).hexdigest()[:16]

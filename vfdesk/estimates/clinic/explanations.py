@@ -1,0 +1,52 @@
+"""Explanations and outlines of the library's photographs."""
+
+from dataclasses import dataclass
+
+from PIL import Image
+
+from vfdesk.clinic.progress import Progress
+from vfdesk.errors import RefusalError
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.explanation import Explanation
+from vfdesk.imaging.outlines import Outlines
+from vfdesk.library.library import Library
+from vfdesk.library.records import StoredPhotograph
+
+
+@dataclass(frozen=True, slots=True)
+class Explained:
+    photograph: StoredPhotograph
+    image: Image.Image
+    estimate: FieldEstimate  # from the photograph alone: the one that the maps explain
+    heatmaps: Explanation
+    outlines: Outlines | RefusalError
+
+
+def explain(estimating: LibraryEstimator, photograph: StoredPhotograph) -> Explained:
+    from vfdesk.subjects.photo.inference.heatmaps import heatmaps
+
+    examined = estimating.examine(photograph)
+    outlines: Outlines | RefusalError
+    try:
+        outlines = examined.outlines
+    except RefusalError as refusal:
+        outlines = refusal
+    return Explained(
+        photograph, examined.fundus.retina.image, examined.estimate(), heatmaps(examined), outlines
+    )
+
+
+def occlude(estimating: LibraryEstimator, photograph: StoredPhotograph, progress: Progress) -> Explanation:
+    from vfdesk.subjects.photo.inference.occlusion import occlusion
+
+    return occlusion(estimating.examine(photograph), progress)
+
+
+def save_outlines(library: Library, photograph: StoredPhotograph, outlines: Outlines | None) -> None:
+    """None goes back to the model's own."""
+    if outlines:
+        outlines.check()
+    library.examinations.set_outlines(
+        photograph.key, outlines.to_json() if outlines else None, photograph.outlines
+    )

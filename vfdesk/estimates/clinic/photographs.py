@@ -1,0 +1,133 @@
+"""Estimates for the library's photographs: made by the models that serve it, and kept as they were shown."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from vfdesk.clinic.chart_follow_up import analyse_in_chart
+from vfdesk.clinic.comparing import Beside
+from vfdesk.clinic.estimate_analysis import FieldKind
+from vfdesk.clinic.serving import serving_in
+from vfdesk.clinic.visits import known_history
+from vfdesk.errors import RefusalError
+from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.photograph import Photograph
+from vfdesk.formats.photo import read_photograph
+from vfdesk.imaging.disc_box import DiscBox
+from vfdesk.imaging.outlines import Outlines
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredPhotograph, StoredRnfl
+from vfdesk.subjects.oct.clinic.pairing import dated, rnfl_by
+from vfdesk.subjects.oct.results import Fusion
+
+if TYPE_CHECKING:
+    from vfdesk.modelling.serving import Serving
+    from vfdesk.subjects.oct.inference.estimator import Estimator
+    from vfdesk.subjects.photo.inference.estimator import Examined
+
+_VIEW_SIDE_PX = 1600
+_REMEMBERED_PHOTOGRAPHS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoEstimate:
+    photograph: StoredPhotograph
+    box: DiscBox
+    history: History  # all that the model was offered
+    horizon_years: float
+    analysed: AnalysedEstimate
+    rnfl: StoredRnfl | None = None  # with `fusion`, where a policy joined them to the photograph
+    fusion: Fusion | None = None  # on the model's own pattern
+    hard: AnalysedEstimate | None = None  # that fusion's hard field
+    beside: Beside | None = None
+
+    @property
+    def when(self) -> VisitTime:
+        return self.photograph.when
+
+    @property
+    def estimate(self) -> FieldEstimate:
+        return self.analysed.estimate
+
+
+class LibraryEstimator:
+    """Any thread may call, and none should be the GUI's. Models load on first use."""
+
+    def __init__(self, library: Library, model: str | None = None, device: str = "auto") -> None:
+        self.library, self._model, self.device = library, model, device
+        self._lock = threading.RLock()  # one encoder pass at a time: each uses every core
+        self._load = lru_cache(maxsize=1)(self._new_estimator)
+        self._examined: dict[tuple[object, ...], Examined] = {}
+        self._read = lru_cache(maxsize=4)(self._read_original)
+
+    def estimator(self) -> "Estimator":
+        serving = serving_in(self.library)
+        with self._lock:
+            return self._load(serving)
+
+    def likely_eye(self, photo: Photograph) -> Eye | None:
+        """Refuses a picture in which no disc can be judged."""
+        with self._lock:
+            return self.estimator().find_disc(photo).eye
+
+    def picture(self, photograph: StoredPhotograph) -> Photograph:
+        """Large enough to zoom into."""
+        return self._read(photograph.source.original, _VIEW_SIDE_PX)
+
+    def examine(self, photograph: StoredPhotograph) -> "Examined":
+        """With the user's corrections. The last few are remembered, so going back to one costs nothing."""
+        from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
+
+        estimator, original, box = self.estimator(), photograph.source.original, photograph.corrected_box
+        key = (estimator, original, photograph.eye, box, repr(photograph.outlines))
+        with self._lock:
+            examined = self._examined.pop(key, None)
+            if examined is None:
+                outlines = Outlines.from_json(photograph.outlines) if photograph.outlines else None
+                photo, checksum = self._read(original, PHOTO_SIDE_PX), str(original).partition(".")[0]
+                examined = estimator.examine(photo, photograph.eye, box, outlines, checksum)
+                if box is None and photograph.found_box is None:
+                    self.library.examinations.set_found_box(photograph.key, examined.box)
+            self._examined = dict([*self._examined.items(), (key, examined)][-_REMEMBERED_PHOTOGRAPHS:])
+        return examined
+
+    def estimate(
+        self,
+        chart: Chart,
+        photograph: StoredPhotograph,
+        years_ahead: float = 0.0,
+        kind: FieldKind | None = None,
+    ) -> PhotoEstimate:
+        """The present field's estimate is kept. One that looks ahead follows a slider, and is not."""
+        estimator, examined = self.estimator(), self.examine(photograph)
+        eye, when = photograph.eye, photograph.when
+        history, stored = known_history(chart, eye, when), rnfl_by(chart, eye, when)
+        rnfl = dated(stored, when) if stored else None
+        with self._lock:
+            estimate = estimator.estimate(examined, history, years_ahead, rnfl)
+            fusion = estimator.fuse(examined, rnfl, history) if rnfl and estimate.choice is not None else None
+        used = stored if fusion else None
+        if not years_ahead:
+            inputs = (examined.box, history, photograph.outlines, used.rnfl if used else None)
+            self.library.estimates.keep(photograph.key, estimate, *inputs, filed=(chart.patient.key, eye))
+        analyse = partial(
+            analyse_in_chart, self.library, chart, eye, when, age_years=history.age_years, kind=kind
+        )
+        hard = analyse(fusion.hard) if fusion else None
+        return PhotoEstimate(
+            photograph, examined.box, history, examined.horizon_years, analyse(estimate), used, fusion, hard
+        )
+
+    def _new_estimator(self, serving: "Serving") -> "Estimator":
+        from vfdesk.subjects.oct.inference.estimator import Estimator
+
+        return Estimator(self._model, self.device, serving)
+
+    def _read_original(self, original: str | None, min_side_px: int) -> Photograph:
+        if original is None:
+            raise RefusalError("The library holds no file for this photograph", "Import it again")
+        return read_photograph(self.library.originals.path(original), min_side_px=min_side_px).content

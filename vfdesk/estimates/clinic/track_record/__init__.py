@@ -1,0 +1,1 @@
+"""How the estimates have done against this clinic's own fields."""

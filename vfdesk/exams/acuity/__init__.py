@@ -1,1 +1,0 @@
-"""Visual acuity, measured and estimated."""

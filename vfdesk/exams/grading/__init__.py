@@ -1,0 +1,1 @@
+"""The types that a grading round is stored as."""

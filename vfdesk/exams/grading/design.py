@@ -1,0 +1,69 @@
+"""From cases to items and orders. The same cases and seed give the same round."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import combinations
+
+import numpy as np
+
+from vfdesk.exams.grading.keys import Case, Item
+from vfdesk.exams.grading.masked import MaskedField
+
+_SPACING = 5  # the items between two of one eye, where the round is large enough
+
+
+class Visits(StrEnum):
+    """Which of an eye's visits a round takes."""
+
+    ALL = "all"
+    FIRST = "first"
+    LATEST = "latest"
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFields:
+    case: Case
+    fields: tuple[MaskedField, ...]  # by source
+    computed_grades: tuple[int, ...] = ()
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """One stream tells nothing of another, nor of the seed."""
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {purpose}".encode()).digest()))
+
+
+def make_items(cases: Sequence[CaseFields], paired: bool, repeat_share: float, seed: int) -> list[Item]:
+    """Estimates are paired with each other too: else the field that recurs would be the measured one."""
+    random, items = generator(seed, "items"), []
+    for sources in combinations(range(len(cases[0].fields)), 2 if paired else 1):
+        # Each source is first in half of its pairs, and repeats as often as any other.
+        swapped = (random.permutation(len(cases)) + random.integers(2)) % 2
+        shown = [
+            _item(case, sources[:: -1 if swap else 1]) for case, swap in zip(cases, swapped, strict=True)
+        ]
+        repeats = max(round(repeat_share * len(shown)), int(repeat_share > 0))
+        items += shown + [replace(shown[i], is_repeat=True) for i in random.permutation(len(shown))[:repeats]]
+    return [replace(items[i], number=n) for n, i in enumerate(random.permutation(len(items)), start=1)]
+
+
+def _item(case: CaseFields, sources: tuple[int, ...]) -> Item:
+    computed = case.computed_grades[sources[0]] if case.computed_grades else None
+    return Item(0, tuple(case.fields[source] for source in sources), case.case, sources, False, computed)
+
+
+def shuffled(items: Sequence[Item], seed: int, grader: str) -> list[int]:
+    """Keeps an eye's items apart, by a rule that is blind to their kind."""
+    waiting = [items[i] for i in generator(seed, f"order {grader}").permutation(len(items))]
+    eyes = {item.number: (item.case.patient_id, item.case.eye) for item in items}
+    spacing = min(_SPACING, len(set(eyes.values())) // 3)
+    last_shown: dict[object, int] = defaultdict(lambda: -spacing - 1)
+    order: list[int] = []
+    while waiting:
+        rested = (i for i, item in enumerate(waiting) if len(order) - last_shown[eyes[item.number]] > spacing)
+        number = waiting.pop(next(rested, 0)).number
+        last_shown[eyes[number]] = len(order)
+        order.append(number)
+    return order

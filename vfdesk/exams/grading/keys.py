@@ -1,0 +1,71 @@
+"""What unmasks a round: whose each item is, and what made it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from vfdesk.exams.grading.masked import Answer, Picture, Protocol, Round, Seat
+from vfdesk.exams.identity import Eye, VisitTime
+
+MEASURED = 0  # a source; the round's models follow, from 1
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One eye at one visit."""
+
+    number: int
+    patient_id: str
+    patient_key: int | None  # None for a cohort table's patient
+    eye: Eye
+    when: VisitTime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    number: int  # drawn at random, so it tells nothing
+    picture: Picture
+    case: Case
+    sources: tuple[int, ...]  # of each field of the picture
+    is_repeat: bool = False
+    computed_grade: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ModelUse:
+    name: str
+    version: str
+    evidence: str
+    checksum: str
+    out_of_fold_cases: int
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    seed: int
+    origin: str
+    models: tuple[ModelUse, ...]
+    left_out: Mapping[str, int]  # how many cases, for each reason
+    simulated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    """A round that is ready to start."""
+
+    name: str
+    protocol: Protocol
+    provenance: Provenance
+    items: Sequence[Item]  # by number
+    orders: Mapping[str, Sequence[int]]  # each grader's item numbers
+    senior: str = ""
+    majority_decides: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A round with its key and everyone's answers, by item number."""
+
+    round: Round
+    provenance: Provenance
+    items: Sequence[Item]
+    answers: Mapping[Seat, Mapping[int, Answer]]

@@ -1,0 +1,1 @@
+"""A patient over time: the Overview, progression, structure, and the order of the day's list."""

@@ -1,0 +1,140 @@
+"""`vfdesk summary`."""
+
+import datetime as dt
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vfdesk.console.output import JsonOption, LibraryOption, Output, rounded
+from vfdesk.exams.alerts import AlertCode
+from vfdesk.follow_up.clinic.worklist.filters import Filter
+
+if TYPE_CHECKING:
+    from vfdesk.clinic.summary import EyeSummary
+    from vfdesk.estimates.clinic.photographs import LibraryEstimator
+    from vfdesk.library.records import Patient
+    from vfdesk.perimetry.trends import Trend
+
+
+def summary(
+    patient: Annotated[str, typer.Option(help="This patient's ID.", show_default=False)] = "",
+    everyone: Annotated[bool, typer.Option("--all", help="Every patient, the most urgent first.")] = False,
+    only: Annotated[Filter, typer.Option(help="With --all: today's arrivals, unseen alerts, or overdue.")] = (
+        Filter.ALL
+    ),
+    seen: Annotated[
+        list[AlertCode] | None,
+        typer.Option(help="With --patient: mark this alert as seen.", metavar="CODE", show_default=False),
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show each eye's stage, rates, pressure and alerts."""
+    from vfdesk.estimates.clinic.photographs import LibraryEstimator
+    from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed
+    from vfdesk.library.library import Library
+
+    if bool(patient) == everyone:
+        raise typer.BadParameter("Give either --patient ID or --all")
+    if (seen and everyone) or (patient and only is not Filter.ALL):
+        raise typer.BadParameter("--seen goes with --patient, and --only with --all")
+    with Library(library) as opened, Output(as_json) as output:
+        estimating = LibraryEstimator(opened)
+        if patient:
+            with output.refusing(patient):
+                _show(estimating, opened.patients.with_id(patient), output, seen or [])
+            return
+        patients = opened.patients.search()
+        attention = attention_of(estimating, patients, dt.date.today())
+        for each in (chosen := listed(patients, attention, only, by_urgency=True)):
+            if problem := attention[each.key].problem:
+                output.refusal(each.identity.patient_id, problem)
+            else:
+                _show(estimating, each, output, [])
+        if not chosen:
+            print("Nobody matches." if patients else "The library has no patients.", file=sys.stderr)
+
+
+def _show(estimating: "LibraryEstimator", patient: "Patient", output: Output, seen: list[AlertCode]) -> None:
+    from vfdesk.clinic.summary import summarise
+    from vfdesk.estimates.clinic.visits import estimate_for_verdicts
+    from vfdesk.follow_up.clinic.worklist.attention import mark_seen, patient_alerts
+
+    library = estimating.library
+    chart, today = library.chart(patient.key), dt.date.today()
+    estimate_for_verdicts(estimating, chart)
+    if seen:
+        raised = patient_alerts(summarise(library, chart, today))
+        mark_seen(library, patient.key, [each for each in raised if each.alert.code in seen])
+        chart = library.chart(patient.key)
+    eyes = summarise(library, chart, today).values()
+    recorded = {*chart.eyes, *(eye for eye, _ in chart.histories), *(each.eye for each in chart.treatments)}
+    for eye in (each for each in eyes if each.eye in recorded):
+        record = {"patient": patient.identity.patient_id, **_record(eye)}
+        record |= {"notice": patient.notice} if patient.notice else {}
+        output.case(record, _text(patient, eye))
+    if not recorded:
+        print(f"{patient.identity.patient_id} has no records yet.", file=sys.stderr)
+
+
+def _record(eye: "EyeSummary") -> dict[str, Any]:
+    latest, series = eye.latest_field, eye.main_series
+    return {
+        "eye": eye.eye.value,
+        "md": rounded(eye.md_db),
+        "stage": eye.stage and eye.stage.name,
+        **_slope("md", eye.md_rate),
+        **_slope("recent_md", eye.recent_md_rate),
+        "pattern": series and series.grid.name,
+        "scale": series and series.scale.value,
+        "last_test": latest and str(latest.when),
+        "tests": series.progression.tests if series and series.progression else 0,
+        "iop": eye.iop and eye.iop.mmhg,
+        "iop_visit": eye.iop and str(eye.iop.when),
+        "iop_method": eye.iop and eye.iop.method and eye.iop.method.value,
+        "target_iop": eye.target_iop_mmhg,
+        "rnfl": rounded(eye.rnfl[-1].rnfl.mean_um) if eye.rnfl else None,
+        **_slope("rnfl", eye.rnfl_rate),
+        "diagnosis": eye.diagnosis and eye.diagnosis.value,
+        "drops": list(eye.current_drops),
+        "next_review": eye.next_review and eye.next_review.isoformat(),
+        "verdict": eye.verdict and eye.verdict.text,
+        "alerts": [{"code": alert.code, "text": alert.text, "seen": alert.seen} for alert in eye.alerts],
+    }
+
+
+def _slope(name: str, trend: "Trend | None") -> dict[str, float | None]:
+    values = (trend.per_year, *trend.interval_per_year) if trend else (None, None, None)
+    keys = (f"{name}_slope", f"{name}_slope_low", f"{name}_slope_high")
+    return {key: rounded(value, 4) for key, value in zip(keys, values, strict=True)}
+
+
+def _text(patient: "Patient", eye: "EyeSummary") -> str:
+    from vfdesk.exams.series_wording import rate
+    from vfdesk.exams.wording import known, number
+
+    latest, series, iop, recent = eye.latest_field, eye.main_series, eye.iop, eye.recent_md_rate
+    facts = [
+        ("Diagnosis", eye.diagnosis.label if eye.diagnosis else ""),
+        ("Last field", f"{series.label}, {latest.when}" if series and latest else ""),
+        ("Mean deviation", number(eye.md_db, 1, " dB")),
+        ("Stage", eye.stage.name if eye.stage else ""),
+        ("Rate", rate(eye.md_rate, "dB") if eye.md_rate else "too short a series" if latest else ""),
+        ("Recent rate", rate(recent, "dB") if recent and recent is not eye.md_rate else ""),
+        (
+            "IOP",
+            f"{iop.mmhg:g} mmHg, {iop.when}" + (f", {iop.method.value}" if iop.method else "") if iop else "",
+        ),
+        ("Target IOP", number(eye.target_iop_mmhg, 0, " mmHg")),
+        ("RNFL", f"{eye.rnfl[-1].rnfl.mean_um:.0f} µm, {eye.rnfl[-1].when}" if eye.rnfl else ""),
+        ("RNFL rate", rate(eye.rnfl_rate, "µm") if eye.rnfl_rate else ""),
+        ("Structure", eye.verdict.text if eye.verdict else ""),
+        ("Drops", ", ".join(eye.current_drops)),
+        ("Next review", str(eye.next_review or "")),
+        *((f"{'Seen' if alert.seen else 'ALERT'}, {alert.code.label}", alert.text) for alert in eye.alerts),
+    ]
+    who = " ".join(
+        filter(None, (patient.identity.patient_id, eye.eye.value, patient.identity.name, patient.notice))
+    )
+    return "\n  ".join([who, *(f"{label}: {value}" for label, value in known(facts))])

@@ -1,0 +1,82 @@
+"""What the Overview holds of each eye."""
+
+import datetime as dt
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from vfdesk.clinic.summary import EyeSummary, summarise
+from vfdesk.clinic.visits import EyeVisit, eye_visit, years_between
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart
+from vfdesk.subjects.forecast.results import Outlook
+
+if TYPE_CHECKING:
+    from vfdesk.estimates.clinic.photographs import LibraryEstimator
+    from vfdesk.estimates.clinic.visits import VisitEstimate
+    from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class EyeOverview:
+    summary: EyeSummary
+    visit: EyeVisit | None  # the last one, with the main series' latest test
+    result: "VisitEstimate | None" = None
+    refusal: str = ""  # why there is no estimate, although there are images
+    outlook: Outlook | None = None  # only where the eye is worsening
+
+    @property
+    def eye(self) -> Eye:
+        return self.summary.eye
+
+
+def measured_overview(library: Library, chart: Chart, today: dt.date | None) -> list[EyeOverview]:
+    """It runs no model. An eye without any record is left out."""
+    summaries = summarise(library, chart, today).values()
+    return [
+        EyeOverview(each, _last_visit(chart, each))
+        for each in summaries
+        if each.has_records or each.eye in chart.eyes
+    ]
+
+
+def whole_overview(
+    estimating: "LibraryEstimator", forecasting: "LibraryForecaster", chart: Chart, today: dt.date | None
+) -> list[EyeOverview]:
+    from vfdesk.estimates.clinic.visits import can_estimate, estimate_for_verdicts, estimate_visit
+
+    estimate_for_verdicts(estimating, chart)
+    found = []
+    for each in measured_overview(estimating.library, chart, today):
+        try:
+            if each.visit and can_estimate(chart, each.visit):
+                each = replace(each, result=estimate_visit(estimating, chart, each.visit))
+        except RefusalError as refusal:
+            each = replace(each, refusal=str(refusal))
+        if each.summary.is_worsening and (series := each.summary.main_series):
+            outlook = forecasting.outlook(series)
+            each = replace(each, outlook=outlook if isinstance(outlook, Outlook) else None)
+        found.append(each)
+    return found
+
+
+def _last_visit(chart: Chart, summary: EyeSummary) -> EyeVisit | None:
+    if not (visits := chart.visits(summary.eye)):
+        return None
+    visit, latest = eye_visit(chart, summary.eye, visits[-1]), summary.latest_field
+    return replace(
+        visit, field=next((f for f in chart.fields if latest and f.key == latest.key), visit.field)
+    )
+
+
+def chart_until(chart: Chart, when: VisitTime) -> Chart:
+    """As it stood at that visit."""
+
+    def was_known(its: VisitTime) -> bool:
+        return (gap_years := years_between(its, when)) is not None and gap_years >= 0
+
+    names = ("photographs", "fields", "treatments", "scans", "stated_rnfl", "screenings", "acuities")
+    kept = {name: tuple(each for each in getattr(chart, name) if was_known(each.when)) for name in names}
+    histories = {key: history for key, history in chart.histories.items() if was_known(key[1])}
+    return replace(chart, histories=histories, **kept)  # type: ignore[arg-type]

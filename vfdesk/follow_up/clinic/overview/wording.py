@@ -1,0 +1,95 @@
+"""An eye's Overview in words."""
+
+from vfdesk.clinic.summary import EyeSummary
+from vfdesk.exams.alerts import AlertCode
+from vfdesk.exams.estimate_wording import glaucoma_text, loss_text, sides_text, stage_text
+from vfdesk.exams.overview_line import Line, Tone
+from vfdesk.exams.series_wording import rate
+from vfdesk.exams.wording import number
+from vfdesk.follow_up.clinic.overview.eyes import EyeOverview
+from vfdesk.perimetry.grids import Scale
+from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
+from vfdesk.perimetry.trends import Trend
+
+
+def _is_octopus(summary: EyeSummary) -> bool:
+    return bool(summary.main_series and summary.main_series.scale is Scale.OCTOPUS)
+
+
+def md_text(summary: EyeSummary) -> str:
+    """By the sign that this perimeter's users read. Empty without an MD."""
+    if summary.md_db is None:
+        return ""
+    return (
+        f"Mean defect {number(-summary.md_db, 1)} dB"
+        if _is_octopus(summary)
+        else f"MD {number(summary.md_db, 1)} dB"
+    )
+
+
+def rate_text(summary: EyeSummary, trend: Trend) -> str:
+    return (
+        f"{rate(trend.negated(), 'dB')}, +\u00a0is\u00a0loss" if _is_octopus(summary) else rate(trend, "dB")
+    )
+
+
+def pressure_text(summary: EyeSummary) -> str:
+    iop, target_mmhg = summary.iop, summary.target_iop_mmhg
+    method = f", {iop.method.value}" if iop and iop.method else ""
+    parts = (
+        iop and f"IOP {iop.mmhg:g} mmHg ({iop.when}{method})",
+        target_mmhg and f"target {target_mmhg:g} mmHg",
+    )
+    return ", ".join(part for part in parts if part)
+
+
+def rnfl_text(summary: EyeSummary) -> str:
+    if not summary.rnfl:
+        return ""
+    first, last = summary.rnfl[0], summary.rnfl[-1]
+    since = f", from {first.rnfl.mean_um:.0f} µm ({first.when})" * (first is not last)
+    return f"RNFL {last.rnfl.mean_um:.0f} µm ({last.when}){since}"
+
+
+def eye_lines(overview: EyeOverview) -> list[Line]:
+    """In the order of what a clinician needs."""
+    summary, result, recent = overview.summary, overview.result, overview.summary.recent_md_rate
+    headline = " · ".join(filter(None, (md_text(summary), summary.stage.name if summary.stage else "")))
+    lines = [Line(headline or ("No MD" if summary.series else "No measured field"), Tone.HEADLINE)]
+    if summary.stage and summary.stage.name != summary.stage.by_mean_alone:
+        lines.append(Line(f"Staged {summary.stage.reason}", Tone.ASIDE))
+    if summary.md_rate:
+        lines.append(Line(f"Rate {rate_text(summary, summary.md_rate)}"))
+        lines += (
+            [Line(f"Recent rate {rate_text(summary, recent)}")]
+            if recent and recent is not summary.md_rate
+            else []
+        )
+    elif summary.series:
+        lines.append(Line(f"A rate needs {MIN_TESTS} tests over {MIN_YEARS:g} years", Tone.ASIDE))
+    lines += [
+        Line(f"Seen: {each.text}", Tone.ASIDE)
+        if each.seen
+        else Line(f"⚠ {each.code.label}. {each.text}", Tone.ALERT)
+        for each in summary.alerts
+    ]
+    if result:
+        if result.beside and (verdict := result.beside.verdict):
+            is_alerted = any(each.text == verdict.sentence for each in summary.alerts)
+            lines.append(Line(verdict.advice if is_alerted else verdict.text, Tone.ESTIMATE))
+        else:
+            lines.append(
+                Line(f"Estimate: {loss_text(result.analysed)}; {stage_text(result.analysed)}", Tone.ESTIMATE)
+            )
+            if result.estimate.sides:
+                lines.append(Line(f"Worse hemifield: {sides_text(result.analysed)}", Tone.ESTIMATE))
+            if chance := result.estimate.glaucoma:
+                lines.append(Line(f"Chance of glaucoma {glaucoma_text(chance)}.", Tone.ESTIMATE))
+        lines.append(Line(result.analysed.notes[0], Tone.PLAIN if result.estimate.notes else Tone.ASIDE))
+    care = (summary.diagnosis and summary.diagnosis.label, ", ".join(summary.current_drops))
+    review = f"Next review {summary.next_review}" if summary.next_review else ""
+    raised = {each.code for each in summary.alerts}  # these give their own figures
+    pressure = pressure_text(summary) * (AlertCode.IOP_ABOVE_TARGET not in raised)
+    rnfl = rnfl_text(summary) * (AlertCode.RNFL_THINNING not in raised)
+    lines.append(Line(" · ".join(filter(None, (pressure, rnfl, *care, review)))))
+    return [line for line in lines if line.text]

@@ -1,0 +1,102 @@
+"""RNFL by quadrant and the macular ganglion cell layers over time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vfdesk.clinic.alerts.care import RNFL_AGEING_UM_PER_YEAR
+from vfdesk.clinic.pairing import SAME_VISIT_YEARS
+from vfdesk.clinic.summary import by_latest_device, rnfl_series, thickness_trend
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.overview_line import Line, Tone
+from vfdesk.exams.series_wording import rate
+from vfdesk.exams.tracks import Track, TrackReading, Tracks, trend_line
+from vfdesk.exams.wording import number
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart
+from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.macular_grid import MACULAR_GRID
+from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
+from vfdesk.perimetry.trends import Trend
+from vfdesk.subjects.macula.clinic.charts import load_macula, macular_scans, placement_of
+from vfdesk.subjects.macula.results.macula import locate, measure_um
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Gcipl:
+    when: VisitTime
+    device: str
+    um: Floats  # under each point of the macular grid
+
+
+def gcipl_series(library: Library, chart: Chart, eye: Eye) -> tuple[Gcipl, ...]:
+    """By the latest device, one for each visit. It reads every scan."""
+    found = []
+    for scan in (each for each in macular_scans(chart, eye) if not each.left_out):
+        with suppress(RefusalError):  # a volume of the disc, or one without layers
+            macula = load_macula(library, scan)
+            found.append(
+                Gcipl(scan.when, macula.device, measure_um(macula, locate(macula, placement_of(scan))))
+            )
+    return by_latest_device([(each.when, each.device, each) for each in found])
+
+
+def structure_over_time(library: Library, chart: Chart, eye: Eye) -> tuple[Tracks, list[Line]]:
+    rnfl, gcipl = rnfl_series(chart, eye), gcipl_series(library, chart, eye)
+    tracks, lines = [], []
+    for part in ("mean", "superior", "inferior", "temporal", "nasal") if rnfl else ():
+        readings = [TrackReading(each.when, each.rnfl.values_um[part]) for each in rnfl]
+        tracks.append(track := _track(f"{part.capitalize()} RNFL", readings))
+        lines.append(_change(track))
+        if part == "mean" and (trend := _trend(readings)):
+            beyond = replace(trend, per_year=trend.per_year + RNFL_AGEING_UM_PER_YEAR)
+            lines.append(
+                Line(f"Allowing {RNFL_AGEING_UM_PER_YEAR:g} µm a year for age: {rate(beyond, 'µm')}")
+            )
+    if gcipl:
+        # Over the points that every scan covers, or a smaller scan would look like a change.
+        shared = np.isfinite([each.um for each in gcipl]).all(axis=0)
+        if shared.any():
+            tracks.append(
+                _track("GCIPL", [TrackReading(each.when, float(each.um[shared].mean())) for each in gcipl])
+            )
+            lines.append(_change(tracks[-1]))
+        lines += _asymmetries(gcipl[-1], gcipl_series(library, chart, eye.other))
+    if any(_trend(track.readings) is None for track in tracks):
+        lines.append(
+            Line(f"A rate needs {MIN_TESTS} scans over {MIN_YEARS:g} years, on one device.", Tone.ASIDE)
+        )
+    dated = any(track.readings[0].when.date for track in tracks)
+    return Tracks(dated, [track for track in tracks if bool(track.readings[0].when.date) is dated]), lines
+
+
+def _trend(readings: Sequence[TrackReading]) -> Trend | None:
+    return thickness_trend([each.when for each in readings], [each.value for each in readings])
+
+
+def _track(name: str, readings: Sequence[TrackReading]) -> Track:
+    return Track(name, "µm", 30, readings, trend_line(_trend(readings)))
+
+
+def _change(track: Track) -> Line:
+    first, last, trend = track.readings[0], track.readings[-1], _trend(track.readings)
+    since = f", {number(last.value - first.value, 0, sign='+')} µm since {first.when}" * (first is not last)
+    return Line(f"{track.name} {last.value:.0f} µm{since}" + (f"; {rate(trend, 'µm')}" if trend else ""))
+
+
+def _asymmetries(latest: Gcipl, fellows: Sequence[Gcipl]) -> Iterator[Line]:
+    """Point by point, so that a gap in one half or one eye does not count as a difference."""
+    # The upper retina serves the lower field.
+    upper = MACULAR_GRID.xy_deg[:, 1] < 0
+    gaps_um = (latest.um - latest.um[MACULAR_GRID.upside_down()])[upper]
+    if np.isfinite(gaps_um).any():
+        yield Line(
+            f"GCIPL, superior less inferior retina: {number(float(np.nanmean(gaps_um)), 1, ' µm', '+')}"
+        )
+    for fellow in fellows[-1:]:
+        is_near = abs(fellow.when.axis_years - latest.when.axis_years) <= SAME_VISIT_YEARS
+        if is_near and fellow.device == latest.device and np.isfinite(gaps_um := latest.um - fellow.um).any():
+            yield Line(f"GCIPL, this eye less the other: {number(float(np.nanmean(gaps_um)), 1, ' µm', '+')}")

@@ -1,0 +1,1 @@
+"""The order and the filters of the patient list."""

@@ -1,0 +1,105 @@
+"""The figure by which a patient is ranked, with its reason. The worse eye stands for the patient."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from pydantic import FiniteFloat
+
+from vfdesk.clinic.chart_follow_up import follow_eye
+from vfdesk.clinic.comparing import latest_pair
+from vfdesk.clinic.visits import eye_visit
+from vfdesk.errors import RefusalError
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.estimates.clinic.visits import estimate_visit
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.series_wording import followed_indices
+from vfdesk.exams.wording import number
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, time_order
+from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
+from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
+from vfdesk.subjects.forecast.results import Outlook, years_text
+
+_NO_FIELD = "No measured field"
+
+
+class Order(StrEnum):
+    RATE = "rate"
+    FORECAST = "forecast"
+    DISAGREEMENT = "disagreement"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    concern_db: FiniteFloat | None  # the larger, the sooner; None without a figure
+    figure: str
+    reason: str  # what the figure rests on, or why there is none
+
+
+def _without(reason: str) -> Standing:
+    return Standing(None, "", reason)
+
+
+def most_urgent_first(standing: Standing) -> tuple[bool, float]:
+    return standing.concern_db is None, -(standing.concern_db or 0)
+
+
+class Standings:
+    def __init__(self, library: Library, estimating: LibraryEstimator) -> None:
+        self._library, self._estimating, self._forecasting = library, estimating, LibraryForecaster(library)
+
+    def of(self, chart: Chart, order: Order) -> Standing:
+        judge = {Order.RATE: self._rates, Order.FORECAST: self._losses, Order.DISAGREEMENT: self._gaps}[order]
+        eyes = [eye for eye in Eye if any(field.eye is eye for field in chart.fields)]
+        found = (standing for eye in eyes for standing in judge(chart, eye))
+        return min(found, key=most_urgent_first, default=_without(_NO_FIELD))
+
+    def _rates(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
+        for series in follow_eye(self._library, chart, eye):
+            index = followed_indices(series)[0]
+            if index.trend is None:
+                yield _without(f"A rate needs {MIN_TESTS} counted tests over {MIN_YEARS:g} years")
+                continue
+            per_year, times = index.trend.per_year, [visit.when for visit in series.visits if visit.counted]
+            name = index.name if index.name.isupper() else index.name.lower()
+            yield Standing(
+                per_year if index.rises_with_loss else -per_year,
+                f"{eye.value} {number(per_year, 2, sign='+')} dB/year",
+                f"{series.scale.value} {series.grid.name} {name}, {times[0]} to {times[-1]}",
+            )
+
+    def _losses(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
+        """Of the series that was tested last: an abandoned one says little of the years to come."""
+        outlooks = self._forecasting.outlooks(chart, eye).values()
+        yield from (_without(reason) for reason in outlooks if isinstance(reason, str))
+        found = [outlook for outlook in outlooks if isinstance(outlook, Outlook)]
+        if latest := max(found, key=lambda outlook: time_order(outlook.main.last.when), default=None):
+            forecast, field = latest.main, latest.main.last.measured
+            tests = f"{len(forecast.tests)} tests to" if forecast.tests[1:] else "1 test of"
+            yield Standing(
+                -latest.network_change_db,
+                f"{eye.value} {number(latest.network_change_db, 1, sign='+')} dB in "
+                + years_text(forecast.estimate.years_ahead),
+                f"Forecast {field.scale.value} {field.grid.name} MS, from {tests} {forecast.last.when}",
+            )
+
+    def _gaps(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
+        if (pair := latest_pair(chart, eye)) is None:
+            yield _without("No eye has a measured field within two years of a photograph or RNFL values")
+            return
+        field, sources = pair
+        try:
+            result = estimate_visit(
+                self._estimating, chart, replace(eye_visit(chart, eye, sources[0].when), field=field)
+            )
+        except RefusalError as refusal:
+            yield _without(f"No estimate of {eye.value}. {refusal.cause}")
+            return
+        assert result.beside
+        verdict = result.beside.verdict
+        if verdict.surprise is None:
+            yield _without(verdict.sentence.removesuffix("."))
+            return
+        figure = f"{eye.value} MD {number(verdict.gap_db, 1, sign='+')} dB from its estimate"
+        yield Standing(verdict.surprise, figure, f"{verdict.sentence} Test of {field.when}")

@@ -1,1 +1,0 @@
-"""Acuities and their images in tables."""

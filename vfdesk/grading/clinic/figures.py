@@ -1,0 +1,86 @@
+"""Agreement with 95% intervals that resample patients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vfdesk.grading.clinic import agreement
+from vfdesk.modelling.training.bootstrap import PatientBootstrap
+from vfdesk.perimetry.grids import Floats
+
+UNDEFINED_KAPPA = "A kappa is undefined without items in common, or when all the grades are the same one."
+
+
+@dataclass(frozen=True, slots=True)
+class Statistic:
+    value: float | None = None  # None where it is undefined
+    interval: tuple[float, float] | None = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "undefined"
+        low_to_high = f" ({self.interval[0]:z.2f} to {self.interval[1]:z.2f})" if self.interval else ""
+        return f"{self.value:z.2f}{low_to_high}".replace("-", "−")
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    """Of a second set of grades with a first."""
+
+    count: int
+    accuracy: Statistic
+    by_grade: tuple[Statistic, ...]  # among the items that have each grade in the first set
+    kappa: Statistic
+    weighted_kappa: Statistic
+
+
+class Sample:
+    """Items by patient. Without patients it gives no intervals, as items of one are not independent."""
+
+    def __init__(self, patients: Sequence[str] | None) -> None:
+        self._bootstrap = PatientBootstrap(patients) if patients else None
+
+    def means(self, values: ArrayLike) -> Floats:
+        """The sample's own first, then its resamples'."""
+        if self._bootstrap:
+            return self._bootstrap.means(values)
+        return np.array([np.mean(np.asarray(values)) if np.size(values) else np.nan])
+
+    def figure(self, figures: Floats) -> Statistic:
+        """Five right of five are right in every resample too. That is no certainty, and no interval."""
+        if not np.isfinite(figures[0]):
+            return Statistic()
+        ends = self._bootstrap.entry("it", figures)["it_interval"] if self._bootstrap else None
+        return Statistic(float(figures[0]), (ends[0], ends[1]) if ends and ends[0] < ends[1] else None)
+
+    def share(self, flags: ArrayLike) -> Statistic:
+        return self.figure(self.means(flags))
+
+    def confusion(self, first: Sequence[int], second: Sequence[int], size: int) -> Floats:
+        cells = np.array(first) * size + np.array(second)
+        return np.stack([self.means(cells == cell) for cell in range(size * size)], -1).reshape(
+            -1, size, size
+        )
+
+    def agreement(
+        self, first: Sequence[int], second: Sequence[int], size: int, levels: Sequence[float] | None
+    ) -> Agreement:
+        """Without `levels` the grades have no order, and so no weighted kappa."""
+        confusion = self.confusion(first, second, size)
+        return Agreement(
+            len(first),
+            self.figure(agreement.accuracy(confusion)),
+            tuple(map(self.figure, agreement.accuracy_by_row(confusion).T)),
+            self.figure(agreement.cohen_kappa(confusion)),
+            self.figure(agreement.weighted_kappa(confusion, np.array(levels))) if levels else Statistic(),
+        )
+
+    def fleiss_kappa(self, grades: Sequence[Sequence[int]], size: int) -> Statistic:
+        """`grades` has each item's, from the same graders."""
+        if not grades:
+            return Statistic()
+        votes = np.array([np.bincount(given, minlength=size) for given in grades], dtype=float)
+        mean_votes = np.stack([self.means(column) for column in votes.T], -1)
+        return self.figure(agreement.fleiss_kappa(self.means(agreement.agreeing_pairs(votes)), mean_votes))

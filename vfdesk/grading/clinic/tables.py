@@ -1,0 +1,140 @@
+"""A round's results as tables: the same ones in the window, the PDF, the workbook and the terminal."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from vfdesk.grading.clinic.figures import UNDEFINED_KAPPA, Statistic
+from vfdesk.grading.clinic.results import PAIRED_OUTCOMES, Cases, Concord, ModelResult, Results
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    value: str | int | Statistic
+    cases: Cases = ()  # that a click opens
+    shade: float = 0.0  # from 0 to 1
+    strong: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ResultTable:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+
+def model_tables(results: Results, grader: str = "") -> list[ResultTable]:
+    """By the final grades, or by one grader's own."""
+    models, protocol = results.models[grader], results.record.round.protocol
+    if protocol.is_paired:
+        return [_side_by_side(results, models), _decisions(models)]
+    names = protocol.scale.names
+    return [_by_grade(models, names), _side_by_side(results, models), *(_confusion(m, names) for m in models)]
+
+
+def _where(model: ModelResult, wanted: Callable[[int, int], bool]) -> Cases:
+    rows = enumerate(model.matrix)
+    return tuple(sorted(n for i, row in rows for j, cell in enumerate(row) if wanted(i, j) for n in cell))
+
+
+def _by_grade(models: Sequence[ModelResult], names: Sequence[str]) -> ResultTable:
+    rows = []
+    for grade, name in enumerate(names):
+        cases = tuple(sorted(number for cell in models[0].matrix[grade] for number in cell))
+        shares = [Cell(model.agreement.by_grade[grade], cases) for model in models if model.agreement]
+        rows.append([Cell(name), Cell(len(cases), cases), *shares])
+    every = _where(models[0], lambda _i, _j: True)
+    overall = [Cell(model.accuracy, every, strong=True) for model in models]
+    rows.append([Cell("Overall", strong=True), Cell(len(every), every, strong=True), *overall])
+    header = ["Measured grade", "Cases", *(model.name for model in models)]
+    note = (
+        "The share of measured fields whose estimate got the same grade. Intervals are 95%, by resampling "
+        "patients; there is none where that cannot move the figure."
+    )
+    return ResultTable("Accuracy by grade", header, rows, note)
+
+
+def _side_by_side(results: Results, models: Sequence[ModelResult]) -> ResultTable:
+    protocol = results.record.round.protocol
+    paired, rows = protocol.is_paired, []
+
+    def add(name: str, figures: Iterable[Statistic | None], wanted: Callable[[int, int], bool]) -> None:
+        cells = (Cell(f or "", _where(m, wanted) if f else ()) for f, m in zip(figures, models, strict=True))
+        rows.append([Cell(name), *cells])
+
+    add("Same decision" if paired else "Accuracy", (m.accuracy for m in models), int.__eq__)
+    if len(models) > 1:
+        add("Gain over the first model", (m.gain for m in models), int.__eq__)
+    if not paired:
+        add("Always the commonest grade", (m.baseline for m in models), lambda _i, _j: False)
+        add("Cohen's kappa", (m.agreement.kappa if m.agreement else None for m in models), int.__ne__)
+    if protocol.scale.ordered:
+        add(
+            "Weighted kappa",
+            (m.agreement.weighted_kappa if m.agreement else None for m in models),
+            int.__ne__,
+        )
+    if paired or protocol.scale.ordered:
+        add("Understates severity", (m.understates for m in models), lambda i, j: j == 1 if paired else j < i)
+        add("Overstates severity", (m.overstates for m in models), lambda i, j: j == 2 if paired else j > i)
+    scored, held = _where(models[0], lambda _i, _j: True), {item.case for item in results.record.items}
+    note = f"On {len(scored)} of the {len(held)} cases."
+    note += " The others have a field that is in dispute or not graded." * (len(scored) < len(held))
+    note += " Weights are quadratic." * protocol.scale.ordered + ("" if paired else _undefined(rows))
+    return ResultTable("Models side by side", ["Figure", *(model.name for model in models)], rows, note)
+
+
+def _counts(row: Sequence[Cases], agreeing: int) -> list[Cell]:
+    total = max(sum(map(len, row)), 1)
+    return [Cell(len(cases), cases, len(cases) / total, place == agreeing) for place, cases in enumerate(row)]
+
+
+def _confusion(model: ModelResult, names: Sequence[str]) -> ResultTable:
+    rows = [[Cell(name), *_counts(model.matrix[grade], grade)] for grade, name in enumerate(names)]
+    note = "Rows are the measured field's grade, columns the estimate's."
+    return ResultTable(f"Measured against estimated: {model.name}", ["Measured", *names], rows, note)
+
+
+def _decisions(models: Sequence[ModelResult]) -> ResultTable:
+    rows = [[Cell(model.name), *_counts(model.matrix[0], 0)] for model in models]
+    return ResultTable(
+        "Decisions on the estimate against the measured field", ["Model", *PAIRED_OUTCOMES], rows
+    )
+
+
+def grader_tables(results: Results) -> list[ResultTable]:
+    protocol, tables = results.record.round.protocol, []
+    if results.between:
+        pairs = {" and ".join(pair): concord for pair, concord in results.between.items()}
+        fleiss = (
+            f"Fleiss' kappa, on the {results.fleiss_items} items that all graded: {results.fleiss_kappa}."
+        )
+        tables.append(_concords("Between graders", pairs, protocol.scale.ordered, fleiss))
+    if any(item.is_repeat for item in results.record.items):
+        note = "Each grader against themselves, on the items that were shown twice."
+        tables.append(_concords("Within graders", dict(results.within), protocol.scale.ordered, note))
+    if protocol.asks_guess and results.guessing:
+        rows = [
+            [Cell(name), Cell(each.count), Cell(each.right, each.right_cases)]
+            for name, each in results.guessing.items()
+        ]
+        note = (
+            "Right guesses are averaged over the two kinds, so chance is 0.50, and the figure is undefined "
+            "without a guess on each. Well above 0.50, the grader could tell them apart."
+        )
+        tables.append(ResultTable("Guesses of the kind", ["Grader", "Guesses", "Right"], rows, note))
+    return tables
+
+
+def _concords(title: str, concords: dict[str, Concord], ordered: bool, note: str) -> ResultTable:
+    rows = []
+    for name, concord in concords.items():
+        found = concord.agreement
+        figures = (found.accuracy, found.kappa, found.weighted_kappa)[: 2 + ordered]
+        rows.append([Cell(name), Cell(found.count), *(Cell(figure, concord.differing) for figure in figures)])
+    header = ["Grader", "Items", "Agreement", "Cohen's kappa", "Weighted kappa"][: 4 + ordered]
+    return ResultTable(title, header, rows, note + _undefined(rows))
+
+
+def _undefined(rows: Sequence[Sequence[Cell]]) -> str:
+    return f" {UNDEFINED_KAPPA}" if any(cell.value == Statistic() for row in rows for cell in row) else ""

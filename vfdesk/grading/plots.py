@@ -1,0 +1,64 @@
+"""A grade's example, small and without a frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from vfdesk.exams.grading.masked import MaskedField, Picture, Protocol
+from vfdesk.exams.grading.scales import Grade
+from vfdesk.exams.identity import Eye
+from vfdesk.grading.clinic.sketches import example_of
+from vfdesk.perimetry.grids import Floats, Grid
+from vfdesk.plots.arrangement import PlotRow, even_row
+from vfdesk.plots.colour_scale import SENSITIVITY
+from vfdesk.plots.grid_layout import GridLayout
+from vfdesk.plots.grid_plot import GridPlot
+from vfdesk.plots.layers import Layer, cells, numbers, whole
+from vfdesk.plots.palette import Palette
+from vfdesk.plots.panel import Panel
+from vfdesk.plots.text import saved
+
+
+def _on_grid(field: MaskedField, grid: Grid) -> Floats:
+    values_db = np.full(len(grid), np.nan)
+    values_db[~grid.blind_spot] = field
+    return values_db
+
+
+def shaded_cells(field: MaskedField, grid: Grid) -> Layer:
+    return cells(SENSITIVITY.colours(_on_grid(field, grid)))
+
+
+def voronoi_plot(field: MaskedField, protocol: Protocol, panel: Panel) -> GridPlot:
+    """To scale, since grades go by area. With values, the centre of G is magnified to make room for them."""
+    grid, values_db = protocol.grid, _on_grid(field, protocol.grid)
+    texts = whole(values_db)
+    above = (numbers(texts, SENSITIVITY.colours(values_db)),) if protocol.shows_values else ()
+    below = (shaded_cells(field, grid),)
+    return GridPlot(panel, grid, Eye.RIGHT, below, above, SENSITIVITY, spread=protocol.shows_values)
+
+
+def picture_plot(picture: Picture, protocol: Protocol) -> PlotRow:
+    titles = ("Field A", "Field B") if len(picture) > 1 else ("Field",)
+    kind = f"{protocol.decibels.value} {protocol.pattern} · drawn as a right eye"
+    panels = (Panel(title, None, kind) for title in titles)
+    return even_row([voronoi_plot(f, protocol, panel) for f, panel in zip(picture, panels, strict=True)])
+
+
+@dataclass(frozen=True, slots=True)
+class ExamplePlot:
+    grade: Grade
+    protocol: Protocol
+
+    def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
+        grid = self.protocol.grid
+        fields = example_of(self.grade, grid)
+        for place, field in enumerate(fields):
+            width = rect.width() / len(fields)
+            room = QRectF(rect.x() + place * width, rect.y(), width, rect.height()).adjusted(2, 2, -2, -2)
+            with saved(painter):
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                layout = GridLayout(grid, Eye.RIGHT, room, spread=self.protocol.shows_values)
+                shaded_cells(field, grid)(painter, layout, palette)

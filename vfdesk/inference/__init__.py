@@ -1,1 +1,0 @@
-"""Model bundles, back ends, estimates and explanations."""

@@ -1,1 +1,0 @@
-"""Acuity from macular OCT, disc OCT and a photograph."""

@@ -1,1 +1,0 @@
-"""The next field from the earlier ones."""

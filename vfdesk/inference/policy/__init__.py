@@ -1,1 +1,0 @@
-"""Fields from OCT, and policies that choose at each point between OCT and an image of the disc."""

@@ -1,1 +1,0 @@
-"""From a screening test to the full field and its past course, with explanations."""

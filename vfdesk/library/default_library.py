@@ -1,0 +1,46 @@
+"""Making a library this account's own, from now on."""
+
+from pathlib import Path
+
+from vfdesk.errors import RefusalError
+from vfdesk.library.library import Library
+from vfdesk.library.location import Location, Server, default_location, locate
+from vfdesk.library.lost_library import LostLibraryError, Opening, has_existed, no_library
+from vfdesk.library.passwords import forget_password, keep_password
+from vfdesk.library.recent_libraries import remember
+
+
+def check_exists(location: Location) -> None:
+    if isinstance(location, Path) and not location.is_file() and location != default_location():
+        raise (
+            LostLibraryError(location, "is not there any more")
+            if has_existed(location)
+            else no_library(location)
+        )
+
+
+def existing(place: str | None) -> Library:
+    """Else a disk that is not mounted would be checked, backed up or copied as an empty library."""
+    check_exists(location := locate(place))
+    return Library(location)
+
+
+def choose(
+    location: Location,
+    password: str = "",
+    user_name: str = "",
+    keep: bool | None = None,
+    opening: Opening = Opening.USUAL,
+) -> Library:
+    """Opens it, and then remembers it. `keep` puts the password in the keyring, or takes it out."""
+    library = Library(location, password, user_name, opening)
+    try:
+        if isinstance(location, Server) and keep is False:
+            forget_password(location)
+        elif isinstance(location, Server) and keep and password:
+            keep_password(location, password)
+        remember(str(location))
+    except RefusalError:
+        library.close()
+        raise
+    return library

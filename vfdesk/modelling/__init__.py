@@ -1,0 +1,1 @@
+"""Model bundles, back ends, the trainer and evaluation."""

@@ -1,0 +1,1 @@
+"""Cohorts, the trainer and evaluation."""

@@ -1,0 +1,175 @@
+"""A model's figures on a cohort, never from a patient that the scoring weights have seen."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.reading import Rejected
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.training.cohort import Example, patients_known
+from vfdesk.modelling.training.families import family_of
+from vfdesk.modelling.training.field_pairs import Pairs
+from vfdesk.modelling.training.field_scores import BASELINE_NAME, paired_difference
+from vfdesk.modelling.training.held_out import Answers, HeldOut, stacked
+from vfdesk.modelling.training.progress import Progress, Report, silently
+from vfdesk.subjects.acuity.training.scores import paired_acuity
+from vfdesk.subjects.macula.training.scores import paired_maculae
+from vfdesk.subjects.screening.card import OUTPUTS
+from vfdesk.subjects.screening.training.scores import paired_screening
+
+CROSS_VALIDATION = "cross-validation by patient"
+UNSEEN = "patients that the model never saw"
+# For the tasks that estimate no field: the differences from another model of the same task.
+_PAIRED: dict[str, Callable[..., dict[str, Any]]] = {
+    "acuity": paired_acuity,
+    "gcipl": paired_maculae,
+    **{kind: partial(paired_screening, outputs=outputs) for kind, outputs in OUTPUTS.items()},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    bundle: Bundle
+    method: str
+    examples: list[Any]  # of the bundle's family
+    answers: Answers
+    rejected: list[Rejected]
+    left_out_patients: int
+
+    def metrics(self) -> dict[str, Any]:
+        score = family_of(self.bundle.card.architecture.kind).score
+        return {
+            "method": self.method,
+            "patients": len({example.patient for example in self.examples}),
+            "eyes": len({(example.patient, example.eye) for example in self.examples}),
+            "examples": len(self.examples),
+            "refused": len(self.rejected),
+            "training_patients_left_out": self.left_out_patients,
+            **score(self.examples, self.answers),
+        }
+
+    def pairs(self) -> Pairs:
+        return Pairs.of(self.examples, self.answers)
+
+
+def evaluate(
+    bundle: Bundle,
+    examples: Sequence[Example],
+    *,
+    cross_validation: bool = False,
+    device: str = "auto",
+    report: Report = silently,
+) -> Evaluation:
+    """Training patients are left out. A cohort of nobody else is scored on the stored held-out estimates."""
+    seen = patients_known(examples, bundle.card.training_patients)
+    unseen = [example for example in examples if example.patient not in seen]
+    answer: Callable[[Example], Answers | None]
+    if unseen and not cross_validation:
+        method, chosen, answer = UNSEEN, unseen, _live_answers(bundle, device)
+    else:
+        held_out = HeldOut(bundle)
+        method, answer = CROSS_VALIDATION, held_out.answer
+        chosen = [example for example in examples if held_out.answer(example) is not None]
+    scored, singles, rejected = [], [], []
+    for done, example in enumerate(chosen, start=1):
+        try:
+            singles.append(_answer(bundle, answer, example))
+            scored.append(example)
+        except RefusalError as error:
+            rejected.append(example.rejected(error))
+        report(Progress(f"Evaluating {bundle.card.name}", done, len(chosen)))
+    if not scored:
+        raise _nothing_to_score(bundle, rejected)
+    left_out = len(seen - {example.patient for example in chosen})
+    return Evaluation(bundle, method, scored, stacked(singles), rejected, left_out)
+
+
+def compare(
+    evaluation: Evaluation, other: Bundle, *, device: str = "auto", report: Report = silently
+) -> dict[str, Any]:
+    """Pair by pair, on the examples that both models can be scored on honestly.
+
+    A model of another kind of field cannot be scored on them at all, so the trivial baseline stands in.
+    """
+    kind = evaluation.bundle.card.architecture.kind
+    if kind in _PAIRED and other.card.architecture.kind == kind:
+        answers = _honest_answers(other, evaluation.examples, device, report)
+        return {"other": other.card.name, **_PAIRED[kind](evaluation.examples, evaluation.answers, answers)}
+    own, theirs = evaluation.bundle.card.target, other.card.target
+    if own is None and other.card.architecture.kind == kind:
+        return _side_by_side(evaluation, other, device, report)
+    # A family's examples also suit the family that it extends, as a policy's suit a model of photographs.
+    same_inputs = isinstance(family_of(kind), type(family_of(other.card.architecture.kind)))
+    if own is None or theirs is None or not same_inputs:
+        raise RefusalError(
+            f"{other.card.name} does not estimate a field from the same inputs",
+            "Compare with a model that does",
+        )
+    pairs = evaluation.pairs()
+    if not pairs.examples:
+        raise RefusalError(
+            "No row has a field, so the models cannot be compared", "Give a cohort with fields"
+        )
+    if (own.pattern, own.scale) != (theirs.pattern, theirs.scale):
+        if "baseline_db" not in pairs.answers:
+            raise RefusalError(f"{other.card.name} estimates another kind of field", "Compare like with like")
+        baseline = Pairs.of(pairs.examples, {"db": pairs.answers["baseline_db"]})
+        return {"other": BASELINE_NAME, "instead_of": other.card.name, **paired_difference(pairs, baseline)}
+    answers = _honest_answers(other, pairs.examples, device, report)
+    pairs = pairs.where(np.array([example in answers for example in pairs.examples]))
+    other_pairs = Pairs.of(pairs.examples, stacked(list(answers.values())))
+    return {"other": other.card.name, **paired_difference(pairs, other_pairs)}
+
+
+def _side_by_side(evaluation: Evaluation, other: Bundle, device: str, report: Report) -> dict[str, Any]:
+    """For a task without a paired difference: each model's figures on the same examples."""
+    answers = _honest_answers(other, evaluation.examples, device, report)
+    shared = np.array([example in answers for example in evaluation.examples])
+    own = {key: values[shared] for key, values in evaluation.answers.items()}
+    score = partial(family_of(other.card.architecture.kind).score, list(answers))
+    figures = {"figures": score(own), "other_figures": score(stacked(list(answers.values())))}
+    return {"other": other.card.name, "examples": len(answers), **figures}
+
+
+def _honest_answers(
+    bundle: Bundle, examples: Sequence[Example], device: str, report: Report
+) -> dict[Example, Answers]:
+    """Held out for its training patients, and without the examples that it refuses."""
+    seen, held_out = patients_known(examples, bundle.card.training_patients), HeldOut(bundle)
+    live, answers = _live_answers(bundle, device), {}
+    for done, example in enumerate(examples, start=1):
+        with suppress(RefusalError):
+            answers[example] = _answer(bundle, held_out.answer if example.patient in seen else live, example)
+        report(Progress(f"Evaluating {bundle.card.name}", done, len(examples)))
+    if not answers:
+        raise _nothing_to_score(bundle, [])
+    return answers
+
+
+def _nothing_to_score(bundle: Bundle, rejected: list[Rejected]) -> RefusalError:
+    if rejected:
+        return RefusalError(
+            f"No row could be scored. {rejected[0].message.rstrip('.')}", "Then evaluate again"
+        )
+    return RefusalError(
+        f"The cohort holds no patient that {bundle.card.name} can be scored on: "
+        "it has learned from each patient, or has no held-out estimate for their photographs",
+        "Give a cohort with other patients",
+    )
+
+
+def _answer(bundle: Bundle, answer: Callable[[Example], Answers | None], example: Example) -> Answers:
+    family_of(bundle.card.architecture.kind).check_scorable(bundle, example)
+    found = answer(example)
+    if found is None:
+        raise RefusalError(f"{bundle.card.name} has learned from this patient", "Score it on others")
+    return found
+
+
+def _live_answers(bundle: Bundle, device: str) -> Callable[[Example], Answers]:
+    return family_of(bundle.card.architecture.kind).live_answers(bundle, device)

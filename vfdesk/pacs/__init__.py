@@ -1,0 +1,1 @@
+"""The PACS, the watched folder and the inbox."""

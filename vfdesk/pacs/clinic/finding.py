@@ -1,0 +1,194 @@
+"""Asking the PACS: whether it is there, and which studies it has."""
+
+import datetime as dt
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from pydicom import Dataset, uid
+from pydicom.multival import MultiValue
+from pynetdicom import build_context
+from pynetdicom.association import Association
+
+from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Identity
+from vfdesk.exams.identity_match import differences
+from vfdesk.formats.dicom import identity_of, text_of, visit_of
+from vfdesk.pacs.clinic.link import Link, offers
+from vfdesk.pacs.clinic.objects import UNCOMPRESSED
+from vfdesk.pacs.clinic.settings import Settings
+
+ECHO = uid.UID("1.2.840.10008.1.1")
+# The study root model, which nearly every PACS has.
+FIND, MOVE, GET = (uid.UID(f"1.2.840.10008.5.1.4.1.2.2.{last}") for last in (1, 2, 3))
+PENDING = (0xFF00, 0xFF01)
+MOST_ANSWERS = 500
+# Older cameras, and converters, file photographs under the last three.
+EYE_MODALITIES = {"OP": "photographs", "OPT": "OCT", "OPV": "fields"} | dict.fromkeys(
+    ("XC", "OT", "SC"), "pictures"
+)
+_SERVICES = {"find": FIND, "get": GET, "move": MOVE, "send": uid.EncapsulatedPDFStorage}
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    uid: str
+    identity: Identity
+    date: dt.date | None
+    description: str
+    modalities: tuple[str, ...]  # empty where the PACS does not say
+    issuer: str = ""  # of the patient's ID
+
+    @property
+    def may_be_of_eyes(self) -> bool:
+        return not self.modalities or not EYE_MODALITIES.keys().isdisjoint(self.modalities)
+
+    @property
+    def holds(self) -> str:
+        return ", ".join(dict.fromkeys(EYE_MODALITIES.get(each, each) for each in self.modalities))
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    services: dict[str, bool]
+    summary: str
+
+
+def check_connection(settings: Settings, progress: Progress = unwatched) -> Connection:
+    link = Link(settings, progress)
+
+    def say(association: Association) -> dict[str, bool]:
+        if offers(association, ECHO) and (code := link.code(association.send_c_echo())):
+            raise link.failure("answer an echo", code)
+        return {name: offers(association, sop_class) for name, sop_class in _SERVICES.items()}
+
+    services = link.talk([build_context(each, UNCOMPRESSED) for each in (ECHO, *_SERVICES.values())], say)
+    used, other = ("move", "get") if settings.move else ("get", "move")
+    lacks = {
+        "find": " It offers no search.",
+        used: f" It offers no C-{used.upper()}"
+        + (f": choose C-{other.upper()}." if services[other] else "."),
+        "send": " It takes no PDF reports.",
+    }
+    summary = f"{settings.pacs} answers, {'over TLS' if settings.tls else 'unencrypted'}."
+    return Connection(services, summary + "".join(text for key, text in lacks.items() if not services[key]))
+
+
+def find_studies(
+    settings: Settings,
+    patient_id: str = "",
+    name: str = "",
+    born: dt.date | None = None,
+    progress: Progress = unwatched,
+) -> list[Study]:
+    """By patient, newest first. An ID must match whole; a name is "family, given", or how each begins."""
+    patient_id, name = patient_id.strip(), name.strip(" ,*?^")
+    if not (patient_id or name or born):
+        raise RefusalError("There is nothing to search for", "Give a patient's ID, name or birth date")
+    if re.search(r"[\\\x00-\x1f]", patient_id + name) or max(len(patient_id), len(name)) > 60:
+        raise RefusalError("A PACS cannot be searched for this", "Use at most 60 letters, and no backslash")
+    link = Link(settings, progress)
+    studies = link.talk(
+        [build_context(FIND, UNCOMPRESSED)], lambda talk: ask_studies(link, talk, patient_id, name, born)
+    )
+    studies.sort(key=lambda study: study.date or dt.date.min, reverse=True)
+    return sorted(studies, key=lambda study: (study.identity.name.casefold(), study.identity.patient_id))
+
+
+def chosen_studies(
+    settings: Settings, patient_id: str, uids: Collection[str], since: dt.date | None, one_person: bool
+) -> list[Study]:
+    """A patient's eye studies, for a script. One confirmation of identity must not merge several people."""
+    studies = [study for study in find_studies(settings, patient_id) if study.may_be_of_eyes]
+    if unknown := set(uids) - {study.uid for study in studies}:
+        raise RefusalError(f"This patient has no eye study {min(unknown)}", "See `vfdesk pacs find`")
+    studies = [study for study in studies if not uids or study.uid in uids]
+    studies = [study for study in studies if not (since and study.date and study.date < since)]
+    if not studies:
+        raise RefusalError(
+            f"The PACS has no eye study of patient {patient_id}{f' since {since}' if since else ''}",
+            "See `vfdesk pacs find`",
+        )
+    if len({study.issuer for study in studies} - {""}) > 1:
+        raise RefusalError(
+            f"In the PACS, ID {patient_id} comes from several issuers", "Pick one person's with --study"
+        )
+    if one_person and any(differences(a.identity, b.identity) for a, b in combinations(studies, 2)):
+        raise RefusalError(
+            f"In the PACS, ID {patient_id} has several names or birth dates", "Pick one person's with --study"
+        )
+    return studies
+
+
+def ask_studies(
+    link: Link, association: Association, patient_id: str, name: str = "", born: dt.date | None = None
+) -> list[Study]:
+    query = query_at(
+        "STUDY",
+        PatientID=patient_id,
+        PatientName="^".join(f"{part.strip()}*" for part in name.split(",", 1)) if name else "",
+        PatientBirthDate=f"{born:%Y%m%d}" if born else "",
+        **dict.fromkeys(
+            (
+                "IssuerOfPatientID",
+                "PatientSex",
+                "StudyInstanceUID",
+                "StudyDate",
+                "StudyDescription",
+                "ModalitiesInStudy",
+            ),
+            "",
+        ),
+    )
+    studies = map(_study, answers(link, association, query))
+    # A PACS takes * and ? in an ID for wildcards, and some ignore case.
+    own = [study for study in studies if study.uid and patient_id in ("", study.identity.patient_id)]
+    # With status FF01, it has ignored a key that it cannot search by.
+    return [study for study in own if _suits(study.identity, name, born)]
+
+
+def _suits(identity: Identity, name: str, born: dt.date | None) -> bool:
+    """A PACS may match names by their sound or without accents, so only another initial rules one out."""
+    initials = (
+        unicodedata.normalize("NFKD", text.strip().casefold())[:1] for text in (name, identity.family_name)
+    )
+    return len(set(initials) - {""}) < 2 and (born is None or identity.birth_date in (None, born))
+
+
+def query_at(level: str, **keys: str) -> Dataset:
+    query = Dataset()
+    if not "".join(keys.values()).isascii():  # only then, since an old PACS may not know UTF-8
+        query.SpecificCharacterSet = "ISO_IR 192"
+    query.QueryRetrieveLevel = level
+    for keyword, value in keys.items():
+        setattr(query, keyword, value)
+    return query
+
+
+def answers(link: Link, association: Association, query: Dataset) -> Iterator[Dataset]:
+    for count, (status, answer) in enumerate(association.send_c_find(query, FIND), 1):
+        code = link.code(status)
+        if code and code not in PENDING:
+            raise link.failure("search", code)
+        if code and count > MOST_ANSWERS:
+            raise RefusalError(
+                f"More than {MOST_ANSWERS} studies match", "Give the ID, more of the name, or the birth date"
+            )
+        if answer is not None:
+            yield answer
+
+
+def _study(answer: Dataset) -> Study:
+    stated = answer.get("ModalitiesInStudy") or []
+    when, _ = visit_of(answer)
+    return Study(
+        text_of(answer, "StudyInstanceUID"),
+        identity_of(answer),
+        when.date if when else None,
+        text_of(answer, "StudyDescription"),
+        tuple(stated if isinstance(stated, MultiValue | list) else [stated]),
+        text_of(answer, "IssuerOfPatientID"),
+    )

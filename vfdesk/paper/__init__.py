@@ -1,0 +1,1 @@
+"""What reports share: pages, flowing text, pictures, spreadsheets and safe saving."""

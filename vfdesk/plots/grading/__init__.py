@@ -1,1 +1,0 @@
-"""Fields as graders see them."""

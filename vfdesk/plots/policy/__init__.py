@@ -1,1 +1,0 @@
-"""Painters of a policy's choice, its occlusion maps, and the structure-function map."""

@@ -1,1 +1,0 @@
-"""A grading round's files: its packages, its PDF and its workbook."""

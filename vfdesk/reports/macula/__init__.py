@@ -1,1 +1,0 @@
-"""The ganglion cell and inner plexiform layers (GCIPL) of the macula."""

@@ -1,1 +1,0 @@
-"""The report on its way to a PACS."""

@@ -1,0 +1,1 @@
+"""Checking, backing up, restoring, merging and erasing."""

@@ -1,0 +1,74 @@
+"""What keeps a good backup from being overwritten by a worse file."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from vfdesk.errors import RefusalError
+from vfdesk.formats.encryption import PassphraseError
+from vfdesk.library.archive import Archive, NotAnArchiveError, reading_archive
+from vfdesk.library.overwrite_guard import unexplained_losses
+from vfdesk.safekeeping.clinic.checking import counted
+
+_ANOTHER_NAME = "Save under another name"
+
+
+@contextmanager
+def archive_in_the_way(path: Path, passphrase: str | None) -> Iterator[Archive | None]:
+    """None if the file is absent or is no archive. One that cannot be looked into is never replaced."""
+    with ExitStack() as stack:
+        old = None
+        try:
+            old = stack.enter_context(reading_archive(path, passphrase)) if path.is_file() else None
+        except NotAnArchiveError:
+            pass
+        except PassphraseError:
+            raise RefusalError(
+                f"{path.name} was not replaced: without its passphrase, what it holds cannot be known",
+                "Encrypt with that same passphrase, or save under another name",
+            ) from None
+        except RefusalError as refusal:
+            raise _left_alone(refusal) from None
+        yield old
+
+
+def check_records_kept(old: Archive, connection: sa.Connection, problems: Sequence[str]) -> None:
+    """`problems` are those of the library's records."""
+    if problems:
+        raise RefusalError(
+            f"{old.path.name} was not replaced, as the library may need it. {problems[0].removesuffix('.')}",
+            "To back up the library as it is, save under another name",
+        )
+    try:
+        lost = unexplained_losses(old, connection)
+    except RefusalError as refusal:
+        raise _left_alone(refusal) from None
+    if lost:
+        listed = ", ".join(counted(count, noun) for noun, count in lost.items())
+        raise RefusalError(
+            f"{old.path.name} was not replaced: it holds records that this library lacks, "
+            f"and that no erasure or merge explains ({listed})",
+            f"{_ANOTHER_NAME}. If they should be here, restore {old.path.name} into a new folder",
+        )
+
+
+def check_files_kept(old_members: Collection[str], left_out: Collection[str], path: Path) -> None:
+    """`left_out` are the originals and models that are damaged now, by their names in an archive."""
+    if {"/".join(member.split("/")[:2]) for member in old_members}.intersection(left_out):
+        raise RefusalError(
+            f"{path.name} was not replaced: it holds files that are now missing or changed in the library",
+            "Put them back with `vfdesk restore FILE --repair`, and back up again",
+        )
+
+
+def check_is_no_backup(path: Path, passphrase: str | None) -> None:
+    """For a patient's export, which holds less than any backup."""
+    with archive_in_the_way(path, passphrase) as old:
+        if old and old.manifest.holds != "patient":
+            raise RefusalError(f"{path.name} is a library's backup, and was not replaced", _ANOTHER_NAME)
+
+
+def _left_alone(unreadable: RefusalError) -> RefusalError:
+    return RefusalError(f"{unreadable.cause}. It was not replaced", _ANOTHER_NAME)

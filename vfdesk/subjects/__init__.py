@@ -1,0 +1,1 @@
+"""One folder for each family of models, with everything that is particular to it."""

@@ -1,0 +1,1 @@
+"""Best-corrected acuity from OCT and a photograph."""

@@ -1,0 +1,81 @@
+"""Both eyes' acuity on one page of a report, and a case's heatmaps as files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from vfdesk import RESEARCH_NOTICE
+from vfdesk.clinic.visits import EyeVisit
+from vfdesk.exams.identity import Eye
+from vfdesk.paper.pages import Page
+from vfdesk.paper.pictures import write_arrays, write_png
+from vfdesk.paper.saving import make_folder
+from vfdesk.paper.scope import ReportScope, ValueRows
+from vfdesk.paper.spreadsheet import Record, dated_record
+from vfdesk.plots.arrangement import Column, PlotRow, even_row
+from vfdesk.plots.panel import Plot
+from vfdesk.subjects.acuity.clinic.charts import acuity_visit
+from vfdesk.subjects.acuity.plots import estimate_card, heatmap_plot, input_plots, measured_card, top_letters
+from vfdesk.subjects.acuity.results import AcuityHeatmap
+
+_COLUMNS = (
+    *("measured_acuity", "measured_letters", "measured_logmar"),
+    *("estimated_letters", "estimated_low_letters", "estimated_high_letters"),
+)
+
+
+def acuity_records(subject: ReportScope, shown: EyeVisit) -> Iterator[Record]:
+    visit = acuity_visit(subject.library, subject.chart, shown.eye, shown.when, device=subject.models.device)
+    if visit.measured:
+        acuity = visit.measured.acuity
+        yield dated_record(shown.eye, "measured acuity", visit.measured.when) | {
+            "measured_acuity": acuity.written,
+            "measured_letters": None if acuity.letters is None else round(acuity.letters, 1),
+            "measured_logmar": None if acuity.logmar is None else round(acuity.logmar, 2),
+        }
+    if estimate := visit.estimate:
+        yield dated_record(shown.eye, "estimated acuity", visit.taken[estimate.inputs_used[0]]) | {
+            "estimated_letters": round(estimate.letters, 1),
+            "estimated_low_letters": round(estimate.low, 1),
+            "estimated_high_letters": round(estimate.high, 1),
+            "model": estimate.model.name,
+            "model_version": estimate.model.version,
+            "inputs_used": " ".join(estimate.inputs_used),
+            "note": " ".join((*estimate.notes, *visit.refused_inputs.values(), RESEARCH_NOTICE)),
+        }
+
+
+_CARDS_HEIGHT, _MAPS_HEIGHT, _ESTIMATE_WIDTH = 200, 255, 410
+
+
+def acuity_pages(subject: ReportScope) -> Iterator[Page]:
+    """None where there is neither a measurement nor an estimate."""
+    rows: list[tuple[Plot | None, float | None]] = []
+    for shown in subject.visits:
+        visit = acuity_visit(
+            subject.library, subject.chart, shown.eye, shown.when, device=subject.models.device
+        )
+        if visit.lacks_model and visit.measured:
+            rows.append((measured_card(visit), _CARDS_HEIGHT / 2))
+        elif visit.estimate or visit.measured:
+            cards = PlotRow([(estimate_card(visit), _ESTIMATE_WIDTH), (measured_card(visit), None)])
+            rows.append((cards, _CARDS_HEIGHT))
+        if visit.estimate and not subject.privacy.hides_identity:  # an image may have a name burnt in
+            rows.append((even_row(input_plots(visit)), _MAPS_HEIGHT))
+    if rows:
+        yield Page("Best-corrected visual acuity", Column(rows))
+
+
+def write_heatmaps(heatmaps: Sequence[AcuityHeatmap], eye: Eye | None, folder: Path, name: str) -> list[Path]:
+    """A picture of each frame, and the arrays. `name` is a user's text, of which only plain letters stay."""
+    make_folder(folder)
+    stem, top, files = re.sub(r"[^\w-]", "_", name)[:60], top_letters(heatmaps), []
+    for heatmap in heatmaps:
+        for frame, number in enumerate(heatmap.frame_numbers):
+            plot = heatmap_plot(heatmap, frame, top, eye)
+            files.append(write_png(folder / f"{stem}-{heatmap.name}-{number:02}.png", plot, 464, 424))
+    maps = {heatmap.name: heatmap.shares_letters for heatmap in heatmaps}
+    return [*files, write_arrays(folder / f"{stem}.npz", **maps)]
+
+
+VALUE_ROWS = ValueRows(_COLUMNS, acuity_records)

@@ -1,0 +1,34 @@
+"""Which of another model's parts an acuity network can start from."""
+
+from collections.abc import Sequence
+
+from vfdesk.errors import RefusalError
+from vfdesk.modelling.architecture import Architecture
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.training.task import Sources
+from vfdesk.subjects.acuity.card import is_volume
+
+
+def acuity_sources(own: Architecture, bundles: Sequence[Bundle]) -> Sources:
+    """All of a like model; else the encoders that fit, which a model of photographs has too."""
+    sources: Sources = {}
+    for bundle in bundles:
+        other = bundle.card.architecture
+        if other == own:
+            sources |= {part: (bundle, part) for part in bundle.parts}
+            continue
+        found = {
+            f"encoder-{view.name}": (bundle, f"encoder-{like.name}")
+            for view in own.views
+            for like in reversed(other.views)
+            if (other.kind == "field" or (other.kind == own.kind and like.name == view.name))
+            and other.backbone_of(like) == own.backbone
+            and is_volume(other, like.name) == is_volume(own, view.name)
+        }
+        if not found:
+            raise RefusalError(
+                f"The model {bundle.card.name} has no encoder that fits this network",
+                "Give its backbone too, or start from imagenet or random",
+            )
+        sources |= found
+    return sources

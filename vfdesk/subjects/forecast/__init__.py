@@ -1,0 +1,1 @@
+"""The field years ahead, from the eye's measured fields."""

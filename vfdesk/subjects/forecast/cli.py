@@ -1,0 +1,74 @@
+"""`vfdesk forecast`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vfdesk.console.output import (
+    Device,
+    DeviceOption,
+    JsonOption,
+    LibraryOption,
+    ModelOption,
+    Output,
+    rounded,
+)
+from vfdesk.console.serving_models import followed
+
+if TYPE_CHECKING:
+    from vfdesk.subjects.forecast.clinic.files import ForecastCase
+
+
+def forecast(
+    table: Annotated[Path, typer.Argument(help="A field table. Rows of one id and eye are a series.")],
+    years: Annotated[float, typer.Option(help="Years after each series' last test.")],
+    model: ModelOption = None,
+    library: LibraryOption = None,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+) -> None:
+    """Forecast each series' field from its measured tests."""
+    from vfdesk.subjects.forecast.clinic.files import ForecastCase, forecast_file
+    from vfdesk.subjects.forecast.inference.model import Forecaster
+
+    forecaster = Forecaster(model, device.value, followed(library, bool(model)))
+    with Output(as_json) as output:
+        for batch in forecast_file(table, years, forecaster):
+            for case in batch:
+                if not isinstance(case, ForecastCase):
+                    eye = f"{case.eye.value}: " if case.eye else ""
+                    output.refusal(case.rejected.case_id, f"{eye}{case.rejected.message}")
+                elif as_json:
+                    output.case(_record(case), "")
+                else:
+                    output.case({}, _text(case))
+
+
+def _record(case: "ForecastCase") -> dict[str, Any]:
+    from vfdesk.console.estimate_json import estimate_json
+
+    forecast = case.forecast
+    return {
+        "id": case.case_id,
+        **estimate_json(forecast.estimate, case.eye, loss_probability=forecast.loss_probability),
+        "tests": len(forecast.tests),
+        "unreliable_left_out": case.unreliable_tests,
+        "last_test": str(forecast.last.when),
+        "last_ms": rounded(forecast.last.counted_db.mean()),
+    }
+
+
+def _text(case: "ForecastCase") -> str:
+    from vfdesk.subjects.forecast.results import LOSS_DB, forecast_facts
+
+    forecast, estimate = case.forecast, case.forecast.estimate
+    field, (low_db, high_db) = estimate.field, estimate.ms_interval_db
+    lines = [
+        f"{case.case_id}: {case.eye.label}, FORECAST {field.scale.value} {field.grid.name} field",
+        f"mean sensitivity {field.mean_sensitivity_db:.1f} dB (90% interval {low_db:.1f} to {high_db:.1f}); "
+        f"last measured {forecast.last.counted_db.mean():.1f} dB",
+        "expect {:.0f} of {} points to lose {:g} dB or more".format(*forecast.expected_losses, LOSS_DB),
+        *(f"{label}: {text}" for label, text in forecast_facts(forecast).items()),
+    ]
+    return "\n  ".join(lines)

@@ -1,0 +1,117 @@
+"""Forecasts for the library's series, from the tests that count in their trends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vfdesk.clinic.chart_follow_up import analyse_in_chart, follow_eye
+from vfdesk.clinic.serving import serving_in
+from vfdesk.clinic.visits import EyeVisit, years_between
+from vfdesk.errors import RefusalError
+from vfdesk.exams.analysed import AnalysedEstimate
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.series import FollowedSeries, SeriesRole
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart
+from vfdesk.subjects.forecast.results import Forecast, Outlook, PastTest, age_at_last
+
+if TYPE_CHECKING:
+    from vfdesk.modelling.serving import Serving
+    from vfdesk.subjects.forecast.inference.model import Forecaster
+
+OUTLOOK_YEARS = 2.0  # of the map of loss, and of the worklist
+_FAN_YEARS = 4.0
+_FAN_STEP_YEARS = 0.5
+_LEAST_AHEAD_YEARS = 1.0  # a series too old to reach that far past a visit gives way to the photograph
+
+
+def counted_tests(series: FollowedSeries, until: VisitTime | None = None) -> list[PastTest]:
+    """Without those left out, before a reset baseline, later than `until`, or with untested points."""
+
+    def known_by_then(when: VisitTime) -> bool:
+        return until is None or ((gap_years := years_between(when, until)) is not None and gap_years >= 0)
+
+    tests = (
+        PastTest(visit.when, field, visit.analysed.test.age_years, visit.analysed.test.flags)
+        for visit in series.visits
+        if visit.counted and (field := visit.analysed.test.field) and known_by_then(visit.when)
+    )
+    return [test for test in tests if test.is_complete]
+
+
+@dataclass(frozen=True, slots=True)
+class VisitForecast:
+    forecast: Forecast
+    analysed: AnalysedEstimate
+    horizon_years: float  # from the visit, which may be later than the last test
+
+
+class LibraryForecaster:
+    """Any thread may call, and none should be the GUI's. Models load on first use."""
+
+    def __init__(self, library: Library, device: str = "auto") -> None:
+        self._library, self._device = library, device
+        self._load = lru_cache(maxsize=1)(self._new_forecaster)
+        self._followed = lru_cache(maxsize=2)(lambda chart, eye: follow_eye(library, chart, eye))
+
+    def forecaster(self) -> "Forecaster":
+        return self._load(serving_in(self._library))
+
+    def outlooks(self, chart: Chart, eye: Eye) -> dict[FollowedSeries, Outlook | str]:
+        """For each of the eye's series, the longest first. Text is the reason that there is none."""
+        return {series: self.outlook(series) for series in self._followed(chart, eye)}
+
+    def outlook(self, series: FollowedSeries) -> Outlook | str:
+        tests = counted_tests(series)
+        if not tests:
+            return "A forecast needs a counted test with a value at every point."
+        try:
+            model = self.forecaster().model_for(tests[-1].field)
+            furthest = min(_FAN_YEARS, model.card.horizon_years)
+            steps = np.append(np.arange(0, furthest, _FAN_STEP_YEARS), furthest).tolist()
+            asked = [(tests, years) for years in (min(OUTLOOK_YEARS, furthest), *steps)]
+            main, *fan = model.forecast(asked)
+        except RefusalError as refusal:
+            return str(refusal)
+        main = main.noting_unreliable([v.when for v in series.visits if v.role is SeriesRole.UNRELIABLE])
+        return Outlook(_noting_gaps(main, series, len(tests)), tuple(fan))
+
+    def at_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> VisitForecast | None:
+        """From the eye's most recent series that a model can take. No later test has a part in it."""
+        histories = (counted_tests(series, visit.when) for series in self._followed(chart, visit.eye))
+        shown = visit.field.test.field if visit.field else None
+
+        def fitness(tests: Sequence[PastTest]) -> tuple[float, bool]:
+            return tests[-1].when.axis_years, bool(shown and shown.same_kind(tests[-1].measured))
+
+        for tests in sorted(filter(None, histories), key=fitness, reverse=True):
+            try:
+                model = self.forecaster().model_for(tests[-1].field)
+            except RefusalError:
+                continue
+            gap_years, furthest = visit.when.axis_years - tests[-1].when.axis_years, model.card.horizon_years
+            if gap_years <= max(furthest - _LEAST_AHEAD_YEARS, 0):
+                [forecast] = model.forecast([(tests, min(gap_years + years_ahead, furthest))])
+                analysed = self._analysed(chart, visit, forecast)
+                return VisitForecast(forecast, analysed, furthest - gap_years)
+        return None
+
+    def _analysed(self, chart: Chart, visit: EyeVisit, forecast: Forecast) -> AnalysedEstimate:
+        when, age_years = forecast.last.when, age_at_last(forecast.tests)
+        kind = (forecast.estimate.field.grid, forecast.estimate.field.scale)
+        return analyse_in_chart(self._library, chart, visit.eye, when, forecast.estimate, age_years, kind)
+
+    def _new_forecaster(self, serving: "Serving") -> "Forecaster":
+        from vfdesk.subjects.forecast.inference.model import Forecaster
+
+        return Forecaster(None, self._device, serving)
+
+
+def _noting_gaps(forecast: Forecast, series: FollowedSeries, used: int) -> Forecast:
+    if not (unused := sum(visit.counted for visit in series.visits) - used):
+        return forecast
+    notes = (*forecast.estimate.notes, f"Not used, having untested points: {unused} of the tests.")
+    return replace(forecast, estimate=replace(forecast.estimate, notes=notes))

@@ -1,0 +1,32 @@
+"""The library's own series as a cohort for forecasts."""
+
+from collections import defaultdict
+
+from vfdesk.clinic.chart_follow_up import follow_eye
+from vfdesk.clinic.library_cohort import real_charts
+from vfdesk.clinic.pairing import Pairing
+from vfdesk.errors import RefusalError
+from vfdesk.library.library import Library
+from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.perimetry.grids import Grid, Scale
+from vfdesk.subjects.forecast.clinic.charts import counted_tests
+from vfdesk.subjects.forecast.training.cohort import FollowUpExample, follow_ups
+
+
+def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
+    """Of the kind of field that is asked for, else of the commonest."""
+    by_kind: dict[tuple[Grid, Scale], list[FollowUpExample]] = defaultdict(list)
+    for chart in real_charts(library):
+        for series in (one for eye in chart.eyes for one in follow_eye(library, chart, eye)):
+            if len(tests := counted_tests(series)) > 1:
+                name = f"the test {chart.patient.identity.patient_id} {series.eye.value}"
+                places = [(f"{name} {test.when}", None) for test in tests]
+                kind = tests[0].field.grid, series.scale
+                by_kind[kind] += follow_ups(chart.patient.identity, series.eye, tests, places)
+    wanted = [examples for kind, examples in by_kind.items() if pairing.takes(*kind)]
+    if not wanted:
+        raise RefusalError(
+            f"No eye in the library has two {pairing.pattern or 'measured'} fields that count",
+            "Import some series, or choose a cohort table",
+        )
+    return Cohort(max(wanted, key=len))

@@ -1,0 +1,49 @@
+"""The family of the task `forecast`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.modelling.training.family import Family, Setup
+from vfdesk.modelling.training.field_pairs import check_target
+from vfdesk.modelling.training.held_out import Answers
+from vfdesk.subjects.forecast.inference.model import ForecastModel, pose
+from vfdesk.subjects.forecast.training.cohort import FollowUpExample, read_follow_ups
+
+if TYPE_CHECKING:
+    from vfdesk.modelling.training.task import Task
+
+
+class ForecastFamily(Family[FollowUpExample]):
+    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+        return read_follow_ups(path)
+
+    def task(self, setup: Setup) -> "Task[FollowUpExample]":
+        from vfdesk.subjects.forecast.training.task import ForecastTask
+
+        return ForecastTask(setup)
+
+    def live_answers(self, bundle: Bundle, device: str) -> Callable[[FollowUpExample], Answers]:
+        """Every follow-up counts, also the few that lie beyond the horizon that users are given."""
+        from vfdesk.subjects.forecast.training.scores import answers_of
+
+        model = ForecastModel(bundle, device)
+
+        def answer(example: FollowUpExample) -> Answers:
+            near, far = (
+                model.answer([pose(*asked, bundle.card.input_ranges)])
+                for asked in (example.from_all(), example.from_afar())
+            )
+            return {key: values[0] for key, values in answers_of([example], near, far).items()}
+
+        return answer
+
+    def check_scorable(self, bundle: Bundle, example: FollowUpExample) -> None:
+        check_target(bundle, example)
+
+    def score(self, examples: Sequence[FollowUpExample], answers: Answers) -> dict[str, Any]:
+        from vfdesk.subjects.forecast.training.scores import score_forecasts
+
+        return score_forecasts(examples, answers)

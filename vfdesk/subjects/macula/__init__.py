@@ -1,0 +1,1 @@
+"""The macular ganglion cell layers against cluster norms (Tong et al. 2022)."""

@@ -1,0 +1,113 @@
+"""Judges a macula by a bundle of norms, or says why those norms cannot."""
+
+import numpy as np
+from pydantic import ValidationError
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.estimate import Evidence
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.card import OCT_DEVICE, Card
+from vfdesk.modelling.serving import Serving
+from vfdesk.subjects.macula.results.findings import MaculaFindings, Prediction
+from vfdesk.subjects.macula.results.macula import Landmarks, Macula, measure_um
+from vfdesk.subjects.macula.results.norms import LIMITS_PERCENT, SEPARATIONS, TILTS_DEG, MacularNorms
+
+NORMS_FILE = "norms.json"
+_AGE_MARGIN_YEARS = 5
+_TILT_MARGIN_DEG = 4
+_BUILD = "Build norms from the clinic's healthy eyes with the task gcipl, and adopt them"
+
+
+def open_norms(bundle: Bundle) -> MacularNorms:
+    if bundle.card.architecture.kind != "gcipl":
+        raise RefusalError(f"{bundle.card.name} is a model of another task, not GCIPL norms", _BUILD)
+    try:
+        return MacularNorms.model_validate_json(bundle.verified(NORMS_FILE).read_bytes())
+    except ValidationError:
+        raise RefusalError(f"The norms {bundle.card.name} are damaged", "Build them again") from None
+
+
+def usual_norms(macula: Macula, serving: Serving) -> Bundle | None:
+    """Those of the scan's device, else those of no stated device, else any: they will say why not."""
+
+    def misfit(bundle: Bundle) -> tuple[bool, bool]:
+        card = bundle.card
+        return not _is_same_device(card, macula.device), bool(card.input_categories.get(OCT_DEVICE))
+
+    return min(serving.models("gcipl", simulated=macula.simulated), key=misfit, default=None)
+
+
+def _is_simulated(card: Card) -> bool:
+    return card.evidence is Evidence.SIMULATED
+
+
+def _is_same_device(card: Card, device: str) -> bool:
+    return device.casefold() in [name.casefold() for name in card.input_categories.get(OCT_DEVICE) or [""]]
+
+
+def _check_device(card: Card, device: str) -> None:
+    """Devices differ by as much as the 5th percentile does from the 1st."""
+    if (theirs := ", ".join(card.input_categories.get(OCT_DEVICE, []))) == "":
+        return
+    if device and not _is_same_device(card, device):
+        raise RefusalError(
+            f"The norms {card.name} are of {theirs}, and this scan is of another device", _BUILD
+        )
+    if not device and not _is_simulated(card):
+        raise RefusalError(
+            f"The norms {card.name} are of {theirs}, and this map does not state its device",
+            f"If it is that one, add the line device,{theirs}",
+        )
+
+
+def check_applies(
+    card: Card, simulated: bool, device: str, age_years: float | None, tilt_deg: float
+) -> float:
+    """Gives the age."""
+    if _is_simulated(card) and not simulated:
+        raise RefusalError(f"The norms {card.name} are simulated, and say nothing of a real eye", _BUILD)
+    _check_device(card, device)
+    if age_years is None:
+        raise RefusalError("The norms need the age", "Give it, or the date of birth")
+    youngest, oldest = card.input_ranges["age"]
+    if not youngest - _AGE_MARGIN_YEARS <= age_years <= oldest + _AGE_MARGIN_YEARS:
+        raise RefusalError(
+            f"An age of {age_years:.0f} is too far outside the norms' {youngest:.0f} to {oldest:.0f}",
+            "Build norms that include such eyes",
+        )
+    if not TILTS_DEG[0] - _TILT_MARGIN_DEG <= tilt_deg <= TILTS_DEG[-1] + _TILT_MARGIN_DEG:
+        raise RefusalError(
+            f"A tilt of {tilt_deg:.0f}° is well outside the norms' {TILTS_DEG[0]:g}° to {TILTS_DEG[-1]:g}°",
+            "Check the fovea and the disc",
+        )
+    return age_years
+
+
+def assess(
+    macula: Macula,
+    landmarks: Landmarks,
+    age_years: float | None,
+    bundle: Bundle | None,
+    separation: float = SEPARATIONS[0],
+) -> MaculaFindings:
+    """Without norms that apply, the thicknesses come without flags."""
+    um, tilt_deg = measure_um(macula, landmarks), landmarks.tilt_deg
+    if bundle is None:
+        return MaculaFindings(macula, landmarks, um, None, f"There are no norms for this eye yet. {_BUILD}.")
+    norms = open_norms(bundle)
+    try:
+        age_years = check_applies(bundle.card, macula.simulated, macula.device, age_years, tilt_deg)
+    except RefusalError as refusal:
+        return MaculaFindings(macula, landmarks, um, None, str(refusal))
+    pattern = norms.pattern(separation)
+    judgement = pattern.judge(um, age_years, tilt_deg)
+    limits_um = np.array([[cluster.limit_um(p) for p in LIMITS_PERCENT] for cluster in pattern.clusters])
+    prediction = Prediction(
+        bundle.stamp,
+        separation,
+        age_years,
+        judgement,
+        limits_um[judgement.cluster - 1],
+        norms.pointwise_percentile(um),
+    )
+    return MaculaFindings(macula, landmarks, um, prediction)

@@ -1,0 +1,59 @@
+"""The rows of a report's table that the macula's page stands for."""
+
+from collections.abc import Iterator
+
+from vfdesk import RESEARCH_NOTICE
+from vfdesk.clinic.visits import EyeVisit
+from vfdesk.paper.pages import Page
+from vfdesk.paper.scope import ReportScope, ValueRows
+from vfdesk.paper.spreadsheet import Record, dated_record
+from vfdesk.perimetry.macular_grid import MACULAR_GRID
+from vfdesk.plots.arrangement import Column, PlotRow, even_row
+from vfdesk.subjects.macula.clinic.charts import MacularVisit, first_examinable, scans_of_visit
+from vfdesk.subjects.macula.plots.panels import macula_facts, map_plot, point_plots
+
+
+def reported_macula(subject: ReportScope, shown: EyeVisit) -> MacularVisit | None:
+    scans = scans_of_visit(subject.chart, shown.eye, shown.when)
+    kept = [scan for scan in scans if not scan.left_out]
+    return first_examinable(subject.library, subject.chart, kept) if kept else None
+
+
+def macula_pages(subject: ReportScope) -> Iterator[Page]:
+    for visit in filter(None, (reported_macula(subject, shown) for shown in subject.visits)):
+        if visit.findings is None:
+            body = Column([(macula_facts(visit), 90)])
+        else:
+            predicted, measured, agreement = point_plots(visit, visit.findings)
+            body = Column(
+                [
+                    (PlotRow([(map_plot(visit), 440), (macula_facts(visit), None)]), 400),
+                    (even_row([predicted, measured]), 270),
+                    (even_row([agreement]), None),
+                ]
+            )
+        yield Page(f"{visit.scan.eye.label}: macular ganglion cells, {visit.scan.when}", body)
+
+
+_COLUMNS = ("gcipl_um", "gcipl_cluster", "gcipl_flag")
+
+
+def macula_records(subject: ReportScope, shown: EyeVisit) -> Iterator[Record]:
+    """As the patient sees the points. One off the scan has empty cells."""
+    if (visit := reported_macula(subject, shown)) is None:
+        return
+    if (findings := visit.findings) is None:
+        yield dated_record(shown.eye, "no macula", visit.scan.when) | {"note": visit.refusal}
+        return
+    prediction, common = findings.prediction, dated_record(shown.eye, "macula", visit.scan.when)
+    for i, (x_deg, y_deg) in enumerate(MACULAR_GRID.xy_deg):
+        record = common | {"point": i + 1, "x_deg": int(x_deg) * visit.scan.eye.x_sign, "y_deg": int(y_deg)}
+        record["gcipl_um"] = round(float(findings.um[i]), 1)
+        if prediction:
+            record["gcipl_cluster"] = int(prediction.judgement.cluster[i])
+            record["gcipl_flag"] = float(prediction.flags[i])
+            record |= {"model": prediction.norms.name, "model_version": prediction.norms.version}
+        yield record | {"note": (findings.unflagged or RESEARCH_NOTICE) if i == 0 else None}
+
+
+VALUE_ROWS = ValueRows(_COLUMNS, macula_records)

@@ -1,0 +1,73 @@
+"""What a macula shows against norms, and how that agrees with the measured field."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from vfdesk.exams.estimate import ModelStamp
+from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.macular_grid import has_contiguous_pair, repeatable_defects
+from vfdesk.subjects.macula.results.macula import Landmarks, Macula
+from vfdesk.subjects.macula.results.norms import Judgement, flags_of
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Prediction:
+    norms: ModelStamp
+    separation: float
+    age_years: float
+    judgement: Judgement
+    limits_um: Floats  # points × (5th, 1st) percentile, at age 50
+    pointwise_percentile: Floats
+
+    @property
+    def flags(self) -> Floats:
+        return flags_of(self.judgement.percentile)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MaculaFindings:
+    macula: Macula
+    landmarks: Landmarks
+    um: Floats  # by `MACULAR_GRID`; NaN off the scan
+    prediction: Prediction | None
+    unflagged: str = ""  # why there is no prediction
+
+
+class FieldAgreement(Enum):
+    BOTH = "thin, and a field defect"
+    THIN_ONLY = "thin, with a normal field"
+    FIELD_ONLY = "a field defect, and not thin"
+    NEITHER = "normal in both"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MeasuredPoints:
+    levels: Floats  # of `pattern_levels`
+    tests: tuple[str, ...]  # the pattern and date of each
+
+    @property
+    def is_repeated(self) -> bool:
+        return bool((np.isnan(self.levels[0]) == np.isnan(self.levels[1])).all())
+
+    @property
+    def defects(self) -> Floats:
+        """A point that was tested once counts as defective under 2%."""
+        return repeatable_defects(np.where(np.isnan(self.levels), self.levels[0], self.levels))
+
+
+def agreements(prediction: Prediction, measured: MeasuredPoints) -> list[FieldAgreement | None]:
+    """At the 5th percentile. None where either is unknown."""
+    kinds = {
+        (True, True): FieldAgreement.BOTH,
+        (True, False): FieldAgreement.THIN_ONLY,
+        (False, True): FieldAgreement.FIELD_ONLY,
+        (False, False): FieldAgreement.NEITHER,
+    }
+    pairs = zip(prediction.flags.tolist(), measured.defects.tolist(), strict=True)
+    return [None if np.isnan(flag + defect) else kinds[flag > 0, defect > 0] for flag, defect in pairs]
+
+
+def is_concordant(by_point: list[FieldAgreement | None]) -> bool:
+    return bool(has_contiguous_pair(np.array([kind is FieldAgreement.BOTH for kind in by_point])))

@@ -1,0 +1,20 @@
+"""What this subject adds to the window, the command line and the report."""
+
+from vfdesk.declarations import Declaration, EntryForm, ExamplePatient, ReportSection, Tab
+
+DECLARATION = Declaration(
+    tabs=[Tab("OCT", "vfdesk.subjects.oct.ui.tab:OctTab", lambda chart: chart.scans or chart.stated_rnfl)],
+    entry_forms=[
+        EntryForm("Type RNFL &values…", "vfdesk.subjects.oct.ui.entry_dialogs:RnflDialog", "Ctrl+Shift+V"),
+        EntryForm("Pair two &OCT images…", "vfdesk.subjects.oct.ui.entry_dialogs:PairDialog", "Ctrl+Shift+I"),
+    ],
+    example_patients=[
+        ExamplePatient(
+            "Open the simulated &patient",
+            "vfdesk.subjects.oct.clinic.demonstration:add_simulated_patient",
+            "These scans and fields are made up. The Explain tab shows the ring-scan model's policy.",
+            opens_on_overview=True,
+        )
+    ],
+    report_sections=[ReportSection("OCT", "vfdesk.subjects.oct.reports.pages:oct_pages")],
+)

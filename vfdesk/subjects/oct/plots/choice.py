@@ -1,0 +1,56 @@
+"""A policy's choice at each point, and the fields that it chose between."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vfdesk.exams.estimate import FieldEstimate
+from vfdesk.exams.identity import Eye
+from vfdesk.plots.colour_scale import ColourScale
+from vfdesk.plots.fields import FieldStyle, estimate_plot
+from vfdesk.plots.grid_plot import GridPlot
+from vfdesk.plots.layers import cells, numbers, whole
+from vfdesk.plots.panel import Panel
+from vfdesk.subjects.oct.results import Fusion
+
+# Brown against teal, so that it is not taken for the orange and blue of a difference in dB.
+_CHOICE = ColourScale(
+    ((0, "#8c510a"), (25, "#dfc27d"), (50, "#f5f5f5"), (75, "#80cdc1"), (100, "#01665e")), (0, 50, 100), "%"
+)
+
+
+def choice_plot(fusion: Fusion, eye: Eye) -> GridPlot:
+    percents, grid = 100 * fusion.choice, fusion.soft.field.grid
+    colours, preferred = _CHOICE.colours(percents), int(np.sum(percents > 50))
+    captions = (
+        f"Prefers the {fusion.oct_name} at {preferred} of {np.isfinite(percents).sum()} points",
+        f"0 is all {fusion.image_name}, 100 all {fusion.oct_name}",
+    )
+    panel = Panel("Policy's choice", eye, f"Weight of the {fusion.oct_name}", captions, estimated=True)
+    texts = whole(percents)
+    tips = tuple(
+        ""
+        if np.isnan(percent)
+        else f"{100 - percent:.0f}% {fusion.image_name} ({image_db:.1f} dB)\n"
+        f"{percent:.0f}% {fusion.oct_name} ({oct_db:.1f} dB)"
+        for percent, image_db, oct_db in zip(
+            percents, fusion.image.field.db, fusion.oct.field.db, strict=True
+        )
+    )
+    return GridPlot(
+        panel, grid, eye, (cells(colours),), (numbers(texts, colours, italic=True),), _CHOICE, tips
+    )
+
+
+def source_plots(fusion: Fusion, eye: Eye, style: FieldStyle) -> list[GridPlot]:
+    sources = ((fusion.image, fusion.image_name), (fusion.oct, fusion.oct_name))
+    return [_titled(estimate, f"{name[0].upper()}{name[1:]} alone", eye, style) for estimate, name in sources]
+
+
+def fused_plot(fusion: Fusion, hard: bool, eye: Eye, style: FieldStyle) -> GridPlot:
+    return _titled(fusion.hard if hard else fusion.soft, f"Fused, {'hard' if hard else 'soft'}", eye, style)
+
+
+def _titled(estimate: FieldEstimate, title: str, eye: Eye, style: FieldStyle) -> GridPlot:
+    plot = estimate_plot(estimate, eye, style)
+    return replace(plot, panel=replace(plot.panel, title=title))

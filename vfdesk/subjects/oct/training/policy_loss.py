@@ -1,0 +1,65 @@
+"""What the two policies' tasks share: their loss, and the calibration of three fields."""
+
+from dataclasses import replace
+
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from vfdesk.modelling.training.calibrate import HeldOutFields, fit_calibration, fit_deepening
+from vfdesk.modelling.training.family import Ex
+from vfdesk.modelling.training.field_task import MeasuredTask
+from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.task import Assessment
+from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.subjects.oct.inference.sub_model_fields import IMAGE, OCT, Opinions
+from vfdesk.subjects.oct.training.scores import FUSED, trial_figures
+
+
+def choice_loss(logits: Tensor, image_db: Tensor, oct_db: Tensor, targets_db: Tensor) -> Tensor:
+    """Cross-entropy with which source is closer, weighted by what the wrong choice would cost in dB."""
+    gain_db = (image_db - targets_db).abs() - (oct_db - targets_db).abs()
+    return functional.binary_cross_entropy_with_logits(logits, (gain_db > 0).float(), gain_db.abs())
+
+
+class FusingTask(MeasuredTask[Ex]):
+    """Its answers hold `Opinions` for each trial, and the novelty of each source and of the pair."""
+
+    def error(self, rows: Indices, answers: Answers) -> float:
+        return super().error(rows, {"raw_db": _opinions(answers).soft_db[:, 0]})
+
+    def assess(self, rows: Indices, answers: Answers) -> Assessment:
+        opinions, measured_db = _opinions(answers), self.measured_db[rows]
+
+        def held_out(raw_db: Floats, novelty: str) -> HeldOutFields:
+            is_weak = novelty == "oct_novelty" and self.architecture.kind == "policy"
+            now, grid = np.zeros(len(rows)), self.first_field.grid
+            return HeldOutFields(
+                raw_db[:, 0], measured_db, now, answers[novelty], grid, measured_db.mean(axis=1), is_weak
+            )
+
+        fields = {
+            FUSED: held_out(opinions.soft_db, "novelty"),
+            IMAGE: held_out(opinions.image_db, "image_novelty"),
+            OCT: held_out(opinions.oct_db, "oct_novelty"),
+        }
+        folds = np.array([self.examples[row].fold for row in rows])
+        deepenings = {
+            fold: {name: fit_deepening(each.where(folds != fold)) for name, each in fields.items()}
+            for fold in set(folds)
+        }
+        figures = [
+            trial_figures(_opinions({k: v[i] for k, v in answers.items()}), measured_db[i], deepenings[fold])
+            for i, fold in enumerate(folds)
+        ]
+        fused = super().assess(rows, {"raw_db": fields[FUSED].raw_db, "novelty": answers["novelty"]})
+        sources = {name: fit_calibration(fields[name]) for name in (IMAGE, OCT)}
+        return replace(
+            fused,
+            answers=fused.answers | {"trials": np.array(figures)},
+            card_entries=fused.card_entries | {"sources": sources},
+        )
+
+
+def _opinions(answers: Answers) -> Opinions:
+    return Opinions(answers["image_db"], answers["oct_db"], answers["choice"])

@@ -1,0 +1,1 @@
+"""The field from a fundus photograph (MLEDL)."""

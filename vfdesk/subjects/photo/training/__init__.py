@@ -1,0 +1,1 @@
+"""Cohorts, training tasks and scores."""

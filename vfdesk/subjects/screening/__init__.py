@@ -1,0 +1,1 @@
+"""The full field from a 28-point screening test (DeepISP)."""

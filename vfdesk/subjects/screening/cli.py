@@ -1,0 +1,96 @@
+"""`vfdesk screen`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output, rounded
+from vfdesk.console.serving_models import followed
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.reading import Rejected
+from vfdesk.perimetry.grids import GRID_24_2
+
+if TYPE_CHECKING:
+    from vfdesk.exams.screening import Screened, ScreeningEstimate
+
+_CHANCE_KEYS = {"md_fast": "progression_risk", "vfi_fast": "vfi_progression_risk"}
+
+
+def screen(
+    table: Annotated[Path, typer.Argument(help="Columns: id, eye, age, and p1 to p28 (1 seen, 0 missed).")],
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="A model's name or folder, in place of the one that serves for its task."),
+    ] = None,
+    maps: Annotated[bool, typer.Option("--maps", help="Add the probability maps to the JSON.")] = False,
+    library: LibraryOption = None,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+) -> None:
+    """Estimate the full field, and how fast it has been changing, from 28-point screening tests."""
+    from vfdesk.subjects.screening.clinic.tables import screen_table
+    from vfdesk.subjects.screening.inference.screener import Screener
+
+    screener = Screener(model or (), device.value, followed(library, bool(model)))
+    with Output(as_json) as output:
+        for case in screen_table(table, screener):
+            if isinstance(case, Rejected):
+                output.refusal(case.case_id or table.name, case.message)
+                continue
+            assert case.eye
+            case_id, screened = case.identity.patient_id or table.name, case.content
+            if as_json:
+                points = {"points": _points(screened.present, case.eye)} if maps else {}
+                output.case({"id": case_id, "eye": case.eye.value} | _record(screened) | points, "")
+            else:
+                output.case({}, _text(f"{case_id} {case.eye.value}", screened))
+
+
+def _record(screened: "Screened") -> dict[str, Any]:
+    test = screened.test
+    return {
+        "age": rounded(test.age_years),
+        "missed": test.missed,
+        "synthesised": test.synthesised,
+        "estimated": True,
+        **_estimates(screened.present, "model"),
+        **_estimates(screened.past, "progression_model"),
+        "evidence": screened.present.model.evidence.value,
+        "inputs_used": ["answers", "age"],
+        "archetypes": screened.archetype_shares.round(4).tolist(),
+        "notes": screened.notes,
+    }
+
+
+def _estimates(estimate: "ScreeningEstimate", model_key: str) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for key, each in estimate.values.items():
+        record |= {
+            key: round(each.value, 2),
+            f"{key}_low": round(each.low, 2),
+            f"{key}_high": round(each.high, 2),
+        }
+    record |= {_CHANCE_KEYS.get(key, key): round(chance, 4) for key, chance in estimate.chances.items()}
+    return record | {model_key: estimate.model.name, f"{model_key}_version": estimate.model.version}
+
+
+def _points(estimate: "ScreeningEstimate", eye: Eye) -> list[dict[str, Any]]:
+    """As the patient sees them."""
+    maps = {"td_level": estimate.td_levels, "pd_level": estimate.pd_levels}
+    return [
+        {"x": int(x) * eye.x_sign, "y": int(y)}
+        | {key: None if levels is None else rounded(levels[place]) for key, levels in maps.items()}
+        for place, (x, y) in enumerate(GRID_24_2.xy_deg)
+    ]
+
+
+def _text(case: str, screened: "Screened") -> str:
+    from vfdesk.subjects.screening.results import estimate_facts
+
+    lines = [f"{case}: ESTIMATES from a {screened.test.summary}, with 90% intervals"]
+    for estimate in (screened.present, screened.past):
+        model = estimate.model
+        lines += [f"{label}: {value}" for label, value in estimate_facts(estimate)]
+        lines.append(f"Model: {model.name} {model.version} ({model.evidence.value})")
+    return "\n  ".join([*lines, *screened.notes])

@@ -1,0 +1,59 @@
+"""The library's own fields and screening tests as a cohort."""
+
+from contextlib import suppress
+
+from vfdesk.clinic.library_cohort import field_beside, filed_as, real_charts
+from vfdesk.clinic.pairing import Pairing
+from vfdesk.clinic.visits import known_history
+from vfdesk.errors import RefusalError
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.screening import ScreeningTest, synthesised_test
+from vfdesk.library.library import Library
+from vfdesk.library.records import Chart, StoredField
+from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.perimetry.screening import as_complete_24_2
+from vfdesk.subjects.screening.clinic.charts import screenable_fields, with_age
+from vfdesk.subjects.screening.training.cohort import ScreeningExample, in_series
+
+
+def screening_cohort(library: Library, pairing: Pairing) -> Cohort:
+    """Real patients' Humphrey fields, each with the screening test taken within three months, if any."""
+    charts = real_charts(library)
+    examples = [example for chart in charts for eye in chart.eyes for example in _examples(chart, eye)]
+    if not examples:
+        raise RefusalError(
+            "The library has no complete Humphrey 24-2 or 30-2 of an adult of known age",
+            "Import some, or choose a cohort table",
+        )
+    return in_series(examples, pairing.kind)
+
+
+def _examples(chart: Chart, eye: Eye) -> list[ScreeningExample]:
+    fields, examples = screenable_fields(chart, eye), []
+    real = _real_tests(chart, eye, fields)
+    for field in fields:
+        history = known_history(chart, eye, field.when)
+        with suppress(RefusalError):  # of an age that has no stimuli
+            examples.append(
+                ScreeningExample(
+                    **filed_as(chart, field, "the test"),
+                    eye=eye,
+                    history=history,
+                    field=as_complete_24_2(field.test.field),
+                    when=field.when,
+                    own=synthesised_test(field.test.field, field.test.age_years or history.age_years),
+                    real=real.get(field),
+                )
+            )
+    return examples
+
+
+def _real_tests(chart: Chart, eye: Eye, fields: list[StoredField]) -> dict[StoredField, ScreeningTest]:
+    real = {}
+    for stored in chart.screenings:
+        if stored.eye is not eye or stored.left_out or stored.test.synthesised:
+            continue
+        field, test = field_beside(stored, fields), with_age(chart, stored)
+        if field and test.age_years:
+            real[field] = test
+    return real

@@ -1,0 +1,79 @@
+"""Runs either screening model."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from vfdesk.errors import RefusalError
+from vfdesk.exams.screening import Estimated, ScreeningEstimate, ScreeningTest
+from vfdesk.modelling.backend import open_backend
+from vfdesk.modelling.bundle import Bundle
+from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats
+from vfdesk.perimetry.indices import PATTERN_DEVIATION_FLOOR_DB
+from vfdesk.perimetry.screening import POINTS
+from vfdesk.subjects.screening.card import MAP_LEVELS, OUTPUTS, Arrays, decoded, network_inputs
+from vfdesk.subjects.screening.inference.atlas import Atlas
+
+
+def each_flipped(seen: Flags) -> Flags:
+    """For each test, 28 others that differ from it in one answer."""
+    return (seen[:, None] ^ np.eye(POINTS, dtype=bool)).reshape(-1, POINTS)
+
+
+class ScreeningModel:
+    def __init__(self, bundle: Bundle, device: str = "auto") -> None:
+        card = bundle.card
+        if card.screening is None:
+            raise RefusalError(
+                f"The model {card.name} does not read screening tests",
+                "Choose a model of the task screening or screening-progression",
+            )
+        self.bundle, self.outputs, self.entries = bundle, OUTPUTS[card.architecture.kind], card.screening
+        self._backend = open_backend(bundle, device)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        return Atlas.of(self.bundle)
+
+    def age_refusal(self, age_years: float | None) -> RefusalError | None:
+        youngest, oldest = self.bundle.card.input_ranges["age"]
+        if age_years is None:
+            return RefusalError("The age is missing", "Give it, or the dates of birth and of the test")
+        if not youngest <= age_years < oldest + 1:
+            return RefusalError(
+                f"An age of {int(age_years)} is outside the range of the model {self.bundle.card.name}, "
+                f"{youngest:g} to {oldest:g} years",
+                "Check the age, or measure a full field",
+            )
+        return None
+
+    def uncalibrated(self, seen: Flags, ages_years: Floats) -> Arrays:
+        """An age outside the model's range counts as the nearest inside it."""
+        youngest, oldest = self.bundle.card.input_ranges["age"]
+        inputs = network_inputs(seen, ages_years.clip(youngest, oldest + 1))
+        raw = self._backend.run("screening", inputs.astype(np.float32))
+        return decoded(raw.astype(float), self.outputs)
+
+    def estimate(self, tests: Sequence[ScreeningTest]) -> list[ScreeningEstimate]:
+        raw = self.uncalibrated(np.array([t.seen for t in tests]), np.array([t.age_years for t in tests]))
+        found = self.entries.calibration.apply(raw, self.outputs)
+        triples = np.stack([found[key] for key in ("values", "low", "high")], axis=2).tolist()
+        estimates = []
+        for case, chances in enumerate(found["chances"].tolist()):
+            values = {name: Estimated(*t) for name, t in zip(self.outputs.names, triples[case], strict=True)}
+            td, pd = _maps(raw["classes"][case], values["md"].value) if self.outputs.maps else (None, None)
+            named = dict(zip(self.outputs.chances, chances, strict=True))
+            estimates.append(ScreeningEstimate(values, named, td, pd, self.bundle.stamp))
+        return estimates
+
+    def flip_changes(self, test: ScreeningTest) -> dict[str, Floats]:
+        """For each quantity, how far the other answer at each point would move it."""
+        seen = np.vstack([test.seen, each_flipped(test.seen[None])])
+        values = self.uncalibrated(seen, np.full(len(seen), test.age_years))["values"]
+        return dict(zip(self.outputs.names, (values[1:] - values[0]).T, strict=True))
+
+
+def _maps(classes: Floats, md_db: float) -> tuple[Floats, Floats | None]:
+    td, pd = map(GRID_24_2.with_blind_spot, MAP_LEVELS[classes.astype(int)])
+    return td, pd if md_db >= PATTERN_DEVIATION_FLOOR_DB else None

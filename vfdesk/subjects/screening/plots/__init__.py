@@ -1,0 +1,1 @@
+"""Painters for the window and the report."""

@@ -1,1 +1,0 @@
-"""Cohorts, the one trainer, and evaluation."""

@@ -1,1 +1,0 @@
-"""The tasks `screening` and `screening-progression`."""

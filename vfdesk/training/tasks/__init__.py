@@ -1,1 +1,0 @@
-"""What each kind of model declares to the one trainer."""

@@ -1,0 +1,1 @@
+"""Choosing the library, signing in, and its users."""

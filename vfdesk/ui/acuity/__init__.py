@@ -1,1 +1,0 @@
-"""The acuity view of the Macula tab."""

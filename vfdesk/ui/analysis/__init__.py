@@ -1,1 +1,0 @@
-"""The tabs that analyse measured fields and follow them over time."""

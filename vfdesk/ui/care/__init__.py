@@ -1,1 +1,0 @@
-"""Pressure and plan, treatments, alerts, and leaving a test out."""

@@ -1,1 +1,0 @@
-"""The Grading workspace, and the window that grades a package."""

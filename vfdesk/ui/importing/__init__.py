@@ -1,1 +1,0 @@
-"""Getting examinations in: from files, and from the keyboard."""

@@ -1,1 +1,0 @@
-"""The OCT tab and its dialogs."""

@@ -1,1 +1,0 @@
-"""The Overview tab, its letters, and structure over time."""

@@ -1,1 +1,0 @@
-"""The PACS, the watched folder and the inbox in the window."""

@@ -1,1 +1,0 @@
-"""The window's side of checking, backing up, restoring, moving and erasing."""

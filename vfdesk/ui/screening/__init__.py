@@ -1,1 +1,0 @@
-"""The Screening tab, and entering a screening test."""

@@ -1,1 +1,0 @@
-"""Opening another library, its users, and keeping up with other workstations."""
