@@ -2,7 +2,8 @@
 
     .venv/bin/python packaging/extract_strings.py resources/translations/vfdesk_de.ts
 
-Qt's lupdate finds the widgets' strings. The layers below mark none, so their wording is found here.
+Qt's lupdate finds the widgets' strings. The wording of the layers below is listed here: each `phrase`
+template, each refusal, and the fixed texts of the packages that word results.
 """
 
 import argparse
@@ -16,28 +17,40 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from vfdesk.phrases import catalogue_entry
 from vfdesk.plots.translation import CONTEXT
 
 PACKAGE = Path(__file__).resolve().parents[1] / "vfdesk"
-_WORDING = {"plots", "paper", "reports", "clinic", "exams", "perimetry", "results", "kinds", "declaration"}
+_WORDING = {
+    "plots",
+    "paper",
+    "reports",
+    "clinic",
+    "exams",
+    "perimetry",
+    "results",
+    "kinds",
+    "declaration",
+    "inference",
+}
 _WIDGETS = {"ui", "widgets"}
-_DECLARED = ("Tab", "ExamplePatient")
+_MARKERS = ("phrase", "Tab", "ExamplePatient")
 _PROSE = re.compile(r"[A-Z][a-z]{2}|[a-z]{2} | [a-z]{2}|ESTIMATE|SIMULATED|^OCT$")
 _CODE = re.compile(r"[\\<>_|]|^[A-Z][a-z]+[A-Z]\w*$")  # patterns, markup and identifiers
-_LEAST_LETTERS_IN_TEMPLATE = 4  # "{0} of {1}" would be recognised in any sentence
 
 
 def _texts(node: ast.AST, in_enum: bool = False) -> Iterator[str]:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):  # a docstring
         return
     if isinstance(node, ast.JoinedStr):
-        text, values = "", [part for part in node.values if isinstance(part, ast.FormattedValue)]
-        for part in node.values:
-            text += str(part.value) if isinstance(part, ast.Constant) else f"{{{values.index(part)}}}"  # type: ignore[arg-type]
-        if sum(map(str.isalpha, text)) >= _LEAST_LETTERS_IN_TEMPLATE and _PROSE.search(text):
-            yield text
-        for value in values:
-            yield from _texts(value.value)
+        for value in node.values:
+            yield from _texts(value.value) if isinstance(value, ast.FormattedValue) else ()
+    elif _called(node) == "phrase":
+        assert isinstance(node, ast.Call)
+        if any(map(str.isalpha, template := catalogue_entry(ast.literal_eval(node.args[0]))[0])):
+            yield template
+        for value in node.args[1:]:
+            yield from _texts(value)
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         if "{" not in node.value and (_PROSE.search(node.value) or (in_enum and node.value.islower())):
             yield node.value
@@ -55,15 +68,20 @@ def wording(package: Path = PACKAGE) -> list[str]:
         if parts & {"cli", "console"}:
             continue
         tree = ast.parse(file.read_text(encoding="utf-8"))
-        refusals = (n for n in ast.walk(tree) if isinstance(n, ast.Call) and _makes_error(n))
-        for node in [tree] if parts & _WORDING or file.parent == package else refusals:
+        marked = [node for node in ast.walk(tree) if _is_shown(_called(node))]
+        named = {each.id for call in marked for each in ast.walk(call) if isinstance(each, ast.Name)}
+        marked += [n for n in tree.body if isinstance(n, ast.Assign) and ast.unparse(n.targets[0]) in named]
+        for node in [tree] if parts & _WORDING or file.parent == package else marked:
             found |= dict.fromkeys(text for text in _texts(node) if not _CODE.search(text))
     return list(found)
 
 
-def _makes_error(call: ast.Call) -> bool:
-    name = getattr(call.func, "id", "")
-    return name in _DECLARED or (name.endswith("Error") and not hasattr(builtins, name))
+def _called(node: ast.AST) -> str:
+    return getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
+
+
+def _is_shown(call: str) -> bool:
+    return call in _MARKERS or (call.endswith("Error") and not hasattr(builtins, call))
 
 
 def extract(catalogue: Path, package: Path = PACKAGE) -> None:

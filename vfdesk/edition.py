@@ -5,6 +5,7 @@ import sys
 
 from vfdesk import __version__
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 
 def torch_is_installed() -> bool:
@@ -25,4 +26,4 @@ def require_full_edition(what: str, instead: str = "") -> None:
         remedy = "Install vfdesk with its train extra: vfdesk[train]"
     if instead:
         remedy = f"{instead}, or {remedy[0].lower()}{remedy[1:]}"
-    raise RefusalError(f"{what} is part of the full edition, and this is the clinic edition", remedy)
+    raise RefusalError(phrase("{} is part of the full edition, and this is the clinic edition", what), remedy)

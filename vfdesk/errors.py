@@ -3,6 +3,7 @@
 import os
 
 from vfdesk.log import kind_of, log_crash, log_file
+from vfdesk.phrases import phrase
 
 
 class RefusalError(Exception):
@@ -14,7 +15,7 @@ class RefusalError(Exception):
         self.remedy = remedy
 
     def __str__(self) -> str:
-        return f"{self.cause}. {self.remedy}."
+        return phrase("{}. {}.", self.cause, self.remedy)
 
 
 def explained(error: Exception) -> str:
@@ -27,8 +28,10 @@ def explained(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "This computer ran out of memory. Close other programs, and try again."
     log_crash(error)
-    what = f"{type(error).__name__}: {error}" if os.environ.get("VFDESK_DEBUG") else kind_of(error)
-    return (
-        f"vfdesk met an error that it did not expect ({what}). Try again. "
-        f"If it comes back, report it with {log_file()}, which holds nothing about patients."
+    what = phrase("{}: {}", type(error).__name__, error) if os.environ.get("VFDESK_DEBUG") else kind_of(error)
+    return phrase(
+        "vfdesk met an error that it did not expect ({}). Try again. If it comes back, report it with "
+        "{}, which holds nothing about patients.",
+        what,
+        log_file(),
     )

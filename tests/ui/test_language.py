@@ -13,6 +13,7 @@ from tests.pdfs import pdf_pages
 from tests.windows import choose, open_patient, open_tab, settle
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.translation import Verbatim, translated
 from vfdesk.ui.language import load_language, own_translations_folder
 
@@ -61,12 +62,18 @@ def test_widgets_plots_reports_and_refusals_are_all_translated(bracketed, qtbot,
     window.session.tasks.run(refuse)
     settle(qtbot, window)
     assert window.notices.notice.text == "⟦The library holds no file for this photograph⟧. ⟦Import it again⟧."
-    assert translated("57 of 59 points within the interval") == "⟦57 of 59 points within the interval⟧"
-    assert translated("Measured 25 dB") == "Measured 25 dB"
+    inside = phrase("{} of {} points within the interval", 57, 59)
+    assert translated(inside) == "⟦57 of 59 points within the interval⟧"
+    assert translated("Forecast" + joined(" · ", ["", inside])) == f"⟦Forecast⟧ · {translated(inside)}"
+    assert translated(phrase("Measured {:.0f} dB", 25.2)) == "Measured 25 dB"
+    assert translated(phrase("Rate {}", Verbatim("{0} Forecast"))) == "⟦Rate {0} Forecast⟧"
     assert (translated("Forecast"), translated(Verbatim("Forecast"))) == ("⟦Forecast⟧", "Forecast")
 
     session = window.session
     subject = report_scope(session.models, session.chart, session.when, frozenset(), session.field_style)
+    catalogue = own_translations_folder() / "vfdesk_de.ts"
+    catalogue.unlink()  # the compiled file is enough
+    load_language("de")
     write_report(tmp_path / "r.pdf", subject, Choices(comment="Forecast"))
     text = "".join(pdf_pages(tmp_path / "r.pdf"))
     assert "⟦Values, dB⟧" in text and "⟦Comment⟧ Forecast " in text and text.startswith("Forecast ID A17")

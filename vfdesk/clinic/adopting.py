@@ -18,6 +18,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.roles import STAFF
 from vfdesk.modelling.bundle import CARD_FILE, Bundle, find_bundle
 from vfdesk.modelling.serving import Adopted, Serving, is_simulated
+from vfdesk.phrases import phrase
 
 
 def adopt(library: Library, bundle: Bundle, shown: Shown[Serving] | None = None) -> list[Bundle]:
@@ -43,7 +44,9 @@ def unadopt(library: Library, which: str | None = None, shown: Shown[Serving] | 
         undone = [each for each in adopted if which is None or _answers_to(each, which)]
         if which is not None and not undone:
             names = ", ".join(f"{each.name} for {each.duty}" for each in adopted) or "there is none"
-            raise RefusalError(f"No model is adopted as or for {which}", f"Name an adopted one ({names})")
+            raise RefusalError(
+                phrase("No model is adopted as or for {}", which), phrase("Name an adopted one ({})", names)
+            )
         duties = {each.duty for each in undone}
         for choice in unmet_choices(library):
             if choice.duty in duties:
@@ -89,7 +92,7 @@ def _copied_in(library: Library, bundle: Bundle) -> KeptModel:
     card = bundle.card
     if is_simulated(bundle):
         raise RefusalError(
-            f"The model {card.name} learned from simulated eyes, and cannot serve real patients",
+            phrase("The model {} learned from simulated eyes, and cannot serve real patients", card.name),
             "Train one on real examinations",
         )
     sources = {name: bundle.verified(name) for name in card.checksums}

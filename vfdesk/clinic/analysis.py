@@ -21,6 +21,7 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_G, Floats, Grid, Scale
 from vfdesk.perimetry.normal_values import G_NORMALS_NAME, g_normal_db
 from vfdesk.perimetry.norms import ADULT_YEARS, Norms, analysed_grid, shipped_norms
+from vfdesk.phrases import phrase
 
 _SUMMARY_NOTE = "The file holds the perimeter's indices but no point values, so nothing can be recomputed."
 _NO_LIMITS_NOTE = "The perimeter's file gives normal values but no limits, so there are no p values."
@@ -132,7 +133,11 @@ def _choose(case: FieldCase, clinic_norms: tuple[Norms, ...]) -> _Choice:
         return _choose_norms(grid, scale, case.age_years, clinic_norms)
     origin = case.lent.origin if case.own_normal_db is None and case.lent else "this test"
     return _Choice(
-        grid, scale, None, f"The perimeter's normal values, from the file of {origin}", _NO_LIMITS_NOTE
+        grid,
+        scale,
+        None,
+        phrase("The perimeter's normal values, from the file of {}", origin),
+        _NO_LIMITS_NOTE,
     )
 
 
@@ -150,9 +155,11 @@ def _choose_norms(
             return _Choice(grid, scale, note="The normal values for G are those of adults.")
         return _Choice(grid, scale, None, G_NORMALS_NAME, _DERIVED_NOTE)
     if not fitting and not is_g:
-        note = (
-            f"There are no normal values for {scale.value} {grid.name} fields, and none are borrowed from "
-            "another kind: no deviations and no stage. Build norms from the clinic's healthy tests"
+        note = phrase(
+            "There are no normal values for {} {} fields, and none are borrowed from another kind: no "
+            "deviations and no stage. Build norms from the clinic's healthy tests",
+            scale.value,
+            grid.name,
         )
         remedy = ", or import this eye's EyeSuite file." if scale is Scale.OCTOPUS else "."
         return _Choice(grid, scale, note=note + remedy)
@@ -160,7 +167,9 @@ def _choose_norms(
         return _Choice(grid, scale, note="Deviations need the age. Give it, or the date of birth.")
     norms = next((n for n in fitting if n.extends_to(age_years)), None)
     if norms is None:
-        note = f"An age of {int(age_years)} is too far outside {fitting[0].description} for deviations."
+        note = phrase(
+            "An age of {} is too far outside {} for deviations.", int(age_years), fitting[0].description
+        )
         return _Choice(grid, scale, note=note)
     note = "" if norms.covers(age_years) else "The age is outside that of the norms, which were extrapolated."
     return _Choice(grid, scale, norms, note=note)
@@ -169,7 +178,7 @@ def _choose_norms(
 def _batch_notes(choice: _Choice) -> tuple[str, ...]:
     notes = [choice.note] if choice.note else []
     if (inner := analysed_grid(choice.grid, choice.scale)) is not choice.grid:
-        notes.append(f"This {choice.grid.name} is analysed on its {inner.name} points.")
+        notes.append(phrase("This {} is analysed on its {} points.", choice.grid.name, inner.name))
     if choice.norms and choice.grid is GRID_10_2 and choice.scale is Scale.HUMPHREY:
         notes.append("On a 10-2, VFI covers the central 10° only; no hemifield test or stage is defined.")
     return tuple(notes)

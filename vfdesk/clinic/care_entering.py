@@ -14,6 +14,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.treatment import Therapy
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
+from vfdesk.phrases import phrase
 
 _INTERVAL = re.compile(r"(?:in )?(\d{1,3}) ?(d|w|m|y)(?:ays?|eeks?|ks?|onths?|o|ears?|rs?)?", re.IGNORECASE)
 
@@ -26,9 +27,9 @@ def care_visit(chart: Chart, typed: str) -> VisitTime:
         example = (
             "a date, such as 2024-03-18" if True in sorts else "the years since the first visit: year 1.5"
         )
-        raise RefusalError("This needs a time on the patient's own axis", f"Write {example}")
+        raise RefusalError("This needs a time on the patient's own axis", phrase("Write {}", example))
     if when.date and born and when.date < born:
-        raise RefusalError(f"{when} is before the patient was born", "Check the year")
+        raise RefusalError(phrase("{} is before the patient was born", when), "Check the year")
     recorded = next((then for _, then in chart.histories if str(then) == str(when)), None)
     return recorded or visit_written(chart, str(when)) or when
 
@@ -51,7 +52,7 @@ def save_care(library: Library, chart: Chart, when: VisitTime, histories: Mappin
         for eye, history in histories.items():
             if history != (was := chart.histories.get((eye, when), History())):
                 if when.date and when.date > dt.date.today():
-                    raise RefusalError(f"{when} is in the future", "Check the date of the visit")
+                    raise RefusalError(phrase("{} is in the future", when), "Check the date of the visit")
                 history.check_review_follows(when)
                 library.follow_up.set_history(chart.patient.key, eye, when, history, was)
 

@@ -13,6 +13,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Examination, StoredField
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.norms import analysed_field
+from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -100,9 +101,13 @@ def gap_text(
     """How far the test is from the moment that the estimate stands for."""
     gap_years = years_between(photographed, tested)
     if gap_years is None:
-        return f"Time between test and {source} unknown"
+        return phrase("Time between test and {} unknown", source)
     gap_years -= years_ahead
     if abs(gap_years) * DAYS_PER_YEAR < 0.5:
-        return "Tested at the time estimated" if years_ahead else f"Test and {source} of the same day"
+        return (
+            "Tested at the time estimated" if years_ahead else phrase("Test and {} of the same day", source)
+        )
     side = "after" if gap_years > 0 else "before"
-    return f"Tested {span_text(gap_years)} {side} the {'time estimated' if years_ahead else source}"
+    return phrase(
+        "Tested {} {} the {}", span_text(gap_years), side, "time estimated" if years_ahead else source
+    )

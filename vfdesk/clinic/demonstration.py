@@ -9,6 +9,7 @@ from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.photo import read_photograph
 from vfdesk.library.library import Library
 from vfdesk.library.records import NewExamination, Patient, PhotoFacts, Source
+from vfdesk.phrases import phrase
 
 _IDENTITY = Identity("DEMONSTRATION", "Demonstration")
 
@@ -19,7 +20,9 @@ def demonstration_patient(library: Library, identity: Identity, simulated: bool 
     if patient is None:
         return library.patients.add(identity, demonstration=True, simulated=simulated)
     if not patient.demonstration:
-        raise RefusalError(f"Another patient has the ID {identity.patient_id}", "Give them another ID first")
+        raise RefusalError(
+            phrase("Another patient has the ID {}", identity.patient_id), "Give them another ID first"
+        )
     if patient.removed:
         library.patients.restore(patient.key)
     return patient

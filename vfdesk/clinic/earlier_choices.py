@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 # Each document maps keys to names. These give the kind and the duty of the model under a key.
 EARLIER_DOCUMENTS = {
@@ -26,9 +27,15 @@ class EarlierChoice:
 
     def refusal(self) -> RefusalError:
         return RefusalError(
-            f"The model {self.name} was chosen in vfdesk 0.1.0, and this computer has no usable copy of it",
-            "Run `vfdesk serving` on the computer that has, which puts it in the library; "
-            f"or adopt another; or give it up with `vfdesk unadopt {self.name}`",
+            phrase(
+                "The model {} was chosen in vfdesk 0.1.0, and this computer has no usable copy of it",
+                self.name,
+            ),
+            phrase(
+                "Run `vfdesk serving` on the computer that has, which puts it in the library; or adopt "
+                "another; or give it up with `vfdesk unadopt {}`",
+                self.name,
+            ),
         )
 
     def refuse(self) -> NoReturn:

@@ -13,6 +13,7 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_grid
 from vfdesk.perimetry.severity import band_probabilities, stage_probabilities
+from vfdesk.phrases import phrase
 
 FieldKind = tuple[Grid, Scale]
 
@@ -47,15 +48,19 @@ def analyse_estimate(
     if terms.kind and (crossing := _crossing(estimate, case, age_years, terms)):
         estimate, case = crossing
         own = made.field
-        notes.append(f"It was made as {own.scale.value} {own.grid.name}, and converted with wider intervals.")
+        notes.append(
+            phrase(
+                "It was made as {} {}, and converted with wider intervals.", own.scale.value, own.grid.name
+            )
+        )
     [(analysis, norms, norms_notes)] = analyse_cases([case], terms.norms)
     fitted = next((each for each in terms.recalibrations if each.suits(estimate)), None)
     if fitted and analysis.has_deviations:
         estimate = replace(fitted.applied(estimate, analysis.md_db), model=made.model)
         [(analysis, norms, norms_notes)] = analyse_cases([replace(case, field=estimate.field)], terms.norms)
-        notes.append(f"It is recalibrated on {fitted.patients} of this clinic's patients.")
+        notes.append(phrase("It is recalibrated on {} of this clinic's patients.", fitted.patients))
     if estimate.normal_age_years and analysis.has_deviations and case.age_years != age_years:
-        notes.append(f"Its decibels are those of this much loss at the age of {case.age_years:.0f}.")
+        notes.append(phrase("Its decibels are those of this much loss at the age of {:.0f}.", case.age_years))
     field = estimate.field
     if analysis.has_deviations:
         normal_ms_db = field.mean_sensitivity_db - analysis.md_db

@@ -17,6 +17,7 @@ from vfdesk.exams.reading import Reading, Rejected, case_id_of
 from vfdesk.formats.detect import Found, read_file
 from vfdesk.formats.perimeters import age_on
 from vfdesk.perimetry.norms import Norms
+from vfdesk.phrases import phrase
 
 Test = Reading[FieldTest]
 
@@ -66,7 +67,7 @@ def _test_or_rejected(item: Found, file_name: str) -> Test | Rejected:
         refusal = RefusalError("the eye is not given", "State OD or OS")
     else:
         return cast(Test, item)
-    message = f"{item.place.capitalize() or file_name}: {refusal}"
+    message = phrase("{}: {}", item.place.capitalize() or file_name, refusal)
     return Rejected(case_id_of(item, file_name), item.place, message)
 
 

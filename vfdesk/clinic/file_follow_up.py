@@ -13,6 +13,7 @@ from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.series import FollowedSeries
 from vfdesk.perimetry.norms import Norms
+from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,7 +42,7 @@ def follow_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[Followed
             first = min(visit.key for visit in series.visits)
             case_id = cases[first].case_id
             if places := refused_places[case_id]:
-                note = f"Refused, and so missing from this id's series: {', '.join(places)}."
+                note = phrase("Refused, and so missing from this id's series: {}.", ", ".join(places))
                 series = replace(series, notes=(*series.notes, note))
             results[first] = FollowedCase(case_id, person.identity, series)
     return [results[place] for place in sorted(results)]
@@ -57,7 +58,7 @@ def _sort_out(cases: Sequence[AnalysedCase | Rejected]) -> tuple[list[_Person], 
             continue
         person = people.setdefault(person_of(case.identity), _Person(case.identity, {}))
         if cause := _fault(case, person, any_named):
-            message = f"{case.place.capitalize() or case.case_id}: {cause}."
+            message = phrase("{}: {}.", case.place.capitalize() or case.case_id, cause)
             refused[place] = Rejected(case.case_id, case.place, message)
         else:
             assert case.eye and case.when
@@ -72,7 +73,9 @@ def _fault(case: AnalysedCase, person: _Person, any_named: bool) -> str:
     if any_named and not person_of(case.identity):
         return "the id is not given, though other tests have one. Say whose test it is"
     if disputed := differences(person.identity, case.identity):
-        return f"an earlier test with this id has another {' and '.join(disputed)}. Check whose test it is"
+        return phrase(
+            "an earlier test with this id has another {}. Check whose test it is", " and ".join(disputed)
+        )
     if case.eye is None:
         return "the eye is not given. State OD or OS"
     if case.when is None:

@@ -21,6 +21,7 @@ from vfdesk.perimetry.grids import series_grid
 from vfdesk.perimetry.normal_values import G_NORMALS_NAME
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
 from vfdesk.perimetry.recent import recent_rate
+from vfdesk.phrases import joined, phrase
 
 _COUNTED = (SeriesRole.BASELINE, SeriesRole.FOLLOW_UP)
 
@@ -146,15 +147,23 @@ def _method_notes(counted: Sequence[Visit], progression: Progression | None) -> 
         return ["No test of this series counts. Take one back, or import tests with point values."]
     notes = []
     if not progression.enough_data:
-        tests = "1 test" if progression.tests == 1 else f"{progression.tests} tests"
+        tests = "1 test" if progression.tests == 1 else phrase("{} tests", progression.tests)
         notes.append(
-            f"A rate needs {MIN_TESTS} tests over {MIN_YEARS:g} years; "
-            f"this series has {tests} over {np.floor(progression.span_years * 10) / 10:.1f}."
+            phrase(
+                "A rate needs {} tests over {:g} years; this series has {} over {:.1f}.",
+                MIN_TESTS,
+                MIN_YEARS,
+                tests,
+                np.floor(progression.span_years * 10) / 10,
+            )
         )
     if not progression.age_corrected:
         why = "the tests do not share one set of" if any(v.analysed.norms for v in counted) else "without"
         notes.append(
-            f"Trends are of sensitivity ({why} normal values), so they include ageing: about −0.1 dB a year."
+            phrase(
+                "Trends are of sensitivity ({} normal values), so they include ageing: about −0.1 dB a year.",
+                why,
+            )
         )
     # What holds for a test's analysis, such as a missing age, holds for the series.
     notes += dict.fromkeys(note for visit in counted for note in visit.analysed.notes)
@@ -162,7 +171,7 @@ def _method_notes(counted: Sequence[Visit], progression: Progression | None) -> 
     if not has_retest_limits(test.grid, test.scale):
         notes.append("Change from baseline is not judged: retest limits exist only for Humphrey 24-2 points.")
     elif any(progression.changes):
-        notes.append(f"Retest limits: {shipped_retest_limits().source}.")
+        notes.append(phrase("Retest limits: {}.", shipped_retest_limits().source))
     return notes
 
 
@@ -184,8 +193,10 @@ def _visit_notes(visits: Sequence[SeriesVisit]) -> list[str]:
             str(v.when) for v in visits if v.role is SeriesRole.INCOMPLETE
         ],
     }
-    return [f"{what}: {_some(which)}." for what, which in marked.items() if which]
+    return [phrase("{}: {}.", what, _some(which)) for what, which in marked.items() if which]
 
 
 def _some(names: Sequence[str], limit: int = 4) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+    return joined(", ", names[:limit]) + (
+        phrase(" and {} more", len(names) - limit) if len(names) > limit else ""
+    )

@@ -8,6 +8,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
+from vfdesk.phrases import phrase
 
 _DOCUMENT = "letterhead"
 _MAX_LINES, _MAX_CHARACTERS = 5, 400
@@ -22,7 +23,7 @@ class Letterhead:
     def __post_init__(self) -> None:
         if len(self.text.splitlines()) > _MAX_LINES or len(self.text) > _MAX_CHARACTERS:
             raise RefusalError(
-                f"A letterhead holds at most {_MAX_LINES} lines and {_MAX_CHARACTERS} characters",
+                phrase("A letterhead holds at most {} lines and {} characters", _MAX_LINES, _MAX_CHARACTERS),
                 "Shorten it",
             )
 
@@ -67,7 +68,8 @@ def read_logo(path: Path) -> bytes:
         raise
     except Exception as error:  # Pillow's parsers raise nearly anything on a damaged file
         raise RefusalError(
-            f"{path.name} cannot be read as a picture", "Give the logo as a PNG, JPEG, BMP or TIFF file"
+            phrase("{} cannot be read as a picture", path.name),
+            "Give the logo as a PNG, JPEG, BMP or TIFF file",
         ) from error
     logo.thumbnail(_LOGO_PX)
     paper, png = Image.new("RGB", logo.size, "white"), io.BytesIO()

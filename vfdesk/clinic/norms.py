@@ -12,6 +12,7 @@ from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_field, shipped_norms
 from vfdesk.perimetry.norms_building import HealthyTest, build_norms
+from vfdesk.phrases import phrase
 
 CLINIC_SOURCE = "this clinic's healthy tests"
 MAX_NAME_LENGTH = 60
@@ -32,19 +33,24 @@ def adopt_norms(library: Library, table: Path, name: str, shown: Shown[list[str]
     """Builds and keeps them, and says what was done. They judge every later patient, so any fault refuses."""
     if not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
         raise RefusalError(
-            f"Norms need a name of at most {MAX_NAME_LENGTH} characters",
+            phrase("Norms need a name of at most {} characters", MAX_NAME_LENGTH),
             "Give one that a reader of the report will recognise",
         )
     tests = [_checked(found) for found in read_field_table(table)]
     reliable = [healthy for healthy, flags in tests if not flags]
     kinds = sorted({f"{test.field.scale.value} {test.field.grid.name}" for test, _ in tests})
     if len(kinds) > 1:
-        raise RefusalError(f"The table mixes {' and '.join(kinds)} fields", "Use one table for each kind")
+        raise RefusalError(
+            phrase("The table mixes {} fields", " and ".join(kinds)), "Use one table for each kind"
+        )
     norms = build_norms(reliable, name.strip(), CLINIC_SOURCE)
     keep_norms(library, norms, shown)
-    return (
-        f"{norms.description} now judges {kinds[0]} fields. "
-        f"Tests used: {len(reliable)}; left out as unreliable: {len(tests) - len(reliable)}."
+    return phrase(
+        "{} now judges {} fields. Tests used: {}; left out as unreliable: {}.",
+        norms.description,
+        kinds[0],
+        len(reliable),
+        len(tests) - len(reliable),
     )
 
 
@@ -55,14 +61,16 @@ def keep_norms(library: Library, norms: Norms, shown: Shown[list[str]] | None = 
 
 
 def described(in_use: list[Norms]) -> list[str]:
-    return [f"{norms.scale.value} {norms.grid.name}, {norms.description}" for norms in in_use]
+    return [phrase("{} {}, {}", norms.scale.value, norms.grid.name, norms.description) for norms in in_use]
 
 
 def remove_norms(library: Library, name: str, shown: Shown[list[str]] | None = None) -> None:
     with _changing(library, shown):
         named = [norms for norms in clinic_norms(library) if norms.name == name]
         if not named:
-            raise RefusalError(f"The clinic has no norms named {name}", "List them with: vfdesk norms")
+            raise RefusalError(
+                phrase("The clinic has no norms named {}", name), "List them with: vfdesk norms"
+            )
         for norms in named:
             library.documents.put(_document(norms.grid, norms.scale), None)
 
@@ -74,7 +82,7 @@ def _changing(library: Library, shown: Shown[list[str]] | None) -> AbstractConte
 
 
 def _document(grid: Grid, scale: Scale) -> str:
-    return f"norms {scale.value} {grid.name}"
+    return phrase("norms {} {}", scale.value, grid.name)
 
 
 def _checked(found: Reading[FieldTest] | Rejected) -> tuple[HealthyTest, tuple[str, ...]]:
@@ -86,6 +94,7 @@ def _checked(found: Reading[FieldTest] | Rejected) -> tuple[HealthyTest, tuple[s
     if not person or test.age_years is None or test.field is None:
         missing = "id" if not person else "age" if test.age_years is None else "point values"
         raise RefusalError(
-            f"{found.place.capitalize()} has no {missing}", "Give every healthy test its id, age and values"
+            phrase("{} has no {}", found.place.capitalize(), missing),
+            "Give every healthy test its id, age and values",
         )
     return HealthyTest(person, test.age_years, analysed_field(test.field)), test.flags

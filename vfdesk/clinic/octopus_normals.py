@@ -6,6 +6,7 @@ from vfdesk.clinic.analysis import LentNormals
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import VisitTime
 from vfdesk.perimetry.field import Field
+from vfdesk.phrases import phrase
 
 # Normal values fall by under 0.1 dB a year, so the error stays below 0.2 dB.
 MAX_GAP_YEARS = 2.0
@@ -21,7 +22,7 @@ def lent_normals(
     offers = [
         (
             abs(then.axis_years - when.axis_years - years_ahead),
-            LentNormals(test.normal_db, f"the test of {then}"),
+            LentNormals(test.normal_db, phrase("the test of {}", then)),
         )
         for then, test in same_eye
         if test.normal_db is not None

@@ -17,6 +17,7 @@ from vfdesk.library.originals import FolderOriginals
 from vfdesk.library.quick_look import holds_library, peek
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Adopted, Serving
+from vfdesk.phrases import phrase
 
 if TYPE_CHECKING:
     from vfdesk.library.library import Library
@@ -106,12 +107,12 @@ def _fetched(model: KeptModel, home: Path, parts: Parts) -> Bundle:
                 write_whole(file, parts(original))
     except OSError as error:
         raise RefusalError(
-            f"The adopted model {model.name} cannot be unpacked in {home} ({error.strerror})",
+            phrase("The adopted model {} cannot be unpacked in {} ({})", model.name, home, error.strerror),
             "Make room on that disk",
         ) from error
     except RefusalError as refusal:
         raise RefusalError(
-            f"The adopted model {model.name} cannot be read. {refusal.cause}",
+            phrase("The adopted model {} cannot be read. {}", model.name, refusal.cause),
             "Adopt it again, or use `vfdesk restore --repair` with a backup",
         ) from refusal
     return Bundle.open(folder)

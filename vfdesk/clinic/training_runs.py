@@ -12,6 +12,7 @@ from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import CARD_FILE, clinic_models_folder, installed_folders
 from vfdesk.modelling.training.recipe import TASKS
 from vfdesk.modelling.training.request import require_training
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.training.options import AcuityOptions
 
 _SUFFIX = ".run.json"
@@ -64,7 +65,7 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
     folder = clinic_models_folder() / name
     taken = [other.name for other in installed_folders()] + [run.name for run in unfinished_runs()]
     if folder.exists() or name in taken:
-        raise RefusalError(f"There is already a model or a run named {name}", "Choose another name")
+        raise RefusalError(phrase("There is already a model or a run named {}", name), "Choose another name")
     source = (
         {"cohort": choices.table}
         if choices.table

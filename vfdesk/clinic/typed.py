@@ -18,6 +18,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, NewExamination, Source
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB, Field
 from vfdesk.perimetry.grids import Grid, Scale
+from vfdesk.phrases import phrase
 
 _MAX_YEARS = 100
 
@@ -28,7 +29,9 @@ def typed_number(text: str) -> float | None:
 
 def visit_in_years(years: float) -> VisitTime:
     if not abs(years) <= _MAX_YEARS:
-        raise RefusalError(f"{years:g} years is not possible", "Give the years since the eye's first visit")
+        raise RefusalError(
+            phrase("{:g} years is not possible", years), "Give the years since the eye's first visit"
+        )
     return VisitTime(years=years)
 
 
@@ -48,7 +51,7 @@ def checked_visit(chart: Chart, eye: Eye, when: VisitTime, simulated: bool = Fal
 def add_once(library: Library, new: NewExamination, what: str) -> VisitTime:
     """Gives the visit that it was filed under."""
     if not library.examinations.add([new])[0]:
-        raise RefusalError(f"This visit already has {what}", "Check the eye and the date")
+        raise RefusalError(phrase("This visit already has {}", what), "Check the eye and the date")
     return new.when
 
 
@@ -60,7 +63,8 @@ def typed_sensitivity_db(text: str) -> float:
         return -1.0
     if not 0 <= (value := parse_decimal(text)) <= MAX_SENSITIVITY_DB:
         raise RefusalError(
-            f"{quoted(text)} is not a sensitivity", f"Type 0 to {MAX_SENSITIVITY_DB:g}, or < for not seen"
+            phrase("{} is not a sensitivity", quoted(text)),
+            f"Type 0 to {MAX_SENSITIVITY_DB:g}, or < for not seen",
         )
     return value
 
@@ -72,7 +76,7 @@ def typed_field(grid: Grid, scale: Scale, texts: Sequence[str]) -> Field:
         math.isnan(db) and not blind for db, blind in zip(values_db, grid.blind_spot, strict=True)
     ):
         raise RefusalError(
-            f"Points without a value: {empty}", "Fill every point; type < where nothing was seen"
+            phrase("Points without a value: {}", empty), "Fill every point; type < where nothing was seen"
         )
     return Field.from_values(grid, values_db, scale)
 
@@ -86,7 +90,9 @@ def typed_share(text: str, name: str) -> float | None:
     except RefusalError:
         share = None
     if share is None and not re.fullmatch(r"0 ?/ ?0", text):
-        raise RefusalError(f"{name}: {quoted(text)} is not a possible share", "Type it as 3/14, or as 15%")
+        raise RefusalError(
+            phrase("{}: {} is not a possible share", name, quoted(text)), "Type it as 3/14, or as 15%"
+        )
     return share
 
 

@@ -9,6 +9,7 @@ from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
 from vfdesk.library.records import Chart, Examination, StoredField, StoredPhotograph, time_order
 from vfdesk.library.stored_form import history_from
 from vfdesk.perimetry.grids import GRID_10_2
+from vfdesk.phrases import phrase
 
 Exam = TypeVar("Exam", bound=Examination)
 
@@ -74,8 +75,10 @@ def years_between(start: VisitTime, end: VisitTime) -> float | None:
 def span_text(years: float) -> str:
     days = round(abs(years) * DAYS_PER_YEAR)
     if days < 60:
-        return f"{days} day{'' if days == 1 else 's'}"
-    return f"{abs(years) * 12:.0f} months" if abs(years) < 1.95 else f"{abs(years):.1f} years"
+        return phrase("{} day{}", days, "" if days == 1 else "s")
+    return (
+        phrase("{:.0f} months", abs(years) * 12) if abs(years) < 1.95 else phrase("{:.1f} years", abs(years))
+    )
 
 
 def known_history(chart: Chart, eye: Eye, when: VisitTime) -> History:

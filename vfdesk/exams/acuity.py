@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Self
 
+from vfdesk.phrases import joined, phrase
+
 MOST_LETTERS = 100
 LOGMAR_PER_LETTER = 0.02
 
@@ -66,8 +68,12 @@ def snellen_text(logmar: float, distance: int) -> str:
 
 def equivalents_text(logmar: float) -> str:
     snellen = dict.fromkeys(snellen_text(logmar, distance) for distance in _LINES)
-    parts = (f"logMAR {round(logmar, 2) + 0.0:.2f}", f"decimal {decimal_of_logmar(logmar):#.2g}", *snellen)
-    return " · ".join(parts).replace("-", "−")
+    parts = (
+        f"logMAR {round(logmar, 2) + 0.0:.2f}",
+        phrase("decimal {:#.2g}", decimal_of_logmar(logmar)),
+        *snellen,
+    )
+    return joined(" · ", parts).replace("-", "−")
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,10 +98,10 @@ class Acuity:
     def fingerprint(self) -> str:
         """To the letter, so that one acuity in two notations is one examination."""
         value = self.written if self.logmar is None else round(letters_of_logmar(self.logmar))
-        return hashlib.sha256(f"acuity {value}".encode()).hexdigest()
+        return hashlib.sha256(phrase("acuity {}", value).encode()).hexdigest()
 
     @property
     def equivalents(self) -> str:
         if self.logmar is None:
             return "It has no number in any notation."
-        return f"{self.letters:.0f} letters · {equivalents_text(self.logmar)}"
+        return phrase("{:.0f} letters · {}", self.letters, equivalents_text(self.logmar))

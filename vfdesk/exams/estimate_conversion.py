@@ -10,6 +10,7 @@ from vfdesk.exams.wording import number
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, Floats, Grid, Scale
 from vfdesk.perimetry.scale_conversion import crossing_weights
+from vfdesk.phrases import phrase
 
 _HIGHEST_DB = 40.0
 _OTHER_PERIMETER = 1.1  # a conversion is this much less reliable than a retest (Anderson et al. 1989)
@@ -72,12 +73,12 @@ class Recalibration:
 
     @property
     def name(self) -> str:
-        return f"{self.source} to {self.scale} {self.pattern}"
+        return phrase("{} to {} {}", self.source, self.scale, self.pattern)
 
     @property
     def summary(self) -> str:
         offset = number(self.offset_db, 1, " dB", sign="+")
-        return f"MD × {self.slope:.2f}, then {offset}, from {self.patients} patients"
+        return phrase("MD × {:.2f}, then {}, from {} patients", self.slope, offset, self.patients)
 
     def suits(self, estimate: FieldEstimate) -> bool:
         kind = (estimate.field.grid.name, estimate.field.scale.value)

@@ -4,6 +4,7 @@ from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import GlaucomaChance
 from vfdesk.exams.wording import Facts, known, number, percent
 from vfdesk.perimetry.grids import Scale
+from vfdesk.phrases import joined, phrase
 
 _LIKELY_SIDE = 0.75
 
@@ -23,13 +24,13 @@ def loss_text(analysed: AnalysedEstimate) -> str:
 def stage_text(analysed: AnalysedEstimate) -> str:
     """The first stage takes in eyes without any loss."""
     chances = [f"{name.partition(' (')[0]} {percent(chance)}" for name, chance in analysed.chances.items()]
-    return ("none or " if analysed.analysis.has_deviations else "") + ", ".join(chances)
+    return ("none or " if analysed.analysis.has_deviations else "") + joined(", ", chances)
 
 
 def sides_text(analysed: AnalysedEstimate) -> str:
     superior = analysed.superior_worse
-    chances = f"superior {percent(superior)}, inferior {percent(1 - superior)}"
-    return chances if max(superior, 1 - superior) >= _LIKELY_SIDE else f"unclear ({chances})"
+    chances = phrase("superior {}, inferior {}", percent(superior), percent(1 - superior))
+    return chances if max(superior, 1 - superior) >= _LIKELY_SIDE else phrase("unclear ({})", chances)
 
 
 def hemifield_text(analysed: AnalysedEstimate) -> str:
@@ -39,10 +40,12 @@ def hemifield_text(analysed: AnalysedEstimate) -> str:
 
 
 def glaucoma_text(chance: GlaucomaChance) -> str:
-    figure = f"{percent(chance.probability)}, if {chance.prevalence:.0%} of the eyes photographed have it"
+    figure = phrase(
+        "{}, if {:.0%} of the eyes photographed have it", percent(chance.probability), chance.prevalence
+    )
     if chance.probability >= chance.threshold:
-        return f"{figure}: the disc looks suspicious"
-    return f"{figure}. This does not rule glaucoma out"
+        return phrase("{}: the disc looks suspicious", figure)
+    return phrase("{}. This does not rule glaucoma out", figure)
 
 
 def finding_facts(analysed: AnalysedEstimate) -> Facts:

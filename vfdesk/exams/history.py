@@ -7,6 +7,7 @@ from enum import Enum
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Sex, VisitTime
+from vfdesk.phrases import phrase
 
 # Keys are table columns and the names in `inputs_used`; values are what the form shows.
 SYMPTOMS = {
@@ -132,14 +133,16 @@ class History:
             value = known.get(key)
             if value is not None and not limits.lowest <= float(value) <= limits.highest:
                 raise RefusalError(
-                    f"{limits.label} of {float(value):g} {limits.unit} is not possible",
-                    f"Give a value from {limits.lowest:g} to {limits.highest:g}, or leave it empty",
+                    phrase("{} of {:g} {} is not possible", limits.label, float(value), limits.unit),
+                    phrase(
+                        "Give a value from {:g} to {:g}, or leave it empty", limits.lowest, limits.highest
+                    ),
                 )
 
     def check_review_follows(self, visit: VisitTime | None) -> None:
         if self.next_review and visit and visit.date and not 0 < (self.next_review - visit.date).days <= 3660:
             raise RefusalError(
-                f"A review on {self.next_review} cannot follow the visit of {visit}",
+                phrase("A review on {} cannot follow the visit of {}", self.next_review, visit),
                 "Give a later date, within ten years",
             )
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 
 class Mend(StrEnum):
@@ -20,9 +21,10 @@ class Mend(StrEnum):
 
 class MendableError(RefusalError):
     def __init__(self, cause: str, *mends: Mend) -> None:
-        options = " or ".join(f"--mend {each}" for each in mends)
+        options = " or ".join(phrase("--mend {}", each) for each in mends)
         super().__init__(
-            cause, f"Give {options} (in a table, the column mend), or use the buttons in the Fields tab"
+            cause,
+            phrase("Give {} (in a table, the column mend), or use the buttons in the Fields tab", options),
         )
         self.mends = mends
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from vfdesk.errors import RefusalError
 from vfdesk.imaging.thickness_map import ThicknessMap
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import joined, phrase
 
 Pixels = NDArray[np.uint8]
 Arc = tuple[float, float]  # from and to, in degrees round the disc
@@ -45,7 +46,7 @@ class ScanPattern(Enum):
 
     @property
     def label(self) -> str:
-        return "Thickness map" if self is ScanPattern.MAP else f"{self.name.capitalize()} scan"
+        return "Thickness map" if self is ScanPattern.MAP else phrase("{} scan", self.name.capitalize())
 
 
 class Layer(Enum):
@@ -144,8 +145,8 @@ class Rnfl:
         for name, value_um in self.values_um.items():
             if not lowest <= value_um <= highest:
                 raise RefusalError(
-                    f"The {name} RNFL thickness of {value_um:g} µm is not possible",
-                    f"Give micrometres, from {lowest:g} to {highest:g}",
+                    phrase("The {} RNFL thickness of {:g} µm is not possible", name, value_um),
+                    phrase("Give micrometres, from {:g} to {:g}", lowest, highest),
                 )
 
     @property
@@ -162,7 +163,11 @@ class Rnfl:
         expected_um = sum(self.quadrants_um.values()) / len(QUADRANTS)
         if abs(self.mean_um - expected_um) > MEAN_TOLERANCE_UM:
             raise RefusalError(
-                f"The mean RNFL of {self.mean_um:.0f} µm is not its quadrants' mean, {expected_um:.0f} µm",
+                phrase(
+                    "The mean RNFL of {:.0f} µm is not its quadrants' mean, {:.0f} µm",
+                    self.mean_um,
+                    expected_um,
+                ),
                 "Check the five values",
             )
 
@@ -189,7 +194,9 @@ def arc_means_um(profile_um: Floats, arcs: Mapping[str, Arc]) -> dict[str, float
 def ring_rnfl(scan: Scan) -> Rnfl:
     """Refuses a scan that cannot give all four quadrants."""
     if scan.pattern is not ScanPattern.RING:
-        raise RefusalError(f"A {scan.pattern.label.lower()} has no RNFL sectors", "Use a ring round the disc")
+        raise RefusalError(
+            phrase("A {} has no RNFL sectors", scan.pattern.label.lower()), "Use a ring round the disc"
+        )
     if scan.is_outer_ring:
         raise RefusalError(
             "The layer is thinner on a wider ring, so its values are not used", "Use the innermost ring"
@@ -199,7 +206,9 @@ def ring_rnfl(scan: Scan) -> Rnfl:
         raise RefusalError("The scan does not carry the nerve fibre layer's boundaries", remedy)
     quadrants_um = arc_means_um(thickness_um[0], QUADRANTS)
     if gaps := [name for name, value_um in quadrants_um.items() if np.isnan(value_um)]:
-        raise RefusalError(f"The nerve fibre layer is not segmented all round ({', '.join(gaps)})", remedy)
+        raise RefusalError(
+            phrase("The nerve fibre layer is not segmented all round ({})", joined(", ", gaps)), remedy
+        )
     temporal, superior, nasal, inferior = quadrants_um.values()
     mean_um = (temporal + superior + nasal + inferior) / 4
     return Rnfl(mean_um, temporal, superior, nasal, inferior, RnflOrigin.SCAN, scan.device, thickness_um[0])

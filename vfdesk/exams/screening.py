@@ -12,12 +12,18 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.screening import YOUNGEST_YEARS, as_complete_24_2, synthesised_answers
+from vfdesk.phrases import phrase
 
 FAST_VFI_PER_YEAR = -1.8
 SLOPE_RULE = (
-    f"A slope is the least-squares line through {MIN_TESTS} or more fields over {MIN_YEARS:g} years or more, "
-    "up to the screening test, significant or not. "
-    f"Fast is below {FAST_DB_PER_YEAR:g} dB a year for MD, and {FAST_VFI_PER_YEAR:g}% a year for VFI."
+    phrase(
+        "A slope is the least-squares line through {} or more fields over {:g} years or more, up to the "
+        "screening test, significant or not. Fast is below {:g} dB a year for MD, and {:g}% a year for VFI.",
+        MIN_TESTS,
+        MIN_YEARS,
+        FAST_DB_PER_YEAR,
+        FAST_VFI_PER_YEAR,
+    )
 ).replace(" -", " −")
 
 
@@ -41,7 +47,7 @@ class ScreeningTest:
 
     @property
     def summary(self) -> str:
-        return f"{self.label}, {self.missed} of {len(self.seen)} points missed"
+        return phrase("{}, {} of {} points missed", self.label, self.missed, len(self.seen))
 
 
 def synthesised_test(measured: Field | None, age_years: float | None) -> ScreeningTest:
@@ -54,7 +60,11 @@ def synthesised_test(measured: Field | None, age_years: float | None) -> Screeni
         raise RefusalError("The stimuli depend on the age, which is missing", "Give it, or the date of birth")
     if age_years < YOUNGEST_YEARS:
         raise RefusalError(
-            f"The age is {age_years:g}, and the screening test has no stimuli under {YOUNGEST_YEARS:g} years",
+            phrase(
+                "The age is {:g}, and the screening test has no stimuli under {:g} years",
+                age_years,
+                YOUNGEST_YEARS,
+            ),
             "Check the age",
         )
     return ScreeningTest(synthesised_answers(complete, age_years), age_years, synthesised=True)

@@ -8,6 +8,7 @@ from vfdesk.exams.series import FollowedSeries
 from vfdesk.exams.wording import Facts, known, number, p_value
 from vfdesk.perimetry.grids import Floats, Scale
 from vfdesk.perimetry.trends import Trend
+from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,19 +42,19 @@ def followed_indices(series: FollowedSeries) -> list[FollowedIndex]:
 def rate(trend: Trend, unit: str) -> str:
     digits = 2 if unit == "dB" else 1
     low, high = (number(end, digits, sign="+") for end in trend.interval_per_year)
-    return f"{number(trend.per_year, digits, sign='+')} {unit}/year (95% CI {low} to {high})"
+    return phrase("{} {}/year (95% CI {} to {})", number(trend.per_year, digits, sign="+"), unit, low, high)
 
 
 def progression_facts(series: FollowedSeries) -> Facts:
     """No rate and no flag for a series that is too short."""
     if (found := series.progression) is None:
         return []
-    facts = [("Tests counted", f"{found.tests} over {found.span_years:.1f} years")]
+    facts = [("Tests counted", phrase("{} over {:.1f} years", found.tests, found.span_years))]
     if not found.enough_data:
         return [*facts, ("Trend", "too short a series for a rate")]
     facts += [("Trend", found.course or "")]
     facts += [(i.name, rate(i.trend, i.unit)) for i in followed_indices(series) if i.trend]
     if found.poplr:
         finding = "significant decline" if found.poplr.p < 0.05 else "no significant decline"
-        facts.append(("Point by point", f"{finding}, {p_value(found.poplr.p)}"))
+        facts.append(("Point by point", phrase("{}, {}", finding, p_value(found.poplr.p))))
     return known([*facts, ("From baseline", found.alert or "")])

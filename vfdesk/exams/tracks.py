@@ -10,6 +10,7 @@ import numpy as np
 from vfdesk.exams.identity import VisitTime
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.trends import Trend
+from vfdesk.phrases import phrase
 
 # With this added, a date's place on the axis is its calendar year, to within a day.
 _TO_CALENDAR_YEARS = 2020 - VisitTime(dt.date(2020, 1, 1)).axis_years
@@ -57,7 +58,7 @@ class Track:
 
     @property
     def title(self) -> str:
-        return f"{self.name}, {self.unit}"
+        return phrase("{}, {}", self.name, self.unit)
 
     @property
     def key(self) -> list[Stroke]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import joined, phrase
 
 MAX_NAME_LENGTH = 120
 
@@ -74,11 +75,13 @@ class Therapy:
     @classmethod
     def named(cls, kind: TreatmentKind, typed: str) -> "Therapy":
         """A usual name gets its usual spelling, so that stopping a drop finds its start."""
-        name = " ".join(typed.replace("\0", " ").split())
+        name = joined(" ", typed.replace("\0", " ").split())
         if not name:
             raise RefusalError("A treatment needs a description", "Say what was started, stopped or done")
         if len(name) > MAX_NAME_LENGTH:
-            raise RefusalError(f"A treatment's name has at most {MAX_NAME_LENGTH} characters", "Shorten it")
+            raise RefusalError(
+                phrase("A treatment's name has at most {} characters", MAX_NAME_LENGTH), "Shorten it"
+            )
         return cls(kind, next((usual for usual in USUAL_NAMES[kind] if usual.lower() == name.lower()), name))
 
     @property
@@ -90,4 +93,4 @@ class Therapy:
         if self.name in USUAL_NAMES[self.kind]:
             return self
         what = "treatment" if self.kind is TreatmentKind.OTHER else self.kind.value.split("_")[0]
-        return Therapy(self.kind, f"{what} (description withheld)")
+        return Therapy(self.kind, phrase("{} (description withheld)", what))

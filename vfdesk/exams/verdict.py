@@ -8,6 +8,7 @@ from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
 from vfdesk.exams.wording import number
 from vfdesk.perimetry.grids import hemifield_difference_db
+from vfdesk.phrases import joined, phrase
 
 # Together these two alarm on under a tenth of true pairs.
 _MD_LEVELS = (0.03, 0.97)
@@ -55,11 +56,15 @@ def verdict_on(estimated: AnalysedEstimate, test: AnalysedTest, years_apart: flo
         if overall <= 1:
             halves = {"superior": gap_db + sides_gap_db / 2, "inferior": gap_db - sides_gap_db / 2}
             half = max(halves, key=lambda name: abs(halves[name]))
-            where, off_db = f" in the {half} hemifield", halves[half]
+            where, off_db = phrase(" in the {} hemifield", half), halves[half]
         side, advice = ("worse", _IF_WORSE) if off_db < 0 else ("better", _IF_BETTER)
         if test.reliability_flags:
-            advice = f"The test may be unreliable ({', '.join(test.reliability_flags)}). {advice}"
-        sentence = f"The field is {number(abs(off_db), 0)} dB {side} than the structure explains{where}."
+            advice = phrase(
+                "The test may be unreliable ({}). {}", joined(", ", test.reliability_flags), advice
+            )
+        sentence = phrase(
+            "The field is {} dB {} than the structure explains{}.", number(abs(off_db), 0), side, where
+        )
         return Verdict(sentence, advice, gap_db, surprise)
     low_db, high_db = estimated.md_interval_db
     if estimated.estimate.sources_conflict or high_db - low_db > _WIDEST_MD_INTERVAL_DB:

@@ -10,6 +10,7 @@ from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.norms import NORMAL_LEVEL
 from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.perimetry.severity import band_of
+from vfdesk.phrases import joined, phrase
 
 Facts = list[tuple[str, str]]  # a label and its value
 
@@ -75,7 +76,7 @@ def field_notes(analysis: FieldAnalysis) -> tuple[str, ...]:
     if count := analysis.untested_points:
         too_many = analysis.has_deviations and math.isnan(analysis.md_db)
         effect = "too many for global indices" if too_many else "left out of every index"
-        notes += (f"Untested points: {count}, {effect}.",)
+        notes += (phrase("Untested points: {}, {}.", count, effect),)
     if analysis.too_advanced_for_pattern:
         notes += ("With a mean loss of over 20 dB, the pattern deviation is not meaningful.",)
     return notes
@@ -83,7 +84,7 @@ def field_notes(analysis: FieldAnalysis) -> tuple[str, ...]:
 
 def severity_facts(analysis: FieldAnalysis) -> Facts:
     if stage := analysis.stage:
-        by_md = f" (by MD alone: {stage.by_mean_alone})" if stage.by_mean_alone != stage.name else ""
+        by_md = phrase(" (by MD alone: {})", stage.by_mean_alone) if stage.by_mean_alone != stage.name else ""
         return [("Stage", f"{stage.name} {stage.reason}{by_md}"), ("Stage rule", stage.rule)]
     if not analysis.has_band:
         return []
@@ -104,14 +105,14 @@ def conduct_facts(analysed: AnalysedTest) -> Facts:
         ("false pos.", rates.false_positives),
         ("false neg.", rates.false_negatives),
     )
-    stated = ", ".join(f"{name} {rate:.0%}" for name, rate in named if rate is not None)
+    stated = joined(", ", (f"{name} {rate:.0%}" for name, rate in named if rate is not None))
     duration = "" if test.duration_s is None else "{}:{:02} min".format(*divmod(round(test.duration_s), 60))
     return known(
         [
-            ("Age", "" if test.age_years is None else f"{math.floor(test.age_years)} years"),
-            ("Method", ", ".join(filter(None, (test.perimeter, test.strategy, duration)))),
+            ("Age", "" if test.age_years is None else phrase("{} years", math.floor(test.age_years))),
+            ("Method", joined(", ", filter(None, (test.perimeter, test.strategy, duration)))),
             ("Reliability", stated or "not stated"),
-            ("Low reliability", ", ".join(analysed.reliability_flags)),
+            ("Low reliability", joined(", ", analysed.reliability_flags)),
         ]
     )
 
@@ -132,11 +133,11 @@ def device_facts(analysed: AnalysedTest) -> Facts:
 
 
 def sentence(facts: Facts) -> str:
-    return "; ".join(f"{label} {value}" for label, value in facts)
+    return joined("; ", (f"{label} {value}" for label, value in facts))
 
 
 def _judged(value_db: float | None, level_percent: float | None, digits: int = 2) -> str:
-    return f"{number(value_db, digits, ' dB')}  {level(level_percent or NORMAL_LEVEL)}".strip()
+    return phrase("{}  {}", number(value_db, digits, " dB"), level(level_percent or NORMAL_LEVEL)).strip()
 
 
 def known(facts: Iterable[tuple[str, str]]) -> Facts:

@@ -16,6 +16,7 @@ from vfdesk.follow_up.plots.overview import Brief, TracksPlot
 from vfdesk.follow_up.plots.progression import OverviewKey, overview_row, progression_page
 from vfdesk.paper.pages import BODY_HEIGHT, BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.panel import Panel, Plot
@@ -35,12 +36,14 @@ def progression_pages(subject: ReportScope) -> Iterator[Page]:
             visits = series.visits
             if len(visits) < 2:
                 continue
-            title = f"{eye.label}: progression, {visits[0].when} to {visits[-1].when}"
+            title = phrase("{}: progression, {} to {}", eye.label, visits[0].when, visits[-1].when)
             yield Page(title, _trends(series, outlook))
             for start in range(0, len(visits), _VISITS_ON_A_PAGE):
                 shown = visits[start : start + _VISITS_ON_A_PAGE]
-                which = f"tests {start + 1} to {start + len(shown)} of {len(visits)}"
-                yield Page(f"{eye.label}: overview of {series.label}, {which}", _overview(series, shown))
+                which = phrase("tests {} to {} of {}", start + 1, start + len(shown), len(visits))
+                yield Page(
+                    phrase("{}: overview of {}, {}", eye.label, series.label, which), _overview(series, shown)
+                )
 
 
 def _trends(series: FollowedSeries, outlook: Outlook | str) -> Plot:
@@ -95,15 +98,17 @@ def overview_pages(subject: ReportScope) -> Iterator[Page]:
             half = PlotRow([(half, None), (timed, 272)])
         halves.append((half, BODY_HEIGHT / 2))
     if halves:
-        yield Page(f"Overview, {subject.when}", Column(halves))
+        yield Page(phrase("Overview, {}", subject.when), Column(halves))
 
 
 def _treatments(overview: EyeOverview) -> list[Line]:
     """The latest, in full: paper has no crosshair to read a crowded label with."""
     latest = [f"{each.when} {each.label}" for each in overview.summary.treatments[-_LISTED_TREATMENTS:]]
-    return [Line("; ".join(latest), Tone.ASIDE)] * bool(latest)
+    return [Line(joined("; ", latest), Tone.ASIDE)] * bool(latest)
 
 
 def _model(overview: EyeOverview) -> list[Line]:
     result = overview.result
-    return [Line(f"Model {eye_panels.estimate_facts(result)['Model']}", Tone.ASIDE)] if result else []
+    return (
+        [Line(phrase("Model {}", eye_panels.estimate_facts(result)["Model"]), Tone.ASIDE)] if result else []
+    )

@@ -13,6 +13,7 @@ from vfdesk.exams.acuity import (
     logmar_of_letters,
 )
 from vfdesk.formats.values import parse_decimal, quoted, spellings, squeezed
+from vfdesk.phrases import phrase
 
 _OFF_CHART = spellings(
     {
@@ -55,12 +56,14 @@ def parse_acuity(text: str, notation: Notation | None = None) -> Acuity:
     except RefusalError:
         if re.match(r"\d{4}-\d\d-\d\d|\d\d?[-. ][a-z]{3}$|[a-z]{3}[-. ]\d\d$", plain):
             raise RefusalError(
-                f"{quoted(text)} is a date, which spreadsheets make of fractions such as 6/12",
+                phrase("{} is a date, which spreadsheets make of fractions such as 6/12", quoted(text)),
                 "Format the column as text, and type the acuity again",
             ) from None
-        raise RefusalError(f"{quoted(text)} is not an acuity", _HOW) from None
+        raise RefusalError(phrase("{} is not an acuity", quoted(text)), _HOW) from None
     if notation is None or notation is Notation.SNELLEN:
-        raise RefusalError(f"{quoted(text)} does not say whether it is letters, logMAR or decimal", _HOW)
+        raise RefusalError(
+            phrase("{} does not say whether it is letters, logMAR or decimal", quoted(text)), _HOW
+        )
     return _number(text, value, notation)
 
 
@@ -68,12 +71,14 @@ def _number(text: str, value: float, notation: Notation) -> Acuity:
     lowest, highest = _LIMITS[notation]
     if not lowest <= value <= highest:
         raise RefusalError(
-            f"{quoted(text)} is not a possible acuity in {notation.value.replace('mar', 'MAR')}",
-            f"Give {lowest:g} to {highest:g}, or CF, HM, LP or NLP",
+            phrase("{} is not a possible acuity in {}", quoted(text), notation.value.replace("mar", "MAR")),
+            phrase("Give {:g} to {:g}, or CF, HM, LP or NLP", lowest, highest),
         )
     if notation is Notation.LETTERS:
         if 0 < value < 2 and not value.is_integer():
-            raise RefusalError(f"{quoted(text)} looks like logMAR or a decimal acuity, not letters", _HOW)
+            raise RefusalError(
+                phrase("{} looks like logMAR or a decimal acuity, not letters", quoted(text)), _HOW
+            )
         return Acuity(logmar_of_letters(value), f"{value:g} letters")
     if notation is Notation.LOGMAR:
         return Acuity(value, f"logMAR {value:.2f}")
@@ -84,7 +89,7 @@ def _snellen(text: str, match: re.Match[str]) -> Acuity:
     distance, size = parse_decimal(match[1]), parse_decimal(match[2])
     lowest, highest = _LIMITS[Notation.DECIMAL]
     if not (size and lowest <= distance / size <= highest):
-        raise RefusalError(f"{quoted(text)} is not a possible Snellen fraction", _HOW)
+        raise RefusalError(phrase("{} is not a possible Snellen fraction", quoted(text)), _HOW)
     extra = int(match[3] + match[4]) if match[3] else 0
     written = f"{distance:g}/{size:g}" + (f"{extra:+}" if extra else "")
     return Acuity(logmar_of_decimal(distance / size) - extra * LOGMAR_PER_LETTER, written)

@@ -9,15 +9,16 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.history import FINDINGS, MEASUREMENTS, SYMPTOMS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.notes import measurements, terms
-from vfdesk.formats.notes.phrases import (
+from vfdesk.formats.notes.clauses import (
+    Clause,
     NoteSubject,
-    Phrase,
     Sentence,
     Stance,
     denial_follows,
     eyes_in,
     sentences,
 )
+from vfdesk.phrases import phrase
 
 MAX_NOTE_CHARACTERS = 20_000
 
@@ -47,7 +48,8 @@ def parse_note(text: str, eye: Eye | None = None) -> ParsedNote:
     """What the note says of this eye. Without an eye, only what it says of both or of neither."""
     if len(text) > MAX_NOTE_CHARACTERS:
         raise RefusalError(
-            f"The note has more than {MAX_NOTE_CHARACTERS:,} characters", "Paste the note of one visit only"
+            phrase("The note has more than {:,} characters", MAX_NOTE_CHARACTERS),
+            "Paste the note of one visit only",
         )
     text = re.sub(r"[^\S\n]+", " ", text.replace("\r\n", "\n").replace("\r", "\n"))
     said: dict[str, dict[Any, str]] = {}
@@ -73,13 +75,13 @@ def parse_note(text: str, eye: Eye | None = None) -> ParsedNote:
 
 
 def _claims(sentence: Sentence, eye: Eye | None, is_of_one_eye: bool) -> Iterator[_Claim]:
-    for phrase in sentence.phrases:
-        if phrase.scope.subject is NoteSubject.PATIENT:
-            yield from _person(phrase)
-            if _concerns(phrase.scope.eyes, eye) and not phrase.is_eye_unclear:
-                yield from _findings(phrase)
-        elif phrase.scope.subject is not NoteSubject.SOMEONE_ELSE:
-            yield from _family_history(phrase)
+    for clause in sentence.phrases:
+        if clause.scope.subject is NoteSubject.PATIENT:
+            yield from _person(clause)
+            if _concerns(clause.scope.eyes, eye) and not clause.is_eye_unclear:
+                yield from _findings(clause)
+        elif clause.scope.subject is not NoteSubject.SOMEONE_ELSE:
+            yield from _family_history(clause)
     if sentence.heading.stance is Stance.AFFIRMED:
         yield from _measured(sentence, eye, is_of_one_eye)
 
@@ -88,16 +90,16 @@ def _concerns(eyes: frozenset[Eye], eye: Eye | None) -> bool:
     return len(eyes) != 1 or eye in eyes
 
 
-def _person(phrase: Phrase) -> Iterator[_Claim]:
-    if (match := terms.AGE.search(phrase.text)) and not re.search(
-        r"\b(when|at|since)\b", phrase.text[: match.start()]
+def _person(clause: Clause) -> Iterator[_Claim]:
+    if (match := terms.AGE.search(clause.text)) and not re.search(
+        r"\b(when|at|since)\b", clause.text[: match.start()]
     ):
         yield _Claim("age", float(next(filter(None, match.groups()))))
-    yield from (_Claim("sex", sex) for sex, pattern in terms.SEXES.items() if pattern.search(phrase.text))
+    yield from (_Claim("sex", sex) for sex, pattern in terms.SEXES.items() if pattern.search(clause.text))
 
 
-def _findings(phrase: Phrase) -> list[_Claim]:
-    text, stance = phrase.text, phrase.scope.stance
+def _findings(clause: Clause) -> list[_Claim]:
+    text, stance = clause.text, clause.scope.stance
     if stance is Stance.UNSURE:
         return []
     claims = []
@@ -117,21 +119,21 @@ def _findings(phrase: Phrase) -> list[_Claim]:
     return [] if names_each_eye and len(claims) > 1 else claims  # which belongs to which is unclear
 
 
-def _family_history(phrase: Phrase) -> Iterator[_Claim]:
+def _family_history(clause: Clause) -> Iterator[_Claim]:
     """One relative without glaucoma says nothing of the others."""
-    names_glaucoma = terms.GLAUCOMA.search(phrase.text)
-    if phrase.scope.stance is Stance.AFFIRMED and names_glaucoma:
+    names_glaucoma = terms.GLAUCOMA.search(clause.text)
+    if clause.scope.stance is Stance.AFFIRMED and names_glaucoma:
         yield _Claim("family_history", True)
-    is_family_denial = phrase.scope.stance is Stance.DENIED and phrase.scope.subject is NoteSubject.FAMILY
-    if is_family_denial and (names_glaucoma or _SAYS_NOTHING_ELSE.fullmatch(phrase.text)):
+    is_family_denial = clause.scope.stance is Stance.DENIED and clause.scope.subject is NoteSubject.FAMILY
+    if is_family_denial and (names_glaucoma or _SAYS_NOTHING_ELSE.fullmatch(clause.text)):
         yield _Claim("family_history", False)
 
 
 def _measured(sentence: Sentence, eye: Eye | None, is_of_one_eye: bool) -> Iterator[_Claim]:
     """A lone value without an eye counts only in a note that never mentions the other eye."""
     for key, name in measurements.NAMES.items():
-        phrases = [phrase for phrase in sentence.phrases if name.search(phrase.text)]
-        if any(phrase.scope.subject is not NoteSubject.PATIENT for phrase in phrases):
+        clauses = [clause for clause in sentence.phrases if name.search(clause.text)]
+        if any(clause.scope.subject is not NoteSubject.PATIENT for clause in clauses):
             continue
         for named, value in measurements.values_in(sentence.text, name):
             eyes = named or sentence.heading.eyes

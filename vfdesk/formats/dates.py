@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from vfdesk.errors import RefusalError
 from vfdesk.formats.values import quoted
+from vfdesk.phrases import phrase
 
 _WRITE_ISO = "Write dates as year-month-day, such as 2024-03-31"
 _YEARS = range(1880, 2101)
@@ -75,8 +76,13 @@ def half_converted(texts: Iterable[str]) -> RefusalError | None:
         return None
     written, taken = ("day", "month") if int(left[0][1]) > 12 else ("month", "day")
     return RefusalError(
-        f"a spreadsheet has turned some of these {written}-first dates into {taken}-first ones, "
-        f"and left others, such as {quoted(left[0][0])}, as text",
+        phrase(
+            "a spreadsheet has turned some of these {}-first dates into {}-first ones, and left others, "
+            "such as {}, as text",
+            written,
+            taken,
+            quoted(left[0][0]),
+        ),
         "Import the file that the workbook was made from, or correct the column's dates",
     )
 
@@ -113,9 +119,9 @@ def parse_date(text: str, day_first: bool | None = None, year_last: bool = False
     try:
         date = dt.date(*_year_month_day(text, day_first, year_last))
     except ValueError:
-        raise RefusalError(f"{quoted(text)} is not a date", _WRITE_ISO) from None
+        raise RefusalError(phrase("{} is not a date", quoted(text)), _WRITE_ISO) from None
     if date.year not in _YEARS:
-        raise RefusalError(f"{quoted(text)} has an impossible year", _WRITE_ISO)
+        raise RefusalError(phrase("{} has an impossible year", quoted(text)), _WRITE_ISO)
     return date
 
 
@@ -125,12 +131,16 @@ def _year_month_day(text: str, day_first: bool | None, year_last: bool) -> tuple
         return int(match[1]), int(match[2] or match[4]), int(match[3] or match[5])
     if match := _YEAR_LAST.fullmatch(lowered):
         if len(match[4]) == 2 and not year_last:
-            raise RefusalError(f"{quoted(text)} has a two-digit year, so its order is unclear", _WRITE_ISO)
+            raise RefusalError(
+                phrase("{} has a two-digit year, so its order is unclear", quoted(text)), _WRITE_ISO
+            )
         first, second = int(match[1]), int(match[3])
         if first == second or max(first, second) > 12:
             day_first = first > second
         if day_first is None:
-            raise RefusalError(f"in {quoted(text)} the day and the month could be swapped", _WRITE_ISO)
+            raise RefusalError(
+                phrase("in {} the day and the month could be swapped", quoted(text)), _WRITE_ISO
+            )
         return (_past_year(match[4]), *((second, first) if day_first else (first, second)))
     for pattern in _NAMED:
         if match := pattern.fullmatch(lowered):

@@ -15,6 +15,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.formats.files import BoundedFile, check_size, refusing_failure
 from vfdesk.formats.values import composed
+from vfdesk.phrases import phrase
 
 MAX_DICOM_MB = 400
 
@@ -39,7 +40,7 @@ def _check_inflated_size(file: BoundedFile) -> None:
         while not inflater.eof and (part := file.read(4096)):
             if (size_bytes := size_bytes + len(inflater.decompress(part))) > MAX_DICOM_MB * 1_000_000:
                 raise RefusalError(
-                    f"The DICOM file unpacks to more than {MAX_DICOM_MB} MB", "Export less at a time"
+                    phrase("The DICOM file unpacks to more than {} MB", MAX_DICOM_MB), "Export less at a time"
                 )
     file.seek(0)
 

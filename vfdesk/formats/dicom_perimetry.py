@@ -18,6 +18,7 @@ from vfdesk.formats.dicom_extras import with_extras
 from vfdesk.formats.perimeters import Point, share_from_percent, share_of, stated_percent, unsupported
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
+from vfdesk.phrases import phrase
 
 _AGE_CORRECTED = "AgeCorrectedSensitivityDeviation"
 _PATTERN_CORRECTED = "GeneralizedDefectCorrectedSensitivityDeviation"
@@ -109,7 +110,10 @@ def _scale(dataset: Dataset) -> Scale | None:
         if any(math.isclose(brightest, value, rel_tol=0.05) for value in (cd_m2, cd_m2 * math.pi)):
             return scale
     raise RefusalError(
-        f"The perimeter's brightest stimulus, {brightest:g} cd/m², fits no decibel scale that vfdesk knows",
+        phrase(
+            "The perimeter's brightest stimulus, {:g} cd/m², fits no decibel scale that vfdesk knows",
+            brightest,
+        ),
         "Give a test from a Humphrey, or from an Octopus at 4,000 asb",
     )
 

@@ -23,6 +23,7 @@ from vfdesk.formats.pixels import (
     reduced_rgb,
     to_eight_bits,
 )
+from vfdesk.phrases import phrase
 
 PHOTOGRAPH_CLASSES = {
     uid.OphthalmicPhotography8BitImageStorage,
@@ -92,7 +93,9 @@ def _check_kind(dataset: Dataset) -> None:
         raise RefusalError("The DICOM file is an OCT scan, not a photograph", _GIVE_A_PHOTOGRAPH)
     if dataset.SOPClassUID not in PHOTOGRAPH_CLASSES:
         kind = dataset.SOPClassUID.name.removesuffix(" Storage")
-        raise RefusalError(f"The DICOM file is not a photograph: its kind is {kind}", _GIVE_A_PHOTOGRAPH)
+        raise RefusalError(
+            phrase("The DICOM file is not a photograph: its kind is {}", kind), _GIVE_A_PHOTOGRAPH
+        )
     _check_compression(dataset)
 
 
@@ -102,7 +105,7 @@ def _check_compression(dataset: Dataset) -> None:
         get_decoder(syntax)
     except NotImplementedError:
         raise RefusalError(
-            f"The DICOM file's compression cannot be read ({syntax.name})",
+            phrase("The DICOM file's compression cannot be read ({})", syntax.name),
             "Export it uncompressed, or as JPEG, JPEG-LS, JPEG 2000 or RLE",
         ) from None
 

@@ -16,6 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 import pyrage
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, WriteableBuffer
@@ -59,7 +60,7 @@ class Key:
 def check_new_passphrase(passphrase: str) -> None:
     if len(passphrase.strip()) < MIN_PASSPHRASE_CHARACTERS:
         raise RefusalError(
-            f"The passphrase has fewer than {MIN_PASSPHRASE_CHARACTERS} characters",
+            phrase("The passphrase has fewer than {} characters", MIN_PASSPHRASE_CHARACTERS),
             "Use four or more unrelated words",
         )
 
@@ -86,7 +87,7 @@ def key_of(path: Path, passphrase: str | None, known: Key | None = None) -> Key 
         return known
     if not passphrase:
         raise PassphraseError(
-            f"{path.name} is encrypted", "Give its passphrase; in a script, with --passphrase-file"
+            phrase("{} is encrypted", path.name), "Give its passphrase; in a script, with --passphrase-file"
         )
     try:
         text = pyrage.passphrase.decrypt(locked, passphrase).decode()
@@ -96,12 +97,12 @@ def key_of(path: Path, passphrase: str | None, known: Key | None = None) -> Key 
     except pyrage.DecryptError as error:
         if "work" in str(error):  # age refuses a key that would take many times longer than its own
             raise RefusalError(
-                f"This computer is too slow or too busy to unlock {path.name}",
+                phrase("This computer is too slow or too busy to unlock {}", path.name),
                 "Close other programs and try again, or use a faster one",
             ) from None
         # Damage has already failed the member's CRC.
         raise PassphraseError(
-            f"That is not the passphrase of {path.name}", "Check Caps Lock and the keyboard's layout"
+            phrase("That is not the passphrase of {}", path.name), "Check Caps Lock and the keyboard's layout"
         ) from None
 
 
@@ -225,5 +226,5 @@ def _member(container: zipfile.ZipFile, name: str, max_bytes: int, path: Path) -
 
 def _damaged(path: Path) -> RefusalError:
     return RefusalError(
-        f"{path.name} is damaged or cut short, so it cannot be decrypted", "Use another copy of it"
+        phrase("{} is damaged or cut short, so it cannot be decrypted", path.name), "Use another copy of it"
     )

@@ -21,6 +21,7 @@ from vfdesk.formats.sheets import DELIMITERS, Cells, first_rows, split_rows
 from vfdesk.formats.values import composed, parse_decimal, parse_duration_s, parse_time, quoted
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Scale
+from vfdesk.phrases import phrase
 
 
 class _Column(IntEnum):
@@ -129,7 +130,9 @@ class _Record:
         try:
             return parse_decimal(self.text(column))
         except RefusalError as error:
-            raise RefusalError(f"{error.cause} (column {column})", "Export the tests again") from None
+            raise RefusalError(
+                phrase("{} (column {})", error.cause, column), "Export the tests again"
+            ) from None
 
     def count(self, column: int) -> float | None:
         return self.number(column) if self.text(column) else None

@@ -25,6 +25,7 @@ from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import parse_decimal, parse_duration_s, parse_time, quoted
 from vfdesk.perimetry.field import MAX_SENSITIVITY_DB
 from vfdesk.perimetry.grids import GRID_24_2, Floats, Grid, Scale
+from vfdesk.phrases import phrase
 
 CONDITION_COLUMNS = ("time", "strategy", "seconds", "perimeter")
 RELIABILITY_COLUMNS = ("false_pos", "false_neg", "fixation_loss")
@@ -191,5 +192,5 @@ def parse_share(text: str, full_scale: int | None) -> float | None:
     if full_scale is None and number == 1:
         raise RefusalError("1 could mean 1% or 100%", remedy)
     if not 0 <= (share := number / (full_scale or 1)) <= 1:
-        raise RefusalError(f"{quoted(text)} is not a possible share", remedy)
+        raise RefusalError(phrase("{} is not a possible share", quoted(text)), remedy)
     return share

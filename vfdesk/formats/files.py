@@ -11,6 +11,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 _HEAD_BYTES = 1024
 _BYTES_PER_MB = 1_000_000
@@ -97,9 +98,9 @@ def kind_of(path: Path) -> FileKind:
             )
     for signature, (what, remedy) in _UNSUPPORTED.items():
         if head.startswith(signature):
-            raise RefusalError(f"The file is {what}", remedy)
+            raise RefusalError(phrase("The file is {}", what), remedy)
     if named := _UNSUPPORTED_SUFFIXES.get(path.suffix.lower()):
-        raise RefusalError(f"The file is {named[0]}", named[1])
+        raise RefusalError(phrase("The file is {}", named[0]), named[1])
     if _THICKNESS_MAP.search(head.replace(b"\0", b"").replace(b"\r", b"\n")):  # also in UTF-16
         return FileKind.THICKNESS_MAP
     is_markup = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
@@ -135,7 +136,7 @@ def refusing_failure(refusal: RefusalError) -> Iterator[None]:
 def check_size(path: Path, limit_mb: int) -> None:
     if (size_mb := path.stat().st_size / _BYTES_PER_MB) > limit_mb:
         raise RefusalError(
-            f"The file has {size_mb:,.0f} MB, and the limit for its kind is {limit_mb} MB",
+            phrase("The file has {:,.0f} MB, and the limit for its kind is {} MB", size_mb, limit_mb),
             "Export less at a time",
         )
 
@@ -151,14 +152,14 @@ def _read(path: Path, size: int) -> bytes:
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):
             what = "a folder" if stat.S_ISDIR(mode) else "a device or a pipe"
-            raise RefusalError(f"This is {what}, not a file", "Choose a file")
+            raise RefusalError(phrase("This is {}, not a file", what), "Choose a file")
         with path.open("rb") as file:
             data = file.read(size)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise RefusalError("The file does not exist", "Check its name and folder") from None
     except OSError as error:
         raise RefusalError(
-            f"The file cannot be opened ({error.strerror})",
+            phrase("The file cannot be opened ({})", error.strerror),
             "Check that you may read it and that no other program has locked it",
         ) from None
     if not data:

@@ -11,6 +11,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.table import Row, read_table
 from vfdesk.formats.values import MISSING, parse_decimal, quoted
+from vfdesk.phrases import phrase
 
 MAX_LEVELS = 30
 _COLUMNS = ("item", "grader", "grade")
@@ -127,7 +128,8 @@ def _levels(
 ) -> tuple[list[float | str], list[float] | None]:
     if max(len(used), len(ladder)) > MAX_LEVELS:
         raise RefusalError(
-            f"The table has over {MAX_LEVELS} different grades", "Give grades of a scale, not measurements"
+            phrase("The table has over {} different grades", MAX_LEVELS),
+            "Give grades of a scale, not measurements",
         )
     numbers = sorted(grade for grade in used if isinstance(grade, float))
     if numbers and not ladder:

@@ -11,6 +11,7 @@ from vfdesk.formats.headers import normalised
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import parse_choice, quoted, spellings, squeezed
 from vfdesk.formats.visit_columns import read_identity, read_visit_time
+from vfdesk.phrases import phrase
 
 _BOTH_EYES = ("ou", "both", "botheyes", "be", "bilateral")
 _UNTYPED = spellings({None: "glaucoma, glaucoma NOS, unspecified glaucoma, glaucoma unspecified"})
@@ -85,7 +86,7 @@ def _parse_therapies(text: str, kind: TreatmentKind) -> list[Therapy]:
     if squeezed(text) in ("no", "none", "nil", "n", "0", "false"):
         return []
     if squeezed(text) in ("yes", "y", "1", "true"):
-        raise RefusalError(f"{quoted(text)} names no treatment", "Write what it was, such as SLT")
+        raise RefusalError(phrase("{} names no treatment", quoted(text)), "Write what it was, such as SLT")
     return [Therapy.named(kind, name) for name in text.split(";") if name.strip()]
 
 

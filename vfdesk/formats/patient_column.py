@@ -15,6 +15,7 @@ from vfdesk.formats.headers import (
 )
 from vfdesk.formats.sheets import Cells
 from vfdesk.formats.values import quoted
+from vfdesk.phrases import phrase
 
 _NUMBERS_SOMETHING = re.compile(r"(.*_)?(id|no|nr|num|number|nummer|identifier)")
 _NOT_A_PERSON = re.compile(
@@ -36,8 +37,10 @@ class IdQuestion:
             cause = f"The column {quoted(self.headings[0])} seems to number the rows, not the patients"
         return RefusalError(
             cause,
-            f'Say which is the ID, as with --column "{self.headings[-1]}=id", '
-            "or under Columns in the import window",
+            phrase(
+                'Say which is the ID, as with --column "{}=id", or under Columns in the import window',
+                self.headings[-1],
+            ),
         )
 
 

@@ -26,6 +26,7 @@ from vfdesk.perimetry.grids import (
     Scale,
 )
 from vfdesk.perimetry.norms import LEVELS_PERCENT, NORMAL_LEVEL
+from vfdesk.phrases import phrase
 
 # Files write not seen as -1 or -2. Far below that lie deviations and codes for missing values, such as -99.
 MIN_SENSITIVITY_DB = -5.0
@@ -125,7 +126,7 @@ def parse_strategy(text: str) -> str:
 
 
 def unsupported(what: str) -> RefusalError:
-    return RefusalError(f"This is {what}", SUPPORTED_TESTS)
+    return RefusalError(phrase("This is {}", what), SUPPORTED_TESTS)
 
 
 def eye_not_stated() -> RefusalError:
@@ -160,7 +161,9 @@ def checked(test: FieldTest) -> FieldTest:
         ("share of fixation losses", rates.fixation_losses, 0, 1),
     ):
         if value is not None and not lowest <= value <= highest:
-            raise RefusalError(f"The test's {name} of {value:g} is not possible", "Export the test again")
+            raise RefusalError(
+                phrase("The test's {} of {:g} is not possible", name, value), "Export the test again"
+            )
     maps = (test.normal_db, figures.total_deviation_db, figures.pattern_deviation_db)
     if any((np.abs(values_db) > most_db).any() for values_db in maps if values_db is not None):
         raise RefusalError("The test's normal values or deviations are not possible", "Export the test again")
@@ -175,7 +178,7 @@ def field_from_points(points: Sequence[Point], eye: Eye, scale: Scale | None) ->
     values = on_grid(points, eye, grid)
     if (missing := np.isnan(values) & ~grid.blind_spot).any():
         raise RefusalError(
-            f"The {grid.name} test lacks {missing.sum()} of its {len(grid)} points",
+            phrase("The {} test lacks {} of its {} points", grid.name, missing.sum(), len(grid)),
             "An unfinished test cannot be analysed: export a complete one",
         )
     if (impossible := impossible_db(values)).any():
@@ -255,7 +258,7 @@ def _grid_of(points: Sequence[Point], eye: Eye) -> Grid:
             return grid
         if len(off_centre) <= len(grid) and _fits(off_centre * (-1, 1), grid).all():
             raise RefusalError(
-                f"The test says {eye.value}, but its points lie as for the other eye",
+                phrase("The test says {}, but its points lie as for the other eye", eye.value),
                 "Check the eye on the perimeter, and export the test again",
             )
     raise unsupported(f"a test of {len(points)} points on an unknown pattern")

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 MAX_MEGAPIXELS = 50
 _LARGEST_PREVIEW_PX = 900
@@ -12,7 +13,7 @@ _LARGEST_PREVIEW_PX = 900
 
 def too_many_pixels(size: str) -> RefusalError:
     return RefusalError(
-        f"The image is too large: it has {size} pixels, and the limit is {MAX_MEGAPIXELS} million",
+        phrase("The image is too large: it has {} pixels, and the limit is {} million", size, MAX_MEGAPIXELS),
         "Export it at 7000 pixels a side or less",
     )
 

@@ -8,6 +8,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.formats.headers import normalised
 from vfdesk.formats.sheets import Cells
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRIDS_24_2C
+from vfdesk.phrases import phrase
 
 _POINT = re.compile(r"(l|s|sens?|sensitivity)_?([0-9]{1,3})")
 _GRIDS = {len(grid): grid for grid in (GRID_24_2, GRIDS_24_2C[0], GRID_10_2, GRID_30_2)}
@@ -69,7 +70,7 @@ def _check(rows: list[Cells], points: dict[int, int]) -> None:
 def _pattern(points: int) -> str:
     if points not in _GRIDS:
         raise RefusalError(
-            f"The table has {points} points, which is no pattern that vfdesk knows",
+            phrase("The table has {} points, which is no pattern that vfdesk knows", points),
             "Give 24-2, 24-2C, 30-2 or 10-2 tests",
         )
     return _GRIDS[points].name

@@ -17,6 +17,7 @@ from vfdesk.formats.oct.series import Joined, parts_of, some_of
 from vfdesk.formats.oct.vol import read_vol
 from vfdesk.formats.oct.vol_writer import write_vol
 from vfdesk.formats.xml_tree import read_xml
+from vfdesk.phrases import phrase
 
 __all__ = [
     "INFRARED",
@@ -51,7 +52,11 @@ def read_each_scan(path: Path, companions: Companions | None = None) -> list[Rea
         # An XML export can name one picture any number of times, so its size bounds nothing.
         if len(found) > MAX_SCANS or voxels > MAX_FILE_MEGAVOXELS * 1_000_000:
             raise RefusalError(
-                f"The file holds more than {MAX_SCANS:,} scans or {MAX_FILE_MEGAVOXELS:,} million pixels",
+                phrase(
+                    "The file holds more than {:,} scans or {:,} million pixels",
+                    MAX_SCANS,
+                    MAX_FILE_MEGAVOXELS,
+                ),
                 "Export less at a time",
             )
     if not found:

@@ -15,6 +15,7 @@ from vfdesk.formats.values import parse_decimal, quoted
 from vfdesk.formats.visit_columns import read_identity, read_visit_time
 from vfdesk.perimetry.grids import Flags
 from vfdesk.perimetry.screening import POINTS, SCREENING_GRID
+from vfdesk.phrases import phrase
 
 SCREENING_COLUMNS = ("id", "eye", "age", "date", "years", "p1", "p2")
 
@@ -34,7 +35,7 @@ def read_screening_tests(table: Table) -> Iterator[Reading[ScreeningTest] | Reje
     if "p40" in table.positions:
         raise RefusalError(
             "The table holds threshold fields, not screening tests",
-            f"Give a table with the answers in p1 to p{POINTS}, or analyse this one",
+            phrase("Give a table with the answers in p1 to p{}, or analyse this one", POINTS),
         )
     require_answers(table, "p")
     table.require_once(SCREENING_COLUMNS)
@@ -45,8 +46,8 @@ def require_answers(table: Table, prefix: str) -> None:
     names = [f"{prefix}{point}" for point in range(1, POINTS + 1)]
     if missing := [name for name in names if name not in table.positions]:
         raise RefusalError(
-            f"The table has no column named {missing[0]}",
-            f"A screening test needs its {POINTS} answers in {names[0]} to {names[-1]}",
+            phrase("The table has no column named {}", missing[0]),
+            phrase("A screening test needs its {} answers in {} to {}", POINTS, names[0], names[-1]),
         )
     table.require_once(names)
 
@@ -82,7 +83,7 @@ def _reading(row: Row) -> Reading[ScreeningTest]:
 
 @lru_cache(maxsize=64)
 def _parse_answer(text: str) -> bool:
-    refusal = RefusalError(f"{quoted(text)} is not an answer", _HOW)
+    refusal = RefusalError(phrase("{} is not an answer", quoted(text)), _HOW)
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     try:

@@ -17,6 +17,7 @@ from typing import Any
 from vfdesk.errors import RefusalError
 from vfdesk.formats.files import read_bytes, refusing_failure
 from vfdesk.formats.number_formats import shown_id, shown_text
+from vfdesk.phrases import phrase
 
 MAX_TABLE_MB = 100
 MAX_UNZIPPED_MB = 400
@@ -63,7 +64,9 @@ def text_and_encoding(path: Path) -> tuple[str, str]:
     if (at := text.find("\0")) >= 0:
         lines = text[: at + 1].splitlines()
         if len(lines) > 1 and all(map(str.isprintable, text[:at].split())):  # text up to there
-            raise RefusalError(f"Line {len(lines)} holds a NUL character", "Remove it, or export it again")
+            raise RefusalError(
+                phrase("Line {} holds a NUL character", len(lines)), "Remove it, or export it again"
+            )
         raise unknown
     return text.removeprefix("\ufeff"), encoding.removeprefix("sloppy-")
 
@@ -88,7 +91,7 @@ def split_rows(text: str, delimiter: str, *, quoted: bool = True) -> list[Cells]
         rows.extend(_within_limits(reader))
     except csv.Error:
         raise RefusalError(
-            f"Row {len(rows) + 1} has a misplaced quotation mark or an overlong cell",
+            phrase("Row {} has a misplaced quotation mark or an overlong cell", len(rows) + 1),
             "Correct the row, or save the table again from a spreadsheet",
         ) from None
     return rows
@@ -131,7 +134,8 @@ def workbook_markup(path: Path) -> str:
 def check_cell_count(count: int) -> None:
     if count > MAX_CELLS:
         raise RefusalError(
-            f"The table spans more than {MAX_CELLS:,} cells", "Remove unused rows and columns, or split it"
+            phrase("The table spans more than {:,} cells", MAX_CELLS),
+            "Remove unused rows and columns, or split it",
         )
 
 
@@ -158,7 +162,8 @@ def _check_unzipped_size(data: io.BytesIO) -> None:
         size_mb = sum(entry.file_size for entry in archive.infolist()) / 1e6
     if size_mb > MAX_UNZIPPED_MB:
         raise RefusalError(
-            f"The workbook unpacks to {size_mb:,.0f} MB, and the limit is {MAX_UNZIPPED_MB} MB", _SPLIT_IT
+            phrase("The workbook unpacks to {:,.0f} MB, and the limit is {} MB", size_mb, MAX_UNZIPPED_MB),
+            _SPLIT_IT,
         )
 
 
@@ -190,7 +195,9 @@ def _within_limits(rows: Iterable[list[str]]) -> Iterator[Cells]:
         if number > MAX_ROWS:
             if not any(cells):
                 continue
-            raise RefusalError(f"The table has more than {MAX_ROWS:,} rows", _SPLIT_IT)
+            raise RefusalError(phrase("The table has more than {:,} rows", MAX_ROWS), _SPLIT_IT)
         if len(cells) > MAX_COLUMNS:
-            raise RefusalError(f"Row {number} has more than {MAX_COLUMNS:,} columns", "Remove unused columns")
+            raise RefusalError(
+                phrase("Row {} has more than {:,} columns", number, MAX_COLUMNS), "Remove unused columns"
+            )
         yield tuple(map(sys.intern, cells))  # most values repeat, and are then held once

@@ -27,6 +27,7 @@ from vfdesk.formats.sheets import (
     workbook_sheets,
 )
 from vfdesk.formats.values import MISSING, composed, parse_decimal, parse_eye, parse_sex, parse_yes_no, quoted
+from vfdesk.phrases import phrase
 
 Value = TypeVar("Value")
 
@@ -70,7 +71,7 @@ def _only_sheet(sheets: list[Sheet], expect: Collection[str]) -> Sheet:
     filled = [sheet for sheet in best if any(map(any, sheet.rows[headers[sheet][1] + 1 :]))]
     if len(filled) > 1:
         raise RefusalError(
-            f"{len(filled)} sheets of the workbook hold such a table",
+            phrase("{} sheets of the workbook hold such a table", len(filled)),
             "Put all the rows on one sheet, or save each sheet as a file of its own",
         )
     return (filled or best or [Sheet([])])[0]
@@ -86,8 +87,10 @@ class Table:
         matches, header_index = find_header(rows, expect, meanings)
         if not matches:
             raise RefusalError(
-                f"{'It' if sheet.name else 'The file'} is not a table with the expected column names",
-                f"Put the names ({', '.join(list(expect)[:8])}) in a row above the values",
+                phrase(
+                    "{} is not a table with the expected column names", "It" if sheet.name else "The file"
+                ),
+                phrase("Put the names ({}) in a row above the values", ", ".join(list(expect)[:8])),
             )
         header = rows[header_index]
         self.path, self.header, self.width = path, header, len(header)
@@ -161,14 +164,16 @@ class Table:
     def require(self, *names: str) -> None:
         if missing := [name for name in names if name not in self.positions]:
             raise RefusalError(
-                f"The table has no column named {' or '.join(missing)}",
-                f"It needs the columns {', '.join(names)}",
+                phrase("The table has no column named {}", " or ".join(missing)),
+                phrase("It needs the columns {}", ", ".join(names)),
             )
         self.require_once(names)
 
     def require_once(self, names: Collection[str]) -> None:
         if repeated := sorted(self.repeated.intersection(names)):
-            raise RefusalError(f"The table has two columns for {repeated[0]}", "Remove or rename one of them")
+            raise RefusalError(
+                phrase("The table has two columns for {}", repeated[0]), "Remove or rename one of them"
+            )
 
     def read_each(self, read: Callable[["Row"], Value]) -> list[Value | Rejected]:
         """One bad row does not stop the others."""
@@ -258,7 +263,7 @@ class Row:
 
     def refusal(self, cause: str, remedy: str, column: str = "") -> RefusalError:
         where = self.place.capitalize() + (f", column {column}" if column else "")
-        return RefusalError(f"{where}: {cause}", remedy)
+        return RefusalError(phrase("{}: {}", where, cause), remedy)
 
     def rejected(self, error: RefusalError) -> Rejected:
         position = self.table.positions.get("id")
@@ -325,7 +330,8 @@ def _parse_path(text: str, folder: Path) -> Path:
         path.exists()
     except OSError as error:
         raise RefusalError(
-            f"{quoted(text)} cannot be opened ({error.strerror})", "Give its path, relative to the table"
+            phrase("{} cannot be opened ({})", quoted(text), error.strerror),
+            "Give its path, relative to the table",
         ) from None
     return path
 

@@ -17,6 +17,7 @@ from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import MISSING, parse_choice, parse_decimal, spellings, squeezed
 from vfdesk.formats.visit_columns import read_identity, read_visit_time
 from vfdesk.imaging.thickness_map import WIDEST_GAP_MM, WIDEST_MM, Plane, ThicknessMap
+from vfdesk.phrases import phrase
 
 Value = TypeVar("Value")
 
@@ -41,7 +42,7 @@ def read_thickness_map(path: Path) -> Reading[Scan]:
     step_mm = width_mm / um.shape[1], height_mm / um.shape[0]
     if max(step_mm) > WIDEST_GAP_MM:
         raise RefusalError(
-            f"The map's values lie {max(step_mm):.2f} mm apart, and the limit is {WIDEST_GAP_MM}",
+            phrase("The map's values lie {:.2f} mm apart, and the limit is {}", max(step_mm), WIDEST_GAP_MM),
             "Export the full map, not its sectors",
         )
     downward = 1 if _stated(head, "first_row", _side(_FROM_SUPERIOR)) else -1
@@ -119,13 +120,13 @@ def _head(path: Path, lines: list[Cells]) -> Row:
     values = tuple(cells[1].strip() for cells in lines)
     if missing := [name for name in _REQUIRED if not dict(zip(names, values, strict=True)).get(name)]:
         raise RefusalError(
-            f"The thickness map does not state its {', '.join(missing)}",
+            phrase("The thickness map does not state its {}", ", ".join(missing)),
             "Put a line for each above the values, such as first_row,superior",
         )
     for name, cells in zip(names, lines, strict=True):
         if any(map(str.strip, cells[2:])) or names.count(name) > 1:
             raise RefusalError(
-                f"The thickness map has more than one value for {name}",
+                phrase("The thickness map has more than one value for {}", name),
                 "Give one, in quotation marks if it contains the separator",
             )
     return next(iter(Table(path, Sheet([names, values]), _REQUIRED)))
@@ -135,12 +136,14 @@ def _optional(head: Row, name: str, read: Callable[[Row, str], Value | None]) ->
     try:
         return read(head, name)
     except RefusalError as error:
-        raise RefusalError(f"The map's {name}: {error.cause.partition(': ')[2]}", error.remedy) from None
+        raise RefusalError(
+            phrase("The map's {}: {}", name, error.cause.partition(": ")[2]), error.remedy
+        ) from None
 
 
 def _stated(head: Row, name: str, read: Callable[[Row, str], Value | None]) -> Value:
     if (value := _optional(head, name, read)) is None:
-        raise RefusalError(f"The thickness map does not state its {name}", "Fill it in")
+        raise RefusalError(phrase("The thickness map does not state its {}", name), "Fill it in")
     return value
 
 
@@ -161,7 +164,9 @@ def _cell_um(text: str) -> float:
     if text.strip().lower() in MISSING:
         return np.nan
     if (um := parse_decimal(text, ("um",))) > _THICKEST_UM:
-        raise RefusalError(f"{um:g} µm is not possible", "Give micrometres, and NaN where there is no value")
+        raise RefusalError(
+            phrase("{:g} µm is not possible", um), "Give micrometres, and NaN where there is no value"
+        )
     return um if um > 0 else np.nan  # devices write 0 or −1 where they found no layer
 
 
@@ -174,13 +179,13 @@ def _matrix_um(rows: list[Cells], start: int, has_spare_separator: bool) -> Plan
     for number in range(filled[0], filled[-1] + 1):
         if len(rows[number]) != width or not any(rows[number]):
             raise RefusalError(
-                f"Row {number + 1} of the map is empty, or not as long as the first",
+                phrase("Row {} of the map is empty, or not as long as the first", number + 1),
                 "Give every row the same number of values, with NaN where there is none",
             )
         try:
             lines.append(list(map(_cell_um, rows[number])))
         except RefusalError as error:
-            raise RefusalError(f"Row {number + 1}: {error.cause}", error.remedy) from None
+            raise RefusalError(phrase("Row {}: {}", number + 1, error.cause), error.remedy) from None
     width -= has_spare_separator and not any(rows[number][-1].strip() for number in filled)
     # An empty edge may be a spacer or missing values, and the count of values sets the scale.
     if not any(rows[number][width - 1].strip() for number in filled):
@@ -192,6 +197,6 @@ def _matrix_um(rows: list[Cells], start: int, has_spare_separator: bool) -> Plan
 
 def _empty_edge(line: str) -> RefusalError:
     return RefusalError(
-        f"The map has an empty {line} at its edge, which may or may not be part of it",
+        phrase("The map has an empty {} at its edge, which may or may not be part of it", line),
         "Remove its separators, or fill it with NaN",
     )

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Sex
+from vfdesk.phrases import phrase
 
 Value = TypeVar("Value")
 
@@ -62,7 +63,7 @@ def parse_choice(text: str, choices: Mapping[str, Value], what: str, remedy: str
     try:
         return choices[squeezed(text)]
     except KeyError:
-        raise RefusalError(f"{quoted(text)} is not {what}", remedy) from None
+        raise RefusalError(phrase("{} is not {}", quoted(text), what), remedy) from None
 
 
 def parse_decimal(text: str, units: tuple[str, ...] = ()) -> float:
@@ -70,7 +71,7 @@ def parse_decimal(text: str, units: tuple[str, ...] = ()) -> float:
     match = _NUMBER.fullmatch((text if text.isascii() else text.translate(_TYPESET)).strip().lower())
     if match and match[2] in ("", *units) and math.isfinite(value := float(match[1].replace(",", "."))):
         return value
-    raise RefusalError(f"{quoted(text)} is not a number", "Write a plain number, such as 27.5")
+    raise RefusalError(phrase("{} is not a number", quoted(text)), "Write a plain number, such as 27.5")
 
 
 def parse_eye(text: str) -> Eye:
@@ -79,7 +80,8 @@ def parse_eye(text: str) -> Eye:
 
 def shows_other_eye(wanted: Eye) -> RefusalError:
     return RefusalError(
-        f"The file says that it shows {wanted.other.label}, not {wanted.label}", "Check which eye is meant"
+        phrase("The file says that it shows {}, not {}", wanted.other.label, wanted.label),
+        "Check which eye is meant",
     )
 
 
@@ -91,7 +93,7 @@ def parse_yes_no(text: str) -> bool | None:
     # pandas writes 1.0 in a column that has gaps. -1 is refused: it is true in Access, and often unknown.
     word = re.sub(r"^([01])[.,]0+$", r"\1", text.lower().rstrip("."))
     if word not in _ANSWERS:
-        raise RefusalError(f"{quoted(text)} is not yes or no", "Write yes, no or unknown")
+        raise RefusalError(phrase("{} is not yes or no", quoted(text)), "Write yes, no or unknown")
     return _ANSWERS[word]
 
 
@@ -102,14 +104,16 @@ def parse_time(text: str) -> dt.time:
             hour = hour % 12 + (12 if match[4].lower() == "p" else 0)
         if hour < 24 and minute < 60 and second < 60:
             return dt.time(hour, minute, second)
-    raise RefusalError(f"{quoted(text)} is not a time", "Write it like 14:30:00")
+    raise RefusalError(phrase("{} is not a time", quoted(text)), "Write it like 14:30:00")
 
 
 def parse_duration_s(text: str) -> float:
     if clock := _DURATION.fullmatch(text):
         return 3600.0 * int(clock[1] or 0) + 60 * int(clock[2]) + int(clock[3])
     if (seconds := parse_decimal(text, ("s",))) < 0:
-        raise RefusalError(f"{quoted(text)} is not a duration", "Give it in seconds, or leave it empty")
+        raise RefusalError(
+            phrase("{} is not a duration", quoted(text)), "Give it in seconds, or leave it empty"
+        )
     return seconds
 
 

@@ -13,6 +13,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.formats.dates import parse_date
 from vfdesk.formats.files import read_bytes
 from vfdesk.formats.values import composed, parse_decimal
+from vfdesk.phrases import phrase
 
 MAX_XML_MB = 50
 MAX_XML_TAGS = 2_000_000
@@ -24,7 +25,9 @@ Value = TypeVar("Value")
 def read_xml(path: Path) -> Element:
     data = read_bytes(path, MAX_XML_MB)
     if data.count(b"<") > MAX_XML_TAGS:
-        raise RefusalError(f"The XML file has more than {MAX_XML_TAGS:,} tags", "Export less at a time")
+        raise RefusalError(
+            phrase("The XML file has more than {:,} tags", MAX_XML_TAGS), "Export less at a time"
+        )
     try:
         root: Element = fromstring(data)
     except DefusedXmlException:
@@ -33,7 +36,7 @@ def read_xml(path: Path) -> Element:
         ) from None
     except (ParseError, ValueError, LookupError) as error:
         raise RefusalError(
-            f"The XML file is truncated or damaged ({error})", "Export or copy it again"
+            phrase("The XML file is truncated or damaged ({})", error), "Export or copy it again"
         ) from None
     level = [root]
     for _ in range(MAX_XML_DEPTH):
@@ -42,7 +45,8 @@ def read_xml(path: Path) -> Element:
         level = [child for element in level for child in element]
     if level:
         raise RefusalError(
-            f"The XML file nests more than {MAX_XML_DEPTH} elements deep", "Give a device's own export"
+            phrase("The XML file nests more than {} elements deep", MAX_XML_DEPTH),
+            "Give a device's own export",
         )
     return root
 
@@ -51,7 +55,7 @@ def check_not_nested(root: Element, *tags: str) -> None:
     """What lay inside two patients would be read as each one's."""
     for tag in tags:
         if any(element.find(f".//{tag}") is not None for element in root.iter(tag)):
-            raise RefusalError(f"The XML file has one {tag} inside another", "Export it again")
+            raise RefusalError(phrase("The XML file has one {} inside another", tag), "Export it again")
 
 
 def text_in(parent: Element, path: str) -> str:
@@ -63,7 +67,9 @@ def parsed_in(parent: Element, path: str, parse: Callable[[str], Value]) -> Valu
     try:
         return parse(text) if (text := text_in(parent, path)) else None
     except RefusalError as error:
-        raise RefusalError(f"In the element {path}, {error.cause}", "Export the test again") from None
+        raise RefusalError(
+            phrase("In the element {}, {}", path, error.cause), "Export the test again"
+        ) from None
 
 
 def number_in(parent: Element, path: str) -> float | None:

@@ -11,6 +11,7 @@ from vfdesk.exams.grading.scales import Grade
 from vfdesk.exams.identity import Eye
 from vfdesk.grading.clinic.sketches import example_of
 from vfdesk.perimetry.grids import Floats, Grid
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import PlotRow, even_row
 from vfdesk.plots.colour_scale import SENSITIVITY
 from vfdesk.plots.grid_layout import GridLayout
@@ -42,7 +43,7 @@ def voronoi_plot(field: MaskedField, protocol: Protocol, panel: Panel) -> GridPl
 
 def picture_plot(picture: Picture, protocol: Protocol) -> PlotRow:
     titles = ("Field A", "Field B") if len(picture) > 1 else ("Field",)
-    kind = f"{protocol.decibels.value} {protocol.pattern} · drawn as a right eye"
+    kind = phrase("{} {} · drawn as a right eye", protocol.decibels.value, protocol.pattern)
     panels = (Panel(title, None, kind) for title in titles)
     return even_row([voronoi_plot(f, protocol, panel) for f, panel in zip(picture, panels, strict=True)])
 

@@ -7,6 +7,7 @@ from vfdesk.imaging.cutout import Cutout
 from vfdesk.imaging.filters import blurred_within, shrunk
 from vfdesk.imaging.retina import Retina, lit
 from vfdesk.imaging.views import Fundus
+from vfdesk.phrases import phrase
 
 MIN_FRAME_PX = 200
 MIN_BOX_PX = 100
@@ -24,9 +25,11 @@ def check_picture(retina: Retina) -> None:
     colours = np.ascontiguousarray(retina.lit_colours.T)  # NumPy is slow along a short last axis
     red, green, blue = colours
     if retina.frame.side * retina.image.width < MIN_FRAME_PX:
-        raise RefusalError(f"The picture is under {MIN_FRAME_PX} px wide", "Use the camera's full-size file")
+        raise RefusalError(
+            phrase("The picture is under {} px wide", MIN_FRAME_PX), "Use the camera's full-size file"
+        )
     if np.percentile(colours.max(axis=0), 99.5) < _MIN_HIGHLIGHT:
-        raise RefusalError("The picture is too dark", f"{_RETAKE} with more light or a wider pupil")
+        raise RefusalError("The picture is too dark", phrase("{} with more light or a wider pupil", _RETAKE))
     if np.percentile(np.ptp(colours, axis=0), 90) < 6:
         raise RefusalError(
             "The picture is grey, not a colour fundus photograph (infrared and red-free ones are refused)",
@@ -36,25 +39,29 @@ def check_picture(retina: Retina) -> None:
         raise RefusalError("The picture is not a fundus photograph: its colours are not a retina's", WANTED)
     if np.mean(green > 250) > _MAX_WASHED_OUT_SHARE:
         raise RefusalError(
-            "The picture is washed out, or not a fundus photograph", f"{_RETAKE} with less light"
+            "The picture is washed out, or not a fundus photograph", phrase("{} with less light", _RETAKE)
         )
 
 
 def check_disc(fundus: Fundus) -> None:
     if fundus.box.side * fundus.retina.image.width < MIN_BOX_PX:
-        raise RefusalError(f"The disc's box is under {MIN_BOX_PX} px wide", "Use the camera's full-size file")
+        raise RefusalError(
+            phrase("The disc's box is under {} px wide", MIN_BOX_PX), "Use the camera's full-size file"
+        )
     if lit(fundus.round_disc(0.5).cut(fundus.retina.image, 32)).mean() < _MIN_DISC_LIT_SHARE:
         raise RefusalError(
-            "The optic disc is cut off by the picture's edge", f"{_RETAKE} with the whole disc in view"
+            "The optic disc is cut off by the picture's edge",
+            phrase("{} with the whole disc in view", _RETAKE),
         )
     fine_contrast = sharpness(fundus.retina, fundus.round_disc(1.0))
     if fine_contrast > _MAX_SHARPNESS:
         raise RefusalError(
-            "The picture is too grainy, which the model mistakes for loss", f"{_RETAKE} with more light"
+            "The picture is too grainy, which the model mistakes for loss",
+            phrase("{} with more light", _RETAKE),
         )
     if fine_contrast < _MIN_SHARPNESS:
         raise RefusalError(
-            "The picture is too blurred to show the vessels at the disc", f"{_RETAKE}, in focus"
+            "The picture is too blurred to show the vessels at the disc", phrase("{}, in focus", _RETAKE)
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 Plane = NDArray[np.float64]
 Positions = NDArray[np.complex128]
@@ -66,9 +67,13 @@ def raster_map(um: Plane, paths_mm: Plane) -> ThicknessMap:
     if strays_mm.max() > _OFF_LINE_MM or (np.diff(across_mm) <= 0).any() or (np.diff(along_mm) <= 0).any():
         raise RefusalError("The volume's B-scans are not parallel lines", remedy)
     if (gap_mm := np.diff(across_mm).max()) > WIDEST_GAP_MM:
-        raise RefusalError(f"The B-scans lie {gap_mm:.2f} mm apart, and the limit is {WIDEST_GAP_MM}", remedy)
+        raise RefusalError(
+            phrase("The B-scans lie {:.2f} mm apart, and the limit is {}", gap_mm, WIDEST_GAP_MM), remedy
+        )
     if (span_mm := max(np.ptp(places_mm.real), np.ptp(places_mm.imag))) > WIDEST_MM:
-        raise RefusalError(f"The volume is {span_mm:.0f} mm wide, and the limit is {WIDEST_MM:g}", remedy)
+        raise RefusalError(
+            phrase("The volume is {:.0f} mm wide, and the limit is {:g}", span_mm, WIDEST_MM), remedy
+        )
     shape = [int(np.ptp(side) / _RESAMPLED_MM) + 2 for side in (places_mm.imag, places_mm.real)]
     first_mm = complex(places_mm.real.min(), places_mm.imag.min())
     empty = ThicknessMap(np.empty(shape), first_mm, (_RESAMPLED_MM, _RESAMPLED_MM))

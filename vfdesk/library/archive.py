@@ -23,6 +23,7 @@ from vfdesk.formats.encryption import Key, decrypting, encrypting, key_of
 from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
 from vfdesk.library.database import utc_now
 from vfdesk.library.durable import sync, sync_folder
+from vfdesk.phrases import phrase
 
 Progress = Callable[[int, int], None]
 
@@ -125,7 +126,7 @@ def writing_archive(
         sync_folder(path.parent)
     except OSError as error:
         raise RefusalError(
-            f"{path.name} cannot be written ({error.strerror or error})",
+            phrase("{} cannot be written ({})", path.name, error.strerror or error),
             "Choose a folder that you may write to, on a disk with room",
         ) from error
 
@@ -176,11 +177,13 @@ class Archive:
             sync(file.fileno())
 
     def damaged(self, how: str) -> RefusalError:
-        return RefusalError(f"{self.path.name} is damaged: {how}", _ANOTHER)
+        return RefusalError(phrase("{} is damaged: {}", self.path.name, how), _ANOTHER)
 
     def too_new(self) -> RefusalError:
         return RefusalError(
-            f"{self.path.name} was written by a newer version of vfdesk, and nothing has been changed",
+            phrase(
+                "{} was written by a newer version of vfdesk, and nothing has been changed", self.path.name
+            ),
             "Upgrade vfdesk to restore it",
         )
 
@@ -211,7 +214,7 @@ class Archive:
 @contextmanager
 def reading_archive(path: Path, passphrase: str | None = None) -> Iterator[Archive]:
     if not path.is_file():
-        raise RefusalError(f"There is no file {path}", "Check its name and folder")
+        raise RefusalError(phrase("There is no file {}", path), "Check its name and folder")
     with _reading(path, key_of(path, passphrase)) as archive:
         yield archive
 
@@ -222,7 +225,9 @@ def _reading(path: Path, key: Key | None) -> Iterator[Archive]:
         try:
             opened = stack.enter_context(zipfile.ZipFile(stack.enter_context(decrypting(path, key))))
         except PermissionError:
-            raise RefusalError(f"You may not read {path.name}", "Use the account that made it") from None
+            raise RefusalError(
+                phrase("You may not read {}", path.name), "Use the account that made it"
+            ) from None
         except (zipfile.BadZipFile, OSError, RuntimeError, ValueError):
             raise _not_ours(path) from None
         yield Archive(opened, path)
@@ -230,5 +235,6 @@ def _reading(path: Path, key: Key | None) -> Iterator[Archive]:
 
 def _not_ours(path: Path) -> RefusalError:
     return NotAnArchiveError(
-        f"{path.name} is not a whole backup or patient's export of vfdesk", "Choose another, or copy it again"
+        phrase("{} is not a whole backup or patient's export of vfdesk", path.name),
+        "Choose another, or copy it again",
     )

@@ -8,6 +8,7 @@ from sqlalchemy.exc import DBAPIError
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.roles import Role, User, unknown_user
+from vfdesk.phrases import phrase
 
 LOCK_WAIT_S = 30
 
@@ -96,6 +97,6 @@ class DatabaseBackend(ABC):
 
 def busy_refusal() -> RefusalError:
     return OutOfReachError(
-        f"Someone else has kept the library busy for {LOCK_WAIT_S} seconds, and nothing was changed",
+        phrase("Someone else has kept the library busy for {} seconds, and nothing was changed", LOCK_WAIT_S),
         "Try again when their work has finished",
     )

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from vfdesk.errors import RefusalError
 from vfdesk.library.database import local_time
 from vfdesk.library.schema import audit
+from vfdesk.phrases import phrase
 
 
 class Unchecked(Enum):
@@ -53,7 +54,7 @@ def conflict(
     entry = connection.execute(query.order_by(audit.c.id.desc()).limit(1)).first()
     who = f"{entry.user_name} at {local_time(entry.at):%H:%M on %Y-%m-%d}" if entry else "someone else"
     return ConflictError(
-        f"Your change was not saved: {what} had just been changed by {who}"
+        phrase("Your change was not saved: {} had just been changed by {}", what, who)
         + (f" ({difference})" if difference else ""),
         "Look at their change, and make yours again if it still holds",
     )

@@ -19,6 +19,7 @@ from vfdesk.library.patient_rows import original_uses
 from vfdesk.library.records import Json
 from vfdesk.library.restoring import insert_records, is_empty
 from vfdesk.library.roles import Role
+from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,7 @@ def copy_library(source: Library, target: Library, progress: Progress) -> Copied
     with source.database.reading() as connection:
         if changed := next(changed_values(connection), None):  # the copy would be sealed as if it were right
             raise RefusalError(
-                f"No copy was made. {changed.removesuffix('.')}", "See `vfdesk check` for the rest"
+                phrase("No copy was made. {}", changed.removesuffix(".")), "See `vfdesk check` for the rest"
             )
         names = _needed(connection)
     whole = _copy_originals(source, target, names, progress)  # the slow part, while others go on working
@@ -104,6 +105,6 @@ def _digest(rows: Iterable[Json]) -> tuple[int, int]:
 
 def _differs(what: str) -> RefusalError:
     return RefusalError(
-        f"The copy of {what} differs from the source, so no record was copied",
+        phrase("The copy of {} differs from the source, so no record was copied", what),
         "Check both disks, and try again",
     )

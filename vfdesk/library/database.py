@@ -18,6 +18,7 @@ from vfdesk.library.roles import Role, User, not_allowed
 from vfdesk.library.schema import REVISION, metadata
 from vfdesk.library.seals import SEALS, resealing
 from vfdesk.library.sqlite import SqliteBackend
+from vfdesk.phrases import phrase
 
 _FIRST_RELEASED = "0004"
 
@@ -163,7 +164,7 @@ class Database:
                 if revision < REVISION and not self._read_only and not self.backend.may_upgrade(connection):
                     raise RefusalError(
                         "This library must be upgraded before this version of vfdesk can open it",
-                        f"Open it once as {self.backend.owner_name(connection)}, who owns it",
+                        phrase("Open it once as {}, who owns it", self.backend.owner_name(connection)),
                     )
                 return revision
         except DamagedError as error:
@@ -187,7 +188,7 @@ class Database:
             is_in_the_way = isinstance(self.location, Server) and tables - {"alembic_version", SEALS}
             raise LostLibraryError(
                 self.location,
-                f"has lost tables ({', '.join(missing[:3])}{' and more' if missing[3:] else ''})",
+                phrase("has lost tables ({}{})", ", ".join(missing[:3]), " and more" if missing[3:] else ""),
                 "Restore its last backup into an empty database, with `vfdesk restore FILE --library URL`"
                 if is_in_the_way
                 else "",

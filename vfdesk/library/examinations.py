@@ -28,6 +28,7 @@ from vfdesk.library.records import (
 )
 from vfdesk.library.schema import examinations, patients
 from vfdesk.perimetry.grids import TEST_GRIDS, Grid, Scale
+from vfdesk.phrases import phrase
 
 TAKEN_BACK = "taken back"
 
@@ -98,7 +99,7 @@ class Examinations:
                 )
             if twin := connection.execute(twins).first():
                 raise RefusalError(
-                    f"This examination has been imported again, for patient {twin.patient_id}",
+                    phrase("This examination has been imported again, for patient {}", twin.patient_id),
                     "Remove that copy first",
                 )
             _update(connection, key, "restored examination", {"removed_at": None})

@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.recent_libraries import remembered
+from vfdesk.phrases import phrase
 
 DATABASE_NAME = "library.sqlite"
 DEFAULT_PORT = 5432
@@ -93,7 +94,7 @@ def _last_chosen() -> Location:
     last = next((locate(place) for place in remembered() if place), default_location())
     if isinstance(last, Path) and last != default_location() and not last.parent.is_dir():
         raise RefusalError(
-            f"The library that was chosen last, in {last.parent}, is not there",
+            phrase("The library that was chosen last, in {}, is not there", last.parent),
             "Connect its disk, or choose another in the window or with `vfdesk library use`. "
             "If it is lost, restore its last backup with `vfdesk restore FILE --library FOLDER`",
         )
@@ -119,7 +120,9 @@ def _from_url(text: str) -> Location:
     if not url.host or not url.database or not 0 < (url.port or DEFAULT_PORT) < 2**16:
         raise RefusalError("The library's address lacks its server or database, or has a wrong port", _FORM)
     if any(option not in _OPTIONS for option in url.query):
-        raise RefusalError("The library's address has an unknown option", f"Use only {', '.join(_OPTIONS)}")
+        raise RefusalError(
+            "The library's address has an unknown option", phrase("Use only {}", ", ".join(_OPTIONS))
+        )
     options = tuple(sorted((option, values[-1]) for option, values in url.normalized_query.items()))
     user_name = url.username or os.environ.get("VFDESK_USER") or account_name()
     return Server(url.host, url.port or DEFAULT_PORT, url.database, user_name, options)

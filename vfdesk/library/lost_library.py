@@ -11,6 +11,7 @@ from platformdirs import user_cache_path, user_config_path
 from vfdesk.errors import RefusalError
 from vfdesk.library.location import DATABASE_NAME, Location, Server, locate
 from vfdesk.library.recent_libraries import remembered
+from vfdesk.phrases import phrase
 
 _LEFT_BESIDE = (f"originals/??/{'[0-9a-f]' * 64}*", "backups/before-upgrade-*.zip", "library.worklist-*.json")
 
@@ -35,7 +36,9 @@ class LostLibraryError(NoLibraryError):
 
 def no_library(location: Location) -> NoLibraryError:
     kind = "address" if isinstance(location, Server) else "folder"
-    return NoLibraryError(f"There is no library in {place_of(location)}", f"Check the {kind}")
+    return NoLibraryError(
+        phrase("There is no library in {}", place_of(location)), phrase("Check the {}", kind)
+    )
 
 
 def place_of(location: Location) -> str:

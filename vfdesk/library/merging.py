@@ -19,6 +19,7 @@ from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import baselines, examinations, histories, metadata, patient_words, patients
 from vfdesk.library.signed_reports import signed_reports
+from vfdesk.phrases import phrase
 
 _exam = examinations.c
 _VISIT = ("eye", "date", "years")
@@ -106,16 +107,20 @@ def undo_merge(database: Database, former_id: str) -> Unmerged:
 def _undoable(connection: sa.Connection, former_id: str) -> sa.RowMapping:
     merge = connection.execute(merges.select().filter_by(former_id=former_id)).mappings().first()
     if merge is None:
-        raise RefusalError(f"No chart with the ID {former_id} was merged", "Give the ID that was merged away")
+        raise RefusalError(
+            phrase("No chart with the ID {} was merged", former_id), "Give the ID that was merged away"
+        )
     if merge["way_back"] is None:
         raise RefusalError(
-            f"Chart {former_id} was merged in the library that this patient was exported from",
+            phrase("Chart {} was merged in the library that this patient was exported from", former_id),
             "Undo it there, or move the examinations to a new patient",
         )
     check_present(connection, [merge["patient"]])
     later = merges.select().where(merges.c.patient == merge["patient"], merges.c.id > merge["id"])
     for row in connection.execute(later.order_by(merges.c.id.desc())).all():
-        raise RefusalError(f"Chart {row.former_id} was merged with this one later", "Undo that merge first")
+        raise RefusalError(
+            phrase("Chart {} was merged with this one later", row.former_id), "Undo that merge first"
+        )
     return merge
 
 

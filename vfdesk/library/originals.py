@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.durable import parts_of, write_whole
+from vfdesk.phrases import phrase
 
 _NAME = re.compile(r"[0-9a-f]{64}(\.[a-z]{3,4})?")
 
@@ -66,7 +67,7 @@ class Originals(ABC):
                 self._write(name, _checked(name, parts, changed))
         except OSError as error:
             raise RefusalError(
-                f"The file cannot be copied into the library ({error.strerror})",
+                phrase("The file cannot be copied into the library ({})", error.strerror),
                 "Check that it is still there and that the library's disk has room",
             ) from error
 
@@ -102,7 +103,7 @@ class FolderOriginals(Originals):
 
 def _damaged(name: str) -> RefusalError:
     return RefusalError(
-        f"The library's copy of this file, {name}, is missing or has been changed",
+        phrase("The library's copy of this file, {}, is missing or has been changed", name),
         "Restore it from a backup, or remove the examination and import it again",
     )
 

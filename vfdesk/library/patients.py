@@ -14,6 +14,7 @@ from vfdesk.library.database import Database, utc_now
 from vfdesk.library.merges import former_identities, former_identity, merges
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import patients
+from vfdesk.phrases import phrase
 
 EDITED = "edited patient"
 
@@ -100,7 +101,7 @@ class Patients:
             for _, kept in self.merged_away([patient_id]).values():
                 raise _merged_refusal(patient_id, kept.identity.patient_id)
             raise RefusalError(
-                f"The library has no patient {patient_id}", "See `vfdesk list` for its patients"
+                phrase("The library has no patient {}", patient_id), "See `vfdesk list` for its patients"
             )
         if patient.removed:
             raise removed_patient_refusal(patient_id)
@@ -144,14 +145,15 @@ def check_present(connection: sa.Connection, keys: Iterable[int]) -> None:
 
 def removed_patient_refusal(patient_id: str) -> RefusalError:
     return RefusalError(
-        f"ID {patient_id} belongs to a patient who was removed",
+        phrase("ID {} belongs to a patient who was removed", patient_id),
         "Restore them first, in the window under Library, Removed items",
     )
 
 
 def _merged_refusal(former_id: str, kept_id: str) -> RefusalError:
     return RefusalError(
-        f"Chart {former_id} was merged into {kept_id}", f"Use the ID {kept_id}, or undo the merge"
+        phrase("Chart {} was merged into {}", former_id, kept_id),
+        phrase("Use the ID {}, or undo the merge", kept_id),
     )
 
 
@@ -159,10 +161,13 @@ def check_simulation(patient: Patient, is_simulated: bool) -> None:
     """Refuses to mix simulated data with a real patient's, either way round."""
     patient_id = patient.identity.patient_id
     if is_simulated and not patient.simulated:
-        raise RefusalError(f"This is simulated, and {patient_id} is a real patient", "Give it an unused ID")
+        raise RefusalError(
+            phrase("This is simulated, and {} is a real patient", patient_id), "Give it an unused ID"
+        )
     if patient.simulated and not is_simulated:
         raise RefusalError(
-            f"Patient {patient_id} is simulated, and takes no real examinations", "Use a real patient's ID"
+            phrase("Patient {} is simulated, and takes no real examinations", patient_id),
+            "Use a real patient's ID",
         )
 
 
@@ -170,11 +175,11 @@ def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -
     if not identity.patient_id.strip():
         raise RefusalError("A patient needs an ID", "Enter the clinic's ID for them")
     if max(len(identity.patient_id), len(identity.name)) > _MAX_CHARACTERS:
-        raise RefusalError(f"An ID or a name has at most {_MAX_CHARACTERS} characters", "Shorten it")
+        raise RefusalError(phrase("An ID or a name has at most {} characters", _MAX_CHARACTERS), "Shorten it")
     if "\0" in identity.patient_id + identity.name:
         raise RefusalError("The ID or the name holds a null character", "Type it again")
     if identity.birth_date and identity.birth_date > dt.date.today():
-        raise RefusalError(f"The birth date {identity.birth_date} is in the future", "Correct it")
+        raise RefusalError(phrase("The birth date {} is in the future", identity.birth_date), "Correct it")
     kept = sa.select(patients.c.patient_id).join(merges).where(merges.c.former_id == identity.patient_id)
     if kept_id := connection.scalar(kept):
         raise _merged_refusal(identity.patient_id, kept_id)
@@ -184,7 +189,7 @@ def _check(connection: sa.Connection, identity: Identity, own_key: int | None) -
     if holder.removed_at:
         raise removed_patient_refusal(identity.patient_id)
     raise RefusalError(
-        f"Another patient has the ID {identity.patient_id}", "Check the ID, or open that patient"
+        phrase("Another patient has the ID {}", identity.patient_id), "Check the ID, or open that patient"
     )
 
 

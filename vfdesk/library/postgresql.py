@@ -14,6 +14,7 @@ from vfdesk.library.location import Server
 from vfdesk.library.passwords import keep_password, kept_password
 from vfdesk.library.roles import Role, User, not_allowed, unknown_user
 from vfdesk.library.seals import SEALS, SWITCH
+from vfdesk.phrases import phrase
 
 WRITERS_LOCK = int.from_bytes(b"vfdesk")
 # Each end notices within about 20 seconds that the other has gone, so that a workstation that is unplugged
@@ -89,7 +90,7 @@ class PostgresqlBackend(DatabaseBackend):
         # Only the first line: the others may quote a patient's row.
         said = cause.diag.message_primary or str(cause).partition("\n")[0]
         return RefusalError(
-            f"The library cannot be {'written' if writes else 'read'} ({said})",
+            phrase("The library cannot be {} ({})", "written" if writes else "read", said),
             "Ask whoever runs its server to check it, and that its disk has room",
         )
 
@@ -139,28 +140,30 @@ class PostgresqlBackend(DatabaseBackend):
         server, said = self._server, str(cause).partition("\n")[0].rpartition("failed: ")[2]
         if cause.pgconn is not None and cause.pgconn.needs_password:
             return SignInError(
-                f"The library on {server.host} needs the password of {server.user_name}",
+                phrase("The library on {} needs the password of {}", server.host, server.user_name),
                 "Sign in, in the window or with `vfdesk library login`",
             )
         # The server speaks its own language. Its other refusals after a password name the database.
         is_of_user = server.user_name in said and server.database not in said.replace(server.user_name, "")
         if "authentication failed" in said or (is_of_user and cause.pgconn and cause.pgconn.used_password):
             return SignInError(
-                f"The library on {server.host} does not accept this password for {server.user_name}",
+                phrase(
+                    "The library on {} does not accept this password for {}", server.host, server.user_name
+                ),
                 "Sign in again, in the window or with `vfdesk library login`",
             )
         if "pg_hba.conf" in said:  # it ends with "SSL encryption", which is not what is wrong
             return RefusalError(
-                f"The server {server.host} does not let this user in from here ({said})",
+                phrase("The server {} does not let this user in from here ({})", server.host, said),
                 "Check the address, and ask whoever runs the server for a line in its pg_hba.conf",
             )
         if any(word in said for word in ("SSL", "certificate", "channel binding")):
             return RefusalError(
-                f"No secure connection to {server.host} can be made ({said})",
+                phrase("No secure connection to {} can be made ({})", server.host, said),
                 "Ask whoever runs the server to turn on TLS, or for its certificate",
             )
         return OutOfReachError(
-            f"The library on {server.host}, port {server.port}, cannot be reached ({said})",
+            phrase("The library on {}, port {}, cannot be reached ({})", server.host, server.port, said),
             "Check the address, the network and the server, and try again",
         )
 

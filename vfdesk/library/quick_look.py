@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.location import Server
+from vfdesk.phrases import phrase
 
 
 def peek(file: Path, names: Collection[str]) -> Mapping[str, Any]:
@@ -22,7 +23,7 @@ def peek(file: Path, names: Collection[str]) -> Mapping[str, Any]:
             return {name: json.loads(content) for name, content in connection.execute(query, list(names))}
     except (sqlite3.Error, ValueError) as error:
         raise RefusalError(
-            f"The library in {file.parent} cannot be read ({error})", "Run `vfdesk check`"
+            phrase("The library in {} cannot be read ({})", file.parent, error), "Run `vfdesk check`"
         ) from None
 
 

@@ -7,6 +7,7 @@ from platformdirs import user_config_path
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.durable import write_whole
+from vfdesk.phrases import phrase
 
 _KEPT = 8
 
@@ -25,7 +26,7 @@ def remembered() -> list[str]:
         places = None
     if not isinstance(places, list) or not all(isinstance(place, str) for place in places):
         raise RefusalError(
-            f"{_file()} cannot be read, so it is not known which library is yours",
+            phrase("{} cannot be read, so it is not known which library is yours", _file()),
             "Choose one in the window, or with `vfdesk library use`",
         )
     return places
@@ -41,6 +42,6 @@ def remember(place: str) -> None:
         write_whole(_file(), [json.dumps([place, *others][:_KEPT], indent=1).encode()])
     except OSError as error:
         raise RefusalError(
-            f"The choice of library cannot be remembered ({error.strerror})",
-            f"Make {_file().parent} writable",
+            phrase("The choice of library cannot be remembered ({})", error.strerror),
+            phrase("Make {} writable", _file().parent),
         ) from error

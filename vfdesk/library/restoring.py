@@ -20,6 +20,7 @@ from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import documents, examinations, metadata, original_parts, patients, users
 from vfdesk.library.snapshots import Rows
+from vfdesk.phrases import phrase
 
 
 def _record_tables() -> list[sa.Table]:
@@ -82,7 +83,10 @@ def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:
             holders = (patients.c.patient_id, merges.c.former_id)
             if any(connection.scalar(sa.select(column).where(column == patient_id)) for column in holders):
                 raise RefusalError(
-                    f"This library already has a patient with the ID {patient_id}, removed or merged or not",
+                    phrase(
+                        "This library already has a patient with the ID {}, removed or merged or not",
+                        patient_id,
+                    ),
                     "Use another library, or change that patient's ID first",
                 )
     images = {
@@ -93,7 +97,7 @@ def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:
     for twin in Examinations(database).alike(images, []):
         where = f"patient {twin.patient.identity.patient_id}, {twin.eye.value}, {twin.when}"
         raise RefusalError(
-            f"One of this patient's images is already filed under {where}", "Check whose it is"
+            phrase("One of this patient's images is already filed under {}", where), "Check whose it is"
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 
 class Role(StrEnum):
@@ -55,13 +56,15 @@ def privileges(role: Role, table: str) -> _Rights:
 def not_allowed(user: User) -> RefusalError:
     if user.role is Role.GRADER:
         return RefusalError(
-            f"{user.name} is a grader, who grades their own items and can open nothing else",
+            phrase("{} is a grader, who grades their own items and can open nothing else", user.name),
             "Ask a clinician to do this",
         )
     if user.role is Role.CLINICIAN:
-        return RefusalError(f"Only an administrator may do this, and {user.name} is a clinician", "Ask one")
+        return RefusalError(
+            phrase("Only an administrator may do this, and {} is a clinician", user.name), "Ask one"
+        )
     return RefusalError("The server does not allow this", "Ask the account that owns the database to do it")
 
 
 def unknown_user(name: str) -> RefusalError:
-    return RefusalError(f"{name} is not a user of this library", "Ask an administrator to add them")
+    return RefusalError(phrase("{} is not a user of this library", name), "Ask an administrator to add them")

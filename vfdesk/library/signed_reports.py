@@ -13,6 +13,7 @@ from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.patients import check_present
 from vfdesk.library.records import Json
 from vfdesk.library.schema import metadata
+from vfdesk.phrases import phrase
 
 # The PDF is in the row, so that one transaction keeps it, and a backup or an erasure cannot miss it.
 signed_reports = sa.Table(
@@ -78,7 +79,9 @@ class SignedReports:
             if report.signature.number == number and version in (None, report.signature.version):
                 return report
         which = f"report {number}" + (f" in version {version}" if version else "")
-        raise RefusalError(f"This patient has no signed {which}", "See `vfdesk signed` for their reports")
+        raise RefusalError(
+            phrase("This patient has no signed {}", which), "See `vfdesk signed` for their reports"
+        )
 
     def next_signature(
         self, patient_key: int, signer: str, corrects: SignedReport | None, reason: str
@@ -106,7 +109,7 @@ class SignedReports:
             check_present(connection, [patient_key])
             if other := connection.scalar(sa.select(signed_reports.c.signer).filter_by(**place)):
                 raise RefusalError(
-                    f"{signature.edition} has meanwhile been signed by {other}",
+                    phrase("{} has meanwhile been signed by {}", signature.edition, other),
                     "Read it in the patient's signed reports before you sign again",
                 )
             key = connection.execute(signed_reports.insert().returning(signed_reports.c.id), row).scalar_one()
@@ -120,7 +123,7 @@ class SignedReports:
             pdf = connection.scalar(sa.select(signed_reports.c.pdf).filter_by(id=report.key))
         if not isinstance(pdf, bytes) or hashlib.sha256(pdf).hexdigest() != report.checksum:
             raise RefusalError(
-                f"{report.signature.edition} is missing, or has been changed since it was signed",
+                phrase("{} is missing, or has been changed since it was signed", report.signature.edition),
                 "Restore the library from a backup",
             )
         return pdf

@@ -19,6 +19,7 @@ from vfdesk.library.location import Location, Server
 from vfdesk.library.records import Json
 from vfdesk.library.schema import REVISION, metadata, original_parts
 from vfdesk.library.seals import SEALS, resealing
+from vfdesk.phrases import phrase
 
 Rows = Callable[[sa.Table], Iterator[Json]]
 
@@ -44,7 +45,7 @@ def back_up_before_migration(connection: sa.Connection, location: Location) -> N
             write_tables(archive, connection, _unwatched)
     except (RefusalError, OSError) as error:
         raise RefusalError(
-            f"The library was not upgraded, as it cannot be backed up first in {path.parent}",
+            phrase("The library was not upgraded, as it cannot be backed up first in {}", path.parent),
             "Make room on that disk, and check that you may write there",
         ) from error
 
@@ -146,7 +147,7 @@ def _scratch() -> Iterator[sa.Connection]:
             yield connection
     except (sqlite3.Error, DBAPIError) as error:
         raise RefusalError(
-            f"A working copy of the records cannot be made ({getattr(error, 'orig', error)})",
+            phrase("A working copy of the records cannot be made ({})", getattr(error, "orig", error)),
             "Run `vfdesk check`, and make room in the temporary folder",
         ) from error
     finally:

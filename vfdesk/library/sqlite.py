@@ -17,6 +17,7 @@ from vfdesk.library.location import account_name
 from vfdesk.library.roles import Role, User, not_allowed, privileges
 from vfdesk.library.schema import users
 from vfdesk.library.seals import TRIGGER_PREFIX, add_sqlite_triggers
+from vfdesk.phrases import phrase
 
 _PRIVILEGE = {
     sqlite3.SQLITE_READ: "SELECT",
@@ -46,7 +47,7 @@ class SqliteBackend(DatabaseBackend):
                 self._file.touch(mode=0o600)
         except OSError as error:
             raise RefusalError(
-                f"A library cannot be made in {self._file.parent} ({error.strerror})",
+                phrase("A library cannot be made in {} ({})", self._file.parent, error.strerror),
                 "Choose a folder that you can write to, with --library",
             ) from error
 
@@ -70,7 +71,7 @@ class SqliteBackend(DatabaseBackend):
                 remnant.unlink(missing_ok=True)
         except OSError as error:
             raise RefusalError(
-                f"The damaged {self._file.name} cannot be set aside ({error.strerror})",
+                phrase("The damaged {} cannot be set aside ({})", self._file.name, error.strerror),
                 "Close vfdesk wherever it is open, or name a new folder with --library",
             ) from error
 

@@ -10,6 +10,7 @@ from vfdesk.library import audit
 from vfdesk.library.database import Database
 from vfdesk.library.roles import Role, unknown_user
 from vfdesk.library.schema import users
+from vfdesk.phrases import phrase
 
 MIN_PASSWORD_CHARACTERS = 10
 _MAX_NAME_BYTES = 63  # PostgreSQL's
@@ -42,11 +43,13 @@ class Users:
         if not _NAME.fullmatch(name) or len(name.encode()) > _MAX_NAME_BYTES:
             raise RefusalError(
                 "This cannot be a user's name",
-                f"Use up to {_MAX_NAME_BYTES} letters, digits, dots and spaces",
+                phrase("Use up to {} letters, digits, dots and spaces", _MAX_NAME_BYTES),
             )
         with self._database.writing() as connection:
             if any(each.name.casefold() == name.casefold() for each in self.all()):
-                raise RefusalError(f"{name} is a user already", "Change their role or password instead")
+                raise RefusalError(
+                    phrase("{} is a user already", name), "Change their role or password instead"
+                )
             self._set(connection, name, role, password, "added user")
 
     def set_role(self, name: str, role: Role) -> None:
@@ -95,7 +98,9 @@ class Users:
     ) -> None:
         self._database.require(Role.ADMINISTRATOR)
         if name == self._backend.owner_name(connection):
-            raise RefusalError(f"{name} owns the library, and stays its administrator", "Choose another user")
+            raise RefusalError(
+                phrase("{} owns the library, and stays its administrator", name), "Choose another user"
+            )
         if name == self._database.user.name:
             raise RefusalError("Nobody changes their own role", "Ask another administrator")
         if password:
@@ -110,5 +115,5 @@ class Users:
 def _check_password(password: str) -> None:
     if len(password) < MIN_PASSWORD_CHARACTERS or "\0" in password:
         raise RefusalError(
-            f"A password has at least {MIN_PASSWORD_CHARACTERS} characters", "Choose a longer one"
+            phrase("A password has at least {} characters", MIN_PASSWORD_CHARACTERS), "Choose a longer one"
         )

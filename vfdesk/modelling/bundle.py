@@ -17,6 +17,7 @@ from vfdesk.formats.files import check_size
 from vfdesk.modelling.card import CARD_FORMAT, Card
 from vfdesk.modelling.card_checks import check_card
 from vfdesk.paths import RELEASED_MODELS
+from vfdesk.phrases import phrase
 
 CARD_FILE = "card.json"
 HELD_OUT_FILE = "held-out.safetensors"
@@ -35,17 +36,21 @@ class Bundle:
         try:
             if not file.is_file():
                 raise RefusalError(
-                    f"The folder {folder.name} holds no finished model",
+                    phrase("The folder {} holds no finished model", folder.name),
                     "Finish its training, or choose another",
                 )
             check_size(file, MAX_CARD_MB)
             stored = from_json(file.read_bytes(), allow_inf_nan=False)
             if stored["format"] > CARD_FORMAT:
-                raise RefusalError(f"The model in {folder.name} was made by a newer vfdesk", "Upgrade vfdesk")
+                raise RefusalError(
+                    phrase("The model in {} was made by a newer vfdesk", folder.name), "Upgrade vfdesk"
+                )
             card = Card.model_validate(stored)
             check_card(card)
         except (OSError, ValueError, LookupError, TypeError):
-            raise RefusalError(f"The card of the model in {folder.name} is damaged", _RESTORE) from None
+            raise RefusalError(
+                phrase("The card of the model in {} is damaged", folder.name), _RESTORE
+            ) from None
         return cls(folder, card)
 
     def verified(self, file_name: str) -> Path:
@@ -55,13 +60,16 @@ class Bundle:
         is_lent = not owner or path.with_name(CARD_FILE).is_file()
         if not (file_name in self.card.checksums and is_lent and path.is_file()):
             raise RefusalError(
-                f"The model {self.card.name} lacks its file {path.parent.name}/{file_name}", _RESTORE
+                phrase("The model {} lacks its file {}/{}", self.card.name, path.parent.name, file_name),
+                _RESTORE,
             )
         if path.is_symlink() and not self.is_released:  # some installers link a package's files
-            raise RefusalError(f"The file {file_name} of the model {self.card.name} is only a link", _RESTORE)
+            raise RefusalError(
+                phrase("The file {} of the model {} is only a link", file_name, self.card.name), _RESTORE
+            )
         if file_checksum(path) != self.card.checksums.get(file_name):
             raise RefusalError(
-                f"The file {file_name} of the model {self.card.name} has been changed", _RESTORE
+                phrase("The file {} of the model {} has been changed", file_name, self.card.name), _RESTORE
             )
         return path
 
@@ -79,7 +87,9 @@ class Bundle:
 
     def unusable(self, file_name: str) -> RefusalError:
         """For a file that has its checksum, and is wrong all the same."""
-        return RefusalError(f"The file {file_name} of the model {self.card.name} cannot be used", _RESTORE)
+        return RefusalError(
+            phrase("The file {} of the model {} cannot be used", file_name, self.card.name), _RESTORE
+        )
 
     @property
     def parts(self) -> list[str]:
@@ -124,5 +134,6 @@ def find_bundle(name_or_folder: str) -> Bundle:
         return Bundle.open(Path(name_or_folder))
     names = ", ".join(folder.name for folder in installed) or "none is installed"
     raise RefusalError(
-        f"There is no model named {name_or_folder}", f"Give a model's folder or its name ({names})"
+        phrase("There is no model named {}", name_or_folder),
+        phrase("Give a model's folder or its name ({})", names),
     )

@@ -11,6 +11,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.modelling.bundle import Bundle, find_bundle, released_bundles
+from vfdesk.phrases import phrase
 
 _released = cache(released_bundles)
 
@@ -53,7 +54,7 @@ class Serving:
 
     def required(self, kind: str) -> Bundle:
         if (bundle := self.model(kind)) is None:
-            raise RefusalError(f"No {kind} model is installed", "Reinstall vfdesk")
+            raise RefusalError(phrase("No {} model is installed", kind), "Reinstall vfdesk")
         return bundle
 
     def released(self) -> list[Bundle]:

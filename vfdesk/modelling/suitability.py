@@ -3,6 +3,7 @@
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.modelling.card import OCT_DEVICE, Card
+from vfdesk.phrases import phrase
 
 _SIMULATED = "SIMULATED: the model learned from simulated eyes, and says nothing of real ones."
 
@@ -11,7 +12,7 @@ def require_real_model(card: Card) -> None:
     """For inputs that cannot show that they are simulated."""
     if card.evidence is Evidence.SIMULATED:
         raise RefusalError(
-            f"The model {card.name} learned from simulated eyes, not from real ones",
+            phrase("The model {} learned from simulated eyes, not from real ones", card.name),
             "Choose a clinical model",
         )
 
@@ -19,7 +20,7 @@ def require_real_model(card: Card) -> None:
 def check_evidence(card: Card, *, simulated_input: bool, remedy: str) -> None:
     if card.evidence is Evidence.SIMULATED and not simulated_input:
         raise RefusalError(
-            f"The model {card.name} learned from simulated eyes, and refuses a real patient", remedy
+            phrase("The model {} learned from simulated eyes, and refuses a real patient", card.name), remedy
         )
 
 

@@ -19,6 +19,7 @@ from vfdesk.exams.scan import (
 from vfdesk.exams.wording import known
 from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import StoredScan
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.arrangement import Column
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.oct.bscan import BscanPlot
@@ -52,11 +53,13 @@ def infrared_plot(scan: Scan, eye: Eye | None, index: int) -> Plot:
 def bscan_plot(
     scan: Scan, eye: Eye | None, index: int, stretch: int = 1, with_layers: bool = True
 ) -> BscanPlot:
-    title = f"B-scan {index + 1} of {len(scan.bscans)}" if len(scan.bscans) > 1 else scan.pattern.label
+    title = (
+        phrase("B-scan {} of {}", index + 1, len(scan.bscans)) if len(scan.bscans) > 1 else scan.pattern.label
+    )
     if not (scan.lateral_mm_per_px and scan.axial_mm_per_px):
-        scale = "Scale not known" + (f"; stretched {stretch} × in depth" if stretch > 1 else "")
+        scale = "Scale not known" + (phrase("; stretched {} × in depth", stretch) if stretch > 1 else "")
     elif stretch > 1:
-        scale = f"Not to scale: stretched {stretch} × in depth"
+        scale = phrase("Not to scale: stretched {} × in depth", stretch)
     else:
         scale = "To scale, for an eye of average length" if scan.nominal_width else "True scale"
     return BscanPlot(Panel(title, eye, scale), scan, index, stretch, with_layers)
@@ -74,7 +77,11 @@ def quadrant_plot(rnfl: Rnfl, eye: Eye) -> SectorPlot:
 
 
 def norms_text(rnfl: Rnfl) -> str:
-    return f"compared with {CIRRUS_SOURCE}" if thinness_levels(rnfl) else "not compared with normal values"
+    return (
+        phrase("compared with {}", CIRRUS_SOURCE)
+        if thinness_levels(rnfl)
+        else "not compared with normal values"
+    )
 
 
 def profile_plots(rnfl: Rnfl, eye: Eye) -> tuple[ProfilePlot, SectorPlot] | None:
@@ -93,12 +100,12 @@ def oct_facts(exam: OctExam, scan: Scan | None) -> Facts:
     facts = [
         ("Device", device or "not recorded"),
         ("Size", _size(scan) if scan else ""),
-        ("RNFL", f"{_ORIGINS[rnfl.origin]}; {norms_text(rnfl)}" if rnfl else ""),
+        ("RNFL", phrase("{}; {}", _ORIGINS[rnfl.origin], norms_text(rnfl)) if rnfl else ""),
         ("Note", _problem(rnfl, scan)),
         ("State", "left out" if exam.left_out else ""),
-        ("From", ", ".join(filter(None, (exam.source.name, exam.source.place)))),
+        ("From", joined(", ", filter(None, (exam.source.name, exam.source.place)))),
     ]
-    panel = Panel(f"{exam_label(exam)}, {exam.when}", exam.eye)
+    panel = Panel(phrase("{}, {}", exam_label(exam), exam.when), exam.eye)
     return Facts(panel, dict(known(facts)), name_width=48, strong=("Note", "State"))
 
 
@@ -111,12 +118,12 @@ def oct_summary(exam: OctExam) -> Plot:
 def mark_text(scan: Scan, index: int, mark: Mark) -> str:
     """What the layers measure at a marked A-scan."""
     ascan = mark.ascan(scan.bscans.shape[2])
-    parts = [f"{mark.along * 360:.0f}° from temporal"] if scan.pattern is ScanPattern.RING else []
+    parts = [phrase("{:.0f}° from temporal", mark.along * 360)] if scan.pattern is ScanPattern.RING else []
     for name, (upper, lower) in _THICKNESSES.items():
         thickness_um = scan.thickness_um(upper, lower)
         if thickness_um is not None and np.isfinite(thickness_um[index, ascan]):
             parts.append(f"{name} {thickness_um[index, ascan]:.0f} µm")
-    return " · ".join(parts)
+    return joined(" · ", parts)
 
 
 def _size(scan: Scan) -> str:
@@ -125,8 +132,8 @@ def _size(scan: Scan) -> str:
         return f"{ascans} A-scans"
     length_mm, about = ascans * scan.lateral_mm_per_px, "about " if scan.nominal_width else ""
     if scan.pattern is ScanPattern.RING:
-        return f"{about}{length_mm / np.pi:.1f} mm in diameter, {ascans} A-scans"
-    return f"{about}{length_mm:.1f} mm long, {ascans} A-scans"
+        return phrase("{}{:.1f} mm in diameter, {} A-scans", about, length_mm / np.pi, ascans)
+    return phrase("{}{:.1f} mm long, {} A-scans", about, length_mm, ascans)
 
 
 def _problem(rnfl: Rnfl | None, scan: Scan | None) -> str:

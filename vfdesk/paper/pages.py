@@ -24,6 +24,7 @@ from vfdesk.library.records import Patient
 from vfdesk.paper.saving import replacing
 from vfdesk.paper.sizes import Paper
 from vfdesk.paper.text_flow import Text
+from vfdesk.phrases import phrase
 from vfdesk.plots.glyphs import watching_for_missing
 from vfdesk.plots.hidden_images import WithholdingPainter
 from vfdesk.plots.palette import PRINT
@@ -59,7 +60,9 @@ class Stationery:
     paper: Paper = Paper.A4
     letterhead: Letterhead = field(default_factory=Letterhead)  # on the first sheet
     document_title: str = "Visual field report"  # in the file's metadata, so never a patient's name
-    footnote: str = field(default_factory=lambda: f"made {dt.datetime.now():%Y-%m-%d %H:%M}")  # every sheet's
+    footnote: str = field(
+        default_factory=lambda: phrase("made {:%Y-%m-%d %H:%M}", dt.datetime.now())
+    )  # every sheet's
     shows_images: bool = True
 
 
@@ -98,7 +101,7 @@ class Document:
         writer.setPageMargins(QMarginsF())
         writer.setResolution(_DPI)
         writer.setTitle(self.stationery.document_title)
-        writer.setCreator(f"vfdesk {__version__}")
+        writer.setCreator(phrase("vfdesk {}", __version__))
         self.paint_sheets(writer, range(len(self.pages)))
         return bytes(buffer.data().data())
 
@@ -189,8 +192,12 @@ def _paint_footer(painter: QPainter, sheet: QRectF, number: int, count: int, foo
     line = QRectF(sheet.x(), sheet.bottom() - 12, sheet.width(), 12)
     painter.fillRect(QRectF(line.x(), line.y() - 4, line.width(), 0.6), PRINT.line)
     draw_line(
-        painter, line.adjusted(0, 0, -70, 0), f"vfdesk {__version__} · {footnote}", font(9), PRINT.muted
+        painter,
+        line.adjusted(0, 0, -70, 0),
+        phrase("vfdesk {} · {}", __version__, footnote),
+        font(9),
+        PRINT.muted,
     )
-    draw_line(painter, line, f"Page {number} of {count}", font(9), PRINT.muted, RIGHT)
+    draw_line(painter, line, phrase("Page {} of {}", number, count), font(9), PRINT.muted, RIGHT)
     if number == 1:
         draw_line(painter, line.translated(0, -19), RESEARCH_NOTICE, font(10, bold=True), PRINT.text)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage, QPainter
 from vfdesk.errors import RefusalError
 from vfdesk.paper.pages import start_qt
 from vfdesk.paper.saving import replacing
+from vfdesk.phrases import phrase
 from vfdesk.plots.palette import PRINT
 from vfdesk.plots.panel import Plot
 
@@ -30,7 +31,7 @@ def write_png(path: Path, plot: Plot, width: int, height: int, magnification: fl
     image = rendered(plot, width, height, magnification)
     with replacing(path) as draft:
         if not image.save(str(draft), quality=_QUICK_PNG):
-            raise RefusalError(f"{path.name} could not be written", "Check that the disk has room")
+            raise RefusalError(phrase("{} could not be written", path.name), "Check that the disk has room")
     return path
 
 

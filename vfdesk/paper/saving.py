@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 RecordExport = Callable[[], object]
 
@@ -19,7 +20,7 @@ RecordExport = Callable[[], object]
 def replacing(path: Path, record: RecordExport | None = None) -> Iterator[Path]:
     """Yields an owner-only draft, which takes the place of `path` when the block ends well."""
     if path.is_dir():
-        raise RefusalError(f"{path.name} is a folder", "Give the name of a file")
+        raise RefusalError(phrase("{} is a folder", path.name), "Give the name of a file")
     with _drafts_in(path.parent, path.name) as drafts:
         (draft := drafts / path.name).touch(mode=0o600)
         yield draft
@@ -48,14 +49,14 @@ def _drafts_in(folder: Path, name: str) -> Iterator[Path]:
             yield Path(drafts)
     except OSError as error:
         raise RefusalError(
-            f"{name} cannot be written ({error.strerror or error})",
+            phrase("{} cannot be written ({})", name, error.strerror or error),
             "Choose a folder that you may write to, and close the file in other programs",
         ) from error
 
 
 def require_pdf_name(path: Path) -> None:
     if path.suffix.lower() != ".pdf" or path.is_dir():
-        raise RefusalError(f"{path.name} is not the name of a PDF", "End it with .pdf")
+        raise RefusalError(phrase("{} is not the name of a PDF", path.name), "End it with .pdf")
 
 
 def make_folder(folder: Path) -> None:
@@ -63,7 +64,8 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise RefusalError(
-            f"The folder {folder.name} cannot be made ({error.strerror})", "Choose one that you may write to"
+            phrase("The folder {} cannot be made ({})", folder.name, error.strerror),
+            "Choose one that you may write to",
         ) from error
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.paper.saving import replacing
+from vfdesk.phrases import phrase
 
 Cell = str | float | dt.date | None
 Record = dict[str, Cell]  # a row, by its columns' names
@@ -24,7 +25,9 @@ def write_spreadsheet(path: Path, header: Sequence[str], rows: Iterable[Sequence
     """The extension picks the format. None and NaN become empty cells."""
     write = {".csv": _write_csv, ".xlsx": _write_xlsx}.get(path.suffix.lower())
     if write is None:
-        raise RefusalError(f"{path.name} is not the name of a table", "End the name with .csv or .xlsx")
+        raise RefusalError(
+            phrase("{} is not the name of a table", path.name), "End the name with .csv or .xlsx"
+        )
     with replacing(path) as draft:
         write(draft, ([_plain(cell) for cell in row] for row in chain([header], rows)))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Indices
+from vfdesk.phrases import phrase
 
 _SAME_PLACE_DEG = 4.1  # G is not quite symmetric
 
@@ -32,7 +33,9 @@ def _layout(grid: Grid) -> tuple[Grid, list[Indices], list[Flags]]:
     near = [_gaps_deg(xy_deg, own).min(axis=1) <= _SAME_PLACE_DEG for own in eyes_deg]
     in_blind_spot = (abs(abs(xy_deg[:, 0]) - 15) <= 2) & (abs(xy_deg[:, 1]) <= 4)
     kept = (near[0] & near[1]) | in_blind_spot
-    both = Grid(f"{grid.name}, both eyes", xy_deg[kept], np.zeros(kept.sum(), bool), grid.usual_scale)
+    both = Grid(
+        phrase("{}, both eyes", grid.name), xy_deg[kept], np.zeros(kept.sum(), bool), grid.usual_scale
+    )
     return both, [_gaps_deg(both.xy_deg, own).argmin(axis=1) for own in eyes_deg], [n[kept] for n in near]
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from vfdesk.paths import RESOURCES
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 from vfdesk.perimetry.norms import analysed_points
+from vfdesk.phrases import phrase
 
 FALL_LIMITS_FILE = RESOURCES / "norms" / "falls.json"
 NOISE_KNOTS_DB = np.arange(0.0, 35.0, 2.0)
@@ -62,9 +63,9 @@ def parts_of(grid: Grid, scale: Scale) -> Parts:
     used = analysed_points(grid, scale)
     halves, sides = {"upper": y > 0, "lower": y < 0}, {"nasal": x < 0, "temporal": x > 0}
     parts = [("whole", "the whole field", used)]
-    parts += [("half", f"the {half} half", used & inside) for half, inside in halves.items()]
+    parts += [("half", phrase("the {} half", half), used & inside) for half, inside in halves.items()]
     parts += [
-        ("quarter", f"the {half} {side} quarter", used & halves[half] & sides[side])
+        ("quarter", phrase("the {} {} quarter", half, side), used & halves[half] & sides[side])
         for half in halves
         for side in sides
     ]
@@ -80,8 +81,10 @@ def parts_of(grid: Grid, scale: Scale) -> Parts:
 
 def _patch_name(x_deg: float, y_deg: float) -> str:
     if np.hypot(x_deg, y_deg) < 7:
-        return f"a patch just {'above' if y_deg > 0 else 'below'} fixation"
-    return f"a patch of the {'upper' if y_deg > 0 else 'lower'} {'temporal' if x_deg > 0 else 'nasal'} field"
+        return phrase("a patch just {} fixation", "above" if y_deg > 0 else "below")
+    return phrase(
+        "a patch of the {} {} field", "upper" if y_deg > 0 else "lower", "temporal" if x_deg > 0 else "nasal"
+    )
 
 
 @dataclass(frozen=True, slots=True)

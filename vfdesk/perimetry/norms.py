@@ -21,6 +21,7 @@ from vfdesk.perimetry.grids import (
     Scale,
     series_grid,
 )
+from vfdesk.phrases import phrase
 
 # Percent of healthy tests that are worse than a limit. Every table of limits has one row for each.
 LEVELS_PERCENT = (0.5, 1.0, 2.0, 5.0)
@@ -63,8 +64,8 @@ class Norms:
 
     @property
     def description(self) -> str:
-        ages = f"aged {self.youngest_years:.0f} to {self.oldest_years:.0f}"
-        return f"{self.name} ({self.source}; {self.people} people {ages})"
+        ages = phrase("aged {:.0f} to {:.0f}", self.youngest_years, self.oldest_years)
+        return phrase("{} ({}; {} people {})", self.name, self.source, self.people, ages)
 
     def normal_db(self, ages_years: Floats) -> Floats:
         return self.intercept_db + ages_years[:, None] * self.slope_db_per_year

@@ -13,6 +13,7 @@ from vfdesk.perimetry.grids import GRID_24_2, Floats, Scale
 from vfdesk.perimetry.norms import LEVELS_PERCENT, Norms
 from vfdesk.perimetry.quantiles import percentiles, person_weights
 from vfdesk.perimetry.sectors import usual_regions
+from vfdesk.phrases import joined, phrase
 
 MIN_PEOPLE = 50
 MIN_AGE_SPAN_YEARS = 30
@@ -126,15 +127,25 @@ def _check_cohort(tests: Sequence[HealthyTest]) -> None:
     ages_years = np.array(list({test.person: test.age_years for test in tests}.values()))
     if len(ages_years) < MIN_PEOPLE:
         raise RefusalError(
-            f"Norms need usable tests of at least {MIN_PEOPLE} people, and there are {len(ages_years)}",
+            phrase(
+                "Norms need usable tests of at least {} people, and there are {}", MIN_PEOPLE, len(ages_years)
+            ),
             "Add more people, each under their own id",
         )
     thirds, _ = np.histogram(ages_years, bins=3)
     if np.ptp(ages_years) < MIN_AGE_SPAN_YEARS or thirds[[0, 2]].min() < MIN_PEOPLE_AT_EACH_END:
         raise RefusalError(
-            f"The ages ({ages_years.min():.0f} to {ages_years.max():.0f}) are too alike to measure ageing",
-            f"Cover at least {MIN_AGE_SPAN_YEARS} years, with {MIN_PEOPLE_AT_EACH_END} or more people "
-            "in both the youngest and the oldest third of that range",
+            phrase(
+                "The ages ({:.0f} to {:.0f}) are too alike to measure ageing",
+                ages_years.min(),
+                ages_years.max(),
+            ),
+            phrase(
+                "Cover at least {} years, with {} or more people in both the youngest and the oldest third "
+                "of that range",
+                MIN_AGE_SPAN_YEARS,
+                MIN_PEOPLE_AT_EACH_END,
+            ),
         )
 
 
@@ -142,9 +153,16 @@ def _check_healthy(tests: Sequence[HealthyTest], td_db: Floats) -> None:
     """Diseased eyes in the cohort would widen the limits until disease looked normal."""
     damaged = (td_db < -_SCOTOMA_DEPTH_DB).sum(axis=1) >= _SCOTOMA_POINTS
     if people := list(dict.fromkeys(tests[i].person for i in np.flatnonzero(damaged).tolist())):
-        named = ", ".join(people[:5]) + (f" and {len(people) - 5} more" if len(people) > 5 else "")
+        named = joined(", ", people[:5]) + (
+            phrase(" and {} more", len(people) - 5) if len(people) > 5 else ""
+        )
         raise RefusalError(
-            f"Some tests do not look healthy, with {_SCOTOMA_POINTS} or more points over "
-            f"{_SCOTOMA_DEPTH_DB:g} dB below the rest of the cohort (id {named})",
+            phrase(
+                "Some tests do not look healthy, with {} or more points over {:g} dB below the rest of the "
+                "cohort (id {})",
+                _SCOTOMA_POINTS,
+                _SCOTOMA_DEPTH_DB,
+                named,
+            ),
             "Take those eyes out of the table",
         )

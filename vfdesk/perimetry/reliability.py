@@ -1,5 +1,7 @@
 """Signs that a test may not show what the eye can see. Only false positives leave it out."""
 
+from vfdesk.phrases import phrase
+
 FALSE_POSITIVE_LIMIT = 0.15
 FIXATION_LOSS_LIMIT = 0.20
 FALSE_NEGATIVE_LIMIT = 0.33
@@ -20,6 +22,6 @@ def reliability_flags(
     )
     flags = [f"{name} {rate:.0%}" for name, rate, limit in rates if rate is not None and rate >= limit]
     if implausible_points:
-        points = "1 point" if implausible_points == 1 else f"{implausible_points} points"
-        flags.append(f"{points} above {HIGHEST_PLAUSIBLE_DB:g} dB")
+        points = "1 point" if implausible_points == 1 else phrase("{} points", implausible_points)
+        flags.append(phrase("{} above {:g} dB", points, HIGHEST_PLAUSIBLE_DB))
     return tuple(flags)

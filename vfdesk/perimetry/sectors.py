@@ -7,6 +7,7 @@ import numpy as np
 
 from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.grids import GRID_24_2, GRID_30_2, GRID_G, Floats, Grid, Indices, series_grid
+from vfdesk.phrases import phrase
 
 NO_REGION = -1
 
@@ -72,9 +73,9 @@ def _by_disc_angle(grid: Grid, regions: tuple[Region, ...]) -> Indices:
 def sectors(grid: Grid) -> RegionMap:
     """The six Garway-Heath sectors. A 30-2's outer ring belongs to none, and a 10-2 reaches only three."""
     if series_grid(grid.size_iii) not in (GRID_24_2, GRID_30_2):
-        note = (
-            f"Sectors on {grid.pattern} are derived from average nerve fibre paths; "
-            "the published map is 24-2."
+        note = phrase(
+            "Sectors on {} are derived from average nerve fibre paths; the published map is 24-2.",
+            grid.pattern,
         )
         return RegionMap("sector", SECTORS, _by_disc_angle(grid, SECTORS), True, note)
     membership = np.full(len(grid), NO_REGION)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vfdesk.perimetry.grids import Scale
+from vfdesk.phrases import phrase
 
 ProbabilityBelow = Callable[[float], float]  # of a mean sensitivity in dB
 
@@ -22,10 +23,10 @@ class Band:
     @property
     def label(self) -> str:
         if self.to_db == math.inf:
-            return f"{self.name} ({self.from_db:g} dB or more)"
+            return phrase("{} ({:g} dB or more)", self.name, self.from_db)
         if self.from_db == -math.inf:
-            return f"{self.name} (under {self.to_db:g} dB)"
-        return f"{self.name} ({self.from_db:g} to {self.to_db:g} dB)"
+            return phrase("{} (under {:g} dB)", self.name, self.to_db)
+        return phrase("{} ({:g} to {:g} dB)", self.name, self.from_db, self.to_db)
 
 
 def _bands(upper_db: float, lower_db: float) -> tuple[Band, ...]:

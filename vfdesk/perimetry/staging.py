@@ -7,6 +7,7 @@ import numpy as np
 
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 from vfdesk.perimetry.severity import STAGE_LOSS_DB, STAGES, octopus_stage
+from vfdesk.phrases import phrase
 
 HPA_RULE = "Hodapp-Parrish-Anderson, full rule"
 OCTOPUS_RULE = "mean defect: mild under 6 dB, moderate under 12 dB"
@@ -48,7 +49,7 @@ def hpa_stages(
 def _hpa_stage(stage: int, criterion: int, by_md: int, defect: bool) -> Stage:
     names = STAGES[Scale.HUMPHREY]
     if stage > 0:
-        reason = f"by {_CRITERIA[criterion]}"
+        reason = phrase("by {}", _CRITERIA[criterion])
     else:
         reason = "by every criterion" if defect else "or none: the minimum criteria for a defect are not met"
     return Stage(names[stage], HPA_RULE, reason, names[by_md])

@@ -11,6 +11,7 @@ from vfdesk.exams.wording import level, number
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.perimetry.sectors import usual_regions
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.chart_axes import Axes, chart_area
 from vfdesk.plots.colour_scale import SENSITIVITY, ColourScale
 from vfdesk.plots.grid_plot import GridPlot
@@ -105,13 +106,13 @@ class DeviationMaps:
             (
                 number(db, 1) + ("*" if rare <= 5 else ""),
                 colour or QColor("white"),
-                f"{what} {number(db, 1, ' dB') or 'unknown'}  {level(rare)}".strip(),
+                phrase("{} {}  {}", what, number(db, 1, " dB") or "unknown", level(rare)).strip(),
             )
             for db, colour, rare in zip(values_db, colours, analysis.region_levels, strict=True)
         ]
-        parts = [f"{what[0].upper()}{what[1:]}, dB", "* p < 5%" if analysis.norms else ""]
+        parts = [phrase("{}{}, dB", what[0].upper(), what[1:]), "* p < 5%" if analysis.norms else ""]
         parts.append("derived map" if usual_regions(grid).derived else "")
-        panel = self._panel(title, " · ".join(filter(None, parts)) if captioned else "")
+        panel = self._panel(title, joined(" · ", filter(None, parts)) if captioned else "")
         return region_plot(panel, grid, self.eye, entries)
 
     def _panel(self, title: str, caption: str = "") -> Panel:
@@ -126,7 +127,9 @@ class DeviationMaps:
     def _tips(self, values_db: Floats, levels: Floats) -> tuple[str, ...]:
         prefix = "Estimated deviation" if self.estimated else "Deviation"
         return tuple(
-            "Not analysed" if np.isnan(db) else f"{prefix} {number(db, 1, ' dB', '+')}  {level(rare)}".strip()
+            "Not analysed"
+            if np.isnan(db)
+            else phrase("{} {}  {}", prefix, number(db, 1, " dB", "+"), level(rare)).strip()
             for db, rare in zip(values_db, levels, strict=True)
         )
 
@@ -145,6 +148,6 @@ class DeviationMaps:
         tips = tuple(
             "Not analysed" if np.isnan(db) else f"{prefix} {number(-db, 1, ' dB')}" for db in deviations_db
         )
-        panel = self._panel(title, f"Defects in dB; + is under {_NOTABLE_DEFECT_DB} dB")
+        panel = self._panel(title, phrase("Defects in dB; + is under {} dB", _NOTABLE_DEFECT_DB))
         layer = numbers(texts, italic=self.estimated)
         return GridPlot(panel, self.analysis.field.grid, self.eye, (), (layer,), None, tips)

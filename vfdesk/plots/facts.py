@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_paragraph, font, paragraph_height, saved
@@ -25,7 +26,7 @@ class Facts:
     @property
     def text(self) -> str:
         """For screen readers."""
-        return ". ".join(f"{name}: {text}" for name, text in self.facts.items())
+        return joined(". ", (phrase("{}: {}", name, text) for name, text in self.facts.items()))
 
     def height_for(self, width: float) -> float:
         """Of the whole panel, with the type at its full size."""

@@ -10,6 +10,7 @@ from vfdesk.exams.estimate_wording import loss_text
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid
+from vfdesk.phrases import phrase
 from vfdesk.plots.colour_scale import DIFFERENCE, SENSITIVITY, ColourScale
 from vfdesk.plots.grid_plot import GridPlot
 from vfdesk.plots.layers import cells, numbers, shading, whole
@@ -34,7 +35,11 @@ def field_plot(field: Field, eye: Eye, style: FieldStyle, panel: Panel) -> GridP
         for db, unseen in zip(field.db, field.not_seen, strict=True)
     ]
     tips = [
-        "Not tested" if np.isnan(db) else "Measured: not seen" if unseen else f"Measured {round(db, 1):g} dB"
+        "Not tested"
+        if np.isnan(db)
+        else "Measured: not seen"
+        if unseen
+        else phrase("Measured {:g} dB", round(db, 1))
         for db, unseen in zip(field.db, field.not_seen, strict=True)
     ]
     return _styled(panel, field.grid, eye, style, SENSITIVITY, field.db, texts, tips)
@@ -44,19 +49,25 @@ def estimate_plot(shown: FieldEstimate | AnalysedEstimate, eye: Eye, style: Fiel
     """Makes its own panel, so that no caller can draw an estimate without its frame, interval and model."""
     estimate = shown.estimate if isinstance(shown, AnalysedEstimate) else shown
     field, (low_db, high_db) = estimate.field, estimate.ms_interval_db
-    ahead = f"{estimate.years_ahead:.1f} years ahead" if estimate.years_ahead else "not a measurement"
+    ahead = (
+        phrase("{:.1f} years ahead", estimate.years_ahead) if estimate.years_ahead else "not a measurement"
+    )
     if estimate.model.evidence is Evidence.SIMULATED:
         ahead = "SIMULATED"
     captions = (
         loss_text(shown)
         if isinstance(shown, AnalysedEstimate)
-        else f"MS {field.mean_sensitivity_db:.1f} dB (90%: {low_db:.1f} to {high_db:.1f})",
-        f"Model “{estimate.model.name}”, version {estimate.model.version}",
+        else phrase("MS {:.1f} dB (90%: {:.1f} to {:.1f})", field.mean_sensitivity_db, low_db, high_db),
+        phrase("Model “{}”, version {}", estimate.model.name, estimate.model.version),
     )
-    panel = Panel("Estimated field", eye, f"{kind_label(field)} · {ahead}", captions, estimated=True)
+    panel = Panel(
+        "Estimated field", eye, phrase("{} · {}", kind_label(field), ahead), captions, estimated=True
+    )
     texts = whole(field.db)
     tips = [
-        "Not estimated" if np.isnan(db) else f"Estimated {db:.1f} dB\n90% interval: {low:.1f} to {high:.1f}"
+        "Not estimated"
+        if np.isnan(db)
+        else phrase("Estimated {:.1f} dB\n90% interval: {:.1f} to {:.1f}", db, low, high)
         for db, low, high in zip(field.db, estimate.low_db, estimate.high_db, strict=True)
     ]
     return _styled(panel, field.grid, eye, style, SENSITIVITY, field.db, texts, tips)
@@ -76,7 +87,9 @@ def interval_plots(estimate: FieldEstimate, eye: Eye) -> list[GridPlot]:
 
 def difference_plot(difference_db: Floats, grid: Grid, eye: Eye, style: FieldStyle, panel: Panel) -> GridPlot:
     texts = ["" if np.isnan(db) else signed(db).removeprefix("+") for db in difference_db]
-    tips = ["" if np.isnan(db) else f"Estimated − measured: {signed(db, 1)} dB" for db in difference_db]
+    tips = [
+        "" if np.isnan(db) else phrase("Estimated − measured: {} dB", signed(db, 1)) for db in difference_db
+    ]
     return _styled(panel, grid, eye, style, DIFFERENCE, difference_db, texts, tips)
 
 

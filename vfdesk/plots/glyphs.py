@@ -8,6 +8,8 @@ from functools import cache
 
 from PySide6.QtGui import QFont, QTextLayout
 
+from vfdesk.phrases import joined, phrase
+
 _watchers: ContextVar[tuple[set[str], ...]] = ContextVar("watchers", default=())
 
 
@@ -47,9 +49,10 @@ def watching_for_missing() -> Iterator[set[str]]:
 
 def missing_font_notes(spelt: set[str]) -> list[str]:
     """What to tell the user, if anything."""
-    note = (
-        f"No font on this computer has {', '.join(map(code_point, sorted(spelt)[:5]))}, so the report spells "
-        "such characters out. Install a font for that script, such as Noto, and start vfdesk again."
+    note = phrase(
+        "No font on this computer has {}, so the report spells such characters out. Install a font for "
+        "that script, such as Noto, and start vfdesk again.",
+        joined(", ", map(code_point, sorted(spelt)[:5])),
     )
     return [note] if spelt else []
 

@@ -10,6 +10,7 @@ from PySide6.QtGui import QPainter, QPen
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import Grid
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
+from vfdesk.phrases import phrase
 from vfdesk.plots.colour_scale import LEGEND_HEIGHT, LEGEND_WIDTH
 from vfdesk.plots.grid_layout import GridLayout, reach_deg
 from vfdesk.plots.layers import Layer, axes, blind_spot
@@ -34,7 +35,7 @@ class FieldPoint:
     def label(self) -> str:
         """As the patient sees it."""
         x_deg, y_deg = self.grid.xy_deg[self.index]
-        return f"{self.eye.value} ({signed(x_deg * self.eye.x_sign)}°, {signed(y_deg)}°)"
+        return phrase("{} ({}°, {}°)", self.eye.value, signed(x_deg * self.eye.x_sign), signed(y_deg))
 
     def index_on(self, grid: Grid) -> int | None:
         """The point of another grid at about the same place, if it has one."""

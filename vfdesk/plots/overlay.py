@@ -13,6 +13,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.imaging.cutout import Cutout, Pixels
 from vfdesk.perimetry.grids import Grid, Indices
 from vfdesk.perimetry.sectors import usual_regions
+from vfdesk.phrases import phrase
 from vfdesk.plots.colour_scale import LEGEND_HEIGHT, ColourScale
 from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.plots.grid_plot import FieldPoint
@@ -93,14 +94,14 @@ class Overlays:
         explanation = self.explanation
         captions = (
             *_MEANINGS[explanation.method],
-            f"Model {explanation.model.name} {explanation.model.version}",
+            phrase("Model {} {}", explanation.model.name, explanation.model.version),
         )
         panel = Panel(_TITLES[explanation.method], explanation.eye, subject, captions, estimated=True)
         return OverlayPlot(panel, self.image(explanation.mean_map(points), opacity), self.scale)
 
     def point_plot(self, index: int, opacity: float) -> "OverlayPlot":
         point = FieldPoint(self.explanation.eye, self.explanation.grid, index)
-        return self.plot(np.array([index]), f"Point {point.label}", opacity)
+        return self.plot(np.array([index]), phrase("Point {}", point.label), opacity)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +131,7 @@ class Mosaic:
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         explanation = self.overlays.explanation
         title, subtitle = (
-            f"{_TITLES[explanation.method]} of each point",
+            phrase("{} of each point", _TITLES[explanation.method]),
             "Arranged as the patient sees the field",
         )
         panel = Panel(title, explanation.eye, subtitle, _MEANINGS[explanation.method], estimated=True)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.perimetry.sectors import NO_REGION, RegionMap, usual_regions
+from vfdesk.phrases import phrase
 from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.plots.grid_plot import GridPlot, Legend
 from vfdesk.plots.layers import Layer
@@ -30,7 +31,9 @@ def region_plot(
     regions = usual_regions(grid)
     texts, colours, tips = zip(*entries, strict=True)
     hover = tuple(
-        f"In no {regions.unit}" if place == NO_REGION else f"{regions.regions[place].name}: {tips[place]}"
+        phrase("In no {}", regions.unit)
+        if place == NO_REGION
+        else phrase("{}: {}", regions.regions[place].name, tips[place])
         for place in regions.membership
     )
     return GridPlot(panel, grid, eye, (_areas(regions, colours),), (_figures(regions, texts),), legend, hover)

@@ -10,6 +10,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.screening import SCREENING_GRID
+from vfdesk.phrases import phrase
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.plots.grid_plot import GridPlot
@@ -69,7 +70,9 @@ def answers_plot(panel: Panel, eye: Eye, seen: Sequence[bool | None]) -> GridPlo
 
 def stored_answers_plot(test: ScreeningTest, eye: Eye, when: VisitTime, left_out: bool) -> GridPlot:
     title = "SYNTHESISED screening" if test.synthesised else "Screening test"
-    subtitle = f"{when}{', LEFT OUT' if left_out else ''} · {test.missed} of {len(test.seen)} missed"
+    subtitle = phrase(
+        "{}{} · {} of {} missed", when, ", LEFT OUT" if left_out else "", test.missed, len(test.seen)
+    )
     return answers_plot(Panel(title, eye, subtitle), eye, test.seen.tolist())
 
 

@@ -10,6 +10,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.wording import percent
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.sectors import usual_regions
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.deviation_maps import DeviationMaps
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, estimate_plot, field_plot, kind_label
@@ -55,7 +56,7 @@ def estimated_page(
 ) -> SingleField:
     estimate, analysis = analysed.estimate, analysed.analysis
     source = "photograph" if "image" in estimate.inputs_used else "OCT"
-    about = [("Not a test", f"estimated from the {source} of {photographed}")]
+    about = [("Not a test", phrase("estimated from the {} of {}", source, photographed))]
     about += [(name, text) for name, text in made_from.items() if name not in ("Norms", "Notes")]
     # PSD and VFI go by local loss, which an estimate smooths away.
     indices = [("Mean", loss_text(analysed)), ("Superior − inferior", hemifield_text(analysed))]
@@ -117,5 +118,5 @@ def _notes(analysed: AnalysedTest | AnalysedEstimate, estimated: bool) -> Facts:
         notes += [usual_regions(analysis.field.grid).note]
         is_theirs = isinstance(analysed, AnalysedTest) and Figure.HEMIFIELD in analysed.from_device
         notes += [wording.HEMIFIELD_CAVEAT] if analysis.hemifield and not is_theirs else []
-    entries = {"Norms": analysed.norms or "None", "Notes": "\n".join(notes)}
+    entries = {"Norms": analysed.norms or "None", "Notes": joined("\n", notes)}
     return Facts(Panel("Basis", estimated=estimated), entries, 44)

@@ -12,6 +12,7 @@ from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
 from vfdesk.exams.series_wording import FollowedIndex, rate
 from vfdesk.exams.tracks import Fan
+from vfdesk.phrases import phrase
 from vfdesk.plots.chart_axes import Axes, Tick, chart_area, round_ticks
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
@@ -45,7 +46,7 @@ class TrendChart:
         sign = " (+ is loss)" if index.rises_with_loss else ""
         lines = [key, [_FAN_KEY]] if self.fan and key[1:] else [key + [_FAN_KEY] * bool(self.fan)]
         captions = tuple("   ".join(line) for line in lines)
-        return Panel(f"{index.name}, {index.unit}{sign}", series.eye, subtitle, captions)
+        return Panel(phrase("{}, {}{}", index.name, index.unit, sign), series.eye, subtitle, captions)
 
     def visit_at(self, rect: QRectF, position: QPointF) -> SeriesVisit | None:
         near = [(QLineF(at, position).length(), visit) for visit, at in self.marks(rect)]

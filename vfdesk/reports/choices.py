@@ -10,6 +10,7 @@ from vfdesk.exams.grading.scales import VORONOI
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Json
 from vfdesk.paper.sizes import Paper
+from vfdesk.phrases import phrase
 
 OVERVIEW = "Overview"  # the section that is the first page
 SCALE = VORONOI  # of the signer's own grades
@@ -27,11 +28,13 @@ class Choices:
     def __post_init__(self) -> None:
         if len(self.comment) > MAX_COMMENT_CHARACTERS:
             raise RefusalError(
-                f"The comment is over {MAX_COMMENT_CHARACTERS:,} characters long", "Shorten it"
+                phrase("The comment is over {:,} characters long", MAX_COMMENT_CHARACTERS), "Shorten it"
             )
         for grade in self.grades.values():
             if grade not in SCALE.names:
-                raise RefusalError(f"There is no grade named {grade}", f"Choose {', '.join(SCALE.names)}")
+                raise RefusalError(
+                    phrase("There is no grade named {}", grade), phrase("Choose {}", ", ".join(SCALE.names))
+                )
 
     def includes(self, section: str) -> bool:
         return self.sections is None or section in self.sections

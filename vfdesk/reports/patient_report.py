@@ -20,6 +20,7 @@ from vfdesk.paper.file_dates import saving
 from vfdesk.paper.pages import Document, Heading, Page, Stationery, start_qt
 from vfdesk.paper.saving import require_pdf_name
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import joined, phrase
 from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.summary_pages import ROUNDS, summary_pages
 from vfdesk.reports.values_table import write_values
@@ -69,21 +70,25 @@ class ReportDraft:
         if subject.privacy.hides_identity:
             choices, signature, corrects = replace(choices, comment=""), None, None
         for eye in choices.grades.keys() - subject.chart.eyes:
-            raise RefusalError(f"The patient has no examination of {eye.value}", "Leave that eye ungraded")
+            raise RefusalError(
+                phrase("The patient has no examination of {}", eye.value), "Leave that eye ungraded"
+            )
         chosen = {name: section for name, section in self.sections.items() if choices.includes(name)}
         pages = [*chosen.pop(OVERVIEW, ()), *summary_pages(subject, choices, signature, corrects)]
         pages += [page for section in chosen.values() for page in section]
         if not pages:
             raise RefusalError("The chosen sections hold nothing for this patient", "Choose another section")
         if subject.privacy.hides_identity:
-            sex = f" · {patient.identity.sex.name.lower()}" if patient.identity.sex else ""
-            ages = f" · {AGES_NOTE}" if subject.hides_ages else ""
-            heading = Heading(patient.title, f"De-identified{sex} · {DATES_NOTE}{ages}", patient.notice)
+            sex = phrase(" · {}", patient.identity.sex.name.lower()) if patient.identity.sex else ""
+            ages = phrase(" · {}", AGES_NOTE) if subject.hides_ages else ""
+            heading = Heading(
+                patient.title, phrase("De-identified{} · {}{}", sex, DATES_NOTE, ages), patient.notice
+            )
             plain = Stationery(choices.paper, footnote="de-identified")
             return Document(heading, pages, replace(plain, shows_images=subject.privacy.shows_images))
         stationery = Stationery(choices.paper, self.letterhead if choices.letterhead else Letterhead())
         if signature:
-            signed = f"{signature.edition} · signed on {signature.time} by {signature.signer}"
+            signed = phrase("{} · signed on {} by {}", signature.edition, signature.time, signature.signer)
             stationery = replace(stationery, footnote=signed)
         return Document(patient, pages, stationery)
 
@@ -92,7 +97,9 @@ def section_named(name: str) -> str:
     for known in SECTIONS:
         if known.casefold() == name.strip().casefold():
             return known
-    raise RefusalError(f"A report has no section named {name}", f"Choose from {', '.join(SECTIONS)}")
+    raise RefusalError(
+        phrase("A report has no section named {}", name), phrase("Choose from {}", joined(", ", SECTIONS))
+    )
 
 
 def write_report(path: Path, subject: ReportScope, choices: Choices | None = None) -> None:
@@ -104,7 +111,9 @@ def write_report(path: Path, subject: ReportScope, choices: Choices | None = Non
         with _saving(path, subject) as draft:
             write_values(draft, subject)
     else:
-        raise RefusalError(f"{path.name} is not the name of a report", "End it with .pdf, .csv or .xlsx")
+        raise RefusalError(
+            phrase("{} is not the name of a report", path.name), "End it with .pdf, .csv or .xlsx"
+        )
 
 
 def save_document(path: Path, subject: ReportScope, document: Document) -> None:

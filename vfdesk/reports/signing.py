@@ -11,6 +11,7 @@ from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
 from vfdesk.paper.pages import Document
 from vfdesk.paper.saving import replacing, require_pdf_name
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.glyphs import code_point, missing_characters
 from vfdesk.reports.choices import Choices, tidied
 from vfdesk.reports.patient_report import ReportDraft
@@ -28,7 +29,9 @@ class Signing:
 def sign(draft: ReportDraft, choices: Choices, signing: Signing) -> tuple[SignedReport, Document]:
     """The PDF is in the library when this returns."""
     subject = draft.subject
-    signing = replace(signing, signer=" ".join(tidied(signing.signer).split()), reason=tidied(signing.reason))
+    signing = replace(
+        signing, signer=joined(" ", tidied(signing.signer).split()), reason=tidied(signing.reason)
+    )
     _check(draft, choices, signing)
     key, reports = subject.chart.patient.key, subject.library.signed_reports
     signature = reports.next_signature(key, signing.signer, signing.corrects, signing.reason)
@@ -43,7 +46,7 @@ def sign_to_file(path: Path, draft: ReportDraft, choices: Choices, signing: Sign
     require_pdf_name(path)
     with replacing(path) as file:
         report, _ = sign(draft, choices, signing)
-        save_signed(draft.subject.library, report, file, f"to {path.resolve()}")
+        save_signed(draft.subject.library, report, file, phrase("to {}", path.resolve()))
     return report
 
 
@@ -60,7 +63,7 @@ def check_same_patient(report: SignedReport, identity: Identity) -> None:
     now = _printed(identity)
     if changed := [what for what, was in report.choices.get("patient", {}).items() if now.get(what) != was]:
         raise RefusalError(
-            f"The patient's {' and '.join(changed)} changed after this report was signed",
+            phrase("The patient's {} changed after this report was signed", " and ".join(changed)),
             "Sign a correction, which prints the present details, and send that",
         )
 
@@ -80,7 +83,9 @@ def save_signed(library: Library, report: SignedReport, path: Path, purpose: str
     """The audit trail gives the purpose, or else the path."""
     require_pdf_name(path)
     pdf = library.signed_reports.pdf(report)
-    detail = f"signed {report.signature.edition.lower()} {purpose or f'to {path.resolve()}'}"
+    detail = phrase(
+        "signed {} {}", report.signature.edition.lower(), purpose or phrase("to {}", path.resolve())
+    )
     with replacing(path, lambda: library.audit.record_export(report.patient_key, detail)) as draft:
         draft.write_bytes(pdf)
 
@@ -90,11 +95,12 @@ def _check(draft: ReportDraft, choices: Choices, signing: Signing) -> None:
         raise RefusalError("A de-identified report cannot be signed", "Sign the one that names the patient")
     if not 0 < len(signing.signer) <= MAX_SIGNER_CHARACTERS:
         raise RefusalError(
-            f"Signing needs the signer's name, in {MAX_SIGNER_CHARACTERS} characters at most", "Give it"
+            phrase("Signing needs the signer's name, in {} characters at most", MAX_SIGNER_CHARACTERS),
+            "Give it",
         )
     if signing.corrects and not 0 < len(signing.reason) <= MAX_REASON_CHARACTERS:
         raise RefusalError(
-            f"A correction needs its reason, in {MAX_REASON_CHARACTERS} characters at most",
+            phrase("A correction needs its reason, in {} characters at most", MAX_REASON_CHARACTERS),
             "Say what was wrong",
         )
     patient = draft.subject.chart.patient
@@ -108,6 +114,10 @@ def _check(draft: ReportDraft, choices: Choices, signing: Signing) -> None:
     for where, text in texts.items():
         if missing := missing_characters(text):
             raise RefusalError(
-                f"No font on this computer has {', '.join(map(code_point, missing[:5]))}, in the {where}",
+                phrase(
+                    "No font on this computer has {}, in the {}",
+                    joined(", ", map(code_point, missing[:5])),
+                    where,
+                ),
                 "Install a font for that script, such as Noto, and start vfdesk again; or spell it otherwise",
             )

@@ -9,6 +9,7 @@ from vfdesk.library.signed_reports import Signature, SignedReport
 from vfdesk.paper.pages import BODY_HEIGHT, BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
 from vfdesk.paper.text_flow import Text
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.arrangement import GAP, Column
 from vfdesk.plots.text import LEFT
 from vfdesk.plots.translation import Verbatim, translated
@@ -30,7 +31,9 @@ def summary_pages(
     if choices.comment:
         texts += [_heading("Comment"), Text(choices.comment, BODY_WIDTH)]
     if signature:
-        signed = f"{signature.edition}. Signed on {signature.time}, in the account {signature.user_name}."
+        signed = phrase(
+            "{}. Signed on {}, in the account {}.", signature.edition, signature.time, signature.user_name
+        )
         texts += [_heading("Signed by"), _line(Verbatim(signature.signer), size=13, bold=True), _line(signed)]
     elif (choices.grades or choices.comment or corrects) and not subject.privacy.hides_identity:
         texts.append(_heading("Not signed"))
@@ -40,26 +43,36 @@ def summary_pages(
 def _round_grades(subject: ReportScope) -> Iterator[Text]:
     for name, same_round in groupby(subject.round_grades, lambda grade: grade.round_name):
         grades = list(same_round)
-        unmasked = "" if subject.privacy.hides_identity else f" Unmasked on {grades[0].unmasked_at:%Y-%m-%d}."
-        yield _heading(f"Final grades of masked grading: {name}")
+        unmasked = (
+            ""
+            if subject.privacy.hides_identity
+            else phrase(" Unmasked on {:%Y-%m-%d}.", grades[0].unmasked_at)
+        )
+        yield _heading(phrase("Final grades of masked grading: {}", name))
         yield from map(_round_grade, grades)
-        yield _line(f"Scale: {grades[0].scale}.{unmasked}", size=10)
+        yield _line(phrase("Scale: {}.{}", grades[0].scale, unmasked), size=10)
 
 
 def _round_grade(grade: PatientGrade) -> Text:
-    where = " · ".join(str(part) for part in (grade.eye.value, grade.when, grade.subject) if part)
+    where = joined(" · ", (str(part) for part in (grade.eye.value, grade.when, grade.subject) if part))
     tag = "" if grade.is_measured else " · ESTIMATE"
-    return _line(f"{where}: {grade.grade} ({grade.basis}){tag}", estimated=not grade.is_measured)
+    return _line(
+        phrase("{}: {} ({}){}", where, grade.grade, grade.basis, tag), estimated=not grade.is_measured
+    )
 
 
 def _correction(signature: Signature | None, corrects: SignedReport | None) -> Iterator[Text]:
     if corrects:
         earlier = corrects.signature
         yield _heading("Correction")
-        yield _line(f"This replaces {earlier.edition.lower()}, signed on {earlier.time} by {earlier.signer}")
-        yield _line(f"SHA-256 of the replaced file: {corrects.checksum}", size=10)
+        yield _line(
+            phrase(
+                "This replaces {}, signed on {} by {}", earlier.edition.lower(), earlier.time, earlier.signer
+            )
+        )
+        yield _line(phrase("SHA-256 of the replaced file: {}", corrects.checksum), size=10)
         if signature:
-            yield _line(Verbatim(f"{translated('Reason')}: {signature.reason}"))
+            yield _line(Verbatim(phrase("{}: {}", translated("Reason"), signature.reason)))
 
 
 def _own_grades(subject: ReportScope, choices: Choices) -> Iterator[Text]:
@@ -69,19 +82,22 @@ def _own_grades(subject: ReportScope, choices: Choices) -> Iterator[Text]:
         for eye in graded:
             grade = SCALE.grades[SCALE.names.index(choices.grades[eye.visit.eye])]
             basis, estimated = _basis(eye)
-            yield _line(f"{eye.visit.eye.label}: {grade.name}{basis}", bold=True, estimated=estimated)
+            yield _line(
+                phrase("{}: {}{}", eye.visit.eye.label, grade.name, basis), bold=True, estimated=estimated
+            )
             yield _line(grade.definition, size=11)
         yield _line(
-            f"A clinician's own judgement, not masked. Scale: {SCALE.name} ({SCALE.origin}).", size=10
+            phrase("A clinician's own judgement, not masked. Scale: {} ({}).", SCALE.name, SCALE.origin),
+            size=10,
         )
 
 
 def _basis(eye: ReportedEye) -> tuple[str, bool]:
     """A grade must not pass for that of a test which was never taken."""
     if eye.visit.field:
-        return f" · measured field of {eye.visit.field.when}", False
+        return phrase(" · measured field of {}", eye.visit.field.when), False
     if eye.result:
-        return f" · ESTIMATE of {eye.result.when}; the eye has no measured field", True
+        return phrase(" · ESTIMATE of {}; the eye has no measured field", eye.result.when), True
     return " · the eye has no measured field", False
 
 
@@ -110,7 +126,7 @@ def _flowed(title: str, texts: Iterable[Text]) -> list[Page]:
             if part.lines:
                 sheets[-1].append((part, part.height))
     return [
-        Page(f"{title}, continued" if place else title, Column(sheet))
+        Page(phrase("{}, continued", title) if place else title, Column(sheet))
         for place, sheet in enumerate(sheets)
         if sheet
     ]

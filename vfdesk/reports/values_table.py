@@ -13,6 +13,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.paper.scope import ReportScope, ValueRows
 from vfdesk.paper.spreadsheet import Record, dated_record, write_records
 from vfdesk.perimetry.field import Field
+from vfdesk.phrases import joined
 
 # The two sources share no column of values, so a careless average cannot mix them.
 _COLUMNS = (
@@ -55,9 +56,9 @@ def _records(eye: ReportedEye) -> Iterator[Record]:
                 ),
                 "model": estimate.model.name,
                 "model_version": estimate.model.version,
-                "inputs_used": " ".join(estimate.inputs_used),
+                "inputs_used": joined(" ", estimate.inputs_used),
                 "choice": None if estimate.choice is None else round(float(estimate.choice[i]), 2),
-                "note": " ".join((*estimate.notes, RESEARCH_NOTICE)) if i == 0 else None,
+                "note": joined(" ", (*estimate.notes, RESEARCH_NOTICE)) if i == 0 else None,
             }
     elif eye.visit.photograph:
         yield {"eye": side.value, "source": "no estimate", "note": eye.refusal}

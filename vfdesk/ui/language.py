@@ -7,7 +7,7 @@ from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
 from vfdesk.clinic.typed_dates import DATE_HABIT
 from vfdesk.paths import RESOURCES
-from vfdesk.plots.translation import CONTEXT, use_phrases
+from vfdesk.plots.translation import catalogue_text
 
 ENGLISH = "en"
 
@@ -31,7 +31,7 @@ def load_language(code: str) -> None:
     assert application is not None
     for translator in application.findChildren(QTranslator):
         application.removeTranslator(translator)
-    use_phrases(())
+    catalogue_text.cache_clear()
     DATE_HABIT.day_first = day_comes_first_in(QLocale.system())
     wanted = code or QLocale.system().name()
     file = installed.get(wanted) or installed.get(wanted.partition("_")[0])
@@ -41,7 +41,6 @@ def load_language(code: str) -> None:
     application.installTranslator(ours)
     if qts.load(f"qtbase_{wanted}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
         application.installTranslator(qts)  # Qt's own dialogs and buttons
-    use_phrases(_phrases(file.with_suffix(".ts")))
 
 
 def day_comes_first_in(locale: QLocale) -> bool | None:
@@ -50,13 +49,3 @@ def day_comes_first_in(locale: QLocale) -> bool | None:
     if "MMM" in pattern or pattern.find("y") < pattern.find("d") or locale.language() is QLocale.Language.C:
         return None
     return pattern.find("d") < pattern.find("M")
-
-
-def _phrases(catalogue: Path) -> list[str]:
-    """A compiled file can be asked, but not listed."""
-    from defusedxml.ElementTree import ParseError, parse
-
-    try:
-        return [each.text or "" for each in parse(catalogue).iterfind(f"context[name='{CONTEXT}']/*/source")]
-    except (OSError, ParseError):
-        return []

@@ -11,6 +11,7 @@ from vfdesk.exams.identity import DAYS_PER_YEAR
 from vfdesk.exams.wording import number
 from vfdesk.library.records import StoredRnfl
 from vfdesk.perimetry.trends import Trend
+from vfdesk.phrases import phrase
 
 HIGH_WITHOUT_TARGET_MMHG = 30.0
 UNSEEN_YEARS = 2.0
@@ -24,12 +25,14 @@ def pressure_alerts(pressures: Sequence[Pressure], targets: Sequence[Target]) ->
     if not pressures:
         return
     latest, target_mmhg = pressures[-1], targets[-1].mmhg if targets else None
-    seen = f"IOP was {latest.mmhg:g} mmHg at the visit of {latest.when}"
+    seen = phrase("IOP was {:g} mmHg at the visit of {}", latest.mmhg, latest.when)
     basis = f"{latest.when} {latest.mmhg:g} {target_mmhg}"
     if target_mmhg is not None and latest.mmhg > target_mmhg:
-        yield EyeAlert(AlertCode.IOP_ABOVE_TARGET, f"{seen}, above the target of {target_mmhg:g}.", basis)
+        yield EyeAlert(
+            AlertCode.IOP_ABOVE_TARGET, phrase("{}, above the target of {:g}.", seen, target_mmhg), basis
+        )
     elif target_mmhg is None and latest.mmhg >= HIGH_WITHOUT_TARGET_MMHG:
-        yield EyeAlert(AlertCode.IOP_ABOVE_TARGET, f"{seen}, and no target is set.", basis)
+        yield EyeAlert(AlertCode.IOP_ABOVE_TARGET, phrase("{}, and no target is set.", seen), basis)
 
 
 def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[EyeAlert]:
@@ -45,9 +48,13 @@ def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[E
             latest.rnfl.values_um[part],
         )
         if before_um - now_um - RNFL_AGEING_UM_PER_YEAR * years >= limit_um:
-            text = (
-                f"{part.capitalize()} RNFL has thinned from {baseline[0].rnfl.values_um[part]:.0f} µm "
-                f"({baseline[0].when}) to {now_um:.0f} µm ({latest.when}), more than age explains."
+            text = phrase(
+                "{} RNFL has thinned from {:.0f} µm ({}) to {:.0f} µm ({}), more than age explains.",
+                part.capitalize(),
+                baseline[0].rnfl.values_um[part],
+                baseline[0].when,
+                now_um,
+                latest.when,
             )
             yield EyeAlert(AlertCode.RNFL_THINNING, text, basis)
             return
@@ -56,7 +63,9 @@ def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[E
         and trend.per_year <= _RNFL_FAST_UM_PER_YEAR
         and trend.interval_per_year[1] < -RNFL_AGEING_UM_PER_YEAR
     ):
-        text = f"Mean RNFL is changing by {number(trend.per_year, 1)} µm a year, faster than age explains."
+        text = phrase(
+            "Mean RNFL is changing by {} µm a year, faster than age explains.", number(trend.per_year, 1)
+        )
         yield EyeAlert(AlertCode.RNFL_THINNING, text, basis)
 
 
@@ -67,6 +76,6 @@ def overdue_after(due: dt.date | None, last_seen: dt.date | None) -> dt.date | N
 def overdue_alerts(due: dt.date | None, last_seen: dt.date | None, today: dt.date) -> Iterator[EyeAlert]:
     if (limit := overdue_after(due, last_seen)) is None or today <= limit:
         return
-    planned = f"The review was due on {due}" if due else "No review is planned"
-    since = f", and the last visit was on {last_seen}" if last_seen else ""
+    planned = phrase("The review was due on {}", due) if due else "No review is planned"
+    since = phrase(", and the last visit was on {}", last_seen) if last_seen else ""
     yield EyeAlert(AlertCode.OVERDUE, f"{planned}{since}.", str(limit))

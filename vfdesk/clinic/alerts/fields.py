@@ -12,6 +12,7 @@ from vfdesk.exams.wording import number
 from vfdesk.perimetry.events import Alert
 from vfdesk.perimetry.falls import Fall, FallFinder, FallLimits, shipped_fall_limits
 from vfdesk.perimetry.patterns import FIXATION_DEG, threatened_points
+from vfdesk.phrases import joined, phrase
 
 _Found = Iterator[tuple[AlertCode, str]]
 
@@ -31,7 +32,7 @@ def series_alerts(
 
 
 def _basis(*visits: SeriesVisit) -> str:
-    return " ".join(f"{visit.when} {visit.analysed.test.fingerprint[:12]}" for visit in visits)
+    return joined(" ", (f"{visit.when} {visit.analysed.test.fingerprint[:12]}" for visit in visits))
 
 
 def _falls(series: FollowedSeries, limits: FallLimits) -> _Found:
@@ -43,28 +44,34 @@ def _falls(series: FollowedSeries, limits: FallLimits) -> _Found:
     finder = FallFinder(series.grid, series.scale, years, values_db, limits)
     before, latest = visits[-2].when, visits[-1].when
     if fall := finder.confirmed(last):
-        level = f"{visits[fall.reference[0]].when} to {visits[fall.reference[-1]].when}"
-        text = _fallen(fall, visits, f"in the tests of both {before} and {latest} than from {level}")
+        level = phrase("{} to {}", visits[fall.reference[0]].when, visits[fall.reference[-1]].when)
+        text = _fallen(
+            fall, visits, phrase("in the tests of both {} and {} than from {}", before, latest, level)
+        )
         yield AlertCode.CONFIRMED_LOSS, f"{text}."
     elif (change := visits[-1].change) and change.alert is Alert.LIKELY:
-        points = f"{(change.runs >= 3).sum()} points"
+        points = phrase("{} points", (change.runs >= 3).sum())
         yield (
             AlertCode.CONFIRMED_LOSS,
-            f"{points} are below baseline in three tests in a row, up to {latest}.",
+            phrase("{} are below baseline in three tests in a row, up to {}.", points, latest),
         )
     if drop := finder.drop(last - 1, still_at=last):
-        text = _fallen(drop, visits, f"since {before} than in the {len(drop.reference)} tests before")
+        text = _fallen(
+            drop, visits, phrase("since {} than in the {} tests before", before, len(drop.reference))
+        )
         yield AlertCode.SUDDEN_DROP, f"{text}."
     elif drop := finder.drop(last):
-        text = _fallen(drop, visits, f"in the test of {latest} than in the {len(drop.reference)} before")
+        text = _fallen(
+            drop, visits, phrase("in the test of {} than in the {} before", latest, len(drop.reference))
+        )
         yield AlertCode.SUDDEN_DROP, f"{text}{'' if fall else ': repeat it soon'}."
 
 
 def _fallen(fall: Fall, visits: Sequence[SeriesVisit], when: str) -> str:
-    whole = f" (the whole field {fall.whole_db:.1f})" if fall.whole_db and fall.whole_db >= 1 else ""
+    whole = phrase(" (the whole field {:.1f})", fall.whole_db) if fall.whole_db and fall.whole_db >= 1 else ""
     changed = any(visit.strategy_changed for visit in visits[fall.reference[0] + 1 :])
     caveat = ", though the strategy changed" * changed
-    return f"{fall.part.capitalize()} is {fall.fall_db:.1f} dB lower{whole} {when}{caveat}"
+    return phrase("{} is {:.1f} dB lower{} {}{}", fall.part.capitalize(), fall.fall_db, whole, when, caveat)
 
 
 def _rates(series: FollowedSeries) -> _Found:
@@ -72,16 +79,22 @@ def _rates(series: FollowedSeries) -> _Found:
     if index.trend is None or found is None:
         return
     sign = -1 if index.rises_with_loss else 1
-    overall = f"{number(index.trend.per_year, 1, sign='+')} dB a year"
+    overall = phrase("{} dB a year", number(index.trend.per_year, 1, sign="+"))
     if found.course == "worsening fast":
-        span = f"{found.tests} tests over {found.span_years:.1f} years"
-        yield AlertCode.FAST, f"{index.name} is changing by {overall}, in {span}."
+        span = phrase("{} tests over {:.1f} years", found.tests, found.span_years)
+        yield AlertCode.FAST, phrase("{} is changing by {}, in {}.", index.name, overall, span)
     if (recent := series.recent) and recent.is_accelerating:
-        lately = f"{number(sign * recent.trend.per_year, 1, sign='+')} dB a year"
+        lately = phrase("{} dB a year", number(sign * recent.trend.per_year, 1, sign="+"))
         tests = len(recent.trend.years)
         yield (
             AlertCode.ACCELERATING,
-            f"{index.name} has changed by {lately} in the last {tests} tests, against {overall} overall.",
+            phrase(
+                "{} has changed by {} in the last {} tests, against {} overall.",
+                index.name,
+                lately,
+                tests,
+                overall,
+            ),
         )
 
 
@@ -92,11 +105,18 @@ def _fixation(visit: SeriesVisit) -> _Found:
     field = analysis.field
     heights = set(np.sign(field.grid.xy_deg[places, 1]).tolist())
     where = "above" if heights == {1} else "below" if heights == {-1} else "at" if heights == {0} else "round"
-    points = "1 point" if len(places) == 1 else f"{len(places)} points"
+    points = "1 point" if len(places) == 1 else phrase("{} points", len(places))
     yield (
         AlertCode.FIXATION_THREAT,
-        f"Deep loss lies {where} fixation: {points} within {FIXATION_DEG:g}°, down to "
-        f"{field.db[places[0]]:.0f} dB, in the {field.grid.name} of {visit.when}.",
+        phrase(
+            "Deep loss lies {} fixation: {} within {:g}°, down to {:.0f} dB, in the {} of {}.",
+            where,
+            points,
+            FIXATION_DEG,
+            field.db[places[0]],
+            field.grid.name,
+            visit.when,
+        ),
     )
 
 
@@ -106,11 +126,13 @@ def _unreliable(series: FollowedSeries) -> Iterator[EyeAlert]:
     dropped = [visit for visit in since_baseline if visit.role is SeriesRole.UNRELIABLE]
     latest = series.visits[-1]
     if latest.counted and (flags := latest.analysed.reliability_flags):
-        text = f"The test of {latest.when} counts, but may be unreliable: {', '.join(flags)}."
+        text = phrase("The test of {} counts, but may be unreliable: {}.", latest.when, ", ".join(flags))
         yield EyeAlert(AlertCode.UNRELIABLE, text, _basis(latest))
     elif dropped:
         visit, earlier = dropped[-1], len(dropped) - 1
         share = visit.analysed.test.reliability.false_positives
-        also = f", like {earlier} before it" * bool(earlier)
-        text = f"The test of {visit.when} has {share:.0%} false positives, and is left out{also}."
+        also = phrase(", like {} before it", earlier) * bool(earlier)
+        text = phrase(
+            "The test of {} has {:.0%} false positives, and is left out{}.", visit.when, share, also
+        )
         yield EyeAlert(AlertCode.UNRELIABLE, text, _basis(visit))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FollowedSeries, SeriesVisit
 from vfdesk.perimetry.patterns import SideLoss, side_losses
+from vfdesk.phrases import phrase
 
 _SAME_TIME_YEARS = 1.0
 _ADVICE = "look for a cause behind the eye"
@@ -21,20 +22,26 @@ def vertical_text(
         # One side of the patient's world is temporal in one eye, and nasal in the other.
         if same := [a for a in losses for b in theirs if a.upper == b.upper and a.temporal != b.temporal]:
             side = "right" if same[0].temporal == (series.eye is Eye.RIGHT) else "left"
-            where = f"{_height(same)}{side} side of the field"
-            return f"Both eyes have lost the {where} (homonymous, {visit.when}): {_ADVICE}.", [visit, fellow]
+            where = phrase("{}{} side of the field", _height(same), side)
+            return phrase("Both eyes have lost the {} (homonymous, {}): {}.", where, visit.when, _ADVICE), [
+                visit,
+                fellow,
+            ]
         if same := [a for a in losses for b in theirs if a.upper == b.upper and a.temporal and b.temporal]:
-            where = f"{_height(same)}temporal field"
-            return f"Both eyes have lost the {where} (bitemporal, {visit.when}): {_ADVICE}.", [visit, fellow]
+            where = phrase("{}temporal field", _height(same))
+            return phrase("Both eyes have lost the {} (bitemporal, {}): {}.", where, visit.when, _ADVICE), [
+                visit,
+                fellow,
+            ]
     if not (sharp := [loss for loss in losses if loss.respects_midline]):
         return None
     worst = max(sharp, key=lambda loss: loss.step_db)
     alike = [loss for loss in sharp if loss.temporal == worst.temporal]
-    where = f"{_height(alike)}{'temporal' if worst.temporal else 'nasal'} field"
-    step = f"a step of {worst.step_db:.0f} dB"
-    return f"Loss in the {where} stops at the vertical midline, with {step} ({visit.when}): {_ADVICE}.", [
-        visit
-    ]
+    where = phrase("{}{} field", _height(alike), "temporal" if worst.temporal else "nasal")
+    step = phrase("a step of {:.0f} dB", worst.step_db)
+    return phrase(
+        "Loss in the {} stops at the vertical midline, with {} ({}): {}.", where, step, visit.when, _ADVICE
+    ), [visit]
 
 
 def _losses(visit: SeriesVisit) -> list[SideLoss]:

@@ -11,6 +11,7 @@ from vfdesk.exams.treatment import TreatmentKind
 from vfdesk.formats.headers import IGNORED, ColumnMeanings, normalised
 from vfdesk.formats.values import quoted
 from vfdesk.library.library import Library
+from vfdesk.phrases import phrase
 
 _DOCUMENT = "column meanings"
 
@@ -59,8 +60,8 @@ def checked(said: Mapping[str, str]) -> dict[str, str]:
     for heading, meaning in said.items():
         if not normalised(heading) or (meaning and meaning not in MEANINGS):
             raise RefusalError(
-                f"The column {quoted(heading)} cannot mean {quoted(meaning)}",
-                f"Give a heading and one of {', '.join(MEANINGS)}",
+                phrase("The column {} cannot mean {}", quoted(heading), quoted(meaning)),
+                phrase("Give a heading and one of {}", ", ".join(MEANINGS)),
             )
     return {normalised(heading): meaning for heading, meaning in said.items()}
 

@@ -37,6 +37,7 @@ from vfdesk.formats.sheets import read_text
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import MISSING, quoted
 from vfdesk.formats.visit_columns import IDENTITY_COLUMNS
+from vfdesk.phrases import phrase
 
 Found = (
     Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity | History | Therapy | ListedVisit]
@@ -106,9 +107,12 @@ def _read(table: Table, contents: Contents) -> None:
     if repeated := sorted(table.repeated.intersection(_ONE_EACH)):
         headings = table.headings(repeated[0])
         raise RefusalError(
-            f"The table has two columns for {repeated[0]}: {' and '.join(map(quoted, headings))}",
-            f'Remove one, or leave it out, as with --column "{headings[-1]}=ignore", '
-            "or under Columns in the import window",
+            phrase("The table has two columns for {}: {}", repeated[0], " and ".join(map(quoted, headings))),
+            phrase(
+                'Remove one, or leave it out, as with --column "{}=ignore", or under Columns in the import '
+                "window",
+                headings[-1],
+            ),
         )
     is_simulated = "simulated" in table.columns and any(row.yes_no("simulated") for row in table)
     contents.found += read_photo_table(table) if lists_photographs(table) else _records(table)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.reading import Content, Reading
+from vfdesk.phrases import phrase
 
 Held = TypeVar("Held")
 
@@ -27,7 +28,8 @@ def as_listed(own: Reading[Content], row: Reading[object]) -> Reading[Content]:
     ]
     if disputed:
         raise RefusalError(
-            f"The table and the file's own tags differ in {' and '.join(disputed)}", "Correct the table"
+            phrase("The table and the file's own tags differ in {}", " and ".join(disputed)),
+            "Correct the table",
         )
     identity = merged(own.identity, row.identity)
     return replace(own, identity=identity, eye=own.eye or row.eye, when=own.when or row.when)

@@ -21,6 +21,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.patients import check_simulation, removed_patient_refusal
 from vfdesk.library.records import Patient
 from vfdesk.library.stored_form import history_from
+from vfdesk.phrases import phrase
 
 
 def review(
@@ -48,9 +49,13 @@ def check_visit(
     if patient:
         check_simulation(patient, simulated)
     if when and when.date and when.date > dt.date.today() + dt.timedelta(days=1):  # a day for time zones
-        raise RefusalError(f"The date {when} is in the future", "Correct it, or check this computer's clock")
+        raise RefusalError(
+            phrase("The date {} is in the future", when), "Correct it, or check this computer's clock"
+        )
     if when and when.date and identity.birth_date and when.date < identity.birth_date:
-        raise RefusalError(f"The date {when} is before the patient's birth", "Check the date and the patient")
+        raise RefusalError(
+            phrase("The date {} is before the patient's birth", when), "Check the date and the patient"
+        )
 
 
 class _Reviewer:
@@ -148,7 +153,7 @@ class _Reviewer:
         old, new = saved.chart_items(), history.chart_items()
         if changed := [CHART_LABELS[key] for key in new if old.get(key, new[key]) != new[key]]:
             raise RefusalError(
-                f"This visit's history already has another answer for {_listed(changed)}",
+                phrase("This visit's history already has another answer for {}", _listed(changed)),
                 "Change it in the History tab, or under File, IOP and plan",
             )
         if new.keys() <= old.keys():
@@ -186,11 +191,12 @@ def _check_answer(candidate: Candidate, answer: ImportAnswer, when: VisitTime | 
     eye = candidate.reading.eye
     if eye and answer.eye and eye is not answer.eye:
         raise RefusalError(
-            f"The file says {eye.label}, not {answer.eye.label}", "Leave the eye out, or check the file"
+            phrase("The file says {}, not {}", eye.label, answer.eye.label),
+            "Leave the eye out, or check the file",
         )
     if answer.when and str(answer.when) != str(when):
         raise RefusalError(
-            f"The file is dated {when}, not {answer.when}", "Leave the date out, or check the file"
+            phrase("The file is dated {}, not {}", when, answer.when), "Leave the date out, or check the file"
         )
 
 

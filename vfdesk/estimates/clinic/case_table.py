@@ -13,6 +13,7 @@ from vfdesk.formats.oct.ring_files import read_ring_files
 from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
 from vfdesk.formats.table import Row, read_table
 from vfdesk.formats.values import quoted
+from vfdesk.phrases import phrase
 
 _INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
 
@@ -36,7 +37,7 @@ def _case(row: Row) -> EstimateCase:
     except RefusalError as refusal:
         if image is None:
             raise
-        rnfl, notes = None, [f"{refusal.cause}, so the RNFL values were not used."]
+        rnfl, notes = None, [phrase("{}, so the RNFL values were not used.", refusal.cause)]
     if not (image or ring or rnfl):
         raise row.refusal("no image is named", "Give its path, relative to the table", "image")
     named = image or (ring and ring.scan)
@@ -58,5 +59,5 @@ def _parse_mend(text: str) -> Mend:
         return Mend("-".join(text.lower().replace("_", " ").split()))
     except ValueError:
         raise RefusalError(
-            f"{quoted(text)} is no way to mend a picture", f"Write {' or '.join(Mend)}"
+            phrase("{} is no way to mend a picture", quoted(text)), phrase("Write {}", " or ".join(Mend))
         ) from None

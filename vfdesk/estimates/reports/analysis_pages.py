@@ -7,6 +7,7 @@ from vfdesk.estimates.reports.eye_panels import estimate_facts
 from vfdesk.estimates.reports.reported_eyes import reported_eyes
 from vfdesk.paper.pages import BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import GAP, Column, PlotRow, even_row
 from vfdesk.plots.panel import Plot
 from vfdesk.plots.single_field import SingleField, estimated_page, measured_page
@@ -21,10 +22,10 @@ def single_field_pages(subject: ReportScope) -> Iterator[Page]:
         if field:
             [analysed] = analyse_stored(subject.library, subject.chart, [field])
             page = measured_page(analysed, eye, field.when, field.left_out)
-            yield Page(f"{eye.label}: single field analysis, {field.when}", _body(page))
+            yield Page(phrase("{}: single field analysis, {}", eye.label, field.when), _body(page))
         if result and result.analysed.analysis.has_deviations:
             page = estimated_page(result.analysed, eye, result.when, estimate_facts(result))
-            yield Page(f"{eye.label}: analysis of an ESTIMATE, not of a test", _body(page))
+            yield Page(phrase("{}: analysis of an ESTIMATE, not of a test", eye.label), _body(page))
 
 
 def _body(page: SingleField) -> Plot:

@@ -13,6 +13,7 @@ from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS, History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.wording import index_facts
 from vfdesk.library.records import StoredField, StoredPhotograph, StoredRnfl
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.fields import FieldStyle, difference_plot, estimate_plot, field_plot
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.text import signed
@@ -26,7 +27,7 @@ def photograph_panel(visit: EyeVisit) -> Panel:
     size = f"{photo.facts.width_px} × {photo.facts.height_px}"
     captions = (
         "Disc box corrected by hand" if photo.corrected_box else "",
-        " · ".join(filter(None, (photo.facts.camera, size, photo.source.name))),
+        joined(" · ", filter(None, (photo.facts.camera, size, photo.source.name))),
     )
     return Panel("Photograph", visit.eye, _dated(photo, visit), captions)
 
@@ -36,7 +37,7 @@ def measured_plot(visit: EyeVisit, style: FieldStyle, analysed: AnalysedTest | N
     if visit.field is None:
         return Message(Panel("Measured field", visit.eye), "This eye has no measured field.")
     test = visit.field.test
-    subtitle = f"{test.scale.value} {test.grid.name} · {_dated(visit.field, visit)}"
+    subtitle = phrase("{} {} · {}", test.scale.value, test.grid.name, _dated(visit.field, visit))
     if test.field is None:
         text = "This export has the perimeter's indices but no point values. The Analysis tab shows them."
         return Message(Panel("Measured field", visit.eye, subtitle), text)
@@ -44,7 +45,7 @@ def measured_plot(visit: EyeVisit, style: FieldStyle, analysed: AnalysedTest | N
     if analysed and analysed.analysis:
         facts = dict(index_facts(analysed.analysis))
         index = next((f"{name} {facts[name]}" for name in ("MD", "Mean defect") if name in facts), index)
-    first = " · ".join(filter(None, (index, test.strategy)))
+    first = joined(" · ", filter(None, (index, test.strategy)))
     panel = Panel("Measured field", visit.eye, subtitle, (first, _reliability(test)))
     return field_plot(test.field, visit.eye, style, panel)
 
@@ -61,7 +62,10 @@ def estimated_plot(
         sources = ["photo"] * ("image" in used) + ["OCT"] * any(
             key.startswith(("rnfl", "bscan")) for key in used
         )
-        captions = (plot.panel.captions[0], f"From {' and '.join(sources)}, {when} · model {model.version}")
+        captions = (
+            plot.panel.captions[0],
+            phrase("From {}, {} · model {}", " and ".join(sources), when, model.version),
+        )
         return replace(plot, panel=replace(plot.panel, captions=captions))
     return plot
 
@@ -79,8 +83,10 @@ def comparison_plot(
     source = "photo" if "image" in estimate.inputs_used else "OCT"
     gap = gap_text(result.when, result.beside.field.when, estimate.years_ahead, source)
     captions = (
-        f"Mean {signed(comparison.mean_db, 1)} dB · mean absolute {comparison.mean_absolute_db:.1f} dB",
-        f"{comparison.points_inside} of {comparison.points} points within the interval",
+        phrase(
+            "Mean {} dB · mean absolute {:.1f} dB", signed(comparison.mean_db, 1), comparison.mean_absolute_db
+        ),
+        phrase("{} of {} points within the interval", comparison.points_inside, comparison.points),
     )
     panel = Panel("Estimate − test", visit.eye, gap, captions, estimated=True)
     return difference_plot(comparison.db, estimate.field.grid, visit.eye, style, panel)
@@ -96,14 +102,16 @@ def estimate_facts(result: VisitEstimate) -> dict[str, str]:
     """What must go wherever the estimate goes."""
     estimate, model = result.estimate, result.estimate.model
     years, when = estimate.years_ahead, result.when
-    scanned = f"the scan of {when}" if "bscan" in estimate.inputs_used else ""
+    scanned = phrase("the scan of {}", when) if "bscan" in estimate.inputs_used else ""
     facts = {
-        "Model": f"“{model.name}” {model.version} ({model.checksum[:8]}); {model.evidence.value} evidence",
+        "Model": phrase(
+            "“{}” {} ({}); {} evidence", model.name, model.version, model.checksum[:8], model.evidence.value
+        ),
         "Inputs used": inputs_text(estimate.inputs_used, result.history, result.rnfl),
-        "Stands for": f"{years_text(years)} after the photograph of {when}" if years else scanned,
+        "Stands for": phrase("{} after the photograph of {}", years_text(years), when) if years else scanned,
         "Not used": inputs_text(estimate.inputs_unused, History()),
         "Norms": result.analysed.norms,
-        "Notes": " ".join(result.analysed.notes),
+        "Notes": joined(" ", result.analysed.notes),
     }
     return {name: text for name, text in facts.items() if text}
 
@@ -117,13 +125,15 @@ def inputs_text(keys: tuple[str, ...], history: History, rnfl: StoredRnfl | None
         if key in MEASUREMENTS:
             labels[key] += f" {value:g} {MEASUREMENTS[key].unit}"
         else:
-            labels[key] += f": {'yes' if value else 'no'}" if isinstance(value, bool) else f" {value}"
-    return ", ".join(labels.get(key, key) for key in keys)
+            labels[key] += (
+                phrase(": {}", "yes" if value else "no") if isinstance(value, bool) else f" {value}"
+            )
+    return joined(", ", (labels.get(key, key) for key in keys))
 
 
 def _rnfl_text(stored: StoredRnfl) -> str:
-    values = ", ".join(f"{name[0].upper()} {um:.0f}" for name, um in stored.rnfl.quadrants_um.items())
-    return f"RNFL of {stored.when} ({values} µm)"
+    values = joined(", ", (f"{name[0].upper()} {um:.0f}" for name, um in stored.rnfl.quadrants_um.items()))
+    return phrase("RNFL of {} ({} µm)", stored.when, values)
 
 
 def _dated(exam: StoredPhotograph | StoredField, visit: EyeVisit) -> str:
@@ -137,6 +147,6 @@ def _reliability(test: FieldTest) -> str:
     rates = test.reliability
     named = (("FP", rates.false_positives), ("FN", rates.false_negatives), ("FL", rates.fixation_losses))
     return (
-        " · ".join(f"{name} {rate:.0%}" for name, rate in named if rate is not None)
+        joined(" · ", (f"{name} {rate:.0%}" for name, rate in named if rate is not None))
         or "Reliability not stated"
     )

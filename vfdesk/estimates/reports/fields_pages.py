@@ -8,6 +8,7 @@ from vfdesk.estimates.reports import eye_panels
 from vfdesk.estimates.reports.reported_eyes import ReportedEye, reported_eyes
 from vfdesk.paper.pages import BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, even_row
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, interval_plots
@@ -21,7 +22,7 @@ def fields_pages(subject: ReportScope) -> Iterator[Page]:
     """An eye without a photograph or an estimate has none: the single-field page says all that there is."""
     for eye in reported_eyes(subject):
         if eye.visit.photograph or eye.result:
-            title = f"{eye.visit.eye.label}: measured and estimated field, {eye.visit.when}"
+            title = phrase("{}: measured and estimated field, {}", eye.visit.eye.label, eye.visit.when)
             yield Page(title, _body(eye, subject.style))
 
 

@@ -6,6 +6,7 @@ from vfdesk.estimates.reports import eye_panels
 from vfdesk.estimates.reports.reported_eyes import ReportedEye, reported_eyes, reported_occlusions
 from vfdesk.paper.pages import Page
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, even_row
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle
@@ -27,8 +28,8 @@ def policy_pages(subject: ReportScope) -> Iterator[Page]:
                 for source in (occlusions.image, occlusions.oct)
             ]
             over_images = {
-                f"occlusion of the {fusion.image_name}": Column([(on_image, _MAPS_HEIGHT)]),
-                f"occlusion of the {fusion.oct_name}": Column([(on_oct, _MAPS_HEIGHT)]),
+                phrase("occlusion of the {}", fusion.image_name): Column([(on_image, _MAPS_HEIGHT)]),
+                phrase("occlusion of the {}", fusion.oct_name): Column([(on_oct, _MAPS_HEIGHT)]),
             }
             bodies = {
                 "the policy's choice": _choice(eye, fusion, subject.style),
@@ -36,7 +37,7 @@ def policy_pages(subject: ReportScope) -> Iterator[Page]:
                 "structure and function": _structure(eye, fusion, occlusions),
             }
             for title, body in bodies.items():
-                yield Page(f"{side.label}: {title}, {eye.result.when}", body)
+                yield Page(phrase("{}: {}, {}", side.label, title, eye.result.when), body)
 
 
 def _choice(eye: ReportedEye, fusion: Fusion, style: FieldStyle) -> Plot:

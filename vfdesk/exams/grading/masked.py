@@ -11,6 +11,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.scales import MAX_TEXT_LENGTH, GradingScale, ScaleKind
 from vfdesk.perimetry.grids import GRIDS, Floats, Grid, Scale
+from vfdesk.phrases import phrase
 
 # Estimates seldom pass what a healthy eye sees, so a higher value would give a measurement away.
 CEILINGS_DB = {Scale.HUMPHREY: 35, Scale.OCTOPUS: 30}
@@ -69,7 +70,7 @@ class Protocol:
             raise RefusalError("A grade is not on this round's scale", "Use one of the scale's grades")
         if len(answer.comment) > MAX_TEXT_LENGTH or "\0" in answer.comment:
             raise RefusalError(
-                f"A comment is plain text of at most {MAX_TEXT_LENGTH} characters", "Shorten it"
+                phrase("A comment is plain text of at most {} characters", MAX_TEXT_LENGTH), "Shorten it"
             )
 
     def to_json(self) -> dict[str, Any]:
@@ -115,7 +116,9 @@ class Round:
             if seat.name.casefold() == grader.strip().casefold():
                 return seat
         names = ", ".join(seat.name for seat in open_seats)
-        raise RefusalError(f"{grader} has nothing to grade in {self.name}", f"Name one of: {names}")
+        raise RefusalError(
+            phrase("{} has nothing to grade in {}", grader, self.name), phrase("Name one of: {}", names)
+        )
 
     def work_left(self) -> list[str]:
         """What would stay undone if the present phase ended now, in sentences."""
@@ -129,7 +132,9 @@ class Round:
 
     def check_open(self) -> None:
         if self.phase is Phase.UNMASKED:
-            raise RefusalError(f"{self.name} has been unmasked, which ended its grading", "Start a new round")
+            raise RefusalError(
+                phrase("{} has been unmasked, which ended its grading", self.name), "Start a new round"
+            )
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 MAX_GRADES = 9  # one digit key each
 MAX_NAME_LENGTH = 60
@@ -42,12 +43,16 @@ class GradingScale:
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.grades) <= MAX_GRADES:
-            raise RefusalError(f"A scale has 2 to {MAX_GRADES} grades, not {len(self.grades)}", "Change it")
+            raise RefusalError(
+                phrase("A scale has 2 to {} grades, not {}", MAX_GRADES, len(self.grades)), "Change it"
+            )
         check_names("scale", [self.name])
         check_names("grade", self.names)
         texts = (self.origin, self.question, *(grade.definition for grade in self.grades))
         if max(map(len, texts)) > MAX_TEXT_LENGTH:
-            raise RefusalError(f"A definition is over {MAX_TEXT_LENGTH} characters long", "Shorten it")
+            raise RefusalError(
+                phrase("A definition is over {} characters long", MAX_TEXT_LENGTH), "Shorten it"
+            )
 
     @property
     def names(self) -> list[str]:
@@ -74,10 +79,11 @@ class GradingScale:
 def check_names(of_what: str, names: list[str]) -> None:
     if not all(0 < len(name.strip()) <= MAX_NAME_LENGTH and name.isprintable() for name in names):
         raise RefusalError(
-            f"A {of_what} needs a name of 1 to {MAX_NAME_LENGTH} characters, on one line", "Give it one"
+            phrase("A {} needs a name of 1 to {} characters, on one line", of_what, MAX_NAME_LENGTH),
+            "Give it one",
         )
     if len({name.strip().casefold() for name in names}) < len(names):
-        raise RefusalError(f"Two {of_what}s have the same name", "Give each its own")
+        raise RefusalError(phrase("Two {}s have the same name", of_what), "Give each its own")
 
 
 SEVERITY_QUESTION = "How severe is the loss in this field?"

@@ -21,6 +21,7 @@ from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.trends import Trend
+from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.clinic.charts import load_macula, macular_scans, placement_of
 from vfdesk.subjects.macula.results.macula import locate, measure_um
 
@@ -54,7 +55,9 @@ def structure_over_time(library: Library, chart: Chart, eye: Eye) -> tuple[Track
         if part == "mean" and (trend := _trend(readings)):
             beyond = replace(trend, per_year=trend.per_year + RNFL_AGEING_UM_PER_YEAR)
             lines.append(
-                Line(f"Allowing {RNFL_AGEING_UM_PER_YEAR:g} µm a year for age: {rate(beyond, 'µm')}")
+                Line(
+                    phrase("Allowing {:g} µm a year for age: {}", RNFL_AGEING_UM_PER_YEAR, rate(beyond, "µm"))
+                )
             )
     if gcipl:
         # Over the points that every scan covers, or a smaller scan would look like a change.
@@ -67,7 +70,10 @@ def structure_over_time(library: Library, chart: Chart, eye: Eye) -> tuple[Track
         lines += _asymmetries(gcipl[-1], gcipl_series(library, chart, eye.other))
     if any(_trend(track.readings) is None for track in tracks):
         lines.append(
-            Line(f"A rate needs {MIN_TESTS} scans over {MIN_YEARS:g} years, on one device.", Tone.ASIDE)
+            Line(
+                phrase("A rate needs {} scans over {:g} years, on one device.", MIN_TESTS, MIN_YEARS),
+                Tone.ASIDE,
+            )
         )
     dated = any(track.readings[0].when.date for track in tracks)
     return Tracks(dated, [track for track in tracks if bool(track.readings[0].when.date) is dated]), lines
@@ -83,8 +89,12 @@ def _track(name: str, readings: Sequence[TrackReading]) -> Track:
 
 def _change(track: Track) -> Line:
     first, last, trend = track.readings[0], track.readings[-1], _trend(track.readings)
-    since = f", {number(last.value - first.value, 0, sign='+')} µm since {first.when}" * (first is not last)
-    return Line(f"{track.name} {last.value:.0f} µm{since}" + (f"; {rate(trend, 'µm')}" if trend else ""))
+    since = phrase(", {} µm since {}", number(last.value - first.value, 0, sign="+"), first.when) * (
+        first is not last
+    )
+    return Line(
+        f"{track.name} {last.value:.0f} µm{since}" + (phrase("; {}", rate(trend, "µm")) if trend else "")
+    )
 
 
 def _asymmetries(latest: Gcipl, fellows: Sequence[Gcipl]) -> Iterator[Line]:
@@ -94,9 +104,15 @@ def _asymmetries(latest: Gcipl, fellows: Sequence[Gcipl]) -> Iterator[Line]:
     gaps_um = (latest.um - latest.um[MACULAR_GRID.upside_down()])[upper]
     if np.isfinite(gaps_um).any():
         yield Line(
-            f"GCIPL, superior less inferior retina: {number(float(np.nanmean(gaps_um)), 1, ' µm', '+')}"
+            phrase(
+                "GCIPL, superior less inferior retina: {}", number(float(np.nanmean(gaps_um)), 1, " µm", "+")
+            )
         )
     for fellow in fellows[-1:]:
         is_near = abs(fellow.when.axis_years - latest.when.axis_years) <= SAME_VISIT_YEARS
         if is_near and fellow.device == latest.device and np.isfinite(gaps_um := latest.um - fellow.um).any():
-            yield Line(f"GCIPL, this eye less the other: {number(float(np.nanmean(gaps_um)), 1, ' µm', '+')}")
+            yield Line(
+                phrase(
+                    "GCIPL, this eye less the other: {}", number(float(np.nanmean(gaps_um)), 1, " µm", "+")
+                )
+            )

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPen
 
 from vfdesk.exams.overview_line import Line, Tone
 from vfdesk.exams.tracks import Stroke, Track, Tracks
+from vfdesk.phrases import joined
 from vfdesk.plots.chart_axes import Axes
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
@@ -28,7 +29,7 @@ class Brief:
     @property
     def text(self) -> str:
         """For screen readers."""
-        return "\n".join(line.text for line in self.lines)
+        return joined("\n", (line.text for line in self.lines))
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)

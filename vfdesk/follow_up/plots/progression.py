@@ -13,6 +13,7 @@ from vfdesk.follow_up.plots.progression_maps import change_map, latest_change_ma
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.progression import has_retest_limits
 from vfdesk.perimetry.sectors import usual_regions
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.colour_scale import SENSITIVITY
 from vfdesk.plots.deviation_maps import DeviationMaps
 from vfdesk.plots.facts import Facts
@@ -60,15 +61,17 @@ def _unbroken_brackets(text: str) -> str:
 
 
 def _notes(series: FollowedSeries, without_forecast: str = "") -> Facts:
-    treatments = (f"{place}. {when}: {label}" for place, (when, label) in enumerate(series.treatments, 1))
+    treatments = (
+        phrase("{}. {}: {}", place, when, label) for place, (when, label) in enumerate(series.treatments, 1)
+    )
     notes = [*series.notes, *[_CHANGE_CAVEAT] * any(visit.change for visit in series.visits)]
     if series.progression and series.progression.enough_data:
         notes.append("One point in twenty is shaded by chance alone; PoPLR allows for that.")
     entries = {
-        "Treatments": "; ".join(treatments),
+        "Treatments": joined("; ", treatments),
         "No forecast": without_forecast,
-        "Norms": "; ".join(series.norms) or "None",
-        "Notes": " ".join([*notes, usual_regions(series.grid).note]),
+        "Norms": joined("; ", series.norms) or "None",
+        "Notes": joined(" ", [*notes, usual_regions(series.grid).note]),
     }
     return Facts(Panel("Basis"), {name: text for name, text in entries.items() if text})
 
@@ -109,10 +112,10 @@ def overview_row(series: FollowedSeries, visit: SeriesVisit) -> tuple[Facts, lis
     regions = f"{usual_regions(series.grid).unit.capitalize()}s"
     if not analysis.has_deviations:
         values = field_plot(analysis.field, eye, FieldStyle.NUMBERS, Panel("Values, dB", eye))
-        return facts, [*plots, values, maps.regions(f"{regions}, MS", captioned=False)]
+        return facts, [*plots, values, maps.regions(phrase("{}, MS", regions), captioned=False)]
     if series.scale is Scale.OCTOPUS:
         curve = maps.defect_curve("Defect curve", captioned=False)
-        return facts, [*plots, curve, maps.regions(f"{regions}, defect", captioned=False)]
+        return facts, [*plots, curve, maps.regions(phrase("{}, defect", regions), captioned=False)]
     plots += [
         maps.total_probability("Total dev.", key=False),
         maps.pattern_probability("Patt. dev.", key=False),
@@ -140,7 +143,7 @@ def _visit_facts(series: FollowedSeries, visit: SeriesVisit) -> wording.Facts:
         [
             *shown,
             ("Strategy", analysed.test.strategy + (" (changed)" if visit.strategy_changed else "")),
-            ("Unreliable", ", ".join(analysed.reliability_flags)),
+            ("Unreliable", joined(", ", analysed.reliability_flags)),
             ("Status", status),
         ]
     )

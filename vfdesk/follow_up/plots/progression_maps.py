@@ -11,6 +11,7 @@ from vfdesk.perimetry.grids import Grid
 from vfdesk.perimetry.progression import Progression, has_retest_limits
 from vfdesk.perimetry.sectors import usual_regions
 from vfdesk.perimetry.trends import Slopes
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.grid_plot import GridPlot
 from vfdesk.plots.layers import Symbol, cells, numbers, symbols
 from vfdesk.plots.panel import Message, Panel, Plot
@@ -26,10 +27,10 @@ _SLOPE_KEY = LegendKey([(swatch(colour), f"p<{p:.0%}") for p, colour in reversed
 def slope_maps(series: FollowedSeries) -> list[Plot]:
     """By point, then by region. Slopes are negative with loss on either perimeter."""
     regions, found = usual_regions(series.grid), series.progression
-    titles = ("Slope at each point", f"{regions.unit.capitalize()} trends")
+    titles = ("Slope at each point", phrase("{} trends", regions.unit.capitalize()))
     if found is None or not found.enough_data:
         return [Message(Panel(title, series.eye), "Too short a series for a rate.") for title in titles]
-    caption = f"{'Deviation' if found.age_corrected else 'Sensitivity'}, dB/year; − is loss"
+    caption = phrase("{}, dB/year; − is loss", "Deviation" if found.age_corrected else "Sensitivity")
     texts, colours, tips = zip(*_entries(found.points), strict=True)
     layers = (cells(colours),), (numbers(texts, colours),)
     by_point = GridPlot(
@@ -47,7 +48,7 @@ def _entries(slopes: Slopes, digits: int = 1) -> list[tuple[str, QColor, str]]:
         else (
             number(slope, digits, sign="+" if digits > 1 else "-"),
             next((colour for level, colour in _SHADE_BY_P if p < level), _UNSHADED),
-            f"{number(slope, 2, ' dB/year', '+')}, {p_value(p)} for loss",
+            phrase("{}, {} for loss", number(slope, 2, " dB/year", "+"), p_value(p)),
         )
         for slope, p in zip(slopes.per_year, slopes.p_decline, strict=True)
     ]
@@ -60,7 +61,7 @@ def latest_change_map(series: FollowedSeries) -> Plot | None:
     counted = [visit for visit in series.visits if visit.counted]
     if not counted or counted[-1].change is None:
         return Message(Panel("Change from baseline", series.eye), _why_no_change(series.progression))
-    caption = " · ".join(filter(None, (str(counted[-1].when), verdict(series, counted[-1]))))
+    caption = joined(" · ", filter(None, (str(counted[-1].when), verdict(series, counted[-1]))))
     panel = Panel("Change from baseline", series.eye, "", (caption,))
     return change_map(counted[-1].change, series.grid, series.eye, panel, CHANGE_KEY)
 
@@ -90,7 +91,7 @@ def _changed_point(change_db: float, run: int, out_of_range: bool) -> tuple[Symb
         return None, "Not analysed"
     if out_of_range:
         return cross, "Too damaged at baseline to show further loss"
-    text = f"Pattern deviation {number(change_db, 1, ' dB', '+')} from baseline"
+    text = phrase("Pattern deviation {} from baseline", number(change_db, 1, " dB", "+"))
     if not run:
         return dot, text
-    return TRIANGLES[min(run, 3) - 1], f"{text}; tests in a row beyond the retest limit: {run}"
+    return TRIANGLES[min(run, 3) - 1], phrase("{}; tests in a row beyond the retest limit: {}", text, run)

@@ -12,6 +12,7 @@ from vfdesk.follow_up.plots.overview import Brief
 from vfdesk.follow_up.ui.time_charts import TimeCharts
 from vfdesk.library.records import Chart
 from vfdesk.paper import oct_panels
+from vfdesk.phrases import phrase
 from vfdesk.plots.panel import Panel
 from vfdesk.widgets.builders import column, row
 from vfdesk.widgets.patient_tab import PatientTab
@@ -45,7 +46,9 @@ class StructureTab(PatientTab):
                 view.set_plot(
                     replace(plot, panel=replace(plot.panel, subtitle=f"{stored.when} {stored.rnfl.device}"))
                 )
-        norms = [Line(f"RNFL is {oct_panels.norms_text(each.rnfl)}.", Tone.ASIDE) for each in series[-1:]]
+        norms = [
+            Line(phrase("RNFL is {}.", oct_panels.norms_text(each.rnfl)), Tone.ASIDE) for each in series[-1:]
+        ]
         self._show(eye, [], self.tr("Reading…"), (Tracks(dated=False), []))
         work = partial(structure_over_time, self.session.library, chart, eye)
         done = partial(self._show, eye, norms, self.tr("This eye has no RNFL values or macular scan."))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.notes import terms
-from vfdesk.formats.notes.phrases import eyes_in
+from vfdesk.formats.notes.clauses import eyes_in
 from vfdesk.formats.notes.terms import words
 
 NAMES = {

@@ -10,6 +10,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Pixels, Scan, ScanPattern
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 
 # The other files that an export needs, under the names or UIDs by which it refers to them.
 Companions = Mapping[str, Path]
@@ -35,10 +36,12 @@ def check_shape(count: int, depth_px: int, ascans: int) -> None:
     """Call it before making room for any pixels."""
     stated = f"{count} B-scans of {ascans} × {depth_px} pixels"
     if not (1 <= count <= MAX_BSCANS and 2 <= depth_px <= MAX_SIDE_PX and 2 <= ascans <= MAX_SIDE_PX):
-        raise RefusalError(f"The scan's header is damaged: it states {stated}", EXPORT_AGAIN)
+        raise RefusalError(phrase("The scan's header is damaged: it states {}", stated), EXPORT_AGAIN)
     if count * depth_px * ascans > MAX_MEGAVOXELS * 1_000_000:
         raise RefusalError(
-            f"The scan is too large: it has {stated}, and the limit is {MAX_MEGAVOXELS} million in all",
+            phrase(
+                "The scan is too large: it has {}, and the limit is {} million in all", stated, MAX_MEGAVOXELS
+            ),
             "Export a less dense scan",
         )
 
@@ -49,7 +52,7 @@ def spacing_mm(stated_mm: float | None) -> float | None:
         return None
     if not _SPACING_LIMITS_MM[0] <= stated_mm <= _SPACING_LIMITS_MM[1]:
         raise RefusalError(
-            f"The scan's header is damaged: it states pixels of {stated_mm:g} mm", EXPORT_AGAIN
+            phrase("The scan's header is damaged: it states pixels of {:g} mm", stated_mm), EXPORT_AGAIN
         )
     return float(stated_mm)
 
@@ -57,7 +60,9 @@ def spacing_mm(stated_mm: float | None) -> float | None:
 def depth_spacing_mm(stated_mm: float | None) -> float | None:
     """Every thickness rests on it."""
     if (axial_mm := spacing_mm(stated_mm)) and axial_mm > _DEEPEST_PIXEL_MM:
-        raise RefusalError(f"The scan states pixels {axial_mm:g} mm deep, which no OCT has", EXPORT_AGAIN)
+        raise RefusalError(
+            phrase("The scan states pixels {:g} mm deep, which no OCT has", axial_mm), EXPORT_AGAIN
+        )
     return axial_mm
 
 

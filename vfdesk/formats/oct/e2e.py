@@ -34,6 +34,7 @@ from vfdesk.formats.oct.common import (
 )
 from vfdesk.formats.oct.series import Joined
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 
 # eyepy's series and slices, and its record of a B-scan's geometry.
 Series = Any
@@ -86,7 +87,7 @@ def _holds_bscan(part: Slice) -> bool:
 
 def _refuse_unplaced(series_id: int, count: int) -> Reading[Scan]:
     raise RefusalError(
-        f"Series {series_id} is left out: the file does not say where its {count} B-scans lie",
+        phrase("Series {} is left out: the file does not say where its {} B-scans lie", series_id, count),
         "Export that series as .vol or XML",
     )
 
@@ -211,5 +212,5 @@ def _geometry(bscan: Slice) -> Geometry:
 def _damaged() -> RefusalError:
     return RefusalError(
         "The Heidelberg E2E file is truncated, damaged or of an unknown version",
-        f"{EXPORT_AGAIN}, if possible as .vol or XML",
+        phrase("{}, if possible as .vol or XML", EXPORT_AGAIN),
     )

@@ -30,6 +30,7 @@ from vfdesk.formats.oct.pictures import read_grey
 from vfdesk.formats.values import composed, quoted
 from vfdesk.formats.xml_tree import check_not_nested, number_in, text_in
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 
 _EYES = {"R": Eye.RIGHT, "L": Eye.LEFT}
 _SEXES = {sex.value: sex for sex in Sex}
@@ -113,11 +114,14 @@ def _infrared(series: Element, bscan: Element, companions: Companions) -> Infrar
 def _pixels(image: Element, companions: Companions) -> Pixels:
     if (name := _name(image)) not in companions:
         raise RefusalError(
-            f"The export's image {quoted(name)} is not in the XML file's folder", "Copy the whole export"
+            phrase("The export's image {} is not in the XML file's folder", quoted(name)),
+            "Copy the whole export",
         )
     pixels = read_grey(companions[name])
     if pixels.shape[::-1] != _size(image):
-        raise RefusalError(f"The image {quoted(name)} is not of the size that the XML states", EXPORT_AGAIN)
+        raise RefusalError(
+            phrase("The image {} is not of the size that the XML states", quoted(name)), EXPORT_AGAIN
+        )
     return pixels
 
 
@@ -138,7 +142,9 @@ def _depths_px(line: Element, ascans: int) -> Floats:
         return np.array(_own_text(line, "Array").replace(",", ".").split(), dtype=float).reshape(ascans)
     except ValueError:
         name = _own_text(line, "Name")
-        raise RefusalError(f"The layer {name} lacks a number for each A-scan", EXPORT_AGAIN) from None
+        raise RefusalError(
+            phrase("The layer {} lacks a number for each A-scan", name), EXPORT_AGAIN
+        ) from None
 
 
 def _images(series: Element, kind: str) -> list[Element]:

@@ -12,6 +12,7 @@ from vfdesk.exams.scan import Infrared, Pixels, Scan, ScanPattern
 from vfdesk.formats.oct.common import MAX_SIDE_PX
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.photo import read_photograph
+from vfdesk.phrases import phrase
 
 INFRARED = "/infrared"  # names a pair's companion, and can be no file's name
 
@@ -31,11 +32,11 @@ def read_grey(path: Path) -> Pixels:
     try:
         pixels = read_photograph(path).content.pixels
     except RefusalError as refusal:
-        raise RefusalError(f"{path.name}: {refusal.cause}", refusal.remedy) from None
+        raise RefusalError(phrase("{}: {}", path.name, refusal.cause), refusal.remedy) from None
     height_px, width_px = pixels.shape[:2]
     if min(height_px, width_px) < 2 or max(height_px, width_px) > MAX_SIDE_PX:
         raise RefusalError(
-            f"{path.name}: no OCT image has {width_px} × {height_px} pixels",
+            phrase("{}: no OCT image has {} × {} pixels", path.name, width_px, height_px),
             "Export it from the device again",
         )
     return np.asarray(Image.fromarray(pixels).convert("L"))

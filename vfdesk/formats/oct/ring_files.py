@@ -11,6 +11,7 @@ from vfdesk.exams.scan import Scan, ScanPattern
 from vfdesk.formats.files import SCAN_KINDS, FileKind, kind_of
 from vfdesk.formats.oct.common import Companions
 from vfdesk.formats.values import shows_other_eye
+from vfdesk.phrases import phrase
 
 if TYPE_CHECKING:
     from vfdesk.formats.table import Row
@@ -49,7 +50,7 @@ class RingFiles:
             raise shows_other_eye(eye)
         if len(suitable) > 1:
             raise RefusalError(
-                f"The file holds {len(suitable)} ring scans", "Give the eye, or export one scan"
+                phrase("The file holds {} ring scans", len(suitable)), "Give the eye, or export one scan"
             )
         return replace(suitable[0], eye=suitable[0].eye or eye)
 

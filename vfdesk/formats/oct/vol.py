@@ -25,6 +25,7 @@ from vfdesk.formats.oct.common import (
     spacing_pair_mm,
 )
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 
 Header = dict[str, Any]
 
@@ -86,7 +87,9 @@ def _header(file: BinaryIO, file_bytes: int) -> Header:
     needed_bytes += header["count"] * (header["bscan_header_bytes"] + pixel_bytes)
     if file_bytes < needed_bytes:
         raise RefusalError(
-            f"The Heidelberg .vol file is truncated: it has {file_bytes:,} of {needed_bytes:,} bytes",
+            phrase(
+                "The Heidelberg .vol file is truncated: it has {:,} of {:,} bytes", file_bytes, needed_bytes
+            ),
             EXPORT_AGAIN,
         )
     return header
@@ -141,4 +144,6 @@ def _text(field: bytes) -> str:
 
 
 def _damaged(stated: str) -> RefusalError:
-    return RefusalError(f"The Heidelberg .vol file's header is damaged: it states {stated}", EXPORT_AGAIN)
+    return RefusalError(
+        phrase("The Heidelberg .vol file's header is damaged: it states {}", stated), EXPORT_AGAIN
+    )

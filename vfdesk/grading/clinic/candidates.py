@@ -21,6 +21,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import Card
 from vfdesk.modelling.training.cohort import Cohort, Example
 from vfdesk.perimetry.field import Field
+from vfdesk.phrases import phrase
 
 MAX_MODELS = 4
 _ESTIMATING_KINDS = ("field", "history", "future", "rnfl", "policy", "ring-policy")
@@ -70,7 +71,9 @@ def gather_pool(library: Library, bundles: Sequence[Bundle], table: Path | None)
             candidates.append(EligibleField(*whose, first.eye, when, first.complete_field(), examples))
     if not candidates:
         cause = rejected[0].message.rstrip(".") if rejected else "No field has the inputs of every model"
-        raise RefusalError(f"There is nothing to grade. {cause}", "Choose other models or another cohort")
+        raise RefusalError(
+            phrase("There is nothing to grade. {}", cause), "Choose other models or another cohort"
+        )
     candidates.sort(key=lambda c: (c.patient_id, c.eye.value, time_order(c.when) if c.when else (False, 0.0)))
     return Pool(bundles, table, [read[p] for p in pairings], candidates, list(dict.fromkeys(rejected)))
 
@@ -97,16 +100,18 @@ def _patients(library: Library, table: Path | None) -> dict[str, list[tuple[str,
 
 def _check_models(bundles: Sequence[Bundle]) -> None:
     if not 1 <= len(bundles) <= MAX_MODELS:
-        raise RefusalError(f"A round compares 1 to {MAX_MODELS} models", "Choose that many")
+        raise RefusalError(phrase("A round compares 1 to {} models", MAX_MODELS), "Choose that many")
     if len({bundle.stamp.checksum for bundle in bundles}) < len(bundles):
         raise RefusalError("The same model is chosen twice", "Choose each once")
     for card in (bundle.card for bundle in bundles):
         if not can_be_graded(card):
             raise RefusalError(
-                f"{card.name} estimates no field from an image or OCT", "Choose a model that does"
+                phrase("{} estimates no field from an image or OCT", card.name), "Choose a model that does"
             )
     if len(kinds := sorted(set(map(_kind_estimated, bundles)))) > 1:
-        raise RefusalError(f"The models mix {' and '.join(kinds)}, {_WHY_ONE_KIND}", "Use a round for each")
+        raise RefusalError(
+            phrase("The models mix {}, {}", " and ".join(kinds), _WHY_ONE_KIND), "Use a round for each"
+        )
 
 
 def _kind_estimated(bundle: Bundle) -> str:
@@ -128,8 +133,13 @@ def _by_field(
             continue
         if (kind := f"{field.scale.value} {field.grid.name}") != _kind_estimated(bundle):
             raise RefusalError(
-                f"The field in {example.place} is {kind} and the estimates are {_kind_estimated(bundle)}, "
-                f"{_WHY_ONE_KIND}",
+                phrase(
+                    "The field in {} is {} and the estimates are {}, {}",
+                    example.place,
+                    kind,
+                    _kind_estimated(bundle),
+                    _WHY_ONE_KIND,
+                ),
                 "Keep to one grid and decibel scale, with a model of that kind",
             )
         if example.years_ahead > SAME_VISIT_YEARS and not looks_ahead:
@@ -150,7 +160,9 @@ def select(
 ) -> list[EligibleField]:
     wanted = {patient_id.casefold() for patient_id in patient_ids}
     if unknown := wanted - {candidate.patient_id.casefold() for candidate in candidates}:
-        raise RefusalError(f"Patient {min(unknown)} has no field with the models' inputs", "Check the ID")
+        raise RefusalError(
+            phrase("Patient {} has no field with the models' inputs", min(unknown)), "Check the ID"
+        )
     by_eye = defaultdict(list)
     for candidate in candidates:
         if eye in (None, candidate.eye) and (not wanted or candidate.patient_id.casefold() in wanted):

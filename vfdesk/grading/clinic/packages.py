@@ -19,6 +19,7 @@ from vfdesk.grading.clinic.sketches import SKETCHES
 from vfdesk.library.durable import write_whole
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRIDS
+from vfdesk.phrases import phrase
 
 PACKAGE_SUFFIX, RESULTS_SUFFIX = ".vfround", ".vfgrades"
 MAX_FILE_MB, MAX_ITEMS = 16, 20_000
@@ -80,22 +81,24 @@ def open_package(path: Path, passphrase: str | None = None) -> Sitting:
         package = _Package.model_validate_json(_content(path, key))
     except ValidationError:
         raise RefusalError(
-            f"{path.name} is not a grading package of this version, or is damaged",
-            f"Open the {PACKAGE_SUFFIX} file that you were sent, or ask for it again",
+            phrase("{} is not a grading package of this version, or is damaged", path.name),
+            phrase("Open the {} file that you were sent, or ask for it again", PACKAGE_SUFFIX),
         ) from None
     results = results_path(path)
     if results == path or results.is_symlink():
-        raise RefusalError(f"The results cannot be kept as {results.name}", "Rename the package")
+        raise RefusalError(phrase("The results cannot be kept as {}", results.name), "Rename the package")
     try:
         key = key_of(results, passphrase, key) or key  # the package may have been exported again since
     except PassphraseError:
         raise RefusalError(
-            f"{results.name} is encrypted with another passphrase than this package",
+            phrase("{} is encrypted with another passphrase than this package", results.name),
             "Open the package that it belongs to, or move this one to another folder",
         ) from None
     lines = _read_lines(results, key) if _has_content(results) else []
     if any(line.token != package.token for line in lines):
-        raise RefusalError(f"{results.name} holds another package's results", "Rename or move this package")
+        raise RefusalError(
+            phrase("{} holds another package's results", results.name), "Rename or move this package"
+        )
     answers = package.answers | {line.position: line.answer for line in lines}
     for answer in answers.values():
         package.protocol.check(answer)
@@ -152,8 +155,8 @@ def _without_torn_end(content: bytes) -> bytes:
 
 def _no_results(path: Path) -> RefusalError:
     return RefusalError(
-        f"{path.name} does not hold one package's results, or is damaged",
-        f"Use the {RESULTS_SUFFIX} file that grading left beside the package, unchanged",
+        phrase("{} does not hold one package's results, or is damaged", path.name),
+        phrase("Use the {} file that grading left beside the package, unchanged", RESULTS_SUFFIX),
     )
 
 
@@ -165,6 +168,6 @@ def _append(path: Path, line: _Line, key: Key | None) -> None:
         write_whole(path, [encrypted(whole, key)])
     except OSError as error:
         raise RefusalError(
-            f"The answer could not be saved in {path.name} ({error.strerror})",
+            phrase("The answer could not be saved in {} ({})", path.name, error.strerror),
             "Keep the package in a folder that you may write to, on a disk with room",
         ) from error

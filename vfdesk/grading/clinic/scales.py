@@ -22,6 +22,7 @@ from vfdesk.formats.values import quoted
 from vfdesk.grading.clinic.sketches import SKETCHES
 from vfdesk.library.documents import Shown
 from vfdesk.library.library import Library
+from vfdesk.phrases import phrase
 
 EDITABLE = (ScaleKind.VORONOI, ScaleKind.OWN)
 OWN_NAME = "The centre's scale"
@@ -50,7 +51,9 @@ def edited_scale(
             kind, name.strip() or OWN_NAME, CENTRE_DEFINITIONS, question, tuple(grades), ordered
         )
     if kind is not ScaleKind.VORONOI:
-        raise RefusalError(f"The scale {BUILT_IN[kind].name} cannot be edited", "Define the centre's own")
+        raise RefusalError(
+            phrase("The scale {} cannot be edited", BUILT_IN[kind].name), "Define the centre's own"
+        )
     if len(grades) != len(VORONOI.grades) or not ordered:
         raise RefusalError(
             "The Voronoi scale has five grades in order", "For others, define the centre's own"

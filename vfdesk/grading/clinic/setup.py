@@ -22,6 +22,7 @@ from vfdesk.modelling.training.cohort import Example, patients_known
 from vfdesk.modelling.training.families import family_of
 from vfdesk.modelling.training.held_out import Answers, HeldOut
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 
 MAX_CASES, MAX_GRADERS, MAX_SEED = 1000, 20, 2**63 - 1
 _TRAINED_ON, _REFUSED, _UNSTAGED = "a model's training patient", "refused by a model", "no normal values"
@@ -137,7 +138,7 @@ def prepare(
     if not kept:
         cause = rejected[0].message.rstrip(".") if rejected else "A model has learned from every patient"
         raise RefusalError(
-            f"No case is left. {cause}", "Then set the round up again" if rejected else _OTHERS
+            phrase("No case is left. {}", cause), "Then set the round up again" if rejected else _OTHERS
         )
     uses = tuple(model.use([c.examples[i] for c in kept]) for i, model in enumerate(models))
     origin = "a cohort table" if pool.table else "the library"
@@ -186,12 +187,12 @@ def _check(library: Library, request: RoundRequest, chosen: Sequence[EligibleFie
             "This scale is computed, and takes no graders", "Name none, or choose another scale"
         )
     if not computed and not 1 <= len(request.graders) <= MAX_GRADERS:
-        raise RefusalError(f"A round has 1 to {MAX_GRADERS} graders", "Name them")
+        raise RefusalError(phrase("A round has 1 to {} graders", MAX_GRADERS), "Name them")
     if not request.majority_decides and not request.senior:
         raise RefusalError("Disagreements are to go to a senior grader, and none is named", "Name one")
     if not 1 <= min(len(chosen), request.sample or len(chosen)) <= MAX_CASES:
         raise RefusalError(
-            f"A round holds 1 to {MAX_CASES} cases, not {len(chosen)}", "Choose eyes, or a sample"
+            phrase("A round holds 1 to {} cases, not {}", MAX_CASES, len(chosen)), "Choose eyes, or a sample"
         )
     points = int((~chosen[0].field.grid.blind_spot).sum())
     if any(len(grade.example_db) not in (0, points) for grade in request.scale.grades):

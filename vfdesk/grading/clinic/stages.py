@@ -18,6 +18,7 @@ from vfdesk.library.library import Library
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.severity import STAGES
+from vfdesk.phrases import phrase
 
 
 class Stager:
@@ -46,7 +47,7 @@ class Stager:
         for analysed in analyse_tests(tests, self._norms, [lent] * len(tests), [age_years] * len(tests)):
             if analysed.analysis is None or analysed.analysis.stage is None:
                 raise RefusalError(
-                    f"It has no stage. {' '.join(analysed.notes).rstrip('.')}", "Or grade by eye"
+                    phrase("It has no stage. {}", " ".join(analysed.notes).rstrip(".")), "Or grade by eye"
                 )
             grades.append(STAGES[field.scale].index(analysed.analysis.stage.by_mean_alone))
         return tuple(grades)

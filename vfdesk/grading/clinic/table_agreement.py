@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from vfdesk.errors import RefusalError
 from vfdesk.formats.grade_table import GradeTable, name_key
 from vfdesk.grading.clinic.figures import Agreement, Sample, Statistic
+from vfdesk.phrases import phrase
 
 MAX_RESAMPLED_PATIENTS = 10_000
 
@@ -21,9 +22,12 @@ def table_agreement(table: GradeTable, reference: str) -> TableAgreement:
     named = next((name for name in table.grades if name_key(name) == name_key(reference)), None)
     if named is None:
         graders = ", ".join(list(table.grades)[:12]) or "it has none"
-        raise RefusalError(f"The table has no grades by {reference}", f"Name one of its graders ({graders})")
+        raise RefusalError(
+            phrase("The table has no grades by {}", reference),
+            phrase("Name one of its graders ({})", graders),
+        )
     if len(table.grades) < 2:
-        raise RefusalError(f"All the grades are by {named}", "Add those of another grader")
+        raise RefusalError(phrase("All the grades are by {}", named), "Add those of another grader")
     standard, graders_agreement = table.grades[named], {}
     for grader, own in table.grades.items():
         if grader != named:

@@ -9,6 +9,7 @@ from vfdesk.formats.encryption import Key, encrypted
 from vfdesk.grading.clinic.packages import PACKAGE_SUFFIX, package_bytes
 from vfdesk.library.library import Library
 from vfdesk.paper.saving import replacing
+from vfdesk.phrases import phrase
 
 
 def safe_stem(*names: str) -> str:
@@ -18,7 +19,9 @@ def safe_stem(*names: str) -> str:
 def write_package(library: Library, seat: Seat, path: Path, passphrase: str | None = None) -> None:
     """Until its results are merged or it is recalled, that seat cannot be graded in the library."""
     if path.suffix != PACKAGE_SUFFIX or path.is_dir():
-        raise RefusalError(f"{path.name} is not the name of a package", f"End it with {PACKAGE_SUFFIX}")
+        raise RefusalError(
+            phrase("{} is not the name of a package", path.name), phrase("End it with {}", PACKAGE_SUFFIX)
+        )
     key = None if passphrase is None else Key.new(passphrase)
     with replacing(path) as draft:  # first, so that a folder that cannot be written lends nothing
         draft.write_bytes(encrypted(package_bytes(*library.grading_packages.lend(seat.key)), key))

@@ -21,6 +21,7 @@ from vfdesk.paper import spreadsheet
 from vfdesk.paper.pages import BODY_WIDTH, Document, Heading, Page, Stationery, start_qt
 from vfdesk.paper.saving import replacing
 from vfdesk.paper.sizes import Paper
+from vfdesk.phrases import joined, phrase
 
 Rows = Iterator[Sequence[spreadsheet.Cell]]
 _EXAMPLE_SIDE, _NAME_WIDTH = 72, 130
@@ -33,8 +34,10 @@ def write_round_report(
     results = results if identified else _without_comments(results)
     held, suffix = results.record.round, path.suffix.lower()
     if suffix not in (".pdf", ".xlsx"):
-        raise RefusalError(f"{path.name} is not the name of a round's report", "End it with .pdf or .xlsx")
-    detail = f"report of grading round {held.name} to {path.resolve()}"
+        raise RefusalError(
+            phrase("{} is not the name of a round's report", path.name), "End it with .pdf or .xlsx"
+        )
+    detail = phrase("report of grading round {} to {}", held.name, path.resolve())
     names_patients = identified and suffix == ".xlsx"
     with replacing(path, lambda: library.rounds.record_export(held.key, detail, names_patients)) as draft:
         if suffix == ".pdf":
@@ -63,7 +66,7 @@ def _write_pdf(path: Path, results: Results, stationery: Stationery) -> None:
     ]
     pages = [Page("Graded agreement of estimated with measured fields", body) for body in paginated(blocks)]
     heading = Heading(
-        record.round.name, f"Grading round · {record.round.protocol.scale.name}", notice_of(record)
+        record.round.name, phrase("Grading round · {}", record.round.protocol.scale.name), notice_of(record)
     )
     Document(heading, pages, stationery).write(path)
 
@@ -75,7 +78,7 @@ def _scale_block(protocol: Protocol) -> Block:
         words = strip([Cell(grade.name, strong=True), Cell(grade.definition)], widths)
         example = (ExamplePlot(grade, protocol), example_width, 0.0)
         rows.append(Strip([*words.parts, example], max(words.height, _EXAMPLE_SIDE)))
-    return Block([title_strip(f"The scale: {protocol.scale.origin}")], rows)
+    return Block([title_strip(phrase("The scale: {}", protocol.scale.origin))], rows)
 
 
 def _sheets(results: Results, identified: bool) -> dict[str, Rows]:
@@ -84,7 +87,7 @@ def _sheets(results: Results, identified: bool) -> dict[str, Rows]:
     definitions = [[Cell(grade.name), Cell(grade.definition)] for grade in scale.grades]
     method = [method_table(results), ResultTable("The scale", ["Grade", "Definition"], definitions)]
     by_grader = [
-        ResultTable(f"{grader}: {table.title}", table.header, table.rows, table.note)
+        ResultTable(phrase("{}: {}", grader, table.title), table.header, table.rows, table.note)
         for grader in filter(None, results.models)
         for table in model_tables(results, grader)
     ]
@@ -97,7 +100,7 @@ def _sheets(results: Results, identified: bool) -> dict[str, Rows]:
 
 def _rows(heading: Sequence[str], tables: Sequence[ResultTable]) -> Rows:
     """A figure takes three columns, so that each holds a number."""
-    yield [" · ".join(filter(None, heading))]
+    yield [joined(" · ", filter(None, heading))]
     for table in tables:
         wide = [
             any(isinstance(c.value, Statistic) for c in column) for column in zip(*table.rows, strict=True)
@@ -144,7 +147,7 @@ def _final_grades(results: Results, identified: bool) -> Rows:
     yield ["case", "patient", "eye", "visit", "field", "grade", "basis"]
     for item in items:
         case, verdict = item.case, results.verdicts[item.number]
-        patient = case.patient_id if identified else f"patient {first_cases[case.patient_id]}"
+        patient = case.patient_id if identified else phrase("patient {}", first_cases[case.patient_id])
         visit = (case.when.date or case.when.years) if case.when and identified else None
         grade = None if verdict.grade is None else grade_in_words(record, item, verdict.grade)
         yield [

@@ -12,6 +12,7 @@ from vfdesk.library import audit
 from vfdesk.library.database import Database, local_time, utc_now
 from vfdesk.library.grading.tables import answers, items, rounds, seats, turns
 from vfdesk.library.roles import Role, not_allowed
+from vfdesk.phrases import phrase
 
 
 class GradingDesk:
@@ -29,7 +30,9 @@ class GradingDesk:
         with self._database.reading() as connection:
             key = connection.scalar(sa.select(rounds.c.id).filter_by(name=name.strip()))
             if key is None:
-                raise RefusalError(f"The library has no round named {name}", "See `vfdesk round list`")
+                raise RefusalError(
+                    phrase("The library has no round named {}", name), "See `vfdesk round list`"
+                )
             return read_round(connection, key)
 
     def assignment(self, seat_key: int) -> Assignment:
@@ -59,14 +62,17 @@ def open_seat(connection: sa.Connection, seat_key: int) -> sa.Row[Any]:
         raise not_allowed(audit.user(connection))
     if seat.phase != seat.round_phase:
         why = "been unmasked" if seat.round_phase == Phase.UNMASKED else "gone to adjudication"
-        raise RefusalError(f"{seat.round_name} has {why}, and takes no more grades", "Start a new round")
+        raise RefusalError(
+            phrase("{} has {}, and takes no more grades", seat.round_name, why), "Start a new round"
+        )
     return seat
 
 
 def _check_present(seat: sa.Row[Any]) -> None:
     if seat.away:
         raise RefusalError(
-            f"The items of {seat.name} are out in a package", "Merge its results, or recall the package"
+            phrase("The items of {} are out in a package", seat.name),
+            "Merge its results, or recall the package",
         )
 
 

@@ -12,6 +12,7 @@ from vfdesk.library import audit
 from vfdesk.library.database import Database, utc_now
 from vfdesk.library.grading.desk import add_answers, open_seat, read_answers, read_assignment, read_round
 from vfdesk.library.grading.tables import packages, seats, turns
+from vfdesk.phrases import phrase
 
 
 class Packages:
@@ -38,7 +39,7 @@ class Packages:
         with self._database.writing() as connection:
             seat = open_seat(connection, seat_key)
             if not seat.away:
-                raise RefusalError(f"{seat.name} has no package out", "There is nothing to recall")
+                raise RefusalError(phrase("{} has no package out", seat.name), "There is nothing to recall")
             connection.execute(packages.delete().filter_by(seat=seat_key))
             connection.execute(seats.update().filter_by(id=seat_key), {"away": False})
             audit.record(connection, "recalled grading package", None, f"{seat.round_name}: {seat.name}")
@@ -69,7 +70,9 @@ class Packages:
             done = sum(answer.grade is not None for answer in read_answers(connection, seat.id).values())
             if done < len(ids) and not unfinished:
                 raise UnfinishedError(
-                    f"{seat.name} has graded {done} of {len(ids)} items, and results merge only once",
+                    phrase(
+                        "{} has graded {} of {} items, and results merge only once", seat.name, done, len(ids)
+                    ),
                     "Let them finish, or merge the results as unfinished",
                 )
             connection.execute(packages.update().filter_by(seat=seat.id), {"merged_at": utc_now()})

@@ -15,6 +15,7 @@ from vfdesk.library.database import Database, utc_now
 from vfdesk.library.grading.desk import read_round
 from vfdesk.library.grading.keys import key_columns, provenance_columns, read_record
 from vfdesk.library.grading.tables import answers, items, keys, provenances, rounds, seats, turns
+from vfdesk.phrases import phrase
 
 
 class Rounds:
@@ -68,13 +69,15 @@ class Rounds:
             held, senior, contested = record.round, senior.strip() or record.round.senior, disputed(record)
             held.check_open()
             if held.phase is Phase.ADJUDICATION:
-                raise RefusalError(f"{held.name} is already in adjudication", "Let the senior grader finish")
+                raise RefusalError(
+                    phrase("{} is already in adjudication", held.name), "Let the senior grader finish"
+                )
             if not contested:
                 raise RefusalError(
-                    f"No item of {held.name} is in dispute", "Unmask it when all have finished"
+                    phrase("No item of {} is in dispute", held.name), "Unmask it when all have finished"
                 )
             if not senior:
-                raise RefusalError(f"{held.name} has no senior grader", "Name one")
+                raise RefusalError(phrase("{} has no senior grader", held.name), "Name one")
             order = shuffled(contested, record.provenance.seed, f"{senior} adjudicating")
             _add_seat(connection, key, senior, Phase.ADJUDICATION, order)
             changed = {"phase": Phase.ADJUDICATION.value, "senior": senior}
@@ -101,7 +104,9 @@ class Rounds:
                 sa.select(answers.c.id).join(seats).where(seats.c.round == key).limit(1)
             )
             if answered or any(seat.away for seat in held.seats):
-                raise RefusalError(f"Grading of {held.name} has begun, so it is kept", "Unmask it to end it")
+                raise RefusalError(
+                    phrase("Grading of {} has begun, so it is kept", held.name), "Unmask it to end it"
+                )
             connection.execute(rounds.delete().filter_by(id=key))
             audit.record(connection, "deleted grading round", None, held.name)
 
@@ -109,7 +114,9 @@ class Rounds:
         with self._database.reading() as connection:
             held = read_round(connection, key)
             if held.phase is not Phase.UNMASKED:
-                raise RefusalError(f"{held.name} is still masked", "Unmask it first, which ends its grading")
+                raise RefusalError(
+                    phrase("{} is still masked", held.name), "Unmask it first, which ends its grading"
+                )
             return read_record(connection, key)
 
     def records_with(self, patient_key: int) -> list[Record]:
@@ -130,7 +137,7 @@ class Rounds:
 
 
 def name_taken(name: str) -> RefusalError:
-    return RefusalError(f"There is already a round named {name}", "Give this one another name")
+    return RefusalError(phrase("There is already a round named {}", name), "Give this one another name")
 
 
 def _item_ids(connection: sa.Connection, round_key: int) -> dict[int, int]:

@@ -3,6 +3,7 @@
 from vfdesk.exams.acuity import Acuity
 from vfdesk.library.kinds.kind import ExaminationKind
 from vfdesk.library.records import Json, StoredAcuity
+from vfdesk.phrases import phrase
 
 
 class AcuityKind(ExaminationKind[Acuity]):
@@ -19,7 +20,7 @@ class AcuityKind(ExaminationKind[Acuity]):
         return Acuity(stored["logmar"], stored["written"])
 
     def label(self, content: Acuity) -> str:
-        return f"Acuity, {content.written}"
+        return phrase("Acuity, {}", content.written)
 
     def deidentified(self, content: Acuity, aliases: dict[str, str]) -> Acuity:
         return Acuity(content.logmar, content.written)  # written by vfdesk, in one of its notations

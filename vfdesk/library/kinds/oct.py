@@ -12,6 +12,7 @@ from vfdesk.formats.values import squeezed
 from vfdesk.library.kinds.kind import ExaminationKind
 from vfdesk.library.records import Content, Json, ScanFacts, StoredRnfl, StoredScan
 from vfdesk.library.stored_form import rnfl_from, rnfl_json
+from vfdesk.phrases import phrase
 
 
 class RnflKind(ExaminationKind[Rnfl]):
@@ -83,7 +84,9 @@ class ScanKind(ExaminationKind[ScanFacts]):
         return {"landmarks": row.outlines}
 
     def label(self, content: ScanFacts) -> str:
-        return content.pattern.label + (f", {content.bscan_count} B-scans" if content.bscan_count > 1 else "")
+        return content.pattern.label + (
+            phrase(", {} B-scans", content.bscan_count) if content.bscan_count > 1 else ""
+        )
 
     def deidentified(self, content: ScanFacts, aliases: dict[str, str]) -> ScanFacts:
         rnfl = content.rnfl and _RNFL.deidentified(content.rnfl, aliases)

@@ -15,6 +15,7 @@ from vfdesk.library.records import Json, StoredField, StoredScreening
 from vfdesk.library.stored_form import field_test_from, field_test_json
 from vfdesk.perimetry.grids import Grid
 from vfdesk.perimetry.screening import SCREENING_GRID
+from vfdesk.phrases import phrase
 
 _MIRRORED = "Each value keeps its nasal or temporal place, so the plot is mirrored."
 _AS_PRINTED = "Each value stays where the device printed it."
@@ -37,13 +38,15 @@ class FieldKind(ExaminationKind[FieldTest]):
         return field_test_from(stored)
 
     def label(self, content: FieldTest) -> str:
-        return f"Field, {content.scale.value} {content.grid.name} {content.strategy}".strip()
+        return phrase("Field, {} {} {}", content.scale.value, content.grid.name, content.strategy).strip()
 
     def deidentified(self, content: FieldTest, aliases: dict[str, str]) -> FieldTest:
         """An unknown strategy is numbered, since a change of strategy matters to a trend."""
         strategy = _known(content.strategy, STRATEGIES)
         if content.strategy and not strategy:
-            strategy = aliases.setdefault(squeezed(content.strategy), f"other strategy {len(aliases) + 1}")
+            strategy = aliases.setdefault(
+                squeezed(content.strategy), phrase("other strategy {}", len(aliases) + 1)
+            )
         figures, hemifields = content.device_figures, [result.meaning for result in HEMIFIELD_RESULTS]
         return FieldTest(
             content.grid,
@@ -141,11 +144,14 @@ def _has_analysis(test: FieldTest) -> bool:
 
 
 def _new_age(age_years: float | None) -> str:
-    return f"The age at the test becomes {'unknown' if age_years is None else int(age_years)}."
+    return phrase("The age at the test becomes {}.", "unknown" if age_years is None else int(age_years))
 
 
 def _lopsided(grid: Grid) -> RefusalError:
     return RefusalError(
-        f"The {grid.name} pattern differs between the eyes, so the points cannot stay where they were tested",
+        phrase(
+            "The {} pattern differs between the eyes, so the points cannot stay where they were tested",
+            grid.name,
+        ),
         _TEST_AGAIN,
     )

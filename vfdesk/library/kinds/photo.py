@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from vfdesk.library.kinds.kind import ExaminationKind
 from vfdesk.library.records import Json, PhotoFacts, StoredPhotograph
 from vfdesk.library.stored_form import box_from
+from vfdesk.phrases import phrase
 
 
 class PhotoKind(ExaminationKind[PhotoFacts]):
@@ -30,7 +31,7 @@ class PhotoKind(ExaminationKind[PhotoFacts]):
         }
 
     def label(self, content: PhotoFacts) -> str:
-        return f"Photograph, {content.width_px} × {content.height_px}"
+        return phrase("Photograph, {} × {}", content.width_px, content.height_px)
 
     def deidentified(self, content: PhotoFacts, aliases: dict[str, str]) -> PhotoFacts:
         return PhotoFacts(content.width_px, content.height_px)

@@ -10,6 +10,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.training.progress import Progress, Report
 from vfdesk.perimetry.field import Field
+from vfdesk.phrases import phrase
 
 Record = dict[str, object]
 Rows = Iterable[tuple[str, Record]]  # each with the name of its table
@@ -20,7 +21,7 @@ def write_patients(
 ) -> dict[str, Path]:
     """The tables, by name. `rows_of` takes a patient's number, and writes their images in the subfolder."""
     if out.is_file() or any(out.glob("*")):
-        raise RefusalError(f"{out.name} already holds files", "Choose a new or an empty folder")
+        raise RefusalError(phrase("{} already holds files", out.name), "Choose a new or an empty folder")
     tables: dict[str, list[Record]] = defaultdict(list)
     try:
         (out / subfolder).mkdir(parents=True)
@@ -31,7 +32,8 @@ def write_patients(
         return {name: _write_table(out / f"{name}.csv", records) for name, records in tables.items()}
     except OSError as error:
         raise RefusalError(
-            f"{out.name} cannot be written ({error.strerror})", "Choose a folder that you may write to"
+            phrase("{} cannot be written ({})", out.name, error.strerror),
+            "Choose a folder that you may write to",
         ) from error
 
 

@@ -25,6 +25,7 @@ from vfdesk.formats.table import Row, Table, read_table
 from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.fingerprints import Fingerprints, image_mark
 from vfdesk.perimetry.field import Field
+from vfdesk.phrases import phrase
 
 FOLDS = 5
 _POINT_COLUMN = re.compile(r"p\d+")
@@ -145,15 +146,24 @@ def check_split(examples: Sequence[Example]) -> None:
         first = by_patient.setdefault(example.patient, example)
         if first.fold != example.fold:
             raise RefusalError(
-                f"One patient is on both sides of a split: in fold {first.fold or 'none'} in {first.place}, "
-                f"and in fold {example.fold or 'none'} in {example.place}",
+                phrase(
+                    "One patient is on both sides of a split: in fold {} in {}, and in fold {} in {}",
+                    first.fold or "none",
+                    first.place,
+                    example.fold or "none",
+                    example.place,
+                ),
                 "Give all of a patient's rows one fold, or leave the fold column out",
             )
         for checksum in example.file_checksums:
             first = by_image.setdefault(checksum, example)
             if (first.patient, first.eye) != (example.patient, example.eye):
                 raise RefusalError(
-                    f"The same image is under two patients or eyes, in {first.place} and {example.place}",
+                    phrase(
+                        "The same image is under two patients or eyes, in {} and {}",
+                        first.place,
+                        example.place,
+                    ),
                     "Correct the patient or the eye, or remove one of the rows",
                 )
 
@@ -163,7 +173,7 @@ def with_folds(examples: Sequence[Example]) -> list[Example]:
     if unassigned := [example for example in examples if example.fold is None]:
         if len(unassigned) < len(examples):
             raise RefusalError(
-                f"The fold is empty in {unassigned[0].place}", "Give every row a fold, or none"
+                phrase("The fold is empty in {}", unassigned[0].place), "Give every row a fold, or none"
             )
         severities = defaultdict(list)
         for example in examples:

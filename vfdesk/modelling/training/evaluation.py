@@ -17,6 +17,7 @@ from vfdesk.modelling.training.field_pairs import Pairs
 from vfdesk.modelling.training.field_scores import BASELINE_NAME, paired_difference
 from vfdesk.modelling.training.held_out import Answers, HeldOut, stacked
 from vfdesk.modelling.training.progress import Progress, Report, silently
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.training.scores import paired_acuity
 from vfdesk.subjects.macula.training.scores import paired_maculae
 from vfdesk.subjects.screening.card import OUTPUTS
@@ -107,7 +108,7 @@ def compare(
     same_inputs = isinstance(family_of(kind), type(family_of(other.card.architecture.kind)))
     if own is None or theirs is None or not same_inputs:
         raise RefusalError(
-            f"{other.card.name} does not estimate a field from the same inputs",
+            phrase("{} does not estimate a field from the same inputs", other.card.name),
             "Compare with a model that does",
         )
     pairs = evaluation.pairs()
@@ -117,7 +118,9 @@ def compare(
         )
     if (own.pattern, own.scale) != (theirs.pattern, theirs.scale):
         if "baseline_db" not in pairs.answers:
-            raise RefusalError(f"{other.card.name} estimates another kind of field", "Compare like with like")
+            raise RefusalError(
+                phrase("{} estimates another kind of field", other.card.name), "Compare like with like"
+            )
         baseline = Pairs.of(pairs.examples, {"db": pairs.answers["baseline_db"]})
         return {"other": BASELINE_NAME, "instead_of": other.card.name, **paired_difference(pairs, baseline)}
     answers = _honest_answers(other, pairs.examples, device, report)
@@ -154,11 +157,14 @@ def _honest_answers(
 def _nothing_to_score(bundle: Bundle, rejected: list[Rejected]) -> RefusalError:
     if rejected:
         return RefusalError(
-            f"No row could be scored. {rejected[0].message.rstrip('.')}", "Then evaluate again"
+            phrase("No row could be scored. {}", rejected[0].message.rstrip(".")), "Then evaluate again"
         )
     return RefusalError(
-        f"The cohort holds no patient that {bundle.card.name} can be scored on: "
-        "it has learned from each patient, or has no held-out estimate for their photographs",
+        phrase(
+            "The cohort holds no patient that {} can be scored on: it has learned from each patient, or has"
+            " no held-out estimate for their photographs",
+            bundle.card.name,
+        ),
         "Give a cohort with other patients",
     )
 
@@ -167,7 +173,7 @@ def _answer(bundle: Bundle, answer: Callable[[Example], Answers | None], example
     family_of(bundle.card.architecture.kind).check_scorable(bundle, example)
     found = answer(example)
     if found is None:
-        raise RefusalError(f"{bundle.card.name} has learned from this patient", "Score it on others")
+        raise RefusalError(phrase("{} has learned from this patient", bundle.card.name), "Score it on others")
     return found
 
 

@@ -16,6 +16,7 @@ from vfdesk.modelling.training.held_out import Answers
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.normal_values import shipped_normal_db
+from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +62,14 @@ def check_target(bundle: Bundle, example: Example) -> None:
     field = example.complete_field()
     if (field.grid, field.scale) != (target.grid, target.scale):
         raise RefusalError(
-            f"Its field is {field.scale.value} {field.grid.name}, and {bundle.card.name} estimates "
-            f"{target.scale.value} {target.pattern}, which cannot be subtracted from it",
+            phrase(
+                "Its field is {} {}, and {} estimates {} {}, which cannot be subtracted from it",
+                field.scale.value,
+                field.grid.name,
+                bundle.card.name,
+                target.scale.value,
+                target.pattern,
+            ),
             "Fine-tune a model on this kind of field",
         )
 

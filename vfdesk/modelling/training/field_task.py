@@ -28,6 +28,7 @@ from vfdesk.modelling.training.recipe import SEVERE_MS_DB
 from vfdesk.modelling.training.task import Assessment, Task
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Indices
+from vfdesk.phrases import phrase
 
 _MEMORY_YEARS = 2.0
 
@@ -85,7 +86,8 @@ class MeasuredTask(Task[Ex]):
         spec, start = self.setup.spec, self.setup.start
         if len(start) != 1 or not spec.can_start_from(base := start[0].card.architecture):
             raise RefusalError(
-                f"The task {spec.kind} builds on one model of a photograph's field", "Name it in --start-from"
+                phrase("The task {} builds on one model of a photograph's field", spec.kind),
+                "Name it in --start-from",
             )
         self.architecture = replace(
             self.architecture, backbone=base.backbone, views=base.views, judges_glaucoma=base.judges_glaucoma
@@ -97,8 +99,13 @@ class MeasuredTask(Task[Ex]):
         field = example.complete_field()
         if any(other.field for other in self.examples) and not field.same_kind(first := self.first_field):
             raise RefusalError(
-                f"Its field is {field.scale.value} {field.grid.name}, and the first is {first.scale.value} "
-                f"{first.grid.name}",
+                phrase(
+                    "Its field is {} {}, and the first is {} {}",
+                    field.scale.value,
+                    field.grid.name,
+                    first.scale.value,
+                    first.grid.name,
+                ),
                 "Train on one kind of field",
             )
         if example.years_ahead > 0 and self.architecture.kind != "future":

@@ -10,6 +10,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
+from vfdesk.phrases import phrase
 
 
 class StoreFailedError(RefusalError):
@@ -61,6 +62,6 @@ class ImageStore:
 
     def _failure(self, error: OSError) -> StoreFailedError:
         return StoreFailedError(
-            f"The cohort's images cannot be kept in {self._folder}: {error.strerror or error}",
+            phrase("The cohort's images cannot be kept in {}: {}", self._folder, error.strerror or error),
             "Make room on that disk, and repeat the command",
         )

@@ -7,6 +7,7 @@ from vfdesk.edition import require_full_edition
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.modelling.training.recipe import TASKS, VARIANTS, Recipe, ScreeningRecipe, TaskSpec
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.training.options import AcuityOptions, suited_to_start
 
 
@@ -34,7 +35,9 @@ class TrainingRequest:
     @property
     def spec(self) -> TaskSpec:
         if self.task not in TASKS:
-            raise RefusalError(f"There is no task named {self.task}", f"Choose one of {', '.join(TASKS)}")
+            raise RefusalError(
+                phrase("There is no task named {}", self.task), phrase("Choose one of {}", ", ".join(TASKS))
+            )
         return TASKS[self.task]
 
     @property
@@ -51,18 +54,22 @@ class TrainingRequest:
         if self.variant is not None:
             if not isinstance(recipe, ScreeningRecipe) or self.variant not in VARIANTS:
                 raise RefusalError(
-                    f"The task {self.task} has no variant named {self.variant}",
-                    f"Leave --variant out or, for a screening task, choose one of {', '.join(VARIANTS)}",
+                    phrase("The task {} has no variant named {}", self.task, self.variant),
+                    phrase(
+                        "Leave --variant out or, for a screening task, choose one of {}", ", ".join(VARIANTS)
+                    ),
                 )
             recipe = replace(recipe, variant=self.variant)
         if self.backbone is None:
             return recipe
         if not self.spec.backbones:
-            raise RefusalError(f"The task {self.task} has no choice of backbone", "Leave --backbone out")
+            raise RefusalError(
+                phrase("The task {} has no choice of backbone", self.task), "Leave --backbone out"
+            )
         if self.backbone not in self.spec.backbones:
             raise RefusalError(
-                f"There is no backbone named {self.backbone}",
-                f"Choose one of {', '.join(self.spec.backbones)}",
+                phrase("There is no backbone named {}", self.backbone),
+                phrase("Choose one of {}", ", ".join(self.spec.backbones)),
             )
         # Thousands of raw pixels share the work of a few hundred features, so each must move less.
         return replace(

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.fingerprints import Fingerprints
+from vfdesk.phrases import phrase
 
 _FINGERPRINTS = TypeAdapter(list[Fingerprints])
 
@@ -26,7 +27,10 @@ class RunFolder:
             return
         if self.out.is_file() or any(path.is_file() for path in self.out.rglob("*")):
             raise RefusalError(
-                f"{self.out.name} already holds other files, or a run with another cohort or other settings",
+                phrase(
+                    "{} already holds other files, or a run with another cohort or other settings",
+                    self.out.name,
+                ),
                 "Choose a new folder, or repeat the same command to resume",
             )
         self.out.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -50,7 +54,8 @@ class RunFolder:
             return _FINGERPRINTS.validate_json(path.read_bytes())
         except ValueError:
             raise RefusalError(
-                f"The record of a fold of {self.out.name} is damaged", f"Delete {path.parent}"
+                phrase("The record of a fold of {} is damaged", self.out.name),
+                phrase("Delete {}", path.parent),
             ) from None
 
     def mark_finished(self, fold: str, seen: list[Fingerprints]) -> None:

@@ -16,6 +16,7 @@ from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.training.recipe import IMAGENET, RANDOM
 from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.modelling.training.task import Sources
+from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,9 @@ class Start:
         fetches = self.imagenet and is_pretrained and not inherits
         if fetches and not self.may_download:
             raise RefusalError(
-                f"This run needs the ImageNet weights of {architecture.backbone}, from huggingface.co",
+                phrase(
+                    "This run needs the ImageNet weights of {}, from huggingface.co", architecture.backbone
+                ),
                 "Add --start-from imagenet to allow the download, or start from a model or from random",
             )
         return fetches
@@ -65,7 +68,10 @@ class Start:
             if not fetches:
                 raise
             raise RefusalError(
-                f"The ImageNet weights of {architecture.backbone} could not be fetched from huggingface.co",
+                phrase(
+                    "The ImageNet weights of {} could not be fetched from huggingface.co",
+                    architecture.backbone,
+                ),
                 "Connect once, or start from a released model with its own backbone",
             ) from error
         for part, source in sources.items():

@@ -20,6 +20,7 @@ from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.image_store import StoreFailedError
 from vfdesk.modelling.training.progress import READING, Progress, Report
 from vfdesk.perimetry.grids import Indices
+from vfdesk.phrases import phrase
 
 MOST_ROWS_IN_MEMORY = 2048  # of an encoder's features, which take 36 kB a photograph for `ensemble`
 
@@ -112,7 +113,7 @@ class Task(ABC, Generic[Ex]):
 
 def unlike_network(bundle: Bundle) -> RefusalError:
     return RefusalError(
-        f"The model {bundle.card.name} has another kind of network than the one to be trained",
+        phrase("The model {} has another kind of network than the one to be trained", bundle.card.name),
         "Start from a model of the same task and backbone, or leave --start-from out",
     )
 

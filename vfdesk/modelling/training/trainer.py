@@ -32,6 +32,7 @@ from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.modelling.training.starting_weights import Start
 from vfdesk.modelling.training.torchrun import Team, join_team
 from vfdesk.perimetry.grids import Indices
+from vfdesk.phrases import phrase
 
 _CURVE_POINTS = 4  # of held-out error in each fold: more would slow training down
 
@@ -94,8 +95,12 @@ class _Run:
         patients = {self.examples[row].patient for rows in scorable.values() for row in rows}
         if len(patients) < MIN_TRAINING_PATIENTS or len(scorable) < 2:
             raise RefusalError(
-                f"The cohort has {len(patients)} usable patients that are new to the starting weights",
-                f"Scoring and calibrating takes at least {MIN_TRAINING_PATIENTS}, in two folds or more",
+                phrase(
+                    "The cohort has {} usable patients that are new to the starting weights", len(patients)
+                ),
+                phrase(
+                    "Scoring and calibrating takes at least {}, in two folds or more", MIN_TRAINING_PATIENTS
+                ),
             )
         return scorable
 

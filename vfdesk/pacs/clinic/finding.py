@@ -20,6 +20,7 @@ from vfdesk.formats.dicom import identity_of, text_of, visit_of
 from vfdesk.pacs.clinic.link import Link, offers
 from vfdesk.pacs.clinic.objects import UNCOMPRESSED
 from vfdesk.pacs.clinic.settings import Settings
+from vfdesk.phrases import phrase
 
 ECHO = uid.UID("1.2.840.10008.1.1")
 # The study root model, which nearly every PACS has.
@@ -104,21 +105,27 @@ def chosen_studies(
     """A patient's eye studies, for a script. One confirmation of identity must not merge several people."""
     studies = [study for study in find_studies(settings, patient_id) if study.may_be_of_eyes]
     if unknown := set(uids) - {study.uid for study in studies}:
-        raise RefusalError(f"This patient has no eye study {min(unknown)}", "See `vfdesk pacs find`")
+        raise RefusalError(phrase("This patient has no eye study {}", min(unknown)), "See `vfdesk pacs find`")
     studies = [study for study in studies if not uids or study.uid in uids]
     studies = [study for study in studies if not (since and study.date and study.date < since)]
     if not studies:
         raise RefusalError(
-            f"The PACS has no eye study of patient {patient_id}{f' since {since}' if since else ''}",
+            phrase(
+                "The PACS has no eye study of patient {}{}",
+                patient_id,
+                phrase(" since {}", since) if since else "",
+            ),
             "See `vfdesk pacs find`",
         )
     if len({study.issuer for study in studies} - {""}) > 1:
         raise RefusalError(
-            f"In the PACS, ID {patient_id} comes from several issuers", "Pick one person's with --study"
+            phrase("In the PACS, ID {} comes from several issuers", patient_id),
+            "Pick one person's with --study",
         )
     if one_person and any(differences(a.identity, b.identity) for a, b in combinations(studies, 2)):
         raise RefusalError(
-            f"In the PACS, ID {patient_id} has several names or birth dates", "Pick one person's with --study"
+            phrase("In the PACS, ID {} has several names or birth dates", patient_id),
+            "Pick one person's with --study",
         )
     return studies
 
@@ -175,7 +182,8 @@ def answers(link: Link, association: Association, query: Dataset) -> Iterator[Da
             raise link.failure("search", code)
         if code and count > MOST_ANSWERS:
             raise RefusalError(
-                f"More than {MOST_ANSWERS} studies match", "Give the ID, more of the name, or the birth date"
+                phrase("More than {} studies match", MOST_ANSWERS),
+                "Give the ID, more of the name, or the birth date",
             )
         if answer is not None:
             yield answer

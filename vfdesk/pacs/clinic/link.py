@@ -20,6 +20,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.objects import connection_of, cut, limit_size
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.pacs.clinic.tls import calling_context
+from vfdesk.phrases import phrase
 
 # DICOM PS3.4, C.4. Any status from C000 to CFFF means the same.
 _STATUSES = {
@@ -101,23 +102,35 @@ class Link:
         if "Status" not in status:
             raise RefusalError(
                 "The PACS broke off the connection",
-                f"Try again; if it goes on, {_ASK} whether {self._settings.ae_title} is allowed to do this",
+                phrase(
+                    "Try again; if it goes on, {} whether {} is allowed to do this",
+                    _ASK,
+                    self._settings.ae_title,
+                ),
             )
         return int(status.Status)
 
     def failure(self, what: str, code: int) -> RefusalError:
         """The peer's own comment is left out: it may quote a patient."""
         if known := _STATUSES.get(code) or _STATUSES.get(code & 0xF000):
-            return RefusalError(f"The PACS could not {what}: {known[0]} (DICOM status {code:04X})", known[1])
+            return RefusalError(
+                phrase("The PACS could not {}: {} (DICOM status {:04X})", what, known[0], code), known[1]
+            )
         return RefusalError(
-            f"The PACS would not {what} (DICOM status {code:04X})",
-            f"Give its administrator that status, and ask whether {self._settings.ae_title} is allowed to",
+            phrase("The PACS would not {} (DICOM status {:04X})", what, code),
+            phrase(
+                "Give its administrator that status, and ask whether {} is allowed to",
+                self._settings.ae_title,
+            ),
         )
 
     def too_large(self) -> None:
         self.fail(
             RefusalError(
-                f"The PACS sent an object of more than {self._settings.largest_mb} MB, which is the limit",
+                phrase(
+                    "The PACS sent an object of more than {} MB, which is the limit",
+                    self._settings.largest_mb,
+                ),
                 "Retrieve the other studies without this one",
             )
         )
@@ -152,7 +165,7 @@ class Link:
             )
         except (socket.gaierror, UnicodeError):
             raise RefusalError(
-                f"The name {settings.host} is not known on this network",
+                phrase("The name {} is not known on this network", settings.host),
                 "Check its spelling, and this computer's network",
             ) from None
         if not association.is_established:
@@ -176,7 +189,9 @@ class Link:
 
     def _silence(self) -> RefusalError:
         return RefusalError(
-            f"The PACS ({self._settings.pacs}) did not answer for {self._settings.wait_s:g} seconds",
+            phrase(
+                "The PACS ({}) did not answer for {:g} seconds", self._settings.pacs, self._settings.wait_s
+            ),
             "Check the host, the port and the network, or allow a longer wait in the PACS settings",
         )
 
@@ -190,7 +205,7 @@ class Link:
                         self._tls.wrap_socket(plain, server_hostname=settings.host).close()
         except ssl.SSLCertVerificationError as error:
             return RefusalError(
-                f"The PACS's certificate is not accepted ({error.verify_message.rstrip('.')})",
+                phrase("The PACS's certificate is not accepted ({})", error.verify_message.rstrip(".")),
                 "Trust its authority's certificate, and give the host as the certificate spells it",
             )
         except (ssl.SSLError, ConnectionResetError):
@@ -200,7 +215,7 @@ class Link:
             )
         except OSError as error:
             return RefusalError(
-                f"The PACS ({settings.pacs}) cannot be reached ({error.strerror or 'no answer'})",
+                phrase("The PACS ({}) cannot be reached ({})", settings.pacs, error.strerror or "no answer"),
                 "Check the host and the port, and that the PACS is running",
             )
         return RefusalError("The connection to the PACS failed", "Try again")
@@ -211,20 +226,31 @@ class Link:
             check = "trusts this workstation's certificate" if self._tls else "expects TLS on this port"
             return RefusalError(
                 "The PACS closed the connection without an answer",
-                f"Check that this is its DICOM port, and {_ASK} whether it {check}",
+                phrase("Check that this is its DICOM port, and {} whether it {}", _ASK, check),
             )
         if self._rejection is None:
-            return RefusalError("The PACS does not offer this service", f"To have it turned on, {_ASK}")
+            return RefusalError(
+                "The PACS does not offer this service", phrase("To have it turned on, {}", _ASK)
+            )
         if answer.result == _FOR_NOW:
             return RefusalError("The PACS is busy", "Try again in a moment")
         if (answer.result_source, answer.diagnostic) == _UNKNOWN_CALLED:
             return RefusalError(
-                f"The PACS does not go by the AE title {settings.pacs_ae_title}", f"For the right one, {_ASK}"
+                phrase("The PACS does not go by the AE title {}", settings.pacs_ae_title),
+                phrase("For the right one, {}", _ASK),
             )
         known = (answer.result_source, answer.diagnostic) != _UNKNOWN_CALLER
         return RefusalError(
-            f"The PACS {'rejected' if known else 'does not know'} this workstation, {settings.ae_title}",
-            f"Check both AE titles, and {_ASK} to list {settings.ae_title} with this computer's address",
+            phrase(
+                "The PACS {} this workstation, {}",
+                "rejected" if known else "does not know",
+                settings.ae_title,
+            ),
+            phrase(
+                "Check both AE titles, and {} to list {} with this computer's address",
+                _ASK,
+                settings.ae_title,
+            ),
         )
 
 

@@ -27,6 +27,7 @@ from vfdesk.pacs.clinic.objects import (
 from vfdesk.pacs.clinic.places import own_folder
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.pacs.clinic.tls import listening_context
+from vfdesk.phrases import phrase
 
 _MOST_AT_ONCE = 4
 _UNKNOWN_CALLER, _UNKNOWN_CALLED = 3, 7  # PS3.8 table 9-21
@@ -72,8 +73,12 @@ class Receiver:
             )
         except OSError as error:
             raise RefusalError(
-                f"vfdesk cannot listen on {settings.listen_address} port {settings.listen_port} "
-                f"({error.strerror})",
+                phrase(
+                    "vfdesk cannot listen on {} port {} ({})",
+                    settings.listen_address,
+                    settings.listen_port,
+                    error.strerror,
+                ),
                 "Close the other program or vfdesk that listens there, or choose another port or address",
             ) from error
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()

@@ -18,6 +18,7 @@ from vfdesk.pacs.clinic.objects import MB, NO_ROOM, STORED, SYNTAXES, UNCOMPRESS
 from vfdesk.pacs.clinic.places import temporary_folder
 from vfdesk.pacs.clinic.receiving import Diversion, diverted
 from vfdesk.pacs.clinic.settings import Settings
+from vfdesk.phrases import phrase
 
 MOST_RETRIEVED_MB = 5000
 _UNKNOWN_DESTINATION = 0xA801
@@ -61,8 +62,12 @@ def retrieve(settings: Settings, studies: Sequence[Study], progress: Progress = 
         if not any(retrieved.folder.iterdir()):
             raise retrieved.failure or RefusalError(
                 "The PACS sent no photograph, OCT scan or field of these studies",
-                "They may hold only printouts or raw data; if not, ask its administrator whether "
-                f"{settings.ae_title} may retrieve{' and can be called back' if settings.move else ''}",
+                phrase(
+                    "They may hold only printouts or raw data; if not, ask its administrator whether {} may"
+                    " retrieve{}",
+                    settings.ae_title,
+                    " and can be called back" if settings.move else "",
+                ),
             )
         on_failure.pop_all()
     return retrieved
@@ -91,7 +96,8 @@ class _Retrieval:
         service, name = (MOVE, "C-MOVE") if self._settings.move else (GET, "C-GET")
         if not (offers(association, service) and offers(association, FIND)):
             raise RefusalError(
-                f"The PACS does not offer retrieval by {name}", "Choose the other way in the PACS settings"
+                phrase("The PACS does not offer retrieval by {}", name),
+                "Choose the other way in the PACS settings",
             )
         association.bind(evt.EVT_C_STORE, self._keep)
         wanted = [series for study_uid in study_uids for series in self._series(association, study_uid)]
@@ -118,8 +124,10 @@ class _Retrieval:
             stated = max(stated, sum(status.get(f"NumberOf{each}Suboperations") or 0 for each in counts))
             if code == _UNKNOWN_DESTINATION:
                 raise RefusalError(
-                    f"The PACS does not know where to call {settings.ae_title} back",
-                    f"Have it listed there, with this computer's address and port {settings.listen_port}",
+                    phrase("The PACS does not know where to call {} back", settings.ae_title),
+                    phrase(
+                        "Have it listed there, with this computer's address and port {}", settings.listen_port
+                    ),
                 )
             if code >> 12 in (0xA, 0xC) and self._count == before:
                 self._retrieved.failure = self._link.failure("send a series", code)

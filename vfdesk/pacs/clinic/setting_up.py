@@ -8,6 +8,7 @@ from vfdesk.pacs.clinic.inbox.intake import library_name
 from vfdesk.pacs.clinic.places import arrivals_folder
 from vfdesk.pacs.clinic.settings import Settings, load_settings, store_settings
 from vfdesk.pacs.clinic.tls import calling_context, listening_context
+from vfdesk.phrases import phrase
 
 
 def save_settings(settings: Settings, library: Library | None) -> Settings:
@@ -35,7 +36,9 @@ def _is_watched(folder: str) -> bool:
 
 def _check_watchable(folder: Path, library: Library | None) -> None:
     if not folder.is_dir():
-        raise RefusalError(f"There is no folder {folder}", "Choose the folder that the camera exports to")
+        raise RefusalError(
+            phrase("There is no folder {}", folder), "Choose the folder that the camera exports to"
+        )
     for own in (arrivals_folder(), *([library.folder / "originals"] if library else [])):
         if own.resolve().is_relative_to(folder) or folder.is_relative_to(own.resolve()):
             raise RefusalError(

@@ -10,19 +10,23 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from vfdesk.errors import RefusalError
 from vfdesk.library.durable import write_whole
 from vfdesk.pacs.clinic.places import settings_file
+from vfdesk.phrases import phrase
 
 
 def _ae_title(text: str) -> str:
     if not re.fullmatch(r"[ -\[\]-~]{1,16}", text):
         raise RefusalError(
-            f"'{text}' is not an AE title", "Use 1 to 16 plain letters, digits or signs, without a backslash"
+            phrase("'{}' is not an AE title", text),
+            "Use 1 to 16 plain letters, digits or signs, without a backslash",
         )
     return text
 
 
 def _host(text: str) -> str:
     if text and not re.fullmatch(r"[\w.-]{1,253}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", text):
-        raise RefusalError(f"'{text}' is not a host", "Give a name or an IP address alone, without the port")
+        raise RefusalError(
+            phrase("'{}' is not a host", text), "Give a name or an IP address alone, without the port"
+        )
     return text
 
 
@@ -30,12 +34,12 @@ def _ip_address(text: str) -> str:
     try:
         return str(ipaddress.ip_address(text))
     except ValueError:
-        raise RefusalError(f"'{text}' is not an IP address", "Write it like 192.168.1.20") from None
+        raise RefusalError(phrase("'{}' is not an IP address", text), "Write it like 192.168.1.20") from None
 
 
 def _port(number: int) -> int:
     if not 0 < number < 2**16:
-        raise RefusalError(f"{number} is not a port", "Give a number from 1 to 65535")
+        raise RefusalError(phrase("{} is not a port", number), "Give a number from 1 to 65535")
     return number
 
 
@@ -113,7 +117,9 @@ class Settings(_Checked):
 def parse_sender(text: str) -> Sender:
     ae_title, sign, address = text.rpartition("@")
     if not sign:
-        raise RefusalError(f"'{text}' is not a sender", "Write its AE title and address: CAMERA@192.168.1.20")
+        raise RefusalError(
+            phrase("'{}' is not a sender", text), "Write its AE title and address: CAMERA@192.168.1.20"
+        )
     return Sender(ae_title=ae_title, address=address)
 
 
@@ -129,7 +135,7 @@ def load_settings() -> Settings:
         fault = _first_fault(error)
     except RefusalError as refusal:
         fault = refusal.cause
-    raise RefusalError(f"The settings in {settings_file()} cannot be used ({fault})", remedy)
+    raise RefusalError(phrase("The settings in {} cannot be used ({})", settings_file(), fault), remedy)
 
 
 def store_settings(settings: Settings) -> None:
@@ -138,8 +144,8 @@ def store_settings(settings: Settings) -> None:
         write_whole(settings_file(), [settings.model_dump_json(indent=2).encode()])
     except OSError as error:
         raise RefusalError(
-            f"The settings cannot be saved ({error.strerror})",
-            f"Check that you may write to {Path(error.filename or settings_file()).parent}",
+            phrase("The settings cannot be saved ({})", error.strerror),
+            phrase("Check that you may write to {}", Path(error.filename or settings_file()).parent),
         ) from error
 
 

@@ -4,6 +4,7 @@ import ssl
 
 from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.settings import Settings
+from vfdesk.phrases import phrase
 
 
 def calling_context(settings: Settings) -> ssl.SSLContext:
@@ -22,7 +23,7 @@ def _context(purpose: ssl.Purpose, settings: Settings) -> ssl.SSLContext:
         context = ssl.create_default_context(purpose, cafile=settings.trusted or None)
     except OSError as error:
         raise RefusalError(
-            f"The trusted certificates cannot be read from {settings.trusted}",
+            phrase("The trusted certificates cannot be read from {}", settings.trusted),
             "Choose a PEM file with the certificate of your clinic's authority",
         ) from error
     context.minimum_version = ssl.TLSVersion.TLSv1_2

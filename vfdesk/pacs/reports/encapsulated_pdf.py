@@ -13,6 +13,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.library.records import Patient
 from vfdesk.paper.dicom_items import Attributes, dicom_file, patient_attributes, person_name
+from vfdesk.phrases import phrase
 
 _LONGEST_NAME = 64
 # Cyrillic, Greek, Arabic, Hebrew and Thai, at one byte a letter.
@@ -28,7 +29,7 @@ class PdfObject:
 
     @property
     def label(self) -> str:
-        return f"signed {self.edition.lower()}" if self.edition else "unsigned report"
+        return phrase("signed {}", self.edition.lower()) if self.edition else "unsigned report"
 
 
 def check_real(patient: Patient) -> None:
@@ -44,7 +45,7 @@ def encapsulate(document: PdfObject) -> Dataset:
     patient, made_at = _patient(document.patient.identity), document.made_at
     content = f"{patient} {made_at.timestamp()} {hashlib.sha256(document.pdf).hexdigest()}"
     day, time = f"{made_at:%Y%m%d}", f"{made_at:%H%M%S}"
-    title = f"vfdesk {document.label} (research software)"
+    title = phrase("vfdesk {} (research software)", document.label)
     attributes: Attributes = (
         patient
         | {
@@ -87,7 +88,7 @@ def _patient(identity: Identity) -> Attributes:
     name = person_name(identity)
     if len(name) > _LONGEST_NAME:
         raise RefusalError(
-            "The patient's name is too long for DICOM", f"Shorten it to {_LONGEST_NAME} letters"
+            "The patient's name is too long for DICOM", phrase("Shorten it to {} letters", _LONGEST_NAME)
         )
     attributes = patient_attributes(replace(identity, family_name="", given_name="")) | {"PatientName": name}
     if len(name.encode()) > _LONGEST_NAME:

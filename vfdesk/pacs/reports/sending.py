@@ -10,6 +10,7 @@ from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.pacs.clinic.storing import store
 from vfdesk.pacs.reports.encapsulated_pdf import PdfObject, encapsulate
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import phrase
 from vfdesk.reports.choices import Choices
 from vfdesk.reports.patient_report import ReportDraft
 from vfdesk.reports.signing import check_same_patient
@@ -41,6 +42,6 @@ def send_report(
             document.patient.key, f"{document.label} {fate} ({dataset.SOPInstanceUID})"
         )
 
-    store(settings, dataset, lambda: record(f"sent to the PACS {settings.pacs}"), progress)
+    store(settings, dataset, lambda: record(phrase("sent to the PACS {}", settings.pacs)), progress)
     record("confirmed by the PACS")
     return str(dataset.SOPInstanceUID)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from vfdesk.exams.scan import Layer, Scan, ScanPattern
+from vfdesk.phrases import phrase
 from vfdesk.plots.oct.marks import (
     RING_TICKS,
     WHITE,
@@ -70,7 +71,7 @@ class BscanPlot:
             self._paint_layers(painter, whole)
             self._paint_scale(painter, whole, shown)
             if self.stretch > 1:
-                paint_tag(painter, shown.topLeft() + QPointF(56, 12), f"Depth × {self.stretch}")
+                paint_tag(painter, shown.topLeft() + QPointF(56, 12), phrase("Depth × {}", self.stretch))
             if self.scan.simulated:
                 paint_simulated(painter, shown)
 

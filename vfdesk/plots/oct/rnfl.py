@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Arc, in_arc, ring_angles_deg
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import joined
 from vfdesk.plots.chart_axes import Axes, chart_area
 from vfdesk.plots.oct.marks import RING_TICKS, Mark, mark_across, paint_across, unbroken
 from vfdesk.plots.palette import Palette, faded
@@ -79,7 +80,7 @@ class SectorPlot:
     def text(self) -> str:
         """For screen readers."""
         values_um = {"mean": self.mean_um, **self.values_um}
-        return ", ".join(f"{name} {_whole(value_um)} µm" for name, value_um in values_um.items())
+        return joined(", ", (f"{name} {_whole(value_um)} µm" for name, value_um in values_um.items()))
 
     def centre_of(self, rect: QRectF, name: str) -> QPointF:
         disc, angle = self._disc(rect), math.radians(sum(self.arcs[name]) / 2)

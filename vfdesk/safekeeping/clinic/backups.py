@@ -15,6 +15,7 @@ from vfdesk.library.roles import STAFF
 from vfdesk.library.schema import REVISION
 from vfdesk.library.snapshots import snapshot, write_tables
 from vfdesk.modelling.bundle import CARD_FILE, Bundle, clinic_models_folder
+from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import (
     CheckOutcome,
     counted,
@@ -52,7 +53,7 @@ def back_up(
                 if not problems:
                     raise
                 raise RefusalError(
-                    f"No backup can be made of this library. {problems[0].removesuffix('.')}",
+                    phrase("No backup can be made of this library. {}", problems[0].removesuffix(".")),
                     "Keep a copy of the damaged library too",
                 ) from None
             uses, held = uses_by_original(connection), counts(connection)
@@ -90,11 +91,13 @@ def named(path: Path, passphrase: str | None) -> str:
 def check_may_write(library: Library, path: Path, overwrite: bool) -> None:
     library.database.require(*STAFF)
     if path.is_dir():
-        raise RefusalError(f"{path} is a folder", "Give the name of a file, such as one that ends in .zip")
+        raise RefusalError(
+            phrase("{} is a folder", path), "Give the name of a file, such as one that ends in .zip"
+        )
     if path.resolve() == library.location or path.resolve().is_relative_to(library.folder / "originals"):
         raise RefusalError("That place belongs to the library itself", "Choose one on another disk")
     if path.exists() and not overwrite:
-        raise RefusalError(f"{path.name} exists already", "Give another name, or --overwrite")
+        raise RefusalError(phrase("{} exists already", path.name), "Give another name, or --overwrite")
 
 
 def _add_model(archive: ArchiveWriter, folder: Path) -> Iterator[str]:

@@ -23,6 +23,7 @@ from vfdesk.library.snapshots import backups_folder
 from vfdesk.pacs.clinic.inbox.inbox import Inbox, InboxItem
 from vfdesk.pacs.clinic.inbox.intake import library_name
 from vfdesk.pacs.clinic.settings import load_settings
+from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import CheckOutcome
 from vfdesk.safekeeping.clinic.original_erasing import files_of
 from vfdesk.safekeeping.clinic.shared_files import is_named_after, stated_identities
@@ -106,7 +107,7 @@ def erase(library: Library, patient: Patient, progress: Progress = unwatched) ->
         erase_patient(library.database, library.originals, patient.key, files.doomed)
     except OSError as error:
         raise RefusalError(
-            f"A file of the patient cannot be deleted ({error.strerror}), so they are only hidden",
+            phrase("A file of the patient cannot be deleted ({}), so they are only hidden", error.strerror),
             "Close it in other programs, and erase them again",
         ) from error
     if not compact(library.database):

@@ -19,6 +19,7 @@ from vfdesk.library.records import (
     StoredField,
     StoredScreening,
 )
+from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.other_eye import as_other_eye
 
 _MOST_LISTED = 10
@@ -51,7 +52,8 @@ def only_match(
             for f in found[:_MOST_LISTED]
         )
         raise RefusalError(
-            f"{len(found)} examinations match ({listed})", "Choose with --eye, --date, --kind or --number"
+            phrase("{} examinations match ({})", len(found), listed),
+            "Choose with --eye, --date, --kind or --number",
         )
     return next(exam for exam in chart.examinations if exam.key == found[0].key)
 

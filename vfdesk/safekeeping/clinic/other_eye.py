@@ -9,6 +9,7 @@ from vfdesk.formats.sheets import read_text
 from vfdesk.library.kinds.table import content_of, kind_of_exam
 from vfdesk.library.library import Library
 from vfdesk.library.records import Content, Examination, StoredScan
+from vfdesk.phrases import phrase
 
 
 def is_in_right_eye_form(library: Library, exam: Examination) -> bool:
@@ -33,7 +34,10 @@ def as_other_eye(library: Library, exam: Examination, only_label: bool) -> Conte
         )
     if isinstance(exam, StoredScan) and _states_its_eye(library, exam):
         raise RefusalError(
-            f"The OCT device recorded this scan as {exam.eye.label}, and laid out its A-scans for that eye",
+            phrase(
+                "The OCT device recorded this scan as {}, and laid out its A-scans for that eye",
+                exam.eye.label,
+            ),
             "Correct the eye on the device, then remove the scan and import a new export",
         )
     mirrored: Content = kind_of_exam(exam).for_other_eye(content)

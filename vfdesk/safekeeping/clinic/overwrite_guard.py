@@ -10,6 +10,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.formats.encryption import PassphraseError
 from vfdesk.library.archive import Archive, NotAnArchiveError, reading_archive
 from vfdesk.library.overwrite_guard import unexplained_losses
+from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import counted
 
 _ANOTHER_NAME = "Save under another name"
@@ -26,7 +27,9 @@ def archive_in_the_way(path: Path, passphrase: str | None) -> Iterator[Archive |
             pass
         except PassphraseError:
             raise RefusalError(
-                f"{path.name} was not replaced: without its passphrase, what it holds cannot be known",
+                phrase(
+                    "{} was not replaced: without its passphrase, what it holds cannot be known", path.name
+                ),
                 "Encrypt with that same passphrase, or save under another name",
             ) from None
         except RefusalError as refusal:
@@ -38,7 +41,11 @@ def check_records_kept(old: Archive, connection: sa.Connection, problems: Sequen
     """`problems` are those of the library's records."""
     if problems:
         raise RefusalError(
-            f"{old.path.name} was not replaced, as the library may need it. {problems[0].removesuffix('.')}",
+            phrase(
+                "{} was not replaced, as the library may need it. {}",
+                old.path.name,
+                problems[0].removesuffix("."),
+            ),
             "To back up the library as it is, save under another name",
         )
     try:
@@ -48,9 +55,13 @@ def check_records_kept(old: Archive, connection: sa.Connection, problems: Sequen
     if lost:
         listed = ", ".join(counted(count, noun) for noun, count in lost.items())
         raise RefusalError(
-            f"{old.path.name} was not replaced: it holds records that this library lacks, "
-            f"and that no erasure or merge explains ({listed})",
-            f"{_ANOTHER_NAME}. If they should be here, restore {old.path.name} into a new folder",
+            phrase(
+                "{} was not replaced: it holds records that this library lacks, and that no erasure or "
+                "merge explains ({})",
+                old.path.name,
+                listed,
+            ),
+            phrase("{}. If they should be here, restore {} into a new folder", _ANOTHER_NAME, old.path.name),
         )
 
 
@@ -58,7 +69,10 @@ def check_files_kept(old_members: Collection[str], left_out: Collection[str], pa
     """`left_out` are the originals and models that are damaged now, by their names in an archive."""
     if {"/".join(member.split("/")[:2]) for member in old_members}.intersection(left_out):
         raise RefusalError(
-            f"{path.name} was not replaced: it holds files that are now missing or changed in the library",
+            phrase(
+                "{} was not replaced: it holds files that are now missing or changed in the library",
+                path.name,
+            ),
             "Put them back with `vfdesk restore FILE --repair`, and back up again",
         )
 
@@ -67,8 +81,10 @@ def check_is_no_backup(path: Path, passphrase: str | None) -> None:
     """For a patient's export, which holds less than any backup."""
     with archive_in_the_way(path, passphrase) as old:
         if old and old.manifest.holds != "patient":
-            raise RefusalError(f"{path.name} is a library's backup, and was not replaced", _ANOTHER_NAME)
+            raise RefusalError(
+                phrase("{} is a library's backup, and was not replaced", path.name), _ANOTHER_NAME
+            )
 
 
 def _left_alone(unreadable: RefusalError) -> RefusalError:
-    return RefusalError(f"{unreadable.cause}. It was not replaced", _ANOTHER_NAME)
+    return RefusalError(phrase("{}. It was not replaced", unreadable.cause), _ANOTHER_NAME)

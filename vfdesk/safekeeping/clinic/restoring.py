@@ -25,6 +25,7 @@ from vfdesk.library.restoring import (
 from vfdesk.library.roles import Role
 from vfdesk.library.snapshots import check_revision, current_rows
 from vfdesk.modelling.bundle import CARD_FILE, clinic_models_folder
+from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import CheckOutcome, check_library, counted, uses_by_original
 
 
@@ -106,7 +107,9 @@ def _source(archive: Archive, originals_from: str | None, stack: ExitStack) -> O
         return stack.enter_context(Library(where, opening=Opening.READ_ONLY)).originals
     if where.name != "backups" and not (where.parent / "originals").is_dir():
         raise RefusalError(
-            f"{archive.path.name} was made before an upgrade, and its originals stayed in its library",
+            phrase(
+                "{} was made before an upgrade, and its originals stayed in its library", archive.path.name
+            ),
             "Name that library with --originals-from",
         )
     return FolderOriginals(where.parent / "originals")
@@ -180,5 +183,6 @@ def _extract(archive: Archive, model: str) -> None:
                 (draft / name).replace(home / model / name)
     except OSError as error:
         raise RefusalError(
-            f"The model {model} cannot be written in {home} ({error.strerror})", "Make room on that disk"
+            phrase("The model {} cannot be written in {} ({})", model, home, error.strerror),
+            "Make room on that disk",
         ) from error

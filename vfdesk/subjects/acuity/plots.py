@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter, QPen
 from vfdesk.exams.acuity import MOST_LETTERS, equivalents_text, logmar_of_letters, snellen_text
 from vfdesk.exams.estimate import INPUT_LABELS
 from vfdesk.exams.identity import Eye
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.overlay import OverlayPlot, diverging_scale, tinted
 from vfdesk.plots.palette import Palette, faded
@@ -32,7 +33,7 @@ class EstimateCard:
     @property
     def text(self) -> str:
         """For screen readers."""
-        return " ".join((f"{self.estimate.summary}.", *self.estimate.notes))
+        return joined(" ", (f"{self.estimate.summary}.", *self.estimate.notes))
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
@@ -44,7 +45,7 @@ class EstimateCard:
             words = equivalents_text(estimate.logmar)
             draw_line(painter, line.translated(0, 20), words, font(11, italic=True), palette.text)
             self._paint_scale(painter, QRectF(room.x() + 14, room.y() + 64, room.width() - 28, 8), palette)
-            notes = " ".join(estimate.notes)
+            notes = joined(" ", estimate.notes)
             draw_paragraph(painter, room.adjusted(0, 104, 0, 0), notes, font(11), palette.warning)
 
     def _paint_scale(self, painter: QPainter, bar: QRectF, palette: Palette) -> None:
@@ -74,11 +75,11 @@ def estimate_card(visit: AcuityVisit) -> Plot:
         return Message(Panel("No acuity estimate", visit.eye), visit.refusal, not visit.lacks_model)
     model = estimate.model
     captions = (
-        f"From {inputs_text(estimate.inputs_used)}",
-        f"Model {model.name} {model.version} ({model.evidence.value})",
+        phrase("From {}", inputs_text(estimate.inputs_used)),
+        phrase("Model {} {} ({})", model.name, model.version, model.evidence.value),
     )
     return EstimateCard(
-        Panel(f"Acuity, {visit.when}", visit.eye, "", captions, estimated=True),
+        Panel(phrase("Acuity, {}", visit.when), visit.eye, "", captions, estimated=True),
         estimate,
         visit.compared_letters,
     )
@@ -95,12 +96,14 @@ def measured_card(visit: AcuityVisit) -> Plot:
         gap = round(visit.estimate.letters) - round(letters)
         inside = round(visit.estimate.low) <= round(letters) <= round(visit.estimate.high)
         facts["Estimate"] = (
-            f"{abs(gap)} letter{'s' * (abs(gap) != 1)} {'higher' if gap > 0 else 'lower'}"
+            phrase("{} letter{} {}", abs(gap), "s" * (abs(gap) != 1), "higher" if gap > 0 else "lower")
             if gap
             else "the same"
-        ) + f"; the measurement lies {'inside' if inside else 'OUTSIDE'} its interval"
+        ) + phrase("; the measurement lies {} its interval", "inside" if inside else "OUTSIDE")
     if others := [each for each in visit.all_measured if each is not measured][-_EARLIER_SHOWN:]:
-        facts["Also on file"] = "; ".join(f"{each.when}: {each.acuity.written}" for each in reversed(others))
+        facts["Also on file"] = joined(
+            "; ", (phrase("{}: {}", each.when, each.acuity.written) for each in reversed(others))
+        )
     return Facts(panel, facts, strong=(str(measured.when),))
 
 
@@ -118,9 +121,11 @@ def heatmap_plot(
     values = np.asarray(lowering.resize((width_px, height_px), Image.Resampling.BICUBIC))
     image = tinted(np.broadcast_to(picture, (height_px, width_px, 3)).copy(), values, top, _OPACITY)
     which = (
-        f"B-scan {heatmap.frame_numbers[frame]} of {heatmap.frame_count}" if heatmap.frame_count > 1 else ""
+        phrase("B-scan {} of {}", heatmap.frame_numbers[frame], heatmap.frame_count)
+        if heatmap.frame_count > 1
+        else ""
     )
-    subtitle = " · ".join(filter(None, ("Grad-CAM", taken, which)))
+    subtitle = joined(" · ", filter(None, ("Grad-CAM", taken, which)))
     captions = ("Yellow lowers acuity, blue raises it", "Letters lost, if all were like that")
     panel = Panel(INPUT_LABELS[heatmap.name], eye, subtitle, captions, estimated=True)
     return OverlayPlot(panel, image, replace(diverging_scale(top), unit=""))

@@ -12,6 +12,7 @@ from vfdesk.paper.pictures import write_arrays, write_png
 from vfdesk.paper.saving import make_folder
 from vfdesk.paper.scope import ReportScope, ValueRows
 from vfdesk.paper.spreadsheet import Record, dated_record
+from vfdesk.phrases import joined
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.panel import Plot
 from vfdesk.subjects.acuity.clinic.charts import acuity_visit
@@ -40,8 +41,8 @@ def acuity_records(subject: ReportScope, shown: EyeVisit) -> Iterator[Record]:
             "estimated_high_letters": round(estimate.high, 1),
             "model": estimate.model.name,
             "model_version": estimate.model.version,
-            "inputs_used": " ".join(estimate.inputs_used),
-            "note": " ".join((*estimate.notes, *visit.refused_inputs.values(), RESEARCH_NOTICE)),
+            "inputs_used": joined(" ", estimate.inputs_used),
+            "note": joined(" ", (*estimate.notes, *visit.refused_inputs.values(), RESEARCH_NOTICE)),
         }
 
 

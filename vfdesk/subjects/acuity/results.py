@@ -11,6 +11,7 @@ from vfdesk.exams.estimate import INPUT_LABELS, ModelStamp
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import Layer, Pixels, Scan, ScanPattern
 from vfdesk.imaging.macular_landmarks import find_disc_mm, is_on_disc
+from vfdesk.phrases import phrase
 
 # The inputs, under the names of their columns.
 MACULA, DISC, PHOTO = INPUTS = ("macula", "disc", "image")
@@ -37,7 +38,7 @@ class AcuityEstimate:
 
     @property
     def summary(self) -> str:
-        return f"{self.letters:.0f} letters (90% interval {self.low:.0f} to {self.high:.0f})"
+        return phrase("{:.0f} letters (90% interval {:.0f} to {:.0f})", self.letters, self.low, self.high)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

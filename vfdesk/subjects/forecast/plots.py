@@ -6,6 +6,7 @@ import numpy as np
 
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import percent
+from vfdesk.phrases import phrase
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, estimate_plot, kind_label
@@ -26,14 +27,14 @@ def forecast_plot(forecast: Forecast, eye: Eye, style: FieldStyle) -> GridPlot:
         subtitle=_when(forecast),
         captions=(
             plot.panel.captions[0],
-            f"{kind_label(forecast.estimate.field)} · “{model.name}” {model.version}",
+            phrase("{} · “{}” {}", kind_label(forecast.estimate.field), model.name, model.version),
         ),
     )
     return replace(plot, panel=panel)
 
 
 def _when(forecast: Forecast) -> str:
-    return f"{years_text(forecast.estimate.years_ahead)} after test of {forecast.last.when}"
+    return phrase("{} after test of {}", years_text(forecast.estimate.years_ahead), forecast.last.when)
 
 
 def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
@@ -43,15 +44,19 @@ def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
     for chance, db, counted in zip(chances, last_db, ~np.isnan(forecast.loss_probability), strict=True):
         if not np.isnan(chance):
             texts.append(f"{max(100 * chance, 1):.0f}")
-            tips.append(f"Last measured {db:.0f} dB\nChance of {db - LOSS_DB:.0f} or less: {percent(chance)}")
+            tips.append(
+                phrase(
+                    "Last measured {:.0f} dB\nChance of {:.0f} or less: {}", db, db - LOSS_DB, percent(chance)
+                )
+            )
         else:
             texts.append("×" * counted.item())
-            tips.append(f"Last measured under {LOSS_DB:g} dB" if counted else "Not estimated")
+            tips.append(phrase("Last measured under {:g} dB", LOSS_DB) if counted else "Not estimated")
     captions = (
-        f"% chance of losing {LOSS_DB:g} dB or more",
+        phrase("% chance of losing {:g} dB or more", LOSS_DB),
         "{:.0f} of {} points expected".format(*forecast.expected_losses) + "; × too low" * ("×" in texts),
     )
-    panel = Panel(f"Risk of −{LOSS_DB:g} dB", eye, _when(forecast), captions, estimated=True)
+    panel = Panel(phrase("Risk of −{:g} dB", LOSS_DB), eye, _when(forecast), captions, estimated=True)
     colours, grid = _CHANCE.colours(100 * chances), forecast.estimate.field.grid
     layers = (cells(colours),), (numbers(texts, colours, italic=True),)
     return GridPlot(panel, grid, eye, *layers, _CHANCE, tuple(tips))

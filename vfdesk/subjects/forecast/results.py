@@ -14,6 +14,7 @@ from vfdesk.exams.wording import number
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.norms import analysed_field
+from vfdesk.phrases import joined, phrase
 
 LOSS_DB = 5.0
 
@@ -64,17 +65,21 @@ class Forecast:
     def noting_unreliable(self, left_out: Sequence[VisitTime]) -> "Forecast":
         if not left_out:
             return self
-        note = f"Left out for false positives over 15%: {', '.join(map(str, left_out))}."
+        note = phrase("Left out for false positives over 15%: {}.", joined(", ", map(str, left_out)))
         return replace(self, estimate=replace(self.estimate, notes=(*self.estimate.notes, note)))
 
     @property
     def moment(self) -> str:
-        return f"{years_text(self.estimate.years_ahead)} after the test of {self.last.when}"
+        return phrase("{} after the test of {}", years_text(self.estimate.years_ahead), self.last.when)
 
     @property
     def basis(self) -> str:
         first, last = self.tests[0].when, self.last.when
-        tests = f"{len(self.tests)} fields ({first} to {last})" if self.tests[1:] else f"1 field ({last})"
+        tests = (
+            phrase("{} fields ({} to {})", len(self.tests), first, last)
+            if self.tests[1:]
+            else phrase("1 field ({})", last)
+        )
         return tests + (" and age" if "age" in self.estimate.inputs_used else "")
 
     @property
@@ -85,7 +90,7 @@ class Forecast:
 
 
 def years_text(years: float) -> str:
-    return "1 year" if round(years, 1) == 1 else f"{round(years, 1):g} years"
+    return "1 year" if round(years, 1) == 1 else phrase("{:g} years", round(years, 1))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -129,8 +134,8 @@ def fan_of(series: FollowedSeries, index: FollowedIndex, outlook: Outlook) -> Fa
 
 def outlook_facts(outlook: Outlook) -> dict[str, str]:
     step_db = outlook.start_db - outlook.main.last.counted_db.mean()
-    start = f"{abs(step_db):.1f} dB {'above' if step_db > 0 else 'below'} the last test"
-    change = f"{number(outlook.change_db, 1, ' dB', '+')} along the fan, which starts {start}"
+    start = phrase("{:.1f} dB {} the last test", abs(step_db), "above" if step_db > 0 else "below")
+    change = phrase("{} along the fan, which starts {}", number(outlook.change_db, 1, " dB", "+"), start)
     return {"MS change": change} | forecast_facts(outlook.main)
 
 
@@ -138,8 +143,10 @@ def forecast_facts(forecast: Forecast) -> dict[str, str]:
     """What must go wherever the forecast goes."""
     estimate, model = forecast.estimate, forecast.estimate.model
     return {
-        "Model": f"“{model.name}” {model.version} ({model.checksum[:8]}); {model.evidence.value} evidence",
+        "Model": phrase(
+            "“{}” {} ({}); {} evidence", model.name, model.version, model.checksum[:8], model.evidence.value
+        ),
         "Inputs used": forecast.basis,
         "Stands for": forecast.moment,
-        "Notes": " ".join([*estimate.notes, _MISSES_WORSENING]),
+        "Notes": joined(" ", [*estimate.notes, _MISSES_WORSENING]),
     }

@@ -8,6 +8,7 @@ from vfdesk.paper.pages import Page
 from vfdesk.paper.scope import ReportScope, ValueRows
 from vfdesk.paper.spreadsheet import Record, dated_record
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.subjects.macula.clinic.charts import MacularVisit, first_examinable, scans_of_visit
 from vfdesk.subjects.macula.plots.panels import macula_facts, map_plot, point_plots
@@ -32,7 +33,7 @@ def macula_pages(subject: ReportScope) -> Iterator[Page]:
                     (even_row([agreement]), None),
                 ]
             )
-        yield Page(f"{visit.scan.eye.label}: macular ganglion cells, {visit.scan.when}", body)
+        yield Page(phrase("{}: macular ganglion cells, {}", visit.scan.eye.label, visit.scan.when), body)
 
 
 _COLUMNS = ("gcipl_um", "gcipl_cluster", "gcipl_flag")

@@ -10,6 +10,7 @@ from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredPhotograph
 from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.training.cohort import PhotoExample
 
 
@@ -23,7 +24,11 @@ def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
     if not examples:
         when = "after it" if pairing.looks_ahead else "within three months"
         raise RefusalError(
-            f"No photograph in the library has a {pairing.pattern or 'measured'} field of its eye {when}",
+            phrase(
+                "No photograph in the library has a {} field of its eye {}",
+                pairing.pattern or "measured",
+                when,
+            ),
             "Import both, or choose a cohort table",
         )
     return Cohort(examples, (), measured_tests(usable))

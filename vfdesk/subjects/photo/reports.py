@@ -8,6 +8,7 @@ from PIL import Image
 from vfdesk.exams.explanation import Explanation
 from vfdesk.paper.pictures import write_arrays, write_png
 from vfdesk.paper.saving import make_folder
+from vfdesk.phrases import phrase
 from vfdesk.plots.overlay import Mosaic, Overlays, clusters_of
 
 _SIDE_PX = 400
@@ -23,7 +24,7 @@ def write_explanation(
     files = [write_png(folder / f"{stem}-all-points.png", mosaic, 800, 880, 2)]
     overlays = Overlays.of(explanation, photograph, disc_only=False, side_px=_SIDE_PX)
     for number, (name, points) in enumerate(clusters.items(), start=1):
-        plot = overlays.plot(points, f"{name}: the mean of {len(points)} points", opacity)
+        plot = overlays.plot(points, phrase("{}: the mean of {} points", name, len(points)), opacity)
         files.append(write_png(folder / f"{stem}-cluster-{number:02}.png", plot, *_PAGE))
     for index in np.flatnonzero(~explanation.grid.blind_spot):
         plot = overlays.point_plot(int(index), opacity)

@@ -6,6 +6,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.screening import ScreenedVisit
 from vfdesk.paper.pages import BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.panel import Message, Panel, Plot
@@ -23,16 +24,16 @@ def screening_pages(subject: ReportScope) -> Iterator[Page]:
         eye = shown.eye
         if (stored := screening_at(subject.chart, eye, shown.when)) is None:
             continue
-        source = f"a {stored.test.label.replace('synthesised', 'SYNTHESISED')}, {stored.when}"
+        source = phrase("a {}, {}", stored.test.label.replace("synthesised", "SYNTHESISED"), stored.when)
         try:
             visit = screen_stored(subject.models, subject.chart, stored)
         except RefusalError as refusal:
             answers = stored_answers_plot(stored.test, eye, stored.when, stored.left_out)
             both = even_row([answers, Message(Panel("No estimate", eye), str(refusal), warning=True)])
-            yield Page(f"{eye.label}: {source}", Column([(both, _MAPS_HEIGHT)]))
+            yield Page(phrase("{}: {}", eye.label, source), Column([(both, _MAPS_HEIGHT)]))
             continue
-        yield Page(f"{eye.label}: ESTIMATES from {source}", _estimates(visit))
-        yield Page(f"{eye.label}: {source}, explained", _explanation(visit))
+        yield Page(phrase("{}: ESTIMATES from {}", eye.label, source), _estimates(visit))
+        yield Page(phrase("{}: {}, explained", eye.label, source), _explanation(visit))
 
 
 def _estimates(visit: ScreenedVisit) -> Plot:

@@ -3,6 +3,7 @@
 from vfdesk.exams.screening import FAST_VFI_PER_YEAR, Estimated, ScreeningEstimate
 from vfdesk.exams.wording import Facts, number, percent
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR
+from vfdesk.phrases import phrase
 
 # Each quantity's name, digits and unit.
 QUANTITIES = {
@@ -14,19 +15,19 @@ QUANTITIES = {
 }
 CHANCES = {
     "hemifield_outside": "Hemifield test outside normal limits",
-    "md_fast": f"MD has been falling by over {-FAST_DB_PER_YEAR:g} dB a year",
-    "vfi_fast": f"VFI has been falling by over {-FAST_VFI_PER_YEAR:g}% a year",
+    "md_fast": phrase("MD has been falling by over {:g} dB a year", -FAST_DB_PER_YEAR),
+    "vfi_fast": phrase("VFI has been falling by over {:g}% a year", -FAST_VFI_PER_YEAR),
 }
 
 
 def with_interval(key: str, estimated: Estimated) -> str:
     _, digits, unit = QUANTITIES[key]
     low, high = number(estimated.low, digits), number(estimated.high, digits)
-    return f"{number(estimated.value, digits, unit)} ({low} to {high})"
+    return phrase("{} ({} to {})", number(estimated.value, digits, unit), low, high)
 
 
 def estimate_facts(estimate: ScreeningEstimate) -> Facts:
     return [
         *((QUANTITIES[key][0], with_interval(key, value)) for key, value in estimate.values.items()),
-        *((CHANCES[key], f"chance {percent(chance)}") for key, chance in estimate.chances.items()),
+        *((CHANCES[key], phrase("chance {}", percent(chance))) for key, chance in estimate.chances.items()),
     ]

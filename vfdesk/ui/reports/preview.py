@@ -7,6 +7,7 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from vfdesk.paper.pages import Document
+from vfdesk.phrases import joined
 from vfdesk.plots.palette import PRINT
 from vfdesk.plots.text import draw_paragraph, font
 from vfdesk.widgets.session import Session
@@ -70,7 +71,7 @@ class Preview(QAbstractScrollArea):
         self.verticalScrollBar().setRange(0, max(round(length) - self.viewport().height(), 0))
         self.verticalScrollBar().setPageStep(self.viewport().height())
         self.setAccessibleDescription(
-            "; ".join(page.title for page in self.document.pages) if self.document else self._message
+            joined("; ", (page.title for page in self.document.pages)) if self.document else self._message
         )
         self.viewport().update()
 

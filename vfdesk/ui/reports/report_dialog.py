@@ -20,6 +20,7 @@ from vfdesk.library.signed_reports import SignedReport
 from vfdesk.paper.pages import Document
 from vfdesk.paper.saving import RecordExport
 from vfdesk.paper.scope import report_scope
+from vfdesk.phrases import phrase
 from vfdesk.reports import signing
 from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.measured_export import file_stem
@@ -53,7 +54,7 @@ def print_document(printer: QPrinter, document: Document, record: RecordExport) 
     if printer.printRange() == QPrinter.PrintRange.PageRange and not ranges.isEmpty():
         indices = [index for index in indices if ranges.contains(index + 1)]
     if not indices:
-        raise RefusalError(f"The report has only {len(document.pages)} pages", "Choose among those")
+        raise RefusalError(phrase("The report has only {} pages", len(document.pages)), "Choose among those")
     if printer.pageOrder() == QPrinter.PageOrder.LastPageFirst:
         indices.reverse()
     record()  # first, since a sheet cannot be taken back
@@ -234,6 +235,6 @@ class ReportDialog(QDialog):
     def _print(self, document: Document, printer: QPrinter) -> None:
         assert self._draft is not None
         subject, where = self._draft.subject, printer.outputFileName() or printer.printerName()
-        record = partial(subject.record_export, f"report printed to {where}")
+        record = partial(subject.record_export, phrase("report printed to {}", where))
         work = partial(print_document, printer, document, record)
         self._do(self.tr("Printing…"), work, lambda _: self.tr("Sent to {0}").format(where))

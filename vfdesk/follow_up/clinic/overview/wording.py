@@ -10,6 +10,7 @@ from vfdesk.follow_up.clinic.overview.eyes import EyeOverview
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.trends import Trend
+from vfdesk.phrases import joined, phrase
 
 
 def _is_octopus(summary: EyeSummary) -> bool:
@@ -21,56 +22,54 @@ def md_text(summary: EyeSummary) -> str:
     if summary.md_db is None:
         return ""
     return (
-        f"Mean defect {number(-summary.md_db, 1)} dB"
+        phrase("Mean defect {} dB", number(-summary.md_db, 1))
         if _is_octopus(summary)
         else f"MD {number(summary.md_db, 1)} dB"
     )
 
 
 def rate_text(summary: EyeSummary, trend: Trend) -> str:
-    return (
-        f"{rate(trend.negated(), 'dB')}, +\u00a0is\u00a0loss" if _is_octopus(summary) else rate(trend, "dB")
-    )
+    return phrase("{}, + is loss", rate(trend.negated(), "dB")) if _is_octopus(summary) else rate(trend, "dB")
 
 
 def pressure_text(summary: EyeSummary) -> str:
     iop, target_mmhg = summary.iop, summary.target_iop_mmhg
-    method = f", {iop.method.value}" if iop and iop.method else ""
+    method = phrase(", {}", iop.method.value) if iop and iop.method else ""
     parts = (
-        iop and f"IOP {iop.mmhg:g} mmHg ({iop.when}{method})",
-        target_mmhg and f"target {target_mmhg:g} mmHg",
+        iop and phrase("IOP {:g} mmHg ({}{})", iop.mmhg, iop.when, method),
+        target_mmhg and phrase("target {:g} mmHg", target_mmhg),
     )
-    return ", ".join(part for part in parts if part)
+    return joined(", ", (part for part in parts if part))
 
 
 def rnfl_text(summary: EyeSummary) -> str:
     if not summary.rnfl:
         return ""
     first, last = summary.rnfl[0], summary.rnfl[-1]
-    since = f", from {first.rnfl.mean_um:.0f} µm ({first.when})" * (first is not last)
+    since = phrase(", from {:.0f} µm ({})", first.rnfl.mean_um, first.when) * (first is not last)
     return f"RNFL {last.rnfl.mean_um:.0f} µm ({last.when}){since}"
 
 
 def eye_lines(overview: EyeOverview) -> list[Line]:
     """In the order of what a clinician needs."""
     summary, result, recent = overview.summary, overview.result, overview.summary.recent_md_rate
-    headline = " · ".join(filter(None, (md_text(summary), summary.stage.name if summary.stage else "")))
+    headline = joined(" · ", filter(None, (md_text(summary), summary.stage.name if summary.stage else "")))
     lines = [Line(headline or ("No MD" if summary.series else "No measured field"), Tone.HEADLINE)]
     if summary.stage and summary.stage.name != summary.stage.by_mean_alone:
-        lines.append(Line(f"Staged {summary.stage.reason}", Tone.ASIDE))
+        lines.append(Line(phrase("Staged {}", summary.stage.reason), Tone.ASIDE))
     if summary.md_rate:
-        lines.append(Line(f"Rate {rate_text(summary, summary.md_rate)}"))
+        lines.append(Line(phrase("Rate {}", rate_text(summary, summary.md_rate))))
         lines += (
-            [Line(f"Recent rate {rate_text(summary, recent)}")]
+            [Line(phrase("Recent rate {}", rate_text(summary, recent)))]
             if recent and recent is not summary.md_rate
             else []
         )
     elif summary.series:
-        lines.append(Line(f"A rate needs {MIN_TESTS} tests over {MIN_YEARS:g} years", Tone.ASIDE))
+        lines.append(Line(phrase("A rate needs {} tests over {:g} years", MIN_TESTS, MIN_YEARS), Tone.ASIDE))
     lines += [
-        Line(f"Seen: {each.text}", Tone.ASIDE)
+        Line(phrase("Seen: {}", each.text), Tone.ASIDE)
         if each.seen
-        else Line(f"⚠ {each.code.label}. {each.text}", Tone.ALERT)
+        else Line(phrase("⚠ {}. {}", each.code.label, each.text), Tone.ALERT)
         for each in summary.alerts
     ]
     if result:
@@ -79,17 +78,20 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
             lines.append(Line(verdict.advice if is_alerted else verdict.text, Tone.ESTIMATE))
         else:
             lines.append(
-                Line(f"Estimate: {loss_text(result.analysed)}; {stage_text(result.analysed)}", Tone.ESTIMATE)
+                Line(
+                    phrase("Estimate: {}; {}", loss_text(result.analysed), stage_text(result.analysed)),
+                    Tone.ESTIMATE,
+                )
             )
             if result.estimate.sides:
-                lines.append(Line(f"Worse hemifield: {sides_text(result.analysed)}", Tone.ESTIMATE))
+                lines.append(Line(phrase("Worse hemifield: {}", sides_text(result.analysed)), Tone.ESTIMATE))
             if chance := result.estimate.glaucoma:
-                lines.append(Line(f"Chance of glaucoma {glaucoma_text(chance)}.", Tone.ESTIMATE))
+                lines.append(Line(phrase("Chance of glaucoma {}.", glaucoma_text(chance)), Tone.ESTIMATE))
         lines.append(Line(result.analysed.notes[0], Tone.PLAIN if result.estimate.notes else Tone.ASIDE))
-    care = (summary.diagnosis and summary.diagnosis.label, ", ".join(summary.current_drops))
-    review = f"Next review {summary.next_review}" if summary.next_review else ""
+    care = (summary.diagnosis and summary.diagnosis.label, joined(", ", summary.current_drops))
+    review = phrase("Next review {}", summary.next_review) if summary.next_review else ""
     raised = {each.code for each in summary.alerts}  # these give their own figures
     pressure = pressure_text(summary) * (AlertCode.IOP_ABOVE_TARGET not in raised)
     rnfl = rnfl_text(summary) * (AlertCode.RNFL_THINNING not in raised)
-    lines.append(Line(" · ".join(filter(None, (pressure, rnfl, *care, review)))))
+    lines.append(Line(joined(" · ", filter(None, (pressure, rnfl, *care, review)))))
     return [line for line in lines if line.text]

@@ -19,6 +19,7 @@ from vfdesk.follow_up.clinic.worklist.figure_cache import Remembered
 from vfdesk.follow_up.clinic.worklist.filters import Filter
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Patient
+from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,7 @@ class PatientAlert:
 
     @property
     def sentence(self) -> str:
-        return f"{self.eye_text}: {self.alert.text}" if self.eye_text else self.alert.text
+        return phrase("{}: {}", self.eye_text, self.alert.text) if self.eye_text else self.alert.text
 
 
 @dataclass(frozen=True, slots=True)

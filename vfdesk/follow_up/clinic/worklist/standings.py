@@ -18,6 +18,7 @@ from vfdesk.exams.wording import number
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, time_order
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
+from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
 from vfdesk.subjects.forecast.results import Outlook, years_text
 
@@ -59,14 +60,14 @@ class Standings:
         for series in follow_eye(self._library, chart, eye):
             index = followed_indices(series)[0]
             if index.trend is None:
-                yield _without(f"A rate needs {MIN_TESTS} counted tests over {MIN_YEARS:g} years")
+                yield _without(phrase("A rate needs {} counted tests over {:g} years", MIN_TESTS, MIN_YEARS))
                 continue
             per_year, times = index.trend.per_year, [visit.when for visit in series.visits if visit.counted]
             name = index.name if index.name.isupper() else index.name.lower()
             yield Standing(
                 per_year if index.rises_with_loss else -per_year,
                 f"{eye.value} {number(per_year, 2, sign='+')} dB/year",
-                f"{series.scale.value} {series.grid.name} {name}, {times[0]} to {times[-1]}",
+                phrase("{} {} {}, {} to {}", series.scale.value, series.grid.name, name, times[0], times[-1]),
             )
 
     def _losses(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
@@ -76,12 +77,18 @@ class Standings:
         found = [outlook for outlook in outlooks if isinstance(outlook, Outlook)]
         if latest := max(found, key=lambda outlook: time_order(outlook.main.last.when), default=None):
             forecast, field = latest.main, latest.main.last.measured
-            tests = f"{len(forecast.tests)} tests to" if forecast.tests[1:] else "1 test of"
+            tests = phrase("{} tests to", len(forecast.tests)) if forecast.tests[1:] else "1 test of"
             yield Standing(
                 -latest.network_change_db,
-                f"{eye.value} {number(latest.network_change_db, 1, sign='+')} dB in "
+                phrase("{} {} dB in ", eye.value, number(latest.network_change_db, 1, sign="+"))
                 + years_text(forecast.estimate.years_ahead),
-                f"Forecast {field.scale.value} {field.grid.name} MS, from {tests} {forecast.last.when}",
+                phrase(
+                    "Forecast {} {} MS, from {} {}",
+                    field.scale.value,
+                    field.grid.name,
+                    tests,
+                    forecast.last.when,
+                ),
             )
 
     def _gaps(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
@@ -94,12 +101,12 @@ class Standings:
                 self._estimating, chart, replace(eye_visit(chart, eye, sources[0].when), field=field)
             )
         except RefusalError as refusal:
-            yield _without(f"No estimate of {eye.value}. {refusal.cause}")
+            yield _without(phrase("No estimate of {}. {}", eye.value, refusal.cause))
             return
         assert result.beside
         verdict = result.beside.verdict
         if verdict.surprise is None:
             yield _without(verdict.sentence.removesuffix("."))
             return
-        figure = f"{eye.value} MD {number(verdict.gap_db, 1, sign='+')} dB from its estimate"
-        yield Standing(verdict.surprise, figure, f"{verdict.sentence} Test of {field.when}")
+        figure = phrase("{} MD {} dB from its estimate", eye.value, number(verdict.gap_db, 1, sign="+"))
+        yield Standing(verdict.surprise, figure, phrase("{} Test of {}", verdict.sentence, field.when))

@@ -16,6 +16,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.durable import parts_of, sync_folder, write_whole
 from vfdesk.pacs.clinic.places import own_folder
+from vfdesk.phrases import phrase
 
 MOST_HELD_MB = 2000
 _NOTE = "note.json"
@@ -72,7 +73,9 @@ class Inbox:
         for item in self.items():
             if item.id == item_id:
                 return item
-        raise RefusalError(f"The inbox has no item {item_id}", "See `vfdesk inbox list` for its items")
+        raise RefusalError(
+            phrase("The inbox has no item {}", item_id), "See `vfdesk inbox list` for its items"
+        )
 
     def hold(self, file: Path, companions: Iterable[Path], note: Note) -> None:
         """Holding the same file again changes nothing, so a round that was cut short can be repeated."""
@@ -125,7 +128,8 @@ class Inbox:
             pass
         except OSError as error:
             raise RefusalError(
-                f"The item cannot be removed from the inbox ({error.strerror})", "Close it in other programs"
+                phrase("The item cannot be removed from the inbox ({})", error.strerror),
+                "Close it in other programs",
             ) from error
 
     def _item_folders(self) -> list[Path]:

@@ -13,6 +13,7 @@ from vfdesk.pacs.clinic.inbox.placing import Placer, PlacingRound
 from vfdesk.pacs.clinic.inbox.watching import Clock, Spool, Watcher
 from vfdesk.pacs.clinic.places import sweep_temporary
 from vfdesk.pacs.clinic.settings import Settings
+from vfdesk.phrases import phrase
 
 if TYPE_CHECKING:
     from vfdesk.pacs.clinic.receiving import Receiver
@@ -34,7 +35,10 @@ class Intake:
     ) -> None:
         if settings.intake and settings.library != library_name(library):
             raise RefusalError(
-                f"Watching and receiving are paused: they are set up for another library, {settings.library}",
+                phrase(
+                    "Watching and receiving are paused: they are set up for another library, {}",
+                    settings.library,
+                ),
                 "Open that one, or set them up again with this one open",
             )
         sweep_temporary()

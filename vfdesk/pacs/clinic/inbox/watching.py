@@ -12,6 +12,7 @@ from vfdesk.clinic.importing.folders import without_clutter
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.places import own_folder
+from vfdesk.phrases import phrase
 
 QUIET_S = 5.0  # a file that has not changed for so long is finished
 _PATIENCE = 12  # a finished file waits so many quiet times for its neighbours, which may be its other parts
@@ -80,7 +81,7 @@ class Watcher:
             which = "The watched folder" if Path(error.filename) == self.folder else "A folder within"
             self.trouble = str(
                 RefusalError(
-                    f"{which} {self.folder} cannot be opened ({error.strerror})",
+                    phrase("{} {} cannot be opened ({})", which, self.folder, error.strerror),
                     "Check that it is connected and that you may read it; vfdesk keeps trying",
                 )
             )

@@ -14,6 +14,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import time_order
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Serving
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.clinic.charts import acuity_visit, no_model
 from vfdesk.subjects.acuity.clinic.visits import StoredImage
 from vfdesk.subjects.acuity.inference.images import read_image_files, require_image_columns
@@ -83,7 +84,7 @@ def estimate_patient(
         for eye in (eye for eye in Eye if eye in latest):
             visit = acuity_visit(library, chart, eye, latest[eye], bundle=bundle, device=device)
             if visit.estimate is None:
-                yield Rejected(patient_id, eye.value, f"{eye.value}: {visit.refusal}")
+                yield Rejected(patient_id, eye.value, phrase("{}: {}", eye.value, visit.refusal))
                 continue
             estimate = replace(visit.estimate, notes=(*visit.estimate.notes, *visit.refused_inputs.values()))
             measured = visit.measured.acuity if visit.measured and visit.is_comparable else None

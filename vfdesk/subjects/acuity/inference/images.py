@@ -22,6 +22,7 @@ from vfdesk.formats.table import Row, Table
 from vfdesk.formats.values import shows_other_eye
 from vfdesk.imaging.quality import check_picture
 from vfdesk.imaging.retina import Retina
+from vfdesk.phrases import joined, phrase
 from vfdesk.subjects.acuity.inference.views import (
     bscan_views,
     chosen_frames,
@@ -124,13 +125,15 @@ class ImageFile:
         if not suitable:
             raise _of_the_disc("The scan is of the disc")
         if len(suitable) > 1:
-            raise RefusalError(f"The file holds {len(suitable)} such scans", "Give the eye, or export one")
+            raise RefusalError(
+                phrase("The file holds {} such scans", len(suitable)), "Give the eye, or export one"
+            )
         scan, count = suitable[0].content, len(suitable[0].content.bscans)
         return Frames(scan.bscans[chosen_frames(count)], count, scan.simulated, scan.device, suitable[0].eye)
 
 
 def _of_the_disc(cause: str) -> OfTheDiscError:
-    return OfTheDiscError(f"{cause}, not of the macula", "Give a scan through the fovea")
+    return OfTheDiscError(phrase("{}, not of the macula", cause), "Give a scan through the fovea")
 
 
 def _pictures_in(folder: Path) -> list[Path]:
@@ -138,7 +141,7 @@ def _pictures_in(folder: Path) -> list[Path]:
     paths = [p for p in folder.glob("[!.]*") if p.suffix.lower() in _PICTURE_SUFFIXES]
     if not 1 <= len(paths) <= MAX_BSCANS:
         raise RefusalError(
-            f"The folder {folder.name} holds {len(paths)} pictures", "Put one scan's B-scans in it"
+            phrase("The folder {} holds {} pictures", folder.name, len(paths)), "Put one scan's B-scans in it"
         )
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name))
 
@@ -163,10 +166,12 @@ def read_image_files(row: Row) -> dict[str, ImageFile]:
     """By input. A table of one kind of image may list macular B-scans under `image`."""
     paths = {name: path for name in INPUTS if (path := row.path(name))}
     if not paths:
-        raise row.refusal("it names no image", f"Give a path under any of {', '.join(INPUTS)}")
+        raise row.refusal("it names no image", phrase("Give a path under any of {}", joined(", ", INPUTS)))
     for name, path in paths.items():
         if not (path.is_file() or path.is_dir()):
-            raise row.refusal(f"there is no file {path.name}", "Give its path, relative to the table", name)
+            raise row.refusal(
+                phrase("there is no file {}", path.name), "Give its path, relative to the table", name
+            )
     if {MACULA, DISC}.isdisjoint(row.table.columns) and _is_oct(paths[PHOTO]):
         paths = {MACULA: paths[PHOTO]}
     return {name: ImageFile(path.resolve()) for name, path in paths.items()}

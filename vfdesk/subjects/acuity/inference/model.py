@@ -13,6 +13,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.modelling.suitability import check_evidence, scan_notes
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import subset_key, subsets_of
 from vfdesk.subjects.acuity.inference.forward import AcuityForward
 from vfdesk.subjects.acuity.inference.images import Frames, ImageFile, Picture
@@ -34,7 +35,8 @@ class AcuityModel:
         self.bundle, self.card = bundle, bundle.card
         if self.card.acuity is None:
             raise RefusalError(
-                f"The model {self.card.name} does not estimate acuity", "Choose a model of the task acuity"
+                phrase("The model {} does not estimate acuity", self.card.name),
+                "Choose a model of the task acuity",
             )
         self.entries = self.card.acuity
         self.forward = AcuityForward(open_backend(bundle, device), self.card.architecture)
@@ -44,7 +46,9 @@ class AcuityModel:
         if subset := self.entries.subset_for(set(given)):
             return subset
         wanted = " or ".join(INPUT_LABELS[name] for name in self.card.inputs)
-        raise RefusalError(f"The model {self.card.name} has none of its inputs here", f"Give {wanted}")
+        raise RefusalError(
+            phrase("The model {} has none of its inputs here", self.card.name), phrase("Give {}", wanted)
+        )
 
     def encode_all(self, files: Mapping[str, ImageFile], eye: Eye | None) -> dict[str, Encoded]:
         """Without an eye, the first file that states one decides, so that two eyes are never fused."""
@@ -62,11 +66,11 @@ class AcuityModel:
             cells = self.forward.cells(name, image.views(self.card.architecture.views[0].side_px))
             if not self.forward.novelty(name, cells) <= self.entries.refused_novelty[name]:
                 raise RefusalError(
-                    f"It is too unlike the images that {self.card.name} learned from",
+                    phrase("It is too unlike the images that {} learned from", self.card.name),
                     "Check that it is of the right kind, from a device on the model's card",
                 )
         except RefusalError as refusal:
-            raise type(refusal)(f"{INPUT_LABELS[name]}: {refusal.cause}", refusal.remedy) from None
+            raise type(refusal)(phrase("{}: {}", INPUT_LABELS[name], refusal.cause), refusal.remedy) from None
         return Encoded(image, cells)
 
     def estimate(self, encoded: Mapping[str, Encoded], given: Collection[str]) -> AcuityEstimate:
@@ -108,14 +112,19 @@ class AcuityModel:
             # A lesion that fills one line through the fovea is a speck in a raster.
             if not fewest / 2 <= len(image.bscans) <= most * 2:
                 raise RefusalError(
-                    f"It has {image.count} B-scans, and {self.card.name} learned from "
-                    f"{fewest:g} to {most:g} of a scan",
+                    phrase(
+                        "It has {} B-scans, and {} learned from {:g} to {:g} of a scan",
+                        image.count,
+                        self.card.name,
+                        fewest,
+                        most,
+                    ),
                     "Use the scan pattern that the model was trained on",
                 )
         elif not image.simulated:
             seen = self._anatomy.find_disc(image.photograph).eye
             if eye and seen is eye.other:
                 raise OtherEyeError(
-                    f"It looks like {eye.other.label}, not {eye.label}",
+                    phrase("It looks like {}, not {}", eye.other.label, eye.label),
                     "Correct the eye, or check that the picture has not been mirrored",
                 )

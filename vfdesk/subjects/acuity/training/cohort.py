@@ -12,6 +12,7 @@ from vfdesk.formats.acuity_table import ACUITY_COLUMNS, acuity_columns, read_acu
 from vfdesk.formats.table import Row, read_table
 from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.training.cohort import Cohort, Example, check_split, common_columns
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.inference.images import ImageFile, read_image_files, require_image_columns
 from vfdesk.subjects.acuity.results import INPUTS, PHOTO
 
@@ -30,7 +31,7 @@ def target_letters(acuity: Acuity | None) -> float:
     if acuity is None:
         raise RefusalError("It has no measured acuity", "Give one, or leave the row out")
     if acuity.letters is None:
-        raise RefusalError(f"An acuity of {acuity.written} has no number to learn", "Leave it out")
+        raise RefusalError(phrase("An acuity of {} has no number to learn", acuity.written), "Leave it out")
     return acuity.letters
 
 
@@ -45,7 +46,8 @@ def read_acuity_cohort(path: Path) -> Cohort:
     require_image_columns(table)
     if not acuity_columns(table):
         raise RefusalError(
-            "The table has no column of measured acuity", f"Name one {' or '.join(ACUITY_COLUMNS[1:])}"
+            "The table has no column of measured acuity",
+            phrase("Name one {}", " or ".join(ACUITY_COLUMNS[1:])),
         )
     rows = table.read_each(_example)
     examples = [row for row in rows if isinstance(row, AcuityExample)]

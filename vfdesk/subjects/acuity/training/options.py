@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.training.recipe import IMAGENET, RANDOM, AcuityRecipe, Recipe
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import ACUITY_SIDES_PX, FRAME_FUSIONS, FUSIONS, TINY
 from vfdesk.subjects.acuity.results import INPUTS
 
@@ -32,7 +33,7 @@ class AcuityOptions:
     def applied_to(self, recipe: Recipe) -> Recipe:
         if not isinstance(recipe, AcuityRecipe):
             if given := [name for name, value in self.arguments.items() if value]:
-                raise RefusalError(f"Only the task acuity takes --{given[0]}", "Leave it out")
+                raise RefusalError(phrase("Only the task acuity takes --{}", given[0]), "Leave it out")
             return recipe
         recipe = replace(
             recipe,
@@ -49,7 +50,9 @@ class AcuityOptions:
 def suited_to_start(recipe: Recipe, start_from: Sequence[str], backbone: str | None) -> Recipe:
     """Unless a backbone is named, it is one that the starting weights fit."""
     if backbone == TINY and IMAGENET in start_from:
-        raise RefusalError(f"The backbone {TINY} has no ImageNet weights", "Leave one of the two out")
+        raise RefusalError(
+            phrase("The backbone {} has no ImageNet weights", TINY), "Leave one of the two out"
+        )
     if backbone is not None:
         return recipe
     models = (find_bundle(name) for name in start_from if name not in (IMAGENET, RANDOM))
@@ -61,5 +64,7 @@ def suited_to_start(recipe: Recipe, start_from: Sequence[str], backbone: str | N
 
 def _one_of(what: str, name: str, choices: Collection[str]) -> str:
     if name.lower() not in choices:
-        raise RefusalError(f"There is no {what} named {name}", f"Choose one of {', '.join(choices)}")
+        raise RefusalError(
+            phrase("There is no {} named {}", what, name), phrase("Choose one of {}", ", ".join(choices))
+        )
     return name.lower()

@@ -6,6 +6,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.task import Sources
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import is_volume
 
 
@@ -27,7 +28,7 @@ def acuity_sources(own: Architecture, bundles: Sequence[Bundle]) -> Sources:
         }
         if not found:
             raise RefusalError(
-                f"The model {bundle.card.name} has no encoder that fits this network",
+                phrase("The model {} has no encoder that fits this network", bundle.card.name),
                 "Give its backbone too, or start from imagenet or random",
             )
         sources |= found

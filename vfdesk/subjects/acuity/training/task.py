@@ -32,6 +32,7 @@ from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.recipe import AcuityRecipe
 from vfdesk.modelling.training.task import Assessment, Sources, Task, sampled
 from vfdesk.perimetry.grids import Indices
+from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import frames_of, is_volume, subsets_of
 from vfdesk.subjects.acuity.inference.forward import AcuityForward, Cells
 from vfdesk.subjects.acuity.inference.images import Frames
@@ -95,7 +96,9 @@ class AcuityTask(Task[AcuityExample]):
     def take(self, example: AcuityExample) -> None:
         images = {n: file.read(n, example.eye) for n, file in example.files.items() if n in self._inputs}
         if not images:
-            raise RefusalError("It has none of the model's inputs", f"Give {' or '.join(self._inputs)}")
+            raise RefusalError(
+                "It has none of the model's inputs", phrase("Give {}", " or ".join(self._inputs))
+            )
         for name, image in images.items():
             self._views[len(self.examples), name] = image.views(self._options.side_px)
             self._has_simulated_images |= image.simulated
@@ -209,6 +212,6 @@ class AcuityTask(Task[AcuityExample]):
 def _require_enough(name: str, count: int) -> None:
     if count < FEWEST_EXAMPLES:
         raise RefusalError(
-            f"The input {name} ({INPUT_LABELS[name]}) is usable in {count} examples",
-            f"Give at least {FEWEST_EXAMPLES}, or leave it out of the inputs",
+            phrase("The input {} ({}) is usable in {} examples", name, INPUT_LABELS[name], count),
+            phrase("Give at least {}, or leave it out of the inputs", FEWEST_EXAMPLES),
         )

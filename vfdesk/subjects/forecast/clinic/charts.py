@@ -16,6 +16,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FollowedSeries, SeriesRole
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
+from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.results import Forecast, Outlook, PastTest, age_at_last
 
 if TYPE_CHECKING:
@@ -113,5 +114,5 @@ class LibraryForecaster:
 def _noting_gaps(forecast: Forecast, series: FollowedSeries, used: int) -> Forecast:
     if not (unused := sum(visit.counted for visit in series.visits) - used):
         return forecast
-    notes = (*forecast.estimate.notes, f"Not used, having untested points: {unused} of the tests.")
+    notes = (*forecast.estimate.notes, phrase("Not used, having untested points: {} of the tests.", unused))
     return replace(forecast, estimate=replace(forecast.estimate, notes=notes))

@@ -9,6 +9,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.modelling.training.cohort import Cohort
 from vfdesk.perimetry.grids import Grid, Scale
+from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.clinic.charts import counted_tests
 from vfdesk.subjects.forecast.training.cohort import FollowUpExample, follow_ups
 
@@ -26,7 +27,7 @@ def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
     wanted = [examples for kind, examples in by_kind.items() if pairing.takes(*kind)]
     if not wanted:
         raise RefusalError(
-            f"No eye in the library has two {pairing.pattern or 'measured'} fields that count",
+            phrase("No eye in the library has two {} fields that count", pairing.pattern or "measured"),
             "Import some series, or choose a cohort table",
         )
     return Cohort(max(wanted, key=len))

@@ -14,6 +14,7 @@ from vfdesk.modelling.suitability import require_real_model
 from vfdesk.perimetry.falls import FallFinder, shipped_fall_limits
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, spans_enough
+from vfdesk.phrases import joined, phrase
 from vfdesk.subjects.forecast.card import CalibratedForecasts
 from vfdesk.subjects.forecast.inference.features import Question, encode
 from vfdesk.subjects.forecast.results import Forecast, PastTest, age_at_last
@@ -48,14 +49,18 @@ def _discounted_loss(tests: Sequence[PastTest], years_ahead: float, forecast_ms_
     if len(tests) > 2 and spans_enough(np.ptp(years)):
         slope, reached_db = np.polyfit(years - years[-1] - years_ahead, ms_db, 1)
         if slope < FAST_DB_PER_YEAR and forecast_ms_db - max(reached_db, 0) > _DISCOUNTED_DB:
-            return (
-                f"MAY BE TOO HOPEFUL: if MS goes on at {number(slope, 1)} dB a year, "
-                f"it reaches {max(reached_db, 0):.1f} dB, not {forecast_ms_db:.1f}."
+            return phrase(
+                "MAY BE TOO HOPEFUL: if MS goes on at {} dB a year, it reaches {:.1f} dB, not {:.1f}.",
+                number(slope, 1),
+                max(reached_db, 0),
+                forecast_ms_db,
             )
     if forecast_ms_db - ms_db[-1] > _DISCOUNTED_DB:
-        return (
-            f"MAY BE TOO HOPEFUL: it expects MS to recover from the last test's {ms_db[-1]:.1f} dB "
-            f"to {forecast_ms_db:.1f}. Repeat that test."
+        return phrase(
+            "MAY BE TOO HOPEFUL: it expects MS to recover from the last test's {:.1f} dB to {:.1f}. "
+            "Repeat that test.",
+            ms_db[-1],
+            forecast_ms_db,
         )
     return ""
 
@@ -76,7 +81,7 @@ class ForecastModel:
         card = bundle.card
         if card.forecast_calibration is None or card.target is None:
             raise RefusalError(
-                f"The model {card.name} does not forecast from measured fields",
+                phrase("The model {} does not forecast from measured fields", card.name),
                 "Choose one of the task forecast from `vfdesk models`",
             )
         self.bundle, self.card, self.target = bundle, card, card.target
@@ -89,8 +94,10 @@ class ForecastModel:
     def check_horizon(self, years_ahead: float) -> None:
         if not 0 <= years_ahead <= self.card.horizon_years:
             raise RefusalError(
-                f"{years_ahead:g} years ahead is outside the range that {self.card.name} has data for",
-                f"Give from 0 to {self.card.horizon_years:g} years",
+                phrase(
+                    "{:g} years ahead is outside the range that {} has data for", years_ahead, self.card.name
+                ),
+                phrase("Give from 0 to {:g} years", self.card.horizon_years),
             )
 
     def answer(self, questions: Sequence[Question]) -> CalibratedForecasts:
@@ -131,19 +138,28 @@ class ForecastModel:
     def _notes(self, tests: Sequence[PastTest], years_ahead: float, question: Question) -> list[str]:
         notes, age_years, ages = [], age_at_last(tests), self.card.input_ranges.get("age")
         if (measured := tests[-1].measured.grid) is not self.target.grid:
-            notes.append(f"This {measured.name} series is forecast on its {self.target.pattern} points.")
+            notes.append(
+                phrase("This {} series is forecast on its {} points.", measured.name, self.target.pattern)
+            )
         if (used := len(question.years)) < len(tests):
-            notes.append(f"The model takes only the latest {used} of {len(tests)} tests.")
+            notes.append(phrase("The model takes only the latest {} of {} tests.", used, len(tests)))
         if doubtful := [f"{test.when} ({', '.join(test.flags)})" for test in tests[-used:] if test.flags]:
-            notes.append(f"Used although unreliable: {'; '.join(doubtful)}.")
+            notes.append(phrase("Used although unreliable: {}.", joined("; ", doubtful)))
         if years_ahead < question.years_ahead:
             notes.append(
-                f"The model saw no test sooner than {question.years_ahead:g} years, and forecasts that."
+                phrase(
+                    "The model saw no test sooner than {:g} years, and forecasts that.", question.years_ahead
+                )
             )
         if ages and age_years is not None and question.age_years is None:
             notes.append(
-                f"An age of {age_years:.1f} is outside the model's range of {ages[0]:g} to {ages[1]:g}, "
-                "so the forecast uses the fields alone."
+                phrase(
+                    "An age of {:.1f} is outside the model's range of {:g} to {:g}, so the forecast uses "
+                    "the fields alone.",
+                    age_years,
+                    ages[0],
+                    ages[1],
+                )
             )
         return notes
 
@@ -165,6 +181,6 @@ class Forecaster:
                 return model
         kinds = " and ".join(dict.fromkeys(model.kind for model in self.models))
         raise RefusalError(
-            f"{field.scale.value} {field.grid.name} fields cannot be forecast, only {kinds}",
+            phrase("{} {} fields cannot be forecast, only {}", field.scale.value, field.grid.name, kinds),
             "Train a forecast model on this kind of field",
         )

@@ -14,6 +14,7 @@ from vfdesk.formats.field_table import FIELD_COLUMNS, read_field_tests
 from vfdesk.formats.table import Row, read_table
 from vfdesk.formats.values import composed
 from vfdesk.perimetry.grids import series_grid
+from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.results import PastTest
 
 _Read = tuple[Row, Reading[FieldTest] | Rejected]
@@ -94,7 +95,7 @@ def _one_person(reads: Sequence[_Read]) -> Identity:
     for row, read in reads:
         assert isinstance(read, Reading)
         if disputed := differences(known, read.identity):
-            cause = f"an earlier test with this id has another {' and '.join(disputed)}"
+            cause = phrase("an earlier test with this id has another {}", " and ".join(disputed))
             raise row.refusal(cause, "Check whose test it is")
         known = merged(known, read.identity)
     return known
@@ -106,12 +107,18 @@ def _check_alike(timed: Sequence[tuple[PastTest, Row]]) -> None:
         if not test.measured.same_kind(first.measured):
             one, other = (f"{t.measured.scale.value} {t.measured.grid.name}" for t in (first, test))
             raise RefusalError(
-                f"The series mixes patterns or scales: {one} in {first_row.place}, {other} in {row.place}",
+                phrase(
+                    "The series mixes patterns or scales: {} in {}, {} in {}",
+                    one,
+                    first_row.place,
+                    other,
+                    row.place,
+                ),
                 "Keep the tests of one kind",
             )
         if (test.when.date is None) != (first.when.date is None):
             raise RefusalError(
-                f"The series mixes dates and years, in {first_row.place} and {row.place}",
+                phrase("The series mixes dates and years, in {} and {}", first_row.place, row.place),
                 "Give every test a date, or every test its years",
             )
 
@@ -120,4 +127,6 @@ def _check_repeats(timed: Sequence[tuple[PastTest, Row]]) -> None:
     seen: dict[object, Row] = {}
     for test, row in timed:
         if (earlier := seen.setdefault((test.when, test.measured.db.tobytes()), row)) is not row:
-            raise row.refusal(f"it repeats {earlier.place}, and would count twice", "Delete one of the two")
+            raise row.refusal(
+                phrase("it repeats {}, and would count twice", earlier.place), "Delete one of the two"
+            )

@@ -21,6 +21,7 @@ from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.task import Assessment, Sources, Task, in_batches, pinball, unlike_network
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Indices
+from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.card import Spread
 from vfdesk.subjects.forecast.inference.features import Question, encode
 from vfdesk.subjects.forecast.inference.model import pose
@@ -46,7 +47,7 @@ class ForecastTask(Task[FollowUpExample]):
         kinds = {f"{e.field.scale.value} {e.field.grid.name}" for e in examples if e.field}
         if len(kinds) > 1:
             raise RefusalError(
-                f"The cohort holds {' and '.join(sorted(kinds))} series, which are never pooled",
+                phrase("The cohort holds {} series, which are never pooled", " and ".join(sorted(kinds))),
                 "Train one model on each kind of field",
             )
         # A larger cohort needs less restraint, and affords larger batches.

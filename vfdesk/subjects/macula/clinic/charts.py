@@ -17,6 +17,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.macular_grid import pattern_levels
+from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.inference.model import assess, usual_norms
 from vfdesk.subjects.macula.results.findings import MaculaFindings, MeasuredPoints
 from vfdesk.subjects.macula.results.macula import Macula, Placement, locate, macula_of
@@ -67,7 +68,7 @@ def measured_points(library: Library, chart: Chart, scan: StoredScan) -> Measure
             with_it = pattern_levels([*used, one.analysis])
             if np.isfinite(with_it).sum() > np.isfinite(levels).sum():
                 used.append(one.analysis)
-                names.append(f"{field.test.grid.name} of {field.when}")
+                names.append(phrase("{} of {}", field.test.grid.name, field.when))
                 levels = with_it
     return MeasuredPoints(levels, tuple(names)) if used else None
 

@@ -8,6 +8,7 @@ from vfdesk.exams.estimate import Evidence
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import OCT_DEVICE, Card
 from vfdesk.modelling.serving import Serving
+from vfdesk.phrases import joined, phrase
 from vfdesk.subjects.macula.results.findings import MaculaFindings, Prediction
 from vfdesk.subjects.macula.results.macula import Landmarks, Macula, measure_um
 from vfdesk.subjects.macula.results.norms import LIMITS_PERCENT, SEPARATIONS, TILTS_DEG, MacularNorms
@@ -20,11 +21,11 @@ _BUILD = "Build norms from the clinic's healthy eyes with the task gcipl, and ad
 
 def open_norms(bundle: Bundle) -> MacularNorms:
     if bundle.card.architecture.kind != "gcipl":
-        raise RefusalError(f"{bundle.card.name} is a model of another task, not GCIPL norms", _BUILD)
+        raise RefusalError(phrase("{} is a model of another task, not GCIPL norms", bundle.card.name), _BUILD)
     try:
         return MacularNorms.model_validate_json(bundle.verified(NORMS_FILE).read_bytes())
     except ValidationError:
-        raise RefusalError(f"The norms {bundle.card.name} are damaged", "Build them again") from None
+        raise RefusalError(phrase("The norms {} are damaged", bundle.card.name), "Build them again") from None
 
 
 def usual_norms(macula: Macula, serving: Serving) -> Bundle | None:
@@ -47,16 +48,16 @@ def _is_same_device(card: Card, device: str) -> bool:
 
 def _check_device(card: Card, device: str) -> None:
     """Devices differ by as much as the 5th percentile does from the 1st."""
-    if (theirs := ", ".join(card.input_categories.get(OCT_DEVICE, []))) == "":
+    if (theirs := joined(", ", card.input_categories.get(OCT_DEVICE, []))) == "":
         return
     if device and not _is_same_device(card, device):
         raise RefusalError(
-            f"The norms {card.name} are of {theirs}, and this scan is of another device", _BUILD
+            phrase("The norms {} are of {}, and this scan is of another device", card.name, theirs), _BUILD
         )
     if not device and not _is_simulated(card):
         raise RefusalError(
-            f"The norms {card.name} are of {theirs}, and this map does not state its device",
-            f"If it is that one, add the line device,{theirs}",
+            phrase("The norms {} are of {}, and this map does not state its device", card.name, theirs),
+            phrase("If it is that one, add the line device,{}", theirs),
         )
 
 
@@ -65,19 +66,28 @@ def check_applies(
 ) -> float:
     """Gives the age."""
     if _is_simulated(card) and not simulated:
-        raise RefusalError(f"The norms {card.name} are simulated, and say nothing of a real eye", _BUILD)
+        raise RefusalError(
+            phrase("The norms {} are simulated, and say nothing of a real eye", card.name), _BUILD
+        )
     _check_device(card, device)
     if age_years is None:
         raise RefusalError("The norms need the age", "Give it, or the date of birth")
     youngest, oldest = card.input_ranges["age"]
     if not youngest - _AGE_MARGIN_YEARS <= age_years <= oldest + _AGE_MARGIN_YEARS:
         raise RefusalError(
-            f"An age of {age_years:.0f} is too far outside the norms' {youngest:.0f} to {oldest:.0f}",
+            phrase(
+                "An age of {:.0f} is too far outside the norms' {:.0f} to {:.0f}", age_years, youngest, oldest
+            ),
             "Build norms that include such eyes",
         )
     if not TILTS_DEG[0] - _TILT_MARGIN_DEG <= tilt_deg <= TILTS_DEG[-1] + _TILT_MARGIN_DEG:
         raise RefusalError(
-            f"A tilt of {tilt_deg:.0f}° is well outside the norms' {TILTS_DEG[0]:g}° to {TILTS_DEG[-1]:g}°",
+            phrase(
+                "A tilt of {:.0f}° is well outside the norms' {:g}° to {:g}°",
+                tilt_deg,
+                TILTS_DEG[0],
+                TILTS_DEG[-1],
+            ),
             "Check the fovea and the disc",
         )
     return age_years
@@ -93,7 +103,9 @@ def assess(
     """Without norms that apply, the thicknesses come without flags."""
     um, tilt_deg = measure_um(macula, landmarks), landmarks.tilt_deg
     if bundle is None:
-        return MaculaFindings(macula, landmarks, um, None, f"There are no norms for this eye yet. {_BUILD}.")
+        return MaculaFindings(
+            macula, landmarks, um, None, phrase("There are no norms for this eye yet. {}.", _BUILD)
+        )
     norms = open_norms(bundle)
     try:
         age_years = check_applies(bundle.card, macula.simulated, macula.device, age_years, tilt_deg)

@@ -1,5 +1,6 @@
 """The titled plots of a macular scan, the same in the window and on paper."""
 
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.subjects.macula.clinic.charts import MacularVisit
@@ -29,16 +30,16 @@ def point_plots(visit: MacularVisit, findings: MaculaFindings) -> tuple[Plot, Pl
     eye, prediction, measured = visit.scan.eye, findings.prediction, visit.measured
     mark = "SIMULATED · " * findings.macula.simulated
     if prediction:
-        panel = Panel("Predicted defects", eye, f"{mark}GCIPL, µm", estimated=True)
+        panel = Panel("Predicted defects", eye, phrase("{}GCIPL, µm", mark), estimated=True)
     else:
-        panel = Panel("GCIPL at each point, µm", eye, f"{mark}Not compared with norms")
+        panel = Panel("GCIPL at each point, µm", eye, phrase("{}Not compared with norms", mark))
     own = points.thickness_at_points(panel, findings)
     title = "Measured pattern deviation"
     if measured is None:
         alone = Message(Panel("Agreement", eye), "It needs a measured field. Import or type one.")
         return own, Message(Panel(title, eye), _NO_FIELD), alone
     field = points.pattern_deviation(
-        Panel(title, eye, f"{mark}The nearest test of each point"), eye, measured
+        Panel(title, eye, phrase("{}The nearest test of each point", mark)), eye, measured
     )
     if prediction is None:
         return own, field, Message(Panel("Agreement", eye), "It needs norms that suit this eye.")
@@ -56,12 +57,15 @@ def macula_facts(visit: MacularVisit) -> Facts:
         verdict = (
             "Two contiguous points agree" if is_concordant(by_point) else "No two contiguous points agree"
         )
-        facts["Agreement"] = f"{verdict}: {both} thin and defective, {thin} thin only, {field} defective only"
+        facts["Agreement"] = phrase(
+            "{}: {} thin and defective, {} thin only, {} defective only", verdict, both, thin, field
+        )
     if measured:
-        facts["Fields"] = ", ".join(
-            name + " (twice)" * (measured.tests.count(name) > 1) for name in dict.fromkeys(measured.tests)
+        facts["Fields"] = joined(
+            ", ",
+            (name + " (twice)" * (measured.tests.count(name) > 1) for name in dict.fromkeys(measured.tests)),
         )
     if "Caution" in facts:
         facts["Caution"] = facts.pop("Caution")
-    panel = Panel(f"{visit.scan.facts.pattern.label}, {visit.scan.when}", visit.scan.eye)
+    panel = Panel(phrase("{}, {}", visit.scan.facts.pattern.label, visit.scan.when), visit.scan.eye)
     return Facts(panel, facts, name_width=70, strong=("Refused", "No flags", "Agreement"))

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import level
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.deviation_maps import probability_plot
 from vfdesk.plots.grid_plot import GridPlot
 from vfdesk.plots.layers import cells, numbers, symbols
@@ -41,9 +42,13 @@ def point_tips(findings: MaculaFindings) -> tuple[str, ...]:
         lines = ["Off the scan, or not segmented" if np.isnan(um) else f"GCIPL {um:.1f} µm"]
         if prediction and not np.isnan(um):
             judged, (fifth_um, first_um) = prediction.judgement, prediction.limits_um[i]
-            lines.append(f"At age 50: {judged.corrected_um[i]:.1f} µm, {FLAG_NAMES[prediction.flags[i]]}")
-            lines.append(f"Cluster {judged.cluster[i]}: limits {fifth_um:.1f} and {first_um:.1f} µm")
-        tips.append("\n".join(lines))
+            lines.append(
+                phrase("At age 50: {:.1f} µm, {}", judged.corrected_um[i], FLAG_NAMES[prediction.flags[i]])
+            )
+            lines.append(
+                phrase("Cluster {}: limits {:.1f} and {:.1f} µm", judged.cluster[i], fifth_um, first_um)
+            )
+        tips.append(joined("\n", lines))
     return tuple(tips)
 
 

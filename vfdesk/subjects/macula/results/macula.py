@@ -18,6 +18,7 @@ from vfdesk.imaging.thickness_map import Positions, ThicknessMap, raster_map
 from vfdesk.perimetry import displacement
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
+from vfdesk.phrases import phrase
 
 AVERAGE_TILT_DEG = 6.83  # of 493 healthy eyes (Tong et al., Ophthalmic and Physiological Optics, 2022)
 TILT_LIMITS_DEG = (-20.0, 30.0)
@@ -91,7 +92,7 @@ def macula_of(scan: Scan, eye: Eye) -> Macula:
         return Macula(eye, scan.gcipl, None, None, scan.tilt_deg, scan.device, scan.simulated)
     if scan.pattern is not ScanPattern.VOLUME:
         what = "a ring scan round the disc" if scan.pattern is ScanPattern.RING else "a single line"
-        raise RefusalError(f"The scan is {what}, which does not cover the macula", _USE_MACULA)
+        raise RefusalError(phrase("The scan is {}, which does not cover the macula", what), _USE_MACULA)
     gcipl_um, rnfl_um = scan.thickness_um(Layer.RNFL, Layer.IPL), scan.thickness_um(Layer.ILM, Layer.RNFL)
     if gcipl_um is None:
         raise RefusalError(
@@ -116,7 +117,9 @@ def locate(macula: Macula, placed: Placement) -> Landmarks:
         rnfl_um = finding.circles_um(macula.rnfl, np.array([fovea_mm]), (1.2, 1.5))[0]
         if rnfl_um > _THICKEST_MACULAR_RNFL_UM:
             raise RefusalError(
-                f"The scan seems to be of the disc: the RNFL round its hollow is {rnfl_um:.0f} µm thick",
+                phrase(
+                    "The scan seems to be of the disc: the RNFL round its hollow is {:.0f} µm thick", rnfl_um
+                ),
                 _USE_MACULA,
             )
     disc_mm, origin = _disc(macula, fovea_mm, placed)
@@ -125,8 +128,8 @@ def locate(macula: Macula, placed: Placement) -> Landmarks:
     if not TILT_LIMITS_DEG[0] <= landmarks.tilt_deg <= TILT_LIMITS_DEG[1]:
         side = "right" if macula.eye is Eye.RIGHT else "left"
         raise RefusalError(
-            f"A tilt of {landmarks.tilt_deg:.0f}° from fovea to disc is not possible",
-            f"Check the eye: the disc of {macula.eye.value} lies to the {side} of the fovea",
+            phrase("A tilt of {:.0f}° from fovea to disc is not possible", landmarks.tilt_deg),
+            phrase("Check the eye: the disc of {} lies to the {} of the fovea", macula.eye.value, side),
         )
     return landmarks
 
@@ -134,7 +137,9 @@ def locate(macula: Macula, placed: Placement) -> Landmarks:
 def _found_fovea_mm(macula: Macula) -> complex:
     hollow_mm = finding.deepest_hollow_mm(macula.gcipl)
     if hollow_mm is None:
-        raise RefusalError("The scan shows no foveal pit", f"{_USE_MACULA}, or place the fovea yourself")
+        raise RefusalError(
+            "The scan shows no foveal pit", phrase("{}, or place the fovea yourself", _USE_MACULA)
+        )
     if not finding.is_foveal(macula.gcipl, hollow_mm):
         raise RefusalError(
             "The scan seems to be of the disc: its hollow is too wide for a fovea", _USE_MACULA
@@ -155,7 +160,7 @@ def _disc(macula: Macula, fovea_mm: complex, placed: Placement) -> tuple[complex
             return disc_mm, Origin.FOUND
         if finding.find_disc_mm(*sought, -eye.x_sign) is not None:
             raise RefusalError(
-                f"The disc lies on the side that it has in {eye.other.label}, not in {eye.label}",
+                phrase("The disc lies on the side that it has in {}, not in {}", eye.other.label, eye.label),
                 "Check which eye it is, or place the disc yourself",
             )
     return disc_at_tilt_mm(eye, fovea_mm, AVERAGE_TILT_DEG), Origin.ASSUMED
@@ -176,12 +181,12 @@ def measure_um(macula: Macula, landmarks: Landmarks) -> Floats:
     um = stimulus_means_um(macula, landmarks)
     if 2 * (covered := int(np.isfinite(um).sum())) < len(um):
         raise RefusalError(
-            f"The scan covers only {covered} of the {len(um)} points with segmented layers",
+            phrase("The scan covers only {} of the {} points with segmented layers", covered, len(um)),
             "Use a segmented volume of at least 20° × 20°, centred on the fovea",
         )
     if not _PLAUSIBLE_UM[0] <= (median_um := np.nanmedian(um)) <= _PLAUSIBLE_UM[1]:
         raise RefusalError(
-            f"A median thickness of {median_um:.0f} µm is not that of the ganglion cell layers",
+            phrase("A median thickness of {:.0f} µm is not that of the ganglion cell layers", median_um),
             "Check the segmentation, and that the values are GCIPL in micrometres",
         )
     return um

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.results.findings import MaculaFindings
 from vfdesk.subjects.macula.results.macula import Landmarks, Origin
 
@@ -16,15 +17,15 @@ CAUTION = "Thin layers are not a field defect, and many defects have none: test 
 
 
 def tilt_text(landmarks: Landmarks) -> str:
-    return f"{landmarks.tilt_deg:.1f}°, {_DISC_ORIGINS[landmarks.disc_origin]}".replace("-", "−")
+    return phrase("{:.1f}°, {}", landmarks.tilt_deg, _DISC_ORIGINS[landmarks.disc_origin]).replace("-", "−")
 
 
 def findings_facts(findings: MaculaFindings) -> dict[str, str]:
     um, landmarks, prediction = findings.um, findings.landmarks, findings.prediction
     missing = int(np.isnan(um).sum())
     facts = {
-        "GCIPL": f"mean {np.nanmean(um):.1f} µm at {len(um) - missing} points"
-        + (f"; {missing} off the scan or not segmented" if missing else ""),
+        "GCIPL": phrase("mean {:.1f} µm at {} points", np.nanmean(um), len(um) - missing)
+        + (phrase("; {} off the scan or not segmented", missing) if missing else ""),
         "Fovea": "found" if landmarks.fovea_origin is Origin.FOUND else "placed by hand",
         "Tilt": tilt_text(landmarks),
     }
@@ -32,8 +33,16 @@ def findings_facts(findings: MaculaFindings) -> dict[str, str]:
         return facts | {"No flags": findings.unflagged}
     flags, norms = prediction.flags, prediction.norms
     return facts | {
-        "Flags": f"{np.sum(flags > 0)} points under the 5th percentile, {np.sum(flags == 1)} under the 1st",
-        "Norms": f"{norms.name} {norms.version} ({norms.evidence.value}), d′ {prediction.separation:g}; "
-        f"corrected from age {prediction.age_years:.0f} to 50",
+        "Flags": phrase(
+            "{} points under the 5th percentile, {} under the 1st", np.sum(flags > 0), np.sum(flags == 1)
+        ),
+        "Norms": phrase(
+            "{} {} ({}), d′ {:g}; corrected from age {:.0f} to 50",
+            norms.name,
+            norms.version,
+            norms.evidence.value,
+            prediction.separation,
+            prediction.age_years,
+        ),
         "Caution": CAUTION,
     }

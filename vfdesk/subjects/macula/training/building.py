@@ -17,6 +17,7 @@ from vfdesk.modelling.training.new_card import unscored_card, write_card
 from vfdesk.modelling.training.progress import Progress, Report, silently
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.modelling.training.run_folder import RunFolder, write_atomically
+from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.inference.model import NORMS_FILE
 from vfdesk.subjects.macula.results.norms import SEPARATIONS, TILTS_DEG, MacularNorms
 from vfdesk.subjects.macula.training.cohort import MacularExample
@@ -80,14 +81,20 @@ def _one_eye_each(healthy: list[MacularExample]) -> list[MacularExample]:
     chosen = {e.patient: e for e in sorted(healthy, key=lambda example: example.file_checksums)}
     if len(chosen) < FEWEST_HEALTHY:
         raise RefusalError(
-            f"The cohort has {len(chosen)} people with a usable scan and the diagnosis normal in both eyes",
-            f"Norms take at least {FEWEST_HEALTHY}. In a table with fields or diagnoses, "
-            "write normal under diagnosis for each healthy eye",
+            phrase(
+                "The cohort has {} people with a usable scan and the diagnosis normal in both eyes",
+                len(chosen),
+            ),
+            phrase(
+                "Norms take at least {}. In a table with fields or diagnoses, write normal under diagnosis "
+                "for each healthy eye",
+                FEWEST_HEALTHY,
+            ),
         )
     if len(devices := {example.device.casefold() for example in chosen.values()}) > 1:
         names = ", ".join(device or "one that is not stated" for device in sorted(devices))
         raise RefusalError(
-            f"The healthy scans are of {len(devices)} devices, which measure differently: {names}",
+            phrase("The healthy scans are of {} devices, which measure differently: {}", len(devices), names),
             "Build norms for each device by itself, and state it in every thickness map",
         )
     return cast(list[MacularExample], with_folds(list(chosen.values())))

@@ -23,6 +23,7 @@ from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.macular_grid import pattern_levels, repeatable_defects, tests_the_macula
 from vfdesk.perimetry.norms import analysed_grid, shipped_norms
 from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, FIXATION_LOSS_LIMIT
+from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.inference.scan_files import read_maculae
 from vfdesk.subjects.macula.results.macula import Macula, Placement, locate, measure_um, stimulus_means_um
 from vfdesk.subjects.macula.results.norms import TILTS_DEG
@@ -105,7 +106,7 @@ def _check_no_hidden_diagnosis(table: Table) -> None:
     if "diagnosis" not in table.columns:
         for name in filter(_hints_at_diagnosis, table.columns):
             raise RefusalError(
-                f"The table has a column {name}, but none named diagnosis",
+                phrase("The table has a column {}, but none named diagnosis", name),
                 "Name it diagnosis, with normal for healthy eyes; or remove it if all are healthy",
             )
 

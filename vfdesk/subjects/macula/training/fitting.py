@@ -13,6 +13,7 @@ from scipy.stats import f as f_distribution
 
 from vfdesk.errors import RefusalError
 from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.results.norms import (
     PERCENTILES,
     REFERENCE_AGE_YEARS,
@@ -35,7 +36,7 @@ def fit_norms(healthy: Sequence[MacularExample]) -> MacularNorms:
     items_um = np.array([example.by_tilt_um.ravel() for example in healthy])
     if min(np.isfinite(um).sum(axis=0).min() for um in (items_um, level_um)) < _FEWEST_AT_A_POINT:
         raise RefusalError(
-            f"Some points lie on fewer than {_FEWEST_AT_A_POINT} of the healthy scans",
+            phrase("Some points lie on fewer than {} of the healthy scans", _FEWEST_AT_A_POINT),
             "Build norms from wider scans, such as the posterior pole's 30° × 25°",
         )
     profiles_um = _decade_means_um(items_um, ages_years)
@@ -57,7 +58,11 @@ def _decade_means_um(items_um: Floats, ages_years: Floats) -> Floats:
     usable = [um for um in groups if len(um) >= FEWEST_IN_A_DECADE and np.isfinite(um).any(axis=0).all()]
     if len(usable) < FEWEST_DECADES:
         raise RefusalError(
-            f"The healthy eyes do not span {FEWEST_DECADES} decades of age with {FEWEST_IN_A_DECADE} in each",
+            phrase(
+                "The healthy eyes do not span {} decades of age with {} in each",
+                FEWEST_DECADES,
+                FEWEST_IN_A_DECADE,
+            ),
             "Add younger or older people",
         )
     return np.column_stack([np.nanmean(um, axis=0) for um in usable])

@@ -13,12 +13,15 @@ from vfdesk.formats.scan import INFRARED, read_image_pair
 from vfdesk.formats.values import parse_decimal
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, NewExamination, Source
+from vfdesk.phrases import joined, phrase
 
 
 def typed_rnfl(texts: Mapping[str, str], device: str) -> Rnfl:
     """`texts` has the mean and the quadrants. The mean is a check on the typing, so it is needed too."""
     if empty := [name for name, text in texts.items() if not text.strip()]:
-        raise RefusalError(f"There is no value for {', '.join(empty)}", "Type all five from the printout")
+        raise RefusalError(
+            phrase("There is no value for {}", joined(", ", empty)), "Type all five from the printout"
+        )
     mean, temporal, superior, nasal, inferior = (
         parse_decimal(texts[name], ("um",)) for name in ("mean", *QUADRANTS)
     )
@@ -48,8 +51,8 @@ def add_image_pair(
     scan = replace(read_image_pair(infrared, bscan, pattern).content, device=device.strip())
     when = checked_visit(chart, eye, when, scan.simulated)
     for twin in library.examinations.alike([scan_fingerprint(scan)], []):
-        where = f"patient {twin.patient.identity.patient_id}, {twin.eye.value}, {twin.when}"
-        raise RefusalError(f"This B-scan is already filed under {where}", "Check the images")
+        where = phrase("patient {}, {}, {}", twin.patient.identity.patient_id, twin.eye.value, twin.when)
+        raise RefusalError(phrase("This B-scan is already filed under {}", where), "Check the images")
     visit = (chart.patient.key, eye, when)
     library.examinations.add([kept_scan(library, visit, scan, bscan, {INFRARED: infrared})])
     return when

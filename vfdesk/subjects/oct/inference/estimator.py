@@ -8,6 +8,7 @@ from vfdesk.exams.history import History
 from vfdesk.exams.scan import DatedRnfl
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.suitability import require_real_model
+from vfdesk.phrases import phrase
 from vfdesk.subjects.oct.inference.models import OCT_KINDS, OctModels
 from vfdesk.subjects.oct.inference.rnfl_model import RNFL_INPUTS
 from vfdesk.subjects.oct.inference.sub_model_fields import with_notes
@@ -41,7 +42,7 @@ class Estimator(PhotoEstimator):
             try:
                 return self.fuse(examined, rnfl, history or History()).soft
             except RefusalError as refusal:
-                passed_over.append(f"{refusal.cause}, so the RNFL values were not used.")
+                passed_over.append(phrase("{}, so the RNFL values were not used.", refusal.cause))
         estimate = examined.estimate(history, years_ahead)
         unused = (*estimate.inputs_unused, *(RNFL_INPUTS if rnfl else ()))
         return replace(estimate, inputs_unused=unused, notes=(*estimate.notes, *passed_over))
@@ -56,8 +57,10 @@ class Estimator(PhotoEstimator):
         gap_db = fusion.oct.field.mean_sensitivity_db - fusion.image.field.mean_sensitivity_db
         if abs(gap_db) < _CONFLICT_DB:
             return fusion
-        note = (
-            f"The photograph and the RNFL contradict each other: the RNFL suggests {abs(gap_db):.0f} dB "
-            f"{'less' if gap_db > 0 else 'more'} loss. Check the patient, the eye and the scan."
+        note = phrase(
+            "The photograph and the RNFL contradict each other: the RNFL suggests {:.0f} dB {} loss. "
+            "Check the patient, the eye and the scan.",
+            abs(gap_db),
+            "less" if gap_db > 0 else "more",
         )
         return with_notes(fusion, note, sources_conflict=True)

@@ -11,6 +11,7 @@ from vfdesk.exams.photograph import MendableError
 from vfdesk.exams.scan import DatedRnfl
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import Serving
+from vfdesk.phrases import phrase
 from vfdesk.subjects.oct.inference.photo_policy import PhotoPolicy
 from vfdesk.subjects.oct.inference.ring_model import RingModel
 from vfdesk.subjects.oct.inference.rnfl_model import RnflModel
@@ -58,6 +59,9 @@ class OctModels:
         if not isinstance(unfit, OtherEyeError | MendableError):
             with suppress(RefusalError):
                 estimate = self.from_rnfl(rnfl, history)
-                notes = (f"{unfit.cause}, so the estimate uses the RNFL values alone.", *estimate.notes)
+                notes = (
+                    phrase("{}, so the estimate uses the RNFL values alone.", unfit.cause),
+                    *estimate.notes,
+                )
                 return replace(estimate, inputs_unused=("image", *estimate.inputs_unused), notes=notes)
         raise unfit

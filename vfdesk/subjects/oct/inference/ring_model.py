@@ -14,6 +14,7 @@ from vfdesk.modelling.backend import Array, Backend, open_backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.suitability import check_evidence, scan_notes
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 from vfdesk.subjects.oct.card import BSCAN, INFRARED
 from vfdesk.subjects.oct.inference.sub_model_fields import (
     IMAGE,
@@ -34,7 +35,9 @@ _NAMES = ("infrared disc", "B-scan")
 def disc_picture(scan: Scan) -> Pixels:
     """The square of the infrared image that the model sees, unmirrored."""
     if scan.pattern is not ScanPattern.RING:
-        raise RefusalError(f"This is a {scan.pattern.label.lower()}", "Use a ring scan round the disc")
+        raise RefusalError(
+            phrase("This is a {}", scan.pattern.label.lower()), "Use a ring scan round the disc"
+        )
     if (infrared := scan.infrared) is None:
         raise RefusalError("The scan has no infrared image", "Export it again with that image")
     ring_px = (
@@ -120,7 +123,10 @@ class RingModel(CalibratedModel):
         ]
         if len(unfit) == len(_NAMES):
             raise RefusalError(
-                f"Both images are too unlike the ring scans that {self.card.name} learned from",
+                phrase("Both images are too unlike the ring scans that {} learned from", self.card.name),
                 "Check that they are an infrared disc and its B-scan, or scan the eye again",
             )
-        return [f"The {name} is blank, noisy or unusual, so its own field means little." for name in unfit]
+        return [
+            phrase("The {} is blank, noisy or unusual, so its own field means little.", name)
+            for name in unfit
+        ]

@@ -12,6 +12,7 @@ from vfdesk.modelling.backend import Array, Backend, open_backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.suitability import device_notes
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.inference.field_model import CalibratedModel
 
 RNFL_INPUTS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
@@ -45,13 +46,22 @@ class RnflModel(CalibratedModel):
             lowest, highest = self.card.input_ranges[f"rnfl_{name}"]
             if not lowest <= value_um <= highest:
                 raise RefusalError(
-                    f"The {name} RNFL of {value_um:.0f} µm is outside the {lowest:g} to {highest:g} µm "
-                    "trained on",
+                    phrase(
+                        "The {} RNFL of {:.0f} µm is outside the {:g} to {:g} µm trained on",
+                        name,
+                        value_um,
+                        lowest,
+                        highest,
+                    ),
                     "Check the value, or use a photograph",
                 )
         if dated.years_old > (oldest_years := self.card.input_ranges[RNFL_YEARS][1]):
             raise RefusalError(
-                f"The RNFL values are {dated.years_old:.1f} years old, past the model's {oldest_years:g}",
+                phrase(
+                    "The RNFL values are {:.1f} years old, past the model's {:g}",
+                    dated.years_old,
+                    oldest_years,
+                ),
                 "Scan the eye again",
             )
 
@@ -72,7 +82,11 @@ class RnflModel(CalibratedModel):
     def notes(self, dated: DatedRnfl, history: History) -> list[str]:
         notes = device_notes(self.card, dated.rnfl.device)
         if dated.years_old >= _FRESH_YEARS:
-            notes.append(f"The RNFL values are {dated.years_old:.1f} years old, and miss any later loss.")
+            notes.append(
+                phrase("The RNFL values are {:.1f} years old, and miss any later loss.", dated.years_old)
+            )
         if "age" in self.card.inputs and history.age_years is not None and self.usable_age(history) is None:
-            notes.append(f"Age {history.age_years:g} is outside the range trained on, so it was not used.")
+            notes.append(
+                phrase("Age {:g} is outside the range trained on, so it was not used.", history.age_years)
+            )
         return notes

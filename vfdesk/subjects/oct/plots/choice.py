@@ -6,6 +6,7 @@ import numpy as np
 
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
+from vfdesk.phrases import phrase
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.fields import FieldStyle, estimate_plot
 from vfdesk.plots.grid_plot import GridPlot
@@ -23,16 +24,25 @@ def choice_plot(fusion: Fusion, eye: Eye) -> GridPlot:
     percents, grid = 100 * fusion.choice, fusion.soft.field.grid
     colours, preferred = _CHOICE.colours(percents), int(np.sum(percents > 50))
     captions = (
-        f"Prefers the {fusion.oct_name} at {preferred} of {np.isfinite(percents).sum()} points",
-        f"0 is all {fusion.image_name}, 100 all {fusion.oct_name}",
+        phrase("Prefers the {} at {} of {} points", fusion.oct_name, preferred, np.isfinite(percents).sum()),
+        phrase("0 is all {}, 100 all {}", fusion.image_name, fusion.oct_name),
     )
-    panel = Panel("Policy's choice", eye, f"Weight of the {fusion.oct_name}", captions, estimated=True)
+    panel = Panel(
+        "Policy's choice", eye, phrase("Weight of the {}", fusion.oct_name), captions, estimated=True
+    )
     texts = whole(percents)
     tips = tuple(
         ""
         if np.isnan(percent)
-        else f"{100 - percent:.0f}% {fusion.image_name} ({image_db:.1f} dB)\n"
-        f"{percent:.0f}% {fusion.oct_name} ({oct_db:.1f} dB)"
+        else phrase(
+            "{:.0f}% {} ({:.1f} dB)\n{:.0f}% {} ({:.1f} dB)",
+            100 - percent,
+            fusion.image_name,
+            image_db,
+            percent,
+            fusion.oct_name,
+            oct_db,
+        )
         for percent, image_db, oct_db in zip(
             percents, fusion.image.field.db, fusion.oct.field.db, strict=True
         )
@@ -44,11 +54,16 @@ def choice_plot(fusion: Fusion, eye: Eye) -> GridPlot:
 
 def source_plots(fusion: Fusion, eye: Eye, style: FieldStyle) -> list[GridPlot]:
     sources = ((fusion.image, fusion.image_name), (fusion.oct, fusion.oct_name))
-    return [_titled(estimate, f"{name[0].upper()}{name[1:]} alone", eye, style) for estimate, name in sources]
+    return [
+        _titled(estimate, phrase("{}{} alone", name[0].upper(), name[1:]), eye, style)
+        for estimate, name in sources
+    ]
 
 
 def fused_plot(fusion: Fusion, hard: bool, eye: Eye, style: FieldStyle) -> GridPlot:
-    return _titled(fusion.hard if hard else fusion.soft, f"Fused, {'hard' if hard else 'soft'}", eye, style)
+    return _titled(
+        fusion.hard if hard else fusion.soft, phrase("Fused, {}", "hard" if hard else "soft"), eye, style
+    )
 
 
 def _titled(estimate: FieldEstimate, title: str, eye: Eye, style: FieldStyle) -> GridPlot:

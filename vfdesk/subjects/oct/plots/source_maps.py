@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage, QPainter
 from vfdesk.exams.estimate import ModelStamp
 from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.grids import Grid
+from vfdesk.phrases import phrase
 from vfdesk.plots.grid_plot import FieldPoint, GridPlot
 from vfdesk.plots.overlay import OverlayPlot, diverging_scale, paint_mosaic, tinted
 from vfdesk.plots.palette import Palette
@@ -33,13 +34,17 @@ def _captions(source: SourceMaps, model: ModelStamp) -> tuple[str, ...]:
     return (
         "Yellow: hiding this raises the point; blue: lowers it",
         "Left to right: T, S, N, I, T" if source.runs_round_disc else "Round the disc, not mirrored",
-        f"Model {model.name} {model.version}, {model.evidence.value}",
+        phrase("Model {} {}, {}", model.name, model.version, model.evidence.value),
     )
 
 
 def point_map(source: SourceMaps, point: FieldPoint, model: ModelStamp) -> OverlayPlot:
     panel = Panel(
-        source.name, point.eye, f"Occlusion for {point.label}", _captions(source, model), estimated=True
+        source.name,
+        point.eye,
+        phrase("Occlusion for {}", point.label),
+        _captions(source, model),
+        estimated=True,
     )
     return OverlayPlot(
         panel, _image(source, point.index, len(source.picture)), diverging_scale(source.top_db)

@@ -13,6 +13,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.bundles import disc_angles_deg, trajectory_deg
 from vfdesk.perimetry.grids import Grid
 from vfdesk.perimetry.sectors import NO_REGION, SECTORS, sectors
+from vfdesk.phrases import phrase
 from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.plots.grid_plot import FieldPoint, GridPlot
 from vfdesk.plots.layers import cells, numbers
@@ -31,8 +32,8 @@ _BUNDLE_STEP_DEG = 7.5
 def _key(occlusions: Occlusions) -> tuple[str, ...]:
     cohort = "Grey petals: the model's held-out eyes · " if occlusions.cohort_peaks is not None else ""
     return (
-        f"Dot: where hiding the {occlusions.peaks_from} changes this eye most",
-        f"{cohort}Line: the average bundle",
+        phrase("Dot: where hiding the {} changes this eye most", occlusions.peaks_from),
+        phrase("{}Line: the average bundle", cohort),
         "Wedge: the Garway-Heath sector",
     )
 
@@ -77,8 +78,10 @@ def _paint_disc(
 
 
 def _angles_text(occlusions: Occlusions, grid: Grid, index: int) -> str:
-    return (
-        f"Peak at {occlusions.peaks_deg[index]:.0f}°; average bundle at {disc_angles_deg(grid)[index]:.0f}°"
+    return phrase(
+        "Peak at {:.0f}°; average bundle at {:.0f}°",
+        occlusions.peaks_deg[index],
+        disc_angles_deg(grid)[index],
     )
 
 
@@ -90,7 +93,9 @@ def polar_map(occlusions: Occlusions, grid: Grid, eye: Eye) -> GridPlot:
                     painter, centre, 0.41 * layout.gap, palette, occlusions, FieldPoint(eye, grid, index)
                 )
 
-    subtitle = f"A disc at each point: superior up, temporal to the {'left' if eye is Eye.RIGHT else 'right'}"
+    subtitle = phrase(
+        "A disc at each point: superior up, temporal to the {}", "left" if eye is Eye.RIGHT else "right"
+    )
     panel = Panel("Structure-function map", eye, subtitle, _key(occlusions), estimated=True)
     tips = tuple(
         "" if blind else _angles_text(occlusions, grid, i) for i, blind in enumerate(grid.blind_spot)
@@ -128,7 +133,7 @@ def sector_map(grid: Grid, eye: Eye) -> GridPlot:
     places = [None if place == NO_REGION else int(place) for place in regions.membership]
     colours = [None if place is None else _COLOURS[place] for place in places]
     letters = ["" if place is None else _LETTERS[place] for place in places]
-    tips = tuple("" if place is None else f"The {SECTORS[place].disc_name} disc" for place in places)
+    tips = tuple("" if place is None else phrase("The {} disc", SECTORS[place].disc_name) for place in places)
     source = "Derived from the bundles' paths" if regions.derived else "Garway-Heath et al., 2000"
     panel = Panel("Garway-Heath sectors", eye, "The part of the disc for each point", (source,))
     return GridPlot(panel, grid, eye, (cells(colours),), (numbers(letters, colours),), tips=tips)
@@ -149,6 +154,8 @@ def bundle_map(grid: Grid, eye: Eye) -> GridPlot:
         for centre in layout.positions():
             painter.drawEllipse(centre, 1.6, 1.6)
 
-    tips = tuple("" if np.isnan(deg) else f"Enters the disc at {deg:.0f}°" for deg in disc_angles_deg(grid))
+    tips = tuple(
+        "" if np.isnan(deg) else phrase("Enters the disc at {:.0f}°", deg) for deg in disc_angles_deg(grid)
+    )
     panel = Panel("Bundle trajectories", eye, "The average eye's, in the field", ("Jansonius et al., 2009",))
     return GridPlot(panel, grid, eye, (bundles,), tips=tips)

@@ -12,6 +12,7 @@ from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.identity import Eye
 from vfdesk.paper.pictures import rendered, write_arrays, write_png
 from vfdesk.paper.saving import make_folder, replacing
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.grid_plot import FieldPoint
@@ -28,7 +29,7 @@ _SIZE_PX = (960, 430)
 def write_animation(path: Path, fusion: Fusion, occlusions: Occlusions, eye: Eye, progress: Progress) -> None:
     """It names no patient, so that it can go into a talk."""
     if path.suffix.lower() != ".gif":
-        raise RefusalError(f"{path.name} is not the name of an animation", "End it with .gif")
+        raise RefusalError(phrase("{} is not the name of an animation", path.name), "End it with .gif")
     grid, model = fusion.soft.field.grid, fusion.soft.model
     mark = "SIMULATED, not a patient. " if model.evidence is Evidence.SIMULATED else ""
     field, points = fused_plot(fusion, False, eye, FieldStyle.VORONOI), np.flatnonzero(~grid.blind_spot)

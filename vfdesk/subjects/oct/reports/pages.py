@@ -10,6 +10,7 @@ from vfdesk.library.records import StoredScan
 from vfdesk.paper import oct_panels
 from vfdesk.paper.pages import Page
 from vfdesk.paper.scope import ReportScope
+from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.panel import Message, Panel, Plot
 
@@ -17,7 +18,7 @@ from vfdesk.plots.panel import Message, Panel, Plot
 def oct_pages(subject: ReportScope) -> Iterator[Page]:
     for shown in subject.visits:
         for exam in reported_oct(subject.chart, shown.eye, shown.when):
-            yield Page(f"{exam.eye.label}: OCT, {exam.when}", _body(subject.library, exam))
+            yield Page(phrase("{}: OCT, {}", exam.eye.label, exam.when), _body(subject.library, exam))
 
 
 def _body(library: Library, exam: OctExam) -> Plot:

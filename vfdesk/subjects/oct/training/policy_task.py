@@ -24,6 +24,7 @@ from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.starting_weights import Start
 from vfdesk.modelling.training.task import Assessment, Sources, TrainingStage
 from vfdesk.perimetry.grids import Indices
+from vfdesk.phrases import phrase
 from vfdesk.subjects.oct.inference.rnfl_model import rnfl_numbers, thicknesses_um
 from vfdesk.subjects.oct.training import spoiled_sources as trials
 from vfdesk.subjects.oct.training.answers import PhotoCopies, photo_copies, policy_trials
@@ -68,7 +69,7 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
         check_target(self._base, example)
         if patients_known([example], self._seen_by(example.fold)):
             raise RefusalError(
-                f"The model {self._base.card.name} has learned from this patient",
+                phrase("The model {} has learned from this patient", self._base.card.name),
                 "Start from the folder that it was trained in, which has its folds, and use the same folds",
             )
         if example.image_checksum not in self._copies:

@@ -19,6 +19,7 @@ from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.backend import Array, Backend, open_backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Serving
+from vfdesk.phrases import phrase
 
 # The least that a photograph may be reduced to when it is decoded.
 PHOTO_SIDE_PX = 960
@@ -106,7 +107,9 @@ class Anatomy:
             raise _upside_down(left, eye)
         if seen is eye.other:
             raise OtherEyeError(
-                f"The photograph shows the other eye: it looks like {eye.other.label}, not {eye.label}",
+                phrase(
+                    "The photograph shows the other eye: it looks like {}, not {}", eye.other.label, eye.label
+                ),
                 "Correct the eye, or check that the picture is not mirrored or upside down",
             )
         return replace(fundus, notes=(*notes, *[_EYE_UNCHECKED] * (seen is None)))
@@ -141,9 +144,11 @@ class Anatomy:
         if len(eyes) == 2:
             raise MendableError("The picture shows both eyes side by side", *halves)
         other = (
-            f", and of the other eye: it looks like {eye.other.label}" if eye and eye.other in eyes else ""
+            phrase(", and of the other eye: it looks like {}", eye.other.label)
+            if eye and eye.other in eyes
+            else ""
         )
-        raise MendableError(f"The picture is a stereo pair{other}", *halves)
+        raise MendableError(phrase("The picture is a stereo pair{}", other), *halves)
 
     def _frames_disc(self, retina: Retina, box: DiscBox, sighting: Sighting) -> bool:
         """Refuses a box that misses a disc which is plain to see."""
@@ -167,7 +172,7 @@ def _require_disc(sighting: Sighting) -> None:
     if sighting.disc_probability < SURE_OF_DISC:
         raise RefusalError(
             "No optic disc was found: the picture is not a fundus photograph, or does not show the disc",
-            f"{quality.WANTED}. If you can see the disc, double-click it in the Fields tab",
+            phrase("{}. If you can see the disc, double-click it in the Fields tab", quality.WANTED),
         )
 
 
@@ -180,5 +185,5 @@ def _eye_of(left_logit: float) -> Eye | None:
 def _upside_down(left_logit: float, stated: Eye | None = None) -> MendableError:
     """Turning a picture over also swaps its sides."""
     turned = Eye.RIGHT if left_logit > 0 else Eye.LEFT
-    other = f": turned upright, it would be {turned.label}" if stated is turned.other else ""
-    return MendableError(f"The picture looks upside down{other}", Mend.TURN)
+    other = phrase(": turned upright, it would be {}", turned.label) if stated is turned.other else ""
+    return MendableError(phrase("The picture looks upside down{}", other), Mend.TURN)

@@ -18,6 +18,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.fingerprints import image_mark
 from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.modelling.suitability import require_real_model
+from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.inference.anatomy import Anatomy, FoundDisc
 from vfdesk.subjects.photo.inference.field_model import PHOTO_KINDS, EncodedView, FieldModel
 
@@ -77,7 +78,9 @@ class PhotoEstimator:
         models = [model for model in self.models if all(map(fundus.covers, model.views))]
         if not models:
             raise RefusalError(
-                f"The model {self.models[0].card.name} needs a 45° photograph with the macula in view",
+                phrase(
+                    "The model {} needs a 45° photograph with the macula in view", self.models[0].card.name
+                ),
                 "Use such a photograph, or a model that looks at the disc alone",
             )
         return Examined(fundus, eye, models, self.anatomy, file_checksum)
@@ -139,12 +142,12 @@ class Examined:
         if not 0 <= years_ahead <= self.horizon_years:
             if self.horizon_years == 0:
                 raise RefusalError(
-                    f"The model {self.image_model.card.name} estimates only the present field",
+                    phrase("The model {} estimates only the present field", self.image_model.card.name),
                     "Leave the years out, or choose a model that looks ahead",
                 )
             raise RefusalError(
-                f"{years_ahead:g} years ahead is outside the range that the model's data supports",
-                f"Give from 0 to {self.horizon_years:g} years",
+                phrase("{:g} years ahead is outside the range that the model's data supports", years_ahead),
+                phrase("Give from 0 to {:g} years", self.horizon_years),
             )
         if years_ahead > 0:
             return self._best["future"], []
@@ -153,6 +156,6 @@ class Examined:
             return model, []
         if objections := model.history_input.objections(history):
             return self.image_model, [
-                f"{text}, so the estimate uses the photograph alone." for text in objections
+                phrase("{}, so the estimate uses the photograph alone.", text) for text in objections
             ]
         return (model if model.history_input.usable(history) else self.image_model), []

@@ -16,6 +16,7 @@ from vfdesk.modelling.backend import Array, open_backend
 from vfdesk.modelling.bundle import CARD_FILE, Bundle
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.inference.forward import Forward, pooled
 from vfdesk.subjects.photo.inference.history_input import HistoryInput
 
@@ -69,13 +70,18 @@ class CalibratedModel:
         notes = []
         if widening > 1:
             notes.append(
-                "The image is unlike those that the model learned from: its intervals reach "
-                f"{widening:.1f} times as far toward loss as usual, and the field may be worse still."
+                phrase(
+                    "The image is unlike those that the model learned from: its intervals reach {:.1f} "
+                    "times as far toward loss as usual, and the field may be worse still.",
+                    widening,
+                )
             )
         ages, age_years = self.card.data.ages_years, history.age_years
         if ages and age_years is not None and not ages[0] - 1 < age_years < ages[2] + 1:
             notes.append(
-                f"The model is untested at this age: its patients were {ages[0]:.0f} to {ages[2]:.0f}."
+                phrase(
+                    "The model is untested at this age: its patients were {:.0f} to {:.0f}.", ages[0], ages[2]
+                )
             )
         return notes
 
@@ -85,7 +91,7 @@ class FieldModel(CalibratedModel):
         card = bundle.card
         if card.architecture.kind not in PHOTO_KINDS or card.target is None or card.calibration is None:
             raise RefusalError(
-                f"The model {card.name} does not estimate a field from a photograph",
+                phrase("The model {} does not estimate a field from a photograph", card.name),
                 "Choose another from `vfdesk models`",
             )
         super().__init__(bundle)
@@ -108,7 +114,9 @@ class FieldModel(CalibratedModel):
         novelty = self.forward.novelty(halves_of(encoded))
         if not novelty[0] <= self.calibration.refused_novelty:
             raise RefusalError(
-                f"The picture is too unlike the fundus photographs that {self.card.name} learned from",
+                phrase(
+                    "The picture is too unlike the fundus photographs that {} learned from", self.card.name
+                ),
                 "Use a sharp, unedited colour photograph, or fine-tune the model on this camera's",
             )
         return novelty
@@ -125,7 +133,10 @@ class FieldModel(CalibratedModel):
             used += self.history_input.usable(history)
         raw_db = self.forward.field(halves_of(encoded), context)
         estimate = self.calibrated(raw_db, novelty, used, history, years_ahead)
-        unused = [f"{objection}, so it was not used." for objection in self.history_input.objections(history)]
+        unused = [
+            phrase("{}, so it was not used.", objection)
+            for objection in self.history_input.objections(history)
+        ]
         fitted = self.card.glaucoma
         glaucoma = fitted.chance(self.forward.glaucoma_logit(halves_of(encoded))) if fitted else None
         return replace(estimate, notes=(*estimate.notes, *unused), glaucoma=glaucoma)

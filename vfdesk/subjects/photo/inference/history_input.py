@@ -8,6 +8,7 @@ import numpy as np
 from vfdesk.exams.history import FINDINGS, ITEM_LABELS, MEASUREMENTS, History
 from vfdesk.modelling.architecture import HISTORY_SLOTS
 from vfdesk.modelling.backend import Array
+from vfdesk.phrases import joined, phrase
 
 
 def known_values(history: History) -> dict[str, float | str]:
@@ -63,8 +64,11 @@ class HistoryInput:
     def _objection(self, key: str, value: float | str) -> str:
         if key in self.ranges:
             (lowest, highest), unit = self.ranges[key], MEASUREMENTS[key].unit
-            trained_on = f"{lowest:g} to {highest:g} {unit}"
-            return f"{ITEM_LABELS[key]} {float(value):g} is outside the {trained_on} trained on"
-        return (
-            f"{ITEM_LABELS[key]} “{value}” is not among those trained on ({', '.join(self.categories[key])})"
+            trained_on = phrase("{:g} to {:g} {}", lowest, highest, unit)
+            return phrase("{} {:g} is outside the {} trained on", ITEM_LABELS[key], float(value), trained_on)
+        return phrase(
+            "{} “{}” is not among those trained on ({})",
+            ITEM_LABELS[key],
+            value,
+            joined(", ", self.categories[key]),
         )

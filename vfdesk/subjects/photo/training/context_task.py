@@ -20,6 +20,7 @@ from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.image_store import ImageStore
 from vfdesk.modelling.training.task import MOST_ROWS_IN_MEMORY, in_batches
 from vfdesk.perimetry.grids import Floats, Indices
+from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.inference.forward import Halves
 from vfdesk.subjects.photo.inference.history_input import HistoryInput, known_values
 from vfdesk.subjects.photo.training.field_task import FieldTask
@@ -40,7 +41,9 @@ class _ContextTask(FieldTask):
         if set(network) - {kind} - set(self.sources()):
             raise RefusalError(
                 "The model to start from estimates another kind of field than the cohort holds",
-                f"Train the task ensemble or disc on this cohort first, and start {kind} from that model",
+                phrase(
+                    "Train the task ensemble or disc on this cohort first, and start {} from that model", kind
+                ),
             )
         for name, part in network.items():
             part.requires_grad_(name == kind)
@@ -77,7 +80,10 @@ class HistoryTask(_ContextTask):
     def complete_architecture(self) -> Architecture:
         if not self._input.ranges and not self._input.categories:
             raise RefusalError(
-                f"No history item has two answers that {_MIN_PATIENTS_PER_ANSWER} patients each have given",
+                phrase(
+                    "No history item has two answers that {} patients each have given",
+                    _MIN_PATIENTS_PER_ANSWER,
+                ),
                 "Add columns such as age, sex and iop",
             )
         self.architecture = replace(self.architecture, history_items=tuple(ITEM_LABELS))

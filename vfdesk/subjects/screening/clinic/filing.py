@@ -12,6 +12,7 @@ from vfdesk.exams.screening import ScreeningTest, synthesised_test
 from vfdesk.formats.perimeters import MAX_AGE_YEARS
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, NewExamination, Source, StoredField
+from vfdesk.phrases import phrase
 
 _AGE_SLACK_YEARS = 1.5  # ages are typed in whole years
 
@@ -19,10 +20,10 @@ _AGE_SLACK_YEARS = 1.5  # ages are typed in whole years
 def entered_test(answers: Sequence[bool | None], age_years: float | None) -> ScreeningTest:
     if open_points := answers.count(None):
         raise RefusalError(
-            f"Points without an answer: {open_points}", "Answer each, or mark the rest as seen"
+            phrase("Points without an answer: {}", open_points), "Answer each, or mark the rest as seen"
         )
     if age_years is not None and not 0 <= age_years <= MAX_AGE_YEARS:
-        raise RefusalError(f"An age of {age_years:g} is not possible", "Give the age in years")
+        raise RefusalError(phrase("An age of {:g} is not possible", age_years), "Give the age in years")
     return ScreeningTest(np.array(answers), age_years)
 
 
@@ -34,7 +35,7 @@ def add_entered(library: Library, chart: Chart, eye: Eye, when: VisitTime, test:
         raise RefusalError("The estimates need the age at the test", "Type it, or give the date of birth")
     if age_years is not None and known_years is not None and abs(age_years - known_years) > _AGE_SLACK_YEARS:
         raise RefusalError(
-            f"By the chart the patient was {int(known_years)} then, not {age_years:g}",
+            phrase("By the chart the patient was {} then, not {:g}", int(known_years), age_years),
             "Check the date and the age",
         )
     return _add(library, chart, eye, when, test, "typed in")
@@ -50,4 +51,4 @@ def _add(
     library: Library, chart: Chart, eye: Eye, when: VisitTime, test: ScreeningTest, source: str
 ) -> VisitTime:
     new = NewExamination(chart.patient.key, eye, when, test, test.fingerprint, Source(source))
-    return add_once(library, new, f"a {test.label} with these answers")
+    return add_once(library, new, phrase("a {} with these answers", test.label))

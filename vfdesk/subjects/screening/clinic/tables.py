@@ -9,6 +9,7 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.screening import Screened, ScreeningTest
 from vfdesk.formats.screening_table import SCREENING_COLUMNS, read_screening_tests
 from vfdesk.formats.table import read_table
+from vfdesk.phrases import phrase
 from vfdesk.subjects.screening.inference.screener import Screener
 
 _BATCH = 256
@@ -41,6 +42,8 @@ def _checked(row: Row, screener: Screener) -> Row:
             raise RefusalError("The eye is missing", "Write OD or OS in a column named eye")
         screener.check(row.content)
     except RefusalError as error:
-        message = f"{row.place.capitalize()}: {error.cause[0].lower()}{error.cause[1:]}. {error.remedy}."
+        message = phrase(
+            "{}: {}{}. {}.", row.place.capitalize(), error.cause[0].lower(), error.cause[1:], error.remedy
+        )
         return Rejected(row.identity.patient_id, row.place, message)
     return row

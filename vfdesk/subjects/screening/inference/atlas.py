@@ -9,6 +9,7 @@ from scipy.optimize import nnls
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.screening import SCREENING_GRID
+from vfdesk.phrases import phrase
 
 ATLAS_FILE = "atlas.safetensors"
 ARCHETYPES = 7
@@ -39,9 +40,9 @@ def archetype_name(missed: Floats) -> str:
     }
     for name, half in (("upper", upper), ("lower", ~upper)):
         patterns |= {
-            f"{name} half": half,
-            f"{name} nasal": half & nasal,
-            f"{name} paracentral": half & central,
+            phrase("{} half", name): half,
+            phrase("{} nasal", name): half & nasal,
+            phrase("{} paracentral", name): half & central,
         }
     return min(patterns, key=lambda name: ((missed - patterns[name]) ** 2).sum())
 

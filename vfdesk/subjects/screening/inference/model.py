@@ -12,6 +12,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats
 from vfdesk.perimetry.indices import PATTERN_DEVIATION_FLOOR_DB
 from vfdesk.perimetry.screening import POINTS
+from vfdesk.phrases import phrase
 from vfdesk.subjects.screening.card import MAP_LEVELS, OUTPUTS, Arrays, decoded, network_inputs
 from vfdesk.subjects.screening.inference.atlas import Atlas
 
@@ -26,7 +27,7 @@ class ScreeningModel:
         card = bundle.card
         if card.screening is None:
             raise RefusalError(
-                f"The model {card.name} does not read screening tests",
+                phrase("The model {} does not read screening tests", card.name),
                 "Choose a model of the task screening or screening-progression",
             )
         self.bundle, self.outputs, self.entries = bundle, OUTPUTS[card.architecture.kind], card.screening
@@ -42,8 +43,13 @@ class ScreeningModel:
             return RefusalError("The age is missing", "Give it, or the dates of birth and of the test")
         if not youngest <= age_years < oldest + 1:
             return RefusalError(
-                f"An age of {int(age_years)} is outside the range of the model {self.bundle.card.name}, "
-                f"{youngest:g} to {oldest:g} years",
+                phrase(
+                    "An age of {} is outside the range of the model {}, {:g} to {:g} years",
+                    int(age_years),
+                    self.bundle.card.name,
+                    youngest,
+                    oldest,
+                ),
                 "Check the age, or measure a full field",
             )
         return None

@@ -10,6 +10,7 @@ from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.screening import Archetype, Estimated, Screened, ScreeningExplanation, ScreeningTest
 from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
 from vfdesk.subjects.screening.card import OUTPUTS, network_inputs
 from vfdesk.subjects.screening.inference.atlas import archetype_name
 from vfdesk.subjects.screening.inference.model import ScreeningModel
@@ -52,7 +53,9 @@ class Screener:
     def _notes(self, test: ScreeningTest) -> tuple[str, ...]:
         notes = (_SYNTHESISED,) * test.synthesised + (_NO_MISS,) * (not test.missed) + self._evidence_notes
         if refusal := self.past.age_refusal(test.age_years):
-            notes += (f"{refusal.cause}, so the slopes and their chances are for the nearest age in it.",)
+            notes += (
+                phrase("{}, so the slopes and their chances are for the nearest age in it.", refusal.cause),
+            )
         return notes
 
     def explain(self, screened: Screened) -> ScreeningExplanation:

@@ -9,6 +9,7 @@ from vfdesk.exams.wording import level
 from vfdesk.perimetry.grids import GRID_24_2, Floats
 from vfdesk.perimetry.hemifield import Hemifield
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.deviation_maps import DeviationMaps, probability_plot
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.panel import Message, Panel, Plot
@@ -42,7 +43,8 @@ class ScreeningPlots:
         if levels is None:
             return Message(panel, _NO_PATTERN)
         tips = tuple(
-            "Not analysed" if np.isnan(rare) else f"Estimated: {level(rare) or 'normal'}" for rare in levels
+            "Not analysed" if np.isnan(rare) else phrase("Estimated: {}", level(rare) or "normal")
+            for rare in levels
         )
         return probability_plot(panel, GRID_24_2, self.visit.eye, levels, tips)
 
@@ -51,17 +53,19 @@ class ScreeningPlots:
         if measured is None:
             return [Message(Panel(title, eye, "Measured"), _NO_FIELD) for title in _TITLES]
         maps = DeviationMaps(
-            measured.analysis, eye, subtitle=f"Measured {measured.when}, {measured.distance}"
+            measured.analysis, eye, subtitle=phrase("Measured {}, {}", measured.when, measured.distance)
         )
         return [maps.total_probability(_TITLES[0]), maps.pattern_probability(_TITLES[1])]
 
     def present(self) -> Plot:
         values, outcomes, caption = {}, {}, ""
         if measured := self.visit.measured:
-            analysis, caption = measured.analysis, f" · tick: measured {measured.when}"
+            analysis, caption = measured.analysis, phrase(" · tick: measured {}", measured.when)
             values = {"md": analysis.md_db, "psd": analysis.spread_db, "vfi": analysis.vfi_percent}
             outcomes = {"hemifield_outside": _was(analysis.hemifield is Hemifield.OUTSIDE)}
-        panel = Panel("The full field", self.visit.eye, self.source, (f"90% intervals{caption}",), True)
+        panel = Panel(
+            "The full field", self.visit.eye, self.source, (phrase("90% intervals{}", caption),), True
+        )
         return IntervalBars(panel, self.visit.screened.present, values, outcomes)
 
     def past(self) -> Plot:
@@ -76,16 +80,16 @@ class ScreeningPlots:
     def notes(self) -> Facts:
         screened = self.visit.screened
         facts = {
-            "Note": " ".join(screened.notes),
-            "Models": "; ".join(map(_model, (screened.present, screened.past))),
-            "Inputs": f"28 answers, and an age of {int(screened.test.age_years or 0)}",
+            "Note": joined(" ", screened.notes),
+            "Models": joined("; ", map(_model, (screened.present, screened.past))),
+            "Inputs": phrase("28 answers, and an age of {}", int(screened.test.age_years or 0)),
             "Slopes": SLOPE_RULE,
         }
         return Facts(Panel("About these estimates"), {k: text for k, text in facts.items() if text}, 48)
 
 
 def _was(happened: bool) -> str:
-    return f"measured: {'yes' if happened else 'no'}"
+    return phrase("measured: {}", "yes" if happened else "no")
 
 
 def _model(estimate: ScreeningEstimate) -> str:

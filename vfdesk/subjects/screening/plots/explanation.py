@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from vfdesk.exams.screening import Archetype, ScreenedVisit, ScreeningExplanation
 from vfdesk.exams.wording import number
+from vfdesk.phrases import phrase
 from vfdesk.plots.chart_axes import Axes
 from vfdesk.plots.colour_scale import LEGEND_WIDTH, ColourScale
 from vfdesk.plots.palette import Palette
@@ -64,7 +65,7 @@ def flip_plot(visit: ScreenedVisit, key: str) -> Plot:
     panel = Panel(name, visit.eye, "Change if one answer were flipped", estimated=True)
     changes = visit.explanation.flip_changes[key]
     tips = [
-        f"Had it been {'missed' if seen else 'seen'}: {number(change, 2, unit, '+')}"
+        phrase("Had it been {}: {}", "missed" if seen else "seen", number(change, 2, unit, "+"))
         for seen, change in zip(visit.screened.test.seen, changes, strict=True)
     ]
     return values_plot(panel, visit.eye, np.abs(changes), _FLIP_SCALES[key], tips)
@@ -74,13 +75,13 @@ def importance_plot(visit: ScreenedVisit) -> Plot:
     shares = visit.explanation.slope_importance_percent
     panel = Panel("Importance in the cohort", visit.eye, "For the past MD slope, by flipping")
     return values_plot(
-        panel, visit.eye, shares, _IMPORTANCE, [f"{each:.1f}% of the total" for each in shares]
+        panel, visit.eye, shares, _IMPORTANCE, [phrase("{:.1f}% of the total", each) for each in shares]
     )
 
 
 def cohort_plot(visit: ScreenedVisit) -> Plot:
     count = len(visit.explanation.cohort_xy)
-    panel = Panel("Among the cohort (t-SNE)", visit.eye, f"MD of {count} tests; ring: this eye")
+    panel = Panel("Among the cohort (t-SNE)", visit.eye, phrase("MD of {} tests; ring: this eye", count))
     return CohortMap(panel, visit.explanation)
 
 
@@ -88,9 +89,9 @@ def archetype_plots(visit: ScreenedVisit) -> list[Plot]:
     plots: list[Plot] = []
     pairs = zip(visit.explanation.archetypes, visit.screened.archetype_shares, strict=True)
     for place, (archetype, share) in enumerate(pairs, start=1):
-        title = f"No. {place}: {share:.0%}{' ▲' if share > EVEN_SHARE else ''}"
+        title = phrase("No. {}: {:.0%}{}", place, share, " ▲" if share > EVEN_SHARE else "")
         panel = Panel(title, visit.eye, archetype.name.capitalize(), _decline(archetype))
-        tips = [f"{archetype.name.capitalize()}: {each:.0%} missed" for each in archetype.missed]
+        tips = [phrase("{}: {:.0%} missed", archetype.name.capitalize(), each) for each in archetype.missed]
         plots.append(values_plot(panel, visit.eye, archetype.missed, MISSED_SHARE, tips, legend=False))
     return plots
 
@@ -101,7 +102,7 @@ def _decline(archetype: Archetype) -> tuple[str, ...]:
         return "Later MD: not known", "Too few were followed", ""
     value, low, high = (number(db, 2, sign="+") for db in (difference.value, difference.low, difference.high))
     return (
-        f"Later MD {number(archetype.later_md_slope, 2, sign='+')}",
-        f"Difference {value}",
-        f"({low} to {high})",
+        phrase("Later MD {}", number(archetype.later_md_slope, 2, sign="+")),
+        phrase("Difference {}", value),
+        phrase("({} to {})", low, high),
     )

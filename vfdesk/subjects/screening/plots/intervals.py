@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.screening import Estimated, ScreeningEstimate
 from vfdesk.exams.wording import number, percent, sentence
+from vfdesk.phrases import phrase
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import RIGHT, draw_line, font, saved
@@ -47,7 +48,7 @@ class IntervalBars:
                 self._paint_interval(painter, line.translated(0, 15), palette, key, estimated)
                 line.translate(0, step)
             for key, chance in self.estimate.chances.items():
-                self._paint_words(painter, line, palette, CHANCES[key], f"chance {percent(chance)}")
+                self._paint_words(painter, line, palette, CHANCES[key], phrase("chance {}", percent(chance)))
                 bar = self._track(painter, line.translated(0, 15), palette, self.outcomes.get(key, ""))
                 painter.fillRect(
                     QRectF(bar.x(), bar.y(), bar.width() * chance, bar.height()), palette.estimate
@@ -69,7 +70,7 @@ class IntervalBars:
         self, painter: QPainter, line: QRectF, palette: Palette, key: str, estimated: Estimated
     ) -> None:
         measured = self.measured.get(key)
-        words = "" if measured is None else f"measured {number(measured, QUANTITIES[key][1])}"
+        words = "" if measured is None else phrase("measured {}", number(measured, QUANTITIES[key][1]))
         bar = self._track(painter, line, palette, words)
 
         def at(value: float) -> QPointF:

@@ -25,6 +25,7 @@ from vfdesk.perimetry.norms import shipped_norms
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.screening import as_complete_24_2
 from vfdesk.perimetry.trends import fit_slopes
+from vfdesk.phrases import phrase
 from vfdesk.subjects.screening.card import MAP_LEVELS
 
 MIN_LATER_TESTS = 3
@@ -112,7 +113,9 @@ def in_series(examples: Sequence[ScreeningExample], kind: Kind) -> Cohort:
         completed = [example for example in completed if "md_slope" in example.targets]
         if not completed:
             raise RefusalError(
-                f"No eye has {MIN_TESTS} usable fields over {MIN_YEARS:g} years, so there is no slope",
+                phrase(
+                    "No eye has {} usable fields over {:g} years, so there is no slope", MIN_TESTS, MIN_YEARS
+                ),
                 "Give each eye's whole series, with dates or years",
             )
     alone = RefusalError(

@@ -22,6 +22,7 @@ from vfdesk.modelling.training.recipe import ScreeningRecipe
 from vfdesk.modelling.training.task import Assessment, Task, pinball
 from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.perimetry.screening import POINTS
+from vfdesk.phrases import phrase
 from vfdesk.subjects.screening.card import (
     MAP_LEVELS,
     OUTPUTS,
@@ -83,8 +84,12 @@ class ScreeningTask(Task[ScreeningExample]):
             patients < _MIN_REAL_PATIENTS or len({example.fold for example in real}) < 2
         ):
             raise RefusalError(
-                f"The cohort has real screening answers of {patients} patients, and training or calibrating "
-                f"on them takes at least {_MIN_REAL_PATIENTS}, in two folds or more",
+                phrase(
+                    "The cohort has real screening answers of {} patients, and training or calibrating on "
+                    "them takes at least {}, in two folds or more",
+                    patients,
+                    _MIN_REAL_PATIENTS,
+                ),
                 "Add more in s1 to s28, or train the synthesised variant on a table without them",
             )
 

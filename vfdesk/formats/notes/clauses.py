@@ -31,7 +31,7 @@ class Scope:
 
 
 @dataclass(frozen=True, slots=True)
-class Phrase:
+class Clause:
     text: str
     scope: Scope
     is_eye_unclear: bool  # it names no eye, in a sentence that tells the two apart
@@ -41,7 +41,7 @@ class Phrase:
 class Sentence:
     text: str
     heading: Scope
-    phrases: list[Phrase]
+    phrases: list[Clause]
 
 
 _LONGEST_SENTENCE = 1000  # characters; in a longer run of text no scope can be trusted
@@ -150,7 +150,7 @@ def _line_sentences(line: str, heading: Scope) -> Iterator[Sentence]:
         yield Sentence(text, start, phrases)
 
 
-def _sentence_phrases(sentence: str, heading: Scope) -> Iterator[Phrase]:
+def _sentence_phrases(sentence: str, heading: Scope) -> Iterator[Clause]:
     """A phrase that names no eye may be of any that its sentence names."""
     subject, labelled_eyes = heading.subject, frozenset[Eye]()
     named = eyes_in(sentence)
@@ -161,7 +161,7 @@ def _sentence_phrases(sentence: str, heading: Scope) -> Iterator[Phrase]:
             if _EYE_LABEL.match(text):
                 labelled_eyes = eyes_in(text)
             eyes = eyes_in(text) or labelled_eyes or (frozenset() if is_mixed else named or heading.eyes)
-            yield Phrase(text, Scope(stance, subject, eyes), is_eye_unclear=is_mixed and not eyes)
+            yield Clause(text, Scope(stance, subject, eyes), is_eye_unclear=is_mixed and not eyes)
 
 
 def _subject(text: str) -> NoteSubject | None:
