@@ -18,9 +18,10 @@ PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
-def public_data():
+def public_data(request):
     if not PUBLIC_DATA.is_dir():
-        pytest.skip("the public data sets are not beside the checkout, in ../shared/data")
+        stop = pytest.fail if request.config.getoption("--require-data") else pytest.skip
+        stop("the public data sets are not beside the checkout, in ../shared/data")
     return PUBLIC_DATA
 
 
@@ -35,6 +36,12 @@ def private_home(tmp_path, monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="put every test's `library` on PostgreSQL")
+    parser.addoption(
+        "--require-data", action="store_true", help="fail, not skip, without the public data sets"
+    )
+    parser.addoption(
+        "--approve-images", action="store_true", help="keep what is drawn now as the approved images"
+    )
 
 
 @pytest.fixture(scope="session")
