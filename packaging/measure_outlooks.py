@@ -19,7 +19,7 @@ from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.perimetry.falls import FallFinder, shipped_fall_limits
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.trends import fit_trend
-from vfdesk.subjects.forecast.inference.model import hoped_back_db
+from vfdesk.subjects.forecast.inference.model import excess_over_confirmed_fall_db
 from vfdesk.subjects.forecast.training.cohort import FollowUpExample
 
 WORSENED_DB_PER_YEAR = -0.5
@@ -39,7 +39,7 @@ def bias_after_a_fall(model: str, table: str) -> None:
                 ms_db = answer["db"].mean()
                 guesses_db = [
                     ms_db,
-                    ms_db - hoped_back_db(each.earlier, ms_db),
+                    ms_db - excess_over_confirmed_fall_db(each.earlier, ms_db),
                     each.earlier[-1].counted_db.mean(),
                 ]
                 errors_db.append(np.array(guesses_db) - each.field.counted_db.mean())

@@ -12,7 +12,7 @@ from vfdesk.modelling.bundle import find_bundle, released_bundles
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.subjects.oct.inference.estimator import Estimator
 from vfdesk.subjects.photo.inference.field_model import FieldModel
-from vfdesk.subjects.photo.inference.forward import Forward, pooled
+from vfdesk.subjects.photo.inference.forward import FieldForward, pooled
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_torch_and_onnx_runtime_agree(name):
     context = np.random.default_rng(0).uniform(0, 2, shape).astype(np.float32)
     fields = []
     for backend in (OnnxBackend(bundle), TorchBackend.of(bundle, "cpu")):
-        forward = Forward(backend, bundle.card.architecture, model.target.grid)
+        forward = FieldForward(backend, bundle.card.architecture, model.target.grid)
         halves = {
             view.name: pooled(forward.cells(view.name, fundus.prepared(view)[None])) for view in model.views
         }

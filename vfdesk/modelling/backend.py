@@ -28,7 +28,7 @@ class Backend(Protocol):
 
 
 class OnnxBackend:
-    # By checksum and threads, so that bundles with an encoder in common load it once.
+    # Keyed by checksum and threads, so that bundles with an encoder in common load it once.
     _sessions: dict[tuple[str, int], Any] = {}  # noqa: RUF012
     _loading: dict[tuple[str, int], Lock] = {}  # noqa: RUF012
 
@@ -47,7 +47,7 @@ class OnnxBackend:
         return output
 
     def load(self, part: str) -> Any:
-        """Different parts can load at once, in threads."""
+        """Verifies and loads one part. Different parts can load at once, in threads."""
         key = self._bundle.part_checksum(part), self._threads
         with self._loading.setdefault(key, Lock()):
             if part not in self._verified:
@@ -73,7 +73,7 @@ class OnnxBackend:
 
 
 def usable_cores() -> int:
-    """Those that this process may use, not the machine's. Four at most, which bounds a batch's memory."""
+    """Counts the cores that this process may use, up to four, which bounds a batch's memory."""
     return min(4, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
@@ -122,7 +122,7 @@ def resolve_device(device: str) -> str:
 
 
 def batch_device(device: str) -> str:
-    """Networks that spread over the cores would only hinder each other in a batch."""
+    """Gives the device for a batch: on the CPU, one core a case, so that cases do not hinder each other."""
     device = resolve_device(device)
     return ONE_CORE if device == "cpu" else device
 

@@ -1,4 +1,4 @@
-"""Which files an ONNX graph would have read. Found in its bytes, since only training has the onnx package."""
+"""Checks which files an ONNX graph would read. It parses the bytes, as only training has the onnx package."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +25,10 @@ def check_graph(graph: Path, weights: Path) -> None:
 
 
 def _fields(message: bytes, wanted: int) -> Iterator[bytes]:
-    """Protocol Buffers' wire format, of which these three messages use two types."""
+    """Yields the content of each field with the wanted number in a Protocol Buffers message.
+
+    The three messages that are read use only two of the format's wire types.
+    """
     at = 0
     while at < len(message):
         tag, at = _varint(message, at)

@@ -1,12 +1,12 @@
-"""The back end for a GPU and for training."""
+"""Runs the parts of a bundle in torch: the back end for a GPU and for training."""
 
 from threading import Lock
 from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from vfdesk.modelling.backend import Array
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.network.network import Network
 
@@ -14,7 +14,10 @@ _LEAST_FREE_BYTES = 10**9
 
 
 def cuda_obstacle() -> str:
-    """Empty if there is none. torch calls a GPU available even if it has no code for one so old."""
+    """Says why the GPU cannot be used, or gives "" if it can.
+
+    It tries the GPU, because torch calls one available even if it has no code for a model so old.
+    """
     if not torch.cuda.is_available():
         return "this torch was built without CUDA, or for a newer driver"
     try:
@@ -44,7 +47,7 @@ class TorchBackend:
                 raise bundle.unusable(f"{part}.safetensors") from None
         return cls(network.to(device))
 
-    def run(self, part: str, *inputs: Array) -> Array:
+    def run(self, part: str, *inputs: NDArray[np.float32]) -> NDArray[np.float32]:
         tensors = (torch.from_numpy(np.array(values, dtype=np.float32)).to(self._device) for values in inputs)
         # TF32, cuDNN's default, rounds to ten bits: too coarse to agree with the CPU.
         with (

@@ -24,7 +24,7 @@ from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.subjects.acuity.clinic.cohort import acuity_cohort
 from vfdesk.subjects.acuity.inference.forward import AcuityForward
-from vfdesk.subjects.acuity.inference.images import ImageFile, OfTheDiscError
+from vfdesk.subjects.acuity.inference.images import DiscScanError, ImageFile
 from vfdesk.subjects.acuity.inference.model import AcuityModel
 from vfdesk.subjects.acuity.results import site_of
 from vfdesk.subjects.acuity.training.cohort import read_acuity_cohort
@@ -100,7 +100,7 @@ def test_what_cannot_be_judged_is_refused_and_the_others_go_on(simulated, tmp_pa
 @pytest.mark.parametrize("deeper", [{Layer.RNFL: 40.0}, {Layer.BM: 0.0}])
 def test_a_volume_of_the_disc_is_known_by_its_layers(tmp_path, deeper):
     layers_px = {layer: np.full((5, 40), px) for layer, px in ({Layer.ILM: 12.0} | deeper).items()}
-    with pytest.raises(OfTheDiscError):
+    with pytest.raises(DiscScanError):
         ImageFile(vol_file(tmp_path / "v.vol", replace(volume(), layers_px=layers_px))).read("macula", None)
 
 
@@ -114,7 +114,7 @@ def test_real_scans_of_the_disc_and_of_the_macula_are_told_apart(public_data, tm
     assert site_of(replace(ring, layers_px={}, infrared=None, **rings)) == "disc"
     assert site_of(replace(line, layers_px={}, infrared=ring.infrared, paths_mm=across_disc_mm)) == "disc"
     picture = ImageFile(picture_file(tmp_path / "ring.png", ring.bscans[0]))
-    with pytest.raises(OfTheDiscError, match="seems a ring"):
+    with pytest.raises(DiscScanError, match="seems a ring"):
         picture.read("macula", None)
     through_fovea = ImageFile(public_data / "formats/heidelberg-vol/line_716_0.vol")
     with pytest.raises(RefusalError, match="of the macula, not of the disc"):

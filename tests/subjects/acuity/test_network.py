@@ -18,7 +18,7 @@ from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.starting_weights import Start
 from vfdesk.subjects.acuity.card import FUSIONS
 from vfdesk.subjects.acuity.inference.forward import AcuityForward
-from vfdesk.subjects.acuity.inference.views import chosen_frames, filled
+from vfdesk.subjects.acuity.inference.views import chosen_frames, repeated_frames
 from vfdesk.subjects.acuity.network import InputFusion
 from vfdesk.subjects.acuity.training.calibrate import fit_interval
 from vfdesk.subjects.acuity.training.starting_weights import acuity_sources
@@ -43,7 +43,7 @@ def test_frames_are_distinct_span_the_scan_and_include_its_middle(count):
     frames = chosen_frames(count)
     assert len(set(frames)) == min(count, 12) and count // 2 in frames
     assert 0 <= frames[0] <= count / 12 and count * 10 / 12 - 1 <= frames[-1] < count
-    assert set(filled(len(frames), 12)) == set(range(len(frames)))
+    assert set(repeated_frames(len(frames), 12)) == set(range(len(frames)))
 
 
 def test_average_and_maximum_take_only_what_is_present():
@@ -66,7 +66,7 @@ def test_grad_cam_is_what_a_backward_pass_gives(fusion):
     forward, own = forward_of(fusion, fusion), {"macula": cells(5, 0), "image": cells(1, 1)}
     scan, photo = (torch.tensor(each, requires_grad=True) for each in own.values())
     head = forward.backend.network["head"]
-    head(scan.mean((2, 3))[filled(5, 12)][None], photo.mean((2, 3))[None])[0, 2].backward()
+    head(scan.mean((2, 3))[repeated_frames(5, 12)][None], photo.mean((2, 3))[None])[0, 2].backward()
     for name, tensor in (("macula", scan), ("image", photo)):
         expected = (tensor.grad.mean((2, 3), keepdim=True) * tensor).sum(1).detach().numpy()
         shares = forward.grad_cam(own, ("macula", "image"), name)

@@ -84,7 +84,7 @@ def test_a_small_cohort_trains_and_runs_as_torch_does(grape, tmp_path):
     from vfdesk.modelling.torch_backend import TorchBackend
     from vfdesk.modelling.training.trainer import train
     from vfdesk.subjects.forecast.inference.features import encode
-    from vfdesk.subjects.forecast.inference.model import pose
+    from vfdesk.subjects.forecast.inference.model import forecast_input
 
     table = pd.read_csv(grape / "fields.csv").drop(columns="age").head(130)
     table.assign(fold=table.fold % 2).to_csv(tmp_path / "few.csv", index=False)
@@ -96,7 +96,9 @@ def test_a_small_cohort_trains_and_runs_as_torch_does(grape, tmp_path):
     card = bundle.card
     assert (card.inputs, card.metrics["examples"]) == (["fields", "years"], len(cohort.examples))
     assert card_facts(card) and figures_table(card.metrics).rows
-    inputs = encode([pose(*e.from_all(), card.input_ranges) for e in cohort.examples], card.target.grid)
+    inputs = encode(
+        [forecast_input(*e.from_all(), card.input_ranges) for e in cohort.examples], card.target.grid
+    )
     ours, theirs = (b.run("forecast", *inputs) for b in (OnnxBackend(bundle), TorchBackend.of(bundle, "cpu")))
     np.testing.assert_allclose(ours, theirs, atol=0.01)
 

@@ -11,7 +11,7 @@ from vfdesk.exams.explanation import Maps
 from vfdesk.perimetry.grids import Floats
 
 if TYPE_CHECKING:
-    from vfdesk.subjects.photo.inference.estimator import Examined
+    from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 
 # The dense masks lie on a picture of all that the model sees, of the size that the paper's network takes.
 _PICTURE_PX, _MASK_PX, _STRIDE_PX = 224, 32, 8
@@ -60,7 +60,7 @@ def benchmark_occlusion(model: str | None = None, rounds: int = 1) -> TimedPair:
     return TimedPair(what, ours_s, baseline_s, fits.mean(), _FIDELITY, {"worst_point_fidelity": fits.min()})
 
 
-def _examined_twice(model: str | None) -> tuple["Examined", "Examined"]:
+def _examined_twice(model: str | None) -> tuple["EncodedPhoto", "EncodedPhoto"]:
     """By ONNX Runtime, and by eager torch."""
     prepare_torch()
     from vfdesk.estimates.clinic.cases import examine_case
@@ -71,7 +71,7 @@ def _examined_twice(model: str | None) -> tuple["Examined", "Examined"]:
         return examine_case(Estimator(model, "cpu"), case), examine_case(Estimator(model, EAGER_CPU), case)
 
 
-def _unencoded(examined: "Examined") -> "Examined":
+def _unencoded(examined: "EncodedPhoto") -> "EncodedPhoto":
     fresh = copy(examined)
     fresh.encodings = {}
     return fresh
@@ -83,7 +83,7 @@ def correlations(ours: Maps, plain: Maps) -> Floats:
     )
 
 
-def _grad_cams(eager: "Examined", *, heads_only: bool = False, averaged: tuple[int, ...] = (-1,)) -> Maps:
+def _grad_cams(eager: "EncodedPhoto", *, heads_only: bool = False, averaged: tuple[int, ...] = (-1,)) -> Maps:
     """Grad-CAM weighs a channel by its mean gradient where the head pools it: here that is row by row."""
     from vfdesk.modelling.network.eager_baselines import grad_cam_terms
     from vfdesk.modelling.torch_backend import TorchBackend
@@ -102,12 +102,12 @@ def _grad_cams(eager: "Examined", *, heads_only: bool = False, averaged: tuple[i
     return spread_shares(eager, model, [len(planes) * (cam[:, 0] + cam[:, 1, ::-1]) for cam in cams]).maps_db
 
 
-def dense_occlusion(examined: "Examined", picture_px: int = _PICTURE_PX) -> Maps:
+def dense_occlusion(examined: "EncodedPhoto", picture_px: int = _PICTURE_PX) -> Maps:
     """Each pixel takes the mean change under the masks that cover it."""
     from vfdesk.imaging.cutout import Cutout
     from vfdesk.subjects.photo.inference.forward import pooled
     from vfdesk.subjects.photo.inference.heatmaps import CANVAS_PX, canvas_of
-    from vfdesk.subjects.photo.inference.occlusion import cover
+    from vfdesk.subjects.photo.inference.occlusion import mask_pixels
 
     model, fundus = examined.image_model, examined.fundus
     canvas = canvas_of(fundus, model)
@@ -115,7 +115,7 @@ def dense_occlusion(examined: "Examined", picture_px: int = _PICTURE_PX) -> Maps
     def field_db(mask: Cutout) -> Floats:
         halves = {}
         for one in examined.encoded(model):
-            planes = one.planes * (1 - cover(mask, fundus.cutout(one.view), one.view.side_px))
+            planes = one.planes * (1 - mask_pixels(mask, fundus.cutout(one.view), one.view.side_px))
             halves[one.view.name] = pooled(model.forward.cells(one.view.name, planes[None]))
         return model.calibration.deepening.apply(model.forward.image_field(halves))[0]
 
@@ -123,7 +123,7 @@ def dense_occlusion(examined: "Examined", picture_px: int = _PICTURE_PX) -> Maps
     centres = canvas.to_photo(np.stack(np.meshgrid(steps, steps), axis=-1)).reshape(-1, 2)
     masks = [Cutout(x, y, canvas.side * _MASK_PX / picture_px) for x, y in centres]
     changes_db = np.array([field_db(mask) for mask in masks]) - field_db(Cutout(0, 0, 0))
-    covers = np.array([cover(mask, canvas, CANVAS_PX).ravel() for mask in masks])
+    covers = np.array([mask_pixels(mask, canvas, CANVAS_PX).ravel() for mask in masks])
     maps_db = (changes_db.T.astype(np.float32) @ covers / covers.sum(axis=0)).reshape(
         -1, CANVAS_PX, CANVAS_PX
     )

@@ -19,7 +19,7 @@ from vfdesk.formats.values import shows_other_eye
 from vfdesk.subjects.oct.inference.estimator import Estimator
 from vfdesk.subjects.oct.results import Fusion, Occlusions
 from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
-from vfdesk.subjects.photo.inference.estimator import Examined
+from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 
 _TRAIN_ONE = "The released ring-policy is simulated, and refuses a real patient: train and adopt your own"
 
@@ -48,7 +48,7 @@ def file_case(
     return EstimateCase(path.name, image, eye, years_ahead=years_ahead, ring=ring, mend=mend)
 
 
-def examine_case(estimator: Estimator, case: EstimateCase) -> Examined:
+def examine_case(estimator: Estimator, case: EstimateCase) -> EncodedPhoto:
     assert case.image is not None
     photo, eye = _photograph(case.image, case)
     return estimator.examine(photo, eye, file_checksum=file_checksum(case.image))

@@ -27,7 +27,7 @@ from vfdesk.subjects.oct.results import Fusion
 if TYPE_CHECKING:
     from vfdesk.modelling.serving import Serving
     from vfdesk.subjects.oct.inference.estimator import Estimator
-    from vfdesk.subjects.photo.inference.estimator import Examined
+    from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 
 _VIEW_SIDE_PX = 1600
 _REMEMBERED_PHOTOGRAPHS = 8
@@ -61,7 +61,7 @@ class LibraryEstimator:
         self.library, self._model, self.device = library, model, device
         self._lock = threading.RLock()  # one encoder pass at a time: each uses every core
         self._load = lru_cache(maxsize=1)(self._new_estimator)
-        self._examined: dict[tuple[object, ...], Examined] = {}
+        self._examined: dict[tuple[object, ...], EncodedPhoto] = {}
         self._read = lru_cache(maxsize=4)(self._read_original)
 
     def estimator(self) -> "Estimator":
@@ -78,7 +78,7 @@ class LibraryEstimator:
         """Large enough to zoom into."""
         return self._read(photograph.source.original, _VIEW_SIDE_PX)
 
-    def examine(self, photograph: StoredPhotograph) -> "Examined":
+    def examine(self, photograph: StoredPhotograph) -> "EncodedPhoto":
         """With the user's corrections. The last few are remembered, so going back to one costs nothing."""
         from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
 

@@ -59,7 +59,7 @@ def fit(
 
 
 def _check_losses(losses: Floats) -> None:
-    """Processes × steps. Each process works out the whole batch's loss, so they must agree."""
+    """Checks losses, processes × steps. Each process works out the whole batch's, so they must agree."""
     if not np.isfinite(losses).all():
         raise RefusalError(
             "Training diverged: the loss is no longer a number", "Try another seed or backbone"
@@ -86,6 +86,7 @@ def _parameters(optimiser: torch.optim.AdamW) -> list[Tensor]:
 
 
 def _one_cycle(progress: float) -> float:
+    """Gives the learning rate as a share of its peak, for a progress from 0 to 1."""
     if progress < _WARM_UP_SHARE:
         return 0.04 + 0.96 * math.sin(progress / _WARM_UP_SHARE * math.pi / 2) ** 2
     return math.cos((progress - _WARM_UP_SHARE) / (1 - _WARM_UP_SHARE) * math.pi / 2) ** 2
@@ -114,7 +115,7 @@ def _save(path: Path, network: Network, optimiser: torch.optim.AdamW, epochs_don
 
 
 def _restore_weights(tensors: dict[str, Tensor], network: Network) -> int:
-    """Gives the number of epochs that are done."""
+    """Loads a checkpoint's weights, and gives the number of epochs that are done."""
     weights = {name.removeprefix("network/"): v for name, v in tensors.items() if name.startswith("network/")}
     network.load_state_dict(weights, strict=False)
     return int(tensors.get("epochs_done", 0))

@@ -29,7 +29,7 @@ class Team:
         return self.rank == 0
 
     def share(self, count: int) -> slice:
-        """This process's part of that many examples."""
+        """Gives this process's slice of that many examples."""
         return slice(count * self.rank // self.size, count * (self.rank + 1) // self.size)
 
     def from_leader(self, work: Callable[[], Value]) -> Value:
@@ -48,6 +48,7 @@ class Team:
         return message[0]
 
     def gathered(self, own: Value) -> list[Value]:
+        """Gives every process's value, in the order of their ranks."""
         values = [own] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, own)
@@ -58,7 +59,7 @@ ALONE = Team()
 
 
 def join_team(device: str) -> Team:
-    """As torchrun's variables describe it. Each process takes the GPU of its place on its computer."""
+    """Joins the processes that torchrun started. Each takes the GPU of its place on its computer."""
     if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "LOCAL_RANK" not in os.environ:
         return ALONE
     if not distributed.is_initialized():

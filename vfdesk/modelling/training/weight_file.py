@@ -1,4 +1,4 @@
-"""Where each tensor lies in a safetensors file, which that library does not tell."""
+"""Finds where each tensor lies in a safetensors file, which that library does not tell."""
 
 import json
 from dataclasses import dataclass

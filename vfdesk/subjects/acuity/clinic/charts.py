@@ -13,7 +13,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, NewExamination, Source
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.subjects.acuity.clinic.visits import image_file, near, visit_images
-from vfdesk.subjects.acuity.inference.model import AcuityModel, Encoded
+from vfdesk.subjects.acuity.inference.model import AcuityModel, EncodedImage
 from vfdesk.subjects.acuity.results import AcuityVisit, DatedAcuity
 from vfdesk.subjects.photo.inference.anatomy import OtherEyeError
 
@@ -69,7 +69,7 @@ def _estimated(
             "This eye has no OCT scan or photograph within a month of the visit",
             "Import one, or choose another visit",
         )
-    encoded: dict[str, Encoded] = {}
+    encoded: dict[str, EncodedImage] = {}
     refusals = {}
     for name in model.subset_for(images):
         try:

@@ -11,7 +11,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredPhotograph, StoredScan
-from vfdesk.subjects.acuity.inference.images import ImageFile, OfTheDiscError
+from vfdesk.subjects.acuity.inference.images import DiscScanError, ImageFile
 from vfdesk.subjects.acuity.results import DISC, MACULA, PHOTO
 
 StoredImage = StoredScan | StoredPhotograph
@@ -54,6 +54,6 @@ def _is_of_disc(library: Library, scan: StoredScan) -> bool:
     with suppress(RefusalError):  # any other fault is told when the scan is used
         try:
             image_file(library, scan).read(MACULA, None)
-        except OfTheDiscError:
+        except DiscScanError:
             return True
     return False

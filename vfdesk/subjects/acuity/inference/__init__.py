@@ -1,1 +1,1 @@
-"""Runs the trained models."""
+"""Runs the acuity model on OCT scans and photographs."""

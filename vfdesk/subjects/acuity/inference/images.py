@@ -1,4 +1,4 @@
-"""The images that acuity is estimated from: a scan's file, a picture, or a folder of a scan's pictures."""
+"""Reads the images that acuity is estimated from: a scan's file, a picture, or a folder of B-scans."""
 
 import hashlib
 import re
@@ -36,12 +36,12 @@ _PHOTO_SIDE_PX = 480
 _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
 
 
-class OfTheDiscError(RefusalError):
-    """The scan can serve as the other OCT input."""
+class DiscScanError(RefusalError):
+    """A scan given as the macula's shows the disc, so it can serve as the other OCT input."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Frames:
+class ScanFrames:
     """The B-scans chosen from one scan."""
 
     bscans: Pixels
@@ -55,7 +55,7 @@ class Frames:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Picture:
+class FundusPicture:
     photograph: Photograph
     retina: Retina
     simulated: bool
@@ -70,7 +70,7 @@ class Picture:
 class ImageFile:
     path: Path
     companions: Companions | None = field(default=None, repr=False)
-    place: str | None = None  # of the scan in its file, where that is known
+    place: str | None = None  # which scan of the file, where that is known
 
     def checksum(self, eye: Eye) -> str:
         if self.path.is_dir():
@@ -79,8 +79,8 @@ class ImageFile:
         part = f"{eye.value} {self.place}" if kind_of(self.path) is FileKind.E2E else ""
         return file_checksum(self.path) + part
 
-    def read(self, name: str, eye: Eye | None) -> Frames | Picture:
-        """Refuses what is not of that input's kind, or says that it shows the other eye."""
+    def read(self, name: str, eye: Eye | None) -> ScanFrames | FundusPicture:
+        """Reads the file as the named input. Refuses an image of another kind, or of the other eye."""
         if name == PHOTO:
             return self._photograph(eye)
         if self.path.is_dir() or not holds_scans(self.path):
@@ -96,15 +96,15 @@ class ImageFile:
             raise _of_the_disc("Its ends meet and large vessels cross it, so it seems a ring of the disc")
         return frames
 
-    def _photograph(self, eye: Eye | None) -> Picture:
+    def _photograph(self, eye: Eye | None) -> FundusPicture:
         reading = read_photograph(self.path, min_side_px=_PHOTO_SIDE_PX)
         if eye and reading.eye is eye.other:
             raise shows_other_eye(eye)
         retina = Retina.of(reading.content.pixels)
         check_picture(retina)
-        return Picture(reading.content, retina, is_simulated_picture(self.path), reading.eye)
+        return FundusPicture(reading.content, retina, is_simulated_picture(self.path), reading.eye)
 
-    def _frames(self, name: str, eye: Eye | None) -> Frames:
+    def _frames(self, name: str, eye: Eye | None) -> ScanFrames:
         from vfdesk.formats.scan import read_scan
 
         readings = [
@@ -129,15 +129,17 @@ class ImageFile:
                 phrase("The file holds {} such scans", len(suitable)), "Give the eye, or export one"
             )
         scan, count = suitable[0].content, len(suitable[0].content.bscans)
-        return Frames(scan.bscans[chosen_frames(count)], count, scan.simulated, scan.device, suitable[0].eye)
+        return ScanFrames(
+            scan.bscans[chosen_frames(count)], count, scan.simulated, scan.device, suitable[0].eye
+        )
 
 
-def _of_the_disc(cause: str) -> OfTheDiscError:
-    return OfTheDiscError(phrase("{}, not of the macula", cause), "Give a scan through the fovea")
+def _of_the_disc(cause: str) -> DiscScanError:
+    return DiscScanError(phrase("{}, not of the macula", cause), "Give a scan through the fovea")
 
 
 def _pictures_in(folder: Path) -> list[Path]:
-    """In the order of their numbers, so that 10 follows 9."""
+    """Lists a folder's pictures in numerical order, so that 10 follows 9."""
     paths = [p for p in folder.glob("[!.]*") if p.suffix.lower() in _PICTURE_SUFFIXES]
     if not 1 <= len(paths) <= MAX_BSCANS:
         raise RefusalError(
@@ -146,12 +148,12 @@ def _pictures_in(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name))
 
 
-def _picture_frames(paths: list[Path]) -> Frames:
+def _picture_frames(paths: list[Path]) -> ScanFrames:
     chosen = [paths[place] for place in chosen_frames(len(paths))]
     bscans = [read_grey(path) for path in chosen]
     if len({bscan.shape for bscan in bscans}) > 1:
         raise RefusalError("The folder's pictures differ in size", "Keep only one scan's B-scans in it")
-    return Frames(np.stack(bscans), len(paths), all(map(is_simulated_picture, chosen)))
+    return ScanFrames(np.stack(bscans), len(paths), all(map(is_simulated_picture, chosen)))
 
 
 def require_image_columns(table: Table) -> None:
@@ -163,7 +165,7 @@ def require_image_columns(table: Table) -> None:
 
 
 def read_image_files(row: Row) -> dict[str, ImageFile]:
-    """By input. A table of one kind of image may list macular B-scans under `image`."""
+    """Gives a row's files by input. A table with one kind of image may list B-scans under `image`."""
     paths = {name: path for name in INPUTS if (path := row.path(name))}
     if not paths:
         raise row.refusal("it names no image", phrase("Give a path under any of {}", joined(", ", INPUTS)))

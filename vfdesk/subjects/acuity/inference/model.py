@@ -1,4 +1,4 @@
-"""An acuity with its interval, from whichever of the three inputs are at hand."""
+"""Estimates an acuity with its interval, from whichever of the three inputs are at hand."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import subset_key, subsets_of
 from vfdesk.subjects.acuity.inference.forward import AcuityForward
-from vfdesk.subjects.acuity.inference.images import Frames, ImageFile, Picture
-from vfdesk.subjects.acuity.inference.views import chosen_frames, filled
+from vfdesk.subjects.acuity.inference.images import FundusPicture, ImageFile, ScanFrames
+from vfdesk.subjects.acuity.inference.views import chosen_frames, repeated_frames
 from vfdesk.subjects.acuity.results import AcuityEstimate, AcuityHeatmap
 from vfdesk.subjects.photo.inference.anatomy import Anatomy, OtherEyeError
 
@@ -25,8 +25,8 @@ _SHOWN_PX, _SHOWN_WIDENING = 320, 1.4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Encoded:
-    image: Frames | Picture
+class EncodedImage:
+    image: ScanFrames | FundusPicture
     cells: Array
 
 
@@ -50,16 +50,16 @@ class AcuityModel:
             phrase("The model {} has none of its inputs here", self.card.name), phrase("Give {}", wanted)
         )
 
-    def encode_all(self, files: Mapping[str, ImageFile], eye: Eye | None) -> dict[str, Encoded]:
-        """Without an eye, the first file that states one decides, so that two eyes are never fused."""
+    def encode_all(self, files: Mapping[str, ImageFile], eye: Eye | None) -> dict[str, EncodedImage]:
+        """Encodes the usable files. If no eye is given, the first file to state one binds the rest."""
         encoded = {}
         for name in self.subset_for(files):
             encoded[name] = self.encode(name, files[name], eye)
             eye = eye or encoded[name].image.eye
         return encoded
 
-    def encode(self, name: str, file: ImageFile, eye: Eye | None) -> Encoded:
-        """A refusal names the input, since it is one of several."""
+    def encode(self, name: str, file: ImageFile, eye: Eye | None) -> EncodedImage:
+        """Checks and encodes one input. A refusal names that input, since there may be several."""
         try:
             image = file.read(name, eye)
             self._check(name, image, eye)
@@ -71,14 +71,14 @@ class AcuityModel:
                 )
         except RefusalError as refusal:
             raise type(refusal)(phrase("{}: {}", INPUT_LABELS[name], refusal.cause), refusal.remedy) from None
-        return Encoded(image, cells)
+        return EncodedImage(image, cells)
 
-    def estimate(self, encoded: Mapping[str, Encoded], given: Collection[str]) -> AcuityEstimate:
+    def estimate(self, encoded: Mapping[str, EncodedImage], given: Collection[str]) -> AcuityEstimate:
         subset = self.subset_for(encoded)
         place = subsets_of(self.forward.inputs).index(subset)
         letters = self.letters(encoded)[place : place + 1]
         low, high = self.entries.intervals[subset_key(subset)].bounds(letters)
-        devices = {each.image.device for each in encoded.values() if isinstance(each.image, Frames)}
+        devices = {each.image.device for each in encoded.values() if isinstance(each.image, ScanFrames)}
         return AcuityEstimate(
             letters=float(letters[0]),
             low=float(low[0]),
@@ -89,25 +89,25 @@ class AcuityModel:
             notes=tuple(scan_notes(self.card, *sorted(devices))),
         )
 
-    def letters(self, encoded: Mapping[str, Encoded]) -> Floats:
+    def letters(self, encoded: Mapping[str, EncodedImage]) -> Floats:
         return self.forward.letters({name: each.cells for name, each in encoded.items()})
 
-    def heatmaps(self, encoded: Mapping[str, Encoded]) -> list[AcuityHeatmap]:
+    def heatmaps(self, encoded: Mapping[str, EncodedImage]) -> list[AcuityHeatmap]:
         subset, cells, heatmaps = self.subset_for(encoded), {n: e.cells for n, e in encoded.items()}, []
         for name in subset:
             image, shares = encoded[name].image, self.forward.grad_cam(cells, subset, name)
             numbers = chosen_frames(image.count) + 1
             # A volume encoder gives a map for each of the twelve places, which a frame may fill several of.
             by_frame = np.zeros((len(numbers), *shares.shape[1:]), np.float32)
-            np.add.at(by_frame, filled(len(numbers), len(shares)), shares)
+            np.add.at(by_frame, repeated_frames(len(numbers), len(shares)), shares)
             pictures = image.views(_SHOWN_PX, _SHOWN_WIDENING)
             heatmaps.append(AcuityHeatmap(name, pictures, by_frame, tuple(numbers.tolist()), image.count))
         return heatmaps
 
-    def _check(self, name: str, image: Frames | Picture, eye: Eye | None) -> None:
+    def _check(self, name: str, image: ScanFrames | FundusPicture, eye: Eye | None) -> None:
         remedy = "Train the task acuity on your clinic's own images"
         check_evidence(self.card, simulated_input=image.simulated, remedy=remedy)
-        if isinstance(image, Frames):
+        if isinstance(image, ScanFrames):
             fewest, most = self.card.input_ranges[name]
             # A lesion that fills one line through the fovea is a speck in a raster.
             if not fewest / 2 <= len(image.bscans) <= most * 2:

@@ -1,4 +1,4 @@
-"""What the acuity encoders see: a few B-scans cut to the retina's depth, or the photograph's lit square."""
+"""Prepares what the acuity encoders see: B-scans cut to the retina's depth, or a photograph's lit square."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,19 +18,19 @@ _ALIKE_ENDS, _SHADOW_DEPTH, _FEWEST_SHADOWS = 0.9, 0.15, 6
 
 
 def chosen_frames(count: int) -> NDArray[np.intp]:
-    """At most twelve, evenly spread, with the middle one, which crosses the fovea in a raster."""
+    """Picks at most twelve evenly spread frames. They include the middle one, which crosses the fovea."""
     if count <= FRAMES:
         return np.arange(count)
     return count // 2 + ((np.arange(FRAMES) - FRAMES // 2) * count / FRAMES).astype(np.intp)
 
 
-def filled(count: int, places: int) -> NDArray[np.intp]:
-    """Which of fewer frames stands in each place."""
+def repeated_frames(count: int, places: int) -> NDArray[np.intp]:
+    """Stretches `count` frames over `places` by repeating them, and gives each place's frame number."""
     return np.arange(places) * count // places
 
 
 def bscan_views(bscans: Pixels, width_px: int, height_px: int) -> Pixels:
-    """frames × height × width × 1. Each is cut to its brightest stretch of depth, which holds the retina."""
+    """Cuts each B-scan to its brightest depths, which hold the retina: frames × height × width × 1."""
     views = []
     for bscan in bscans:
         depth_px = max(1, round(len(bscan) * _DEPTH_SHARE))
@@ -44,12 +44,12 @@ def bscan_views(bscans: Pixels, width_px: int, height_px: int) -> Pixels:
 
 
 def photo_view(retina: Retina, side_px: int) -> Pixels:
-    """1 × side × side × RGB."""
+    """Cuts out the photograph's lit square: 1 × side × side × RGB."""
     return retina.frame.cut(retina.image, side_px)[None]
 
 
 def view_planes(views: Pixels) -> Planes:
-    """frames × channels × side × side, free of the device's brightness and contrast."""
+    """Removes the device's brightness and contrast, and gives frames × channels × side × side."""
     if views.shape[-1] == 3:
         return standardised(views[0])[None]
     planes = views.transpose(0, 3, 1, 2).astype(np.float32)

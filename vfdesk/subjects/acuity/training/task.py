@@ -35,8 +35,8 @@ from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import frames_of, is_volume, subsets_of
 from vfdesk.subjects.acuity.inference.forward import AcuityForward, Cells
-from vfdesk.subjects.acuity.inference.images import Frames
-from vfdesk.subjects.acuity.inference.views import filled, view_planes
+from vfdesk.subjects.acuity.inference.images import ScanFrames
+from vfdesk.subjects.acuity.inference.views import repeated_frames, view_planes
 from vfdesk.subjects.acuity.network import SPREAD_LETTERS, AcuityHead, FeatureDistance
 from vfdesk.subjects.acuity.results import INPUTS, PHOTO
 from vfdesk.subjects.acuity.training.calibrate import FEWEST_EXAMPLES, cross_fitted, fit_entries
@@ -102,7 +102,7 @@ class AcuityTask(Task[AcuityExample]):
         for name, image in images.items():
             self._views[len(self.examples), name] = image.views(self._options.side_px)
             self._has_simulated_images |= image.simulated
-            if isinstance(image, Frames):
+            if isinstance(image, ScanFrames):
                 self._frame_counts[name].append(len(image.bscans))
                 self._devices.add(image.device)
 
@@ -139,7 +139,7 @@ class AcuityTask(Task[AcuityExample]):
             return features + 0 * sum(weight.sum() for weight in network[f"encoder-{name}"].parameters())
         scans = [view_planes(self._views[rows[place], name]) for place in having]
         if is_volume(self.architecture, name):
-            scans = [planes[filled(len(planes), places)] for planes in scans]
+            scans = [planes[repeated_frames(len(planes), places)] for planes in scans]
         counts = [len(planes) for planes in scans]
         batch = varied(torch.from_numpy(np.concatenate(scans)), counts, name == PHOTO).to(self.device)
         if is_volume(self.architecture, name):
@@ -147,7 +147,7 @@ class AcuityTask(Task[AcuityExample]):
         pooled = network[f"encoder-{name}"](batch).mean(dim=(-2, -1)).flatten(0, -2)
         starts = np.cumsum([0, *counts[:-1]])
         features[having] = pooled[
-            np.stack([s + filled(n, places) for s, n in zip(starts, counts, strict=True)])
+            np.stack([s + repeated_frames(n, places) for s, n in zip(starts, counts, strict=True)])
         ]
         return features
 

@@ -1,1 +1,1 @@
-"""Runs the trained models."""
+"""Runs the models that forecast a field from measured fields."""

@@ -1,4 +1,4 @@
-"""Series of any length and spacing as a fixed set of numbers, for each point and for the whole field."""
+"""Turns a series of any length and spacing into fixed features, for each point and for the whole field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _NEAR_DEG, _BUNDLE_DEG = 6.0, 15.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Question:
+class ForecastInput:
     """One eye's tests, oldest first, and how far beyond the last of them to look."""
 
     db: Floats  # tests × points, off the blind spot
@@ -27,8 +27,11 @@ class Question:
     age_years: float | None  # at the last test
 
 
-def encode(questions: Sequence[Question], grid: Grid) -> tuple[Array, Array]:
-    """Cases × points × features, of which the first is what the network corrects; and cases × features."""
+def encode(questions: Sequence[ForecastInput], grid: Grid) -> tuple[Array, Array]:
+    """Gives the points' features (cases × points × features) and the fields' (cases × features).
+
+    A point's first feature is its recent level, which the network corrects.
+    """
     counts = np.array([len(question.years) for question in questions])
     groups = [np.flatnonzero(counts == count) for count in np.unique(counts)]
     encoded = [_encode_alike([questions[place] for place in group.tolist()], grid) for group in groups]
@@ -37,8 +40,8 @@ def encode(questions: Sequence[Question], grid: Grid) -> tuple[Array, Array]:
     return points, series
 
 
-def _encode_alike(questions: Sequence[Question], grid: Grid) -> tuple[Array, Array]:
-    """Of series with the same number of tests."""
+def _encode_alike(questions: Sequence[ForecastInput], grid: Grid) -> tuple[Array, Array]:
+    """Encodes series that have the same number of tests."""
     db = np.array([question.db for question in questions], dtype=np.float32)
     years = np.array([question.years for question in questions], dtype=np.float32)
     weights = _WEIGHT_PER_TEST_BACK ** np.arange(db.shape[1], dtype=np.float32)[::-1]
@@ -58,7 +61,7 @@ def _encode_alike(questions: Sequence[Question], grid: Grid) -> tuple[Array, Arr
     return np.stack(points, axis=2, dtype=np.float32), _whole_field(questions, db, years, level)
 
 
-def _whole_field(questions: Sequence[Question], db: Array, years: Array, level: Array) -> Array:
+def _whole_field(questions: Sequence[ForecastInput], db: Array, years: Array, level: Array) -> Array:
     ms, level_ms = db.mean(axis=2), level.mean(axis=1)
     ahead = np.array([question.years_ahead for question in questions])
     ages = np.array([question.age_years for question in questions], dtype=float)
@@ -82,7 +85,10 @@ def _whole_field(questions: Sequence[Question], db: Array, years: Array, level: 
 
 @cache
 def _kernels(grid: Grid) -> list[Array]:
-    """Averages over a point's neighbours, its bundle and its hemifield, none across the midline."""
+    """Gives matrices that average over a point's neighbours, its bundle and its hemifield.
+
+    None of them reaches across the horizontal midline.
+    """
     xy_deg, angles_deg = grid.xy_deg[~grid.blind_spot], disc_angles_deg(grid)[~grid.blind_spot]
     apart_deg = np.linalg.norm(xy_deg[:, None] - xy_deg, axis=2)
     others = (xy_deg[:, None, 1] * xy_deg[:, 1] >= 0) & (apart_deg > 0)

@@ -1,4 +1,4 @@
-"""Forecast bundles ready to run, and the choice among them."""
+"""Runs the forecast models, warns where a forecast may be too hopeful, and picks a model for each field."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,7 +16,7 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, spans_enough
 from vfdesk.phrases import joined, phrase
 from vfdesk.subjects.forecast.card import CalibratedForecasts
-from vfdesk.subjects.forecast.inference.features import Question, encode
+from vfdesk.subjects.forecast.inference.features import ForecastInput, encode
 from vfdesk.subjects.forecast.results import Forecast, PastTest, age_at_last
 
 _HELD_DOWN = "It is lowered by {:.1f} dB, to the level of the two tests that confirmed a fall."
@@ -24,15 +24,15 @@ _TOWARD_LOSS = np.interp(MS_QUANTILE_LEVELS, [0.5, 0.95], [1, 0])  # the interva
 
 Ranges = Mapping[str, tuple[float, float]]
 
-_DISCOUNTED_DB = 2.0  # of mean sensitivity: beyond the usual difference between two tests
+_DISCOUNTED_DB = 2.0  # more than mean sensitivity usually differs between two tests
 
 
-def pose(tests: Sequence[PastTest], years_ahead: float, ranges: Ranges) -> Question:
-    """Within what the model has seen: its latest tests only, no shorter horizon, no age outside its range."""
+def forecast_input(tests: Sequence[PastTest], years_ahead: float, ranges: Ranges) -> ForecastInput:
+    """Fits a series to the model's ranges: drops its oldest tests, lengthens a horizon, omits an age."""
     age_years, (youngest, oldest) = age_at_last(tests), ranges.get("age", (1, 0))
     used = tests[-int(ranges["fields"][1]) :]
     years = np.array([test.when.axis_years for test in used])
-    return Question(
+    return ForecastInput(
         np.array([test.counted_db for test in used]),
         years - years[-1],
         max(years_ahead, ranges["years"][0]),
@@ -40,8 +40,8 @@ def pose(tests: Sequence[PastTest], years_ahead: float, ranges: Ranges) -> Quest
     )
 
 
-def _discounted_loss(tests: Sequence[PastTest], years_ahead: float, forecast_ms_db: float) -> str:
-    """A warning, where the eye's own tests point well below the forecast.
+def _too_hopeful_warning(tests: Sequence[PastTest], years_ahead: float, forecast_ms_db: float) -> str:
+    """Gives a warning if the eye's own tests point well below the forecast, and otherwise "".
 
     Most such falls are partly gone at the next test, so a model that errs least on average expects recovery.
     """
@@ -65,8 +65,8 @@ def _discounted_loss(tests: Sequence[PastTest], years_ahead: float, forecast_ms_
     return ""
 
 
-def hoped_back_db(tests: Sequence[PastTest], forecast_ms_db: float) -> float:
-    """How much of a confirmed fall a forecast gives back. It learned that most falls are noise."""
+def excess_over_confirmed_fall_db(tests: Sequence[PastTest], forecast_ms_db: float) -> float:
+    """Gives how far a forecast lies above a confirmed fall. The model learned that most falls are noise."""
     if len(tests) < 4 or (excess_db := forecast_ms_db - np.mean([t.counted_db for t in tests[-2:]])) <= 0:
         return 0.0
     field, years = tests[-1].field, np.array([test.when.axis_years for test in tests])
@@ -100,15 +100,17 @@ class ForecastModel:
                 phrase("Give from 0 to {:g} years", self.card.horizon_years),
             )
 
-    def answer(self, questions: Sequence[Question]) -> CalibratedForecasts:
+    def answer(self, questions: Sequence[ForecastInput]) -> CalibratedForecasts:
         raw = self._backend.run("forecast", *encode(questions, self.target.grid))
         return self._calibration.apply(raw.astype(float), np.array([one.db[-1] for one in questions]))
 
     def forecast(self, asked: Sequence[tuple[Sequence[PastTest], float]]) -> list[Forecast]:
-        """One batch of series of this model's kind, each with its years ahead."""
+        """Forecasts a batch of series, each with its years ahead. All must be of this model's kind."""
         for _, years_ahead in asked:
             self.check_horizon(years_ahead)
-        questions = [pose(tests, years_ahead, self.card.input_ranges) for tests, years_ahead in asked]
+        questions = [
+            forecast_input(tests, years_ahead, self.card.input_ranges) for tests, years_ahead in asked
+        ]
         answers = self.answer(questions)
         db, low_db, high_db, chances = (
             [self.target.grid.with_blind_spot(row) for row in counted]
@@ -118,8 +120,8 @@ class ForecastModel:
         for row, ((tests, years_ahead), question) in enumerate(zip(asked, questions, strict=True)):
             uses_age, has_age = question.age_years is not None, age_at_last(tests) is not None
             used = tests[-len(question.years) :]
-            lower_db = hoped_back_db(tests, float(answers.db[row].mean()))
-            warning = _discounted_loss(used, years_ahead, float(answers.db[row].mean()) - lower_db)
+            lower_db = excess_over_confirmed_fall_db(tests, float(answers.db[row].mean()))
+            warning = _too_hopeful_warning(used, years_ahead, float(answers.db[row].mean()) - lower_db)
             held = _HELD_DOWN.format(lower_db) if lower_db >= 0.05 else ""
             estimate = FieldEstimate(
                 field=Field.from_values(self.target.grid, (db[row] - lower_db).clip(0), self.target.scale),
@@ -135,7 +137,7 @@ class ForecastModel:
             forecasts.append(Forecast(estimate, chances[row], used, bool(warning), lower_db))
         return forecasts
 
-    def _notes(self, tests: Sequence[PastTest], years_ahead: float, question: Question) -> list[str]:
+    def _notes(self, tests: Sequence[PastTest], years_ahead: float, question: ForecastInput) -> list[str]:
         notes, age_years, ages = [], age_at_last(tests), self.card.input_ranges.get("age")
         if (measured := tests[-1].measured.grid) is not self.target.grid:
             notes.append(
@@ -165,7 +167,7 @@ class ForecastModel:
 
 
 class Forecaster:
-    """The model for each kind of field, or else the one that is named."""
+    """Holds the model that serves for each kind of field, or only the model that is named."""
 
     def __init__(self, model: str | None = None, device: str = "auto", serving: Serving = RELEASED) -> None:
         bundles = [serving.find(model)] if model else serving.models("forecast")

@@ -1,4 +1,4 @@
-"""A field table as whole series: each eye's tests are taken together or not at all."""
+"""Reads a field table as series. Each eye's tests are accepted or refused together."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class RefusedSeries:
 
 
 def read_field_series(path: Path) -> list[TableSeries | RefusedSeries]:
-    """Each stands where its first row does. A row of no known eye could be either's, so it stops both."""
+    """Gives the series in the order of their first rows. A row with no eye refuses both of its eyes."""
     table = read_table(path, expect=FIELD_COLUMNS)
     table.require("eye")
     groups: dict[tuple[str, Eye | None], list[_Read]] = defaultdict(list)

@@ -9,7 +9,7 @@ from vfdesk.modelling.training.cohort import Cohort
 from vfdesk.modelling.training.family import Family, Setup
 from vfdesk.modelling.training.field_pairs import check_target
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.subjects.forecast.inference.model import ForecastModel, pose
+from vfdesk.subjects.forecast.inference.model import ForecastModel, forecast_input
 from vfdesk.subjects.forecast.training.cohort import FollowUpExample, read_follow_ups
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class ForecastFamily(Family[FollowUpExample]):
 
         def answer(example: FollowUpExample) -> Answers:
             near, far = (
-                model.answer([pose(*asked, bundle.card.input_ranges)])
+                model.answer([forecast_input(*asked, bundle.card.input_ranges)])
                 for asked in (example.from_all(), example.from_afar())
             )
             return {key: values[0] for key, values in answers_of([example], near, far).items()}

@@ -23,8 +23,8 @@ from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.card import Spread
-from vfdesk.subjects.forecast.inference.features import Question, encode
-from vfdesk.subjects.forecast.inference.model import pose
+from vfdesk.subjects.forecast.inference.features import ForecastInput, encode
+from vfdesk.subjects.forecast.inference.model import forecast_input
 from vfdesk.subjects.forecast.training.calibrate import fit_calibration, lost
 from vfdesk.subjects.forecast.training.cohort import FollowUpExample
 from vfdesk.subjects.forecast.training.scores import WORSENED_DB, answers_of, last_fields
@@ -106,16 +106,16 @@ class ForecastTask(Task[FollowUpExample]):
         chance = functional.binary_cross_entropy_with_logits(logits[:, :-1], happened)
         return errors_db[:, :-1].mean() + _MS_WEIGHT * errors_db[:, -1].mean() + chance
 
-    def _varied(self, example: FollowUpExample, cut: float, kept: float, aged: float) -> Question:
+    def _varied(self, example: FollowUpExample, cut: float, kept: float, aged: float) -> ForecastInput:
         count = len(example.earlier)
         asked = example.from_first(1 + int(kept * count) if cut < _CUT_SHORT_SHARE else count)
-        question = pose(*asked, self._ranges)
+        question = forecast_input(*asked, self._ranges)
         return replace(question, age_years=None) if aged < _WITHOUT_AGE_SHARE else question
 
     def _tensor(self, values: Floats | Flags) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.device)
 
-    def _run(self, network: Network, questions: Sequence[Question]) -> Tensor:
+    def _run(self, network: Network, questions: Sequence[ForecastInput]) -> Tensor:
         inputs = encode(questions, self._field.grid)
         return network["forecast"](*(torch.from_numpy(values).to(self.device) for values in inputs))
 
@@ -124,7 +124,8 @@ class ForecastTask(Task[FollowUpExample]):
         def raw(batch: Indices) -> Answers:
             ways = {"near": FollowUpExample.from_all, "far": FollowUpExample.from_afar}
             posed = {
-                k: [pose(*way(self.examples[i]), self._ranges) for i in batch] for k, way in ways.items()
+                k: [forecast_input(*way(self.examples[i]), self._ranges) for i in batch]
+                for k, way in ways.items()
             }
             return {k: self._run(network, one).cpu().double().numpy() for k, one in posed.items()}
 

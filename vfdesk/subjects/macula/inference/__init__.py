@@ -1,1 +1,1 @@
-"""Runs the trained models."""
+"""Judges macular scans against norms."""

@@ -29,7 +29,10 @@ def open_norms(bundle: Bundle) -> MacularNorms:
 
 
 def usual_norms(macula: Macula, serving: Serving) -> Bundle | None:
-    """Those of the scan's device, else those of no stated device, else any: they will say why not."""
+    """Picks the norms of the scan's device, else norms of no stated device, else any that are left.
+
+    Norms that do not apply are still returned, so that `check_applies` can say why.
+    """
 
     def misfit(bundle: Bundle) -> tuple[bool, bool]:
         card = bundle.card
@@ -47,7 +50,7 @@ def _is_same_device(card: Card, device: str) -> bool:
 
 
 def _check_device(card: Card, device: str) -> None:
-    """Devices differ by as much as the 5th percentile does from the 1st."""
+    """Refuses another device's scan: devices differ as much as the 5th percentile does from the 1st."""
     if (theirs := joined(", ", card.input_categories.get(OCT_DEVICE, []))) == "":
         return
     if device and not _is_same_device(card, device):
@@ -64,7 +67,7 @@ def _check_device(card: Card, device: str) -> None:
 def check_applies(
     card: Card, simulated: bool, device: str, age_years: float | None, tilt_deg: float
 ) -> float:
-    """Gives the age."""
+    """Refuses an eye that the norms do not cover. Returns its age, which is then known."""
     if _is_simulated(card) and not simulated:
         raise RefusalError(
             phrase("The norms {} are simulated, and say nothing of a real eye", card.name), _BUILD
@@ -100,7 +103,7 @@ def assess(
     bundle: Bundle | None,
     separation: float = SEPARATIONS[0],
 ) -> MaculaFindings:
-    """Without norms that apply, the thicknesses come without flags."""
+    """Measures the thicknesses, and flags them if the norms apply to this eye."""
     um, tilt_deg = measure_um(macula, landmarks), landmarks.tilt_deg
     if bundle is None:
         return MaculaFindings(

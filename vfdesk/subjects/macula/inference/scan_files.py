@@ -1,4 +1,4 @@
-"""The macular scans that a file holds."""
+"""Reads the macular scans that a file holds."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from vfdesk.subjects.macula.results.macula import Macula, macula_of
 
 
 def read_maculae(path: Path, eye: Eye | None) -> list[Reading[Macula]]:
-    """At least one. An archive's other scans are passed over, and so are those of the other eye."""
+    """Skips scans of another kind or of the other eye, and refuses the file if none is left."""
     found, refusals = [], []
     for reading in read_scan(path):
         try:

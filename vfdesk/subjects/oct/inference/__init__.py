@@ -1,1 +1,1 @@
-"""Runs the trained models."""
+"""Runs the models that estimate a field from OCT, alone or with a photograph."""

@@ -13,7 +13,7 @@ from vfdesk.subjects.oct.inference.models import OCT_KINDS, OctModels
 from vfdesk.subjects.oct.inference.rnfl_model import RNFL_INPUTS
 from vfdesk.subjects.oct.inference.sub_model_fields import with_notes
 from vfdesk.subjects.oct.results import Fusion
-from vfdesk.subjects.photo.inference.estimator import Examined, PhotoEstimator
+from vfdesk.subjects.photo.inference.estimator import EncodedPhoto, PhotoEstimator
 from vfdesk.subjects.photo.inference.field_model import FieldModel
 
 _CONFLICT_DB = 9.0  # between the mean deviations from a photograph and from RNFL values
@@ -31,12 +31,12 @@ class Estimator(PhotoEstimator):
 
     def estimate(
         self,
-        examined: Examined,
+        examined: EncodedPhoto,
         history: History | None = None,
         years_ahead: float = 0.0,
         rnfl: DatedRnfl | None = None,
     ) -> FieldEstimate:
-        """From the photograph alone where the RNFL values cannot be used, and then it says why."""
+        """Fuses the RNFL values if they can be used. Otherwise it uses the photograph, and says why."""
         passed_over = []
         if rnfl and self.oct.policy and not years_ahead:
             try:
@@ -47,7 +47,7 @@ class Estimator(PhotoEstimator):
         unused = (*estimate.inputs_unused, *(RNFL_INPUTS if rnfl else ()))
         return replace(estimate, inputs_unused=unused, notes=(*estimate.notes, *passed_over))
 
-    def fuse(self, examined: Examined, rnfl: DatedRnfl, history: History) -> Fusion:
+    def fuse(self, examined: EncodedPhoto, rnfl: DatedRnfl, history: History) -> Fusion:
         if (policy := self.oct.policy) is None:
             raise RefusalError("The model in use has no policy for RNFL values", "Choose one that has")
         if not all(map(examined.fundus.covers, policy.photo.views)):

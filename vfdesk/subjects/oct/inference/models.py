@@ -1,4 +1,4 @@
-"""Which model takes an eye's OCT. Each loads on first use, so a photograph alone pays for none."""
+"""Finds the model for an eye's OCT. Each loads on first use, so a photograph alone pays for none."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -55,7 +55,7 @@ class OctModels:
         return self.rnfl.estimate(rnfl, history)
 
     def instead_of_photograph(self, unfit: RefusalError, rnfl: DatedRnfl, history: History) -> FieldEstimate:
-        """Where the RNFL cannot stand in, the photograph's refusal stands."""
+        """Estimates from the RNFL values when the photograph was refused, or raises that refusal again."""
         if not isinstance(unfit, OtherEyeError | MendableError):
             with suppress(RefusalError):
                 estimate = self.from_rnfl(rnfl, history)

@@ -1,4 +1,4 @@
-"""What each of a policy's two sub-models does when a part of its input is hidden."""
+"""Maps how the field of each of a policy's two sub-models changes when a part of its input is hidden."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ from vfdesk.subjects.oct.inference.photo_policy import PhotoPolicy
 from vfdesk.subjects.oct.inference.ring_model import RingModel, disc_picture
 from vfdesk.subjects.oct.inference.rnfl_model import RnflModel, rnfl_field_db, rnfl_numbers, thicknesses_um
 from vfdesk.subjects.oct.results import ANGLE_BINS, Occlusions, SourceMaps
-from vfdesk.subjects.photo.inference.estimator import Examined
+from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 from vfdesk.subjects.photo.inference.field_model import CalibratedModel
 from vfdesk.subjects.photo.inference.occlusion import occlusion
 
@@ -48,7 +48,7 @@ def ring_occlusions(model: RingModel, scan: Scan, eye: Eye, progress: Progress) 
 
 
 def _image_maps_db(model: RingModel, view: str, planes: Array, progress: Callable[[int], None]) -> Array:
-    """As in the paper, a mask has the image's mean grey."""
+    """Slides a mask over one image. As in the paper, the mask has the image's mean grey."""
     forward, side_px = model.forward, planes.shape[-1]
     starts = np.linspace(0, 1 - _MASK_SHARE, _MASKS_ACROSS)[:, None]
     places = (np.arange(side_px) + 0.5) / side_px
@@ -65,13 +65,13 @@ def _image_maps_db(model: RingModel, view: str, planes: Array, progress: Callabl
 
 
 def _mean_maps_db(changes_db: Floats, covers: Planes, mask_px: float) -> Floats:
-    """points × rows × columns. Each pixel takes the mean of the masks over it, with their edges softened."""
+    """Gives each pixel the mean change of the softened masks over it: points × rows × columns."""
     weights = blurred(covers, mask_px / 6).reshape(len(covers), -1)
     return (changes_db.T @ weights / np.maximum(weights.sum(axis=0), 1)).reshape(-1, *covers.shape[1:])
 
 
 def photo_occlusions(
-    policy: PhotoPolicy, examined: Examined, rnfl: DatedRnfl, history: History, progress: Progress
+    policy: PhotoPolicy, examined: EncodedPhoto, rnfl: DatedRnfl, history: History, progress: Progress
 ) -> Occlusions:
     explanation = occlusion(examined.seen_by(policy.photo), progress)
     canvas, box, side_px = explanation.canvas, explanation.box, explanation.maps_db.shape[-1]
@@ -92,7 +92,7 @@ def photo_occlusions(
 
 
 def _quadrant_maps(model: RnflModel, rnfl: DatedRnfl, history: History) -> SourceMaps:
-    """A quadrant is hidden by giving it a middling thickness."""
+    """Hides each quadrant in turn, by giving it a middling thickness."""
     values_um = np.tile(thicknesses_um(rnfl.rnfl), (5, 1))
     for place, name in enumerate(rnfl.rnfl.quadrants_um, start=1):
         change_um = _MIDDLING_UM[name] - values_um[0, place]

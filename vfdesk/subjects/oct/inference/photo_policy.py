@@ -1,4 +1,4 @@
-"""The policy between a photograph and RNFL quadrants."""
+"""Runs the policy that chooses, point by point, between a photograph's field and the RNFL's."""
 
 from dataclasses import replace
 
@@ -11,13 +11,19 @@ from vfdesk.modelling.backend import Array, Backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.perimetry.grids import Floats
 from vfdesk.subjects.oct.inference.rnfl_model import RnflModel, rnfl_field_db
-from vfdesk.subjects.oct.inference.sub_model_fields import IMAGE, OCT, Opinions, choice_of, source_bundle
+from vfdesk.subjects.oct.inference.sub_model_fields import (
+    IMAGE,
+    OCT,
+    Opinions,
+    choice_of,
+    source_bundle,
+)
 from vfdesk.subjects.oct.results import Fusion
 from vfdesk.subjects.photo.inference.field_model import CalibratedModel, EncodedView, FieldModel, halves_of
 
 
 def photo_cues(planes: Array, novelty: Floats) -> Array:
-    """For each case of a view: what noise, blur and a hidden part each change, as numbers near 0."""
+    """Gives three numbers near 0 for each case, which respond to a hidden part, noise and blur."""
     fine, middle, coarse = (blurred(planes[:, 1], sigma_px) for sigma_px in (0.7, 1.5, 6.0))
     grain, vessels, rim = (
         np.abs(band).mean(axis=(1, 2)) + 1e-3

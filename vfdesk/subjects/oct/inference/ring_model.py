@@ -1,4 +1,4 @@
-"""A field from a ring scan's infrared image and its B-scan."""
+"""Estimates a field from a ring scan's infrared image and its B-scan."""
 
 from dataclasses import dataclass, replace
 
@@ -33,7 +33,7 @@ _NAMES = ("infrared disc", "B-scan")
 
 
 def disc_picture(scan: Scan) -> Pixels:
-    """The square of the infrared image that the model sees, unmirrored."""
+    """Cuts out the square of the infrared image that the model sees, unmirrored."""
     if scan.pattern is not ScanPattern.RING:
         raise RefusalError(
             phrase("This is a {}", scan.pattern.label.lower()), "Use a ring scan round the disc"
@@ -48,7 +48,10 @@ def disc_picture(scan: Scan) -> Pixels:
 
 
 def ring_planes(scan: Scan, eye: Eye, side_px: int) -> Array:
-    """(infrared, B-scan) × 1 × side × side. A B-scan runs the same way round in both eyes."""
+    """Gives the network's input: (infrared, B-scan) × 1 × side × side.
+
+    Only the infrared image of a left eye is mirrored: a B-scan runs the same way round in both eyes.
+    """
     disc = disc_picture(scan)[:, :: eye.x_sign]
     planes = np.stack([grey_planes(pixels, side_px) for pixels in (disc, scan.bscans[0])])
     if look_swapped(*planes):
@@ -58,7 +61,7 @@ def ring_planes(scan: Scan, eye: Eye, side_px: int) -> Array:
 
 @dataclass(frozen=True, slots=True)
 class RingForward:
-    """How the parts add up, in training and in use alike. Planes lead with an axis of cases."""
+    """Combines the network's parts, for training and for estimates. Cases are each array's first axis."""
 
     backend: Backend
 
@@ -76,7 +79,7 @@ class RingForward:
         return Opinions(self.field_db(INFRARED, infrared_cells), self.field_db(BSCAN, bscan_cells), choice)
 
     def peaks_deg(self, bscan: Array) -> Floats:
-        """For each point, the stretch of one B-scan whose hiding changes it most."""
+        """Gives, for each point, the angle of the stretch of one B-scan whose hiding changes it most."""
         columns = bscan.shape[-1]
         stretch = np.arange(columns) * ANGLE_BINS // columns == np.arange(-1, ANGLE_BINS)[:, None]
         hidden = np.where(stretch[:, None, None], bscan.mean(), bscan)
@@ -115,7 +118,7 @@ class RingModel(CalibratedModel):
         return with_notes(Fusion(soft, hard, image, oct_, *_NAMES), *notes, *cautions)
 
     def _cautions(self, planes: Array, novelties: list[Floats]) -> list[str]:
-        """One spoilt image is what the policy is for. Two leave nothing to judge."""
+        """Warns of one spoilt image, which the policy is there to handle, and refuses two."""
         unfit = [
             name
             for name, own, novelty, model in zip(_NAMES, planes, novelties, self._sources, strict=True)

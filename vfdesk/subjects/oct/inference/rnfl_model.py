@@ -1,4 +1,4 @@
-"""A field from RNFL quadrants and age."""
+"""Estimates a field from RNFL quadrants and age."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ _FRESH_YEARS = 0.5
 
 
 def thicknesses_um(rnfl: Rnfl) -> Floats:
-    """In the order of `RNFL_INPUTS`."""
+    """Gives the thicknesses in the order of `RNFL_INPUTS`."""
     return np.array(list(rnfl.values_um.values()), dtype=float)
 
 

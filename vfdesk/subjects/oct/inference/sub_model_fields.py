@@ -1,4 +1,4 @@
-"""Two sub-models' fields and the policy's choice between them, in training and in use alike."""
+"""Two sub-models' fields and the policy's choice between them, for training and for estimates."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ IMAGE, OCT = "image", "oct"  # the keys of a card's `sources`
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Opinions:
-    """Before calibration. The last axis holds the points off the blind spot."""
+    """Uncalibrated fields and the choice between them. The last axis is the points off the blind spot."""
 
     image_db: Floats
     oct_db: Floats
@@ -36,7 +36,7 @@ def choice_of(logits: Array) -> Floats:
 
 
 def source_bundle(bundle: Bundle, source: str, kind: Kind) -> Bundle:
-    """One sub-model of a policy as a model of its own, with the intervals that it has alone."""
+    """Presents one sub-model of a policy as a model of its own, with the intervals that it has alone."""
     card = bundle.card
     update = {"architecture": replace(card.architecture, kind=kind), "calibration": card.sources[source]}
     return Bundle(bundle.folder, card.model_copy(update=update))

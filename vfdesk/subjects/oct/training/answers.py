@@ -15,7 +15,7 @@ from vfdesk.subjects.oct.inference.rnfl_model import rnfl_numbers, thicknesses_u
 from vfdesk.subjects.oct.inference.sub_model_fields import Opinions
 from vfdesk.subjects.oct.training import spoiled_sources as trials
 from vfdesk.subjects.oct.training.cohort import PolicyExample, RingExample
-from vfdesk.subjects.photo.inference.forward import Forward, pooled
+from vfdesk.subjects.photo.inference.forward import FieldForward, pooled
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class PhotoCopies:
     cues: Array
 
 
-def photo_copies(forward: Forward, fundus: Fundus, checksum: str) -> PhotoCopies:
+def photo_copies(forward: FieldForward, fundus: Fundus, checksum: str) -> PhotoCopies:
     copies = [fundus, *trials.spoilt_photographs(fundus, trials.generator_for(checksum))]
     planes = {view.name: np.stack([c.prepared(view) for c in copies]) for view in forward.architecture.views}
     halves = {name: pooled(forward.cells(name, stack)) for name, stack in planes.items()}

@@ -32,7 +32,7 @@ from vfdesk.subjects.oct.training.cohort import PolicyExample
 from vfdesk.subjects.oct.training.policy_loss import FusingTask
 from vfdesk.subjects.oct.training.rnfl_task import RnflTask
 from vfdesk.subjects.photo.inference.anatomy import Anatomy
-from vfdesk.subjects.photo.inference.forward import Forward
+from vfdesk.subjects.photo.inference.forward import FieldForward
 from vfdesk.subjects.photo.training.field_task import inheriting_glaucoma
 
 _TRIAL_SHARES = (0.4, *[0.1] * 6)
@@ -56,12 +56,12 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
     def sources(self) -> Sources:
         return {part: (self._base, part) for part in self._base.parts}
 
-    def _fold_forward(self, fold: str | None) -> Forward:
+    def _fold_forward(self, fold: str | None) -> FieldForward:
         card = self._base.card
         assert card.target is not None
         network = self._start.network(card.architecture, self.sources(), fold)
         network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return Forward(TorchBackend(network), card.architecture, card.target.grid)
+        return FieldForward(TorchBackend(network), card.architecture, card.target.grid)
 
     def take(self, example: PolicyExample) -> None:
         self.check_field(example)

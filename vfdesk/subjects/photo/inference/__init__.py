@@ -1,1 +1,1 @@
-"""Runs the trained models."""
+"""Runs the models that find the disc in a photograph and estimate a field from it."""

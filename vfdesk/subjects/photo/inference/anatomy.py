@@ -36,7 +36,7 @@ _BOX_UNCHECKED = (
 
 
 class OtherEyeError(RefusalError):
-    """A mix-up of the eyes, which puts the visit's other inputs in doubt too."""
+    """The picture shows the other eye. Such a mix-up puts the visit's other inputs in doubt too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class FoundDisc:
 
 
 def outline_maps(backend: Backend, planes: Array) -> Array:
-    """Each pixel's probability of lying in the disc, and in the cup."""
+    """Gives each pixel's probability of lying in the disc, and of lying in the cup."""
     upright, turned = backend.run("outlines", np.stack([planes, planes[:, ::-1]]))
     return 0.5 + 0.5 * np.tanh((upright + turned[:, ::-1]) / 4)
 
@@ -63,7 +63,7 @@ class DiscFinder:
         return sight_inside(retina, box, partial(self.backend.run, "finder"))
 
     def orient(self, retina: Retina, sighting: Sighting) -> tuple[float, float]:
-        """The logits of a left eye, and of a picture that is upside down."""
+        """Gives the logits that the eye is a left eye, and that the picture is upside down."""
         if not self.architecture.views:  # a finder of 0.1.0, which goes by the framing
             left = np.clip(sighting.left_eye_probability, 1e-6, 1 - 1e-6)
             return float(np.log(left / (1 - left))), -np.inf
@@ -94,7 +94,10 @@ class Anatomy:
         return FoundDisc(sighting.box, _eye_of(left))
 
     def locate(self, photo: Photograph, eye: Eye, box: DiscBox | None = None) -> Fundus:
-        """`box` is a person's correction. It overrules the finder only where that sees no disc elsewhere."""
+        """Finds the disc, and refuses a picture that is unfit or shows the other eye.
+
+        `box` is a person's correction. It overrules the finder only where that sees no disc elsewhere.
+        """
         retina, sighting = self._sight(photo, eye)
         if box is None:
             _require_disc(sighting)
@@ -151,7 +154,7 @@ class Anatomy:
         raise MendableError(phrase("The picture is a stereo pair{}", other), *halves)
 
     def _frames_disc(self, retina: Retina, box: DiscBox, sighting: Sighting) -> bool:
-        """Refuses a box that misses a disc which is plain to see."""
+        """Says whether a disc is recognised in the box. Refuses a box that misses a plainly visible disc."""
         found, is_plain = sighting.box, sighting.disc_probability >= SURE_OF_DISC
         apart = np.hypot(box.centre_x - found.centre_x, box.centre_y - found.centre_y) / found.side
         if is_plain and apart < 0.3 and 0.7 < box.side / found.side < 1.45:
@@ -183,7 +186,7 @@ def _eye_of(left_logit: float) -> Eye | None:
 
 
 def _upside_down(left_logit: float, stated: Eye | None = None) -> MendableError:
-    """Turning a picture over also swaps its sides."""
+    """Words the refusal of an upside-down picture. Turning it upright also swaps which eye it seems."""
     turned = Eye.RIGHT if left_logit > 0 else Eye.LEFT
     other = phrase(": turned upright, it would be {}", turned.label) if stated is turned.other else ""
     return MendableError(phrase("The picture looks upside down{}", other), Mend.TURN)

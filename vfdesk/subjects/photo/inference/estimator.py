@@ -1,4 +1,4 @@
-"""From a photograph to an estimate, with the best model that the inputs allow."""
+"""Estimates a field from a photograph, with the best model that the inputs allow."""
 
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
@@ -43,7 +43,7 @@ class PhotoEstimator:
 
     @cached_property
     def stamps(self) -> list[ModelStamp | str]:
-        """Of every model that could have a part in an estimate."""
+        """Identifies every model that could have a part in an estimate."""
         bundles = [self._named] if self._named else self._serving.released()
         return [*(bundle.stamp for bundle in bundles), *(each.checksum for each in self._serving.adopted)]
 
@@ -52,7 +52,7 @@ class PhotoEstimator:
         return frozenset(item for model in self.models for item in model.card.history_items)
 
     def start_loading(self) -> None:
-        """The likeliest encoders load on other cores meanwhile. Any fault is met again when they are used."""
+        """Loads the likeliest encoders in the background. A fault is raised later, when they are used."""
         model = next((model for model in self.models if model.kind == "field"), None)
         if model and isinstance(backend := model.forward.backend, OnnxBackend):
             pool = ThreadPoolExecutor(usable_cores())
@@ -70,8 +70,8 @@ class PhotoEstimator:
         box: DiscBox | None = None,
         outlines: Outlines | None = None,
         file_checksum: str = "",
-    ) -> "Examined":
-        """The costly part. `box` and `outlines` are a person's corrections."""
+    ) -> "EncodedPhoto":
+        """Finds the disc and encodes it: the slow step. `box` and `outlines` are a person's corrections."""
         if not self.models:
             raise RefusalError("This model takes no photograph", "Give it OCT, or choose another model")
         fundus = replace(self.anatomy.locate(photo, eye, box), outlines=outlines)
@@ -83,10 +83,10 @@ class PhotoEstimator:
                 ),
                 "Use such a photograph, or a model that looks at the disc alone",
             )
-        return Examined(fundus, eye, models, self.anatomy, file_checksum)
+        return EncodedPhoto(fundus, eye, models, self.anatomy, file_checksum)
 
 
-class Examined:
+class EncodedPhoto:
     """A photograph that has been through the encoders. Estimates from it cost about a millisecond."""
 
     def __init__(
@@ -112,8 +112,8 @@ class Examined:
     def horizon_years(self) -> float:
         return self._best["future"].card.horizon_years if "future" in self._best else 0.0
 
-    def seen_by(self, model: FieldModel) -> "Examined":
-        """The same photograph, for explaining another model of it."""
+    def seen_by(self, model: FieldModel) -> "EncodedPhoto":
+        """Gives the same photograph with another image model, so that this model can be explained."""
         other = copy(self)
         other.image_model = model
         return other

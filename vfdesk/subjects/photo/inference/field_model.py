@@ -1,4 +1,4 @@
-"""One bundle that estimates fields, ready to run."""
+"""Runs one bundle that estimates fields from photographs, and calibrates any model's raw field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from vfdesk.modelling.bundle import CARD_FILE, Bundle
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
-from vfdesk.subjects.photo.inference.forward import Forward, pooled
+from vfdesk.subjects.photo.inference.forward import FieldForward, pooled
 from vfdesk.subjects.photo.inference.history_input import HistoryInput
 
 PHOTO_KINDS = ("field", "history", "future")
@@ -44,7 +44,7 @@ class CalibratedModel:
     def calibrated(
         self, raw_db: Floats, novelty: Floats, used: Sequence[str], history: History, years_ahead: float = 0.0
     ) -> FieldEstimate:
-        """For one case, which leads each array."""
+        """Makes one estimate. `raw_db` and `novelty` have a first axis of one case."""
         if raw_db.shape != (1, len(self.target.median_db)):
             raise self.bundle.unusable(CARD_FILE)
         result = self.calibration.apply(raw_db, np.array([years_ahead]), novelty)
@@ -102,8 +102,8 @@ class FieldModel(CalibratedModel):
         )
 
     @cached_property
-    def forward(self) -> Forward:
-        return Forward(open_backend(self.bundle, self._device), self.card.architecture, self.target.grid)
+    def forward(self) -> FieldForward:
+        return FieldForward(open_backend(self.bundle, self._device), self.card.architecture, self.target.grid)
 
     def encode(self, fundus: Fundus, view: View) -> EncodedView:
         planes = fundus.prepared(view)

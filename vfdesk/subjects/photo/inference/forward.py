@@ -1,7 +1,7 @@
-"""How the parts of a field network add up to a raw field, in training and in use alike.
+"""Combines the parts of a field network into a raw field, for training and for estimates.
 
-Every view is judged upright and upside down, and the two fields are averaged. Arrays of features lead with
-that axis of two, then one of cases. Fields hold only the points off the blind spot.
+Every view is judged upright and upside down, and the two fields are averaged. An array of features has those
+two as its first axis and cases as its second. Fields hold only the points off the blind spot.
 """
 
 from collections.abc import Mapping
@@ -21,22 +21,23 @@ _HEALTHY_LIFT_DB = 1.5
 
 
 def healthy_lift_db(glaucoma_logits: Floats) -> Floats:
-    """Cases × 1."""
+    """Gives how much each case's field is raised for looking healthy: cases × 1."""
     return _HEALTHY_LIFT_DB * (0.5 - 0.5 * np.tanh(glaucoma_logits / 2))[:, None]
 
 
 def pooled(cells: Array) -> Array:
+    """Averages a feature map's upper and lower half: … × 2 × channels."""
     return half_weights(cells.shape[-2]) @ cells.mean(axis=-1).swapaxes(-1, -2)
 
 
 @dataclass(frozen=True, slots=True)
-class Forward:
+class FieldForward:
     backend: Backend
     architecture: Architecture
     grid: Grid
 
     def cells(self, view: str, planes: Array) -> Array:
-        """2 × cases × channels × rows × columns."""
+        """Encodes a view both ways up: 2 × cases × channels × rows × columns."""
         cells = self.backend.run(f"encoder-{view}", np.concatenate([planes, planes[:, :, ::-1]]))
         return cells.reshape(2, len(planes), *cells.shape[1:])
 
@@ -60,11 +61,11 @@ class Forward:
         return field + self._both_ways(self.architecture.kind, self.tokens(halves), context)
 
     def tokens(self, halves: Halves) -> Array:
-        """What the history and future heads see of the image: the first view, which is the disc."""
+        """Gives the features that the history and future heads see: those of the first view, the disc."""
         return halves[self.architecture.views[0].name]
 
     def glaucoma_logit(self, halves: Halves) -> Floats:
-        """Before calibration: the mean over the views, each both ways up."""
+        """Gives the uncalibrated logit of glaucoma: the mean over the views, each both ways up."""
         return np.mean(
             [self.view_logit(view.name, halves[view.name]) for view in self.architecture.views], axis=0
         )

@@ -8,7 +8,7 @@ from vfdesk.exams.explanation import Explanation, Maps, Method
 from vfdesk.imaging.cutout import Cutout, pixel_centres
 from vfdesk.imaging.views import Fundus, View
 from vfdesk.modelling.architecture import half_weights
-from vfdesk.subjects.photo.inference.estimator import Examined
+from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 from vfdesk.subjects.photo.inference.field_model import EncodedView, FieldModel
 
 CANVAS_PX = 128
@@ -18,20 +18,20 @@ _SPREAD_CELLS = 0.5
 
 
 def canvas_of(fundus: Fundus, model: FieldModel) -> Cutout:
-    """The smallest square that holds all that the model sees."""
+    """Gives the smallest square of the photograph that holds all that the model sees."""
     cutouts = [fundus.cutout(view) for view in model.views]
     corners = np.concatenate([cutout.to_photo(np.array([(0.0, 0.0), (1.0, 1.0)])) for cutout in cutouts])
     x, y = (corners.min(axis=0) + corners.max(axis=0)) / 2
     return Cutout(float(x), float(y), float(np.ptp(corners, axis=0).max()))
 
 
-def heatmaps(examined: Examined, model: FieldModel | None = None) -> Explanation:
+def heatmaps(examined: EncodedPhoto, model: FieldModel | None = None) -> Explanation:
     model = model or examined.image_model
     return spread_shares(examined, model, [cell_shares_db(model, one) for one in examined.encoded(model)])
 
 
-def spread_shares(examined: Examined, model: FieldModel, shares_db: Sequence[Maps]) -> Explanation:
-    """From each view's shares, cell by cell, to maps over the photograph."""
+def spread_shares(examined: EncodedPhoto, model: FieldModel, shares_db: Sequence[Maps]) -> Explanation:
+    """Turns the shares of each view's cells into maps over the photograph."""
     fundus, canvas = examined.fundus, canvas_of(examined.fundus, model)
     views = zip(model.views, shares_db, strict=True)
     mean_db = np.mean([_view_maps(own_db, fundus, view, canvas) for view, own_db in views], axis=0)
@@ -42,7 +42,7 @@ def spread_shares(examined: Examined, model: FieldModel, shares_db: Sequence[Map
 
 
 def cell_shares_db(model: FieldModel, encoded: EncodedView) -> Maps:
-    """points × rows × columns: gradient times activation, as the change when one cell's features grow."""
+    """Gives gradient times activation, points × rows × columns, by nudging each cell's features."""
     upright, turned = encoded.cells[:, 0]
     channels, rows, columns = upright.shape
     # The second pass saw the view upside down, so a place in the picture is the opposite row of its cells.
@@ -59,7 +59,7 @@ def cell_shares_db(model: FieldModel, encoded: EncodedView) -> Maps:
 
 
 def _view_maps(shares_db: Maps, fundus: Fundus, view: View, canvas: Cutout) -> Maps:
-    """Each cell's share is spread as a Gaussian, so that views of different scale add up by area."""
+    """Spreads each cell's share as a Gaussian, so that views of different scale add up by area."""
     cutout = fundus.cutout(view)
     places = cutout.from_photo(canvas.to_photo(pixel_centres(CANVAS_PX)))
     down, across = (

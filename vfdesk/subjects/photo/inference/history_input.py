@@ -1,4 +1,4 @@
-"""A history as the `history` network takes it."""
+"""Encodes a patient's history for the `history` network."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from vfdesk.phrases import joined, phrase
 
 
 def known_values(history: History) -> dict[str, float | str]:
-    """Numbers for measurements, and text for every other item."""
+    """Gives the known items: numbers for measurements, and text for the rest."""
     return {
         key: ("yes" if value else "no") if key in FINDINGS else value
         for key, value in history.known_items().items()
@@ -21,7 +21,7 @@ def known_values(history: History) -> dict[str, float | str]:
 
 @dataclass(frozen=True, slots=True)
 class HistoryInput:
-    """One token for each item. An item that is unknown, or that the model never met, is all zeros."""
+    """Makes one token for each item. An item that is unknown, or that the model never met, is all zeros."""
 
     items: Sequence[str]
     ranges: Mapping[str, tuple[float, float]]
@@ -32,7 +32,7 @@ class HistoryInput:
         return [key for key in values if self._takes(key) and self._has_met(key, values[key])]
 
     def objections(self, history: History) -> list[str]:
-        """Why values that the model would take cannot be used, as the starts of sentences."""
+        """Says why values that the model would take cannot be used. Each is the start of a sentence."""
         values = known_values(history)
         return [
             self._objection(key, value)

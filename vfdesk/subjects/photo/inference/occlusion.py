@@ -1,4 +1,4 @@
-"""What the estimate does when a square of the photograph is hidden."""
+"""Maps how the estimate changes when a square of the photograph is hidden."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ from vfdesk.imaging.filters import Planes
 from vfdesk.imaging.views import Fundus
 from vfdesk.modelling.backend import Array
 from vfdesk.perimetry.grids import Floats, Indices
-from vfdesk.subjects.photo.inference.estimator import Examined
+from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 from vfdesk.subjects.photo.inference.field_model import EncodedView, FieldModel, halves_of
 from vfdesk.subjects.photo.inference.forward import healthy_lift_db, pooled
 from vfdesk.subjects.photo.inference.heatmaps import CANVAS_PX, canvas_of
 
-_STEPS_A_MASK = 4  # of the lattice on which masks lie
-_SMALL_LATTICE = 16  # masks across: a map of so few, as of the disc alone, needs one in four
+_STEPS_A_MASK = 4  # masks lie on a lattice with this many steps to a mask's side
+_SMALL_LATTICE = 16  # with no more masks across, as over the disc alone, one in four is tried
 _BATCH = 4
 # How alike the changes under two masks are: a Gaussian of their distance, and a share that is each one's own.
 _ALIKE_STEPS, _OWN_SHARE = 2.2, 0.15
@@ -25,7 +25,7 @@ _ALIKE_STEPS, _OWN_SHARE = 2.2, 0.15
 
 @dataclass(frozen=True, slots=True)
 class _Survey:
-    """One view, one way up, and the masks of the lattice that it is really encoded under."""
+    """One view, upright or turned, with the lattice of masks and those of them that are really tried."""
 
     encoded: EncodedView
     turned: bool
@@ -35,8 +35,8 @@ class _Survey:
     tried: Indices
 
 
-def occlusion(examined: Examined, progress: Callable[[int, int], None] = lambda *_: None) -> Explanation:
-    """The maps of a mask that moves by a quarter of its side. `progress` may raise to cancel.
+def occlusion(examined: EncodedPhoto, progress: Callable[[int, int], None] = lambda *_: None) -> Explanation:
+    """Maps the effect of a mask that moves by a quarter of its side. `progress` may raise to cancel.
 
     One mask in eight is tried, and the rest are interpolated. The field is a mean over the views and the two
     ways up, so each of those is surveyed alone, and only where a mask reaches it.
@@ -95,7 +95,7 @@ def _hidden_halves(model: FieldModel, survey: _Survey, masks: Indices) -> Array:
 
 
 def _interpolated(survey: _Survey, changes_db: Floats) -> Floats:
-    """From the tried masks to all, by kriging. A change's variance grows with the area that is hidden."""
+    """Infers all masks' changes from those tried, by kriging. Variance grows with the hidden area."""
     count, tried = len(survey.down), survey.tried
     along = np.exp(-0.5 * (np.subtract.outer(np.arange(count), np.arange(count)) / _ALIKE_STEPS) ** 2)
     rows, columns = np.divmod(tried, count)
@@ -106,15 +106,15 @@ def _interpolated(survey: _Survey, changes_db: Floats) -> Floats:
 
 
 def _mean_over(bands: Planes) -> Planes:
-    """pixels × masks, along one axis. Each pixel takes the mean of the masks over it, with softened edges."""
+    """Gives weights, pixels × masks along one axis, that average the softened masks over each pixel."""
     pixels = np.arange(bands.shape[1])
     sigma_px = bands[0].sum() / _STEPS_A_MASK / 2
     weights = np.exp(-0.5 * np.minimum((np.subtract.outer(pixels, pixels) / sigma_px) ** 2, 50)) @ bands.T
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def masked_changes_db(examined: Examined, masks: Sequence[Cutout]) -> Floats:
-    """masks × points: the estimate with each mask in every view at once, less the estimate without."""
+def masked_changes_db(examined: EncodedPhoto, masks: Sequence[Cutout]) -> Floats:
+    """Gives how the estimate changes with each mask in every view at once: masks × points."""
     model = examined.image_model
     halves = {
         encoded.view.name: _masked_halves(examined, encoded, masks) for encoded in examined.encoded(model)
@@ -123,10 +123,10 @@ def masked_changes_db(examined: Examined, masks: Sequence[Cutout]) -> Floats:
     return fields_db[1:] - fields_db[0]
 
 
-def _masked_halves(examined: Examined, encoded: EncodedView, masks: Sequence[Cutout]) -> Array:
-    """The unmasked case first. A view that a mask misses is not encoded again."""
+def _masked_halves(examined: EncodedPhoto, encoded: EncodedView, masks: Sequence[Cutout]) -> Array:
+    """Gives a view's features unmasked, then under each mask. A mask that misses it costs no encoding."""
     view = encoded.view
-    covers = np.array([cover(mask, examined.fundus.cutout(view), view.side_px) for mask in masks])
+    covers = np.array([mask_pixels(mask, examined.fundus.cutout(view), view.side_px) for mask in masks])
     touched = np.flatnonzero(covers.any(axis=(1, 2)))
     halves = np.repeat(encoded.halves, len(masks) + 1, axis=1)
     if touched.size:
@@ -135,12 +135,12 @@ def _masked_halves(examined: Examined, encoded: EncodedView, masks: Sequence[Cut
     return halves
 
 
-def cover(mask: Cutout, cutout: Cutout, side_px: int) -> Planes:
+def mask_pixels(mask: Cutout, cutout: Cutout, side_px: int) -> Planes:
     across, down = _bands(np.array([(mask.centre_x, mask.centre_y)]), mask.side, cutout, side_px)
     return np.outer(down, across)
 
 
 def _bands(centres: Points, side: float, cutout: Cutout, side_px: int) -> Planes:
-    """(across, down) × masks × pixels: 1 for a cutout's columns and rows that a mask there would reach."""
+    """Marks with 1 the cutout's columns and rows that each mask reaches: (across, down) × masks × pixels."""
     diagonal = cutout.to_photo((np.arange(side_px)[:, None] + 0.5) / side_px)
     return (np.abs(diagonal.T[:, None] - centres.T[:, :, None]) < side / 2).astype(np.float32)

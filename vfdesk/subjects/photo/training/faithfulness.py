@@ -19,7 +19,7 @@ from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.progress import Progress, Report, silently
 from vfdesk.modelling.training.weight_file import tensor_places
 from vfdesk.perimetry.grids import Floats
-from vfdesk.subjects.photo.inference.estimator import Examined, PhotoEstimator
+from vfdesk.subjects.photo.inference.estimator import EncodedPhoto, PhotoEstimator
 from vfdesk.subjects.photo.inference.field_model import FieldModel
 from vfdesk.subjects.photo.inference.heatmaps import heatmaps
 from vfdesk.subjects.photo.inference.occlusion import masked_changes_db
@@ -60,7 +60,7 @@ def check_explanations(
     }
 
 
-def _check(examined: Examined, shuffled: FieldModel, generator: np.random.Generator) -> Answers:
+def _check(examined: EncodedPhoto, shuffled: FieldModel, generator: np.random.Generator) -> Answers:
     explanation = heatmaps(examined)
     counted = np.flatnonzero(~explanation.grid.blind_spot)
     maps_db, heights = explanation.maps_db[counted], explanation.grid.xy_deg[counted, 1]
@@ -77,7 +77,7 @@ def _check(examined: Examined, shuffled: FieldModel, generator: np.random.Genera
 
 
 def _masking(
-    examined: Examined, explanation: Explanation, maps_db: Any, generator: np.random.Generator
+    examined: EncodedPhoto, explanation: Explanation, maps_db: Any, generator: np.random.Generator
 ) -> Floats:
     """How far a point moves under a mask at its peak, anywhere in view, and anywhere in the disc's box."""
     box, canvas = explanation.box, explanation.canvas

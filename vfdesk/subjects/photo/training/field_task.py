@@ -35,7 +35,7 @@ from vfdesk.modelling.training.task import (
 )
 from vfdesk.perimetry.grids import Indices, hemifield_weights, upside_down_order
 from vfdesk.subjects.photo.inference.anatomy import Anatomy
-from vfdesk.subjects.photo.inference.forward import Forward, Halves, pooled
+from vfdesk.subjects.photo.inference.forward import FieldForward, Halves, pooled
 from vfdesk.subjects.photo.network.heads import FieldHead, Novelty
 from vfdesk.subjects.photo.training.camera_variation import surroundings, varied_view
 from vfdesk.subjects.photo.training.cohort import PhotoExample
@@ -197,8 +197,8 @@ class FieldTask(MeasuredTask[PhotoExample]):
             assert isinstance(novelty, Novelty)
             novelty.fit(torch.from_numpy(halves).flatten(0, 1).to(self.device))
 
-    def forward(self, network: Network) -> Forward:
-        return Forward(TorchBackend(network), self.architecture, self.first_field.grid)
+    def forward(self, network: Network) -> FieldForward:
+        return FieldForward(TorchBackend(network), self.architecture, self.first_field.grid)
 
     def halves(self, network: Network, rows: Indices) -> Halves:
         checksums = [self.examples[row].image_checksum for row in rows]

@@ -1,1 +1,1 @@
-"""Runs the trained models."""
+"""Runs the models that read screening tests."""

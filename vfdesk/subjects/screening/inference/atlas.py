@@ -1,4 +1,4 @@
-"""What a bundle keeps of its cohort's answers: seven archetypes, and a t-SNE map to place an eye on."""
+"""A bundle's summary of its cohort's answers: seven archetypes, and a t-SNE map to place an eye on."""
 
 from dataclasses import dataclass, fields
 from typing import Self
@@ -15,19 +15,19 @@ ATLAS_FILE = "atlas.safetensors"
 ARCHETYPES = 7
 EVEN_SHARE = 1 / ARCHETYPES
 
-_SUM_WEIGHT = 200.0  # of the equation that makes shares add up to 1
+_SUM_WEIGHT = 200.0  # weights the equation that makes shares add up to 1
 _NEIGHBOURS = 7
 
 
 def convex_shares(corners: Floats, points: Floats) -> Floats:
-    """For each point, the shares of the corners whose mixture is closest to it."""
+    """Gives, for each point, the shares in which the corners mix to come closest to it."""
     matrix = np.vstack([corners.T, np.full(len(corners), _SUM_WEIGHT)])
     shares = np.array([nnls(matrix, np.append(point, _SUM_WEIGHT))[0] for point in points])
     return shares / shares.sum(axis=1, keepdims=True)
 
 
 def archetype_name(missed: Floats) -> str:
-    """After the plain pattern of loss that it is most like."""
+    """Names an archetype after the plain pattern of loss that it is most like."""
     x_deg, y_deg = SCREENING_GRID.xy_deg.T
     upper, nasal, central = y_deg > 0, x_deg < -5, np.hypot(x_deg, y_deg) < 10
     patterns = {
@@ -50,9 +50,9 @@ def archetype_name(missed: Floats) -> str:
 @dataclass(frozen=True, slots=True, eq=False)
 class Atlas:
     archetypes: Floats  # archetypes × points: 1 is missed
-    inputs: Floats  # of a sample of the cohort, as the network takes them
+    inputs: Floats  # the network's inputs for a sample of the cohort
     xy: Floats  # that sample on the t-SNE map
-    md_db: Floats  # and its measured MD
+    md_db: Floats  # that sample's measured MD
 
     @classmethod
     def of(cls, bundle: Bundle) -> Self:
@@ -69,7 +69,7 @@ class Atlas:
         return convex_shares(self.archetypes, np.where(seen, 0.0, 1.0))
 
     def place(self, inputs: Floats) -> Floats:
-        """t-SNE cannot embed a new case. It goes on the most central of its nearest neighbours.
+        """Places a new case on the most central of its nearest neighbours, since t-SNE cannot embed it.
 
         Their mean could fall in the gap between two clusters.
         """

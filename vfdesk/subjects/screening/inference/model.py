@@ -18,7 +18,7 @@ from vfdesk.subjects.screening.inference.atlas import Atlas
 
 
 def each_flipped(seen: Flags) -> Flags:
-    """For each test, 28 others that differ from it in one answer."""
+    """Gives, for each test, the 28 tests that differ from it in one answer."""
     return (seen[:, None] ^ np.eye(POINTS, dtype=bool)).reshape(-1, POINTS)
 
 
@@ -55,7 +55,7 @@ class ScreeningModel:
         return None
 
     def uncalibrated(self, seen: Flags, ages_years: Floats) -> Arrays:
-        """An age outside the model's range counts as the nearest inside it."""
+        """Runs the network. An age outside the model's range counts as the nearest inside it."""
         youngest, oldest = self.bundle.card.input_ranges["age"]
         inputs = network_inputs(seen, ages_years.clip(youngest, oldest + 1))
         raw = self._backend.run("screening", inputs.astype(np.float32))
@@ -74,7 +74,7 @@ class ScreeningModel:
         return estimates
 
     def flip_changes(self, test: ScreeningTest) -> dict[str, Floats]:
-        """For each quantity, how far the other answer at each point would move it."""
+        """Gives, for each quantity, how far the other answer at each point would move it."""
         seen = np.vstack([test.seen, each_flipped(test.seen[None])])
         values = self.uncalibrated(seen, np.full(len(seen), test.age_years))["values"]
         return dict(zip(self.outputs.names, (values[1:] - values[0]).T, strict=True))

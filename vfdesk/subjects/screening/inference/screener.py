@@ -1,4 +1,4 @@
-"""Both screening models together: what a test says of the field and of its past, and why."""
+"""Runs both screening models, for the present field and for its past, and explains their estimates."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -43,7 +43,7 @@ class Screener:
             raise refusal
 
     def screen(self, tests: Sequence[ScreeningTest]) -> list[Screened]:
-        """Of tests that `check` has passed."""
+        """Estimates from tests that have passed `check`."""
         if not tests:
             return []
         shares = self.present.atlas.shares(np.array([test.seen for test in tests]))
