@@ -23,7 +23,7 @@ from vfdesk.modelling.bundle import clinic_models_folder
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
-from vfdesk.subjects.oct.clinic.entering import add_image_pair
+from vfdesk.subjects.oct.clinic.entry import add_image_pair
 
 MARKED = Identity("ZQ-90417", "Xylomarker", "Quintessa", dt.date(1947, 11, 23))
 PDF = b"%PDF-1.4 Xylomarker \x00\xff"

@@ -33,7 +33,7 @@ from vfdesk.pacs.clinic.settings import Settings, parse_sender, store_settings
 from vfdesk.safekeeping.clinic.backups import back_up
 from vfdesk.safekeeping.clinic.restoring import restore
 from vfdesk.safekeeping.reports import export_patient
-from vfdesk.ui.reports.usual_paper import usual_paper
+from vfdesk.ui.reports.report_dialog import usual_paper
 from vfdesk.widgets.preferences import Preferences
 
 

@@ -36,7 +36,7 @@ from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.pacs.clinic.settings import load_settings
 from vfdesk.safekeeping.clinic.shared_files import whole_text
-from vfdesk.subjects.acuity.clinic.cases import estimate_cases
+from vfdesk.subjects.acuity.clinic.files import estimate_cases
 from vfdesk.subjects.acuity.inference.images import ImageFile
 from vfdesk.subjects.acuity.training.cohort import read_acuity_cohort
 from vfdesk.subjects.forecast.inference.series_table import read_field_series
@@ -44,7 +44,7 @@ from vfdesk.subjects.macula.inference.scan_files import read_maculae
 from vfdesk.subjects.macula.training.cohort import read_macular_cohort
 from vfdesk.subjects.oct.training.cohort import read_policy_cohort, read_ring_cohort
 from vfdesk.subjects.photo.training.cohort import read_photo_cohort
-from vfdesk.subjects.screening.clinic.tables import screen_table
+from vfdesk.subjects.screening.clinic.files import screen_table
 from vfdesk.subjects.screening.inference.screener import Screener
 from vfdesk.subjects.screening.training.cohort import read_screening_cohort
 

@@ -35,7 +35,7 @@ NOT_COVERED = {
     "modelling/training/uwhvf.py": SHIPPED,
     "modelling/training/weight_file.py": OWN_OUTPUT,
     "ui/models/training_process.py": OWN_OUTPUT,
-    "ui/patients/timing.py": OWN_OUTPUT,
+    "ui/benchmark_library.py": OWN_OUTPUT,
 }
 
 

@@ -13,7 +13,7 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.follow_up.ui.progression_tab import ProgressionTab
 from vfdesk.follow_up.ui.treatment_dialog import TreatmentDialog
-from vfdesk.widgets.leaving_out import LeaveOutDialog
+from vfdesk.widgets.leave_out import LeaveOutDialog
 from vfdesk.widgets.norms_dialog import NormsDialog
 from vfdesk.widgets.session import Session
 

@@ -8,7 +8,7 @@ from vfdesk.exams.scan import ScanPattern, rnfl_if_any
 from vfdesk.formats.oct.ring_files import RingFiles
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.scan import read_each_scan, read_scan, scan_at
-from vfdesk.subjects.oct.clinic.pairing import ring_scans
+from vfdesk.subjects.oct.clinic.charts import ring_scans
 
 RING, VOLUME = ScanPattern.RING, ScanPattern.VOLUME
 

@@ -12,10 +12,10 @@ from vfdesk.exams.grading.masked import Phase, masked
 from vfdesk.exams.grading.scales import HPA, VORONOI
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
-from vfdesk.grading.clinic.account import method_table
 from vfdesk.grading.clinic.candidates import gather_pool, select
 from vfdesk.grading.clinic.results import round_results
-from vfdesk.grading.clinic.setup import Prepared, RoundRequest, prepare
+from vfdesk.grading.clinic.setup import PreparedRound, RoundRequest, prepare
+from vfdesk.grading.clinic.tables import method_table
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.training.families import family_of
 from vfdesk.modelling.training.held_out import HeldOut
@@ -54,7 +54,7 @@ def test_no_value_is_shown_that_only_a_test_would_reach(library, tmp_path):
     _, made = prepared(library, rnfl_cohort(tmp_path / "t.csv", p1=34, p2=-1))
     assert {item.picture[0][:2] for item in made.items if item.sources == (0,)} == {(30, 0)}
     assert max(max(item.picture[0]) for item in made.items) == 30
-    assert "several cases" not in Prepared(made, ()).summary
+    assert "several cases" not in PreparedRound(made, ()).summary
 
 
 def test_mixed_grids_are_refused(library, tmp_path):
@@ -111,7 +111,7 @@ def test_a_later_field_is_one_case_under_its_own_date_however_many_photographs_p
     assert len({item.picture for item in measured}) == len(measured) == len(tested_years) < len(rows)
     assert sorted(round(item.case.when.years, 1) for item in measured) == tested_years
     assert [model.out_of_fold_cases for model in made.provenance.models] == [len(measured)] * 2
-    assert "several cases: 1." in Prepared(made, ()).summary
+    assert "several cases: 1." in PreparedRound(made, ()).summary
     held = library.rounds.unmask(library.rounds.start(made).key)
     assert f"0.8 to {tested_years[-1]} years after" in str(
         method_table(round_results(library.rounds.record(held.key)))

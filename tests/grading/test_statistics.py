@@ -9,8 +9,8 @@ from tests.rounds import case_fields, design, honest_grade
 from vfdesk.exams.grading.keys import Record
 from vfdesk.exams.grading.masked import Answer, Guess, Phase, Round, Seat
 from vfdesk.exams.grading.scales import A_WORSE, B_WORSE, PAIRED, SAME
-from vfdesk.grading.clinic.figures import UNDEFINED_KAPPA, Sample, Statistic
 from vfdesk.grading.clinic.results import round_results
+from vfdesk.grading.clinic.statistics import UNDEFINED_KAPPA, Sample, Statistic
 from vfdesk.grading.clinic.tables import model_tables
 
 LABELS = list(range(5))

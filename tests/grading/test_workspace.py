@@ -16,8 +16,8 @@ from vfdesk.exams.grading.scales import PAIRED, ScaleKind
 from vfdesk.grading.clinic.packages import merge_results
 from vfdesk.grading.clinic.scales import scales_in_use
 from vfdesk.grading.reports.package_file import write_package
-from vfdesk.grading.ui.package_window import PackageWindow, unlocked
-from vfdesk.grading.ui.result_grid import ResultGrid
+from vfdesk.grading.ui.package_window import PackageWindow, unlock_package
+from vfdesk.grading.ui.results_view import ResultGrid
 
 GRADERS = ("=1+1", "<b>Ωμέγα</b>", "Grader 3")
 
@@ -121,7 +121,7 @@ def test_a_whole_round_with_three_graders(qtbot, window, grading, library, tmp_p
     answer_dialog(qtbot, window, tmp_path / "away.vfround")
     type_passphrase(qtbot, window, words := "lantern optic harbour nine", words)
     QTimer.singleShot(0, lambda: type_passphrase(qtbot, window, words))
-    away = PackageWindow(tmp_path / "away.vfround", unlocked(tmp_path / "away.vfround"))
+    away = PackageWindow(tmp_path / "away.vfround", unlock_package(tmp_path / "away.vfround"))
     qtbot.addWidget(away)
     grade_rest(qtbot, away.view, lambda picture: min(honest_grade(picture), 3))
     for outcome in ("are now in Spring", "merged already"):
@@ -209,7 +209,7 @@ def test_no_key_grades_an_item_that_was_not_seen_and_no_failure_advances(qtbot, 
 def test_a_paired_package_keeps_a_comment_that_is_still_being_typed(qtbot, library, tmp_path):
     held = start_round(library, scale=PAIRED)
     write_package(library, held.seats[0], tmp_path / "p.vfround")
-    away = PackageWindow(tmp_path / "p.vfround", unlocked(tmp_path / "p.vfround"))
+    away = PackageWindow(tmp_path / "p.vfround", unlock_package(tmp_path / "p.vfround"))
     qtbot.addWidget(away)
     away.show()
     assert [plot.panel.title for plot, _ in away.view.canvas.plot.parts] == ["Field A", "Field B"]

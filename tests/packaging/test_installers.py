@@ -58,7 +58,7 @@ def test_models_resources_migrations_and_late_imports_are_collected():
     files = {Path(source): folder for source, folder in contents.own_files()}
     assert files[RELEASED_MODELS] == "vfdesk/_data/models" and files[RESOURCES] == "vfdesk/_data/resources"
     assert {"env.py", "0001_first_tables.py"} <= {path.name for path in files}
-    assert {"vfdesk", "vfdesk.__main__", "vfdesk.ui.patients.timing"} <= set(contents.own_modules())
+    assert {"vfdesk", "vfdesk.__main__", "vfdesk.ui.benchmark_library"} <= set(contents.own_modules())
 
 
 def test_the_clinic_edition_has_only_what_vfdesk_requires():

@@ -29,7 +29,7 @@ from vfdesk.safekeeping.clinic.merging import merge, plan_merge, unmerge
 from vfdesk.safekeeping.clinic.moving import carry_out, plan_move
 from vfdesk.safekeeping.clinic.restoring import restore
 from vfdesk.safekeeping.reports import export_patient
-from vfdesk.subjects.oct.clinic.entering import add_image_pair
+from vfdesk.subjects.oct.clinic.entry import add_image_pair
 
 pytestmark = pytest.mark.usefixtures("own_models_only")
 DAY = "2024-01-15"

@@ -22,7 +22,7 @@ from vfdesk.library.grading.keys import read_record
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G
 from vfdesk.safekeeping.clinic.checking import check_library
 from vfdesk.safekeeping.clinic.moving import carry_out, plan_move
-from vfdesk.subjects.screening.clinic.filing import add_synthesised
+from vfdesk.subjects.screening.clinic.entry import add_synthesised
 
 BEN = Identity("B2", "Okafor", "Ben", dt.date(1980, 1, 15))
 BOX = DiscBox(0.7, 0.5, 0.3)

@@ -134,7 +134,7 @@ def test_a_conflicting_edit_shows_both_and_keeps_the_others(qtbot, window, libra
 @on_postgresql
 def test_the_window_follows_others_and_reports_an_outage_and_its_end(qtbot, window, library, server):
     def look():
-        window.sharing.watch.look()
+        window.accounts.watch.look()
         settle(qtbot, window)
 
     patient, database = library.patients.add(ADA), library.location.database

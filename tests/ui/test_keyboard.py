@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QPushButton
 from tests.accessibility import faults
 from tests.charts import ADA, file_exam, flat_test
 from tests.windows import choose, open_patient, open_tab, open_workspace, settle
-from vfdesk.widgets.builders import holding, label, named, row
+from vfdesk.widgets.builders import container, label, named, row
 
 DIALOGS = (
     *("Type a field…", "Type RNFL values…", "Type an acuity…", "Enter a screening test…"),
@@ -21,7 +21,7 @@ def test_each_kind_of_fault_is_found(qtbot):
     narrow = QPushButton("&Save this")
     narrow.setFixedWidth(20)
     trap = named(QPlainTextEdit(), "Trap")
-    shown = holding(row(trap, QLineEdit(), narrow, QPushButton("&Stop"), label("&Lost")))
+    shown = container(row(trap, QLineEdit(), narrow, QPushButton("&Stop"), label("&Lost")))
     qtbot.addWidget(shown)
     shown.show()
     trap.setFocus()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vfdesk.console.norms_option import ClinicNormsOption, norms_for_command
-from vfdesk.console.output import JsonOption, LibraryOption, Output, whose
+from vfdesk.console.output import JsonOption, LibraryOption, Output, identity_json
 from vfdesk.exams.reading import Rejected
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def _text(case: "AnalysedCase") -> str:
     from vfdesk.exams.wording import device_facts, sentence, severity_facts, tested_index_facts
 
     result, test = case.analysed, case.analysed.test
-    who = whose(case.case_id, case.identity).values()
+    who = identity_json(case.case_id, case.identity).values()
     title = (*who, case.eye and case.eye.value, case.when, f"{test.scale.value} {test.grid.name}")
     lines = [" ".join(str(part) for part in title if part)]
     if result.analysis:

@@ -58,7 +58,7 @@ def benchmark_table(fields: int = FIELDS, rounds: int = 3) -> TimedPair:
         one, full, double = (Path(name) / f"{rows}.csv" for rows in (1, fields, 2 * fields))
         _, expected_md_db, _ = (_write_table(path, int(path.stem)) for path in (one, full, double))
         ours = [partial(_run, table, "vfdesk", "analyse", "--json") for table in (one, full, double)]
-        plain = [partial(_run, table, "vfdesk.cli.plain_table") for table in (one, full)]
+        plain = [partial(_run, table, "vfdesk.cli.benchmark_table_baseline") for table in (one, full)]
         *plain_s, start_s, ours_s, double_s = best_times_s(*plain, *ours, rounds=rounds)
         with full.with_suffix(".jsonl").open(encoding="utf-8") as lines:
             md_db = np.array([json.loads(line)["md"] for line in lines])

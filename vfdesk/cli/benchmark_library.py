@@ -76,7 +76,7 @@ def _totals_s(
 
 def _in_the_window(places: list[str], texts: list[str], keys: list[int]) -> dict[str, list[float]]:
     asked = json.dumps({"places": places, "texts": texts, "keys": keys})
-    command = module_command("vfdesk.ui.patients.timing")
+    command = module_command("vfdesk.ui.benchmark_library")
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
     answer = subprocess.run(
         command, input=asked, env=environment, text=True, stdout=subprocess.PIPE, check=True

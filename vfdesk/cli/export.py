@@ -28,7 +28,7 @@ def privacy_option(deidentify: bool, with_images: bool) -> Privacy:
     return Privacy.of(deidentify, with_images)
 
 
-def code_of(library: "Library", chart: "Chart", privacy: Privacy) -> dict[str, str]:
+def code_json(library: "Library", chart: "Chart", privacy: Privacy) -> dict[str, str]:
     from vfdesk.clinic.deidentifying.charts import disguise_of
 
     return {"code": disguise_of(library, chart).code} if privacy.hides_identity else {}
@@ -57,7 +57,7 @@ def export(
     with Library(library) as opened, Output(as_json) as output, output.refusing(patient):
         chart = opened.chart(opened.patients.with_id(patient).key)
         outcomes = _written(opened, chart, out, dicom, research, privacy)
-        code = code_of(opened, chart, privacy)
+        code = code_json(opened, chart, privacy)
         for outcome in outcomes:
             if isinstance(outcome, Rejected):
                 output.refusal(patient, outcome.message)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vfdesk.cli.export import DeidentifyOption, WithImagesOption, code_of, privacy_option
+from vfdesk.cli.export import DeidentifyOption, WithImagesOption, code_json, privacy_option
 from vfdesk.console.output import (
     Device,
     DeviceOption,
@@ -115,7 +115,7 @@ def report(
         for eye in reported_eyes(subject):
             if eye.visit.photograph and eye.refusal:
                 print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)
-        output.case(record | code_of(opened, chart, privacy), str(out))
+        output.case(record | code_json(opened, chart, privacy), str(out))
 
 
 def _given(

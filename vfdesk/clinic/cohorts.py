@@ -15,7 +15,7 @@ from vfdesk.subjects.forecast.clinic.cohort import forecast_cohort
 from vfdesk.subjects.macula.clinic.cohort import macular_cohort
 from vfdesk.subjects.macula.training.cohort import read_macular_cohort
 from vfdesk.subjects.oct.clinic.cohort import policy_cohort, ring_cohort, rnfl_cohort
-from vfdesk.subjects.photo.clinic import photo_cohort
+from vfdesk.subjects.photo.clinic.cohort import photo_cohort
 from vfdesk.subjects.screening.clinic.cohort import screening_cohort
 
 _FROM_LIBRARY = {"field": photo_cohort, "history": photo_cohort, "future": photo_cohort}

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfdesk.clinic.field_files import AnalysedCase
-from vfdesk.console.output import rounded, whose
+from vfdesk.console.output import identity_json, rounded
 from vfdesk.exams.analysed import Figure
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
@@ -81,7 +81,7 @@ _NO_INDICES = dict.fromkeys(("ms", "md", "psd", "vfi", "hemifield", "stage"))
 def _head(case: AnalysedCase) -> dict[str, Any]:
     test, when = case.analysed.test, case.when
     head: dict[str, Any] = {
-        **whose(case.case_id, case.identity),
+        **identity_json(case.case_id, case.identity),
         "eye": case.eye and case.eye.value,
         "date": when.date.isoformat() if when and when.date else None,
         "years": when and when.years,

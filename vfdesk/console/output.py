@@ -89,7 +89,7 @@ def rounded(value: float | None, digits: int = 2) -> float | None:
     return None if value is None or math.isnan(value) else round(float(value), digits)
 
 
-def whose(case_id: str, identity: Identity) -> dict[str, str]:
+def identity_json(case_id: str, identity: Identity) -> dict[str, str]:
     """Where the id is only a file's name, also what tells that file's patients apart."""
     if case_id == identity.patient_id:
         return {"id": case_id}

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from vfdesk.modelling.serving import Serving
 
 
-def followed(library: str | None, model_is_named: bool) -> "Serving":
+def serving_for_command(library: str | None, model_is_named: bool) -> "Serving":
     """For a command that is given files. A library that is out of reach stops it, unless it names a model."""
     from vfdesk.clinic.serving import serving_at
     from vfdesk.modelling.serving import RELEASED

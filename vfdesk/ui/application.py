@@ -66,11 +66,11 @@ def warm_up(desktop: Desktop) -> IdleImports:
 
 def run_package_window(package: str) -> int:
     """Grades a package. No library is opened or made."""
-    from vfdesk.grading.ui.package_window import PackageWindow, unlocked
+    from vfdesk.grading.ui.package_window import PackageWindow, unlock_package
 
     application = _start()
     with _showing_refusal():
-        sitting = unlocked(Path(package))
+        sitting = unlock_package(Path(package))
     if sitting is None:
         return 0
     window = PackageWindow(Path(package), sitting)

@@ -15,7 +15,7 @@ from vfdesk.paths import RESOURCES
 from vfdesk.ui.accounts.actions import AccountActions
 from vfdesk.ui.menus import Menus
 from vfdesk.ui.patients.workspace import PatientsWorkspace
-from vfdesk.widgets.builders import column, holding, row, tab_through
+from vfdesk.widgets.builders import column, container, row, tab_through
 from vfdesk.widgets.lazy_tabs import LazyTabs
 from vfdesk.widgets.preferences import Preferences, restore_layout, save_layout
 from vfdesk.widgets.session import Session
@@ -31,7 +31,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.session = Session(library, self)
         self._use(Preferences.saved())
-        self.sharing = AccountActions(self.session, self)
+        self.accounts = AccountActions(self.session, self)
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "vfdesk.svg")))
         self.setAcceptDrops(True)
         self.resize(QSize(1500, 900).boundedTo(self.screen().availableSize()))
@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         self.patients.commands.used.connect(lambda: self.switcher.setCurrentIndex(PATIENTS))
         self.pacs = PacsMenu(self.session, self)
         self._build_top_bar()  # before the rest, for the Tab key
-        self.setCentralWidget(holding(column(self.notices, self.workspaces, spacing=0)))
+        self.setCentralWidget(container(column(self.notices, self.workspaces, spacing=0)))
         self.menus = Menus(self)
         restore_layout(self, self.patients.splitter)
         self.patients.list.search.setFocus()
@@ -110,7 +110,7 @@ class MainWindow(QMainWindow):
         self._top_bar = self.addToolBar(self.tr("Workspaces"))
         self._top_bar.setMovable(False)
         self._top_bar.toggleViewAction().setVisible(False)
-        self._top_bar.addWidget(holding(row(self.switcher, None, TaskProgress(self.session.tasks), None)))
+        self._top_bar.addWidget(container(row(self.switcher, None, TaskProgress(self.session.tasks), None)))
         self._top_bar.addAction(self.pacs.reminder)
         self._tools: list[QAction] = []
         self._follow_workspace()

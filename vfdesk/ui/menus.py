@@ -13,7 +13,7 @@ from vfdesk.edition import version_text
 from vfdesk.plots.translation import translated
 from vfdesk.safekeeping.ui.actions import Safekeeping
 from vfdesk.widgets.builders import action, open_dialog
-from vfdesk.widgets.copying import copy_chosen_plot
+from vfdesk.widgets.copy_plot import copy_chosen_plot
 
 if TYPE_CHECKING:
     from vfdesk.ui.help_window import HelpWindow
@@ -56,7 +56,7 @@ class Menus(QObject):
         safekeeping = Safekeeping(self._session, self._window)
         self._add(
             self.tr("&Library"),
-            self._window.sharing.actions,
+            self._window.accounts.actions,
             [
                 action(self, self.tr("&Norms…"), self._open_norms),
                 action(self, self.tr("&Letterhead…"), self._open_letterhead),
@@ -91,7 +91,7 @@ class Menus(QObject):
             self.tr("L&etterhead…"): self._open_letterhead,
             self.tr("&Norms…"): self._open_norms,
             self.tr("P&ACS…"): window.pacs.open_settings,
-            self.tr("Li&brary…"): window.sharing.ask_library,
+            self.tr("Li&brary…"): window.accounts.ask_library,
         }
         open_dialog(PreferencesDialog(window.preferences, window.set_preferences, elsewhere, window))
 

@@ -109,7 +109,7 @@ def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margin: i
     return layout
 
 
-def holding(layout: QLayout, name: str = "") -> QWidget:
+def container(layout: QLayout, name: str = "") -> QWidget:
     """A widget round a layout. The theme frames one named "card"."""
     widget = QWidget()
     widget.setObjectName(name)

@@ -10,12 +10,12 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.records import Chart
 from vfdesk.plots.translation import translated
-from vfdesk.widgets.builders import Choice, Item, column, holding, label, row
+from vfdesk.widgets.builders import Choice, Item, column, container, label, row
 from vfdesk.widgets.file_dialogs import may_discard
 from vfdesk.widgets.saving_dialog import SavingDialog
 from vfdesk.widgets.session import Session
 
-Filing = Callable[[], VisitTime]  # runs in the background, and gives the visit that it filed under
+FilingWork = Callable[[], VisitTime]  # runs in the background, and gives the visit that it filed under
 
 
 class ExaminationDialog(SavingDialog):
@@ -37,7 +37,7 @@ class ExaminationDialog(SavingDialog):
         who = label(patient.title, "heading", wrap=True), label(patient.details, "muted", wrap=True)
         return column(*who, self.form, *body, self.problem, self._buttons(), margin=margin)
 
-    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
+    def _filing(self, eye: Eye, when: VisitTime) -> FilingWork:
         raise NotImplementedError
 
     def _change(self) -> Callable[[], tuple[Eye, VisitTime]]:
@@ -58,7 +58,7 @@ class GridDialog(ExaminationDialog):
         self.setWindowTitle(title)
         self.resize(900, 600)
         self.save_button.setShortcut(QKeySequence("Ctrl+S"))
-        side = holding(self._framed(label(keys, "muted", wrap=True), *body, None))
+        side = container(self._framed(label(keys, "muted", wrap=True), *body, None))
         side.setFixedWidth(320)
         self.setLayout(row(side, grid, spacing=14, margin=14))
 

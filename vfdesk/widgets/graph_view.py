@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsView, QSizePolicy
 
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Message, Panel
-from vfdesk.widgets.copying import Copyable
+from vfdesk.widgets.copy_plot import Copyable
 from vfdesk.widgets.session import Session
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.panel import Plot
-from vfdesk.widgets.builders import holding
+from vfdesk.widgets.builders import container
 from vfdesk.widgets.plot_view import PlotView
 
 
@@ -34,9 +34,9 @@ def fill(views: Sequence[PlotView], plots: Sequence[Plot]) -> None:
         view.setVisible(place < len(plots))
 
 
-def scrolling(name: str, content: QLayout | QWidget) -> QScrollArea:
+def scroll_area(name: str, content: QLayout | QWidget) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setAccessibleName(name)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setWidget(holding(content) if isinstance(content, QLayout) else content)
+    area.setWidget(container(content) if isinstance(content, QLayout) else content)
     return area

@@ -122,7 +122,7 @@ class UnlockDialog(QDialog):
             widget.setEnabled(not busy)
 
 
-def unlocking(
+def run_with_passphrase(
     parent: QWidget,
     tasks: Tasks,
     path: Path,

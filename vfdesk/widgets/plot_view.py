@@ -10,7 +10,7 @@ from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.translation import translated
 from vfdesk.widgets.builders import tooltip
-from vfdesk.widgets.copying import CopyableView
+from vfdesk.widgets.copy_plot import CopyableView
 from vfdesk.widgets.session import Session
 
 ARROWS: dict[int, tuple[int, int]] = {

@@ -15,7 +15,7 @@ from vfdesk.imaging.macular_landmarks import find_disc_mm
 from vfdesk.imaging.thickness_map import ThicknessMap
 from vfdesk.perimetry.displacement import cells_mm, on_retina_deg, stimulus_outlines_deg
 from vfdesk.perimetry.macular_grid import MACULAR_GRID, has_contiguous_pair, repeatable_defects
-from vfdesk.subjects.macula.results.macula import (
+from vfdesk.subjects.macula.results.measurement import (
     Landmarks,
     Macula,
     Origin,

@@ -15,7 +15,7 @@ from vfdesk.clinic.serving import serving_in
 from vfdesk.exams.identity import Eye
 from vfdesk.modelling.bundle import clinic_models_folder
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
-from vfdesk.subjects.macula.results.macula import Origin
+from vfdesk.subjects.macula.results.measurement import Origin
 from vfdesk.subjects.macula.training.simulator import write_macular_cohort
 from vfdesk.subjects.macula.ui.tab import ClustersPage
 

@@ -18,7 +18,7 @@ from vfdesk.perimetry.screening import SCREENING_GRID
 from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.reports.patient_report import write_report
 from vfdesk.subjects.screening.clinic.cohort import screening_cohort
-from vfdesk.subjects.screening.clinic.filing import add_entered, add_synthesised, entered_test
+from vfdesk.subjects.screening.clinic.entry import add_entered, add_synthesised, entered_test
 
 
 def test_a_left_eye_entered_by_keyboard_and_click_is_kept_in_right_eye_form(qtbot, window, library):

@@ -15,7 +15,7 @@ from vfdesk.console.output import (
     Output,
     rounded,
 )
-from vfdesk.console.serving_models import followed
+from vfdesk.console.serving_models import serving_for_command
 from vfdesk.estimates.cli.predict import EyeOption
 from vfdesk.exams.explanation import Method
 from vfdesk.exams.identity import Eye
@@ -60,7 +60,7 @@ def explain(
             output.refusal(case.case_id, case.message)
             return
         with output.refusing(image.name):
-            estimator = Estimator(model, device.value, followed(library, bool(model)))
+            estimator = Estimator(model, device.value, serving_for_command(library, bool(model)))
             record = (
                 _of_ring(estimator, case.ring, eye, out)
                 if case.ring
@@ -97,7 +97,7 @@ def _of_photograph(
 
 def _of_ring(estimator: "Estimator", ring: "RingFiles", eye: Eye | None, out: Path) -> dict[str, Any]:
     from vfdesk.estimates.clinic.cases import explain_ring
-    from vfdesk.subjects.oct.reports.files import write_policy_explanation
+    from vfdesk.subjects.oct.reports import write_policy_explanation
 
     eye, fusion, occlusions = explain_ring(estimator, ring, eye)
     return {

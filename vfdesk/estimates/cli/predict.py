@@ -23,7 +23,7 @@ from vfdesk.console.output import (
     as_usage_error,
     rounded,
 )
-from vfdesk.console.serving_models import followed
+from vfdesk.console.serving_models import serving_for_command
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Mend
@@ -86,7 +86,7 @@ def predict(
     from vfdesk.modelling.backend import batch_device
     from vfdesk.subjects.oct.inference.estimator import Estimator
 
-    serving = followed(library, bool(model))
+    serving = serving_for_command(library, bool(model))
     estimator = Estimator(model, device.value if images else batch_device(device.value), serving)
     if images:
         estimator.start_loading()

@@ -21,7 +21,7 @@ from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.outlines import Outlines
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredPhotograph, StoredRnfl
-from vfdesk.subjects.oct.clinic.pairing import dated, rnfl_by
+from vfdesk.subjects.oct.clinic.charts import dated_rnfl, rnfl_by
 from vfdesk.subjects.oct.results import Fusion
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class LibraryEstimator:
         estimator, examined = self.estimator(), self.examine(photograph)
         eye, when = photograph.eye, photograph.when
         history, stored = known_history(chart, eye, when), rnfl_by(chart, eye, when)
-        rnfl = dated(stored, when) if stored else None
+        rnfl = dated_rnfl(stored, when) if stored else None
         with self._lock:
             estimate = estimator.estimate(examined, history, years_ahead, rnfl)
             fusion = estimator.fuse(examined, rnfl, history) if rnfl and estimate.choice is not None else None

@@ -24,7 +24,7 @@ from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.photograph import MendableError
 from vfdesk.exams.scan import DatedRnfl
 from vfdesk.library.records import Chart, Examination, StoredRnfl, StoredScan
-from vfdesk.subjects.oct.clinic.pairing import dated, ring_scans, rnfl_by
+from vfdesk.subjects.oct.clinic.charts import dated_rnfl, ring_scans, rnfl_by
 from vfdesk.subjects.oct.results import Fusion, Occlusions
 
 
@@ -147,7 +147,7 @@ def _from_best_source(
             raise
         history = known_history(chart, visit.eye, photograph.when)
         estimate = estimating.estimator().oct.instead_of_photograph(
-            unfit, dated(rnfl, photograph.when), history
+            unfit, dated_rnfl(rnfl, photograph.when), history
         )
         return kept(rnfl, photograph.when, estimate)
 
@@ -194,7 +194,9 @@ def occlude_sources(
             examined.fundus = replace(
                 examined.fundus, retina=replace(retina, image=retina_alone(retina.image))
             )
-        return photo_occlusions(policy, examined, dated(result.rnfl, result.when), result.history, progress)
+        return photo_occlusions(
+            policy, examined, dated_rnfl(result.rnfl, result.when), result.history, progress
+        )
     scan = result.exam
     assert isinstance(scan, StoredScan)
     model = estimating.estimator().oct.ring(scan.facts.simulated)

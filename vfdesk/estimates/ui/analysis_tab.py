@@ -23,7 +23,7 @@ from vfdesk.widgets.builders import (
     EmptyView,
     button,
     column,
-    holding,
+    container,
     label,
     named,
     open_dialog,
@@ -31,7 +31,7 @@ from vfdesk.widgets.builders import (
     stacked,
 )
 from vfdesk.widgets.norms_dialog import NormsDialog
-from vfdesk.widgets.page_layouts import FactsView, fill, scrolling
+from vfdesk.widgets.page_layouts import FactsView, fill, scroll_area
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -87,13 +87,13 @@ class AnalysisTab(PatientTab):
         for place, view in enumerate(self.maps):
             grid.addWidget(view, place % 2, place // 2)
         self.empty = EmptyView("", "")
-        self._stack = stacked(self.empty, holding(grid))
+        self._stack = stacked(self.empty, container(grid))
         norms = button(self.tr("&Norms…"), lambda: open_dialog(NormsDialog(session, self)))
         self.binocular_button = button(self.tr("&Binocular field…"), self._open_binocular)
-        side = holding(
+        side = container(
             column(
                 row(self.estimated, None, norms),
-                scrolling(self.tr("Results"), column(*self.facts, None, spacing=6)),
+                scroll_area(self.tr("Results"), column(*self.facts, None, spacing=6)),
                 self.binocular_button,
                 spacing=6,
             )

@@ -17,7 +17,7 @@ from vfdesk.library.records import Chart, Examination
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.photograph import to_image
 from vfdesk.plots.translation import translated
-from vfdesk.widgets.builders import EmptyView, button, column, holding, label, row, say
+from vfdesk.widgets.builders import EmptyView, button, column, container, label, row, say
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -135,7 +135,7 @@ class CompareTab(PatientTab):
             sides.addWidget(side, 0, place)
             sides.addWidget(side.inputs, 1, place, Qt.AlignmentFlag.AlignTop)
             sides.setColumnStretch(place, 1)
-        self._content = holding(column(controls, sides, spacing=5))
+        self._content = container(column(controls, sides, spacing=5))
         self.empty = EmptyView(
             "", self.tr("Drop the photographs or fields of another visit on the window, to compare them.")
         )

@@ -17,7 +17,7 @@ from vfdesk.plots.fields import estimate_plot
 from vfdesk.plots.overlay import Overlays, clusters_of
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.subjects.photo.ui.outline_editor import OutlineEditor
-from vfdesk.widgets.builders import Choice, button, column, holding, label, named, row
+from vfdesk.widgets.builders import Choice, button, column, container, label, named, row
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -41,7 +41,7 @@ class ExplainTab(PatientTab):
         opacity_label = label(self.tr("&Opacity"))
         opacity_label.setBuddy(self.opacity)
         controls = row(self.method, self.extent, self.subject, opacity_label, self.opacity, None, self.reset)
-        self._lay_out_modes(holding(controls), holding(views))
+        self._lay_out_modes(container(controls), container(views))
         self.editor.edited.connect(lambda: self._save_outlines(self.editor.outlines))
         session.hover_changed.connect(self._follow_hover)
 

@@ -10,7 +10,7 @@ from vfdesk.estimates.ui.eye_row import EyeRow
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Chart
 from vfdesk.plots.fields import FieldStyle
-from vfdesk.widgets.builders import Choice, column, holding, label, row, say
+from vfdesk.widgets.builders import Choice, column, container, label, row, say
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.style_box import StyleBox
@@ -42,7 +42,7 @@ class FieldsTab(PatientTab):
         self._years_text = label()
         self._years_text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._years_text.setMinimumWidth(84)  # so that nothing moves when it turns bold
-        self.controls = holding(row(self._years_text, self.years, self.styles, self.eyes, spacing=6))
+        self.controls = container(row(self._years_text, self.years, self.styles, self.eyes, spacing=6))
         layout = column(spacing=2)
         layout.setContentsMargins(0, 5, 0, 0)
         for eye_row in self.rows.values():

@@ -18,9 +18,9 @@ from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.subjects.oct.plots.choice import choice_plot, fused_plot, source_plots
 from vfdesk.subjects.oct.plots.source_maps import point_map
 from vfdesk.subjects.oct.plots.structure import PointDisc, bundle_map, polar_map, sector_map
-from vfdesk.subjects.oct.reports.files import FRAME_MS, write_animation
+from vfdesk.subjects.oct.reports import FRAME_MS, write_animation
 from vfdesk.subjects.oct.results import Fusion, Occlusions
-from vfdesk.widgets.builders import Choice, EmptyView, button, column, holding, label, row
+from vfdesk.widgets.builders import Choice, EmptyView, button, column, container, label, row
 from vfdesk.widgets.file_dialogs import ask_to_save
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -55,7 +55,7 @@ class PolicyView(QWidget):
             choice.chosen.connect(self._draw)
         self.play = button(self.tr("Pla&y"), lambda: self._set_playing(not self._timer.isActive()))
         self.export = button(self.tr("Export the &animation…"), self._ask_file)
-        self.controls = holding(row(self.page, self.hard, self.play, self.export, None))
+        self.controls = container(row(self.page, self.hard, self.play, self.export, None))
 
     def _build_pages(self) -> None:
         self.fields, self.maps, self.structure = (
@@ -73,7 +73,7 @@ class PolicyView(QWidget):
         for layout in (fields, row(*self.maps), structure):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(4)
-            self._pages.addWidget(holding(layout))
+            self._pages.addWidget(container(layout))
         self._pages.addWidget(self.message)
         self.notes = label(role="warning", wrap=True)
         whole = column(self._pages, self.notes, spacing=2)

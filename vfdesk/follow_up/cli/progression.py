@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from vfdesk.console.norms_option import ClinicNormsOption, norms_for_command
-from vfdesk.console.output import JsonOption, LibraryOption, Output, rounded, whose
+from vfdesk.console.output import JsonOption, LibraryOption, Output, identity_json, rounded
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
 from vfdesk.perimetry.grids import Scale
@@ -108,7 +108,7 @@ def progression(
             if isinstance(case, Rejected):
                 output.refusal(case.case_id, case.message)
                 continue
-            series, who = case.series, whose(case.case_id, case.identity)
+            series, who = case.series, identity_json(case.case_id, case.identity)
             lines = [" ".join((*who.values(), series.eye.value, series.label))]
             lines += [f"{label}: {value}" for label, value in progression_facts(series)]
             lines += [f"ALERT, {alert.code.label}: {alert.text}" for alert in series.alerts]

@@ -23,7 +23,7 @@ from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.trends import Trend
 from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.clinic.charts import load_macula, macular_scans, placement_of
-from vfdesk.subjects.macula.results.macula import locate, measure_um
+from vfdesk.subjects.macula.results.measurement import locate, measure_um
 
 
 @dataclass(frozen=True, slots=True, eq=False)

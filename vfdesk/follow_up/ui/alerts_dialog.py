@@ -12,7 +12,7 @@ from vfdesk.follow_up.clinic.worklist.attention import PatientAlert, mark_seen, 
 from vfdesk.library.records import Chart
 from vfdesk.plots.translation import translated
 from vfdesk.widgets.builders import button, column, label, row
-from vfdesk.widgets.page_layouts import scrolling
+from vfdesk.widgets.page_layouts import scroll_area
 from vfdesk.widgets.saving_dialog import SavingDialog
 from vfdesk.widgets.session import Session
 
@@ -29,7 +29,7 @@ class AlertsDialog(SavingDialog):
         self.all_button = button(self.tr("Mark &all as seen"), self._see_all)
         self.all_button.setEnabled(False)
         who = label(f"{chart.patient.title} · {chart.patient.details}", "strong", wrap=True)
-        listed = scrolling(self.tr("Alerts"), self._list)
+        listed = scroll_area(self.tr("Alerts"), self._list)
         self.setLayout(
             column(who, self._hint, listed, self.problem, self._buttons(self.all_button), margin=16)
         )

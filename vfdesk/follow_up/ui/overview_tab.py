@@ -20,7 +20,7 @@ from vfdesk.follow_up.ui.time_charts import TimeCharts
 from vfdesk.library.records import Chart
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
-from vfdesk.widgets.builders import button, column, holding, open_dialog, row
+from vfdesk.widgets.builders import button, column, container, open_dialog, row
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -57,7 +57,7 @@ class OverviewTab(PatientTab):
         self.rows[Eye.RIGHT].charts.link(self.rows[Eye.LEFT].charts)
         self.alerts_button = button(self.tr("Mark alerts…"), self._mark_alerts)
         self.letter_button = button(self.tr("Letter…"), self._write_letter)
-        self.controls = holding(row(self.alerts_button, self.letter_button, spacing=4))
+        self.controls = container(row(self.alerts_button, self.letter_button, spacing=4))
         layout = column(spacing=4)
         layout.setContentsMargins(0, 5, 0, 0)
         for each in self.rows.values():

@@ -15,9 +15,9 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.translation import translated
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
 from vfdesk.subjects.forecast.results import Outlook
-from vfdesk.widgets.builders import Choice, EmptyView, button, column, holding, open_dialog, row, stacked
-from vfdesk.widgets.leaving_out import toggle_left_out
-from vfdesk.widgets.page_layouts import FactsView, scrolling
+from vfdesk.widgets.builders import Choice, EmptyView, button, column, container, open_dialog, row, stacked
+from vfdesk.widgets.leave_out import toggle_left_out
+from vfdesk.widgets.page_layouts import FactsView, scroll_area
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.tables import TextTable
@@ -35,10 +35,10 @@ class ProgressionTab(PatientTab):
         for chart in self.trends.charts:
             chart.clicked.connect(lambda visit: session.open_test(visit.key))
         self._views = stacked(
-            scrolling(self.tr("Trends"), self.trends), scrolling(self.tr("Overview"), self.overview)
+            scroll_area(self.tr("Trends"), self.trends), scroll_area(self.tr("Overview"), self.overview)
         )
         self.empty = EmptyView("", "")
-        self._content = holding(row(self._views, self._side(), spacing=6))
+        self._content = container(row(self._views, self._side(), spacing=6))
         layout = column(self._content, self.empty)
         layout.setContentsMargins(0, 6, 0, 0)
         self.setLayout(layout)
@@ -76,7 +76,7 @@ class ProgressionTab(PatientTab):
         layout = column(row(self.view, self.kinds, None), self.summary, spacing=6)
         layout.addWidget(self.visits, 1)
         layout.addLayout(row(self.treatments_button))
-        side = holding(layout)
+        side = container(layout)
         side.setFixedWidth(_SIDE_WIDTH)
         return side
 

@@ -8,7 +8,7 @@ from vfdesk.exams.series import FollowedSeries, SeriesVisit
 from vfdesk.exams.wording import number
 from vfdesk.follow_up.plots.progression import OverviewKey, ProgressionPage, overview_row
 from vfdesk.plots.trend_chart import TrendChart
-from vfdesk.widgets.builders import column, holding, named, row, tooltip
+from vfdesk.widgets.builders import column, container, named, row, tooltip
 from vfdesk.widgets.page_layouts import FactsView, fill
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -50,7 +50,7 @@ class Trends(QWidget):
         self.notes = FactsView(session)
         layout = column(spacing=6)
         for views, least_height in ((self.charts, 214), (self.maps, 280), (self.forecast, 264)):
-            line = holding(row(*views, spacing=6))
+            line = container(row(*views, spacing=6))
             line.setMinimumHeight(least_height)
             layout.addWidget(line, least_height)
         self._forecast_line = line
@@ -90,7 +90,7 @@ class Overview(QWidget):
     def _add_row(self) -> None:
         views = [PlotView(self._session) for _ in range(5)]
         views[0].setFixedWidth(226)
-        line = holding(row(*views, spacing=6))
+        line = container(row(*views, spacing=6))
         line.setFixedHeight(_VISIT_HEIGHT)
         self._list.addWidget(line)
         self.rows.append((line, views))

@@ -8,7 +8,7 @@ import typer
 from vfdesk.console.output import JsonOption, Output
 
 if TYPE_CHECKING:
-    from vfdesk.grading.clinic.figures import Agreement, Statistic
+    from vfdesk.grading.clinic.statistics import Agreement, Statistic
 
 _NO_ORDER = "No order is known for {}, so there is no weighted kappa. Correct any slip, or give --order."
 
@@ -25,7 +25,7 @@ def agreement(
 ) -> None:
     """Compare each grader with one of them: accuracy, kappa and quadratically weighted kappa."""
     from vfdesk.formats.grade_table import read_grade_table
-    from vfdesk.grading.clinic.figures import UNDEFINED_KAPPA
+    from vfdesk.grading.clinic.statistics import UNDEFINED_KAPPA
     from vfdesk.grading.clinic.table_agreement import table_agreement
 
     with Output(as_json) as output, output.refusing(table.name):

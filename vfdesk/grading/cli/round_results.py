@@ -23,9 +23,8 @@ def results(
     as_json: JsonOption = False,
 ) -> None:
     """The agreement of the models with the measured fields, and of the graders."""
-    from vfdesk.grading.clinic.account import method_table, notice_of
     from vfdesk.grading.clinic.results import round_results
-    from vfdesk.grading.clinic.tables import grader_tables, model_tables
+    from vfdesk.grading.clinic.tables import grader_tables, method_table, model_tables, notice_of
     from vfdesk.library.library import Library
 
     with Library(library) as opened, Output(as_json) as output:

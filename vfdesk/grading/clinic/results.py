@@ -11,8 +11,7 @@ from vfdesk.exams.grading.adjudication import FinalGrade, verdicts
 from vfdesk.exams.grading.keys import MEASURED, Item, Record
 from vfdesk.exams.grading.masked import Answer, Guess, Phase
 from vfdesk.exams.grading.scales import A_WORSE, SAME
-from vfdesk.grading.clinic.agreement import accuracy_by_row
-from vfdesk.grading.clinic.figures import Agreement, Sample, Statistic
+from vfdesk.grading.clinic.statistics import Agreement, Sample, Statistic, accuracy_by_row
 
 Grades = Mapping[int, int]  # by item number
 Cases = tuple[int, ...]  # their numbers
@@ -33,13 +32,13 @@ class ModelResult:
 
 
 @dataclass(frozen=True, slots=True)
-class Concord:
+class GraderAgreement:
     agreement: Agreement
     differing: Cases
 
 
 @dataclass(frozen=True, slots=True)
-class Guessing:
+class GuessScore:
     count: int
     right: Statistic  # the mean over the two kinds, so that chance is 0.5 however many models there are
     right_cases: Cases
@@ -50,9 +49,9 @@ class Results:
     record: Record
     verdicts: Mapping[int, FinalGrade]
     models: Mapping[str, Sequence[ModelResult]]  # by the final grades under "", and by each grader's own
-    between: Mapping[tuple[str, str], Concord]
-    within: Mapping[str, Concord]
-    guessing: Mapping[str, Guessing]
+    between: Mapping[tuple[str, str], GraderAgreement]
+    within: Mapping[str, GraderAgreement]
+    guessing: Mapping[str, GuessScore]
     fleiss_kappa: Statistic
     fleiss_items: int
 
@@ -99,22 +98,24 @@ def _repeats(record: Record) -> list[tuple[Item, Item]]:
     return [(firsts[item.case.number, item.sources], item) for item in record.items if item.is_repeat]
 
 
-def _concord(record: Record, pairs: Sequence[tuple[Item, Item]], one: Grades, other: Grades) -> Concord:
+def _concord(
+    record: Record, pairs: Sequence[tuple[Item, Item]], one: Grades, other: Grades
+) -> GraderAgreement:
     pairs = [(a, b) for a, b in pairs if a.number in one and b.number in other]
     first, second = [one[a.number] for a, _ in pairs], [other[b.number] for _, b in pairs]
     items = [item for item, _ in pairs]
     differing = _cases(items, np.not_equal(first, second).tolist())
-    return Concord(_agreement(record, _sample(items), first, second), differing)
+    return GraderAgreement(_agreement(record, _sample(items), first, second), differing)
 
 
-def _guessing(items: Sequence[Item], answers: Mapping[int, Answer]) -> Guessing:
+def _guessing(items: Sequence[Item], answers: Mapping[int, Answer]) -> GuessScore:
     guessed = [item for item in items if answers.get(item.number, Answer()).guess]
     guessed = [item for item in guessed if len(item.sources) == 1 or MEASURED in item.sources]
     truths = [int(item.sources[0] != MEASURED) for item in guessed]
     guesses = [int(answers[item.number].guess is Guess.ESTIMATED) for item in guessed]
     sample = _sample(guessed)
     right = sample.figure(accuracy_by_row(sample.confusion(truths, guesses, 2)).mean(axis=-1))
-    return Guessing(len(guessed), right, _cases(guessed, np.equal(truths, guesses).tolist()))
+    return GuessScore(len(guessed), right, _cases(guessed, np.equal(truths, guesses).tolist()))
 
 
 def _models(record: Record, items: Sequence[Item], grades: Grades) -> list[ModelResult]:

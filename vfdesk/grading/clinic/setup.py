@@ -14,7 +14,7 @@ from vfdesk.exams.grading.masked import CEILINGS_DB, Protocol, masked
 from vfdesk.exams.grading.scales import GradingScale, ScaleKind, check_names
 from vfdesk.exams.reading import Rejected
 from vfdesk.grading.clinic.candidates import EligibleField, Pool
-from vfdesk.grading.clinic.stages import Stager
+from vfdesk.grading.clinic.stages import StageGrader
 from vfdesk.library.grading.rounds import name_taken
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import Bundle
@@ -45,7 +45,7 @@ class RoundRequest:
 
 
 @dataclass(frozen=True, slots=True)
-class Prepared:
+class PreparedRound:
     design: Design
     rejected: Sequence[Rejected]  # by a model, or for want of normal values
 
@@ -73,7 +73,7 @@ class Prepared:
         return " ".join(sentences)
 
 
-class _HonestModel:
+class _HeldOutModel:
     def __init__(self, bundle: Bundle, traces: Sequence[Example], device: str) -> None:
         self._bundle, self._device = bundle, device
         self.seen = patients_known(traces, bundle.card.training_patients)
@@ -103,15 +103,15 @@ def prepare(
     chosen: Sequence[EligibleField],
     device: str = "auto",
     progress: Progress = unwatched,
-) -> Prepared:
+) -> PreparedRound:
     """Stores nothing: `library.rounds.start` does."""
     computed = request.scale.kind is ScaleKind.HPA
     _check(library, request, chosen, computed)
     seed = secrets.randbelow(MAX_SEED) if request.seed is None else request.seed
     traces = _traces(pool)
-    models = [_HonestModel(bundle, traces, device) for bundle in pool.bundles]
+    models = [_HeldOutModel(bundle, traces, device) for bundle in pool.bundles]
     stager, wanted = (
-        Stager(library, pool) if computed else None,
+        StageGrader(library, pool) if computed else None,
         min(request.sample or MAX_CASES, len(chosen)),
     )
     kept: dict[EligibleField, CaseFields] = {}
@@ -151,7 +151,7 @@ def prepare(
     orders = {name.strip(): shuffled(items, seed, name.strip()) for name in request.graders}
     rules = (request.senior.strip(), request.majority_decides)
     provenance = Provenance(seed, origin, uses, dict(left_out), simulated)
-    return Prepared(Design(request.name.strip(), protocol, provenance, items, orders, *rules), rejected)
+    return PreparedRound(Design(request.name.strip(), protocol, provenance, items, orders, *rules), rejected)
 
 
 def _traces(pool: Pool) -> list[Example]:
@@ -167,7 +167,7 @@ def _traces(pool: Pool) -> list[Example]:
 
 
 def _case(
-    number: int, candidate: EligibleField, estimates_db: list[Floats], stager: Stager | None
+    number: int, candidate: EligibleField, estimates_db: list[Floats], stager: StageGrader | None
 ) -> CaseFields:
     case = Case(number, candidate.patient_id, candidate.patient_key, candidate.eye, candidate.when)
     measured_db = candidate.field.db[~candidate.field.grid.blind_spot]

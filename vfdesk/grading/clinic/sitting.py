@@ -9,7 +9,7 @@ Save = Callable[[int, Answer], None]  # by position; the answer is on disk when 
 
 
 @dataclass(frozen=True, slots=True)
-class Showing:
+class SittingState:
     number: int  # in this grader's own order
     picture: Picture | None  # None when every item has its grade
     answer: Answer
@@ -32,7 +32,7 @@ class Sitting:
         self._position: int | None = None
         self.skip()
 
-    def showing(self) -> Showing:
+    def showing(self) -> SittingState:
         answers, at = self._answers.values(), self._position
         number, picture, answer = (
             (self._numbers[at], self.assignment.pictures[at], self._answers[at])
@@ -40,16 +40,16 @@ class Sitting:
             else (0, None, Answer())
         )
         done, flagged = sum(a.grade is not None for a in answers), sum(a.flagged for a in answers)
-        return Showing(number, picture, answer, done, len(answers), flagged, bool(self._undone_to))
+        return SittingState(number, picture, answer, done, len(answers), flagged, bool(self._undone_to))
 
-    def grade(self, grade: int) -> Showing:
+    def grade(self, grade: int) -> SittingState:
         if (at := self._position) is not None:
             before = self._answers[at]
             self._record(at, replace(before, grade=grade))
             self._undone_to.append((at, before.grade))
         return self.skip()
 
-    def undo(self) -> Showing:
+    def undo(self) -> SittingState:
         """Takes back the last grade, and shows its item again."""
         if self._undone_to:
             at, grade = self._undone_to[-1]
@@ -58,21 +58,21 @@ class Sitting:
             self._position = at
         return self.showing()
 
-    def guess(self, guess: Guess) -> Showing:
+    def guess(self, guess: Guess) -> SittingState:
         """The same guess again withdraws it."""
         return self._amend(lambda answer: replace(answer, guess=None if answer.guess is guess else guess))
 
-    def flag(self) -> Showing:
+    def flag(self) -> SittingState:
         return self._amend(lambda answer: replace(answer, flagged=not answer.flagged))
 
-    def comment(self, text: str) -> Showing:
+    def comment(self, text: str) -> SittingState:
         return self._amend(lambda answer: replace(answer, comment=text.strip()))
 
-    def skip(self) -> Showing:
+    def skip(self) -> SittingState:
         self._position = self._next(lambda answer: answer.grade is None)
         return self.showing()
 
-    def review(self) -> Showing:
+    def review(self) -> SittingState:
         self._position = self._next(lambda answer: answer.flagged) or self._position
         return self.showing()
 
@@ -80,7 +80,7 @@ class Sitting:
         found = [position for position, answer in self._answers.items() if wanted(answer)]
         return next((n for n in found if n > (self._position or 0)), found[0] if found else None)
 
-    def _amend(self, change: Callable[[Answer], Answer]) -> Showing:
+    def _amend(self, change: Callable[[Answer], Answer]) -> SittingState:
         if self._position is not None:
             self._record(self._position, change(self._answers[self._position]))
         return self.showing()

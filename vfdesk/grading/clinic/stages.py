@@ -21,7 +21,7 @@ from vfdesk.perimetry.severity import STAGES
 from vfdesk.phrases import phrase
 
 
-class Stager:
+class StageGrader:
     def __init__(self, library: Library, pool: Pool) -> None:
         self._norms = clinic_norms(library)
         found = read_field_table(pool.table) if pool.table else pool.cohorts[0].other_tests

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from vfdesk.errors import RefusalError
 from vfdesk.formats.grade_table import GradeTable, name_key
-from vfdesk.grading.clinic.figures import Agreement, Sample, Statistic
+from vfdesk.grading.clinic.statistics import Agreement, Sample, Statistic
 from vfdesk.phrases import phrase
 
 MAX_RESAMPLED_PATIENTS = 10_000

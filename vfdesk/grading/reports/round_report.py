@@ -10,10 +10,18 @@ from vfdesk.clinic.patient_grades import grade_in_words, source_in_words, subjec
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.keys import Record
 from vfdesk.exams.grading.masked import Protocol
-from vfdesk.grading.clinic.account import answers_given, method_table, notice_of, remarks_table
-from vfdesk.grading.clinic.figures import Statistic
 from vfdesk.grading.clinic.results import Results
-from vfdesk.grading.clinic.tables import Cell, ResultTable, grader_tables, model_tables
+from vfdesk.grading.clinic.statistics import Statistic
+from vfdesk.grading.clinic.tables import (
+    Cell,
+    ResultTable,
+    answers_given,
+    grader_tables,
+    method_table,
+    model_tables,
+    notice_of,
+    remarks_table,
+)
 from vfdesk.grading.plots import ExamplePlot
 from vfdesk.grading.reports.table_pages import Block, Strip, paginated, strip, table_block, title_strip
 from vfdesk.library.library import Library

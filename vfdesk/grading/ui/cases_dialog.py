@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QDialog, QWidget
 from vfdesk.clinic.patient_grades import grade_in_words
 from vfdesk.exams.grading.keys import MEASURED, Case, Item
 from vfdesk.exams.identity import Eye
-from vfdesk.grading.clinic.account import Given, answers_given
 from vfdesk.grading.clinic.results import Cases, Results, model_names
+from vfdesk.grading.clinic.tables import GivenAnswer, answers_given
 from vfdesk.grading.plots import voronoi_plot
 from vfdesk.plots.arrangement import even_row
 from vfdesk.plots.panel import Panel
@@ -32,7 +32,7 @@ class CasesDialog(QDialog):
             self.tr("Eye"): lambda case: case.eye.value,
             self.tr("Visit"): lambda case: str(case.when or ""),
         }
-        about_answer: dict[str, Callable[[Given], str]] = {
+        about_answer: dict[str, Callable[[GivenAnswer], str]] = {
             self.tr("Field"): lambda given: given.subject,
             self.tr("Grader"): lambda given: given.grader,
             self.tr("Grade"): lambda given: given.grade,

@@ -23,7 +23,7 @@ def farewell(package: Path) -> str:
     return text.format(results_path(package).name)
 
 
-def unlocked(package: Path) -> Sitting | None:
+def unlock_package(package: Path) -> Sitting | None:
     """Asks for the passphrase if there is one, before any window is open. None if the user gives up."""
     if not is_encrypted(package):
         return open_package(package)

@@ -4,21 +4,92 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QComboBox, QScrollArea, QTabWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHeaderView,
+    QScrollArea,
+    QTableWidget,
+    QTableWidgetItem,
+    QTabWidget,
+    QWidget,
+)
 
 from vfdesk.exams.grading.masked import Round
-from vfdesk.grading.clinic.account import method_table, notice_of, remarks_table
 from vfdesk.grading.clinic.results import Cases, Results, round_results
-from vfdesk.grading.clinic.tables import ResultTable, grader_tables, model_tables
+from vfdesk.grading.clinic.tables import (
+    ResultTable,
+    grader_tables,
+    method_table,
+    model_tables,
+    notice_of,
+    remarks_table,
+)
 from vfdesk.grading.reports.package_file import safe_stem
 from vfdesk.grading.reports.round_report import write_round_report
 from vfdesk.grading.ui.cases_dialog import CasesDialog
-from vfdesk.grading.ui.result_grid import ResultGrid
 from vfdesk.paper.sizes import Paper
-from vfdesk.widgets.builders import Choice, button, column, holding, label, named, open_dialog, row
+from vfdesk.plots.palette import Palette, faded
+from vfdesk.widgets.builders import Choice, button, column, container, label, named, open_dialog, row, tooltip
 from vfdesk.widgets.file_dialogs import ask_to_save
 from vfdesk.widgets.session import Notice, Session
+
+
+class ResultGrid(QTableWidget):
+    opened = Signal(str, object)  # what the cell is, and its cases
+
+    def __init__(self, table: ResultTable, palette: Palette) -> None:
+        super().__init__(len(table.rows), len(table.header))
+        self.table = table
+        self.setAccessibleName(table.title)
+        self.setHorizontalHeaderLabels(list(table.header))
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setTabKeyNavigation(False)
+        self.setMouseTracking(True)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalHeader().hide()
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
+        for row_index, cells in enumerate(table.rows):
+            for column_index, cell in enumerate(cells):
+                item, typeface = QTableWidgetItem(str(cell.value)), self.font()
+                typeface.setBold(cell.strong)
+                item.setFont(typeface)
+                if cell.shade:
+                    item.setBackground(faded(palette.accent, 0.3 * cell.shade))
+                if cell.cases:
+                    item.setForeground(palette.accent)
+                    item.setToolTip(tooltip(self.tr("Open its cases: {0}").format(len(cell.cases))))
+                self.setItem(row_index, column_index, item)
+        self.cellClicked.connect(self._open)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.resizeRowsToContents()
+        self.setFixedHeight(self.horizontalHeader().height() + self.verticalHeader().length() + 2)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        index = self.indexAt(event.position().toPoint())
+        opens = index.isValid() and self.table.rows[index.row()][index.column()].cases
+        self.setCursor(Qt.CursorShape.PointingHandCursor if opens else Qt.CursorShape.ArrowCursor)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space) and self.currentRow() >= 0:
+            self._open(self.currentRow(), self.currentColumn())
+        else:
+            super().keyPressEvent(event)
+
+    def _open(self, row: int, column: int) -> None:
+        table = self.table
+        if cases := table.rows[row][column].cases:
+            self.opened.emit(f"{table.title} · {table.rows[row][0].value} · {table.header[column]}", cases)
 
 
 class ResultsView(QWidget):
@@ -99,7 +170,7 @@ class ResultsView(QWidget):
                 column(label(table.title, "strong"), grid, label(table.note, "muted", True), spacing=3)
             )
         parts = parts or [column(label(otherwise, "muted"))]
-        return holding(column(*parts, None, spacing=12, margin=8))
+        return container(column(*parts, None, spacing=12, margin=8))
 
     def _open_cases(self, title: str, cases: Cases) -> None:
         if self.results:

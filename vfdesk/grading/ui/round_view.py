@@ -14,7 +14,7 @@ from vfdesk.grading.reports.package_file import safe_stem, write_package
 from vfdesk.library.grading.packages import UnfinishedError
 from vfdesk.widgets.builders import button, column, label, open_dialog, row
 from vfdesk.widgets.file_dialogs import ask_to_open, ask_to_save, confirm
-from vfdesk.widgets.passphrase_dialogs import EncryptDialog, unlocking
+from vfdesk.widgets.passphrase_dialogs import EncryptDialog, run_with_passphrase
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.tables import Rows, TextTable
 
@@ -124,7 +124,7 @@ class RoundView(QWidget):
             key_of(path, passphrase)
             return passphrase
 
-        unlocking(self, self._session.tasks, path, tried, partial(self._merge, path))
+        run_with_passphrase(self, self._session.tasks, path, tried, partial(self._merge, path))
 
     def _merge(self, path: Path, passphrase: str | None, unfinished: bool = False) -> None:
         def work() -> tuple[Round, str] | UnfinishedError:

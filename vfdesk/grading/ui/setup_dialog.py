@@ -17,10 +17,10 @@ from PySide6.QtWidgets import (
 from vfdesk.exams.grading.masked import Round
 from vfdesk.exams.grading.scales import BUILT_IN, MAX_NAME_LENGTH, GradingScale, ScaleKind
 from vfdesk.grading.clinic.scales import EDITABLE, OWN_NAME, scales_in_use
-from vfdesk.grading.clinic.setup import MAX_CASES, Prepared, RoundRequest, prepare
+from vfdesk.grading.clinic.setup import MAX_CASES, PreparedRound, RoundRequest, prepare
 from vfdesk.grading.ui.eye_picker import EyePicker
 from vfdesk.grading.ui.scale_dialog import ScaleDialog
-from vfdesk.widgets.builders import button, column, holding, label, named, open_dialog, row, say
+from vfdesk.widgets.builders import button, column, container, label, named, open_dialog, row, say
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress
 
@@ -32,7 +32,7 @@ class SetupDialog(QDialog):
         super().__init__(parent)
         self._session = session
         self._scales: dict[ScaleKind, GradingScale] = dict(BUILT_IN)
-        self.prepared: Prepared | None = None
+        self.prepared: PreparedRound | None = None
         self.setWindowTitle(self.tr("New grading round"))
         self.resize(1100, 640)
         self.eyes, form = EyePicker(session), self._make_form()
@@ -91,7 +91,7 @@ class SetupDialog(QDialog):
         form.addRow(self.values)
         form.addRow(self.guess)
         self._for_graders = (self.graders, self.senior, self.rule, self.repeats, self.guess)
-        side = holding(form)
+        side = container(form)
         side.setFixedWidth(450)
         return side
 
@@ -123,7 +123,7 @@ class SetupDialog(QDialog):
             self.tr("Prepare estimates the fields and says what the round will hold. It stores nothing.")
         )
 
-    def _say(self, text: str, role: str = "muted", prepared: Prepared | None = None) -> None:
+    def _say(self, text: str, role: str = "muted", prepared: PreparedRound | None = None) -> None:
         self.prepared = prepared
         say(self.summary, text, role)
         self.check.setEnabled(not prepared and self.eyes.pool is not None and self._kind in self._scales)
@@ -159,7 +159,7 @@ class SetupDialog(QDialog):
         self.setEnabled(True)
         self._say(message, "warning")
 
-    def _show(self, prepared: Prepared) -> None:
+    def _show(self, prepared: PreparedRound) -> None:
         first = self.tr(" The first: {0}").format(prepared.rejected[0].message) if prepared.rejected else ""
         self._say(prepared.summary + first, "strong", prepared)
         self.start.setFocus()

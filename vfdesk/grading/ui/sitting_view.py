@@ -3,20 +3,84 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractSlider, QLineEdit, QProgressBar, QWidget
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractSlider,
+    QLineEdit,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QWidget,
+)
 
-from vfdesk.exams.grading.masked import Guess
+from vfdesk.exams.grading.masked import Guess, Protocol
 from vfdesk.exams.grading.scales import MAX_TEXT_LENGTH
-from vfdesk.grading.clinic.sitting import Showing, Sitting
-from vfdesk.grading.plots import picture_plot
-from vfdesk.grading.ui.canvas import Canvas
-from vfdesk.grading.ui.scale_guide import ScaleGuide, key_button
+from vfdesk.grading.clinic.sitting import Sitting, SittingState
+from vfdesk.grading.plots import ExamplePlot, picture_plot
 from vfdesk.plots.palette import Palette
-from vfdesk.plots.panel import Message, Panel
-from vfdesk.widgets.builders import column, label, named, row
+from vfdesk.plots.panel import Message, Panel, Plot
+from vfdesk.widgets.builders import button, column, container, label, named, row
 from vfdesk.widgets.tasks import Tasks
+
+
+class Canvas(QWidget):
+    def __init__(self, name: str, palette: Callable[[], Palette], plot: Plot | None = None) -> None:
+        super().__init__()
+        self._palette, self.plot = palette, plot
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def set_plot(self, plot: Plot | None) -> None:
+        self.plot = plot
+        self.update()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        if self.plot:
+            with QPainter(self) as painter:
+                self.plot.paint(painter, QRectF(self.rect()), self._palette())
+
+
+_EXAMPLE_PX = 88
+
+
+def key_button(key: str, text: str, clicked: Callable[[], object], checkable: bool = False) -> QPushButton:
+    """It never takes the focus, which stays where the keys are read."""
+    result = button(f"{key}   {text.replace('&', '&&')}", clicked)
+    result.setAccessibleName(f"{text} ({key})")
+    result.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    result.setCheckable(checkable)
+    return result
+
+
+class ScaleGuide(QScrollArea):
+    def __init__(
+        self, protocol: Protocol, palette: Callable[[], Palette], grade: Callable[[int], object]
+    ) -> None:
+        super().__init__()
+        self.buttons, cards = [], []
+        for place, each in enumerate(protocol.scale.grades):
+            key = key_button(str(place + 1), each.name, partial(grade, place), checkable=True)
+            key.setAccessibleDescription(each.definition)
+            key.setStyleSheet("text-align: left; font-weight: 600")
+            key.setMinimumWidth(80)
+            example = Canvas(
+                self.tr("Example of {0}").format(each.name), palette, ExamplePlot(each, protocol)
+            )
+            example.setFixedSize(_EXAMPLE_PX * (1 + protocol.is_paired), _EXAMPLE_PX)
+            example.setHidden(not each.sketches and not each.example_db)
+            words = column(key, label(each.definition, wrap=True), None, spacing=4)
+            cards.append(container(row(example, words, margin=6), "card"))
+            self.buttons.append(key)
+        origin = label(f"{protocol.scale.name}: {protocol.scale.origin}", "muted", wrap=True)
+        self.setWidget(container(column(*cards, origin, None, spacing=5)))
+        self.setWidgetResizable(True)
+        self.setFixedWidth(440)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAccessibleName(self.tr("The scale"))
+
 
 _COMMANDS = (
     Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
@@ -118,7 +182,7 @@ class SittingView(QWidget):
         self.save_comment()
         self.left.emit()
 
-    def _do(self, step: Callable[[], Showing], moves: bool = True) -> None:
+    def _do(self, step: Callable[[], SittingState], moves: bool = True) -> None:
         """A key that comes before the next item shows was not meant for it, and is dropped."""
         self.save_comment()
         self.setFocus()
@@ -135,7 +199,7 @@ class SittingView(QWidget):
         self.problem.setText(self.tr("Not saved. {0}").format(message))
         self.problem.show()
 
-    def _show(self, moved: bool, showing: Showing) -> None:
+    def _show(self, moved: bool, showing: SittingState) -> None:
         self.showing, picture = showing, showing.picture
         if moved or not self._moving:
             self.problem.hide()

@@ -14,9 +14,19 @@ from vfdesk.grading.ui.results_view import ResultsView
 from vfdesk.grading.ui.round_view import RoundView
 from vfdesk.grading.ui.setup_dialog import SetupDialog
 from vfdesk.grading.ui.sitting_view import SittingView
-from vfdesk.widgets.builders import EmptyView, action, button, column, holding, label, named, open_dialog, row
+from vfdesk.widgets.builders import (
+    EmptyView,
+    action,
+    button,
+    column,
+    container,
+    label,
+    named,
+    open_dialog,
+    row,
+)
 from vfdesk.widgets.file_dialogs import ask_to_open, confirm
-from vfdesk.widgets.passphrase_dialogs import unlocking
+from vfdesk.widgets.passphrase_dialogs import run_with_passphrase
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.workspace import Workspace
 
@@ -50,11 +60,11 @@ class GradingWorkspace(Workspace):
         self._phases, self._pages = QStackedWidget(), QStackedWidget()
         self._phases.addWidget(self.masked)
         self._phases.addWidget(self.results)
-        sidebar = holding(column(self.list, margin=8), "sidebar")
+        sidebar = container(column(self.list, margin=8), "sidebar")
         sidebar.setFixedWidth(230)
         top = row(column(self.heading, self._details, spacing=2), self.delete)
         top.setStretch(0, 1)
-        self._overview = holding(row(sidebar, column(top, self._phases, margin=12), spacing=0))
+        self._overview = container(row(sidebar, column(top, self._phases, margin=12), spacing=0))
         self._pages.addWidget(self._empty)
         self._pages.addWidget(self._overview)
         self.setLayout(column(self._pages))
@@ -131,7 +141,7 @@ class GradingWorkspace(Workspace):
         ask_to_open(self, self.tr("Grade a package"), self.grade_package, [f"*{PACKAGE_SUFFIX}"], "grading")
 
     def grade_package(self, path: Path) -> None:
-        unlocking(
+        run_with_passphrase(
             self, self.session.tasks, path, partial(open_package, path), partial(self._sit, farewell(path))
         )
 

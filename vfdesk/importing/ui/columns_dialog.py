@@ -9,7 +9,7 @@ from vfdesk.clinic.importing.column_meanings import MEANINGS, remember
 from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.formats.headers import ColumnMeanings, normalised
 from vfdesk.formats.values import quoted
-from vfdesk.widgets.builders import column, holding, label, named
+from vfdesk.widgets.builders import column, container, label, named
 from vfdesk.widgets.saving_dialog import SavingDialog
 from vfdesk.widgets.session import Session
 
@@ -44,7 +44,7 @@ class ColumnsDialog(SavingDialog):
             choices = {"": self.tr("Not said")} | MEANINGS
             self.meaning_boxes[heading] = self._add_box(text, choices, self._said.get(heading, ""))
         area = QScrollArea(widgetResizable=True)
-        area.setWidget(holding(column(self._form, None, margin=10)))
+        area.setWidget(container(column(self._form, None, margin=10)))
         about = self.tr("What you say here holds for every later import into this library, by anyone.")
         self.setLayout(column(label(about, wrap=True), area, self.problem, self._buttons(), margin=14))
 

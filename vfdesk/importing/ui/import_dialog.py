@@ -23,7 +23,7 @@ from vfdesk.importing.ui.columns_dialog import ColumnsDialog
 from vfdesk.importing.ui.left_out import LeftOut
 from vfdesk.importing.ui.preview_rows import NEEDS_ATTENTION, KeepsColours, PreviewRows
 from vfdesk.library.records import time_order
-from vfdesk.widgets.builders import button, column, holding, label, open_dialog, row
+from vfdesk.widgets.builders import button, column, container, label, open_dialog, row
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress
 from vfdesk.widgets.tables import Rows, TextTable
@@ -64,7 +64,7 @@ class ImportDialog(QDialog):
         tools = row(
             self.filter, self.only_button, button(self.tr("&Tick all"), self._want_all), self.columns_button
         )
-        self._body = holding(
+        self._body = container(
             row(column(tools, self.table, self.unreadable, self.left_out), self.panel, spacing=14)
         )
         foot = row(TaskProgress(session.tasks), self._close_button, self.import_button)

@@ -12,7 +12,7 @@ from vfdesk.formats.dicom_codes import STRATEGIES
 from vfdesk.importing.ui.entry_grid import EntryGrid
 from vfdesk.library.records import Chart
 from vfdesk.perimetry.grids import TEST_GRIDS, Scale
-from vfdesk.widgets.entry_dialogs import Filing, GridDialog
+from vfdesk.widgets.entry_dialogs import FilingWork, GridDialog
 from vfdesk.widgets.session import Session
 
 
@@ -55,7 +55,7 @@ class TypingDialog(GridDialog):
     def _set_grid(self) -> None:
         self.grid.set_grid(TEST_GRIDS[self.pattern.currentText()], self.eye.value())
 
-    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
+    def _filing(self, eye: Eye, when: VisitTime) -> FilingWork:
         field = typed_field(self.grid.grid, Scale(self.scale.currentText()), self.grid.texts())
         reliability = Reliability(
             typed_share(self.false_positives.text(), self.tr("False positives")),

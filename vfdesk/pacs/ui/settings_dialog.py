@@ -18,7 +18,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.inbox.intake import library_name
 from vfdesk.pacs.clinic.setting_up import save_settings
 from vfdesk.pacs.clinic.settings import Settings, load_settings, parse_sender
-from vfdesk.widgets.builders import button, column, holding, label, named, row, say
+from vfdesk.widgets.builders import button, column, container, label, named, row, say
 from vfdesk.widgets.file_dialogs import ask_folder, ask_to_open
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress
@@ -108,7 +108,7 @@ class SettingsDialog(QDialog):
 
     def _page(self, title: str, text: str) -> QFormLayout:
         form = QFormLayout()
-        self.tabs.addTab(holding(column(label(text, "muted", wrap=True), form, None, margin=10)), title)
+        self.tabs.addTab(container(column(label(text, "muted", wrap=True), form, None, margin=10)), title)
         return form
 
     def _edit(self, form: QFormLayout, name: str, text: str) -> None:

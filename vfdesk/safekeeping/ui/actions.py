@@ -90,12 +90,12 @@ class Safekeeping(QObject):
         from vfdesk.library.restoring import is_empty
         from vfdesk.safekeeping.clinic.restoring import holds
         from vfdesk.safekeeping.ui.dialogs import RestoreDialog
-        from vfdesk.widgets.passphrase_dialogs import unlocking
+        from vfdesk.widgets.passphrase_dialogs import run_with_passphrase
 
         session = self._session
 
         def look(path: Path) -> None:
-            unlocking(
+            run_with_passphrase(
                 self._parent,
                 session.tasks,
                 path,

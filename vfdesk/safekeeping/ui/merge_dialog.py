@@ -8,7 +8,7 @@ from vfdesk.exams.identity import Identity
 from vfdesk.library.records import Patient
 from vfdesk.safekeeping.clinic.merging import MergePlan, merge, plan_merge, unmerge
 from vfdesk.safekeeping.ui.work_dialog import WorkDialog
-from vfdesk.widgets.builders import button, holding, label, row
+from vfdesk.widgets.builders import button, container, label, row
 from vfdesk.widgets.session import Session
 
 
@@ -24,7 +24,7 @@ class MergeDialog(WorkDialog):
         self.merge_button = button(self.tr("&Merge"), self._merge, primary=True)
         self.undo_button = button(self.tr("&Undo that merge"), self._undo)
         self._earlier = label(role="muted", wrap=True)
-        self._undoing = holding(row(self._earlier, self.undo_button))
+        self._undoing = container(row(self._earlier, self.undo_button))
         self._earlier.setMinimumWidth(440)
         form = QFormLayout()
         form.addRow(self.tr("Stays"), label(f"{kept.title} · {kept.details}", "strong", wrap=True))

@@ -12,8 +12,8 @@ from vfdesk.library.records import Chart, Examination
 from vfdesk.plots.translation import translated
 from vfdesk.safekeeping.clinic.moving import MovePlan, carry_out_all, plan_moves
 from vfdesk.safekeeping.clinic.other_eye import is_in_right_eye_form
-from vfdesk.widgets.builders import Choice, button, column, holding, label, row
-from vfdesk.widgets.page_layouts import scrolling
+from vfdesk.widgets.builders import Choice, button, column, container, label, row
+from vfdesk.widgets.page_layouts import scroll_area
 from vfdesk.widgets.session import Session
 
 
@@ -43,7 +43,7 @@ class MoveDialog(QDialog):
         now = self.tr("Now under {0} ({1})").format(chart.patient.title, chart.patient.details)
         first = f"{translated(exam_label(exams[0]))}, {exams[0].eye.value}, {exams[0].when}"
         heading = self.tr("{0} examinations").format(len(exams)) if exams[1:] else first
-        side = holding(
+        side = container(
             column(
                 label(heading, "heading", wrap=True),
                 label(now, "muted", wrap=True),
@@ -61,7 +61,7 @@ class MoveDialog(QDialog):
         for place, view in enumerate(self.thumbnails.values()):
             view.setMinimumHeight(190)
             grid.addWidget(view, *divmod(place, 2))
-        pictures = scrolling(self.tr("The examinations, as they will be filed"), column(grid))
+        pictures = scroll_area(self.tr("The examinations, as they will be filed"), column(grid))
         pictures.setFixedWidth(460 if exams[1:] else 350)
         self.setLayout(row(side, pictures, spacing=14, margin=14))
         for changed in (

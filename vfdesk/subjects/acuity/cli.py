@@ -8,13 +8,13 @@ import typer
 
 from vfdesk.console.acuity_json import measured_json, notations_json
 from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, ModelOption, Output
-from vfdesk.console.serving_models import followed
+from vfdesk.console.serving_models import serving_for_command
 from vfdesk.exams.acuity import equivalents_text
 from vfdesk.exams.reading import Rejected
 from vfdesk.subjects.acuity.results import inputs_text
 
 if TYPE_CHECKING:
-    from vfdesk.subjects.acuity.clinic.cases import AcuityCase
+    from vfdesk.subjects.acuity.results import AcuityCase
 
 
 def acuity(
@@ -31,9 +31,9 @@ def acuity(
     as_json: JsonOption = False,
 ) -> None:
     """Estimate best-corrected acuity from macular OCT, disc OCT and a photograph, or any of them."""
-    from vfdesk.subjects.acuity.clinic.cases import estimate_cases, estimate_patient
+    from vfdesk.subjects.acuity.clinic.files import estimate_cases, estimate_patient
 
-    serving = followed(library, bool(model))
+    serving = serving_for_command(library, bool(model))
     bundle = serving.find(model) if model else None
     found: Iterator[AcuityCase | Rejected]
     if cases and not patient:

@@ -123,3 +123,12 @@ def _has_layers_of_disc(scan: Scan) -> bool:
     if rnfl_um is None or not np.isfinite(rnfl_um[middle]).any():
         return False
     return bool(np.nanmedian(rnfl_um[middle]) > _THICKEST_MACULAR_RNFL_UM)
+
+
+@dataclass(frozen=True, slots=True)
+class AcuityCase:
+    case_id: str
+    eye: Eye | None
+    estimate: AcuityEstimate
+    measured: Acuity | None
+    heatmaps: list[AcuityHeatmap]

@@ -14,7 +14,7 @@ from vfdesk.console.output import (
     Output,
     rounded,
 )
-from vfdesk.console.serving_models import followed
+from vfdesk.console.serving_models import serving_for_command
 
 if TYPE_CHECKING:
     from vfdesk.subjects.forecast.clinic.files import ForecastCase
@@ -32,7 +32,7 @@ def forecast(
     from vfdesk.subjects.forecast.clinic.files import ForecastCase, forecast_file
     from vfdesk.subjects.forecast.inference.model import Forecaster
 
-    forecaster = Forecaster(model, device.value, followed(library, bool(model)))
+    forecaster = Forecaster(model, device.value, serving_for_command(library, bool(model)))
     with Output(as_json) as output:
         for batch in forecast_file(table, years, forecaster):
             for case in batch:

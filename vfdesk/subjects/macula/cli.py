@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.console.output import JsonOption, LibraryOption, Output, rounded
-from vfdesk.console.serving_models import followed
+from vfdesk.console.serving_models import serving_for_command
 from vfdesk.console.visit_options import eye_option
 from vfdesk.errors import RefusalError
 
@@ -36,7 +36,7 @@ def macula(
 ) -> None:
     """Measure the GCIPL at the 10-2 and paracentral points, and flag where it is thin."""
     from vfdesk.subjects.macula.clinic.files import assess_file
-    from vfdesk.subjects.macula.results.macula import Placement
+    from vfdesk.subjects.macula.results.measurement import Placement
     from vfdesk.subjects.macula.results.norms import SEPARATIONS
 
     if separation not in SEPARATIONS:
@@ -44,7 +44,10 @@ def macula(
     if disc and tilt is not None:
         raise typer.BadParameter("Give the disc or the tilt, not both")
     side = eye_option(eye or "")
-    placed, serving = Placement(_position_mm(fovea), _position_mm(disc), tilt), followed(library, bool(norms))
+    placed, serving = (
+        Placement(_position_mm(fovea), _position_mm(disc), tilt),
+        serving_for_command(library, bool(norms)),
+    )
     bundle = serving.find(norms) if norms else None
     with Output(as_json) as output:
         for path in files:
@@ -114,7 +117,7 @@ def _record(findings: "MaculaFindings") -> dict[str, Any]:
 
 
 def _text(name: str, findings: "MaculaFindings") -> str:
-    from vfdesk.subjects.macula.results.wording import findings_facts
+    from vfdesk.subjects.macula.results.findings import findings_facts
 
     cells = {}
     for point in _record(findings)["points"]:

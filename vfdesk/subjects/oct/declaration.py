@@ -5,8 +5,8 @@ from vfdesk.declarations import Declaration, EntryForm, ExamplePatient, ReportSe
 DECLARATION = Declaration(
     tabs=[Tab("OCT", "vfdesk.subjects.oct.ui.tab:OctTab", lambda chart: chart.scans or chart.stated_rnfl)],
     entry_forms=[
-        EntryForm("Type RNFL &values…", "vfdesk.subjects.oct.ui.entry_dialogs:RnflDialog", "Ctrl+Shift+V"),
-        EntryForm("Pair two &OCT images…", "vfdesk.subjects.oct.ui.entry_dialogs:PairDialog", "Ctrl+Shift+I"),
+        EntryForm("Type RNFL &values…", "vfdesk.subjects.oct.ui.entry_dialog:RnflDialog", "Ctrl+Shift+V"),
+        EntryForm("Pair two &OCT images…", "vfdesk.subjects.oct.ui.entry_dialog:PairDialog", "Ctrl+Shift+I"),
     ],
     example_patients=[
         ExamplePatient(
@@ -16,5 +16,5 @@ DECLARATION = Declaration(
             opens_on_overview=True,
         )
     ],
-    report_sections=[ReportSection("OCT", "vfdesk.subjects.oct.reports.pages:oct_pages")],
+    report_sections=[ReportSection("OCT", "vfdesk.subjects.oct.reports:oct_pages")],
 )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output, rounded
-from vfdesk.console.serving_models import followed
+from vfdesk.console.serving_models import serving_for_command
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
 from vfdesk.perimetry.grids import GRID_24_2
@@ -29,10 +29,10 @@ def screen(
     as_json: JsonOption = False,
 ) -> None:
     """Estimate the full field, and how fast it has been changing, from 28-point screening tests."""
-    from vfdesk.subjects.screening.clinic.tables import screen_table
+    from vfdesk.subjects.screening.clinic.files import screen_table
     from vfdesk.subjects.screening.inference.screener import Screener
 
-    screener = Screener(model or (), device.value, followed(library, bool(model)))
+    screener = Screener(model or (), device.value, serving_for_command(library, bool(model)))
     with Output(as_json) as output:
         for case in screen_table(table, screener):
             if isinstance(case, Rejected):

@@ -32,7 +32,7 @@ class Desktop(QObject):
         else:
             window = MainWindow(library)
         # Queued, so that the dialog which asked has closed before its window does.
-        window.sharing.opened.connect(self._switch, Qt.ConnectionType.QueuedConnection)
+        window.accounts.opened.connect(self._switch, Qt.ConnectionType.QueuedConnection)
         return window
 
     def _switch(self, library: Library) -> None:

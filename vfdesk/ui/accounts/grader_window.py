@@ -11,7 +11,7 @@ from vfdesk.grading.ui.sitting_view import SittingView
 from vfdesk.library.library import Library
 from vfdesk.paths import RESOURCES
 from vfdesk.ui.accounts.actions import AccountActions
-from vfdesk.widgets.builders import EmptyView, action, button, column, holding, label, row, stacked
+from vfdesk.widgets.builders import EmptyView, action, button, column, container, label, row, stacked
 from vfdesk.widgets.preferences import Preferences
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import NoticeBar
@@ -26,7 +26,7 @@ class GraderWindow(QMainWindow):
         super().__init__()
         self.session = Session(library, self)
         self.session.set_palette(apply_theme(Preferences.saved().theme))
-        self.sharing, self.notices = AccountActions(self.session, self), NoticeBar(self.session)
+        self.accounts, self.notices = AccountActions(self.session, self), NoticeBar(self.session)
         self.sitting: SittingView | None = None
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "vfdesk.svg")))
         self.resize(self.screen().availableSize() * 0.95)
@@ -43,17 +43,17 @@ class GraderWindow(QMainWindow):
         self.table.activated.connect(self._grade)
         self.grade_button = button(self.tr("&Grade"), self._grade, primary=True)
         heading = label(self.tr("Rounds of {0}").format(library.user.name), "heading")
-        self._list = holding(column(row(heading, None, self.grade_button), self.table, margin=16))
+        self._list = container(column(row(heading, None, self.grade_button), self.table, margin=16))
         self._empty = EmptyView(
             self.tr("Nothing to grade"),
             self.tr("Ask a clinician to name {0} as a grader in a round.").format(library.user.name),
             button(self.tr("Look &again"), self._load),
         )
         self._pages = stacked(self._list, self._empty)
-        self.setCentralWidget(holding(column(self.notices, self._pages, spacing=0)))
+        self.setCentralWidget(container(column(self.notices, self._pages, spacing=0)))
         refresh = action(self, self.tr("&Refresh"), self._load, "F5")
         leave = action(self, self.tr("&Quit"), self.close, "Ctrl+Q")
-        self.menuBar().addMenu(self.tr("&Library")).addActions([refresh, *self.sharing.actions, leave])
+        self.menuBar().addMenu(self.tr("&Library")).addActions([refresh, *self.accounts.actions, leave])
         self.session.library_changed.connect(self._load)
         self._load()
 

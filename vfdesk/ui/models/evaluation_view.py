@@ -12,7 +12,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import is_simulated
 from vfdesk.plots.evaluation import agreement_plots
 from vfdesk.ui.models.figures import figures_html, paragraph
-from vfdesk.widgets.builders import EmptyView, button, column, holding, label, named, row, stacked
+from vfdesk.widgets.builders import EmptyView, button, column, container, label, named, row, stacked
 from vfdesk.widgets.cohort_picker import CohortPicker
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -36,10 +36,10 @@ class EvaluationView(QWidget):
         self.verdict = label(role="strong", wrap=True)
         self.plots = [PlotView(session) for _ in range(3)]
         self.figures = named(QTextBrowser(), self.tr("Figures"))
-        self._plot_row = holding(row(*self.plots))
+        self._plot_row = container(row(*self.plots))
         self._plot_row.setFixedHeight(280)
         self.empty = EmptyView("", "")
-        self._pages = stacked(self.empty, holding(column(self.verdict, self._plot_row, self.figures)))
+        self._pages = stacked(self.empty, container(column(self.verdict, self._plot_row, self.figures)))
         self.setLayout(
             column(row(self.cohort, self.compare, self.start, None, self.adopt), self._pages, margin=6)
         )

@@ -16,7 +16,7 @@ from vfdesk.plots.evaluation import Curves
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.ui.models.training_form import TrainingForm
 from vfdesk.ui.models.training_process import TrainingProcess
-from vfdesk.widgets.builders import button, column, holding, label, named, row, say
+from vfdesk.widgets.builders import button, column, container, label, named, row, say
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
 
@@ -38,7 +38,7 @@ class TrainingView(QWidget):
         self.stop = button(self.tr("Stop"), self.halt)
         self.resume = button(self.tr("&Resume"), lambda: self._launch(self.runs.currentData()))
         self.discard = button(self.tr("Discard"), self._discard)
-        self._unfinished = holding(
+        self._unfinished = container(
             column(label(self.tr("Unfinished"), "strong"), row(self.runs, self.resume, self.discard))
         )
         self.status = label(
@@ -49,7 +49,7 @@ class TrainingView(QWidget):
         self.messages = named(QPlainTextEdit(readOnly=True), self.tr("Rows left out"))
         self.messages.hide()
         self.messages.setFixedHeight(110)
-        side = holding(
+        side = container(
             column(self.form, row(self.start, self.stop, None), self._unfinished, None, spacing=14)
         )
         side.setFixedWidth(360)

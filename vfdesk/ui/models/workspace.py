@@ -17,7 +17,7 @@ from vfdesk.ui.models.clinic_view import ClinicView
 from vfdesk.ui.models.evaluation_view import EvaluationView
 from vfdesk.ui.models.figures import figures_html
 from vfdesk.ui.models.training_view import TrainingView
-from vfdesk.widgets.builders import button, column, holding, label, named, row
+from vfdesk.widgets.builders import button, column, container, label, named, row
 from vfdesk.widgets.file_dialogs import confirm
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.workspace import Workspace
@@ -57,12 +57,12 @@ class ModelsWorkspace(Workspace):
         self.undo_all = button(self.tr("Go back to the released models"), self._unadopt_all)
         self.card, self.evaluation, self.training = CardView(), EvaluationView(session), TrainingView(session)
         self.tabs = QTabWidget()
-        self.tabs.addTab(holding(column(self.card, margin=6)), self.tr("Card"))
+        self.tabs.addTab(container(column(self.card, margin=6)), self.tr("Card"))
         self.tabs.addTab(self.evaluation, self.tr("Evaluate"))
         self.tabs.addTab(self.training, self.tr("Train"))
         self.clinic = ClinicView(session)
         self.tabs.addTab(self.clinic, self.tr("In this clinic"))
-        sidebar = holding(column(self.list, self.in_use, self.undo, self.undo_all, margin=8), "sidebar")
+        sidebar = container(column(self.list, self.in_use, self.undo, self.undo_all, margin=8), "sidebar")
         sidebar.setFixedWidth(250)
         self.setLayout(row(sidebar, column(self.tabs, margin=6), spacing=0))
         self.list.currentRowChanged.connect(self._show_model)

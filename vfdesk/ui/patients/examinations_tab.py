@@ -18,8 +18,8 @@ from vfdesk.library.records import (
 from vfdesk.plots.fields import estimate_plot
 from vfdesk.plots.translation import translated
 from vfdesk.safekeeping.ui.move_dialog import MoveDialog
-from vfdesk.widgets.builders import button, column, holding, label, open_dialog, row
-from vfdesk.widgets.leaving_out import toggle_left_out
+from vfdesk.widgets.builders import button, column, container, label, open_dialog, row
+from vfdesk.widgets.leave_out import toggle_left_out
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -55,7 +55,7 @@ class ExaminationsTab(PatientTab):
         self._estimates.currentIndexChanged.connect(self._show_kept)
         self.thumbnail = ExamThumbnail(session)
         self._plot, self._inputs = PlotView(session), label(role="muted", wrap=True)
-        preview = holding(column(self.thumbnail, self._estimates, self._plot, self._inputs))
+        preview = container(column(self.thumbnail, self._estimates, self._plot, self._inputs))
         preview.setFixedWidth(350)
         buttons = row(self.leave_out_button, self.move_button, self.remove_button, None)
         layout = row(column(self.table, buttons, hint), preview)

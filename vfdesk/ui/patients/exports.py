@@ -18,9 +18,8 @@ from vfdesk.reports.choices import OVERVIEW, Choices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
 from vfdesk.ui.reports.deidentify_dialog import DeidentifyDialog, Export
-from vfdesk.ui.reports.report_dialog import ReportDialog
+from vfdesk.ui.reports.report_dialog import ReportDialog, usual_paper
 from vfdesk.ui.reports.signed_dialog import SignedDialog
-from vfdesk.ui.reports.usual_paper import usual_paper
 from vfdesk.widgets.builders import open_dialog
 from vfdesk.widgets.file_dialogs import PDF, TABLES, ask_folder, ask_to_save
 from vfdesk.widgets.session import Notice, Session

@@ -20,7 +20,7 @@ from vfdesk.exams.history import (
 )
 from vfdesk.exams.identity import Sex
 from vfdesk.plots.translation import translated
-from vfdesk.widgets.builders import Choice, column, holding, label, restyle, row, tooltip
+from vfdesk.widgets.builders import Choice, column, container, label, restyle, row, tooltip
 
 
 class HistoryForm(QWidget):
@@ -89,7 +89,7 @@ class HistoryForm(QWidget):
             self.unused_marks[key].setProperty("small", True)
             for side, widget in enumerate((self._names[key], self.unused_marks[key], self._editors[key])):
                 grid.addWidget(widget, place, side)
-        return holding(column(label(title, "strong"), grid, None, spacing=4, margin=10), "card")
+        return container(column(label(title, "strong"), grid, None, spacing=4, margin=10), "card")
 
     def history(self) -> History:
         """Refuses, and marks, a number that cannot be."""

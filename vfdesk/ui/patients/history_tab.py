@@ -15,7 +15,7 @@ from vfdesk.library.records import Chart
 from vfdesk.library.stored_form import history_from
 from vfdesk.plots.translation import translated
 from vfdesk.ui.patients.history_form import HistoryForm
-from vfdesk.widgets.builders import button, column, holding, label, row, say
+from vfdesk.widgets.builders import button, column, container, label, row, say
 from vfdesk.widgets.file_dialogs import ask_to_import
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.session import Session
@@ -45,7 +45,7 @@ class HistoryTab(PatientTab):
         self.read_button = button(self.tr("Prefill from the &note"), self._read_note)
         self.copy_button = button(self.tr("Prefill from ea&rlier visits"), self._copy_earlier)
         load = button(self.tr("Load from a &table…"), self._load_table)
-        side = holding(column(self.note, self.read_button, self.copy_button, load))
+        side = container(column(self.note, self.read_button, self.copy_button, load))
         side.setFixedWidth(220)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setAccessibleName(self.tr("History form"))

@@ -5,7 +5,7 @@ from functools import partial
 from pkgutil import resolve_name
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
 from vfdesk.declarations import Tab, declarations
 from vfdesk.exams.identity import Eye
@@ -13,11 +13,24 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.glyphs import legible
 from vfdesk.plots.translation import translated
 from vfdesk.ui.patients.timeline import Timeline
-from vfdesk.widgets.builders import Choice, column, holding, label, row, tab_through, tooltip
+from vfdesk.widgets.builders import Choice, column, container, label, row, tab_through, tooltip
 from vfdesk.widgets.lazy_tabs import LazyTabs
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tab_group import TabGroup
+
+
+class TabGroup(PatientTab):
+    def __init__(self, tabs: Sequence[Tab], session: Session) -> None:
+        super().__init__(session)
+        self.pages = QTabWidget(documentMode=True, tabBarAutoHide=True)
+        self.pages.tabBar().setAccessibleName(self.tr("Views in this tab"))
+        for tab in tabs:
+            self.pages.addTab(resolve_name(tab.page)(session), translated(tab.title))
+        self.setLayout(column(self.pages))
+
+    def show_chart(self, chart: Chart) -> None:
+        """Each page follows the session by itself."""
+
 
 _WHO_PX = 290
 
@@ -30,7 +43,7 @@ class PatientView(QWidget):
         self.name, self.details = label(role="heading"), label(role="muted", wrap=True)
         self.badge = label(role="badge")
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        who = holding(column(None, self.name, self.details, row(self.badge, None), None, spacing=1))
+        who = container(column(None, self.name, self.details, row(self.badge, None), None, spacing=1))
         who.setFixedSize(_WHO_PX, 62)
         self.timeline = Timeline(session)
         self.eyes = Choice(self.tr("Eye"), {eye: translated(eye.label) for eye in Eye})
@@ -42,7 +55,7 @@ class PatientView(QWidget):
             self.tabs.add_later(translated(title), partial(_page_class, group))
         self._corner = row(None, self.eyes, spacing=0)
         self._controls: list[QWidget] = [self.eyes]
-        self.tabs.setCornerWidget(holding(self._corner), Qt.Corner.TopRightCorner)
+        self.tabs.setCornerWidget(container(self._corner), Qt.Corner.TopRightCorner)
         self.tabs.page_changed.connect(self._show_controls)
         self.tabs.page_changed.connect(self._offer_tabs)
         layout = column(row(who, self.timeline), spacing=4)

@@ -9,7 +9,7 @@ from vfdesk.plots.translation import translated
 from vfdesk.ui.patients.commands import PatientCommands
 from vfdesk.ui.patients.patient_list import PatientList
 from vfdesk.ui.patients.patient_view import PatientView
-from vfdesk.widgets.builders import EmptyView, button, holding, row, stacked
+from vfdesk.widgets.builders import EmptyView, button, container, row, stacked
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.workspace import Workspace
 
@@ -25,7 +25,7 @@ class PatientsWorkspace(Workspace):
         self.tools = commands.tools
         self.alerts_button = button(self.tr("Alerts…"), commands.open_alerts)
         footer = row(button(self.tr("New patient…"), commands.add_patient), self.alerts_button, spacing=4)
-        self.list = PatientList(session, holding(footer))
+        self.list = PatientList(session, container(footer))
         self.list.view.doubleClicked.connect(lambda: commands.open_alerts())
         self.view = PatientView(session, self._no_examinations())
         commands.add_tabs(self.view.tabs)

@@ -19,7 +19,7 @@ from vfdesk.paper.sizes import Paper
 from vfdesk.plots.translation import translated
 from vfdesk.reports.choices import SCALE, Choices, tidied
 from vfdesk.reports.patient_report import SECTIONS
-from vfdesk.ui.reports.images_box import ImagesBox
+from vfdesk.ui.reports.deidentify_dialog import ImagesBox
 from vfdesk.widgets.builders import Choice, button, column, label, named, row, tooltip
 
 

@@ -3,13 +3,25 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from PySide6.QtWidgets import QDialog, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QRadioButton, QWidget
 
 from vfdesk.clinic.deidentifying.charts import FIRST_VISIT
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.library.records import Chart
-from vfdesk.ui.reports.images_box import ImagesBox
 from vfdesk.widgets.builders import button, column, label, row
+
+
+class ImagesBox(QCheckBox):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setText(self.tr("With &images: I saw no writing on them"))
+        self.setToolTip(
+            self.tr(
+                "Some cameras write the name into the picture.\n"
+                "vfdesk blackens what lies outside the retina,\n"
+                "but cannot find writing on the retina or on a scan."
+            )
+        )
 
 
 class Export(Enum):

@@ -20,6 +20,7 @@ from vfdesk.library.signed_reports import SignedReport
 from vfdesk.paper.pages import Document
 from vfdesk.paper.saving import RecordExport
 from vfdesk.paper.scope import report_scope
+from vfdesk.paper.sizes import Paper
 from vfdesk.phrases import phrase
 from vfdesk.reports import signing
 from vfdesk.reports.choices import OVERVIEW, Choices
@@ -28,11 +29,19 @@ from vfdesk.reports.patient_report import ReportDraft, save_document
 from vfdesk.ui.reports.choices_form import ChoicesForm
 from vfdesk.ui.reports.letterhead_dialog import LetterheadDialog
 from vfdesk.ui.reports.preview import Preview
-from vfdesk.ui.reports.usual_paper import remember_paper, usual_paper
-from vfdesk.widgets.builders import button, column, holding, label, open_dialog, row, say
+from vfdesk.widgets.builders import button, column, container, label, open_dialog, row, say
 from vfdesk.widgets.file_dialogs import PDF, ask_to_save, may_discard
+from vfdesk.widgets.preferences import window_settings
 from vfdesk.widgets.session import Notice, Session
 from vfdesk.widgets.status import TaskProgress
+
+
+def usual_paper() -> Paper:
+    return Paper.LETTER if window_settings().value("paper") == Paper.LETTER.value else Paper.A4
+
+
+def remember_paper(paper: Paper) -> None:
+    window_settings().setValue("paper", paper.value)
 
 
 def ask_printer(parent: QWidget, document: Document, chosen: Callable[[QPrinter], object]) -> None:
@@ -118,7 +127,9 @@ class ReportDialog(QDialog):
         signature.addRow(signer, row(self.signer, self.sign_button))
         self.message.setMinimumHeight(3 * self.fontMetrics().height())
         buttons = row(button(self.tr("Close"), self.reject), None, self.print_button, self.save_button)
-        side = holding(column(self.form, signature, self.message, TaskProgress(self._session.tasks), buttons))
+        side = container(
+            column(self.form, signature, self.message, TaskProgress(self._session.tasks), buttons)
+        )
         side.setFixedWidth(370)
         self.setLayout(row(side, self.preview, spacing=14, margin=14))
 

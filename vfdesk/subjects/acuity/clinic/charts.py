@@ -1,21 +1,69 @@
 """A visit's measured acuity, and beside it the estimate from that visit's images."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from vfdesk.clinic.oct.stored import scan_files
+from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.serving import serving_in
-from vfdesk.clinic.typed import add_once, checked_visit
-from vfdesk.clinic.visits import nearest
+from vfdesk.clinic.visits import Exam, nearest, within
 from vfdesk.errors import RefusalError
-from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.scan import ScanPattern
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, NewExamination, Source
+from vfdesk.library.records import Chart, StoredPhotograph, StoredScan
 from vfdesk.modelling.bundle import Bundle
-from vfdesk.subjects.acuity.clinic.visits import image_file, near, visit_images
+from vfdesk.subjects.acuity.inference.images import DiscScanError, ImageFile
 from vfdesk.subjects.acuity.inference.model import AcuityModel, EncodedImage
-from vfdesk.subjects.acuity.results import AcuityVisit, DatedAcuity
+from vfdesk.subjects.acuity.results import DISC, MACULA, PHOTO, AcuityVisit, DatedAcuity
 from vfdesk.subjects.photo.inference.anatomy import OtherEyeError
+
+StoredImage = StoredScan | StoredPhotograph
+
+# Acuity can change within weeks, so less counts as one visit than for a field.
+SAME_ACUITY_YEARS = SAME_VISIT_YEARS / 3
+
+
+def within_a_month(
+    exams: Sequence[Exam], eye: Eye, when: VisitTime, preferred: Collection[int] = ()
+) -> list[Exam]:
+    """Within a month, and not left out. The nearest comes first, and of one visit's the latest filed."""
+    gaps_years = within(reversed(exams), eye, when, SAME_ACUITY_YEARS)
+    return sorted(gaps_years, key=lambda exam: (gaps_years[exam], exam.key not in preferred))
+
+
+def image_file(library: Library, stored: StoredImage) -> ImageFile:
+    if isinstance(stored, StoredScan):
+        return ImageFile(*scan_files(library, stored), stored.source.place)
+    return ImageFile(library.originals.path(stored.source.needed_original()))
+
+
+def visit_images(
+    library: Library, chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()
+) -> dict[str, StoredImage]:
+    """By input. A ring goes before another scan of the disc, and a volume before a single line."""
+    found: dict[str, StoredImage] = {}
+    for name, stored in _candidates(library, within_a_month(chart.scans, eye, when, preferred)):
+        found.setdefault(name, stored)
+    for photograph in within_a_month(chart.photographs, eye, when, preferred)[:1]:
+        found[PHOTO] = photograph
+    return {name: found[name] for name in (MACULA, DISC, PHOTO) if name in found}
+
+
+def _candidates(library: Library, scans: list[StoredScan]) -> Iterator[tuple[str, StoredScan]]:
+    for pattern in (ScanPattern.RING, ScanPattern.VOLUME, ScanPattern.LINE):
+        for scan in (scan for scan in scans if scan.facts.pattern is pattern):
+            yield DISC if pattern is ScanPattern.RING or _is_of_disc(library, scan) else MACULA, scan
+
+
+def _is_of_disc(library: Library, scan: StoredScan) -> bool:
+    with suppress(RefusalError):  # any other fault is told when the scan is used
+        try:
+            image_file(library, scan).read(MACULA, None)
+        except DiscScanError:
+            return True
+    return False
 
 
 def no_model() -> RefusalError:
@@ -26,18 +74,11 @@ def no_model() -> RefusalError:
     )
 
 
-def add_typed_acuity(library: Library, chart: Chart, eye: Eye, when: VisitTime, acuity: Acuity) -> VisitTime:
-    """Gives the visit that it was filed under."""
-    when = checked_visit(chart, eye, when)
-    new = NewExamination(chart.patient.key, eye, when, acuity, acuity.fingerprint, Source("typed in"))
-    return add_once(library, new, "this acuity")
-
-
 def measured_visit(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()) -> AcuityVisit:
     own = [each for each in chart.acuities if each.eye is eye and not each.left_out]
     dated = {each: DatedAcuity(each.acuity, each.when) for each in own}
     shown = dated[closest] if (closest := nearest(own, when, preferred)) else None
-    return AcuityVisit(eye, when, shown, bool(near(own, eye, when)), tuple(dated.values()))
+    return AcuityVisit(eye, when, shown, bool(within_a_month(own, eye, when)), tuple(dated.values()))
 
 
 def acuity_visit(

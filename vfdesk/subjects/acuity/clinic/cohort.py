@@ -10,7 +10,7 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredPhotograph
 from vfdesk.modelling.training.cohort import Cohort
-from vfdesk.subjects.acuity.clinic.visits import image_file, visit_images
+from vfdesk.subjects.acuity.clinic.charts import image_file, visit_images
 from vfdesk.subjects.acuity.results import PHOTO
 from vfdesk.subjects.acuity.training.cohort import AcuityExample, checksums_of, target_letters
 

@@ -9,9 +9,9 @@ from vfdesk.exams.acuity import Acuity, Notation
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.formats.acuity_notations import parse_acuity
 from vfdesk.library.records import Chart
-from vfdesk.subjects.acuity.clinic.charts import add_typed_acuity
+from vfdesk.subjects.acuity.clinic.entry import add_typed_acuity
 from vfdesk.widgets.builders import label, open_dialog
-from vfdesk.widgets.entry_dialogs import ExaminationDialog, Filing
+from vfdesk.widgets.entry_dialogs import ExaminationDialog, FilingWork
 from vfdesk.widgets.session import Session
 
 
@@ -47,7 +47,7 @@ class AcuityDialog(ExaminationDialog):
         except RefusalError:
             self.equivalents.clear()  # it may be half typed: saving says what is wrong
 
-    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
+    def _filing(self, eye: Eye, when: VisitTime) -> FilingWork:
         return partial(add_typed_acuity, self._session.library, self._chart, eye, when, self._typed())
 
 

@@ -13,7 +13,7 @@ from vfdesk.subjects.acuity.declaration import DECLARATION
 from vfdesk.subjects.acuity.plots import estimate_card, input_plot, measured_card
 from vfdesk.subjects.acuity.results import INPUTS, AcuityVisit
 from vfdesk.subjects.acuity.ui.entry_dialog import type_acuity
-from vfdesk.widgets.builders import EmptyView, button, column, holding, named, row
+from vfdesk.widgets.builders import EmptyView, button, column, container, named, row
 from vfdesk.widgets.file_dialogs import ask_to_import
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
@@ -47,13 +47,13 @@ class AcuityPage(PatientTab):
         self._below = QStackedWidget()
         # Or the hidden page's wrapped text would make the window taller than a small screen.
         self._below.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        for page in (holding(maps), self.untrained):
+        for page in (container(maps), self.untrained):
             self._below.addWidget(page)
         buttons = row(None, self.type_button, button(self.tr("I&mport a table…"), self._import))
         cards = row(spacing=6)
         cards.addWidget(self.estimate, 1)
         cards.addLayout(column(self.measured, buttons, spacing=4), 1)
-        above = holding(cards)
+        above = container(cards)
         above.setFixedHeight(_CARDS_HEIGHT)
         layout = column(above, self._below, spacing=6)
         layout.setContentsMargins(0, 6, 0, 0)

@@ -20,7 +20,7 @@ from vfdesk.perimetry.macular_grid import pattern_levels
 from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.inference.model import assess, usual_norms
 from vfdesk.subjects.macula.results.findings import MaculaFindings, MeasuredPoints
-from vfdesk.subjects.macula.results.macula import Macula, Placement, locate, macula_of
+from vfdesk.subjects.macula.results.measurement import Macula, Placement, locate, macula_of
 from vfdesk.subjects.macula.training.cohort import counts
 
 FIELDS_WITHIN_YEARS = 0.5

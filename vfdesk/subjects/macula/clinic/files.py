@@ -12,7 +12,7 @@ from vfdesk.modelling.serving import Serving
 from vfdesk.subjects.macula.inference.model import assess, usual_norms
 from vfdesk.subjects.macula.inference.scan_files import read_maculae
 from vfdesk.subjects.macula.results.findings import MaculaFindings
-from vfdesk.subjects.macula.results.macula import Macula, Placement, locate
+from vfdesk.subjects.macula.results.measurement import Macula, Placement, locate
 
 
 def assess_file(

@@ -10,7 +10,7 @@ from vfdesk.modelling.card import OCT_DEVICE, Card
 from vfdesk.modelling.serving import Serving
 from vfdesk.phrases import joined, phrase
 from vfdesk.subjects.macula.results.findings import MaculaFindings, Prediction
-from vfdesk.subjects.macula.results.macula import Landmarks, Macula, measure_um
+from vfdesk.subjects.macula.results.measurement import Landmarks, Macula, measure_um
 from vfdesk.subjects.macula.results.norms import LIMITS_PERCENT, SEPARATIONS, TILTS_DEG, MacularNorms
 
 NORMS_FILE = "norms.json"

@@ -7,7 +7,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.scan import read_scan
 from vfdesk.formats.values import shows_other_eye
-from vfdesk.subjects.macula.results.macula import Macula, macula_of
+from vfdesk.subjects.macula.results.measurement import Macula, macula_of
 
 
 def read_maculae(path: Path, eye: Eye | None) -> list[Reading[Macula]]:

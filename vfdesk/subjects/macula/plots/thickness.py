@@ -13,7 +13,7 @@ from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_centred, font, saved
 from vfdesk.subjects.macula.results.findings import MaculaFindings
-from vfdesk.subjects.macula.results.macula import USUAL_DISC_DISTANCE_MM, Landmarks, Macula, Origin
+from vfdesk.subjects.macula.results.measurement import USUAL_DISC_DISTANCE_MM, Landmarks, Macula, Origin
 
 THICKNESS = ColourScale(
     ((20, "#440154"), (42, "#3b528b"), (65, "#21918c"), (88, "#5ec962"), (110, "#fde725")),

@@ -25,7 +25,13 @@ from vfdesk.perimetry.norms import analysed_grid, shipped_norms
 from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, FIXATION_LOSS_LIMIT
 from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.inference.scan_files import read_maculae
-from vfdesk.subjects.macula.results.macula import Macula, Placement, locate, measure_um, stimulus_means_um
+from vfdesk.subjects.macula.results.measurement import (
+    Macula,
+    Placement,
+    locate,
+    measure_um,
+    stimulus_means_um,
+)
 from vfdesk.subjects.macula.results.norms import TILTS_DEG
 
 _COLUMNS = ("patient", "eye", "age")

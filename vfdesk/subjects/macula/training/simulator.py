@@ -17,7 +17,7 @@ from vfdesk.modelling.simulator.optics import detected
 from vfdesk.modelling.simulator.writing import Record, Rows, point_columns, write_patients
 from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, Floats
-from vfdesk.subjects.macula.results.macula import disc_at_tilt_mm
+from vfdesk.subjects.macula.results.measurement import disc_at_tilt_mm
 from vfdesk.subjects.macula.training.simulated_layers import SimulatedMacula, random_macula
 
 _WIDTH_MM, _HEIGHT_MM = 8.7, 7.2  # the posterior pole scan's 30° × 25°

@@ -10,9 +10,9 @@ from vfdesk.perimetry.macular_grid import MACULAR_GRID
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Plot
-from vfdesk.subjects.macula.plots.points import point_tips
+from vfdesk.subjects.macula.plots.panels import point_tips
 from vfdesk.subjects.macula.plots.thickness import ThicknessPlot
-from vfdesk.subjects.macula.results.macula import AVERAGE_TILT_DEG, Landmarks, Origin, disc_at_tilt_mm
+from vfdesk.subjects.macula.results.measurement import AVERAGE_TILT_DEG, Landmarks, Origin, disc_at_tilt_mm
 from vfdesk.widgets.builders import Choice, tooltip
 from vfdesk.widgets.plot_view import ARROWS, PlotView
 from vfdesk.widgets.session import Session

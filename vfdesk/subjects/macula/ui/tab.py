@@ -12,9 +12,9 @@ from vfdesk.subjects.macula.clinic import charts
 from vfdesk.subjects.macula.clinic.charts import MacularVisit
 from vfdesk.subjects.macula.declaration import DECLARATION
 from vfdesk.subjects.macula.plots.panels import macula_facts, map_plot, point_plots
-from vfdesk.subjects.macula.results.macula import Landmarks, Origin, Placement
+from vfdesk.subjects.macula.results.measurement import Landmarks, Origin, Placement
 from vfdesk.subjects.macula.ui.landmark_view import LandmarkView
-from vfdesk.widgets.builders import EmptyView, button, column, holding, label, named, row
+from vfdesk.widgets.builders import EmptyView, button, column, container, label, named, row
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -53,7 +53,7 @@ class ClustersPage(PatientTab):
         for place, share in enumerate((7, 4, 4)):
             plots.setColumnStretch(place, share)
         moving = (label(self.tr("Move"), "muted"), self.map.moving, self.reset)
-        self._filled = holding(column(row(self.chooser, *moving, self.elsewhen, None), plots, spacing=6))
+        self._filled = container(column(row(self.chooser, *moving, self.elsewhen, None), plots, spacing=6))
         self._filled.hide()
         layout = column(self._filled, self.empty)
         layout.setContentsMargins(0, 8, 0, 4)

@@ -23,16 +23,16 @@ from vfdesk.formats.scan import INFRARED
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField
 from vfdesk.modelling.training.cohort import Cohort, Example
-from vfdesk.subjects.oct.clinic.pairing import dated, ring_scans, rnfl_by
+from vfdesk.subjects.oct.clinic.charts import dated_rnfl, ring_scans, rnfl_by
 from vfdesk.subjects.oct.training.cohort import PolicyExample, RingExample, RnflExample
-from vfdesk.subjects.photo.clinic import photo_cohort
+from vfdesk.subjects.photo.clinic.cohort import photo_cohort
 
 
 def rnfl_cohort(library: Library, pairing: Pairing) -> Cohort:
     """Each field with the nearest RNFL values known by then."""
     usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.rnfl], pairing)
     examples = [
-        RnflExample(**_common(chart, field, "the field"), dated=dated(rnfl, field.when))
+        RnflExample(**_common(chart, field, "the field"), dated=dated_rnfl(rnfl, field.when))
         for chart, fields in usable.items()
         for field in fields
         if (rnfl := rnfl_by(chart, field.eye, field.when))
@@ -46,7 +46,7 @@ def policy_cohort(library: Library, pairing: Pairing) -> Cohort:
     charts = {chart.patient.identity.patient_id.casefold(): chart for chart in real_charts(library)}
     examples = [
         PolicyExample(
-            **{a.name: getattr(each, a.name) for a in attributes(each)}, dated=dated(rnfl, each.when)
+            **{a.name: getattr(each, a.name) for a in attributes(each)}, dated=dated_rnfl(rnfl, each.when)
         )
         for each in photographs.examples
         if each.when and (rnfl := rnfl_by(charts[each.patient], each.eye, each.when))

@@ -75,7 +75,7 @@ class AllPointMaps:
 
 
 @dataclass(frozen=True, slots=True)
-class Marked:
+class MarkedField:
     """A field with one point marked, as hovering would."""
 
     plot: GridPlot

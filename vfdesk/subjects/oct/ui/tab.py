@@ -9,9 +9,9 @@ from vfdesk.clinic.oct.visits import OctExam, oct_exams, shown_oct
 from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import Chart, StoredScan
 from vfdesk.plots.translation import translated
-from vfdesk.subjects.oct.ui.entry_dialogs import PairDialog, RnflDialog, open_oct_dialog
+from vfdesk.subjects.oct.ui.entry_dialog import PairDialog, RnflDialog, open_oct_dialog
 from vfdesk.subjects.oct.ui.viewer import OctViewer
-from vfdesk.widgets.builders import EmptyView, button, column, holding, label, named, row
+from vfdesk.widgets.builders import EmptyView, button, column, container, label, named, row
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.session import Session
 
@@ -40,7 +40,7 @@ class OctTab(PatientTab):
         )
         self.empty = EmptyView("", advice, *self._entry_buttons[:2])
         top = row(self.chooser, self.elsewhen, None, *self._entry_buttons[2:])
-        self._filled = holding(column(top, self.viewer, spacing=6))
+        self._filled = container(column(top, self.viewer, spacing=6))
         self._filled.hide()
         layout = column(self._filled, self.empty)
         layout.setContentsMargins(0, 8, 0, 4)

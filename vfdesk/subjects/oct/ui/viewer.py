@@ -13,7 +13,7 @@ from vfdesk.plots.oct.marks import Mark
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.subjects.oct.ui.bscan_view import BscanView
 from vfdesk.subjects.oct.ui.mark_view import Marker, MarkView
-from vfdesk.widgets.builders import Choice, column, holding, label, named, row
+from vfdesk.widgets.builders import Choice, column, container, label, named, row
 from vfdesk.widgets.plot_view import ARROWS, PlotView
 from vfdesk.widgets.session import Session
 
@@ -54,7 +54,7 @@ class OctViewer(QWidget):
     def _lay_out(self) -> None:
         tools = row(self.slider, self.layers, self.stretch, spacing=12)
         tools.insertWidget(1, self.readout, 1)
-        self._section = holding(column(self.bscan, tools, spacing=4))
+        self._section = container(column(self.bscan, tools, spacing=4))
         left, right, thickness = column(spacing=6), column(spacing=6), row(spacing=6)
         for layout, parts in (
             (left, {self.infrared: 7, self.facts: 3}),
@@ -62,7 +62,7 @@ class OctViewer(QWidget):
         ):
             for view, share in parts.items():
                 layout.addWidget(view, share)
-        self._thickness = holding(thickness)
+        self._thickness = container(thickness)
         right.addWidget(self._section, 6)
         right.addWidget(self._thickness, 4)
         whole = row(spacing=6)

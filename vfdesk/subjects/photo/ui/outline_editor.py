@@ -12,7 +12,7 @@ from vfdesk.imaging.outlines import OUTLINE_SPAN_BOXES, Outlines, closed_curve
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.photograph import MARK, fitted, to_image
-from vfdesk.widgets.copying import CopyableView
+from vfdesk.widgets.copy_plot import CopyableView
 from vfdesk.widgets.plot_view import ARROWS
 from vfdesk.widgets.session import Session
 

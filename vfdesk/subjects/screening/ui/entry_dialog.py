@@ -15,9 +15,9 @@ from vfdesk.perimetry.screening import POINTS, SCREENING_GRID
 from vfdesk.plots.grid_plot import FieldPoint, GridPlot
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.screening_points import answers_plot
-from vfdesk.subjects.screening.clinic.filing import add_entered, entered_test
+from vfdesk.subjects.screening.clinic.entry import add_entered, entered_test
 from vfdesk.widgets.builders import button
-from vfdesk.widgets.entry_dialogs import Filing, GridDialog
+from vfdesk.widgets.entry_dialogs import FilingWork, GridDialog
 from vfdesk.widgets.plot_view import ARROWS, neighbour
 from vfdesk.widgets.session import Session
 
@@ -129,6 +129,6 @@ class EntryDialog(GridDialog):
     def _is_untouched(self) -> bool:
         return all(answer is None for answer in self.grid.answers)
 
-    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
+    def _filing(self, eye: Eye, when: VisitTime) -> FilingWork:
         test = entered_test(self.grid.answers, typed_number(self.age.text()))
         return partial(add_entered, self._session.library, self._chart, eye, when, test)

@@ -12,11 +12,11 @@ from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.screening_points import stored_answers_plot
 from vfdesk.plots.translation import translated
 from vfdesk.subjects.screening.clinic.charts import screen_stored, screenable_fields, screening_at
-from vfdesk.subjects.screening.clinic.filing import add_synthesised
+from vfdesk.subjects.screening.clinic.entry import add_synthesised
 from vfdesk.subjects.screening.plots import explanation
 from vfdesk.subjects.screening.plots.estimates import ScreeningPlots
 from vfdesk.subjects.screening.ui.entry_dialog import EntryDialog
-from vfdesk.widgets.builders import Choice, EmptyView, button, column, holding, label, open_dialog, row
+from vfdesk.widgets.builders import Choice, EmptyView, button, column, container, label, open_dialog, row
 from vfdesk.widgets.file_dialogs import ask_to_import
 from vfdesk.widgets.page_layouts import fill
 from vfdesk.widgets.patient_tab import PatientTab
@@ -44,7 +44,7 @@ class ScreeningTab(PatientTab):
         self._stack = QStackedWidget()
         note = label(translated(explanation.ARCHETYPE_NOTE), "muted", wrap=True)
         explained = column(row(*self.reasons, spacing=6), note, row(*self.archetypes, spacing=4), spacing=6)
-        for page in (self.empty, holding(self._estimates_grid()), holding(explained)):
+        for page in (self.empty, container(self._estimates_grid()), container(explained)):
             self._stack.addWidget(page)
         bar = row(self.explain, self.source, None, self.enter_button, import_button, self.synthesise_button)
         layout = column(bar, self._stack, spacing=6)

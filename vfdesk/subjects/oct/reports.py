@@ -1,26 +1,67 @@
 """A policy's explanations as picture files, an animation and arrays."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from vfdesk import RESEARCH_NOTICE
+from vfdesk.clinic.oct.stored import load_scan
+from vfdesk.clinic.oct.visits import OctExam, reported_oct, rnfl_of
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.identity import Eye
+from vfdesk.library.library import Library
+from vfdesk.library.records import StoredScan
+from vfdesk.paper import oct_panels
+from vfdesk.paper.pages import Page
 from vfdesk.paper.pictures import rendered, write_arrays, write_png
 from vfdesk.paper.saving import make_folder, replacing
+from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.grid_plot import FieldPoint
-from vfdesk.plots.panel import Panel, Plot
+from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.subjects.oct.plots.choice import choice_plot, fused_plot, source_plots
-from vfdesk.subjects.oct.plots.source_maps import AllPointMaps, Marked, point_map
+from vfdesk.subjects.oct.plots.source_maps import AllPointMaps, MarkedField, point_map
 from vfdesk.subjects.oct.plots.structure import bundle_map, polar_map, sector_map
 from vfdesk.subjects.oct.results import Fusion, Occlusions
+
+
+def oct_pages(subject: ReportScope) -> Iterator[Page]:
+    for shown in subject.visits:
+        for exam in reported_oct(subject.chart, shown.eye, shown.when):
+            yield Page(phrase("{}: OCT, {}", exam.eye.label, exam.when), _body(subject.library, exam))
+
+
+def _body(library: Library, exam: OctExam) -> Plot:
+    if not isinstance(exam, StoredScan):
+        quadrants = oct_panels.quadrant_plot(exam.rnfl, exam.eye)
+        return Column([(even_row([quadrants, oct_panels.oct_facts(exam, None)]), 280)])
+    rnfl = rnfl_of(exam)
+    profiled = rnfl and oct_panels.profile_plots(rnfl, exam.eye)
+    rows = _scan_rows(library, exam, is_tall=not profiled)
+    if rnfl and profiled:
+        rows += [(profiled[0], 190), (even_row([oct_panels.quadrant_plot(rnfl, exam.eye), profiled[1]]), 214)]
+    return Column(rows)
+
+
+def _scan_rows(library: Library, exam: StoredScan, is_tall: bool) -> list[tuple[Plot, float | None]]:
+    try:
+        scan = load_scan(library, exam)
+    except RefusalError as refusal:
+        lost = Message(Panel("Images", exam.eye), str(refusal), warning=True)
+        return [(even_row([lost, oct_panels.oct_facts(exam, None)]), 200)]
+    middle, side = len(scan.bscans) // 2, 420 if is_tall else 296
+    infrared = oct_panels.infrared_plot(scan, exam.eye, middle)
+    return [
+        (PlotRow([(infrared, side - 20), (oct_panels.oct_facts(exam, scan), None)]), side),
+        (oct_panels.bscan_plot(scan, exam.eye, middle), 290 if is_tall else 202),
+    ]
+
 
 FRAME_MS = 400
 _SIZE_PX = (960, 430)
@@ -38,7 +79,9 @@ def write_animation(path: Path, fusion: Fusion, occlusions: Occlusions, eye: Eye
         progress(done, len(points))
         point = FieldPoint(eye, grid, int(index))
         maps = [point_map(source, point, model) for source in (occlusions.image, occlusions.oct)]
-        frame = Column([(even_row([Marked(field, point), *maps]), None), (Panel(mark + RESEARCH_NOTICE), 30)])
+        frame = Column(
+            [(even_row([MarkedField(field, point), *maps]), None), (Panel(mark + RESEARCH_NOTICE), 30)]
+        )
         image = rendered(frame, *_SIZE_PX)
         pixels = Image.frombytes("RGB", _SIZE_PX, bytes(image.constBits()), "raw", "BGRX")
         frames.append(pixels.quantize(method=Image.Quantize.FASTOCTREE))

@@ -20,7 +20,7 @@ def rnfl_by(chart: Chart, eye: Eye, when: VisitTime) -> StoredRnfl | None:
     return nearest(known, when)
 
 
-def dated(stored: StoredRnfl, when: VisitTime) -> DatedRnfl:
+def dated_rnfl(stored: StoredRnfl, when: VisitTime) -> DatedRnfl:
     return DatedRnfl(stored.rnfl, max(0.0, years_between(stored.when, when) or 0.0))
 
 

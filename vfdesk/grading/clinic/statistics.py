@@ -6,9 +6,49 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vfdesk.grading.clinic import agreement
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.perimetry.grids import Floats
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(below > 1e-12, above / below, np.nan)
+
+
+def accuracy(confusion: Floats) -> Floats:
+    return _ratio(np.trace(confusion, axis1=-2, axis2=-1), confusion.sum(axis=(-2, -1)))
+
+
+def accuracy_by_row(confusion: Floats) -> Floats:
+    return _ratio(np.diagonal(confusion, axis1=-2, axis2=-1), confusion.sum(axis=-1))
+
+
+def cohen_kappa(confusion: Floats) -> Floats:
+    return _kappa(confusion, 1 - np.eye(confusion.shape[-1]))
+
+
+def weighted_kappa(confusion: Floats, levels: Floats) -> Floats:
+    """Quadratic in the distance between the grades' levels, so a grade that nobody gave still counts."""
+    return _kappa(confusion, np.subtract.outer(levels, levels) ** 2)
+
+
+def _kappa(confusion: Floats, costs: Floats) -> Floats:
+    shares = _ratio(confusion, confusion.sum(axis=(-2, -1), keepdims=True))
+    by_chance = shares.sum(axis=-1, keepdims=True) * shares.sum(axis=-2, keepdims=True)
+    return 1 - _ratio((shares * costs).sum(axis=(-2, -1)), (by_chance * costs).sum(axis=(-2, -1)))
+
+
+def agreeing_pairs(votes: Floats) -> Floats:
+    """Of each item, from its votes for each grade: the share of pairs of graders who agree."""
+    graders = votes.sum(axis=-1)
+    return _ratio((votes * (votes - 1)).sum(axis=-1), graders * (graders - 1))
+
+
+def fleiss_kappa(mean_agreeing_pairs: Floats, mean_votes: Floats) -> Floats:
+    """From the means over the items, which all have the same number of graders."""
+    by_chance = (_ratio(mean_votes, mean_votes.sum(axis=-1, keepdims=True)) ** 2).sum(axis=-1)
+    return _ratio(mean_agreeing_pairs - by_chance, 1 - by_chance)
+
 
 UNDEFINED_KAPPA = "A kappa is undefined without items in common, or when all the grades are the same one."
 
@@ -71,10 +111,10 @@ class Sample:
         confusion = self.confusion(first, second, size)
         return Agreement(
             len(first),
-            self.figure(agreement.accuracy(confusion)),
-            tuple(map(self.figure, agreement.accuracy_by_row(confusion).T)),
-            self.figure(agreement.cohen_kappa(confusion)),
-            self.figure(agreement.weighted_kappa(confusion, np.array(levels))) if levels else Statistic(),
+            self.figure(accuracy(confusion)),
+            tuple(map(self.figure, accuracy_by_row(confusion).T)),
+            self.figure(cohen_kappa(confusion)),
+            self.figure(weighted_kappa(confusion, np.array(levels))) if levels else Statistic(),
         )
 
     def fleiss_kappa(self, grades: Sequence[Sequence[int]], size: int) -> Statistic:
@@ -83,4 +123,4 @@ class Sample:
             return Statistic()
         votes = np.array([np.bincount(given, minlength=size) for given in grades], dtype=float)
         mean_votes = np.stack([self.means(column) for column in votes.T], -1)
-        return self.figure(agreement.fleiss_kappa(self.means(agreement.agreeing_pairs(votes)), mean_votes))
+        return self.figure(fleiss_kappa(self.means(agreeing_pairs(votes)), mean_votes))

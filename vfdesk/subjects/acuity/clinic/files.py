@@ -1,11 +1,10 @@
 """Acuity for each row of a table of cases."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.acuity_table import read_acuity
@@ -15,20 +14,10 @@ from vfdesk.library.records import time_order
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.phrases import phrase
-from vfdesk.subjects.acuity.clinic.charts import acuity_visit, no_model
-from vfdesk.subjects.acuity.clinic.visits import StoredImage
+from vfdesk.subjects.acuity.clinic.charts import StoredImage, acuity_visit, no_model
 from vfdesk.subjects.acuity.inference.images import read_image_files, require_image_columns
 from vfdesk.subjects.acuity.inference.model import AcuityModel
-from vfdesk.subjects.acuity.results import INPUTS, AcuityEstimate, AcuityHeatmap
-
-
-@dataclass(frozen=True, slots=True)
-class AcuityCase:
-    case_id: str
-    eye: Eye | None
-    estimate: AcuityEstimate
-    measured: Acuity | None
-    heatmaps: list[AcuityHeatmap]
+from vfdesk.subjects.acuity.results import INPUTS, AcuityCase
 
 
 def estimate_cases(

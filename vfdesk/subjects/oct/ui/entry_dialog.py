@@ -16,9 +16,9 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.oct.marks import grey_image
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.photograph import PhotographPlot
-from vfdesk.subjects.oct.clinic.entering import add_image_pair, add_typed_rnfl, typed_rnfl
-from vfdesk.widgets.builders import Choice, Item, button, column, holding, label, named, open_dialog, row
-from vfdesk.widgets.entry_dialogs import ExaminationDialog, Filing
+from vfdesk.subjects.oct.clinic.entry import add_image_pair, add_typed_rnfl, typed_rnfl
+from vfdesk.widgets.builders import Choice, Item, button, column, container, label, named, open_dialog, row
+from vfdesk.widgets.entry_dialogs import ExaminationDialog, FilingWork
 from vfdesk.widgets.file_dialogs import ask_to_open
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -61,7 +61,7 @@ class RnflDialog(OctDialog):
             for part in (caption, edit):
                 part.setAlignment(Qt.AlignmentFlag.AlignCenter)
             edit.textEdited.connect(self.problem.clear)
-            self._cells[name] = holding(column(caption, edit, spacing=2))
+            self._cells[name] = container(column(caption, edit, spacing=2))
         hint = self.tr(
             "Thickness in µm, placed as on the printout: temporal and nasal change sides with the eye."
         )
@@ -78,7 +78,7 @@ class RnflDialog(OctDialog):
             self._grid.removeWidget(self._cells[name])
             self._grid.addWidget(self._cells[name], *place)
 
-    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
+    def _filing(self, eye: Eye, when: VisitTime) -> FilingWork:
         rnfl = typed_rnfl(
             {name: edit.text() for name, edit in self.values.items()}, self.device.currentText()
         )
@@ -132,7 +132,7 @@ class PairDialog(OctDialog):
         self.resize(720, 600)
         self._tab_through(*self.pattern.buttons.values(), self.infrared.button, self.bscan.button)
 
-    def _filing(self, eye: Eye, when: VisitTime) -> Filing:
+    def _filing(self, eye: Eye, when: VisitTime) -> FilingWork:
         if self.infrared.path is None or self.bscan.path is None:
             raise RefusalError(self.tr("A scan needs both images"), self.tr("Choose the missing one"))
         return partial(

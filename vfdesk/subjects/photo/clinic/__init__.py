@@ -1,0 +1,1 @@
+"""Use cases, on a library or on files."""
