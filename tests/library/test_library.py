@@ -13,6 +13,7 @@ from alembic.migration import MigrationContext
 
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, noted, on
 from tests.servers import on_sqlite
+from vfdesk.atomic_files import PART_BYTES
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, Reliability
 from vfdesk.exams.history import Diagnosis, History
@@ -20,7 +21,6 @@ from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import schema, stored_form
-from vfdesk.library.durable import PART_BYTES
 from vfdesk.library.library import Library
 from vfdesk.library.records import NewExamination, Source
 from vfdesk.perimetry.grids import GRID_24_2

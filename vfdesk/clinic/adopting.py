@@ -7,12 +7,12 @@ from collections.abc import Collection
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
+from vfdesk.atomic_files import parts_of
 from vfdesk.clinic.earlier_choices import EARLIER_DOCUMENTS, EarlierChoice, earlier_choices
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit
 from vfdesk.library.documents import Shown
-from vfdesk.library.durable import parts_of
 from vfdesk.library.kept_models import ADOPTED, DOCUMENT, SUFFIX, UNDONE, KeptModel, as_document, kept_models
 from vfdesk.library.library import Library
 from vfdesk.library.roles import STAFF

@@ -5,11 +5,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.clinic.earlier_choices import EARLIER_DOCUMENTS, earlier_choices
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.library.durable import write_whole
 from vfdesk.library.kept_models import DOCUMENT, KeptModel, kept_models
 from vfdesk.library.location import Location, Server, locate
 from vfdesk.library.lost_library import LostLibraryError, has_existed

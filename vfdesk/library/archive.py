@@ -6,7 +6,6 @@ A member's name is never a path until it has matched `_MEMBER`, so nothing can b
 import datetime as dt
 import hashlib
 import re
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -18,11 +17,11 @@ from typing import IO, Literal
 from pydantic import BaseModel, ValidationError
 
 from vfdesk import __version__
+from vfdesk.atomic_files import drafting
 from vfdesk.errors import RefusalError
 from vfdesk.formats.encryption import Key, decrypting, encrypting, key_of
 from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
 from vfdesk.library.database import utc_now
-from vfdesk.library.durable import sync, sync_folder
 from vfdesk.phrases import phrase
 
 Progress = Callable[[int, int], None]
@@ -106,24 +105,18 @@ def writing_archive(
     key = None if passphrase is None else Key.new(passphrase)
     manifest = Manifest(holds=holds, revision=revision, made_at=utc_now())
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".vfdesk-") as folder:
-            draft = Path(folder, path.name)
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
-                with (
-                    encrypting(file, key) as plain,
-                    zipfile.ZipFile(plain, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-                ):
-                    yield ArchiveWriter(archive, manifest)
-                    archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
-                file.flush()
-                sync(file.fileno())
+        with drafting(path) as draft:
+            with (
+                draft.open("wb") as file,
+                encrypting(file, key) as plain,
+                zipfile.ZipFile(plain, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            ):
+                yield ArchiveWriter(archive, manifest)
+                archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
             with _reading(draft, key) as written:
                 written.verify(verifying)
             if record:
                 record()
-            draft.replace(path)
-        sync_folder(path.parent)
     except OSError as error:
         raise RefusalError(
             phrase("{} cannot be written ({})", path.name, error.strerror or error),
@@ -173,8 +166,6 @@ class Archive:
         target.touch(mode=0o600, exist_ok=False)
         with target.open("wb") as file:
             file.writelines(self.chunks(name))
-            file.flush()
-            sync(file.fileno())
 
     def damaged(self, how: str) -> RefusalError:
         return RefusalError(phrase("{} is damaged: {}", self.path.name, how), _ANOTHER)

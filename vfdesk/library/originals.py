@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from vfdesk.atomic_files import parts_of, write_whole
 from vfdesk.errors import RefusalError
-from vfdesk.library.durable import parts_of, write_whole
 from vfdesk.phrases import phrase
 
 _NAME = re.compile(r"[0-9a-f]{64}(\.[a-z]{3,4})?")

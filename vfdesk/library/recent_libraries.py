@@ -5,8 +5,8 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
-from vfdesk.library.durable import write_whole
 from vfdesk.phrases import phrase
 
 _KEPT = 8

@@ -5,11 +5,11 @@ file appears only after that, so there is no export that the audit trail lacks.
 """
 
 import os
-import tempfile
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from vfdesk.atomic_files import draft_folder, drafting, put_in_place
 from vfdesk.errors import RefusalError
 from vfdesk.phrases import phrase
 
@@ -21,35 +21,32 @@ def replacing(path: Path, record: RecordExport | None = None) -> Iterator[Path]:
     """Yields an owner-only draft, which takes the place of `path` when the block ends well."""
     if path.is_dir():
         raise RefusalError(phrase("{} is a folder", path.name), "Give the name of a file")
-    with _drafts_in(path.parent, path.name) as drafts:
-        (draft := drafts / path.name).touch(mode=0o600)
+    with _refusing_unwritable(path), drafting(path) as draft:
         yield draft
         if record:
             record()
-        draft.replace(path)
 
 
 @contextmanager
 def adding_to(folder: Path, record: RecordExport) -> Iterator[Path]:
     """Yields a folder whose contents then move into `folder`, made if need be. Name them with `unused`."""
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-    with _drafts_in(nearest, folder.name) as drafts:
+    with _refusing_unwritable(folder), draft_folder(nearest) as drafts:
         yield drafts
         if added := sorted(drafts.iterdir()):
             record()
             make_folder(folder)
         for draft in added:
-            draft.rename(folder / draft.name)
+            put_in_place(draft, folder / draft.name)
 
 
 @contextmanager
-def _drafts_in(folder: Path, name: str) -> Iterator[Path]:
+def _refusing_unwritable(path: Path) -> Iterator[None]:
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".vfdesk-") as drafts:
-            yield Path(drafts)
+        yield
     except OSError as error:
         raise RefusalError(
-            phrase("{} cannot be written ({})", name, error.strerror or error),
+            phrase("{} cannot be written ({})", path.name, error.strerror or error),
             "Choose a folder that you may write to, and close the file in other programs",
         ) from error
 

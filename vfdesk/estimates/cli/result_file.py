@@ -10,10 +10,10 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
+from vfdesk.atomic_files import sync
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.cases import EstimateCase
 from vfdesk.exams.reading import Rejected
-from vfdesk.library.durable import sync
 
 Cases = Iterator[EstimateCase | Rejected]
 

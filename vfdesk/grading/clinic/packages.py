@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError, model_validator
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.masked import CEILING_DB, Answer, Assignment, Protocol, Round
 from vfdesk.exams.grading.scales import MAX_NAME_LENGTH
@@ -16,7 +17,6 @@ from vfdesk.formats.encryption import Key, PassphraseError, decrypting, encrypte
 from vfdesk.formats.files import check_size, read_bytes
 from vfdesk.grading.clinic.sitting import Sitting
 from vfdesk.grading.clinic.sketches import SKETCHES
-from vfdesk.library.durable import write_whole
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRIDS
 from vfdesk.phrases import phrase

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.training.distributed_batches import shared_loss
@@ -109,9 +110,7 @@ def _save(path: Path, network: Network, optimiser: torch.optim.AdamW, epochs_don
     for index, state in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{name}": value for name, value in state.items()}
     tensors["epochs_done"] = torch.tensor(epochs_done)
-    unfinished = path.with_suffix(".part")
-    save_file({name: value.contiguous() for name, value in tensors.items()}, unfinished)
-    unfinished.replace(path)
+    write_whole(path, [save({name: value.contiguous() for name, value in tensors.items()})])
 
 
 def _restore_weights(tensors: dict[str, Tensor], network: Network) -> int:

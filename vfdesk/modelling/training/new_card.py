@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.modelling.bundle import CARD_FILE, Bundle
 from vfdesk.modelling.card import Card
 from vfdesk.modelling.training.cohort import Example
 from vfdesk.modelling.training.evaluation import evaluate
 from vfdesk.modelling.training.request import TrainingRequest
-from vfdesk.modelling.training.run_folder import write_atomically
 
 
 def unscored_card(request: TrainingRequest, **entries: Any) -> Card:
@@ -27,5 +27,5 @@ def unscored_card(request: TrainingRequest, **entries: Any) -> Card:
 def write_card(out: Path, card: Card, examples: Sequence[Example], **further_metrics: Any) -> Bundle:
     """Its figures come from the stored held-out answers, so that `vfdesk evaluate` gives the same ones."""
     metrics = evaluate(Bundle(out, card), examples, cross_validation=True).metrics() | further_metrics
-    write_atomically(out / CARD_FILE, card.model_copy(update={"metrics": metrics}).to_json())
+    write_whole(out / CARD_FILE, [card.model_copy(update={"metrics": metrics}).to_json()], owner_only=False)
     return Bundle.open(out)

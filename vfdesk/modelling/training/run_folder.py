@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.fingerprints import Fingerprints
 from vfdesk.phrases import phrase
@@ -35,7 +36,7 @@ class RunFolder:
             )
         self.out.mkdir(mode=0o700, parents=True, exist_ok=True)
         marker.parent.mkdir(exist_ok=True)
-        write_atomically(marker, text.encode())
+        write_whole(marker, [text.encode()], owner_only=False)
 
     def fold(self, fold: str | None) -> Path:
         """None is the final model. A fold's name is the user's text, so it is hashed."""
@@ -59,10 +60,4 @@ class RunFolder:
             ) from None
 
     def mark_finished(self, fold: str, seen: list[Fingerprints]) -> None:
-        write_atomically(self.fold(fold) / "seen.json", _FINGERPRINTS.dump_json(seen))
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    unfinished = path.with_suffix(".part")
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
+        write_whole(self.fold(fold) / "seen.json", [_FINGERPRINTS.dump_json(seen)], owner_only=False)

@@ -12,8 +12,8 @@ from pydicom import uid
 from pynetdicom import _config, evt
 from pynetdicom.association import Association
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.formats.dicom_photo import PHOTOGRAPH_CLASSES
-from vfdesk.library.durable import write_whole
 
 # Both libraries log names and IDs: pynetdicom every query and answer, pydicom any value that it dislikes.
 for _name in ("pynetdicom", "pydicom"):

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
-from vfdesk.library.durable import write_whole
 from vfdesk.pacs.clinic.places import settings_file
 from vfdesk.phrases import phrase
 

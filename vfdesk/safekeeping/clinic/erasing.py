@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.clinic.importing.column_meanings import remembered
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
@@ -12,7 +13,6 @@ from vfdesk.exams.identity_match import differences
 from vfdesk.formats.headers import ColumnMeanings
 from vfdesk.formats.table_extracts import owned_rows
 from vfdesk.library.backup_erasing import ErasedFiles, erase_from_backups
-from vfdesk.library.durable import write_whole
 from vfdesk.library.erasing import compact, detach_others, erase_patient
 from vfdesk.library.known_names import person_of
 from vfdesk.library.library import Library

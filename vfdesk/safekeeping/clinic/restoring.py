@@ -1,11 +1,11 @@
 """Restoring a backup into an empty library, adding an exported patient, and repairing damaged files."""
 
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from vfdesk.atomic_files import draft_folder, put_in_place
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.formats.checksums import file_checksum
@@ -171,16 +171,16 @@ def _extract(archive: Archive, model: str) -> None:
     home, names = clinic_models_folder(), _differing_files(archive, model)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home, prefix=".vfdesk-") as folder:
-            draft = Path(folder, model)
+        with draft_folder(home) as folder:
+            draft = folder / model
             draft.mkdir(mode=0o700)
             for name in names:
                 archive.extract(f"models/{model}/{name}", draft / name)
             if not (home / model).exists():
-                draft.rename(home / model)
+                put_in_place(draft, home / model)
                 return
             for name in names:
-                (draft / name).replace(home / model / name)
+                put_in_place(draft / name, home / model / name)
     except OSError as error:
         raise RefusalError(
             phrase("The model {} cannot be written in {} ({})", model, home, error.strerror),

@@ -9,9 +9,9 @@ from typing import Generic, TypeVar
 from pydantic import TypeAdapter
 
 from vfdesk import __version__
+from vfdesk.atomic_files import write_whole
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import explained
-from vfdesk.library.durable import write_whole
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
 

@@ -5,16 +5,15 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from vfdesk.atomic_files import draft_folder, parts_of, put_in_place, write_whole
 from vfdesk.clinic.importing.candidates import ImportVerdict, Status
 from vfdesk.errors import RefusalError
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.library.durable import parts_of, sync_folder, write_whole
 from vfdesk.pacs.clinic.places import own_folder
 from vfdesk.phrases import phrase
 
@@ -85,16 +84,15 @@ class Inbox:
         target = self._folder / hashlib.sha256(os.fsencode(mark)).hexdigest()[:10]
         if target.exists():
             return
-        with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as drafts:
-            draft = Path(drafts, "item")
+        with draft_folder(self._folder) as drafts:
+            draft = drafts / "item"
             for folder in (draft, draft / "files"):
                 folder.mkdir(mode=0o700)
             for each in (file, *companions) if fits else ():
                 write_whole(draft / "files" / each.name, parts_of(each))
             stated = asdict(note) | ({} if fits else {"reason": note.reason + _TOO_LARGE})
             write_whole(draft / _NOTE, [json.dumps(stated).encode()])
-            draft.rename(target)
-        sync_folder(self._folder)
+            put_in_place(draft, target)
 
     def set_note(self, item: InboxItem, note: Note) -> None:
         write_whole(item.folder / _NOTE, [json.dumps(asdict(note)).encode()])

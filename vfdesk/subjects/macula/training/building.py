@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
+from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
@@ -16,7 +17,7 @@ from vfdesk.modelling.training.held_out import Answers, save_held_out, stacked
 from vfdesk.modelling.training.new_card import unscored_card, write_card
 from vfdesk.modelling.training.progress import Progress, Report, silently
 from vfdesk.modelling.training.request import TrainingRequest
-from vfdesk.modelling.training.run_folder import RunFolder, write_atomically
+from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.inference.model import NORMS_FILE
 from vfdesk.subjects.macula.results.norms import SEPARATIONS, TILTS_DEG, MacularNorms
@@ -53,7 +54,7 @@ def build(
         except RefusalError as refusal:
             refuse(example.rejected(refusal))
     RunFolder(out).claim({"norms": norms.pooled_um})
-    write_atomically(out / NORMS_FILE, norms.model_dump_json().encode())
+    write_whole(out / NORMS_FILE, [norms.model_dump_json().encode()], owner_only=False)
     save_held_out(out, list(answers), stacked(list(answers.values())), own.salt, "gcipl")
     data = describe_data(healthy, request.credit).model_copy(update={"cameras": {}})
     ages_years = [example.age_years for example in healthy]
