@@ -19,7 +19,7 @@ import pandas as pd
 from vfdesk.clinic.alerts.care import rnfl_alerts
 from vfdesk.clinic.alerts.fields import series_alerts
 from vfdesk.clinic.analysis import analyse_tests
-from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.clinic.follow_up import Visit, build_series
 from vfdesk.clinic.summary import rnfl_rate
 from vfdesk.exams.alerts import AlertCode
 from vfdesk.exams.field_test import FieldTest
@@ -83,7 +83,7 @@ def findings(series: Series, falls: FallLimits, events: RetestLimits) -> Iterato
     visits = visits_of(series)
     changes = changes_from_baseline([v.analysed.analysis for v in visits if v.analysed.analysis], events)
     for count in range(3, len(visits) + 1):
-        [followed] = follow_visits(visits[:count])
+        [followed] = build_series(visits[:count])
         judged = tuple(replace(v, change=change) for v, change in zip(followed.visits, changes, strict=False))
         codes = {alert.code for alert in series_alerts(replace(followed, visits=judged), (), falls)}
         change, rate = changes[count - 1], followed.md_rate
@@ -168,7 +168,7 @@ def measure_patterns(name: str, cohort: Sequence[Series], each_test: bool = Fals
     for series in cohort:
         for visit in visits_of(series)[0 if each_test else -1 :]:
             groups[visit if each_test else series.patient].append(visit)
-    followed = [series for visits in groups.values() for series in follow_visits(visits)]
+    followed = [series for visits in groups.values() for series in build_series(visits)]
     codes = Counter(alert.code.value for series in followed for alert in series.alerts)
     print(f"{name}, {len(followed)} tests: {dict(codes)}")
 

@@ -25,7 +25,7 @@ from vfdesk.clinic.estimate_analysis import ClinicTerms, analyse_estimate
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.track_record.pairs import Pair
-from vfdesk.estimates.clinic.track_record.recalibrating import offers
+from vfdesk.estimates.clinic.track_record.recalibration import offers
 from vfdesk.estimates.clinic.track_record.record import before_and_after
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest

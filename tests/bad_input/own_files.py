@@ -16,8 +16,8 @@ from tests.rounds import honest_grade, start_round
 from vfdesk.clinic.training_runs import TrainingRun, unfinished_runs
 from vfdesk.estimates.cli.result_file import open_results
 from vfdesk.estimates.clinic.cases import EstimateCase
-from vfdesk.follow_up.clinic.worklist import ranking
-from vfdesk.follow_up.clinic.worklist.figure_cache import Remembered
+from vfdesk.follow_up.clinic.worklist import standings as ranking
+from vfdesk.follow_up.clinic.worklist.figure_cache import FigureCache
 from vfdesk.follow_up.clinic.worklist.standings import most_urgent_first
 from vfdesk.formats.encryption import Key, decrypting, encrypted, is_encrypted, key_of
 from vfdesk.grading.clinic.packages import merge_results, open_package, results_path
@@ -160,7 +160,7 @@ def worklist(folder):
 
 def standings(path):
     path.with_name("library.worklist-rate.json").write_bytes(path.read_bytes())
-    remembered = Remembered("rate", ranking._STORED, None, None)
+    remembered = FigureCache("rate", ranking._STORED, None, None)
     for standing in remembered._read(SimpleNamespace(folder=path.parent), "b").values():
         most_urgent_first(standing), standing.figure + standing.reason
 

@@ -5,8 +5,8 @@ import pytest
 from tests.charts import flat_test
 from tests.field_tables import normal_24_2, normal_g
 from vfdesk.clinic.analysis import analyse_tests
-from vfdesk.clinic.file_follow_up import follow_file
-from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.clinic.file_follow_up import series_in_file
+from vfdesk.clinic.follow_up import Visit, build_series
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.perimetry.fall_limits import derive_fall_limits
 from vfdesk.perimetry.falls import FallFinder
@@ -24,7 +24,7 @@ def visits(losses_db, grid=GRID_24_2, eye=Eye.RIGHT, age_years=60):
 
 
 def alerts(*eyes):
-    return {alert.code: alert.text for alert in follow_visits([v for eye in eyes for v in eye])[0].alerts}
+    return {alert.code: alert.text for alert in build_series([v for eye in eyes for v in eye])[0].alerts}
 
 
 @pytest.mark.parametrize("age_years", [60, None])
@@ -84,7 +84,7 @@ def test_real_falls_are_named(public_data, tmp_path):
     table[table["id"].isin([5542, 4270])].to_csv(tmp_path / "two.csv", index=False)
     found = {
         (case.case_id, case.series.eye.value): {alert.code for alert in case.series.alerts} & LOSS
-        for case in follow_file(tmp_path / "two.csv")
+        for case in series_in_file(tmp_path / "two.csv")
     }
     assert found["5542", "OS"] == {"confirmed_loss", "sudden_drop"}
     assert (found["4270", "OD"], found["5542", "OD"]) == ({"sudden_drop"}, set())

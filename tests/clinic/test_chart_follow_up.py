@@ -7,27 +7,26 @@ import pytest
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from tests.field_tables import normal_g, write_healthy_g
 from tests.followed import file_series
-from vfdesk.clinic.analysis import LentNormals
-from vfdesk.clinic.care_entering import care_visit
+from vfdesk.clinic.analysis import BorrowedNormals, borrowed_normals
 from vfdesk.clinic.chart_follow_up import (
     analyse_stored,
-    follow_eye,
+    series_of_eye,
     toggle_baseline,
 )
 from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.norms import adopt_norms
-from vfdesk.clinic.octopus_normals import lent_normals
+from vfdesk.clinic.typed_care import care_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import SeriesRole
-from vfdesk.exams.series_wording import followed_indices, progression_facts
+from vfdesk.exams.series_wording import progression_facts, series_indices
 from vfdesk.perimetry.grids import GRID_24_2, Scale
 from vfdesk.perimetry.normal_values import G_NORMALS_NAME
 
 
 def series_of(library, patient):
-    return follow_eye(library, library.chart(patient.key), Eye.RIGHT)[0]
+    return series_of_eye(library, library.chart(patient.key), Eye.RIGHT)[0]
 
 
 def test_the_age_comes_from_the_birth_date_when_the_file_has_none(library):
@@ -72,7 +71,7 @@ def test_a_short_series_shows_no_rate_and_no_flag(library):
     patient, _ = file_series(library, [0, 3, 6, 9])
     series = series_of(library, patient)
     assert dict(progression_facts(series)).keys() == {"Tests counted", "Trend"}
-    assert [index.trend for index in followed_indices(series)] == [None, None]
+    assert [index.trend for index in series_indices(series)] == [None, None]
 
 
 def test_a_summary_s_figures_never_enter_our_trend(library):
@@ -111,9 +110,9 @@ def test_normal_values_are_lent_within_the_eye_and_for_two_years_only(library):
 
 def test_nothing_is_lent_to_a_distant_forecast_or_across_sorts_of_time():
     field, lender = flat_test().field, [(on("2015-01-01"), flat_test(normal_db=normal_g()))]
-    assert lent_normals(field, on("2015-01-01"), lender, years_ahead=1)
-    assert not lent_normals(field, on("2015-01-01"), lender, years_ahead=3)
-    assert not lent_normals(field, VisitTime(years=on("2015-01-01").axis_years), lender)
+    assert borrowed_normals(field, on("2015-01-01"), lender, years_ahead=1)
+    assert not borrowed_normals(field, on("2015-01-01"), lender, years_ahead=3)
+    assert not borrowed_normals(field, VisitTime(years=on("2015-01-01").axis_years), lender)
 
 
 def test_the_clinic_s_norms_judge_the_library_s_fields(library, tmp_path):
@@ -126,7 +125,7 @@ def test_the_clinic_s_norms_judge_the_library_s_fields(library, tmp_path):
 
 def test_an_estimate_gets_chances_and_never_a_bare_stage():
     estimate = flat_estimate(22.0)
-    staged = analyse_estimate(estimate, 60, lent=LentNormals(flat_test(28.0).field.db, "a test"))
+    staged = analyse_estimate(estimate, 60, lent=BorrowedNormals(flat_test(28.0).field.db, "a test"))
     derived = analyse_estimate(estimate, 60)
     assert staged.chances == pytest.approx({"mild": 0.5, "moderate": 0.49, "severe": 0.01})
     assert (staged.analysis.stage, staged.chances_title) == (None, "Chance of each stage")

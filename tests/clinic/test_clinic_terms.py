@@ -12,7 +12,7 @@ from vfdesk.clinic.estimate_analysis import ClinicTerms, analyse_estimate
 from vfdesk.clinic.summary import summarise
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.clinic.track_record.pairs import Pair
-from vfdesk.estimates.clinic.track_record.recalibrating import offers
+from vfdesk.estimates.clinic.track_record.recalibration import offers
 from vfdesk.estimates.clinic.track_record.record import before_and_after, track_record
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity

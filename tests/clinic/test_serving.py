@@ -15,8 +15,7 @@ from vfdesk.clinic.serving import serving_at, serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.follow_up.clinic.worklist.ranking import all_standings
-from vfdesk.follow_up.clinic.worklist.standings import Order
+from vfdesk.follow_up.clinic.worklist.standings import Order, all_standings
 from vfdesk.library.copying import copy_library
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
@@ -68,7 +67,7 @@ def test_an_adoption_leaves_other_duties_alone_but_not_what_is_built_on_the_repl
     assert names(serving_in(library), "forecast") == ["g", "forecast-24-2"]
     replaced = {bundle.card.name for bundle in adopt(library, trained_here("disc"))}
     assert {"ensemble", "history", "future", "future-disc", "policy"} <= replaced and "rnfl" not in replaced
-    assert [model.card.name for model in LibraryEstimator(library).estimator().models] == ["ours"]
+    assert [model.card.name for model in LibraryEstimator(library).loaded().models] == ["ours"]
     assert [each.name for each in unadopt(library, "photograph")] == ["ours"]
     assert names(serving_in(library), "forecast")[0] == "g"
 
@@ -138,18 +137,18 @@ def test_a_lost_library_is_not_taken_for_one_that_adopted_nothing(tmp_path):
 
 @on_both
 def test_another_workstation_follows_at_once_and_a_grader_cannot_adopt(library):
-    own, estimating = trained_here("rnfl"), LibraryEstimator(library)
+    own, estimator = trained_here("rnfl"), LibraryEstimator(library)
     cleo, gus = add_user(library, "cleo", Role.CLINICIAN), add_user(library, "gus", Role.GRADER)
-    mark, first = library.audit.news(None)[0], estimating.estimator()
+    mark, first = library.audit.news(None)[0], estimator.loaded()
     with opened_as(library, gus) as grader:
         for change in (lambda: adopt(grader, own), lambda: unadopt(grader)):
             with pytest.raises(RefusalError, match="is a grader"):
                 change()
-    assert estimating.estimator() is first
+    assert estimator.loaded() is first
     with opened_as(library, cleo) as clinician:
         adopt(clinician, own)
     assert None in library.audit.news(mark)[1]
-    assert estimating.estimator().oct.rnfl.card.name == "ours"
+    assert estimator.loaded().oct.rnfl.card.name == "ours"
 
 
 @pytest.mark.parametrize("kind", ["finder", "outlines"])
@@ -158,7 +157,7 @@ def test_a_photograph_goes_through_the_adopted_finder_and_outlines(library, kind
     for name in library.originals.names():
         library.originals.delete(name)
     with pytest.raises(RefusalError, match="ours cannot be read"):
-        assert LibraryEstimator(library).estimator().examine(as_photograph(left_fundus()), Eye.LEFT).outlines
+        assert LibraryEstimator(library).loaded().examine(as_photograph(left_fundus()), Eye.LEFT).outlines
 
 
 def test_the_worklist_does_not_outlive_an_adoption(library, tmp_path):
@@ -219,7 +218,7 @@ def test_what_was_chosen_in_the_first_version_is_carried_over(library):
 def test_an_earlier_choice_that_this_computer_lacks_is_refused_until_it_is_given_up(library, vfdesk):
     library.documents.put("default model", {"model": "elsewhere"})
     with pytest.raises(RefusalError, match="elsewhere was chosen"):
-        LibraryEstimator(library).estimator()
+        LibraryEstimator(library).loaded()
     assert "elsewhere" in check_library(library).problems[0]
     assert names(serving_in(library), "screening") == ["screening"] and vfdesk("serving")[0] == 1
     assert vfdesk("unadopt", "elsewhere")[0] == 0 and serving_in(library) == RELEASED

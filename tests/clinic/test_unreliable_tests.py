@@ -3,7 +3,7 @@ import pytest
 
 from tests.charts import import_files
 from tests.field_tables import normal_24_2, table_row, write_rows
-from vfdesk.clinic.chart_follow_up import follow_eye
+from vfdesk.clinic.chart_follow_up import series_of_eye
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.exams.identity import Eye
@@ -34,7 +34,7 @@ def test_it_counts_once_a_person_takes_it_back(library, table):
     key = library.patients.with_id("A").key
 
     def followed():
-        [series] = follow_eye(library, library.chart(key), Eye.RIGHT)
+        [series] = series_of_eye(library, library.chart(key), Eye.RIGHT)
         return series.progression.tests, series.alerts[-1].text
 
     assert followed() == (5, "The test of 2020-06-01 has 16% false positives, and is left out.")

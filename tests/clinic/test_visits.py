@@ -3,7 +3,7 @@ import pytest
 
 from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
 from vfdesk.clinic.analysis import analyse_tests
-from vfdesk.clinic.comparing import compare, gap_text
+from vfdesk.clinic.comparison import compare, gap_text
 from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.visits import eye_visit, known_history, lasting_history
 from vfdesk.exams.field_test import FieldTest

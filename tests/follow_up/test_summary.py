@@ -7,13 +7,13 @@ import pytest
 from tests.charts import ADA, file_exam, flat_test, import_files, on
 from tests.field_tables import write_rows
 from tests.followed import file_series
-from vfdesk.clinic.care_entering import typed_review
 from vfdesk.clinic.summary import summarise
+from vfdesk.clinic.typed_care import typed_review
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.history import Diagnosis, History, IopMethod
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
-from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed, mark_seen
+from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed_patients, mark_seen
 from vfdesk.follow_up.clinic.worklist.filters import Filter
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2
@@ -91,7 +91,7 @@ def test_the_list_puts_loss_first_and_a_seen_alert_returns_with_new_data(library
 
     def shown(wanted=Filter.ALL, today=TODAY):
         patients = library.patients.search()
-        found = listed(
+        found = listed_patients(
             patients, attention_of(LibraryEstimator(library), patients, today), wanted, by_urgency=True
         )
         return "".join(patient.identity.patient_id for patient in found)

@@ -12,7 +12,7 @@ from vfdesk.clinic.importing.candidates import ImportAnswer, Status
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.letterhead import Letterhead, store_letterhead, stored_letterhead
-from vfdesk.clinic.norms import adopt_norms, described, norms_in_use
+from vfdesk.clinic.norms import adopt_norms, norms_descriptions, norms_in_use
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading import masked
 from vfdesk.exams.grading.scales import VORONOI, ScaleKind
@@ -99,7 +99,7 @@ def test_a_setting_is_replaced_only_by_someone_who_was_shown_the_change(library,
 
 def test_norms_scales_and_models_conflict_too(library, other, tmp_path):
     healthy, kind = write_healthy_g(tmp_path / "healthy.csv"), ScaleKind.VORONOI
-    listed = Shown(described(norms_in_use(library)))
+    listed = Shown(norms_descriptions(norms_in_use(library)))
     adopt_norms(other, healthy, "Theirs")
     keep_scale(other, kind, replace(VORONOI, origin="Theirs"))
     adopt(other, find_bundle("rnfl"))

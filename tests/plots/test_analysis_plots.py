@@ -5,9 +5,9 @@ from PySide6.QtGui import QImage, QPainter
 
 from tests.charts import flat_estimate, flat_test, on
 from tests.field_tables import healthy_g_cohort, normal_24_2, normal_g
-from vfdesk.clinic.analysis import LentNormals, analyse_tests
+from vfdesk.clinic.analysis import BorrowedNormals, analyse_tests
 from vfdesk.clinic.estimate_analysis import analyse_estimate
-from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.clinic.follow_up import Visit, build_series
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.identity import Eye
 from vfdesk.follow_up.plots.progression import overview_row, progression_page
@@ -40,7 +40,7 @@ def maps_of(page):
 
 def followed(tests):
     analysed = enumerate(analyse_tests(tests))
-    return follow_visits([Visit(i, Eye.RIGHT, on(f"{2015 + i}-01-01"), each) for i, each in analysed])[0]
+    return build_series([Visit(i, Eye.RIGHT, on(f"{2015 + i}-01-01"), each) for i, each in analysed])[0]
 
 
 @pytest.mark.parametrize("symbols", [[dot, *PROBABILITY_SYMBOLS.values()], TRIANGLES])
@@ -85,7 +85,7 @@ def test_the_device_s_figures_are_shown_and_ours_among_them_are_marked():
     assert "computed" not in shown["MD"]
 
 
-@pytest.mark.parametrize("lent", [None, LentNormals(normal_g(), "a test")])
+@pytest.mark.parametrize("lent", [None, BorrowedNormals(normal_g(), "a test")])
 def test_every_panel_of_an_estimate_is_marked(lent):
     page = estimated_page(analyse_estimate(flat_estimate(), 60, lent=lent), Eye.LEFT, on("2020-01-01"), {})
     assert all(plot.panel.estimated for plot in (*maps_of(page).values(), *page.facts, page.notes))

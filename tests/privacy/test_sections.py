@@ -88,11 +88,11 @@ def test_a_policy_s_crop_of_the_disc_loses_its_surround_and_keeps_its_maps(libra
     photo.save(tmp_path / "b.png")
     import_files(library, tmp_path / "b.png", patient_id=ID, eye=Eye.LEFT, when=on(VISIT))
     file_exam(library, patient, Rnfl(90, 60, 110, 70, 120, RnflOrigin.PRINTOUT), VISIT, Eye.LEFT)
-    estimating = LibraryEstimator(library)
+    estimator = LibraryEstimator(library)
 
     def crop(privacy):
         subject = report_scope(
-            LoadedModels(library, "auto", estimating), library.chart(patient.key), privacy=privacy
+            LoadedModels(library, "auto", estimator), library.chart(patient.key), privacy=privacy
         )
         return reported_occlusions(subject, reported_eyes(subject)[0].result).image
 

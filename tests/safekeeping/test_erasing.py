@@ -21,8 +21,7 @@ from vfdesk.clinic.progress import unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Identity
-from vfdesk.follow_up.clinic.worklist.ranking import all_standings
-from vfdesk.follow_up.clinic.worklist.standings import Order
+from vfdesk.follow_up.clinic.worklist.standings import Order, all_standings
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.table_extracts import owned_rows

@@ -44,7 +44,7 @@ def test_grape_files_become_both_eyes_fields_and_a_report(qtbot, window, public_
         error_db = np.abs(row.result.estimate.field.db - measured_db).mean()
         assert error_db < 7
         # Deviations are subtracted, as the estimate's decibels are those of another age.
-        gaps_db = row.result.analysed.analysis.td_db - row.result.beside.test.analysis.td_db
+        gaps_db = row.result.analysed.analysis.td_db - row.result.compared.test.analysis.td_db
         shown_db = float(re.search(r"mean absolute ([\d.]+)", row.comparison.accessibleName())[1])
         assert shown_db == pytest.approx(np.abs(gaps_db).mean(), abs=0.15)
         assert "same day" in row.comparison.accessibleName()

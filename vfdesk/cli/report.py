@@ -100,7 +100,7 @@ def report(
         when = visit_asked(chart, asked) if asked else when
         estimating = LibraryEstimator(opened, model, device)
         if model:
-            estimating.estimator()  # a mistyped name is an error, not a report without estimates
+            estimating.loaded()  # a mistyped name is an error, not a report without estimates
         subject = report_scope(LoadedModels(opened, device, estimating), chart, when, privacy=privacy)
         with watching_for_missing() as spelt:
             if sign is None:

@@ -1,15 +1,16 @@
-"""Chooses each field's normal values, analyses it, and says what could not be done."""
+"""An Octopus file's normal values depend only on the pattern and the age, so they serve for a while."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from vfdesk.clinic.device_figures import device_first
+from vfdesk.clinic.device_figures import with_device_figures
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.wording import field_notes
 from vfdesk.perimetry.analysis import (
     FieldAnalysis,
@@ -35,7 +36,7 @@ _AGE_TOLERANCE_YEARS = 2.0  # a rounded age against a rounded date of birth; it 
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class LentNormals:
+class BorrowedNormals:
     """The normal values in another test's file, for a field of the same eye and kind at about that age."""
 
     normal_db: Floats
@@ -47,7 +48,7 @@ class FieldCase:
     field: Field
     age_years: float | None
     own_normal_db: Floats | None = None
-    lent: LentNormals | None = None
+    lent: BorrowedNormals | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,7 @@ class _Choice:
 def analyse_tests(
     tests: Sequence[FieldTest],
     clinic_norms: Sequence[Norms] = (),
-    lent: Sequence[LentNormals | None] | None = None,
+    lent: Sequence[BorrowedNormals | None] | None = None,
     known_ages_years: Sequence[float | None] | None = None,
 ) -> list[AnalysedTest]:
     """In the order given. `lent` and `known_ages_years` have one entry for each test."""
@@ -80,7 +81,7 @@ def analyse_tests(
     for test, own in zip(tests, stated, strict=True):
         analysis, norms, notes = next(results) if test.field else (None, "", (_SUMMARY_NOTE,))
         if own.age_years in (None, test.age_years):
-            analysed.append(device_first(AnalysedTest(test, analysis, norms, test.flags, notes)))
+            analysed.append(with_device_figures(AnalysedTest(test, analysis, norms, test.flags, notes)))
         else:  # the perimeter's figures are for the wrong age
             analysed.append(AnalysedTest(test, analysis, norms, test.flags, (_OTHER_AGE_NOTE, *notes)))
     return analysed
@@ -182,3 +183,29 @@ def _batch_notes(choice: _Choice) -> tuple[str, ...]:
     if choice.norms and choice.grid is GRID_10_2 and choice.scale is Scale.HUMPHREY:
         notes.append("On a 10-2, VFI covers the central 10° only; no hemifield test or stage is defined.")
     return tuple(notes)
+
+
+# Normal values fall by under 0.1 dB a year, so the error stays below 0.2 dB.
+MAX_GAP_YEARS = 2.0
+
+
+def borrowed_normals(
+    field: Field | None,
+    when: VisitTime,
+    same_eye: Iterable[tuple[VisitTime, FieldTest]],
+    years_ahead: float = 0.0,
+) -> BorrowedNormals | None:
+    """From the eye's test of that kind that is nearest in time, if it is near enough."""
+    offers = [
+        (
+            abs(then.axis_years - when.axis_years - years_ahead),
+            BorrowedNormals(test.normal_db, phrase("the test of {}", then)),
+        )
+        for then, test in same_eye
+        if test.normal_db is not None
+        and field is not None
+        and (test.grid, test.scale) == (field.grid, field.scale)
+        and (then.date is None) == (when.date is None)
+    ]
+    gap_years, nearest = min(offers, key=lambda offer: offer[0], default=(0.0, None))
+    return nearest if gap_years <= MAX_GAP_YEARS else None

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vfdesk.clinic.analysis import analyse_tests
+from vfdesk.clinic.analysis import analyse_tests, borrowed_normals
 from vfdesk.clinic.estimate_analysis import ClinicTerms, FieldKind, analyse_estimate
-from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.clinic.follow_up import Visit, build_series
 from vfdesk.clinic.norms import clinic_norms
-from vfdesk.clinic.octopus_normals import lent_normals
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history, nearest
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.formats.perimeters import age_on
 from vfdesk.library.examinations import usual_field_kind
 from vfdesk.library.library import Library
@@ -22,7 +21,7 @@ from vfdesk.library.records import Chart, Series, StoredField
 
 
 def analyse_stored(library: Library, chart: Chart, fields: Sequence[StoredField]) -> list[AnalysedTest]:
-    loans = [lent_normals(field.test.field, field.when, _tests_of(chart, field.eye)) for field in fields]
+    loans = [borrowed_normals(field.test.field, field.when, _tests_of(chart, field.eye)) for field in fields]
     ages_years = [_known_age_years(chart, field) for field in fields]
     return analyse_tests([field.test for field in fields], clinic_norms(library), loans, ages_years)
 
@@ -42,7 +41,7 @@ def analyse_in_chart(
         estimate,
         None if age_years is None else age_years + estimate.years_ahead,
         ClinicTerms(kind, clinic_norms(library), serving_in(library).recalibrations),
-        lent_normals(estimate.field, when, _tests_of(chart, eye), estimate.years_ahead),
+        borrowed_normals(estimate.field, when, _tests_of(chart, eye), estimate.years_ahead),
     )
 
 
@@ -58,7 +57,7 @@ def _tests_of(chart: Chart, eye: Eye) -> list[tuple[VisitTime, FieldTest]]:
     return [(field.when, field.test) for field in chart.fields if field.eye is eye]
 
 
-def follow_chart(library: Library, chart: Chart) -> list[FollowedSeries]:
+def series_in_chart(library: Library, chart: Chart) -> list[FieldSeries]:
     """Of both eyes. The longest series comes first."""
     visits = [
         Visit(
@@ -73,15 +72,15 @@ def follow_chart(library: Library, chart: Chart) -> list[FollowedSeries]:
         for field, analysed in zip(chart.fields, analyse_stored(library, chart, chart.fields), strict=True)
     ]
     treatments = [(treatment.eye, treatment.when, treatment.label) for treatment in chart.treatments]
-    return sorted(follow_visits(visits, treatments), key=lambda series: -len(series.visits))
+    return sorted(build_series(visits, treatments), key=lambda series: -len(series.visits))
 
 
-def follow_eye(library: Library, chart: Chart, eye: Eye) -> list[FollowedSeries]:
-    """The longest series comes first. Its alerts know nothing of the other eye: see `follow_chart`."""
-    return follow_chart(library, replace(chart, fields=tuple(f for f in chart.fields if f.eye is eye)))
+def series_of_eye(library: Library, chart: Chart, eye: Eye) -> list[FieldSeries]:
+    """The longest series comes first. Its alerts know nothing of the other eye: see `series_in_chart`."""
+    return series_in_chart(library, replace(chart, fields=tuple(f for f in chart.fields if f.eye is eye)))
 
 
-def toggle_baseline(library: Library, chart: Chart, series: FollowedSeries, visit: SeriesVisit) -> None:
+def toggle_baseline(library: Library, chart: Chart, series: FieldSeries, visit: SeriesVisit) -> None:
     """Starts the series at that test. If it already starts there, it goes back to its first."""
     starts_here = visit is next((each for each in series.visits if each.counted), None)
     key = None if starts_here or visit is series.visits[0] else visit.key

@@ -28,7 +28,7 @@ _NAMES = {
 }
 
 
-def device_first(computed: AnalysedTest, wanted: Collection[Figure] = tuple(Figure)) -> AnalysedTest:
+def with_device_figures(computed: AnalysedTest, wanted: Collection[Figure] = tuple(Figure)) -> AnalysedTest:
     figures, ours = computed.test.device_figures, computed.analysis
     if not (figures and ours and (taken := tuple(f for f in _held(figures, ours) if f in wanted))):
         return computed
@@ -44,13 +44,15 @@ def device_first(computed: AnalysedTest, wanted: Collection[Figure] = tuple(Figu
     )
 
 
-def on_one_basis(series: Sequence[AnalysedTest]) -> list[AnalysedTest]:
+def with_common_figures(series: Sequence[AnalysedTest]) -> list[AnalysedTest]:
     """A figure is the perimeter's in all of a series or in none, lest a change of norms pass for a trend."""
     held = [set(test.from_device) for test in series if test.analysis]
     shared = set(Figure).intersection(*held)
     mixed = [figure for figure in Figure if figure not in shared and any(figure in each for each in held)]
     note = f"Computed throughout, since only some tests have the perimeter's own: {_listed(mixed)}."
-    alike = [device_first(test.computed, shared) if test.computed and mixed else test for test in series]
+    alike = [
+        with_device_figures(test.computed, shared) if test.computed and mixed else test for test in series
+    ]
     return [_as_followed(replace(test, notes=(note, *test.notes)) if mixed else test) for test in alike]
 
 

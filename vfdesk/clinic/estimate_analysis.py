@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vfdesk.clinic.analysis import FieldCase, LentNormals, analyse_cases
+from vfdesk.clinic.analysis import BorrowedNormals, FieldCase, analyse_cases
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
-from vfdesk.exams.estimate_conversion import Recalibration, crossed
+from vfdesk.exams.estimate_conversion import Recalibration, converted_estimate
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_grid
@@ -36,7 +36,7 @@ def analyse_estimate(
     estimate: FieldEstimate,
     age_years: float | None,
     terms: ClinicTerms = MODELS_OWN,
-    lent: LentNormals | None = None,
+    lent: BorrowedNormals | None = None,
 ) -> AnalysedEstimate:
     """`age_years` is the patient's, with any years ahead. It sets only the decibels on another pattern.
 
@@ -89,7 +89,7 @@ def _crossing(
     for years in filter(None, (age_years, own.age_years, _USUAL_AGE_YEARS)):  # a child has no norms
         normal_db = _normal_db(FieldCase(blank, years), terms.norms)
         if own_normal_db is not None and normal_db is not None:
-            estimate = crossed(estimate, own_normal_db, grid, scale, normal_db)
+            estimate = converted_estimate(estimate, own_normal_db, grid, scale, normal_db)
             return estimate, FieldCase(estimate.field, years)
     return None
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from vfdesk.clinic.analysis import LentNormals, analyse_tests
-from vfdesk.clinic.octopus_normals import lent_normals
+from vfdesk.clinic.analysis import BorrowedNormals, analyse_tests, borrowed_normals
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import FieldTest
@@ -85,12 +84,12 @@ class _SameEye:
         return [(g.when, g.content) for g in givers if g.when and not differences(g.identity, test.identity)]
 
 
-def _loans(tests: Sequence[Test]) -> list[LentNormals | None] | None:
+def _loans(tests: Sequence[Test]) -> list[BorrowedNormals | None] | None:
     if not (lenders := [test for test in tests if test.content.normal_db is not None]):
         return None
     same_eye = _SameEye(lenders)
     return [
-        lent_normals(test.content.field, test.when, same_eye(test))
+        borrowed_normals(test.content.field, test.when, same_eye(test))
         if test.when and test.content.normal_db is None
         else None
         for test in tests

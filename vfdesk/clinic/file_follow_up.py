@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vfdesk.clinic.field_files import AnalysedCase, analyse_file, person_of
-from vfdesk.clinic.follow_up import Visit, follow_visits
+from vfdesk.clinic.follow_up import Visit, build_series
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.reading import Rejected
-from vfdesk.exams.series import FollowedSeries
+from vfdesk.exams.series import FieldSeries
 from vfdesk.perimetry.norms import Norms
 from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class FollowedCase:
+class SeriesCase:
     case_id: str
     identity: Identity
-    series: FollowedSeries
+    series: FieldSeries
 
 
 @dataclass(slots=True)
@@ -29,22 +29,22 @@ class _Person:
     visits: dict[Hashable, Visit]  # by what a repeated row would share with it
 
 
-def follow_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[FollowedCase | Rejected]:
+def series_in_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[SeriesCase | Rejected]:
     """Each series stands where its first row does, and each refused row in its own place."""
     cases = analyse_file(path, clinic_norms)
     people, refused = _sort_out(cases)
     refused_places = defaultdict(list)
     for row in refused.values():
         refused_places[row.case_id].append(row.place)
-    results = dict[int, FollowedCase | Rejected](refused)
+    results = dict[int, SeriesCase | Rejected](refused)
     for person in people:
-        for series in follow_visits(list(person.visits.values())):
+        for series in build_series(list(person.visits.values())):
             first = min(visit.key for visit in series.visits)
             case_id = cases[first].case_id
             if places := refused_places[case_id]:
                 note = phrase("Refused, and so missing from this id's series: {}.", ", ".join(places))
                 series = replace(series, notes=(*series.notes, note))
-            results[first] = FollowedCase(case_id, person.identity, series)
+            results[first] = SeriesCase(case_id, person.identity, series)
     return [results[place] for place in sorted(results)]
 
 

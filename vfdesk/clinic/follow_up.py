@@ -10,11 +10,11 @@ import numpy as np
 
 from vfdesk.clinic.alerts.fields import series_alerts
 from vfdesk.clinic.analysis import analyse_tests
-from vfdesk.clinic.device_figures import on_one_basis
+from vfdesk.clinic.device_figures import with_common_figures
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesRole, SeriesVisit
 from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
 from vfdesk.perimetry.grids import series_grid
@@ -37,9 +37,9 @@ class Visit:
     reason: LeftOutReason | None = None
 
 
-def follow_visits(
+def build_series(
     visits: Sequence[Visit], treatments: Sequence[tuple[Eye, VisitTime, str]] = ()
-) -> list[FollowedSeries]:
+) -> list[FieldSeries]:
     """One patient's visits. Each eye, pattern, scale and sort of time is a series of its own."""
     groups = defaultdict(list)
     for visit in visits:
@@ -55,7 +55,7 @@ def follow_visits(
             )
         if (eye, grid, scale, not dated) in groups:
             notes.append("Tests with a date and tests known only by years are followed apart.")
-        alike = on_one_basis(_by_the_same_normals([visit.analysed for visit in group]))
+        alike = with_common_figures(_by_the_same_normals([visit.analysed for visit in group]))
         group = [replace(visit, analysed=analysed) for visit, analysed in zip(group, alike, strict=True)]
         followed.append(_follow(sorted(group, key=_oldest_first), events, notes))
     return [replace(series, alerts=series_alerts(series, followed)) for series in followed]
@@ -73,7 +73,7 @@ def _oldest_first(visit: Visit) -> tuple[float, dt.time]:
     return visit.when.axis_years, visit.analysed.test.time_of_day or dt.time.min
 
 
-def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes: list[str]) -> FollowedSeries:
+def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes: list[str]) -> FieldSeries:
     roles = _roles(visits)
     counted = [visit for visit, role in zip(visits, roles, strict=True) if role in _COUNTED]
     analyses = [visit.analysed.analysis for visit in counted if visit.analysed.analysis]
@@ -95,7 +95,7 @@ def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes:
     )
     test = visits[0].analysed.test
     trend = progression.main_trend if progression and progression.enough_data else None
-    return FollowedSeries(
+    return FieldSeries(
         eye=visits[0].eye,
         grid=test.grid,
         scale=test.scale,

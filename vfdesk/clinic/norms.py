@@ -60,7 +60,7 @@ def keep_norms(library: Library, norms: Norms, shown: Shown[list[str]] | None = 
         library.documents.put(_document(norms.grid, norms.scale), norms.to_json())
 
 
-def described(in_use: list[Norms]) -> list[str]:
+def norms_descriptions(in_use: list[Norms]) -> list[str]:
     return [phrase("{} {}, {}", norms.scale.value, norms.grid.name, norms.description) for norms in in_use]
 
 
@@ -77,7 +77,7 @@ def remove_norms(library: Library, name: str, shown: Shown[list[str]] | None = N
 
 def _changing(library: Library, shown: Shown[list[str]] | None) -> AbstractContextManager[None]:
     return library.documents.changing(
-        "the norms", "norms ", shown, lambda: described(norms_in_use(library)), "; ".join
+        "the norms", "norms ", shown, lambda: norms_descriptions(norms_in_use(library)), "; ".join
     )
 
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from vfdesk.clinic import care
 from vfdesk.clinic.alerts.care import overdue_alerts, pressure_alerts, rnfl_alerts
-from vfdesk.clinic.chart_follow_up import follow_chart
-from vfdesk.clinic.comparing import latest_pair, latest_verdict
+from vfdesk.clinic.chart_follow_up import series_in_chart
+from vfdesk.clinic.comparison import latest_pair, latest_verdict
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.exams.verdict import Verdict
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredRnfl, Treatment, time_order
@@ -34,7 +34,7 @@ class EyeSummary:
     """Sequences are oldest first. MD and its rates are negative with loss, on either perimeter."""
 
     eye: Eye
-    series: tuple[FollowedSeries, ...]  # the main one first: the current one that is not a 10-2
+    series: tuple[FieldSeries, ...]  # the main one first: the current one that is not a 10-2
     pressures: tuple[care.Pressure, ...]
     targets: tuple[care.Target, ...]  # each holds until the next
     rnfl: tuple[StoredRnfl, ...]  # by the latest device, one for each visit
@@ -47,7 +47,7 @@ class EyeSummary:
     verdict: Verdict | None  # on the last test that has a kept estimate near it
 
     @property
-    def main_series(self) -> FollowedSeries | None:
+    def main_series(self) -> FieldSeries | None:
         return self.series[0] if self.series else None
 
     @property
@@ -104,7 +104,7 @@ class EyeSummary:
 
 def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye, EyeSummary]:
     """OD, then OS, with or without records. For a chart whose dates were moved, give no `today`."""
-    followed = follow_chart(library, chart)
+    followed = series_in_chart(library, chart)
     due = care.next_review(chart)
     overdue = list(overdue_alerts(due, care.last_seen(chart), today)) if today else []
     summaries = {}
@@ -166,11 +166,11 @@ def thickness_trend(times: Sequence[VisitTime], values_um: Sequence[float]) -> T
     return fit_trend(years, np.array(values_um))
 
 
-def _latest(series: FollowedSeries) -> SeriesVisit | None:
+def _latest(series: FieldSeries) -> SeriesVisit | None:
     return next((visit for visit in reversed(series.visits) if not visit.left_out), None)
 
 
-def _current(series: Sequence[FollowedSeries]) -> list[FollowedSeries]:
+def _current(series: Sequence[FieldSeries]) -> list[FieldSeries]:
     ends = [time_order(each.visits[-1].when) for each in series]
     dated, newest_years = max(ends, default=(False, 0))
     return [
@@ -178,10 +178,10 @@ def _current(series: Sequence[FollowedSeries]) -> list[FollowedSeries]:
     ]
 
 
-def _main_first(series: Sequence[FollowedSeries]) -> list[FollowedSeries]:
+def _main_first(series: Sequence[FieldSeries]) -> list[FieldSeries]:
     current = _current(series)
 
-    def fitness(each: FollowedSeries) -> tuple[object, ...]:
+    def fitness(each: FieldSeries) -> tuple[object, ...]:
         latest = _latest(each)
         when = (latest or each.visits[-1]).when
         return bool(latest), each in current, each.grid is not GRID_10_2, time_order(when), len(each.visits)

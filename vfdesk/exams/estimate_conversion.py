@@ -19,7 +19,7 @@ _OTHER_POINTS_DB = 0.75  # the SD of a mean over points that were left out and r
 _Z = np.array([NormalDist().inv_cdf(level) for level in MS_QUANTILE_LEVELS])
 
 
-def crossed(
+def converted_estimate(
     estimate: FieldEstimate, own_normal_db: Floats, grid: Grid, scale: Scale, normal_db: Floats
 ) -> FieldEstimate:
     """It crosses as deviation from normal, since two perimeters' decibels are different scales."""
@@ -38,7 +38,7 @@ def crossed(
     offsets_db = (estimate.ms_quantiles_db - own.mean_sensitivity_db) * (
         _CENTRE_ALONE if grid is GRID_10_2 else 1
     )
-    offsets_db = crossed_offsets_db(offsets_db, scale is not own.scale)
+    offsets_db = converted_offsets_db(offsets_db, scale is not own.scale)
     model = estimate.model
     return replace(
         estimate,
@@ -51,7 +51,7 @@ def crossed(
     )
 
 
-def crossed_offsets_db(offsets_db: Floats, changes_perimeter: bool) -> Floats:
+def converted_offsets_db(offsets_db: Floats, changes_perimeter: bool) -> Floats:
     """The quantiles of the mean, less the estimate, widened for the crossing."""
     offsets_db = offsets_db * (_OTHER_PERIMETER if changes_perimeter else 1)
     return np.sort(np.copysign(np.hypot(offsets_db, _Z * _OTHER_POINTS_DB), offsets_db))

@@ -91,7 +91,7 @@ class ScreeningEstimate:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Screened:
+class ScreeningResult:
     test: ScreeningTest
     present: ScreeningEstimate
     past: ScreeningEstimate
@@ -119,7 +119,7 @@ class ScreeningExplanation:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class MeasuredBeside:
+class NearestMeasuredField:
     """The eye's nearest 24-2, and its slopes up to the screening test where it has enough fields."""
 
     when: VisitTime
@@ -133,6 +133,6 @@ class ScreenedVisit:
     eye: Eye
     when: VisitTime
     left_out: bool
-    screened: Screened
+    screened: ScreeningResult
     explanation: ScreeningExplanation
-    measured: MeasuredBeside | None
+    measured: NearestMeasuredField | None

@@ -44,7 +44,7 @@ class SeriesVisit:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class FollowedSeries:
+class FieldSeries:
     eye: Eye
     grid: Grid
     scale: Scale

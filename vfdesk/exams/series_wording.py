@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfdesk.exams.series import FollowedSeries
+from vfdesk.exams.series import FieldSeries
 from vfdesk.exams.wording import Facts, known, number, p_value
 from vfdesk.perimetry.grids import Floats, Scale
 from vfdesk.perimetry.trends import Trend
@@ -12,7 +12,7 @@ from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class FollowedIndex:
+class SeriesIndex:
     """With its maker's sign."""
 
     name: str
@@ -22,14 +22,14 @@ class FollowedIndex:
     rises_with_loss: bool
 
 
-def followed_indices(series: FollowedSeries) -> list[FollowedIndex]:
+def series_indices(series: FieldSeries) -> list[SeriesIndex]:
     """The main one comes first."""
     found = series.progression
 
-    def index(name: str, attribute: str, trend: Trend | None, unit: str = "dB") -> FollowedIndex:
+    def index(name: str, attribute: str, trend: Trend | None, unit: str = "dB") -> SeriesIndex:
         values = np.array([getattr(visit.analysed.analysis, attribute, np.nan) for visit in series.visits])
         shown = trend if found and found.enough_data else None
-        return FollowedIndex(name, unit, values, shown, attribute in ("mean_defect_db", "spread_db"))
+        return SeriesIndex(name, unit, values, shown, attribute in ("mean_defect_db", "spread_db"))
 
     if found is None or not found.age_corrected:
         return [index("Mean sensitivity", "ms_db", found.ms if found else None)]
@@ -45,7 +45,7 @@ def rate(trend: Trend, unit: str) -> str:
     return phrase("{} {}/year (95% CI {} to {})", number(trend.per_year, digits, sign="+"), unit, low, high)
 
 
-def progression_facts(series: FollowedSeries) -> Facts:
+def progression_facts(series: FieldSeries) -> Facts:
     """No rate and no flag for a series that is too short."""
     if (found := series.progression) is None:
         return []
@@ -53,7 +53,7 @@ def progression_facts(series: FollowedSeries) -> Facts:
     if not found.enough_data:
         return [*facts, ("Trend", "too short a series for a rate")]
     facts += [("Trend", found.course or "")]
-    facts += [(i.name, rate(i.trend, i.unit)) for i in followed_indices(series) if i.trend]
+    facts += [(i.name, rate(i.trend, i.unit)) for i in series_indices(series) if i.trend]
     if found.poplr:
         finding = "significant decline" if found.poplr.p < 0.05 else "no significant decline"
         facts.append(("Point by point", phrase("{}, {}", finding, p_value(found.poplr.p))))

@@ -7,12 +7,12 @@ from vfdesk.clinic.visits import EyeVisit
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.reports import eye_panels
 from vfdesk.exams.overview_line import Line, Tone
-from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.exams.tracks import time_range
 from vfdesk.follow_up.clinic.overview.charts import overview_tracks
 from vfdesk.follow_up.clinic.overview.eyes import EyeOverview, chart_until, whole_overview
 from vfdesk.follow_up.clinic.overview.wording import eye_lines
-from vfdesk.follow_up.plots.overview import Brief, TracksPlot
+from vfdesk.follow_up.plots.overview import LinesPanel, TracksPlot
 from vfdesk.follow_up.plots.progression import OverviewKey, overview_row, progression_page
 from vfdesk.paper.pages import BODY_HEIGHT, BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
@@ -29,10 +29,10 @@ _VISIT_HEIGHT = 144
 _VISIT_FACTS_WIDTH = 218
 
 
-def progression_pages(subject: ReportScope) -> Iterator[Page]:
-    forecasting = subject.models.get(LibraryForecaster)
-    for eye in subject.chart.eyes:
-        for series, outlook in forecasting.outlooks(subject.chart, eye).items():
+def progression_pages(scope: ReportScope) -> Iterator[Page]:
+    forecaster = scope.models.get(LibraryForecaster)
+    for eye in scope.chart.eyes:
+        for series, outlook in forecaster.outlooks(scope.chart, eye).items():
             visits = series.visits
             if len(visits) < 2:
                 continue
@@ -46,7 +46,7 @@ def progression_pages(subject: ReportScope) -> Iterator[Page]:
                 )
 
 
-def _trends(series: FollowedSeries, outlook: Outlook | str) -> Plot:
+def _trends(series: FieldSeries, outlook: Outlook | str) -> Plot:
     page = progression_page(series, outlook)
     return Column(
         [
@@ -58,7 +58,7 @@ def _trends(series: FollowedSeries, outlook: Outlook | str) -> Plot:
     )
 
 
-def _overview(series: FollowedSeries, visits: Sequence[SeriesVisit]) -> Plot:
+def _overview(series: FieldSeries, visits: Sequence[SeriesVisit]) -> Plot:
     rows = (overview_row(series, visit) for visit in visits)
     lines = [PlotRow([(facts, _VISIT_FACTS_WIDTH), (even_row(maps), None)]) for facts, maps in rows]
     return Column([(OverviewKey(series), OverviewKey.HEIGHT), *((line, _VISIT_HEIGHT) for line in lines)])
@@ -79,26 +79,26 @@ def field_plots(overview: EyeOverview, style: FieldStyle) -> tuple[Plot | None, 
     return measured, eye_panels.estimated_plot(overview.eye, estimate, style, when) if estimate else None
 
 
-def overview_pages(subject: ReportScope) -> Iterator[Page]:
-    whole, when, models = subject.chart, subject.asked_when, subject.models
+def overview_pages(scope: ReportScope) -> Iterator[Page]:
+    whole, when, models = scope.chart, scope.asked_when, scope.models
     is_current = when is None or when == whole.visits()[-1]
-    today = dt.date.today() if is_current and not subject.privacy.hides_identity else None
+    today = dt.date.today() if is_current and not scope.privacy.hides_identity else None
     known = chart_until(whole, when) if when and not is_current else whole
     eyes = whole_overview(models.get(LibraryEstimator), models.get(LibraryForecaster), known, today)
     charts = overview_tracks(eyes)
     halves: list[tuple[Plot | None, float | None]] = []
     for overview, chart in zip(eyes, charts, strict=True):
-        brief = Brief(
+        brief = LinesPanel(
             Panel(overview.eye.label), [*eye_lines(overview), *_treatments(overview), *_model(overview)], 12
         )
-        fields = [plot for plot in field_plots(overview, subject.style) if plot]
+        fields = [plot for plot in field_plots(overview, scope.style) if plot]
         half: Plot = Column([(brief, None), (even_row(fields), 220)]) if fields else brief
         if chart.tracks:
             timed = TracksPlot(Panel("Over time", overview.eye), chart, time_range(charts))
             half = PlotRow([(half, None), (timed, 272)])
         halves.append((half, BODY_HEIGHT / 2))
     if halves:
-        yield Page(phrase("Overview, {}", subject.when), Column(halves))
+        yield Page(phrase("Overview, {}", scope.when), Column(halves))
 
 
 def _treatments(overview: EyeOverview) -> list[Line]:

@@ -1,5 +1,6 @@
-"""A measured field, an estimate, and their difference."""
+"""The binocular field."""
 
+from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
@@ -110,3 +111,20 @@ def _styled(
     colours = scale.colours(values)
     above = (numbers(texts, colours, italic=panel.estimated),)
     return GridPlot(panel, grid, eye, (cells(colours),), above, scale, tuple(tips))
+
+
+_POOR_DB = 10.0
+
+
+def binocular_plot(field: Field, style: FieldStyle) -> GridPlot:
+    poor = phrase(
+        "{} of {} points under {:g} dB", (field.db < _POOR_DB).sum(), np.isfinite(field.db).sum(), _POOR_DB
+    )
+    captions = (
+        phrase("MS {:.1f} dB · {}", np.nanmean(field.db), poor),
+        "The better eye at each place. Not a test, and not for judging fitness to drive",
+    )
+    panel = Panel("Binocular field", None, phrase("{} · as the patient sees it", kind_label(field)), captions)
+    return replace(
+        field_plot(field, Eye.RIGHT, style, panel), tips=(), marks_blind_spot=False, has_two_eyes=True
+    )

@@ -9,8 +9,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import VisitTime
-from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
-from vfdesk.exams.series_wording import FollowedIndex, rate
+from vfdesk.exams.series import FieldSeries, SeriesRole, SeriesVisit
+from vfdesk.exams.series_wording import SeriesIndex, rate
 from vfdesk.exams.tracks import Fan
 from vfdesk.phrases import phrase
 from vfdesk.plots.chart_axes import Axes, Tick, chart_area, round_ticks
@@ -31,8 +31,8 @@ _MARK_KEY = {
 
 @dataclass(frozen=True, eq=False)
 class TrendChart:
-    series: FollowedSeries
-    index: FollowedIndex
+    series: FieldSeries
+    index: SeriesIndex
     fan: Fan | None = None
 
     @cached_property

@@ -10,8 +10,8 @@ from vfdesk.clinic.norms import (
     CLINIC_SOURCE,
     MAX_NAME_LENGTH,
     adopt_norms,
-    described,
     keep_norms,
+    norms_descriptions,
     norms_in_use,
     remove_norms,
 )
@@ -69,7 +69,7 @@ class NormsDialog(QDialog):
         self._session.tasks.run(partial(norms_in_use, self._session.library), self._show, owner=self)
 
     def _show(self, norms: list[Norms]) -> None:
-        self._shown = Shown(described(norms))
+        self._shown = Shown(norms_descriptions(norms))
         self.table.rows.set_items(norms)
         self._enable()
 

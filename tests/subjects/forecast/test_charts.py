@@ -10,7 +10,7 @@ from tests.pdfs import pdf_pages
 from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series_wording import followed_indices
+from vfdesk.exams.series_wording import series_indices
 from vfdesk.library.records import Series
 from vfdesk.paper.scope import report_scope
 from vfdesk.perimetry.field import Field
@@ -39,7 +39,7 @@ def test_only_the_tests_that_count_feed_the_forecast(library):
 
 def test_the_fan_goes_on_from_the_measured_deviation_and_widens(library):
     series, found = outlook(library, file_series(library, [4] * 5)[0])
-    fan = fan_of(series, followed_indices(series)[0], found)
+    fan = fan_of(series, series_indices(series)[0], found)
     assert fan.axis_years[0] == series.visits[-1].when.axis_years
     assert fan.values[2, 0] == pytest.approx(-4, abs=1)
     assert (np.diff(fan.values, axis=0) > 0).all()
@@ -50,7 +50,7 @@ def test_on_an_octopus_mean_defect_the_fan_s_loss_is_positive(library):
     patient = library.patients.add(ADA)
     file_exam(library, patient, flat_test(normal_g() - 6, normal_db=normal_g()))
     series, found = outlook(library, patient)
-    worst, _, median, _, best = fan_of(series, followed_indices(series)[0], found).values[:, 0]
+    worst, _, median, _, best = fan_of(series, series_indices(series)[0], found).values[:, 0]
     assert worst > median > best and median == pytest.approx(6, abs=2)
 
 
@@ -84,7 +84,7 @@ def test_the_report_marks_the_forecast_and_leaves_the_rate_alone(qapp, library, 
 @pytest.mark.parametrize("per_year_db", [0, 2])
 def test_the_fan_of_a_fast_falling_eye_is_marked_as_hopeful(library, per_year_db):
     series, found = outlook(library, file_series(library, per_year_db * np.arange(5))[0])
-    assert fan_of(series, followed_indices(series)[0], found).discounts_loss == (per_year_db > 0)
+    assert fan_of(series, series_indices(series)[0], found).discounts_loss == (per_year_db > 0)
 
 
 def test_two_calendar_years_without_a_leap_day_are_enough_for_that_warning():

@@ -8,8 +8,7 @@ from tests.field_tables import normal_g
 from tests.followed import file_series
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Eye
-from vfdesk.follow_up.clinic.worklist.ranking import all_standings, ranked
-from vfdesk.follow_up.clinic.worklist.standings import Order
+from vfdesk.follow_up.clinic.worklist.standings import Order, all_standings, ranked
 from vfdesk.perimetry.grids import GRID_24_2
 
 

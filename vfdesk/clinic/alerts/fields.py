@@ -4,21 +4,79 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vfdesk.clinic.alerts.vertical import vertical_text
 from vfdesk.exams.alerts import AlertCode, EyeAlert
-from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
-from vfdesk.exams.series_wording import followed_indices
+from vfdesk.exams.identity import Eye
+from vfdesk.exams.series import FieldSeries, SeriesRole, SeriesVisit
+from vfdesk.exams.series_wording import series_indices
 from vfdesk.exams.wording import number
 from vfdesk.perimetry.events import Alert
 from vfdesk.perimetry.falls import Fall, FallFinder, FallLimits, shipped_fall_limits
-from vfdesk.perimetry.patterns import FIXATION_DEG, threatened_points
+from vfdesk.perimetry.patterns import FIXATION_DEG, SideLoss, side_losses, threatened_points
 from vfdesk.phrases import joined, phrase
+
+_SAME_TIME_YEARS = 1.0
+_ADVICE = "look for a cause behind the eye"
+
+
+def vertical_text(series: FieldSeries, others: Sequence[FieldSeries]) -> tuple[str, list[SeriesVisit]] | None:
+    """The sentence, and the tests that it rests on."""
+    if (visit := series.latest_counted) is None or not (losses := _losses(visit)):
+        return None
+    for fellow in _fellows(series, visit, others):
+        theirs = _losses(fellow)
+        # One side of the patient's world is temporal in one eye, and nasal in the other.
+        if same := [a for a in losses for b in theirs if a.upper == b.upper and a.temporal != b.temporal]:
+            side = "right" if same[0].temporal == (series.eye is Eye.RIGHT) else "left"
+            where = phrase("{}{} side of the field", _height(same), side)
+            return phrase("Both eyes have lost the {} (homonymous, {}): {}.", where, visit.when, _ADVICE), [
+                visit,
+                fellow,
+            ]
+        if same := [a for a in losses for b in theirs if a.upper == b.upper and a.temporal and b.temporal]:
+            where = phrase("{}temporal field", _height(same))
+            return phrase("Both eyes have lost the {} (bitemporal, {}): {}.", where, visit.when, _ADVICE), [
+                visit,
+                fellow,
+            ]
+    if not (sharp := [loss for loss in losses if loss.respects_midline]):
+        return None
+    worst = max(sharp, key=lambda loss: loss.step_db)
+    alike = [loss for loss in sharp if loss.temporal == worst.temporal]
+    where = phrase("{}{} field", _height(alike), "temporal" if worst.temporal else "nasal")
+    step = phrase("a step of {:.0f} dB", worst.step_db)
+    return phrase(
+        "Loss in the {} stops at the vertical midline, with {} ({}): {}.", where, step, visit.when, _ADVICE
+    ), [visit]
+
+
+def _losses(visit: SeriesVisit) -> list[SideLoss]:
+    return side_losses(field) if (field := visit.analysed.test.field) else []
+
+
+def _fellows(series: FieldSeries, visit: SeriesVisit, others: Sequence[FieldSeries]) -> list[SeriesVisit]:
+    """The other eye's nearest counted test of each kind."""
+
+    def gap_years(other: SeriesVisit) -> float:
+        return abs(other.when.axis_years - visit.when.axis_years)
+
+    counted = (
+        [each for each in other.visits if each.counted and gap_years(each) <= _SAME_TIME_YEARS]
+        for other in others
+        if other.eye is not series.eye and other.dated == series.dated
+    )
+    return [min(visits, key=gap_years) for visits in counted if visits]
+
+
+def _height(losses: Sequence[SideLoss]) -> str:
+    heights = {loss.upper for loss in losses}
+    return "" if len(heights) > 1 else "upper " if True in heights else "lower "
+
 
 _Found = Iterator[tuple[AlertCode, str]]
 
 
 def series_alerts(
-    series: FollowedSeries, others: Sequence[FollowedSeries] = (), limits: FallLimits | None = None
+    series: FieldSeries, others: Sequence[FieldSeries] = (), limits: FallLimits | None = None
 ) -> tuple[EyeAlert, ...]:
     """`others` are the patient's other series: the fellow eye can make a defect homonymous."""
     alerts = list(_unreliable(series))
@@ -35,7 +93,7 @@ def _basis(*visits: SeriesVisit) -> str:
     return joined(" ", (f"{visit.when} {visit.analysed.test.fingerprint[:12]}" for visit in visits))
 
 
-def _falls(series: FollowedSeries, limits: FallLimits) -> _Found:
+def _falls(series: FieldSeries, limits: FallLimits) -> _Found:
     visits = [visit for visit in series.visits if visit.counted]
     if (last := len(visits) - 1) < 2:
         return
@@ -74,8 +132,8 @@ def _fallen(fall: Fall, visits: Sequence[SeriesVisit], when: str) -> str:
     return phrase("{} is {:.1f} dB lower{} {}{}", fall.part.capitalize(), fall.fall_db, whole, when, caveat)
 
 
-def _rates(series: FollowedSeries) -> _Found:
-    index, found = followed_indices(series)[0], series.progression
+def _rates(series: FieldSeries) -> _Found:
+    index, found = series_indices(series)[0], series.progression
     if index.trend is None or found is None:
         return
     sign = -1 if index.rises_with_loss else 1
@@ -120,7 +178,7 @@ def _fixation(visit: SeriesVisit) -> _Found:
     )
 
 
-def _unreliable(series: FollowedSeries) -> Iterator[EyeAlert]:
+def _unreliable(series: FieldSeries) -> Iterator[EyeAlert]:
     """A test that a person left out has been dealt with."""
     since_baseline = series.visits[next((i for i, v in enumerate(series.visits) if v.starts_series), 0) :]
     dropped = [visit for visit in since_baseline if visit.role is SeriesRole.UNRELIABLE]

@@ -20,7 +20,7 @@ def recalibrate(
     if adopt and undo:
         raise typer.BadParameter("give either --adopt or --undo")
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
-    from vfdesk.estimates.clinic.track_record.recalibrating import adopt_recalibration, undo_recalibrations
+    from vfdesk.estimates.clinic.track_record.recalibration import adopt_recalibration, undo_recalibrations
     from vfdesk.estimates.clinic.track_record.record import before_and_after, track_record
     from vfdesk.library.default_library import existing
 

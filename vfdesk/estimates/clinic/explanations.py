@@ -15,7 +15,7 @@ from vfdesk.library.records import StoredPhotograph
 
 
 @dataclass(frozen=True, slots=True)
-class Explained:
+class ExplainedPhotograph:
     photograph: StoredPhotograph
     image: Image.Image
     estimate: FieldEstimate  # from the photograph alone: the one that the maps explain
@@ -23,24 +23,24 @@ class Explained:
     outlines: Outlines | RefusalError
 
 
-def explain(estimating: LibraryEstimator, photograph: StoredPhotograph) -> Explained:
+def explain(estimator: LibraryEstimator, photograph: StoredPhotograph) -> ExplainedPhotograph:
     from vfdesk.subjects.photo.inference.heatmaps import heatmaps
 
-    examined = estimating.examine(photograph)
+    examined = estimator.examine(photograph)
     outlines: Outlines | RefusalError
     try:
         outlines = examined.outlines
     except RefusalError as refusal:
         outlines = refusal
-    return Explained(
+    return ExplainedPhotograph(
         photograph, examined.fundus.retina.image, examined.estimate(), heatmaps(examined), outlines
     )
 
 
-def occlude(estimating: LibraryEstimator, photograph: StoredPhotograph, progress: Progress) -> Explanation:
+def occlude(estimator: LibraryEstimator, photograph: StoredPhotograph, progress: Progress) -> Explanation:
     from vfdesk.subjects.photo.inference.occlusion import occlusion
 
-    return occlusion(estimating.examine(photograph), progress)
+    return occlusion(estimator.examine(photograph), progress)
 
 
 def save_outlines(library: Library, photograph: StoredPhotograph, outlines: Outlines | None) -> None:

@@ -1,12 +1,16 @@
 """Estimates for the library's photographs: made by the models that serve it, and kept as they were shown."""
 
+import hashlib
+import io
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
+from PIL import Image
+
 from vfdesk.clinic.chart_follow_up import analyse_in_chart
-from vfdesk.clinic.comparing import Beside
+from vfdesk.clinic.comparison import ComparedTest
 from vfdesk.clinic.estimate_analysis import FieldKind
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history
@@ -15,12 +19,12 @@ from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.photograph import Mend, Photograph
 from vfdesk.formats.photo import read_photograph
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.outlines import Outlines
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredPhotograph, StoredRnfl
+from vfdesk.library.records import Chart, NewExamination, Source, StoredPhotograph, StoredRnfl
 from vfdesk.subjects.oct.clinic.charts import dated_rnfl, rnfl_by
 from vfdesk.subjects.oct.results import Fusion
 
@@ -43,7 +47,7 @@ class PhotoEstimate:
     rnfl: StoredRnfl | None = None  # with `fusion`, where a policy joined them to the photograph
     fusion: Fusion | None = None  # on the model's own pattern
     hard: AnalysedEstimate | None = None  # that fusion's hard field
-    beside: Beside | None = None
+    compared: ComparedTest | None = None
 
     @property
     def when(self) -> VisitTime:
@@ -64,7 +68,7 @@ class LibraryEstimator:
         self._examined: dict[tuple[object, ...], EncodedPhoto] = {}
         self._read = lru_cache(maxsize=4)(self._read_original)
 
-    def estimator(self) -> "Estimator":
+    def loaded(self) -> "Estimator":
         serving = serving_in(self.library)
         with self._lock:
             return self._load(serving)
@@ -72,7 +76,7 @@ class LibraryEstimator:
     def likely_eye(self, photo: Photograph) -> Eye | None:
         """Refuses a picture in which no disc can be judged."""
         with self._lock:
-            return self.estimator().find_disc(photo).eye
+            return self.loaded().find_disc(photo).eye
 
     def picture(self, photograph: StoredPhotograph) -> Photograph:
         """Large enough to zoom into."""
@@ -82,7 +86,7 @@ class LibraryEstimator:
         """With the user's corrections. The last few are remembered, so going back to one costs nothing."""
         from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
 
-        estimator, original, box = self.estimator(), photograph.source.original, photograph.corrected_box
+        estimator, original, box = self.loaded(), photograph.source.original, photograph.corrected_box
         key = (estimator, original, photograph.eye, box, repr(photograph.outlines))
         with self._lock:
             examined = self._examined.pop(key, None)
@@ -103,7 +107,7 @@ class LibraryEstimator:
         kind: FieldKind | None = None,
     ) -> PhotoEstimate:
         """The present field's estimate is kept. One that looks ahead follows a slider, and is not."""
-        estimator, examined = self.estimator(), self.examine(photograph)
+        estimator, examined = self.loaded(), self.examine(photograph)
         eye, when = photograph.eye, photograph.when
         history, stored = known_history(chart, eye, when), rnfl_by(chart, eye, when)
         rnfl = dated_rnfl(stored, when) if stored else None
@@ -131,3 +135,18 @@ class LibraryEstimator:
         if original is None:
             raise RefusalError("The library holds no file for this photograph", "Import it again")
         return read_photograph(self.library.originals.path(original), min_side_px=min_side_px).content
+
+
+def file_mended(library: Library, chart: Chart, photograph: StoredPhotograph, mend: Mend) -> None:
+    """As a lossless copy, so that every view and export shows it. The original can be brought back."""
+    photo = read_photograph(library.originals.path(photograph.source.needed_original())).content.mended(mend)
+    Image.fromarray(photo.pixels).save(content := io.BytesIO(), "PNG")
+    digest = hashlib.sha256(content.getvalue()).hexdigest()
+    library.originals.put(original := f"{digest}.png", [content.getvalue()])
+    facts = replace(photograph.facts, width_px=photo.full_width_px, height_px=photo.full_height_px)
+    source = Source(f"{photograph.source.name} ({mend})", original=original)
+    with library.as_one_change():
+        library.examinations.add(
+            [NewExamination(chart.patient.key, photograph.eye, photograph.when, facts, digest, source)]
+        )
+        library.examinations.remove(photograph.key)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import ClassVar
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart
-from vfdesk.clinic.comparing import Beside, beside, latest_pair
+from vfdesk.clinic.comparison import ComparedTest, compared_test, latest_pair
 from vfdesk.clinic.estimate_analysis import FieldKind
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
@@ -38,7 +38,7 @@ class OctEstimate:
     analysed: AnalysedEstimate
     fusion: Fusion | None = None
     hard: AnalysedEstimate | None = None
-    beside: Beside | None = None
+    compared: ComparedTest | None = None
     box: ClassVar[None] = None
     horizon_years: ClassVar[float] = 0.0
 
@@ -76,33 +76,33 @@ def can_estimate(chart: Chart, visit: EyeVisit) -> bool:
 
 
 def estimate_visit(
-    estimating: LibraryEstimator,
+    estimator: LibraryEstimator,
     chart: Chart,
     visit: EyeVisit,
     years_ahead: float = 0.0,
     preferred: Collection[int] = (),
 ) -> VisitEstimate:
     """In the kind of the visit's field, and with the verdict on that field."""
-    result = _from_best_source(estimating, chart, visit, years_ahead, preferred)
+    result = _from_best_source(estimator, chart, visit, years_ahead, preferred)
     if visit.field is None:
         return result
     return replace(
-        result, beside=beside(estimating.library, chart, visit.field, result.analysed, result.when)
+        result, compared=compared_test(estimator.library, chart, visit.field, result.analysed, result.when)
     )
 
 
-def estimate_for_verdicts(estimating: LibraryEstimator, chart: Chart) -> None:
+def estimate_for_verdicts(estimator: LibraryEstimator, chart: Chart) -> None:
     """Makes the estimates that `latest_verdict` reads, where the library keeps none."""
     for eye in chart.eyes:
-        if (pair := latest_pair(chart, eye)) and not estimating.library.estimates.of(pair[1][0].key):
+        if (pair := latest_pair(chart, eye)) and not estimator.library.estimates.of(pair[1][0].key):
             field, (source, *_) = pair
             with suppress(RefusalError):
                 visit = replace(eye_visit(chart, eye, source.when, [source.key]), field=field)
-                _from_best_source(estimating, chart, visit, 0.0, [source.key])
+                _from_best_source(estimator, chart, visit, 0.0, [source.key])
 
 
 def _from_best_source(
-    estimating: LibraryEstimator,
+    estimator: LibraryEstimator,
     chart: Chart,
     visit: EyeVisit,
     years_ahead: float,
@@ -111,33 +111,33 @@ def _from_best_source(
     """Where the best source is refused, the next serves. With none left, the last refusal stands."""
     photograph, (scan, rnfl) = visit.photograph, oct_at(chart, visit, preferred)
     kind = (visit.field.test.grid, visit.field.test.scale) if visit.field else None
-    kept = partial(_kept, estimating, chart, kind)
+    kept = partial(_kept, estimator, chart, kind)
     if years_ahead and photograph:
-        return estimating.estimate(chart, photograph, years_ahead, kind)
+        return estimator.estimate(chart, photograph, years_ahead, kind)
     if years_ahead:
         raise RefusalError("OCT gives only the present field", "Move the slider back, or import a photograph")
     refusal = RefusalError(
         "This ring scan has no RNFL values, and the simulated ring-policy refuses a real patient",
         "Type the values from its printout, or train and adopt a ring-policy of your own in Models",
     )
-    if scan and (model := estimating.estimator().oct.ring(scan.facts.simulated)):
+    if scan and (model := estimator.loaded().oct.ring(scan.facts.simulated)):
         try:
             history = known_history(chart, scan.eye, scan.when)
-            fusion = model.fuse(load_scan(estimating.library, scan), scan.eye, history)
+            fusion = model.fuse(load_scan(estimator.library, scan), scan.eye, history)
             return kept(scan, scan.when, fusion.soft, fusion)
         except RefusalError as error:
             refusal = error
     if rnfl:
         try:
             history = known_history(chart, rnfl.eye, rnfl.when)
-            estimate = estimating.estimator().oct.from_rnfl(DatedRnfl(rnfl.rnfl), history)
+            estimate = estimator.loaded().oct.from_rnfl(DatedRnfl(rnfl.rnfl), history)
             return kept(rnfl, rnfl.when, estimate)
         except RefusalError as error:
             refusal = error
     if photograph is None:
         raise refusal
     try:
-        return estimating.estimate(chart, photograph, kind=kind)
+        return estimator.estimate(chart, photograph, kind=kind)
     except RefusalError as unfit:
         # A box that was refused is the user's to correct, and an estimate in its place would hide that.
         # So is a picture that only needs turning or halving.
@@ -146,14 +146,14 @@ def _from_best_source(
         if photograph.corrected_box or (rnfl := rnfl_by(chart, visit.eye, photograph.when)) is None:
             raise
         history = known_history(chart, visit.eye, photograph.when)
-        estimate = estimating.estimator().oct.instead_of_photograph(
+        estimate = estimator.loaded().oct.instead_of_photograph(
             unfit, dated_rnfl(rnfl, photograph.when), history
         )
         return kept(rnfl, photograph.when, estimate)
 
 
 def _kept(
-    estimating: LibraryEstimator,
+    estimator: LibraryEstimator,
     chart: Chart,
     kind: FieldKind | None,
     exam: StoredScan | StoredRnfl,
@@ -162,9 +162,9 @@ def _kept(
     fusion: Fusion | None = None,
 ) -> OctEstimate:
     history = known_history(chart, exam.eye, when)
-    estimating.library.estimates.keep(exam.key, estimate, None, history, filed=(chart.patient.key, exam.eye))
+    estimator.library.estimates.keep(exam.key, estimate, None, history, filed=(chart.patient.key, exam.eye))
     analyse = partial(
-        analyse_in_chart, estimating.library, chart, exam.eye, when, age_years=history.age_years, kind=kind
+        analyse_in_chart, estimator.library, chart, exam.eye, when, age_years=history.age_years, kind=kind
     )
     return OctEstimate(
         exam, when, history, analyse(estimate), fusion, analyse(fusion.hard) if fusion else None
@@ -176,13 +176,13 @@ def _models_changed() -> RefusalError:
 
 
 def occlude_sources(
-    estimating: LibraryEstimator, result: VisitEstimate, progress: Progress, blackened: bool = False
+    estimator: LibraryEstimator, result: VisitEstimate, progress: Progress, blackened: bool = False
 ) -> Occlusions:
     """For an estimate that has a `fusion`. A `blackened` photograph is shown without its surround."""
     from vfdesk.subjects.oct.inference.occlusion import photo_occlusions, ring_occlusions
 
     if isinstance(result, PhotoEstimate):
-        policy, examined = estimating.estimator().oct.policy, estimating.examine(result.photograph)
+        policy, examined = estimator.loaded().oct.policy, estimator.examine(result.photograph)
         assert result.rnfl
         if policy is None:
             raise _models_changed()
@@ -199,7 +199,7 @@ def occlude_sources(
         )
     scan = result.exam
     assert isinstance(scan, StoredScan)
-    model = estimating.estimator().oct.ring(scan.facts.simulated)
+    model = estimator.loaded().oct.ring(scan.facts.simulated)
     if model is None:
         raise _models_changed()
-    return ring_occlusions(model, load_scan(estimating.library, scan), scan.eye, progress)
+    return ring_occlusions(model, load_scan(estimator.library, scan), scan.eye, progress)

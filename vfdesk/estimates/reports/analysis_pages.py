@@ -16,11 +16,11 @@ _FACTS_WIDTH = 238
 _MAPS_HEIGHT = 262
 
 
-def single_field_pages(subject: ReportScope) -> Iterator[Page]:
-    for reported in reported_eyes(subject):
+def single_field_pages(scope: ReportScope) -> Iterator[Page]:
+    for reported in reported_eyes(scope):
         eye, field, result = reported.visit.eye, reported.visit.field, reported.result
         if field:
-            [analysed] = analyse_stored(subject.library, subject.chart, [field])
+            [analysed] = analyse_stored(scope.library, scope.chart, [field])
             page = measured_page(analysed, eye, field.when, field.left_out)
             yield Page(phrase("{}: single field analysis, {}", eye.label, field.when), _body(page))
         if result and result.analysed.analysis.has_deviations:

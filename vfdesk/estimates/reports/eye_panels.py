@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from vfdesk.clinic.comparing import compare, gap_text
+from vfdesk.clinic.comparison import compare, gap_text
 from vfdesk.clinic.visits import EyeVisit
 from vfdesk.estimates.clinic.visits import VisitEstimate
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
@@ -73,15 +73,15 @@ def estimated_plot(
 def comparison_plot(
     visit: EyeVisit, result: VisitEstimate | None, style: FieldStyle, instead: AnalysedEstimate | None = None
 ) -> Plot:
-    if result is None or result.beside is None or result.beside.test.analysis is None:
+    if result is None or result.compared is None or result.compared.test.analysis is None:
         return Message(Panel("Difference", visit.eye), "A comparison needs a measured field and an estimate.")
     estimated = instead or result.analysed
-    estimate, comparison = estimated.estimate, compare(result.beside.test, estimated)
+    estimate, comparison = estimated.estimate, compare(result.compared.test, estimated)
     if comparison is None:
         text = "There are no normal values for this kind of field, so the estimate cannot be converted to it."
         return Message(Panel("Difference", visit.eye), text)
     source = "photo" if "image" in estimate.inputs_used else "OCT"
-    gap = gap_text(result.when, result.beside.field.when, estimate.years_ahead, source)
+    gap = gap_text(result.when, result.compared.field.when, estimate.years_ahead, source)
     captions = (
         phrase(
             "Mean {} dB · mean absolute {:.1f} dB", signed(comparison.mean_db, 1), comparison.mean_absolute_db
@@ -94,7 +94,7 @@ def comparison_plot(
 
 def findings(result: VisitEstimate) -> dict[str, str]:
     """What a clinician reads first, with the one caveat that matters."""
-    verdict = {"Against the test": result.beside.verdict.text} if result.beside else {}
+    verdict = {"Against the test": result.compared.verdict.text} if result.compared else {}
     return verdict | dict(finding_facts(result.analysed)) | {"Bear in mind": result.analysed.notes[0]}
 
 

@@ -18,18 +18,18 @@ from vfdesk.plots.photograph import PhotographPlot, to_image
 _PICTURE_PX = 1000  # 300 dpi as printed
 
 
-def fields_pages(subject: ReportScope) -> Iterator[Page]:
+def fields_pages(scope: ReportScope) -> Iterator[Page]:
     """An eye without a photograph or an estimate has none: the single-field page says all that there is."""
-    for eye in reported_eyes(subject):
+    for eye in reported_eyes(scope):
         if eye.visit.photograph or eye.result:
             title = phrase("{}: measured and estimated field, {}", eye.visit.eye.label, eye.visit.when)
-            yield Page(title, _body(eye, subject.style))
+            yield Page(title, _body(eye, scope.style))
 
 
 def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
     visit, result = eye.visit, eye.result
     fields = [
-        eye_panels.measured_plot(visit, style, result.beside.test if result and result.beside else None),
+        eye_panels.measured_plot(visit, style, result.compared.test if result and result.compared else None),
         eye_panels.estimated_plot(visit.eye, result or eye.refusal, style),
     ]
     photograph, comparison = _photograph(eye), eye_panels.comparison_plot(visit, result, style)

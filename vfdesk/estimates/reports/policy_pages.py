@@ -19,10 +19,10 @@ from vfdesk.subjects.oct.results import Fusion, Occlusions
 _MAPS_HEIGHT = 790
 
 
-def policy_pages(subject: ReportScope) -> Iterator[Page]:
-    for eye in reported_eyes(subject):
+def policy_pages(scope: ReportScope) -> Iterator[Page]:
+    for eye in reported_eyes(scope):
         if eye.result and (fusion := eye.result.fusion):
-            occlusions, side = reported_occlusions(subject, eye.result), eye.visit.eye
+            occlusions, side = reported_occlusions(scope, eye.result), eye.visit.eye
             on_image, on_oct = [
                 AllPointMaps(source, fusion.soft.field.grid, side, fusion.soft.model)
                 for source in (occlusions.image, occlusions.oct)
@@ -32,8 +32,8 @@ def policy_pages(subject: ReportScope) -> Iterator[Page]:
                 phrase("occlusion of the {}", fusion.oct_name): Column([(on_oct, _MAPS_HEIGHT)]),
             }
             bodies = {
-                "the policy's choice": _choice(eye, fusion, subject.style),
-                **(over_images if subject.privacy.shows_images else {}),
+                "the policy's choice": _choice(eye, fusion, scope.style),
+                **(over_images if scope.privacy.shows_images else {}),
                 "structure and function": _structure(eye, fusion, occlusions),
             }
             for title, body in bodies.items():

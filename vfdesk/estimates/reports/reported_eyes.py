@@ -23,24 +23,24 @@ class ReportedEye:
 
 
 def _reported(
-    estimating: LibraryEstimator, chart: Chart, visit: EyeVisit, preferred: Collection[int], privacy: Privacy
+    estimator: LibraryEstimator, chart: Chart, visit: EyeVisit, preferred: Collection[int], privacy: Privacy
 ) -> ReportedEye:
     if not can_estimate(chart, visit):
         return ReportedEye(visit, None, None, "An estimate needs a fundus photograph or OCT of this eye.")
     picture = None
     try:
-        picture = _picture(estimating, visit.photograph, privacy) if visit.photograph else None
-        return ReportedEye(visit, picture, estimate_visit(estimating, chart, visit, preferred=preferred), "")
+        picture = _picture(estimator, visit.photograph, privacy) if visit.photograph else None
+        return ReportedEye(visit, picture, estimate_visit(estimator, chart, visit, preferred=preferred), "")
     except RefusalError as refusal:
         return ReportedEye(visit, picture, None, str(refusal))
 
 
-def _picture(estimating: LibraryEstimator, photograph: StoredPhotograph, privacy: Privacy) -> Photograph:
+def _picture(estimator: LibraryEstimator, photograph: StoredPhotograph, privacy: Privacy) -> Photograph:
     if privacy is not Privacy.DEIDENTIFIED_WITH_IMAGES:  # without images, the painter leaves it out
-        return estimating.picture(photograph)
+        return estimator.picture(photograph)
     from vfdesk.clinic.deidentifying.images import without_surround
 
-    return without_surround(estimating.picture(photograph))
+    return without_surround(estimator.picture(photograph))
 
 
 def reported_eyes(scope: ReportScope) -> list[ReportedEye]:

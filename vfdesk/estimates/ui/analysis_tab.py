@@ -13,8 +13,7 @@ from vfdesk.estimates.reports.eye_panels import estimate_facts
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.identity import Eye
 from vfdesk.library.records import Chart, StoredField
-from vfdesk.plots.binocular import binocular_plot
-from vfdesk.plots.fields import field_plot, kind_label
+from vfdesk.plots.fields import binocular_plot, field_plot, kind_label
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.single_field import SingleField, estimated_page, measured_page
 from vfdesk.plots.translation import translated

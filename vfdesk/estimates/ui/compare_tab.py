@@ -72,9 +72,9 @@ class VisitColumn(QWidget):
             used, notes = eye_panels.estimate_facts(result)["Inputs used"], result.estimate.notes
             source = self.tr("Estimate for {0}, from: {1}").format(result.when, translated(used))
             say(self.inputs, "  ·  ".join((*map(translated, notes), source)), "warning" if notes else "muted")
-            if result.beside:
+            if result.compared:
                 self.measured.set_plot(
-                    eye_panels.measured_plot(visit, self._session.field_style, result.beside.test)
+                    eye_panels.measured_plot(visit, self._session.field_style, result.compared.test)
                 )
             is_first = self.photo.box is None
             if result.box:  # the stored one may be an earlier finder's
@@ -180,14 +180,14 @@ class CompareTab(PatientTab):
         self.right.photo.flicker_with(None)
         self.flicker.setEnabled(bool(earlier and later and earlier is not later))
         if earlier and later and self.flicker.isEnabled() and self.flicker.isChecked():
-            estimating = session.models.get(LibraryEstimator)
+            estimator = session.models.get(LibraryEstimator)
 
             def work() -> QImage:
                 from vfdesk.imaging.registration import aligned
 
-                one, other = (estimating.picture(each).pixels for each in (earlier, later))
+                one, other = (estimator.picture(each).pixels for each in (earlier, later))
                 return to_image(
-                    aligned(one, estimating.examine(earlier).box, other, estimating.examine(later).box)
+                    aligned(one, estimator.examine(earlier).box, other, estimator.examine(later).box)
                 )
 
             session.tasks.run(work, self.right.photo.flicker_with, owner=self, channel=self)

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
-from vfdesk.estimates.clinic.explanations import Explained, explain, occlude, save_outlines
+from vfdesk.estimates.clinic.explanations import ExplainedPhotograph, explain, occlude, save_outlines
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.ui.policy_view import PolicyView
 from vfdesk.exams.explanation import Explanation, Method
@@ -28,7 +28,7 @@ _OVERLAY_PX = 512
 class ExplainTab(PatientTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.explained: Explained | None = None
+        self.explained: ExplainedPhotograph | None = None
         self._patient_key: int | None = None
         self._occlusion: Explanation | None = None
         self._overlays: Overlays | None = None
@@ -117,7 +117,7 @@ class ExplainTab(PatientTab):
         self.editor.show_message(self.session.eye, "")
         self.reset.setEnabled(False)
 
-    def _show(self, explained: Explained) -> None:
+    def _show(self, explained: ExplainedPhotograph) -> None:
         self.explained, photograph, heatmaps = explained, explained.photograph, explained.heatmaps
         if self._occlusion and self._occlusion.model != heatmaps.model:
             self._occlusion = None

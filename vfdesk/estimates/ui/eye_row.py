@@ -8,8 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from vfdesk.clinic.visits import EyeVisit, known_history
-from vfdesk.estimates.clinic.photograph_repair import file_mended
-from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.estimates.clinic.photographs import LibraryEstimator, file_mended
 from vfdesk.estimates.clinic.visits import VisitEstimate, can_estimate, estimate_visit
 from vfdesk.estimates.reports import eye_panels
 from vfdesk.estimates.ui.box_editor import BoxEditor
@@ -188,9 +187,9 @@ class EyeRow(QWidget):
         self._draw_box(self.visit)
         self.details.clear()
         if result:
-            if result.beside and result.beside.field.key == (self.visit.field and self.visit.field.key):
-                self.measured.set_plot(eye_panels.measured_plot(self.visit, style, result.beside.test))
-            verdict = result.beside.verdict if result.beside else None
+            if result.compared and result.compared.field.key == (self.visit.field and self.visit.field.key):
+                self.measured.set_plot(eye_panels.measured_plot(self.visit, style, result.compared.test))
+            verdict = result.compared.verdict if result.compared else None
             self.details.show_estimate(result.analysed, eye_panels.estimate_facts(result), verdict)
 
     def _draw_forecast(self, visit: EyeVisit) -> None:

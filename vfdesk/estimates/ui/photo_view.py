@@ -37,14 +37,14 @@ class PhotoView(ImageView):
 
     def show_photograph(self, photograph: StoredPhotograph | None) -> None:
         """The one that is already up keeps its zoom."""
-        tasks, estimating = self._session.tasks, self._session.models.get(LibraryEstimator)
+        tasks, estimator = self._session.tasks, self._session.models.get(LibraryEstimator)
         if photograph is None:
             tasks.cancel(self)
             self.clear(self.tr("No photograph of this eye. Drop one on the window."))
         elif photograph.key != self._key:
             self.clear(self.tr("Loading…"))
             tasks.run(
-                lambda: to_image(estimating.picture(photograph).pixels),
+                lambda: to_image(estimator.picture(photograph).pixels),
                 self.set_image,
                 failed=self.clear,
                 owner=self,

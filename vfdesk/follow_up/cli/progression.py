@@ -9,7 +9,7 @@ import typer
 from vfdesk.console.norms_option import ClinicNormsOption, norms_for_command
 from vfdesk.console.output import JsonOption, LibraryOption, Output, identity_json, rounded
 from vfdesk.exams.reading import Rejected
-from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesRole, SeriesVisit
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.progression import Progression
 from vfdesk.perimetry.sectors import usual_regions
@@ -18,7 +18,7 @@ from vfdesk.perimetry.trends import Slopes, Trend
 _DIGITS = 4
 
 
-def series_json(series: FollowedSeries) -> dict[str, Any]:
+def series_json(series: FieldSeries) -> dict[str, Any]:
     found = series.progression
     record = {
         "eye": series.eye.value,
@@ -42,7 +42,7 @@ def series_json(series: FollowedSeries) -> dict[str, Any]:
     return record | (_details(series, found) if found else {})
 
 
-def _details(series: FollowedSeries, found: Progression) -> dict[str, Any]:
+def _details(series: FieldSeries, found: Progression) -> dict[str, Any]:
     regions = usual_regions(series.grid)
     details: dict[str, Any] = {"course": found.course, "change_from_baseline": found.alert}
     if series.scale is Scale.OCTOPUS:
@@ -100,11 +100,11 @@ def progression(
 ) -> None:
     """Compute the trends of each series, and its change from baseline."""
 
-    from vfdesk.clinic.file_follow_up import follow_file
+    from vfdesk.clinic.file_follow_up import series_in_file
     from vfdesk.exams.series_wording import progression_facts
 
     with Output(as_json) as output:
-        for case in follow_file(table, norms_for_command(clinic_norms, library, output)):
+        for case in series_in_file(table, norms_for_command(clinic_norms, library, output)):
             if isinstance(case, Rejected):
                 output.refusal(case.case_id, case.message)
                 continue

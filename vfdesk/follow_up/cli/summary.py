@@ -32,7 +32,7 @@ def summary(
 ) -> None:
     """Show each eye's stage, rates, pressure and alerts."""
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
-    from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed
+    from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed_patients
     from vfdesk.library.library import Library
 
     if bool(patient) == everyone:
@@ -40,30 +40,30 @@ def summary(
     if (seen and everyone) or (patient and only is not Filter.ALL):
         raise typer.BadParameter("--seen goes with --patient, and --only with --all")
     with Library(library) as opened, Output(as_json) as output:
-        estimating = LibraryEstimator(opened)
+        estimator = LibraryEstimator(opened)
         if patient:
             with output.refusing(patient):
-                _show(estimating, opened.patients.with_id(patient), output, seen or [])
+                _show(estimator, opened.patients.with_id(patient), output, seen or [])
             return
         patients = opened.patients.search()
-        attention = attention_of(estimating, patients, dt.date.today())
-        for each in (chosen := listed(patients, attention, only, by_urgency=True)):
+        attention = attention_of(estimator, patients, dt.date.today())
+        for each in (chosen := listed_patients(patients, attention, only, by_urgency=True)):
             if problem := attention[each.key].problem:
                 output.refusal(each.identity.patient_id, problem)
             else:
-                _show(estimating, each, output, [])
+                _show(estimator, each, output, [])
         if not chosen:
             print("Nobody matches." if patients else "The library has no patients.", file=sys.stderr)
 
 
-def _show(estimating: "LibraryEstimator", patient: "Patient", output: Output, seen: list[AlertCode]) -> None:
+def _show(estimator: "LibraryEstimator", patient: "Patient", output: Output, seen: list[AlertCode]) -> None:
     from vfdesk.clinic.summary import summarise
     from vfdesk.estimates.clinic.visits import estimate_for_verdicts
     from vfdesk.follow_up.clinic.worklist.attention import mark_seen, patient_alerts
 
-    library = estimating.library
+    library = estimator.library
     chart, today = library.chart(patient.key), dt.date.today()
-    estimate_for_verdicts(estimating, chart)
+    estimate_for_verdicts(estimator, chart)
     if seen:
         raised = patient_alerts(summarise(library, chart, today))
         mark_seen(library, patient.key, [each for each in raised if each.alert.code in seen])

@@ -19,7 +19,7 @@ TITLE_HEIGHT = 14
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
+class LinesPanel:
     """The type shrinks until every line fits: no alert may be cut."""
 
     panel: Panel

@@ -7,9 +7,9 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from vfdesk.exams import wording
-from vfdesk.exams.series import FollowedSeries, SeriesRole, SeriesVisit
-from vfdesk.exams.series_wording import followed_indices, progression_facts
-from vfdesk.follow_up.plots.progression_maps import change_map, latest_change_map, slope_maps, verdict
+from vfdesk.exams.series import FieldSeries, SeriesRole, SeriesVisit
+from vfdesk.exams.series_wording import progression_facts, series_indices
+from vfdesk.follow_up.plots.progression_maps import change_flag, change_map, latest_change_map, slope_maps
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.progression import has_retest_limits
 from vfdesk.perimetry.sectors import usual_regions
@@ -42,11 +42,11 @@ class ProgressionPage:
     notes: Facts
 
 
-def progression_page(series: FollowedSeries, outlook: Outlook | str = "") -> ProgressionPage:
+def progression_page(series: FieldSeries, outlook: Outlook | str = "") -> ProgressionPage:
     """Text in place of an outlook is the reason that there is none."""
     facts = {name: _unbroken_brackets(text) for name, text in progression_facts(series)}
     summary = Facts(Panel(series.label, series.eye), facts, 98, ("Trend", "From baseline"))
-    charts = tuple(TrendChart(series, index) for index in followed_indices(series))
+    charts = tuple(TrendChart(series, index) for index in series_indices(series))
     change = latest_change_map(series)
     maps = (*slope_maps(series), *([change] if change else []))
     if isinstance(outlook, str):
@@ -60,7 +60,7 @@ def _unbroken_brackets(text: str) -> str:
     return before + bracket + inside.replace(" ", "\N{NO-BREAK SPACE}")
 
 
-def _notes(series: FollowedSeries, without_forecast: str = "") -> Facts:
+def _notes(series: FieldSeries, without_forecast: str = "") -> Facts:
     treatments = (
         phrase("{}. {}: {}", place, when, label) for place, (when, label) in enumerate(series.treatments, 1)
     )
@@ -81,7 +81,7 @@ class OverviewKey:
     """The overview's maps are too small for legends of their own."""
 
     HEIGHT: ClassVar[int] = 28
-    series: FollowedSeries
+    series: FieldSeries
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         visits = self.series.visits
@@ -97,7 +97,7 @@ class OverviewKey:
                 )
 
 
-def overview_row(series: FollowedSeries, visit: SeriesVisit) -> tuple[Facts, list[Plot]]:
+def overview_row(series: FieldSeries, visit: SeriesVisit) -> tuple[Facts, list[Plot]]:
     """A visit's facts, and its small maps."""
     analysis, eye = visit.analysed.analysis, series.eye
     name_width = 76 if series.scale is Scale.OCTOPUS else 64  # "Mean defect" is the longest name
@@ -132,13 +132,13 @@ def overview_row(series: FollowedSeries, visit: SeriesVisit) -> tuple[Facts, lis
     return facts, plots
 
 
-def _visit_facts(series: FollowedSeries, visit: SeriesVisit) -> wording.Facts:
+def _visit_facts(series: FieldSeries, visit: SeriesVisit) -> wording.Facts:
     analysed = visit.analysed
     indices = wording.index_facts(analysed.analysis) if analysed.analysis else wording.device_facts(analysed)
     shown = [
         (name.removesuffix(" test"), text) for name, text in indices if name != "MS" or len(indices) == 1
     ]
-    status = verdict(series, visit) or ("" if visit.role is SeriesRole.FOLLOW_UP else visit.role.value)
+    status = change_flag(series, visit) or ("" if visit.role is SeriesRole.FOLLOW_UP else visit.role.value)
     return wording.known(
         [
             *shown,

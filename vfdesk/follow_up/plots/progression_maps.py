@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.exams.wording import number, p_value
 from vfdesk.perimetry.events import Change
 from vfdesk.perimetry.grids import Grid
@@ -24,7 +24,7 @@ _UNSHADED = QColor("white")
 _SLOPE_KEY = LegendKey([(swatch(colour), f"p<{p:.0%}") for p, colour in reversed(_SHADE_BY_P)])
 
 
-def slope_maps(series: FollowedSeries) -> list[Plot]:
+def slope_maps(series: FieldSeries) -> list[Plot]:
     """By point, then by region. Slopes are negative with loss on either perimeter."""
     regions, found = usual_regions(series.grid), series.progression
     titles = ("Slope at each point", phrase("{} trends", regions.unit.capitalize()))
@@ -54,19 +54,19 @@ def _entries(slopes: Slopes, digits: int = 1) -> list[tuple[str, QColor, str]]:
     ]
 
 
-def latest_change_map(series: FollowedSeries) -> Plot | None:
+def latest_change_map(series: FieldSeries) -> Plot | None:
     """None for a kind of field that has no retest limits."""
     if not has_retest_limits(series.grid, series.scale):
         return None
     counted = [visit for visit in series.visits if visit.counted]
     if not counted or counted[-1].change is None:
         return Message(Panel("Change from baseline", series.eye), _why_no_change(series.progression))
-    caption = joined(" · ", filter(None, (str(counted[-1].when), verdict(series, counted[-1]))))
+    caption = joined(" · ", filter(None, (str(counted[-1].when), change_flag(series, counted[-1]))))
     panel = Panel("Change from baseline", series.eye, "", (caption,))
     return change_map(counted[-1].change, series.grid, series.eye, panel, CHANGE_KEY)
 
 
-def verdict(series: FollowedSeries, visit: SeriesVisit) -> str:
+def change_flag(series: FieldSeries, visit: SeriesVisit) -> str:
     """Too short a series gets no flag."""
     enough = series.progression is not None and series.progression.enough_data
     return visit.change.alert if visit.change and enough else ""

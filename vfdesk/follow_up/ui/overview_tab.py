@@ -12,7 +12,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.follow_up.clinic.overview.charts import overview_tracks
 from vfdesk.follow_up.clinic.overview.eyes import EyeOverview, measured_overview, whole_overview
 from vfdesk.follow_up.clinic.overview.wording import eye_lines
-from vfdesk.follow_up.plots.overview import Brief
+from vfdesk.follow_up.plots.overview import LinesPanel
 from vfdesk.follow_up.reports import field_plots
 from vfdesk.follow_up.ui.alerts_dialog import AlertsDialog
 from vfdesk.follow_up.ui.letter_dialog import LetterDialog
@@ -97,7 +97,7 @@ class OverviewTab(PatientTab):
             eye, panels = overview.eye, self.rows[overview.eye]
             measured, estimate = field_plots(overview, self.session.field_style)
             awaited = self.tr("Estimating…") if eye in may_estimate else self.tr("No photograph or OCT.")
-            panels.brief.set_plot(Brief(Panel(eye.label), eye_lines(overview)))
+            panels.brief.set_plot(LinesPanel(Panel(eye.label), eye_lines(overview)))
             panels.measured.set_plot(
                 measured or Message(Panel(self.tr("Measured field"), eye), self.tr("None."))
             )

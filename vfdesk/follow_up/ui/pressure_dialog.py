@@ -9,8 +9,8 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic import care
-from vfdesk.clinic.care_entering import care_visit, save_care, typed_review
 from vfdesk.clinic.typed import typed_number
+from vfdesk.clinic.typed_care import care_visit, save_care, typed_review
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History, IopMethod
 from vfdesk.exams.identity import Eye

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractItemView, QComboBox, QWidget
 
 from vfdesk.clinic.chart_follow_up import toggle_baseline
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.follow_up.plots.progression import progression_page
 from vfdesk.follow_up.ui.series_views import Overview, Trends
 from vfdesk.follow_up.ui.treatment_dialog import TreatmentDialog
@@ -29,8 +29,8 @@ class ProgressionTab(PatientTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._asked: tuple[Chart, Eye] | None = None
-        self._all_series: list[FollowedSeries] = []
-        self._outlooks: dict[FollowedSeries, Outlook | str] = {}
+        self._all_series: list[FieldSeries] = []
+        self._outlooks: dict[FieldSeries, Outlook | str] = {}
         self.trends, self.overview = Trends(session), Overview(session)
         for chart in self.trends.charts:
             chart.clicked.connect(lambda visit: session.open_test(visit.key))
@@ -45,7 +45,7 @@ class ProgressionTab(PatientTab):
         self._say("", "")
 
     @property
-    def series(self) -> FollowedSeries:
+    def series(self) -> FieldSeries:
         return self._all_series[self.kinds.currentIndex()]
 
     def show_chart(self, chart: Chart) -> None:
@@ -80,7 +80,7 @@ class ProgressionTab(PatientTab):
         side.setFixedWidth(_SIDE_WIDTH)
         return side
 
-    def _show_all(self, outlooks: dict[FollowedSeries, Outlook | str]) -> None:
+    def _show_all(self, outlooks: dict[FieldSeries, Outlook | str]) -> None:
         self._outlooks, all_series = outlooks, list(outlooks)
         self._all_series, chosen = all_series, self.kinds.currentText()
         self.kinds.clear()
@@ -108,7 +108,7 @@ class ProgressionTab(PatientTab):
         self.empty.hide()
         self._content.show()
 
-    def _list_visits(self, series: FollowedSeries) -> None:
+    def _list_visits(self, series: FieldSeries) -> None:
         """Keeps the list's place, so that the next click lands where the user expects."""
         current, scrolled = self.visits.currentIndex(), self.visits.verticalScrollBar().value()
         place = current.row(), current.column()

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from vfdesk.exams.series import FollowedSeries, SeriesVisit
+from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.exams.wording import number
 from vfdesk.follow_up.plots.progression import OverviewKey, ProgressionPage, overview_row
 from vfdesk.plots.trend_chart import TrendChart
@@ -77,7 +77,7 @@ class Overview(QWidget):
         self._list = column(spacing=6)
         self.setLayout(column(self._key, self._list, None, spacing=4))
 
-    def show_series(self, series: FollowedSeries) -> None:
+    def show_series(self, series: FieldSeries) -> None:
         self._key.set_plot(OverviewKey(series))
         while len(self.rows) < len(series.visits):
             self._add_row()

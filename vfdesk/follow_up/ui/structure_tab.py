@@ -8,7 +8,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.overview_line import Line, Tone
 from vfdesk.exams.tracks import Tracks
 from vfdesk.follow_up.clinic.structure import structure_over_time
-from vfdesk.follow_up.plots.overview import Brief
+from vfdesk.follow_up.plots.overview import LinesPanel
 from vfdesk.follow_up.ui.time_charts import TimeCharts
 from vfdesk.library.records import Chart
 from vfdesk.paper import oct_panels
@@ -57,4 +57,4 @@ class StructureTab(PatientTab):
     def _show(self, eye: Eye, norms: list[Line], message: str, found: tuple[Tracks, list[Line]]) -> None:
         self.charts.message = message
         self.charts.show_tracks(Panel(self.tr("Over time"), eye), found[0])
-        self.brief.set_plot(Brief(Panel(self.tr("Change"), eye), [*found[1], *norms]))
+        self.brief.set_plot(LinesPanel(Panel(self.tr("Change"), eye), [*found[1], *norms]))

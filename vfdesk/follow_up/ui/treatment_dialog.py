@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.care import current_drops
-from vfdesk.clinic.care_entering import add_treatment, care_visit
+from vfdesk.clinic.typed_care import add_treatment, care_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.treatment import USUAL_NAMES, Therapy, TreatmentKind

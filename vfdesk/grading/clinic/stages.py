@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from vfdesk.clinic.analysis import analyse_tests
+from vfdesk.clinic.analysis import analyse_tests, borrowed_normals
 from vfdesk.clinic.norms import clinic_norms
-from vfdesk.clinic.octopus_normals import lent_normals
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading
@@ -42,7 +41,7 @@ class StageGrader:
         age_years = example.history.age_years
         age_years = None if age_years is None else age_years + example.years_ahead
         tests = [test, *(replace(test, field=_on_grid(field, values_db)) for values_db in estimates_db)]
-        lent = lent_normals(field, candidate.when, same_eye) if candidate.when else None
+        lent = borrowed_normals(field, candidate.when, same_eye) if candidate.when else None
         grades = []
         for analysed in analyse_tests(tests, self._norms, [lent] * len(tests), [age_years] * len(tests)):
             if analysed.analysis is None or analysed.analysis.stage is None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate
 from vfdesk.exams.identity import VisitTime
-from vfdesk.exams.series import FollowedSeries
-from vfdesk.exams.series_wording import FollowedIndex
+from vfdesk.exams.series import FieldSeries
+from vfdesk.exams.series_wording import SeriesIndex
 from vfdesk.exams.tracks import Fan
 from vfdesk.exams.wording import number
 from vfdesk.perimetry.field import Field
@@ -119,7 +119,7 @@ _FAN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _MISSES_WORSENING = "A forecast knows nothing of treatment, and misses sudden worsening."
 
 
-def fan_of(series: FollowedSeries, index: FollowedIndex, outlook: Outlook) -> Fan:
+def fan_of(series: FieldSeries, index: SeriesIndex, outlook: Outlook) -> Fan:
     """The main index moves with mean sensitivity from where the last test left it, less normal ageing."""
     last = outlook.main.last
     place = next(i for i, visit in enumerate(series.visits) if visit.analysed.test.field is last.measured)

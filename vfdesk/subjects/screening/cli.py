@@ -12,7 +12,7 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.perimetry.grids import GRID_24_2
 
 if TYPE_CHECKING:
-    from vfdesk.exams.screening import Screened, ScreeningEstimate
+    from vfdesk.exams.screening import ScreeningEstimate, ScreeningResult
 
 _CHANCE_KEYS = {"md_fast": "progression_risk", "vfi_fast": "vfi_progression_risk"}
 
@@ -47,7 +47,7 @@ def screen(
                 output.case({}, _text(f"{case_id} {case.eye.value}", screened))
 
 
-def _record(screened: "Screened") -> dict[str, Any]:
+def _record(screened: "ScreeningResult") -> dict[str, Any]:
     test = screened.test
     return {
         "age": rounded(test.age_years),
@@ -85,7 +85,7 @@ def _points(estimate: "ScreeningEstimate", eye: Eye) -> list[dict[str, Any]]:
     ]
 
 
-def _text(case: str, screened: "Screened") -> str:
+def _text(case: str, screened: "ScreeningResult") -> str:
     from vfdesk.subjects.screening.results import estimate_facts
 
     lines = [f"{case}: ESTIMATES from a {screened.test.summary}, with 90% intervals"]

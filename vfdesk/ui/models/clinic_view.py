@@ -6,7 +6,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
-from vfdesk.estimates.clinic.track_record.recalibrating import Offer, adopt_recalibration, undo_recalibrations
+from vfdesk.estimates.clinic.track_record.recalibration import (
+    RecalibrationOffer,
+    adopt_recalibration,
+    undo_recalibrations,
+)
 from vfdesk.estimates.clinic.track_record.record import TrackRecord, track_record
 from vfdesk.ui.models.figures import paragraph, table_html
 from vfdesk.widgets.builders import button, column, named, row
@@ -58,7 +62,7 @@ class ClinicView(QWidget):
         self.adopt.setVisible(bool(self._on_offer()))
         self.undo.setVisible(bool(record.adopted))
 
-    def _on_offer(self) -> list[Offer]:
+    def _on_offer(self) -> list[RecalibrationOffer]:
         offers, adopted = (self.record.offers, self.record.adopted) if self.record else ([], ())
         return [each for each in offers if not each.objection and each.recalibration not in adopted]
 

@@ -77,7 +77,7 @@ class HistoryTab(PatientTab):
             self._discard()
         estimating = self.session.models.get(LibraryEstimator)
         self.session.tasks.run(
-            lambda: estimating.estimator().history_items,
+            lambda: estimating.loaded().history_items,
             self.form.mark_unused,
             failed=lambda _: self.form.mark_unused(()),
             owner=self,

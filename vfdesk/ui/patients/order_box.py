@@ -66,8 +66,7 @@ class OrderBox(QComboBox):
         session.tasks.cancel(self)
         if self.is_by_figure:
             from vfdesk.estimates.clinic.photographs import LibraryEstimator
-            from vfdesk.follow_up.clinic.worklist.ranking import all_standings
-            from vfdesk.follow_up.clinic.worklist.standings import Order
+            from vfdesk.follow_up.clinic.worklist.standings import Order, all_standings
 
             order = list(Order)[self.currentIndex() - BY_URGENCY - 1]
             session.tasks.run_long(

@@ -200,11 +200,11 @@ class PatientList(QWidget):
                 return search(wanted + 1)
             patients = search()
             if attention is not None:
-                from vfdesk.follow_up.clinic.worklist.attention import listed
+                from vfdesk.follow_up.clinic.worklist.attention import listed_patients
 
-                patients = listed(patients, attention, only, by_urgency)
+                patients = listed_patients(patients, attention, only, by_urgency)
             if standings:
-                from vfdesk.follow_up.clinic.worklist.ranking import ranked
+                from vfdesk.follow_up.clinic.worklist.standings import ranked
 
                 patients = ranked(patients, standings)
             return patients

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vfdesk.clinic.cohorts import library_cohort
-from vfdesk.clinic.comparing import compare
+from vfdesk.clinic.comparison import compare
 from vfdesk.clinic.estimate_analysis import ClinicTerms, analyse_estimate
 from vfdesk.clinic.library_cohort import real_charts
 from vfdesk.clinic.norms import clinic_norms
@@ -79,24 +79,24 @@ def column(outcomes: Sequence[Outcome], name: str) -> Floats:
     return np.array([getattr(each, name) for each in outcomes], dtype=float)
 
 
-def library_pairs(estimating: LibraryEstimator, progress: Progress) -> tuple[list[Pair], int]:
+def library_pairs(estimator: LibraryEstimator, progress: Progress) -> tuple[list[Pair], int]:
     """Also the number of patients who are left out because a model learned from them."""
-    library, pairs = estimating.library, []
+    library, pairs = estimator.library, []
     charts, known, norms = real_charts(library), _learned_from(library), clinic_norms(library)
     for done, chart in enumerate(charts):
         progress(done, len(charts))
         patient = chart.patient.identity.patient_id.casefold()
-        for result in () if patient in known else _estimates_beside_tests(estimating, chart):
-            assert result.beside
-            test = result.beside.field.test
+        for result in () if patient in known else _estimates_beside_tests(estimator, chart):
+            assert result.compared
+            test = result.compared.field.test
             terms = ClinicTerms((test.grid, test.scale), norms)
             made, age_years = result.analysed.made, result.history.age_years
-            pair = Pair(patient, *_origin(result), made, age_years, result.beside.test, terms)
+            pair = Pair(patient, *_origin(result), made, age_years, result.compared.test, terms)
             pairs += [pair] * len(outcomes_of([pair]))
     return pairs, len(known)
 
 
-def _estimates_beside_tests(estimating: LibraryEstimator, chart: Chart) -> Iterator[VisitEstimate]:
+def _estimates_beside_tests(estimator: LibraryEstimator, chart: Chart) -> Iterator[VisitEstimate]:
     sources: list[Examination] = [*chart.photographs, *chart.rnfl]
     for eye in Eye:
         fields = [each for each in chart.fields if each.eye is eye and not each.left_out and each.test.field]
@@ -104,7 +104,7 @@ def _estimates_beside_tests(estimating: LibraryEstimator, chart: Chart) -> Itera
         for field in paired[-_PAIRS_PER_EYE:]:
             with suppress(RefusalError):
                 result = estimate_visit(
-                    estimating, chart, replace(eye_visit(chart, eye, field.when), field=field)
+                    estimator, chart, replace(eye_visit(chart, eye, field.when), field=field)
                 )
                 if within([field], eye, result.when, SAME_VISIT_YEARS):
                     yield result

@@ -13,7 +13,7 @@ from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.clinic.track_record.pairs import Outcome, Pair, column, library_pairs, outcomes_of
-from vfdesk.estimates.clinic.track_record.recalibrating import MIN_PATIENTS, Offer, offers
+from vfdesk.estimates.clinic.track_record.recalibration import MIN_PATIENTS, RecalibrationOffer, offers
 from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.exams.wording import number
 from vfdesk.library.library import Library
@@ -79,7 +79,7 @@ class TrackRecord:
     training_patients_left_out: int
     figures: list[Figures]  # of the models alone, without any recalibration
     median_md_error_db: float | None  # of giving every eye the clinic's median MD
-    offers: list[Offer]
+    offers: list[RecalibrationOffer]
     adopted: tuple[Recalibration, ...]
     readiness: list[Readiness]
 
@@ -119,7 +119,7 @@ class TrackRecord:
         )
 
 
-def before_and_after(offer: Offer) -> list[Figures]:
+def before_and_after(offer: RecalibrationOffer) -> list[Figures]:
     return [Figures.of("The model alone", offer.before), Figures.of("Recalibrated", offer.after)]
 
 
@@ -127,8 +127,8 @@ def _table(figures: Sequence[Figures]) -> TextTable:
     return TextTable(("", *_HEADINGS), [each.cells for each in figures])
 
 
-def track_record(estimating: LibraryEstimator, progress: Progress = unwatched) -> TrackRecord:
-    library, (pairs, left_out) = estimating.library, library_pairs(estimating, progress)
+def track_record(estimator: LibraryEstimator, progress: Progress = unwatched) -> TrackRecord:
+    library, (pairs, left_out) = estimator.library, library_pairs(estimator, progress)
     outcomes = outcomes_of(pairs)
     measured_db = column(outcomes, "measured_md_db")
     return TrackRecord(

@@ -6,8 +6,8 @@ import numpy as np
 
 from vfdesk.clinic.summary import EyeSummary
 from vfdesk.exams.identity import VisitTime
-from vfdesk.exams.series import FollowedSeries
-from vfdesk.exams.series_wording import followed_indices
+from vfdesk.exams.series import FieldSeries
+from vfdesk.exams.series_wording import series_indices
 from vfdesk.exams.tracks import Stroke, Track, TrackReading, Tracks, trend_line
 from vfdesk.follow_up.clinic.overview.eyes import EyeOverview
 from vfdesk.perimetry.grids import Scale
@@ -50,8 +50,8 @@ def _tracks(overview: EyeOverview, dated: bool) -> Tracks:
     return Tracks(dated, [track for track in tracks if track.readings], treatments)
 
 
-def _field_track(overview: EyeOverview, series: FollowedSeries) -> Track:
-    index, band, remark = followed_indices(series)[0], None, ""
+def _field_track(overview: EyeOverview, series: FieldSeries) -> Track:
+    index, band, remark = series_indices(series)[0], None, ""
     readings = [
         TrackReading(visit.when, float(value), visit.counted, visit.key)
         for visit, value in zip(series.visits, index.values, strict=True)

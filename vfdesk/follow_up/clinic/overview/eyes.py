@@ -42,20 +42,20 @@ def measured_overview(library: Library, chart: Chart, today: dt.date | None) -> 
 
 
 def whole_overview(
-    estimating: "LibraryEstimator", forecasting: "LibraryForecaster", chart: Chart, today: dt.date | None
+    estimator: "LibraryEstimator", forecaster: "LibraryForecaster", chart: Chart, today: dt.date | None
 ) -> list[EyeOverview]:
     from vfdesk.estimates.clinic.visits import can_estimate, estimate_for_verdicts, estimate_visit
 
-    estimate_for_verdicts(estimating, chart)
+    estimate_for_verdicts(estimator, chart)
     found = []
-    for each in measured_overview(estimating.library, chart, today):
+    for each in measured_overview(estimator.library, chart, today):
         try:
             if each.visit and can_estimate(chart, each.visit):
-                each = replace(each, result=estimate_visit(estimating, chart, each.visit))
+                each = replace(each, result=estimate_visit(estimator, chart, each.visit))
         except RefusalError as refusal:
             each = replace(each, refusal=str(refusal))
         if each.summary.is_worsening and (series := each.summary.main_series):
-            outlook = forecasting.outlook(series)
+            outlook = forecaster.outlook(series)
             each = replace(each, outlook=outlook if isinstance(outlook, Outlook) else None)
         found.append(each)
     return found

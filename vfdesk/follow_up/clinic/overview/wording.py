@@ -73,7 +73,7 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
         for each in summary.alerts
     ]
     if result:
-        if result.beside and (verdict := result.beside.verdict):
+        if result.compared and (verdict := result.compared.verdict):
             is_alerted = any(each.text == verdict.sentence for each in summary.alerts)
             lines.append(Line(verdict.advice if is_alerted else verdict.text, Tone.ESTIMATE))
         else:

@@ -15,7 +15,7 @@ from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.clinic.visits import estimate_for_verdicts
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.identity import Eye
-from vfdesk.follow_up.clinic.worklist.figure_cache import Remembered
+from vfdesk.follow_up.clinic.worklist.figure_cache import FigureCache
 from vfdesk.follow_up.clinic.worklist.filters import Filter
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Patient
@@ -80,18 +80,18 @@ def mark_seen(library: Library, patient_key: int, alerts: Iterable[PatientAlert]
 
 
 def attention_of(
-    estimating: LibraryEstimator, patients: Iterable[Patient], today: dt.date, progress: Progress = unwatched
+    estimator: LibraryEstimator, patients: Iterable[Patient], today: dt.date, progress: Progress = unwatched
 ) -> dict[int, Attention]:
     """By the patient's key."""
-    library = estimating.library
-    remembered = Remembered(
-        "urgency", _STORED, partial(_in_the_end, estimating), _unjudged, reads_estimates=True
+    library = estimator.library
+    remembered = FigureCache(
+        "urgency", _STORED, partial(_in_the_end, estimator), _unjudged, reads_estimates=True
     )
     found, filed = remembered.of(library, (p.key for p in patients), progress), library.audit.filed_on(today)
     return {key: _as_of(today, each, key in filed) for key, each in found.items()}
 
 
-def listed(
+def listed_patients(
     patients: Sequence[Patient], attention: Mapping[int, Attention], wanted: Filter, by_urgency: bool
 ) -> list[Patient]:
     """Equals stay in the order given."""
@@ -100,10 +100,10 @@ def listed(
     return sorted(kept, key=lambda p: attention.get(p.key, unknown).urgency) if by_urgency else kept
 
 
-def _in_the_end(estimating: LibraryEstimator, chart: Chart) -> Attention:
+def _in_the_end(estimator: LibraryEstimator, chart: Chart) -> Attention:
     """As if the review were long overdue, so that what is remembered holds on any day."""
-    estimate_for_verdicts(estimating, chart)
-    summaries = summarise(estimating.library, chart, dt.date.max)
+    estimate_for_verdicts(estimator, chart)
+    summaries = summarise(estimator.library, chart, dt.date.max)
     worst_md_db = min((each.md_db for each in summaries.values() if each.md_db is not None), default=0.0)
     seen = last_seen(chart)
     return Attention(patient_alerts(summaries), worst_md_db, seen, overdue_after(next_review(chart), seen))

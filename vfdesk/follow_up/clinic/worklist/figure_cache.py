@@ -19,7 +19,7 @@ Figure = TypeVar("Figure")
 
 
 @dataclass(frozen=True)
-class Remembered(Generic[Figure]):
+class FigureCache(Generic[Figure]):
     name: str
     stored: TypeAdapter[dict[str, Figure]]
     work_out: Callable[[Chart], Figure]

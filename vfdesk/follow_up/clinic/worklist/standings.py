@@ -1,22 +1,25 @@
-"""The figure by which a patient is ranked, with its reason. The worse eye stands for the patient."""
+"""Every patient's standing, and the order that follows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
-from pydantic import FiniteFloat
+from pydantic import FiniteFloat, TypeAdapter
 
-from vfdesk.clinic.chart_follow_up import follow_eye
-from vfdesk.clinic.comparing import latest_pair
+from vfdesk.clinic.chart_follow_up import series_of_eye
+from vfdesk.clinic.comparison import latest_pair
+from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.clinic.visits import estimate_visit
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.series_wording import followed_indices
+from vfdesk.exams.series_wording import series_indices
 from vfdesk.exams.wording import number
+from vfdesk.follow_up.clinic.worklist.figure_cache import FigureCache
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, time_order
+from vfdesk.library.records import Chart, Patient, time_order
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
@@ -47,8 +50,8 @@ def most_urgent_first(standing: Standing) -> tuple[bool, float]:
 
 
 class Standings:
-    def __init__(self, library: Library, estimating: LibraryEstimator) -> None:
-        self._library, self._estimating, self._forecasting = library, estimating, LibraryForecaster(library)
+    def __init__(self, library: Library, estimator: LibraryEstimator) -> None:
+        self._library, self._estimator, self._forecaster = library, estimator, LibraryForecaster(library)
 
     def of(self, chart: Chart, order: Order) -> Standing:
         judge = {Order.RATE: self._rates, Order.FORECAST: self._losses, Order.DISAGREEMENT: self._gaps}[order]
@@ -57,8 +60,8 @@ class Standings:
         return min(found, key=most_urgent_first, default=_without(_NO_FIELD))
 
     def _rates(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
-        for series in follow_eye(self._library, chart, eye):
-            index = followed_indices(series)[0]
+        for series in series_of_eye(self._library, chart, eye):
+            index = series_indices(series)[0]
             if index.trend is None:
                 yield _without(phrase("A rate needs {} counted tests over {:g} years", MIN_TESTS, MIN_YEARS))
                 continue
@@ -72,7 +75,7 @@ class Standings:
 
     def _losses(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
         """Of the series that was tested last: an abandoned one says little of the years to come."""
-        outlooks = self._forecasting.outlooks(chart, eye).values()
+        outlooks = self._forecaster.outlooks(chart, eye).values()
         yield from (_without(reason) for reason in outlooks if isinstance(reason, str))
         found = [outlook for outlook in outlooks if isinstance(outlook, Outlook)]
         if latest := max(found, key=lambda outlook: time_order(outlook.main.last.when), default=None):
@@ -98,15 +101,33 @@ class Standings:
         field, sources = pair
         try:
             result = estimate_visit(
-                self._estimating, chart, replace(eye_visit(chart, eye, sources[0].when), field=field)
+                self._estimator, chart, replace(eye_visit(chart, eye, sources[0].when), field=field)
             )
         except RefusalError as refusal:
             yield _without(phrase("No estimate of {}. {}", eye.value, refusal.cause))
             return
-        assert result.beside
-        verdict = result.beside.verdict
+        assert result.compared
+        verdict = result.compared.verdict
         if verdict.surprise is None:
             yield _without(verdict.sentence.removesuffix("."))
             return
         figure = phrase("{} MD {} dB from its estimate", eye.value, number(verdict.gap_db, 1, sign="+"))
         yield Standing(verdict.surprise, figure, phrase("{} Test of {}", verdict.sentence, field.when))
+
+
+_STORED = TypeAdapter(dict[str, Standing])
+
+
+def all_standings(
+    library: Library, estimator: LibraryEstimator, order: Order, progress: Progress = unwatched
+) -> dict[int, Standing]:
+    """By the patient's key."""
+    work_out = partial(Standings(library, estimator).of, order=order)
+    remembered = FigureCache(order, _STORED, work_out, partial(Standing, None, ""))
+    return remembered.of(library, [patient.key for patient in library.patients.search()], progress)
+
+
+def ranked(patients: Sequence[Patient], standings: Mapping[int, Standing]) -> list[Patient]:
+    """Those without a figure come last, in the order given."""
+    unknown = Standing(None, "", "")
+    return sorted(patients, key=lambda patient: most_urgent_first(standings.get(patient.key, unknown)))

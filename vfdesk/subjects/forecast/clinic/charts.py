@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfdesk.clinic.chart_follow_up import analyse_in_chart, follow_eye
+from vfdesk.clinic.chart_follow_up import analyse_in_chart, series_of_eye
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import EyeVisit, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.series import FollowedSeries, SeriesRole
+from vfdesk.exams.series import FieldSeries, SeriesRole
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
 from vfdesk.phrases import phrase
@@ -29,7 +29,7 @@ _FAN_STEP_YEARS = 0.5
 _LEAST_AHEAD_YEARS = 1.0  # a series too old to reach that far past a visit gives way to the photograph
 
 
-def counted_tests(series: FollowedSeries, until: VisitTime | None = None) -> list[PastTest]:
+def counted_tests(series: FieldSeries, until: VisitTime | None = None) -> list[PastTest]:
     """Without those left out, before a reset baseline, later than `until`, or with untested points."""
 
     def known_by_then(when: VisitTime) -> bool:
@@ -56,16 +56,16 @@ class LibraryForecaster:
     def __init__(self, library: Library, device: str = "auto") -> None:
         self._library, self._device = library, device
         self._load = lru_cache(maxsize=1)(self._new_forecaster)
-        self._followed = lru_cache(maxsize=2)(lambda chart, eye: follow_eye(library, chart, eye))
+        self._followed = lru_cache(maxsize=2)(lambda chart, eye: series_of_eye(library, chart, eye))
 
     def forecaster(self) -> "Forecaster":
         return self._load(serving_in(self._library))
 
-    def outlooks(self, chart: Chart, eye: Eye) -> dict[FollowedSeries, Outlook | str]:
+    def outlooks(self, chart: Chart, eye: Eye) -> dict[FieldSeries, Outlook | str]:
         """For each of the eye's series, the longest first. Text is the reason that there is none."""
         return {series: self.outlook(series) for series in self._followed(chart, eye)}
 
-    def outlook(self, series: FollowedSeries) -> Outlook | str:
+    def outlook(self, series: FieldSeries) -> Outlook | str:
         tests = counted_tests(series)
         if not tests:
             return "A forecast needs a counted test with a value at every point."
@@ -111,7 +111,7 @@ class LibraryForecaster:
         return Forecaster(None, self._device, serving)
 
 
-def _noting_gaps(forecast: Forecast, series: FollowedSeries, used: int) -> Forecast:
+def _noting_gaps(forecast: Forecast, series: FieldSeries, used: int) -> Forecast:
     if not (unused := sum(visit.counted for visit in series.visits) - used):
         return forecast
     notes = (*forecast.estimate.notes, phrase("Not used, having untested points: {} of the tests.", unused))

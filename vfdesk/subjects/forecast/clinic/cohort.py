@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from vfdesk.clinic.chart_follow_up import follow_eye
+from vfdesk.clinic.chart_follow_up import series_of_eye
 from vfdesk.clinic.library_cohort import real_charts
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.errors import RefusalError
@@ -18,7 +18,7 @@ def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
     """Of the kind of field that is asked for, else of the commonest."""
     by_kind: dict[tuple[Grid, Scale], list[FollowUpExample]] = defaultdict(list)
     for chart in real_charts(library):
-        for series in (one for eye in chart.eyes for one in follow_eye(library, chart, eye)):
+        for series in (one for eye in chart.eyes for one in series_of_eye(library, chart, eye)):
             if len(tests := counted_tests(series)) > 1:
                 name = f"the test {chart.patient.identity.patient_id} {series.eye.value}"
                 places = [(f"{name} {test.when}", None) for test in tests]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
-from vfdesk.exams.estimate_conversion import crossed_offsets_db
+from vfdesk.exams.estimate_conversion import converted_offsets_db
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Floats, Scale
@@ -51,7 +51,7 @@ def _humphrey_md_db(answer: Answers) -> Floats:
     td_db, quantiles_db = answer["db"], answer["ms_quantiles_db"]
     offsets_db = quantiles_db - td_db.mean()
     if len(td_db) == len(GRID_G):
-        offsets_db = crossed_offsets_db(offsets_db, changes_perimeter=True)
+        offsets_db = converted_offsets_db(offsets_db, changes_perimeter=True)
         normal_db = g_normal_db(50)
         td_db = td_db - (normal_db - normal_db.mean() + answer["normal_ms_db"])
         norms = shipped_norms(GRID_24_2, Scale.HUMPHREY)

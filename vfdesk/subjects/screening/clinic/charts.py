@@ -9,7 +9,7 @@ from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.visits import known_history, nearest, span_text, years_between
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.exams.screening import MeasuredBeside, ScreenedVisit, ScreeningTest
+from vfdesk.exams.screening import NearestMeasuredField, ScreenedVisit, ScreeningTest
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredScreening
 from vfdesk.perimetry.analysis import FieldAnalysis
@@ -49,7 +49,7 @@ def screen_stored(models: LoadedModels, chart: Chart, stored: StoredScreening) -
     )
 
 
-def _measured_beside(library: Library, chart: Chart, stored: StoredScreening) -> MeasuredBeside | None:
+def _measured_beside(library: Library, chart: Chart, stored: StoredScreening) -> NearestMeasuredField | None:
     fields = screenable_fields(chart, stored.eye)
     analyses = {
         field: analysed.analysis
@@ -66,7 +66,7 @@ def _measured_beside(library: Library, chart: Chart, stored: StoredScreening) ->
         distance = (
             f"{span_text(gap_years)} {'later' if gap_years > 0 else 'earlier'}" if gap_years else "same visit"
         )
-    return MeasuredBeside(field.when, distance, analyses[field], _past_slopes(analyses, stored.when))
+    return NearestMeasuredField(field.when, distance, analyses[field], _past_slopes(analyses, stored.when))
 
 
 def _past_slopes(analyses: dict[StoredField, FieldAnalysis], when: VisitTime) -> dict[str, float]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading, Rejected
-from vfdesk.exams.screening import Screened, ScreeningTest
+from vfdesk.exams.screening import ScreeningResult, ScreeningTest
 from vfdesk.formats.screening_table import SCREENING_COLUMNS, read_screening_tests
 from vfdesk.formats.table import read_table
 from vfdesk.phrases import phrase
@@ -17,7 +17,7 @@ _BATCH = 256
 Row = Reading[ScreeningTest] | Rejected
 
 
-def screen_table(path: Path, screener: Screener) -> Iterator[Reading[Screened] | Rejected]:
+def screen_table(path: Path, screener: Screener) -> Iterator[Reading[ScreeningResult] | Rejected]:
     """In the table's order."""
     try:
         tests = read_screening_tests(read_table(path, expect=SCREENING_COLUMNS))

@@ -7,7 +7,7 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
-from vfdesk.exams.screening import Archetype, Estimated, Screened, ScreeningExplanation, ScreeningTest
+from vfdesk.exams.screening import Archetype, Estimated, ScreeningExplanation, ScreeningResult, ScreeningTest
 from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
@@ -42,13 +42,15 @@ class Screener:
         if refusal := self.present.age_refusal(test.age_years):
             raise refusal
 
-    def screen(self, tests: Sequence[ScreeningTest]) -> list[Screened]:
+    def screen(self, tests: Sequence[ScreeningTest]) -> list[ScreeningResult]:
         """Estimates from tests that have passed `check`."""
         if not tests:
             return []
         shares = self.present.atlas.shares(np.array([test.seen for test in tests]))
         parts = zip(tests, self.present.estimate(tests), self.past.estimate(tests), shares, strict=True)
-        return [Screened(test, present, past, own, self._notes(test)) for test, present, past, own in parts]
+        return [
+            ScreeningResult(test, present, past, own, self._notes(test)) for test, present, past, own in parts
+        ]
 
     def _notes(self, test: ScreeningTest) -> tuple[str, ...]:
         notes = (_SYNTHESISED,) * test.synthesised + (_NO_MISS,) * (not test.missed) + self._evidence_notes
@@ -58,7 +60,7 @@ class Screener:
             )
         return notes
 
-    def explain(self, screened: Screened) -> ScreeningExplanation:
+    def explain(self, screened: ScreeningResult) -> ScreeningExplanation:
         test, atlas = screened.test, self.present.atlas
         importance = np.array(self.past.bundle.card.metrics["md_slope_importance"])
         return ScreeningExplanation(

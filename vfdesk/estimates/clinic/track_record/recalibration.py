@@ -25,7 +25,7 @@ _SEVERE_MD_DB, _MOST_SEVERE_BIAS_DB = -12.0, 3.0
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class RecalibrationOffer:
     recalibration: Recalibration  # fitted to all the pairs
     before: list[Outcome]
     after: list[Outcome]  # each as corrected by the other folds' patients
@@ -54,7 +54,7 @@ def _severe_bias_db(outcomes: Sequence[Outcome]) -> float:
     return float(np.mean([o.md_error_db for o in outcomes if o.measured_md_db < _SEVERE_MD_DB] or 0))
 
 
-def offers(pairs: Sequence[Pair]) -> list[Offer]:
+def offers(pairs: Sequence[Pair]) -> list[RecalibrationOffer]:
     """One for each source and kind of field that has enough patients."""
     groups = defaultdict(list)
     for pair in pairs:
@@ -71,7 +71,7 @@ def offers(pairs: Sequence[Pair]) -> list[Offer]:
             unseen = set(patients[fold::_FOLDS])
             fitted = _fitted(blank, [pair for pair in own if pair.patient not in unseen])
             after += outcomes_of([pair for pair in own if pair.patient in unseen], fitted)
-        found.append(Offer(_fitted(blank, own), outcomes_of(own), after))
+        found.append(RecalibrationOffer(_fitted(blank, own), outcomes_of(own), after))
     return found
 
 
@@ -95,7 +95,7 @@ def _fitted(blank: Recalibration, pairs: Sequence[Pair]) -> Recalibration:
     return replace(fitted, md_widening=for_md or _WIDENINGS[-1], point_widening=for_points or _WIDENINGS[-1])
 
 
-def adopt_recalibration(library: Library, offer: Offer) -> None:
+def adopt_recalibration(library: Library, offer: RecalibrationOffer) -> None:
     library.database.require(*STAFF)
     fitted = offer.recalibration
     if offer.objection:

@@ -32,7 +32,7 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
-class Beside:
+class ComparedTest:
     """The test that an estimate is shown beside."""
 
     field: StoredField
@@ -40,13 +40,13 @@ class Beside:
     verdict: Verdict
 
 
-def beside(
+def compared_test(
     library: Library, chart: Chart, field: StoredField, estimated: AnalysedEstimate, when: VisitTime
-) -> Beside:
+) -> ComparedTest:
     """`when` is the time of the estimate's inputs."""
     [test], gap_years = analyse_stored(library, chart, [field]), years_between(when, field.when)
     gap_years = None if gap_years is None else gap_years - estimated.estimate.years_ahead
-    return Beside(field, test, verdict_on(estimated, test, gap_years))
+    return ComparedTest(field, test, verdict_on(estimated, test, gap_years))
 
 
 def compare(test: AnalysedTest, estimated: AnalysedEstimate) -> Difference | None:
@@ -91,7 +91,7 @@ def latest_verdict(library: Library, chart: Chart, eye: Eye) -> Verdict | None:
                 (field.test.grid, field.test.scale),
             )
             estimated = analyse_in_chart(library, chart, eye, source.when, kept.estimate, age_years, kind)
-            return beside(library, chart, field, estimated, source.when).verdict
+            return compared_test(library, chart, field, estimated, source.when).verdict
     return None
 
 
