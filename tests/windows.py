@@ -79,3 +79,21 @@ def click(qtbot, window, button):
     assert button.isVisible() and button.isEnabled()
     qtbot.mouseClick(button, Qt.LeftButton)
     settle(qtbot, window)
+
+
+def compute_on_the_cpu(qtbot, window):
+    dialog = choose(qtbot, window, "Settings…")
+    dialog.processor.setCurrentText("The CPU only")
+    click(qtbot, window, dialog.save_button)
+
+
+def devices_opened_by(monkeypatch, module):
+    """A list that gains the device each time that the module loads a model."""
+    devices, open_backend = [], module.open_backend
+
+    def recording(bundle, device):
+        devices.append(device)
+        return open_backend(bundle, device)
+
+    monkeypatch.setattr(module, "open_backend", recording)
+    return devices

@@ -1,4 +1,4 @@
-"""`vfdesk analyse`."""
+"""`vfdesk analyse`: the deviations, indices and stage of the measured fields in files."""
 
 import gc
 from collections.abc import Iterator, Sequence

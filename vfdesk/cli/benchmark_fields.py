@@ -1,4 +1,4 @@
-"""Measured fields: their statistics beside a loop, and a whole table beside a pandas script."""
+"""Benchmarks of measured fields: their statistics against a loop, and a table against a pandas script."""
 
 import json
 import tempfile
@@ -19,7 +19,7 @@ FIELDS = 10_000
 
 
 def benchmark_analyse(fields: int = FIELDS // 2, rounds: int = 3) -> TimedPair:
-    """From fields in memory to all that `vfdesk analyse` reports of them."""
+    """Times everything that `vfdesk analyse` computes, on fields that are already in memory."""
     from vfdesk.clinic.analysis import analyse_tests
     from vfdesk.exams.reading import Reading
     from vfdesk.formats.field_table import read_field_table
@@ -81,7 +81,7 @@ def _run(table: Path, module: str, *arguments: str) -> None:
 
 
 def _write_table(path: Path, rows: int) -> Floats:
-    """Fields from healthy to blind. Returns the MD of each."""
+    """Writes fields that range from healthy to blind, and returns the MD of each."""
     from vfdesk.perimetry.norms import shipped_norms
 
     norms, random = shipped_norms(GRID_24_2, Scale.HUMPHREY), np.random.default_rng(0)

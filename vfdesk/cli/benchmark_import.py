@@ -1,4 +1,4 @@
-"""Importing a table of fields, beside one with a tenth of its rows."""
+"""The benchmark of importing: a large table of fields against one with a tenth of its rows."""
 
 import csv
 import datetime as dt
@@ -17,7 +17,7 @@ _POINTS = 54
 
 
 def benchmark_import(rows: int = 24_825, rounds: int = 2) -> TimedPair:
-    """By processor time, which other programs disturb less. The first, small import pays for start-up."""
+    """Measures processor time, which other programs disturb less. A first small import pays for start-up."""
     with tempfile.TemporaryDirectory() as folder:
         counts = (rows // 10, rows)
         warm_up, *tables = (_table(Path(folder, f"{count}.csv"), count) for count in (2, *counts))
@@ -35,7 +35,7 @@ def benchmark_import(rows: int = 24_825, rounds: int = 2) -> TimedPair:
 
 
 def _imported(table: Path) -> tuple[float, int]:
-    """The seconds that it took, and how many examinations it stored."""
+    """Imports the table, and returns the seconds that it took and the number of examinations stored."""
     from vfdesk.clinic.importing.candidates import ImportAnswer
     from vfdesk.console.output import Output
     from vfdesk.importing.cli import import_and_print

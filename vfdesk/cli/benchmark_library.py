@@ -1,4 +1,4 @@
-"""Searching and opening a patient among 50,000, beside the same among 500."""
+"""The benchmark of the library: searching and opening a patient among 50,000, against among 500."""
 
 import json
 import os
@@ -69,7 +69,10 @@ def benchmark_library(sizes: tuple[int, int] = (500, 50_000), rounds: int = 10) 
 def _totals_s(
     works: Sequence[Callable[..., object]], arguments: Sequence[object], rounds: int
 ) -> list[float]:
-    """Of each call's own best time: one call is short enough to escape whatever else the machine does."""
+    """Adds up the best time of each call.
+
+    A single call is short enough to escape the machine's other work.
+    """
     best_s = [best_times_s(*(partial(work, each) for work in works), rounds=rounds) for each in arguments]
     return [sum(times_s) for times_s in zip(*best_s, strict=True)]
 

@@ -1,4 +1,4 @@
-"""The window's start beside a bare Qt and pyqtgraph window's, and its longest stall over a tour."""
+"""The benchmark of the window: its start against a bare Qt window's, and its longest stall on a tour."""
 
 import json
 import os
@@ -85,7 +85,10 @@ def benchmark_window(rounds: int = 5) -> TimedPair:
 
 
 def fill_library(place: Path) -> list[int]:
-    """Gives the patients to tour: one with fields and a camera's photographs, and each subject's example."""
+    """Fills a library, and returns the keys of the patients to tour.
+
+    They are one with fields and a camera's photographs, and each subject's example patient.
+    """
     from vfdesk.formats.checksums import file_checksum
     from vfdesk.formats.photo import read_photograph
     from vfdesk.library import bulk
@@ -107,7 +110,7 @@ def fill_library(place: Path) -> list[int]:
 
 
 def run(folder: str, program: str, *keys: int) -> dict[str, Any]:
-    """On the screen, where there is one. The folder stands in for the user's own settings."""
+    """Runs the program on the screen, if there is one, with the folder in place of the user's settings."""
     environment = os.environ | {f"XDG_{kind}_HOME": folder for kind in ("CONFIG", "STATE", "DATA")}
     # An installed program is compiled, and so is the baseline.
     if environment.pop("PYTHONDONTWRITEBYTECODE", None):

@@ -29,6 +29,7 @@ def privacy_option(deidentify: bool, with_images: bool) -> Privacy:
 
 
 def code_json(library: "Library", chart: "Chart", privacy: Privacy) -> dict[str, str]:
+    """The patient's code as a JSON member, if the export is de-identified."""
     from vfdesk.clinic.deidentifying.charts import disguise_of
 
     return {"code": disguise_of(library, chart).code} if privacy.hides_identity else {}

@@ -1,12 +1,12 @@
 """The commands for a library that several people share: `vfdesk library …` and `vfdesk user …`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vfdesk.console.commands import Commands
 from vfdesk.console.output import JsonOption, LibraryOption, Output
+from vfdesk.console.passphrases import ask_secret
 from vfdesk.console.progress import progress_bar
 from vfdesk.errors import RefusalError
 from vfdesk.library.roles import Role
@@ -41,7 +41,9 @@ def use(
     except NoLibraryError as refusal:
         raise RefusalError(refusal.cause, "Check the folder, or start one there with --new") from None
     except SignInError:
-        opened = choose(location, _ask(f"Password of {_server(place).user_name}"), keep=True, opening=opening)
+        opened = choose(
+            location, ask_secret(f"Password of {_server(place).user_name}"), keep=True, opening=opening
+        )
     with opened:
         record = {"id": str(location), "user": opened.user.name, "role": opened.user.role}
         Output(as_json).case(record, f"{location} is the library from now on. You are {opened.user}.")
@@ -69,7 +71,7 @@ def login(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     from vfdesk.library.passwords import keep_password
 
     server = _server(library)
-    password = _ask(f"Password of {server.user_name}")
+    password = ask_secret(f"Password of {server.user_name}")
     if not password:
         raise RefusalError("No password was given", "Type it, or send it on standard input")
     with Library(server, password) as opened, Output(as_json) as output:
@@ -153,7 +155,7 @@ def add(
 
     with Library(library) as opened, Output(as_json) as output:
         opened.database.require(Role.ADMINISTRATOR)
-        password = _ask(f"Password for {name}", twice=True) if opened.users.have_passwords else None
+        password = ask_secret(f"Password for {name}", twice=True) if opened.users.have_passwords else None
         opened.users.add(name, role, password)
         _print_user(output, name, role, "was added")
 
@@ -184,7 +186,7 @@ def password(
 
     with Library(_server(library)) as opened, Output(as_json) as output:
         name = name or opened.user.name
-        opened.users.set_password(name, typed := _ask(f"New password for {name}", twice=True))
+        opened.users.set_password(name, typed := ask_secret(f"New password for {name}", twice=True))
         what = "has a new password" if typed else "can sign in with the password that they have"
         output.case({"id": name, "status": what}, f"{name} {what}")
 
@@ -211,10 +213,3 @@ def _server(library: str | None) -> "Server":
     raise RefusalError(
         "A library in a folder has no passwords", "Name a server: --library postgresql://USER@HOST/DATABASE"
     )
-
-
-def _ask(prompt: str, twice: bool = False) -> str:
-    """Never an argument or a variable, which other programs can read. A script sends one line."""
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
-    return typer.prompt(prompt, "", hide_input=True, confirmation_prompt=twice, show_default=False, err=True)

@@ -1,4 +1,4 @@
-"""`vfdesk norms`, and the option that lets other commands use the clinic's norms."""
+"""`vfdesk norms`: lists, builds and removes norms."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,8 +26,8 @@ def norms(
 
     if (build is None) != (name is None) or (build and remove):
         raise typer.BadParameter("give either --build with --name, or --remove")
-    subject = build.name if build else remove or "norms"
-    with Output(as_json) as output, output.refusing(subject), Library(library) as opened:
+    case_id = build.name if build else remove or "norms"
+    with Output(as_json) as output, output.refusing(case_id), Library(library) as opened:
         if build is not None and name is not None:
             typer.echo(adopt_norms(opened, build, name), err=True)
         if remove is not None:

@@ -76,7 +76,7 @@ def _record(
 
 
 def _screening(test: ScreeningTest, eye: Eye | None) -> Record:
-    """As the patient sees it; without an eye it stays in right-eye form."""
+    """The points are as the patient sees them. Without an eye they stay in right-eye form."""
     points = [
         {"x": int(x) * (eye.x_sign if eye else 1), "y": int(y), "seen": seen}
         for (x, y), seen in zip(SCREENING_GRID.xy_deg, test.seen.tolist(), strict=True)
@@ -142,7 +142,7 @@ def _test(test: FieldTest, eye: Eye | None) -> Record:
 
 
 def _device_figures(figures: DeviceFigures, scale: Scale) -> Record:
-    """As the file states them: `read` analyses nothing."""
+    """Gives the figures as the file states them, since `read` analyses nothing."""
     deviation_db = figures.mean_deviation_db
     if scale is Scale.OCTOPUS:
         return {

@@ -101,18 +101,18 @@ def report(
         estimating = LibraryEstimator(opened, model, device)
         if model:
             estimating.loaded()  # a mistyped name is an error, not a report without estimates
-        subject = report_scope(LoadedModels(opened, device, estimating), chart, when, privacy=privacy)
+        scope = report_scope(LoadedModels(opened, device, estimating), chart, when, privacy=privacy)
         with watching_for_missing() as spelt:
             if sign is None:
-                write_report(out, subject, choices)
+                write_report(out, scope, choices)
             else:
                 signer = signing.Signing(sign, earlier, reason)
-                kept = signing.sign_to_file(out, ReportDraft.of(subject, choices.sections), choices, signer)
+                kept = signing.sign_to_file(out, ReportDraft.of(scope, choices.sections), choices, signer)
                 record |= _signed_json(kept)
         if notes := missing_font_notes(spelt):
             record["notes"] = notes
             print(*notes, file=sys.stderr)
-        for eye in reported_eyes(subject):
+        for eye in reported_eyes(scope):
             if eye.visit.photograph and eye.refusal:
                 print(f"{eye.visit.eye.value} has no estimate. {eye.refusal}", file=sys.stderr)
         output.case(record | code_json(opened, chart, privacy), str(out))

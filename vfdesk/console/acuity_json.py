@@ -1,4 +1,4 @@
-"""An acuity in every notation, as JSON."""
+"""Writes an acuity as JSON, in every notation."""
 
 from typing import Any
 

@@ -25,9 +25,9 @@ from vfdesk.perimetry.severity import band_of
 
 
 def json_arrays(shared: Sequence[Mapping[str, Any]], columns: Mapping[str, Floats | Flags]) -> list[str]:
-    """One array for each row of the columns, which are cases × items. `shared` has each item's fixed keys.
+    """Writes one JSON array for each row of the columns, which are cases × items.
 
-    NaN becomes null. A flag's key appears only where it is true.
+    `shared` has each item's fixed keys. NaN becomes null. A flag's key appears only where it is true.
     """
     cases = len(next(iter(columns.values())))
     pieces = np.empty((cases, len(shared), 1 + len(columns)), dtype=object)
@@ -57,7 +57,7 @@ _encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
 def json_lines(cases: Sequence[AnalysedCase]) -> list[str]:
-    """In the order given."""
+    """One line for each case, in the order given."""
     batches = defaultdict(list)
     lines = {}
     for place, case in enumerate(cases):
@@ -111,7 +111,7 @@ def _device(test: FieldTest, figures: DeviceFigures) -> dict[str, Any]:
 
 
 def _summary(test: FieldTest) -> dict[str, Any]:
-    """Without points, the perimeter's indices are all there is."""
+    """A test without points has only the indices that the perimeter stated."""
     figures = test.device_figures or DeviceFigures()
     stated = _device(test, figures) | {"hemifield": hemifield_named(figures.hemifield)}
     stated = {key: value for key, value in stated.items() if value is not None and key not in ("td", "pd")}

@@ -1,4 +1,4 @@
-"""A set of commands, and what they all do alike."""
+"""A group of commands that all accept the common options and format their help alike."""
 
 from collections.abc import Callable
 from functools import cache
@@ -13,7 +13,7 @@ from vfdesk.console.output import Device
 
 @cache
 def _common_options() -> list[Any]:
-    """A script may give these to every command. One that has no use for them passes them over."""
+    """The options that a script may give to any command. A command with no use for them ignores them."""
     holder = typer.Typer(add_completion=False)
 
     @holder.command()

@@ -49,7 +49,7 @@ class Output:
         print(json.dumps(record, allow_nan=False) if self.as_json else text)
 
     def held_back(self, record: Mapping[str, Any], text: str) -> None:
-        """A case that waits for the user's reply."""
+        """Prints a case that waits for the user's reply. It counts as refused."""
         self._refused = True
         self.case(record, text)
 
@@ -65,7 +65,7 @@ class Output:
 
     @contextmanager
     def refusing(self, case_id: str) -> Iterator[None]:
-        """A refusal ends the block, and is printed as this case's."""
+        """Catches a refusal inside the block, and prints it as this case's error."""
         try:
             yield
         except RefusalError as refusal:
@@ -90,7 +90,7 @@ def rounded(value: float | None, digits: int = 2) -> float | None:
 
 
 def identity_json(case_id: str, identity: Identity) -> dict[str, str]:
-    """Where the id is only a file's name, also what tells that file's patients apart."""
+    """The case's ID. Where that is only a file's name, the patient's ID and name are added."""
     if case_id == identity.patient_id:
         return {"id": case_id}
     stated = {"id": case_id, "patient": identity.patient_id, "name": identity.name}
@@ -98,7 +98,7 @@ def identity_json(case_id: str, identity: Identity) -> dict[str, str]:
 
 
 def field_json(field: Field, eye: Eye | None, **per_point: Floats) -> dict[str, Any]:
-    """A field as the patient sees it; without an eye it stays in right-eye form."""
+    """A field as the patient sees it. Without an eye it stays in right-eye form."""
     sign = eye.x_sign if eye else 1
     points = [
         {"x": int(x) * sign, "y": int(y), "db": rounded(field.db[i])}

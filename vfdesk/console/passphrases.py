@@ -1,4 +1,7 @@
-"""Secrets come from a terminal, standard input or a file: others can read arguments and variables."""
+"""Reads passphrases and passwords from a terminal, standard input or a file.
+
+They never come from arguments or environment variables, which other programs can read.
+"""
 
 import sys
 from pathlib import Path
@@ -23,14 +26,14 @@ _MAX_LINE_CHARACTERS = 10_000
 
 
 def ask_secret(prompt: str, twice: bool = False) -> str:
-    """A script sends one line."""
+    """Prompts at a terminal, and otherwise reads one line of standard input."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
     return typer.prompt(prompt, "", hide_input=True, confirmation_prompt=twice, show_default=False, err=True)
 
 
 def new_passphrase(encrypt: bool, file: Path | None) -> str | None:
-    """None only where no encryption was asked for: an empty one is refused later."""
+    """Returns None only if no encryption was asked for. An empty passphrase is refused later."""
     if file:
         return _first_line(file)
     return ask_secret("Passphrase (nobody can open the file without it)", twice=True) if encrypt else None
@@ -45,7 +48,7 @@ def passphrase_to_open(path: Path, file: Path | None) -> str | None:
 
 
 def _first_line(file: Path) -> str:
-    """The message leaves the name out, in case the passphrase itself was typed in its place."""
+    """A refusal leaves the file's name out, in case the passphrase itself was typed in its place."""
     try:
         with file.open(encoding="utf-8-sig") as lines:
             return lines.readline(_MAX_LINE_CHARACTERS).rstrip("\n")

@@ -1,4 +1,4 @@
-"""How long work shows where it is, on standard error."""
+"""Shows the progress of long work on standard error."""
 
 import json
 import sys
@@ -20,7 +20,7 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def progress_printer(as_json: bool) -> Report:
-    """Each epoch, and each twentieth of other work. As JSON, the window draws it."""
+    """Prints a line for each epoch, and for each twentieth of other work. The window reads the JSON form."""
 
     def report(step: Progress) -> None:
         if step.training_loss is None and step.done < step.total and step.done % max(1, step.total // 20):

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 
 def serving_for_command(library: str | None, model_is_named: bool) -> "Serving":
-    """For a command that is given files. A library that is out of reach stops it, unless it names a model."""
+    """The models that serve a command which is given files.
+
+    If the library cannot be reached the command is refused, unless it names a model.
+    """
     from vfdesk.clinic.serving import serving_at
     from vfdesk.modelling.serving import RELEASED
 

@@ -56,7 +56,7 @@ def best_times_s(*works: Callable[[], object], rounds: int = 3) -> list[float]:
 
 
 def prepare_torch() -> None:
-    """A baseline gets the cores that the program uses."""
+    """Gives a torch baseline as many cores as the program uses."""
     require_full_edition("This benchmark's baseline")
     from vfdesk.modelling.backend import usable_cores
     from vfdesk.modelling.network.eager_baselines import use_threads
@@ -65,7 +65,7 @@ def prepare_torch() -> None:
 
 
 def run_module(out: Path, module: str, *arguments: str | Path) -> None:
-    """A new process on the same cores, whose output goes to that file."""
+    """Runs the module in a new process on the same cores, and writes its output to `out`."""
     from vfdesk.modelling.backend import usable_cores
 
     threads = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(usable_cores()))

@@ -1,4 +1,4 @@
-"""A grade's example, small and without a frame."""
+"""Masked fields as a grader sees them, and the small example of each grade."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ def shaded_cells(field: MaskedField, grid: Grid) -> Layer:
 
 
 def voronoi_plot(field: MaskedField, protocol: Protocol, panel: Panel) -> GridPlot:
-    """To scale, since grades go by area. With values, the centre of G is magnified to make room for them."""
+    """Drawn to scale, since grades go by area. With values, the centre of G is magnified to fit them."""
     grid, values_db = protocol.grid, _on_grid(field, protocol.grid)
     texts = whole(values_db)
     above = (numbers(texts, SENSITIVITY.colours(values_db)),) if protocol.shows_values else ()
@@ -50,6 +50,8 @@ def picture_plot(picture: Picture, protocol: Protocol) -> PlotRow:
 
 @dataclass(frozen=True, slots=True)
 class ExamplePlot:
+    """A grade's example, small and without a frame."""
+
     grade: Grade
     protocol: Protocol
 

@@ -43,7 +43,7 @@ def _start() -> QApplication:
 
 
 def _log_qt(kind: QtMsgType, context: QMessageLogContext, _text: str) -> None:
-    """Qt's messages quote the names of files."""
+    """Logs only the kind of a message, since Qt's texts quote the names of files."""
     if kind not in (QtMsgType.QtDebugMsg, QtMsgType.QtInfoMsg):
         log_event(f"{kind.name} from Qt, {context.category}")
 
@@ -60,7 +60,7 @@ def _showing_refusal() -> Iterator[None]:
         raise
 
 
-def warm_up(desktop: Desktop) -> IdleImports:
+def import_when_idle(desktop: Desktop) -> IdleImports:
     return IdleImports(desktop.window.session.tasks)
 
 
@@ -78,7 +78,7 @@ def run_package_window(package: str) -> int:
     return application.exec()
 
 
-def run_window(library_location: str | None, opened: Callable[[Desktop], object] = warm_up) -> int:
+def run_window(library_location: str | None, opened: Callable[[Desktop], object] = import_when_idle) -> int:
     application = _start()
     library = _first_library(library_location, application.platformName() != "offscreen")
     remove_opened_copies()  # those of a run that was killed
@@ -97,7 +97,7 @@ def run_window(library_location: str | None, opened: Callable[[Desktop], object]
 
 
 def _first_library(text: str | None, can_ask: bool) -> Library:
-    """Started from an icon, there is no terminal to read a refusal in, or to type a password at."""
+    """Opens the library, or asks for one in a dialog: a program started from an icon has no terminal."""
     location = None
     try:
         return Library(location := locate(text))

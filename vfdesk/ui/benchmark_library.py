@@ -1,4 +1,4 @@
-"""Run by `vfdesk benchmark library`: a search and an opening, from the key to the painted view."""
+"""The window's side of `vfdesk benchmark library`: times searching and opening, from key to painted view."""
 
 import json
 import sys

@@ -11,7 +11,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from vfdesk.ui.accounts.desktop import Desktop
-from vfdesk.ui.application import warm_up
+from vfdesk.ui.application import import_when_idle
 from vfdesk.ui.main_window import MainWindow
 from vfdesk.widgets.session import Notice
 
@@ -30,20 +30,20 @@ def _main_window(desktop: Desktop) -> MainWindow:
 
 
 def report_start(desktop: Desktop) -> None:
-    """Usable means that the list of patients has been painted."""
+    """Reports once the window is usable, which is when the list of patients has been painted."""
     window = _main_window(desktop)
 
     def painted() -> None:
         window.repaint()
         _report({"cpu_s": time.process_time(), "patients": len(window.patients.list.rows.items)})
 
-    warm_up(desktop)
+    import_when_idle(desktop)
     window.patients.list.loaded.connect(painted, Qt.ConnectionType.QueuedConnection)
 
 
 def report_tour(patient_keys: list[int], desktop: Desktop) -> None:
-    """For each step, the longest time between two turns of the event loop, and the most CPU that it spent."""
-    window, warming = _main_window(desktop), warm_up(desktop)
+    """Reports each step's longest gap between two turns of the event loop, in wall and processor time."""
+    window, idle_imports = _main_window(desktop), import_when_idle(desktop)
     steps, step, quiet = _steps(window, patient_keys), "", 0
     notices: list[Notice] = []
     stalls_s: dict[str, list[float]] = {}
@@ -58,11 +58,11 @@ def report_tour(patient_keys: list[int], desktop: Desktop) -> None:
                 max(most, end - start) for most, start, end in zip(worst, last, now, strict=True)
             ]
         last = now
-        busy = any(task.channel != warming for task in window.session.tasks.running)
+        busy = any(task.channel != idle_imports for task in window.session.tasks.running)
         quiet = 0 if busy else quiet + 1
         if quiet >= _QUIET_TICKS:
             step, quiet = next(steps, "warming up"), 0
-            if step == "warming up" and warming.finished:
+            if step == "warming up" and idle_imports.finished:
                 _report({"stalls_s": stalls_s, "problems": [each.text for each in notices if each.problem]})
 
     window.session.noticed.connect(notices.append)
@@ -73,7 +73,7 @@ def report_tour(patient_keys: list[int], desktop: Desktop) -> None:
 
 
 def _steps(window: MainWindow, patient_keys: list[int]) -> Iterator[str]:
-    """The first patient is opened at once, with nothing warmed up."""
+    """Takes each step of the tour, and yields its name. The first comes before any idle import."""
     session, tabs = window.session, window.patients.view.tabs
     for number, key in enumerate(patient_keys, 1):
         tabs.setCurrentIndex(0)

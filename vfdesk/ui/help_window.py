@@ -26,7 +26,7 @@ _PICTURE_WIDTH = 720
 
 
 def anchor_of(heading: str) -> str:
-    """As GitHub spells it, so that one link works in both places."""
+    """A heading's anchor as GitHub spells it, so that one link works both there and here."""
     return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
 
 
@@ -43,7 +43,7 @@ def _read(page: str, pixel_ratio: float) -> tuple[str, dict[str, QImage]]:
 
 
 class HelpWindow(QDialog):
-    """Not modal, so that its steps can be followed while it is open."""
+    """The window is not modal, so that the manual's steps can be followed while it is open."""
 
     def __init__(self, tasks: Tasks, parent: QWidget) -> None:
         super().__init__(parent)
@@ -70,7 +70,7 @@ class HelpWindow(QDialog):
         self.page.setFocus()
 
     def open_page(self, link: str) -> None:
-        """A page's file name, with or without `#heading`."""
+        """`link` is a page's file name, with or without `#heading`."""
         self.show()
         self.activateWindow()
         work = partial(_read, link.partition("#")[0], self.devicePixelRatioF())
@@ -123,7 +123,7 @@ class HelpWindow(QDialog):
 
 
 def _give_room(document: QTextDocument, headings: list[QTextBlock]) -> None:
-    """Qt sets Markdown tight."""
+    """Adds space round headings and inside tables, since Qt sets Markdown tight."""
     for block in headings:
         style = block.blockFormat()
         style.setTopMargin(20)

@@ -71,14 +71,17 @@ class IdleImports(QObject):
             self._settling.stop()
 
     def _settle_imports(self) -> None:
-        """Whoever made them. A search for cycles through all their objects stops every thread for 0.1 s."""
+        """Hides newly imported objects from the garbage collector, whichever thread imported them.
+
+        A search for cycles through all of them would stop every thread for 0.1 s.
+        """
         if len(sys.modules) != self._imported:
             self._imported = len(sys.modules)
             gc.freeze()
 
 
 def window_modules() -> list[str]:
-    """Found by their files, since walking a package would import it."""
+    """Lists the window's modules by their files, since walking a package would import it."""
     root = Path(vfdesk.__file__).parent
     return sorted(_modules_under(root, "vfdesk"), key=lambda name: not name.startswith("vfdesk.ui."))
 

@@ -17,7 +17,7 @@ def own_translations_folder() -> Path:
 
 
 def installed_languages() -> dict[str, Path]:
-    """Each code's compiled file. The user's own take the place of any that came with the program."""
+    """Each language's compiled file, by its code. The user's own replace those that came with vfdesk."""
     return {
         file.stem.removeprefix("vfdesk_"): file
         for folder in (RESOURCES / "translations", own_translations_folder())
@@ -26,7 +26,10 @@ def installed_languages() -> dict[str, Path]:
 
 
 def load_language(code: str) -> None:
-    """Before any window is built. Empty means the system's; without its translation, all stays English."""
+    """Call it before any window is built.
+
+    An empty code means the system's language. Without a translation, everything stays English.
+    """
     application, installed = QCoreApplication.instance(), installed_languages()
     assert application is not None
     for translator in application.findChildren(QTranslator):
@@ -44,7 +47,7 @@ def load_language(code: str) -> None:
 
 
 def day_comes_first_in(locale: QLocale) -> bool | None:
-    """None where it starts with the year, or spells the month."""
+    """Whether short dates put the day before the month. None if the year leads or the month is a word."""
     pattern = locale.dateFormat(QLocale.FormatType.ShortFormat)
     if "MMM" in pattern or pattern.find("y") < pattern.find("d") or locale.language() is QLocale.Language.C:
         return None

@@ -1,4 +1,4 @@
-"""The audit trail, and what was removed."""
+"""The dialogs that show the audit trail, and restore removed patients and examinations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

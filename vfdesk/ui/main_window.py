@@ -15,7 +15,7 @@ from vfdesk.paths import RESOURCES
 from vfdesk.ui.accounts.actions import AccountActions
 from vfdesk.ui.menus import Menus
 from vfdesk.ui.patients.workspace import PatientsWorkspace
-from vfdesk.widgets.builders import column, container, row, tab_through
+from vfdesk.widgets.builders import column, container, open_dialog, row, tab_through
 from vfdesk.widgets.lazy_tabs import LazyTabs
 from vfdesk.widgets.preferences import Preferences, restore_layout, save_layout
 from vfdesk.widgets.session import Session
@@ -52,18 +52,34 @@ class MainWindow(QMainWindow):
         self.pacs = PacsMenu(self.session, self)
         self._build_top_bar()  # before the rest, for the Tab key
         self.setCentralWidget(container(column(self.notices, self.workspaces, spacing=0)))
-        self.menus = Menus(self)
+        self.menus = Menus(
+            self,
+            self.session,
+            patients=self.patients.commands,
+            accounts=self.accounts,
+            pacs=self.pacs,
+            switcher=self.switcher,
+            undo=self.notices.undo_action,
+        )
+        self.menus.settings_asked.connect(self._open_settings)
         restore_layout(self, self.patients.splitter)
         self.patients.list.search.setFocus()
 
     @property
     def preferences(self) -> Preferences:
-        """The Fields tab changes the style too."""
+        """The saved preferences with the session's field style, which the Fields tab can also change."""
         return replace(self._preferences, field_style=self.session.field_style)
 
     def set_preferences(self, preferences: Preferences) -> None:
         preferences.save()
         self._use(preferences)
+
+    def _open_settings(self) -> None:
+        from vfdesk.ui.preferences_dialog import PreferencesDialog
+
+        open_dialog(
+            PreferencesDialog(self.preferences, self.set_preferences, self.menus.clinic_settings, self)
+        )
 
     def _use(self, preferences: Preferences) -> None:
         self._preferences = preferences

@@ -1,31 +1,52 @@
 """The menu bar. Every item's place is decided here, and its dialog is imported on first use."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QTabBar
 
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.edition import version_text
+from vfdesk.pacs.ui.menu import PacsMenu
 from vfdesk.plots.translation import translated
 from vfdesk.safekeeping.ui.actions import Safekeeping
+from vfdesk.ui.accounts.actions import AccountActions
+from vfdesk.ui.patients.commands import PatientCommands
 from vfdesk.widgets.builders import action, open_dialog
 from vfdesk.widgets.copy_plot import copy_chosen_plot
+from vfdesk.widgets.session import Session
 
 if TYPE_CHECKING:
     from vfdesk.ui.help_window import HelpWindow
-    from vfdesk.ui.main_window import MainWindow
 
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    settings_asked = Signal()
+
+    def __init__(
+        self,
+        window: QMainWindow,
+        session: Session,
+        *,
+        patients: PatientCommands,
+        accounts: AccountActions,
+        pacs: PacsMenu,
+        switcher: QTabBar,
+        undo: QAction,
+    ) -> None:
         super().__init__(window)
-        self._window, self._session = window, window.session
+        self._window, self._session = window, session
         self.help: HelpWindow | None = None
-        patients = window.patients.commands
+        # The Settings dialog has a button for each of these.
+        self.clinic_settings: dict[str, Callable[[], object]] = {
+            self.tr("L&etterhead…"): self._open_letterhead,
+            self.tr("&Norms…"): self._open_norms,
+            self.tr("P&ACS…"): pacs.open_settings,
+            self.tr("Li&brary…"): accounts.ask_library,
+        }
         leave = action(self, self.tr("&Quit"), window.close, "Ctrl+Q")
         leave.setMenuRole(QAction.MenuRole.QuitRole)
         self._add(
@@ -36,27 +57,27 @@ class Menus(QObject):
             patients.exporting,
             [leave],
         )
-        copy = action(self, self.tr("&Copy plot"), partial(copy_chosen_plot, window.session), "Ctrl+C")
-        settings = action(self, self.tr("&Settings…"), self._open_settings, "Ctrl+,")
+        copy = action(self, self.tr("&Copy plot"), partial(copy_chosen_plot, session), "Ctrl+C")
+        settings = action(self, self.tr("&Settings…"), self.settings_asked.emit, "Ctrl+,")
         settings.setMenuRole(QAction.MenuRole.PreferencesRole)
-        self._add(self.tr("&Edit"), [window.notices.undo_action, copy], [settings])
+        self._add(self.tr("&Edit"), [undo, copy], [settings])
         workspaces = [
-            action(self, window.switcher.tabText(i), partial(window.switcher.setCurrentIndex, i), keys)
+            action(self, switcher.tabText(i), partial(switcher.setCurrentIndex, i), keys)
             for i, keys in enumerate(("Ctrl+Shift+P", "Ctrl+Shift+G", "Ctrl+Shift+M"))
         ]
         self._add(self.tr("&View"), workspaces, patients.tabs)
         self._add(self.tr("&Patient"), patients.managing, patients.moving, patients.examples)
-        self._add_library_menu()
-        window.menuBar().addMenu(window.pacs)
+        self._add_library_menu(accounts)
+        window.menuBar().addMenu(pacs)
         manual = action(self, self.tr("&Manual"), partial(self.open_help, "manual.md"), "F1")
         keys = action(self, self.tr("&Keys"), partial(self.open_help, "manual.md#keys"), "Shift+F1")
         self._add(self.tr("&Help"), [manual, keys], [action(self, self.tr("&About vfdesk"), self._about)])
 
-    def _add_library_menu(self) -> None:
+    def _add_library_menu(self, accounts: AccountActions) -> None:
         safekeeping = Safekeeping(self._session, self._window)
         self._add(
             self.tr("&Library"),
-            self._window.accounts.actions,
+            accounts.actions,
             [
                 action(self, self.tr("&Norms…"), self._open_norms),
                 action(self, self.tr("&Letterhead…"), self._open_letterhead),
@@ -69,31 +90,18 @@ class Menus(QObject):
             safekeeping.of_patient,
         )
 
-    def _add(self, title: str, *groups: Sequence[QAction]) -> QMenu:
+    def _add(self, title: str, *groups: Sequence[QAction]) -> None:
         menu = self._window.menuBar().addMenu(title)
         for place, group in enumerate(groups):
             if place:
                 menu.addSeparator()
             menu.addActions(group)
-        return menu
 
     def open_help(self, page: str) -> None:
         from vfdesk.ui.help_window import HelpWindow
 
         self.help = self.help or HelpWindow(self._session.tasks, self._window)
         self.help.open_page(page)
-
-    def _open_settings(self) -> None:
-        from vfdesk.ui.preferences_dialog import PreferencesDialog
-
-        window = self._window
-        elsewhere = {
-            self.tr("L&etterhead…"): self._open_letterhead,
-            self.tr("&Norms…"): self._open_norms,
-            self.tr("P&ACS…"): window.pacs.open_settings,
-            self.tr("Li&brary…"): window.accounts.ask_library,
-        }
-        open_dialog(PreferencesDialog(window.preferences, window.set_preferences, elsewhere, window))
 
     def _open_letterhead(self) -> None:
         from vfdesk.clinic.letterhead import Letterhead, stored_letterhead

@@ -31,14 +31,14 @@ Item = QWidget | QLayout | None  # None is a stretch
 
 
 class _Warning(QLabel):
-    """Most of what it says is a refusal from a lower layer."""
+    """A label that translates its text, which is mostly a refusal from a lower layer."""
 
     def setText(self, text: str) -> None:
         super().setText(translated(text))
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Never rich text. Roles are styled in the theme: heading, strong, muted, warning, estimate, badge."""
+    """A plain-text label. The theme styles the roles: heading, strong, muted, warning, estimate, badge."""
     result = _Warning(text) if role == "warning" else QLabel(text)
     result.setTextFormat(Qt.TextFormat.PlainText)
     result.setProperty("role", role)
@@ -47,13 +47,13 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def named(widget: Widget, name: str) -> Widget:
-    """For screen readers."""
+    """Gives the widget a name for screen readers."""
     widget.setAccessibleName(name)
     return widget
 
 
 def tooltip(text: str) -> str:
-    """Tooltips have no plain mode."""
+    """Escapes the text, since tooltips have no plain-text mode."""
     spacing = "pre" if all(len(line) < 100 for line in text.splitlines()) else "pre-wrap"
     return f"<p style='white-space: {spacing}'>{html.escape(text)}</p>" if text else ""
 
@@ -110,7 +110,7 @@ def _filled(layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margin: i
 
 
 def container(layout: QLayout, name: str = "") -> QWidget:
-    """A widget round a layout. The theme frames one named "card"."""
+    """Wraps a layout in a widget. The theme frames one named "card"."""
     widget = QWidget()
     widget.setObjectName(name)
     widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -126,7 +126,7 @@ def stacked(*pages: QWidget) -> QStackedWidget:
 
 
 def tab_through(first: QWidget, *others: QWidget) -> None:
-    """Puts those that take the focus straight after the first, for the Tab key."""
+    """Makes the Tab key go from `first` through those of the others that take the focus."""
     stops = [
         each
         for each in others
@@ -137,7 +137,7 @@ def tab_through(first: QWidget, *others: QWidget) -> None:
 
 
 def open_dialog(dialog: QDialog) -> None:
-    """Modal, but without a nested event loop."""
+    """Opens a modal dialog without a nested event loop, and deletes it when it closes."""
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.open()
 

@@ -30,11 +30,11 @@ class Copyable(_Widget):
         raise NotImplementedError
 
     def paint_picture(self, painter: QPainter, palette: Palette) -> None:
-        """Over the whole widget, with its frame, and without what only the pointer or the focus adds."""
+        """Paints the plot and its frame over the whole widget, without the pointer's or the focus's marks."""
         raise NotImplementedError
 
     def paint_focus(self, painter: QPainter) -> None:
-        """Inside the frame, since an estimate's must stay in view."""
+        """Paints the focus ring inside the frame, since an estimate's frame must stay in view."""
         if self.hasFocus():
             painter.setClipping(False)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -43,7 +43,7 @@ class Copyable(_Widget):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(3.5, 3.5, -3.5, -3.5), 4, 4)
 
     def picture(self) -> QImage:
-        """In the colours of paper. A made-up patient's says so underneath."""
+        """The plot in the colours of paper. A made-up patient's notice is written underneath."""
         chart, typeface = self._session.chart, font(11, bold=True)
         notice = chart.patient.notice if chart and self._is_of_patient() else ""
         foot = QRectF(
@@ -74,7 +74,7 @@ class Copyable(_Widget):
             menu.popup(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """For a dialog, which the main window's shortcut does not reach."""
+        """Handles Ctrl+C inside a dialog, which the main window's shortcut does not reach."""
         if event.matches(QKeySequence.StandardKey.Copy) and self.has_picture():
             self.copy()
         else:
@@ -99,7 +99,7 @@ class CopyableView(Copyable, QWidget):
 
 
 def copy_chosen_plot(session: Session) -> None:
-    """The one that has the focus; else the one under the pointer."""
+    """Copies the plot that has the focus, or else the one under the pointer."""
     pointed = QApplication.widgetAt(QCursor.pos())
     for view in (QApplication.focusWidget(), pointed, pointed and pointed.parentWidget()):
         if isinstance(view, Copyable) and view.has_picture():

@@ -1,4 +1,4 @@
-"""What the dialogs share in which an examination is entered by hand."""
+"""The base classes of the dialogs in which an examination is entered by hand."""
 
 from collections.abc import Callable
 
@@ -52,7 +52,7 @@ class ExaminationDialog(SavingDialog):
 
 
 class GridDialog(ExaminationDialog):
-    """With a grid of points beside the form. Those take long to enter, so it asks before it drops them."""
+    """Has a grid of points beside the form. Those take long to enter, so it asks before dropping them."""
 
     def _finish(self, title: str, grid: QWidget, keys: str, *body: Item) -> None:
         self.setWindowTitle(title)

@@ -18,7 +18,10 @@ Chosen = Callable[[Path], object]
 def ask_to_save(
     parent: QWidget, title: str, name: str, chosen: Chosen, kinds: Sequence[str] = (), topic: str = "export"
 ) -> None:
-    """Asks before a file is replaced. A system's chooser asks too early: its suffix may be added later."""
+    """Asks for a file name, and for confirmation before a file is replaced.
+
+    The system's chooser would ask too early, before the suffix is added.
+    """
 
     def named(path: Path) -> None:
         if os.path.lexists(path):
@@ -70,7 +73,10 @@ def ask_folder(parent: QWidget, title: str, chosen: Chosen, topic: str = "export
 
 
 def _file_dialog(parent: QWidget, title: str, chosen: Chosen, topic: str, start: str = "") -> QFileDialog:
-    """It starts in the topic's last folder. That is never saved: a folder is often named after a patient."""
+    """A chooser that starts in the topic's last folder.
+
+    That folder is never saved to disk, since a folder is often named after a patient.
+    """
     application, key = QCoreApplication.instance(), f"{topic} folder"
     assert application is not None
 
@@ -84,7 +90,7 @@ def _file_dialog(parent: QWidget, title: str, chosen: Chosen, topic: str, start:
 
 
 def _when_closed(dialog: QFileDialog, chosen: Callable[[list[Path]], object]) -> None:
-    """Only then, so that the next question does not open over the chooser."""
+    """Calls `chosen` only once the chooser has closed, so that the next question does not open over it."""
     dialog.accepted.connect(lambda: chosen([Path(name) for name in dialog.selectedFiles()]))
 
 

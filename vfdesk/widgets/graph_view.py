@@ -12,7 +12,10 @@ from vfdesk.widgets.session import Session
 
 
 class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
-    """Scene and widget share their pixels. Items are made once, so no other thread collects one."""
+    """The scene uses the widget's pixels as its coordinates.
+
+    Items are made only once, so that no other thread's garbage collection frees one.
+    """
 
     def __init__(self, session: Session) -> None:
         self.panel, self.message, self.colours = Panel(""), "", session.palette
@@ -27,7 +30,7 @@ class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
         session.palette_changed.connect(self._follow_theme)
 
     def close(self) -> bool:
-        """pyqtgraph's own takes the viewport away, which crashes PySide."""
+        """Bypasses pyqtgraph's `close`, which takes the viewport away and so crashes PySide."""
         return QGraphicsView.close(self)
 
     def set_panel(self, panel: Panel) -> None:
@@ -46,7 +49,7 @@ class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
         """Places the items in the room."""
 
     def recolour(self) -> None:
-        """Gives the items `colours`."""
+        """Applies `colours` to the items."""
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         pg.GraphicsView.resizeEvent(self, event)
@@ -65,7 +68,7 @@ class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
 
     @property
     def is_on_screen(self) -> bool:
-        """Not being copied, so the pointer's and the focus's marks belong."""
+        """False while the view is painted for a copy, which has no pointer or focus marks."""
         return self.colours is self._session.palette
 
     def _follow_theme(self) -> None:

@@ -13,7 +13,7 @@ _MAX_ZOOM = 12.0
 
 
 class ImageView(GraphView):
-    """Places in the picture are in shares of its width, down as well as across."""
+    """Both coordinates of a place in the picture are shares of the picture's width."""
 
     looked = Signal()  # the user zoomed or panned
 
@@ -30,7 +30,7 @@ class ImageView(GraphView):
         self._view.sigRangeChangedManually.connect(lambda: self.look(self.zoom, self.centre))
 
     def show_image(self, image: QImage | None, height_share: float | None = None) -> None:
-        """The zoom stays. `height_share` stretches it."""
+        """Keeps the zoom. `height_share` stretches the picture to that share of its width."""
         self.image = image
         self._item.setPixmap(QPixmap.fromImage(image) if image else QPixmap())
         if image:
@@ -39,7 +39,7 @@ class ImageView(GraphView):
         self.redraw()
 
     def set_home(self, home: QRectF) -> None:
-        """What is in view without any zoom."""
+        """Sets the part of the picture that is in view without any zoom."""
         self._home = home
         self._show(1.0, home.center())
 
@@ -68,7 +68,7 @@ class ImageView(GraphView):
         self.look(self.zoom, self.centre + shift_px / self.image_rect().width())
 
     def paint_marks(self, painter: QPainter) -> None:
-        """Over the picture."""
+        """A subclass paints its marks over the picture here."""
 
     def arrange(self) -> None:
         zoom, centre = self.zoom, self.centre
@@ -89,7 +89,7 @@ class ImageView(GraphView):
             super().keyPressEvent(event)
 
     def _show(self, zoom: float, centre: QPointF) -> None:
-        """The picture never leaves the room."""
+        """Zooms and pans, but only as far as keeps the view within the picture."""
         whole = self._item.transform().mapRect(QRectF(self._item.pixmap().rect())).united(self._home)
         seen = QRectF(QPointF(), self._home.size() / min(max(zoom, 1.0), _MAX_ZOOM))
         across, down = seen.width() / 2, seen.height() / 2

@@ -24,7 +24,7 @@ def toggle_left_out(session: Session, exam: Examination, parent: QWidget) -> Non
 
 
 def _offer_undo(session: Session, exam: Examination) -> None:
-    """`exam` is as it was before."""
+    """`exam` is the examination as it was before the change."""
     if exam.left_out:
         text = QCoreApplication.translate("LeaveOutDialog", "Taken back: {0}, {1}.")
     else:

@@ -1,4 +1,4 @@
-"""Pieces that the Analysis and the Progression tab share."""
+"""Helpers that lay plots out on a tab's page."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from vfdesk.widgets.plot_view import PlotView
 
 
 class FactsView(PlotView):
-    """As tall as its text needs at the width that it has."""
+    """A view that is as tall as its text needs at the width that it has."""
 
     def set_plot(self, plot: Plot | None) -> None:
         super().set_plot(plot)
@@ -28,7 +28,7 @@ class FactsView(PlotView):
 
 
 def fill(views: Sequence[PlotView], plots: Sequence[Plot]) -> None:
-    """The views that are left over hide."""
+    """Puts the plots into the views in order, and hides the views that are left over."""
     for place, view in enumerate(views):
         view.set_plot(plots[place] if place < len(plots) else None)
         view.setVisible(place < len(plots))

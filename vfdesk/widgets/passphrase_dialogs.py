@@ -69,7 +69,7 @@ class EncryptDialog(QDialog):
 
 
 class UnlockDialog(QDialog):
-    """It stays until `work` succeeds with what was typed, so that a slip can be put right."""
+    """Stays open until `work` succeeds with the typed passphrase, so that a slip can be put right."""
 
     def __init__(
         self,

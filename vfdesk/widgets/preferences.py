@@ -31,7 +31,7 @@ class Preferences:
 
     @classmethod
     def saved(cls) -> Self:
-        """A value that the file has wrong gives way to the default."""
+        """The saved preferences. An invalid value in the file is replaced by its default."""
         settings, usual = window_settings(), cls()
 
         def option(name: str, default: Option) -> Option:
@@ -57,7 +57,7 @@ def save_layout(window: QMainWindow, splitter: QSplitter) -> None:
 
 
 def restore_layout(window: QMainWindow, splitter: QSplitter) -> None:
-    """Qt brings a window back from a screen that has gone."""
+    """Restores the window and the splitter. Qt itself moves a window back from a screen that has gone."""
     settings = window_settings()
     for name, restore in (("window", window.restoreGeometry), ("splitter", splitter.restoreState)):
         if isinstance(state := settings.value(f"layout/{name}"), QByteArray):

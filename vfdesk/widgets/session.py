@@ -66,7 +66,7 @@ class Session(QObject):
         return self.models.device
 
     def set_device(self, device: str) -> None:
-        """Work under way ends on the device where it began."""
+        """Later work uses this device. Work under way ends on the device where it began."""
         if device != self.device:
             self.models = LoadedModels(self.library, device)
 
@@ -98,11 +98,11 @@ class Session(QObject):
             self.changed.emit()
 
     def select_when_loaded(self, eye: Eye, when: VisitTime) -> None:
-        """For a visit that a change has only just made, and that the chart at hand still lacks."""
+        """Selects a visit once the chart has reloaded. It is for one that a change has only just made."""
         self._awaited = eye, when
 
     def prefer(self, exam: Examination) -> None:
-        """Shows it in place of any other of its kind, eye and visit."""
+        """Shows this examination in place of any other of its kind, eye and visit."""
         if self.chart:
             self.preferred = self.preferred - {other.key for other in self.chart.alongside(exam)} | {exam.key}
             self.changed.emit()

@@ -1,4 +1,4 @@
-"""How the window speaks: a bar for outcomes and errors, and the progress of long work."""
+"""The bar that shows outcomes and errors, and the progress of long work."""
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices

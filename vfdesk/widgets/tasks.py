@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 
 class _Cancelled(BaseException):
-    """No `Exception`, so that a batch which goes on after a bad case does not go on after this."""
+    """This is no `Exception`, so that a batch which carries on after a bad case still stops for it."""
 
 
 @dataclass(eq=False)
@@ -95,7 +95,7 @@ class Tasks(QObject):
     def run_alone(
         self, work: Callable[[], object], ended: Callable[[object], object], channel: Hashable
     ) -> None:
-        """Work that comes later waits for it: two threads can see each other's imports half done."""
+        """Runs work that later tasks wait for, since two threads can see each other's imports half done."""
 
         def gated() -> None:
             with self._gate:
@@ -118,7 +118,10 @@ class Tasks(QObject):
 
     @classmethod
     def favour_drawing(cls) -> None:
-        """For the program's own process: opening a patient keeps more threads busy than a PC has cores."""
+        """Lowers the workers' priority, since opening a patient keeps more threads busy than a PC has cores.
+
+        It affects the whole interpreter, so only the program's own process calls it.
+        """
         # Painting calls into Python often, and each call waits on a busy worker.
         sys.setswitchinterval(0.0005)
         cls.niceness = 5

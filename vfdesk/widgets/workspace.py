@@ -1,4 +1,4 @@
-"""The base of what the window's top bar switches between."""
+"""The base class of the workspaces that the window's top bar switches between."""
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget

@@ -8,7 +8,7 @@ import pytest
 from tests.followed import file_series
 from tests.pdfs import pdf_pages
 from tests.ui.test_models_workspace import open_models
-from tests.windows import choose, click, open_patient, open_tab, settle
+from tests.windows import choose, click, compute_on_the_cpu, devices_opened_by, open_patient, open_tab, settle
 from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.training_runs import plan_run
@@ -17,6 +17,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.paper.scope import report_scope
 from vfdesk.reports.patient_report import write_report
 from vfdesk.subjects.acuity.clinic.charts import measured_visit
+from vfdesk.subjects.acuity.inference import model as acuity_model
 from vfdesk.subjects.acuity.ui.tab import AcuityPage
 from vfdesk.ui.models.training_form import TrainingForm
 
@@ -76,6 +77,19 @@ def test_the_simulated_patient_gets_an_estimate_whose_heatmap_finds_the_fluid(
         "",
     )
     assert float(estimated["estimated_letters"]) == round(visit.estimate.letters, 1)
+
+
+def test_the_page_and_the_report_share_one_model_on_the_chosen_device(qtbot, window, library, monkeypatch):
+    devices = devices_opened_by(monkeypatch, acuity_model)
+    compute_on_the_cpu(qtbot, window)
+    open_patient(qtbot, window, file_series(library, range(1))[0].identity.patient_id)
+    page = acuity_page(qtbot, window)
+    click(qtbot, window, page.simulate_button)
+    choose(qtbot, window, "OS (left eye)")
+    assert page.shown.eye is Eye.LEFT and page.shown.estimate
+    dialog = choose(qtbot, window, "Report…")
+    assert dialog.form.sections["Acuity"].isEnabled()
+    assert devices == ["cpu"]
 
 
 def test_the_training_form_passes_its_choices_for_acuity_alone(qtbot, library):

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from tests.followed import file_series
 from tests.pdfs import pdf_pages
 from tests.screenings import ALL_SEEN, HEADER, write_rows
-from tests.windows import choose, click, drop, open_patient, open_tab
+from tests.windows import choose, click, compute_on_the_cpu, devices_opened_by, drop, open_patient, open_tab
 from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.exams.identity import Eye, Identity, VisitTime
@@ -19,6 +19,7 @@ from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.reports.patient_report import write_report
 from vfdesk.subjects.screening.clinic.cohort import screening_cohort
 from vfdesk.subjects.screening.clinic.entry import add_entered, add_synthesised, entered_test
+from vfdesk.subjects.screening.inference import model as screening_model
 
 
 def test_a_left_eye_entered_by_keyboard_and_click_is_kept_in_right_eye_form(qtbot, window, library):
@@ -46,6 +47,23 @@ def test_a_left_eye_entered_by_keyboard_and_click_is_kept_in_right_eye_form(qtbo
     assert SCREENING_GRID.xy_deg[~shown.screened.test.seen].tolist() == [[-27, -3], [3, 15]]
     click(qtbot, window, window.patients.view.eyes.buttons[Eye.RIGHT])
     assert window.patients.view.tabs.currentWidget().shown is None
+
+
+def test_the_models_load_once_on_the_device_that_the_settings_name(qtbot, window, library, monkeypatch):
+    devices = devices_opened_by(monkeypatch, screening_model)
+    patient, _ = file_series(library, range(2))
+    chart = library.chart(patient.key)
+    for field in chart.fields:
+        add_synthesised(library, chart, field)
+    open_patient(qtbot, window, patient.identity.patient_id)
+    tab, (first, last) = open_tab(qtbot, window, "Screening"), chart.visits()
+    assert (tab.shown.when, devices) == (last, ["auto", "auto"])  # the field's model and the slopes'
+    choose(qtbot, window, "Earlier visit")
+    assert (tab.shown.when, devices) == (first, ["auto", "auto"])
+
+    compute_on_the_cpu(qtbot, window)
+    choose(qtbot, window, "Later visit")
+    assert (tab.shown.when, devices) == (last, ["auto", "auto", "cpu", "cpu"])
 
 
 @pytest.mark.parametrize("spread", [True, False])

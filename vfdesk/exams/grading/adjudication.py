@@ -25,7 +25,7 @@ class FinalGrade:
 
 
 def verdicts(record: Record) -> dict[int, FinalGrade]:
-    """By item number. A repeat only measures its grader, and has none."""
+    """The final grades, by item number. A repeated item only tests its grader, so it has none."""
     return {item.number: _verdict(record, item) for item in record.items if not item.is_repeat}
 
 

@@ -1,4 +1,4 @@
-"""From cases to items and orders. The same cases and seed give the same round."""
+"""Turns cases into items, and orders them for each grader. The same cases and seed give the same round."""
 
 import hashlib
 from collections import defaultdict
@@ -31,12 +31,12 @@ class CaseFields:
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
-    """One stream tells nothing of another, nor of the seed."""
+    """A random stream for one purpose. It reveals nothing of the other streams or of the seed."""
     return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {purpose}".encode()).digest()))
 
 
 def make_items(cases: Sequence[CaseFields], paired: bool, repeat_share: float, seed: int) -> list[Item]:
-    """Estimates are paired with each other too: else the field that recurs would be the measured one."""
+    """Estimates are also paired with each other, or the field that recurs would be the measured one."""
     random, items = generator(seed, "items"), []
     for sources in combinations(range(len(cases[0].fields)), 2 if paired else 1):
         # Each source is first in half of its pairs, and repeats as often as any other.
@@ -55,7 +55,7 @@ def _item(case: CaseFields, sources: tuple[int, ...]) -> Item:
 
 
 def shuffled(items: Sequence[Item], seed: int, grader: str) -> list[int]:
-    """Keeps an eye's items apart, by a rule that is blind to their kind."""
+    """One grader's order of item numbers. It keeps an eye's items apart, without regard to their kind."""
     waiting = [items[i] for i in generator(seed, f"order {grader}").permutation(len(items))]
     eyes = {item.number: (item.case.patient_id, item.case.eye) for item in items}
     spacing = min(_SPACING, len(set(eyes.values())) // 3)

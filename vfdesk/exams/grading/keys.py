@@ -1,4 +1,4 @@
-"""What unmasks a round: whose each item is, and what made it."""
+"""The key that unmasks a round: the patient behind each item, and the source of each field."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vfdesk.exams.grading.masked import Answer, Picture, Protocol, Round, Seat
 from vfdesk.exams.identity import Eye, VisitTime
 
-MEASURED = 0  # a source; the round's models follow, from 1
+MEASURED = 0  # the source number of the measured field; the round's models are numbered from 1
 
 
 @dataclass(frozen=True, slots=True)

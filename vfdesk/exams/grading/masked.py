@@ -22,7 +22,7 @@ Picture = tuple[MaskedField, ...]  # one field, or A and B
 
 
 def masked(values_db: Floats, ceiling_db: int = CEILING_DB) -> MaskedField:
-    """Either kind loses its fractions and its extremes. Not seen becomes 0 dB, as an estimate has it."""
+    """Rounds and clips a field, so that measured and estimated ones look alike. Not seen becomes 0 dB."""
     return tuple(np.clip(values_db, 0, ceiling_db).round().astype(int).tolist())
 
 
@@ -33,7 +33,7 @@ class Phase(StrEnum):
 
 
 class Guess(StrEnum):
-    """Of a pair, it is said of field A."""
+    """What a grader takes a field for. In a pair, the guess is about field A."""
 
     MEASURED = "measured"
     ESTIMATED = "estimated"
@@ -86,11 +86,11 @@ class Protocol:
 
 @dataclass(frozen=True, slots=True)
 class Seat:
-    """One person's place in a round. A senior who also graded has a second one, to adjudicate."""
+    """One person's place in a round. A senior grader who also graded has a second seat, to adjudicate."""
 
     key: int
     name: str
-    phase: Phase  # in which it grades
+    phase: Phase  # the phase in which this seat grades
     away: bool  # its items are out in a package
     done: int
     total: int

@@ -32,7 +32,7 @@ class Grade:
 
 @dataclass(frozen=True, slots=True)
 class GradingScale:
-    """A grade is its place in `grades`. On an ordered scale the mildest comes first."""
+    """A grade is stored as its index in `grades`. On an ordered scale the mildest comes first."""
 
     kind: ScaleKind
     name: str

@@ -1,4 +1,4 @@
-"""`vfdesk agreement`: graders against a reference, from a table."""
+"""`vfdesk agreement`: compares the graders in a table with a reference grader."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any

@@ -41,9 +41,9 @@ def _show(output: Output, held: "Round") -> None:
     output.case(record, "\n".join([f"{held.name} ({scale_name}): {held.phase}", *lines]))
 
 
-def _check_finished(loss: list[str], unfinished: bool) -> None:
-    if loss and not unfinished:
-        raise RefusalError(". ".join(loss), "This step cannot be undone: wait, or add --unfinished")
+def _check_finished(work_left: list[str], unfinished: bool) -> None:
+    if work_left and not unfinished:
+        raise RefusalError(". ".join(work_left), "This step cannot be undone: wait, or add --unfinished")
 
 
 @rounds.command("list")

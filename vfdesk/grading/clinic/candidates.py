@@ -1,4 +1,4 @@
-"""The measured fields that a round could hold: those for which every one of its models has inputs."""
+"""Finds the measured fields that a round could hold: those for which each of its models has inputs."""
 
 import datetime as dt
 from collections import defaultdict
@@ -25,7 +25,6 @@ from vfdesk.phrases import phrase
 
 MAX_MODELS = 4
 _ESTIMATING_KINDS = ("field", "history", "future", "rnfl", "policy", "ring-policy")
-_WHY_ONE_KIND = "which would show graders which fields are estimates"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,6 +39,8 @@ class EligibleField:
 
 @dataclass(frozen=True, slots=True)
 class Pool:
+    """The fields that a round can choose from, with the models and cohorts that they were found for."""
+
     bundles: Sequence[Bundle]
     table: Path | None
     cohorts: Sequence[Cohort]  # one for each model
@@ -79,7 +80,7 @@ def gather_pool(library: Library, bundles: Sequence[Bundle], table: Path | None)
 
 
 def _tested_when(row: Example) -> VisitTime | None:
-    """A table's row is dated by its inputs, and a case by its field."""
+    """When the field was tested. A table's row has the date of its inputs, which may be earlier."""
     if row.when is None or not row.years_ahead:
         return row.when
     if row.when.date:
@@ -88,7 +89,7 @@ def _tested_when(row: Example) -> VisitTime | None:
 
 
 def _patients(library: Library, table: Path | None) -> dict[str, list[tuple[str, int | None]]]:
-    """A cohort spells IDs in lower case. This gives each its own spelling back, and its key."""
+    """Maps each lower-case ID, as a cohort spells it, to the patient's own spelling and key."""
     if table:
         stated = (row.text("patient") or "" for row in read_table(table, expect=("patient", "eye")))
         return {patient_id.casefold(): [(patient_id, None)] for patient_id in stated}
@@ -110,7 +111,10 @@ def _check_models(bundles: Sequence[Bundle]) -> None:
             )
     if len(kinds := sorted(set(map(_kind_estimated, bundles)))) > 1:
         raise RefusalError(
-            phrase("The models mix {}, {}", " and ".join(kinds), _WHY_ONE_KIND), "Use a round for each"
+            phrase(
+                "The models mix {}, which would show graders which fields are estimates", " and ".join(kinds)
+            ),
+            "Use a round for each",
         )
 
 
@@ -122,7 +126,10 @@ def _kind_estimated(bundle: Bundle) -> str:
 def _by_field(
     cohort: Cohort, bundles: Sequence[Bundle], table: Path | None, rejected: list[Rejected]
 ) -> dict[object, Example]:
-    """A field with two photographs is graded once, with the first: a picture that recurs is given away."""
+    """One example for each field.
+
+    A field with two photographs takes the first, since a picture that recurs would be recognised as measured.
+    """
     bundle, looks_ahead = bundles[0], any(Pairing.for_model(each.card).looks_ahead for each in bundles)
     examples: dict[object, Example] = {}
     for example in cohort.examples:
@@ -134,11 +141,11 @@ def _by_field(
         if (kind := f"{field.scale.value} {field.grid.name}") != _kind_estimated(bundle):
             raise RefusalError(
                 phrase(
-                    "The field in {} is {} and the estimates are {}, {}",
+                    "The field in {} is {} and the estimates are {}, "
+                    "which would show graders which fields are estimates",
                     example.place,
                     kind,
                     _kind_estimated(bundle),
-                    _WHY_ONE_KIND,
                 ),
                 "Keep to one grid and decibel scale, with a model of that kind",
             )
@@ -146,7 +153,7 @@ def _by_field(
             cause = f"The field is {example.years_ahead:.1f} years after its inputs, and no model looks ahead"
             rejected.append(example.rejected(RefusalError(cause, "Add one that does, such as future")))
             continue
-        # A table dates one field anew with each photograph. Only a flat one, as in blindness, truly recurs.
+        # A table repeats a field under each photograph's date. Only a flat field, as in blindness, recurs.
         when = None if table and np.nanstd(field.db) else example.when
         examples.setdefault((example.patient, example.eye, when, field.db.tobytes()), example)
     return examples

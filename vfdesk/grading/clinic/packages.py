@@ -70,12 +70,12 @@ def package_bytes(token: str, work: Assignment) -> bytes:
 
 
 def results_path(package: Path) -> Path:
-    """Nothing in the package has a say in it."""
+    """The results lie beside the package. Nothing inside the package can affect this path."""
     return package.with_suffix(RESULTS_SUFFIX)
 
 
 def open_package(path: Path, passphrase: str | None = None) -> Sitting:
-    """Resumes from its results, if it has any. It needs no library."""
+    """Opens a package for grading, and resumes from its results if it has any. It needs no library."""
     key = key_of(path, passphrase)
     try:
         package = _Package.model_validate_json(_content(path, key))
@@ -115,7 +115,7 @@ def open_package(path: Path, passphrase: str | None = None) -> Sitting:
 def merge_results(
     library: Library, path: Path, unfinished: bool = False, passphrase: str | None = None
 ) -> tuple[Round, str]:
-    """Gives the round and the grader."""
+    """Takes a package's results into the library, and returns the round and the grader's name."""
     lines = _read_lines(path, key_of(path, passphrase))
     if len({line.token for line in lines}) != 1:
         raise _no_results(path)
@@ -144,7 +144,7 @@ def _read_lines(path: Path, key: Key | None) -> list[_Line]:
 
 
 def _without_torn_end(content: bytes) -> bytes:
-    """Half a last line was being written when the program died. A whole one has only lost its line end."""
+    """Drops a last line that a crash left half written. A line that only lacks its line end is kept."""
     start = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
     try:
         _Line.model_validate_json(content[start:])

@@ -1,4 +1,4 @@
-"""What an unmasked round found."""
+"""The results of an unmasked round: how the models and the graders agree."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ PAIRED_OUTCOMES = ("Same decision", "Estimate milder", "Estimate worse")
 @dataclass(frozen=True, slots=True)
 class ModelResult:
     name: str
-    # Measured grade by the estimate's. A paired round has one row, of PAIRED_OUTCOMES.
+    # Rows are the measured grade, columns the estimate's. A paired round has one row, of PAIRED_OUTCOMES.
     matrix: Sequence[Sequence[Cases]]
     agreement: Agreement | None  # None in a paired round
     accuracy: Statistic  # the same grade, or the same decision
@@ -33,12 +33,16 @@ class ModelResult:
 
 @dataclass(frozen=True, slots=True)
 class GraderAgreement:
+    """How two sets of grades agree, and the cases on which they differ."""
+
     agreement: Agreement
     differing: Cases
 
 
 @dataclass(frozen=True, slots=True)
 class GuessScore:
+    """How well a grader told measured fields from estimated ones."""
+
     count: int
     right: Statistic  # the mean over the two kinds, so that chance is 0.5 however many models there are
     right_cases: Cases
@@ -119,7 +123,7 @@ def _guessing(items: Sequence[Item], answers: Mapping[int, Answer]) -> GuessScor
 
 
 def _models(record: Record, items: Sequence[Item], grades: Grades) -> list[ModelResult]:
-    """All on the same cases: those in which the measured field and every estimate have a grade."""
+    """Scores every model on the same cases: those whose measured field and estimates all have a grade."""
     scale, paired = record.round.protocol.scale, record.round.protocol.is_paired
     count, size = len(record.provenance.models), len(scale.grades)
     graded = {
@@ -164,7 +168,7 @@ def _models(record: Record, items: Sequence[Item], grades: Grades) -> list[Model
 
 
 def _outcome(pair: Item, grade: int) -> int:
-    """A place in PAIRED_OUTCOMES."""
+    """The index in `PAIRED_OUTCOMES` that this grade of a pair stands for."""
     return 0 if grade == SAME else 1 if pair.sources[0 if grade == A_WORSE else 1] == MEASURED else 2
 
 

@@ -1,4 +1,4 @@
-"""The scales as this centre has them. They are kept in the library, and a round takes a copy."""
+"""This centre's grading scales. They are kept in the library, and each round takes a copy of its own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ OWN_NAME = "The centre's scale"
 
 
 def scales_in_use(library: Library) -> dict[ScaleKind, GradingScale]:
-    """The centre's own is among them once it has been defined."""
+    """The built-in scales as the centre has edited them, and its own scale if it has defined one."""
     stored = {kind: library.documents.get(_document(kind)) for kind in EDITABLE}
     return BUILT_IN | {kind: GradingScale.from_json(entries) for kind, entries in stored.items() if entries}
 
@@ -68,7 +68,7 @@ def keep_scale(
     scale: GradingScale | None,
     shown: Shown[GradingScale | None] | None = None,
 ) -> None:
-    """None returns to vfdesk's definitions. Rounds that have started keep theirs."""
+    """Stores a scale. None restores vfdesk's definitions. Rounds that have started keep their copy."""
     name = _document(kind)
     with library.documents.changing(
         "this scale", name, shown, lambda: scales_in_use(library).get(kind), _spoken
@@ -81,7 +81,7 @@ def _spoken(scale: GradingScale | None) -> str:
 
 
 def read_grades(path: Path) -> list[Grade]:
-    """A row for each grade, mildest first. Its picture is a sketch named in `example`, or a field."""
+    """Reads a row for each grade, mildest first. Its picture is a sketch named in `example`, or a field."""
     table = read_table(path, expect=("grade", "definition", "example"))
     table.require("grade")
     grades = []

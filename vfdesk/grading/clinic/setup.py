@@ -74,6 +74,8 @@ class PreparedRound:
 
 
 class _HeldOutModel:
+    """Runs a model on new patients, and gives its out-of-fold estimates for its training patients."""
+
     def __init__(self, bundle: Bundle, traces: Sequence[Example], device: str) -> None:
         self._bundle, self._device = bundle, device
         self.seen = patients_known(traces, bundle.card.training_patients)
@@ -104,7 +106,7 @@ def prepare(
     device: str = "auto",
     progress: Progress = unwatched,
 ) -> PreparedRound:
-    """Stores nothing: `library.rounds.start` does."""
+    """Estimates the fields and designs the round. Nothing is stored until `library.rounds.start`."""
     computed = request.scale.kind is ScaleKind.HPA
     _check(library, request, chosen, computed)
     seed = secrets.randbelow(MAX_SEED) if request.seed is None else request.seed
@@ -155,7 +157,7 @@ def prepare(
 
 
 def _traces(pool: Pool) -> list[Example]:
-    """Any image or field of a patient can show that a model knows them, also one that is in no case."""
+    """Every image and field of the pool's patients, since any of them can show that a model knows one."""
     examples = [example for cohort in pool.cohorts for example in cohort.examples]
     by_patient = {example.patient: example for example in examples}
     return examples + [

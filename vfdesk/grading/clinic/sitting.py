@@ -20,7 +20,10 @@ class SittingState:
 
 
 class Sitting:
-    """Nothing changes here until `save` has returned. Leafing back would expose the repeats."""
+    """The state changes only after `save` has returned.
+
+    A grader cannot page back through the items, since that would expose the repeats.
+    """
 
     def __init__(self, assignment: Assignment, save: Save) -> None:
         self.assignment, self._save = assignment, save
@@ -59,7 +62,7 @@ class Sitting:
         return self.showing()
 
     def guess(self, guess: Guess) -> SittingState:
-        """The same guess again withdraws it."""
+        """Records a guess. The same guess again withdraws it."""
         return self._amend(lambda answer: replace(answer, guess=None if answer.guess is guess else guess))
 
     def flag(self) -> SittingState:

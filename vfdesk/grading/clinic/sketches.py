@@ -1,4 +1,4 @@
-"""Schematic fields that illustrate the grades. They are formulas, and of no patient."""
+"""Schematic fields that illustrate the grades. They come from formulas, and from no patient."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Hodapp-Parrish-Anderson grades by mean loss, with a case's own normal values for all its fields."""
+"""Computes Hodapp-Parrish-Anderson grades by mean loss. All fields of a case use the same normal values."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class StageGrader:
                 self._by_eye[each.identity.patient_id, each.eye].append((each.when, each.content))
 
     def grades(self, candidate: EligibleField, estimates_db: Sequence[Floats] = ()) -> tuple[int, ...]:
-        """Of the measured field, then of each estimate. Refuses where the norms allow no stage."""
+        """The measured field's grade, then each estimate's. Refuses where the norms allow no stage."""
         example, field = candidate.examples[0], candidate.field
         same_eye = self._by_eye[candidate.patient_id, candidate.eye]
         own = (t for when, t in same_eye if when == candidate.when and t.field and _alike(t.field, field))

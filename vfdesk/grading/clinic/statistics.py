@@ -1,4 +1,7 @@
-"""Agreement with 95% intervals that resample patients."""
+"""Accuracy and kappas of graders, with 95% intervals from resampling patients.
+
+The functions also take a stack of tables, and give NaN where a figure is undefined.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +31,7 @@ def cohen_kappa(confusion: Floats) -> Floats:
 
 
 def weighted_kappa(confusion: Floats, levels: Floats) -> Floats:
-    """Quadratic in the distance between the grades' levels, so a grade that nobody gave still counts."""
+    """The weights are quadratic in the distance between levels, so a grade that nobody gave still counts."""
     return _kappa(confusion, np.subtract.outer(levels, levels) ** 2)
 
 
@@ -39,13 +42,13 @@ def _kappa(confusion: Floats, costs: Floats) -> Floats:
 
 
 def agreeing_pairs(votes: Floats) -> Floats:
-    """Of each item, from its votes for each grade: the share of pairs of graders who agree."""
+    """For each item, the share of pairs of graders who agree, from its votes for each grade."""
     graders = votes.sum(axis=-1)
     return _ratio((votes * (votes - 1)).sum(axis=-1), graders * (graders - 1))
 
 
 def fleiss_kappa(mean_agreeing_pairs: Floats, mean_votes: Floats) -> Floats:
-    """From the means over the items, which all have the same number of graders."""
+    """Takes the means over the items, which must all have the same number of graders."""
     by_chance = (_ratio(mean_votes, mean_votes.sum(axis=-1, keepdims=True)) ** 2).sum(axis=-1)
     return _ratio(mean_agreeing_pairs - by_chance, 1 - by_chance)
 
@@ -67,7 +70,7 @@ class Statistic:
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
-    """Of a second set of grades with a first."""
+    """How a second set of grades agrees with a first."""
 
     count: int
     accuracy: Statistic
@@ -77,19 +80,25 @@ class Agreement:
 
 
 class Sample:
-    """Items by patient. Without patients it gives no intervals, as items of one are not independent."""
+    """A round's items, grouped by patient.
+
+    Without patients it gives no intervals, since one patient's items are not independent.
+    """
 
     def __init__(self, patients: Sequence[str] | None) -> None:
         self._bootstrap = PatientBootstrap(patients) if patients else None
 
     def means(self, values: ArrayLike) -> Floats:
-        """The sample's own first, then its resamples'."""
+        """The mean of the sample itself, followed by the mean of each resample."""
         if self._bootstrap:
             return self._bootstrap.means(values)
         return np.array([np.mean(np.asarray(values)) if np.size(values) else np.nan])
 
     def figure(self, figures: Floats) -> Statistic:
-        """Five right of five are right in every resample too. That is no certainty, and no interval."""
+        """A figure with its interval.
+
+        An interval of no width, as for five right out of five, would claim certainty, so it is left out.
+        """
         if not np.isfinite(figures[0]):
             return Statistic()
         ends = self._bootstrap.entry("it", figures)["it_interval"] if self._bootstrap else None
@@ -118,7 +127,7 @@ class Sample:
         )
 
     def fleiss_kappa(self, grades: Sequence[Sequence[int]], size: int) -> Statistic:
-        """`grades` has each item's, from the same graders."""
+        """`grades` has the grades of each item, all from the same graders."""
         if not grades:
             return Statistic()
         votes = np.array([np.bincount(given, minlength=size) for given in grades], dtype=float)

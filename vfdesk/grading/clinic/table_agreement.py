@@ -13,9 +13,9 @@ MAX_RESAMPLED_PATIENTS = 10_000
 @dataclass(frozen=True, slots=True)
 class TableAgreement:
     reference: str
-    graders: dict[str, Agreement]  # each other one, on the items that both graded
+    graders: dict[str, Agreement]  # each other grader, on the items that both graded
     unmatched: dict[str, int]  # how many items only that grader, or only the reference, has graded
-    fleiss_kappa: Statistic  # of all, on the items that all graded
+    fleiss_kappa: Statistic  # of all graders, on the items that all graded
 
 
 def table_agreement(table: GradeTable, reference: str) -> TableAgreement:

@@ -1,4 +1,4 @@
-"""How a round was run, and each case's grades, in words."""
+"""A round's results, method and remarks as tables, for the window, the PDF, the workbook and the terminal."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +14,7 @@ from vfdesk.grading.clinic.statistics import UNDEFINED_KAPPA, Statistic
 @dataclass(frozen=True, slots=True)
 class Cell:
     value: str | int | Statistic
-    cases: Cases = ()  # that a click opens
+    cases: Cases = ()  # the cases that a click opens
     shade: float = 0.0  # from 0 to 1
     strong: bool = False
 
@@ -28,7 +28,7 @@ class ResultTable:
 
 
 def model_tables(results: Results, grader: str = "") -> list[ResultTable]:
-    """By the final grades, or by one grader's own."""
+    """Scores the models by the final grades, or by one grader's own."""
     models, protocol = results.models[grader], results.record.round.protocol
     if protocol.is_paired:
         return [_side_by_side(results, models), _decisions(models)]
@@ -151,7 +151,7 @@ class GivenAnswer:
     item: Item
     grader: str
     answer: Answer
-    subject: str
+    field_name: str  # which field or pair the item showed
     grade: str
 
 
@@ -166,7 +166,7 @@ def seat_title(seat: Seat) -> str:
 
 
 def answers_given(record: Record) -> list[GivenAnswer]:
-    """By case."""
+    """Every answer that a grader gave, in order of case."""
     items = sorted(record.items, key=lambda item: (item.case.number, sorted(item.sources), item.is_repeat))
     return [
         GivenAnswer(
@@ -187,7 +187,7 @@ def remarks_table(record: Record) -> ResultTable:
     for given in answers_given(record):
         answer, case = given.answer, given.item.case.number
         if answer.flagged or answer.comment:
-            texts = (case, given.subject, given.grader, "flagged" * answer.flagged, answer.comment)
+            texts = (case, given.field_name, given.grader, "flagged" * answer.flagged, answer.comment)
             rows.append([Cell(text, (case,)) for text in texts])
     return ResultTable("Flags and comments", ["Case", "Field", "Grader", "Flag", "Comment"], rows)
 

@@ -17,11 +17,11 @@ def safe_stem(*names: str) -> str:
 
 
 def write_package(library: Library, seat: Seat, path: Path, passphrase: str | None = None) -> None:
-    """Until its results are merged or it is recalled, that seat cannot be graded in the library."""
+    """Until the package is merged or recalled, that seat cannot be graded in the library."""
     if path.suffix != PACKAGE_SUFFIX or path.is_dir():
         raise RefusalError(
             phrase("{} is not the name of a package", path.name), phrase("End it with {}", PACKAGE_SUFFIX)
         )
     key = None if passphrase is None else Key.new(passphrase)
-    with replacing(path) as draft:  # first, so that a folder that cannot be written lends nothing
+    with replacing(path) as draft:  # first, so that an unwritable folder leaves the seat in the library
         draft.write_bytes(encrypted(package_bytes(*library.grading_packages.lend(seat.key)), key))

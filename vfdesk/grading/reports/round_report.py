@@ -29,7 +29,7 @@ from vfdesk.paper import spreadsheet
 from vfdesk.paper.pages import BODY_WIDTH, Document, Heading, Page, Stationery, start_qt
 from vfdesk.paper.saving import replacing
 from vfdesk.paper.sizes import Paper
-from vfdesk.phrases import joined, phrase
+from vfdesk.phrases import phrase
 
 Rows = Iterator[Sequence[spreadsheet.Cell]]
 _EXAMPLE_SIDE, _NAME_WIDTH = 72, 130
@@ -38,14 +38,14 @@ _EXAMPLE_SIDE, _NAME_WIDTH = 72, 130
 def write_round_report(
     library: Library, results: Results, path: Path, paper: Paper = Paper.A4, identified: bool = True
 ) -> None:
-    """The extension picks the form. `identified` keeps the comments, and a workbook's IDs."""
+    """Writes a PDF or a workbook, by the extension. `identified` keeps comments, and a workbook's IDs."""
     results = results if identified else _without_comments(results)
     held, suffix = results.record.round, path.suffix.lower()
     if suffix not in (".pdf", ".xlsx"):
         raise RefusalError(
             phrase("{} is not the name of a round's report", path.name), "End it with .pdf or .xlsx"
         )
-    detail = phrase("report of grading round {} to {}", held.name, path.resolve())
+    detail = f"report of grading round {held.name} to {path.resolve()}"
     names_patients = identified and suffix == ".xlsx"
     with replacing(path, lambda: library.rounds.record_export(held.key, detail, names_patients)) as draft:
         if suffix == ".pdf":
@@ -55,7 +55,7 @@ def write_round_report(
 
 
 def _without_comments(results: Results) -> Results:
-    """A grader who recognises a field may write whose it is."""
+    """Withholds the comments, since a grader who recognises a field may write whose it is."""
     answers = {
         seat: {number: replace(each, comment=each.comment and "(withheld)") for number, each in given.items()}
         for seat, given in results.record.answers.items()
@@ -95,7 +95,7 @@ def _sheets(results: Results, identified: bool) -> dict[str, Rows]:
     definitions = [[Cell(grade.name), Cell(grade.definition)] for grade in scale.grades]
     method = [method_table(results), ResultTable("The scale", ["Grade", "Definition"], definitions)]
     by_grader = [
-        ResultTable(phrase("{}: {}", grader, table.title), table.header, table.rows, table.note)
+        replace(table, title=f"{grader}: {table.title}")
         for grader in filter(None, results.models)
         for table in model_tables(results, grader)
     ]
@@ -107,8 +107,8 @@ def _sheets(results: Results, identified: bool) -> dict[str, Rows]:
 
 
 def _rows(heading: Sequence[str], tables: Sequence[ResultTable]) -> Rows:
-    """A figure takes three columns, so that each holds a number."""
-    yield [joined(" · ", filter(None, heading))]
+    """A figure takes three columns, for its value and its interval, so that each cell holds a number."""
+    yield [" · ".join(filter(None, heading))]
     for table in tables:
         wide = [
             any(isinstance(c.value, Statistic) for c in column) for column in zip(*table.rows, strict=True)
@@ -141,7 +141,7 @@ def _answers(record: Record) -> Rows:
     for given in answers_given(record):
         item, answer = given.item, given.answer
         guess = (answer.guess.value, source_in_words(record, item.sources[0])) if answer.guess else ("", "")
-        what = (item.case.number, item.number, given.subject, given.grader, given.grade)
+        what = (item.case.number, item.number, given.field_name, given.grader, given.grade)
         yield [*what, *guess, "yes" * answer.flagged, answer.comment]
 
 
@@ -155,7 +155,7 @@ def _final_grades(results: Results, identified: bool) -> Rows:
     yield ["case", "patient", "eye", "visit", "field", "grade", "basis"]
     for item in items:
         case, verdict = item.case, results.verdicts[item.number]
-        patient = case.patient_id if identified else phrase("patient {}", first_cases[case.patient_id])
+        patient = case.patient_id if identified else f"patient {first_cases[case.patient_id]}"
         visit = (case.when.date or case.when.years) if case.when and identified else None
         grade = None if verdict.grade is None else grade_in_words(record, item, verdict.grade)
         yield [

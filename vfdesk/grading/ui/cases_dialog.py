@@ -1,4 +1,4 @@
-"""The cases behind a cell, unmasked: the measured field beside its estimates, with every grade."""
+"""The unmasked cases behind a cell of the results: each measured field, its estimates and every grade."""
 
 from collections.abc import Callable
 
@@ -33,7 +33,7 @@ class CasesDialog(QDialog):
             self.tr("Visit"): lambda case: str(case.when or ""),
         }
         about_answer: dict[str, Callable[[GivenAnswer], str]] = {
-            self.tr("Field"): lambda given: given.subject,
+            self.tr("Field"): lambda given: given.field_name,
             self.tr("Grader"): lambda given: given.grader,
             self.tr("Grade"): lambda given: given.grade,
             self.tr("Flag"): lambda given: self.tr("flagged") * given.answer.flagged,

@@ -1,4 +1,4 @@
-"""Which cohort, models and eyes a round takes."""
+"""Chooses the cohort, the models and the eyes of a new round."""
 
 from collections.abc import Callable
 from functools import partial

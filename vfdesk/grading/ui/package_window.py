@@ -19,12 +19,13 @@ from vfdesk.widgets.theme import apply_theme
 
 
 def farewell(package: Path) -> str:
+    """What a grader is told once the last item of a package is graded."""
     text = QCoreApplication.translate("Grading", "Send the file {0} back. It lies beside the package.")
     return text.format(results_path(package).name)
 
 
 def unlock_package(package: Path) -> Sitting | None:
-    """Asks for the passphrase if there is one, before any window is open. None if the user gives up."""
+    """Opens a package before any window is open, asking for its passphrase. None if the user gives up."""
     if not is_encrypted(package):
         return open_package(package)
     apply_theme(Preferences.saved().theme)

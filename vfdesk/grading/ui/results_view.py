@@ -38,6 +38,8 @@ from vfdesk.widgets.session import Notice, Session
 
 
 class ResultGrid(QTableWidget):
+    """One table of results, as tall as its rows. A click or Enter on a cell opens its cases."""
+
     opened = Signal(str, object)  # what the cell is, and its cases
 
     def __init__(self, table: ResultTable, palette: Palette) -> None:

@@ -51,7 +51,7 @@ class RoundView(QWidget):
     def show_round(self, held: Round) -> None:
         chosen, self.round = self._seat(), held
         self.seats.rows.set_items(held.seats)
-        for place, seat in enumerate(held.seats):  # nobody is chosen unasked: they would grade as another
+        for place, seat in enumerate(held.seats):  # no seat is preselected, lest one grade as another
             if chosen and chosen.key == seat.key and seat.phase is held.phase:
                 self.seats.selectRow(place)
         advice = {

@@ -1,4 +1,7 @@
-"""Grading from the keyboard. It is given a `Sitting` alone, so it has nothing that it could reveal."""
+"""Grading from the keyboard: the item, and the scale beside it.
+
+The view is given only a `Sitting`, so it holds nothing that could unmask an item.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,6 +29,8 @@ from vfdesk.widgets.tasks import Tasks
 
 
 class Canvas(QWidget):
+    """Shows a plot and nothing more: no tooltip, no hover, and no need of a library."""
+
     def __init__(self, name: str, palette: Callable[[], Palette], plot: Plot | None = None) -> None:
         super().__init__()
         self._palette, self.plot = palette, plot
@@ -46,7 +51,7 @@ _EXAMPLE_PX = 88
 
 
 def key_button(key: str, text: str, clicked: Callable[[], object], checkable: bool = False) -> QPushButton:
-    """It never takes the focus, which stays where the keys are read."""
+    """A button for a key. It never takes the focus, which must stay on the view that reads the keys."""
     result = button(f"{key}   {text.replace('&', '&&')}", clicked)
     result.setAccessibleName(f"{text} ({key})")
     result.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -55,6 +60,8 @@ def key_button(key: str, text: str, clicked: Callable[[], object], checkable: bo
 
 
 class ScaleGuide(QScrollArea):
+    """The scale beside the item: each grade's key, definition and example."""
+
     def __init__(
         self, protocol: Protocol, palette: Callable[[], Palette], grade: Callable[[int], object]
     ) -> None:
@@ -183,7 +190,10 @@ class SittingView(QWidget):
         self.left.emit()
 
     def _do(self, step: Callable[[], SittingState], moves: bool = True) -> None:
-        """A key that comes before the next item shows was not meant for it, and is dropped."""
+        """Runs a step.
+
+        A key pressed before the next item shows was not meant for that item, and is dropped.
+        """
         self.save_comment()
         self.setFocus()
         if self._moving:

@@ -1,4 +1,4 @@
-"""The rounds: setting one up, grading it, and its results."""
+"""The Grading workspace: setting a round up, grading it, and its results."""
 
 from functools import partial
 from pathlib import Path

@@ -1,8 +1,8 @@
-"""`vfdesk acuity`."""
+"""`vfdesk acuity`: estimates acuity for a table of cases, or for a patient in the library."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,10 +11,7 @@ from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOptio
 from vfdesk.console.serving_models import serving_for_command
 from vfdesk.exams.acuity import equivalents_text
 from vfdesk.exams.reading import Rejected
-from vfdesk.subjects.acuity.results import inputs_text
-
-if TYPE_CHECKING:
-    from vfdesk.subjects.acuity.results import AcuityCase
+from vfdesk.subjects.acuity.results import AcuityCase, inputs_text
 
 
 def acuity(
@@ -31,7 +28,8 @@ def acuity(
     as_json: JsonOption = False,
 ) -> None:
     """Estimate best-corrected acuity from macular OCT, disc OCT and a photograph, or any of them."""
-    from vfdesk.subjects.acuity.clinic.files import estimate_cases, estimate_patient
+    from vfdesk.subjects.acuity.clinic.charts import estimate_patient
+    from vfdesk.subjects.acuity.clinic.files import estimate_cases
 
     serving = serving_for_command(library, bool(model))
     bundle = serving.find(model) if model else None
@@ -52,13 +50,13 @@ def acuity(
                 output.case(_record(case) | ({"files": files} if out else {}), _text(case))
 
 
-def _written(case: "AcuityCase", out: Path, number: int) -> list[str]:
+def _written(case: AcuityCase, out: Path, number: int) -> list[str]:
     from vfdesk.subjects.acuity.reports import write_heatmaps
 
     return [str(path) for path in write_heatmaps(case.heatmaps, case.eye, out, f"{number}-{case.case_id}")]
 
 
-def _record(case: "AcuityCase") -> dict[str, Any]:
+def _record(case: AcuityCase) -> dict[str, Any]:
     estimate, model = case.estimate, case.estimate.model
     return {
         "id": case.case_id,
@@ -78,7 +76,7 @@ def _record(case: "AcuityCase") -> dict[str, Any]:
     }
 
 
-def _text(case: "AcuityCase") -> str:
+def _text(case: AcuityCase) -> str:
     estimate, model = case.estimate, case.estimate.model
     lines = [
         f"{case.case_id}{f' {case.eye.value}' if case.eye else ''}: ESTIMATE {estimate.summary}",

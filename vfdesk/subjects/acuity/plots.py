@@ -32,7 +32,7 @@ class EstimateCard:
 
     @property
     def text(self) -> str:
-        """For screen readers."""
+        """What a screen reader says."""
         return joined(" ", (f"{self.estimate.summary}.", *self.estimate.notes))
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
@@ -93,22 +93,23 @@ def measured_card(visit: AcuityVisit) -> Plot:
     if not visit.is_comparable:
         facts["Note"] = "It was not measured within a month of this visit."
     if visit.estimate and (letters := visit.compared_letters) is not None:
-        gap = round(visit.estimate.letters) - round(letters)
-        inside = round(visit.estimate.low) <= round(letters) <= round(visit.estimate.high)
-        facts["Estimate"] = (
-            phrase("{} letter{} {}", abs(gap), "s" * (abs(gap) != 1), "higher" if gap > 0 else "lower")
-            if gap
-            else "the same"
-        ) + phrase("; the measurement lies {} its interval", "inside" if inside else "OUTSIDE")
+        facts["Estimate"] = _comparison(visit.estimate, round(letters))
     if others := [each for each in visit.all_measured if each is not measured][-_EARLIER_SHOWN:]:
-        facts["Also on file"] = joined(
-            "; ", (phrase("{}: {}", each.when, each.acuity.written) for each in reversed(others))
-        )
+        facts["Also on file"] = "; ".join(f"{each.when}: {each.acuity.written}" for each in reversed(others))
     return Facts(panel, facts, strong=(str(measured.when),))
 
 
+def _comparison(estimate: AcuityEstimate, measured_letters: int) -> str:
+    gap = round(estimate.letters) - measured_letters
+    size = "1 letter" if abs(gap) == 1 else phrase("{} letters", abs(gap))
+    difference = phrase("{} higher", size) if gap > 0 else phrase("{} lower", size) if gap else "the same"
+    if round(estimate.low) <= measured_letters <= round(estimate.high):
+        return phrase("{}; the measurement lies inside its interval", difference)
+    return phrase("{}; the measurement lies OUTSIDE its interval", difference)
+
+
 def top_letters(heatmaps: Sequence[AcuityHeatmap]) -> float:
-    """One scale for all of an estimate's inputs, so that one which matters little looks so."""
+    """The end of the colour scale. All inputs share it, so that one which matters little looks faint."""
     return 20 * float(np.ceil(max(1.0, *(np.abs(each.pull_letters).max() for each in heatmaps)) / 20))
 
 
@@ -132,7 +133,10 @@ def heatmap_plot(
 
 
 def input_plot(visit: AcuityVisit, name: str, frame: int | None = None) -> Plot:
-    """Its heatmap, by default of the frame that lowers the estimate most; or why it was not used."""
+    """An input's heatmap, or the reason that the input was not used.
+
+    Without `frame`, it shows the one that lowers the estimate most.
+    """
     for heatmap in (each for each in visit.heatmaps if each.name == name):
         shown = heatmap.telling_frame if frame is None else frame
         return heatmap_plot(heatmap, shown, top_letters(visit.heatmaps), visit.eye, str(visit.taken[name]))

@@ -1,4 +1,4 @@
-"""Both eyes' acuity on one page of a report, and a case's heatmaps as files."""
+"""Both eyes' acuity as a page and as rows of a report, and a case's heatmaps as files."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,8 +25,8 @@ _COLUMNS = (
 )
 
 
-def acuity_records(subject: ReportScope, shown: EyeVisit) -> Iterator[Record]:
-    visit = acuity_visit(subject.library, subject.chart, shown.eye, shown.when, device=subject.models.device)
+def acuity_records(scope: ReportScope, shown: EyeVisit) -> Iterator[Record]:
+    visit = acuity_visit(scope.models, scope.chart, shown.eye, shown.when)
     if visit.measured:
         acuity = visit.measured.acuity
         yield dated_record(shown.eye, "measured acuity", visit.measured.when) | {
@@ -49,26 +49,24 @@ def acuity_records(subject: ReportScope, shown: EyeVisit) -> Iterator[Record]:
 _CARDS_HEIGHT, _MAPS_HEIGHT, _ESTIMATE_WIDTH = 200, 255, 410
 
 
-def acuity_pages(subject: ReportScope) -> Iterator[Page]:
-    """None where there is neither a measurement nor an estimate."""
+def acuity_pages(scope: ReportScope) -> Iterator[Page]:
+    """Gives no page if there is neither a measurement nor an estimate."""
     rows: list[tuple[Plot | None, float | None]] = []
-    for shown in subject.visits:
-        visit = acuity_visit(
-            subject.library, subject.chart, shown.eye, shown.when, device=subject.models.device
-        )
+    for shown in scope.visits:
+        visit = acuity_visit(scope.models, scope.chart, shown.eye, shown.when)
         if visit.lacks_model and visit.measured:
             rows.append((measured_card(visit), _CARDS_HEIGHT / 2))
         elif visit.estimate or visit.measured:
             cards = PlotRow([(estimate_card(visit), _ESTIMATE_WIDTH), (measured_card(visit), None)])
             rows.append((cards, _CARDS_HEIGHT))
-        if visit.estimate and not subject.privacy.hides_identity:  # an image may have a name burnt in
+        if visit.estimate and not scope.privacy.hides_identity:  # an image may have a name burnt in
             rows.append((even_row(input_plots(visit)), _MAPS_HEIGHT))
     if rows:
         yield Page("Best-corrected visual acuity", Column(rows))
 
 
 def write_heatmaps(heatmaps: Sequence[AcuityHeatmap], eye: Eye | None, folder: Path, name: str) -> list[Path]:
-    """A picture of each frame, and the arrays. `name` is a user's text, of which only plain letters stay."""
+    """Writes a picture of each frame, and the arrays. `name` is a user's text, so it is made safe first."""
     make_folder(folder)
     stem, top, files = re.sub(r"[^\w-]", "_", name)[:60], top_letters(heatmaps), []
     for heatmap in heatmaps:

@@ -1,4 +1,7 @@
-"""An estimated acuity, and the site that a scan shows. An estimate cannot be filed as a measured `Acuity`."""
+"""An estimated acuity with its heatmaps, and the rule for which input a scan can serve as.
+
+An estimate has its own type, so that it cannot be filed as a measured `Acuity`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -33,7 +36,7 @@ class AcuityEstimate:
 
     @property
     def logmar(self) -> float:
-        """Of the nearest whole letter, so that the notations shown together agree."""
+        """The logMAR of the nearest whole letter, so that the notations shown together agree."""
         return logmar_of_letters(round(self.letters))
 
     @property
@@ -53,12 +56,12 @@ class AcuityHeatmap:
 
     @property
     def pull_letters(self) -> NDArray[np.float32]:
-        """Against the input's typical place, and scaled as if all of the input were like that place."""
+        """Each place's share less the median share, scaled as if the whole input were like that place."""
         return (self.shares_letters - np.median(self.shares_letters)) * self.shares_letters.size
 
     @property
     def telling_frame(self) -> int:
-        """The one that lowers the estimate most."""
+        """The index of the frame that lowers the estimate most."""
         return int(self.pull_letters.min(axis=(1, 2)).argmin())
 
 
@@ -79,7 +82,7 @@ class AcuityVisit:
     refusal: str = ""  # why there is no estimate
     lacks_model: bool = False
     heatmaps: tuple[AcuityHeatmap, ...] = ()
-    taken: Mapping[str, VisitTime] = field(default_factory=dict)  # when each input was
+    taken: Mapping[str, VisitTime] = field(default_factory=dict)  # when each input was taken
     refused_inputs: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -92,7 +95,7 @@ _THICKEST_MACULAR_RNFL_UM = 65.0  # of the median: some 30 µm is usual, and 100
 
 
 def site_of(scan: Scan) -> str | None:
-    """The input that it can serve as. None where it may be of either."""
+    """Whether the scan is of the `MACULA` or the `DISC`. None if it may be of either."""
     if _has_ring(scan) or _has_layers_of_disc(scan):
         return DISC
     if scan.paths_mm is None or scan.infrared is None or scan.infrared.mm_per_px is None:
@@ -104,7 +107,7 @@ def site_of(scan: Scan) -> str | None:
 
 
 def _has_ring(scan: Scan) -> bool:
-    """A set of B-scans may be rings, or a ring with a star."""
+    """Whether any B-scan is a ring. A set of B-scans may be all rings, or a ring with a star."""
     if scan.pattern is ScanPattern.RING or scan.paths_mm is None:
         return scan.pattern is ScanPattern.RING
     gaps_mm = np.linalg.norm(scan.paths_mm[:, 0] - scan.paths_mm[:, -1], axis=1)
@@ -112,7 +115,7 @@ def _has_ring(scan: Scan) -> bool:
 
 
 def _has_layers_of_disc(scan: Scan) -> bool:
-    """In the scan's middle, what no macula has: a cup, or a thick nerve fibre layer."""
+    """Whether the scan's middle shows what no macula has: a cup, or a thick nerve fibre layer."""
     ascans, layers = scan.bscans.shape[2], scan.layers_px
     middle = np.s_[:, ascans // 3 : -ascans // 3]
     if {Layer.ILM, Layer.BM} <= layers.keys():

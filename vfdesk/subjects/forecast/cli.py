@@ -1,4 +1,4 @@
-"""`vfdesk forecast`."""
+"""`vfdesk forecast`: forecasts each series of fields in a table."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any

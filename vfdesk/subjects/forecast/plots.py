@@ -1,4 +1,4 @@
-"""A forecast's fan on a chart, its map of likely loss, and its row of the progression page."""
+"""The plots of a forecast: its field, its map of likely loss, and its row of the progression page."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.wording import percent
-from vfdesk.phrases import phrase
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, estimate_plot, kind_label
@@ -27,7 +27,7 @@ def forecast_plot(forecast: Forecast, eye: Eye, style: FieldStyle) -> GridPlot:
         subtitle=_when(forecast),
         captions=(
             plot.panel.captions[0],
-            phrase("{} · “{}” {}", kind_label(forecast.estimate.field), model.name, model.version),
+            joined(" · ", (kind_label(forecast.estimate.field), f"“{model.name}” {model.version}")),
         ),
     )
     return replace(plot, panel=panel)
@@ -54,7 +54,7 @@ def loss_map(forecast: Forecast, eye: Eye) -> GridPlot:
             tips.append(phrase("Last measured under {:g} dB", LOSS_DB) if counted else "Not estimated")
     captions = (
         phrase("% chance of losing {:g} dB or more", LOSS_DB),
-        "{:.0f} of {} points expected".format(*forecast.expected_losses) + "; × too low" * ("×" in texts),
+        phrase("{:.0f} of {} points expected", *forecast.expected_losses) + "; × too low" * ("×" in texts),
     )
     panel = Panel(phrase("Risk of −{:g} dB", LOSS_DB), eye, _when(forecast), captions, estimated=True)
     colours, grid = _CHANCE.colours(100 * chances), forecast.estimate.field.grid

@@ -40,7 +40,7 @@ class PastTest:
 
 
 def age_at_last(tests: Sequence[PastTest]) -> float | None:
-    """Counted on from the latest test that states an age."""
+    """The age at the last test, counted on from the latest test that states an age."""
     for test in reversed(tests):
         if test.age_years is not None:
             return test.age_years + tests[-1].when.axis_years - test.when.axis_years
@@ -111,7 +111,10 @@ class Outlook:
 
     @property
     def network_change_db(self) -> float:
-        """Lowering flattens the fan, and must not make a falling eye look steady."""
+        """The change without the lowering to a confirmed fall.
+
+        That lowering flattens the fan, and must not make a falling eye look steady.
+        """
         return self.change_db + self.main.lowered_db - self.fan[0].lowered_db
 
 
@@ -120,7 +123,10 @@ _MISSES_WORSENING = "A forecast knows nothing of treatment, and misses sudden wo
 
 
 def fan_of(series: FieldSeries, index: SeriesIndex, outlook: Outlook) -> Fan:
-    """The main index moves with mean sensitivity from where the last test left it, less normal ageing."""
+    """The forecast on the chart of the main index.
+
+    The index moves from its value at the last test as mean sensitivity does, less normal ageing.
+    """
     last = outlook.main.last
     place = next(i for i, visit in enumerate(series.visits) if visit.analysed.test.field is last.measured)
     years = np.array([forecast.estimate.years_ahead for forecast in outlook.fan])
@@ -140,7 +146,7 @@ def outlook_facts(outlook: Outlook) -> dict[str, str]:
 
 
 def forecast_facts(forecast: Forecast) -> dict[str, str]:
-    """What must go wherever the forecast goes."""
+    """The facts that must be shown wherever the forecast is."""
     estimate, model = forecast.estimate, forecast.estimate.model
     return {
         "Model": phrase(

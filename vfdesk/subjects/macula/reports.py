@@ -1,4 +1,4 @@
-"""The rows of a report's table that the macula's page stands for."""
+"""The macula's page of a report, and the same values as rows of the report's table."""
 
 from collections.abc import Iterator
 
@@ -14,14 +14,14 @@ from vfdesk.subjects.macula.clinic.charts import MacularVisit, first_examinable,
 from vfdesk.subjects.macula.plots.panels import macula_facts, map_plot, point_plots
 
 
-def reported_macula(subject: ReportScope, shown: EyeVisit) -> MacularVisit | None:
-    scans = scans_of_visit(subject.chart, shown.eye, shown.when)
+def reported_macula(scope: ReportScope, shown: EyeVisit) -> MacularVisit | None:
+    scans = scans_of_visit(scope.chart, shown.eye, shown.when)
     kept = [scan for scan in scans if not scan.left_out]
-    return first_examinable(subject.library, subject.chart, kept) if kept else None
+    return first_examinable(scope.library, scope.chart, kept) if kept else None
 
 
-def macula_pages(subject: ReportScope) -> Iterator[Page]:
-    for visit in filter(None, (reported_macula(subject, shown) for shown in subject.visits)):
+def macula_pages(scope: ReportScope) -> Iterator[Page]:
+    for visit in filter(None, (reported_macula(scope, shown) for shown in scope.visits)):
         if visit.findings is None:
             body = Column([(macula_facts(visit), 90)])
         else:
@@ -39,9 +39,9 @@ def macula_pages(subject: ReportScope) -> Iterator[Page]:
 _COLUMNS = ("gcipl_um", "gcipl_cluster", "gcipl_flag")
 
 
-def macula_records(subject: ReportScope, shown: EyeVisit) -> Iterator[Record]:
-    """As the patient sees the points. One off the scan has empty cells."""
-    if (visit := reported_macula(subject, shown)) is None:
+def macula_records(scope: ReportScope, shown: EyeVisit) -> Iterator[Record]:
+    """A row for each point, as the patient sees it. A point off the scan has empty cells."""
+    if (visit := reported_macula(scope, shown)) is None:
         return
     if (findings := visit.findings) is None:
         yield dated_record(shown.eye, "no macula", visit.scan.when) | {"note": visit.refusal}

@@ -1,4 +1,4 @@
-"""A policy's explanations as picture files, an animation and arrays."""
+"""A report's page for each OCT examination, and a policy's explanations as pictures and arrays."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,10 +31,11 @@ from vfdesk.subjects.oct.plots.structure import bundle_map, polar_map, sector_ma
 from vfdesk.subjects.oct.results import Fusion, Occlusions
 
 
-def oct_pages(subject: ReportScope) -> Iterator[Page]:
-    for shown in subject.visits:
-        for exam in reported_oct(subject.chart, shown.eye, shown.when):
-            yield Page(phrase("{}: OCT, {}", exam.eye.label, exam.when), _body(subject.library, exam))
+def oct_pages(scope: ReportScope) -> Iterator[Page]:
+    """A page for each OCT examination of the visit, or of the nearest visit that has any."""
+    for shown in scope.visits:
+        for exam in reported_oct(scope.chart, shown.eye, shown.when):
+            yield Page(phrase("{}: OCT, {}", exam.eye.label, exam.when), _body(scope.library, exam))
 
 
 def _body(library: Library, exam: OctExam) -> Plot:
@@ -68,7 +69,7 @@ _SIZE_PX = (960, 430)
 
 
 def write_animation(path: Path, fusion: Fusion, occlusions: Occlusions, eye: Eye, progress: Progress) -> None:
-    """It names no patient, so that it can go into a talk."""
+    """The animation names no patient, so that it can go into a talk."""
     if path.suffix.lower() != ".gif":
         raise RefusalError(phrase("{} is not the name of an animation", path.name), "End it with .gif")
     grid, model = fusion.soft.field.grid, fusion.soft.model

@@ -1,4 +1,4 @@
-"""An explanation as overlays and arrays."""
+"""Writes the explanation of a photograph's estimate as pictures and arrays."""
 
 from pathlib import Path
 

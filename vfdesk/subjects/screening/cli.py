@@ -1,4 +1,4 @@
-"""`vfdesk screen`."""
+"""`vfdesk screen`: estimates full fields from a table of screening tests."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -76,7 +76,7 @@ def _estimates(estimate: "ScreeningEstimate", model_key: str) -> dict[str, Any]:
 
 
 def _points(estimate: "ScreeningEstimate", eye: Eye) -> list[dict[str, Any]]:
-    """As the patient sees them."""
+    """The probability maps at each point, as the patient sees it."""
     maps = {"td_level": estimate.td_levels, "pd_level": estimate.pd_levels}
     return [
         {"x": int(x) * eye.x_sign, "y": int(y)}

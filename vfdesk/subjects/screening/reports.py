@@ -6,7 +6,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.screening import ScreenedVisit
 from vfdesk.paper.pages import BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
-from vfdesk.phrases import phrase
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.facts import Facts
 from vfdesk.plots.panel import Message, Panel, Plot
@@ -19,18 +19,18 @@ _MAPS_HEIGHT = 262
 _BARS_HEIGHT = 236
 
 
-def screening_pages(subject: ReportScope) -> Iterator[Page]:
-    for shown in subject.visits:
+def screening_pages(scope: ReportScope) -> Iterator[Page]:
+    for shown in scope.visits:
         eye = shown.eye
-        if (stored := screening_at(subject.chart, eye, shown.when)) is None:
+        if (stored := screening_at(scope.chart, eye, shown.when)) is None:
             continue
         source = phrase("a {}, {}", stored.test.label.replace("synthesised", "SYNTHESISED"), stored.when)
         try:
-            visit = screen_stored(subject.models, subject.chart, stored)
+            visit = screen_stored(scope.models, scope.chart, stored)
         except RefusalError as refusal:
             answers = stored_answers_plot(stored.test, eye, stored.when, stored.left_out)
             both = even_row([answers, Message(Panel("No estimate", eye), str(refusal), warning=True)])
-            yield Page(phrase("{}: {}", eye.label, source), Column([(both, _MAPS_HEIGHT)]))
+            yield Page(joined(": ", (eye.label, source)), Column([(both, _MAPS_HEIGHT)]))
             continue
         yield Page(phrase("{}: ESTIMATES from {}", eye.label, source), _estimates(visit))
         yield Page(phrase("{}: {}, explained", eye.label, source), _explanation(visit))

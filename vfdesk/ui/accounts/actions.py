@@ -1,4 +1,4 @@
-"""The menu items for choosing the library and managing its users, which every kind of window has."""
+"""The menu items for choosing the library and managing its users, and the watch on a shared library."""
 
 from functools import partial
 
@@ -14,6 +14,8 @@ INTERVAL_MS = 5000
 
 
 class LibraryWatch(QObject):
+    """Polls a server's library, to reload what others have changed and to report a lost connection."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
@@ -52,7 +54,7 @@ class LibraryWatch(QObject):
 
 
 class AccountActions(QObject):
-    """It also titles the window, so that nobody works in the wrong library or under another's name."""
+    """The menu items. It also titles the window, so that nobody works in the wrong library or account."""
 
     opened = Signal(object)  # another library, or this one as another user
 

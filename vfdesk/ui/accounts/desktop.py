@@ -1,4 +1,4 @@
-"""The one window that is open, which gives way to another when the library or the user changes."""
+"""Holds the one open window, and replaces it when the library or the user changes."""
 
 from typing import TYPE_CHECKING
 

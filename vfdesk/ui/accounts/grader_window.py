@@ -68,7 +68,7 @@ class GraderWindow(QMainWindow):
         return self.tr("Grading") if work[1].phase is Phase.GRADING else self.tr("Adjudication")
 
     def _load(self) -> None:
-        """In order, so that it counts the last grade."""
+        """Runs after any pending change, so that the list counts the last grade."""
         self.session.tasks.run(self.session.library.grading.rounds, self._show, owner=self, in_order=True)
 
     def _show(self, rounds: list[Round]) -> None:

@@ -20,7 +20,7 @@ _CLOCK_MS = 60_000
 
 
 class AttentionWatch(QObject):
-    """Of the rows in view, or of everyone where an order or a filter needs that."""
+    """Works out the alerts of the rows in view, or of everyone if the order or the filter needs that."""
 
     changed = Signal()
     stopped = Signal()  # by the user, or by a failure
@@ -38,7 +38,7 @@ class AttentionWatch(QObject):
         clock.start()
 
     def watch(self, patients: Sequence[Patient] | None) -> None:
-        """None is everyone."""
+        """Watches these patients, or everyone for None."""
         if patients != self._patients:
             self._patients = patients
             self._judge()
@@ -84,6 +84,9 @@ class AttentionWatch(QObject):
         self.stopped.emit()
 
     def _stop(self, run: int) -> None:
-        """A half-made order would hide urgent patients. A run that a newer one replaced changes nothing."""
+        """Reports a cancelled run, unless a newer one replaced it.
+
+        A partial order would hide urgent patients.
+        """
         if run == self._runs:
             self.stopped.emit()

@@ -99,7 +99,7 @@ class PatientCommands(QObject):
         self._refresh()
 
     def set_in_view(self, in_view: bool) -> None:
-        """Nothing is changed or written for a patient who is out of sight."""
+        """Disables the actions that change or export a patient while that patient is out of sight."""
         self._in_view = in_view
         self._refresh()
 

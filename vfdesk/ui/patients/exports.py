@@ -91,9 +91,9 @@ class Exports(QObject):
         shown = (chart, session.when, session.preferred, session.field_style)
 
         def work(progress: Progress) -> list[str]:
-            subject = report_scope(session.models, *shown, progress, privacy)
+            scope = report_scope(session.models, *shown, progress, privacy)
             with watching_for_missing() as spelt:
-                write_report(path, subject, choices)
+                write_report(path, scope, choices)
             return missing_font_notes(spelt)
 
         session.tasks.run_long(self.tr("Writing the report"), work, partial(self._saved, path))

@@ -1,4 +1,4 @@
-"""Every history item, each of which may stay unknown."""
+"""The form with every history item, each of which may stay unknown."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -43,7 +43,7 @@ class HistoryForm(QWidget):
         self.unused_marks: dict[str, QLabel] = {key: label(role="muted") for key in ITEM_LABELS}
         for key, limits in MEASUREMENTS.items():
             self._names[key].setText(f"{translated(limits.label)} ({limits.unit})")
-            self.numbers[key].editingFinished.connect(self.edited)  # the 1 of 18 is no pressure
+            self.numbers[key].editingFinished.connect(self.edited)  # not while typing: 18 begins as 1
         for key, editor in self._editors.items():
             editor.setAccessibleName(self._names[key].text())
         for editor in (*self.numbers.values(), self.diagnosis):
@@ -68,7 +68,7 @@ class HistoryForm(QWidget):
         self.setLayout(row(column(visit, self.show_unused, past, None), symptoms))
 
     def _fold(self) -> None:
-        """An item that is answered or proposed stays in view."""
+        """Hides the items that no model uses, unless they are answered or proposed."""
         for card, keys in self._folding.items():
             wanted = {
                 *self._used,
@@ -92,7 +92,7 @@ class HistoryForm(QWidget):
         return container(column(label(title, "strong"), grid, None, spacing=4, margin=10), "card")
 
     def history(self) -> History:
-        """Refuses, and marks, a number that cannot be."""
+        """The history in the form. An impossible number is marked and refused."""
         values = {}
         for key, edit in self.numbers.items():
             try:
@@ -126,7 +126,7 @@ class HistoryForm(QWidget):
         self._fold()
 
     def show_recorded(self, age_years: float | None, sex: Sex | None) -> None:
-        """What the patient's record supplies where the form is left empty."""
+        """Shows the age and sex that the patient's record supplies where the form is left empty."""
         for edit in self.numbers.values():
             edit.setPlaceholderText(self.tr("unknown"))
         if age_years is not None:

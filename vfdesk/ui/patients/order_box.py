@@ -88,6 +88,9 @@ class OrderBox(QComboBox):
         self.setCurrentIndex(0)
 
     def _stop(self, run: int) -> None:
-        """A half-made order would hide urgent patients. A run that a newer one replaced changes nothing."""
+        """Returns to the order by name after a cancelled run, unless a newer run replaced it.
+
+        A partial order would hide urgent patients.
+        """
         if run == self._runs:
             self.setCurrentIndex(0)

@@ -19,7 +19,7 @@ from vfdesk.widgets.session import Session
 
 @dataclass(frozen=True, slots=True)
 class _Question:
-    """Nothing was saved, as the ID is spelled like that of these others."""
+    """The outcome when nothing was saved, because the ID is spelled like that of other patients."""
 
     identity: Identity
     others: list[Patient]
@@ -119,7 +119,7 @@ class PatientDialog(SavingDialog):
             self._session.tasks.run(work, self._catch_up, failed=lambda _: None, owner=self)
 
     def _catch_up(self, chart: Chart) -> None:
-        """After someone else's edit the form shows theirs, so that saving again cannot undo it unseen."""
+        """Shows someone else's edit in the form, so that saving again cannot undo it unseen."""
         if chart.patient != self._patient:
             self._patient = chart.patient
             self._fill(chart.patient.identity)

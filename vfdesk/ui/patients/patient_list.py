@@ -1,4 +1,4 @@
-"""The searchable list of patients."""
+"""The searchable list of patients, and the painting of its rows."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ _MOST_ALERTS = 3
 
 
 class ListEntry(QStyledItemDelegate):
+    """Paints one row: the patient, their figure in the chosen order, and their alerts."""
+
     def __init__(self, session: Session, parent: PatientList) -> None:
         super().__init__(parent)
         self._session, self._list = session, parent
@@ -280,7 +282,7 @@ class PatientList(QWidget):
 
 
 def _found(library: Library, text: str, limit: int | None = None) -> list[Patient]:
-    """An ID can look like a date, so what was typed is tried first."""
+    """Searches for the text as typed, and only then as a date, since an ID can look like a date."""
     found = library.patients.search(text, limit)
     return (
         found

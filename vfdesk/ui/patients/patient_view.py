@@ -20,6 +20,8 @@ from vfdesk.widgets.session import Session
 
 
 class TabGroup(PatientTab):
+    """Shows several subjects' pages under one tab."""
+
     def __init__(self, tabs: Sequence[Tab], session: Session) -> None:
         super().__init__(session)
         self.pages = QTabWidget(documentMode=True, tabBarAutoHide=True)
@@ -74,7 +76,7 @@ class PatientView(QWidget):
         self.tabs.show_page(place, lambda page: page.show_measured())
 
     def _offer_tabs(self) -> None:
-        """The View menu reaches the empty ones too."""
+        """Hides the tabs that have nothing to show. The View menu still reaches them."""
         if chart := self._session.chart:
             for place, group in enumerate(self._groups.values()):
                 is_wanted = any(tab.has_content(chart) for tab in group) or place == self.tabs.currentIndex()
@@ -112,7 +114,7 @@ class PatientView(QWidget):
 
 
 def _tab_groups() -> dict[str, list[Tab]]:
-    """By the title of the tab that shows them."""
+    """The pages of each tab, by the tab's title."""
     groups: dict[str, list[Tab]] = {}
     for tab in (
         Tab("Overview", "vfdesk.follow_up.ui.overview_tab:OverviewTab", bool),

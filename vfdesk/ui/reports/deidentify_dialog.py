@@ -12,6 +12,8 @@ from vfdesk.widgets.builders import button, column, label, row
 
 
 class ImagesBox(QCheckBox):
+    """The question about images, asked alike wherever an export is de-identified."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setText(self.tr("With &images: I saw no writing on them"))

@@ -11,7 +11,7 @@ from vfdesk.paper.saving import make_folder
 
 
 def copy_to_open(library: Library, report: SignedReport) -> Path:
-    """Its name says nothing of the patient, since viewers keep lists of recent files."""
+    """The copy's name says nothing of the patient, since viewers keep lists of recent files."""
     from vfdesk.reports.signing import save_signed
 
     make_folder(_folder())

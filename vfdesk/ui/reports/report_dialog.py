@@ -37,6 +37,7 @@ from vfdesk.widgets.status import TaskProgress
 
 
 def usual_paper() -> Paper:
+    """The paper that this workstation last used. It is not in `Preferences`, which load before reports do."""
     return Paper.LETTER if window_settings().value("paper") == Paper.LETTER.value else Paper.A4
 
 
@@ -58,7 +59,7 @@ def ask_printer(parent: QWidget, document: Document, chosen: Callable[[QPrinter]
 
 
 def print_document(printer: QPrinter, document: Document, record: RecordExport) -> None:
-    """On any thread. Where the system cannot make copies or pick pages itself, that is done here."""
+    """Prints from any thread. If the system cannot make copies or pick pages, that is done here."""
     indices, ranges = list(range(len(document.pages))), printer.pageRanges()
     if printer.printRange() == QPrinter.PrintRange.PageRange and not ranges.isEmpty():
         indices = [index for index in indices if ranges.contains(index + 1)]
@@ -245,7 +246,7 @@ class ReportDialog(QDialog):
 
     def _print(self, document: Document, printer: QPrinter) -> None:
         assert self._draft is not None
-        subject, where = self._draft.subject, printer.outputFileName() or printer.printerName()
-        record = partial(subject.record_export, phrase("report printed to {}", where))
+        scope, where = self._draft.subject, printer.outputFileName() or printer.printerName()
+        record = partial(scope.record_export, f"report printed to {where}")
         work = partial(print_document, printer, document, record)
         self._do(self.tr("Printing…"), work, lambda _: self.tr("Sent to {0}").format(where))

@@ -1,34 +1,40 @@
-"""A visit's measured acuity, and beside it the estimate from that visit's images."""
+"""A patient's acuity: the images and the measurement that belong to a visit, and the estimate from them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
+from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.oct.stored import scan_files
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
-from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import Exam, nearest, within
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.reading import Rejected
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, StoredPhotograph, StoredScan
+from vfdesk.library.records import Chart, StoredPhotograph, StoredScan, time_order
 from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.serving import Serving
 from vfdesk.subjects.acuity.inference.images import DiscScanError, ImageFile
 from vfdesk.subjects.acuity.inference.model import AcuityModel, EncodedImage
-from vfdesk.subjects.acuity.results import DISC, MACULA, PHOTO, AcuityVisit, DatedAcuity
+from vfdesk.subjects.acuity.results import DISC, MACULA, PHOTO, AcuityCase, AcuityVisit, DatedAcuity
 from vfdesk.subjects.photo.inference.anatomy import OtherEyeError
 
 StoredImage = StoredScan | StoredPhotograph
 
-# Acuity can change within weeks, so less counts as one visit than for a field.
+# Acuity can change within weeks, so one visit is a shorter span than it is for a field.
 SAME_ACUITY_YEARS = SAME_VISIT_YEARS / 3
 
 
 def within_a_month(
     exams: Sequence[Exam], eye: Eye, when: VisitTime, preferred: Collection[int] = ()
 ) -> list[Exam]:
-    """Within a month, and not left out. The nearest comes first, and of one visit's the latest filed."""
+    """The eye's examinations within a month, except those left out.
+
+    The nearest comes first, and within one visit the one filed last.
+    """
     gaps_years = within(reversed(exams), eye, when, SAME_ACUITY_YEARS)
     return sorted(gaps_years, key=lambda exam: (gaps_years[exam], exam.key not in preferred))
 
@@ -42,7 +48,7 @@ def image_file(library: Library, stored: StoredImage) -> ImageFile:
 def visit_images(
     library: Library, chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()
 ) -> dict[str, StoredImage]:
-    """By input. A ring goes before another scan of the disc, and a volume before a single line."""
+    """The visit's image for each input. A ring is preferred to another disc scan, a volume to a line."""
     found: dict[str, StoredImage] = {}
     for name, stored in _candidates(library, within_a_month(chart.scans, eye, when, preferred)):
         found.setdefault(name, stored)
@@ -81,24 +87,59 @@ def measured_visit(chart: Chart, eye: Eye, when: VisitTime, preferred: Collectio
     return AcuityVisit(eye, when, shown, bool(within_a_month(own, eye, when)), tuple(dated.values()))
 
 
+class AcuityModels:
+    """The models that serve real and simulated patients. Each loads on first use and is then kept."""
+
+    def __init__(self, device: str, serving: Serving) -> None:
+        self._device, self._serving = device, serving
+        self.for_patients = cache(self._load_serving)
+
+    def load(self, bundle: Bundle) -> AcuityModel:
+        return AcuityModel(bundle, self._device, self._serving)
+
+    def _load_serving(self, simulated: bool) -> AcuityModel | None:
+        bundle = self._serving.model("acuity", simulated)
+        return self.load(bundle) if bundle else None
+
+
 def acuity_visit(
-    library: Library,
+    models: LoadedModels,
     chart: Chart,
     eye: Eye,
     when: VisitTime,
     preferred: Collection[int] = (),
-    bundle: Bundle | None = None,
-    device: str = "auto",
+    named: Bundle | None = None,
 ) -> AcuityVisit:
-    """The measurement is a record, and is given even where there can be no estimate."""
+    """Estimates with the `named` model, else the one that serves. A refusal still gives the measurement."""
     visit = measured_visit(chart, eye, when, preferred)
     try:
-        serving = serving_in(library)
-        if (bundle := bundle or serving.model("acuity", chart.patient.simulated)) is None:
+        acuity_models = models.serving(AcuityModels)
+        model = acuity_models.load(named) if named else acuity_models.for_patients(chart.patient.simulated)
+        if model is None:
             return replace(visit, refusal=str(no_model()), lacks_model=True)
-        return _estimated(library, chart, visit, preferred, AcuityModel(bundle, device, serving))
+        return _estimated(models.library, chart, visit, preferred, model)
     except RefusalError as refusal:
         return replace(visit, refusal=str(refusal))
+
+
+def estimate_patient(
+    location: str | None, patient_id: str, named: Bundle | None, device: str
+) -> Iterator[AcuityCase | Rejected]:
+    """Estimates each eye at its latest visit that has an image."""
+    with Library(location) as library:
+        models, chart = LoadedModels(library, device), library.chart(library.patients.with_id(patient_id).key)
+        images: list[StoredImage] = [*chart.scans, *chart.photographs]
+        latest = {each.eye: each.when for each in sorted(images, key=lambda each: time_order(each.when))}
+        if not latest:
+            yield Rejected(patient_id, "", "This patient has no OCT scan or photograph. Import one.")
+        for eye in (eye for eye in Eye if eye in latest):
+            visit = acuity_visit(models, chart, eye, latest[eye], named=named)
+            if visit.estimate is None:
+                yield Rejected(patient_id, eye.value, f"{eye.value}: {visit.refusal}")
+                continue
+            estimate = replace(visit.estimate, notes=(*visit.estimate.notes, *visit.refused_inputs.values()))
+            measured = visit.measured.acuity if visit.measured and visit.is_comparable else None
+            yield AcuityCase(patient_id, eye, estimate, measured, list(visit.heatmaps))
 
 
 def _estimated(

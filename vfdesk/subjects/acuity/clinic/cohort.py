@@ -27,7 +27,7 @@ def acuity_cohort(library: Library, pairing: Pairing) -> Cohort:
 
 
 def _examples(library: Library, chart: Chart) -> Iterator[AcuityExample | Rejected]:
-    """One set of images serves once, with the acuity that is nearest to it."""
+    """Pairs each set of images only once, with the acuity that is nearest to it in time."""
     pairs = []
     for stored in reversed(chart.acuities):
         if not stored.left_out and (images := visit_images(library, chart, stored.eye, stored.when)):

@@ -10,7 +10,6 @@ from vfdesk.exams.identity import Identity
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
 from vfdesk.modelling.simulator.eyes import random_patient
-from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.training.simulator import CentralVision
 
 _IDENTITY = Identity("SIMULATED-ACUITY", "Simulated acuity")
@@ -28,4 +27,4 @@ def _examinations() -> Iterator[Simulated]:
         for simulate in (vision.macular_scan, vision.disc_scan, vision.photograph):
             yield eye.side, 0, simulate(rng)
         letters = vision.tested_letters(rng)
-        yield eye.side, 0, Acuity(logmar_of_letters(letters), phrase("{} letters", letters))
+        yield eye.side, 0, Acuity(logmar_of_letters(letters), f"{letters} letters")

@@ -8,7 +8,7 @@ from vfdesk.library.records import Chart, NewExamination, Source
 
 
 def add_typed_acuity(library: Library, chart: Chart, eye: Eye, when: VisitTime, acuity: Acuity) -> VisitTime:
-    """Gives the visit that it was filed under."""
+    """Returns the visit that the acuity was filed under."""
     when = checked_visit(chart, eye, when)
     new = NewExamination(chart.patient.key, eye, when, acuity, acuity.fingerprint, Source("typed in"))
     return add_once(library, new, "this acuity")

@@ -80,7 +80,7 @@ class AcuityPage(PatientTab):
         asked = (chart, session.eye, session.when, session.preferred)
         self._show(measured_visit(*asked))
         self._say(self.tr("Estimating…"))
-        work = partial(acuity_visit, session.library, *asked, device=session.device)
+        work = partial(acuity_visit, session.models, *asked)
         session.tasks.run(work, self._show, failed=self._say, owner=self, channel=self)
 
     def _say(self, text: str) -> None:

@@ -30,7 +30,10 @@ _LEAST_AHEAD_YEARS = 1.0  # a series too old to reach that far past a visit give
 
 
 def counted_tests(series: FieldSeries, until: VisitTime | None = None) -> list[PastTest]:
-    """Without those left out, before a reset baseline, later than `until`, or with untested points."""
+    """The tests that a forecast may use.
+
+    It omits those left out, before a reset baseline, later than `until`, or with untested points.
+    """
 
     def known_by_then(when: VisitTime) -> bool:
         return until is None or ((gap_years := years_between(when, until)) is not None and gap_years >= 0)
@@ -51,7 +54,7 @@ class VisitForecast:
 
 
 class LibraryForecaster:
-    """Any thread may call, and none should be the GUI's. Models load on first use."""
+    """Forecasts a library's series. Models load on first use. Call it from any thread but the GUI's."""
 
     def __init__(self, library: Library, device: str = "auto") -> None:
         self._library, self._device = library, device
@@ -62,7 +65,7 @@ class LibraryForecaster:
         return self._load(serving_in(self._library))
 
     def outlooks(self, chart: Chart, eye: Eye) -> dict[FieldSeries, Outlook | str]:
-        """For each of the eye's series, the longest first. Text is the reason that there is none."""
+        """The outlook of each of the eye's series, the longest first. A string says why a series has none."""
         return {series: self.outlook(series) for series in self._followed(chart, eye)}
 
     def outlook(self, series: FieldSeries) -> Outlook | str:
@@ -81,7 +84,7 @@ class LibraryForecaster:
         return Outlook(_noting_gaps(main, series, len(tests)), tuple(fan))
 
     def at_visit(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> VisitForecast | None:
-        """From the eye's most recent series that a model can take. No later test has a part in it."""
+        """Forecasts from the eye's latest series that a model can take, using no test after the visit."""
         histories = (counted_tests(series, visit.when) for series in self._followed(chart, visit.eye))
         shown = visit.field.test.field if visit.field else None
 

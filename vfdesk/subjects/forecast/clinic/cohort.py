@@ -15,7 +15,7 @@ from vfdesk.subjects.forecast.training.cohort import FollowUpExample, follow_ups
 
 
 def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
-    """Of the kind of field that is asked for, else of the commonest."""
+    """Takes the kind of field that is asked for, or else the commonest kind."""
     by_kind: dict[tuple[Grid, Scale], list[FollowUpExample]] = defaultdict(list)
     for chart in real_charts(library):
         for series in (one for eye in chart.eyes for one in series_of_eye(library, chart, eye)):

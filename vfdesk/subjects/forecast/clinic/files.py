@@ -26,7 +26,7 @@ class ForecastCase:
 def forecast_file(
     path: Path, years_ahead: float, forecaster: Forecaster
 ) -> Iterator[list[ForecastCase | RefusedSeries]]:
-    """In the table's order, and a batch at a time, so that results never pile up in memory."""
+    """Yields forecasts in the table's order, a batch at a time, so that they never pile up in memory."""
     try:
         found = read_field_series(path)
     except RefusalError as refusal:

@@ -36,7 +36,7 @@ class MacularVisit:
 
 
 def macular_scans(chart: Chart, eye: Eye) -> list[StoredScan]:
-    """Oldest first. Whether a volume is of the macula shows only once it is read."""
+    """The eye's volumes and maps, oldest first. Only reading a volume shows whether it is of the macula."""
     patterns = (ScanPattern.VOLUME, ScanPattern.MAP)
     return [scan for scan in chart.scans if scan.eye is eye and scan.facts.pattern in patterns]
 
@@ -48,7 +48,7 @@ def placement_of(scan: StoredScan) -> Placement:
 
 
 def place_landmarks(library: Library, scan: StoredScan, macula: Macula, placed: Placement) -> None:
-    """An empty placement returns to what is found. One that is not possible is refused, and not kept."""
+    """Stores the user's fovea and disc, or refuses impossible ones. An empty placement clears them."""
     pairs = (("fovea_mm", placed.fovea_mm), ("disc_mm", placed.disc_mm))
     stored = {key: [round(mm.real, 4), round(mm.imag, 4)] for key, mm in pairs if mm is not None}
     if stored:
@@ -57,7 +57,7 @@ def place_landmarks(library: Library, scan: StoredScan, macula: Macula, placed: 
 
 
 def measured_points(library: Library, chart: Chart, scan: StoredScan) -> MeasuredPoints | None:
-    """From the two nearest reliable tests of each point, within six months of the scan."""
+    """Each point's pattern deviation in its two nearest reliable tests within six months of the scan."""
     near = [f for f in within(chart.fields, scan.eye, scan.when, FIELDS_WITHIN_YEARS) if counts(f.test)]
     ages_years = [known_history(chart, field.eye, field.when).age_years for field in near]
     analysed = analyse_tests([field.test for field in near], clinic_norms(library), None, ages_years)
@@ -80,7 +80,7 @@ def load_macula(library: Library, scan: StoredScan) -> Macula:
 def examine_macula(
     library: Library, chart: Chart, scan: StoredScan, macula: Macula | None = None
 ) -> MacularVisit:
-    """`macula` spares reading the scan again."""
+    """Compares a scan with the norms. Give `macula` to avoid reading the scan again."""
     try:
         macula = macula or load_macula(library, scan)
         age_years = known_history(chart, scan.eye, scan.when).age_years
@@ -94,7 +94,10 @@ def examine_macula(
 def first_examinable(
     library: Library, chart: Chart, scans: list[StoredScan], at_hand: MacularVisit | None = None
 ) -> MacularVisit:
-    """A visit may hold a volume of the disc beside that of the macula. If all are refused, the first."""
+    """Examines the scans in turn until one has findings, or else gives the first one's refusal.
+
+    A visit may hold a volume of the disc beside that of the macula.
+    """
     visits = []
     for scan in scans:
         is_read = at_hand and (at_hand.scan.key, at_hand.scan.eye) == (scan.key, scan.eye)
@@ -107,7 +110,7 @@ def first_examinable(
 def scans_of_visit(
     chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int] = ()
 ) -> list[StoredScan]:
-    """Of the nearest visit that has any: a chosen one alone, else the latest first."""
+    """The scans of the nearest visit that has any, latest first. A preferred scan is given alone."""
     scans = macular_scans(chart, eye)
     closest = nearest(scans, when, preferred)
     if closest is None or closest.key in preferred or closest.left_out:

@@ -36,7 +36,7 @@ def macular_cohort(library: Library, report: Report) -> Cohort:
 
 
 def _example(library: Library, chart: Chart, scan: StoredScan) -> MacularExample:
-    """Healthy means the diagnosis normal for this eye, and never another for either."""
+    """An eye counts as healthy if its diagnosis is normal, and neither eye has ever had another."""
     history = known_history(chart, scan.eye, scan.when)
     if history.age_years is None:
         raise RefusalError("The age is not known", "Give the date of birth")

@@ -1,4 +1,4 @@
-"""A macular scan given as a file."""
+"""Assesses the macular scans in a file."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +24,7 @@ def assess_file(
     separation: float,
     serving: Serving,
 ) -> Iterator[tuple[Reading[Macula], MaculaFindings | RefusalError]]:
-    """Each of its macular scans. Without an age, the file's dates give it."""
+    """Yields the findings or the refusal of each scan. Without an age, the file's dates give it."""
     for reading in read_maculae(path, eye):
         macula, date = reading.content, reading.when.date if reading.when else None
         own_years = age_on(date, reading.identity.birth_date) if age_years is None else age_years

@@ -48,7 +48,7 @@ class RocCurves:
 
 
 def macula_plots(evaluation: Evaluation) -> dict[str, Plot]:
-    """Of the finest pattern."""
+    """Plots the evaluation of the finest pattern of clusters."""
     cluster, um, percentile = (
         evaluation.answers[key][:, 0] for key in ("cluster", "corrected_um", "percentile")
     )

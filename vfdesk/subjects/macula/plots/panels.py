@@ -1,4 +1,4 @@
-"""The titled plots of a macular scan, the same in the window and on paper."""
+"""The titled plots of a macular scan and of its findings at the field's points, for window and paper."""
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -71,7 +71,7 @@ def thickness_at_points(panel: Panel, findings: MaculaFindings) -> GridPlot:
 
 
 def pattern_deviation(panel: Panel, eye: Eye, measured: MeasuredPoints) -> GridPlot:
-    """The nearest test's symbols. Hovering gives the repeat's too."""
+    """Shows the nearest test's symbols. Hovering also gives those of the repeated test."""
     tips = tuple(
         " and ".join(level(rare) or "normal" for rare in pair if not np.isnan(rare)) or "Not tested"
         for pair in measured.levels.T
@@ -104,23 +104,24 @@ def map_plot(visit: MacularVisit) -> ThicknessPlot | Message:
 def point_plots(visit: MacularVisit, findings: MaculaFindings) -> tuple[Plot, Plot, Plot]:
     """The prediction, the measured field, and their agreement."""
     eye, prediction, measured = visit.scan.eye, findings.prediction, visit.measured
-    mark = "SIMULATED · " * findings.macula.simulated
+
+    def marked(subtitle: str) -> str:
+        return phrase("SIMULATED · {}", subtitle) if findings.macula.simulated else subtitle
+
     if prediction:
-        panel = Panel("Predicted defects", eye, phrase("{}GCIPL, µm", mark), estimated=True)
+        panel = Panel("Predicted defects", eye, marked("GCIPL, µm"), estimated=True)
     else:
-        panel = Panel("GCIPL at each point, µm", eye, phrase("{}Not compared with norms", mark))
+        panel = Panel("GCIPL at each point, µm", eye, marked("Not compared with norms"))
     own = thickness_at_points(panel, findings)
     title = "Measured pattern deviation"
     if measured is None:
         alone = Message(Panel("Agreement", eye), "It needs a measured field. Import or type one.")
         return own, Message(Panel(title, eye), _NO_FIELD), alone
-    field = pattern_deviation(
-        Panel(title, eye, phrase("{}The nearest test of each point", mark)), eye, measured
-    )
+    field = pattern_deviation(Panel(title, eye, marked("The nearest test of each point")), eye, measured)
     if prediction is None:
         return own, field, Message(Panel("Agreement", eye), "It needs norms that suit this eye.")
     rule = "Defects that repeat" if measured.is_repeated else "Not all repeated: p < 2% once counts"
-    panel = Panel("Agreement", eye, f"{mark}{rule}")
+    panel = Panel("Agreement", eye, marked(rule))
     return own, field, agreement_plot(panel, eye, agreements(prediction, measured))
 
 
@@ -143,5 +144,5 @@ def macula_facts(visit: MacularVisit) -> Facts:
         )
     if "Caution" in facts:
         facts["Caution"] = facts.pop("Caution")
-    panel = Panel(phrase("{}, {}", visit.scan.facts.pattern.label, visit.scan.when), visit.scan.eye)
+    panel = Panel(joined(", ", (visit.scan.facts.pattern.label, str(visit.scan.when))), visit.scan.eye)
     return Facts(panel, facts, name_width=70, strong=("Refused", "No flags", "Agreement"))

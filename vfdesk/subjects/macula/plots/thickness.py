@@ -32,7 +32,7 @@ class ThicknessPlot:
     findings: MaculaFindings | None = None
 
     def _bounds_mm(self) -> QRectF:
-        """The map, with room on its nasal side for a disc that it does not reach."""
+        """The map's extent, with room on its nasal side for a disc that the map does not reach."""
         start, end = self.macula.gcipl.corners_mm
         bounds = QRectF(QPointF(start.real, start.imag), QPointF(end.real, end.imag))
         nasal = QPointF(self.macula.eye.x_sign * USUAL_DISC_DISTANCE_MM, 0)
@@ -56,7 +56,7 @@ class ThicknessPlot:
         return self.area(rect).topLeft() + offset_mm * self.px_per_mm(rect)
 
     def position_mm(self, rect: QRectF, at: QPointF) -> complex:
-        """Kept within the picture."""
+        """The place on the retina under a point of the screen, kept within the picture."""
         bounds = self._bounds_mm()
         mm = bounds.topLeft() + (at - self.area(rect).topLeft()) / self.px_per_mm(rect)
         x_mm, y_mm = (
@@ -109,7 +109,7 @@ class ThicknessPlot:
     def paint_marks(
         self, painter: QPainter, rect: QRectF, landmarks: Landmarks, marked: int | None = None
     ) -> None:
-        """The landmarks may be on their way to a new place, and then nothing is flagged."""
+        """Paints the stimuli, the fovea and the disc. Nothing is flagged while a landmark is being moved."""
         scale, origin = self.px_per_mm(rect), self.at(rect, 0j)
         is_current = self.findings and self.findings.landmarks == landmarks
         prediction = self.findings.prediction if self.findings and is_current else None

@@ -1,4 +1,4 @@
-"""A macula's findings in words, the same in the window, on paper and on the command line."""
+"""What a macula shows against norms, how that agrees with the measured field, and the words for it."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -8,7 +8,7 @@ import numpy as np
 from vfdesk.exams.estimate import ModelStamp
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.macular_grid import has_contiguous_pair, repeatable_defects
-from vfdesk.phrases import phrase
+from vfdesk.phrases import joined, phrase
 from vfdesk.subjects.macula.results.measurement import Landmarks, Macula, Origin
 from vfdesk.subjects.macula.results.norms import Judgement, flags_of
 
@@ -59,7 +59,7 @@ class MeasuredPoints:
 
 
 def agreements(prediction: Prediction, measured: MeasuredPoints) -> list[FieldAgreement | None]:
-    """At the 5th percentile. None where either is unknown."""
+    """Compares thinning under the 5th percentile with the field at each point. None if either is unknown."""
     kinds = {
         (True, True): FieldAgreement.BOTH,
         (True, False): FieldAgreement.THIN_ONLY,
@@ -85,7 +85,8 @@ CAUTION = "Thin layers are not a field defect, and many defects have none: test 
 
 
 def tilt_text(landmarks: Landmarks) -> str:
-    return phrase("{:.1f}°, {}", landmarks.tilt_deg, _DISC_ORIGINS[landmarks.disc_origin]).replace("-", "−")
+    degrees = f"{landmarks.tilt_deg:.1f}°".replace("-", "−")
+    return joined(", ", (degrees, _DISC_ORIGINS[landmarks.disc_origin]))
 
 
 def findings_facts(findings: MaculaFindings) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """An eye's GCIPL map with its fovea and disc, and its thickness at the stimuli's ganglion cells.
 
-Positions are those of `imaging.macula`. A left eye is mirrored in `Landmarks`, and nowhere else.
+Positions are those of `imaging.thickness_map`. A left eye is mirrored in `Landmarks`, and nowhere else.
 """
 
 import cmath
@@ -87,7 +87,7 @@ class Macula:
 
 
 def macula_of(scan: Scan, eye: Eye) -> Macula:
-    """It keeps no B-scans."""
+    """Takes the thickness maps from a scan, and keeps none of its B-scans."""
     if scan.gcipl is not None:
         return Macula(eye, scan.gcipl, None, None, scan.tilt_deg, scan.device, scan.simulated)
     if scan.pattern is not ScanPattern.VOLUME:
@@ -138,7 +138,7 @@ def _found_fovea_mm(macula: Macula) -> complex:
     hollow_mm = finding.deepest_hollow_mm(macula.gcipl)
     if hollow_mm is None:
         raise RefusalError(
-            "The scan shows no foveal pit", phrase("{}, or place the fovea yourself", _USE_MACULA)
+            "The scan shows no foveal pit", "Use a volume centred on the fovea, or place the fovea yourself"
         )
     if not finding.is_foveal(macula.gcipl, hollow_mm):
         raise RefusalError(
@@ -167,9 +167,10 @@ def _disc(macula: Macula, fovea_mm: complex, placed: Placement) -> tuple[complex
 
 
 def stimulus_means_um(macula: Macula, landmarks: Landmarks, as_if_tilt_deg: float | None = None) -> Floats:
-    """By `MACULAR_GRID`; NaN off the scan. The grid is level, as the perimeter shows it to an upright head.
+    """The mean thickness under each stimulus of `MACULAR_GRID`; NaN off the scan.
 
-    With `as_if_tilt_deg` it is turned, to meet the anatomy as it would in an eye of that tilt.
+    The grid is level, as the perimeter shows it to an upright head. With `as_if_tilt_deg` it is turned, to
+    meet the anatomy as it would in an eye of that tilt.
     """
     turn_deg = 0.0 if as_if_tilt_deg is None else landmarks.tilt_deg - as_if_tilt_deg
     areas_deg = displacement.stimulus_areas_deg(_CENTRES_DEG) * np.exp(1j * np.radians(turn_deg))
@@ -177,7 +178,7 @@ def stimulus_means_um(macula: Macula, landmarks: Landmarks, as_if_tilt_deg: floa
 
 
 def measure_um(macula: Macula, landmarks: Landmarks) -> Floats:
-    """Refuses a scan that gives fewer than half of the points."""
+    """The thickness at each point. Refuses a scan that gives fewer than half of them."""
     um = stimulus_means_um(macula, landmarks)
     if 2 * (covered := int(np.isfinite(um).sum())) < len(um):
         raise RefusalError(

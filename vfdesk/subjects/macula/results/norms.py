@@ -22,7 +22,7 @@ class Cluster(BaseModel, frozen=True):
     percentiles_um: list[float]  # at age 50
 
     def change_um(self, age_years: Floats | float) -> Floats:
-        """From age 50 to that one."""
+        """How much the thickness changes from age 50 to that age."""
         return np.polyval(self.ageing_um, np.subtract(age_years, REFERENCE_AGE_YEARS)) - self.ageing_um[-1]
 
     def limit_um(self, percent: int) -> float:
@@ -31,7 +31,7 @@ class Cluster(BaseModel, frozen=True):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Judgement:
-    """By point. NaN where the point is off the scan, but it has a cluster there too."""
+    """Each point against the norms. A point off the scan has NaN values, but still has a cluster."""
 
     cluster: NDArray[np.intp]  # from 1, the thickest
     corrected_um: Floats  # to age 50

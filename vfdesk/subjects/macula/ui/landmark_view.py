@@ -137,7 +137,7 @@ class LandmarkView(PlotView):
 
 
 def _starting_landmarks(plot: ThicknessPlot) -> Landmarks:
-    """Where none were found, they wait in the usual places to be dragged."""
+    """The landmarks that were found. Without any, they start in the usual places, ready to be dragged."""
     if plot.findings:
         return plot.findings.landmarks
     eye, middle_mm = plot.macula.eye, sum(plot.macula.gcipl.corners_mm) / 2

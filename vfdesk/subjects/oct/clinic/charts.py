@@ -8,7 +8,7 @@ from vfdesk.library.records import Chart, StoredRnfl, StoredScan
 
 
 def rnfl_by(chart: Chart, eye: Eye, when: VisitTime) -> StoredRnfl | None:
-    """The nearest values known by then. Later ones would show loss that had not yet happened."""
+    """The nearest RNFL values known by then. Later ones would show loss that had not yet happened."""
     known = [
         stored
         for stored in chart.rnfl

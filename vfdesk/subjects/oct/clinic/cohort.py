@@ -29,7 +29,7 @@ from vfdesk.subjects.photo.clinic.cohort import photo_cohort
 
 
 def rnfl_cohort(library: Library, pairing: Pairing) -> Cohort:
-    """Each field with the nearest RNFL values known by then."""
+    """Pairs each field with the nearest RNFL values that were known by then."""
     usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.rnfl], pairing)
     examples = [
         RnflExample(**_common(chart, field, "the field"), dated=dated_rnfl(rnfl, field.when))

@@ -31,7 +31,7 @@ def typed_rnfl(texts: Mapping[str, str], device: str) -> Rnfl:
 
 
 def add_typed_rnfl(library: Library, chart: Chart, eye: Eye, when: VisitTime, rnfl: Rnfl) -> VisitTime:
-    """Gives the visit that it was filed under, as does `add_image_pair`."""
+    """Returns the visit that the values were filed under."""
     when = checked_visit(chart, eye, when)
     new = NewExamination(chart.patient.key, eye, when, rnfl, rnfl_fingerprint(rnfl), Source("typed in"))
     return add_once(library, new, "these very RNFL values")
@@ -48,6 +48,7 @@ def add_image_pair(
     pattern: ScanPattern,
     device: str,
 ) -> VisitTime:
+    """Files two pictures as one scan, and returns the visit that it was filed under."""
     scan = replace(read_image_pair(infrared, bscan, pattern).content, device=device.strip())
     when = checked_visit(chart, eye, when, scan.simulated)
     for twin in library.examinations.alike([scan_fingerprint(scan)], []):

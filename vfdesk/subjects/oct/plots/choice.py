@@ -55,15 +55,14 @@ def choice_plot(fusion: Fusion, eye: Eye) -> GridPlot:
 def source_plots(fusion: Fusion, eye: Eye, style: FieldStyle) -> list[GridPlot]:
     sources = ((fusion.image, fusion.image_name), (fusion.oct, fusion.oct_name))
     return [
-        _titled(estimate, phrase("{}{} alone", name[0].upper(), name[1:]), eye, style)
+        _titled(estimate, phrase("{} alone", name[0].upper() + name[1:]), eye, style)
         for estimate, name in sources
     ]
 
 
 def fused_plot(fusion: Fusion, hard: bool, eye: Eye, style: FieldStyle) -> GridPlot:
-    return _titled(
-        fusion.hard if hard else fusion.soft, phrase("Fused, {}", "hard" if hard else "soft"), eye, style
-    )
+    estimate, title = (fusion.hard, "Fused, hard") if hard else (fusion.soft, "Fused, soft")
+    return _titled(estimate, title, eye, style)
 
 
 def _titled(estimate: FieldEstimate, title: str, eye: Eye, style: FieldStyle) -> GridPlot:

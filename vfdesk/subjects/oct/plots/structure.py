@@ -13,7 +13,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.perimetry.bundles import disc_angles_deg, trajectory_deg
 from vfdesk.perimetry.grids import Grid
 from vfdesk.perimetry.sectors import NO_REGION, SECTORS, sectors
-from vfdesk.phrases import phrase
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.grid_layout import GridLayout
 from vfdesk.plots.grid_plot import FieldPoint, GridPlot
 from vfdesk.plots.layers import cells, numbers
@@ -30,10 +30,10 @@ _BUNDLE_STEP_DEG = 7.5
 
 
 def _key(occlusions: Occlusions) -> tuple[str, ...]:
-    cohort = "Grey petals: the model's held-out eyes · " if occlusions.cohort_peaks is not None else ""
+    petals = ["Grey petals: the model's held-out eyes"] if occlusions.cohort_peaks is not None else []
     return (
         phrase("Dot: where hiding the {} changes this eye most", occlusions.peaks_from),
-        phrase("{}Line: the average bundle", cohort),
+        joined(" · ", (*petals, "Line: the average bundle")),
         "Wedge: the Garway-Heath sector",
     )
 
@@ -93,9 +93,8 @@ def polar_map(occlusions: Occlusions, grid: Grid, eye: Eye) -> GridPlot:
                     painter, centre, 0.41 * layout.gap, palette, occlusions, FieldPoint(eye, grid, index)
                 )
 
-    subtitle = phrase(
-        "A disc at each point: superior up, temporal to the {}", "left" if eye is Eye.RIGHT else "right"
-    )
+    side = "temporal to the left" if eye is Eye.RIGHT else "temporal to the right"
+    subtitle = phrase("A disc at each point: superior up, {}", side)
     panel = Panel("Structure-function map", eye, subtitle, _key(occlusions), estimated=True)
     tips = tuple(
         "" if blind else _angles_text(occlusions, grid, i) for i, blind in enumerate(grid.blind_spot)

@@ -26,7 +26,7 @@ class BscanView(ImageView):
         self.set_panel(panel)
 
     def show_bscan(self, plot: BscanPlot) -> None:
-        """The zoom stays through a volume."""
+        """The zoom is kept while stepping through one volume."""
         is_alike = self.plot and self.plot.scan is plot.scan and self.plot.stretch == plot.stretch
         self.plot, whole = plot, plot.areas(QRectF(self.rect()))[0]
         self.show_image(grey_image(plot.scan.bscans[plot.index]), whole.height() / whole.width())

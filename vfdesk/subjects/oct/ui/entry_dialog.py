@@ -25,7 +25,7 @@ from vfdesk.widgets.session import Session
 
 
 class OctDialog(ExaminationDialog):
-    """Asks for the device too."""
+    """Asks for the OCT device, as well as the date and the eye."""
 
     def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
         super().__init__(session, chart, parent)

@@ -71,7 +71,7 @@ class OctViewer(QWidget):
         self.setLayout(whole)
 
     def show_exam(self, exam: OctExam) -> None:
-        """What the chart knows shows at once. A scan's images follow, by `show_scan` or `show_problem`."""
+        """Shows at once what the chart holds. A scan's images follow with `show_scan` or `show_problem`."""
         if self.exam is None or self.exam.key != exam.key:
             self.scan = None
             self.marker.move(None)

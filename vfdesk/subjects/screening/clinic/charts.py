@@ -22,7 +22,7 @@ from vfdesk.subjects.screening.inference.screener import Screener
 def screening_at(
     chart: Chart, eye: Eye, when: VisitTime, preferred: frozenset[int] = frozenset()
 ) -> StoredScreening | None:
-    """The eye's nearest in time. Within a visit, a test that was taken comes before a synthesised one."""
+    """The eye's nearest screening test. Within a visit, a real test is preferred to a synthesised one."""
     tests = sorted(
         (each for each in chart.screenings if each.eye is eye), key=lambda s: not s.test.synthesised
     )
@@ -70,7 +70,7 @@ def _measured_beside(library: Library, chart: Chart, stored: StoredScreening) ->
 
 
 def _past_slopes(analyses: dict[StoredField, FieldAnalysis], when: VisitTime) -> dict[str, float]:
-    """By the rule that the model learned."""
+    """The measured MD and VFI slopes up to the visit, by the same rule as the model's training targets."""
     past = [
         (years, analysis.md_db, analysis.vfi_percent)
         for field, analysis in analyses.items()

@@ -33,7 +33,7 @@ def _examples(chart: Chart, eye: Eye) -> list[ScreeningExample]:
     real = _real_tests(chart, eye, fields)
     for field in fields:
         history = known_history(chart, eye, field.when)
-        with suppress(RefusalError):  # of an age that has no stimuli
+        with suppress(RefusalError):  # no stimuli are defined for this age
             examples.append(
                 ScreeningExample(
                     **filed_as(chart, field, "the test"),

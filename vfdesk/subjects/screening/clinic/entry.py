@@ -1,4 +1,4 @@
-"""Screening tests on their way into a chart: entered by hand, or synthesised from a field."""
+"""Files a screening test that was entered by hand, or synthesised from a field."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ def entered_test(answers: Sequence[bool | None], age_years: float | None) -> Scr
 
 
 def add_entered(library: Library, chart: Chart, eye: Eye, when: VisitTime, test: ScreeningTest) -> VisitTime:
-    """Gives the visit that it was filed under. The age may be left out where the chart tells it."""
+    """Returns the visit that the test was filed under. The age may be left out if the chart tells it."""
     when = checked_visit(chart, eye, when)
     age_years, known_years = test.age_years, known_history(chart, eye, when).age_years
     if age_years is None and known_years is None:

@@ -9,7 +9,6 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.screening import ScreeningResult, ScreeningTest
 from vfdesk.formats.screening_table import SCREENING_COLUMNS, read_screening_tests
 from vfdesk.formats.table import read_table
-from vfdesk.phrases import phrase
 from vfdesk.subjects.screening.inference.screener import Screener
 
 _BATCH = 256
@@ -18,7 +17,7 @@ Row = Reading[ScreeningTest] | Rejected
 
 
 def screen_table(path: Path, screener: Screener) -> Iterator[Reading[ScreeningResult] | Rejected]:
-    """In the table's order."""
+    """Yields a result or a refusal for each row, in the table's order."""
     try:
         tests = read_screening_tests(read_table(path, expect=SCREENING_COLUMNS))
     except RefusalError as refusal:
@@ -42,8 +41,6 @@ def _checked(row: Row, screener: Screener) -> Row:
             raise RefusalError("The eye is missing", "Write OD or OS in a column named eye")
         screener.check(row.content)
     except RefusalError as error:
-        message = phrase(
-            "{}: {}{}. {}.", row.place.capitalize(), error.cause[0].lower(), error.cause[1:], error.remedy
-        )
+        message = f"{row.place.capitalize()}: {error.cause[0].lower()}{error.cause[1:]}. {error.remedy}."
         return Rejected(row.identity.patient_id, row.place, message)
     return row

@@ -28,6 +28,8 @@ _MEASURED_WIDTH = 112
 
 @dataclass(frozen=True, slots=True)
 class IntervalBars:
+    """A model's estimates as intervals on fixed scales, each with the measured value if there is one."""
+
     panel: Panel
     estimate: ScreeningEstimate
     measured: Mapping[str, float]
@@ -35,7 +37,7 @@ class IntervalBars:
 
     @property
     def text(self) -> str:
-        """For screen readers."""
+        """What a screen reader says."""
         return sentence(estimate_facts(self.estimate))
 
     @property
@@ -134,19 +136,17 @@ class ScreeningPlots:
         return [maps.total_probability(_TITLES[0]), maps.pattern_probability(_TITLES[1])]
 
     def present(self) -> Plot:
-        values, outcomes, caption = {}, {}, ""
+        values, outcomes, caption = {}, {}, "90% intervals"
         if measured := self.visit.measured:
-            analysis, caption = measured.analysis, phrase(" · tick: measured {}", measured.when)
+            analysis, caption = measured.analysis, phrase("90% intervals · tick: measured {}", measured.when)
             values = {"md": analysis.md_db, "psd": analysis.spread_db, "vfi": analysis.vfi_percent}
             outcomes = {"hemifield_outside": _was(analysis.hemifield is Hemifield.OUTSIDE)}
-        panel = Panel(
-            "The full field", self.visit.eye, self.source, (phrase("90% intervals{}", caption),), True
-        )
+        panel = Panel("The full field", self.visit.eye, self.source, (caption,), True)
         return IntervalBars(panel, self.visit.screened.present, values, outcomes)
 
     def past(self) -> Plot:
         past, slopes = self.visit.screened.past, self.visit.measured.slopes if self.visit.measured else {}
-        caption = "90% intervals" + (" · tick: measured slope" if slopes else "")
+        caption = "90% intervals · tick: measured slope" if slopes else "90% intervals"
         subtitle = "Up to this test. It is not a forecast."
         panel = Panel("How it has been changing", self.visit.eye, subtitle, (caption,), True)
         limits = {"md": FAST_DB_PER_YEAR, "vfi": FAST_VFI_PER_YEAR} if slopes else {}
@@ -165,7 +165,7 @@ class ScreeningPlots:
 
 
 def _was(happened: bool) -> str:
-    return phrase("measured: {}", "yes" if happened else "no")
+    return "measured: yes" if happened else "measured: no"
 
 
 def _model(estimate: ScreeningEstimate) -> str:

@@ -64,9 +64,10 @@ def flip_plot(visit: ScreenedVisit, key: str) -> Plot:
     unit, name = QUANTITIES[key][2], "MD" if key == "md" else "Past slope"
     panel = Panel(name, visit.eye, "Change if one answer were flipped", estimated=True)
     changes = visit.explanation.flip_changes[key]
+    texts = [number(change, 2, unit, "+") for change in changes]
     tips = [
-        phrase("Had it been {}: {}", "missed" if seen else "seen", number(change, 2, unit, "+"))
-        for seen, change in zip(visit.screened.test.seen, changes, strict=True)
+        phrase("Had it been missed: {}", change) if seen else phrase("Had it been seen: {}", change)
+        for seen, change in zip(visit.screened.test.seen, texts, strict=True)
     ]
     return values_plot(panel, visit.eye, np.abs(changes), _FLIP_SCALES[key], tips)
 
@@ -89,7 +90,7 @@ def archetype_plots(visit: ScreenedVisit) -> list[Plot]:
     plots: list[Plot] = []
     pairs = zip(visit.explanation.archetypes, visit.screened.archetype_shares, strict=True)
     for place, (archetype, share) in enumerate(pairs, start=1):
-        title = phrase("No. {}: {:.0%}{}", place, share, " ▲" if share > EVEN_SHARE else "")
+        title = phrase("No. {}: {:.0%}", place, share) + (" ▲" if share > EVEN_SHARE else "")
         panel = Panel(title, visit.eye, archetype.name.capitalize(), _decline(archetype))
         tips = [phrase("{}: {:.0%} missed", archetype.name.capitalize(), each) for each in archetype.missed]
         plots.append(values_plot(panel, visit.eye, archetype.missed, MISSED_SHARE, tips, legend=False))

@@ -25,7 +25,7 @@ _TYPED = {"1": True, "0": False}
 
 
 class AnswerGrid(QWidget):
-    """Drawn as the patient sees it, and kept in right-eye form. No answer is filled in unasked."""
+    """The answers, drawn as the patient sees them and kept in right-eye form. All start unanswered."""
 
     edited = Signal()
 
