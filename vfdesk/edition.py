@@ -17,7 +17,7 @@ def version_text() -> str:
 
 
 def require_full_edition(what: str, instead: str = "") -> None:
-    """`what` is the subject of a sentence. `instead` is what the clinic edition offers, if anything."""
+    """Refuses in the clinic edition. `what` starts the sentence; `instead` is any alternative to offer."""
     if torch_is_installed():
         return
     if getattr(sys, "frozen", False):

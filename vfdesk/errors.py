@@ -19,7 +19,7 @@ class RefusalError(Exception):
 
 
 def explained(error: Exception) -> str:
-    """What a user reads. An unexpected error is logged as a crash.
+    """Returns the message that a user reads. An unexpected error is logged as a crash.
 
     Its own text may quote a patient, and users paste messages into bug reports, so it shows only on request.
     """

@@ -46,13 +46,13 @@ def log_crash(error: BaseException) -> None:
 
 
 def kind_of(error: BaseException) -> str:
-    """With the system's own words for an error number, which hold no path."""
+    """Names an error's type, with the system's words for its error number, which hold no path."""
     number = error.errno if isinstance(error, OSError) else None
     return type(error).__name__ + (f": {os.strerror(number)}" if isinstance(number, int) else "")
 
 
 def log_event(text: str) -> None:
-    """For text that comes from the source code alone. A log that cannot be written stops nothing."""
+    """Logs text that comes from the source code alone. A log that cannot be written stops nothing."""
     with suppress(OSError), _opened() as file:
         file.write(f"{dt.datetime.now().astimezone():%Y-%m-%d %H:%M:%S%z} {text}\n")
 

@@ -1,4 +1,4 @@
-"""The one file that a backup or a patient's export is: a ZIP whose manifest gives every member's SHA-256.
+"""The format of a backup or a patient's export: a ZIP whose manifest gives every member's SHA-256.
 
 A member's name is never a path until it has matched `_MEMBER`, so nothing can be written outside its folder.
 """
@@ -30,7 +30,7 @@ FORMAT = 1
 MAX_MEMBERS = 2_000_000
 MAX_MANIFEST_MB = 400
 MAX_RECORD_MB = 200
-MAX_EXPANSION = 200  # of the whole archive, beyond `_FREE_MB`
+MAX_EXPANSION = 200  # how many times its size an archive may unpack to, beyond `_FREE_MB`
 
 _FREE_MB = 50
 _MB = 1_000_000
@@ -48,12 +48,12 @@ class Manifest(BaseModel):
     revision: str  # of the schema
     version: str = __version__
     made_at: dt.datetime
-    record_problems: int = 0  # that the check found; a restored library is sealed anew, and cannot show them
+    record_problems: int = 0  # found at backup time; a restored library is sealed anew, which hides them
     checksums: dict[str, str] = {}
 
     @property
     def stamp(self) -> str:
-        """Stands for this archive in the audit trail."""
+        """The text that identifies this archive in the audit trail."""
         return f"of {self.made_at:%Y-%m-%d %H:%M:%S.%f} UTC"
 
 
@@ -98,7 +98,7 @@ def writing_archive(
     passphrase: str | None = None,
     record: Callable[[], object] | None = None,
 ) -> Iterator[ArchiveWriter]:
-    """The file appears only once it is whole, on disk, read back and audited by `record`.
+    """Writes an archive, which appears only once it is on disk, read back and audited by `record`.
 
     It is its owner's alone. With a passphrase, its draft too is encrypted from the first byte.
     """
@@ -138,7 +138,7 @@ class Archive:
             raise self.damaged("its members are not those that its manifest lists")
 
     def names(self, folder: str) -> list[str]:
-        """Of the members in that folder, without the folder."""
+        """Lists the members in a folder, without the folder's name."""
         return [name.partition("/")[2] for name in self.manifest.checksums if name.startswith(f"{folder}/")]
 
     def verify(self, progress: Progress) -> None:
@@ -187,7 +187,7 @@ class Archive:
             raise self.damaged(f"{name} cannot be read") from None
 
     def _check_limits(self) -> None:
-        """By the stated sizes, past which `zipfile` never reads."""
+        """Checks the members' names and stated sizes. `zipfile` never reads past a stated size."""
         members = self._zip.infolist()
         if MANIFEST not in self._zip.NameToInfo:
             raise _not_ours(self.path)

@@ -33,7 +33,7 @@ def read_rows(archive: Archive, table: sa.Table) -> Iterator[Json]:
 
 
 def stored_rows(connection: sa.Connection, table: sa.Table, *where: sa.ColumnElement[bool]) -> Iterator[Json]:
-    """Streamed, in the order of their keys."""
+    """Streams a table's rows in the order of their keys."""
     query = table.select().where(*where).order_by(*table.primary_key)
     with connection.execute(query.execution_options(yield_per=_BATCH)) as result:
         yield from map(dict, result.mappings())

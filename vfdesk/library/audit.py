@@ -1,4 +1,4 @@
-"""Who changed or exported what. An entry is written in the transaction of the change that it records."""
+"""The audit trail of changes and exports. An entry is written in the transaction of its change."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ class AuditTrail:
             record(connection, "exported", patient_key, detail)
 
     def last_changes(self, with_estimates: bool = False) -> dict[int | None, str]:
-        """For each patient's key, and under None for the settings, a mark that any change renews."""
+        """Returns a mark for each patient's key that differs after any change. None is the settings' key."""
         unchanged = _NO_CHANGE[:1] if with_estimates else _NO_CHANGE
         changes = sa.select(sa.func.max(audit.c.id)).where(audit.c.action.not_in(unchanged))
         query = audit.select().where(audit.c.id.in_(changes.group_by(audit.c.patient)))
@@ -62,7 +62,7 @@ class AuditTrail:
             return {row.patient: f"{row.id} {row.at}" for row in connection.execute(query)}
 
     def filed_on(self, day: dt.date) -> set[int]:
-        """The keys of the patients for whom an examination was filed on that local day."""
+        """Returns the keys of the patients for whom an examination was filed on that local day."""
         start, end = (
             dt.datetime.combine(each, dt.time.min).astimezone(dt.UTC).replace(tzinfo=None)
             for each in (day, day + dt.timedelta(days=1))
@@ -72,7 +72,10 @@ class AuditTrail:
             return set(connection.scalars(query.where(audit.c.at >= start, audit.c.at < end)))
 
     def news(self, since: int | None) -> tuple[int, set[int | None]]:
-        """A mark to ask with next time; and what other users have changed since the last, keyed as above."""
+        """Returns a mark to pass next time, and the keys of the patients whom others changed after `since`.
+
+        A key of None means that a setting changed.
+        """
         # One user may adopt a model by a command while their window is open.
         is_news = (audit.c.user_name != self._database.user.name) | audit.c.action.in_((ADOPTED, UNDONE))
         changed = sa.select(audit.c.patient).where(audit.c.action.not_in(_NO_CHANGE), is_news)
@@ -83,7 +86,7 @@ class AuditTrail:
             return mark, set(connection.scalars(changed.where(audit.c.id > since).distinct()))
 
     def entries(self, patient_key: int | None = None, limit: int | None = None) -> list[AuditEntry]:
-        """Newest first."""
+        """Lists the entries, newest first."""
         query = sa.select(audit, patients.c.patient_id).outerjoin(patients).order_by(audit.c.id.desc())
         if patient_key is not None:
             query = query.where(audit.c.patient == patient_key)

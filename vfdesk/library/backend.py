@@ -18,7 +18,7 @@ class SignInError(RefusalError):
 
 
 class OutOfReachError(RefusalError):
-    """The fault is not that of what was being filed, so the same may be tried again later."""
+    """The library is busy or cannot be reached, so the same work may be tried again later."""
 
 
 class DamagedError(RefusalError):
@@ -36,18 +36,18 @@ class DatabaseBackend(ABC):
 
     @abstractmethod
     def begin(self, connection: sa.Connection, writes: bool) -> None:
-        """A reader gets one snapshot. A writer waits until it is the only one."""
+        """Starts a transaction. A reader gets one snapshot; a writer waits until it is the only one."""
 
     @abstractmethod
     def refusal(self, error: DBAPIError, writes: bool) -> RefusalError:
-        """The driver's error, in words for the user."""
+        """Puts the driver's error into words for the user."""
 
     @abstractmethod
     def owner_name(self, connection: sa.Connection) -> str: ...
 
     @abstractmethod
     def admitted(self, connection: sa.Connection) -> dict[str, Role]:
-        """Those who can sign in."""
+        """Returns the role of each user who can sign in."""
 
     def sign_in(self, connection: sa.Connection) -> User:
         role = self.admitted(connection).get(self.user_name)
@@ -57,7 +57,7 @@ class DatabaseBackend(ABC):
         return self.user
 
     def admit(self, connection: sa.Connection, name: str, role: Role | None, password: str | None) -> None:
-        """Whatever the database needs to know of a user, beyond their row in `users`."""
+        """Tells the database what it needs to know of a user, beyond their row in `users`."""
         if password:
             raise RefusalError("A library in a folder has no passwords", "Leave it empty")
 
@@ -65,7 +65,7 @@ class DatabaseBackend(ABC):
         raise NotImplementedError
 
     def use_password(self, password: str) -> None:
-        """For later connections."""
+        """Uses this password for later connections."""
         raise NotImplementedError
 
     def is_encrypted(self, connection: sa.Connection) -> bool | None:
@@ -73,7 +73,7 @@ class DatabaseBackend(ABC):
 
     @abstractmethod
     def shows_earlier_use(self, connection: sa.Connection) -> bool:
-        """Of a database without tables: whether it must have had them."""
+        """Whether a database that has no tables must once have had them."""
 
     @abstractmethod
     def clear_remains(self) -> None:

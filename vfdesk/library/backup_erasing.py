@@ -1,4 +1,4 @@
-"""Writing the backups from before upgrades anew, without an erased patient."""
+"""Removes an erased patient from the backups that were made before upgrades."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ _exam = examinations.c
 
 @dataclass(frozen=True, slots=True)
 class ErasedFiles:
-    theirs: Collection[str]  # the originals of the patient's examinations alone
-    replacements: Mapping[str, str | None]  # for those that they shared
+    theirs: Collection[str]  # the originals that only this patient's examinations use
+    replacements: Mapping[str, str | None]  # what takes the place of each original that was shared
 
 
 def erase_from_backups(database: Database, person: Person, files: ErasedFiles) -> Iterator[str]:
-    """Names each file that may still hold them."""
+    """Rewrites the backups without the patient, and yields a warning for each that may still hold them."""
     with database.reading() as connection:
         own = sa.select(audit.c.id, audit.c.at).filter_by(patient=person.key)
         entries = {tuple(row) for row in connection.execute(own)}
@@ -42,7 +42,7 @@ def erase_from_backups(database: Database, person: Person, files: ErasedFiles) -
 
 
 def _may_hold(path: Path, person: Person) -> bool:
-    """A database that was set aside as damaged can only be searched, and anything else not even that."""
+    """Searches a database that was set aside as damaged. Any other file is assumed to hold the patient."""
     if not path.match("damaged-*.sqlite*"):
         return True
     content = path.read_bytes()
@@ -53,7 +53,7 @@ def _may_hold(path: Path, person: Person) -> bool:
 def _erase(
     copy: sa.Connection, person: Person, entries: Collection[tuple[object, ...]], files: ErasedFiles
 ) -> None:
-    """A key or an ID may be someone else's in a backup, but an audit entry is the same in both."""
+    """Finds the patient by their audit entries, since a key or an ID may be someone else's in a backup."""
     every = copy.execute(sa.select(audit.c.id, audit.c.at, audit.c.patient))
     charts = {row.patient for row in every if row[:2] in entries}
     others = {patient.key: patient for patient in map(patient_from, copy.execute(patients.select()))}

@@ -45,7 +45,7 @@ def made_up_identities(count: int) -> list[Identity]:
 
 
 def fill(database: Database, count: int) -> None:
-    """A visit at a time, so that one patient's rows lie far apart, as they do in a clinic's library."""
+    """Adds the patients a visit at a time, so that one patient's rows lie far apart, as in a clinic."""
     people = dict(enumerate(made_up_identities(count), start=1))
     field = Field.from_values(GRID_24_2, np.full(len(GRID_24_2), 27.0))
     content = stored_form.field_test_json(FieldTest(GRID_24_2, field.scale, field))

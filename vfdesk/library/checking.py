@@ -1,4 +1,4 @@
-"""Whether a library's records are whole, and agree with each other."""
+"""Checks that a library's records are whole and agree with each other."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from vfdesk.library.seals import BrokenSeal, broken_seals
 from vfdesk.library.signed_reports import signed_reports
 
 _RESTORE = "Restore a backup into a new library."
-_NAMED = 50  # of the rows that were changed
+_NAMED = 50  # changed rows that are listed one by one
 _exam = examinations.c
 
 
@@ -56,7 +56,7 @@ def changed_values(connection: sa.Connection) -> Iterator[str]:
 
 
 def _whose(connection: sa.Connection, seal: BrokenSeal) -> str:
-    """By what the row says now, which may be the very thing that was changed."""
+    """Names the row's patient as the row states it now, which may be the very thing that was changed."""
     table, first = metadata.tables.get(seal.table), seal.key.partition("/")[0]
     if table is None or not first.isdecimal() or not (table is patients or "patient" in table.c):
         return ""

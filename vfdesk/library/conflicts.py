@@ -1,4 +1,4 @@
-"""An edit states what it was made from. If someone else has changed that since, it is refused."""
+"""Detects conflicting edits. An edit states the value it started from, and is refused if that changed."""
 
 from collections.abc import Collection, Hashable
 from enum import Enum
@@ -12,7 +12,7 @@ from vfdesk.phrases import phrase
 
 
 class Unchecked(Enum):
-    """For a caller that has read and writes in one transaction, or means to replace whatever is there."""
+    """Skips the check, for a caller that read in the same transaction or means to replace any value."""
 
     ANY = "any"
 
@@ -25,7 +25,7 @@ class ConflictError(RefusalError):
 
 
 class OwnEdits:
-    """A second quick edit is made before the first shows, and must not be taken for a conflict with it."""
+    """Remembers this user's last edits, so that a quick second one is not taken for a conflict."""
 
     def __init__(self) -> None:
         self._last: dict[Hashable, object] = {}
@@ -45,7 +45,7 @@ def conflict(
     detail: str = "",
     difference: str = "",
 ) -> ConflictError:
-    """The last audit entry with one of `actions`, whose detail holds `detail`, says who it was."""
+    """Builds the refusal. It names the user of the last audit entry that matches `actions` and `detail`."""
     query = audit.select().where(
         audit.c.patient == patient_key,
         audit.c.action.in_(actions),

@@ -30,7 +30,7 @@ class Copied:
 
 
 def copy_library(source: Library, target: Library, progress: Progress) -> Copied:
-    """The records go in last, whole or not at all, so one that was stopped can be run again."""
+    """The records go in last, as one transaction, so a copy that was stopped can be run again."""
     for library in (source, target):
         library.database.require(Role.ADMINISTRATOR)
     if source.folder == target.folder:
@@ -68,7 +68,7 @@ def _needed(connection: sa.Connection) -> set[str]:
 
 
 def _copy_originals(source: Library, target: Library, names: set[str], progress: Progress) -> set[str]:
-    """Gives those that arrived. Each is read back."""
+    """Copies the intact originals, reads each back, and returns their names."""
     whole = set()
     for done, name in enumerate(sorted(names)):
         progress(done, len(names))
@@ -81,7 +81,10 @@ def _copy_originals(source: Library, target: Library, names: set[str], progress:
 
 
 def _verified(old: sa.Connection, new: sa.Connection, progress: Progress) -> dict[str, int]:
-    """The target keeps the users that it had, and their audit entries."""
+    """Compares the two libraries and counts each table's rows.
+
+    The target's own users and their audit entries are left out of the comparison.
+    """
     last_entry = old.scalar(sa.select(sa.func.max(schema.audit.c.id))) or 0
     copied = {schema.audit: [schema.audit.c.id <= last_entry]}
     tables = [t for t in schema.metadata.sorted_tables if t not in (schema.original_parts, schema.users)]
@@ -95,7 +98,7 @@ def _verified(old: sa.Connection, new: sa.Connection, progress: Progress) -> dic
 
 
 def _digest(rows: Iterable[Json]) -> tuple[int, int]:
-    """A count and a sum of hashes: two databases may sort text differently."""
+    """Returns a count and a sum of hashes. Both ignore order, as two databases may sort text differently."""
     count = total = 0
     for row in rows:
         count += 1

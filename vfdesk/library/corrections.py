@@ -1,4 +1,4 @@
-"""A test that takes the place of a wrong one, which stays among the removed items."""
+"""Replaces a wrong test with its correction. The wrong one stays among the removed items."""
 
 import sqlalchemy as sa
 
@@ -21,7 +21,7 @@ _TESTS = (
 
 
 def filed_tests(library: Library, patient_key: int) -> list[NewExamination]:
-    """The patient's examinations other than images, as they would be filed again."""
+    """Lists the patient's examinations other than images, in the form in which they would be filed."""
     with library.database.reading() as connection:
         return [
             NewExamination(
@@ -37,7 +37,10 @@ def filed_tests(library: Library, patient_key: int) -> list[NewExamination]:
 
 
 def correct(library: Library, wrong: NewExamination, right: NewExamination, difference: str) -> bool:
-    """The new test starts a series, or is left out, if the old one was. False if it was filed already."""
+    """Files `right` in place of `wrong`, and returns False if it was filed already.
+
+    The new test starts a series, or is left out, if the old one was.
+    """
     with library.database.writing() as connection:
         old = connection.execute(_filed_as(wrong).filter_by(removed_at=None)).first()
         if old:
@@ -61,7 +64,7 @@ def correct(library: Library, wrong: NewExamination, right: NewExamination, diff
 
 
 def was_removed(library: Library, exam: NewExamination) -> bool:
-    """This very test, with all its details, is among the patient's removed items."""
+    """Whether this very test, with all its details, is among the patient's removed items."""
     content = kind_of(exam.content).to_json(exam.content)
     with library.database.reading() as connection:
         removed = connection.execute(_filed_as(exam).where(_exam.removed_at.is_not(None))).all()

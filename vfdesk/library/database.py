@@ -58,17 +58,17 @@ class Database:
         self._engine.dispose()
 
     def is_encrypted(self) -> bool | None:
-        """Of the connection to a server; None for a file."""
+        """Whether the connection to the server is encrypted. It is None for an SQLite file."""
         with self.reading() as connection:
             return self.backend.is_encrypted(connection)
 
     def require(self, *roles: Role) -> None:
-        """For work that the rights to single tables do not cover, or should refuse before it starts."""
+        """Refuses any other role, for work that table rights do not cover or would stop too late."""
         if self.user.role not in roles:
             raise not_allowed(self.user)
 
     def reading(self) -> AbstractContextManager[sa.Connection]:
-        """One snapshot, whatever others write meanwhile."""
+        """Opens a transaction that sees one snapshot, whatever others write meanwhile."""
         return self._transaction(writes=False)
 
     def writing(self) -> AbstractContextManager[sa.Connection]:
@@ -144,7 +144,7 @@ class Database:
         leave_marks(self.location)
 
     def _found_revision(self, anew: bool = False) -> str | None:
-        """None where a library may be started."""
+        """Returns the schema's revision, or None where a new library may be started."""
         where = self.location
         # Asked first: another process that is starting this library leaves its marks after its tables.
         existed = not anew and has_existed(where)

@@ -1,4 +1,4 @@
-"""Making a library this account's own, from now on."""
+"""Opens a library that must exist, or chooses the one that this account uses from now on."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def check_exists(location: Location) -> None:
 
 
 def existing(place: str | None) -> Library:
-    """Else a disk that is not mounted would be checked, backed up or copied as an empty library."""
+    """Refuses a missing library, so that an unmounted disk is not checked or backed up as an empty one."""
     check_exists(location := locate(place))
     return Library(location)
 
@@ -32,7 +32,7 @@ def choose(
     keep: bool | None = None,
     opening: Opening = Opening.USUAL,
 ) -> Library:
-    """Opens it, and then remembers it. `keep` puts the password in the keyring, or takes it out."""
+    """Opens the library and remembers it. `keep` puts the password in the keyring, or takes it out."""
     library = Library(location, password, user_name, opening)
     try:
         if isinstance(location, Server) and keep is False:

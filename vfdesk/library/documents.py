@@ -20,13 +20,13 @@ _SAVED, _DELETED = "saved setting", "deleted setting"
 
 @dataclass(slots=True)
 class Shown(Generic[Value]):
-    """A setting as the person who is changing it knows it."""
+    """A setting's value as it was last shown to the person who is changing it."""
 
     value: Value
 
 
 def model_originals(connection: sa.Connection) -> set[str]:
-    """The files of the models that the library keeps. No examination refers to them."""
+    """Returns the originals that are files of adopted models. No examination refers to them."""
     query = sa.select(documents.c.content).filter_by(name=kept_models.DOCUMENT)
     return kept_models.originals_named(connection.scalar(query))
 
@@ -40,7 +40,7 @@ class Documents:
             return connection.scalar(sa.select(documents.c.content).filter_by(name=name))
 
     def get_many(self, names: Collection[str]) -> dict[str, Json]:
-        """Those that exist, as they were at one moment."""
+        """Returns those of the documents that exist, read at one moment."""
         query = documents.select().where(documents.c.name.in_(list(names)))
         with self._database.reading() as connection:
             return {row.name: row.content for row in connection.execute(query)}
@@ -62,7 +62,7 @@ class Documents:
         read: Callable[[], Value],
         spoken: Callable[[Value], str],
     ) -> Iterator[None]:
-        """One change, refused unless the setting is as `shown`. `named` is part of its documents' names.
+        """Makes one change, unless the setting differs from `shown`. Its documents' names contain `named`.
 
         The refusal tells what it has become, so the same change is let through the next time.
         """

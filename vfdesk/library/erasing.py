@@ -22,20 +22,20 @@ ERASED = (
     "erased patient"  # the numbers in its detail are the erased keys, which only a backup can put a name to
 )
 WITHHELD = "(name erased)"
-OF_TWO_CHARTS = (MOVED, TOOK_IN, MERGED_INTO, UNMERGED)  # the audit entries that name both
+OF_TWO_CHARTS = (MOVED, TOOK_IN, MERGED_INTO, UNMERGED)  # the audit actions that name two patients
 
 _exam, _entry = examinations.c, audit_table.c
 
 
 def moved_between(connection: sa.Connection, patient_key: int) -> set[int]:
-    """The patients to or from whom an examination of this one was moved, also by a merge that was undone."""
+    """Returns the patients to or from whom this one's examinations were moved, even by an undone merge."""
     return {row.patient for row in _other_halves(connection, patient_key)}
 
 
 def detach_others(
     database: Database, person: Person, replacements: Mapping[str, str | None], renamed: Collection[Use]
 ) -> None:
-    """Hides the patient, and frees the others' examinations of the files and file names that tell of them."""
+    """Hides the patient, and takes the files and file names that mention them from others' examinations."""
     patient_key = person.key
     with database.writing() as connection:
         connection.execute(patients.update().filter_by(id=patient_key), {"removed_at": utc_now()})
@@ -50,7 +50,7 @@ def detach_others(
 
 
 def withhold_file_names(connection: sa.Connection, person: Person) -> None:
-    """Other patients' files that are named after this one, unless they are a namesake's."""
+    """Blanks other patients' file names that mention this one, unless the other patient is a namesake."""
     sources = sa.select(_exam.patient, _exam.source_name, *patients.c["family_name", "given_name"])
     for row in connection.execute(sources.join(patients).distinct()).all():
         if person.is_named_in(row.source_name) and not person.is_named_in(f"{row[2]} {row[3]}"):
@@ -65,7 +65,10 @@ def _withhold(connection: sa.Connection, patient_key: int, source_name: str) -> 
 
 
 def erase_patient(database: Database, originals: Originals, patient_key: int, files: Collection[str]) -> None:
-    """Of `files`, those go that nobody else needs: first, so that a crash leaves a patient to erase."""
+    """Deletes the patient's rows, and those of `files` that nobody else needs.
+
+    The files go first, so that after a crash the patient is still there to be erased again.
+    """
     with database.writing() as connection:
         uses = original_uses(connection)
         needed = {use.original for use in uses if use.patient_key != patient_key} | model_originals(
@@ -87,7 +90,7 @@ def delete_rows(connection: sa.Connection, patient_key: int) -> None:
 
 
 def compact(database: Database) -> bool:
-    """Writes the tables anew, without their free pages. False if that could not be done now."""
+    """Rewrites the tables without their free pages. Returns False if that cannot be done now."""
     with database.reading() as connection:
         engine = connection.engine
         if not database.backend.may_upgrade(connection):  # a server lets only the owner, and tells no other
@@ -107,7 +110,7 @@ def compact(database: Database) -> bool:
 
 
 def _other_halves(connection: sa.Connection, patient_key: int) -> list[sa.Row[Any]]:
-    """A move or a merge is recorded under both patients, in the same words and at the same moment."""
+    """Finds the other patient's audit entry for each move or merge: it has the same words and time."""
     own = audit_table.alias()
     query = sa.select(audit_table).join(own, (own.c.at == _entry.at) & (own.c.detail == _entry.detail))
     query = query.where(own.c.patient == patient_key, own.c.action.in_(OF_TWO_CHARTS))

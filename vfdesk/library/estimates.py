@@ -28,7 +28,7 @@ class Estimates:
         rnfl: Rnfl | None = None,
         filed: tuple[int, Eye] | None = None,
     ) -> None:
-        """Does nothing if this model's estimate from these inputs is already kept.
+        """Stores an estimate, unless this model's estimate from these inputs is already stored.
 
         Nor if the examination is no longer `filed` under the patient's key and eye that it was estimated for.
         """
@@ -65,7 +65,7 @@ class Estimates:
             connection.execute(estimates.insert(), row)
 
     def of(self, examination_key: int) -> list[StoredEstimate]:
-        """Newest first."""
+        """Lists an examination's estimates, newest first."""
         with self._database.reading() as connection:
             return read_estimates(connection, examination_key)
 

@@ -51,7 +51,7 @@ class Examinations:
         self._own_edits = OwnEdits()
 
     def add(self, new: Sequence[NewExamination]) -> list[bool]:
-        """Files all or none. False marks one that the visit already holds, which is not filed again."""
+        """Files all or none, and returns whether each was new. What the visit holds is not filed again."""
         rows = [_columns(exam) for exam in new]
         with self._database.writing() as connection:
             check_present(connection, (exam.patient_key for exam in new))
@@ -75,7 +75,7 @@ class Examinations:
         return self._fetch(query if patient_key is None else query.where(_exam.patient == patient_key))
 
     def alike(self, fingerprints: Collection[str], originals: Collection[str]) -> list[Filing]:
-        """Those that have one of these fingerprints, or came from one of these files."""
+        """Finds the examinations that have one of these fingerprints, or came from one of these files."""
         conditions = [_exam.fingerprint.in_(batch) for batch in in_batches(fingerprints)]
         conditions += [_exam.original.in_(batch) for batch in in_batches(originals)]
         found = {
@@ -118,7 +118,7 @@ class Examinations:
         self._change(key, "found disc", found_disc=stored_form.box_json(box))
 
     def set_corrected_box(self, key: int, box: DiscBox | None, was: DiscBox | Unchecked | None = ANY) -> None:
-        """None returns to the box that was found."""
+        """Sets the disc box. None goes back to the box that was found."""
         stored = stored_form.box_json(box) if box else None
         before = stored_form.box_json(was) if isinstance(was, DiscBox) else was
         self._edit(key, "corrected_disc", "the disc box", ("corrected disc", "reset disc"), stored, before)
@@ -133,7 +133,7 @@ class Examinations:
     def _edit(
         self, key: int, column: str, what: str, actions: tuple[str, str], new: Json | None, was: object
     ) -> None:
-        """`actions` are those of setting the column, and of clearing it."""
+        """Sets a column. `actions` holds the audit actions for setting it and for clearing it."""
         with self._database.writing() as connection:
             row = _row(connection, key)
             if row["removed_at"]:
@@ -157,7 +157,7 @@ def read_examinations(connection: sa.Connection, patient_key: int) -> list[Exami
 
 
 def usual_field_kind(database: Database) -> tuple[Grid, Scale] | None:
-    """The commonest among the last fields that were filed for real patients."""
+    """Returns the commonest grid and scale among the last fields that were filed for real patients."""
     is_real = ~patients.c.demonstration & ~patients.c.simulated
     query = sa.select(*(examinations.c.content[name].as_string() for name in ("pattern", "scale")))
     query = query.join(patients).where(
@@ -174,7 +174,7 @@ def is_filed(connection: sa.Connection, key: int, patient_key: int, eye: Eye) ->
 
 
 def record_on(connection: sa.Connection, key: int, action: str, detail: str = "") -> None:
-    """An audit entry that names the examination and its patient."""
+    """Writes an audit entry that names the examination and its patient."""
     row = _row(connection, key)
     audit.record(connection, action, row["patient"], ", ".join(filter(None, (_described(row), detail))))
 

@@ -45,7 +45,7 @@ class FollowUp:
             self.set_histories([(patient_key, eye, when, history)])
 
     def set_histories(self, entries: Iterable[tuple[int, Eye, VisitTime, History]]) -> None:
-        """Each replaces what its visit held."""
+        """Replaces the history of each of these visits."""
         with self._database.writing() as connection:
             for patient_key, eye, when, history in entries:
                 visit = _visit(patient_key, eye, when)
@@ -61,7 +61,7 @@ class FollowUp:
             return read_treatments(connection, patient_key)
 
     def add_treatment(self, patient_key: int, eye: Eye, when: VisitTime, therapy: Therapy) -> None:
-        """One that the visit already holds is not added again."""
+        """Adds a treatment, unless the visit already holds it."""
         row = _visit(patient_key, eye, when) | {"label": therapy.name, "kind": therapy.kind.value}
         with self._database.writing() as connection:
             check_present(connection, [patient_key])
@@ -78,7 +78,10 @@ class FollowUp:
                 audit.record(connection, "removed treatment", row.patient, detail)
 
     def set_seen(self, patient_key: int, alerts: Iterable[tuple[Eye, EyeAlert]], seen: bool) -> None:
-        """A mark holds for the data that the alert was raised on, so one on a stale alert hides nothing."""
+        """Marks alerts as seen or unseen.
+
+        A mark applies only to the data that raised the alert, so marking a stale alert hides nothing.
+        """
         with self._database.writing() as connection:
             check_present(connection, [patient_key])
             for eye, alert in alerts:
@@ -112,7 +115,7 @@ class FollowUp:
 
 
 def _merged(was: History, now: History, new: History) -> tuple[History, str]:
-    """`now` with the changes from `was` to `new`; and in words, the items that both have changed."""
+    """Applies the changes from `was` to `new` to `now`, and describes the items that both people changed."""
     before, theirs, yours = was.chart_items(), now.chart_items(), new.chart_items()
     changed = [key for key in CHART_LABELS if before.get(key) != yours.get(key)]
     disputed = [

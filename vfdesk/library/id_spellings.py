@@ -17,7 +17,7 @@ _CONFIRMED = "confirmed another spelling of the ID"
 
 
 def spelled_alike(library: Library, patient_ids: Collection[str]) -> dict[str, list[Patient]]:
-    """By `plain_id`. Removed patients count, since they can be brought back."""
+    """Finds the patients with similar IDs, by `plain_id`. Removed ones count, since they can be restored."""
     found = defaultdict(list)
     if wanted := {plain_id(each) for each in patient_ids}:
         with library.database.reading() as connection:
@@ -29,7 +29,7 @@ def spelled_alike(library: Library, patient_ids: Collection[str]) -> dict[str, l
 
 
 def confirmed_spellings(library: Library, among: Collection[Patient]) -> dict[str, str]:
-    """Each other spelling, with the ID that its patient has now."""
+    """Maps each confirmed spelling to the ID that its patient has now."""
     query = sa.select(audit_table.c.detail).filter_by(action=_CONFIRMED, patient=sa.bindparam("key"))
     with library.database.reading() as connection:
         return {

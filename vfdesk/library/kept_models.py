@@ -24,10 +24,10 @@ class KeptModel:
     version: str
     kind: str
     duty: str
-    serves: bool  # one that no longer does stays, because stored estimates name it
+    serves: bool  # a model that no longer serves is kept, because stored estimates name it
     adopted_by: str
     adopted_on: str
-    files: dict[str, str]  # each one's original
+    files: dict[str, str]  # each file's name, and the name of its original
 
     def __post_init__(self) -> None:
         names, originals = (self.name, *self.files), (*self.files.values(), self.files["card.json"])
@@ -40,7 +40,7 @@ class KeptModel:
 
 
 def kept_models(document: Any) -> list[KeptModel]:
-    """The last adopted comes first."""
+    """Lists the models of the document, the last adopted first."""
     try:
         return [KeptModel(**each) for each in document["models"]] if document else []
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -54,5 +54,5 @@ def as_document(models: list[KeptModel]) -> dict[str, Any]:
 
 
 def originals_named(document: Any) -> set[str]:
-    """They belong to no patient and no examination, and are needed all the same."""
+    """Returns the originals that are the models' files. They are needed, though no examination uses them."""
     return {original for model in kept_models(document) for original in model.files.values()}

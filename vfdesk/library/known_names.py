@@ -22,16 +22,16 @@ class Person:
     others: dict[str, Identity]  # every other patient, by each of their IDs
 
     def has_id(self, patient_id: str) -> bool:
-        """In any spelling that is not another patient's."""
+        """Whether this is one of their IDs, in any spelling that is not another patient's."""
         own = {plain_id(each.patient_id) for each in self.identities if each.patient_id}
         return bool(patient_id) and patient_id not in self.others and plain_id(patient_id) in own
 
     def is_stated_by(self, stated: Identity) -> bool:
-        """An ID of theirs, with nothing that contradicts it."""
+        """Whether a file's identity has one of their IDs, and nothing that contradicts it."""
         return self.has_id(stated.patient_id) and not all(differences(stated, i) for i in self.identities)
 
     def is_named_in(self, text: str) -> bool:
-        """By the family name and the first given name, in any order."""
+        """Whether the text holds their family name and first given name, in any order."""
         return _has_all(text, (_words(each) for each in self.identities))
 
     def family_is_named_in(self, text: str) -> bool:
@@ -66,7 +66,7 @@ def _words(identity: Identity) -> list[str]:
 
 
 def _has_all(text: str, choices: Iterable[list[str]]) -> bool:
-    """All the words of one of the choices."""
+    """Whether the text holds all the words of one of the choices."""
     text = folded(text)
     return any(
         words and all(re.search(rf"(?<![a-z]){re.escape(folded(word))}(?![a-z])", text) for word in words)

@@ -38,7 +38,11 @@ from vfdesk.library.users import Users
 
 
 class Library:
-    """`location` is a folder, a database file in one, or a URL. A library is started if it never had one."""
+    """An open library.
+
+    `location` is a folder, a database file or a URL. A new library is started at a location that never had
+    one.
+    """
 
     def __init__(
         self,
@@ -85,7 +89,7 @@ class Library:
 
     @property
     def file(self) -> Path:
-        """Of a library in SQLite only; `location` and `folder` hold for any."""
+        """The database file of an SQLite library. `location` and `folder` work for any library."""
         assert isinstance(self.location, Path)
         return self.location
 

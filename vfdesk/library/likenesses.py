@@ -20,7 +20,7 @@ _OF_REAL_PATIENTS = (
 
 
 def uncoded(database: Database) -> dict[str, str]:
-    """The original of each photograph that has no code yet, by its fingerprint."""
+    """Maps the fingerprint of each photograph that has no code yet to its original."""
     query = sa.select(_exam.fingerprint, _exam.original).join(patients)
     with database.reading() as connection:
         rows = connection.execute(query.where(_UNCODED, _OF_REAL_PATIENTS, _exam.original.is_not(None)))
@@ -38,13 +38,13 @@ def keep_codes(database: Database, by_fingerprint: Mapping[str, bytes]) -> None:
 
 
 def codes(database: Database) -> dict[int, bytes]:
-    """By the examination's key."""
+    """Returns the likeness codes, by the examination's key."""
     with database.reading() as connection:
         return {key: code for key, code in connection.execute(likenesses.select()) if code}
 
 
 def filed_under(database: Database, key: int) -> tuple[str, Eye, VisitTime] | None:
-    """A patient's ID, an eye and a visit; None if it has been removed."""
+    """Returns an examination's patient ID, eye and visit, or None if it has been removed."""
     query = sa.select(patients.c.patient_id, *_exam["eye", "date", "years"]).join_from(examinations, patients)
     with database.reading() as connection:
         row = connection.execute(query.where(_exam.id == key, _OF_REAL_PATIENTS)).first()

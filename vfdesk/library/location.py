@@ -26,7 +26,7 @@ _FORM = "Give a folder, or postgresql://USER@HOST/DATABASE"
 
 @dataclass(frozen=True, slots=True)
 class Server:
-    """Never holds a password, so it may be shown, stored and passed to another process."""
+    """A server's address. It has no password, so it may be shown, stored and passed to another process."""
 
     host: str
     port: int
@@ -42,7 +42,7 @@ class Server:
 
     @property
     def folder_name(self) -> str:
-        """For what a workstation keeps about this library, whoever is signed in."""
+        """Names the folder for what a workstation keeps about this library, whoever is signed in."""
         return hashlib.sha256(f"{self.host}:{self.port}/{self.database}".encode()).hexdigest()[:16]
 
     @property
@@ -68,7 +68,10 @@ def default_location() -> Path:
 
 
 def locate(text: str | Location | None = None) -> Location:
-    """No refusal quotes a URL, which may hold a password."""
+    """Finds the library that the text names, or else the one in use.
+
+    No refusal quotes a URL, which may hold a password.
+    """
     if isinstance(text, Server):
         return text
     text = str(text or os.environ.get("VFDESK_LIBRARY") or "")

@@ -48,7 +48,10 @@ def place_of(location: Location) -> str:
 
 
 def has_existed(location: Location) -> bool:
-    """Version 0.1.0 left no marks on purpose, so whatever else it left counts too."""
+    """Whether a library was ever here.
+
+    Version 0.1.0 wrote no marks, so the other files that it left count too.
+    """
     for mark in _marks(location):
         with suppress(OSError):
             if mark.exists():
@@ -64,7 +67,7 @@ def has_existed(location: Location) -> bool:
 
 
 def leave_marks(location: Location) -> None:
-    """A folder that cannot be written must not keep the library from opening."""
+    """Records that the library exists. A folder that cannot be written does not stop it from opening."""
     for mark in _marks(location):
         with suppress(OSError):
             if not mark.exists():
@@ -73,7 +76,11 @@ def leave_marks(location: Location) -> None:
 
 
 def _marks(location: Location) -> list[Path]:
-    """The one beside the file tells other accounts. This account's own outlasts the folder and its disk."""
+    """Returns the paths of the marks.
+
+    One beside the database tells other accounts; one in this account's settings outlasts the library's folder
+    and disk.
+    """
     own = user_config_path("vfdesk", appauthor=False) / "opened-libraries" / _name(location)
     return [own] if isinstance(location, Server) else [own, location.with_name(f".{location.name}.exists")]
 

@@ -1,11 +1,11 @@
-"""Who a chart was before it was merged into another. Its ID goes on leading to the one that was kept."""
+"""The table of charts that were merged into others. A merged chart's ID leads to the chart that was kept."""
 
 import sqlalchemy as sa
 
 from vfdesk.exams.identity import Identity, Sex
 from vfdesk.library.schema import JSON, metadata
 
-# The last is under no patient, so that it outlasts an erasure. The number in its detail is the closed key.
+# Audit actions. CLOSED is under no patient, so it outlasts an erasure; its detail holds the closed key.
 TOOK_IN, MERGED_INTO, CLOSED = "took in another chart", "merged into another chart", "closed merged chart"
 UNMERGED = "undid merge"
 
@@ -30,6 +30,6 @@ def former_identity(row: sa.RowMapping) -> Identity:
 
 
 def former_identities(connection: sa.Connection, patient_key: int) -> list[Identity]:
-    """The latest merge first."""
+    """Lists who the charts merged into this one were, the latest merge first."""
     query = merges.select().filter_by(patient=patient_key).order_by(merges.c.id.desc())
     return [former_identity(row) for row in connection.execute(query).mappings()]

@@ -1,4 +1,4 @@
-"""Giving all of one chart's rows to another, and giving them back. Which rows follows from the schema."""
+"""Merges one chart's rows into another, and undoes that. The schema decides which rows are a chart's."""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ class Unmerged:
 
 
 def merge_charts(database: Database, old_key: int, kept_key: int) -> None:
-    """Where both charts answer one question, the kept chart's answer stands. The other is saved for undo."""
+    """Where the charts hold different answers, the kept chart's stands. The other is saved for an undo."""
     with database.writing() as connection:
         check_present(connection, [old_key, kept_key])
         old, kept = (read_patient(connection, key) for key in (old_key, kept_key))
@@ -125,7 +125,7 @@ def _undoable(connection: sa.Connection, former_id: str) -> sa.RowMapping:
 
 
 def _record(connection: sa.Connection, actions: dict[int, str], source: Identity, target: Identity) -> None:
-    """At one moment and in the same words, so that erasing either patient finds the other's entry."""
+    """Audits under both patients with one time and wording, so that erasing either finds the other entry."""
     detail = f"records{WHERE_TO}{source.patient_id} to {target.patient_id}"
     common = {"at": utc_now(), "user_name": audit.user_name(connection), "detail": detail}
     entries = [common | {"patient": key, "action": action} for key, action in actions.items()]
@@ -133,7 +133,7 @@ def _record(connection: sa.Connection, actions: dict[int, str], source: Identity
 
 
 def _patients_tables() -> list[sa.Table]:
-    """What hangs on an examination or a grading item follows it."""
+    """Lists the tables that refer to a patient. Rows that refer to an examination or an item follow it."""
     return [
         table
         for table in metadata.sorted_tables
@@ -152,7 +152,7 @@ def _keys_of(connection: sa.Connection, table: sa.Table, patient_key: int) -> li
 
 
 def _remove_twins(connection: sa.Connection, old_key: int, kept_key: int) -> list[int]:
-    """A test that both charts hold would count twice in a trend."""
+    """Removes the old chart's copy of each test that both hold, which would count twice in a trend."""
     present = sa.select(*_exam["id", "fingerprint", *_VISIT]).filter_by(removed_at=None)
     held = {tuple(row[1:]) for row in connection.execute(present.filter_by(patient=kept_key))}
     twins = [row.id for row in connection.execute(present.filter_by(patient=old_key)) if row[1:] in held]
@@ -161,7 +161,7 @@ def _remove_twins(connection: sa.Connection, old_key: int, kept_key: int) -> lis
 
 
 def _renumber_reports(connection: sa.Connection, old_key: int, kept_key: int) -> list[tuple[int, int]]:
-    """Each number that a PDF prints, with the one that it is listed under from now on."""
+    """Numbers the old chart's reports after the kept chart's. Returns pairs of printed and new numbers."""
     numbers = sa.select(signed_reports.c.number).distinct().order_by(signed_reports.c.number)
     last = max(connection.scalars(numbers.filter_by(patient=kept_key)), default=0)
     pairs = [(number, number + last) for number in connection.scalars(numbers.filter_by(patient=old_key))]
@@ -200,7 +200,7 @@ def _set_history(connection: sa.Connection, patient_key: int, visit: Json, items
 
 
 def _join_singles(connection: sa.Connection, table: sa.Table, old_key: int, kept_key: int) -> Iterator[Json]:
-    """Rows of which a chart can have only one, such as its code or the start of a series."""
+    """Moves the rows of which a chart has only one, such as its code, unless the kept chart has its own."""
     for row in connection.execute(table.select().filter_by(patient=old_key)).mappings().all():
         moved = dict(row) | {"patient": kept_key}
         connection.execute(table.delete().filter_by(**_place(table, dict(row))))
@@ -229,7 +229,7 @@ def _drop_stray_baselines(connection: sa.Connection, patient_keys: tuple[int, in
 
 
 def _with_gaps_again(connection: sa.Connection, key: int, before: Json, filled: Json) -> Patient:
-    """Takes back what the other chart lent to this one's identity, unless it has been edited since."""
+    """Removes what the merge added to the kept chart's identity, unless it has been edited since."""
     now = _as_json(patient_columns(read_patient(connection, key).identity))
     values = {name: before[name] if value == filled[name] else value for name, value in now.items()}
     chart = patients.update().filter_by(id=key)

@@ -1,4 +1,4 @@
-"""Filing an examination under another patient, eye or date, with all that hangs on it, in one transaction."""
+"""Moves an examination to another patient, eye or date, with all that depends on it, in one transaction."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,10 +31,10 @@ class Move:
     new: tuple[int, Eye]
     rewritten: tuple[Content, str] | None  # the new content and its fingerprint
     derived: tuple[int, ...]  # examinations that were computed from this one
-    rnfl: Rnfl | None  # what it gave to the estimates of others
+    rnfl: Rnfl | None  # its values, which other examinations' estimates may have used
     graded: tuple[int, ...]  # the grading items that may show it, or an estimate from it
     lent_ages: Mapping[int, float]  # by the key of each examination whose age was counted from this one's
-    when: VisitTime | None = None  # where the date was wrong too
+    when: VisitTime | None = None  # the new date, if that was wrong too
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ def move_examination(database: Database, move: Move) -> Moved:
 
 
 def graded_visits(database: Database, patient_key: int, eye: Eye) -> dict[int, VisitTime]:
-    """By the key of each grading item of that eye."""
+    """Returns the visit of each grading item of that eye, by the item's key."""
     with database.reading() as connection:
         rows = connection.execute(keys.select().filter_by(patient=patient_key, eye=eye.value))
         return {row.item: VisitTime(row.date, row.years) for row in rows}
@@ -108,7 +108,7 @@ def _withdraw_estimates(connection: sa.Connection, move: Move) -> Moved:
 
 
 def _rests_on_the_chart(estimate: sa.Row[Any]) -> bool:
-    """A note may quote the chart too, as when an age was outside the model's range."""
+    """Whether an estimate used the chart. A note may quote it too, as when an age was out of range."""
     return bool(estimate.inputs["history"] or "rnfl" in estimate.inputs or estimate.content["notes"])
 
 

@@ -1,4 +1,4 @@
-"""Imported files, kept unchanged and named by their SHA-256."""
+"""The originals: imported files, kept unchanged and named by their SHA-256."""
 
 import hashlib
 import re
@@ -15,7 +15,7 @@ _NAME = re.compile(r"[0-9a-f]{64}(\.[a-z]{3,4})?")
 
 
 def original_name(path: Path, digest: str) -> str:
-    """The suffix stays, so that the file opens elsewhere; one that might hold a name or an ID does not."""
+    """Keeps the suffix, so that other programs open the file, unless it might hold a name or an ID."""
     suffix = path.suffix.lower()
     return digest + (suffix if re.fullmatch(r"\.[a-z]{3,4}", suffix) else "")
 
@@ -23,23 +23,23 @@ def original_name(path: Path, digest: str) -> str:
 class Originals(ABC):
     @abstractmethod
     def names(self) -> list[str]:
-        """Of all that are held, sorted, whether or not a row refers to them."""
+        """Lists every original in sorted order, whether or not a row refers to it."""
 
     @abstractmethod
     def parts(self, name: str) -> Iterator[bytes]:
-        """The bytes as they are now, unchecked; none if the file is missing."""
+        """Yields the file's bytes without checking them. A missing file yields nothing."""
 
     @abstractmethod
     def path(self, name: str) -> Path:
-        """A checked path on this machine: the file is there, and is what was imported."""
+        """Returns a path on this machine, after checking that the file is what was imported."""
 
     @abstractmethod
     def delete(self, name: str) -> None:
-        """For good."""
+        """Deletes the file for good."""
 
     @abstractmethod
     def _write(self, name: str, parts: Iterable[bytes]) -> None:
-        """Whole and durable, or not at all."""
+        """Writes the whole file to disk, or nothing."""
 
     def is_intact(self, name: str) -> bool:
         digest = hashlib.sha256()
@@ -48,11 +48,11 @@ class Originals(ABC):
         return digest.hexdigest() == name[:64]
 
     def checked_parts(self, name: str) -> Iterator[bytes]:
-        """Refuses at the end, if they were not what was imported."""
+        """Yields the file's bytes, and refuses at the end if they are not what was imported."""
         return _checked(name, self.parts(name), _damaged(name))
 
     def keep(self, source: Path, digest: str) -> str:
-        """Once this returns the copy is whole and on disk, so a row may refer to it."""
+        """Copies a file in and returns its name. The copy is then on disk, so a row may refer to it."""
         name = original_name(source, digest)
         self.put(name, parts_of(source))
         return name

@@ -1,4 +1,4 @@
-"""Whether a new backup may take the place of an old one."""
+"""Finds the records that an old backup holds and the library has lost, before that backup is replaced."""
 
 import datetime as dt
 import re
@@ -48,13 +48,16 @@ def _missing(old: Archive, connection: sa.Connection, table: sa.Table) -> Iterat
 
 
 def _old_rows(old: Archive, table: sa.Table, *names: str) -> Iterator[Json]:
-    """These columns are in every revision, so the old backup needs no migration."""
+    """Reads only the named columns. They are in every revision, so the backup needs no migration."""
     narrow = sa.table(table.name, *(sa.column(name, table.c[name].type) for name in names))
     return read_rows(old, cast(sa.Table, narrow))
 
 
 def _is_of_this_library(old: Archive, connection: sa.Connection) -> bool:
-    """It made that backup, or was restored from it. Else its erasures say nothing of those patients."""
+    """Whether this library made the backup or was restored from it.
+
+    Otherwise its erasures say nothing about the backup's patients.
+    """
     entry, made_at = audit.c, old.manifest.made_at
     signs: list[sa.ColumnElement[bool]] = [entry.detail.contains(old.manifest.stamp, autoescape=True)]
     if old.manifest.revision <= _BEFORE_STAMPS:

@@ -16,7 +16,7 @@ def _entry(server: Server) -> str:
 
 
 def kept_password(server: Server) -> str | None:
-    """None also where there is no keyring: the server may not ask for a password."""
+    """Returns the stored password, or None. A missing keyring is no error: the server may not ask for one."""
     try:
         return keyring.get_password(_SERVICE, _entry(server))
     except KeyringError:

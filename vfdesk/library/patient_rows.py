@@ -1,4 +1,4 @@
-"""What in a library is one patient's, and which originals its rows need. Both follow from the schema."""
+"""Finds a patient's rows by following the schema's foreign keys, and the originals that rows need."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _exam = examinations.c
 
 
 def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table, sa.ColumnElement[bool]]:
-    """For each table that leads to the patient by foreign keys, parents first, what picks out their rows."""
+    """Returns the condition for the patient's rows in each table that leads to them, parent tables first."""
     patient_id = sa.select(patients.c.patient_id).filter_by(id=patient_key).scalar_subquery()
     former_ids = sa.select(merges.c.former_id).filter_by(patient=patient_key)
     graded = sa.select(keys.c.item).where(
@@ -43,19 +43,19 @@ def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table,
 
 @dataclass(frozen=True, slots=True)
 class Use:
-    """One examination's need of one original."""
+    """An original, and one examination that uses it."""
 
     original: str
     examination: int
     patient_key: int
     source_name: str
     place: str
-    needs_pixels: bool  # else the library holds all its values
+    needs_pixels: bool  # False if the library holds all of the examination's values
     description: str
 
 
 def original_uses(connection: sa.Connection) -> list[Use]:
-    """Removed examinations and patients count: they can be brought back."""
+    """Lists every use of an original. Removed examinations and patients count, as they can be restored."""
     content = sa.case((_exam.kind.in_(IMAGE_KINDS), _exam.content))
     query = (
         sa.select(*_exam["id", "patient", "kind", "eye", "date", "years", "original"], patients.c.patient_id)
@@ -79,7 +79,7 @@ def original_uses(connection: sa.Connection) -> list[Use]:
 
 
 def lost_originals(connection: sa.Connection) -> list[str]:
-    """A problem for each image that has no file. An erasure in version 0.1.0 could take a thickness map's."""
+    """Describes each image that has no file. An erasure in version 0.1.0 could delete a thickness map's."""
     lost = (_exam.kind.in_(IMAGE_KINDS), _exam.original.is_(None), _exam.removed_at.is_(None))
     query = sa.select(*_exam["kind", "eye", "date", "years"], patients.c.patient_id).join(patients)
     return [

@@ -82,7 +82,7 @@ class Patients:
             audit.record(connection, action, key)
 
     def search(self, text: str = "", limit: int | None = None) -> list[Patient]:
-        """Those who have, for each word of the text, a word that starts with it. See `search.py`."""
+        """Finds the patients who have, for each word of the text, a word that starts with it."""
         with self._database.reading() as connection:
             return [patient_from(row) for row in search.matches(connection, text, limit)]
 
@@ -91,7 +91,7 @@ class Patients:
         return self._fetch(query.order_by(patients.c.removed_at.desc()))
 
     def with_ids(self, patient_ids: Collection[str]) -> dict[str, Patient]:
-        """Removed patients too: their IDs stay taken."""
+        """Finds patients by ID. Removed patients are included, since their IDs stay taken."""
         queries = (patients.select().where(patients.c.patient_id.in_(ids)) for ids in in_batches(patient_ids))
         return {patient.identity.patient_id: patient for query in queries for patient in self._fetch(query)}
 
@@ -108,7 +108,7 @@ class Patients:
         return patient
 
     def merged_away(self, patient_ids: Collection[str]) -> dict[str, tuple[Identity, Patient]]:
-        """For each ID of a chart that was merged: who that was, and the chart that was kept."""
+        """Maps each ID of a merged chart to its former identity and the patient who was kept."""
         with self._database.reading() as connection:
             return {
                 row["former_id"]: (former_identity(row), read_patient(connection, row["patient"]))
@@ -119,7 +119,7 @@ class Patients:
             }
 
     def merged_into(self, key: int) -> list[Identity]:
-        """The latest first."""
+        """Lists who the charts merged into this one were, the latest merge first."""
         with self._database.reading() as connection:
             return former_identities(connection, key)
 
@@ -136,7 +136,7 @@ def read_patient(connection: sa.Connection, key: int) -> Patient:
 
 
 def check_present(connection: sa.Connection, keys: Iterable[int]) -> None:
-    """What is filed for a patient whom someone has just removed would be lost from sight."""
+    """Refuses a patient who has just been removed, since what is filed for them would be out of sight."""
     for key in set(keys):
         patient = read_patient(connection, key)
         if patient.removed:

@@ -32,7 +32,7 @@ _SESSION = {
 
 
 def encryption(server: Server) -> dict[str, str]:
-    """Another machine must use TLS and prove who it is: by a certificate, or by knowing the password."""
+    """Requires another machine to use TLS and prove who it is, by a certificate or by the password."""
     stated = dict(server.options)
     if "sslrootcert" in stated:
         return {"sslmode": "verify-full"} | stated

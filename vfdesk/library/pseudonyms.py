@@ -30,7 +30,7 @@ class Pseudonyms:
         self._database = database
 
     def of(self, patient_key: int, first_date: dt.date | None) -> Pseudonym:
-        """Both parts are fixed when first needed, so that all of a patient's exports fit together."""
+        """Returns the code and first date. Each is fixed when first needed, so a patient's exports agree."""
         with self._database.writing() as connection:
             row = connection.execute(pseudonyms.select().filter_by(patient=patient_key)).first()
             if row is None:

@@ -15,7 +15,7 @@ from vfdesk.phrases import phrase
 
 
 def peek(file: Path, names: Collection[str]) -> Mapping[str, Any]:
-    """Those documents of an SQLite library."""
+    """Reads the named documents from an SQLite library."""
     query = f"SELECT name, content FROM documents WHERE name IN ({', '.join('?' * len(names))})"
     address = f"file:{quote(os.fsencode(file), safe='')}?mode=rw"
     try:
@@ -28,7 +28,7 @@ def peek(file: Path, names: Collection[str]) -> Mapping[str, Any]:
 
 
 def holds_library(server: Server) -> bool:
-    """Opening an empty database would make a library of it."""
+    """Whether the server's database is a library. Opening an empty one to find out would make it one."""
     import sqlalchemy as sa
 
     from vfdesk.library.postgresql import PostgresqlBackend

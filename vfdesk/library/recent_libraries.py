@@ -17,7 +17,11 @@ def _file() -> Path:
 
 
 def remembered() -> list[str]:
-    """Newest first. A damaged list is refused: the default library would take another's patients unseen."""
+    """Lists the libraries, newest first.
+
+    A damaged list is refused: falling back to the default library would file patients in the wrong one
+    unnoticed.
+    """
     try:
         places = json.loads(_file().read_bytes())
     except FileNotFoundError:

@@ -31,7 +31,7 @@ class Patient:
 
     @property
     def notice(self) -> str:
-        """Goes wherever the name of someone who is not a real patient goes."""
+        """The warning that is shown with the name of anyone who is not a real patient."""
         if self.simulated:
             return "SIMULATED, not a patient"
         return "DEMONSTRATION, not a patient" if self.demonstration else ""
@@ -80,7 +80,7 @@ class Source:
     original: str | None = None  # its name among the library's originals
 
     def needed_original(self) -> str:
-        """For an image, which cannot be shown without it."""
+        """Returns the original's name. Refuses if it is lost, since an image cannot be shown without it."""
         if self.original is None:
             raise RefusalError(
                 "The library no longer holds this image's file",
@@ -98,7 +98,7 @@ class NewExamination:
     eye: Eye
     when: VisitTime
     content: Content
-    fingerprint: str  # of what was examined, whatever file it came in
+    fingerprint: str  # identifies what was examined, whatever file it came in
     source: Source
 
 
@@ -274,7 +274,7 @@ class Chart:
         return [eye for eye in Eye if self.visits(eye)]
 
     def alongside(self, exam: Examination) -> list[Examination]:
-        """It and the others of its kind, eye and visit."""
+        """Lists the examinations of the same kind, eye and visit as this one, itself included."""
         place = (type(exam), exam.eye, exam.when)
         return [other for other in self.examinations if (type(other), other.eye, other.when) == place]
 

@@ -53,7 +53,7 @@ def needed_originals(archive: Archive, rows: Rows) -> set[str]:
 
 
 def restore_records(database: Database, archive: Archive, rows: Rows, progress: Progress) -> None:
-    """All or none, under their own keys. Users come back with their roles, but without passwords."""
+    """Inserts all the records or none, with their keys. Users keep their roles, but not their passwords."""
     with _consistent(archive), database.writing() as connection:
         check_empty(database)
         insert_records(connection, rows, progress)
@@ -102,7 +102,7 @@ def check_new_patient(database: Database, archive: Archive, rows: Rows) -> None:
 
 
 def add_patient(database: Database, archive: Archive, rows: Rows) -> Patient:
-    """All or none, under new keys."""
+    """Inserts all of an exported patient's records or none, with new keys."""
     renumbered: dict[sa.Table, dict[int, int]] = {}
     with _consistent(archive), database.writing() as connection:
         check_new_patient(database, archive, rows)

@@ -7,7 +7,7 @@ from alembic.script import ScriptDirectory
 
 
 def known_revisions() -> list[str]:
-    """Oldest first."""
+    """Lists the schema's revisions, oldest first."""
     return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()][::-1]
 
 

@@ -23,7 +23,7 @@ class User:
     role: Role
 
     def may_sit_as(self, grader_name: str) -> bool:
-        """A grader has only the seat of their own name. Others may hand the keyboard to anyone."""
+        """Whether this user may grade under that name. A grader may use only their own; others, any."""
         return self.role is not Role.GRADER or grader_name.lower() == self.name.lower()
 
     def __str__(self) -> str:

@@ -14,7 +14,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 SEALS = "seals"
-FIRST_SEALED = "0005"  # the revision
+FIRST_SEALED = "0005"  # the first revision that has seals
 SWITCH = "vfdesk.sealing"  # on a server, the setting that marks a connection as vfdesk's
 TRIGGER_PREFIX = "vfdesk_seal_"
 
@@ -31,7 +31,7 @@ class BrokenSeal:
 
 @dataclass(frozen=True, slots=True)
 class _Table:
-    """Writes the SQL for one table. `row` is NEW, OLD or an alias."""
+    """Writes the SQL for one table's seals. A `row` argument is NEW, OLD or an alias."""
 
     name: str
     keys: list[str]
@@ -54,7 +54,7 @@ class _Table:
         return f"table_name = '{self.name}' AND row_key = {self.key(row)}"
 
     def upkeep(self) -> dict[str, str]:
-        """An edit renews only a seal that was whole, so it never hides an earlier change to the row."""
+        """Returns each trigger's SQL. An edit renews only an intact seal, so it hides no earlier change."""
         old, new = self.key("OLD"), self.key("NEW")
         return {
             "INSERT": f"INSERT INTO seals VALUES ('{self.name}', {new}, {self.digest('NEW')}) "
@@ -67,7 +67,7 @@ class _Table:
 
 
 def add_sqlite_triggers(connection: sa.Connection) -> None:
-    """They are temporary, so they belong to this connection. Call it outside a transaction."""
+    """Adds temporary triggers, which belong to this connection alone. Call it outside a transaction."""
     for table in _tables(connection):
         for event, steps in table.upkeep().items():
             connection.exec_driver_sql(
@@ -96,7 +96,7 @@ def broken_seals(connection: sa.Connection) -> Iterator[BrokenSeal]:
 
 @contextmanager
 def resealing(connection: sa.Connection, source: sa.Connection) -> Iterator[None]:
-    """Goes round a migration, which may change any row. A seal that was broken in `source` stays broken."""
+    """Seals every row again after a migration. A seal that was broken in `source` stays broken."""
     broken = list(broken_seals(source)) if sa.inspect(source).has_table(SEALS) else []
     on_server = connection.dialect.name == "postgresql"
     if on_server:
@@ -119,7 +119,7 @@ def resealing(connection: sa.Connection, source: sa.Connection) -> Iterator[None
 
 
 def _add_server_trigger(connection: sa.Connection, table: _Table) -> None:
-    """It runs with the owner's rights, so no role needs the right to write a seal."""
+    """The trigger runs with the owner's rights, so no role needs the right to write a seal."""
     name = TRIGGER_PREFIX + table.name
     cases = " ".join(f"WHEN '{event}' THEN {steps}" for event, steps in table.upkeep().items())
     connection.exec_driver_sql(
@@ -134,7 +134,7 @@ def _add_server_trigger(connection: sa.Connection, table: _Table) -> None:
 
 
 def _tables(connection: sa.Connection) -> list[_Table]:
-    """As the database describes them, so that a new table or column is sealed without a word here."""
+    """Asks the database for its tables, so that a new table or column is sealed with no change here."""
     driver = connection.connection.driver_connection
     inspector = sa.inspect(connection)
     names = [name for name in inspector.get_table_names() if name not in _UNSEALED]

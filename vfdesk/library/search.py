@@ -11,7 +11,7 @@ from vfdesk.exams.identity_match import folded
 from vfdesk.library.records import Json
 from vfdesk.library.schema import patient_words, patients
 
-PAGE = 40  # of the patient list: a tall screen's worth
+PAGE = 40  # patients that the list fetches at a time: a tall screen's worth
 
 _KEY_CHARACTERS = 100  # PostgreSQL limits the size of an index's entry
 _SHORTEST_ID_END = 4
@@ -55,7 +55,10 @@ def index(connection: sa.Connection, identities: Mapping[int, Identity]) -> None
 
 
 def matches(connection: sa.Connection, text: str, limit: int | None) -> list[sa.Row[Any]]:
-    """By the word found and then by name: in the index's order, so it is read no further than needed."""
+    """Finds patients, sorted by the matching word and then by name.
+
+    That is the index's order, so the index is read no further than needed.
+    """
     words = sorted((word[:_KEY_CHARACTERS] for word in _split(text)), key=_rarity, reverse=True)
     if not words:
         return list(
@@ -82,5 +85,5 @@ def _split(text: str) -> list[str]:
 
 
 def _rarity(word: str) -> int:
-    """A guess: longer words are rarer, but nearly everyone has a century or leading zeros."""
+    """Guesses how rare a word is. Longer is rarer, but nearly everyone has a century or leading zeros."""
     return len(re.sub(r"^(19|20|0+)", "", word))

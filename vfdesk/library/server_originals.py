@@ -65,7 +65,7 @@ class ServerOriginals(Originals):
 
 
 class _Copies:
-    """A folder that goes when the process ends. One that a crash left behind goes at the next start."""
+    """A folder of fetched copies, deleted when the process ends or, after a crash, at the next start."""
 
     def __init__(self, parent: Path) -> None:
         for mark in parent.glob("copies-*/in-use"):
@@ -84,7 +84,7 @@ _copies_in = cache(_Copies)
 
 
 def _hold(mark: Path) -> sqlite3.Connection:
-    """SQLite's lock is one that every system has, and frees when its process dies."""
+    """Locks the file with SQLite, whose lock works on every system and is freed when its process dies."""
     lock = sqlite3.connect(mark, timeout=0, check_same_thread=False)
     try:
         lock.execute("BEGIN EXCLUSIVE")

@@ -74,7 +74,7 @@ def owner_name(connection: sa.Connection) -> str:
 
 
 def is_owner(connection: sa.Connection) -> bool:
-    """A superuser counts as one."""
+    """Whether the signed-in user owns the library. A superuser counts as an owner."""
     return bool(connection.scalar(sa.select(sa.func.pg_has_role(owner_name(connection), "USAGE"))))
 
 
@@ -86,7 +86,7 @@ def members(connection: sa.Connection) -> dict[str, Role]:
 
 
 def set_user(connection: sa.Connection, name: str, role: Role | None, password: str | None) -> None:
-    """No role takes them out of the library."""
+    """Gives a user a role, and a password if there is one. A role of None removes them from the library."""
     if is_owner(connection):
         _create_groups(connection)
         grant(connection)
@@ -136,7 +136,7 @@ def _policy(
 
 
 def _groups(connection: sa.Connection) -> dict[Role, str]:
-    """Groups belong to the whole server, and their names have at most 63 bytes."""
+    """Names each role's group. Groups belong to the whole server, and a name has at most 63 bytes."""
     database = _driver(connection).info.dbname
     if len(database.encode()) > 40 or not database.replace("_", "").isalnum():
         database = hashlib.sha256(database.encode()).hexdigest()[:16]
@@ -160,7 +160,7 @@ def _create_groups(connection: sa.Connection) -> None:
 
 
 def _verifier(connection: sa.Connection, name: str, password: str) -> str:
-    """Hashed here, so that the password itself cannot reach the server's log."""
+    """Hashes a password here, so that the password itself cannot reach the server's log."""
     hashed = _driver(connection).pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256")
     return hashed.decode()
 

@@ -69,12 +69,12 @@ class SignedReports:
         self._database = database
 
     def of(self, patient_key: int) -> list[SignedReport]:
-        """The newest report first, and its newest version first."""
+        """Lists a patient's reports, the newest first, and each one's newest version first."""
         with self._database.reading() as connection:
             return _read(connection, patient_key)
 
     def numbered(self, patient_key: int, number: int, version: int | None = None) -> SignedReport:
-        """Without a version, the one that stands."""
+        """Finds a report by its number. Without a version, it returns the latest."""
         for report in self.of(patient_key):
             if report.signature.number == number and version in (None, report.signature.version):
                 return report
@@ -86,7 +86,7 @@ class SignedReports:
     def next_signature(
         self, patient_key: int, signer: str, corrects: SignedReport | None, reason: str
     ) -> Signature:
-        """For the PDF to print. `keep` refuses it if someone else has taken the number meanwhile."""
+        """Returns the signature for the PDF to print. `keep` refuses it if the number is taken meanwhile."""
         if corrects:
             number, version = corrects.signature.number, corrects.signature.version + 1
         else:
@@ -118,7 +118,7 @@ class SignedReports:
         return SignedReport(key, patient_key, signature, checksum, choices, replaced=False)
 
     def pdf(self, report: SignedReport) -> bytes:
-        """Checked: these are the bytes that were signed."""
+        """Returns the PDF, after checking that these are the bytes that were signed."""
         with self._database.reading() as connection:
             pdf = connection.scalar(sa.select(signed_reports.c.pdf).filter_by(id=report.key))
         if not isinstance(pdf, bytes) or hashlib.sha256(pdf).hexdigest() != report.checksum:

@@ -27,14 +27,17 @@ _NO_RECORDS = ("alembic_version", SEALS, original_parts.name)
 
 
 def backups_folder(location: Location) -> Path:
-    """Where the backups go that vfdesk makes by itself."""
+    """Returns the folder for the backups that vfdesk makes by itself."""
     if isinstance(location, Server):
         return user_data_path("vfdesk", appauthor=False) / "backups" / location.folder_name
     return location.parent / "backups"
 
 
 def back_up_before_migration(connection: sa.Connection, location: Location) -> None:
-    """In the migration's own transaction, so that it misses nothing. No migration touches the originals."""
+    """Backs up the records in the migration's own transaction, so that nothing is missed.
+
+    The originals are left out, as no migration touches them.
+    """
     revision = connection.execute(sa.text("SELECT version_num FROM alembic_version")).scalar_one()
     if revision == REVISION:  # another process has just upgraded it
         return
@@ -52,7 +55,10 @@ def back_up_before_migration(connection: sa.Connection, location: Location) -> N
 
 @contextmanager
 def snapshot(database: Database) -> Iterator[sa.Connection]:
-    """For long reading, at today's revision. An SQLite reader keeps writers waiting, so it reads a copy."""
+    """Opens the records for long reading, at today's revision.
+
+    An SQLite reader keeps writers waiting, so an SQLite library is read from a copy.
+    """
     if isinstance(database.location, Server):
         with database.reading() as connection:
             if database.revision == REVISION:
@@ -88,14 +94,14 @@ def _upgrade_copy(copy: sa.Connection, source: sa.Connection) -> None:
 
 
 def write_tables(archive: ArchiveWriter, connection: sa.Connection, progress: Progress) -> None:
-    """As the database itself describes them, so that any revision will do."""
+    """Writes the tables as the database itself describes them, so that any revision can be archived."""
     for table in _reflected(connection):
         write_rows(archive, table, _watched(stored_rows(connection, table), progress))
 
 
 @contextmanager
 def current_rows(archive: Archive) -> Iterator[Rows]:
-    """Those of an older revision go through the migrations first, in a database of their own."""
+    """Reads an archive's rows at today's revision. Older ones are migrated in a scratch database."""
     if archive.manifest.revision == REVISION:
         yield partial(read_rows, archive)
         return
@@ -113,7 +119,10 @@ def current_rows(archive: Archive) -> Iterator[Rows]:
 
 @contextmanager
 def rewriting(path: Path) -> Iterator[sa.Connection]:
-    """A backup of records, to change. It keeps its date and revision, so the older vfdesk can restore it."""
+    """Yields a copy of a pre-upgrade backup's records to change, and writes them back.
+
+    The backup keeps its date and revision, so the older vfdesk can still restore it.
+    """
     with _scratch() as copy:
         with reading_archive(path) as old:
             check_revision(old)
@@ -140,7 +149,7 @@ def check_revision(archive: Archive) -> None:
 
 @contextmanager
 def _scratch() -> Iterator[sa.Connection]:
-    """SQLite keeps a database without a name in a file of its owner's that goes even if the process dies."""
+    """Opens a nameless SQLite database. Its file is owner-only, and goes even if the process dies."""
     engine = sa.create_engine("sqlite://", creator=partial(sqlite3.connect, ""), hide_parameters=True)
     try:
         with engine.connect() as connection:

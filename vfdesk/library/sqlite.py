@@ -30,14 +30,14 @@ _PRIVILEGE = {
 class SqliteBackend(DatabaseBackend):
     def __init__(self, file: Path, user_name: str) -> None:
         self._file = file
-        # It lies beside the file from before that is made until it has its tables.
+        # This mark exists from just before the database file is made until it has its tables.
         self._starting = file.with_name(f".{file.name}.starting")
         self._was_whole = False
         url = sa.URL.create("sqlite", database=str(file))
         super().__init__(user_name, url, {}, creator=partial(_connect, file))
 
     def prepare(self, may_start: bool) -> None:
-        """SQLite would make the file readable by all; its journal takes the mode that the file has."""
+        """Makes a new library's file owner-only, which SQLite would not. Its journal gets the same mode."""
         try:
             is_there = self._file.exists()
             self._was_whole = is_there and not self._starting.exists()
@@ -106,7 +106,7 @@ class SqliteBackend(DatabaseBackend):
 
 
 def _authorise(user: User, action: int, table: str | None, *more: str | None) -> int:
-    """SQLite asks as it compiles each statement. It names last the trigger that is acting, if any."""
+    """Answers SQLite, which asks as it compiles a statement. The last argument names any acting trigger."""
     if (more[-1] or "").startswith(TRIGGER_PREFIX):
         return sqlite3.SQLITE_OK
     if action not in _PRIVILEGE or not table or table.startswith("sqlite_"):

@@ -13,7 +13,7 @@ from vfdesk.library.schema import examinations, histories
 def stated_ages(
     database: Database, patient_keys: Collection[int]
 ) -> Iterator[tuple[int, Eye, VisitTime, float]]:
-    """Each with its patient's key. Only the age is taken from a record, so that this stays quick."""
+    """Yields each age with its patient's key, eye and visit. Only the age is read, which is quick."""
     sources = (
         (examinations, "age_years", examinations.c.removed_at.is_(None)),
         (histories, "age", sa.true()),

@@ -39,7 +39,7 @@ class Users:
         return [Account(name, listed[name], name == owner, name in admitted) for name in names]
 
     def add(self, name: str, role: Role, password: str | None = None) -> None:
-        """A server needs a password, unless it already has a login of that name."""
+        """Adds a user. A server needs a password, unless it already has a login of that name."""
         if not _NAME.fullmatch(name) or len(name.encode()) > _MAX_NAME_BYTES:
             raise RefusalError(
                 "This cannot be a user's name",
@@ -57,7 +57,7 @@ class Users:
             self._set(connection, self._named(name).name, role, None, "changed role")
 
     def remove(self, name: str) -> None:
-        """Their grades and audit entries stay, under their name."""
+        """Removes a user. Their grades and audit entries stay, under their name."""
         with self._database.writing() as connection:
             self._set(connection, self._named(name).name, None, None, "removed user")
 

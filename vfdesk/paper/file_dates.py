@@ -18,7 +18,7 @@ _XMP = re.compile(rb"<\?xpacket begin.*?<\?xpacket end", re.DOTALL)
 
 @contextmanager
 def saving(path: Path, privacy: Privacy, record: RecordExport) -> Iterator[Path]:
-    """As `replacing`. A de-identified file is undated before it takes its place."""
+    """Works as `replacing` does, and removes a de-identified file's dates before it takes its place."""
     with replacing(path, record) as draft:
         yield draft
         if privacy.hides_identity:
@@ -26,7 +26,7 @@ def saving(path: Path, privacy: Privacy, record: RecordExport) -> Iterator[Path]
 
 
 def _undate(path: Path) -> None:
-    """For a PDF as Qt writes it, or a workbook. Other files are left as they are."""
+    """Removes the dates from a workbook, or a PDF as Qt writes it. Other files are left as they are."""
     if path.suffix.lower() == ".pdf":  # every replacement keeps its length, so the file's index stays true
         content = _PDF_TIME.sub(f"{FIRST_VISIT:%Y%m%d}000000".encode(), path.read_bytes())
         path.write_bytes(_XMP.sub(lambda packet: _undated_xml(packet[0]), content))

@@ -66,7 +66,7 @@ def bscan_plot(
 
 
 def scan_glimpse(scan: Scan, eye: Eye | None) -> Plot:
-    """The infrared image, by which the eye can be told, else a B-scan."""
+    """Returns the infrared image, by which the eye can be told, or else the middle B-scan."""
     return (infrared_plot if scan.infrared else bscan_plot)(scan, eye, len(scan.bscans) // 2)
 
 
@@ -85,7 +85,7 @@ def norms_text(rnfl: Rnfl) -> str:
 
 
 def profile_plots(rnfl: Rnfl, eye: Eye) -> tuple[ProfilePlot, SectorPlot] | None:
-    """The profile and its six sectors. Stated values have neither."""
+    """Plots the profile and its six sectors. Values that came without a scan have neither."""
     if rnfl.profile_um is None or rnfl.sectors_um is None:
         return None
     sectors = SectorPlot(
@@ -110,13 +110,13 @@ def oct_facts(exam: OctExam, scan: Scan | None) -> Facts:
 
 
 def oct_summary(exam: OctExam) -> Plot:
-    """Needs no images."""
+    """Plots the quadrants and facts of an examination, without loading its images."""
     rnfl, facts = rnfl_of(exam), oct_facts(exam, None)
     return Column([(quadrant_plot(rnfl, exam.eye), None), (facts, 140)]) if rnfl else facts
 
 
 def mark_text(scan: Scan, index: int, mark: Mark) -> str:
-    """What the layers measure at a marked A-scan."""
+    """Says what the layers measure at a marked A-scan."""
     ascan = mark.ascan(scan.bscans.shape[2])
     parts = [phrase("{:.0f}° from temporal", mark.along * 360)] if scan.pattern is ScanPattern.RING else []
     for name, (upper, lower) in _THICKNESSES.items():

@@ -1,4 +1,4 @@
-"""Pages on sheets. Every sheet says whom it is about and has its number, since sheets get separated."""
+"""Paints pages onto sheets. Each sheet says whom it is about and has a number, as sheets get separated."""
 
 import datetime as dt
 import sys
@@ -67,7 +67,7 @@ class Stationery:
 
 
 def start_qt() -> None:
-    """Fonts need an application object. Without a window, it needs no display either."""
+    """Starts Qt if need be, since fonts need an application object. No display is needed."""
     if QGuiApplication.instance() is None:
         QGuiApplication(["vfdesk", "-platform", _headless_platform()])
 
@@ -78,7 +78,7 @@ def _headless_platform() -> str:
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """The file, the preview and the printer get the same sheets. Any thread may paint them."""
+    """Pages that are painted alike for the file, the preview and the printer, on any thread."""
 
     heading: Patient | Heading
     pages: Sequence[Page]

@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the earlier one, or none, and never half of a new one.
+"""Saves exports and reports atomically, and refuses in plain words where they cannot be written.
 
 What comes from a library is saved with a `record`, which writes its audit entry once the draft is whole. The
 file appears only after that, so there is no export that the audit trail lacks.
@@ -29,7 +29,7 @@ def replacing(path: Path, record: RecordExport | None = None) -> Iterator[Path]:
 
 @contextmanager
 def adding_to(folder: Path, record: RecordExport) -> Iterator[Path]:
-    """Yields a folder whose contents then move into `folder`, made if need be. Name them with `unused`."""
+    """Yields a folder whose contents then move into `folder`. Name them with `unused`."""
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     with _refusing_unwritable(folder), draft_folder(nearest) as drafts:
         yield drafts

@@ -30,7 +30,7 @@ class ReportScope:
     style: FieldStyle
     progress: Progress
     round_grades: Sequence[PatientGrade]
-    privacy: Privacy  # where it hides the identity, the chart and all else here lack it
+    privacy: Privacy  # if it hides the identity, the chart and all else here are already de-identified
     hides_ages: bool
     _parts: dict[object, Any] = field(default_factory=dict)
 
@@ -43,7 +43,7 @@ class ReportScope:
         return max((visit.when for visit in self.visits), key=time_order, default=None)
 
     def once(self, work_out: Callable[["ReportScope"], Part]) -> Part:
-        """For what several sections need, such as the estimates."""
+        """Computes a part once, for what several sections need, such as the estimates."""
         if work_out not in self._parts:
             self._parts[work_out] = work_out(self)
         return self._parts[work_out]

@@ -1,4 +1,4 @@
-"""Rows to a CSV or xlsx file, in which text stays text."""
+"""Writes rows to a CSV or xlsx file, in which text stays text."""
 
 import csv
 import datetime as dt
@@ -41,7 +41,7 @@ def dated_record(eye: Eye, source: str, when: VisitTime) -> Record:
 
 
 def write_workbook(path: Path, sheets: Mapping[str, Iterable[Sequence[Cell]]]) -> None:
-    """An xlsx file of several sheets, each with its header as the first row."""
+    """Writes an xlsx file of several sheets, each with its header as the first row."""
     with replacing(path) as draft:
         _write_sheets(draft, {name: ([*map(_plain, row)] for row in rows) for name, rows in sheets.items()})
 

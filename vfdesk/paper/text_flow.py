@@ -1,4 +1,4 @@
-"""People's own words, in any script: wrapped and never cut, and continued from page to page."""
+"""Lays out text in any script. It is wrapped and never cut, and continues from page to page."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class Text:
         return sum(self._step(line) for line in self._shown())
 
     def split(self, first_height: float, later_height: float) -> list["Text"]:
-        """The first part is empty if no line fits there."""
+        """Splits the text into parts that fit their pages. The first is empty if no line fits there."""
         starts, room, number = [0], first_height, -1
         for number, line in enumerate(self._all_lines()):
             if self._step(line) > room:
@@ -71,6 +71,6 @@ class Text:
 
 
 def _own_side(paragraph: str) -> Qt.AlignmentFlag:
-    """By its first letter, as Unicode finds a paragraph's direction."""
+    """Returns the side that a paragraph starts on. As in Unicode, its first letter decides."""
     directions = (each for each in map(unicodedata.bidirectional, paragraph) if each in ("L", "R", "AL"))
     return LEFT if next(directions, "L") == "L" else RIGHT

@@ -13,7 +13,7 @@ from vfdesk.paper.sizes import Paper
 from vfdesk.phrases import phrase
 
 OVERVIEW = "Overview"  # the section that is the first page
-SCALE = VORONOI  # of the signer's own grades
+SCALE = VORONOI  # the scale of the signer's own grades
 MAX_COMMENT_CHARACTERS = 20_000
 
 
@@ -56,7 +56,7 @@ class Choices:
 
 
 def tidied(text: str) -> str:
-    """Pasted text brings control characters along, which nothing can print and PostgreSQL cannot store."""
+    """Removes the control characters of pasted text, which nothing prints and PostgreSQL cannot store."""
     lines = (
         "".join(" " if unicodedata.category(each) == "Cc" else each for each in line).rstrip()
         for line in text.splitlines()

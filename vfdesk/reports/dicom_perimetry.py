@@ -174,7 +174,7 @@ def _measurements(field: Field, eye: Eye, duration_s: float | None) -> Attribute
 
 
 def _results(field: Field, figures: DeviceFigures) -> Attributes:
-    """Only the perimeter's own figures: ours would pass for the device's in another program."""
+    """Writes only the perimeter's own figures, since ours would pass for the device's in another program."""
     results: Attributes = {
         "VisualFieldMeanSensitivity": field.mean_sensitivity_db,
         "VisualFieldTestNormalsFlag": "NO",

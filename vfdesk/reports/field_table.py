@@ -16,7 +16,7 @@ _NOT_SEEN_DB = {Scale.HUMPHREY: -2.0, Scale.OCTOPUS: -1.0}  # as other tables of
 
 
 def write_field_table(path: Path, readings: Sequence[Reading[FieldTest]]) -> None:
-    """CSV or xlsx, by the extension."""
+    """Writes CSV or xlsx, as the extension says."""
     write_spreadsheet(path, *_table(readings))
 
 

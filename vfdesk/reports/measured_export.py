@@ -1,4 +1,4 @@
-"""A patient's measured fields, for other programs. An estimate has no way in here."""
+"""Exports a patient's measured fields for other programs. No estimate is ever exported here."""
 
 import re
 from dataclasses import replace
@@ -17,12 +17,16 @@ from vfdesk.reports.field_table import write_field_table
 
 
 def file_stem(patient: Patient) -> str:
-    """The ID, made safe for any file system."""
+    """Returns the patient's ID, made safe as a file name on any system."""
     return re.sub(r"[^\w-]+", "_", patient.identity.patient_id)[:60]
 
 
 def exported_chart(library: Library, chart: Chart, privacy: Privacy) -> Chart:
-    """An age to the day would give the birth date to anyone who learns the date of one visit."""
+    """De-identifies the chart if `privacy` asks for that.
+
+    Ages are rounded too: an age to the day would give the birth date to anyone who learns the date of one
+    visit.
+    """
     if not privacy.hides_identity:
         return chart
     chart = deidentified(library, chart, disguise_of(library, chart))
@@ -55,7 +59,7 @@ def export_table(library: Library, chart: Chart, path: Path, privacy: Privacy = 
 def export_dicom(
     library: Library, chart: Chart, folder: Path, privacy: Privacy = Privacy.IDENTIFIED
 ) -> list[Path | Rejected]:
-    """A file for each test. No file that is already there is replaced."""
+    """Writes a file for each test. No file that is already there is replaced."""
     from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
 
     chart = exported_chart(library, chart, privacy)

@@ -42,7 +42,7 @@ SECTIONS = (*PAGE_MAKERS, ROUNDS)
 
 @dataclass(frozen=True, slots=True)
 class ReportDraft:
-    """The slow part of a report. Any choice of these sections, with any words, is then made at once."""
+    """A report's pages, which are slow to make. A document of any of its sections is then quick."""
 
     subject: ReportScope
     sections: Mapping[str, Sequence[Page]]
@@ -103,7 +103,7 @@ def section_named(name: str) -> str:
 
 
 def write_report(path: Path, subject: ReportScope, choices: Choices | None = None) -> None:
-    """The extension picks the form."""
+    """Writes a PDF or a table of values, as the extension says."""
     choices = choices or Choices()
     if path.suffix.lower() == ".pdf":
         save_document(path, subject, ReportDraft.of(subject, choices.sections).document(choices))

@@ -32,7 +32,7 @@ from vfdesk.reports.measured_export import exported_chart, field_readings
 def export_research_folder(
     library: Library, chart: Chart, parent: Path, with_images: bool, progress: Progress = unwatched
 ) -> tuple[Path, list[str]]:
-    """Makes a folder in `parent`, named by the patient's code. Gives it, and why any image is missing."""
+    """Makes a folder in `parent`, named by the patient's code. Returns it, and why any image is missing."""
     if not chart.examinations:
         raise RefusalError(
             "This patient has no examination to export", "Import a photograph or a field first"
@@ -79,7 +79,7 @@ def _treatments(chart: Chart) -> Iterator[Record]:
 
 
 def _tables(chart: Chart, with_images: bool) -> dict[str, list[Record]]:
-    """An image that goes along brings its own values."""
+    """Sorts the examinations' values into tables. An exported image holds its own, so it gets no row."""
     tables = defaultdict(list)
     for exam in sorted(chart.examinations, key=lambda exam: time_order(exam.when)):
         kind = kind_of_exam(exam)

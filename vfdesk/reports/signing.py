@@ -27,7 +27,7 @@ class Signing:
 
 
 def sign(draft: ReportDraft, choices: Choices, signing: Signing) -> tuple[SignedReport, Document]:
-    """The PDF is in the library when this returns."""
+    """Signs a report. Its PDF is in the library when this returns."""
     subject = draft.subject
     signing = replace(
         signing, signer=joined(" ", tidied(signing.signer).split()), reason=tidied(signing.reason)
@@ -51,7 +51,7 @@ def sign_to_file(path: Path, draft: ReportDraft, choices: Choices, signing: Sign
 
 
 def starting_point(chart: Chart, report: SignedReport) -> tuple[Choices, VisitTime | None]:
-    """For a correction: what was chosen and written, and the visit if the chart still has it."""
+    """Returns what a correction starts from: the report's choices, and its visit if the chart has it."""
     choices = Choices.from_json(report.choices)
     grades = {eye: grade for eye, grade in choices.grades.items() if eye in chart.eyes}
     when = visit_written(chart, report.choices["visit"])
@@ -69,7 +69,7 @@ def check_same_patient(report: SignedReport, identity: Identity) -> None:
 
 
 def _printed(identity: Identity) -> dict[str, str]:
-    """What is added later contradicts no page."""
+    """Returns the details that a report prints. Empty ones are left out: adding one contradicts no page."""
     parts = {
         "ID": identity.patient_id,
         "name": identity.name,
@@ -80,7 +80,7 @@ def _printed(identity: Identity) -> dict[str, str]:
 
 
 def save_signed(library: Library, report: SignedReport, path: Path, purpose: str = "") -> None:
-    """The audit trail gives the purpose, or else the path."""
+    """Saves a signed report's PDF. The audit entry gives the purpose, or else the path."""
     require_pdf_name(path)
     pdf = library.signed_reports.pdf(report)
     detail = phrase(

@@ -24,7 +24,7 @@ _ROOM_UNDER_HEADING = 70  # or it starts the next page
 def summary_pages(
     subject: ReportScope, choices: Choices, signature: Signature | None, corrects: SignedReport | None
 ) -> list[Page]:
-    """None where nobody has said or signed anything."""
+    """Makes the summary, which has no pages if nobody has said or signed anything."""
     texts = [*_correction(signature, corrects), *_own_grades(subject, choices)]
     if choices.includes(ROUNDS):
         texts += _round_grades(subject)
@@ -93,7 +93,7 @@ def _own_grades(subject: ReportScope, choices: Choices) -> Iterator[Text]:
 
 
 def _basis(eye: ReportedEye) -> tuple[str, bool]:
-    """A grade must not pass for that of a test which was never taken."""
+    """Says what a grade rests on and whether that is an estimate, so it cannot pass for a real test's."""
     if eye.visit.field:
         return phrase(" · measured field of {}", eye.visit.field.when), False
     if eye.result:

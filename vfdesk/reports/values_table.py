@@ -65,7 +65,7 @@ def _records(eye: ReportedEye) -> Iterator[Record]:
 
 
 def _points(field: Field, eye: Eye, when: VisitTime, source: str) -> Iterator[Record]:
-    """As the patient sees them."""
+    """Yields the points with their coordinates as the patient sees them."""
     for number, (x_deg, y_deg) in enumerate(field.grid.xy_deg, start=1):
         yield dated_record(eye, source, when) | {
             "pattern": field.grid.name,

@@ -1,1 +1,1 @@
-"""Checking, backing up, restoring, merging and erasing."""
+"""Checks, backs up and restores a library. Moves, merges, exports and erases patients' records."""

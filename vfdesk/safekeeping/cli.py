@@ -216,7 +216,7 @@ def _opening(
 
 @contextmanager
 def _refusing(case_id: str, as_json: bool) -> Iterator[None]:
-    """A refusal has `ok` and `problems` too, so that a script need look nowhere else."""
+    """Reports a refusal and exits. Its JSON has `ok` and `problems` too, so a script needs one test."""
     try:
         yield
     except RefusalError as refusal:

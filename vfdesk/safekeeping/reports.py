@@ -83,7 +83,7 @@ def export_patient(
 def _add_original(
     archive: ArchiveWriter, library: Library, chart: Chart, name: str, uses: Sequence[Use], notes: list[str]
 ) -> str | None:
-    """Gives the name that it has in the archive, if it goes along."""
+    """Adds an original, or its extract, and returns its name in the archive. None means it was left out."""
     path, patient_id = library.originals.path(name), chart.patient.identity.patient_id
     own = [use for use in uses if use.patient_key == chart.patient.key]
     if not own[0].needs_pixels and (table := owned_rows(path, remembered(library))):

@@ -1,1 +1,1 @@
-"""Grading rounds in the library: what graders use, and apart from it what unmasks them."""
+"""Grading rounds in the library. What graders use is kept apart from what unmasks a round."""

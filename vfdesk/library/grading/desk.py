@@ -20,7 +20,7 @@ class GradingDesk:
         self._database = database
 
     def rounds(self) -> list[Round]:
-        """Newest first."""
+        """Lists the rounds, newest first. A grader gets only those in which they have a seat."""
         with self._database.reading() as connection:
             rows = connection.execute(rounds.select().order_by(rounds.c.id.desc())).all()
             found = [_round(connection, row) for row in rows]
@@ -41,7 +41,7 @@ class GradingDesk:
             return read_assignment(connection, seat_key)
 
     def answer(self, seat_key: int, position: int, answer: Answer) -> None:
-        """It is on disk when this returns."""
+        """Stores an answer, which is on disk when this returns."""
         with self._database.writing() as connection:
             seat = open_seat(connection, seat_key)
             _check_present(seat)
@@ -53,7 +53,7 @@ class GradingDesk:
 
 
 def open_seat(connection: sa.Connection, seat_key: int) -> sa.Row[Any]:
-    """Refuses a seat whose phase is over."""
+    """Reads a seat, which is one grader's place in a round. Refuses if its phase is over."""
     of_round = (rounds.c.name.label("round_name"), rounds.c.phase.label("round_phase"), rounds.c.protocol)
     seat = connection.execute(sa.select(seats, *of_round).join(rounds).where(seats.c.id == seat_key)).first()
     if seat is None:
@@ -98,7 +98,7 @@ def _standing(seat_key: int) -> sa.ColumnElement[bool]:
 
 
 def read_answers(connection: sa.Connection, seat_key: int) -> dict[int, Answer]:
-    """By the item's row."""
+    """Returns the seat's latest answers, by the ID of each item's row."""
     return {
         row.item: Answer(row.grade, Guess(row.guess) if row.guess else None, row.flagged, row.comment)
         for row in connection.execute(answers.select().where(_standing(seat_key)))

@@ -34,7 +34,7 @@ def provenance_columns(provenance: Provenance) -> Json:
 
 
 def read_record(connection: sa.Connection, round_key: int) -> Record:
-    """Whatever the phase: the caller decides who may see it."""
+    """Reads a round unmasked, whatever its phase. The caller decides who may see it."""
     held = read_round(connection, round_key)
     query = sa.select(items, keys, patients.c.patient_id).join_from(items, keys).outerjoin(patients)
     rows = connection.execute(query.where(items.c.round == round_key).order_by(items.c.number)).all()

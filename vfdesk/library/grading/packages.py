@@ -1,4 +1,4 @@
-"""Lending a seat to another machine, and taking its answers back once."""
+"""Sends a grader's items to another machine as a package, and merges the answers back once."""
 
 import datetime as dt
 import secrets
@@ -20,7 +20,10 @@ class Packages:
         self._database = database
 
     def lend(self, seat_key: int) -> tuple[str, Assignment]:
-        """The seat's token and work. Lending it again gives the same token, so no grading is voided."""
+        """Returns the package's token and items.
+
+        Sending it again gives the same token, so no work is lost.
+        """
         with self._database.writing() as connection:
             seat = open_seat(connection, seat_key)
             token = connection.scalar(sa.select(packages.c.token).filter_by(seat=seat_key, merged_at=None))
@@ -47,7 +50,10 @@ class Packages:
     def merge(
         self, token: str, given: Sequence[tuple[int, Answer, dt.datetime]], unfinished: bool
     ) -> tuple[Round, str]:
-        """All of it or nothing. `given` is by position, oldest first. Gives the round and the grader."""
+        """Merges all the answers or none, and returns the round and the grader's name.
+
+        `given` holds each answer with its item's position and its time, oldest first.
+        """
         with self._database.writing() as connection:
             package = connection.execute(packages.select().filter_by(token=token)).first()
             if package is None:
@@ -83,4 +89,4 @@ class Packages:
 
 
 class UnfinishedError(RefusalError):
-    """The window asks, and may merge after all."""
+    """The grader has not finished. The window then asks whether to merge all the same."""

@@ -54,7 +54,7 @@ class Rounds:
             return read_round(connection, key)
 
     def lost_by_unmasking(self, key: int) -> list[str]:
-        """In sentences; none if the round is complete."""
+        """Says what work unmasking now would cut short. The list is empty if the round is complete."""
         with self._database.reading() as connection:
             record = read_record(connection, key)
         record.round.check_open()
@@ -97,7 +97,7 @@ class Rounds:
             return read_round(connection, key)
 
     def delete(self, key: int) -> None:
-        """For a round that was set up wrongly. Graders' work is never deleted."""
+        """Deletes a round that was set up wrongly. Graders' work is never deleted."""
         with self._database.writing() as connection:
             held = read_round(connection, key)
             answered = connection.scalar(
@@ -129,7 +129,7 @@ class Rounds:
             ]
 
     def record_export(self, key: int, detail: str, names_patients: bool) -> None:
-        """Under each patient of the library whom the export names, too."""
+        """Audits an export, and does so under each patient too if the export names them."""
         named = sa.select(keys.c.patient).join(items).where(items.c.round == key, keys.c.patient.is_not(None))
         with self._database.writing() as connection:
             patient_keys = [None, *(connection.scalars(named.distinct()) if names_patients else ())]

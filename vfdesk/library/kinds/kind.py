@@ -17,16 +17,16 @@ class ExaminationKind(ABC, Generic[Held]):
     name: str  # in the library and in `vfdesk list`
     content_type: type[Held]
     stored_type: type[Examination]
-    attribute: str  # of the stored type, which holds the content
-    chart_attribute: str  # of a chart, which holds the examinations
+    attribute: str  # the stored type's attribute that holds the content
+    chart_attribute: str  # the attribute of a `Chart` that holds these examinations
     mark: Literal["●", "■", "▲", "◆", "▬"]  # on the timeline
     legend: str  # for that mark
     # An image's pixels are in its original alone, so no erasure or export may cut that down. Equal pixels are
     # one image wherever it is filed, whereas equal values recur from visit to visit.
     is_image: bool
-    feeds_estimates: bool  # and so the grading items that show one
+    feeds_estimates: bool  # and so it also affects the grading items that show an estimate
     is_perimetry = False  # it has points in right-eye form, an `age_years` and a `fingerprint`
-    table_name = ""  # of the research folder's table that takes `table_cells`
+    table_name = ""  # the research folder's table that takes `table_cells`
 
     def holds(self, content: Content) -> bool:
         return isinstance(content, self.content_type)
@@ -38,7 +38,7 @@ class ExaminationKind(ABC, Generic[Held]):
     def from_json(self, stored: Json) -> Held: ...
 
     def annotations(self, row: sa.Row[Any]) -> Json:
-        """The stored type's further attributes: what was drawn on an image. They hold no text."""
+        """Reads what was drawn on an image, as further attributes of the stored type. They hold no text."""
         return {}
 
     @abstractmethod
@@ -46,22 +46,25 @@ class ExaminationKind(ABC, Generic[Held]):
 
     @abstractmethod
     def deidentified(self, content: Held, aliases: dict[str, str]) -> Held:
-        """Without free text. `aliases` keeps the names that the chart's withheld texts were given."""
+        """Removes the free text. `aliases` keeps the names that the chart's withheld texts were given."""
 
     def table_cells(self, content: Held) -> Json:
-        """Its values, under the columns by which an import reads them."""
+        """Returns the values, under the column names by which an import reads them."""
         return {}
 
     def for_other_patient(self, content: Held, old_years: float | None, new_years: float | None) -> Held:
-        """The ages are those that the two charts give for the visit."""
+        """Adapts the content to another patient.
+
+        The ages are those that the two charts give for the visit.
+        """
         return content
 
     def for_other_eye(self, content: Held) -> Held:
-        """Refuses if it cannot be of the other eye."""
+        """Adapts the content to the other eye, or refuses if it cannot be of that eye."""
         return content
 
     def move_notes(self, before: Held, after: Held, changes_eye: bool) -> Iterator[str]:
-        """Sentences to read before a move."""
+        """Yields the sentences that the user should read before a move."""
         yield from ()
 
 

@@ -101,6 +101,6 @@ class ScanKind(ExaminationKind[ScanFacts]):
 
 
 def _make(device: str) -> str:
-    """Its make, and nothing else that was typed or stored with it."""
+    """Keeps only the device's make, since anything may have been typed or stored with it."""
     makes = (usual for usual in USUAL_DEVICES if squeezed(usual.split()[-1]) in squeezed(device))
     return next(makes, "withheld") if device else ""

@@ -49,7 +49,7 @@ def exam_label(exam: Examination) -> str:
 
 
 def by_chart_attribute(exams: Iterable[Examination]) -> dict[str, Any]:
-    """The examinations as a `Chart` takes them."""
+    """Sorts examinations into the keyword arguments of a `Chart`."""
     sorted_out: dict[str, list[Examination]] = {kind.chart_attribute: [] for kind in _ROWS}
     for exam in exams:
         sorted_out[kind_of_exam(exam).chart_attribute].append(exam)

@@ -39,7 +39,10 @@ class RunFolder:
         write_whole(marker, [text.encode()], owner_only=False)
 
     def fold(self, fold: str | None) -> Path:
-        """None is the final model. A fold's name is the user's text, so it is hashed."""
+        """Returns a fold's folder, or the final model's for None.
+
+        The name is the user's text, so is hashed.
+        """
         return (
             self.out
             / "training"
@@ -47,7 +50,7 @@ class RunFolder:
         )
 
     def fingerprints(self, fold: str | None) -> list[Fingerprints]:
-        """Whom a finished fold's weights have seen. Empty for any other."""
+        """Returns the patients that a finished fold's weights have seen. It is empty for any other fold."""
         path = self.fold(fold) / "seen.json"
         if fold is None or not path.is_file():
             return []

@@ -1,1 +1,1 @@
-"""Use cases, on a library or on files."""
+"""The work behind the safekeeping commands and dialogs."""

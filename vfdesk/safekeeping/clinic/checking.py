@@ -28,7 +28,7 @@ def chosen_models(library: Library) -> set[str]:
 
 @dataclass(frozen=True, slots=True)
 class CheckOutcome:
-    """Of a check, a backup, a restore or an export. The work was done, whatever the problems."""
+    """What a check, backup, restore, export, merge or erasure reports. It was done, whatever the problems."""
 
     summary: str
     problems: Sequence[str] = ()
@@ -36,7 +36,7 @@ class CheckOutcome:
 
 
 def check_library(library: Library, progress: Progress = unwatched) -> CheckOutcome:
-    """Changes nothing."""
+    """Checks the records, the originals and the models, and changes nothing."""
     library.database.require(*STAFF)
     with snapshot(library.database) as connection:
         problems = list(record_problems(connection, progress))
@@ -65,7 +65,7 @@ def check_library(library: Library, progress: Progress = unwatched) -> CheckOutc
 
 
 def check_place(location: Location, progress: Progress = unwatched) -> CheckOutcome:
-    """Starts no library and upgrades none. A new installation has only its models to check."""
+    """Checks a library without starting or upgrading it. A new installation has only models to check."""
     try:
         library = Library(location, opening=Opening.READ_ONLY)
     except NoLibraryError as refusal:
@@ -90,7 +90,7 @@ def counts(connection: sa.Connection) -> str:
 
 
 def uses_by_original(connection: sa.Connection) -> dict[str, list[Use]]:
-    """A kept model's files are needed too, though no examination uses them."""
+    """Maps each needed original to its uses. An adopted model's files are needed, but have no uses."""
     uses: dict[str, list[Use]] = {name: [] for name in sorted(model_originals(connection))}
     for use in original_uses(connection):
         uses.setdefault(use.original, []).append(use)

@@ -32,7 +32,7 @@ _REASON = "It shared its ID or its rows with a patient who was erased. File it t
 
 
 def erase_from_inbox(library: Library, identity: Identity) -> Iterator[str]:
-    """Deletes what is surely theirs, and names what only may be."""
+    """Deletes the inbox items that are surely the patient's, and yields a warning for each that may be."""
     inbox, is_ours, meanings = Inbox(), _receives_arrivals(library), remembered(library)
     for item in inbox.items():
         if is_ours and _erased(inbox, item, identity, meanings):
@@ -44,7 +44,7 @@ def erase_from_inbox(library: Library, identity: Identity) -> Iterator[str]:
 
 
 def _receives_arrivals(library: Library) -> bool:
-    """Erasing from a research copy must not delete what waits for the clinic's library."""
+    """Whether the inbox feeds this library. Erasing from a copy must not delete the clinic's arrivals."""
     try:
         return load_settings().library in ("", library_name(library))
     except RefusalError:
@@ -52,7 +52,10 @@ def _receives_arrivals(library: Library) -> bool:
 
 
 def _erased(inbox: Inbox, item: InboxItem, identity: Identity, meanings: ColumnMeanings) -> bool:
-    """Whether the whole item is gone. A file under their ID with another name or birth date is another's."""
+    """Takes the patient out of an item, and returns whether the whole item is gone.
+
+    A file with their ID but another name or birth date is someone else's.
+    """
     table, stated = owned_rows(item.file, meanings), stated_identities(item.file)
     same_id = [each for each in stated if each.patient_id == identity.patient_id]
     ids = table.owners if table else {each.patient_id for each in stated}
@@ -83,12 +86,16 @@ _DRAFTS = ".vfdesk-*/"  # of archives whose writing was killed
 
 
 def patient_to_erase(library: Library, patient_id: str) -> Patient:
-    """Removed or not."""
+    """Finds the patient with this ID, even if they have been removed."""
     return library.patients.with_ids([patient_id]).get(patient_id) or library.patients.with_id(patient_id)
 
 
 def erase(library: Library, patient: Patient, progress: Progress = unwatched) -> CheckOutcome:
-    """A cancel comes only before anything is gone. If it fails later, the patient is hidden: run it again."""
+    """Erases a patient.
+
+    It can be cancelled only before anything is deleted. After a later failure the patient is hidden, and it
+    can be run again.
+    """
     library.database.require(Role.ADMINISTRATOR)
     with library.database.reading() as connection:
         person = person_of(connection, patient.key)

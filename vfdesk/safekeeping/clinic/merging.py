@@ -27,7 +27,7 @@ class MergePlan:
 
 
 def plan_merge(library: Library, old_id: str, kept_id: str) -> MergePlan:
-    """Changes nothing."""
+    """Works out what a merge would do and where the charts disagree, and changes nothing."""
     library.database.require(Role.ADMINISTRATOR)
     old, kept = (library.chart(library.patients.with_id(each).key) for each in (old_id, kept_id))
     if old.patient.key == kept.patient.key:

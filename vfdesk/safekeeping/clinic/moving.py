@@ -37,7 +37,7 @@ class MovePlan:
 def only_match(
     library: Library, chart: Chart, eye: Eye | None, when: VisitTime | None, kind: str, number: int | None
 ) -> Examination:
-    """What is left empty matches anything."""
+    """Finds the one examination that matches, or refuses. A criterion that is empty matches anything."""
     found = [
         filing
         for filing in library.examinations.filings(chart.patient.key)
@@ -67,7 +67,7 @@ def plan_move(
     only_label: bool = False,
     when: VisitTime | None = None,
 ) -> MovePlan:
-    """Changes nothing. Refuses a move after which the examination would mislead."""
+    """Works out what a move would do, and changes nothing. Refuses one after which it would mislead."""
     target = library.chart(library.patients.with_id(patient_id).key)
     old, new = (chart.patient.key, exam.eye), (target.patient.key, eye)
     when = None if when is None or str(when) == str(exam.when) else when
@@ -102,7 +102,7 @@ def plan_moves(
     only_label: bool,
     when: VisitTime | None,
 ) -> list[MovePlan]:
-    """None keeps each one's own eye or date. Those that are filed there already are passed over."""
+    """Plans moves for those not filed there already. An `eye` or `when` of None keeps each one's own."""
     stays = patient_id == chart.patient.identity.patient_id
     return [
         plan_move(library, chart, exam, patient_id, eye or exam.eye, only_label, when)
@@ -112,14 +112,14 @@ def plan_moves(
 
 
 def carry_out_all(library: Library, plans: Sequence[MovePlan]) -> str:
-    """All of them, or none."""
+    """Carries out all the moves or none, and says what was done."""
     with library.as_one_change():
         texts = [carry_out(library, plan) for plan in plans]
     return f"Corrected {len(texts)} examinations." if texts[1:] else texts[0]
 
 
 def carry_out(library: Library, plan: MovePlan) -> str:
-    """Says what was done."""
+    """Carries out a move, and says what was done."""
     moved = move_examination(library.database, plan.move)
     text = f"Moved to patient {plan.patient.identity.patient_id}, {plan.exam.eye.value}, {plan.exam.when}."
     if moved.estimates_followed or moved.estimates_withdrawn:
@@ -139,13 +139,16 @@ def _is_derived(exam: Examination) -> bool:
 
 
 def _derived(chart: Chart, exam: Examination) -> tuple[int, ...]:
-    """A synthesised test does not name its field, so all those of the field's visit count."""
+    """Finds the screening tests synthesised from a field. They do not name it, so the whole visit's count."""
     visit = [each for each in chart.screenings if (each.eye, each.when) == (exam.eye, exam.when)]
     return tuple(each.key for each in visit if _is_derived(each) and isinstance(exam, StoredField))
 
 
 def _graded(library: Library, chart: Chart, exam: Examination) -> tuple[int, ...]:
-    """An item names only its visit, and joins what was done within three months of that."""
+    """Finds the grading items that may show an examination.
+
+    An item names only its visit, and includes what was done within three months of it.
+    """
     if not kind_of_exam(exam).feeds_estimates:
         return ()
     visits = graded_visits(library.database, chart.patient.key, exam.eye)

@@ -1,4 +1,4 @@
-"""Which originals tell of a patient who is being erased, and what replaces those that others need."""
+"""Finds the originals that mention a patient who is being erased, and replaces those that others need."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class Files:
 
 
 def files_of(library: Library, person: Person, progress: Progress) -> Files:
-    """A table may hold rows of theirs that were never imported, so every table is looked into."""
+    """Every table is searched, since one may hold rows of theirs that were never imported."""
     with library.database.reading() as connection:
         uses, partners = uses_by_original(connection), moved_between(connection, person.key)
     files, names = Files(), library.originals.names()
@@ -102,7 +102,10 @@ def _is_theirs(person: Person, stated: Identity) -> bool:
 def _without(
     library: Library, person: Person, table: OwnedRows, own: Sequence[Use], others: Sequence[Use]
 ) -> OwnedRows:
-    """Another patient's row loses only the cells that name this one. A namesake's loses nothing."""
+    """Returns the table without the patient.
+
+    Another patient's row loses only the cells that name this one, and a namesake's row loses nothing.
+    """
     places, filed_for = {use.place for use in own}, defaultdict(set)
     for use in others:
         filed_for[use.place].add(use.patient_key)
@@ -132,6 +135,6 @@ def _blanked(person: Person, cells: Cells, holders: Sequence[Identity]) -> Cells
 
 
 def _is_named_aside(person: Person, path: Path, table: OwnedRows) -> bool:
-    """In a title, a comment or another sheet."""
+    """Whether a table's file names the patient outside its rows: in a title, a comment or another sheet."""
     in_rows = " ".join(chain(*table.headers.values(), *(row.cells for row in table.rows.values())))
     return person.is_named_in(whole_text(path)) and not person.is_named_in(in_rows)

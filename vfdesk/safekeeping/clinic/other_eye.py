@@ -23,7 +23,7 @@ def is_in_right_eye_form(library: Library, exam: Examination) -> bool:
 
 
 def as_other_eye(library: Library, exam: Examination, only_label: bool) -> Content:
-    """Its content then. `only_label` vouches for a table's values."""
+    """Returns the content for the other eye. `only_label` says that a table's values were right."""
     content: Content = content_of(exam)
     if is_in_right_eye_form(library, exam):
         if only_label:

@@ -18,7 +18,10 @@ _ANOTHER_NAME = "Save under another name"
 
 @contextmanager
 def archive_in_the_way(path: Path, passphrase: str | None) -> Iterator[Archive | None]:
-    """None if the file is absent or is no archive. One that cannot be looked into is never replaced."""
+    """Opens the archive that would be replaced, or yields None if there is none.
+
+    One that cannot be looked into is never replaced.
+    """
     with ExitStack() as stack:
         old = None
         try:
@@ -38,7 +41,7 @@ def archive_in_the_way(path: Path, passphrase: str | None) -> Iterator[Archive |
 
 
 def check_records_kept(old: Archive, connection: sa.Connection, problems: Sequence[str]) -> None:
-    """`problems` are those of the library's records."""
+    """Refuses to replace a backup if the library's records have `problems`, or lack some that it holds."""
     if problems:
         raise RefusalError(
             phrase(
@@ -66,7 +69,7 @@ def check_records_kept(old: Archive, connection: sa.Connection, problems: Sequen
 
 
 def check_files_kept(old_members: Collection[str], left_out: Collection[str], path: Path) -> None:
-    """`left_out` are the originals and models that are damaged now, by their names in an archive."""
+    """Refuses to replace a backup that holds any of `left_out`, the files that are damaged now."""
     if {"/".join(member.split("/")[:2]) for member in old_members}.intersection(left_out):
         raise RefusalError(
             phrase(
@@ -78,7 +81,7 @@ def check_files_kept(old_members: Collection[str], left_out: Collection[str], pa
 
 
 def check_is_no_backup(path: Path, passphrase: str | None) -> None:
-    """For a patient's export, which holds less than any backup."""
+    """Refuses to replace a backup with a patient's export, which holds less."""
     with archive_in_the_way(path, passphrase) as old:
         if old and old.manifest.holds != "patient":
             raise RefusalError(

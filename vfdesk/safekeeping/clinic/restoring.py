@@ -101,7 +101,7 @@ def holds(path: Path, passphrase: str | None = None) -> str:
 
 
 def _source(archive: Archive, originals_from: str | None, stack: ExitStack) -> Originals:
-    """A backup from before an upgrade leaves the originals in its library."""
+    """Finds the originals for a backup from before an upgrade, which left them in its library."""
     where = locate(originals_from) if originals_from else archive.path.resolve().parent
     if isinstance(where, Server):
         return stack.enter_context(Library(where, opening=Opening.READ_ONLY)).originals
@@ -122,7 +122,7 @@ def _put_originals(
     progress: Progress,
     source: Originals | None = None,
 ) -> None:
-    """Those that neither has are left to the check, which names them."""
+    """Copies originals from the archive, or else from `source`. The check later names any that both lack."""
     archived = {name: place for place, name in enumerate(archive.names("originals"))}
     # In the file's own order, each part of an encrypted one is decrypted once.
     for done, name in enumerate(sorted(names, key=lambda name: archived.get(name, 0))):
@@ -158,7 +158,7 @@ def _put_model(archive: Archive, model: str) -> Iterator[str]:
 
 
 def _repair_model(archive: Archive, model: str) -> bool:
-    """Under another card it is another model, not a damaged one."""
+    """Puts back a model's changed files. One with another card is another model, and is left alone."""
     differing = _differing_files(archive, model)
     if not differing or (CARD_FILE in differing and (clinic_models_folder() / model / CARD_FILE).exists()):
         return False
@@ -167,7 +167,7 @@ def _repair_model(archive: Archive, model: str) -> bool:
 
 
 def _extract(archive: Archive, model: str) -> None:
-    """A new model appears whole."""
+    """Extracts a model's missing or changed files. A new model's folder appears whole or not at all."""
     home, names = clinic_models_folder(), _differing_files(archive, model)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Originals that hold more than one patient."""
+"""Finds whom an original names, since one file may hold several patients."""
 
 import hashlib
 import html
@@ -21,7 +21,7 @@ def extract_name(content: bytes) -> str:
 
 
 def stated_identities(path: Path) -> set[Identity]:
-    """Of a part that cannot be read, only the ID is known."""
+    """Returns the patients whom a file names. For a part that cannot be read, only the ID is known."""
     try:
         found = read_file(path, min_side_px=_GLANCE_PX)
     except RefusalError:
@@ -34,14 +34,14 @@ def stated_ids(path: Path) -> set[str]:
 
 
 def is_named_after(text: str, identity: Identity) -> bool:
-    """By the ID or the family name: enough to blank a file's name or to ask, but not to delete."""
+    """Whether the text holds the ID or family name: enough to blank a file name or ask, but not to delete."""
     text = folded(text)
     has_id = re.search(rf"(?<![a-z0-9]){re.escape(folded(identity.patient_id))}(?![a-z0-9])", text)
     return bool(has_id or (identity.family_name and folded(identity.family_name) in text))
 
 
 def whole_text(table: Path) -> str:
-    """With what no reader looks at: titles, comments, and a workbook's other sheets."""
+    """Returns all of a table's text, even what no reader looks at: titles, comments and other sheets."""
     if kind_of(table) is not FileKind.WORKBOOK:
         return read_text(table)
     return html.unescape(re.sub(r"<[^<>]*>", " ", workbook_markup(table)))

@@ -1,1 +1,1 @@
-"""Tabs and dialogs."""
+"""The safekeeping menu items and their dialogs."""

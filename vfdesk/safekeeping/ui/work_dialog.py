@@ -16,7 +16,7 @@ Work = Callable[[Progress], CheckOutcome]
 
 
 class WorkDialog(QDialog):
-    """What `ask` puts up is shown until `start` is called."""
+    """Shows the question from `ask` until `start` is called, then the progress, and then the outcome."""
 
     def __init__(self, session: Session, title: str, parent: QWidget) -> None:
         super().__init__(parent)
