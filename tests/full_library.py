@@ -17,7 +17,7 @@ from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library import schema
 from vfdesk.library.archived_rows import stored_rows
-from vfdesk.library.likenesses import keep_codes, uncoded
+from vfdesk.library.likenesses import keep_codes, photographs_without_code
 from vfdesk.library.roles import Role
 from vfdesk.modelling.bundle import clinic_models_folder
 from vfdesk.paths import RELEASED_MODELS
@@ -54,7 +54,7 @@ def fill(library, folder):
         photograph_file(folder / "ada.dcm", ADA, seed=2),
         vol_file(folder / "ring.vol", ring(), patient_id=MARKED.patient_id),
     )
-    keep_codes(library.database, dict.fromkeys(uncoded(library.database), b""))
+    keep_codes(library.database, dict.fromkeys(photographs_without_code(library.database), b""))
     marked, ada = (library.patients.with_id(who.patient_id) for who in (MARKED, ADA))
     pair = {
         name: picture_file(folder / f"{name}.png", noise(300, 400, seed=len(name)))

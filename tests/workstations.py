@@ -11,7 +11,7 @@ from vfdesk.exams.history import FINDINGS, History
 from vfdesk.exams.identity import Eye
 from vfdesk.library import postgresql, sqlite
 from vfdesk.library.conflicts import ConflictError
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
 
 COUNT = 8
@@ -47,7 +47,7 @@ def _count_one(library, number):
 
     counted = read()
     try:
-        with library.documents.changing("the count", "count", Shown(counted), read, str):
+        with library.documents.changing("the count", "count", ShownSetting(counted), read, str):
             library.documents.put("count", {"by": [*counted["by"], number]})
     except ConflictError:
         return False

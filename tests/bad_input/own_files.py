@@ -22,7 +22,7 @@ from vfdesk.follow_up.clinic.worklist.standings import most_urgent_first
 from vfdesk.formats.encryption import Key, decrypting, encrypted, is_encrypted, key_of
 from vfdesk.grading.clinic.packages import merge_results, open_package, results_path
 from vfdesk.grading.reports.package_file import write_package
-from vfdesk.library import recent_libraries as remembered
+from vfdesk.library import recent_libraries
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
 from vfdesk.modelling.fingerprints import Fingerprints
@@ -110,8 +110,8 @@ def pacs_settings(_):
 
 
 def chosen_libraries(folder):
-    remembered.remember(str(saved(folder, "", "library.sqlite")))
-    return remembered._file()
+    recent_libraries.remember_library(str(saved(folder, "", "library.sqlite")))
+    return recent_libraries._file()
 
 
 def usual_library(_):

@@ -22,7 +22,7 @@ from vfdesk.formats.detect import read_file
 from vfdesk.grading.clinic.packages import open_package
 from vfdesk.library import archive
 from vfdesk.modelling.bundle import Bundle
-from vfdesk.safekeeping.clinic.restoring import holds
+from vfdesk.safekeeping.clinic.restoring import archive_holds
 from vfdesk.subjects.forecast.inference.series_table import read_field_series
 
 QUICK_S = 6
@@ -188,8 +188,16 @@ BEYOND = {
         open_package,
     ),
     "package-bytes": (grown(valid.text("{}"), 16), "16 MB", open_package),
-    "backup-unpacked": (edited(small_backup, stating_size("README.txt", 51)), "200 times its size", holds),
-    "backup-manifest": (edited(small_backup, stating_size("vfdesk.json", 400)), "2,000,000 files", holds),
+    "backup-unpacked": (
+        edited(small_backup, stating_size("README.txt", 51)),
+        "200 times its size",
+        archive_holds,
+    ),
+    "backup-manifest": (
+        edited(small_backup, stating_size("vfdesk.json", 400)),
+        "2,000,000 files",
+        archive_holds,
+    ),
 }
 
 
@@ -204,7 +212,7 @@ def test_a_file_beyond_a_limit_is_refused_quickly(child, tmp_path, name):
     ("limit", "lowered", "make", "read", "cause"),
     [
         ("formats.scan.MAX_FILE_MEGAVOXELS", 0, vol, read_file, "million pixels"),
-        ("library.archive.MAX_MEMBERS", 0, small_backup, holds, "more than 0 files"),
+        ("library.archive.MAX_MEMBERS", 0, small_backup, archive_holds, "more than 0 files"),
     ],
 )
 def test_limits_too_costly_to_reach_refuse_when_lowered(

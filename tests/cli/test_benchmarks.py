@@ -11,7 +11,7 @@ from vfdesk.cli.app import app
 from vfdesk.estimates.cli.benchmark_explanations import benchmark_heatmaps, correlations, dense_occlusion
 from vfdesk.estimates.cli.benchmark_photograph import benchmark_batch
 from vfdesk.exams.identity import Eye
-from vfdesk.library import bulk
+from vfdesk.library import made_up_patients
 from vfdesk.library.library import Library
 from vfdesk.subjects.photo.inference.occlusion import occlusion
 
@@ -47,7 +47,7 @@ def test_a_few_masks_give_the_maps_of_dense_ones():
 
 def test_the_windows_tour_reaches_every_tab_and_workspace(tmp_path):
     with Library(tmp_path / "library") as library:
-        bulk.fill(library.database, 3)
+        made_up_patients.fill(library.database, 3)
     tour = benchmark_window.run(str(tmp_path), benchmark_window.OUR_WINDOW, 1)
     steps = {"Fields of patient 1", "hover in Examinations of patient 1", "Grading", "Models"}
     assert steps < set(tour["stalls_s"]) and tour["problems"] == []

@@ -21,7 +21,7 @@ from vfdesk.exams.identity import Eye, Identity
 from vfdesk.grading.clinic.scales import keep_scale
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.conflicts import ConflictError
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.serving import RELEASED
@@ -86,7 +86,7 @@ def test_a_baseline_conflicts_unless_its_test_was_removed(library, other):
 
 
 def test_a_setting_is_replaced_only_by_someone_who_was_shown_the_change(library, other):
-    shown = Shown(stored_letterhead(library))
+    shown = ShownSetting(stored_letterhead(library))
     store_letterhead(other, Letterhead("Theirs"))
     assert stored_letterhead(library).text == "Theirs"  # a read in the background, which nobody sees
     with pytest.raises(ConflictError, match=f"letterhead had just been changed by {other.user.name}.*Theirs"):
@@ -99,16 +99,16 @@ def test_a_setting_is_replaced_only_by_someone_who_was_shown_the_change(library,
 
 def test_norms_scales_and_models_conflict_too(library, other, tmp_path):
     healthy, kind = write_healthy_g(tmp_path / "healthy.csv"), ScaleKind.VORONOI
-    listed = Shown(norms_descriptions(norms_in_use(library)))
+    listed = ShownSetting(norms_descriptions(norms_in_use(library)))
     adopt_norms(other, healthy, "Theirs")
     keep_scale(other, kind, replace(VORONOI, origin="Theirs"))
     adopt(other, find_bundle("rnfl"))
     before = other.audit.entries()
     for change in (
         lambda: adopt_norms(library, healthy, "Mine", listed),
-        lambda: keep_scale(library, kind, None, Shown(VORONOI)),
-        lambda: adopt(library, find_bundle("finder"), Shown(RELEASED)),
-        lambda: unadopt(library, None, Shown(RELEASED)),
+        lambda: keep_scale(library, kind, None, ShownSetting(VORONOI)),
+        lambda: adopt(library, find_bundle("finder"), ShownSetting(RELEASED)),
+        lambda: unadopt(library, None, ShownSetting(RELEASED)),
     ):
         with pytest.raises(ConflictError, match=f"changed by {other.user.name}"):
             change()

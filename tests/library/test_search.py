@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from tests.servers import on_postgresql
 from vfdesk.exams.identity import Identity
-from vfdesk.library import bulk
+from vfdesk.library import made_up_patients
 from vfdesk.library.library import Library
 from vfdesk.library.search import PAGE
 
@@ -40,13 +40,13 @@ def test_sqlite_works_no_harder_in_a_library_ten_times_the_size(tmp_path):
     def steps(size):
         counted = []
         with Library(tmp_path / str(size)) as library:
-            bulk.fill(library.database, size)
+            made_up_patients.fill(library.database, size)
             sa.event.listen(
                 library.database.backend.engine,
                 "checkout",
                 lambda driver, *_: driver.set_progress_handler(lambda: counted.append(1), 10),
             )
-            _work(library, bulk.made_up_identities(1)[0])
+            _work(library, made_up_patients.made_up_identities(1)[0])
         return len(counted)
 
     assert 0 < steps(5000) < 2 * steps(500)
@@ -54,12 +54,12 @@ def test_sqlite_works_no_harder_in_a_library_ten_times_the_size(tmp_path):
 
 @on_postgresql
 def test_postgresql_reads_a_few_hundred_rows_of_a_large_library(library):
-    bulk.fill(library.database, 3000)
+    made_up_patients.fill(library.database, 3000)
     read = sa.text(
         "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class "
         "WHERE relnamespace = 'public'::regnamespace"
     )
     with library.database.writing() as connection:
         before = connection.scalar(read)
-        _work(library, bulk.made_up_identities(1)[0])
+        _work(library, made_up_patients.made_up_identities(1)[0])
         assert 2 * PAGE <= connection.scalar(read) - before < 500

@@ -20,9 +20,9 @@ from vfdesk.pacs.clinic.storing import identity_doubt
 from vfdesk.pacs.reports.encapsulated_pdf import PdfObject, encapsulate
 from vfdesk.pacs.reports.sending import send_report, signed_report
 from vfdesk.paper.scope import report_scope
-from vfdesk.reports.choices import Choices
+from vfdesk.reports.choices import ReportChoices
 from vfdesk.reports.patient_report import ReportDraft
-from vfdesk.reports.signing import Signing, sign
+from vfdesk.reports.signing import SigningRequest, sign
 
 ODD_PDF = b"%PDF-1.4\n%%EOF\n"
 NOON = dt.datetime(2024, 1, 15, 12, tzinfo=dt.UTC)
@@ -99,7 +99,7 @@ def test_a_signed_report_goes_unchanged_in_the_version_that_stands(vfdesk, libra
 def test_tags_never_name_another_than_the_pages_do(qapp, library):
     def signed(*correcting):
         draft = ReportDraft.of(report_scope(LoadedModels(library), library.chart(key)), ())
-        return sign(draft, Choices(), Signing("Dr Oh", *correcting))[0]
+        return sign(draft, ReportChoices(), SigningRequest("Dr Oh", *correcting))[0]
 
     def edited(identity):
         library.patients.edit(key, identity)

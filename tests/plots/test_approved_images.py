@@ -15,7 +15,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.follow_up.plots.progression import progression_page
 from vfdesk.paper.oct_panels import quadrant_plot
-from vfdesk.paper.pictures import rendered
+from vfdesk.paper.pictures import render_plot
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G
 from vfdesk.plots import text
 from vfdesk.plots.arrangement import even_row
@@ -93,7 +93,7 @@ PLOTS = {
 
 
 def picture(plots):
-    return ImageQt.fromqimage(rendered(even_row(plots), 300 * len(plots), 330)).convert("RGB")
+    return ImageQt.fromqimage(render_plot(even_row(plots), 300 * len(plots), 330)).convert("RGB")
 
 
 def difference(drawn, name):

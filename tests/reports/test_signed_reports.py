@@ -25,9 +25,9 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.paper.scope import report_scope
 from vfdesk.plots import glyphs
-from vfdesk.reports.choices import Choices
+from vfdesk.reports.choices import ReportChoices
 from vfdesk.reports.patient_report import ReportDraft
-from vfdesk.reports.signing import Signing, sign
+from vfdesk.reports.signing import SigningRequest, sign
 
 UNASSIGNED = "\U0003fff0"  # no font has it
 
@@ -90,11 +90,11 @@ def test_a_changed_report_is_refused_and_a_version_is_replaced_only_once(qapp, l
     def draft():
         return ReportDraft.of(report_scope(LoadedModels(library), library.chart(patient.key)), ())
 
-    first, _ = sign(draft(), Choices(), Signing("One"))
+    first, _ = sign(draft(), ReportChoices(), SigningRequest("One"))
     library.examinations.remove(key)  # it was another patient's, and the report must still be corrected
-    sign(draft(), Choices(), Signing("Two", first, "Wrong patient"))
+    sign(draft(), ReportChoices(), SigningRequest("Two", first, "Wrong patient"))
     with pytest.raises(RefusalError, match="meanwhile been signed by Two"):
-        sign(draft(), Choices(), Signing("Three", first, "Too late"))
+        sign(draft(), ReportChoices(), SigningRequest("Three", first, "Too late"))
     with closing(sqlite3.connect(library.location)) as connection, connection:
         connection.execute("UPDATE signed_reports SET pdf = CAST(pdf || ' ' AS BLOB)")
     with pytest.raises(RefusalError, match="changed since it was signed"):

@@ -17,10 +17,10 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.library import schema, stored_form
 from vfdesk.library.archive import MANIFEST
+from vfdesk.library.archived_tables import backups_folder
 from vfdesk.library.library import Library
 from vfdesk.library.location import Server, locate
 from vfdesk.library.revisions import known_revisions, upgrade
-from vfdesk.library.snapshots import backups_folder
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.safekeeping.clinic.backups import back_up
 from vfdesk.safekeeping.clinic.checking import check_library

@@ -28,10 +28,10 @@ from vfdesk.formats.table_extracts import owned_rows
 from vfdesk.library import schema
 from vfdesk.library.archive import reading_archive, writing_archive
 from vfdesk.library.archived_rows import stored_rows
+from vfdesk.library.archived_tables import backups_folder, write_tables
 from vfdesk.library.library import Library
 from vfdesk.library.merging import merge_charts
 from vfdesk.library.patient_rows import patients_rows
-from vfdesk.library.snapshots import backups_folder, write_tables
 from vfdesk.pacs.clinic.inbox import inbox
 from vfdesk.pacs.clinic.inbox.inbox import Inbox, Note
 from vfdesk.pacs.clinic.inbox.intake import library_name

@@ -17,7 +17,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.location import locate
 from vfdesk.library.lost_library import LostLibraryError
 from vfdesk.safekeeping.clinic.backups import back_up
-from vfdesk.safekeeping.clinic.checking import check_library, check_place
+from vfdesk.safekeeping.clinic.checking import check_library, check_location
 from vfdesk.safekeeping.clinic.erasing import erase
 from vfdesk.safekeeping.clinic.restoring import restore
 
@@ -72,7 +72,7 @@ def test_its_library_is_checked_without_a_byte_written(folder, tmp_path):
     def stored():
         return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
 
-    before, outcome = stored(), check_place(locate(folder))
+    before, outcome = stored(), check_location(locate(folder))
     assert outcome.problems == [] and "2 patients, 13 examinations" in outcome.summary
     assert stored() == before
 

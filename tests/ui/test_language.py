@@ -39,7 +39,7 @@ def bracketed(qapp, private_home):
 
 def test_widgets_plots_reports_and_refusals_are_all_translated(bracketed, qtbot, window, library, tmp_path):
     from vfdesk.paper.scope import report_scope
-    from vfdesk.reports.choices import Choices
+    from vfdesk.reports.choices import ReportChoices
     from vfdesk.reports.patient_report import write_report
 
     assert all(name.lstrip("_")[:1].isupper() for name in bracketed)  # else Qt would look in another context
@@ -74,6 +74,6 @@ def test_widgets_plots_reports_and_refusals_are_all_translated(bracketed, qtbot,
     catalogue = own_translations_folder() / "vfdesk_de.ts"
     catalogue.unlink()  # the compiled file is enough
     load_language("de")
-    write_report(tmp_path / "r.pdf", subject, Choices(comment="Forecast"))
+    write_report(tmp_path / "r.pdf", subject, ReportChoices(comment="Forecast"))
     text = "".join(pdf_pages(tmp_path / "r.pdf"))
     assert "⟦Values, dB⟧" in text and "⟦Comment⟧ Forecast " in text and text.startswith("Forecast ID A17")

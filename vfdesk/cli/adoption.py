@@ -19,9 +19,9 @@ def adopt(
     """Copy a model into the library, and let it serve in place of the released one. Evaluate it first."""
     from vfdesk.clinic import adopting
     from vfdesk.clinic.serving import serving_in
-    from vfdesk.library.default_library import existing
+    from vfdesk.library.default_library import open_existing
 
-    with existing(library) as opened, Output(as_json) as output, output.refusing(model):
+    with open_existing(library) as opened, Output(as_json) as output, output.refusing(model):
         bundle = serving_in(opened).find(model)
         replaced = [each.card.name for each in adopting.adopt(opened, bundle)]
         text = f"{bundle.card.name} now serves for {bundle.card.duty}, on every workstation of this library."
@@ -42,9 +42,9 @@ def unadopt(
     if bool(which) == everything:
         raise typer.BadParameter("give either a model or a duty, or --all")
     from vfdesk.clinic import adopting
-    from vfdesk.library.default_library import existing
+    from vfdesk.library.default_library import open_existing
 
-    with existing(library) as opened, Output(as_json) as output, output.refusing(which or "all"):
+    with open_existing(library) as opened, Output(as_json) as output, output.refusing(which or "all"):
         undone = adopting.unadopt(opened, which or None)
         for each in undone:
             output.case(

@@ -30,10 +30,12 @@ _SEARCHES: dict[str, Callable[["Identity"], str]] = {
 
 
 def benchmark_library(sizes: tuple[int, int] = (500, 50_000), rounds: int = 10) -> TimedPair:
-    from vfdesk.library import bulk, search
+    from vfdesk.library import made_up_patients, search
     from vfdesk.library.library import Library
 
-    sought = dict(list(enumerate(bulk.made_up_identities(sizes[0]), start=1))[:: sizes[0] // _SOUGHT])
+    sought = dict(
+        list(enumerate(made_up_patients.made_up_identities(sizes[0]), start=1))[:: sizes[0] // _SOUGHT]
+    )
     texts = {name: [typed(who) for who in sought.values()] for name, typed in _SEARCHES.items()}
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
@@ -44,20 +46,24 @@ def benchmark_library(sizes: tuple[int, int] = (500, 50_000), rounds: int = 10) 
             )
         small, large = libraries = [stack.enter_context(Library(place)) for place in places]
         for library, size in zip(libraries, sizes, strict=True):
-            bulk.fill(library.database, size)
+            made_up_patients.fill(library.database, size)
         searches = [partial(library.patients.search, limit=search.PAGE + 1) for library in libraries]
         times_s = {name: _totals_s(searches, typed, rounds) for name, typed in texts.items()}
         times_s["open"] = _totals_s([library.chart for library in libraries], list(sought), rounds)
         everything = [text for typed in texts.values() for text in typed]
         in_window_s = _in_the_window(places, everything[::3], list(sought))
         found = [key in {p.key for p in large.patients.search(who.name)} for key, who in sought.items()]
-        whole = [len(lib.chart(key).fields) == 2 * bulk.VISITS for key in sought for lib in (small, large)]
+        whole = [
+            len(lib.chart(key).fields) == 2 * made_up_patients.VISITS
+            for key in sought
+            for lib in (small, large)
+        ]
     small_s, large_s = (sum(pair) / _SOUGHT for pair in zip(*times_s.values(), strict=True))
     search_s = [sum(times_s[name][side] for name in _SEARCHES) for side in (0, 1)]
     pairs = {"search": search_s} | times_s | in_window_s
     return TimedPair(
         f"{len(_SEARCHES)} kinds of search and opening a chart, among {sizes[1]:,} patients with "
-        f"{2 * bulk.VISITS * sizes[1]:,} fields, beside the same among {sizes[0]:,}",
+        f"{2 * made_up_patients.VISITS * sizes[1]:,} fields, beside the same among {sizes[0]:,}",
         large_s,
         small_s,
         sum(found + whole) / len(found + whole),

@@ -91,12 +91,12 @@ def fill_library(place: Path) -> list[int]:
     """
     from vfdesk.formats.checksums import file_checksum
     from vfdesk.formats.photo import read_photograph
-    from vfdesk.library import bulk
+    from vfdesk.library import made_up_patients
     from vfdesk.library.library import Library
     from vfdesk.library.records import NewExamination, PhotoFacts, Source
 
     with Library(place) as library, sample_cases(4) as cases:
-        bulk.fill(library.database, _PATIENTS)
+        made_up_patients.fill(library.database, _PATIENTS)
         chart = library.chart(1)
         for number, case in enumerate(cases):
             assert case.image is not None and case.eye is not None

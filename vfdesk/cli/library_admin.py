@@ -27,7 +27,7 @@ def use(
 ) -> None:
     """Make this the library that the window and the commands open from now on."""
     from vfdesk.library.backend import SignInError
-    from vfdesk.library.default_library import check_exists, choose
+    from vfdesk.library.default_library import check_exists, choose_library
     from vfdesk.library.location import locate
     from vfdesk.library.lost_library import LostLibraryError, NoLibraryError, Opening
 
@@ -35,13 +35,13 @@ def use(
     try:
         if not new:
             check_exists(location)
-        opened = choose(location, opening=opening)
+        opened = choose_library(location, opening=opening)
     except LostLibraryError:
         raise
     except NoLibraryError as refusal:
         raise RefusalError(refusal.cause, "Check the folder, or start one there with --new") from None
     except SignInError:
-        opened = choose(
+        opened = choose_library(
             location, ask_secret(f"Password of {_server(place).user_name}"), keep=True, opening=opening
         )
     with opened:
@@ -92,9 +92,9 @@ def logout(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 @library_app.command()
 def status(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Say which library this is, who you are in it, and whether the connection is encrypted."""
-    from vfdesk.library.default_library import existing
+    from vfdesk.library.default_library import open_existing
 
-    with existing(library) as opened, Output(as_json) as output:
+    with open_existing(library) as opened, Output(as_json) as output:
         user, where, encrypted = opened.user, str(opened.location), opened.database.is_encrypted()
         record = {"id": where, "user": user.name, "role": user.role, "encrypted": encrypted}
         how = {None: "", True: "\nThe connection is encrypted.", False: "\nThe connection is not encrypted."}
@@ -109,13 +109,13 @@ def copy(
 ) -> None:
     """Copy the library to a server or a folder, and verify the copy. The library itself stays as it is."""
     from vfdesk.library.copying import copy_library
-    from vfdesk.library.default_library import existing
+    from vfdesk.library.default_library import open_existing
     from vfdesk.library.library import Library
     from vfdesk.safekeeping.clinic.checking import counted
 
     if not to.strip():
         raise typer.BadParameter("say where to", param_hint="TO")
-    with existing(library) as source, Library(to) as target, Output(as_json) as output:
+    with open_existing(library) as source, Library(to) as target, Output(as_json) as output:
         with progress_bar("Copying") as progress:
             copied = copy_library(source, target, progress)
         waiting = [each.name for each in target.users.all() if not each.can_sign_in]

@@ -24,7 +24,7 @@ from vfdesk.paper.sizes import Paper
 
 if TYPE_CHECKING:
     from vfdesk.library.signed_reports import SignedReport
-    from vfdesk.reports.choices import Choices
+    from vfdesk.reports.choices import ReportChoices
 
 _GRADE_HELP = "Your grade of {}: Clear, Mild, Moderate, Advanced, Severe, or none."
 
@@ -79,7 +79,7 @@ def report(
     from vfdesk.paper.scope import report_scope
     from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
     from vfdesk.reports import signing
-    from vfdesk.reports.choices import Choices
+    from vfdesk.reports.choices import ReportChoices
     from vfdesk.reports.patient_report import ReportDraft, write_report
 
     asked, privacy = visit_option(date, years), privacy_option(deidentify, with_images)
@@ -95,7 +95,7 @@ def report(
         record: dict[str, Any] = {"id": patient, "file": str(out)}
         chart = opened.chart(opened.patients.with_id(patient).key)
         earlier = None if corrects is None else opened.signed_reports.numbered(chart.patient.key, corrects)
-        choices, when = signing.starting_point(chart, earlier) if earlier else (Choices(), None)
+        choices, when = signing.starting_point(chart, earlier) if earlier else (ReportChoices(), None)
         choices = _graded(replace(choices, **given), grades)
         when = visit_asked(chart, asked) if asked else when
         estimating = LibraryEstimator(opened, model, device)
@@ -106,7 +106,7 @@ def report(
             if sign is None:
                 write_report(out, scope, choices)
             else:
-                signer = signing.Signing(sign, earlier, reason)
+                signer = signing.SigningRequest(sign, earlier, reason)
                 kept = signing.sign_to_file(out, ReportDraft.of(scope, choices.sections), choices, signer)
                 record |= _signed_json(kept)
         if notes := missing_font_notes(spelt):
@@ -121,17 +121,17 @@ def report(
 def _given(
     sections: list[str] | None, paper: Paper | None, letterhead: bool | None, comment: str | None
 ) -> dict[str, Any]:
-    from vfdesk.reports.choices import tidied
+    from vfdesk.reports.choices import printable_text
     from vfdesk.reports.patient_report import section_named
 
     with as_usage_error("--section"):
         names = tuple(section_named(name) for listed in sections or () for name in listed.split(","))
-    words = comment and tidied(comment)
+    words = comment and printable_text(comment)
     given = {"sections": names or None, "paper": paper, "letterhead": letterhead, "comment": words}
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _graded(choices: "Choices", typed: dict[Eye, str]) -> "Choices":
+def _graded(choices: "ReportChoices", typed: dict[Eye, str]) -> "ReportChoices":
     grades = {**choices.grades, **{eye: text.strip().capitalize() for eye, text in typed.items()}}
     return replace(choices, grades={eye: grade for eye, grade in grades.items() if grade not in ("", "None")})
 
@@ -190,15 +190,15 @@ def letterhead(
 ) -> None:
     """Show or set the letterhead of the library's reports."""
     from vfdesk.clinic.letterhead import Letterhead, read_logo, store_letterhead, stored_letterhead
-    from vfdesk.library.documents import Shown
+    from vfdesk.library.documents import ShownSetting
     from vfdesk.library.library import Library
-    from vfdesk.reports.choices import tidied
+    from vfdesk.reports.choices import printable_text
 
     with Library(library) as opened, Output(as_json) as output:
-        before = Shown(stored_letterhead(opened))
+        before = ShownSetting(stored_letterhead(opened))
         head = Letterhead() if clear else before.value
         if line or logo or clear:
-            text = tidied("\n".join(line)) if line else head.text
+            text = printable_text("\n".join(line)) if line else head.text
             head = Letterhead(text, read_logo(logo) if logo else head.logo_png)
             store_letterhead(opened, head, before)
         shown = "\n".join(filter(None, (head.text, "With a logo." if head.logo_png else "")))

@@ -12,7 +12,7 @@ from vfdesk.clinic.earlier_choices import EARLIER_DOCUMENTS, EarlierChoice, earl
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.library.kept_models import ADOPTED, DOCUMENT, SUFFIX, UNDONE, KeptModel, as_document, kept_models
 from vfdesk.library.library import Library
 from vfdesk.library.roles import STAFF
@@ -21,7 +21,7 @@ from vfdesk.modelling.serving import Adopted, Serving, is_simulated
 from vfdesk.phrases import phrase
 
 
-def adopt(library: Library, bundle: Bundle, shown: Shown[Serving] | None = None) -> list[Bundle]:
+def adopt(library: Library, bundle: Bundle, shown: ShownSetting[Serving] | None = None) -> list[Bundle]:
     """It takes over its own duty. Gives the released models that stop serving."""
     library.database.require(*STAFF)
     model = _copied_in(library, bundle)
@@ -36,7 +36,9 @@ def adopt(library: Library, bundle: Bundle, shown: Shown[Serving] | None = None)
     return [each for each in before if each not in after]
 
 
-def unadopt(library: Library, which: str | None = None, shown: Shown[Serving] | None = None) -> list[Adopted]:
+def unadopt(
+    library: Library, which: str | None = None, shown: ShownSetting[Serving] | None = None
+) -> list[Adopted]:
     """`which` is a model's name, its duty or its kind; None means all. Gives those that stop serving."""
     library.database.require(*STAFF)
     with _changing(library, shown):
@@ -77,7 +79,7 @@ def _answers_to(adopted: Adopted, which: str) -> bool:
     return which.casefold() in map(str.casefold, (adopted.name, adopted.duty, adopted.kind))
 
 
-def _changing(library: Library, shown: Shown[Serving] | None) -> AbstractContextManager[None]:
+def _changing(library: Library, shown: ShownSetting[Serving] | None) -> AbstractContextManager[None]:
     return library.documents.changing(
         "the choice of models",
         DOCUMENT,

@@ -12,7 +12,7 @@ from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import Bundle, installed_folders
 from vfdesk.modelling.serving import Adopted, Serving, is_simulated
@@ -42,7 +42,7 @@ class Validation:
     metrics: dict[str, Any]
     rejected: Sequence[Rejected]
     comparison: dict[str, Any] | None
-    in_use: Shown[Serving]  # the clinic's models when it was made
+    in_use: ShownSetting[Serving]  # the clinic's models when it was made
 
 
 def installed_models(library: Library) -> Installed:
@@ -100,7 +100,7 @@ def validate(
     def report(step: training.Progress) -> None:
         progress(step.done, step.total)
 
-    pairing, in_use = Pairing.for_model(bundle.card), Shown(serving_in(library))
+    pairing, in_use = Pairing.for_model(bundle.card), ShownSetting(serving_in(library))
     cohort = table_cohort(table, pairing, None, report) if table else library_cohort(library, pairing, report)
     evaluation = evaluate(bundle, cohort.examples, device=device, report=report)
     comparison = None

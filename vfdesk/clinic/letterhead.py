@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
 from vfdesk.phrases import phrase
 
@@ -37,7 +37,7 @@ def stored_letterhead(library: Library) -> Letterhead:
 
 
 def store_letterhead(
-    library: Library, letterhead: Letterhead, shown: Shown[Letterhead] | None = None
+    library: Library, letterhead: Letterhead, shown: ShownSetting[Letterhead] | None = None
 ) -> None:
     stored = {"text": letterhead.text, "logo_png": base64.b64encode(letterhead.logo_png).decode()}
     with library.documents.changing(

@@ -7,7 +7,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.field_table import read_field_table
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRIDS, Grid, Scale
 from vfdesk.perimetry.norms import Norms, analysed_field, shipped_norms
@@ -29,7 +29,9 @@ def norms_in_use(library: Library) -> list[Norms]:
     return list({(norms.grid, norms.scale): norms for norms in shipped + clinic_norms(library)}.values())
 
 
-def adopt_norms(library: Library, table: Path, name: str, shown: Shown[list[str]] | None = None) -> str:
+def adopt_norms(
+    library: Library, table: Path, name: str, shown: ShownSetting[list[str]] | None = None
+) -> str:
     """Builds and keeps them, and says what was done. They judge every later patient, so any fault refuses."""
     if not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
         raise RefusalError(
@@ -54,7 +56,7 @@ def adopt_norms(library: Library, table: Path, name: str, shown: Shown[list[str]
     )
 
 
-def keep_norms(library: Library, norms: Norms, shown: Shown[list[str]] | None = None) -> None:
+def keep_norms(library: Library, norms: Norms, shown: ShownSetting[list[str]] | None = None) -> None:
     """They replace any of their kind, for old tests too."""
     with _changing(library, shown):
         library.documents.put(_document(norms.grid, norms.scale), norms.to_json())
@@ -64,7 +66,7 @@ def norms_descriptions(in_use: list[Norms]) -> list[str]:
     return [phrase("{} {}, {}", norms.scale.value, norms.grid.name, norms.description) for norms in in_use]
 
 
-def remove_norms(library: Library, name: str, shown: Shown[list[str]] | None = None) -> None:
+def remove_norms(library: Library, name: str, shown: ShownSetting[list[str]] | None = None) -> None:
     with _changing(library, shown):
         named = [norms for norms in clinic_norms(library) if norms.name == name]
         if not named:
@@ -75,7 +77,7 @@ def remove_norms(library: Library, name: str, shown: Shown[list[str]] | None = N
             library.documents.put(_document(norms.grid, norms.scale), None)
 
 
-def _changing(library: Library, shown: Shown[list[str]] | None) -> AbstractContextManager[None]:
+def _changing(library: Library, shown: ShownSetting[list[str]] | None) -> AbstractContextManager[None]:
     return library.documents.changing(
         "the norms", "norms ", shown, lambda: norms_descriptions(norms_in_use(library)), "; ".join
     )

@@ -14,7 +14,7 @@ from vfdesk.library.kept_models import DOCUMENT, KeptModel, kept_models
 from vfdesk.library.location import Location, Server, locate
 from vfdesk.library.lost_library import LostLibraryError, has_existed
 from vfdesk.library.originals import FolderOriginals
-from vfdesk.library.quick_look import holds_library, peek
+from vfdesk.library.quick_look import holds_library, read_documents
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Adopted, Serving
 from vfdesk.phrases import phrase
@@ -45,7 +45,7 @@ def serving_at(place: str | None) -> Serving:
         return _serving_on(where)
     if not where.is_file():
         return _without_library(where)
-    stored = peek(where, _DOCUMENTS)
+    stored = read_documents(where, _DOCUMENTS)
     if earlier_choices(stored):
         from vfdesk.library.library import Library
 

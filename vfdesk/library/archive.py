@@ -17,14 +17,15 @@ from typing import IO, Literal
 from pydantic import BaseModel, ValidationError
 
 from vfdesk import __version__
-from vfdesk.atomic_files import drafting
+from vfdesk.atomic_files import drafting, parts_of
 from vfdesk.errors import RefusalError
 from vfdesk.formats.encryption import Key, decrypting, encrypting, key_of
 from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
-from vfdesk.library.database import utc_now
+from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
 
 Progress = Callable[[int, int], None]
+Holds = Literal["library", "records", "patient"]  # records: a library without its originals
 
 FORMAT = 1
 MAX_MEMBERS = 2_000_000
@@ -44,7 +45,7 @@ _ANOTHER = "Use another copy of it"
 
 class Manifest(BaseModel):
     format: int = FORMAT
-    holds: Literal["library", "records", "patient"]  # records: a library without its originals
+    holds: Holds
     revision: str  # of the schema
     version: str = __version__
     made_at: dt.datetime
@@ -65,10 +66,6 @@ def can_hold(name: str) -> bool:
     return bool(_MEMBER.fullmatch(name))
 
 
-def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, 1 << 20), b"")
-
-
 class ArchiveWriter:
     def __init__(self, archive: zipfile.ZipFile, manifest: Manifest) -> None:
         self._zip, self.manifest = archive, manifest
@@ -85,14 +82,13 @@ class ArchiveWriter:
         self.manifest.checksums[name] = digest.hexdigest()
 
     def add_file(self, name: str, path: Path) -> None:
-        with path.open("rb") as file:
-            self.add(name, chunks_of(file))
+        self.add(name, parts_of(path))
 
 
 @contextmanager
 def writing_archive(
     path: Path,
-    holds: Literal["library", "records", "patient"],
+    holds: Holds,
     revision: str,
     verifying: Progress,
     passphrase: str | None = None,
@@ -153,7 +149,7 @@ class Archive:
 
     def chunks(self, name: str) -> Iterator[bytes]:
         with self._member(name) as member:
-            yield from chunks_of(member)
+            yield from iter(partial(member.read, 1 << 20), b"")
 
     def lines(self, name: str) -> Iterator[bytes]:
         with self._member(name) as member:
@@ -189,7 +185,7 @@ class Archive:
     def _check_limits(self) -> None:
         """Checks the members' names and stated sizes. `zipfile` never reads past a stated size."""
         members = self._zip.infolist()
-        if MANIFEST not in self._zip.NameToInfo:
+        if MANIFEST not in self._zip.namelist():
             raise _not_ours(self.path)
         room = _FREE_MB * _MB + MAX_EXPANSION * self.path.stat().st_size
         if len(members) > MAX_MEMBERS or self._zip.getinfo(MANIFEST).file_size > MAX_MANIFEST_MB * _MB:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.kept_models import ADOPTED, UNDONE
 from vfdesk.library.records import AuditEntry
 from vfdesk.library.roles import User
 from vfdesk.library.schema import audit, patients
+from vfdesk.library.times import local_time, utc_now
 
 _NO_CHANGE = ("exported", "estimated field")
 

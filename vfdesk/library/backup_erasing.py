@@ -7,13 +7,13 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.archived_tables import backups_folder, rewriting_backup
 from vfdesk.library.database import Database
 from vfdesk.library.erasing import delete_rows, withhold_file_names
 from vfdesk.library.known_names import Person
 from vfdesk.library.patient_rows import original_uses
 from vfdesk.library.patients import patient_from
 from vfdesk.library.schema import audit, examinations, metadata, patients
-from vfdesk.library.snapshots import backups_folder, rewriting
 
 _exam = examinations.c
 
@@ -35,7 +35,7 @@ def erase_from_backups(database: Database, person: Person, files: ErasedFiles) -
                 yield f"{path} may hold this patient, and cannot be rewritten. Delete it when you can."
             continue
         try:
-            with rewriting(path) as copy:
+            with rewriting_backup(path) as copy:
                 _erase(copy, person, entries, files)
         except RefusalError as refusal:
             yield f"{path} could not be rewritten, and may hold this patient. {refusal.cause}. Delete it."

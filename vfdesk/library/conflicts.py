@@ -6,8 +6,8 @@ from enum import Enum
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.database import local_time
 from vfdesk.library.schema import audit
+from vfdesk.library.times import local_time
 from vfdesk.phrases import phrase
 
 

@@ -23,13 +23,13 @@ from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True)
-class Copied:
+class CopyOutcome:
     rows: dict[str, int]  # by table
     originals: int
     damaged: list[str]  # originals that the source had already lost, or that had been changed there
 
 
-def copy_library(source: Library, target: Library, progress: Progress) -> Copied:
+def copy_library(source: Library, target: Library, progress: Progress) -> CopyOutcome:
     """The records go in last, as one transaction, so a copy that was stopped can be run again."""
     for library in (source, target):
         library.database.require(Role.ADMINISTRATOR)
@@ -52,7 +52,7 @@ def copy_library(source: Library, target: Library, progress: Progress) -> Copied
             rows = _verified(old, new, progress)
             audit.record(new, "copied library", None, f"from {source.location}")
         audit.record(old, "exported", None, f"a copy of the library to {target.location}")
-    return Copied(rows, len(now_needed & whole), sorted(now_needed - whole))
+    return CopyOutcome(rows, len(now_needed & whole), sorted(now_needed - whole))
 
 
 def _check_empty(target: Library) -> None:

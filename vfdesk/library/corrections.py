@@ -5,12 +5,12 @@ import sqlalchemy as sa
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library import stored_form
-from vfdesk.library.database import utc_now
 from vfdesk.library.examinations import record_on
 from vfdesk.library.kinds.table import IMAGE_KINDS, KINDS, kind_of
 from vfdesk.library.library import Library
 from vfdesk.library.records import NewExamination, Source
 from vfdesk.library.schema import baselines, examinations
+from vfdesk.library.times import utc_now
 
 _exam = examinations.c
 _TESTS = (

@@ -1,6 +1,5 @@
 """Connections, transactions and migration. Any thread may call: each transaction takes its own connection."""
 
-import datetime as dt
 import os
 import threading
 from collections.abc import Iterator
@@ -21,14 +20,6 @@ from vfdesk.library.sqlite import SqliteBackend
 from vfdesk.phrases import phrase
 
 _FIRST_RELEASED = "0004"
-
-
-def utc_now() -> dt.datetime:
-    return dt.datetime.now(dt.UTC).replace(tzinfo=None)
-
-
-def local_time(stored: dt.datetime) -> dt.datetime:
-    return stored.replace(tzinfo=dt.UTC).astimezone()
 
 
 class Database:
@@ -196,8 +187,8 @@ class Database:
 
     def _migrate(self, revision: str | None) -> None:
         # Alembic is slow to import, and needed only once in a release.
+        from vfdesk.library.archived_tables import back_up_before_migration
         from vfdesk.library.revisions import upgrade
-        from vfdesk.library.snapshots import back_up_before_migration
 
         with self.writing() as connection:
             if revision is not None:

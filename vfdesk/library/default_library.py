@@ -7,7 +7,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.location import Location, Server, default_location, locate
 from vfdesk.library.lost_library import LostLibraryError, Opening, has_existed, no_library
 from vfdesk.library.passwords import forget_password, keep_password
-from vfdesk.library.recent_libraries import remember
+from vfdesk.library.recent_libraries import remember_library
 
 
 def check_exists(location: Location) -> None:
@@ -19,13 +19,13 @@ def check_exists(location: Location) -> None:
         )
 
 
-def existing(place: str | None) -> Library:
+def open_existing(place: str | None) -> Library:
     """Refuses a missing library, so that an unmounted disk is not checked or backed up as an empty one."""
     check_exists(location := locate(place))
     return Library(location)
 
 
-def choose(
+def choose_library(
     location: Location,
     password: str = "",
     user_name: str = "",
@@ -39,7 +39,7 @@ def choose(
             forget_password(location)
         elif isinstance(location, Server) and keep and password:
             keep_password(location, password)
-        remember(str(location))
+        remember_library(str(location))
     except RefusalError:
         library.close()
         raise

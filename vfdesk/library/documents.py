@@ -19,7 +19,7 @@ _SAVED, _DELETED = "saved setting", "deleted setting"
 
 
 @dataclass(slots=True)
-class Shown(Generic[Value]):
+class ShownSetting(Generic[Value]):
     """A setting's value as it was last shown to the person who is changing it."""
 
     value: Value
@@ -58,7 +58,7 @@ class Documents:
         self,
         what: str,
         named: str,
-        shown: Shown[Value] | None,
+        shown: ShownSetting[Value] | None,
         read: Callable[[], Value],
         spoken: Callable[[Value], str],
     ) -> Iterator[None]:

@@ -7,20 +7,20 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from vfdesk.library import audit
-from vfdesk.library.database import Database, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.documents import model_originals
 from vfdesk.library.examinations import record_on
 from vfdesk.library.known_names import Person
-from vfdesk.library.merges import MERGED_INTO, TOOK_IN, UNMERGED
+from vfdesk.library.merged_charts import MERGED_INTO, TOOK_IN, UNMERGED
 from vfdesk.library.moving import MOVED, WHERE_TO
 from vfdesk.library.originals import Originals
-from vfdesk.library.patient_rows import Use, original_uses, patients_rows
+from vfdesk.library.patient_rows import OriginalUse, original_uses, patients_rows
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import examinations, metadata, original_parts, patients
+from vfdesk.library.times import utc_now
 
-ERASED = (
-    "erased patient"  # the numbers in its detail are the erased keys, which only a backup can put a name to
-)
+# An audit action. The numbers in its detail are the erased keys, which only a backup can put a name to.
+ERASED = "erased patient"
 WITHHELD = "(name erased)"
 OF_TWO_CHARTS = (MOVED, TOOK_IN, MERGED_INTO, UNMERGED)  # the audit actions that name two patients
 
@@ -33,7 +33,10 @@ def moved_between(connection: sa.Connection, patient_key: int) -> set[int]:
 
 
 def detach_others(
-    database: Database, person: Person, replacements: Mapping[str, str | None], renamed: Collection[Use]
+    database: Database,
+    person: Person,
+    replacements: Mapping[str, str | None],
+    renamed: Collection[OriginalUse],
 ) -> None:
     """Hides the patient, and takes the files and file names that mention them from others' examinations."""
     patient_key = person.key
@@ -71,9 +74,8 @@ def erase_patient(database: Database, originals: Originals, patient_key: int, fi
     """
     with database.writing() as connection:
         uses = original_uses(connection)
-        needed = {use.original for use in uses if use.patient_key != patient_key} | model_originals(
-            connection
-        )
+        needed = {use.original for use in uses if use.patient_key != patient_key}
+        needed |= model_originals(connection)
         theirs_now = {use.original for use in uses} - needed  # one may have been filed since `files` was made
         for name in set(originals.names()).intersection([*files, *theirs_now]) - needed:
             originals.delete(name)

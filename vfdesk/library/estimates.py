@@ -8,10 +8,11 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import stored_form
-from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.examinations import is_filed, record_on
 from vfdesk.library.records import Json, StoredEstimate
 from vfdesk.library.schema import estimates
+from vfdesk.library.times import local_time, utc_now
 
 
 class Estimates:

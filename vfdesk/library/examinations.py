@@ -13,7 +13,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import audit, stored_form
 from vfdesk.library.conflicts import ANY, ConflictError, OwnEdits, Unchecked, conflict
-from vfdesk.library.database import Database, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.kinds.perimetry import ScreeningKind
 from vfdesk.library.kinds.table import KINDS, kind_of
 from vfdesk.library.patients import check_present, check_simulation, in_batches, patient_from, read_patient
@@ -27,6 +27,7 @@ from vfdesk.library.records import (
     StoredField,
 )
 from vfdesk.library.schema import examinations, patients
+from vfdesk.library.times import utc_now
 from vfdesk.perimetry.grids import TEST_GRIDS, Grid, Scale
 from vfdesk.phrases import phrase
 

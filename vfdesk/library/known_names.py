@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences, folded, plain_id
-from vfdesk.library.merges import former_identities, merges
+from vfdesk.library.merged_charts import former_identities, merges
 from vfdesk.library.patients import EDITED, patient_from, read_patient
 from vfdesk.library.schema import audit, patients
 

@@ -52,27 +52,27 @@ class Library:
         opening: Opening = Opening.USUAL,
     ) -> None:
         self.location = where = locate(location)
-        self._database = Database(where, password, user_name, opening)
-        self.user = self._database.user
-        self.users = Users(self._database)
+        self.database = Database(where, password, user_name, opening)
+        self.user = self.database.user
+        self.users = Users(self.database)
         self.originals: Originals
         if isinstance(where, Server):
             self.folder = workstation_folder(where)  # for this workstation's own files, such as caches
-            self.originals = ServerOriginals(self._database, self.folder)
+            self.originals = ServerOriginals(self.database, self.folder)
         else:
             self.folder = where.parent
             self.originals = FolderOriginals(self.folder / "originals")
-        self.patients = Patients(self._database)
-        self.examinations = Examinations(self._database)
-        self.estimates = Estimates(self._database)
-        self.follow_up = FollowUp(self._database)
-        self.documents = Documents(self._database)
-        self.grading = GradingDesk(self._database)
-        self.rounds = Rounds(self._database)
-        self.grading_packages = Packages(self._database)
-        self.signed_reports = SignedReports(self._database)
-        self.pseudonyms = Pseudonyms(self._database)
-        self.audit = AuditTrail(self._database)
+        self.patients = Patients(self.database)
+        self.examinations = Examinations(self.database)
+        self.estimates = Estimates(self.database)
+        self.follow_up = FollowUp(self.database)
+        self.documents = Documents(self.database)
+        self.grading = GradingDesk(self.database)
+        self.rounds = Rounds(self.database)
+        self.grading_packages = Packages(self.database)
+        self.signed_reports = SignedReports(self.database)
+        self.pseudonyms = Pseudonyms(self.database)
+        self.audit = AuditTrail(self.database)
 
     def __enter__(self) -> Self:
         return self
@@ -81,11 +81,7 @@ class Library:
         self.close()
 
     def close(self) -> None:
-        self._database.close()
-
-    @property
-    def database(self) -> Database:
-        return self._database
+        self.database.close()
 
     @property
     def file(self) -> Path:
@@ -95,10 +91,10 @@ class Library:
 
     def as_one_change(self) -> AbstractContextManager[object]:
         """What this thread does inside is saved whole or not at all, and nobody else writes meanwhile."""
-        return self._database.writing()
+        return self.database.writing()
 
     def chart(self, patient_key: int) -> Chart:
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             exams = sorted(read_examinations(connection, patient_key), key=_oldest_first)
             present = {exam.key for exam in exams}
             baselines = read_baselines(connection, patient_key)

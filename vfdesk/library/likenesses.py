@@ -19,7 +19,7 @@ _OF_REAL_PATIENTS = (
 )
 
 
-def uncoded(database: Database) -> dict[str, str]:
+def photographs_without_code(database: Database) -> dict[str, str]:
     """Maps the fingerprint of each photograph that has no code yet to its original."""
     query = sa.select(_exam.fingerprint, _exam.original).join(patients)
     with database.reading() as connection:

@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.recent_libraries import remembered
+from vfdesk.library.recent_libraries import remembered_libraries
 from vfdesk.phrases import phrase
 
 DATABASE_NAME = "library.sqlite"
@@ -94,7 +94,7 @@ def locate(text: str | Location | None = None) -> Location:
 
 
 def _last_chosen() -> Location:
-    last = next((locate(place) for place in remembered() if place), default_location())
+    last = next((locate(place) for place in remembered_libraries() if place), default_location())
     if isinstance(last, Path) and last != default_location() and not last.parent.is_dir():
         raise RefusalError(
             phrase("The library that was chosen last, in {}, is not there", last.parent),

@@ -10,7 +10,7 @@ from platformdirs import user_cache_path, user_config_path
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.location import DATABASE_NAME, Location, Server, locate
-from vfdesk.library.recent_libraries import remembered
+from vfdesk.library.recent_libraries import remembered_libraries
 from vfdesk.phrases import phrase
 
 _LEFT_BESIDE = (f"originals/??/{'[0-9a-f]' * 64}*", "backups/before-upgrade-*.zip", "library.worklist-*.json")
@@ -62,7 +62,7 @@ def has_existed(location: Location) -> bool:
     elif location.name == DATABASE_NAME and any(any(location.parent.glob(left)) for left in _LEFT_BESIDE):
         return True
     with suppress(RefusalError):
-        return _name(location) in {_name(locate(place)) for place in remembered() if place}
+        return _name(location) in {_name(locate(place)) for place in remembered_libraries() if place}
     return False
 
 

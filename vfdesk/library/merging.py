@@ -11,14 +11,15 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.exams.identity_match import merged
 from vfdesk.library import audit, search
-from vfdesk.library.database import Database, utc_now
-from vfdesk.library.merges import CLOSED, MERGED_INTO, TOOK_IN, UNMERGED, former_identity, merges
+from vfdesk.library.database import Database
+from vfdesk.library.merged_charts import CLOSED, MERGED_INTO, TOOK_IN, UNMERGED, former_identity, merges
 from vfdesk.library.moving import WHERE_TO
 from vfdesk.library.patients import check_present, patient_columns, read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import baselines, examinations, histories, metadata, patient_words, patients
 from vfdesk.library.signed_reports import signed_reports
+from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
 
 _exam = examinations.c
@@ -26,7 +27,7 @@ _VISIT = ("eye", "date", "years")
 
 
 @dataclass(frozen=True, slots=True)
-class Unmerged:
+class UndoneMerge:
     former: Patient
     kept: Patient
     filed_since: list[str]  # examinations that stay with the kept chart, in words
@@ -65,7 +66,7 @@ def merge_charts(database: Database, old_key: int, kept_key: int) -> None:
         audit.record(connection, CLOSED, None, f"chart {old_key}")
 
 
-def undo_merge(database: Database, former_id: str) -> Unmerged:
+def undo_merge(database: Database, former_id: str) -> UndoneMerge:
     """Edits since the merge go back with the rows that they changed. What was added since stays."""
     with database.writing() as connection:
         merge = _undoable(connection, former_id)
@@ -101,7 +102,7 @@ def undo_merge(database: Database, former_id: str) -> Unmerged:
             for row in connection.execute(present)
             if row.id not in before
         ]
-        return Unmerged(read_patient(connection, key), kept, since)
+        return UndoneMerge(read_patient(connection, key), kept, since)
 
 
 def _undoable(connection: sa.Connection, former_id: str) -> sa.RowMapping:

@@ -10,13 +10,14 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import Rnfl
 from vfdesk.library import audit, stored_form
-from vfdesk.library.database import Database, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.examinations import record_on
 from vfdesk.library.grading.tables import keys
 from vfdesk.library.kinds.table import kind_of
 from vfdesk.library.patients import check_present, read_patient
 from vfdesk.library.records import Content
 from vfdesk.library.schema import baselines, estimates, examinations
+from vfdesk.library.times import utc_now
 
 MOVED = "moved examination"
 WHERE_TO = ": from "  # in its audit entries, what follows this names both patients
@@ -38,12 +39,12 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
-class Moved:
+class MoveOutcome:
     estimates_followed: int
     estimates_withdrawn: int
 
 
-def move_examination(database: Database, move: Move) -> Moved:
+def move_examination(database: Database, move: Move) -> MoveOutcome:
     with database.writing() as connection:
         row = connection.execute(examinations.select().where(_exam.id == move.key)).first()
         if row is None or row.removed_at or (row.patient, Eye(row.eye)) != move.old:
@@ -92,7 +93,7 @@ def _refuse_twin(connection: sa.Connection, values: Mapping[str, object]) -> Non
         raise RefusalError("That visit already holds this very examination", "Remove this copy instead")
 
 
-def _withdraw_estimates(connection: sa.Connection, move: Move) -> Moved:
+def _withdraw_estimates(connection: sa.Connection, move: Move) -> MoveOutcome:
     of_patient = estimates.select().join(examinations).where(_exam.patient == move.old[0])
     own = of_patient.where(_exam.id == move.key)
     others = of_patient.where(_exam.id != move.key, _exam.eye == move.old[1].value)
@@ -104,7 +105,7 @@ def _withdraw_estimates(connection: sa.Connection, move: Move) -> Moved:
         connection.execute(estimates.delete().filter_by(id=row.id))
         made = f"by {row.model_name} {row.model_version} of {row.made_at:%Y-%m-%d}"
         record_on(connection, row.examination, "withdrew estimate", made)
-    return Moved(followed, len(wrong))
+    return MoveOutcome(followed, len(wrong))
 
 
 def _rests_on_the_chart(estimate: sa.Row[Any]) -> bool:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from vfdesk.exams.identity import VisitTime
 from vfdesk.library.grading.tables import items, keys
 from vfdesk.library.kinds.table import IMAGE_KINDS
-from vfdesk.library.merges import merges
+from vfdesk.library.merged_charts import merges
 from vfdesk.library.records import Json
 from vfdesk.library.schema import examinations, metadata, patients
 
@@ -42,7 +42,7 @@ def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table,
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class OriginalUse:
     """An original, and one examination that uses it."""
 
     original: str
@@ -54,7 +54,7 @@ class Use:
     description: str
 
 
-def original_uses(connection: sa.Connection) -> list[Use]:
+def original_uses(connection: sa.Connection) -> list[OriginalUse]:
     """Lists every use of an original. Removed examinations and patients count, as they can be restored."""
     content = sa.case((_exam.kind.in_(IMAGE_KINDS), _exam.content))
     query = (
@@ -64,7 +64,7 @@ def original_uses(connection: sa.Connection) -> list[Use]:
         .order_by(_exam.id)
     )
     return [
-        Use(
+        OriginalUse(
             name,
             row.id,
             row.patient,

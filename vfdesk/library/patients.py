@@ -10,10 +10,11 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, Sex
 from vfdesk.library import audit, search
 from vfdesk.library.conflicts import ANY, ConflictError, Unchecked, conflict
-from vfdesk.library.database import Database, utc_now
-from vfdesk.library.merges import former_identities, former_identity, merges
+from vfdesk.library.database import Database
+from vfdesk.library.merged_charts import former_identities, former_identity, merges
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import patients
+from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
 
 EDITED = "edited patient"

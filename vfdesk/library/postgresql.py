@@ -31,7 +31,7 @@ _SESSION = {
 }
 
 
-def encryption(server: Server) -> dict[str, str]:
+def tls_options(server: Server) -> dict[str, str]:
     """Requires another machine to use TLS and prove who it is, by a certificate or by the password."""
     stated = dict(server.options)
     if "sslrootcert" in stated:
@@ -58,7 +58,7 @@ class PostgresqlBackend(DatabaseBackend):
             "tcp_user_timeout": 20_000,
             "options": " ".join(f"-c {name}={value}" for name, value in session.items()),
             **_KEEPALIVES,
-            **encryption(server),
+            **tls_options(server),
         }
         # The ping replaces a connection that was dropped while it lay idle.
         url = sa.URL.create("postgresql+psycopg")

@@ -14,7 +14,7 @@ from vfdesk.library.location import Server
 from vfdesk.phrases import phrase
 
 
-def peek(file: Path, names: Collection[str]) -> Mapping[str, Any]:
+def read_documents(file: Path, names: Collection[str]) -> Mapping[str, Any]:
     """Reads the named documents from an SQLite library."""
     query = f"SELECT name, content FROM documents WHERE name IN ({', '.join('?' * len(names))})"
     address = f"file:{quote(os.fsencode(file), safe='')}?mode=rw"

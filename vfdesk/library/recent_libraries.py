@@ -16,7 +16,7 @@ def _file() -> Path:
     return user_config_path("vfdesk", appauthor=False) / "libraries.json"
 
 
-def remembered() -> list[str]:
+def remembered_libraries() -> list[str]:
     """Lists the libraries, newest first.
 
     A damaged list is refused: falling back to the default library would file patients in the wrong one
@@ -36,9 +36,9 @@ def remembered() -> list[str]:
     return places
 
 
-def remember(place: str) -> None:
+def remember_library(place: str) -> None:
     try:
-        others = [other for other in remembered() if other != place]
+        others = [other for other in remembered_libraries() if other != place]
     except RefusalError:
         others = []
     try:

@@ -10,16 +10,16 @@ from vfdesk.errors import RefusalError
 from vfdesk.library import audit, kept_models
 from vfdesk.library.archive import Archive, Progress, can_hold
 from vfdesk.library.archived_rows import insert_rows
+from vfdesk.library.archived_tables import Rows
 from vfdesk.library.database import Database
 from vfdesk.library.examinations import Examinations, read_examinations
 from vfdesk.library.kinds.table import IMAGE_KINDS
-from vfdesk.library.merges import merges
+from vfdesk.library.merged_charts import merges
 from vfdesk.library.patient_rows import originals_of, patients_rows
 from vfdesk.library.patients import read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import documents, examinations, metadata, original_parts, patients, users
-from vfdesk.library.snapshots import Rows
 from vfdesk.phrases import phrase
 
 

@@ -9,10 +9,11 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit
-from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.patients import check_present
 from vfdesk.library.records import Json
 from vfdesk.library.schema import metadata
+from vfdesk.library.times import local_time, utc_now
 from vfdesk.phrases import phrase
 
 # The PDF is in the row, so that one transaction keeps it, and a backup or an erasure cannot miss it.

@@ -1,56 +1,18 @@
-"""A library's tables at one moment: into an archive, and out of one at today's revision."""
+"""A library's records at one moment, for checks and backups that read for a long time."""
 
-import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 import sqlalchemy as sa
-from platformdirs import user_data_path
-from sqlalchemy.engine.interfaces import ReflectedColumn
-from sqlalchemy.exc import DBAPIError, IntegrityError
 
-from vfdesk.errors import RefusalError
-from vfdesk.library.archive import Archive, ArchiveWriter, Progress, reading_archive, writing_archive
-from vfdesk.library.archived_rows import insert_rows, read_rows, stored_rows, write_rows
-from vfdesk.library.database import Database, utc_now
-from vfdesk.library.location import Location, Server
-from vfdesk.library.records import Json
-from vfdesk.library.schema import REVISION, metadata, original_parts
-from vfdesk.library.seals import SEALS, resealing
-from vfdesk.phrases import phrase
-
-Rows = Callable[[sa.Table], Iterator[Json]]
-
-_NO_RECORDS = ("alembic_version", SEALS, original_parts.name)
-
-
-def backups_folder(location: Location) -> Path:
-    """Returns the folder for the backups that vfdesk makes by itself."""
-    if isinstance(location, Server):
-        return user_data_path("vfdesk", appauthor=False) / "backups" / location.folder_name
-    return location.parent / "backups"
-
-
-def back_up_before_migration(connection: sa.Connection, location: Location) -> None:
-    """Backs up the records in the migration's own transaction, so that nothing is missed.
-
-    The originals are left out, as no migration touches them.
-    """
-    revision = connection.execute(sa.text("SELECT version_num FROM alembic_version")).scalar_one()
-    if revision == REVISION:  # another process has just upgraded it
-        return
-    path = backups_folder(location) / f"before-upgrade-{revision}-{utc_now():%Y%m%d-%H%M%S-%f}.zip"
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with writing_archive(path, "records", revision, _unwatched) as archive:
-            write_tables(archive, connection, _unwatched)
-    except (RefusalError, OSError) as error:
-        raise RefusalError(
-            phrase("The library was not upgraded, as it cannot be backed up first in {}", path.parent),
-            "Make room on that disk, and check that you may write there",
-        ) from error
+from vfdesk.library.archived_rows import stored_rows
+from vfdesk.library.archived_tables import fill_at_revision, scratch_database
+from vfdesk.library.database import Database
+from vfdesk.library.location import Server
+from vfdesk.library.schema import REVISION
+from vfdesk.library.seals import resealing
+from vfdesk.library.sqlite import driver_of
 
 
 @contextmanager
@@ -64,26 +26,18 @@ def snapshot(database: Database) -> Iterator[sa.Connection]:
             if database.revision == REVISION:
                 yield connection
                 return
-            with _scratch() as copy:
-                _fill(copy, database.revision, partial(stored_rows, connection))
+            with scratch_database() as copy:
+                fill_at_revision(copy, database.revision, partial(stored_rows, connection))
                 _upgrade_copy(copy, connection)
                 yield copy
         return
-    with _scratch() as copy:
+    with scratch_database() as copy:
         with database.reading() as connection:
             connection.exec_driver_sql("SELECT count(*) FROM sqlite_master")  # waits its turn, or refuses
-            _driver(connection).backup(_driver(copy))
+            driver_of(connection).backup(driver_of(copy))
         if database.revision != REVISION:
             _upgrade_copy(copy, copy)
         yield copy
-
-
-def _fill(copy: sa.Connection, revision: str, rows: Rows) -> None:
-    from vfdesk.library.revisions import upgrade
-
-    upgrade(copy, revision)
-    for table in _reflected(copy):
-        insert_rows(copy, table, rows(table))
 
 
 def _upgrade_copy(copy: sa.Connection, source: sa.Connection) -> None:
@@ -91,101 +45,3 @@ def _upgrade_copy(copy: sa.Connection, source: sa.Connection) -> None:
 
     with resealing(copy, source):
         upgrade(copy)
-
-
-def write_tables(archive: ArchiveWriter, connection: sa.Connection, progress: Progress) -> None:
-    """Writes the tables as the database itself describes them, so that any revision can be archived."""
-    for table in _reflected(connection):
-        write_rows(archive, table, _watched(stored_rows(connection, table), progress))
-
-
-@contextmanager
-def current_rows(archive: Archive) -> Iterator[Rows]:
-    """Reads an archive's rows at today's revision. Older ones are migrated in a scratch database."""
-    if archive.manifest.revision == REVISION:
-        yield partial(read_rows, archive)
-        return
-    from vfdesk.library.revisions import upgrade
-
-    check_revision(archive)
-    with _scratch() as connection:
-        try:
-            _fill(connection, archive.manifest.revision, partial(read_rows, archive))
-        except IntegrityError:
-            raise archive.damaged("its records contradict each other") from None
-        upgrade(connection)
-        yield partial(stored_rows, connection)
-
-
-@contextmanager
-def rewriting(path: Path) -> Iterator[sa.Connection]:
-    """Yields a copy of a pre-upgrade backup's records to change, and writes them back.
-
-    The backup keeps its date and revision, so the older vfdesk can still restore it.
-    """
-    with _scratch() as copy:
-        with reading_archive(path) as old:
-            check_revision(old)
-            if old.manifest.holds != "records":
-                raise RefusalError("It is no backup from before an upgrade", "Keep it in another folder")
-            old.verify(_unwatched)
-            _fill(copy, old.manifest.revision, partial(read_rows, old))
-        tables = _reflected(copy)
-        metadata.create_all(copy)  # the later tables, empty, for today's queries
-        yield copy
-        with writing_archive(path, old.manifest.holds, old.manifest.revision, _unwatched) as new:
-            new.manifest.made_at = old.manifest.made_at
-            for table in tables:
-                write_rows(new, table, stored_rows(copy, table))
-
-
-def check_revision(archive: Archive) -> None:
-    if archive.manifest.revision != REVISION:
-        from vfdesk.library.revisions import known_revisions
-
-        if archive.manifest.revision not in known_revisions():
-            raise archive.too_new()
-
-
-@contextmanager
-def _scratch() -> Iterator[sa.Connection]:
-    """Opens a nameless SQLite database. Its file is owner-only, and goes even if the process dies."""
-    engine = sa.create_engine("sqlite://", creator=partial(sqlite3.connect, ""), hide_parameters=True)
-    try:
-        with engine.connect() as connection:
-            yield connection
-    except (sqlite3.Error, DBAPIError) as error:
-        raise RefusalError(
-            phrase("A working copy of the records cannot be made ({})", getattr(error, "orig", error)),
-            "Run `vfdesk check`, and make room in the temporary folder",
-        ) from error
-    finally:
-        engine.dispose()
-
-
-def _driver(connection: sa.Connection) -> sqlite3.Connection:
-    driver = connection.connection.driver_connection
-    assert isinstance(driver, sqlite3.Connection)
-    return driver
-
-
-def _reflected(connection: sa.Connection) -> list[sa.Table]:
-    metadata = sa.MetaData()
-    sa.event.listen(metadata, "column_reflect", _keep_nulls)
-    metadata.reflect(connection)
-    return [table for table in metadata.sorted_tables if table.name not in _NO_RECORDS]
-
-
-def _keep_nulls(_inspector: object, _table: object, column: ReflectedColumn) -> None:
-    if isinstance(column["type"], sa.JSON):
-        column["type"] = sa.JSON(none_as_null=True)
-
-
-def _watched(rows: Iterator[Json], progress: Progress) -> Iterator[Json]:
-    for row in rows:
-        progress(0, 0)
-        yield row
-
-
-def _unwatched(_done: int, _total: int) -> None:
-    pass

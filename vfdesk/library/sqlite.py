@@ -77,9 +77,7 @@ class SqliteBackend(DatabaseBackend):
 
     def begin(self, connection: sa.Connection, writes: bool) -> None:
         if self.user and self.user.role is not Role.ADMINISTRATOR and "limited" not in connection.info:
-            driver = connection.connection.driver_connection
-            assert isinstance(driver, sqlite3.Connection)
-            driver.set_authorizer(partial(_authorise, self.user))
+            driver_of(connection).set_authorizer(partial(_authorise, self.user))
             connection.info["limited"] = True
         if self.user and writes and "sealing" not in connection.info:
             add_sqlite_triggers(connection)
@@ -103,6 +101,12 @@ class SqliteBackend(DatabaseBackend):
     def admitted(self, connection: sa.Connection) -> dict[str, Role]:
         listed = {name: Role(role) for name, role in connection.execute(users.select())}
         return listed | {account_name(): Role.ADMINISTRATOR}
+
+
+def driver_of(connection: sa.Connection) -> sqlite3.Connection:
+    driver = connection.connection.driver_connection
+    assert isinstance(driver, sqlite3.Connection)
+    return driver
 
 
 def _authorise(user: User, action: int, table: str | None, *more: str | None) -> int:

@@ -17,7 +17,7 @@ _XMP = re.compile(rb"<\?xpacket begin.*?<\?xpacket end", re.DOTALL)
 
 
 @contextmanager
-def saving(path: Path, privacy: Privacy, record: RecordExport) -> Iterator[Path]:
+def saving_export(path: Path, privacy: Privacy, record: RecordExport) -> Iterator[Path]:
     """Works as `replacing` does, and removes a de-identified file's dates before it takes its place."""
     with replacing(path, record) as draft:
         yield draft

@@ -145,6 +145,3 @@ def _problem(rnfl: Rnfl | None, scan: Scan | None) -> str:
     except RefusalError as refusal:
         return f"{refusal.cause}."
     return ""
-
-
-oct_name = exam_label

@@ -60,20 +60,15 @@ class Stationery:
     paper: Paper = Paper.A4
     letterhead: Letterhead = field(default_factory=Letterhead)  # on the first sheet
     document_title: str = "Visual field report"  # in the file's metadata, so never a patient's name
-    footnote: str = field(
-        default_factory=lambda: phrase("made {:%Y-%m-%d %H:%M}", dt.datetime.now())
-    )  # every sheet's
+    footnote: str = field(default_factory=lambda: phrase("made {:%Y-%m-%d %H:%M}", dt.datetime.now()))
     shows_images: bool = True
 
 
 def start_qt() -> None:
     """Starts Qt if need be, since fonts need an application object. No display is needed."""
     if QGuiApplication.instance() is None:
-        QGuiApplication(["vfdesk", "-platform", _headless_platform()])
-
-
-def _headless_platform() -> str:
-    return "windows" if sys.platform == "win32" else "offscreen"  # offscreen finds no fonts on Windows
+        platform = "windows" if sys.platform == "win32" else "offscreen"  # which finds no fonts on Windows
+        QGuiApplication(["vfdesk", "-platform", platform])
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from vfdesk.plots.panel import Plot
 _QUICK_PNG = 80  # Qt's "quality", which for PNG only trades size for speed
 
 
-def rendered(plot: Plot, width: int, height: int, magnification: float = 1.0) -> QImage:
+def render_plot(plot: Plot, width: int, height: int, magnification: float = 1.0) -> QImage:
     start_qt()
     image = QImage(round(width * magnification), round(height * magnification), QImage.Format.Format_RGB32)
     image.fill(PRINT.window)
@@ -28,7 +28,7 @@ def rendered(plot: Plot, width: int, height: int, magnification: float = 1.0) ->
 
 
 def write_png(path: Path, plot: Plot, width: int, height: int, magnification: float = 1.0) -> Path:
-    image = rendered(plot, width, height, magnification)
+    image = render_plot(plot, width, height, magnification)
     with replacing(path) as draft:
         if not image.save(str(draft), quality=_QUICK_PNG):
             raise RefusalError(phrase("{} could not be written", path.name), "Check that the disk has room")

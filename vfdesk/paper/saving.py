@@ -29,7 +29,7 @@ def replacing(path: Path, record: RecordExport | None = None) -> Iterator[Path]:
 
 @contextmanager
 def adding_to(folder: Path, record: RecordExport) -> Iterator[Path]:
-    """Yields a folder whose contents then move into `folder`. Name them with `unused`."""
+    """Yields a folder whose contents then move into `folder`. Name them with `unused_path`."""
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     with _refusing_unwritable(folder), draft_folder(nearest) as drafts:
         yield drafts
@@ -66,7 +66,7 @@ def make_folder(folder: Path) -> None:
         ) from error
 
 
-def unused(folder: Path, stem: str, suffix: str = "", taken: Container[object] = ()) -> Path:
+def unused_path(folder: Path, stem: str, suffix: str = "", taken: Container[object] = ()) -> Path:
     path, number = folder / f"{stem}{suffix}", 1
     while os.path.lexists(path) or path in taken:
         number += 1

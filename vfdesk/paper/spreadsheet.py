@@ -23,13 +23,15 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # XML can
 
 def write_spreadsheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """The extension picks the format. None and NaN become empty cells."""
-    write = {".csv": _write_csv, ".xlsx": _write_xlsx}.get(path.suffix.lower())
-    if write is None:
+    if path.suffix.lower() == ".xlsx":
+        write_workbook(path, {"Sheet": chain([header], rows)})
+    elif path.suffix.lower() == ".csv":
+        with replacing(path) as draft:
+            draft.write_bytes(csv_bytes(chain([header], rows)))
+    else:
         raise RefusalError(
             phrase("{} is not the name of a table", path.name), "End the name with .csv or .xlsx"
         )
-    with replacing(path) as draft:
-        write(draft, ([_plain(cell) for cell in row] for row in chain([header], rows)))
 
 
 def write_records(path: Path, header: Sequence[str], records: Iterable[Record]) -> None:
@@ -54,10 +56,6 @@ def _plain(cell: Cell) -> Cell:
     return cell
 
 
-def _write_csv(path: Path, rows: Iterable[list[Cell]]) -> None:
-    path.write_bytes(csv_bytes(rows))
-
-
 def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
     csv.writer(text := io.StringIO()).writerows([_guarded(_plain(cell)) for cell in row] for row in rows)
     return text.getvalue().encode("utf-8-sig")  # without the byte-order mark, Excel garbles accented names
@@ -66,10 +64,6 @@ def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
 def _guarded(cell: Cell) -> Cell:
     """The apostrophe stops a spreadsheet from running the text. Our table reader takes it off again."""
     return f"'{cell}" if isinstance(cell, str) and _LOOKS_LIKE_FORMULA.match(cell) else cell
-
-
-def _write_xlsx(path: Path, rows: Iterable[list[Cell]]) -> None:
-    _write_sheets(path, {"Sheet": rows})
 
 
 def _write_sheets(path: Path, sheets: Mapping[str, Iterable[list[Cell]]]) -> None:

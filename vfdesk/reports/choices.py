@@ -18,7 +18,7 @@ MAX_COMMENT_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class Choices:
+class ReportChoices:
     sections: tuple[str, ...] | None = None  # None is all of them
     paper: Paper = Paper.A4
     letterhead: bool = True
@@ -55,7 +55,7 @@ class Choices:
         return cls(sections, Paper(stored["paper"]), stored["letterhead"], grades, stored["comment"])
 
 
-def tidied(text: str) -> str:
+def printable_text(text: str) -> str:
     """Removes the control characters of pasted text, which nothing prints and PostgreSQL cannot store."""
     lines = (
         "".join(" " if unicodedata.category(each) == "Cc" else each for each in line).rstrip()

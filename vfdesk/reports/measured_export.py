@@ -11,8 +11,8 @@ from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Patient
-from vfdesk.paper.file_dates import saving
-from vfdesk.paper.saving import adding_to, unused
+from vfdesk.paper.file_dates import saving_export
+from vfdesk.paper.saving import adding_to, unused_path
 from vfdesk.reports.field_table import write_field_table
 
 
@@ -52,7 +52,9 @@ def export_table(library: Library, chart: Chart, path: Path, privacy: Privacy = 
     chart = exported_chart(library, chart, privacy)
     readings = field_readings(chart)
     detail = f"{len(readings)} measured fields to {path.resolve()}{privacy.audit_remark(chart.patient)}"
-    with saving(path, privacy, lambda: library.audit.record_export(chart.patient.key, detail)) as draft:
+    with saving_export(
+        path, privacy, lambda: library.audit.record_export(chart.patient.key, detail)
+    ) as draft:
         write_field_table(draft, readings)
 
 
@@ -74,7 +76,7 @@ def export_dicom(
     with adding_to(folder, record) as drafts:
         for reading in readings:
             stem = f"{file_stem(chart.patient)}_{reading.place.replace(' ', '_')}"
-            path = unused(folder, stem, ".dcm", taken=outcomes)
+            path = unused_path(folder, stem, ".dcm", taken=outcomes)
             try:
                 write_dicom_perimetry(drafts / path.name, reading, privacy.hides_identity)
                 outcomes.append(path)

@@ -23,7 +23,7 @@ from vfdesk.formats.thickness_map import write_map_reading
 from vfdesk.library.kinds.table import content_of, kind_of_exam
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan, time_order
-from vfdesk.paper.saving import adding_to, make_folder, unused
+from vfdesk.paper.saving import adding_to, make_folder, unused_path
 from vfdesk.paper.spreadsheet import Record, write_records
 from vfdesk.reports.field_table import write_field_table
 from vfdesk.reports.measured_export import exported_chart, field_readings
@@ -40,7 +40,7 @@ def export_research_folder(
     privacy = Privacy.of(deidentify=True, with_images=with_images)
     notes = [f"The patient is {AGES_NOTE}."] if is_over_89(chart) else []
     chart = exported_chart(library, chart, privacy)
-    folder = unused(parent, chart.patient.identity.patient_id)
+    folder = unused_path(parent, chart.patient.identity.patient_id)
     detail = f"research folder to {folder.resolve()}{privacy.audit_remark(chart.patient)}"
     with adding_to(parent, lambda: library.audit.record_export(chart.patient.key, detail)) as drafts:
         make_folder(draft := drafts / folder.name)
@@ -103,13 +103,13 @@ def _write_images(library: Library, chart: Chart, folder: Path, progress: Progre
             if isinstance(exam, StoredScan):
                 reading = Reading(load_scan(library, exam), chart.patient.identity, exam.eye, exam.when)
                 suffix, write = (".csv", write_map_reading) if reading.content.gcipl else (".vol", write_vol)
-                write(path := unused(folder, f"{exam.facts.pattern.value}_{stem}", suffix), reading)
+                write(path := unused_path(folder, f"{exam.facts.pattern.value}_{stem}", suffix), reading)
             else:
                 photo = without_surround(
                     read_photograph(library.originals.path(exam.source.needed_original())).content
                 )
                 Image.fromarray(photo.pixels).save(
-                    path := unused(folder, f"photo_{stem}", ".png"), compress_level=3
+                    path := unused_path(folder, f"photo_{stem}", ".png"), compress_level=3
                 )
                 listed.append(_visit(chart, exam.eye, exam.when, "visit_years") | {"image": path.name})
             path.chmod(0o600)

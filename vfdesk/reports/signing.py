@@ -13,46 +13,52 @@ from vfdesk.paper.pages import Document
 from vfdesk.paper.saving import replacing, require_pdf_name
 from vfdesk.phrases import joined, phrase
 from vfdesk.plots.glyphs import code_point, missing_characters
-from vfdesk.reports.choices import Choices, tidied
+from vfdesk.reports.choices import ReportChoices, printable_text
 from vfdesk.reports.patient_report import ReportDraft
 
 MAX_SIGNER_CHARACTERS, MAX_REASON_CHARACTERS = 100, 500
 
 
 @dataclass(frozen=True, slots=True)
-class Signing:
+class SigningRequest:
     signer: str
     corrects: SignedReport | None = None
     reason: str = ""  # for the correction
 
 
-def sign(draft: ReportDraft, choices: Choices, signing: Signing) -> tuple[SignedReport, Document]:
+def sign(
+    draft: ReportDraft, choices: ReportChoices, signing: SigningRequest
+) -> tuple[SignedReport, Document]:
     """Signs a report. Its PDF is in the library when this returns."""
-    subject = draft.subject
+    scope = draft.scope
     signing = replace(
-        signing, signer=joined(" ", tidied(signing.signer).split()), reason=tidied(signing.reason)
+        signing,
+        signer=joined(" ", printable_text(signing.signer).split()),
+        reason=printable_text(signing.reason),
     )
     _check(draft, choices, signing)
-    key, reports = subject.chart.patient.key, subject.library.signed_reports
+    key, reports = scope.chart.patient.key, scope.library.signed_reports
     signature = reports.next_signature(key, signing.signer, signing.corrects, signing.reason)
     document = draft.document(choices, signature, signing.corrects)
-    stored = choices.to_json() | {"visit": subject.when and str(subject.when)}
-    stored["patient"] = _printed(subject.chart.patient.identity)
+    stored = choices.to_json() | {"visit": scope.when and str(scope.when)}
+    stored["patient"] = _printed(scope.chart.patient.identity)
     return reports.keep(key, signature, document.pdf(), stored), document
 
 
-def sign_to_file(path: Path, draft: ReportDraft, choices: Choices, signing: Signing) -> SignedReport:
+def sign_to_file(
+    path: Path, draft: ReportDraft, choices: ReportChoices, signing: SigningRequest
+) -> SignedReport:
     """A place that cannot be written to is refused before anything is signed."""
     require_pdf_name(path)
     with replacing(path) as file:
         report, _ = sign(draft, choices, signing)
-        save_signed(draft.subject.library, report, file, phrase("to {}", path.resolve()))
+        save_signed(draft.scope.library, report, file, phrase("to {}", path.resolve()))
     return report
 
 
-def starting_point(chart: Chart, report: SignedReport) -> tuple[Choices, VisitTime | None]:
+def starting_point(chart: Chart, report: SignedReport) -> tuple[ReportChoices, VisitTime | None]:
     """Returns what a correction starts from: the report's choices, and its visit if the chart has it."""
-    choices = Choices.from_json(report.choices)
+    choices = ReportChoices.from_json(report.choices)
     grades = {eye: grade for eye, grade in choices.grades.items() if eye in chart.eyes}
     when = visit_written(chart, report.choices["visit"])
     return replace(choices, grades=grades), when
@@ -90,8 +96,8 @@ def save_signed(library: Library, report: SignedReport, path: Path, purpose: str
         draft.write_bytes(pdf)
 
 
-def _check(draft: ReportDraft, choices: Choices, signing: Signing) -> None:
-    if draft.subject.privacy.hides_identity:
+def _check(draft: ReportDraft, choices: ReportChoices, signing: SigningRequest) -> None:
+    if draft.scope.privacy.hides_identity:
         raise RefusalError("A de-identified report cannot be signed", "Sign the one that names the patient")
     if not 0 < len(signing.signer) <= MAX_SIGNER_CHARACTERS:
         raise RefusalError(
@@ -103,7 +109,7 @@ def _check(draft: ReportDraft, choices: Choices, signing: Signing) -> None:
             phrase("A correction needs its reason, in {} characters at most", MAX_REASON_CHARACTERS),
             "Say what was wrong",
         )
-    patient = draft.subject.chart.patient
+    patient = draft.scope.chart.patient
     texts = {
         "patient's name or ID": patient.title + patient.details,
         "signer's name": signing.signer,

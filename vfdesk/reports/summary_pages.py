@@ -13,7 +13,7 @@ from vfdesk.phrases import joined, phrase
 from vfdesk.plots.arrangement import GAP, Column
 from vfdesk.plots.text import LEFT
 from vfdesk.plots.translation import Verbatim, translated
-from vfdesk.reports.choices import SCALE, Choices
+from vfdesk.reports.choices import SCALE, ReportChoices
 
 ROUNDS = "Rounds"  # a section of the summary
 
@@ -22,12 +22,12 @@ _ROOM_UNDER_HEADING = 70  # or it starts the next page
 
 
 def summary_pages(
-    subject: ReportScope, choices: Choices, signature: Signature | None, corrects: SignedReport | None
+    scope: ReportScope, choices: ReportChoices, signature: Signature | None, corrects: SignedReport | None
 ) -> list[Page]:
     """Makes the summary, which has no pages if nobody has said or signed anything."""
-    texts = [*_correction(signature, corrects), *_own_grades(subject, choices)]
+    texts = [*_correction(signature, corrects), *_own_grades(scope, choices)]
     if choices.includes(ROUNDS):
-        texts += _round_grades(subject)
+        texts += _round_grades(scope)
     if choices.comment:
         texts += [_heading("Comment"), Text(choices.comment, BODY_WIDTH)]
     if signature:
@@ -35,18 +35,16 @@ def summary_pages(
             "{}. Signed on {}, in the account {}.", signature.edition, signature.time, signature.user_name
         )
         texts += [_heading("Signed by"), _line(Verbatim(signature.signer), size=13, bold=True), _line(signed)]
-    elif (choices.grades or choices.comment or corrects) and not subject.privacy.hides_identity:
+    elif (choices.grades or choices.comment or corrects) and not scope.privacy.hides_identity:
         texts.append(_heading("Not signed"))
     return _flowed("Summary", texts)
 
 
-def _round_grades(subject: ReportScope) -> Iterator[Text]:
-    for name, same_round in groupby(subject.round_grades, lambda grade: grade.round_name):
+def _round_grades(scope: ReportScope) -> Iterator[Text]:
+    for name, same_round in groupby(scope.round_grades, lambda grade: grade.round_name):
         grades = list(same_round)
         unmasked = (
-            ""
-            if subject.privacy.hides_identity
-            else phrase(" Unmasked on {:%Y-%m-%d}.", grades[0].unmasked_at)
+            "" if scope.privacy.hides_identity else phrase(" Unmasked on {:%Y-%m-%d}.", grades[0].unmasked_at)
         )
         yield _heading(phrase("Final grades of masked grading: {}", name))
         yield from map(_round_grade, grades)
@@ -75,8 +73,8 @@ def _correction(signature: Signature | None, corrects: SignedReport | None) -> I
             yield _line(Verbatim(phrase("{}: {}", translated("Reason"), signature.reason)))
 
 
-def _own_grades(subject: ReportScope, choices: Choices) -> Iterator[Text]:
-    graded = [eye for eye in reported_eyes(subject) if eye.visit.eye in choices.grades]
+def _own_grades(scope: ReportScope, choices: ReportChoices) -> Iterator[Text]:
+    graded = [eye for eye in reported_eyes(scope) if eye.visit.eye in choices.grades]
     if graded:
         yield _heading("Grades")
         for eye in graded:

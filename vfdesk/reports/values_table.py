@@ -23,16 +23,16 @@ _COLUMNS = (
 )
 
 
-def write_values(path: Path, subject: ReportScope) -> None:
-    subject.require_examinations()
-    patient = subject.chart.patient
+def write_values(path: Path, scope: ReportScope) -> None:
+    scope.require_examinations()
+    patient = scope.chart.patient
     who: Record = {"patient": patient.identity.patient_id, "simulated": "yes" if patient.simulated else None}
     sections = [each for declared in declarations() for each in declared.report_sections if each.value_rows]
     added: list[ValueRows] = [resolve_name(each.value_rows) for each in sections]
     records = (
         record | who
-        for eye in reported_eyes(subject)
-        for part in (_records(eye), *(rows.of_visit(subject, eye.visit) for rows in added))
+        for eye in reported_eyes(scope)
+        for part in (_records(eye), *(rows.of_visit(scope, eye.visit) for rows in added))
         for record in part
     )
     write_records(path, (*_COLUMNS, *(name for rows in added for name in rows.columns)), records)

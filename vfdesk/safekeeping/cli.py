@@ -1,7 +1,7 @@
 """The commands that check, back up, restore, move, merge, export and erase."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,6 +20,11 @@ from vfdesk.console.progress import progress_bar
 from vfdesk.console.visit_options import DateOption, PatientOption, YearsOption, eye_option, visit_option
 from vfdesk.errors import RefusalError
 
+if TYPE_CHECKING:
+    from vfdesk.safekeeping.clinic.checking import CheckOutcome
+
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
+
 
 def merge(
     patient: Annotated[str, typer.Option(help="The ID of the chart that goes.")],
@@ -34,10 +39,10 @@ def merge(
     as_json: JsonOption = False,
 ) -> None:
     """Merge two charts of one person. `unmerge` parts them again."""
-    from vfdesk.library.default_library import existing
+    from vfdesk.library.default_library import open_existing
     from vfdesk.safekeeping.clinic import merging
 
-    with Output(as_json) as output, output.refusing(patient), existing(library) as opened:
+    with Output(as_json) as output, output.refusing(patient), open_existing(library) as opened:
         plan = merging.plan_merge(opened, patient, into)
         if plan.conflicts and not confirm_identity:
             raise RefusalError(
@@ -55,10 +60,10 @@ def unmerge(
     as_json: JsonOption = False,
 ) -> None:
     """Undo a merge: the chart comes back with its own records."""
-    from vfdesk.library.default_library import existing
+    from vfdesk.library.default_library import open_existing
     from vfdesk.safekeeping.clinic import merging
 
-    with Output(as_json) as output, output.refusing(patient), existing(library) as opened:
+    with Output(as_json) as output, output.refusing(patient), open_existing(library) as opened:
         outcome = merging.unmerge(opened, patient)
         notes = [outcome.summary, *outcome.problems, *outcome.notes]
         output.case(
@@ -66,20 +71,14 @@ def unmerge(
         )
 
 
-if TYPE_CHECKING:
-    from vfdesk.clinic.progress import Progress
-    from vfdesk.library.library import Library
-    from vfdesk.safekeeping.clinic.checking import CheckOutcome
-
-OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
-
-
 def check(library: LibraryOption = None, as_json: JsonOption = False) -> None:
     """Check the library's records, its originals and the installed models. Changes nothing."""
     from vfdesk.library.location import locate
-    from vfdesk.safekeeping.clinic.checking import check_place
+    from vfdesk.safekeeping.clinic.checking import check_location
 
-    _report({"id": "library"}, "Checking", lambda progress: check_place(locate(library), progress), as_json)
+    with _refusing("library", as_json), progress_bar("Checking") as progress:
+        outcome = check_location(locate(library), progress)
+    _report({"id": "library"}, outcome, as_json)
 
 
 def backup(
@@ -91,12 +90,14 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Write the whole library to one verified file. Others can go on working."""
+    from vfdesk.library.default_library import open_existing
     from vfdesk.safekeeping.clinic.backups import back_up
 
     with _refusing(file.name, as_json):
         passphrase = new_passphrase(encrypt, passphrase_file)
-    work = _opening(library, lambda opened, progress: back_up(opened, file, progress, overwrite, passphrase))
-    _report({"id": file.name, "file": str(file)}, "Backing up", work, as_json)
+        with progress_bar("Backing up") as progress, open_existing(library) as opened:
+            outcome = back_up(opened, file, progress, overwrite, passphrase)
+    _report({"id": file.name, "file": str(file)}, outcome, as_json)
 
 
 def restore(
@@ -112,20 +113,19 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Restore a backup into an empty library, or add an exported patient. No record is ever replaced."""
+    from vfdesk.library.default_library import open_existing
     from vfdesk.library.location import locate
     from vfdesk.safekeeping.clinic import restoring
 
     with _refusing(file.name, as_json):
         passphrase = passphrase_to_open(file, passphrase_file)
-
-    def work(progress: "Progress") -> "CheckOutcome":
-        if repair:
-            return _opening(library, lambda opened, _: restoring.repair(file, opened, progress, passphrase))(
-                progress
-            )
-        return restoring.restore(file, locate(library), progress, originals_from, passphrase)
-
-    _report({"id": file.name, "file": str(file)}, "Restoring", work, as_json)
+        with progress_bar("Restoring") as progress:
+            if repair:
+                with open_existing(library) as opened:
+                    outcome = restoring.repair(file, opened, progress, passphrase)
+            else:
+                outcome = restoring.restore(file, locate(library), progress, originals_from, passphrase)
+    _report({"id": file.name, "file": str(file)}, outcome, as_json)
 
 
 def export_patient(
@@ -138,16 +138,15 @@ def export_patient(
     as_json: JsonOption = False,
 ) -> None:
     """Write all of a patient's originals and records to one file, which `restore` adds to a library."""
-    from vfdesk.safekeeping import reports as whole_patient
+    from vfdesk.library.default_library import open_existing
+    from vfdesk.safekeeping import reports
 
     with _refusing(patient, as_json):
         passphrase = new_passphrase(encrypt, passphrase_file)
-
-    def work(opened: "Library", progress: "Progress") -> "CheckOutcome":
-        key = opened.patients.with_id(patient).key
-        return whole_patient.export_patient(opened, key, out, progress, overwrite, passphrase)
-
-    _report({"id": patient, "file": str(out)}, "Exporting", _opening(library, work), as_json)
+        with progress_bar("Exporting") as progress, open_existing(library) as opened:
+            key = opened.patients.with_id(patient).key
+            outcome = reports.export_patient(opened, key, out, progress, overwrite, passphrase)
+    _report({"id": patient, "file": str(out)}, outcome, as_json)
 
 
 def erase(
@@ -157,18 +156,18 @@ def erase(
     as_json: JsonOption = False,
 ) -> None:
     """Erase a patient for good: their records, originals and audit entries. It cannot be undone."""
+    from vfdesk.library.default_library import open_existing
     from vfdesk.safekeeping.clinic import erasing
 
-    def work(opened: "Library", progress: "Progress") -> "CheckOutcome":
+    with _refusing(patient, as_json), progress_bar("Erasing") as progress, open_existing(library) as opened:
         found = erasing.patient_to_erase(opened, patient)
         if confirm != patient:
             raise RefusalError(
                 f"This would erase {found.title} ({found.details}) for good, and nothing has been done",
                 "If that is who you mean, give their ID again with --confirm",
             )
-        return erasing.erase(opened, found, progress)
-
-    _report({"id": patient}, "Erasing", _opening(library, work), as_json)
+        outcome = erasing.erase(opened, found, progress)
+    _report({"id": patient}, outcome, as_json)
 
 
 def move(
@@ -202,21 +201,9 @@ def move(
         output.case({"id": patient, **now, "status": "moved", "notes": notes}, "\n".join(notes))
 
 
-def _opening(
-    library: str | None, work: Callable[["Library", "Progress"], "CheckOutcome"]
-) -> Callable[["Progress"], "CheckOutcome"]:
-    from vfdesk.library.default_library import existing
-
-    def opened_work(progress: "Progress") -> "CheckOutcome":
-        with existing(library) as opened:
-            return work(opened, progress)
-
-    return opened_work
-
-
 @contextmanager
 def _refusing(case_id: str, as_json: bool) -> Iterator[None]:
-    """Reports a refusal and exits. Its JSON has `ok` and `problems` too, so a script needs one test."""
+    """Reports a refusal and exits. Its JSON has `ok` and `problems` too, as a success has."""
     try:
         yield
     except RefusalError as refusal:
@@ -229,11 +216,7 @@ def _refusing(case_id: str, as_json: bool) -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def _report(
-    case: dict[str, str], label: str, work: Callable[["Progress"], "CheckOutcome"], as_json: bool
-) -> None:
-    with _refusing(case["id"], as_json), progress_bar(label) as progress:
-        outcome = work(progress)
+def _report(case: dict[str, str], outcome: "CheckOutcome", as_json: bool) -> None:
     said = {"problems": list(outcome.problems), "summary": outcome.summary, "notes": list(outcome.notes)}
     lines = [outcome.summary, *(f"Problem: {problem}" for problem in outcome.problems), *outcome.notes]
     Output(as_json).case(case | {"ok": not outcome.problems} | said, "\n".join(lines))

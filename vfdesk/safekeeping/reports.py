@@ -16,12 +16,12 @@ from vfdesk.library.archived_rows import stored_rows, write_rows
 from vfdesk.library.grading.tables import MASKED, UNMASKING
 from vfdesk.library.library import Library
 from vfdesk.library.moving import MOVED, WHERE_TO
-from vfdesk.library.patient_rows import Use, patients_rows
+from vfdesk.library.patient_rows import OriginalUse, patients_rows
 from vfdesk.library.records import Chart, Json
 from vfdesk.library.schema import REVISION, audit, examinations
 from vfdesk.library.signed_reports import signed_reports
 from vfdesk.reports.field_table import field_table_csv
-from vfdesk.safekeeping.clinic.backups import check_may_write, named
+from vfdesk.safekeeping.clinic.backups import archive_label, check_may_write
 from vfdesk.safekeeping.clinic.checking import CheckOutcome, counted, uses_by_original
 from vfdesk.safekeeping.clinic.overwrite_guard import check_is_no_backup
 from vfdesk.safekeeping.clinic.shared_files import extract_name, stated_ids
@@ -55,7 +55,7 @@ def export_patient(
     chart = library.chart(patient_key)
     own = {name: every for name, every in uses.items() if any(u.patient_key == patient_key for u in every)}
     notes: list[str] = []
-    detail = f"the whole patient to {named(path.resolve(), passphrase)}"
+    detail = f"the whole patient to {archive_label(path.resolve(), passphrase)}"
     record = partial(library.audit.record_export, patient_key, detail)
     with writing_archive(path, "patient", REVISION, progress, passphrase, record) as archive:
         exported: dict[str, str | None] = {}
@@ -76,12 +76,17 @@ def export_patient(
             archive.add("fields.csv", [field_table_csv(readings)])
     held = counted(len(tables[examinations]), "examination")
     files = counted(len(set(filter(None, exported.values()))), "original")
-    saved = f"Saved and verified {named(path, passphrase)}"
+    saved = f"Saved and verified {archive_label(path, passphrase)}"
     return CheckOutcome(f"{saved}: {chart.patient.title}, {held} and {files}.", notes=notes)
 
 
 def _add_original(
-    archive: ArchiveWriter, library: Library, chart: Chart, name: str, uses: Sequence[Use], notes: list[str]
+    archive: ArchiveWriter,
+    library: Library,
+    chart: Chart,
+    name: str,
+    uses: Sequence[OriginalUse],
+    notes: list[str],
 ) -> str | None:
     """Adds an original, or its extract, and returns its name in the archive. None means it was left out."""
     path, patient_id = library.originals.path(name), chart.patient.identity.patient_id

@@ -15,7 +15,7 @@ from vfdesk.clinic.norms import (
     norms_in_use,
     remove_norms,
 )
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.perimetry.norms import Norms
 from vfdesk.perimetry.norms_building import MIN_AGE_SPAN_YEARS, MIN_PEOPLE
 from vfdesk.widgets.builders import button, column, label, row, say
@@ -28,7 +28,7 @@ class NormsDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session = session
-        self._shown: Shown[list[str]] | None = None
+        self._shown: ShownSetting[list[str]] | None = None
         self.setWindowTitle(self.tr("Norms"))
         self.resize(680, 400)
         rows = Rows[Norms](
@@ -69,7 +69,7 @@ class NormsDialog(QDialog):
         self._session.tasks.run(partial(norms_in_use, self._session.library), self._show, owner=self)
 
     def _show(self, norms: list[Norms]) -> None:
-        self._shown = Shown(norms_descriptions(norms))
+        self._shown = ShownSetting(norms_descriptions(norms))
         self.table.rows.set_items(norms)
         self._enable()
 

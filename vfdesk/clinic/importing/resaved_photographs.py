@@ -19,7 +19,7 @@ _BATCH = 50
 
 def code_older_photographs(library: Library, progress: Progress) -> None:
     """Those that came without a code, as all did in 0.1.0. What is done stays done if it is stopped."""
-    waiting = list(likenesses.uncoded(library.database).items())
+    waiting = list(likenesses.photographs_without_code(library.database).items())
     for start in range(0, len(waiting), _BATCH):
         found = {}
         for done, (fingerprint, original) in enumerate(waiting[start : start + _BATCH], start):

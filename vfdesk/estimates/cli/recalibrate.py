@@ -22,9 +22,9 @@ def recalibrate(
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
     from vfdesk.estimates.clinic.track_record.recalibration import adopt_recalibration, undo_recalibrations
     from vfdesk.estimates.clinic.track_record.record import before_and_after, track_record
-    from vfdesk.library.default_library import existing
+    from vfdesk.library.default_library import open_existing
 
-    with existing(library) as opened, Output(as_json) as output, output.refusing("recalibration"):
+    with open_existing(library) as opened, Output(as_json) as output, output.refusing("recalibration"):
         if undo:
             names = undo_recalibrations(opened)
             output.case({"undone": names}, f"No longer recalibrated: {', '.join(names) or 'none was'}.")

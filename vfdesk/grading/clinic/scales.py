@@ -20,7 +20,7 @@ from vfdesk.formats.field_table import read_field
 from vfdesk.formats.table import Row, read_table
 from vfdesk.formats.values import quoted
 from vfdesk.grading.clinic.sketches import SKETCHES
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
 from vfdesk.phrases import phrase
 
@@ -66,7 +66,7 @@ def keep_scale(
     library: Library,
     kind: ScaleKind,
     scale: GradingScale | None,
-    shown: Shown[GradingScale | None] | None = None,
+    shown: ShownSetting[GradingScale | None] | None = None,
 ) -> None:
     """Stores a scale. None restores vfdesk's definitions. Rounds that have started keep their copy."""
     name = _document(kind)

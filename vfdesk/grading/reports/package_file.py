@@ -24,4 +24,4 @@ def write_package(library: Library, seat: Seat, path: Path, passphrase: str | No
         )
     key = None if passphrase is None else Key.new(passphrase)
     with replacing(path) as draft:  # first, so that an unwritable folder leaves the seat in the library
-        draft.write_bytes(encrypted(package_bytes(*library.grading_packages.lend(seat.key)), key))
+        draft.write_bytes(encrypted(package_bytes(*library.grading_packages.send_out(seat.key)), key))

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from vfdesk.exams.grading.scales import MAX_GRADES, MAX_NAME_LENGTH, VORONOI, Grade, GradingScale, ScaleKind
 from vfdesk.grading.clinic.scales import OWN_NAME, edited_scale, keep_scale, read_grades
 from vfdesk.grading.clinic.sketches import SKETCHES
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.widgets.builders import button, column, label, named, row
 from vfdesk.widgets.file_dialogs import ask_to_open
 from vfdesk.widgets.saving_dialog import SavingDialog
@@ -30,7 +30,7 @@ class ScaleDialog(SavingDialog):
     ) -> None:
         super().__init__(session, parent)
         self._kind, own = kind, kind is ScaleKind.OWN
-        self._shown = Shown(scale)
+        self._shown = ShownSetting(scale)
         self._given: list[Grade] = []
         self._examples: list[QComboBox] = []
         self.setWindowTitle(self.tr("The scale's grades"))

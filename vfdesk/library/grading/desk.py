@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.masked import Answer, Assignment, Guess, Phase, Picture, Protocol, Round, Seat
 from vfdesk.library import audit
-from vfdesk.library.database import Database, local_time, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.grading.tables import answers, items, rounds, seats, turns
 from vfdesk.library.roles import Role, not_allowed
+from vfdesk.library.times import local_time, utc_now
 from vfdesk.phrases import phrase
 
 

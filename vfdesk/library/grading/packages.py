@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.masked import Answer, Assignment, Protocol, Round
 from vfdesk.library import audit
-from vfdesk.library.database import Database, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.grading.desk import add_answers, open_seat, read_answers, read_assignment, read_round
 from vfdesk.library.grading.tables import packages, seats, turns
+from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
 
 
@@ -19,7 +20,7 @@ class Packages:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def lend(self, seat_key: int) -> tuple[str, Assignment]:
+    def send_out(self, seat_key: int) -> tuple[str, Assignment]:
         """Returns the package's token and items.
 
         Sending it again gives the same token, so no work is lost.

@@ -11,10 +11,11 @@ from vfdesk.exams.grading.keys import Design, Record
 from vfdesk.exams.grading.masked import Phase, Round
 from vfdesk.exams.grading.scales import check_names
 from vfdesk.library import audit
-from vfdesk.library.database import Database, utc_now
+from vfdesk.library.database import Database
 from vfdesk.library.grading.desk import read_round
 from vfdesk.library.grading.keys import key_columns, provenance_columns, read_record
 from vfdesk.library.grading.tables import answers, items, keys, provenances, rounds, seats, turns
+from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
 
 

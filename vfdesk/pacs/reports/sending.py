@@ -11,13 +11,13 @@ from vfdesk.pacs.clinic.storing import store
 from vfdesk.pacs.reports.encapsulated_pdf import PdfObject, encapsulate
 from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import phrase
-from vfdesk.reports.choices import Choices
+from vfdesk.reports.choices import ReportChoices
 from vfdesk.reports.patient_report import ReportDraft
 from vfdesk.reports.signing import check_same_patient
 
 
 def fresh_report(subject: ReportScope) -> PdfObject:
-    pdf = ReportDraft.of(subject).document(Choices()).pdf()
+    pdf = ReportDraft.of(subject).document(ReportChoices()).pdf()
     return PdfObject(subject.chart.patient, pdf, dt.datetime.now().astimezone())
 
 

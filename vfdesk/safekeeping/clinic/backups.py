@@ -9,19 +9,20 @@ from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit
 from vfdesk.library.archive import ArchiveWriter, can_hold, writing_archive
+from vfdesk.library.archived_tables import write_tables
 from vfdesk.library.checking import record_problems
 from vfdesk.library.library import Library
 from vfdesk.library.roles import STAFF
 from vfdesk.library.schema import REVISION
-from vfdesk.library.snapshots import snapshot, write_tables
+from vfdesk.library.snapshots import snapshot
 from vfdesk.modelling.bundle import CARD_FILE, Bundle, clinic_models_folder
 from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import (
     CheckOutcome,
     counted,
-    counts,
     model_problems,
     original_problems,
+    record_counts,
     uses_by_original,
 )
 from vfdesk.safekeeping.clinic.overwrite_guard import archive_in_the_way, check_files_kept, check_records_kept
@@ -56,7 +57,7 @@ def back_up(
                     phrase("No backup can be made of this library. {}", problems[0].removesuffix(".")),
                     "Keep a copy of the damaged library too",
                 ) from None
-            uses, held = uses_by_original(connection), counts(connection)
+            uses, held = uses_by_original(connection), record_counts(connection)
         for done, (name, needing) in enumerate(uses.items()):
             progress(done, len(uses))
             if not (damage := original_problems(library, name, needing)):
@@ -73,18 +74,16 @@ def back_up(
         check_files_kept(old_members, left_out, path)
     try:
         with library.database.writing() as connection:
-            detail = f"a backup to {named(path.resolve(), passphrase)}, {archive.manifest.stamp}"
+            detail = f"a backup to {archive_label(path.resolve(), passphrase)}, {archive.manifest.stamp}"
             audit.record(connection, "exported", None, detail)
     except RefusalError as refusal:
         problems.append(f"The backup is whole, but is not in the audit trail. {refusal}")
     own = f"{counted(len(models), 'model')} of the clinic's own"
-    return CheckOutcome(
-        f"Saved and verified {named(path, passphrase)}: {held}, {counted(kept, 'original')} and {own}.",
-        problems,
-    )
+    saved = f"Saved and verified {archive_label(path, passphrase)}"
+    return CheckOutcome(f"{saved}: {held}, {counted(kept, 'original')} and {own}.", problems)
 
 
-def named(path: Path, passphrase: str | None) -> str:
+def archive_label(path: Path, passphrase: str | None) -> str:
     return str(path) if passphrase is None else f"{path} (encrypted)"
 
 

@@ -14,16 +14,12 @@ from vfdesk.library.documents import model_originals
 from vfdesk.library.library import Library
 from vfdesk.library.location import Location, default_location
 from vfdesk.library.lost_library import LostLibraryError, NoLibraryError, Opening
-from vfdesk.library.patient_rows import Use, lost_originals, original_uses
+from vfdesk.library.patient_rows import OriginalUse, lost_originals, original_uses
 from vfdesk.library.roles import STAFF
 from vfdesk.library.schema import examinations, patients
 from vfdesk.library.seals import FIRST_SEALED
 from vfdesk.library.snapshots import snapshot
 from vfdesk.modelling.bundle import Bundle, find_bundle, installed_folders
-
-
-def chosen_models(library: Library) -> set[str]:
-    return {choice.name for choice in unmet_choices(library)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +37,7 @@ def check_library(library: Library, progress: Progress = unwatched) -> CheckOutc
     with snapshot(library.database) as connection:
         problems = list(record_problems(connection, progress))
         try:
-            uses, held = uses_by_original(connection), counts(connection)
+            uses, held = uses_by_original(connection), record_counts(connection)
             problems += lost_originals(connection)
         except (ValueError, sa.exc.DatabaseError):
             if not problems:
@@ -64,7 +60,7 @@ def check_library(library: Library, progress: Progress = unwatched) -> CheckOutc
     return CheckOutcome(summary, list(dict.fromkeys(problems)), notes)
 
 
-def check_place(location: Location, progress: Progress = unwatched) -> CheckOutcome:
+def check_location(location: Location, progress: Progress = unwatched) -> CheckOutcome:
     """Checks a library without starting or upgrading it. A new installation has only models to check."""
     try:
         library = Library(location, opening=Opening.READ_ONLY)
@@ -82,22 +78,22 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def counts(connection: sa.Connection) -> str:
+def record_counts(connection: sa.Connection) -> str:
     return ", ".join(
         counted(connection.execute(sa.select(sa.func.count(table.c.id))).scalar_one(), noun)
         for table, noun in ((patients, "patient"), (examinations, "examination"))
     )
 
 
-def uses_by_original(connection: sa.Connection) -> dict[str, list[Use]]:
+def uses_by_original(connection: sa.Connection) -> dict[str, list[OriginalUse]]:
     """Maps each needed original to its uses. An adopted model's files are needed, but have no uses."""
-    uses: dict[str, list[Use]] = {name: [] for name in sorted(model_originals(connection))}
+    uses: dict[str, list[OriginalUse]] = {name: [] for name in sorted(model_originals(connection))}
     for use in original_uses(connection):
         uses.setdefault(use.original, []).append(use)
     return uses
 
 
-def original_problems(library: Library, name: str, uses: Sequence[Use]) -> list[str]:
+def original_problems(library: Library, name: str, uses: Sequence[OriginalUse]) -> list[str]:
     try:
         if library.originals.is_intact(name):
             return []
@@ -123,7 +119,7 @@ def model_problems(folder: Path) -> Iterator[str]:
 
 
 def _missing_models(library: Library) -> Iterator[str]:
-    for name in sorted(chosen_models(library)):
+    for name in sorted({choice.name for choice in unmet_choices(library)}):
         try:
             yield from model_problems(find_bundle(name).folder)
         except RefusalError as refusal:

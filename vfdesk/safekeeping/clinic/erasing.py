@@ -12,6 +12,7 @@ from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences
 from vfdesk.formats.headers import ColumnMeanings
 from vfdesk.formats.table_extracts import owned_rows
+from vfdesk.library.archived_tables import backups_folder
 from vfdesk.library.backup_erasing import ErasedFiles, erase_from_backups
 from vfdesk.library.erasing import compact, detach_others, erase_patient
 from vfdesk.library.known_names import person_of
@@ -19,13 +20,12 @@ from vfdesk.library.library import Library
 from vfdesk.library.location import Server
 from vfdesk.library.records import Patient
 from vfdesk.library.roles import Role
-from vfdesk.library.snapshots import backups_folder
 from vfdesk.pacs.clinic.inbox.inbox import Inbox, InboxItem
 from vfdesk.pacs.clinic.inbox.intake import library_name
 from vfdesk.pacs.clinic.settings import load_settings
 from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import CheckOutcome
-from vfdesk.safekeeping.clinic.original_erasing import files_of
+from vfdesk.safekeeping.clinic.original_erasing import plan_erasure
 from vfdesk.safekeeping.clinic.shared_files import is_named_after, stated_identities
 
 _REASON = "It shared its ID or its rows with a patient who was erased. File it to see what it still needs."
@@ -99,7 +99,7 @@ def erase(library: Library, patient: Patient, progress: Progress = unwatched) ->
     library.database.require(Role.ADMINISTRATOR)
     with library.database.reading() as connection:
         person = person_of(connection, patient.key)
-    files = files_of(library, person, progress)
+    files = plan_erasure(library, person, progress)
     try:
         # First, while the library still says which originals are replaced: the backups name them too.
         erased = ErasedFiles(files.theirs, files.replacements)

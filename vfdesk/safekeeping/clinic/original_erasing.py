@@ -16,27 +16,27 @@ from vfdesk.library import kept_models
 from vfdesk.library.erasing import moved_between
 from vfdesk.library.known_names import Person
 from vfdesk.library.library import Library
-from vfdesk.library.patient_rows import Use
+from vfdesk.library.patient_rows import OriginalUse
 from vfdesk.library.patients import read_patient
 from vfdesk.safekeeping.clinic.checking import uses_by_original
 from vfdesk.safekeeping.clinic.shared_files import extract_name, is_named_after, stated_identities, whole_text
 
 
 @dataclass(slots=True)
-class Files:
+class ErasurePlan:
     theirs: set[str] = field(default_factory=set)  # no other patient's examination needs these
     doomed: set[str] = field(default_factory=set)
     replacements: dict[str, str | None] = field(default_factory=dict)
-    renamed: list[Use] = field(default_factory=list)
+    renamed: list[OriginalUse] = field(default_factory=list)
     remaining: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def files_of(library: Library, person: Person, progress: Progress) -> Files:
+def plan_erasure(library: Library, person: Person, progress: Progress) -> ErasurePlan:
     """Every table is searched, since one may hold rows of theirs that were never imported."""
     with library.database.reading() as connection:
         uses, partners = uses_by_original(connection), moved_between(connection, person.key)
-    files, names = Files(), library.originals.names()
+    files, names = ErasurePlan(), library.originals.names()
     for done, name in enumerate(names):
         progress(done, len(names))
         if name.endswith(kept_models.SUFFIX):
@@ -63,7 +63,12 @@ def files_of(library: Library, person: Person, progress: Progress) -> Files:
 
 
 def _look_into(
-    library: Library, person: Person, name: str, own: Sequence[Use], others: Sequence[Use], files: Files
+    library: Library,
+    person: Person,
+    name: str,
+    own: Sequence[OriginalUse],
+    others: Sequence[OriginalUse],
+    files: ErasurePlan,
 ) -> None:
     try:
         path = library.originals.path(name)
@@ -100,7 +105,11 @@ def _is_theirs(person: Person, stated: Identity) -> bool:
 
 
 def _without(
-    library: Library, person: Person, table: OwnedRows, own: Sequence[Use], others: Sequence[Use]
+    library: Library,
+    person: Person,
+    table: OwnedRows,
+    own: Sequence[OriginalUse],
+    others: Sequence[OriginalUse],
 ) -> OwnedRows:
     """Returns the table without the patient.
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from vfdesk.errors import RefusalError
 from vfdesk.formats.encryption import PassphraseError
 from vfdesk.library.archive import Archive, NotAnArchiveError, reading_archive
-from vfdesk.library.overwrite_guard import unexplained_losses
+from vfdesk.library.lost_records import unexplained_losses
 from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import counted
 

@@ -11,6 +11,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.library import audit
 from vfdesk.library.archive import Archive, reading_archive
+from vfdesk.library.archived_tables import check_revision, current_rows
 from vfdesk.library.library import Library
 from vfdesk.library.location import Location, Server, locate
 from vfdesk.library.lost_library import Opening
@@ -23,7 +24,6 @@ from vfdesk.library.restoring import (
     restore_records,
 )
 from vfdesk.library.roles import Role
-from vfdesk.library.snapshots import check_revision, current_rows
 from vfdesk.modelling.bundle import CARD_FILE, clinic_models_folder
 from vfdesk.phrases import phrase
 from vfdesk.safekeeping.clinic.checking import CheckOutcome, check_library, counted, uses_by_original
@@ -94,7 +94,7 @@ def repair(
     return replace(checked, summary=f"{summary} {checked.summary}")
 
 
-def holds(path: Path, passphrase: str | None = None) -> str:
+def archive_holds(path: Path, passphrase: str | None = None) -> str:
     with reading_archive(path, passphrase) as archive:
         check_revision(archive)
         return archive.manifest.holds

@@ -88,7 +88,7 @@ class Safekeeping(QObject):
 
     def _ask_restore(self) -> None:
         from vfdesk.library.restoring import is_empty
-        from vfdesk.safekeeping.clinic.restoring import holds
+        from vfdesk.safekeeping.clinic.restoring import archive_holds
         from vfdesk.safekeeping.ui.dialogs import RestoreDialog
         from vfdesk.widgets.passphrase_dialogs import run_with_passphrase
 
@@ -99,7 +99,11 @@ class Safekeeping(QObject):
                 self._parent,
                 session.tasks,
                 path,
-                lambda passphrase: (passphrase, holds(path, passphrase), is_empty(session.library.database)),
+                lambda passphrase: (
+                    passphrase,
+                    archive_holds(path, passphrase),
+                    is_empty(session.library.database),
+                ),
                 lambda found: open_dialog(RestoreDialog(session, path, *found, self._parent)),
             )
 

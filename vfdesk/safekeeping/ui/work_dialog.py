@@ -45,9 +45,8 @@ class WorkDialog(QDialog):
             self._buttons.addWidget(choice)
 
     def start(self, doing: str, work: Work) -> None:
-        ended: list[
-            CheckOutcome | str
-        ] = []  # a cancel may come too late, and what happened must still be told
+        # A cancel may come too late, and what happened must still be told.
+        ended: list[CheckOutcome | str] = []
 
         def run(progress: Progress) -> None:
             try:

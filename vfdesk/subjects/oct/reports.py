@@ -17,7 +17,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import StoredScan
 from vfdesk.paper import oct_panels
 from vfdesk.paper.pages import Page
-from vfdesk.paper.pictures import rendered, write_arrays, write_png
+from vfdesk.paper.pictures import render_plot, write_arrays, write_png
 from vfdesk.paper.saving import make_folder, replacing
 from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import phrase
@@ -83,7 +83,7 @@ def write_animation(path: Path, fusion: Fusion, occlusions: Occlusions, eye: Eye
         frame = Column(
             [(even_row([MarkedField(field, point), *maps]), None), (Panel(mark + RESEARCH_NOTICE), 30)]
         )
-        image = rendered(frame, *_SIZE_PX)
+        image = render_plot(frame, *_SIZE_PX)
         pixels = Image.frombytes("RGB", _SIZE_PX, bytes(image.constBits()), "raw", "BGRX")
         frames.append(pixels.quantize(method=Image.Quantize.FASTOCTREE))
     with replacing(path) as draft:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 
 from vfdesk.library.library import Library
-from vfdesk.library.recent_libraries import remember
+from vfdesk.library.recent_libraries import remember_library
 from vfdesk.library.roles import Role
 from vfdesk.ui.main_window import MainWindow
 
@@ -46,5 +46,5 @@ class Desktop(QObject):
             old.deleteLater()
         else:
             library.close()
-            remember(str(old.session.library.location))
+            remember_library(str(old.session.library.location))
         QGuiApplication.setQuitOnLastWindowClosed(True)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.default_library import check_exists, choose
+from vfdesk.library.default_library import check_exists, choose_library
 from vfdesk.library.library import Library
 from vfdesk.library.location import (
     DEFAULT_PORT,
@@ -28,7 +28,7 @@ from vfdesk.library.location import (
     locate,
 )
 from vfdesk.library.lost_library import NoLibraryError, Opening, place_of
-from vfdesk.library.recent_libraries import remembered
+from vfdesk.library.recent_libraries import remembered_libraries
 from vfdesk.widgets.builders import Choice, button, column, label, named, row, say
 from vfdesk.widgets.file_dialogs import ask_folder
 from vfdesk.widgets.tasks import Tasks
@@ -159,10 +159,10 @@ class OpenLibraryDialog(QDialog):
         def work() -> Library | NoLibraryError:
             location = server or (locate(folder) if folder else default_location())
             if create:
-                return choose(location, password, user_name, keep, Opening.ANEW)
+                return choose_library(location, password, user_name, keep, Opening.ANEW)
             try:
                 check_exists(location)
-                return choose(location, password, user_name, keep)
+                return choose_library(location, password, user_name, keep)
             except NoLibraryError as refusal:
                 return refusal
 
@@ -190,5 +190,5 @@ class OpenLibraryDialog(QDialog):
 def _places(start: Location | None) -> list[Location]:
     places = [start] if start else []
     with suppress(RefusalError):
-        places += map(locate, remembered())
+        places += map(locate, remembered_libraries())
     return list(dict.fromkeys([*places, default_location()]))

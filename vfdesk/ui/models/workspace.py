@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget, QTextBrowser
 from vfdesk.clinic.adopting import unadopt
 from vfdesk.clinic.installed_models import Installed, Listed, installed_models
 from vfdesk.clinic.model_text.card import card_facts
-from vfdesk.library.documents import Shown
+from vfdesk.library.documents import ShownSetting
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import Card
 from vfdesk.modelling.serving import RELEASED
@@ -48,7 +48,7 @@ class ModelsWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.bundles: list[Bundle] = []
-        self._shown = Shown(RELEASED)
+        self._shown = ShownSetting(RELEASED)
         self._listed: list[Listed] = []
         self.list = named(QListWidget(), self.tr("Installed models"))
         self.list.setSpacing(3)
@@ -98,7 +98,7 @@ class ModelsWorkspace(Workspace):
         self.list.setCurrentRow(-1)
         self.list.clear()
         self.training.form.set_models(installed.on_this_computer)
-        self.bundles, self._listed, self._shown = bundles, installed.models, Shown(installed.serving)
+        self.bundles, self._listed, self._shown = bundles, installed.models, ShownSetting(installed.serving)
         self.list.addItems([f"{model.bundle.card.name}\n{self._marks(model)}" for model in self._listed])
         self.list.setCurrentRow(next(places, 0))
         adopted = [

@@ -14,7 +14,7 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.library.records import Chart
 from vfdesk.paper.scope import report_scope
 from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
-from vfdesk.reports.choices import OVERVIEW, Choices
+from vfdesk.reports.choices import OVERVIEW, ReportChoices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report
 from vfdesk.ui.reports.deidentify_dialog import DeidentifyDialog, Export
@@ -87,7 +87,7 @@ class Exports(QObject):
                 ask_folder(parent, self.tr("Choose where the research folder goes"), write)
 
     def _write_report(self, chart: Chart, privacy: Privacy, path: Path) -> None:
-        session, choices = self._session, Choices((OVERVIEW,), usual_paper())
+        session, choices = self._session, ReportChoices((OVERVIEW,), usual_paper())
         shown = (chart, session.when, session.preferred, session.field_style)
 
         def work(progress: Progress) -> list[str]:

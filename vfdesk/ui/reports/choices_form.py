@@ -17,7 +17,7 @@ from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.exams.identity import Eye
 from vfdesk.paper.sizes import Paper
 from vfdesk.plots.translation import translated
-from vfdesk.reports.choices import SCALE, Choices, tidied
+from vfdesk.reports.choices import SCALE, ReportChoices, printable_text
 from vfdesk.reports.patient_report import SECTIONS
 from vfdesk.ui.reports.deidentify_dialog import ImagesBox
 from vfdesk.widgets.builders import Choice, button, column, label, named, row, tooltip
@@ -28,7 +28,7 @@ class ChoicesForm(QWidget):
     privacy_changed = Signal()
     letterhead_wanted = Signal()
 
-    def __init__(self, eyes: Collection[Eye], start: Choices, may_deidentify: bool) -> None:
+    def __init__(self, eyes: Collection[Eye], start: ReportChoices, may_deidentify: bool) -> None:
         super().__init__()
         self.sections = {name: QCheckBox(self.tr(name)) for name in SECTIONS}
         grid = QGridLayout()
@@ -57,14 +57,14 @@ class ChoicesForm(QWidget):
         self.paper.chosen.connect(self.changed)
         self._follow_privacy()
 
-    def choices(self) -> Choices:
+    def choices(self) -> ReportChoices:
         ticked = tuple(name for name, box in self.sections.items() if box.isChecked())
-        return Choices(
+        return ReportChoices(
             None if len(ticked) == len(self.sections) else ticked,
             self.paper.value(),
             self.letterhead.isChecked(),
             {eye: box.currentData() for eye, box in self.grades.items() if box.currentData()},
-            tidied(self.comment.toPlainText()),
+            printable_text(self.comment.toPlainText()),
         )
 
     def privacy(self) -> Privacy:

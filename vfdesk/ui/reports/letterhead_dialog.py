@@ -9,8 +9,8 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from vfdesk.clinic.letterhead import Letterhead, read_logo, store_letterhead
-from vfdesk.library.documents import Shown
-from vfdesk.reports.choices import tidied
+from vfdesk.library.documents import ShownSetting
+from vfdesk.reports.choices import printable_text
 from vfdesk.widgets.builders import button, column, label, named, row
 from vfdesk.widgets.file_dialogs import ask_to_open
 from vfdesk.widgets.saving_dialog import SavingDialog
@@ -22,7 +22,7 @@ class LetterheadDialog(SavingDialog):
         self, session: Session, letterhead: Letterhead, saved: Callable[[Letterhead], object], parent: QWidget
     ) -> None:
         super().__init__(session, parent)
-        self._use, self._shown = saved, Shown(letterhead)
+        self._use, self._shown = saved, ShownSetting(letterhead)
         self.setWindowTitle(self.tr("Letterhead"))
         self.resize(520, 340)
         self.text = named(QPlainTextEdit(letterhead.text, tabChangesFocus=True), self.tr("Letterhead"))
@@ -56,7 +56,7 @@ class LetterheadDialog(SavingDialog):
             self._logo.setText(self.tr("No logo"))
 
     def _change(self) -> Callable[[], object]:
-        self._typed = Letterhead(tidied(self.text.toPlainText()), self._logo_png)
+        self._typed = Letterhead(printable_text(self.text.toPlainText()), self._logo_png)
         return partial(store_letterhead, self._session.library, self._typed, self._shown)
 
     def _saved(self, _result: object) -> None:

@@ -23,7 +23,7 @@ from vfdesk.paper.scope import report_scope
 from vfdesk.paper.sizes import Paper
 from vfdesk.phrases import phrase
 from vfdesk.reports import signing
-from vfdesk.reports.choices import OVERVIEW, Choices
+from vfdesk.reports.choices import OVERVIEW, ReportChoices
 from vfdesk.reports.measured_export import file_stem
 from vfdesk.reports.patient_report import ReportDraft, save_document
 from vfdesk.ui.reports.choices_form import ChoicesForm
@@ -87,7 +87,7 @@ class ReportDialog(QDialog):
         start, when = (
             signing.starting_point(chart, corrects)
             if corrects
-            else (Choices((OVERVIEW,), usual_paper()), None)
+            else (ReportChoices((OVERVIEW,), usual_paper()), None)
         )
         self._when, self._kept_comment = when or session.when, start.comment
         self._draft: ReportDraft | None = None
@@ -221,12 +221,12 @@ class ReportDialog(QDialog):
             )
 
         assert self._draft is not None
-        asked = signing.Signing(self.signer.text(), self._corrects, self.reason.text())
+        asked = signing.SigningRequest(self.signer.text(), self._corrects, self.reason.text())
         self._do(self.tr("Signing…"), partial(signing.sign, self._draft, self.form.choices(), asked), signed)
 
     def _ask_file(self) -> None:
         assert self._draft is not None
-        name = f"{file_stem(self._draft.subject.chart.patient)}_report.pdf"
+        name = f"{file_stem(self._draft.scope.chart.patient)}_report.pdf"
         ask_to_save(self, self.tr("Save the report"), name, self._save, PDF)
 
     def _save(self, path: Path) -> None:
@@ -235,7 +235,7 @@ class ReportDialog(QDialog):
             return text
 
         assert self._draft is not None and self.preview.document is not None
-        work = partial(save_document, path, self._draft.subject, self.preview.document)
+        work = partial(save_document, path, self._draft.scope, self.preview.document)
         if self._signed:
             work = partial(signing.save_signed, self._session.library, self._signed, path)
         self._do(self.tr("Saving…"), work, saved)
@@ -246,7 +246,7 @@ class ReportDialog(QDialog):
 
     def _print(self, document: Document, printer: QPrinter) -> None:
         assert self._draft is not None
-        scope, where = self._draft.subject, printer.outputFileName() or printer.printerName()
+        scope, where = self._draft.scope, printer.outputFileName() or printer.printerName()
         record = partial(scope.record_export, f"report printed to {where}")
         work = partial(print_document, printer, document, record)
         self._do(self.tr("Printing…"), work, lambda _: self.tr("Sent to {0}").format(where))

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox, QGridLayout
 
+from vfdesk.library.kinds.table import exam_label
 from vfdesk.library.records import Chart, StoredScan
-from vfdesk.paper.oct_panels import oct_name
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.translation import translated
 from vfdesk.subjects.macula.clinic import charts
@@ -71,7 +71,7 @@ class ClustersPage(PatientTab):
         self.empty.setVisible(not scans)
         self.empty.heading.setText(self.tr("No macular scan of {0}").format(translated(session.eye.label)))
         self.chooser.clear()
-        self.chooser.addItems([f"{scan.when} · {oct_name(scan)}" for scan in self._scans])
+        self.chooser.addItems([f"{scan.when} · {exam_label(scan)}" for scan in self._scans])
         if shown is None or shown.scan.key not in {scan.key for scan in scans}:
             self.map.commit()
             self._clear(self.tr("Reading…"))

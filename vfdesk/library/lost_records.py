@@ -12,7 +12,7 @@ from vfdesk.library.archive import Archive
 from vfdesk.library.archived_rows import read_rows
 from vfdesk.library.erasing import ERASED
 from vfdesk.library.grading.tables import answers
-from vfdesk.library.merges import CLOSED
+from vfdesk.library.merged_charts import CLOSED
 from vfdesk.library.records import Json
 from vfdesk.library.schema import audit, examinations, histories, patients, treatments
 from vfdesk.library.signed_reports import signed_reports
