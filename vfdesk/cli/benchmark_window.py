@@ -42,7 +42,7 @@ from vfdesk.__main__ import collect_seldom
 collect_seldom()
 from PySide6.QtCore import QSettings
 from vfdesk.ui.application import run_window
-from vfdesk.ui.timed_tour import report_start, report_tour
+from vfdesk.ui.benchmark_window import report_start, report_tour
 
 folder, *keys = sys.argv[1:]
 QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
