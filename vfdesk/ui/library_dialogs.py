@@ -10,7 +10,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import AuditEntry
 from vfdesk.widgets.builders import Choice, button, column, label, row
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 _AUDIT_ROWS = 5000
 
@@ -30,7 +30,7 @@ class AuditDialog(QDialog):
                 self.tr("Detail"): lambda entry: entry.detail,
             }
         )
-        self.table = TextTable(self.tr("Audit trail"), rows, (150, 90, 130, 210))
+        self.table = RowsView(self.tr("Audit trail"), rows, (150, 90, 130, 210))
         self._own = Choice(self.tr("Show"), {False: self.tr("Whole library"), True: self.tr("Open patient")})
         self._own.buttons[True].setEnabled(session.patient_key is not None)
         self._own.chosen.connect(self._load)
@@ -68,7 +68,7 @@ class RemovedDialog(QDialog):
                 self.tr("Removed"): lambda item: item.what,
             }
         )
-        self.table = TextTable(self.tr("Removed items"), rows, (120, 200))
+        self.table = RowsView(self.tr("Removed items"), rows, (120, 200))
         self._message = label(wrap=True)
         self.restore_button = button(self.tr("Restore"), self._restore, primary=True)
         buttons = row(None, button(self.tr("Close"), self.accept), self.restore_button)

@@ -21,7 +21,7 @@ from vfdesk.perimetry.norms_building import MIN_AGE_SPAN_YEARS, MIN_PEOPLE
 from vfdesk.widgets.builders import button, column, label, row, say
 from vfdesk.widgets.file_dialogs import ask_to_open
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class NormsDialog(QDialog):
@@ -37,7 +37,7 @@ class NormsDialog(QDialog):
                 self.tr("Norms"): lambda norms: norms.description,
             }
         )
-        self.table = TextTable(self.tr("Norms in use"), rows, [130])
+        self.table = RowsView(self.tr("Norms in use"), rows, [130])
         self.name = QLineEdit(placeholderText=self.tr("A name for the new norms, as reports will show it"))
         self.name.setAccessibleName(self.tr("Name of the new norms"))
         self.name.setMaxLength(MAX_NAME_LENGTH)

@@ -45,7 +45,7 @@ class Rows(QAbstractTableModel, Generic[Item]):
         return self._headings[section] if wanted else None
 
 
-class TextTable(QTableView, Generic[Item]):
+class RowsView(QTableView, Generic[Item]):
     """The last column takes the width that `widths` leaves."""
 
     def __init__(self, name: str, rows: Rows[Item], widths: Sequence[int]) -> None:

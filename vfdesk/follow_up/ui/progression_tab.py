@@ -20,7 +20,7 @@ from vfdesk.widgets.leave_out import toggle_left_out
 from vfdesk.widgets.page_layouts import FactsView, scroll_area
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import TextTable
+from vfdesk.widgets.tables import RowsView
 
 _SIDE_WIDTH = 290
 
@@ -70,7 +70,7 @@ class ProgressionTab(PatientTab):
         rows = VisitRows(self.tr("Tests counted"), self.tr("Start here"))
         rows.count_toggled.connect(self._toggle_counted)
         rows.baseline_toggled.connect(self._toggle_baseline)
-        self.visits = TextTable(self.tr("Tests of the series"), rows, [150])
+        self.visits = RowsView(self.tr("Tests of the series"), rows, [150])
         self.visits.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.treatments_button = button(self.tr("Tre&atments…"), self._open_treatments)
         layout = column(row(self.view, self.kinds, None), self.summary, spacing=6)

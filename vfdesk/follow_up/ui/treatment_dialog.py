@@ -16,7 +16,7 @@ from vfdesk.plots.translation import translated
 from vfdesk.widgets.builders import button, column, label, row
 from vfdesk.widgets.saving_dialog import SavingDialog
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class TreatmentDialog(SavingDialog):
@@ -35,7 +35,7 @@ class TreatmentDialog(SavingDialog):
                 self.tr("What"): lambda each: each.therapy.name,
             }
         )
-        self.table = TextTable(self.tr("Treatments so far"), rows, (100, 46, 130))
+        self.table = RowsView(self.tr("Treatments so far"), rows, (100, 46, 130))
         self._drops = label(role="muted", wrap=True)
         self.remove_button = button(self.tr("&Remove"), self._remove)
         self.table.selectionModel().selectionChanged.connect(self._offer_removal)

@@ -15,7 +15,7 @@ from vfdesk.plots.panel import Panel
 from vfdesk.widgets.builders import button, column, label, named, row
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class CasesDialog(QDialog):
@@ -39,10 +39,10 @@ class CasesDialog(QDialog):
             self.tr("Flag"): lambda given: self.tr("flagged") * given.answer.flagged,
             self.tr("Comment"): lambda given: given.answer.comment,
         }
-        self.cases = TextTable(self.tr("Cases"), Rows(about_case), [48, 120, 42])
+        self.cases = RowsView(self.tr("Cases"), Rows(about_case), [48, 120, 42])
         self.cases.setFixedWidth(320)
-        self.cases.setSelectionMode(TextTable.SelectionMode.SingleSelection)
-        self.answers = TextTable(self.tr("The graders' answers"), Rows(about_answer), [260, 170, 170, 64])
+        self.cases.setSelectionMode(RowsView.SelectionMode.SingleSelection)
+        self.answers = RowsView(self.tr("The graders' answers"), Rows(about_answer), [260, 170, 170, 64])
         self.answers.setFixedHeight(200)
         self.answers.setHidden(not results.record.round.seats)
         self.canvas = named(PlotView(session), self.tr("The case's fields"))

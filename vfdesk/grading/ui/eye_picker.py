@@ -14,7 +14,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.widgets.builders import Choice, column, label, named, row
 from vfdesk.widgets.cohort_picker import CohortPicker
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class EyePicker(QWidget):
@@ -37,7 +37,7 @@ class EyePicker(QWidget):
             self.tr("Eye"): lambda candidate: candidate.eye.value,
             self.tr("Visit"): lambda candidate: str(candidate.when or ""),
         }
-        self.cases = TextTable(self.tr("Cases"), Rows(columns), [200, 60])
+        self.cases = RowsView(self.tr("Cases"), Rows(columns), [200, 60])
         self.state = label(role="muted", wrap=True)
         self.cohort.changed.connect(self._gather)
         self.models.itemChanged.connect(self._gather)

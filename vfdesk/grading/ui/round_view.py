@@ -16,7 +16,7 @@ from vfdesk.widgets.builders import button, column, label, open_dialog, row
 from vfdesk.widgets.file_dialogs import ask_to_open, ask_to_save, confirm
 from vfdesk.widgets.passphrase_dialogs import EncryptDialog, run_with_passphrase
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class RoundView(QWidget):
@@ -34,8 +34,8 @@ class RoundView(QWidget):
             self.tr("Graded"): lambda seat: self.tr("{0} of {1}").format(seat.done, seat.total),
             self.tr("State"): self._state,
         }
-        self.seats = TextTable(self.tr("Graders"), Rows(columns), [260, 140, 120])
-        self.seats.setSelectionMode(TextTable.SelectionMode.SingleSelection)
+        self.seats = RowsView(self.tr("Graders"), Rows(columns), [260, 140, 120])
+        self.seats.setSelectionMode(RowsView.SelectionMode.SingleSelection)
         self.seats.selectionModel().selectionChanged.connect(self._enable)
         self.seats.activated.connect(self._grade)
         self.grade = button(self.tr("&Grade"), self._grade, primary=True)

@@ -26,7 +26,7 @@ from vfdesk.library.records import time_order
 from vfdesk.widgets.builders import button, column, container, label, open_dialog, row
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class ImportDialog(QDialog):
@@ -41,7 +41,7 @@ class ImportDialog(QDialog):
         patient = session.chart.patient if session.chart else None
         self._open_patient = patient.identity if patient and not patient.demonstration else None
         self.rows = PreviewRows(session.palette)
-        self.table = TextTable(self.tr("Found in the files"), self.rows, (190, 84, 96, 120, 92, 44, 96))
+        self.table = RowsView(self.tr("Found in the files"), self.rows, (190, 84, 96, 120, 92, 44, 96))
         self.table.setItemDelegate(KeepsColours(session.palette, self))
         self.panel = AnswerPanel(session, self.rows)
         self.filter = QLineEdit(
@@ -50,7 +50,7 @@ class ImportDialog(QDialog):
         self.filter.setAccessibleName(self.filter.placeholderText())
         self.only_button = button(self.tr("Tick &only the selected"), self._want_only_selected)
         bad_columns = {self.tr("Cannot be read"): _label, self.tr("Why, and what to do"): _message}
-        self.unreadable = TextTable(self.tr("Files that cannot be read"), Rows(bad_columns), (190,))
+        self.unreadable = RowsView(self.tr("Files that cannot be read"), Rows(bad_columns), (190,))
         self.unreadable.setFixedHeight(136)
         self.unreadable.setWordWrap(True)
         self.unreadable.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)

@@ -13,7 +13,7 @@ from vfdesk.pacs.clinic.settings import load_settings
 from vfdesk.widgets.builders import button, column, label, open_dialog, row, say
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 if TYPE_CHECKING:
     from vfdesk.pacs.clinic.finding import Study
@@ -52,7 +52,7 @@ class FindDialog(QDialog):
                 self.tr("Description"): lambda study: study.description,
             }
         )
-        self.table = TextTable(self.tr("Studies in the PACS"), rows, (110, 220, 100, 100, 200))
+        self.table = RowsView(self.tr("Studies in the PACS"), rows, (110, 220, 100, 100, 200))
         self.message = label(self.tr("Give an ID, how the name begins, or a birth date."), wrap=True)
         self.retrieve_button = button(self.tr("&Retrieve"), self._retrieve, primary=True)
         settings, close = (

@@ -13,7 +13,7 @@ from vfdesk.pacs.ui.arrivals import Arrivals
 from vfdesk.widgets.builders import EmptyView, button, column, label, open_dialog, row, stacked
 from vfdesk.widgets.file_dialogs import confirm
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class InboxDialog(QDialog):
@@ -32,7 +32,7 @@ class InboxDialog(QDialog):
                 self.tr("Why it waits"): lambda item: item.note.reason,
             }
         )
-        self.table = TextTable(self.tr("Inbox"), rows, (135, 220, 190))
+        self.table = RowsView(self.tr("Inbox"), rows, (135, 220, 190))
         empty = EmptyView(
             self.tr("Nothing waits"),
             self.tr(

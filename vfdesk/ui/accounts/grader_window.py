@@ -15,7 +15,7 @@ from vfdesk.widgets.builders import EmptyView, action, button, column, container
 from vfdesk.widgets.preferences import Preferences
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import NoticeBar
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 from vfdesk.widgets.theme import apply_theme
 
 _Work = tuple[Round, Seat]
@@ -38,8 +38,8 @@ class GraderWindow(QMainWindow):
                 self.tr("Task"): self._task,
             }
         )
-        self.table = TextTable(self.tr("Your rounds"), rows, (360, 130, 130))
-        self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
+        self.table = RowsView(self.tr("Your rounds"), rows, (360, 130, 130))
+        self.table.setSelectionMode(RowsView.SelectionMode.SingleSelection)
         self.table.activated.connect(self._grade)
         self.grade_button = button(self.tr("&Grade"), self._grade, primary=True)
         heading = label(self.tr("Rounds of {0}").format(library.user.name), "heading")

@@ -12,7 +12,7 @@ from vfdesk.library.users import MIN_PASSWORD_CHARACTERS, Account
 from vfdesk.widgets.builders import Choice, button, column, label, open_dialog, row
 from vfdesk.widgets.saving_dialog import SavingDialog
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class UsersDialog(QDialog):
@@ -28,8 +28,8 @@ class UsersDialog(QDialog):
                 self.tr("Remark"): self._remark,
             }
         )
-        self.table = TextTable(self.tr("Users"), rows, (220, 130))
-        self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
+        self.table = RowsView(self.tr("Users"), rows, (220, 130))
+        self.table.setSelectionMode(RowsView.SelectionMode.SingleSelection)
         self.add_button = button(self.tr("&Add…"), partial(self._edit, None), primary=True)
         self.edit_button = button(self.tr("&Edit…"), lambda: self._edit(self.table.selected()[0]))
         self.remove_button = button(self.tr("&Remove"), self._remove)

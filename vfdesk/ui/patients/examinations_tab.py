@@ -23,7 +23,7 @@ from vfdesk.widgets.leave_out import toggle_left_out
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class ExaminationsTab(PatientTab):
@@ -41,7 +41,7 @@ class ExaminationsTab(PatientTab):
                 self.tr("From"): lambda exam: ", ".join(filter(None, (exam.source.name, exam.source.place))),
             }
         )
-        self.table = TextTable(self.tr("Examinations"), rows, (100, 46, 220, 210))
+        self.table = RowsView(self.tr("Examinations"), rows, (100, 46, 220, 210))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.selectionModel().selectionChanged.connect(self._preview)
         self.leave_out_button = button("", self._toggle_left_out)

@@ -16,7 +16,7 @@ from vfdesk.ui.reports.report_dialog import ReportDialog
 from vfdesk.widgets.builders import button, column, label, open_dialog, row
 from vfdesk.widgets.file_dialogs import PDF, ask_to_save
 from vfdesk.widgets.session import Session
-from vfdesk.widgets.tables import Rows, TextTable
+from vfdesk.widgets.tables import Rows, RowsView
 
 
 class SignedDialog(QDialog):
@@ -36,7 +36,7 @@ class SignedDialog(QDialog):
                 self.tr("Reason for the correction"): lambda each: each.signature.reason,
             }
         )
-        self.table = TextTable(self.tr("Signed reports"), rows, (150, 80, 95, 135, 170, 100))
+        self.table = RowsView(self.tr("Signed reports"), rows, (150, 80, 95, 135, 170, 100))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.selectionModel().selectionChanged.connect(self._enable)
         self.table.activated.connect(lambda _: self._open())
