@@ -125,7 +125,7 @@ def test_the_clinic_s_norms_judge_the_library_s_fields(library, tmp_path):
 
 def test_an_estimate_gets_chances_and_never_a_bare_stage():
     estimate = flat_estimate(22.0)
-    staged = analyse_estimate(estimate, 60, lent=BorrowedNormals(flat_test(28.0).field.db, "a test"))
+    staged = analyse_estimate(estimate, 60, borrowed=BorrowedNormals(flat_test(28.0).field.db, "a test"))
     derived = analyse_estimate(estimate, 60)
     assert staged.chances == pytest.approx({"mild": 0.5, "moderate": 0.49, "severe": 0.01})
     assert (staged.analysis.stage, staged.chances_title) == (None, "Chance of each stage")

@@ -17,7 +17,7 @@ from vfdesk.exams.rnfl_norms import thinness_levels
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.exams.tracks import Stroke
 from vfdesk.follow_up.clinic.overview.charts import overview_tracks
-from vfdesk.follow_up.clinic.overview.eyes import whole_overview
+from vfdesk.follow_up.clinic.overview.eyes import measured_overview, whole_overview
 from vfdesk.follow_up.clinic.overview.letters import colleague_letter, patient_letter
 from vfdesk.follow_up.clinic.structure import structure_over_time
 from vfdesk.formats.file_names import Named, named_in
@@ -26,9 +26,9 @@ from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
 
 
 def overview(library, patient):
-    return whole_overview(
-        LibraryEstimator(library), LibraryForecaster(library), library.chart(patient.key), dt.date(2021, 1, 1)
-    )
+    chart = library.chart(patient.key)
+    measured = measured_overview(library, chart, dt.date(2021, 1, 1))
+    return whole_overview(LibraryEstimator(library), LibraryForecaster(library), chart, measured)
 
 
 def worsening(library):

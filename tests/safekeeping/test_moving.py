@@ -17,8 +17,10 @@ from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.grading.keys import read_record
+from vfdesk.library.records import NewExamination, Source
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G
 from vfdesk.safekeeping.clinic.checking import check_library
 from vfdesk.safekeeping.clinic.moving import carry_out, plan_move
@@ -136,6 +138,31 @@ def test_a_tables_row_changes_its_eye_only_when_that_is_confirmed(library, ada, 
     [after] = library.chart(ada.key).fields
     assert after.eye is Eye.LEFT and (after.test.field.db == before.test.field.db).all()
     assert "the one filed under patient A17, OS" in import_files(library, table)[0].message
+
+
+def file_from(library, patient, path, place):
+    source = Source(path.name, place, library.originals.keep(path, file_checksum(path)))
+    test = flat_test(grid=GRID_10_2)
+    test = replace(test, field=replace(test.field, db=np.arange(68) / 2))
+    library.examinations.add([NewExamination(patient.key, Eye.RIGHT, on("2024-01-15"), test, "one", source)])
+    return library.chart(patient.key).fields[0]
+
+
+def test_a_tables_test_is_not_mirrored_however_its_place_is_worded(library, ada, tmp_path):
+    table = write_rows(tmp_path / "fields.csv", [row_of(ADA, "2024-01-15")])
+    before = file_from(library, ada, table, "Zeile 2")
+    with pytest.raises(RefusalError, match="came from a table"):
+        move(library, ada, before.key, ada, Eye.LEFT)
+    move(library, ada, before.key, ada, Eye.LEFT, only_label=True)
+    assert (library.chart(ada.key).fields[0].test.field.db == before.test.field.db).all()
+
+
+def test_a_perimeters_test_stays_as_printed_however_its_place_is_worded(library, ada, tmp_path):
+    (export := tmp_path / "export.xml").write_text('<?xml version="1.0"?><HFA_EXPORT/>')
+    before = file_from(library, ada, export, "row 1")
+    move(library, ada, before.key, ada, Eye.LEFT)
+    [after] = library.chart(ada.key).fields
+    assert after.eye is Eye.LEFT and as_seen(after) == as_seen(before)
 
 
 def test_a_scan_keeps_the_eye_that_its_device_recorded(library, ada, ben, tmp_path):

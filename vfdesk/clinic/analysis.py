@@ -33,6 +33,7 @@ _OTHER_AGE_NOTE = (
     "Figures and normal values from the file still go by the file's age."
 )
 _AGE_TOLERANCE_YEARS = 2.0  # a rounded age against a rounded date of birth; it is worth under 0.2 dB
+_BORROWING_YEARS = 2.0  # normal values fall by under 0.1 dB a year, so the error stays below 0.2 dB
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +49,7 @@ class FieldCase:
     field: Field
     age_years: float | None
     own_normal_db: Floats | None = None
-    lent: BorrowedNormals | None = None
+    borrowed: BorrowedNormals | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,15 +66,15 @@ class _Choice:
 def analyse_tests(
     tests: Sequence[FieldTest],
     clinic_norms: Sequence[Norms] = (),
-    lent: Sequence[BorrowedNormals | None] | None = None,
+    borrowed: Sequence[BorrowedNormals | None] | None = None,
     known_ages_years: Sequence[float | None] | None = None,
 ) -> list[AnalysedTest]:
-    """In the order given. `lent` and `known_ages_years` have one entry for each test."""
+    """In the order given. `borrowed` and `known_ages_years` have one entry for each test."""
     stated = tests
     tests = list(map(_at_age, stated, known_ages_years)) if known_ages_years else stated
     cases = [
-        FieldCase(test.field, test.age_years, test.normal_db, loan)
-        for test, loan in zip(tests, lent or [None] * len(tests), strict=True)
+        FieldCase(test.field, test.age_years, test.normal_db, normals)
+        for test, normals in zip(tests, borrowed or [None] * len(tests), strict=True)
         if test.field
     ]
     results = iter(analyse_cases(cases, clinic_norms))
@@ -124,7 +125,7 @@ def _analyse_batch(cases: Sequence[FieldCase], choice: _Choice) -> list[FieldAna
 
 
 def _device_normal_db(case: FieldCase) -> Floats | None:
-    return case.lent.normal_db if case.own_normal_db is None and case.lent else case.own_normal_db
+    return case.borrowed.normal_db if case.own_normal_db is None and case.borrowed else case.own_normal_db
 
 
 def _choose(case: FieldCase, clinic_norms: tuple[Norms, ...]) -> _Choice:
@@ -132,14 +133,9 @@ def _choose(case: FieldCase, clinic_norms: tuple[Norms, ...]) -> _Choice:
     grid, scale = case.field.grid, case.field.scale
     if scale is not Scale.OCTOPUS or _device_normal_db(case) is None:
         return _choose_norms(grid, scale, case.age_years, clinic_norms)
-    origin = case.lent.origin if case.own_normal_db is None and case.lent else "this test"
-    return _Choice(
-        grid,
-        scale,
-        None,
-        phrase("The perimeter's normal values, from the file of {}", origin),
-        _NO_LIMITS_NOTE,
-    )
+    origin = case.borrowed.origin if case.own_normal_db is None and case.borrowed else "this test"
+    name = phrase("The perimeter's normal values, from the file of {}", origin)
+    return _Choice(grid, scale, None, name, _NO_LIMITS_NOTE)
 
 
 @lru_cache(maxsize=1024)
@@ -185,10 +181,6 @@ def _batch_notes(choice: _Choice) -> tuple[str, ...]:
     return tuple(notes)
 
 
-# Normal values fall by under 0.1 dB a year, so the error stays below 0.2 dB.
-MAX_GAP_YEARS = 2.0
-
-
 def borrowed_normals(
     field: Field | None,
     when: VisitTime,
@@ -208,4 +200,4 @@ def borrowed_normals(
         and (then.date is None) == (when.date is None)
     ]
     gap_years, nearest = min(offers, key=lambda offer: offer[0], default=(0.0, None))
-    return nearest if gap_years <= MAX_GAP_YEARS else None
+    return nearest if gap_years <= _BORROWING_YEARS else None

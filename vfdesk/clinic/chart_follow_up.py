@@ -21,9 +21,11 @@ from vfdesk.library.records import Chart, Series, StoredField
 
 
 def analyse_stored(library: Library, chart: Chart, fields: Sequence[StoredField]) -> list[AnalysedTest]:
-    loans = [borrowed_normals(field.test.field, field.when, _tests_of(chart, field.eye)) for field in fields]
+    borrowed = [
+        borrowed_normals(field.test.field, field.when, _tests_of(chart, field.eye)) for field in fields
+    ]
     ages_years = [_known_age_years(chart, field) for field in fields]
-    return analyse_tests([field.test for field in fields], clinic_norms(library), loans, ages_years)
+    return analyse_tests([field.test for field in fields], clinic_norms(library), borrowed, ages_years)
 
 
 def analyse_in_chart(

@@ -59,12 +59,10 @@ def compare(test: AnalysedTest, estimated: AnalysedEstimate) -> Difference | Non
         return None
     measured_db = np.where(measured.grid.blind_spot, np.nan, measured.db)
     if analysis.has_deviations and estimated.analysis.has_deviations:
-        normal_db = (analysis.field.index_db - analysis.td_db)[
-            analysis.field.grid.nearest(measured.grid.xy_deg)
-        ]
-        measured_db = np.where(
-            measured_db > 0, measured_db - normal_db + estimated.normal_db, measured_db
-        ).clip(0)
+        places = analysis.field.grid.nearest(measured.grid.xy_deg)
+        normal_db = (analysis.field.index_db - analysis.td_db)[places]
+        shifted_db = measured_db - normal_db + estimated.normal_db
+        measured_db = np.where(measured_db > 0, shifted_db, measured_db).clip(0)
     difference_db = estimate.field.db - measured_db
     inside = (estimate.low_db <= measured_db) & (measured_db <= estimate.high_db)
     return Difference(difference_db, int(np.sum(~np.isnan(difference_db))), int(inside.sum()))
@@ -82,14 +80,13 @@ def latest_pair(chart: Chart, eye: Eye) -> tuple[StoredField, list[Examination]]
 
 def latest_verdict(library: Library, chart: Chart, eye: Eye) -> Verdict | None:
     """From the estimates that the library keeps, so it runs no model."""
-    field, sources = latest_pair(chart, eye) or (None, [])
+    if (pair := latest_pair(chart, eye)) is None:
+        return None
+    field, sources = pair
+    kind = field.test.grid, field.test.scale
     for source in sources:
         for kept in library.estimates.of(source.key)[:1]:
-            assert field
-            age_years, kind = (
-                known_history(chart, eye, source.when).age_years,
-                (field.test.grid, field.test.scale),
-            )
+            age_years = known_history(chart, eye, source.when).age_years
             estimated = analyse_in_chart(library, chart, eye, source.when, kept.estimate, age_years, kind)
             return compared_test(library, chart, field, estimated, source.when).verdict
     return None
@@ -107,7 +104,7 @@ def gap_text(
         return (
             "Tested at the time estimated" if years_ahead else phrase("Test and {} of the same day", source)
         )
-    side = "after" if gap_years > 0 else "before"
-    return phrase(
-        "Tested {} {} the {}", span_text(gap_years), side, "time estimated" if years_ahead else source
-    )
+    span, moment = span_text(gap_years), "time estimated" if years_ahead else source
+    if gap_years > 0:
+        return phrase("Tested {} after the {}", span, moment)
+    return phrase("Tested {} before the {}", span, moment)

@@ -53,10 +53,10 @@ def with_common_figures(series: Sequence[AnalysedTest]) -> list[AnalysedTest]:
     alike = [
         with_device_figures(test.computed, shared) if test.computed and mixed else test for test in series
     ]
-    return [_as_followed(replace(test, notes=(note, *test.notes)) if mixed else test) for test in alike]
+    return [_on_series_grid(replace(test, notes=(note, *test.notes)) if mixed else test) for test in alike]
 
 
-def _as_followed(analysed: AnalysedTest) -> AnalysedTest:
+def _on_series_grid(analysed: AnalysedTest) -> AnalysedTest:
     """Only the analysed points are followed, and a 24-2C as a 24-2."""
     test, analysis, grid = analysed.test, analysed.analysis, series_grid(analysed.test.grid)
     if analysis and Figure.DEVIATIONS in analysed.from_device:
@@ -68,11 +68,8 @@ def _as_followed(analysed: AnalysedTest) -> AnalysedTest:
         figures = test.device_figures and test.device_figures.at(test.grid.nearest(grid.xy_deg))
         field = analysis.field if analysis else None
         test = replace(test, grid=grid, field=field, normal_db=None, device_figures=figures)
-    return (
-        analysed
-        if analysis is analysed.analysis and test is analysed.test
-        else replace(analysed, test=test, analysis=analysis)
-    )
+    is_unchanged = analysis is analysed.analysis and test is analysed.test
+    return analysed if is_unchanged else replace(analysed, test=test, analysis=analysis)
 
 
 def _listed(figures: Sequence[Figure]) -> str:

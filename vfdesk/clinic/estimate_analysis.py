@@ -36,17 +36,17 @@ def analyse_estimate(
     estimate: FieldEstimate,
     age_years: float | None,
     terms: ClinicTerms = MODELS_OWN,
-    lent: BorrowedNormals | None = None,
+    borrowed: BorrowedNormals | None = None,
 ) -> AnalysedEstimate:
     """`age_years` is the patient's, with any years ahead. It sets only the decibels on another pattern.
 
     Deviations count from the model's own typical age, so they need no age and never improve with one.
     """
     made, own_years = estimate, estimate.normal_age_years or age_years
-    case = FieldCase(estimate.field, own_years, lent=None if estimate.normal_age_years else lent)
+    case = FieldCase(estimate.field, own_years, borrowed=None if estimate.normal_age_years else borrowed)
     notes: list[str] = []
-    if terms.kind and (crossing := _crossing(estimate, case, age_years, terms)):
-        estimate, case = crossing
+    if terms.kind and (converted := _converted(estimate, case, age_years, terms)):
+        estimate, case = converted
         own = made.field
         notes.append(
             phrase(
@@ -76,7 +76,7 @@ def analyse_estimate(
     )
 
 
-def _crossing(
+def _converted(
     estimate: FieldEstimate, own: FieldCase, age_years: float | None, terms: ClinicTerms
 ) -> tuple[FieldEstimate, FieldCase] | None:
     """None if it is of that kind already, or if either kind has no normal values."""

@@ -42,7 +42,7 @@ def analyse_file(
         return [Rejected(name, "", str(refusal))]
     tests = [item for item in found if isinstance(item, Reading)]
     contents = [test.content for test in tests]
-    results = analyse_tests(contents, clinic_norms, _loans(tests), _known_ages_years(tests))
+    results = analyse_tests(contents, clinic_norms, _borrowed(tests), _known_ages_years(tests))
     analysed = (each.computed if from_thresholds and each.computed else each for each in results)
     return [
         AnalysedCase(case_id_of(item, name), item.identity, item.place, item.eye, item.when, next(analysed))
@@ -84,7 +84,7 @@ class _SameEye:
         return [(g.when, g.content) for g in givers if g.when and not differences(g.identity, test.identity)]
 
 
-def _loans(tests: Sequence[Test]) -> list[BorrowedNormals | None] | None:
+def _borrowed(tests: Sequence[Test]) -> list[BorrowedNormals | None] | None:
     if not (lenders := [test for test in tests if test.content.normal_db is not None]):
         return None
     same_eye = _SameEye(lenders)

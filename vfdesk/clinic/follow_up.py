@@ -24,6 +24,7 @@ from vfdesk.perimetry.recent import recent_rate
 from vfdesk.phrases import joined, phrase
 
 _COUNTED = (SeriesRole.BASELINE, SeriesRole.FOLLOW_UP)
+_NAMED_TESTS = 4  # a note names this many, and counts the rest
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -119,21 +120,16 @@ def _roles(visits: Sequence[Visit]) -> list[SeriesRole]:
     roles: list[SeriesRole] = []
     for place, visit in enumerate(visits):
         if visit.left_out:
-            roles.append(
-                SeriesRole.UNRELIABLE
-                if visit.reason is LeftOutReason.FALSE_POSITIVES
-                else SeriesRole.LEFT_OUT
-            )
+            is_automatic = visit.reason is LeftOutReason.FALSE_POSITIVES
+            roles.append(SeriesRole.UNRELIABLE if is_automatic else SeriesRole.LEFT_OUT)
         elif visit.analysed.analysis is None or not visit.analysed.analysis.tested_enough:
             roles.append(SeriesRole.INCOMPLETE)
         elif place < start:
             roles.append(SeriesRole.BEFORE_BASELINE)
+        elif roles.count(SeriesRole.BASELINE) < BASELINE_TESTS:
+            roles.append(SeriesRole.BASELINE)
         else:
-            roles.append(
-                SeriesRole.BASELINE
-                if roles.count(SeriesRole.BASELINE) < BASELINE_TESTS
-                else SeriesRole.FOLLOW_UP
-            )
+            roles.append(SeriesRole.FOLLOW_UP)
     return roles
 
 
@@ -196,7 +192,6 @@ def _visit_notes(visits: Sequence[SeriesVisit]) -> list[str]:
     return [phrase("{}: {}.", what, _some(which)) for what, which in marked.items() if which]
 
 
-def _some(names: Sequence[str], limit: int = 4) -> str:
-    return joined(", ", names[:limit]) + (
-        phrase(" and {} more", len(names) - limit) if len(names) > limit else ""
-    )
+def _some(names: Sequence[str]) -> str:
+    first = joined(", ", names[:_NAMED_TESTS])
+    return phrase("{} and {} more", first, len(names) - _NAMED_TESTS) if names[_NAMED_TESTS:] else first

@@ -63,7 +63,7 @@ def keep_norms(library: Library, norms: Norms, shown: ShownSetting[list[str]] | 
 
 
 def norms_descriptions(in_use: list[Norms]) -> list[str]:
-    return [phrase("{} {}, {}", norms.scale.value, norms.grid.name, norms.description) for norms in in_use]
+    return [f"{norms.scale.value} {norms.grid.name}, {norms.description}" for norms in in_use]
 
 
 def remove_norms(library: Library, name: str, shown: ShownSetting[list[str]] | None = None) -> None:
@@ -84,7 +84,7 @@ def _changing(library: Library, shown: ShownSetting[list[str]] | None) -> Abstra
 
 
 def _document(grid: Grid, scale: Scale) -> str:
-    return phrase("norms {} {}", scale.value, grid.name)
+    return f"norms {scale.value} {grid.name}"
 
 
 def _checked(found: Reading[FieldTest] | Rejected) -> tuple[HealthyTest, tuple[str, ...]]:

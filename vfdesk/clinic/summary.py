@@ -60,10 +60,8 @@ class EyeSummary:
         """The perimeter's own, for a test without points."""
         if self.latest_field is None:
             return None
-        analysis, figures = (
-            self.latest_field.analysed.analysis,
-            self.latest_field.analysed.test.device_figures,
-        )
+        analysed = self.latest_field.analysed
+        analysis, figures = analysed.analysis, analysed.test.device_figures
         if analysis and not math.isnan(analysis.md_db):
             return analysis.md_db
         return figures.mean_deviation_db if figures else None
@@ -104,40 +102,54 @@ class EyeSummary:
 
 def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye, EyeSummary]:
     """OD, then OS, with or without records. For a chart whose dates were moved, give no `today`."""
-    followed = series_in_chart(library, chart)
-    due = care.next_review(chart)
-    overdue = list(overdue_alerts(due, care.last_seen(chart), today)) if today else []
-    summaries = {}
-    for eye in Eye:
-        series = _main_first([each for each in followed if each.eye is eye])
-        pressures, targets, rnfl = (
-            care.pressures(chart, eye),
-            care.targets(chart, eye),
-            rnfl_series(chart, eye),
-        )
-        thinning = rnfl_rate(rnfl)
-        alerts = [alert for each in _current(series) for alert in each.alerts]
-        alerts += [*pressure_alerts(pressures, targets), *rnfl_alerts(rnfl, thinning), *overdue]
-        verdict = latest_verdict(library, chart, eye)
-        if verdict and verdict.disagrees and (pair := latest_pair(chart, eye)):
-            alerts.append(
-                EyeAlert(AlertCode.STRUCTURE_MISMATCH, verdict.sentence, f"{pair[0].key} {pair[1][0].key}")
-            )
-        summaries[eye] = EyeSummary(
-            eye,
-            tuple(series),
-            pressures,
-            targets,
-            rnfl,
-            thinning,
-            tuple(each for each in chart.treatments if each.eye is eye),
-            care.current_drops(chart, eye),
-            care.diagnosis(chart, eye),
-            due,
-            _one_of_each(chart, eye, alerts),
-            verdict,
-        )
-    return summaries
+    every_series = series_in_chart(library, chart)
+    return {
+        eye: as_of(today, chart, with_latest_verdict(library, chart, _measured(chart, eye, every_series)))
+        for eye in Eye
+    }
+
+
+def _measured(chart: Chart, eye: Eye, every_series: Sequence[FieldSeries]) -> EyeSummary:
+    """The part of a summary that depends neither on the day nor on any estimate."""
+    series = _main_first([each for each in every_series if each.eye is eye])
+    pressures, targets, rnfl = care.pressures(chart, eye), care.targets(chart, eye), rnfl_series(chart, eye)
+    thinning = rnfl_rate(rnfl)
+    alerts = [alert for each in _current(series) for alert in each.alerts]
+    alerts += [*pressure_alerts(pressures, targets), *rnfl_alerts(rnfl, thinning)]
+    return EyeSummary(
+        eye,
+        tuple(series),
+        pressures,
+        targets,
+        rnfl,
+        thinning,
+        tuple(each for each in chart.treatments if each.eye is eye),
+        care.current_drops(chart, eye),
+        care.diagnosis(chart, eye),
+        care.next_review(chart),
+        _one_of_each(chart, eye, alerts),
+        verdict=None,
+    )
+
+
+def with_latest_verdict(library: Library, chart: Chart, summary: EyeSummary) -> EyeSummary:
+    """Renews the verdict and its alert from the estimates that the library keeps now."""
+    verdict, alerts = latest_verdict(library, chart, summary.eye), []
+    if verdict and verdict.disagrees and (pair := latest_pair(chart, summary.eye)):
+        field, sources = pair
+        alerts = [EyeAlert(AlertCode.STRUCTURE_MISMATCH, verdict.sentence, f"{field.key} {sources[0].key}")]
+    return _with_alerts(chart, replace(summary, verdict=verdict), AlertCode.STRUCTURE_MISMATCH, alerts)
+
+
+def as_of(today: dt.date | None, chart: Chart, summary: EyeSummary) -> EyeSummary:
+    """Raises or drops the overdue alert, which is all of a summary that depends on the day."""
+    overdue = overdue_alerts(summary.next_review, care.last_seen(chart), today) if today else ()
+    return _with_alerts(chart, summary, AlertCode.OVERDUE, overdue)
+
+
+def _with_alerts(chart: Chart, summary: EyeSummary, code: AlertCode, new: Iterable[EyeAlert]) -> EyeSummary:
+    others = [alert for alert in summary.alerts if alert.code is not code]
+    return replace(summary, alerts=_one_of_each(chart, summary.eye, [*others, *new]))
 
 
 def rnfl_series(chart: Chart, eye: Eye) -> tuple[StoredRnfl, ...]:

@@ -39,7 +39,7 @@ def nearest(exams: Sequence[Exam], when: VisitTime, preferred: Collection[int] =
 
     def distance(exam: Exam) -> tuple[float, bool, bool, bool]:
         gap_years = years_between(when, exam.when)
-        is_central = isinstance(exam, StoredField) and exam.test.grid.name.startswith(GRID_10_2.name)
+        is_central = isinstance(exam, StoredField) and exam.test.grid.size_iii is GRID_10_2
         return (
             float("inf") if gap_years is None else abs(gap_years),
             exam.key not in preferred,
@@ -75,7 +75,7 @@ def years_between(start: VisitTime, end: VisitTime) -> float | None:
 def span_text(years: float) -> str:
     days = round(abs(years) * DAYS_PER_YEAR)
     if days < 60:
-        return phrase("{} day{}", days, "" if days == 1 else "s")
+        return "1 day" if days == 1 else phrase("{} days", days)
     return (
         phrase("{:.0f} months", abs(years) * 12) if abs(years) < 1.95 else phrase("{:.1f} years", abs(years))
     )

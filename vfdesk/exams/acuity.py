@@ -98,7 +98,7 @@ class Acuity:
     def fingerprint(self) -> str:
         """To the letter, so that one acuity in two notations is one examination."""
         value = self.written if self.logmar is None else round(letters_of_logmar(self.logmar))
-        return hashlib.sha256(phrase("acuity {}", value).encode()).hexdigest()
+        return hashlib.sha256(f"acuity {value}".encode()).hexdigest()
 
     @property
     def equivalents(self) -> str:

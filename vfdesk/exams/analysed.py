@@ -10,6 +10,7 @@ from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, FieldEstimate, Sides
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.perimetry.analysis import FieldAnalysis
 from vfdesk.perimetry.grids import Floats, hemifield_difference_db
+from vfdesk.perimetry.logistic import sigmoid
 
 
 class Figure(StrEnum):
@@ -80,4 +81,4 @@ class AnalysedEstimate:
     def superior_worse(self) -> float:
         """The chance of it, from 2% to 98%: no calibration supports more certainty."""
         logit = -(self.estimate.sides or Sides()).sharpness * self.hemifield_db / self.hemifield_margin_db
-        return float(np.clip(0.5 + 0.5 * np.tanh(logit / 2), 0.02, 0.98))
+        return float(np.clip(sigmoid(logit), 0.02, 0.98))

@@ -21,7 +21,7 @@ class Mend(StrEnum):
 
 class MendableError(RefusalError):
     def __init__(self, cause: str, *mends: Mend) -> None:
-        options = " or ".join(phrase("--mend {}", each) for each in mends)
+        options = " or ".join(f"--mend {each}" for each in mends)
         super().__init__(
             cause,
             phrase("Give {} (in a table, the column mend), or use the buttons in the Fields tab", options),

@@ -15,16 +15,14 @@ from vfdesk.perimetry.screening import YOUNGEST_YEARS, as_complete_24_2, synthes
 from vfdesk.phrases import phrase
 
 FAST_VFI_PER_YEAR = -1.8
-SLOPE_RULE = (
-    phrase(
-        "A slope is the least-squares line through {} or more fields over {:g} years or more, up to the "
-        "screening test, significant or not. Fast is below {:g} dB a year for MD, and {:g}% a year for VFI.",
-        MIN_TESTS,
-        MIN_YEARS,
-        FAST_DB_PER_YEAR,
-        FAST_VFI_PER_YEAR,
-    )
-).replace(" -", " −")
+SLOPE_RULE = phrase(
+    "A slope is the least-squares line through {} or more fields over {:g} years or more, up to the "
+    "screening test, significant or not. Fast is below −{:g} dB a year for MD, and −{:g}% a year for VFI.",
+    MIN_TESTS,
+    MIN_YEARS,
+    -FAST_DB_PER_YEAR,
+    -FAST_VFI_PER_YEAR,
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from vfdesk.errors import RefusalError
-from vfdesk.phrases import joined, phrase
+from vfdesk.phrases import phrase
 
 MAX_NAME_LENGTH = 120
 
@@ -75,7 +75,7 @@ class Therapy:
     @classmethod
     def named(cls, kind: TreatmentKind, typed: str) -> "Therapy":
         """A usual name gets its usual spelling, so that stopping a drop finds its start."""
-        name = joined(" ", typed.replace("\0", " ").split())
+        name = " ".join(typed.replace("\0", " ").split())
         if not name:
             raise RefusalError("A treatment needs a description", "Say what was started, stopped or done")
         if len(name) > MAX_NAME_LENGTH:

@@ -137,7 +137,7 @@ def sentence(facts: Facts) -> str:
 
 
 def _judged(value_db: float | None, level_percent: float | None, digits: int = 2) -> str:
-    return phrase("{}  {}", number(value_db, digits, " dB"), level(level_percent or NORMAL_LEVEL)).strip()
+    return f"{number(value_db, digits, ' dB')}  {level(level_percent or NORMAL_LEVEL)}".strip()
 
 
 def known(facts: Iterable[tuple[str, str]]) -> Facts:

@@ -10,7 +10,7 @@ from vfdesk.exams.overview_line import Line, Tone
 from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.exams.tracks import time_range
 from vfdesk.follow_up.clinic.overview.charts import overview_tracks
-from vfdesk.follow_up.clinic.overview.eyes import EyeOverview, chart_until, whole_overview
+from vfdesk.follow_up.clinic.overview.eyes import EyeOverview, chart_until, measured_overview, whole_overview
 from vfdesk.follow_up.clinic.overview.wording import eye_lines
 from vfdesk.follow_up.plots.overview import LinesPanel, TracksPlot
 from vfdesk.follow_up.plots.progression import OverviewKey, overview_row, progression_page
@@ -27,6 +27,7 @@ _MAPS_HEIGHT = 236
 _VISITS_ON_A_PAGE = 6
 _VISIT_HEIGHT = 144
 _VISIT_FACTS_WIDTH = 218
+_LISTED_TREATMENTS = 5
 
 
 def progression_pages(scope: ReportScope) -> Iterator[Page]:
@@ -64,9 +65,6 @@ def _overview(series: FieldSeries, visits: Sequence[SeriesVisit]) -> Plot:
     return Column([(OverviewKey(series), OverviewKey.HEIGHT), *((line, _VISIT_HEIGHT) for line in lines)])
 
 
-_LISTED_TREATMENTS = 5
-
-
 def field_plots(overview: EyeOverview, style: FieldStyle) -> tuple[Plot | None, Plot | None]:
     """The measured and the estimated one."""
     visit, estimate = overview.visit, overview.result or overview.refusal
@@ -84,7 +82,8 @@ def overview_pages(scope: ReportScope) -> Iterator[Page]:
     is_current = when is None or when == whole.visits()[-1]
     today = dt.date.today() if is_current and not scope.privacy.hides_identity else None
     known = chart_until(whole, when) if when and not is_current else whole
-    eyes = whole_overview(models.get(LibraryEstimator), models.get(LibraryForecaster), known, today)
+    measured = measured_overview(scope.library, known, today)
+    eyes = whole_overview(models.get(LibraryEstimator), models.get(LibraryForecaster), known, measured)
     charts = overview_tracks(eyes)
     halves: list[tuple[Plot | None, float | None]] = []
     for overview, chart in zip(eyes, charts, strict=True):

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, GlaucomaChance, Sides
 from vfdesk.perimetry.grids import Flags, Floats
+from vfdesk.perimetry.logistic import sigmoid
 
 HIGHEST_DB = 40.0
 # Past the usual novelty nothing is calibrated. The widening starts at a size that can be seen, and grows.
@@ -60,7 +61,7 @@ class GlaucomaCalibration(BaseModel, frozen=True):
 
     def probabilities(self, logits: Floats) -> Floats:
         """From 2% to 98%: a few hundred patients cannot support more certainty."""
-        return np.clip(0.5 + 0.5 * np.tanh((self.slope * logits + self.offset) / 2), 0.02, 0.98)
+        return np.clip(sigmoid(self.slope * logits + self.offset), 0.02, 0.98)
 
     def chance(self, logits: Floats) -> GlaucomaChance:
         return GlaucomaChance(float(self.probabilities(logits)[0]), self.prevalence, self.threshold)

@@ -98,19 +98,18 @@ class DeviationMaps:
         """Mean defects where there are normal values, else mean sensitivities."""
         analysis, grid = self.analysis, self.analysis.field.grid
         corrected = analysis.has_deviations
-        what, values_db = (
-            ("mean defect", -analysis.region_td_db) if corrected else ("MS", analysis.region_ms_db)
-        )
+        what = "mean defect" if corrected else "MS"
+        values_db = -analysis.region_td_db if corrected else analysis.region_ms_db
         colours = (_DEFECT if corrected else SENSITIVITY).colours(values_db)
         entries = [
             (
                 number(db, 1) + ("*" if rare <= 5 else ""),
                 colour or QColor("white"),
-                phrase("{} {}  {}", what, number(db, 1, " dB") or "unknown", level(rare)).strip(),
+                f"{what} {number(db, 1, ' dB') or 'unknown'}  {level(rare)}".strip(),
             )
             for db, colour, rare in zip(values_db, colours, analysis.region_levels, strict=True)
         ]
-        parts = [phrase("{}{}, dB", what[0].upper(), what[1:]), "* p < 5%" if analysis.norms else ""]
+        parts = ["Mean defect, dB" if corrected else "MS, dB", "* p < 5%" if analysis.norms else ""]
         parts.append("derived map" if usual_regions(grid).derived else "")
         panel = self._panel(title, joined(" · ", filter(None, parts)) if captioned else "")
         return region_plot(panel, grid, self.eye, entries)
@@ -127,9 +126,7 @@ class DeviationMaps:
     def _tips(self, values_db: Floats, levels: Floats) -> tuple[str, ...]:
         prefix = "Estimated deviation" if self.estimated else "Deviation"
         return tuple(
-            "Not analysed"
-            if np.isnan(db)
-            else phrase("{} {}  {}", prefix, number(db, 1, " dB", "+"), level(rare)).strip()
+            "Not analysed" if np.isnan(db) else f"{prefix} {number(db, 1, ' dB', '+')}  {level(rare)}".strip()
             for db, rare in zip(values_db, levels, strict=True)
         )
 

@@ -18,6 +18,8 @@ from vfdesk.plots.layers import cells, numbers, shading, whole
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import signed
 
+_POOR_DB = 10.0  # the binocular field counts its points below this
+
 
 class FieldStyle(StrEnum):
     NUMBERS = "numbers"
@@ -111,9 +113,6 @@ def _styled(
     colours = scale.colours(values)
     above = (numbers(texts, colours, italic=panel.estimated),)
     return GridPlot(panel, grid, eye, (cells(colours),), above, scale, tuple(tips))
-
-
-_POOR_DB = 10.0
 
 
 def binocular_plot(field: Field, style: FieldStyle) -> GridPlot:

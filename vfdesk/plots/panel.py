@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import Eye
-from vfdesk.phrases import joined, phrase
+from vfdesk.phrases import joined
 from vfdesk.plots.palette import Palette, ink_on
 from vfdesk.plots.text import CENTRE, draw_line, draw_paragraph, font, saved, text_width
 
@@ -63,7 +63,7 @@ class Panel:
                 line.translate(0, _CAPTION_HEIGHT)
 
     def _paint_title(self, painter: QPainter, line: QRectF, palette: Palette) -> None:
-        title = phrase("{}  {}", self.eye.value, self.title) if self.eye else self.title
+        title = joined("  ", (self.eye.value, self.title)) if self.eye else self.title
         colour, room = palette.text, QRectF(line)
         if self.estimated:
             tag_font = font(9, bold=True)

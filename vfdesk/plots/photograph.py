@@ -31,9 +31,8 @@ def red_free(image: QImage) -> QImage:
     """The green channel, in which the nerve fibres show best, stretched to the whole grey scale."""
     rows = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.bytesPerLine())
     green = rows[:, 1 : 3 * image.width() : 3]
-    table = np.clip(np.arange(256) * 255 / max(np.quantile(green[::8, ::8], 0.998), 1), 0, 255).astype(
-        np.uint8
-    )
+    brightest = max(np.quantile(green[::8, ::8], 0.998), 1)
+    table = np.clip(np.arange(256) * 255 / brightest, 0, 255).astype(np.uint8)
     return to_image(np.repeat(table[green][..., None], 3, axis=2))
 
 

@@ -20,7 +20,8 @@ from vfdesk.plots.panel import Panel
 from vfdesk.plots.symbols import LegendKey
 from vfdesk.plots.text import draw_centred, font
 
-_DISC_RADII = {True: 0.052, False: 0.032}  # of the plot's, spread or not: the closest two points just touch
+# At these sizes the closest two points just touch.
+_DISC_RADII = {True: 0.052, False: 0.032}  # as shares of the plot's radius, by whether it is spread
 _INK, _PAPER, _EDGE = QColor("black"), QColor("white"), QColor("#707070")
 MISSED_SHARE = ColourScale(((0, "#ffffff"), (1, "#000000")), (0, 1), "")
 
@@ -70,9 +71,8 @@ def answers_plot(panel: Panel, eye: Eye, seen: Sequence[bool | None]) -> GridPlo
 
 def stored_answers_plot(test: ScreeningTest, eye: Eye, when: VisitTime, left_out: bool) -> GridPlot:
     title = "SYNTHESISED screening" if test.synthesised else "Screening test"
-    subtitle = phrase(
-        "{}{} · {} of {} missed", when, ", LEFT OUT" if left_out else "", test.missed, len(test.seen)
-    )
+    tested = phrase("{}, LEFT OUT", when) if left_out else when
+    subtitle = phrase("{} · {} of {} missed", tested, test.missed, len(test.seen))
     return answers_plot(Panel(title, eye, subtitle), eye, test.seen.tolist())
 
 

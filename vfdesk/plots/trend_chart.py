@@ -12,7 +12,7 @@ from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.series import FieldSeries, SeriesRole, SeriesVisit
 from vfdesk.exams.series_wording import SeriesIndex, rate
 from vfdesk.exams.tracks import Fan
-from vfdesk.phrases import phrase
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.chart_axes import Axes, Tick, chart_area, round_ticks
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
@@ -43,10 +43,10 @@ class TrendChart:
         key = [text for role, text in _MARK_KEY.items() if role in roles]
         key += ["! unreliable"] * any(visit.analysed.reliability_flags for visit in series.visits)
         key += ["S new strategy"] * any(visit.strategy_changed for visit in series.visits)
-        sign = " (+ is loss)" if index.rises_with_loss else ""
+        unit = phrase("{} (+ is loss)", index.unit) if index.rises_with_loss else index.unit
         lines = [key, [_FAN_KEY]] if self.fan and key[1:] else [key + [_FAN_KEY] * bool(self.fan)]
         captions = tuple("   ".join(line) for line in lines)
-        return Panel(phrase("{}, {}{}", index.name, index.unit, sign), series.eye, subtitle, captions)
+        return Panel(joined(", ", (index.name, unit)), series.eye, subtitle, captions)
 
     def visit_at(self, rect: QRectF, position: QPointF) -> SeriesVisit | None:
         near = [(QLineF(at, position).length(), visit) for visit, at in self.marks(rect)]

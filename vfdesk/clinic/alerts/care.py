@@ -43,10 +43,8 @@ def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[E
     years = latest.when.axis_years - np.mean([each.when.axis_years for each in baseline])
     basis = f"{latest.when} {latest.rnfl.mean_um:g}"
     for part, limit_um in _RNFL_FALL_UM.items():
-        before_um, now_um = (
-            np.mean([each.rnfl.values_um[part] for each in baseline]),
-            latest.rnfl.values_um[part],
-        )
+        before_um = np.mean([each.rnfl.values_um[part] for each in baseline])
+        now_um = latest.rnfl.values_um[part]
         if before_um - now_um - RNFL_AGEING_UM_PER_YEAR * years >= limit_um:
             text = phrase(
                 "{} RNFL has thinned from {:.0f} µm ({}) to {:.0f} µm ({}), more than age explains.",

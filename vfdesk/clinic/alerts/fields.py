@@ -12,13 +12,17 @@ from vfdesk.exams.wording import number
 from vfdesk.perimetry.events import Alert
 from vfdesk.perimetry.falls import Fall, FallFinder, FallLimits, shipped_fall_limits
 from vfdesk.perimetry.patterns import FIXATION_DEG, SideLoss, side_losses, threatened_points
-from vfdesk.phrases import joined, phrase
+from vfdesk.phrases import phrase
+
+_Found = Iterator[tuple[AlertCode, str]]
 
 _SAME_TIME_YEARS = 1.0
 _ADVICE = "look for a cause behind the eye"
 
 
-def vertical_text(series: FieldSeries, others: Sequence[FieldSeries]) -> tuple[str, list[SeriesVisit]] | None:
+def _vertical_step(
+    series: FieldSeries, others: Sequence[FieldSeries]
+) -> tuple[str, list[SeriesVisit]] | None:
     """The sentence, and the tests that it rests on."""
     if (visit := series.latest_counted) is None or not (losses := _losses(visit)):
         return None
@@ -27,22 +31,18 @@ def vertical_text(series: FieldSeries, others: Sequence[FieldSeries]) -> tuple[s
         # One side of the patient's world is temporal in one eye, and nasal in the other.
         if same := [a for a in losses for b in theirs if a.upper == b.upper and a.temporal != b.temporal]:
             side = "right" if same[0].temporal == (series.eye is Eye.RIGHT) else "left"
-            where = phrase("{}{} side of the field", _height(same), side)
-            return phrase("Both eyes have lost the {} (homonymous, {}): {}.", where, visit.when, _ADVICE), [
-                visit,
-                fellow,
-            ]
+            where = phrase("{} side of the field", _located(same, side))
+            text = phrase("Both eyes have lost the {} (homonymous, {}): {}.", where, visit.when, _ADVICE)
+            return text, [visit, fellow]
         if same := [a for a in losses for b in theirs if a.upper == b.upper and a.temporal and b.temporal]:
-            where = phrase("{}temporal field", _height(same))
-            return phrase("Both eyes have lost the {} (bitemporal, {}): {}.", where, visit.when, _ADVICE), [
-                visit,
-                fellow,
-            ]
+            where = phrase("{} field", _located(same, "temporal"))
+            text = phrase("Both eyes have lost the {} (bitemporal, {}): {}.", where, visit.when, _ADVICE)
+            return text, [visit, fellow]
     if not (sharp := [loss for loss in losses if loss.respects_midline]):
         return None
     worst = max(sharp, key=lambda loss: loss.step_db)
     alike = [loss for loss in sharp if loss.temporal == worst.temporal]
-    where = phrase("{}{} field", _height(alike), "temporal" if worst.temporal else "nasal")
+    where = phrase("{} field", _located(alike, "temporal" if worst.temporal else "nasal"))
     step = phrase("a step of {:.0f} dB", worst.step_db)
     return phrase(
         "Loss in the {} stops at the vertical midline, with {} ({}): {}.", where, step, visit.when, _ADVICE
@@ -67,12 +67,11 @@ def _fellows(series: FieldSeries, visit: SeriesVisit, others: Sequence[FieldSeri
     return [min(visits, key=gap_years) for visits in counted if visits]
 
 
-def _height(losses: Sequence[SideLoss]) -> str:
-    heights = {loss.upper for loss in losses}
-    return "" if len(heights) > 1 else "upper " if True in heights else "lower "
-
-
-_Found = Iterator[tuple[AlertCode, str]]
+def _located(losses: Sequence[SideLoss], side: str) -> str:
+    """Names the side, with "upper" or "lower" if all the losses lie in that half."""
+    if len({loss.upper for loss in losses}) > 1:
+        return side
+    return phrase("upper {}", side) if losses[0].upper else phrase("lower {}", side)
 
 
 def series_alerts(
@@ -83,14 +82,14 @@ def series_alerts(
     if latest := series.latest_counted:
         found = [*_falls(series, limits or shipped_fall_limits()), *_rates(series), *_fixation(latest)]
         alerts += [EyeAlert(code, text, _basis(latest)) for code, text in found]
-        if vertical := vertical_text(series, others):
+        if vertical := _vertical_step(series, others):
             text, visits = vertical
             alerts.append(EyeAlert(AlertCode.VERTICAL_PATTERN, text, _basis(*visits)))
     return tuple(sorted(alerts, key=lambda alert: alert.code.rank))
 
 
 def _basis(*visits: SeriesVisit) -> str:
-    return joined(" ", (f"{visit.when} {visit.analysed.test.fingerprint[:12]}" for visit in visits))
+    return " ".join(f"{visit.when} {visit.analysed.test.fingerprint[:12]}" for visit in visits)
 
 
 def _falls(series: FieldSeries, limits: FallLimits) -> _Found:
@@ -108,11 +107,9 @@ def _falls(series: FieldSeries, limits: FallLimits) -> _Found:
         )
         yield AlertCode.CONFIRMED_LOSS, f"{text}."
     elif (change := visits[-1].change) and change.alert is Alert.LIKELY:
-        points = phrase("{} points", (change.runs >= 3).sum())
-        yield (
-            AlertCode.CONFIRMED_LOSS,
-            phrase("{} are below baseline in three tests in a row, up to {}.", points, latest),
-        )
+        points = (change.runs >= 3).sum()
+        text = phrase("{} points are below baseline in three tests in a row, up to {}.", points, latest)
+        yield AlertCode.CONFIRMED_LOSS, text
     if drop := finder.drop(last - 1, still_at=last):
         text = _fallen(
             drop, visits, phrase("since {} than in the {} tests before", before, len(drop.reference))
@@ -189,7 +186,7 @@ def _unreliable(series: FieldSeries) -> Iterator[EyeAlert]:
     elif dropped:
         visit, earlier = dropped[-1], len(dropped) - 1
         share = visit.analysed.test.reliability.false_positives
-        also = phrase(", like {} before it", earlier) * bool(earlier)
+        also = phrase(", like {} before it", earlier) if earlier else ""
         text = phrase(
             "The test of {} has {:.0%} false positives, and is left out{}.", visit.when, share, also
         )

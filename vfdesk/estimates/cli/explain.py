@@ -16,7 +16,7 @@ from vfdesk.console.output import (
     rounded,
 )
 from vfdesk.console.serving_models import serving_for_command
-from vfdesk.estimates.cli.predict import EyeOption
+from vfdesk.console.visit_options import UnstatedEyeOption, eye_option
 from vfdesk.exams.explanation import Method
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
@@ -31,12 +31,12 @@ if TYPE_CHECKING:
 def explain(
     image: Annotated[Path, typer.Argument(help="A colour fundus photograph, or a ring scan.")],
     out: Annotated[Path, typer.Option(help="A folder for the overlays and the arrays.")],
-    eye: EyeOption = None,
+    eye: UnstatedEyeOption = "",
     infrared: Annotated[
         Path | None, typer.Option(help="The disc that goes with a picture of a B-scan.")
     ] = None,
     method: Annotated[Method, typer.Option(case_sensitive=False)] = Method.HEATMAP,
-    opacity: Annotated[float, typer.Option(min=0, max=1, help="Of the overlay at its strongest.")] = 0.8,
+    opacity: Annotated[float, typer.Option(min=0, max=1, help="The overlay's greatest opacity.")] = 0.8,
     model: ModelOption = None,
     library: LibraryOption = None,
     device: DeviceOption = Device.AUTO,
@@ -50,19 +50,17 @@ def explain(
     from vfdesk.formats.oct.ring_files import RingFiles
     from vfdesk.subjects.oct.inference.estimator import Estimator
 
+    side = eye_option(eye)
     with Output(as_json) as output:
-        case = (
-            EstimateCase(image.name, None, eye, ring=RingFiles(image, infrared))
-            if infrared
-            else file_case(image, eye)
-        )
+        ring = RingFiles(image, infrared) if infrared else None
+        case = EstimateCase(image.name, None, side, ring=ring) if ring else file_case(image, side)
         if isinstance(case, Rejected):
             output.refusal(case.case_id, case.message)
             return
         with output.refusing(image.name):
             estimator = Estimator(model, device.value, serving_for_command(library, bool(model)))
             record = (
-                _of_ring(estimator, case.ring, eye, out)
+                _of_ring(estimator, case.ring, side, out)
                 if case.ring
                 else _of_photograph(estimator, case, method, out, opacity)
             )

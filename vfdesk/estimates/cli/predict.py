@@ -20,15 +20,14 @@ from vfdesk.console.output import (
     LibraryOption,
     ModelOption,
     Output,
-    as_usage_error,
     rounded,
 )
 from vfdesk.console.serving_models import serving_for_command
+from vfdesk.console.visit_options import UnstatedEyeOption, eye_option
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Mend
 from vfdesk.exams.reading import Rejected
-from vfdesk.formats.values import parse_eye
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, Floats, Grid, Scale
 
 if TYPE_CHECKING:
@@ -40,23 +39,13 @@ if TYPE_CHECKING:
 _PROGRESS_CASES = 100
 
 
-def _eye(text: str) -> Eye:
-    with as_usage_error():
-        return parse_eye(text)
-
-
-EyeOption = Annotated[
-    Eye | None, typer.Option("--eye", parser=_eye, metavar="OD|OS", help="Needed unless the file says.")
-]
-
-
 alone = Commands("")
 
 
 @alone.command()
 def predict(
     images: Annotated[list[Path] | None, typer.Argument(help="Fundus photographs, or ring scans.")] = None,
-    eye: EyeOption = None,
+    eye: UnstatedEyeOption = "",
     years: Annotated[float, typer.Option(help="Years ahead.")] = 0.0,
     cases: Annotated[
         Path | None,
@@ -82,7 +71,7 @@ def predict(
         raise typer.BadParameter("give either photographs or --cases TABLE")
     if cases and (eye or years or mend):
         raise typer.BadParameter("with --cases, the eye, the years and the mend are columns of the table")
-    share, kind = _share(shard), _kind(pattern)
+    side, share, kind = eye_option(eye), _share(shard), _kind(pattern)
     from vfdesk.modelling.backend import batch_device
     from vfdesk.subjects.oct.inference.estimator import Estimator
 
@@ -95,7 +84,7 @@ def predict(
     from vfdesk.estimates.clinic.cases import file_case
 
     terms = ClinicTerms(kind, recalibrations=serving.recalibrations)
-    listed = _table_cases(cases) if cases else (file_case(path, eye, years, mend) for path in images or ())
+    listed = _table_cases(cases) if cases else (file_case(path, side, years, mend) for path in images or ())
     chosen = islice(listed, *share)
     if out:
         _write(estimator, terms, chosen, out, as_json)
@@ -105,8 +94,8 @@ def predict(
             if isinstance(outcome, Rejected):
                 output.refusal(case.case_id, outcome.message)
             else:
-                eye, analysed = outcome[0], _analysed(case, outcome[1], terms)
-                output.case(_record(case.case_id, eye, analysed), _text(case.case_id, eye, analysed))
+                side, analysed = outcome[0], _analysed(case, outcome[1], terms)
+                output.case(_record(case.case_id, side, analysed), _text(case.case_id, side, analysed))
 
 
 def _kind(pattern: str) -> tuple[Grid, Scale] | None:

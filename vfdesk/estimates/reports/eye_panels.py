@@ -59,9 +59,8 @@ def estimated_plot(
     plot = estimate_plot(result.analysed, eye, style)
     if when:  # where no photograph stands beside it to give the date
         used, model = result.estimate.inputs_used, result.estimate.model
-        sources = ["photo"] * ("image" in used) + ["OCT"] * any(
-            key.startswith(("rnfl", "bscan")) for key in used
-        )
+        used_oct = any(key.startswith(("rnfl", "bscan")) for key in used)
+        sources = ["photo"] * ("image" in used) + ["OCT"] * used_oct
         captions = (
             plot.panel.captions[0],
             phrase("From {}, {} · model {}", " and ".join(sources), when, model.version),
@@ -124,10 +123,10 @@ def inputs_text(keys: tuple[str, ...], history: History, rnfl: StoredRnfl | None
     for key, value in history.known_items().items():
         if key in MEASUREMENTS:
             labels[key] += f" {value:g} {MEASUREMENTS[key].unit}"
+        elif isinstance(value, bool):
+            labels[key] = phrase("{}: yes", labels[key]) if value else phrase("{}: no", labels[key])
         else:
-            labels[key] += (
-                phrase(": {}", "yes" if value else "no") if isinstance(value, bool) else f" {value}"
-            )
+            labels[key] += f" {value}"
     return joined(", ", (labels.get(key, key) for key in keys))
 
 

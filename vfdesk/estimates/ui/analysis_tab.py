@@ -35,6 +35,11 @@ from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
 
+Result = TypeVar("Result")
+
+_SIDE_WIDTH = 330
+_MOST_PAIRS, _MOST_FACTS = 3, 5
+
 
 class BinocularDialog(QDialog):
     def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
@@ -63,12 +68,6 @@ class BinocularDialog(QDialog):
 
     def _refuse(self, message: str) -> None:
         self.both.set_plot(Message(Panel(self.windowTitle()), message))
-
-
-Result = TypeVar("Result")
-
-_SIDE_WIDTH = 330
-_MOST_PAIRS, _MOST_FACTS = 3, 5
 
 
 class AnalysisTab(PatientTab):

@@ -55,10 +55,8 @@ class BoxEditor(PhotoView):
 
     def _reshape(self, box: DiscBox) -> None:
         assert self.image is not None
-        x, y = (
-            min(max(box.centre_x, 0), 1),
-            min(max(box.centre_y, 0), self.image.height() / self.image.width()),
-        )
+        x = min(max(box.centre_x, 0), 1)
+        y = min(max(box.centre_y, 0), self.image.height() / self.image.width())
         self.box = DiscBox(x, y, min(max(box.side, _SIDE_RANGE[0]), _SIDE_RANGE[1]))
         self.redraw()
 

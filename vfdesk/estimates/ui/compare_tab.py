@@ -172,10 +172,8 @@ class CompareTab(PatientTab):
         self._align()
 
     def _align(self) -> None:
-        session, (earlier, later) = (
-            self.session,
-            (side.visit and side.visit.photograph for side in (self.left, self.right)),
-        )
+        session = self.session
+        earlier, later = (side.visit and side.visit.photograph for side in (self.left, self.right))
         session.tasks.cancel(self)
         self.right.photo.flicker_with(None)
         self.flicker.setEnabled(bool(earlier and later and earlier is not later))

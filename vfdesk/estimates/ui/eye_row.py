@@ -35,7 +35,7 @@ class EyeRow(QWidget):
         self.visit: EyeVisit | None = None
         self.result: VisitEstimate | None = None
         self.refusal = ""
-        self._mends: tuple[Mend, ...] = ()  # that would put the refused photograph right
+        self._mends: tuple[Mend, ...] = ()  # the repairs that would put a refused photograph right
         self._inputs: object = None
         self.forecast: VisitForecast | None = None  # ahead of the visit, it takes the photograph's place
         self._forecast_inputs: object = None

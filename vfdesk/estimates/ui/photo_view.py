@@ -18,7 +18,7 @@ _FLICKER_MS = 500
 
 class PhotoView(ImageView):
     loaded = Signal()
-    pointed = Signal(object)  # that far from the disc, or None
+    pointed = Signal(object)  # the pointer's offset from the disc in box widths, or None
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -61,11 +61,14 @@ def _details(series: FieldSeries, found: Progression) -> dict[str, Any]:
     }
 
 
-def _trend(name: str, trend: Trend | None) -> dict[str, float | None]:
+def slope_json(name: str, trend: Trend | None) -> dict[str, float | None]:
     values = (trend.per_year, *trend.interval_per_year) if trend else (None, None, None)
     keys = (f"{name}_slope", f"{name}_slope_low", f"{name}_slope_high")
-    figures = {key: rounded(value, _DIGITS) for key, value in zip(keys, values, strict=True)}
-    return figures | {f"{name}_p": _p(trend.p_decline) if trend else None}
+    return {key: rounded(value, _DIGITS) for key, value in zip(keys, values, strict=True)}
+
+
+def _trend(name: str, trend: Trend | None) -> dict[str, float | None]:
+    return slope_json(name, trend) | {f"{name}_p": _p(trend.p_decline) if trend else None}
 
 
 def _slope(slopes: Slopes, place: int) -> dict[str, float | None]:

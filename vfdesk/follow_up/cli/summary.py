@@ -2,19 +2,23 @@
 
 import datetime as dt
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vfdesk.console.output import JsonOption, LibraryOption, Output, rounded
 from vfdesk.exams.alerts import AlertCode
+from vfdesk.follow_up.cli.progression import slope_json
 from vfdesk.follow_up.clinic.worklist.filters import Filter
 
 if TYPE_CHECKING:
     from vfdesk.clinic.summary import EyeSummary
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
-    from vfdesk.library.records import Patient
-    from vfdesk.perimetry.trends import Trend
+    from vfdesk.exams.identity import Eye
+    from vfdesk.library.records import Chart, Patient
+
+_Cases = list[tuple[dict[str, Any], str]]  # the JSON and the text of each eye
 
 
 def summary(
@@ -32,7 +36,6 @@ def summary(
 ) -> None:
     """Show each eye's stage, rates, pressure and alerts."""
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
-    from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed_patients
     from vfdesk.library.library import Library
 
     if bool(patient) == everyone:
@@ -41,22 +44,34 @@ def summary(
         raise typer.BadParameter("--seen goes with --patient, and --only with --all")
     with Library(library) as opened, Output(as_json) as output:
         estimator = LibraryEstimator(opened)
-        if patient:
-            with output.refusing(patient):
-                _show(estimator, opened.patients.with_id(patient), output, seen or [])
+        if everyone:
+            _print_everyone(estimator, only, output)
             return
-        patients = opened.patients.search()
-        attention = attention_of(estimator, patients, dt.date.today())
-        for each in (chosen := listed_patients(patients, attention, only, by_urgency=True)):
-            if problem := attention[each.key].problem:
-                output.refusal(each.identity.patient_id, problem)
-            else:
-                _show(estimator, each, output, [])
-        if not chosen:
-            print("Nobody matches." if patients else "The library has no patients.", file=sys.stderr)
+        with output.refusing(patient):
+            found = opened.patients.with_id(patient)
+            _print(found, _summarised(estimator, found, seen or []), output)
 
 
-def _show(estimator: "LibraryEstimator", patient: "Patient", output: Output, seen: list[AlertCode]) -> None:
+def _print_everyone(estimator: "LibraryEstimator", only: Filter, output: Output) -> None:
+    from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed_patients
+
+    ready: dict[int, _Cases] = {}  # the patients who were summarised to find their urgency
+
+    def keep(chart: "Chart", summaries: "Mapping[Eye, EyeSummary]") -> None:
+        ready[chart.patient.key] = _cases(chart, summaries)
+
+    patients = estimator.library.patients.search()
+    attention = attention_of(estimator, patients, dt.date.today(), on_summary=keep)
+    for each in (chosen := listed_patients(patients, attention, only, by_urgency=True)):
+        if problem := attention[each.key].problem:
+            output.refusal(each.identity.patient_id, problem)
+        else:
+            _print(each, ready[each.key] if each.key in ready else _summarised(estimator, each, []), output)
+    if not chosen:
+        print("Nobody matches." if patients else "The library has no patients.", file=sys.stderr)
+
+
+def _summarised(estimator: "LibraryEstimator", patient: "Patient", seen: list[AlertCode]) -> _Cases:
     from vfdesk.clinic.summary import summarise
     from vfdesk.estimates.clinic.visits import estimate_for_verdicts
     from vfdesk.follow_up.clinic.worklist.attention import mark_seen, patient_alerts
@@ -68,13 +83,24 @@ def _show(estimator: "LibraryEstimator", patient: "Patient", output: Output, see
         raised = patient_alerts(summarise(library, chart, today))
         mark_seen(library, patient.key, [each for each in raised if each.alert.code in seen])
         chart = library.chart(patient.key)
-    eyes = summarise(library, chart, today).values()
+    return _cases(chart, summarise(library, chart, today))
+
+
+def _cases(chart: "Chart", summaries: "Mapping[Eye, EyeSummary]") -> _Cases:
+    patient = chart.patient
     recorded = {*chart.eyes, *(eye for eye, _ in chart.histories), *(each.eye for each in chart.treatments)}
-    for eye in (each for each in eyes if each.eye in recorded):
-        record = {"patient": patient.identity.patient_id, **_record(eye)}
-        record |= {"notice": patient.notice} if patient.notice else {}
-        output.case(record, _text(patient, eye))
-    if not recorded:
+    notice = {"notice": patient.notice} if patient.notice else {}
+    return [
+        ({"patient": patient.identity.patient_id, **_record(each), **notice}, _text(patient, each))
+        for each in summaries.values()
+        if each.eye in recorded
+    ]
+
+
+def _print(patient: "Patient", cases: _Cases, output: Output) -> None:
+    for record, text in cases:
+        output.case(record, text)
+    if not cases:
         print(f"{patient.identity.patient_id} has no records yet.", file=sys.stderr)
 
 
@@ -84,8 +110,8 @@ def _record(eye: "EyeSummary") -> dict[str, Any]:
         "eye": eye.eye.value,
         "md": rounded(eye.md_db),
         "stage": eye.stage and eye.stage.name,
-        **_slope("md", eye.md_rate),
-        **_slope("recent_md", eye.recent_md_rate),
+        **slope_json("md", eye.md_rate),
+        **slope_json("recent_md", eye.recent_md_rate),
         "pattern": series and series.grid.name,
         "scale": series and series.scale.value,
         "last_test": latest and str(latest.when),
@@ -95,19 +121,13 @@ def _record(eye: "EyeSummary") -> dict[str, Any]:
         "iop_method": eye.iop and eye.iop.method and eye.iop.method.value,
         "target_iop": eye.target_iop_mmhg,
         "rnfl": rounded(eye.rnfl[-1].rnfl.mean_um) if eye.rnfl else None,
-        **_slope("rnfl", eye.rnfl_rate),
+        **slope_json("rnfl", eye.rnfl_rate),
         "diagnosis": eye.diagnosis and eye.diagnosis.value,
         "drops": list(eye.current_drops),
         "next_review": eye.next_review and eye.next_review.isoformat(),
         "verdict": eye.verdict and eye.verdict.text,
         "alerts": [{"code": alert.code, "text": alert.text, "seen": alert.seen} for alert in eye.alerts],
     }
-
-
-def _slope(name: str, trend: "Trend | None") -> dict[str, float | None]:
-    values = (trend.per_year, *trend.interval_per_year) if trend else (None, None, None)
-    keys = (f"{name}_slope", f"{name}_slope_low", f"{name}_slope_high")
-    return {key: rounded(value, 4) for key, value in zip(keys, values, strict=True)}
 
 
 def _text(patient: "Patient", eye: "EyeSummary") -> str:

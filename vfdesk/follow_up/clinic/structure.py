@@ -21,7 +21,7 @@ from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.trends import Trend
-from vfdesk.phrases import phrase
+from vfdesk.phrases import joined, phrase
 from vfdesk.subjects.macula.clinic.charts import load_macula, macular_scans, placement_of
 from vfdesk.subjects.macula.results.measurement import locate, measure_um
 
@@ -47,54 +47,44 @@ def gcipl_series(library: Library, chart: Chart, eye: Eye) -> tuple[Gcipl, ...]:
 
 def structure_over_time(library: Library, chart: Chart, eye: Eye) -> tuple[Tracks, list[Line]]:
     rnfl, gcipl = rnfl_series(chart, eye), gcipl_series(library, chart, eye)
-    tracks, lines = [], []
+    tracks, trends, lines = list[Track](), list[Trend | None](), list[Line]()
+
+    def add(name: str, readings: Sequence[TrackReading]) -> Trend | None:
+        trend = thickness_trend([each.when for each in readings], [each.value for each in readings])
+        trends.append(trend)
+        tracks.append(Track(name, "µm", 30, readings, trend_line(trend)))
+        lines.append(_change(tracks[-1], trend))
+        return trend
+
     for part in ("mean", "superior", "inferior", "temporal", "nasal") if rnfl else ():
         readings = [TrackReading(each.when, each.rnfl.values_um[part]) for each in rnfl]
-        tracks.append(track := _track(f"{part.capitalize()} RNFL", readings))
-        lines.append(_change(track))
-        if part == "mean" and (trend := _trend(readings)):
-            beyond = replace(trend, per_year=trend.per_year + RNFL_AGEING_UM_PER_YEAR)
-            lines.append(
-                Line(
-                    phrase("Allowing {:g} µm a year for age: {}", RNFL_AGEING_UM_PER_YEAR, rate(beyond, "µm"))
-                )
-            )
+        trend = add(f"{part.capitalize()} RNFL", readings)
+        if part == "mean" and trend:
+            beyond = rate(replace(trend, per_year=trend.per_year + RNFL_AGEING_UM_PER_YEAR), "µm")
+            lines.append(Line(phrase("Allowing {:g} µm a year for age: {}", RNFL_AGEING_UM_PER_YEAR, beyond)))
     if gcipl:
-        # Over the points that every scan covers, or a smaller scan would look like a change.
+        # Only the points that every scan covers count, or a smaller scan would look like a change.
         shared = np.isfinite([each.um for each in gcipl]).all(axis=0)
         if shared.any():
-            tracks.append(
-                _track("GCIPL", [TrackReading(each.when, float(each.um[shared].mean())) for each in gcipl])
-            )
-            lines.append(_change(tracks[-1]))
+            add("GCIPL", [TrackReading(each.when, float(each.um[shared].mean())) for each in gcipl])
         lines += _asymmetries(gcipl[-1], gcipl_series(library, chart, eye.other))
-    if any(_trend(track.readings) is None for track in tracks):
-        lines.append(
-            Line(
-                phrase("A rate needs {} scans over {:g} years, on one device.", MIN_TESTS, MIN_YEARS),
-                Tone.ASIDE,
-            )
-        )
+    if not all(trends):
+        needed = phrase("A rate needs {} scans over {:g} years, on one device.", MIN_TESTS, MIN_YEARS)
+        lines.append(Line(needed, Tone.ASIDE))
     dated = any(track.readings[0].when.date for track in tracks)
     return Tracks(dated, [track for track in tracks if bool(track.readings[0].when.date) is dated]), lines
 
 
-def _trend(readings: Sequence[TrackReading]) -> Trend | None:
-    return thickness_trend([each.when for each in readings], [each.value for each in readings])
+def _change(track: Track, trend: Trend | None) -> Line:
+    first, last = track.readings[0], track.readings[-1]
+    text = phrase("{} {:.0f} µm", track.name, last.value)
+    if first is not last:
+        text = phrase("{}, {} µm since {}", text, number(last.value - first.value, 0, sign="+"), first.when)
+    return Line(joined("; ", (text, rate(trend, "µm"))) if trend else text)
 
 
-def _track(name: str, readings: Sequence[TrackReading]) -> Track:
-    return Track(name, "µm", 30, readings, trend_line(_trend(readings)))
-
-
-def _change(track: Track) -> Line:
-    first, last, trend = track.readings[0], track.readings[-1], _trend(track.readings)
-    since = phrase(", {} µm since {}", number(last.value - first.value, 0, sign="+"), first.when) * (
-        first is not last
-    )
-    return Line(
-        f"{track.name} {last.value:.0f} µm{since}" + (phrase("; {}", rate(trend, "µm")) if trend else "")
-    )
+def _mean_text(gaps_um: Floats) -> str:
+    return number(float(np.nanmean(gaps_um)), 1, " µm", "+")
 
 
 def _asymmetries(latest: Gcipl, fellows: Sequence[Gcipl]) -> Iterator[Line]:
@@ -103,16 +93,8 @@ def _asymmetries(latest: Gcipl, fellows: Sequence[Gcipl]) -> Iterator[Line]:
     upper = MACULAR_GRID.xy_deg[:, 1] < 0
     gaps_um = (latest.um - latest.um[MACULAR_GRID.upside_down()])[upper]
     if np.isfinite(gaps_um).any():
-        yield Line(
-            phrase(
-                "GCIPL, superior less inferior retina: {}", number(float(np.nanmean(gaps_um)), 1, " µm", "+")
-            )
-        )
+        yield Line(phrase("GCIPL, superior less inferior retina: {}", _mean_text(gaps_um)))
     for fellow in fellows[-1:]:
         is_near = abs(fellow.when.axis_years - latest.when.axis_years) <= SAME_VISIT_YEARS
         if is_near and fellow.device == latest.device and np.isfinite(gaps_um := latest.um - fellow.um).any():
-            yield Line(
-                phrase(
-                    "GCIPL, this eye less the other: {}", number(float(np.nanmean(gaps_um)), 1, " µm", "+")
-                )
-            )
+            yield Line(phrase("GCIPL, this eye less the other: {}", _mean_text(gaps_um)))

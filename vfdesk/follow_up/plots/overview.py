@@ -15,7 +15,7 @@ from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved, text_width
 
 _SIZES = (13, 12, 11, 10, 9, 8, 7)
-TITLE_HEIGHT = 14
+_TITLE_HEIGHT = 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,26 @@ def stroke_pen(stroke: Stroke, palette: Palette) -> QPen:
     return QPen(colour, width, style)
 
 
-def paint_track_title(painter: QPainter, line: QRectF, track: Track, palette: Palette) -> None:
+def charts_area(room: QRectF, chart: Tracks) -> QRectF:
+    """What is left of a panel's interior after the axes' and the treatments' labels."""
+    return room.adjusted(26, 12 * bool(chart.treatments), -6, -14)
+
+
+def track_area(area: QRectF, chart: Tracks, place: int) -> QRectF:
+    """One track's share of the `charts_area`, under its title."""
+    height = area.height() / max(len(chart.tracks), 1)
+    top = area.y() + place * height + _TITLE_HEIGHT
+    return QRectF(area.x(), top, area.width(), height - _TITLE_HEIGHT - 2)
+
+
+def track_axes(area: QRectF, track: Track, years: tuple[float, float]) -> Axes:
+    """Loss always points down."""
+    return Axes(area, *years, *track.value_range[:: -1 if track.rises_with_loss else 1])
+
+
+def paint_track_title(painter: QPainter, area: QRectF, track: Track, palette: Palette) -> None:
+    """Draws the track's name and key above its area."""
+    line = QRectF(area.x(), area.top() - _TITLE_HEIGHT, area.width() + 8, _TITLE_HEIGHT)
     parts: list[tuple[str, QFont, QColor]] = [(track.title, font(11, bold=True), palette.text)]
     parts += [(stroke.value, font(9), stroke_pen(stroke, palette).color()) for stroke in track.key]
     for text, typeface, colour in parts:
@@ -81,19 +100,16 @@ def paint_remark(painter: QPainter, area: QRectF, track: Track, palette: Palette
     draw_line(painter, line, track.remark, font(9, bold=True), palette.warning, Qt.AlignmentFlag.AlignRight)
 
 
-def paint_treatments(
-    painter: QPainter, area: QRectF, xs: Sequence[float], labels: Sequence[str], palette: Palette
-) -> None:
-    """A line through every chart, and a label above where there is room before the next."""
-    for x, end, text in zip(xs, [*xs[1:], area.right() + 6], labels, strict=False):
+def paint_treatments(painter: QPainter, area: QRectF, axes: Axes, chart: Tracks, palette: Palette) -> None:
+    """Draws a line through every track, and a label above where there is room before the next."""
+    xs = [axes.at(year, 0).x() for year in chart.treatment_years]
+    for x, end, (_, text) in zip(xs, [*xs[1:], area.right() + 6], chart.treatments, strict=False):
         if area.left() <= x <= area.right():
             painter.setPen(QPen(faded(palette.warning, 0.7), 1, Qt.PenStyle.DotLine))
             painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
-            width = (
-                min(text_width(text, font(9)) + 2, end - x - 2)
-                if end <= area.right()
-                else text_width(text, font(9)) + 2
-            )
+            width = text_width(text, font(9)) + 2
+            if end <= area.right():
+                width = min(width, end - x - 2)
             earliest = max([area.left(), *(other + 10 for other in xs if other < x)])
             left = max(min(x, earliest), min(x, area.right() + 6 - width))
             room = QRectF(left, area.top() - 12, min(width, area.right() + 6 - left), 12)
@@ -108,26 +124,17 @@ class TracksPlot:
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
-        room = self.panel.interior(rect).adjusted(26, 12 * bool(self.chart.treatments), -6, -14)
-        height = room.height() / len(self.chart.tracks)
+        room = charts_area(self.panel.interior(rect), self.chart)
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, track in enumerate(self.chart.tracks):
-                area = QRectF(
-                    room.x(),
-                    room.y() + place * height + TITLE_HEIGHT,
-                    room.width(),
-                    height - TITLE_HEIGHT - 2,
-                )
-                axes = Axes(area, *self.years, *track.value_range[:: -1 if track.rises_with_loss else 1])
-                ticks = self.chart.year_ticks(*self.years, int(area.width() / 40))
+                axes = track_axes(track_area(room, self.chart, place), track, self.years)
+                ticks = self.chart.year_ticks(*self.years, int(room.width() / 40))
                 axes.paint(painter, palette, ticks if track is self.chart.tracks[-1] else [])
-                title = QRectF(room.x(), area.top() - TITLE_HEIGHT, room.width() + 8, TITLE_HEIGHT)
-                paint_track_title(painter, title, track, palette)
+                paint_track_title(painter, axes.area, track, palette)
                 with saved(painter):
                     self._paint_track(painter, axes, track, palette)
-            xs = [axes.at(year, 0).x() for year in self.chart.treatment_years]
-            paint_treatments(painter, room, xs, [text for _, text in self.chart.treatments], palette)
+            paint_treatments(painter, room, axes, self.chart, palette)
 
     def _paint_track(self, painter: QPainter, axes: Axes, track: Track, palette: Palette) -> None:
         painter.setClipRect(axes.area)

@@ -123,12 +123,8 @@ def overview_row(series: FieldSeries, visit: SeriesVisit) -> tuple[Facts, list[P
     if visit.change:
         plots.append(change_map(visit.change, series.grid, eye, Panel("Change", eye)))
     elif has_retest_limits(series.grid, series.scale):
-        plots.append(
-            Message(
-                Panel("Change", eye),
-                "Not judged" if visit.role is SeriesRole.FOLLOW_UP else visit.role.value.capitalize(),
-            )
-        )
+        text = "Not judged" if visit.role is SeriesRole.FOLLOW_UP else visit.role.value.capitalize()
+        plots.append(Message(Panel("Change", eye), text))
     return facts, plots
 
 

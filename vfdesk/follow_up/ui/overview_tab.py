@@ -83,7 +83,7 @@ class OverviewTab(PatientTab):
             session.models.get(LibraryEstimator),
             session.models.get(LibraryForecaster),
             chart,
-            dt.date.today(),
+            eyes,
         )
         session.tasks.run(work, lambda whole: self._show(chart, whole, True), owner=self, channel=self)
 

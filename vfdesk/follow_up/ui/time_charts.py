@@ -11,11 +11,13 @@ from PySide6.QtWidgets import QToolTip
 from vfdesk.exams.tracks import Stroke, Track, TrackReading, Tracks, on_axis, time_range
 from vfdesk.exams.wording import number
 from vfdesk.follow_up.plots.overview import (
-    TITLE_HEIGHT,
+    charts_area,
     paint_remark,
     paint_track_title,
     paint_treatments,
     stroke_pen,
+    track_area,
+    track_axes,
 )
 from vfdesk.plots.chart_axes import Axes
 from vfdesk.plots.palette import faded
@@ -54,7 +56,7 @@ class _Chart:
 
 
 class TimeCharts(GraphView):
-    pointed = Signal(object)  # at that year, or None
+    pointed = Signal(object)  # the year under the pointer, or None
 
     def __init__(self, session: Session, most_tracks: int) -> None:
         self.chart = Tracks(dated=False)
@@ -80,8 +82,8 @@ class TimeCharts(GraphView):
             leader._others.append(follower)
             leader.pointed.connect(follower._show_crosshair)
 
-    def show_tracks(self, panel: Panel, chart: Tracks, beside: Sequence[Tracks] = ()) -> None:
-        self.chart, home = chart, time_range([chart, *beside])
+    def show_tracks(self, panel: Panel, chart: Tracks, linked: Sequence[Tracks] = ()) -> None:
+        self.chart, home = chart, time_range([chart, *linked])
         for place, each in enumerate(self._charts):
             each.box.setVisible(place < len(chart.tracks))
         for each, track in zip(self._charts, chart.tracks, strict=False):
@@ -99,17 +101,8 @@ class TimeCharts(GraphView):
         return bool(self.chart.tracks)
 
     def arrange(self) -> None:
-        area = self._area()
-        height = area.height() / max(len(self.chart.tracks), 1)
         for place, each in enumerate(self._charts):
-            each.box.setGeometry(
-                QRectF(
-                    area.x(),
-                    area.y() + place * height + TITLE_HEIGHT,
-                    area.width(),
-                    height - TITLE_HEIGHT - 2,
-                )
-            )
+            each.box.setGeometry(track_area(self._area(), self.chart, place))
 
     def recolour(self) -> None:
         for each in self._charts:
@@ -144,16 +137,14 @@ class TimeCharts(GraphView):
             axes = self._axes(place)
             ticks = self.chart.year_ticks(*self.years, int(axes.area.width() / 44))
             axes.paint(painter, self.colours, ticks if track is self.chart.tracks[-1] else [])
-            title = QRectF(axes.area.x(), axes.area.top() - TITLE_HEIGHT, axes.area.width() + 8, TITLE_HEIGHT)
-            paint_track_title(painter, title, track, self.colours)
+            paint_track_title(painter, axes.area, track, self.colours)
             paint_remark(painter, axes.area, track, self.colours)
 
     def drawForeground(self, painter: QPainter, _rect: QRectF) -> None:
         if not self.has_picture():
             return
         area, axes = self._area(), self._axes(0)
-        xs = [axes.at(year, 0).x() for year in self.chart.treatment_years]
-        paint_treatments(painter, area, xs, [text for _, text in self.chart.treatments], self.colours)
+        paint_treatments(painter, area, axes, self.chart, self.colours)
         if self.is_on_screen:
             if self._crosshair_year is not None:
                 x = axes.at(self._crosshair_year, 0).x()
@@ -196,9 +187,8 @@ class TimeCharts(GraphView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}.get(event.key())
         if step and self.has_picture():
-            years = sorted({self._year_of(each) for track in self.chart.tracks for each in track.readings})[
-                ::step
-            ]
+            readings = (each for track in self.chart.tracks for each in track.readings)
+            years = sorted(set(map(self._year_of, readings)), reverse=step < 0)
             now = -step * np.inf if self._crosshair_year is None else self._crosshair_year
             self._point_at(next((year for year in years if step * (year - now) > 0), years[-1]))
         elif event.text() in ("+", "=", "-"):
@@ -224,12 +214,10 @@ class TimeCharts(GraphView):
             view.redraw()
 
     def _area(self) -> QRectF:
-        return self.room().adjusted(26, 12 * bool(self.chart.treatments), -6, -14)
+        return charts_area(self.room(), self.chart)
 
     def _axes(self, place: int) -> Axes:
-        track = self.chart.tracks[place]
-        ends = track.value_range[:: -1 if track.rises_with_loss else 1]
-        return Axes(self._charts[place].box.geometry(), *self.years, *ends)
+        return track_axes(self._charts[place].box.geometry(), self.chart.tracks[place], self.years)
 
     def _year_of(self, reading: TrackReading) -> float:
         return float(on_axis(np.array(reading.when.axis_years), self.chart.dated))

@@ -14,6 +14,7 @@ from vfdesk.modelling.training.field_pairs import Pairs
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.recipe import SEVERE_MS_DB
 from vfdesk.perimetry.grids import Flags, Floats, Indices, hemifield_weights
+from vfdesk.perimetry.logistic import sigmoid
 from vfdesk.perimetry.severity import BANDS, band_of
 
 BASELINE_NAME = "the training set's median field"
@@ -103,7 +104,7 @@ def _shape(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
             figures[f"{name}_found"] = mean(clear & (sign * estimated_db > 0)) / mean(clear)
     (share, sharpness), usual_db = pairs.answers["sides"].T, usual_side_db(grid)
     margin_db = share * (pairs.answers["high_db"] - pairs.answers["low_db"]).mean(axis=1)
-    chance = 0.5 - 0.5 * np.tanh(sharpness * (estimated_db - usual_db) / margin_db / 2)
+    chance = sigmoid(-sharpness * (estimated_db - usual_db) / margin_db)
     figures["side_brier"] = mean((chance - (measured_db < usual_db)) ** 2)
     figures["hemifield_coverage"] = mean(np.abs(measured_db - estimated_db) <= margin_db)
     return bootstrap.entries(figures)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.scan import Infrared, Scan, ScanPattern
 from vfdesk.perimetry.grids import Floats
-from vfdesk.phrases import phrase
 from vfdesk.plots.oct.marks import WHITE, Mark, grey_image, paint_simulated, paint_tag, stroke
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel
@@ -113,11 +112,8 @@ class InfraredPlot:
         start = area.bottomLeft() + QPointF(12, -10)
         end = start + QPointF(length_mm * area.width() / width_mm, 0)
         stroke(painter, [start, end], WHITE, 2)
-        paint_tag(
-            painter,
-            end + QPointF(28, 0),
-            phrase("{}{:g} mm", "≈ " if self.scan.nominal_width else "", length_mm),
-        )
+        about = "≈ " if self.scan.nominal_width else ""
+        paint_tag(painter, end + QPointF(28, 0), f"{about}{length_mm:g} mm")
 
 
 def _points(path: Floats) -> list[QPointF]:

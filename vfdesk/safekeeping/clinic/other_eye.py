@@ -14,12 +14,13 @@ from vfdesk.phrases import phrase
 
 def is_in_right_eye_form(library: Library, exam: Examination) -> bool:
     """Whether its points came from a table, which does not say where the device printed them."""
-    if not kind_of_exam(exam).is_perimetry or not exam.source.place.startswith("row"):
+    if not kind_of_exam(exam).is_perimetry or not exam.source.place:  # typed in, or a file's only test
         return False
-    if exam.source.original is None:
+    if exam.source.original is None:  # nothing shows any more that it was a perimeter's own file
         return True
     path = library.originals.path(exam.source.original)
-    return kind_of(path) is FileKind.WORKBOOK or not eyesuite_delimiter(read_text(path))
+    kind = kind_of(path)
+    return kind is FileKind.WORKBOOK or (kind is FileKind.OTHER and not eyesuite_delimiter(read_text(path)))
 
 
 def as_other_eye(library: Library, exam: Examination, only_label: bool) -> Content:
@@ -29,7 +30,9 @@ def as_other_eye(library: Library, exam: Examination, only_label: bool) -> Conte
         if only_label:
             return content
         raise RefusalError(
-            "It came from a table in right-eye form, which does not say where the points were printed",
+            "It came from a table in right-eye form, which does not say where the points were printed"
+            if exam.source.original
+            else "Its file is no longer in the library, and may have been a table in right-eye form",
             "Compare it with the printout, and confirm that only the table's eye was wrong (--only-label)",
         )
     if isinstance(exam, StoredScan) and _states_its_eye(library, exam):

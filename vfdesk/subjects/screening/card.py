@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats
+from vfdesk.perimetry.logistic import sigmoid
 from vfdesk.perimetry.norms import LEVELS_PERCENT, NORMAL_LEVEL
 
 MAP_LEVELS = np.array([*LEVELS_PERCENT, NORMAL_LEVEL])  # a map's classes, the deepest first
@@ -101,7 +102,7 @@ class ScreeningCalibration(BaseModel, frozen=True):
             "values": values,
             "low": np.clip(values - found["below"] * self.below_factors, *_bounds(outputs)),
             "high": np.clip(values + found["above"] * self.above_factors, *_bounds(outputs)),
-            "chances": (1 + np.tanh(logits / 2)) / 2,
+            "chances": sigmoid(logits),
         }
 
 

@@ -66,18 +66,14 @@ def _field_track(overview: EyeOverview, series: FieldSeries) -> Track:
         ]
         return Track("MD" + " (− is loss)" * (series.scale is Scale.OCTOPUS), "dB", 10, readings, {})
     lines = trend_line(index.trend)
-    counted = np.array([(each.when.axis_years, each.value) for each in readings if each.counted]).reshape(
-        -1, 2
-    )
-    if overview.summary.is_worsening and (trend := index.trend or fit_trend(*counted.T)):
+    counted = np.array([(each.when.axis_years, each.value) for each in readings if each.counted])
+    if overview.summary.is_worsening and (trend := index.trend or fit_trend(*counted.reshape(-1, 2).T)):
         years = trend.years.max() + np.linspace(0, _AHEAD_YEARS, 13)
         lines[Stroke.PROJECTION] = years, trend.line(years)[0].clip(-_DEEPEST_DB, _DEEPEST_DB)
     if overview.outlook:
         fan = fan_of(series, index, overview.outlook)
         near = fan.axis_years <= fan.axis_years[0] + _AHEAD_YEARS
-        lines[Stroke.FORECAST], band = (
-            (fan.axis_years[near], fan.values[2, near]),
-            fan.values[[0, -1]][:, near],
-        )
+        lines[Stroke.FORECAST] = fan.axis_years[near], fan.values[2, near]
+        band = fan.values[[0, -1]][:, near]
         remark = "the forecast may be too hopeful" * fan.discounts_loss
     return Track(index.name, index.unit, 10, readings, lines, remark, band, index.rises_with_loss)

@@ -1,13 +1,15 @@
 """What the Overview holds of each eye."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from vfdesk.clinic.summary import EyeSummary, summarise
+from vfdesk.clinic.summary import EyeSummary, summarise, with_latest_verdict
 from vfdesk.clinic.visits import EyeVisit, eye_visit, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.library.kinds.table import by_chart_attribute
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart
 from vfdesk.subjects.forecast.results import Outlook
@@ -42,13 +44,17 @@ def measured_overview(library: Library, chart: Chart, today: dt.date | None) -> 
 
 
 def whole_overview(
-    estimator: "LibraryEstimator", forecaster: "LibraryForecaster", chart: Chart, today: dt.date | None
+    estimator: "LibraryEstimator",
+    forecaster: "LibraryForecaster",
+    chart: Chart,
+    measured: Sequence[EyeOverview],
 ) -> list[EyeOverview]:
     from vfdesk.estimates.clinic.visits import can_estimate, estimate_for_verdicts, estimate_visit
 
     estimate_for_verdicts(estimator, chart)
     found = []
-    for each in measured_overview(estimator.library, chart, today):
+    for each in measured:
+        each = replace(each, summary=with_latest_verdict(estimator.library, chart, each.summary))
         try:
             if each.visit and can_estimate(chart, each.visit):
                 each = replace(each, result=estimate_visit(estimator, chart, each.visit))
@@ -76,7 +82,9 @@ def chart_until(chart: Chart, when: VisitTime) -> Chart:
     def was_known(its: VisitTime) -> bool:
         return (gap_years := years_between(its, when)) is not None and gap_years >= 0
 
-    names = ("photographs", "fields", "treatments", "scans", "stated_rnfl", "screenings", "acuities")
-    kept = {name: tuple(each for each in getattr(chart, name) if was_known(each.when)) for name in names}
-    histories = {key: history for key, history in chart.histories.items() if was_known(key[1])}
-    return replace(chart, histories=histories, **kept)  # type: ignore[arg-type]
+    return replace(
+        chart,
+        histories={(eye, then): each for (eye, then), each in chart.histories.items() if was_known(then)},
+        treatments=tuple(each for each in chart.treatments if was_known(each.when)),
+        **by_chart_attribute(each for each in chart.examinations if was_known(each.when)),
+    )

@@ -21,11 +21,9 @@ def md_text(summary: EyeSummary) -> str:
     """By the sign that this perimeter's users read. Empty without an MD."""
     if summary.md_db is None:
         return ""
-    return (
-        phrase("Mean defect {} dB", number(-summary.md_db, 1))
-        if _is_octopus(summary)
-        else f"MD {number(summary.md_db, 1)} dB"
-    )
+    if _is_octopus(summary):
+        return phrase("Mean defect {} dB", number(-summary.md_db, 1))
+    return f"MD {number(summary.md_db, 1)} dB"
 
 
 def rate_text(summary: EyeSummary, trend: Trend) -> str:
@@ -34,9 +32,9 @@ def rate_text(summary: EyeSummary, trend: Trend) -> str:
 
 def pressure_text(summary: EyeSummary) -> str:
     iop, target_mmhg = summary.iop, summary.target_iop_mmhg
-    method = phrase(", {}", iop.method.value) if iop and iop.method else ""
+    taken = joined(", ", (str(iop.when), iop.method.value)) if iop and iop.method else iop and iop.when
     parts = (
-        iop and phrase("IOP {:g} mmHg ({}{})", iop.mmhg, iop.when, method),
+        iop and phrase("IOP {:g} mmHg ({})", iop.mmhg, taken),
         target_mmhg and phrase("target {:g} mmHg", target_mmhg),
     )
     return joined(", ", (part for part in parts if part))
@@ -46,8 +44,8 @@ def rnfl_text(summary: EyeSummary) -> str:
     if not summary.rnfl:
         return ""
     first, last = summary.rnfl[0], summary.rnfl[-1]
-    since = phrase(", from {:.0f} µm ({})", first.rnfl.mean_um, first.when) * (first is not last)
-    return f"RNFL {last.rnfl.mean_um:.0f} µm ({last.when}){since}"
+    now = f"RNFL {last.rnfl.mean_um:.0f} µm ({last.when})"
+    return now if first is last else phrase("{}, from {:.0f} µm ({})", now, first.rnfl.mean_um, first.when)
 
 
 def eye_lines(overview: EyeOverview) -> list[Line]:
@@ -59,11 +57,8 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
         lines.append(Line(phrase("Staged {}", summary.stage.reason), Tone.ASIDE))
     if summary.md_rate:
         lines.append(Line(phrase("Rate {}", rate_text(summary, summary.md_rate))))
-        lines += (
-            [Line(phrase("Recent rate {}", rate_text(summary, recent)))]
-            if recent and recent is not summary.md_rate
-            else []
-        )
+        if recent and recent is not summary.md_rate:
+            lines.append(Line(phrase("Recent rate {}", rate_text(summary, recent))))
     elif summary.series:
         lines.append(Line(phrase("A rate needs {} tests over {:g} years", MIN_TESTS, MIN_YEARS), Tone.ASIDE))
     lines += [
@@ -77,12 +72,8 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
             is_alerted = any(each.text == verdict.sentence for each in summary.alerts)
             lines.append(Line(verdict.advice if is_alerted else verdict.text, Tone.ESTIMATE))
         else:
-            lines.append(
-                Line(
-                    phrase("Estimate: {}; {}", loss_text(result.analysed), stage_text(result.analysed)),
-                    Tone.ESTIMATE,
-                )
-            )
+            text = phrase("Estimate: {}; {}", loss_text(result.analysed), stage_text(result.analysed))
+            lines.append(Line(text, Tone.ESTIMATE))
             if result.estimate.sides:
                 lines.append(Line(phrase("Worse hemifield: {}", sides_text(result.analysed)), Tone.ESTIMATE))
             if chance := result.estimate.glaucoma:
@@ -91,7 +82,7 @@ def eye_lines(overview: EyeOverview) -> list[Line]:
     care = (summary.diagnosis and summary.diagnosis.label, joined(", ", summary.current_drops))
     review = phrase("Next review {}", summary.next_review) if summary.next_review else ""
     raised = {each.code for each in summary.alerts}  # these give their own figures
-    pressure = pressure_text(summary) * (AlertCode.IOP_ABOVE_TARGET not in raised)
-    rnfl = rnfl_text(summary) * (AlertCode.RNFL_THINNING not in raised)
+    pressure = "" if AlertCode.IOP_ABOVE_TARGET in raised else pressure_text(summary)
+    rnfl = "" if AlertCode.RNFL_THINNING in raised else rnfl_text(summary)
     lines.append(Line(joined(" · ", filter(None, (pressure, rnfl, *care, review)))))
     return [line for line in lines if line.text]

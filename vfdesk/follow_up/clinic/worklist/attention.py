@@ -1,16 +1,15 @@
 """Who needs attention: each patient's alerts, the order of urgency, and the list's filters."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from pydantic import FiniteFloat, TypeAdapter
 
 from vfdesk.clinic.alerts.care import overdue_after
 from vfdesk.clinic.care import last_seen, next_review
 from vfdesk.clinic.progress import Progress, unwatched
-from vfdesk.clinic.summary import EyeSummary, summarise
+from vfdesk.clinic.summary import EyeSummary, as_of, summarise
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.clinic.visits import estimate_for_verdicts
 from vfdesk.exams.alerts import AlertCode, EyeAlert
@@ -80,15 +79,25 @@ def mark_seen(library: Library, patient_key: int, alerts: Iterable[PatientAlert]
 
 
 def attention_of(
-    estimator: LibraryEstimator, patients: Iterable[Patient], today: dt.date, progress: Progress = unwatched
+    estimator: LibraryEstimator,
+    patients: Iterable[Patient],
+    today: dt.date,
+    progress: Progress = unwatched,
+    on_summary: Callable[[Chart, Mapping[Eye, EyeSummary]], None] | None = None,
 ) -> dict[int, Attention]:
-    """By the patient's key."""
+    """Each patient's attention, by their key. `on_summary` is told of each chart that the cache lacked."""
     library = estimator.library
-    remembered = FigureCache(
-        "urgency", _STORED, partial(_in_the_end, estimator), _unjudged, reads_estimates=True
-    )
-    found, filed = remembered.of(library, (p.key for p in patients), progress), library.audit.filed_on(today)
-    return {key: _as_of(today, each, key in filed) for key, each in found.items()}
+
+    def work_out(chart: Chart) -> Attention:
+        estimate_for_verdicts(estimator, chart)
+        summaries = summarise(library, chart, today)
+        if on_summary:
+            on_summary(chart, summaries)
+        return _for_any_day(chart, summaries)
+
+    cache = FigureCache("urgency", _STORED, work_out, _unjudged, reads_estimates=True)
+    found, filed = cache.of(library, (p.key for p in patients), progress), library.audit.filed_on(today)
+    return {key: _on_day(today, each, key in filed) for key, each in found.items()}
 
 
 def listed_patients(
@@ -100,10 +109,9 @@ def listed_patients(
     return sorted(kept, key=lambda p: attention.get(p.key, unknown).urgency) if by_urgency else kept
 
 
-def _in_the_end(estimator: LibraryEstimator, chart: Chart) -> Attention:
-    """As if the review were long overdue, so that what is remembered holds on any day."""
-    estimate_for_verdicts(estimator, chart)
-    summaries = summarise(estimator.library, chart, dt.date.max)
+def _for_any_day(chart: Chart, summaries: Mapping[Eye, EyeSummary]) -> Attention:
+    """Includes the overdue alert even before it is due, so that the cached entry holds on any day."""
+    summaries = {eye: as_of(dt.date.max, chart, each) for eye, each in summaries.items()}
     worst_md_db = min((each.md_db for each in summaries.values() if each.md_db is not None), default=0.0)
     seen = last_seen(chart)
     return Attention(patient_alerts(summaries), worst_md_db, seen, overdue_after(next_review(chart), seen))
@@ -113,7 +121,7 @@ def _unjudged(problem: str) -> Attention:
     return Attention(problem=problem)
 
 
-def _as_of(today: dt.date, attention: Attention, was_filed: bool) -> Attention:
+def _on_day(today: dt.date, attention: Attention, was_filed: bool) -> Attention:
     is_overdue = attention.overdue_after is not None and today > attention.overdue_after
     alerts = tuple(
         each for each in attention.alerts if is_overdue or each.alert.code is not AlertCode.OVERDUE

@@ -41,6 +41,9 @@ class Standing:
     reason: str  # what the figure rests on, or why there is none
 
 
+_STORED = TypeAdapter(dict[str, Standing])
+
+
 def _without(reason: str) -> Standing:
     return Standing(None, "", reason)
 
@@ -80,18 +83,13 @@ class Standings:
         found = [outlook for outlook in outlooks if isinstance(outlook, Outlook)]
         if latest := max(found, key=lambda outlook: time_order(outlook.main.last.when), default=None):
             forecast, field = latest.main, latest.main.last.measured
-            tests = phrase("{} tests to", len(forecast.tests)) if forecast.tests[1:] else "1 test of"
+            change, ahead = number(latest.network_change_db, 1, sign="+"), forecast.estimate.years_ahead
+            count, when = len(forecast.tests), forecast.last.when
+            tests = phrase("{} tests to {}", count, when) if count > 1 else phrase("1 test of {}", when)
             yield Standing(
                 -latest.network_change_db,
-                phrase("{} {} dB in ", eye.value, number(latest.network_change_db, 1, sign="+"))
-                + years_text(forecast.estimate.years_ahead),
-                phrase(
-                    "Forecast {} {} MS, from {} {}",
-                    field.scale.value,
-                    field.grid.name,
-                    tests,
-                    forecast.last.when,
-                ),
+                phrase("{} {} dB in {}", eye.value, change, years_text(ahead)),
+                phrase("Forecast {} {} MS, from {}", field.scale.value, field.grid.name, tests),
             )
 
     def _gaps(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
@@ -115,16 +113,13 @@ class Standings:
         yield Standing(verdict.surprise, figure, phrase("{} Test of {}", verdict.sentence, field.when))
 
 
-_STORED = TypeAdapter(dict[str, Standing])
-
-
 def all_standings(
     library: Library, estimator: LibraryEstimator, order: Order, progress: Progress = unwatched
 ) -> dict[int, Standing]:
     """By the patient's key."""
     work_out = partial(Standings(library, estimator).of, order=order)
-    remembered = FigureCache(order, _STORED, work_out, partial(Standing, None, ""))
-    return remembered.of(library, [patient.key for patient in library.patients.search()], progress)
+    cache = FigureCache(order, _STORED, work_out, partial(Standing, None, ""))
+    return cache.of(library, [patient.key for patient in library.patients.search()], progress)
 
 
 def ranked(patients: Sequence[Patient], standings: Mapping[int, Standing]) -> list[Patient]:

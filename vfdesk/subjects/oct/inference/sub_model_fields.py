@@ -9,6 +9,7 @@ from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.backend import Array
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.logistic import sigmoid
 from vfdesk.subjects.oct.results import Fusion
 
 IMAGE, OCT = "image", "oct"  # the keys of a card's `sources`
@@ -32,7 +33,7 @@ class Opinions:
 
 
 def choice_of(logits: Array) -> Floats:
-    return 0.5 + 0.5 * np.tanh(logits.astype(float) / 2)
+    return sigmoid(logits.astype(float))
 
 
 def source_bundle(bundle: Bundle, source: str, kind: Kind) -> Bundle:

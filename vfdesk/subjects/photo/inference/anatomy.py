@@ -19,6 +19,7 @@ from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.backend import Array, Backend, open_backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Serving
+from vfdesk.perimetry.logistic import sigmoid
 from vfdesk.phrases import phrase
 
 # The least that a photograph may be reduced to when it is decoded.
@@ -48,7 +49,7 @@ class FoundDisc:
 def outline_maps(backend: Backend, planes: Array) -> Array:
     """Gives each pixel's probability of lying in the disc, and of lying in the cup."""
     upright, turned = backend.run("outlines", np.stack([planes, planes[:, ::-1]]))
-    return 0.5 + 0.5 * np.tanh((upright + turned[:, ::-1]) / 4)
+    return sigmoid((upright + turned[:, ::-1]) / 2)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ import numpy as np
 from vfdesk.modelling.architecture import Architecture, half_weights
 from vfdesk.modelling.backend import Array, Backend
 from vfdesk.perimetry.grids import Floats, Grid, upside_down_order
+from vfdesk.perimetry.logistic import sigmoid
 
 Halves = Mapping[str, Array]  # by view: 2 × cases × (upper, lower) × channels
 
@@ -22,7 +23,7 @@ _HEALTHY_LIFT_DB = 1.5
 
 def healthy_lift_db(glaucoma_logits: Floats) -> Floats:
     """Gives how much each case's field is raised for looking healthy: cases × 1."""
-    return _HEALTHY_LIFT_DB * (0.5 - 0.5 * np.tanh(glaucoma_logits / 2))[:, None]
+    return _HEALTHY_LIFT_DB * sigmoid(-glaucoma_logits)[:, None]
 
 
 def pooled(cells: Array) -> Array:
