@@ -1,4 +1,4 @@
-"""An Octopus file's normal values depend only on the pattern and the age, so they serve for a while."""
+"""Chooses each field's normal values, analyses it, and says what could not be done."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -54,7 +54,7 @@ class FieldCase:
 
 @dataclass(frozen=True, slots=True)
 class _Choice:
-    """Equal for cases that can be analysed as one batch."""
+    """The normal values chosen for a case. Cases with equal choices are analysed as one batch."""
 
     grid: Grid
     scale: Scale
@@ -69,7 +69,7 @@ def analyse_tests(
     borrowed: Sequence[BorrowedNormals | None] | None = None,
     known_ages_years: Sequence[float | None] | None = None,
 ) -> list[AnalysedTest]:
-    """In the order given. `borrowed` and `known_ages_years` have one entry for each test."""
+    """Keeps the tests' order. `borrowed` and `known_ages_years` have one entry for each test."""
     stated = tests
     tests = list(map(_at_age, stated, known_ages_years)) if known_ages_years else stated
     cases = [
@@ -99,7 +99,7 @@ def _at_age(test: FieldTest, known_years: float | None) -> FieldTest:
 def analyse_cases(
     cases: Sequence[FieldCase], clinic_norms: Sequence[Norms]
 ) -> list[tuple[FieldAnalysis, str, tuple[str, ...]]]:
-    """Each with the name of its normal values, and its notes."""
+    """Gives each case's analysis, the name of its normal values, and its notes."""
     batches = defaultdict(list)
     at_hand = tuple(clinic_norms)
     for place, case in enumerate(cases):
@@ -187,7 +187,10 @@ def borrowed_normals(
     same_eye: Iterable[tuple[VisitTime, FieldTest]],
     years_ahead: float = 0.0,
 ) -> BorrowedNormals | None:
-    """From the eye's test of that kind that is nearest in time, if it is near enough."""
+    """Takes the normal values of the eye's nearest test of that kind, if it is near enough in time.
+
+    An Octopus file's normal values depend only on the pattern and the age.
+    """
     offers = [
         (
             abs(then.axis_years - when.axis_years - years_ahead),

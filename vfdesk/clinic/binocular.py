@@ -21,7 +21,7 @@ class Binocular:
 
 
 def binocular_at(chart: Chart, when: VisitTime) -> Binocular:
-    """From the pair of one kind that is nearest to the visit. A 10-2 comes second."""
+    """Merges the two eyes' tests of one kind that are nearest to the visit. A 10-2 is the last choice."""
     right, left = (
         [
             (gap_years, stored.when, analysed_field(stored.test.field))

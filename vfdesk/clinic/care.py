@@ -42,7 +42,7 @@ def diagnosis(chart: Chart, eye: Eye) -> Diagnosis | None:
 
 
 def current_drops(chart: Chart, eye: Eye) -> tuple[str, ...]:
-    """Those started and not stopped since."""
+    """The drops that were started and not stopped since."""
     drops: dict[str, str] = {}
     for therapy in (each.therapy for each in chart.treatments if each.eye is eye):
         if therapy.kind is TreatmentKind.DROPS_STARTED:
@@ -53,13 +53,13 @@ def current_drops(chart: Chart, eye: Eye) -> tuple[str, ...]:
 
 
 def last_seen(chart: Chart) -> dt.date | None:
-    """The latest examination or pressure."""
+    """The date of the latest examination or pressure."""
     visits = [*chart.visits(), *(when for when, history in _histories(chart) if history.iop_mmhg)]
     return max((when.date for when in visits if when.date), default=None)
 
 
 def next_review(chart: Chart) -> dt.date | None:
-    """The one that was set last, until the patient has come for it. Of two eyes' dates, the earlier."""
+    """The review that was set last, until the patient has come for it. The earlier eye's date counts."""
     planned = [(when, h.next_review) for when, h in _histories(chart) if h.next_review]
     if not planned:
         return None

@@ -37,7 +37,10 @@ def analyse_in_chart(
     age_years: float | None,
     kind: FieldKind | None = None,
 ) -> AnalysedEstimate:
-    """`when` and `age_years` are those of the estimate's inputs. Without a `kind`, it is the eye's usual."""
+    """Analyses an estimate in `kind`, or else in the kind of field that the eye is tested with.
+
+    `when` and `age_years` are those of the estimate's inputs.
+    """
     kind = kind or _measured_kind(library, chart, eye, when)
     return analyse_estimate(
         estimate,
@@ -48,7 +51,7 @@ def analyse_in_chart(
 
 
 def _measured_kind(library: Library, chart: Chart, eye: Eye, when: VisitTime) -> FieldKind | None:
-    """That of the eye's nearest test, else of the other eye's, else the clinic's commonest."""
+    """The kind of the eye's nearest test, else of the other eye's, else the clinic's commonest."""
     own = nearest([field for field in chart.fields if field.eye is eye], when)
     if stored := own or nearest(chart.fields, when):
         return stored.test.grid, stored.test.scale
@@ -60,7 +63,7 @@ def _tests_of(chart: Chart, eye: Eye) -> list[tuple[VisitTime, FieldTest]]:
 
 
 def series_in_chart(library: Library, chart: Chart) -> list[FieldSeries]:
-    """Of both eyes. The longest series comes first."""
+    """Both eyes' series, the longest first."""
     visits = [
         Visit(
             field.key,
@@ -78,7 +81,7 @@ def series_in_chart(library: Library, chart: Chart) -> list[FieldSeries]:
 
 
 def series_of_eye(library: Library, chart: Chart, eye: Eye) -> list[FieldSeries]:
-    """The longest series comes first. Its alerts know nothing of the other eye: see `series_in_chart`."""
+    """One eye's series, the longest first. Unlike `series_in_chart`, its alerts ignore the other eye."""
     return series_in_chart(library, replace(chart, fields=tuple(f for f in chart.fields if f.eye is eye)))
 
 

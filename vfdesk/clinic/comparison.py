@@ -1,4 +1,4 @@
-"""An estimate beside a measured field."""
+"""Compares an estimate with a measured field."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class ComparedTest:
-    """The test that an estimate is shown beside."""
+    """The test that an estimate is compared with, and whether the two agree."""
 
     field: StoredField
     test: AnalysedTest
@@ -43,14 +43,17 @@ class ComparedTest:
 def compared_test(
     library: Library, chart: Chart, field: StoredField, estimated: AnalysedEstimate, when: VisitTime
 ) -> ComparedTest:
-    """`when` is the time of the estimate's inputs."""
+    """Analyses the test and judges it against the estimate, whose inputs are of the time `when`."""
     [test], gap_years = analyse_stored(library, chart, [field]), years_between(when, field.when)
     gap_years = None if gap_years is None else gap_years - estimated.estimate.years_ahead
     return ComparedTest(field, test, verdict_on(estimated, test, gap_years))
 
 
 def compare(test: AnalysedTest, estimated: AnalysedEstimate) -> Difference | None:
-    """Of deviations where both have them, so that age does not count. None for fields of different kinds."""
+    """Subtracts a test from an estimate, or gives None if they are of different kinds.
+
+    Where both have deviations it compares those, so that age does not count.
+    """
     estimate, analysis = estimated.estimate, test.analysis
     if analysis is None:
         return None
@@ -79,7 +82,7 @@ def latest_pair(chart: Chart, eye: Eye) -> tuple[StoredField, list[Examination]]
 
 
 def latest_verdict(library: Library, chart: Chart, eye: Eye) -> Verdict | None:
-    """From the estimates that the library keeps, so it runs no model."""
+    """Judges the eye's latest pair by the estimates that the library keeps, so it runs no model."""
     if (pair := latest_pair(chart, eye)) is None:
         return None
     field, sources = pair

@@ -15,7 +15,7 @@ _IDENTITY = Identity("DEMONSTRATION", "Demonstration")
 
 
 def demonstration_patient(library: Library, identity: Identity, simulated: bool = False) -> Patient:
-    """Brings back the earlier one, if there was one."""
+    """Adds a demonstration patient, or brings back the earlier one with that ID."""
     patient = library.patients.with_ids([identity.patient_id]).get(identity.patient_id)
     if patient is None:
         return library.patients.add(identity, demonstration=True, simulated=simulated)

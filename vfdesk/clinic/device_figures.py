@@ -45,7 +45,7 @@ def with_device_figures(computed: AnalysedTest, wanted: Collection[Figure] = tup
 
 
 def with_common_figures(series: Sequence[AnalysedTest]) -> list[AnalysedTest]:
-    """A figure is the perimeter's in all of a series or in none, lest a change of norms pass for a trend."""
+    """Keeps only the perimeter's figures that all the tests have, or new norms could pass for a trend."""
     held = [set(test.from_device) for test in series if test.analysis]
     shared = set(Figure).intersection(*held)
     mixed = [figure for figure in Figure if figure not in shared and any(figure in each for each in held)]
@@ -57,7 +57,7 @@ def with_common_figures(series: Sequence[AnalysedTest]) -> list[AnalysedTest]:
 
 
 def _on_series_grid(analysed: AnalysedTest) -> AnalysedTest:
-    """Only the analysed points are followed, and a 24-2C as a 24-2."""
+    """Keeps only the points that are analysed, and reduces a 24-2C to a 24-2."""
     test, analysis, grid = analysed.test, analysed.analysis, series_grid(analysed.test.grid)
     if analysis and Figure.DEVIATIONS in analysed.from_device:
         points = analysed_points(test.grid, test.scale)
@@ -77,7 +77,10 @@ def _listed(figures: Sequence[Figure]) -> str:
 
 
 def _held(figures: DeviceFigures, ours: FieldAnalysis) -> list[Figure]:
-    """An Octopus's deviations come as its normal values, which the computed analysis has used already."""
+    """The figures that the file has.
+
+    An Octopus's deviations come as normal values, which are used already.
+    """
     mapped = ours.field.scale is Scale.HUMPHREY and _covers(figures.total_deviation_db, ours)
     held = {
         Figure.MD: figures.mean_deviation_db is not None,
@@ -96,7 +99,7 @@ def _covers(values: Floats | None, ours: FieldAnalysis) -> bool:
 
 
 def _with_maps(ours: FieldAnalysis, figures: DeviceFigures, with_levels: bool) -> FieldAnalysis:
-    """A Humphrey withholds the pattern deviation of an advanced field. It then follows from the total."""
+    """Takes the perimeter's maps. A pattern deviation that a Humphrey withheld is derived from the total."""
     field, norms, regions = ours.field, ours.norms, usual_regions(ours.field.grid)
     assert figures.total_deviation_db is not None
     td_db = np.where(field.grid.blind_spot, np.nan, figures.total_deviation_db)
@@ -124,7 +127,7 @@ def _with_maps(ours: FieldAnalysis, figures: DeviceFigures, with_levels: bool) -
 
 
 def _with_indices(ours: FieldAnalysis, figures: DeviceFigures, taken: Collection[Figure]) -> FieldAnalysis:
-    """An index that comes without its level is judged by our limits."""
+    """Takes the perimeter's indices. One that comes without its level is judged by our limits."""
 
     def judged(value_db: float, limits_db: Floats | None) -> float:
         return np.nan if limits_db is None else float(levels_percent(np.array([value_db]), limits_db)[0])

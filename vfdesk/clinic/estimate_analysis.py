@@ -38,8 +38,9 @@ def analyse_estimate(
     terms: ClinicTerms = MODELS_OWN,
     borrowed: BorrowedNormals | None = None,
 ) -> AnalysedEstimate:
-    """`age_years` is the patient's, with any years ahead. It sets only the decibels on another pattern.
+    """Converts, recalibrates and analyses an estimate.
 
+    `age_years` is the patient's, with any years ahead, and sets only the decibels on another pattern.
     Deviations count from the model's own typical age, so they need no age and never improve with one.
     """
     made, own_years = estimate, estimate.normal_age_years or age_years
@@ -79,7 +80,7 @@ def analyse_estimate(
 def _converted(
     estimate: FieldEstimate, own: FieldCase, age_years: float | None, terms: ClinicTerms
 ) -> tuple[FieldEstimate, FieldCase] | None:
-    """None if it is of that kind already, or if either kind has no normal values."""
+    """Converts to the clinic's kind. None if it is of that kind, or either kind has no normal values."""
     assert terms.kind
     grid, scale = analysed_grid(*terms.kind), terms.kind[1]
     if (grid, scale) == (estimate.field.grid, estimate.field.scale):

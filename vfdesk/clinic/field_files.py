@@ -1,4 +1,4 @@
-"""Analysis and follow-up of fields straight from files, with no library."""
+"""Analyses fields straight from files, with no library."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -34,7 +34,7 @@ class AnalysedCase:
 def analyse_file(
     path: Path, clinic_norms: Sequence[Norms] = (), *, from_thresholds: bool = False
 ) -> list[AnalysedCase | Rejected]:
-    """In the file's order."""
+    """Gives each test's analysis or refusal, in the file's order."""
     name = path.name
     try:
         found = [_test_or_rejected(item, name) for item in read_file(path)]
@@ -53,7 +53,7 @@ def analyse_file(
 
 
 def person_of(identity: Identity) -> Hashable:
-    """Equal for one person's tests, also where a file has names and no IDs."""
+    """A key that is equal for one person's tests, also where a file has names and no IDs."""
     return identity.patient_id or (identity if identity.name else None)
 
 
@@ -71,7 +71,7 @@ def _test_or_rejected(item: Found, file_name: str) -> Test | Rejected:
 
 
 class _SameEye:
-    """Finds the tests of a test's own eye, each with its time, among those that have something to give."""
+    """Finds, among `givers`, the tests of the same person and eye as a test, each with its time."""
 
     def __init__(self, givers: Sequence[Test]) -> None:
         self._givers = defaultdict(list)
@@ -97,7 +97,7 @@ def _borrowed(tests: Sequence[Test]) -> list[BorrowedNormals | None] | None:
 
 
 def _known_ages_years(tests: Sequence[Test]) -> list[float | None]:
-    """From the date of birth; else, as tables often give it only once, counted from the eye's other tests."""
+    """Each test's age from the birth date, else from the eye's other tests: tables often give it once."""
     ages_years = [age_on(test.when.date, test.identity.birth_date) if test.when else None for test in tests]
     if gaps := [place for place, test in enumerate(tests) if test.content.age_years is None]:
         same_eye = _SameEye([test for test in tests if test.content.age_years is not None])

@@ -26,11 +26,11 @@ class SeriesCase:
 @dataclass(slots=True)
 class _Person:
     identity: Identity
-    visits: dict[Hashable, Visit]  # by what a repeated row would share with it
+    visits: dict[Hashable, Visit]  # keyed by `_mark`, which a repeated row shares
 
 
 def series_in_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[SeriesCase | Rejected]:
-    """Each series stands where its first row does, and each refused row in its own place."""
+    """Gives each series at the place of its first row, and each refused row in its own place."""
     cases = analyse_file(path, clinic_norms)
     people, refused = _sort_out(cases)
     refused_places = defaultdict(list)

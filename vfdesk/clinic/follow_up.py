@@ -41,7 +41,7 @@ class Visit:
 def build_series(
     visits: Sequence[Visit], treatments: Sequence[tuple[Eye, VisitTime, str]] = ()
 ) -> list[FieldSeries]:
-    """One patient's visits. Each eye, pattern, scale and sort of time is a series of its own."""
+    """Sorts one patient's visits into series, by eye, pattern, scale and whether they have dates."""
     groups = defaultdict(list)
     for visit in visits:
         test = visit.analysed.test
@@ -63,7 +63,7 @@ def build_series(
 
 
 def _by_the_same_normals(tests: list[AnalysedTest]) -> list[AnalysedTest]:
-    """If only some G tests have their perimeter's normal values, a step would pass for change."""
+    """Gives all G tests the same normal values if only some have their own: a step would pass for change."""
     names = {each.norms for each in tests if each.norms}
     if G_NORMALS_NAME not in names or len(names) == 1:
         return tests

@@ -51,7 +51,7 @@ def _spoken(letterhead: Letterhead) -> str:
 
 
 def read_logo(path: Path) -> bytes:
-    """As a PNG on white, reduced to what printing needs."""
+    """Gives the logo as a PNG on white, reduced to the size that printing needs."""
     from PIL import Image, ImageOps
 
     from vfdesk.formats.files import BoundedFile

@@ -24,7 +24,7 @@ def clinic_norms(library: Library) -> list[Norms]:
 
 
 def norms_in_use(library: Library) -> list[Norms]:
-    """One for each kind of field that has any."""
+    """The norms that judge each kind of field: the clinic's own, else the shipped ones."""
     shipped = [norms for grid in GRIDS.values() if (norms := shipped_norms(grid, grid.usual_scale))]
     return list({(norms.grid, norms.scale): norms for norms in shipped + clinic_norms(library)}.values())
 
@@ -32,7 +32,7 @@ def norms_in_use(library: Library) -> list[Norms]:
 def adopt_norms(
     library: Library, table: Path, name: str, shown: ShownSetting[list[str]] | None = None
 ) -> str:
-    """Builds and keeps them, and says what was done. They judge every later patient, so any fault refuses."""
+    """Builds and keeps norms, and says what was done. Any fault refuses: they judge every later patient."""
     if not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
         raise RefusalError(
             phrase("Norms need a name of at most {} characters", MAX_NAME_LENGTH),
@@ -57,7 +57,7 @@ def adopt_norms(
 
 
 def keep_norms(library: Library, norms: Norms, shown: ShownSetting[list[str]] | None = None) -> None:
-    """They replace any of their kind, for old tests too."""
+    """Replaces any norms of the same kind of field. Old tests are judged by the new norms too."""
     with _changing(library, shown):
         library.documents.put(_document(norms.grid, norms.scale), norms.to_json())
 

@@ -24,7 +24,7 @@ class PatientGrade:
 
 
 def patient_grades(library: Library, patient_key: int) -> list[PatientGrade]:
-    """From unmasked rounds only, oldest round first. An item without a final grade is left out."""
+    """Lists the final grades of unmasked rounds, oldest round first. Items without one are left out."""
     grades = []
     for record in library.rounds.records_with(patient_key):
         held, final = record.round, verdicts(record)
@@ -56,7 +56,7 @@ def subject_of(record: Record, item: Item) -> str:
 
 
 def grade_in_words(record: Record, item: Item, grade: int) -> str:
-    """A and B mean nothing once the pair is no longer in view."""
+    """Names the worse of a pair by its source, since A and B mean nothing outside the sitting."""
     if not record.round.protocol.is_paired or grade == SAME:
         return record.round.protocol.scale.names[grade]
     return f"Worse: {source_in_words(record, item.sources[0 if grade == A_WORSE else 1])}"

@@ -25,7 +25,7 @@ Simulated = tuple[Eye, float, FieldTest | Acuity | Scan | Pixels]
 
 
 def add_simulated(library: Library, identity: Identity, examinations: Iterable[Simulated]) -> Patient:
-    """`examinations` is drawn on only for a patient who has none yet."""
+    """Adds the patient. `examinations` is read only if the patient has none yet."""
     patient = demonstration_patient(library, identity, simulated=True)
     if not library.examinations.filings(patient.key):
         with tempfile.TemporaryDirectory() as folder:

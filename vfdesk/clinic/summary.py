@@ -31,7 +31,7 @@ _CURRENT_YEARS = 2.0  # a series that ended this long before the eye's last test
 
 @dataclass(frozen=True, slots=True, eq=False)
 class EyeSummary:
-    """Sequences are oldest first. MD and its rates are negative with loss, on either perimeter."""
+    """One eye at a glance. Sequences are oldest first, and MD and its rates are negative with loss."""
 
     eye: Eye
     series: tuple[FieldSeries, ...]  # the main one first: the current one that is not a 10-2
@@ -57,7 +57,7 @@ class EyeSummary:
 
     @property
     def md_db(self) -> float | None:
-        """The perimeter's own, for a test without points."""
+        """The latest field's MD. For a test without points, it is the perimeter's own."""
         if self.latest_field is None:
             return None
         analysed = self.latest_field.analysed
@@ -73,12 +73,12 @@ class EyeSummary:
 
     @property
     def md_rate(self) -> Trend | None:
-        """None until there are five tests over two years."""
+        """The main series' trend, or None until there are five tests over two years."""
         return self.main_series.md_rate if self.main_series else None
 
     @property
     def recent_md_rate(self) -> Trend | None:
-        """Of the last five tests, or as many as span two years. It `is` `md_rate` where those are all."""
+        """The trend of the last five tests, or as many as span two years. It may be `md_rate` itself."""
         return self.main_series.recent_md if self.main_series else None
 
     @property
@@ -101,7 +101,7 @@ class EyeSummary:
 
 
 def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye, EyeSummary]:
-    """OD, then OS, with or without records. For a chart whose dates were moved, give no `today`."""
+    """Summarises OD, then OS, with or without records. Give no `today` for a chart with moved dates."""
     every_series = series_in_chart(library, chart)
     return {
         eye: as_of(today, chart, with_latest_verdict(library, chart, _measured(chart, eye, every_series)))
@@ -202,7 +202,7 @@ def _main_first(series: Sequence[FieldSeries]) -> list[FieldSeries]:
 
 
 def _one_of_each(chart: Chart, eye: Eye, alerts: Iterable[EyeAlert]) -> tuple[EyeAlert, ...]:
-    """Where two series raise one code, the main one speaks, and news in either raises it again."""
+    """Keeps one alert for each code, in the main series' words. New data in any series raises it again."""
     by_code: dict[AlertCode, EyeAlert] = {}
     for alert in alerts:
         first = by_code.get(alert.code)

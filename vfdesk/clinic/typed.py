@@ -36,27 +36,27 @@ def visit_in_years(years: float) -> VisitTime:
 
 
 def typed_visit(text: str) -> VisitTime | None:
-    """A date, or "year 1.5" as the window itself writes a visit that has none."""
+    """Reads a date, or "year 1.5" as the window itself writes a visit that has no date."""
     if match := re.fullmatch(r"years?\s*(\S+)", text.strip(), re.IGNORECASE):
         return visit_in_years(parse_decimal(match[1]))
     return VisitTime(date) if (date := typed_date(text)) else None
 
 
 def checked_visit(chart: Chart, eye: Eye, when: VisitTime, simulated: bool = False) -> VisitTime:
-    """The visit to file under: the chart's own, where one is written the same."""
+    """Checks a typed visit, and gives the chart's own visit if one is written the same."""
     check_visit(chart.patient, chart.patient.identity, when, simulated)
     return visit_written(chart, str(when), eye) or when
 
 
 def add_once(library: Library, new: NewExamination, what: str) -> VisitTime:
-    """Gives the visit that it was filed under."""
+    """Files an examination unless the visit has it already. Returns the visit."""
     if not library.examinations.add([new])[0]:
         raise RefusalError(phrase("This visit already has {}", what), "Check the eye and the date")
     return new.when
 
 
 def typed_sensitivity_db(text: str) -> float:
-    """NaN for nothing, and −1 for not seen."""
+    """Reads one point. Empty text gives NaN, and not seen gives −1."""
     if not text.strip():
         return math.nan
     if text.replace(" ", "") in ("<", "<0", "-", "-1", "-2"):
@@ -70,7 +70,7 @@ def typed_sensitivity_db(text: str) -> float:
 
 
 def typed_field(grid: Grid, scale: Scale, texts: Sequence[str]) -> Field:
-    """`texts` follow the grid's order. Only the blind spot may stay empty."""
+    """Reads `texts` in the grid's order. Only the blind spot may stay empty."""
     values_db = [typed_sensitivity_db(text) for text in texts]
     if empty := sum(
         math.isnan(db) and not blind for db, blind in zip(values_db, grid.blind_spot, strict=True)
@@ -82,7 +82,7 @@ def typed_field(grid: Grid, scale: Scale, texts: Sequence[str]) -> Field:
 
 
 def typed_share(text: str, name: str) -> float | None:
-    """As a printout has it: 3/14, or 15%. A plain number from 1 up is a percentage."""
+    """Reads a share as a printout has it: 3/14, or 15%. A plain number from 1 up is a percentage."""
     if not (text := text.strip()) or text.lower() in MISSING | {"off"}:
         return None
     try:

@@ -20,7 +20,7 @@ _INTERVAL = re.compile(r"(?:in )?(\d{1,3}) ?(d|w|m|y)(?:ays?|eeks?|ks?|onths?|o|
 
 
 def care_visit(chart: Chart, typed: str) -> VisitTime:
-    """On the chart's own axis: a date, unless all its visits go by years."""
+    """Reads the typed time of a visit. It must be a date, unless the chart's visits go by years."""
     when, born, visits = typed_visit(typed), chart.patient.identity.birth_date, chart.visits()
     sorts = {visit.date is not None for visit in visits} or {True}
     if when is None or (when.date is not None) not in sorts:
@@ -35,7 +35,7 @@ def care_visit(chart: Chart, typed: str) -> VisitTime:
 
 
 def typed_review(text: str, visit: VisitTime) -> dt.date | None:
-    """A date, or a time from the visit, such as "6 months"."""
+    """Reads a date, or a time from the visit such as "6 months"."""
     start = visit.date or dt.date.today()
     if match := _INTERVAL.fullmatch(text.strip()):
         count, unit = int(match[1]), match[2].lower()
@@ -47,7 +47,7 @@ def typed_review(text: str, visit: VisitTime) -> dt.date | None:
 
 
 def save_care(library: Library, chart: Chart, when: VisitTime, histories: Mapping[Eye, History]) -> None:
-    """Each is the visit's history in the chart, with the changes. Both eyes are saved, or neither."""
+    """Saves both eyes' histories or neither. Each is the chart's history of the visit, as edited."""
     with library.as_one_change():
         for eye, history in histories.items():
             if history != (was := chart.histories.get((eye, when), History())):

@@ -25,7 +25,7 @@ def typed_date(text: str) -> dt.date | None:
 
 
 def with_iso_dates(text: str) -> str:
-    """For the search, which knows birth dates only as year-month-day."""
+    """Rewrites the dates in a search as year-month-day, the only form that the search knows."""
 
     def as_iso(match: re.Match[str]) -> str:
         try:

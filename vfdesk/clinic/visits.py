@@ -16,7 +16,7 @@ Exam = TypeVar("Exam", bound=Examination)
 
 @dataclass(frozen=True, slots=True)
 class EyeVisit:
-    """Where the visit lacks a photograph or a field, the nearest in time stands in, under its own date."""
+    """An eye at a visit. For a missing photograph or field, the nearest in time stands in."""
 
     eye: Eye
     when: VisitTime
@@ -35,7 +35,10 @@ def eye_visit(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int
 
 
 def nearest(exams: Sequence[Exam], when: VisitTime, preferred: Collection[int] = ()) -> Exam | None:
-    """One that was left out shows at its own visit only. A 10-2 gives way to a wider test of the same day."""
+    """The examination nearest in time.
+
+    One that was left out shows at its own visit only, and a 10-2 gives way to a wider test of the same day.
+    """
 
     def distance(exam: Exam) -> tuple[float, bool, bool, bool]:
         gap_years = years_between(when, exam.when)
@@ -52,7 +55,7 @@ def nearest(exams: Sequence[Exam], when: VisitTime, preferred: Collection[int] =
 
 
 def within(exams: Iterable[Exam], eye: Eye, when: VisitTime, years: float) -> dict[Exam, float]:
-    """The eye's that are not left out, each with its distance in years. The nearest comes first."""
+    """The eye's examinations within `years` that are not left out, nearest first, with their distances."""
     gaps_years = {
         exam: abs(gap_years)
         for exam in exams
@@ -63,12 +66,12 @@ def within(exams: Iterable[Exam], eye: Eye, when: VisitTime, years: float) -> di
 
 
 def visit_written(chart: Chart, text: str | None, eye: Eye | None = None) -> VisitTime | None:
-    """The chart's own, which may have more decimals than are written."""
+    """Finds the chart's visit that is written as `text`. Its years may have more decimals."""
     return next((visit for visit in chart.visits(eye) if str(visit) == text), None)
 
 
 def years_between(start: VisitTime, end: VisitTime) -> float | None:
-    """None when one has a date and the other only years."""
+    """The time from start to end, or None when one has a date and the other only years."""
     return end.axis_years - start.axis_years if (start.date is None) == (end.date is None) else None
 
 
@@ -92,7 +95,7 @@ def known_history(chart: Chart, eye: Eye, when: VisitTime) -> History:
 
 
 def recorded_age(chart: Chart, eye: Eye, when: VisitTime) -> float | None:
-    """From the birth date, else counted from the age in the eye's nearest field test."""
+    """The age from the birth date, else counted from the age in the eye's nearest field test."""
     born = chart.patient.identity.birth_date
     if born and when.date:
         age_years = (when.date - born).days / DAYS_PER_YEAR
@@ -105,7 +108,7 @@ def recorded_age(chart: Chart, eye: Eye, when: VisitTime) -> float | None:
 
 
 def lasting_history(chart: Chart, eye: Eye, when: VisitTime) -> History:
-    """What earlier visits said that seldom changes, to propose for this one. Never symptoms, age or IOP."""
+    """Proposes the items of earlier visits that seldom change: never symptoms, age or IOP."""
     earlier = [then for side, then in chart.histories if side is eye and (years_between(then, when) or 0) > 0]
     items: dict[str, float | str | bool] = {}
     for then in sorted(earlier, key=time_order):

@@ -43,7 +43,7 @@ def logmar_of_letters(letters: float) -> float:
 
 
 def letters_of_logmar(logmar: float) -> float:
-    """Below 0 past the chart's end, so that it can be turned back: counting fingers is −10."""
+    """Goes below 0 past the chart's end, so that it can be converted back: counting fingers is −10."""
     return _LETTERS_AT_ZERO - logmar / LOGMAR_PER_LETTER
 
 
@@ -56,7 +56,7 @@ def decimal_of_logmar(logmar: float) -> float:
 
 
 def snellen_text(logmar: float, distance: int) -> str:
-    """At 6 m or 20 ft: the nearest line, and the letters over or under it. Off the chart, in words."""
+    """Gives the nearest line at 6 m or 20 ft, with the letters over or under it; words if off the chart."""
     if round(letters_of_logmar(logmar)) < -_LETTERS_PER_LINE:
         return min(OFF_CHART_LOGMAR, key=lambda each: abs(OFF_CHART_LOGMAR[each] - logmar)).value
     missed = round(logmar / LOGMAR_PER_LETTER)
@@ -78,7 +78,7 @@ def equivalents_text(logmar: float) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Acuity:
-    """Best corrected, of one eye."""
+    """One eye's best corrected visual acuity."""
 
     logmar: float | None  # None for light perception and less
     written: str  # in the notation that it was measured in, such as "6/9-2" or "70 letters"
@@ -89,14 +89,14 @@ class Acuity:
 
     @property
     def letters(self) -> float | None:
-        """As an ETDRS chart would score it, and as models and their errors count it: 0 off the chart."""
+        """The ETDRS score, which is 0 off the chart. Models and their errors use it."""
         if self.logmar is None:
             return None
         return min(max(round(letters_of_logmar(self.logmar), 6), 0.0), MOST_LETTERS)
 
     @property
     def fingerprint(self) -> str:
-        """To the letter, so that one acuity in two notations is one examination."""
+        """Rounds to a whole letter, so that one acuity in two notations counts as one examination."""
         value = self.written if self.logmar is None else round(letters_of_logmar(self.logmar))
         return hashlib.sha256(f"acuity {value}".encode()).hexdigest()
 

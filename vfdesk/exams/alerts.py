@@ -5,7 +5,7 @@ from enum import StrEnum
 
 
 class AlertCode(StrEnum):
-    """The most urgent comes first."""
+    """The kinds of alert, the most urgent first."""
 
     CONFIRMED_LOSS = "confirmed_loss"
     SUDDEN_DROP = "sudden_drop"
@@ -25,7 +25,7 @@ class AlertCode(StrEnum):
 
     @property
     def is_urgent(self) -> bool:
-        """Sight is being lost, or the cause may lie behind the eye."""
+        """Whether sight is being lost, or the cause may lie behind the eye."""
         return self.rank <= AlertCode.FAST.rank
 
     @property
@@ -52,5 +52,5 @@ _TITLES = {
 class EyeAlert:
     code: AlertCode
     text: str
-    basis: str = ""  # names the newest data behind it: marked as seen, it returns when this changes
+    basis: str = ""  # identifies the data behind it; a seen alert returns when this changes
     seen: bool = False

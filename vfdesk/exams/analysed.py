@@ -14,7 +14,7 @@ from vfdesk.perimetry.logistic import sigmoid
 
 
 class Figure(StrEnum):
-    """What a perimeter's file may hold of its own analysis."""
+    """The parts of its own analysis that a perimeter's file may hold."""
 
     MD = "md"
     PSD = "psd"
@@ -32,19 +32,19 @@ class AnalysedTest:
     reliability_flags: tuple[str, ...]
     notes: tuple[str, ...]  # what is missing, and why
     from_device: tuple[Figure, ...] = ()  # those in `analysis` that are the perimeter's own
-    computed: "AnalysedTest | None" = None  # from the thresholds alone, where that differs
+    computed: "AnalysedTest | None" = None  # the analysis from the thresholds alone, where it differs
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class AnalysedEstimate:
-    """Its deviations and intervals are NaN for a kind of field without normal values."""
+    """An estimate with its analysis. Deviations are NaN for a kind of field without normal values."""
 
     estimate: FieldEstimate
     analysis: FieldAnalysis  # without a stage: `chances` stands in its place
     norms: str
     chances: Mapping[str, float]  # of each stage or, without normal values, each band
     notes: tuple[str, ...]  # the one that matters most comes first
-    made: FieldEstimate  # by the model, before any conversion or recalibration
+    made: FieldEstimate  # as the model made it, before any conversion or recalibration
 
     @property
     def chances_title(self) -> str:
@@ -56,7 +56,7 @@ class AnalysedEstimate:
 
     @property
     def md_quantiles_db(self) -> Floats:
-        """At `MS_QUANTILE_LEVELS`."""
+        """The quantiles of MD, at `MS_QUANTILE_LEVELS`."""
         return self.estimate.ms_quantiles_db - self.estimate.field.mean_sensitivity_db + self.analysis.md_db
 
     @property
@@ -73,12 +73,12 @@ class AnalysedEstimate:
 
     @property
     def hemifield_margin_db(self) -> float:
-        """Half of its 90% interval."""
+        """Half the width of the 90% interval of `hemifield_db`."""
         estimate = self.estimate
         return (estimate.sides or Sides()).width_share * float(np.nanmean(estimate.high_db - estimate.low_db))
 
     @property
     def superior_worse(self) -> float:
-        """The chance of it, from 2% to 98%: no calibration supports more certainty."""
+        """The chance that the superior hemifield is worse. No calibration supports more than 2% to 98%."""
         logit = -(self.estimate.sides or Sides()).sharpness * self.hemifield_db / self.hemifield_margin_db
         return float(np.clip(sigmoid(logit), 0.02, 0.98))

@@ -45,15 +45,15 @@ class Sides:
     The defaults are those of the photograph's model, and serve bundles that lack their own.
     """
 
-    width_share: float = 0.3  # of the points' mean interval: half of the difference's 90% interval
+    width_share: float = 0.3  # the difference's 90% half-width, over the points' mean interval
     sharpness: float = 3.0  # the logit that a side is the worse, for a difference of that half-width
 
 
 @dataclass(frozen=True, slots=True)
 class GlaucomaChance:
     probability: float
-    prevalence: float  # among the eyes photographed, which the probability assumes
-    threshold: float  # from which the photograph counts as suspicious
+    prevalence: float  # the share of photographed eyes that is assumed to have glaucoma
+    threshold: float  # from this probability up, the photograph counts as suspicious
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,5 +80,5 @@ class FieldEstimate:
         return float(low), float(high)
 
     def probability_ms_below(self, ms_db: float) -> float:
-        """Stays between 1% and 99%: the calibration cohort cannot support more certainty."""
+        """The chance stays between 1% and 99%: the calibration cohort cannot support more certainty."""
         return float(np.interp(ms_db, self.ms_quantiles_db, MS_QUANTILE_LEVELS))

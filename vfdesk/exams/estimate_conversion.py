@@ -1,4 +1,4 @@
-"""An estimate on another perimeter's pattern, or corrected by a clinic's own tests."""
+"""Converts an estimate to another perimeter's pattern, or corrects it by a clinic's own tests."""
 
 from dataclasses import dataclass, replace
 from statistics import NormalDist
@@ -22,7 +22,7 @@ _Z = np.array([NormalDist().inv_cdf(level) for level in MS_QUANTILE_LEVELS])
 def converted_estimate(
     estimate: FieldEstimate, own_normal_db: Floats, grid: Grid, scale: Scale, normal_db: Floats
 ) -> FieldEstimate:
-    """It crosses as deviation from normal, since two perimeters' decibels are different scales."""
+    """Converts through deviation from normal, since two perimeters' decibels are different scales."""
     own = estimate.field
     weights, errors_db = crossing_weights(own.grid, grid)
     widening = 1.0 if scale is own.scale else _OTHER_PERIMETER
@@ -52,21 +52,21 @@ def converted_estimate(
 
 
 def converted_offsets_db(offsets_db: Floats, changes_perimeter: bool) -> Floats:
-    """The quantiles of the mean, less the estimate, widened for the crossing."""
+    """Widens the offsets from the estimated mean to its quantiles, for the error that a conversion adds."""
     offsets_db = offsets_db * (_OTHER_PERIMETER if changes_perimeter else 1)
     return np.sort(np.copysign(np.hypot(offsets_db, _Z * _OTHER_POINTS_DB), offsets_db))
 
 
 @dataclass(frozen=True, slots=True)
 class Recalibration:
-    """Fitted to one clinic's pairs of estimate and test. The library stores these names."""
+    """A correction fitted to one clinic's pairs of estimate and test. The library stores these names."""
 
     source: str  # what the estimates were made from
     pattern: str
     scale: str
-    models: tuple[str, ...]  # the checksums of those whose estimates it corrects
+    models: tuple[str, ...]  # the checksums of the models whose estimates it corrects
     patients: int
-    offset_db: float  # the MD becomes this plus the slope times itself
+    offset_db: float  # corrected MD = offset_db + slope × MD
     slope: float
     md_widening: float = 1.0
     point_widening: float = 1.0

@@ -10,7 +10,7 @@ _LIKELY_SIDE = 0.75
 
 
 def loss_text(analysed: AnalysedEstimate) -> str:
-    """The mean loss with its interval, by the sign that this perimeter's users read."""
+    """States the mean loss with its interval, with the sign that this perimeter's users expect."""
     estimate, md_db, (low_db, high_db) = analysed.estimate, analysed.analysis.md_db, analysed.md_interval_db
     if not analysed.analysis.has_deviations:
         name, figures_db = "MS", (estimate.field.mean_sensitivity_db, *estimate.ms_interval_db)
@@ -22,7 +22,7 @@ def loss_text(analysed: AnalysedEstimate) -> str:
 
 
 def stage_text(analysed: AnalysedEstimate) -> str:
-    """The first stage takes in eyes without any loss."""
+    """Lists the chance of each stage. The first stage includes eyes without any loss."""
     chances = [f"{name.partition(' (')[0]} {percent(chance)}" for name, chance in analysed.chances.items()]
     return ("none or " if analysed.analysis.has_deviations else "") + joined(", ", chances)
 

@@ -22,10 +22,11 @@ class Method(StrEnum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Explanation:
-    """Each value is in dB, and positive where that part of the photograph pulls the point's estimate down.
+    """One map for each point of an estimate, in dB.
 
-    For occlusion it is how far the point rises when a square there is hidden. For a heatmap it is the share
-    of the estimate that an area the size of the disc would have.
+    A value is positive where that part of the photograph pulls the point's estimate down. For occlusion it is
+    how far the point rises when a square there is hidden. For a heatmap it is the share of the estimate that
+    an area the size of the disc would have.
     """
 
     method: Method
@@ -51,7 +52,7 @@ class Explanation:
         return self.canvas.to_photo(pixel_centres(len(map_db)).reshape(-1, 2)[np.abs(map_db).argmax()])
 
     def peak_angle_deg(self, map_db: Maps) -> float:
-        """Round the disc in either eye: 0 temporal, 90 superior, 180 nasal."""
+        """The peak's angle round the disc, the same in either eye: 0 temporal, 90 superior, 180 nasal."""
         x, y = self.peak(map_db)
         temporal, superior = (self.box.centre_x - x) * self.eye.x_sign, self.box.centre_y - y
         return float(np.degrees(np.arctan2(superior, temporal)) % 360)

@@ -14,7 +14,7 @@ from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, HIGHEST_PLAUSIBLE
 
 
 class LeftOutReason(StrEnum):
-    FALSE_POSITIVES = "false positives over 15%"  # the one that needs no person
+    FALSE_POSITIVES = "false positives over 15%"  # the only reason that the program gives by itself
     UNRELIABLE = "unreliable"
     LEARNING = "learning effect"
     ARTEFACT = "lid or lens rim artefact"
@@ -34,7 +34,7 @@ class Reliability:
 
     @property
     def is_too_low(self) -> bool:
-        """Such false positives lift the whole field, so the test counts only if a person says so."""
+        """Many false positives lift the whole field, so such a test counts only if a person says so."""
         return (self.false_positives or 0) > FALSE_POSITIVE_LIMIT
 
 
@@ -96,7 +96,7 @@ class FieldTest:
 
     @property
     def fingerprint(self) -> str:
-        """Equal for one test in any format: values to a tenth of a decibel, and no optional detail."""
+        """Is equal for one test in any format, as it hashes only the values, to a tenth of a decibel."""
         if self.field:
             values = np.where(self.field.not_seen, -1.0, self.field.db)
         else:

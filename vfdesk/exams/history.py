@@ -79,7 +79,7 @@ class Diagnosis(Enum):
 
     @property
     def for_models(self) -> "Diagnosis":
-        """Models know four answers."""
+        """The diagnosis as one of the four that models know."""
         named = (Diagnosis.NORMAL, Diagnosis.OPEN_ANGLE, Diagnosis.ANGLE_CLOSURE)
         return self if self in named else Diagnosis.OTHER
 
@@ -112,7 +112,7 @@ class IopMethod(Enum):
 
 @dataclass(frozen=True, slots=True)
 class History:
-    """None, or a finding left out, means unknown. Unknown never becomes no."""
+    """What is known of an eye at a visit. None or an absent finding means unknown, never no."""
 
     age_years: float | None = None
     iop_mmhg: float | None = None
@@ -159,7 +159,7 @@ class History:
         return {key: value for key, value in items.items() if value is not None}
 
     def chart_items(self) -> dict[str, float | str | bool]:
-        """All that is known, under the keys of `CHART_LABELS`."""
+        """Everything that is known, under the keys of `CHART_LABELS`."""
         items = {
             "diagnosis": self.diagnosis.value if self.diagnosis else None,
             "iop_method": self.iop_method.value if self.iop_method else None,

@@ -1,4 +1,4 @@
-"""Whose eye, and when."""
+"""The eye, the person and the time that an examination belongs to."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class VisitTime:
 
     @property
     def axis_years(self) -> float:
-        """A position in time. Differences mean something only between two times of the same sort."""
+        """A position in time. Subtract only two dates, or two times that are both in years."""
         if self.date is not None:
             return self.date.toordinal() / DAYS_PER_YEAR
         assert self.years is not None

@@ -12,17 +12,17 @@ _SPACING = re.compile(r"[\s\u200b-\u200f\u2060\ufeff]")
 
 
 def plain_id(patient_id: str) -> str:
-    """Without case, spacing or leading zeros, which spreadsheets and typists change."""
+    """Drops case, spacing and leading zeros, which spreadsheets and typists change."""
     return _LEADING_ZEROS.sub("", _SPACING.sub("", unicodedata.normalize("NFKC", patient_id).casefold()))
 
 
 def folded(text: str) -> str:
-    """Without case or accents, as people type when they search."""
+    """Drops case and accents, as people do when they search."""
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def differences(first: Identity, second: Identity) -> list[str]:
-    """What both state, and state differently. IDs are not compared."""
+    """Names the details that both identities state, and state differently. IDs are not compared."""
     found = [] if _same_name(first, second) else ["name"]
     if first.birth_date and second.birth_date and first.birth_date != second.birth_date:
         found.append("birth date")
@@ -32,7 +32,7 @@ def differences(first: Identity, second: Identity) -> list[str]:
 
 
 def merged(known: Identity, other: Identity) -> Identity:
-    """`known`, with its gaps filled from `other`."""
+    """Fills the gaps in `known` from `other`."""
     named = other if _words(known.name) < _words(other.name) else known
     return Identity(
         known.patient_id or other.patient_id,
@@ -55,5 +55,5 @@ def _same_name(first: Identity, second: Identity) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    """Letters, marks and numbers: a regular expression's word characters leave out the marks."""
+    """Splits by Unicode category, since a regular expression's word characters leave out combining marks."""
     return set("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded(name)).split())

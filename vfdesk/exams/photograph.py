@@ -12,7 +12,7 @@ from vfdesk.phrases import phrase
 
 
 class Mend(StrEnum):
-    """A value is the word that `--mend` takes."""
+    """A repair to a photograph. Each value is the word that `--mend` takes."""
 
     TURN = "turn"
     LEFT_HALF = "left-half"
@@ -20,6 +20,8 @@ class Mend(StrEnum):
 
 
 class MendableError(RefusalError):
+    """Refuses a photograph that one of `mends` would put right."""
+
     def __init__(self, cause: str, *mends: Mend) -> None:
         options = " or ".join(f"--mend {each}" for each in mends)
         super().__init__(

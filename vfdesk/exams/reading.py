@@ -27,6 +27,6 @@ class Rejected:
 
 
 def case_id_of(found: Reading[object] | Rejected, file_name: str) -> str:
-    """What commands call a case: a table row's id, else the file's name."""
+    """Gives the name by which commands call a case: a table row's id, else the file's name."""
     stated = found.case_id if isinstance(found, Rejected) else found.identity.patient_id
     return stated if stated and found.place.startswith("row") else file_name

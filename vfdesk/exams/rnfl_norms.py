@@ -19,7 +19,7 @@ LEVELS = (0.01, 0.05)
 
 
 def thinness_levels(rnfl: Rnfl) -> dict[str, float | None] | None:
-    """For each part, the least of `LEVELS` that it falls under. None for a device without normal values."""
+    """Gives each part the lowest of `LEVELS` that it falls under. None if the device has no norms."""
     if "cirrus" not in rnfl.device.casefold():
         return None
     shares = {part: _CIRRUS_UM[part].cdf(um) for part, um in rnfl.values_um.items()}

@@ -35,7 +35,7 @@ SPECTRALIS_SECTORS: dict[str, Arc] = {
 }
 RNFL_LIMITS_UM = (1.0, 400.0)
 MEAN_TOLERANCE_UM = 5.0  # between a stated mean and that of its quadrants
-LEAST_SEGMENTED_SHARE = 0.9  # of an arc: with less, its mean would not be the arc's
+LEAST_SEGMENTED_SHARE = 0.9  # an arc with less than this segmented gets no mean
 
 
 class ScanPattern(Enum):
@@ -50,7 +50,7 @@ class ScanPattern(Enum):
 
 
 class Layer(Enum):
-    """Boundaries from the vitreous down. Each from RNFL to OPL is the lower edge of the layer it names."""
+    """The retina's boundaries from the vitreous down. RNFL to OPL are the lower edges of those layers."""
 
     ILM = "ILM"
     RNFL = "RNFL"
@@ -73,7 +73,7 @@ class Infrared:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scan:
-    """None means that the file does not say."""
+    """An OCT scan. None means that the file does not say."""
 
     pattern: ScanPattern
     bscans: Pixels  # B-scans × depth × A-scans, ready to show
@@ -99,7 +99,7 @@ class Scan:
             raise ValueError("the paths need one position for each A-scan")
 
     def thickness_um(self, upper: Layer, lower: Layer) -> Floats | None:
-        """B-scans × A-scans; NaN where a boundary is missing or the two cross."""
+        """The thickness as B-scans × A-scans, with NaN where a boundary is missing or the two cross."""
         if self.axial_mm_per_px is None or not {upper, lower} <= self.layers_px.keys():
             return None
         thickness_um = (self.layers_px[lower] - self.layers_px[upper]) * self.axial_mm_per_px * 1000
@@ -112,7 +112,7 @@ def line_path_mm(start_mm: Floats, end_mm: Floats, ascans: int) -> Floats:
 
 
 def ring_path_mm(start_mm: Floats, centre_mm: Floats, ascans: int) -> Floats:
-    """From the start it goes over the top first: clockwise in a right eye, anticlockwise in a left one."""
+    """A ring goes over the top first: clockwise in a right eye, anticlockwise in a left one."""
     offset = complex(*(start_mm - centre_mm))
     turns = np.radians(ring_angles_deg(ascans)) * (1 if offset.real < 0 else -1)
     points = offset * np.exp(1j * turns)
@@ -159,7 +159,7 @@ class Rnfl:
         return {"mean": self.mean_um} | self.quadrants_um
 
     def check_consistent(self) -> None:
-        """A mean is that of the quadrants, so a gap between them is a slip in one of the five."""
+        """Refuses a mean that is not that of the quadrants: one of the five values is then a slip."""
         expected_um = sum(self.quadrants_um.values()) / len(QUADRANTS)
         if abs(self.mean_um - expected_um) > MEAN_TOLERANCE_UM:
             raise RefusalError(
@@ -173,7 +173,7 @@ class Rnfl:
 
     @property
     def sectors_um(self) -> dict[str, float] | None:
-        """Spectralis's six, which need the profile. NaN for one that is too little segmented."""
+        """The means of Spectralis's six sectors, given a profile. NaN where too little is segmented."""
         return None if self.profile_um is None else arc_means_um(self.profile_um, SPECTRALIS_SECTORS)
 
 
@@ -192,7 +192,7 @@ def arc_means_um(profile_um: Floats, arcs: Mapping[str, Arc]) -> dict[str, float
 
 
 def ring_rnfl(scan: Scan) -> Rnfl:
-    """Refuses a scan that cannot give all four quadrants."""
+    """Measures the RNFL on a ring scan. Refuses a scan that cannot give all four quadrants."""
     if scan.pattern is not ScanPattern.RING:
         raise RefusalError(
             phrase("A {} has no RNFL sectors", scan.pattern.label.lower()), "Use a ring round the disc"

@@ -79,7 +79,7 @@ class Estimated:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ScreeningEstimate:
-    """One model's: of the present field, or of how the field has been changing."""
+    """One model's estimate, either of the present field or of how the field has been changing."""
 
     values: Mapping[str, Estimated]  # md, psd and vfi; or md_slope and vfi_slope
     chances: Mapping[str, float]  # hemifield_outside; or md_fast and vfi_fast
@@ -101,7 +101,7 @@ class ScreeningResult:
 class Archetype:
     name: str
     missed: Floats  # at each point, from 0 to 1
-    # Of tests with more than an even share of it, in dB a year; None if the cohort could not tell.
+    # In dB a year, for tests with more than an even share of this archetype. None if the cohort was unclear.
     later_md_slope: float | None
     later_difference: Estimated | None  # from the other tests, with its 95% interval
 

@@ -20,12 +20,12 @@ class SeriesRole(Enum):
     LEFT_OUT = "left out"
     UNRELIABLE = "unreliable"  # left out for its false positives
     BEFORE_BASELINE = "before the baseline"
-    INCOMPLETE = "too few points"  # a summary has none
+    INCOMPLETE = "too few points"  # such as a summary export, which has none
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SeriesVisit:
-    key: int  # the library's, or a row's place in its table
+    key: int  # the test's key in the library, or its row's place in a table
     when: VisitTime
     analysed: AnalysedTest
     role: SeriesRole
@@ -63,12 +63,12 @@ class FieldSeries:
 
     @property
     def md_rate(self) -> Trend | None:
-        """Negative with loss on either scale. None in a series that is too short for a rate."""
+        """The trend of MD, negative with loss on either scale. None if the series is too short."""
         return self.progression.md if self.progression and self.progression.enough_data else None
 
     @property
     def recent_md(self) -> Trend | None:
-        """`md_rate` itself, where no test can be spared."""
+        """The trend of the latest tests. It is `md_rate` itself where those are all the tests."""
         return self.recent.trend if self.recent and self.md_rate else self.md_rate
 
     @property

@@ -1,4 +1,4 @@
-"""The words for a series' results."""
+"""The indices of a series, and the words for its results."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from vfdesk.phrases import phrase
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SeriesIndex:
-    """With its maker's sign."""
+    """One index, such as MD, over a series, with the sign that the perimeter's maker gives it."""
 
     name: str
     unit: str
@@ -23,7 +23,7 @@ class SeriesIndex:
 
 
 def series_indices(series: FieldSeries) -> list[SeriesIndex]:
-    """The main one comes first."""
+    """The indices to chart, the main one first."""
     found = series.progression
 
     def index(name: str, attribute: str, trend: Trend | None, unit: str = "dB") -> SeriesIndex:
@@ -46,7 +46,7 @@ def rate(trend: Trend, unit: str) -> str:
 
 
 def progression_facts(series: FieldSeries) -> Facts:
-    """No rate and no flag for a series that is too short."""
+    """Words the series' results. A series that is too short gets no rate and no flag."""
     if (found := series.progression) is None:
         return []
     facts = [("Tests counted", phrase("{} over {:.1f} years", found.tests, found.span_years))]

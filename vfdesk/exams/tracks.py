@@ -17,7 +17,7 @@ _TO_CALENDAR_YEARS = 2020 - VisitTime(dt.date(2020, 1, 1)).axis_years
 
 
 class Stroke(Enum):
-    """The values are the words of the key."""
+    """A kind of line or mark on a chart. Each value is its text in the key."""
 
     MEASURED = ""
     NOT_COUNTED = "× not counted"
@@ -47,7 +47,7 @@ class Track:
     rises_with_loss: bool = False
 
     def strokes(self, dated: bool) -> dict[Stroke, tuple[Floats, Floats]]:
-        """All that is drawn, by its place on the axis."""
+        """Every line and mark to draw, as places on the time axis and values."""
         found = dict(self.lines)
         for stroke, counted in ((Stroke.MEASURED, True), (Stroke.NOT_COUNTED, False)):
             if own := [
@@ -95,7 +95,7 @@ def on_axis(axis_years: Floats, dated: bool) -> Floats:
 
 
 def time_range(charts: Iterable[Tracks]) -> tuple[float, float]:
-    """Of them all, with a margin. It spans over a year, so that a year's label is in view."""
+    """The axis range that holds all the charts. It spans over a year, so a year's label is in view."""
     years = [
         year
         for chart in charts

@@ -67,7 +67,7 @@ USUAL_NAMES = {
 
 @dataclass(frozen=True, slots=True)
 class Therapy:
-    """One entry, without its eye and time."""
+    """One treatment, without its eye and time."""
 
     kind: TreatmentKind
     name: str

@@ -40,7 +40,7 @@ class Verdict:
 
 
 def verdict_on(estimated: AnalysedEstimate, test: AnalysedTest, years_apart: float | None = 0.0) -> Verdict:
-    """The estimate must be in the test's kind of field, if it can be."""
+    """Judges a test against an estimate, which the caller has converted to the test's kind if it can."""
     measured, analysis = test.analysis, estimated.analysis
     if measured is None or np.isnan(measured.md_db) or np.isnan(analysis.md_db):
         return Verdict("Field and structure cannot be compared without normal values and the age.")

@@ -27,7 +27,7 @@ _FIGURES = {
 
 
 def number(value: float | None, digits: int = 2, unit: str = "", sign: str = "-") -> str:
-    """Empty for a missing value."""
+    """Formats with a true minus sign. A missing value gives empty text."""
     if value is None or math.isnan(value):
         return ""
     return f"{round(value, digits) + 0.0:{sign}.{digits}f}".replace("-", "−") + unit
@@ -38,7 +38,7 @@ def p_value(p: float) -> str:
 
 
 def percent(probability: float) -> str:
-    """Never 0% or 100%: no calibration supports either."""
+    """Formats a chance, never as 0% or 100%: no calibration supports either."""
     return "≤1%" if probability < 0.015 else "≥98%" if probability >= 0.975 else f"{probability:.0%}"
 
 
@@ -61,7 +61,7 @@ def index_facts(analysis: FieldAnalysis) -> Facts:
 
 
 def tested_index_facts(analysed: AnalysedTest) -> Facts:
-    """Among the perimeter's own indices, each of ours is marked."""
+    """A test's indices. Where some are the perimeter's own, the others are marked as computed."""
     if analysed.analysis is None:
         return device_facts(analysed)
     ours = set(Figure) - set(analysed.from_device) if analysed.from_device else set()
@@ -118,7 +118,7 @@ def conduct_facts(analysed: AnalysedTest) -> Facts:
 
 
 def device_facts(analysed: AnalysedTest) -> Facts:
-    """The perimeter's indices that are not in the analysis: all of a summary's."""
+    """The perimeter's own indices that the analysis does not show. For a summary, that is all of them."""
     if (figures := analysed.test.device_figures) is None:
         return []
     octopus, md_db = analysed.test.scale is Scale.OCTOPUS, figures.mean_deviation_db
@@ -141,4 +141,5 @@ def _judged(value_db: float | None, level_percent: float | None, digits: int = 2
 
 
 def known(facts: Iterable[tuple[str, str]]) -> Facts:
+    """Drops the facts that have no value."""
     return [(label, str(value)) for label, value in facts if value]

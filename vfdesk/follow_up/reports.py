@@ -1,4 +1,4 @@
-"""The page that a report opens with, and the panels that it shares with the Overview tab."""
+"""The report's Overview and progression pages, and the plots that the Overview tab shares."""
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
@@ -66,7 +66,7 @@ def _overview(series: FieldSeries, visits: Sequence[SeriesVisit]) -> Plot:
 
 
 def field_plots(overview: EyeOverview, style: FieldStyle) -> tuple[Plot | None, Plot | None]:
-    """The measured and the estimated one."""
+    """Plots the eye's measured field and its estimate, each if there is one."""
     visit, estimate = overview.visit, overview.result or overview.refusal
     measured = None
     if visit and visit.field:
@@ -101,7 +101,7 @@ def overview_pages(scope: ReportScope) -> Iterator[Page]:
 
 
 def _treatments(overview: EyeOverview) -> list[Line]:
-    """The latest, in full: paper has no crosshair to read a crowded label with."""
+    """Lists the latest treatments in full: paper has no crosshair to read a crowded label with."""
     latest = [f"{each.when} {each.label}" for each in overview.summary.treatments[-_LISTED_TREATMENTS:]]
     return [Line(joined("; ", latest), Tone.ASIDE)] * bool(latest)
 

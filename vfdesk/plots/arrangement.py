@@ -14,7 +14,7 @@ GAP = 6
 
 @dataclass(frozen=True, slots=True)
 class PlotRow:
-    """Each plot has its width, or None to share what the others leave."""
+    """Plots side by side. Each has its width, or None to share what the others leave."""
 
     parts: Sequence[tuple[Plot | None, float | None]]
 
@@ -25,7 +25,7 @@ class PlotRow:
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """Each plot has its height, or None to share what the others leave."""
+    """Plots one above the other. Each has its height, or None to share what the others leave."""
 
     parts: Sequence[tuple[Plot | None, float | None]]
 
@@ -41,7 +41,7 @@ def even_row(plots: Sequence[Plot]) -> PlotRow:
 def _spans(
     parts: Sequence[tuple[Plot | None, float | None]], start: float, length: float
 ) -> list[tuple[Plot, float, float]]:
-    """Sizes that together are too large shrink alike. None in place of a plot leaves a space."""
+    """Places each plot. Sizes shrink alike if they do not fit, and None for a plot leaves a space."""
     length -= GAP * (len(parts) - 1)
     fixed = sum(size or 0 for _, size in parts)
     share = max(length - fixed, 0) / max(sum(size is None for _, size in parts), 1)

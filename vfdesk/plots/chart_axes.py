@@ -14,12 +14,12 @@ Tick = tuple[float, str]
 
 
 def chart_area(room: QRectF) -> QRectF:
-    """Leaves room for the labels."""
+    """What is left of the room after the axes' labels."""
     return room.adjusted(26, 6, -8, -16)
 
 
 def round_ticks(low: float, high: float, most: int) -> list[Tick]:
-    """At most about that many, at round numbers."""
+    """Gives up to about `most` ticks, at round numbers."""
     power = 10.0 ** math.floor(math.log10(abs(high - low) / max(most, 1)))
     step = next(power * m for m in (1, 2, 5, 10) if abs(high - low) / (power * m) <= max(most, 1))
     places = range(math.ceil(min(low, high) / step), math.floor(max(low, high) / step) + 1)

@@ -32,12 +32,12 @@ class ColourScale:
         )
 
     def colours(self, values: Floats) -> list[QColor | None]:
-        """None for NaN."""
+        """Gives each value's colour, and None for NaN."""
         pairs = zip(values, self.rgb(values).tolist(), strict=True)
         return [None if np.isnan(value) else QColor(*rgb) for value, rgb in pairs]
 
     def paint_legend(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
-        """Upright or flat, as the rectangle is."""
+        """Draws the legend upright or flat, to suit the rectangle."""
         upright = rect.height() > rect.width()
         if upright:
             bar = QRectF(rect.x() + 3, rect.y() + 18, _BAR, rect.height() - 24)

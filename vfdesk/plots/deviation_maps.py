@@ -95,7 +95,7 @@ class DeviationMaps:
         return DefectCurve(panel, self.analysis.defect_curve_db, norms.defect_band_db if norms else None)
 
     def regions(self, title: str, captioned: bool = True) -> Plot:
-        """Mean defects where there are normal values, else mean sensitivities."""
+        """Maps each region's mean defect or, without normal values, its mean sensitivity."""
         analysis, grid = self.analysis, self.analysis.field.grid
         corrected = analysis.has_deviations
         what = "mean defect" if corrected else "MS"

@@ -16,7 +16,7 @@ _SIZES = (11, 10, 9, 8, 7)
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """The type shrinks until all of them fit: none may be cut."""
+    """A panel of named facts. The type shrinks until all of them fit, since none may be cut."""
 
     panel: Panel
     facts: Mapping[str, str]
@@ -25,11 +25,11 @@ class Facts:
 
     @property
     def text(self) -> str:
-        """For screen readers."""
+        """The facts as one text, for screen readers."""
         return joined(". ", (phrase("{}: {}", name, text) for name, text in self.facts.items()))
 
     def height_for(self, width: float) -> float:
-        """Of the whole panel, with the type at its full size."""
+        """The height of the whole panel, with the type at its full size."""
         trial = QRectF(0, 0, width, 1000)
         room = self.panel.interior(trial)
         return trial.height() - room.height() + 3 + self._height(_SIZES[0], room.width() - self.name_width)

@@ -1,4 +1,4 @@
-"""The binocular field."""
+"""Plots of a measured field, an estimate, their difference, and the binocular field."""
 
 from dataclasses import replace
 from enum import StrEnum
@@ -32,7 +32,7 @@ def kind_label(field: Field) -> str:
 
 
 def field_plot(field: Field, eye: Eye, style: FieldStyle, panel: Panel) -> GridPlot:
-    """A measured field."""
+    """Plots a measured field."""
     texts = [
         "" if np.isnan(db) else "<0" if unseen else f"{db:.0f}"
         for db, unseen in zip(field.db, field.not_seen, strict=True)
@@ -77,7 +77,7 @@ def estimate_plot(shown: FieldEstimate | AnalysedEstimate, eye: Eye, style: Fiel
 
 
 def interval_plots(estimate: FieldEstimate, eye: Eye) -> list[GridPlot]:
-    """Both ends of each point's 90% interval, for paper, where nothing can be hovered."""
+    """Plots both ends of each point's 90% interval, for paper, where nothing can be hovered."""
     plots = []
     for title, values in (("Low end", estimate.low_db), ("High end", estimate.high_db)):
         panel = Panel(title, eye, "of each point's 90% interval", estimated=True)

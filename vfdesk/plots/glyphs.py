@@ -29,7 +29,7 @@ def code_point(character: str) -> str:
 
 
 def legible(text: str) -> str:
-    """With each such character spelt out, so that two names never look alike."""
+    """Spells out each character that no font has, so that two names never look alike."""
     missing = missing_characters(text)
     for spelt in _watchers.get():
         spelt.update(missing)
@@ -48,7 +48,7 @@ def watching_for_missing() -> Iterator[set[str]]:
 
 
 def missing_font_notes(spelt: set[str]) -> list[str]:
-    """What to tell the user, if anything."""
+    """Tells the user which characters were spelt out, if any were."""
     note = phrase(
         "No font on this computer has {}, so the report spells such characters out. Install a font for "
         "that script, such as Noto, and start vfdesk again.",

@@ -26,7 +26,7 @@ def reach_deg(grid: Grid) -> float:
 
 
 def to_unit(grid: Grid, xy_deg: Floats, spread: bool) -> Floats:
-    """Right-eye-form degrees, scaled so that the plot runs from −1 to 1."""
+    """Scales right-eye-form degrees so that the plot runs from −1 to 1."""
     unit = np.asarray(xy_deg, dtype=float) / reach_deg(grid)
     if spread and grid in GRIDS_24_2C:
         gaps = [np.interp(np.abs(xy_deg)[..., i], _CENTRAL_DEG, _CENTRAL_GAPS[i]) for i in (0, 1)]
@@ -128,12 +128,12 @@ class GridLayout:
 
     @property
     def transform(self) -> QTransform:
-        """From the coordinates of `to_unit` to the painter's."""
+        """Maps the coordinates of `to_unit` to the painter's, and mirrors a left eye."""
         centre = self.rect.center()
         return QTransform(self.radius * self.eye.x_sign, 0, 0, -self.radius, centre.x(), centre.y())
 
     def position(self, x_deg: float, y_deg: float) -> QPointF:
-        """Of a location given in right-eye form."""
+        """Where a location that is given in right-eye form is painted."""
         return self.transform.map(QPointF(*to_unit(self.grid, np.array([x_deg, y_deg]), self.spread)))
 
     def positions(self) -> list[QPointF]:

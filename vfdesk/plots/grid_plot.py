@@ -33,7 +33,7 @@ class FieldPoint:
 
     @property
     def label(self) -> str:
-        """As the patient sees it."""
+        """Names the point by its coordinates as the patient sees the field."""
         x_deg, y_deg = self.grid.xy_deg[self.index]
         return phrase("{} ({}°, {}°)", self.eye.value, signed(x_deg * self.eye.x_sign), signed(y_deg))
 
@@ -54,7 +54,7 @@ class GridPlot:
     tips: tuple[str, ...] = ()  # what hovering says of each point
     spread: bool = True
     marks_blind_spot: bool = True
-    has_two_eyes: bool = False  # so no side is nasal, and no point is one eye's
+    has_two_eyes: bool = False  # a binocular field has no nasal side, and no points to hover
 
     def layout(self, rect: QRectF) -> GridLayout:
         return GridLayout(self.grid, self.eye, self._areas(rect)[0].adjusted(2, 3, -2, -2), self.spread)
@@ -87,7 +87,7 @@ class GridPlot:
                 painter.drawPolygon(self.layout(rect).cells()[index])
 
     def _areas(self, rect: QRectF) -> tuple[QRectF, QRectF]:
-        """The field's and the legend's. The legend goes where it leaves the field larger."""
+        """The rectangles of the field and of the legend, which goes where it leaves the field larger."""
         room = self.panel.interior(rect)
         if self.legend is None:
             return room, QRectF()

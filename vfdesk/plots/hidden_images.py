@@ -19,7 +19,7 @@ def from_values(image: QImage) -> QImage:
 
 
 class WithholdingPainter(QPainter):
-    """Leaves out every image that is not so marked, so that a new kind of plot cannot let one through."""
+    """Leaves out every image that `from_values` has not marked, so no new plot can let one through."""
 
     def drawImage(self, place: QRectF, image: QImage, *more: Any) -> None:  # type: ignore[override]
         if image.text(_MARK):

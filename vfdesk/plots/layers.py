@@ -24,7 +24,7 @@ _MID_GREY = QColor("#808080")  # shows on every shade of a field
 def numbers(
     texts: Sequence[str], behind: Sequence[QColor | None] | None = None, italic: bool = False
 ) -> Layer:
-    """`behind` gives the colours of the cells that the numbers stand on."""
+    """Writes a text at each point. `behind` gives the colours of the cells that the texts stand on."""
 
     texts = [text.replace("−", "-") for text in texts]  # a true minus sign would cost a size of type
 
@@ -40,7 +40,7 @@ def numbers(
 
 
 def whole(values: Floats) -> list[str]:
-    """For `numbers`. A point without a value stays empty."""
+    """Rounds values into texts for `numbers`. A point without a value stays empty."""
     return ["" if np.isnan(value) else f"{value:.0f}" for value in values]
 
 
@@ -56,7 +56,7 @@ def cells(colours: Sequence[QColor | None]) -> Layer:
 
 
 def symbols(drawers: Sequence[Symbol | None]) -> Layer:
-    """Each drawer is given the square that its point may fill."""
+    """Draws a symbol at each point. Each drawer is given the square that its point may fill."""
 
     def paint(painter: QPainter, layout: GridLayout, palette: Palette) -> None:
         side = 0.7 * layout.gap
@@ -103,7 +103,7 @@ def _shading_weights(grid: Grid, spread: bool) -> Floats:
 
 
 def axes(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
-    """The meridians, with a tick every 10° (5° on a 10-2)."""
+    """Draws the meridians, with a tick every 10° (5° on a 10-2)."""
     reach = reach_deg(layout.grid)
     # G tests the fovea itself: the meridians leave room for its number.
     inner = 1.3 if (layout.grid.xy_deg == 0).all(axis=1).any() else 0
@@ -117,7 +117,7 @@ def axes(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
 
 
 def blind_spot(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
-    """An oval; where the grid has points on it, a triangle between them that hides neither."""
+    """Marks the blind spot with an oval or, where the grid has points on it, a triangle between them."""
     x_deg, y_deg = BLIND_SPOT_DEG
     if x_deg > reach_deg(layout.grid):
         return

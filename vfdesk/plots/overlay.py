@@ -43,7 +43,7 @@ def diverging_scale(top_db: float) -> ColourScale:
 
 
 def tinted(pixels: Pixels, values_db: Maps, top_db: float, opacity: float) -> QImage:
-    """With one value for each pixel."""
+    """Colours a picture by a map that has one value for each pixel."""
     # A table of 255 levels is far quicker than working out each pixel's colour.
     levels = np.linspace(-1, 1, 255)
     level = np.clip(values_db / top_db * 127 + 127.5, 0, 254).astype(np.uint8)

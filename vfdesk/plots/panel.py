@@ -32,7 +32,7 @@ class Panel:
 
     @property
     def description(self) -> str:
-        """For screen readers."""
+        """The panel's texts as one, for screen readers."""
         parts = (self.eye and self.eye.label, self.title, self.subtitle, *self.captions)
         return joined(". ", (part for part in parts if part))
 

@@ -18,7 +18,7 @@ MARK = QColor("#7fe7ff")  # no part of a fundus is cyan
 
 
 def to_image(pixels: NDArray[np.uint8]) -> QImage:
-    """A copy of height × width × RGB pixels. Safe on any thread."""
+    """Copies height × width × RGB pixels into an image. It is safe on any thread."""
     height, width = pixels.shape[:2]
     image = QImage(width, height, QImage.Format.Format_RGB888)
     rows = np.frombuffer(image.bits(), np.uint8).reshape(height, image.bytesPerLine())

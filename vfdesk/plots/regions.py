@@ -27,7 +27,7 @@ def region_plot(
     entries: Sequence[tuple[str, QColor, str]],
     legend: Legend | None = None,
 ) -> GridPlot:
-    """`entries` has each of the grid's usual regions' figure, shade and hover text."""
+    """Plots the grid's usual regions. `entries` has the figure, shade and hover text of each."""
     regions = usual_regions(grid)
     texts, colours, tips = zip(*entries, strict=True)
     hover = tuple(
@@ -73,7 +73,7 @@ def _borders(regions: RegionMap, layout: GridLayout) -> list[QLineF]:
 
 
 def _figures(regions: RegionMap, texts: Sequence[str]) -> Layer:
-    """Each stands on a label of its own, as it can be wider than its region."""
+    """Writes each region's figure on a white label, since it can be wider than the region."""
 
     def paint(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
         positions = np.array([(at.x(), at.y()) for at in layout.positions()])
@@ -92,7 +92,7 @@ def _figures(regions: RegionMap, texts: Sequence[str]) -> Layer:
 
 
 def _label_place(members: Floats, others: Floats, gap: float) -> Floats:
-    """Among the points and the midpoints between them, one well inside the region and near its middle."""
+    """Picks a place well inside the region and near its middle: a point, or a midpoint of two."""
     places = ((members[:, None] + members) / 2).reshape(-1, 2)
     to_own, to_other = (np.linalg.norm(places[:, None] - p, axis=2).min(axis=1) for p in (members, others))
     off_centre = np.linalg.norm(places - members.mean(axis=0), axis=1)

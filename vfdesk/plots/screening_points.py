@@ -1,4 +1,4 @@
-"""Anything on the 28 screening points."""
+"""Plots of answers and values at the 28 screening points."""
 
 from collections.abc import Sequence
 
@@ -27,14 +27,14 @@ MISSED_SHARE = ColourScale(((0, "#ffffff"), (1, "#000000")), (0, 1), "")
 
 
 def _ground(painter: QPainter, layout: GridLayout, palette: Palette) -> None:
-    """White in either theme, so that dark is always loss."""
+    """Paints the background white in either theme, so that dark is always loss."""
     painter.setPen(QPen(palette.line, 0.8))
     painter.setBrush(_PAPER)
     painter.drawEllipse(layout.rect.center(), layout.radius, layout.radius)
 
 
 def _discs(colours: Sequence[QColor | None]) -> Layer:
-    """None is a point that has no answer yet."""
+    """Draws a disc at each point, or a question mark for None: a point that has no answer yet."""
 
     def paint(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
         radius = _DISC_RADII[layout.spread] * layout.radius

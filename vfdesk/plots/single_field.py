@@ -85,7 +85,7 @@ def _page(
 
 
 def _retitled(plot: GridPlot, title: str) -> GridPlot:
-    """The page states the interval and the model once, beside the maps."""
+    """Drops the interval and the model from a map, since the page states them once beside the maps."""
     return replace(plot, panel=replace(plot.panel, title=title, subtitle="", captions=()))
 
 

@@ -85,7 +85,7 @@ def swatch(colour: QColor) -> Symbol:
 
 @dataclass(frozen=True, slots=True)
 class LegendKey:
-    """A legend of symbols, upright or flat as its rectangle is."""
+    """A legend of symbols, drawn upright or flat to suit its rectangle."""
 
     entries: Sequence[tuple[Symbol, str]]
 

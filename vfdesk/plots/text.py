@@ -29,13 +29,13 @@ def saved(painter: QPainter) -> Iterator[None]:
 
 
 def font(size: float, bold: bool = False, italic: bool = False) -> QFont:
-    """Shared, so not to be changed."""
+    """Gives a cached font, which the caller must not change."""
     return _font(max(1, round(size)), bold, italic, threading.get_ident())
 
 
 @lru_cache(maxsize=512)
 def _font(size_px: int, bold: bool, italic: bool, _thread: int) -> QFont:
-    """Finding a typeface costs more than drawing a number. Two threads may not use one."""
+    """Caches for each thread: finding a typeface is slow, and two threads may not share one."""
     result = QFont()
     result.setPixelSize(size_px)
     result.setBold(bold)
@@ -61,7 +61,7 @@ def draw_line(
     colour: QColor,
     align: Qt.AlignmentFlag = LEFT,
 ) -> None:
-    """One line, shortened with an ellipsis if it does not fit."""
+    """Draws one line, shortened with an ellipsis if it does not fit."""
     painter.setFont(typeface)
     painter.setPen(colour)
     shown = QFontMetricsF(typeface).elidedText(_shown(text), Qt.TextElideMode.ElideRight, rect.width() + 1)
@@ -85,7 +85,7 @@ def paragraph_height(text: str, typeface: QFont, width: float) -> float:
 def draw_paragraph(
     painter: QPainter, rect: QRectF, text: str, typeface: QFont, colour: QColor, centred: bool = False
 ) -> float:
-    """Wrapped text, from the top of the rectangle or else in its middle. Returns the height taken."""
+    """Draws wrapped text at the top of the rectangle, or centred in it. Returns the height taken."""
     painter.setFont(typeface)
     painter.setPen(colour)
     painter.drawText(
@@ -95,6 +95,6 @@ def draw_paragraph(
 
 
 def signed(value: float, digits: int = 0) -> str:
-    """With a true minus sign, and no sign on a zero."""
+    """Formats with a true minus sign, and no sign on a zero."""
     text = f"{value:+.{digits}f}"
     return text[1:] if float(text) == 0 else text.replace("-", "−")

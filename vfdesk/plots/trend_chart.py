@@ -112,7 +112,7 @@ class TrendChart:
         painter.drawPolyline(axes.path(years, fitted))
 
     def _paint_treatments(self, painter: QPainter, axes: Axes, palette: Palette) -> None:
-        """Numbered as the page lists them. A label is added where it has room before the next."""
+        """Marks treatments with the page's numbers, and a label where there is room before the next."""
         feet = [axes.at(when.axis_years, axes.bottom) for when, _ in self.series.treatments]
         ends = [foot.x() for foot in feet[1:]] + [axes.area.right() + 8]
         for place, (foot, end, (_, label)) in enumerate(
@@ -142,7 +142,7 @@ def _paint_mark(painter: QPainter, visit: SeriesVisit, at: QPointF, palette: Pal
 
 
 def paint_fan(painter: QPainter, axes: Axes, palette: Palette, fan: Fan) -> None:
-    """Behind a divider, dashed and labelled, so that it reads as an estimate in monochrome too."""
+    """Draws a forecast dashed, labelled and behind a divider, so it reads as an estimate in monochrome."""
     lowest, low, median, high, highest = (axes.path(fan.axis_years, values) for values in fan.values)
     ahead = QRectF(QPointF(median[0].x(), axes.area.top()), axes.area.bottomRight())
     painter.setClipRect(axes.area)

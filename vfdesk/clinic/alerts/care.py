@@ -36,7 +36,7 @@ def pressure_alerts(pressures: Sequence[Pressure], targets: Sequence[Target]) ->
 
 
 def rnfl_alerts(series: Sequence[StoredRnfl], trend: Trend | None) -> Iterator[EyeAlert]:
-    """`series` is of one device. The latest scan is set against the first, or the first two."""
+    """Compares the latest scan with the first, or the first two. `series` must be of one device."""
     if len(series) < 2:
         return
     baseline, latest = series[: min(2, len(series) - 1)], series[-1]

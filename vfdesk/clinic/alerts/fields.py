@@ -1,4 +1,4 @@
-"""The alerts of a series of fields, as of its latest test."""
+"""The alerts of a series of fields, as of its latest test: falls, rates, patterns and reliability."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,7 +23,10 @@ _ADVICE = "look for a cause behind the eye"
 def _vertical_step(
     series: FieldSeries, others: Sequence[FieldSeries]
 ) -> tuple[str, list[SeriesVisit]] | None:
-    """The sentence, and the tests that it rests on."""
+    """Words a defect that stops at the vertical midline, which glaucoma seldom does.
+
+    It also gives the tests that the sentence rests on.
+    """
     if (visit := series.latest_counted) is None or not (losses := _losses(visit)):
         return None
     for fellow in _fellows(series, visit, others):
@@ -77,7 +80,7 @@ def _located(losses: Sequence[SideLoss], side: str) -> str:
 def series_alerts(
     series: FieldSeries, others: Sequence[FieldSeries] = (), limits: FallLimits | None = None
 ) -> tuple[EyeAlert, ...]:
-    """`others` are the patient's other series: the fellow eye can make a defect homonymous."""
+    """Lists the alerts by urgency. `others` are the patient's other series, for homonymous defects."""
     alerts = list(_unreliable(series))
     if latest := series.latest_counted:
         found = [*_falls(series, limits or shipped_fall_limits()), *_rates(series), *_fixation(latest)]
@@ -176,7 +179,7 @@ def _fixation(visit: SeriesVisit) -> _Found:
 
 
 def _unreliable(series: FieldSeries) -> Iterator[EyeAlert]:
-    """A test that a person left out has been dealt with."""
+    """Warns of unreliable tests, except those that a person has dealt with by leaving them out."""
     since_baseline = series.visits[next((i for i, v in enumerate(series.visits) if v.starts_series), 0) :]
     dropped = [visit for visit in since_baseline if visit.role is SeriesRole.UNRELIABLE]
     latest = series.visits[-1]

@@ -1,1 +1,1 @@
-"""A patient's chart and images without what tells who they are."""
+"""Removes from a patient's chart and images whatever tells who they are."""

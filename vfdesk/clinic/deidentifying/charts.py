@@ -52,7 +52,7 @@ def disguise_of(library: Library, chart: Chart) -> Disguise:
 
 
 def is_over_89(chart: Chart) -> bool:
-    """At any time in the chart. The intervals are true, so any one age would give all the others."""
+    """Whether the patient is over 89 anywhere in the chart. Any one age would then give all the others."""
     visits = {*chart.histories, *((e.eye, e.when) for e in (*chart.examinations, *chart.treatments))}
     ages = [(when, known_history(chart, eye, when).age_years) for eye, when in visits]
     ages += [(e.when, content_of(e).age_years) for e in chart.examinations if kind_of_exam(e).is_perimetry]
@@ -109,7 +109,7 @@ def deidentified(library: Library, chart: Chart, disguise: Disguise) -> Chart:
 
 
 def deidentified_grades(grades: Sequence[PatientGrade], disguise: Disguise) -> list[PatientGrade]:
-    """A round's name is free text, and may hold a date or a patient's name."""
+    """Numbers the rounds, since a round's name is free text that may hold a date or a patient's name."""
     rounds = list(dict.fromkeys(grade.round_name for grade in grades))
     return [
         replace(

@@ -20,12 +20,12 @@ def without_surround(photo: Photograph) -> Photograph:
 
 
 def retina_alone(image: Image.Image) -> Image.Image:
-    """The same for a `Retina`'s image."""
+    """Blackens the surround of a `Retina`'s image."""
     return Image.fromarray(np.asarray(image) * np.asarray(_lit_hull(image))[..., None])
 
 
 def _lit_hull(image: Image.Image) -> Image.Image:
-    """Writing on the retina itself stays. A shadow does too, since the lit part is kept by its hull."""
+    """Masks the convex hull of the lit part, which includes shadows and any writing on the retina."""
     step = max(1, min(image.size) // _SIDE_PX)
     is_lit = lit(np.asarray(image.reduce(step)))
     reach = max(1, round(min(is_lit.shape) * _THINNEST_PX / _SIDE_PX))

@@ -1,4 +1,4 @@
-"""How much an export tells."""
+"""Whether an export identifies the patient, and whether it has images."""
 
 from enum import Enum
 from typing import TYPE_CHECKING
@@ -28,5 +28,5 @@ class Privacy(Enum):
         return self is not Privacy.DEIDENTIFIED
 
     def audit_remark(self, exported: "Patient") -> str:
-        """The audit trail is where a code is looked up."""
+        """Names the patient's code for the audit trail, which is where a code is looked up."""
         return f" ({self.value}, as {exported.identity.patient_id})" if self.hides_identity else ""

@@ -31,7 +31,7 @@ def scan_fingerprint(scan: Scan) -> str:
 
 
 def rnfl_fingerprint(rnfl: Rnfl) -> str:
-    """Whole micrometres, as printouts give them, so that typed values match the same ones from a table."""
+    """Hashes whole micrometres, as printouts give them, so typed values match those from a table."""
     whole_um = [round(value_um) for value_um in rnfl.quadrants_um.values()]
     return hashlib.sha256(f"RNFL {whole_um}".encode()).hexdigest()
 
@@ -44,7 +44,7 @@ def keep_companions(library: Library, facts: ScanFacts, companions: Companions) 
 def kept_scan(
     library: Library, visit: tuple[int, Eye, VisitTime], scan: Scan, path: Path, companions: Companions
 ) -> NewExamination:
-    """Copies its files into the library. `visit` starts with the patient's key."""
+    """Copies a scan's files into the library. `visit` starts with the patient's key."""
     facts = scan_facts(scan, companions)
     keep_companions(library, facts, companions)
     source = Source(path.name, original=library.originals.keep(path, file_checksum(path)))

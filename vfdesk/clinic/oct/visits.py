@@ -17,12 +17,12 @@ def rnfl_of(exam: OctExam) -> Rnfl | None:
 
 
 def _is_map(exam: OctExam) -> bool:
-    """The macula's page shows it."""
+    """Whether it is a thickness map, which the macula's page shows."""
     return isinstance(exam, StoredScan) and exam.facts.pattern is ScanPattern.MAP
 
 
 def oct_exams(chart: Chart, eye: Eye) -> list[OctExam]:
-    """Oldest first. Within a visit, what says most about glaucoma comes last."""
+    """The eye's OCT, oldest first. Within a visit, what says most about glaucoma comes last."""
 
     def order(exam: OctExam) -> tuple[tuple[bool, float], int]:
         pattern = exam.facts.pattern if isinstance(exam, StoredScan) else None
@@ -37,7 +37,7 @@ def shown_oct(chart: Chart, eye: Eye, when: VisitTime, preferred: Collection[int
 
 
 def reported_oct(chart: Chart, eye: Eye, when: VisitTime) -> list[OctExam]:
-    """All of the nearest visit that has any, without those that were left out."""
+    """The OCT of the nearest visit that has any, without maps and what was left out."""
     exams = [exam for exam in oct_exams(chart, eye) if not exam.left_out and not _is_map(exam)]
     closest = nearest(exams, when)
     return [exam for exam in reversed(exams) if closest and exam.when == closest.when]

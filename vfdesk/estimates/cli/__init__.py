@@ -1,1 +1,1 @@
-"""Commands."""
+"""The commands predict, explain and recalibrate, and the benchmarks of photographs."""

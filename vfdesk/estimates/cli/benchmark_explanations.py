@@ -1,4 +1,4 @@
-"""Every point's heatmap and occlusion map, beside the textbook way of making them in eager torch."""
+"""Times heatmaps and occlusion maps against the textbook way of making them in eager torch."""
 
 from copy import copy
 from typing import TYPE_CHECKING, Any
@@ -61,7 +61,7 @@ def benchmark_occlusion(model: str | None = None, rounds: int = 1) -> TimedPair:
 
 
 def _examined_twice(model: str | None) -> tuple["EncodedPhoto", "EncodedPhoto"]:
-    """By ONNX Runtime, and by eager torch."""
+    """Examines the sample photograph with ONNX Runtime, and with eager torch."""
     prepare_torch()
     from vfdesk.estimates.clinic.cases import examine_case
     from vfdesk.modelling.backend import EAGER_CPU

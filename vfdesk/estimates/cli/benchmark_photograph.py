@@ -1,4 +1,4 @@
-"""From a photograph's file to its field: in a new process, in a batch, and beside the paper's network."""
+"""Times a photograph's estimate: in a new process, in a batch, and against the paper's network."""
 
 import json
 import re
@@ -147,7 +147,7 @@ def _plain_db(estimator: "Estimator", case: "EstimateCase") -> Floats:
 
 
 def _peak_memory_mb(cases: list["EstimateCase"]) -> dict[str, float]:
-    """Of one `predict --cases`, after these cases and after ten times as many."""
+    """The peak memory of one `predict --cases`, after these cases and after ten times as many."""
     assert cases[0].image is not None
     table, peaks_mb = cases[0].image.with_name("cases.csv"), {}
     table.write_text("image,eye\n" + "".join(f"{c.case_id},{c.eye and c.eye.value}\n" for c in cases * 100))

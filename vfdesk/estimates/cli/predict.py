@@ -116,7 +116,7 @@ def _analysed(
 
 
 def _share(shard: str) -> tuple[int, None, int]:
-    """Cases are dealt out in turn, so each shard gets a like mixture."""
+    """Turns I/N into a slice. Cases are dealt out in turn, so each shard gets a like mixture."""
     found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise typer.BadParameter("give --shard as I/N, with I from 1 to N, such as 2/8")

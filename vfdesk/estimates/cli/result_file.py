@@ -28,7 +28,10 @@ class ResultFile:
         self.kept = self.added = self.refused = 0
 
     def remaining(self, cases: Cases) -> Cases:
-        """Drops a line that was cut short. A file with anything but these cases' results is left alone."""
+        """Skips the cases that the file has, and drops a last line that was cut short.
+
+        A file with anything but these cases' results is refused and left alone.
+        """
         self._file.seek(0)
         while line := self._file.readline(_LONGEST_LINE_BYTES):
             if (case := next(cases, None)) is None:

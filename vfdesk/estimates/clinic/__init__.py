@@ -1,1 +1,1 @@
-"""Use cases, on a library or on files."""
+"""Makes and judges estimates, for a library's patients or for files."""

@@ -1,4 +1,4 @@
-"""Many cases at once, with estimates that overlap in time and still come in order."""
+"""Estimates many cases on several threads, and gives the results in order."""
 
 import hashlib
 from collections import deque
@@ -26,7 +26,7 @@ Outcome = tuple[Eye, FieldEstimate] | Rejected
 def estimate_cases(
     estimator: Estimator, cases: Iterable[EstimateCase | Rejected]
 ) -> Iterator[tuple[EstimateCase | Rejected, Outcome]]:
-    """One photograph is decoded while another is encoded. Only a few are in hand, so memory stays flat."""
+    """Decodes one photograph while another is encoded. Only a few are held, so memory stays flat."""
     workers = usable_cores()
     pool, waiting = ThreadPoolExecutor(workers), deque[tuple[EstimateCase | Rejected, Future[Outcome]]]()
     # Pillow would hand each photograph's memory back, and fetching it anew is slow.
@@ -56,7 +56,7 @@ def _outcome(estimator: Estimator, case: EstimateCase | Rejected) -> Outcome:
 
 
 def case_digest(estimator: Estimator, terms: object, case: EstimateCase) -> str:
-    """Changes with anything that could change the estimate, and not when the files move."""
+    """A hash of everything that could change the estimate. Moving the files does not change it."""
     ring = case.ring
     inputs = [repr(replace(case, image=None, ring=None)), repr(ring and ring.said_simulated)]
     for path in (case.image, ring and ring.scan, ring and ring.infrared):

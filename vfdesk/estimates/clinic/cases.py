@@ -40,7 +40,7 @@ class EstimateCase:
 def file_case(
     path: Path, eye: Eye | None, years_ahead: float = 0.0, mend: Mend | None = None
 ) -> EstimateCase | Rejected:
-    """A photograph, or a file with a ring scan."""
+    """Makes the case of a photograph, or of a file with a ring scan."""
     try:
         image, ring = (None, RingFiles(path)) if holds_scans(path) else (path, None)
     except RefusalError as refusal:
@@ -55,7 +55,7 @@ def examine_case(estimator: Estimator, case: EstimateCase) -> EncodedPhoto:
 
 
 def estimate_case(estimator: Estimator, case: EstimateCase) -> tuple[Eye, FieldEstimate]:
-    """By a ring scan's images if a model takes them, else by the photograph, the RNFL values or both."""
+    """Uses a ring scan's images if a model takes them, else the photograph, the RNFL values or both."""
     if case.ring:
         reading = case.ring.read(case.eye)
         scan, eye = reading.content, _known(reading.eye)

@@ -44,7 +44,7 @@ def occlude(estimator: LibraryEstimator, photograph: StoredPhotograph, progress:
 
 
 def save_outlines(library: Library, photograph: StoredPhotograph, outlines: Outlines | None) -> None:
-    """None goes back to the model's own."""
+    """Saves corrected outlines. None goes back to the model's own."""
     if outlines:
         outlines.check()
     library.examinations.set_outlines(

@@ -1,4 +1,4 @@
-"""Estimates for the library's photographs: made by the models that serve it, and kept as they were shown."""
+"""Estimates fields from the library's photographs, keeps them as shown, and files mended photographs."""
 
 import hashlib
 import io
@@ -59,7 +59,10 @@ class PhotoEstimate:
 
 
 class LibraryEstimator:
-    """Any thread may call, and none should be the GUI's. Models load on first use."""
+    """Estimates with the models that serve a library, loading them on first use.
+
+    Any thread may call it, but the GUI's should not.
+    """
 
     def __init__(self, library: Library, model: str | None = None, device: str = "auto") -> None:
         self.library, self._model, self.device = library, model, device
@@ -69,21 +72,22 @@ class LibraryEstimator:
         self._read = lru_cache(maxsize=4)(self._read_original)
 
     def loaded(self) -> "Estimator":
+        """The models that serve the library now."""
         serving = serving_in(self.library)
         with self._lock:
             return self._load(serving)
 
     def likely_eye(self, photo: Photograph) -> Eye | None:
-        """Refuses a picture in which no disc can be judged."""
+        """Tells which eye a photograph seems to show. Refuses one in which no disc can be judged."""
         with self._lock:
             return self.loaded().find_disc(photo).eye
 
     def picture(self, photograph: StoredPhotograph) -> Photograph:
-        """Large enough to zoom into."""
+        """Decodes the photograph at a size large enough to zoom into."""
         return self._read(photograph.source.original, _VIEW_SIDE_PX)
 
     def examine(self, photograph: StoredPhotograph) -> "EncodedPhoto":
-        """With the user's corrections. The last few are remembered, so going back to one costs nothing."""
+        """Encodes the photograph with the user's corrections. The last few results are remembered."""
         from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
 
         estimator, original, box = self.loaded(), photograph.source.original, photograph.corrected_box
@@ -106,7 +110,7 @@ class LibraryEstimator:
         years_ahead: float = 0.0,
         kind: FieldKind | None = None,
     ) -> PhotoEstimate:
-        """The present field's estimate is kept. One that looks ahead follows a slider, and is not."""
+        """Estimates the field and keeps the result, unless it looks ahead: that follows a slider."""
         estimator, examined = self.loaded(), self.examine(photograph)
         eye, when = photograph.eye, photograph.when
         history, stored = known_history(chart, eye, when), rnfl_by(chart, eye, when)
@@ -138,7 +142,10 @@ class LibraryEstimator:
 
 
 def file_mended(library: Library, chart: Chart, photograph: StoredPhotograph, mend: Mend) -> None:
-    """As a lossless copy, so that every view and export shows it. The original can be brought back."""
+    """Files a turned or halved photograph as a lossless copy, which every view and export then shows.
+
+    The original can be brought back.
+    """
     photo = read_photograph(library.originals.path(photograph.source.needed_original())).content.mended(mend)
     Image.fromarray(photo.pixels).save(content := io.BytesIO(), "PNG")
     digest = hashlib.sha256(content.getvalue()).hexdigest()

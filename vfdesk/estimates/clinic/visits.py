@@ -30,7 +30,7 @@ from vfdesk.subjects.oct.results import Fusion, Occlusions
 
 @dataclass(frozen=True, slots=True)
 class OctEstimate:
-    """Shown wherever a `PhotoEstimate` is."""
+    """An estimate from OCT alone. It can be shown wherever a `PhotoEstimate` is."""
 
     exam: StoredScan | StoredRnfl
     when: VisitTime
@@ -82,7 +82,7 @@ def estimate_visit(
     years_ahead: float = 0.0,
     preferred: Collection[int] = (),
 ) -> VisitEstimate:
-    """In the kind of the visit's field, and with the verdict on that field."""
+    """Estimates in the kind of the visit's field, and compares the estimate with that field."""
     result = _from_best_source(estimator, chart, visit, years_ahead, preferred)
     if visit.field is None:
         return result
@@ -108,7 +108,7 @@ def _from_best_source(
     years_ahead: float,
     preferred: Collection[int],
 ) -> VisitEstimate:
-    """Where the best source is refused, the next serves. With none left, the last refusal stands."""
+    """Tries the ring scan, the RNFL values and the photograph in turn, and raises the last refusal."""
     photograph, (scan, rnfl) = visit.photograph, oct_at(chart, visit, preferred)
     kind = (visit.field.test.grid, visit.field.test.scale) if visit.field else None
     kept = partial(_kept, estimator, chart, kind)
@@ -178,7 +178,7 @@ def _models_changed() -> RefusalError:
 def occlude_sources(
     estimator: LibraryEstimator, result: VisitEstimate, progress: Progress, blackened: bool = False
 ) -> Occlusions:
-    """For an estimate that has a `fusion`. A `blackened` photograph is shown without its surround."""
+    """Makes the occlusion maps of a fused estimate. A `blackened` photograph loses its surround."""
     from vfdesk.subjects.oct.inference.occlusion import photo_occlusions, ring_occlusions
 
     if isinstance(result, PhotoEstimate):

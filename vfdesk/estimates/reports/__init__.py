@@ -1,1 +1,1 @@
-"""Report pages and files."""
+"""The report's pages on estimates, and the panels that they share with the window."""

@@ -33,7 +33,7 @@ def photograph_panel(visit: EyeVisit) -> Panel:
 
 
 def measured_plot(visit: EyeVisit, style: FieldStyle, analysed: AnalysedTest | None = None) -> Plot:
-    """With its analysis, it gives the same index as an estimate does."""
+    """Plots the visit's field. Given its analysis, the caption has the same index as an estimate's."""
     if visit.field is None:
         return Message(Panel("Measured field", visit.eye), "This eye has no measured field.")
     test = visit.field.test
@@ -53,7 +53,7 @@ def measured_plot(visit: EyeVisit, style: FieldStyle, analysed: AnalysedTest | N
 def estimated_plot(
     eye: Eye, result: VisitEstimate | str, style: FieldStyle, when: VisitTime | None = None
 ) -> Plot:
-    """Text in place of an estimate is the reason that there is none."""
+    """Plots an estimate. Text in its place is the reason that there is none."""
     if isinstance(result, str):
         return Message(Panel("No estimate", eye), result, warning=True)
     plot = estimate_plot(result.analysed, eye, style)
@@ -116,7 +116,7 @@ def estimate_facts(result: VisitEstimate) -> dict[str, str]:
 
 
 def inputs_text(keys: tuple[str, ...], history: History, rnfl: StoredRnfl | None = None) -> str:
-    """With the values that the history and the RNFL have for them."""
+    """Lists the inputs, with the values that the history and the RNFL have for them."""
     # The five thicknesses are named once.
     keys = tuple(dict.fromkeys("rnfl" if key.startswith("rnfl_") else key for key in keys))
     labels = ITEM_LABELS | INPUT_LABELS | {"rnfl": _rnfl_text(rnfl) if rnfl else "RNFL values"}

@@ -19,7 +19,7 @@ _PICTURE_PX = 1000  # 300 dpi as printed
 
 
 def fields_pages(scope: ReportScope) -> Iterator[Page]:
-    """An eye without a photograph or an estimate has none: the single-field page says all that there is."""
+    """Makes a page for each eye with a photograph or an estimate. Others have the single-field page."""
     for eye in reported_eyes(scope):
         if eye.visit.photograph or eye.result:
             title = phrase("{}: measured and estimated field, {}", eye.visit.eye.label, eye.visit.when)

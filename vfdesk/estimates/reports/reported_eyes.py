@@ -1,4 +1,4 @@
-"""TODO."""
+"""Each eye's picture and estimate for a report, worked out once for all of its pages."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -57,6 +57,6 @@ def _estimate_eyes(scope: ReportScope) -> list[ReportedEye]:
 
 
 def reported_occlusions(scope: ReportScope, result: VisitEstimate) -> Occlusions:
-    """Takes seconds, so only the pages that show it ask."""
+    """Makes the occlusion maps. It takes seconds, so only the pages that show them ask."""
     estimator = scope.models.get(LibraryEstimator)
     return occlude_sources(estimator, result, progress=scope.progress, blackened=scope.privacy.hides_identity)

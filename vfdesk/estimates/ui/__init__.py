@@ -1,1 +1,1 @@
-"""Tabs and dialogs."""
+"""The Fields, Analysis, Compare and Explain tabs."""

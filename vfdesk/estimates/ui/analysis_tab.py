@@ -1,4 +1,4 @@
-"""The single-field page of the visit's test, or of its estimate."""
+"""The single-field page of the visit's test or estimate, and the binocular field's dialog."""
 
 from collections.abc import Callable
 from functools import partial
@@ -138,7 +138,7 @@ class AnalysisTab(PatientTab):
         self.session.tasks.run(work, done, failed=failed, owner=self, channel=self)
 
     def _wait_for(self, subject: object, heading: str) -> None:
-        """One examination's results never stand under another's name."""
+        """Clears the page for a new examination, so that no results stand under another's name."""
         if subject != self._subject:
             self._say(heading, "")
         self._subject = subject

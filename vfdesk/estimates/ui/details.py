@@ -1,4 +1,4 @@
-"""What stands under an eye's estimate: the verdict, what it suggests, and the way to all the rest."""
+"""The lines under an eye's estimate: the verdict, the findings, and a button for the details."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget

@@ -36,7 +36,7 @@ class PhotoView(ImageView):
         session.hover_changed.connect(self.redraw)
 
     def show_photograph(self, photograph: StoredPhotograph | None) -> None:
-        """The one that is already up keeps its zoom."""
+        """Loads a photograph. The one that is already shown keeps its zoom."""
         tasks, estimator = self._session.tasks, self._session.models.get(LibraryEstimator)
         if photograph is None:
             tasks.cancel(self)
@@ -82,7 +82,7 @@ class PhotoView(ImageView):
             self.look(0.8 * min(room.width(), room.height()) / side_px, self._disc())
 
     def follow(self, leader: "PhotoView") -> None:
-        """Shows the same place at the same zoom. Discs lie differently in each picture, so they align it."""
+        """Shows the leader's place at its zoom, measured from the disc, which lies differently in each."""
         if self.image is not None and leader.image is not None:
             shift = self._disc() - leader._disc() if self.box and leader.box else QPointF()
             with QSignalBlocker(self):
@@ -101,7 +101,7 @@ class PhotoView(ImageView):
             painter.fillRect(self.room(), QColor("black"))
 
     def paint_marks(self, painter: QPainter) -> None:
-        """The box, the crosshair, and the sector of the disc that serves the hovered point."""
+        """Draws the box, the crosshair, and the sector of the disc that serves the hovered point."""
         painter.setClipRect(room := self.room())
         if self.box is None:
             return

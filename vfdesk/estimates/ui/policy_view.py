@@ -197,7 +197,7 @@ class PolicyView(QWidget):
                 self._draw_point()
 
     def step(self) -> None:
-        """To the next point of the sequence, which every view marks."""
+        """Moves the animation on to the next point, which every view then marks."""
         if point := self.point:
             count = len(point.grid)
             following = ((point.index + ahead) % count for ahead in range(1, count))

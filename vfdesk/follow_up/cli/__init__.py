@@ -1,1 +1,1 @@
-"""Commands."""
+"""The commands summary and progression."""

@@ -1,4 +1,4 @@
-"""`vfdesk progression`."""
+"""`vfdesk progression`: the trends of each series in a file."""
 
 import math
 from pathlib import Path

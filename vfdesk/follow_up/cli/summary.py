@@ -1,4 +1,4 @@
-"""`vfdesk summary`."""
+"""`vfdesk summary`: each eye's stage, rates, pressure and alerts."""
 
 import datetime as dt
 import sys

@@ -1,1 +1,1 @@
-"""Use cases, on a library or on files."""
+"""Works out the Overview, structure over time, and the worklist."""

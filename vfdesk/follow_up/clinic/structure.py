@@ -34,7 +34,7 @@ class Gcipl:
 
 
 def gcipl_series(library: Library, chart: Chart, eye: Eye) -> tuple[Gcipl, ...]:
-    """By the latest device, one for each visit. It reads every scan."""
+    """The GCIPL at each visit, by the latest device. It reads every macular scan of the eye."""
     found = []
     for scan in (each for each in macular_scans(chart, eye) if not each.left_out):
         with suppress(RefusalError):  # a volume of the disc, or one without layers
@@ -88,7 +88,7 @@ def _mean_text(gaps_um: Floats) -> str:
 
 
 def _asymmetries(latest: Gcipl, fellows: Sequence[Gcipl]) -> Iterator[Line]:
-    """Point by point, so that a gap in one half or one eye does not count as a difference."""
+    """Compares the halves and the eyes point by point, so a gap in one does not count as a difference."""
     # The upper retina serves the lower field.
     upper = MACULAR_GRID.xy_deg[:, 1] < 0
     gaps_um = (latest.um - latest.um[MACULAR_GRID.upside_down()])[upper]

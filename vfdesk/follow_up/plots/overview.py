@@ -1,4 +1,4 @@
-"""The Overview's words, and its charts as they stand on paper."""
+"""The Overview's panel of text, and the layout and painting of its charts over time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _TITLE_HEIGHT = 14
 
 @dataclass(frozen=True, slots=True)
 class LinesPanel:
-    """The type shrinks until every line fits: no alert may be cut."""
+    """A panel of lines. The type shrinks until every line fits, since no alert may be cut."""
 
     panel: Panel
     lines: Sequence[Line]
@@ -28,7 +28,7 @@ class LinesPanel:
 
     @property
     def text(self) -> str:
-        """For screen readers."""
+        """The lines as one text, for screen readers."""
         return joined("\n", (line.text for line in self.lines))
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:

@@ -43,7 +43,7 @@ class ProgressionPage:
 
 
 def progression_page(series: FieldSeries, outlook: Outlook | str = "") -> ProgressionPage:
-    """Text in place of an outlook is the reason that there is none."""
+    """Gathers the page's parts. Text in place of an outlook is the reason that there is none."""
     facts = {name: _unbroken_brackets(text) for name, text in progression_facts(series)}
     summary = Facts(Panel(series.label, series.eye), facts, 98, ("Trend", "From baseline"))
     charts = tuple(TrendChart(series, index) for index in series_indices(series))
@@ -78,7 +78,7 @@ def _notes(series: FieldSeries, without_forecast: str = "") -> Facts:
 
 @dataclass(frozen=True, slots=True)
 class OverviewKey:
-    """The overview's maps are too small for legends of their own."""
+    """One key for all of a series' small maps, which have no room for legends of their own."""
 
     HEIGHT: ClassVar[int] = 28
     series: FieldSeries

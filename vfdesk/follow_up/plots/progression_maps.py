@@ -25,7 +25,7 @@ _SLOPE_KEY = LegendKey([(swatch(colour), f"p<{p:.0%}") for p, colour in reversed
 
 
 def slope_maps(series: FieldSeries) -> list[Plot]:
-    """By point, then by region. Slopes are negative with loss on either perimeter."""
+    """Maps the slopes by point, then by region. They are negative with loss on either perimeter."""
     regions, found = usual_regions(series.grid), series.progression
     titles = ("Slope at each point", phrase("{} trends", regions.unit.capitalize()))
     if found is None or not found.enough_data:
@@ -55,7 +55,7 @@ def _entries(slopes: Slopes, digits: int = 1) -> list[tuple[str, QColor, str]]:
 
 
 def latest_change_map(series: FieldSeries) -> Plot | None:
-    """None for a kind of field that has no retest limits."""
+    """Maps the latest test's change from baseline. None for a kind of field without retest limits."""
     if not has_retest_limits(series.grid, series.scale):
         return None
     counted = [visit for visit in series.visits if visit.counted]
@@ -67,7 +67,7 @@ def latest_change_map(series: FieldSeries) -> Plot | None:
 
 
 def change_flag(series: FieldSeries, visit: SeriesVisit) -> str:
-    """Too short a series gets no flag."""
+    """The visit's flag for change from baseline. Too short a series gets none."""
     enough = series.progression is not None and series.progression.enough_data
     return visit.change.alert if visit.change and enough else ""
 

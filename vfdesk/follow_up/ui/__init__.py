@@ -1,1 +1,1 @@
-"""Tabs and dialogs."""
+"""The Overview, Progression and Structure tabs, and their dialogs."""

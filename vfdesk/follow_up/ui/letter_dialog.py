@@ -41,7 +41,7 @@ class LetterDialog(QDialog):
             super().reject()
 
     def _copy(self) -> None:
-        """It reaches the clipboard only once the audit trail has it."""
+        """Copies the letter to the clipboard, once the audit trail has recorded that."""
         editor = self.editors[self.tabs.currentIndex()]
 
         def deliver(_: object) -> None:

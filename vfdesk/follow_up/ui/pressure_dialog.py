@@ -28,7 +28,7 @@ def usual_visit_text(chart: Chart) -> str:
 
 
 class PressureDialog(SavingDialog):
-    """An earlier visit shows what it holds, so this also corrects and clears."""
+    """Enters a visit's pressures and plan. An earlier visit's can be corrected or cleared too."""
 
     def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
         super().__init__(session, parent)
@@ -72,7 +72,7 @@ class PressureDialog(SavingDialog):
         return dict.fromkeys(Eye, History())
 
     def _show_saved(self) -> None:
-        """What has been typed stays."""
+        """Shows what the chosen visit holds, without overwriting what has been typed."""
         saved = self._saved_at_visit()
         texts = {self.review: str(min(filter(None, (h.next_review for h in saved.values())), default=""))}
         for eye, history in saved.items():

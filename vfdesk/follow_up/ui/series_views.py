@@ -66,7 +66,7 @@ class Trends(QWidget):
 
 
 class Overview(QWidget):
-    """Rows are made as they are needed, and kept for the next series."""
+    """One row of maps for each visit. Rows are made as needed, and kept for the next series."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -20,7 +20,7 @@ from vfdesk.widgets.tables import Rows, RowsView
 
 
 class TreatmentDialog(SavingDialog):
-    """It stays open after an entry, since a visit often has several."""
+    """Adds and removes treatments. It stays open after an entry, since a visit often has several."""
 
     def __init__(self, session: Session, chart: Chart, parent: QWidget) -> None:
         super().__init__(session, parent)

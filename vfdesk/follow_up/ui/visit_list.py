@@ -12,7 +12,7 @@ COUNTED_COLUMN, BASELINE_COLUMN = 0, 1
 
 
 class VisitRows(Rows[SeriesVisit]):
-    """A click only asks for the change. The tick follows once the library has it."""
+    """The tests of a series. A click only asks for a change, and the tick follows once it is saved."""
 
     count_toggled = Signal(object)
     baseline_toggled = Signal(object)

@@ -62,7 +62,7 @@ class BscanPlot:
         self.paint_over(painter, rect, whole, palette)
 
     def paint_over(self, painter: QPainter, rect: QRectF, whole: QRectF, palette: Palette) -> None:
-        """All but the frame and the image, which lies at `whole`."""
+        """Paints everything but the frame and the image, which lies at `whole`."""
         shown = whole.intersected(self.room(rect))
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -80,7 +80,7 @@ class BscanPlot:
         return (lateral_mm, axial_mm) if lateral_mm and axial_mm else None
 
     def _retina_depth(self) -> float:
-        """From 0 to 1: the middle of what is bright."""
+        """The depth of the middle of the B-scan's bright part, from 0 to 1."""
         brightness = (self.scan.bscans[self.index, :, ::8].astype(float) ** 4).sum(axis=1) + 1
         return float(np.average(np.linspace(0, 1, len(brightness)), weights=brightness))
 

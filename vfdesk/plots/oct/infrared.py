@@ -34,7 +34,7 @@ class InfraredPlot:
         return area
 
     def paths(self, rect: QRectF) -> Floats | None:
-        """`Scan.paths_mm`, as painted."""
+        """Converts `Scan.paths_mm` to the painter's coordinates."""
         if self.scan.paths_mm is None or self.infrared.mm_per_px is None:
             return None
         area = self.area(rect)
@@ -86,7 +86,7 @@ class InfraredPlot:
                 painter.drawEllipse(QPointF(*path[mark.ascan(len(path))]), 4, 4)
 
     def _size(self) -> tuple[float, float]:
-        """In millimetres, where they are known."""
+        """The image's width and height: in millimetres where they are known, else in pixels."""
         height_px, width_px = self.infrared.pixels.shape
         across_mm, down_mm = self.infrared.mm_per_px or (1, 1)
         return width_px * across_mm, height_px * down_mm

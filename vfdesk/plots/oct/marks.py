@@ -30,7 +30,7 @@ class Mark:
 
     @property
     def spans(self) -> list[tuple[float, float]]:
-        """Along the B-scan, where the temporal sector lies at both ends."""
+        """The stretches of the B-scan that a sector covers. The temporal one lies at both ends."""
         if self.arc is None:
             return []
         start, end = (angle_deg / 360 for angle_deg in self.arc)
@@ -64,14 +64,14 @@ def grey_image(pixels: Pixels) -> QImage:
 
 
 def unbroken(xs: Floats, ys: Floats) -> list[list[QPointF]]:
-    """The stretches between missing values, which are never bridged."""
+    """Splits a line at its missing values, which are never bridged."""
     known = np.flatnonzero(np.isfinite(ys))
     runs = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1)
     return [list(map(QPointF, xs[run], ys[run])) for run in runs if len(run)]
 
 
 def stroke(painter: QPainter, points: list[QPointF], colour: QColor, width: float) -> None:
-    """With a dark edge, to show on any grey."""
+    """Draws a line with a dark edge, so that it shows on any grey."""
     for pen in (QPen(_SHADOW, width + 1.6), QPen(colour, width)):
         painter.setPen(pen)
         painter.drawPolyline(points)
@@ -87,5 +87,5 @@ def paint_tag(painter: QPainter, centre: QPointF, text: str, colour: QColor = WH
 
 
 def paint_simulated(painter: QPainter, area: QRectF) -> None:
-    """On the image itself, so that no cropped screenshot loses it."""
+    """Tags the image itself as simulated, so that no cropped screenshot loses the tag."""
     paint_tag(painter, area.topRight() + QPointF(-42, 12), "SIMULATED", QColor("#ffd166"))

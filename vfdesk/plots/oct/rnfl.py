@@ -1,4 +1,4 @@
-"""RNFL thickness round the disc. No colour judges a value: there are no normal values to judge it by."""
+"""RNFL thickness round the disc. A colour judges a value only where the device has normal values."""
 
 import math
 from collections.abc import Mapping
@@ -67,7 +67,7 @@ class ProfilePlot:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SectorPlot:
-    """As on a fundus image: a right eye's temporal side is on the left, and a left eye's on the right."""
+    """RNFL by sector, as on a fundus image: a right eye's temporal side is on the left."""
 
     panel: Panel
     eye: Eye
@@ -78,7 +78,7 @@ class SectorPlot:
 
     @property
     def text(self) -> str:
-        """For screen readers."""
+        """The values as one text, for screen readers."""
         values_um = {"mean": self.mean_um, **self.values_um}
         return joined(", ", (f"{name} {_whole(value_um)} µm" for name, value_um in values_um.items()))
 
@@ -114,7 +114,7 @@ class SectorPlot:
         return next((Mark(sum(arc) / 720, arc) for arc in arcs), None)
 
     def paint_mark(self, painter: QPainter, rect: QRectF, palette: Palette, mark: Mark) -> None:
-        """Another chart's sector is shown with its own borders."""
+        """Highlights the marked sector. One that was marked in another chart keeps its own borders."""
         arc = mark.arc or next(arc for arc in self.arcs.values() if in_arc(mark.along * 360, arc))
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

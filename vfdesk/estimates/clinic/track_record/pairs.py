@@ -57,7 +57,7 @@ class Outcome:
 
 
 def outcome_of(test: AnalysedTest, estimated: AnalysedEstimate) -> Outcome | None:
-    """None where the two cannot be compared."""
+    """Scores one estimate, or gives None where it cannot be compared with the test."""
     difference, (low_db, high_db) = compare(test, estimated), estimated.md_interval_db
     if difference is None or test.analysis is None or np.isnan(test.analysis.md_db + low_db):
         return None
@@ -80,7 +80,7 @@ def column(outcomes: Sequence[Outcome], name: str) -> Floats:
 
 
 def library_pairs(estimator: LibraryEstimator, progress: Progress) -> tuple[list[Pair], int]:
-    """Also the number of patients who are left out because a model learned from them."""
+    """Gives the pairs, and how many patients are left out because a model learned from them."""
     library, pairs = estimator.library, []
     charts, known, norms = real_charts(library), _learned_from(library), clinic_norms(library)
     for done, chart in enumerate(charts):

@@ -55,7 +55,7 @@ def _severe_bias_db(outcomes: Sequence[Outcome]) -> float:
 
 
 def offers(pairs: Sequence[Pair]) -> list[RecalibrationOffer]:
-    """One for each source and kind of field that has enough patients."""
+    """Fits a recalibration for each source and kind of field that has enough patients."""
     groups = defaultdict(list)
     for pair in pairs:
         field = pair.estimated().estimate.field
@@ -76,7 +76,11 @@ def offers(pairs: Sequence[Pair]) -> list[RecalibrationOffer]:
 
 
 def _fitted(blank: Recalibration, pairs: Sequence[Pair]) -> Recalibration:
-    """A flatter slope or a narrower interval would suit the many mild eyes, and hide the few severe ones."""
+    """Fits offset, slope and widenings.
+
+    It never flattens the slope or narrows an interval: that would suit the many mild eyes, and hide the few
+    severe ones.
+    """
     before = outcomes_of(pairs)
     measured_db = column(before, "measured_md_db")
     estimated_db = measured_db + column(before, "md_error_db")
@@ -108,7 +112,7 @@ def adopt_recalibration(library: Library, offer: RecalibrationOffer) -> None:
 
 
 def undo_recalibrations(library: Library) -> list[str]:
-    """Gives their names."""
+    """Removes every recalibration, and gives their names."""
     library.database.require(*STAFF)
     with library.as_one_change():
         names = list(library.documents.get(RECALIBRATIONS) or {})

@@ -84,7 +84,7 @@ class TrackRecord:
     readiness: list[Readiness]
 
     def sections(self) -> Iterator[tuple[str, TextTable | None]]:
-        """Each is a paragraph, and the table under it."""
+        """Gives each paragraph, with the table that stands under it."""
         left_out = self.training_patients_left_out
         known = f" Left out because a model learned from them: {left_out}." * bool(left_out)
         if self.figures:

@@ -19,7 +19,7 @@ _DEEPEST_DB = 33.0  # about the loss of a field in which nothing is seen
 
 
 def overview_tracks(eyes: Sequence[EyeOverview]) -> list[Tracks]:
-    """One for each eye. Dates and years since the first visit cannot share an axis, so dates win."""
+    """Gives each eye's chart. Dates and years since the first visit cannot share an axis, so dates win."""
     times = [when for each in eyes for when in _times(each.summary)]
     dated = any(when.date for when in times)
     return [_tracks(each, dated) for each in eyes]

@@ -34,7 +34,7 @@ class EyeOverview:
 
 
 def measured_overview(library: Library, chart: Chart, today: dt.date | None) -> list[EyeOverview]:
-    """It runs no model. An eye without any record is left out."""
+    """Gives the part of the Overview that needs no model. An eye without any record is left out."""
     summaries = summarise(library, chart, today).values()
     return [
         EyeOverview(each, _last_visit(chart, each))
@@ -49,6 +49,7 @@ def whole_overview(
     chart: Chart,
     measured: Sequence[EyeOverview],
 ) -> list[EyeOverview]:
+    """Adds the estimates, verdicts and forecasts to a `measured_overview`."""
     from vfdesk.estimates.clinic.visits import can_estimate, estimate_for_verdicts, estimate_visit
 
     estimate_for_verdicts(estimator, chart)
@@ -77,7 +78,7 @@ def _last_visit(chart: Chart, summary: EyeSummary) -> EyeVisit | None:
 
 
 def chart_until(chart: Chart, when: VisitTime) -> Chart:
-    """As it stood at that visit."""
+    """The chart as it stood at that visit."""
 
     def was_known(its: VisitTime) -> bool:
         return (gap_years := years_between(its, when)) is not None and gap_years >= 0

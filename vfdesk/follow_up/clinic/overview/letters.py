@@ -59,7 +59,7 @@ def _findings(overview: EyeOverview) -> Iterator[str]:
 
 
 def patient_letter(patient: Patient, eyes: Sequence[EyeOverview]) -> str:
-    """It gives no estimate: a patient could not tell one from a test."""
+    """Drafts the patient's letter. It gives no estimate: a patient could not tell one from a test."""
     opening = " ".join(filter(None, (f"Dear {patient.identity.name or 'patient'},", patient.notice)))
     explained = "The visual field test shows how much each eye sees, straight ahead and to the sides."
     paragraphs = [" ".join(_in_plain_words(each)) for each in eyes]
@@ -97,7 +97,7 @@ def _in_plain_words(overview: EyeOverview) -> Iterator[str]:
 
 
 def _review(eyes: Sequence[EyeOverview], opening: str) -> list[str]:
-    """None for a review that is overdue."""
+    """The sentence on the next review, unless there is none or it is overdue."""
     due = [
         e.summary.next_review for e in eyes if all(a.code is not AlertCode.OVERDUE for a in e.summary.alerts)
     ]

@@ -18,7 +18,7 @@ def _is_octopus(summary: EyeSummary) -> bool:
 
 
 def md_text(summary: EyeSummary) -> str:
-    """By the sign that this perimeter's users read. Empty without an MD."""
+    """States MD with the sign that this perimeter's users expect. Empty without an MD."""
     if summary.md_db is None:
         return ""
     if _is_octopus(summary):
@@ -49,7 +49,7 @@ def rnfl_text(summary: EyeSummary) -> str:
 
 
 def eye_lines(overview: EyeOverview) -> list[Line]:
-    """In the order of what a clinician needs."""
+    """An eye's lines, in the order that a clinician needs them."""
     summary, result, recent = overview.summary, overview.result, overview.summary.recent_md_rate
     headline = joined(" · ", filter(None, (md_text(summary), summary.stage.name if summary.stage else "")))
     lines = [Line(headline or ("No MD" if summary.series else "No measured field"), Tone.HEADLINE)]

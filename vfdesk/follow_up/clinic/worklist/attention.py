@@ -50,7 +50,7 @@ class Attention:
 
     @property
     def urgency(self) -> tuple[float, ...]:
-        """The least comes first: by the gravest unseen alert, then by the worse eye's MD."""
+        """A sort key, most urgent first: the gravest unseen alert, then the worse eye's MD."""
         if self.problem:  # it may hide anything
             return (-1,)
         return (self.unseen[0].alert.code.rank, self.worst_md_db) if self.unseen else (len(AlertCode),)
@@ -103,7 +103,7 @@ def attention_of(
 def listed_patients(
     patients: Sequence[Patient], attention: Mapping[int, Attention], wanted: Filter, by_urgency: bool
 ) -> list[Patient]:
-    """Equals stay in the order given."""
+    """Filters the patients, and may sort them. Equally urgent ones stay in the order given."""
     unknown = Attention()
     kept = [patient for patient in patients if attention.get(patient.key, unknown).passes(wanted)]
     return sorted(kept, key=lambda p: attention.get(p.key, unknown).urgency) if by_urgency else kept

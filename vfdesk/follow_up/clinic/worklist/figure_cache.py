@@ -27,9 +27,9 @@ class FigureCache(Generic[Figure]):
     reads_estimates: bool = False
 
     def of(self, library: Library, patient_keys: Iterable[int], progress: Progress) -> dict[int, Figure]:
-        """What is done before a cancel is remembered too."""
+        """Gives each patient's figure by their key. What is done before a cancel is cached too."""
         changes = library.audit.last_changes(self.reads_estimates)
-        basis = f"{__version__} {changes.get(None)}"  # an adoption renews the second, like any setting
+        basis = f"{__version__} {changes.get(None)}"  # a changed setting or model empties the cache
         entries = {key: f"{key} {changes.get(key)}" for key in patient_keys}
         current = {*entries.values(), *(f"{key} {mark}" for key, mark in changes.items())}
         known = {entry: figure for entry, figure in self._read(library, basis).items() if entry in current}
@@ -39,7 +39,7 @@ class FigureCache(Generic[Figure]):
                 progress(done, len(due))
                 try:
                     known[entries[key]] = self.work_out(library.chart(key))
-                except Exception as error:  # not remembered: it may pass
+                except Exception as error:  # not cached, since the fault may pass
                     failed[key] = self.failure(explained(error))
         finally:
             if due:
@@ -54,7 +54,7 @@ class FigureCache(Generic[Figure]):
         return {}
 
     def _write(self, library: Library, basis: str, known: dict[str, Figure]) -> None:
-        """Owner-only, like the library beside it. Failing to write costs only time."""
+        """Writes the cache owner-only, like the library beside it. Failing to write costs only time."""
         content = {"basis": basis, "standings": self.stored.dump_python(known, mode="json")}
         with suppress(OSError):
             write_whole(library.folder / f"library.worklist-{self.name}.json", [json.dumps(content).encode()])

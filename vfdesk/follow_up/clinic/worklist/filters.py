@@ -1,4 +1,4 @@
-"""Whom the list can be narrowed to. The window and the command know this before anything is computed."""
+"""The patient list's filters. They stand apart so that naming them imports nothing slow."""
 
 from enum import StrEnum
 

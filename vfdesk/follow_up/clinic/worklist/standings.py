@@ -1,4 +1,4 @@
-"""Every patient's standing, and the order that follows."""
+"""Ranks patients by rate, forecast or disagreement. The worse eye stands for the patient."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,6 +36,8 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """The figure by which a patient is ranked, with its reason."""
+
     concern_db: FiniteFloat | None  # the larger, the sooner; None without a figure
     figure: str
     reason: str  # what the figure rests on, or why there is none
@@ -77,7 +79,7 @@ class Standings:
             )
 
     def _losses(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
-        """Of the series that was tested last: an abandoned one says little of the years to come."""
+        """Forecasts the series that was tested last: an abandoned one says little of the years to come."""
         outlooks = self._forecaster.outlooks(chart, eye).values()
         yield from (_without(reason) for reason in outlooks if isinstance(reason, str))
         found = [outlook for outlook in outlooks if isinstance(outlook, Outlook)]
@@ -116,13 +118,13 @@ class Standings:
 def all_standings(
     library: Library, estimator: LibraryEstimator, order: Order, progress: Progress = unwatched
 ) -> dict[int, Standing]:
-    """By the patient's key."""
+    """Gives every patient's standing, by their key."""
     work_out = partial(Standings(library, estimator).of, order=order)
     cache = FigureCache(order, _STORED, work_out, partial(Standing, None, ""))
     return cache.of(library, [patient.key for patient in library.patients.search()], progress)
 
 
 def ranked(patients: Sequence[Patient], standings: Mapping[int, Standing]) -> list[Patient]:
-    """Those without a figure come last, in the order given."""
+    """Sorts the most urgent first. Those without a figure come last, in the order given."""
     unknown = Standing(None, "", "")
     return sorted(patients, key=lambda patient: most_urgent_first(standings.get(patient.key, unknown)))
