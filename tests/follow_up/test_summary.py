@@ -123,6 +123,7 @@ def test_the_command_gives_each_eye_and_marks_an_alert(vfdesk, library):
     _, [falling, short] = vfdesk("summary", "--all", *where)
     assert (falling["patient"], falling["md_slope"]) == ("B", pytest.approx(-1.5, abs=0.01))
     assert (short["md"], short["md_slope"], short["iop"]) == (pytest.approx(0, abs=0.01), None, None)
+    assert vfdesk("summary", "--all", *where)[1] == [falling, short]  # now ordered from the cache
     _, [marked] = vfdesk("summary", "--patient", "B", "--seen", "fast", *where)
     assert [alert["code"] for alert in marked["alerts"] if alert["seen"]] == ["fast"]
     assert (vfdesk("summary", "--patient", "Z", *where)[0], vfdesk("summary", *where)[0]) == (1, 2)

@@ -85,9 +85,11 @@ def test_the_device_s_figures_are_shown_and_ours_among_them_are_marked():
     assert "computed" not in shown["MD"]
 
 
-@pytest.mark.parametrize("lent", [None, BorrowedNormals(normal_g(), "a test")])
-def test_every_panel_of_an_estimate_is_marked(lent):
-    page = estimated_page(analyse_estimate(flat_estimate(), 60, lent=lent), Eye.LEFT, on("2020-01-01"), {})
+@pytest.mark.parametrize("borrowed", [None, BorrowedNormals(normal_g(), "a test")])
+def test_every_panel_of_an_estimate_is_marked(borrowed):
+    page = estimated_page(
+        analyse_estimate(flat_estimate(), 60, borrowed=borrowed), Eye.LEFT, on("2020-01-01"), {}
+    )
     assert all(plot.panel.estimated for plot in (*maps_of(page).values(), *page.facts, page.notes))
     assert not any("Stage" in facts.facts for facts in page.facts)
 
