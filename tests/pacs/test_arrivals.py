@@ -2,6 +2,7 @@ import itertools
 import os
 import shutil
 import socket
+import ssl
 import stat
 import sys
 from dataclasses import replace
@@ -28,6 +29,7 @@ from vfdesk.pacs.clinic.inbox.intake import Intake
 from vfdesk.pacs.clinic.places import arrivals_folder, own_folder
 from vfdesk.pacs.clinic.setting_up import save_settings
 from vfdesk.pacs.clinic.settings import Settings, parse_sender
+from vfdesk.pacs.clinic.tls import calling_context
 
 
 @pytest.fixture
@@ -326,6 +328,20 @@ def test_the_size_limit_is_for_each_object_and_the_disk_is_spared(listen, tmp_pa
         assert not peers.storescu(port, [small])
     assert "nearly full" in running.look().troubles[0] and snapshot(own_folder("received")) == {}
     assert peers.storescu(port, [small, other]) and len(snapshot(own_folder("received"))) == 2
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_the_size_limit_holds_within_one_packet(listen, certificates, tls):
+    credentials = peers.credentials(certificates)
+    running, port = listen(largest_mb=1, receive_tls=tls, **credentials)
+    connection = socket.create_connection((peers.HERE, port), timeout=30)
+    if tls:
+        context = calling_context(Settings().changed(**credentials))
+        context.check_hostname = False
+        connection = context.wrap_socket(connection)
+    with connection, pytest.raises((ConnectionError, ssl.SSLError)):
+        connection.sendall(b"\1\0\xff\xff\xff\xff" + bytes(100_000_000))  # a request that states 4 GB
+    assert "over 1 MB" in running.look().troubles[0]
 
 
 def test_receiving_over_tls_demands_a_trusted_certificate(listen, certificates, tmp_path):

@@ -3,21 +3,24 @@
 import datetime as dt
 import warnings
 import zlib
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import pydicom
 from pydicom import Dataset, uid
+from pydicom.dataelem import RawDataElement
 from pydicom.filereader import read_dataset, read_preamble
 from pydicom.valuerep import TM, PersonName
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
-from vfdesk.formats.files import BoundedFile, check_size, refusing_failure
+from vfdesk.formats.files import BoundedFile, check_size, of_type, refusing_failure
 from vfdesk.formats.values import composed
 from vfdesk.phrases import phrase
 
 MAX_DICOM_MB = 400
+_UNDEFINED_LENGTH = 0xFFFFFFFF
 
 _EYES = {"R": Eye.RIGHT, "L": Eye.LEFT, "OD": Eye.RIGHT, "OS": Eye.LEFT}
 _SEXES = {sex.value: sex for sex in Sex}
@@ -31,27 +34,37 @@ def refusing_damage() -> AbstractContextManager[None]:
     return refusing_failure(RefusalError("The DICOM file is truncated or damaged", "Export or copy it again"))
 
 
-def _check_inflated_size(file: BoundedFile) -> None:
-    """pydicom inflates a deflated file whole, however large it gets."""
+def _inflated_bytes(file: BoundedFile) -> int:
+    """The size that a deflated file unpacks to, or 0. pydicom would unpack it whole, however large it got."""
     read_preamble(file, force=True)
-    meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag >> 16 != 2)
+    meta, size_bytes = read_dataset(file, False, True, stop_when=lambda tag, *_: tag >> 16 != 2), 0
     if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
-        inflater, size_bytes = zlib.decompressobj(-zlib.MAX_WBITS), 0
+        inflater = zlib.decompressobj(-zlib.MAX_WBITS)
         while not inflater.eof and (part := file.read(4096)):
             if (size_bytes := size_bytes + len(inflater.decompress(part))) > MAX_DICOM_MB * 1_000_000:
                 raise RefusalError(
                     phrase("The DICOM file unpacks to more than {} MB", MAX_DICOM_MB), "Export less at a time"
                 )
     file.seek(0)
+    return size_bytes
+
+
+def _check_unread_lengths(dataset: Dataset, size_bytes: int) -> None:
+    """On first use, pydicom would make room for an element's stated length, though the file is shorter."""
+    for tag in list(dataset.keys()):
+        element = dataset.get_item(tag, keep_deferred=True)
+        is_unread = isinstance(element, RawDataElement) and element.value is None
+        if is_unread and size_bytes < element.length < _UNDEFINED_LENGTH:
+            raise ValueError("an element is longer than its file")
 
 
 def read_elements(path: Path, *, stop_before_pixels: bool = False) -> Dataset:
     """Leaves the pixels on disk until they are asked for."""
     with refusing_damage(), BoundedFile(str(path)) as file:
         check_size(path, MAX_DICOM_MB)
-        _check_inflated_size(file)
+        size_bytes = _inflated_bytes(file) or path.stat().st_size
         dataset = pydicom.dcmread(file, "256 KB", stop_before_pixels, force=True)
-        dataset.fileobj_type = BoundedFile
+        _check_unread_lengths(dataset, size_bytes)
     return dataset
 
 
@@ -65,7 +78,10 @@ def open_dicom(path: Path) -> Dataset:
             dataset.file_meta.TransferSyntaxUID = syntax
         if dataset.file_meta.get("MediaStorageSOPClassUID") == uid.MediaStorageDirectoryStorage:
             raise RefusalError("The file is only a DICOM index (DICOMDIR)", "Open the files beside it")
-        if dataset.SOPClassUID == uid.EncapsulatedPDFStorage or "EncapsulatedDocument" in dataset:
+        if (
+            of_type(dataset.SOPClassUID, str) == uid.EncapsulatedPDFStorage
+            or "EncapsulatedDocument" in dataset
+        ):
             raise RefusalError(
                 "The DICOM file holds only a PDF printout, without values or a photograph",
                 "Export a field as DICOM perimetry (OPV) or XML, and a photograph as an image",
@@ -75,6 +91,21 @@ def open_dicom(path: Path) -> Dataset:
 
 def text_of(dataset: Dataset, keyword: str) -> str:
     return composed(str(dataset.get(keyword) or "").strip())
+
+
+def numbers_of(dataset: Dataset, keyword: str) -> list[float]:
+    """The values of an element that has several. An empty one among them is 0."""
+    return [of_type(each or 0, int | float) for each in of_type(dataset.get(keyword) or [], Sequence)]
+
+
+def items_of(dataset: Dataset, keyword: str) -> Sequence[Dataset]:
+    """The items of a sequence element, which are none if it is absent."""
+    return of_type(dataset.get(keyword) or pydicom.Sequence(), pydicom.Sequence)
+
+
+def first_item(dataset: Dataset, keyword: str) -> Dataset:
+    """The first item of a sequence element, or an empty dataset."""
+    return next(iter(items_of(dataset, keyword)), Dataset())
 
 
 def identity_of(dataset: Dataset) -> Identity:

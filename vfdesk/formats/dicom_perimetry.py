@@ -13,8 +13,18 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Reading
 from vfdesk.formats import dicom_codes as codes
 from vfdesk.formats import perimeters
-from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
+from vfdesk.formats.dicom import (
+    device_of,
+    eye_of,
+    first_item,
+    identity_of,
+    items_of,
+    refusing_damage,
+    text_of,
+    visit_of,
+)
 from vfdesk.formats.dicom_extras import with_extras
+from vfdesk.formats.files import of_type
 from vfdesk.formats.perimeters import Point, share_from_percent, share_of, stated_percent, unsupported
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Scale
@@ -57,19 +67,15 @@ def read_dicom_perimetry(dataset: Dataset) -> Reading[FieldTest]:
         return Reading(perimeters.checked(with_extras(test, dataset)), identity, eye, when)
 
 
-def _first(dataset: Dataset, keyword: str) -> Dataset:
-    return (dataset.get(keyword) or [Dataset()])[0]
-
-
 def _number(dataset: Dataset, keyword: str) -> float | None:
     """The shortest decimal that fits the 32 bits stored: 25.3, not 25.2999992."""
-    value = dataset.get(keyword)
+    value = of_type(dataset.get(keyword), int | float | None)
     return None if value is None or not math.isfinite(value) else float(str(np.float32(value)))
 
 
 def _protocol(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Values and meanings of the codes that describe the test, wherever the maker has nested them."""
-    for item in dataset.get("PerformedProtocolCodeSequence") or []:
+    for item in items_of(dataset, "PerformedProtocolCodeSequence"):
         nested = (code for element in item.iterall() if element.VR == "SQ" for code in element.value)
         yield from ((text_of(code, "CodeValue"), text_of(code, "CodeMeaning")) for code in (item, *nested))
 
@@ -83,7 +89,7 @@ def _check_kind(dataset: Dataset) -> None:
     if codes.BLUE_ON_YELLOW_VALUE in protocol:
         raise unsupported("a blue-on-yellow test")
     for keyword in ("StimulusColorCodeSequence", "BackgroundIlluminationColorCodeSequence"):
-        code = _first(dataset, keyword)
+        code = first_item(dataset, keyword)
         colour = text_of(code, "CodeMeaning").lower()
         if code and text_of(code, "CodeValue") not in codes.WHITE_VALUES and colour != "white":
             raise unsupported(f"a test with {colour or 'coloured'} light")
@@ -119,7 +125,8 @@ def _scale(dataset: Dataset) -> Scale | None:
 
 
 def _located(item: Dataset, value: float | None) -> Point:
-    x_deg, y_deg = float(item.VisualFieldTestPointXCoordinate), float(item.VisualFieldTestPointYCoordinate)
+    stated = item.VisualFieldTestPointXCoordinate, item.VisualFieldTestPointYCoordinate
+    x_deg, y_deg = (float(of_type(each, int | float | str)) for each in stated)
     return x_deg, y_deg, math.nan if value is None else value
 
 
@@ -134,7 +141,7 @@ def _sensitivity_db(item: Dataset, no_is_a_miss: bool) -> float | None:
 
 
 def _field(dataset: Dataset, eye: Eye) -> Field:
-    items = dataset.get("VisualFieldTestPointSequence") or []
+    items = items_of(dataset, "VisualFieldTestPointSequence")
     # A Humphrey marks only the points that it tested again. A writer that marks all says NO of the others.
     no_is_a_miss = not all(text_of(item, "RetestStimulusSeen") for item in items)
     points = [_located(item, _sensitivity_db(item, no_is_a_miss)) for item in items]
@@ -159,24 +166,29 @@ def _age(dataset: Dataset) -> float | None:
 
 
 def _reliability(dataset: Dataset) -> Reliability:
-    trials, fixation = _first(dataset, "VisualFieldCatchTrialSequence"), _first(dataset, "FixationSequence")
+    trials, fixation = (
+        first_item(dataset, "VisualFieldCatchTrialSequence"),
+        first_item(dataset, "FixationSequence"),
+    )
 
     def rate(sign: str) -> float | None:
         if text_of(trials, f"False{sign}sEstimateFlag") != "NO":
             share = share_from_percent(_number(trials, f"False{sign}sEstimate"))
             if share is not None:
                 return share
-        return share_of(trials.get(f"False{sign}sQuantity"), trials.get(f"{sign}CatchTrialsQuantity"))
+        return share_of(
+            _number(trials, f"False{sign}sQuantity"), _number(trials, f"{sign}CatchTrialsQuantity")
+        )
 
     losses = share_of(
-        fixation.get("PatientNotProperlyFixatedQuantity"), fixation.get("FixationCheckedQuantity")
+        _number(fixation, "PatientNotProperlyFixatedQuantity"), _number(fixation, "FixationCheckedQuantity")
     )
     return Reliability(rate("Positive"), rate("Negative"), losses)
 
 
 def _normals(dataset: Dataset, keyword: str) -> list[Point]:
     return [
-        _located(item, _number(_first(item, "VisualFieldTestPointNormalsSequence"), keyword))
+        _located(item, _number(first_item(item, "VisualFieldTestPointNormalsSequence"), keyword))
         for item in dataset.VisualFieldTestPointSequence
     ]
 
@@ -186,21 +198,21 @@ def _deviations(dataset: Dataset, name: str, eye: Eye, grid: Grid) -> Floats | N
 
 
 def _index(dataset: Dataset, name: codes.Code) -> Dataset:
-    for index in dataset.get("VisualFieldGlobalResultsIndexSequence") or []:
-        observation = _first(index, "DataObservationSequence")
-        if text_of(_first(observation, "ConceptNameCodeSequence"), "CodeValue") == name.value:
+    for index in items_of(dataset, "VisualFieldGlobalResultsIndexSequence"):
+        observation = first_item(index, "DataObservationSequence")
+        if text_of(first_item(observation, "ConceptNameCodeSequence"), "CodeValue") == name.value:
             return observation
     return Dataset()
 
 
 def _humphrey_figures(dataset: Dataset, eye: Eye, grid: Grid) -> DeviceFigures | None:
-    results = _first(dataset, "ResultsNormalsSequence")
+    results = first_item(dataset, "ResultsNormalsSequence")
     numbers = (
         _number(results, "GlobalDeviationFromNormal"),
         _number(results, "LocalizedDeviationFromNormal"),
         stated_percent(_number(_index(dataset, codes.VISUAL_FIELD_INDEX), "NumericValue")),
     )
-    code = _first(_index(dataset, codes.HEMIFIELD_TEST), "ConceptCodeSequence")
+    code = first_item(_index(dataset, codes.HEMIFIELD_TEST), "ConceptCodeSequence")
     in_english = {result.value: result.meaning for result in codes.HEMIFIELD_RESULTS}
     in_english[codes.WITHIN_LIMITS_SRT_VALUE] = perimeters.WITHIN_LIMITS
     hemifield = in_english.get(text_of(code, "CodeValue")) or text_of(code, "CodeMeaning").capitalize()
@@ -209,7 +221,7 @@ def _humphrey_figures(dataset: Dataset, eye: Eye, grid: Grid) -> DeviceFigures |
     if not hemifield and all(figure is None for figure in (*numbers, td_db, pd_db)):
         return None
     md_level, psd_level = (
-        perimeters.index_level(_number(_first(results, f"{name}Sequence"), name))
+        perimeters.index_level(_number(first_item(results, f"{name}Sequence"), name))
         for name in ("GlobalDeviationProbability", "LocalizedDeviationProbability")
     )
     td_levels, pd_levels = (
@@ -230,7 +242,7 @@ def _octopus_normal_db(dataset: Dataset, eye: Eye, field: Field) -> Floats | Non
 
 def _octopus_figures(dataset: Dataset, field: Field, normal_db: Floats | None) -> DeviceFigures | None:
     """The mean deviation is kept only where the points confirm its sign."""
-    results = _first(dataset, "ResultsNormalsSequence")
+    results = first_item(dataset, "ResultsNormalsSequence")
     stated_db = _number(results, "GlobalDeviationFromNormal")
     if stated_db is None or normal_db is None:
         return None

@@ -1,20 +1,20 @@
 """Photographs in DICOM files."""
 
 import io
+import struct
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, JpegImagePlugin
 from pydicom import Dataset, uid
 from pydicom.encaps import generate_frames, get_frame
-from pydicom.pixels.decoders.base import get_decoder
-from pydicom.pixels.processing import apply_color_lut
-from pydicom.pixels.utils import _get_jpg_parameters, pixel_array
+from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
+from vfdesk.formats.files import of_type
 from vfdesk.formats.gdcm_process import frames_by_gdcm
 from vfdesk.formats.pixels import (
     check_pixel_count,
@@ -46,6 +46,8 @@ _JPEG_SYNTAXES = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
 _PICTURE_SYNTAXES = (*_JPEG_SYNTAXES, *uid.JPEG2000TransferSyntaxes)
 _PICTURE_STARTS = (b"\xff\xd8", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP")
 _END_OF_JPEG = b"\xff\xd9"
+# The markers that start a frame's header: JPEG's (ITU-T T.81, table B.1) and JPEG-LS's.
+_START_OF_FRAME = {*range(0xFFC0, 0xFFD0), 0xFFF7} - {0xFFC4, 0xFFC8, 0xFFCC}
 _MOST_PADDING_BYTES = 1024
 _GIVE_A_PHOTOGRAPH = "Give a colour fundus photograph"
 
@@ -54,7 +56,7 @@ def read_dicom_photograph(dataset: Dataset, min_side_px: int | None) -> Reading[
     """Of several frames, the first."""
     with refusing_damage():
         _check_kind(dataset)
-        check_pixel_count(dataset.Columns, dataset.Rows)
+        check_pixel_count(of_type(dataset.Columns, int), of_type(dataset.Rows, int))
         pixels = reduced_rgb(_first_frame(dataset, min_side_px), min_side_px)
         photograph = Photograph(pixels, dataset.Columns, dataset.Rows, device_of(dataset))
         when, _ = visit_of(dataset)
@@ -92,7 +94,7 @@ def _check_kind(dataset: Dataset) -> None:
     if dataset.SOPClassUID == uid.OphthalmicTomographyImageStorage or text_of(dataset, "Modality") == "OPT":
         raise RefusalError("The DICOM file is an OCT scan, not a photograph", _GIVE_A_PHOTOGRAPH)
     if dataset.SOPClassUID not in PHOTOGRAPH_CLASSES:
-        kind = dataset.SOPClassUID.name.removesuffix(" Storage")
+        kind = uid.UID(dataset.SOPClassUID).name.removesuffix(" Storage")
         raise RefusalError(
             phrase("The DICOM file is not a photograph: its kind is {}", kind), _GIVE_A_PHOTOGRAPH
         )
@@ -100,7 +102,7 @@ def _check_kind(dataset: Dataset) -> None:
 
 
 def _check_compression(dataset: Dataset) -> None:
-    syntax = dataset.file_meta.TransferSyntaxUID
+    syntax = of_type(dataset.file_meta.TransferSyntaxUID, uid.UID)
     try:
         get_decoder(syntax)
     except NotImplementedError:
@@ -130,19 +132,17 @@ def _first_frame(dataset: Dataset, min_side_px: int | None) -> Image.Image:
 
 
 def frame_count(dataset: Dataset) -> int:
-    return int(dataset.get("NumberOfFrames") or 1)
+    return int(of_type(dataset.get("NumberOfFrames") or 1, int | float | str))
 
 
 def _check_frame(frame: bytes, dataset: Dataset) -> None:
     """The limits were checked on the size that the tags state, and a decoder goes by the frame's own."""
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax in _JPEG_SYNTAXES:
-        if (
-            _END_OF_JPEG not in frame.rstrip(b"\0\xff ")[-_MOST_PADDING_BYTES:]
-        ):  # decoders would make up the rest
+        # A decoder would make up the rest of a frame that is cut short.
+        if _END_OF_JPEG not in frame.rstrip(b"\0\xff ")[-_MOST_PADDING_BYTES:]:
             raise damaged_image()
-        stated = _get_jpg_parameters(frame)
-        size = stated["width"], stated["height"], stated["components"]
+        size = _jpeg_size(frame)
     elif syntax in uid.JPEG2000TransferSyntaxes:
         with Image.open(io.BytesIO(frame), formats=["JPEG2000"]) as image:
             size = *image.size, len(image.getbands())
@@ -150,6 +150,19 @@ def _check_frame(frame: bytes, dataset: Dataset) -> None:
         return
     if size != (dataset.Columns, dataset.Rows, dataset.SamplesPerPixel):
         raise damaged_image()
+
+
+def _jpeg_size(jpeg: bytes) -> tuple[int, int, int]:
+    """The width, height and components in the frame's header. Pillow opens no 12-bit JPEG and no JPEG-LS."""
+    if not jpeg.startswith(b"\xff\xd8"):
+        raise damaged_image()
+    offset = 2
+    while True:
+        marker, length = struct.unpack_from(">2H", jpeg, offset)
+        if marker in _START_OF_FRAME:
+            height_px, width_px, components = struct.unpack_from(">5x2HB", jpeg, offset)
+            return width_px, height_px, components
+        offset += 2 + length
 
 
 def _knows_its_colours(jpeg: bytes, dataset: Dataset) -> bool:
@@ -178,9 +191,11 @@ def _drafted_jpeg(frame: bytes, min_side_px: int | None) -> Image.Image:
 
 def _displayed(samples: NDArray[np.integer], dataset: Dataset) -> NDArray[np.uint8]:
     """pydicom has already turned YBR and planar samples into interleaved RGB."""
+    if not np.issubdtype(samples.dtype, np.integer):
+        raise damaged_image()
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         return to_eight_bits(apply_color_lut(samples, dataset))
-    if dataset.BitsStored >= 16:
+    if of_type(dataset.BitsStored, int) >= 16:
         pixels = to_eight_bits(samples)
     else:
         pixels = (samples.clip(0) >> max(dataset.BitsStored - 8, 0)).astype(np.uint8)

@@ -4,17 +4,22 @@ import io
 import os
 import re
 import stat
+import traceback
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
+from types import UnionType
+from typing import Any
 
 from vfdesk.errors import RefusalError
 from vfdesk.phrases import phrase
 
 _HEAD_BYTES = 1024
 _BYTES_PER_MB = 1_000_000
+_PARSERS = {"pydicom", "PIL", "openpyxl", "eyepy", "construct", "zipfile"}
+_PROGRAMMING_ERRORS = (TypeError, AttributeError, NameError, AssertionError, ImportError)
 
 
 class FileKind(Enum):
@@ -76,7 +81,7 @@ _UNSUPPORTED_SUFFIXES = {
 class BoundedFile(io.BufferedReader):
     """Makes no room for more than it holds: a parser asks for whatever length a header states."""
 
-    def __init__(self, name: str, _mode: str = "rb") -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(io.FileIO(name))
         self._size_bytes = os.fstat(self.fileno()).st_size
 
@@ -111,7 +116,7 @@ def _opens_with_map_title(workbook: Path) -> bool:
     """Its first text stands in the list of shared strings or, failing that, in its first sheet."""
     with suppress(Exception), zipfile.ZipFile(workbook) as book:  # its reader says what is wrong with it
         for name in ("xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"):
-            if name in book.NameToInfo and book.getinfo(name).compress_type <= zipfile.ZIP_DEFLATED:
+            if name in book.namelist() and book.getinfo(name).compress_type <= zipfile.ZIP_DEFLATED:
                 with book.open(name) as part:
                     if first := re.search(rb"<t(?: [^<>]*)?>([^<]*)</t>", part.read(8 * _HEAD_BYTES)):
                         return bool(_THICKNESS_MAP.search(first[1]))
@@ -124,13 +129,31 @@ def is_archive(path: Path) -> bool:
 
 @contextmanager
 def refusing_failure(refusal: RefusalError) -> Iterator[None]:
-    """For another library's parser, which a damaged file can make raise nearly anything."""
+    """Raises `refusal` in place of the error that a damaged file causes.
+
+    Another library's parser may raise nearly anything. A TypeError or the like from outside a parser is a
+    bug, and is let through, so a reader checks what a file gives it with `of_type`.
+    """
     try:
         yield
     except RefusalError:
         raise
     except Exception as error:
+        if isinstance(error, _PROGRAMMING_ERRORS) and not _came_from_parser(error):
+            raise
         raise refusal from error
+
+
+def _came_from_parser(error: Exception) -> bool:
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(module.partition(".")[0] in _PARSERS for module in modules)
+
+
+def of_type(value: object, kind: type | UnionType) -> Any:
+    """Gives back a file's value if it has the type that the format says. Call it under `refusing_failure`."""
+    if not isinstance(value, kind):
+        raise ValueError(f"the file has a {type(value).__name__} in place of {kind}")
+    return value
 
 
 def check_size(path: Path, limit_mb: int) -> None:

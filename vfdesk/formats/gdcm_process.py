@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 from numpy.typing import NDArray
-from pydicom.pixels.utils import pixel_array
+from pydicom.pixels import pixel_array
 
 from vfdesk.formats.pixels import damaged_image
 from vfdesk.processes import module_command

@@ -6,13 +6,13 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
-from vfdesk.formats.files import SCAN_KINDS, BoundedFile, FileKind, check_size, kind_of
+from vfdesk.formats.files import SCAN_KINDS, BoundedFile, FileKind, check_size, kind_of, refusing_failure
 from vfdesk.formats.pixels import (
     check_pixel_count,
     damaged_image,
@@ -25,9 +25,11 @@ from vfdesk.formats.pixels import (
 MAX_PICTURE_MB = 500
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF")
-_BLOCK_BYTES = 2**22  # after each block, the decoder waits its turn behind the other threads
+_PNG_DEPTH_OFFSET = 24  # in the header chunk, which comes first
 _OTHER_BYTE_ORDER = {";16B": ";16L", ";16L": ";16B", ";16N": ";16B" if sys.byteorder == "little" else ";16L"}
 
+# Large blocks, because after each one the decoder waits its turn behind the other threads.
+ImageFile.MAXBLOCK = 2**22
 # Our own pixel limit is lower than the one that Pillow warns of.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
@@ -47,14 +49,11 @@ def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Ph
             "The file is not an image in a known format", "Give a JPEG, PNG, TIFF, BMP or DICOM photograph"
         )
     check_size(path, MAX_PICTURE_MB)
-    try:
-        photograph = _decode(path, min_side_px)
-    except RefusalError:
-        raise
-    except Image.DecompressionBombError:
-        raise too_many_pixels("well over 100 million") from None
-    except Exception as error:  # Pillow's parsers raise nearly anything on a damaged file
-        raise damaged_image() from error
+    with refusing_failure(damaged_image()):
+        try:
+            photograph = _decode(path, min_side_px)
+        except Image.DecompressionBombError:
+            raise too_many_pixels("well over 100 million") from None
     return Reading(photograph, Identity(), eye=None, when=None)
 
 
@@ -65,8 +64,7 @@ def _decode(path: Path, min_side_px: int | None) -> Photograph:
         if image.mode == "F":
             raise RefusalError("The image has floating-point pixels", "Export it with 8 or 16 bits a channel")
         draft_if_preview(image, min_side_px)
-        image.decodermaxblock = _BLOCK_BYTES
-        stored_size, is_deep_colour = image.size, _is_deep_colour(image)
+        stored_size, is_deep_colour = image.size, _is_deep_colour(image, path)
         exif = image.getexif()
         camera, camera_date = _camera(exif), _camera_date(exif)
         ImageOps.exif_transpose(image, in_place=True)
@@ -88,22 +86,27 @@ def _at_eight_bits(image: Image.Image, path: Path, is_deep_colour: bool) -> Imag
     return Image.fromarray(to_eight_bits(samples))
 
 
-def _raw_mode(tile: ImageFile._Tile) -> str:
-    return str(tile.args[0] if isinstance(tile.args, tuple) else tile.args)
-
-
-def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
-    return image.mode in ("RGB", "RGBA") and _raw_mode(image.tile[0])[-4:] in _OTHER_BYTE_ORDER
+def _is_deep_colour(image: Image.Image, path: Path) -> bool:
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        return 16 in image.tag_v2.get(ExifTags.Base.BitsPerSample, ())
+    if image.format != "PNG":
+        return False
+    with path.open("rb") as file:
+        return file.read(_PNG_DEPTH_OFFSET + 1)[-1] == 16
 
 
 def _low_bytes(path: Path) -> Image.Image:
-    """Decoding in the wrong byte order yields the half of each sample that Pillow otherwise drops."""
+    """The low byte of each 16-bit colour sample, which decoding in the wrong byte order yields.
+
+    Pillow has no mode for such samples, so this changes the tile descriptors that it documents for plugins.
+    """
     with Image.open(path, formats=_FORMATS) as image:
         for i, tile in enumerate(image.tile):
-            mode = _raw_mode(tile)[:-4] + _OTHER_BYTE_ORDER[_raw_mode(tile)[-4:]]
-            image.tile[i] = tile._replace(
-                args=(mode, *tile.args[1:]) if isinstance(tile.args, tuple) else mode
-            )
+            raw_mode, *rest = tile.args if isinstance(tile.args, tuple) else (str(tile.args),)
+            swapped = raw_mode[:-4] + _OTHER_BYTE_ORDER[raw_mode[-4:]]
+            image.tile[i] = tile._replace(args=(swapped, *rest) if rest else swapped)
         ImageOps.exif_transpose(image, in_place=True)
         return image
 

@@ -153,7 +153,7 @@ def _workbook_data(path: Path) -> Iterator[io.BytesIO]:
 
 def _check_unzipped_size(data: io.BytesIO) -> None:
     with zipfile.ZipFile(data) as archive:
-        if VFDESK_MANIFEST in archive.NameToInfo:
+        if VFDESK_MANIFEST in archive.namelist():
             raise RefusalError(
                 "The file is a backup or a patient's export", "Use Library, Restore, or `vfdesk restore`"
             )

@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
-from PIL import Image
-
 from vfdesk.errors import explained
 from vfdesk.estimates.clinic.cases import EstimateCase, estimate_case
 from vfdesk.exams.estimate import FieldEstimate
@@ -17,8 +15,6 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.modelling.backend import usable_cores
 from vfdesk.subjects.oct.inference.estimator import Estimator
-
-_BLOCKS_A_WORKER = 8  # of up to 16 MB
 
 Outcome = tuple[Eye, FieldEstimate] | Rejected
 
@@ -29,10 +25,6 @@ def estimate_cases(
     """Decodes one photograph while another is encoded. Only a few are held, so memory stays flat."""
     workers = usable_cores()
     pool, waiting = ThreadPoolExecutor(workers), deque[tuple[EstimateCase | Rejected, Future[Outcome]]]()
-    # Pillow would hand each photograph's memory back, and fetching it anew is slow.
-    memory = Image.core  # type: ignore[attr-defined]
-    kept_before = memory.get_blocks_max()
-    memory.set_blocks_max(_BLOCKS_A_WORKER * workers)
     try:
         for case in cases:
             waiting.append((case, pool.submit(_outcome, estimator, case)))
@@ -43,7 +35,6 @@ def estimate_cases(
             yield case, outcome.result()
     finally:
         pool.shutdown(cancel_futures=True)
-        memory.set_blocks_max(kept_before)
 
 
 def _outcome(estimator: Estimator, case: EstimateCase | Rejected) -> Outcome:

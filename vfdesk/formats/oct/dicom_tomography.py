@@ -15,7 +15,10 @@ from vfdesk.exams.scan import Infrared, Scan, line_path_mm
 from vfdesk.formats.dicom import (
     device_of,
     eye_of,
+    first_item,
     identity_of,
+    items_of,
+    numbers_of,
     open_dicom,
     read_elements,
     refusing_damage,
@@ -23,7 +26,7 @@ from vfdesk.formats.dicom import (
     visit_of,
 )
 from vfdesk.formats.dicom_photo import all_frames, frame_count, read_dicom_photograph, refuse_if_scrambled
-from vfdesk.formats.files import FileKind, kind_of
+from vfdesk.formats.files import FileKind, kind_of, of_type
 from vfdesk.formats.oct.common import (
     Companions,
     check_shape,
@@ -61,9 +64,9 @@ def read_dicom_tomography(dataset: Dataset, companions: Companions) -> Reading[S
                 "The DICOM file holds no grey B-scans", "Export the scan itself, not its report"
             )
         count = frame_count(dataset)
-        check_shape(count, dataset.Rows, dataset.Columns)
+        check_shape(count, of_type(dataset.Rows, int), of_type(dataset.Columns, int))
         measures = (_group(dataset, frame, "PixelMeasuresSequence") or dataset for frame in range(count))
-        spacings = [tuple(each.get("PixelSpacing") or (None, None)) for each in measures]
+        spacings = [tuple(numbers_of(each, "PixelSpacing") or (0, 0)) for each in measures]
         axial_mm, lateral_mm = depth_spacing_mm(spacings[0][0]), spacing_mm(spacings[0][1])
         paths_px = _paths_px(dataset, count)
         if len({depth for depth, _ in spacings}) > 1:
@@ -86,10 +89,10 @@ def read_dicom_tomography(dataset: Dataset, companions: Companions) -> Reading[S
 
 def _group(dataset: Dataset, frame: int, keyword: str) -> Dataset:
     """A frame's functional group, its own or the shared one; empty if there is neither."""
-    own = (dataset.get("PerFrameFunctionalGroupsSequence") or [])[frame : frame + 1]
-    for groups in (*own, *(dataset.get("SharedFunctionalGroupsSequence") or [])):
+    own = items_of(dataset, "PerFrameFunctionalGroupsSequence")[frame : frame + 1]
+    for groups in (*own, *items_of(dataset, "SharedFunctionalGroupsSequence")):
         if groups.get(keyword):
-            return groups.get(keyword)[0]
+            return first_item(groups, keyword)
     return Dataset()
 
 
@@ -100,7 +103,9 @@ def _paths_px(dataset: Dataset, count: int) -> Floats | None:
         location = _group(dataset, frame, "OphthalmicFrameLocationSequence")
         if text_of(location, "OphthalmicImageOrientation") == "TRANSVERSE":
             raise RefusalError("The DICOM file holds en-face images, not B-scans", "Export the B-scans")
-        points_px = np.array(location.get("ReferenceCoordinates") or [], dtype=float).reshape(-1, 2)[:, ::-1]
+        points_px = np.array(numbers_of(location, "ReferenceCoordinates"), dtype=float).reshape(-1, 2)[
+            :, ::-1
+        ]
         if len(points_px) not in (2, dataset.Columns) or not np.isfinite(points_px).all():
             return None
         is_line = len(points_px) == 2
@@ -137,7 +142,7 @@ def _localiser(path: Path, scan: Dataset) -> Infrared:
     if text_of(dataset, "PatientID") != text_of(scan, "PatientID"):
         raise RefusalError("The scan's localiser has another patient's ID", "Export both files again")
     grey = Image.fromarray(read_dicom_photograph(dataset, None).content.pixels).convert("L")
-    down_mm, across_mm = dataset.get("PixelSpacing") or (None, None)
+    down_mm, across_mm = numbers_of(dataset, "PixelSpacing") or (0, 0)
     return Infrared(np.asarray(grey), spacing_pair_mm(across_mm, down_mm))
 
 

@@ -81,8 +81,16 @@ def e2e_scans(path: Path) -> Iterator[PendingScan]:
         yield from unplaced  # last, so that the others keep their numbers
 
 
+def _records(holder: Any, kind: TypesEnum) -> Iterator[Any]:
+    """The records that the index lists as of this kind. eyepy parses each by the kind in its own header."""
+    for folder in holder.folders.get(kind, []):
+        if folder.header.type != kind:
+            raise _damaged()
+        yield folder.data
+
+
 def _holds_bscan(part: Slice) -> bool:
-    return any(each.data.type != _INFRARED_TYPE for each in part.folders.get(TypesEnum.image, []))
+    return any(image.type != _INFRARED_TYPE for image in _records(part, TypesEnum.image))
 
 
 def _refuse_unplaced(series_id: int, count: int) -> Reading[Scan]:
@@ -116,14 +124,11 @@ def _checked(path: Path) -> Path:
 def _reading(series: Series, slices: list[Slice]) -> Reading[Scan]:
     with refusing_failure(_damaged()):
         identity = Identity()
-        for folder in series.patient.folders.get(TypesEnum.patient, [])[:1]:
+        if stated := next(_records(series.patient, TypesEnum.patient), None):
             # The birth date is left out: the published readers disagree on how it is stored.
-            stated = folder.data
             names = (stated.patient_id.strip(), stated.surname.strip(), stated.firstname.strip())
             identity = Identity(*names, sex=_SEXES.get(stated.sex))
-        sides = {
-            _EYES.get(each.data.laterality.value) for each in series.folders.get(TypesEnum.laterality, [])
-        }
+        sides = {_EYES.get(each.laterality.value) for each in _records(series, TypesEnum.laterality)}
         date = dt.date.fromisoformat(_geometry(slices[0]).acquisitionTime[:10])
         when = VisitTime(date) if date > vol_layout.DAY_ZERO else None
         return Reading(_scan(series, slices), identity, sides.pop() if len(sides) == 1 else None, when)
@@ -175,7 +180,7 @@ def _paths_mm(geometries: list[Geometry], span_deg: float) -> Floats | None:
 
 
 def _infrared_image(holders: list[Any]) -> Any:
-    images = (folder.data for holder in holders for folder in holder.folders.get(TypesEnum.image, []))
+    images = (image for holder in holders for image in _records(holder, TypesEnum.image))
     return next((image for image in images if image.type == _INFRARED_TYPE and image.data.size), None)
 
 

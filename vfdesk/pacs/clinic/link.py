@@ -17,8 +17,8 @@ from pynetdicom.presentation import PresentationContext
 
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
-from vfdesk.pacs.clinic.objects import connection_of, cut, limit_size
 from vfdesk.pacs.clinic.settings import Settings
+from vfdesk.pacs.clinic.sockets import connection_of, cut, limit_size
 from vfdesk.pacs.clinic.tls import calling_context
 from vfdesk.phrases import phrase
 

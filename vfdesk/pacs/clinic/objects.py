@@ -1,29 +1,26 @@
-"""What retrieving and receiving share: the objects that are taken, their size limit, and silent logs."""
+"""What retrieving and receiving share: the objects that are taken, and silent logs."""
 
 import hashlib
 import logging
 import shutil
-import socket
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from pydicom import uid
 from pynetdicom import _config, evt
-from pynetdicom.association import Association
 
 from vfdesk.atomic_files import write_whole
 from vfdesk.formats.dicom_photo import PHOTOGRAPH_CLASSES
+from vfdesk.pacs.clinic.sockets import MB
 
 # Both libraries log names and IDs: pynetdicom every query and answer, pydicom any value that it dislikes.
 for _name in ("pynetdicom", "pydicom"):
     logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
     logging.getLogger(_name).propagate = False
+# Despite its underscore, `_config` is pynetdicom's documented module of settings.
 _config.LOG_HANDLER_LEVEL = "none"
 _config.LOG_REQUEST_IDENTIFIERS = _config.LOG_RESPONSE_IDENTIFIERS = False
 
 STORED, NO_ROOM = 0x0000, 0xA700
-MB = 1_000_000
 _SPARE_MB = 500  # left free, so that arrivals cannot fill the disk that the library may share
 
 UNCOMPRESSED: list[str] = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
@@ -62,36 +59,3 @@ def keep_object(event: evt.Event, folder: Path) -> int:
     except OSError:
         return NO_ROOM
     return STORED
-
-
-def limit_size(association: Association, largest_mb: int, exceeded: Callable[[], object]) -> None:
-    """Ends the connection before too large a message is read: pynetdicom would hold all of it in memory."""
-    transport = association.dul.socket
-    assert transport is not None
-    read, message_bytes = transport.recv, 0
-
-    def metered(nr_bytes: int) -> bytearray:
-        nonlocal message_bytes
-        message_bytes += nr_bytes
-        if message_bytes > largest_mb * MB:
-            exceeded()
-            raise ConnectionAbortedError
-        return read(nr_bytes)
-
-    def restart(_event: evt.Event) -> None:
-        nonlocal message_bytes
-        message_bytes = 0
-
-    transport.recv = metered  # type: ignore[method-assign]
-    association.bind(evt.EVT_DIMSE_RECV, restart)
-
-
-def connection_of(association: Association) -> socket.socket | None:
-    return association.dul.socket.socket if association.dul.socket else None
-
-
-def cut(connection: socket.socket | None) -> None:
-    """Wakes whichever thread waits on it. An orderly abort would itself wait for a silent peer."""
-    if connection:
-        with suppress(OSError):
-            socket.socket.shutdown(connection, socket.SHUT_RDWR)  # beneath TLS, which is not thread-safe

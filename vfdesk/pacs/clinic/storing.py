@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pydicom import Dataset
 from pynetdicom import build_context
 from pynetdicom.association import Association
-from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, code_to_category
+from pynetdicom.status import code_to_category
 
 from vfdesk.clinic.importing.people import who
 from vfdesk.clinic.progress import Progress, unwatched
@@ -49,7 +49,7 @@ def store(
     def say(association: Association) -> None:
         leaving()
         code = link.code(association.send_c_store(document))
-        if code_to_category(code) not in (STATUS_SUCCESS, STATUS_WARNING):
+        if code_to_category(code) not in ("Success", "Warning"):
             raise link.failure("store the report", code)
 
     link.talk([build_context(document.SOPClassUID, UNCOMPRESSED)], say)

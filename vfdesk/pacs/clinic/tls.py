@@ -4,6 +4,7 @@ import ssl
 
 from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.settings import Settings
+from vfdesk.pacs.clinic.sockets import MeteredTlsSocket
 from vfdesk.phrases import phrase
 
 
@@ -26,6 +27,7 @@ def _context(purpose: ssl.Purpose, settings: Settings) -> ssl.SSLContext:
             phrase("The trusted certificates cannot be read from {}", settings.trusted),
             "Choose a PEM file with the certificate of your clinic's authority",
         ) from error
+    context.sslsocket_class = MeteredTlsSocket
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     if settings.certificate:
         try:

@@ -6,7 +6,7 @@ import uuid
 from dataclasses import dataclass, replace
 
 from pydicom import Dataset, uid
-from pydicom.charset import python_encoding
+from pydicom.charset import convert_encodings
 
 from vfdesk import __version__
 from vfdesk.errors import RefusalError
@@ -94,6 +94,6 @@ def _patient(identity: Identity) -> Attributes:
     if len(name.encode()) > _LONGEST_NAME:
         text = name + identity.patient_id
         for narrow in _NARROW_SETS:
-            if len(text.encode(python_encoding[narrow], errors="ignore")) == len(text):
+            if len(text.encode(convert_encodings(narrow)[0], errors="ignore")) == len(text):
                 return attributes | {"SpecificCharacterSet": narrow}
     return attributes
