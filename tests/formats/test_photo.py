@@ -84,6 +84,19 @@ def test_deep_samples(tmp_path, bits):
         assert difference(tmp_path / "deep.tif") == 0
 
 
+def test_deep_colour_planes_are_read_right_or_refused(tmp_path):
+    def planar(bits, compression):
+        planes = np.moveaxis(PICTURE.astype(np.uint16) << (bits - 8), 2, 0)
+        options = {"photometric": "rgb", "planarconfig": "separate", "compression": compression}
+        tifffile.imwrite(tmp_path / "planar.tif", planes, **options)
+        return tmp_path / "planar.tif"
+
+    assert difference(planar(16, "zlib")) == 0
+    for bits, compression in ((16, None), (12, None), (12, "zlib")):
+        with pytest.raises(RefusalError, match="separate planes"):
+            read_photograph(planar(bits, compression))
+
+
 @pytest.mark.parametrize("format", ["JPEG", "PNG"])
 @pytest.mark.parametrize("min_side_px", [10, 33, 100, 500])
 def test_reduction_stops_above_the_asked_side(tmp_path, format, min_side_px):

@@ -1,4 +1,4 @@
-"""An acuity as people write it. A bare number is never guessed at: 1.0 is normal, or legally blind."""
+"""Parses a written acuity. A bare number needs a notation: 1.0 may be normal, or legally blind."""
 
 import re
 
@@ -41,7 +41,7 @@ _HOW = "Write it like 6/12, 20/40-1, 70 letters, logMAR 0.3, decimal 0.5, CF, HM
 
 
 def parse_acuity(text: str, notation: Notation | None = None) -> Acuity:
-    """`notation` is that of a bare number."""
+    """Parses an acuity. `notation` says how to read a bare number."""
     plain = " ".join(text.split()).lower().replace("−", "-").replace("–", "-")
     if vision := _OFF_CHART.get(squeezed(_AT_DISTANCE.sub("", plain))):
         return Acuity.off_chart(vision)

@@ -27,7 +27,7 @@ def acuity_columns(table: Table) -> dict[str, Notation | None]:
 
 
 def read_acuity(row: Row) -> Acuity | None:
-    """None for a row without one. Several notations of it must agree."""
+    """The row's acuity, or None. If several columns give it, they must agree."""
     columns = row.table.derived(acuity_columns).items()
     found = [acuity for name, notation in columns if (acuity := row.parsed(name, parse_acuity, notation))]
     for other in found[1:]:

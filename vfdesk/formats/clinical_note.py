@@ -32,7 +32,7 @@ _SAYS_NOTHING_ELSE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class ParsedNote:
-    """Both mappings are keyed as `history.ITEM_LABELS`."""
+    """The history found in a note. Both mappings have the keys of `history.ITEM_LABELS`."""
 
     history: History
     quotes: Mapping[str, str]  # the sentence behind each known item
@@ -45,7 +45,7 @@ class _Claim(NamedTuple):
 
 
 def parse_note(text: str, eye: Eye | None = None) -> ParsedNote:
-    """What the note says of this eye. Without an eye, only what it says of both or of neither."""
+    """Reads what the note says of this eye. Without an eye, only what concerns both or names none."""
     if len(text) > MAX_NOTE_CHARACTERS:
         raise RefusalError(
             phrase("The note has more than {:,} characters", MAX_NOTE_CHARACTERS),

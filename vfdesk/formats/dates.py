@@ -39,7 +39,10 @@ class DateOrder:
 
 
 def date_order(heading: str, texts: Iterable[str], others: Iterable[str], is_birth: bool) -> DateOrder:
-    """`others` are the table's other dates, which count where the heading and the column prove nothing."""
+    """Works out the order of a column's dates.
+
+    `others` are the table's other dates, which count where the heading and the column prove nothing.
+    """
     own, beside = _year_last(texts), _year_last(others)
     if stated := re.search(r"(dd\W?mm|mm\W?dd)\W?yy", heading.lower()):
         return DateOrder(stated[0].startswith("d"), year_last=True)
@@ -66,7 +69,10 @@ def _cannot_start_with_year(match: re.Match[str]) -> bool:
 
 
 def half_converted(texts: Iterable[str]) -> RefusalError | None:
-    """A spreadsheet that expects the other order swaps the dates that it can, and leaves the rest as text."""
+    """The refusal for a column whose dates a spreadsheet has half converted, or None.
+
+    A spreadsheet that expects the other order swaps the dates that it can, and leaves the rest as text.
+    """
     distinct = set(texts)
     left = _year_last(distinct)
     made = [(int(m[1]), int(m[2])) for text in distinct if (m := _WORKBOOK_DATE.fullmatch(text))]

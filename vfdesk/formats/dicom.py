@@ -1,4 +1,4 @@
-"""Opening a DICOM file, and the patient, eye and date that every kind of it states alike."""
+"""Opens a DICOM file, and reads its elements and the patient, eye and date that every kind states alike."""
 
 import datetime as dt
 import warnings
@@ -30,7 +30,7 @@ warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
 
 
 def refusing_damage() -> AbstractContextManager[None]:
-    """pydicom parses lazily, so any access may fail."""
+    """Refuses a damaged file. Wrap every access to a dataset in it, because pydicom parses lazily."""
     return refusing_failure(RefusalError("The DICOM file is truncated or damaged", "Export or copy it again"))
 
 
@@ -59,7 +59,7 @@ def _check_unread_lengths(dataset: Dataset, size_bytes: int) -> None:
 
 
 def read_elements(path: Path, *, stop_before_pixels: bool = False) -> Dataset:
-    """Leaves the pixels on disk until they are asked for."""
+    """Reads the file's elements, and leaves the pixels on disk until they are asked for."""
     with refusing_damage(), BoundedFile(str(path)) as file:
         check_size(path, MAX_DICOM_MB)
         size_bytes = _inflated_bytes(file) or path.stat().st_size
@@ -69,7 +69,7 @@ def read_elements(path: Path, *, stop_before_pixels: bool = False) -> Dataset:
 
 
 def open_dicom(path: Path) -> Dataset:
-    """Refuses the kinds that hold no examination."""
+    """Opens a DICOM file, and refuses the kinds that hold no examination."""
     dataset = read_elements(path)
     with refusing_damage():
         if "TransferSyntaxUID" not in dataset.file_meta:
@@ -120,7 +120,7 @@ def identity_of(dataset: Dataset) -> Identity:
 
 
 def eye_of(dataset: Dataset) -> Eye | None:
-    """None where the tags are silent, name both eyes, or contradict each other."""
+    """The eye, or None where the tags are silent, name both eyes, or contradict each other."""
     keywords = ("ImageLaterality", "Laterality", "MeasurementLaterality")
     stated = {_EYES.get(side) for key in keywords if (side := text_of(dataset, key).upper()) not in ("", "U")}
     return stated.pop() if len(stated) == 1 else None

@@ -32,6 +32,7 @@ def add_extras(dataset: Dataset, test: FieldTest) -> None:
 
 
 def with_extras(test: FieldTest, dataset: Dataset) -> FieldTest:
+    """The test with the private element's values, if there is one. Call it under `refusing_damage`."""
     if _CREATOR not in dataset.private_creators(_GROUP):
         return test
     text = of_type(dataset.private_block(_GROUP, _CREATOR)[_OFFSET].value, str | bytes)

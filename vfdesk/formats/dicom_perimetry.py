@@ -231,7 +231,11 @@ def _humphrey_figures(dataset: Dataset, eye: Eye, grid: Grid) -> DeviceFigures |
 
 
 def _octopus_normal_db(dataset: Dataset, eye: Eye, field: Field) -> Floats | None:
-    """An Octopus counts loss as positive, and DICOM fixes no sign. The right one gives a smooth hill."""
+    """The normal values, from the deviations.
+
+    An Octopus counts loss as positive and DICOM fixes no sign, so the sign that gives the smoother hill of
+    vision is taken.
+    """
     deviations = _deviations(dataset, _AGE_CORRECTED, eye, field.grid)
     if deviations is None:
         return None

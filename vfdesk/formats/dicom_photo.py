@@ -53,7 +53,7 @@ _GIVE_A_PHOTOGRAPH = "Give a colour fundus photograph"
 
 
 def read_dicom_photograph(dataset: Dataset, min_side_px: int | None) -> Reading[Photograph]:
-    """Of several frames, the first."""
+    """Reads the photograph. If the file has several frames, it is the first."""
     with refusing_damage():
         _check_kind(dataset)
         check_pixel_count(of_type(dataset.Columns, int), of_type(dataset.Rows, int))
@@ -64,7 +64,7 @@ def read_dicom_photograph(dataset: Dataset, min_side_px: int | None) -> Reading[
 
 
 def all_frames(dataset: Dataset) -> NDArray[np.uint8]:
-    """At one brightness scale. Call it under `refusing_damage`, having checked the size."""
+    """All the frames, at one brightness scale. Check the size first, and call it under `refusing_damage`."""
     _check_compression(dataset)
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax.is_compressed:
@@ -136,7 +136,7 @@ def frame_count(dataset: Dataset) -> int:
 
 
 def _check_frame(frame: bytes, dataset: Dataset) -> None:
-    """The limits were checked on the size that the tags state, and a decoder goes by the frame's own."""
+    """Refuses a frame whose own size is not the tags', since the limits were checked on the tags alone."""
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax in _JPEG_SYNTAXES:
         # A decoder would make up the rest of a frame that is cut short.
@@ -166,7 +166,7 @@ def _jpeg_size(jpeg: bytes) -> tuple[int, int, int]:
 
 
 def _knows_its_colours(jpeg: bytes, dataset: Dataset) -> bool:
-    """Only a bare stream at full colour resolution needs the tag to tell RGB from YBR."""
+    """Whether the JPEG itself tells RGB from YBR. Only an unmarked one without subsampling needs the tag."""
     if dataset.SamplesPerPixel != 3:
         return False
     with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
@@ -177,20 +177,20 @@ def _knows_its_colours(jpeg: bytes, dataset: Dataset) -> bool:
 
 
 def _undoes_its_colour_transform(jpeg_2000: bytes) -> bool:
-    """The flag is the ninth byte of the coding style marker (ISO 15444-1, A.6.1)."""
+    """Whether the decoder gives RGB, by the ninth byte of the coding style marker (ISO 15444-1, A.6.1)."""
     start = jpeg_2000.find(b"\xff\x52", jpeg_2000.find(b"\xff\x4f\xff\x51"))
     return start >= 0 and jpeg_2000[start + 8 : start + 9] == b"\1"
 
 
 def _drafted_jpeg(frame: bytes, min_side_px: int | None) -> Image.Image:
-    """What most fundus cameras write. Pillow can decode it at a reduced size, which pydicom cannot."""
+    """Opens a baseline JPEG, as most cameras write, in Pillow: pydicom cannot decode at a reduced size."""
     image = Image.open(io.BytesIO(frame), formats=["JPEG"])
     draft_if_preview(image, min_side_px)
     return image
 
 
 def _displayed(samples: NDArray[np.integer], dataset: Dataset) -> NDArray[np.uint8]:
-    """pydicom has already turned YBR and planar samples into interleaved RGB."""
+    """Samples as 8-bit pixels. pydicom has already turned YBR and planar samples into interleaved RGB."""
     if not np.issubdtype(samples.dtype, np.integer):
         raise damaged_image()
     if dataset.PhotometricInterpretation == "PALETTE COLOR":

@@ -39,7 +39,7 @@ def _dataset(parent: Element) -> Dataset:
 
 
 def _value(element: Element, vr: str) -> Any:
-    """None for an empty or a binary one."""
+    """The element's value, or None if it is empty or binary."""
     if vr == "SQ":
         return [_dataset(item) for item in element.iterfind("item")]
     if not (text := (element.text or "").strip()):

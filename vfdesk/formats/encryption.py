@@ -40,12 +40,12 @@ The content of a backup or a patient's export is a ZIP. That of a grading file i
 
 
 class PassphraseError(RefusalError):
-    """It is missing or wrong, so asking for it may help."""
+    """The passphrase is missing or wrong, so asking for it may help."""
 
 
 @dataclass(frozen=True, slots=True)
 class Key:
-    """Making or unlocking one takes about a second, which is what makes guessing slow."""
+    """A file's key. Making or unlocking one takes about a second, which makes guessing slow."""
 
     identity: Any = field(repr=False)
     locked: bytes = field(repr=False)
@@ -66,7 +66,7 @@ def check_new_passphrase(passphrase: str) -> None:
 
 
 def is_encrypted(path: Path) -> bool:
-    """By the name of its first member, which a copy that was cut short still has."""
+    """Tells an encrypted file by the name of its first member, which even a truncated copy has."""
     name_offset, name = 30, KEY_MEMBER.encode()
     try:
         if not path.is_file():
@@ -78,7 +78,7 @@ def is_encrypted(path: Path) -> bool:
 
 
 def key_of(path: Path, passphrase: str | None, known: Key | None = None) -> Key | None:
-    """None for a file that is not encrypted, whatever the passphrase. A `known` key may spare the wait."""
+    """Unlocks the file's key; None if it is not encrypted. Passing a `known` key may spare the wait."""
     if not is_encrypted(path):
         return None
     with _opened(path) as container:
@@ -108,7 +108,7 @@ def key_of(path: Path, passphrase: str | None, known: Key | None = None) -> Key 
 
 @contextmanager
 def encrypting(file: IO[bytes], key: Key | None) -> Iterator[IO[bytes]]:
-    """Without a key, what is written stays plain."""
+    """A stream that encrypts what is written to `file`. Without a key, it stays plain."""
     if key is None:
         yield file
         return
@@ -154,7 +154,10 @@ class _PartWriter(io.RawIOBase):
         return len(taken)
 
     def end_part(self) -> None:
-        """The last part is never full, and may be empty. That shows that none is missing after it."""
+        """Writes the pending part.
+
+        The last is never full, and may be empty, which shows that none is lost.
+        """
         part = pyrage.encrypt(bytes(self._pending), [self._recipient])
         self._pending.clear()
         self._container.writestr(zipfile.ZipInfo(_part_name(self._count)), part)

@@ -25,7 +25,7 @@ from vfdesk.phrases import phrase
 
 
 class _Column(IntEnum):
-    """Counted from 1."""
+    """The export's columns, counted from 1."""
 
     ID = 1
     FAMILY_NAME = 2
@@ -63,7 +63,7 @@ _OTHER_STRATEGIES = {2: "two-level screening", 4: "one-level screening"}
 
 
 def eyesuite_delimiter(text: str) -> str | None:
-    """None if the text is no such export. A spreadsheet may have replaced the semicolons."""
+    """The delimiter, or None if the text is no EyeSuite export. A spreadsheet may have changed it."""
     lines = text[:1_000_000].splitlines()[:MAX_TITLE_ROWS]
     for delimiter in DELIMITERS:
         unquoted = (tuple(line.split(delimiter)) for line in lines)
@@ -73,7 +73,11 @@ def eyesuite_delimiter(text: str) -> str | None:
 
 
 def eyesuite_rows(text: str, delimiter: str) -> list[Cells]:
-    """EyeSuite quotes nothing, so a note's quotation mark is just text. A spreadsheet that saved it does."""
+    """Splits the export into rows.
+
+    EyeSuite quotes nothing, so a quotation mark in a note is just text, unless a spreadsheet has saved the
+    file.
+    """
     as_written = split_rows(text, delimiter, quoted=False)
     try:
         return max(split_rows(text, delimiter), as_written, key=lambda rows: sum(map(_is_test, rows)))
@@ -185,7 +189,7 @@ def _check_kind(record: _Record) -> None:
 
 
 def _field(record: _Record, eye: Eye) -> tuple[Field, list[Point]]:
-    """With the normal values. Each separator in the note pushes the points on by a cell."""
+    """The field and its normal values. Each separator in the note moves the points on by one cell."""
     refusals = []
     for shift in range(_MOST_SEPARATORS_IN_A_NOTE + 1):
         try:

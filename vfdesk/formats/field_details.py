@@ -95,7 +95,7 @@ def _point_levels(row: Row, prefix: str, grid: Grid) -> Floats | None:
 
 
 def _all_point_levels(table: Table, prefix: str) -> Floats:
-    """From shares (1 is normal), from percentages, or from a Humphrey's codes (0 is normal)."""
+    """The probability levels, read from shares (1 is normal), percentages or Humphrey codes (0 is normal)."""
     values = table.derived(point_columns, prefix).values
     values = np.where(np.isfinite(values), values, np.nan)
     stated = set(np.unique(values[~np.isnan(values)]).tolist())

@@ -54,7 +54,7 @@ def read_field_test(row: Row) -> FieldTest:
 
 
 def read_field(row: Row) -> Field:
-    """For a model, which takes a 24-2C as a 24-2."""
+    """The row's field as a model takes it, in which a 24-2C counts as a 24-2."""
     grid, scale = _kind(row)
     if grid.stimulus_size != "III":
         raise row.refusal("the test is of size V, and models are of size III", "Remove the row")
@@ -62,7 +62,7 @@ def read_field(row: Row) -> Field:
 
 
 class _TestReader:
-    """Most cells repeat from row to row, and understanding each only once halves the time."""
+    """Reads a table's tests. Most cells repeat from row to row, and parsing each once halves the time."""
 
     def __init__(self, table: Table) -> None:
         self._kind = table.cached(_kind, ["pattern", "stimulus_size", "scale", "perimeter"])

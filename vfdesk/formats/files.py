@@ -1,4 +1,4 @@
-"""Opening a user's file, and telling its kind from its first bytes."""
+"""Opens a user's file within limits, tells its kind from its first bytes, and refuses it if it is damaged."""
 
 import io
 import os
@@ -79,7 +79,7 @@ _UNSUPPORTED_SUFFIXES = {
 
 
 class BoundedFile(io.BufferedReader):
-    """Makes no room for more than it holds: a parser asks for whatever length a header states."""
+    """A file whose `read` allocates no more than its size: a parser asks for any length a header states."""
 
     def __init__(self, name: str) -> None:
         super().__init__(io.FileIO(name))
@@ -90,7 +90,7 @@ class BoundedFile(io.BufferedReader):
 
 
 def kind_of(path: Path) -> FileKind:
-    """Goes by content, since exports often carry a wrong extension or none."""
+    """Tells a file's kind by its content, since exports often have a wrong extension or none."""
     head = _read(path, _HEAD_BYTES)
     if head[128:132] == b"DICM":
         return FileKind.DICOM
@@ -113,7 +113,7 @@ def kind_of(path: Path) -> FileKind:
 
 
 def _opens_with_map_title(workbook: Path) -> bool:
-    """Its first text stands in the list of shared strings or, failing that, in its first sheet."""
+    """Whether a workbook's first text, in its shared strings or first sheet, is a thickness map's title."""
     with suppress(Exception), zipfile.ZipFile(workbook) as book:  # its reader says what is wrong with it
         for name in ("xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"):
             if name in book.namelist() and book.getinfo(name).compress_type <= zipfile.ZIP_DEFLATED:

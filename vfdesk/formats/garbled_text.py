@@ -1,4 +1,4 @@
-"""A word about names that may not have arrived as they were written."""
+"""Warns of names that a file's encoding may have garbled."""
 
 from collections.abc import Iterable
 from pathlib import Path

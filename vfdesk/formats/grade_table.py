@@ -76,7 +76,7 @@ def _tidied(text: str | None) -> str | None:
 
 
 def name_key(name: str) -> str:
-    """The same for every way of typing one name."""
+    """A key that is the same for every way of typing one name."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 

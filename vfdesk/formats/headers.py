@@ -88,7 +88,7 @@ def is_patient_heading(name: str) -> bool:
 
 
 def layout_of(header: Cells) -> str:
-    """The same for every export of one kind."""
+    """A hash of the headings, which is the same for every export of one kind."""
     return hashlib.sha256(" ".join(sorted(filter(None, map(normalised, header)))).encode()).hexdigest()[:16]
 
 

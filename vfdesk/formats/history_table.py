@@ -1,4 +1,4 @@
-"""Clinical history in a table: one column for each key of `history.CHART_LABELS`."""
+"""Reads history and treatments from a table. Each key of `history.CHART_LABELS` is a column."""
 
 from dataclasses import replace
 
@@ -49,24 +49,18 @@ TREATMENT_COLUMNS = {kind.value: kind for kind in TreatmentKind}
 
 
 def read_history_rows(table: Table) -> list[Reading[History] | Rejected]:
-    """Rows without a history are passed over. Beside a test, which keeps them, age and sex alone are none."""
+    """Skips rows without a history. In a table of tests, which store them, age and sex are no history."""
     wanted = CHART_LABELS.keys() - ({"age", "sex"} if "p1" in table.positions else set())
     if wanted.isdisjoint(table.columns):
         return []
-    found: list[Reading[History] | Rejected] = []
-    for each in table.each(lambda row: _read_visits(row, wanted)):
-        found += [each] if isinstance(each, Rejected) else each
-    return found
+    return table.read_several(lambda row: _read_visits(row, wanted))
 
 
 def read_treatment_rows(table: Table) -> list[Reading[Therapy] | Rejected]:
-    """A cell may name several, between semicolons. Rows without any are passed over."""
+    """Skips rows without a treatment. A cell may name several, separated by semicolons."""
     if TREATMENT_COLUMNS.keys().isdisjoint(table.columns):
         return []
-    found: list[Reading[Therapy] | Rejected] = []
-    for each in table.each(_read_treatments):
-        found += [each] if isinstance(each, Rejected) else each
-    return found
+    return table.read_several(_read_treatments)
 
 
 def _read_treatments(row: Row) -> list[Reading[Therapy]]:
@@ -95,7 +89,10 @@ def _eyes(row: Row) -> list[Eye | None]:
 
 
 def has_untyped_glaucoma(table: Table) -> bool:
-    """It stays unknown, since `other` would tell a model that it is not open-angle glaucoma."""
+    """Whether a diagnosis is just "glaucoma".
+
+    It stays unknown, since `other` would tell a model that it is not open-angle glaucoma.
+    """
     return "diagnosis" in table.positions and any(
         squeezed(each) in _UNTYPED for each in set(table.cells("diagnosis"))
     )

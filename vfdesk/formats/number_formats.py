@@ -15,7 +15,10 @@ _SCIENTIFIC_FROM_DIGITS = 12  # where the General format begins to show, and to 
 
 
 def shown_id(value: int, number_format: str) -> str:
-    """One that has lost digits is given in scientific notation, which no reader takes for an ID."""
+    """The ID as its cell shows it.
+
+    One that has lost digits comes in scientific notation, which no reader takes for an ID.
+    """
     digits = str(value)
     is_scientific = len(digits) >= _SCIENTIFIC_FROM_DIGITS or "0E+0" in number_format.upper()
     if len(digits) > _EXACT_DIGITS or (is_scientific and len(digits.rstrip("0")) <= 6 < len(digits)):

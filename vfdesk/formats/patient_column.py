@@ -46,7 +46,7 @@ class IdQuestion:
 
 @dataclass(frozen=True, slots=True)
 class PatientColumn:
-    """Positions in the header."""
+    """The choice of the patient's ID column. The numbers are positions in the header."""
 
     possible: tuple[int, ...] = ()
     chosen: int | None = None
@@ -57,7 +57,11 @@ class PatientColumn:
 def patient_column(
     header: Cells, rows: Sequence[Cells], names: Sequence[str], meanings: ColumnMeanings, *, lists_cases: bool
 ) -> PatientColumn:
-    """In a table that `lists_cases`, such as photographs, `id` names the case wherever a patient is given."""
+    """Chooses the ID column.
+
+    In a table that `lists_cases`, such as photographs, `id` names the case if another column names the
+    patient.
+    """
     headings = [normalised(cell) for cell in header]
     headings = [each if meanings.said.get(each, "id") in ("id", IGNORED) else "" for each in headings]
 
@@ -116,7 +120,7 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 
 def _counts_rows(cells: Sequence[str]) -> bool:
-    """In any order, since a table may have been sorted. A few rows count only from 0 or 1."""
+    """Whether the cells number the rows, in any order. One or two rows count only if they start at 0 or 1."""
     if not all(re.fullmatch(r"0|[1-9][0-9]{0,6}", cell) for cell in cells):
         return False
     numbers = set(map(int, cells))
@@ -125,7 +129,7 @@ def _counts_rows(cells: Sequence[str]) -> bool:
 
 
 def _repeats_someone(columns: Mapping[int, list[str]]) -> bool:
-    """By name: a birth date alone is often shared, or rounded to the year."""
+    """Whether a person occurs twice, by name. A birth date alone is often shared, or rounded to the year."""
     people = [
         each for each in zip(*columns.values(), strict=True) if re.search(r"[^\W\d]{4}|,", "".join(each))
     ]

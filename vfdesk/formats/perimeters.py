@@ -74,14 +74,14 @@ def parse_pattern(text: str) -> Grid:
 
 
 def pattern_in(title: str) -> Grid:
-    """From a Humphrey's name for a test, such as "Central 24-2 Threshold Test"."""
+    """The pattern in a Humphrey's name for a test, such as "Central 24-2 Threshold Test"."""
     if match := re.search(r"(?<![0-9])(24-2C|24-2|30-2|10-2)\b", title, re.IGNORECASE):
         return parse_pattern(match[0])
     raise unsupported(f"the test {quoted(title)}")
 
 
 def of_size(grid: Grid, size: str) -> Grid:
-    """`size` is a Goldmann size, as a file writes it. Without one, it is the usual III."""
+    """The grid for a Goldmann size, as a file writes it. An empty size is the usual III."""
     match _SIZES.get(squeezed(size)) if size else "III":
         case "III":
             return grid
@@ -107,13 +107,13 @@ def index_level(percent: float | None) -> float | None:
 
 
 def index_level_in(text: str) -> float | None:
-    """From a printout's "P < 5%"."""
+    """The level in a printout's text, such as "P < 5%"."""
     match = re.search(r"<\s*([0-9]+(?:[.,][0-9]+)?)\s*%", text)
     return index_level(float(match[1].replace(",", "."))) if match else None
 
 
 def scale_of_maker(perimeter: str) -> Scale | None:
-    """None for another maker. Refuses a perimeter whose decibels are not of a white stimulus."""
+    """The maker's decibel scale, or None if unknown. A frequency-doubling perimeter is refused."""
     if re.search("matrix|fdt", perimeter, re.IGNORECASE):
         raise unsupported("a frequency-doubling test")
     return next((scale for scale, names in _MAKERS.items() if re.search(names, perimeter, re.I)), None)
@@ -203,13 +203,13 @@ def deviations_on_grid(points: Sequence[Point], eye: Eye, grid: Grid) -> Floats 
 
 
 def levels_on_grid(points: Sequence[Point], eye: Eye, grid: Grid) -> Floats | None:
-    """The points' values are probabilities in percent."""
+    """Probability levels in the grid's order, from points whose values are percentages."""
     levels = np.where(grid.blind_spot, np.nan, point_levels(on_grid(points, eye, grid)))
     return None if np.isnan(levels).all() else levels
 
 
 def mean_of_repeats(values_db: Sequence[float]) -> float:
-    """Not seen only if it never was; else the mean, in which a miss counts as 0 dB."""
+    """Joins repeats at a point: not seen if it never was, else their mean, with a miss as 0 dB."""
     if (impossible := impossible_db(np.array(values_db))).any():
         return values_db[int(impossible.argmax())]  # an average would hide it from the range check
     return -1.0 if max(values_db) < 0 else float(np.maximum(values_db, 0).mean())
@@ -231,7 +231,7 @@ def share_from_percent(percent: float | None) -> float | None:
 
 
 def age_on(date: dt.date | None, birth_date: dt.date | None) -> float | None:
-    """None also for a placeholder birth date, which gives an age that nobody has."""
+    """The age on a date. It is None also for a placeholder birth date, which gives an impossible age."""
     if date is None or birth_date is None:
         return None
     age_years = (date - birth_date).days / DAYS_PER_YEAR

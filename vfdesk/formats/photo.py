@@ -35,7 +35,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Photograph]:
-    """With `min_side_px` the pixels may be reduced, but their shorter side not below that length."""
+    """Reads a photograph. With `min_side_px` it may be reduced, but its shorter side stays that long."""
     kind = kind_of(path)
     if kind is FileKind.DICOM:
         from vfdesk.formats.dicom import open_dicom
@@ -65,6 +65,8 @@ def _decode(path: Path, min_side_px: int | None) -> Photograph:
             raise RefusalError("The image has floating-point pixels", "Export it with 8 or 16 bits a channel")
         draft_if_preview(image, min_side_px)
         stored_size, is_deep_colour = image.size, _is_deep_colour(image, path)
+        if is_deep_colour and _is_planar(image) and image.info.get("compression") == "raw":
+            raise _deep_planes()  # Pillow would take each byte for a sample
         exif = image.getexif()
         camera, camera_date = _camera(exif), _camera_date(exif)
         ImageOps.exif_transpose(image, in_place=True)
@@ -80,6 +82,8 @@ def _at_eight_bits(image: Image.Image, path: Path, is_deep_colour: bool) -> Imag
     # Pillow keeps the high byte of 16-bit colour, which is all that matters unless the top bits are unused.
     if not is_deep_colour or (high_bytes := np.asarray(image)[..., :3]).max() >= 64:
         return image
+    if _is_planar(image):  # Pillow gives no low bytes of these
+        raise _deep_planes()
     samples = high_bytes.astype(np.uint16)
     samples <<= 8
     samples |= np.asarray(_low_bytes(path))[..., :3]
@@ -95,6 +99,18 @@ def _is_deep_colour(image: Image.Image, path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(_PNG_DEPTH_OFFSET + 1)[-1] == 16
+
+
+def _is_planar(image: Image.Image) -> bool:
+    is_tiff = isinstance(image, TiffImagePlugin.TiffImageFile)
+    return is_tiff and image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2
+
+
+def _deep_planes() -> RefusalError:
+    return RefusalError(
+        "The TIFF file keeps its 16-bit colours in separate planes, which cannot be read",
+        "Save it with interleaved colours, or as PNG",
+    )
 
 
 def _low_bytes(path: Path) -> Image.Image:

@@ -1,4 +1,4 @@
-"""Cases and cohort tables, as a way to say whose each photograph or scan is."""
+"""Reads tables of cases and cohorts, which say whose each photograph or scan is."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,7 +34,7 @@ class ListedVisit:
 
 
 def lists_photographs(table: Table) -> bool:
-    """A field table may have a `file` column too, which names the export that a row came from."""
+    """Whether the table lists images. A field table's `file` column may only name the export of each row."""
     if "image" not in table.columns:
         return _lists_scans(table)
     return "p1" not in table.columns or any(
@@ -43,7 +43,7 @@ def lists_photographs(table: Table) -> bool:
 
 
 def _lists_scans(table: Table) -> bool:
-    """A column named `scan` may as well number them."""
+    """Whether the table names scan files. A column called `scan` may just number the scans."""
     columns = [column for column in ("scan", "bscan", *_OTHER_SCANS) if column in table.columns]
     cells = (cell for column in columns for cell in table.cells(column))
     return any(Path(cell).suffix[1:2].isalpha() for cell in cells)

@@ -34,7 +34,7 @@ def parse_sensitivity(text: str) -> float:
 
 
 class _Numbers(dict[str, float]):
-    """Parses each distinct spelling once."""
+    """A cache that parses each distinct spelling once."""
 
     def __missing__(self, text: str) -> float:
         try:

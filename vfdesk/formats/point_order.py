@@ -30,7 +30,10 @@ def check_point_order(row: Row, grid: Grid) -> None:
 
 
 def in_printed_order(values_db: Floats, grid: Grid) -> Flags:
-    """For tests × points. The true blind spot sees well, and its mirror image is a lone hole, or empty."""
+    """Which rows of tests × points are in the printout's order.
+
+    In those, the true blind spot sees well, and its mirror image is a lone hole or empty.
+    """
     blind_spot, places = grid.nearest(np.array([[15.0, -3.0]]))[0], _reversed_rows(grid)
     x_deg, y_deg = grid.xy_deg[places[blind_spot]]
     around_deg = np.array([(15, 3), (15, -3), (x_deg - 6, y_deg), (x_deg + 6, y_deg), (x_deg, y_deg - 6)])
@@ -39,7 +42,10 @@ def in_printed_order(values_db: Floats, grid: Grid) -> Flags:
 
 
 def _verdicts(table: Table, grid: Grid) -> tuple[Flags, Flags]:
-    """Which rows show it, and which are refused: a damaged eye shows nothing, but was copied alike."""
+    """Which rows show the printout's order, and which are refused.
+
+    A damaged eye shows nothing, but was copied in the same way as the table's other left eyes.
+    """
     values_db = table.derived(point_columns, "p").values[:, : len(grid)]
     left = np.array(list(map(table.cached(lambda row: _is_left(row, grid), ["eye", "pattern"]), table)))
     as_printed = left & in_printed_order(values_db, grid)

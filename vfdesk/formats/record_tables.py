@@ -22,7 +22,7 @@ _COLUMNS = tuple(
 
 
 def record_tables(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> tuple[list[Table], list[str]]:
-    """And a sentence for each sheet that is left out. Refuses a file without any table."""
+    """The file's tables, and a sentence for each sheet that is left out. A file without any is refused."""
     if kind_of(path) is not FileKind.WORKBOOK:
         return [_table(path, Sheet(text_rows(read_text(path), _COLUMNS, meanings)), meanings)], []
     sheets = [sheet for sheet in workbook_sheets(path) if any(map(any, sheet.rows))]
@@ -44,7 +44,10 @@ def record_tables(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> tuple[l
 
 
 def _fit(sheet: Sheet) -> int:
-    """The best one's rows are stored as plain "row 7", so this rule must stay as it is."""
+    """Scores a sheet as the main one.
+
+    The main sheet's rows are stored as plain "row 7", so this rule must not change.
+    """
     matches, index = find_header(sheet.rows, _MAIN_COLUMNS)
     return matches if any(map(any, sheet.rows[index + 1 :])) else 0
 

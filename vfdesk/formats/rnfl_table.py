@@ -17,7 +17,7 @@ def holds_rnfl(table: Table) -> bool:
 
 
 def read_rnfl(row: Row) -> Rnfl | None:
-    """None for a row without any. It needs all four quadrants; a missing mean is theirs."""
+    """The row's RNFL values, or None. All four quadrants are needed; a missing mean is their average."""
     values_um = {column: row.decimal(column, _UNITS) for column in THICKNESS_COLUMNS}
     if all(value_um is None for value_um in values_um.values()):
         return None
@@ -35,7 +35,7 @@ def read_rnfl(row: Row) -> Rnfl | None:
 
 
 def read_dated_rnfl(row: Row) -> DatedRnfl | None:
-    """As a model's input. `rnfl_years` is how long before the row's visit the values were measured."""
+    """RNFL values for a model. `rnfl_years` is how long before the row's visit they were measured."""
     years_old = row.decimal("rnfl_years") or 0.0
     if years_old < 0:
         raise row.refusal("the RNFL values are from a later visit", "Give 0 or more years", "rnfl_years")
@@ -44,7 +44,7 @@ def read_dated_rnfl(row: Row) -> DatedRnfl | None:
 
 
 def read_visit_rnfl(row: Row) -> Rnfl | None:
-    """None also where a cohort repeats an earlier visit's values."""
+    """The RNFL values of the row's own visit; None also where a cohort repeats an earlier visit's."""
     dated = read_dated_rnfl(row)
     return dated.rnfl if dated and not dated.years_old else None
 

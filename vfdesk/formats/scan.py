@@ -37,7 +37,10 @@ def read_scan(path: Path, companions: Companions | None = None) -> list[Reading[
 
 
 def read_each_scan(path: Path, companions: Companions | None = None) -> list[Reading[Scan] | Rejected]:
-    """With the scans that cannot be read. If none can, the file is refused for the first one's reason."""
+    """The file's scans, with the unreadable ones as `Rejected`.
+
+    If none can be read, the file is refused for the first one's reason.
+    """
     found: list[Reading[Scan] | Rejected] = []
     refusals, voxels = [], 0
     for number, read in _numbered(path, companions):
@@ -67,7 +70,10 @@ def read_each_scan(path: Path, companions: Companions | None = None) -> list[Rea
 
 
 def scan_at(path: Path, companions: Companions | None, place: str) -> Scan:
-    """A `place` from 0.1.0 may be that of a series which is now parted, or of one B-scan of a volume."""
+    """The scan at a stored place.
+
+    A place from 0.1.0 may be that of a series which is now split, or of one B-scan of a volume.
+    """
     for number, read in _numbered(path, companions):
         numbers = range(number, number + (read.count if isinstance(read, Joined) else 1))
         singles = {_place(each): each - number for each in numbers}

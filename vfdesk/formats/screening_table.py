@@ -26,12 +26,15 @@ _HOW = "Write 1 for seen and 0 for missed"
 
 
 def holds_screening(table: Table) -> bool:
-    """Every threshold pattern has 54 points or more. A column too few or too many is told of later."""
+    """Tells screening tables by their width: every threshold pattern has 54 points or more.
+
+    A column too few or too many is reported later.
+    """
     return "p20" in table.positions and "p40" not in table.positions
 
 
 def read_screening_tests(table: Table) -> Iterator[Reading[ScreeningTest] | Rejected]:
-    """Row by row, so that a long table's tests are never all in memory."""
+    """Reads the tests row by row, so that a long table's are never all in memory."""
     if "p40" in table.positions:
         raise RefusalError(
             "The table holds threshold fields, not screening tests",
@@ -53,7 +56,7 @@ def require_answers(table: Table, prefix: str) -> None:
 
 
 def read_answers(row: Row, prefix: str) -> Flags | None:
-    """None if the row has no answer at all."""
+    """Which points were seen, or None if the row has no answer at all."""
     names = row.table.derived(_answer_columns, prefix)
     answers = [row.parsed(name, _parse_answer) for name in names]
     given = len(answers) - answers.count(None)
@@ -67,7 +70,7 @@ def read_answers(row: Row, prefix: str) -> Flags | None:
 
 
 def _answer_columns(table: Table, prefix: str) -> list[str]:
-    """With any beyond the 28th: a value there means that the others may have moved."""
+    """The answer columns, with any beyond the 28th: a value there means that the others may have moved."""
     numbered = [name for name in table.positions if re.fullmatch(rf"{prefix}\d\d?", name)]
     return sorted(numbered, key=lambda name: int(name.removeprefix(prefix)) or 100)
 

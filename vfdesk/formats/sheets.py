@@ -50,7 +50,7 @@ def read_text(path: Path) -> str:
 
 
 def text_and_encoding(path: Path) -> tuple[str, str]:
-    """UTF-8, UTF-16 with a byte-order mark, or Windows-1252, which includes Latin-1."""
+    """Decodes a file as UTF-8, UTF-16 with a byte-order mark, or Windows-1252, which includes Latin-1."""
     from ftfy import guess_bytes  # slow to import, and a photograph alone has no use for it
 
     unknown = RefusalError(
@@ -72,7 +72,7 @@ def text_and_encoding(path: Path) -> tuple[str, str]:
 
 
 def first_rows(text: str, delimiter: str, count: int) -> list[Cells]:
-    """A look at the top of a file with a delimiter that may be the wrong one."""
+    """The first rows of a text, split leniently because the delimiter may be the wrong one."""
     lines = islice(io.StringIO(text[:1_000_000], newline=""), count)
     readers = (csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True) for line in lines)
     return [tuple(next(reader)) for reader in readers]
@@ -98,7 +98,7 @@ def split_rows(text: str, delimiter: str, *, quoted: bool = True) -> list[Cells]
 
 
 def workbook_sheets(path: Path) -> list[Sheet]:
-    """With the values that the spreadsheet last calculated."""
+    """The workbook's sheets, with the values that the spreadsheet last calculated."""
     import openpyxl
 
     cell_count = 0
@@ -126,7 +126,7 @@ def workbook_sheets(path: Path) -> list[Sheet]:
 
 
 def workbook_markup(path: Path) -> str:
-    """Every part of it, also those that no reader looks at."""
+    """The text of every part of a workbook, even those that no reader looks at."""
     with _workbook_data(path) as data, zipfile.ZipFile(data) as book:
         return " ".join(book.read(part).decode(errors="ignore") for part in book.infolist())
 

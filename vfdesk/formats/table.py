@@ -128,7 +128,10 @@ class Table:
                     row.cells = (*row.cells[:i], shown, *row.cells[i + 1 :])
 
     def choose_patient_column(self, meanings: ColumnMeanings, *, lists_cases: bool) -> None:
-        """Afterwards `id` is the patient's. So is `patient`, unless that is a case's `id` or unclear."""
+        """Finds the patient's ID column and names it `id`.
+
+        It is also named `patient`, unless it is a case's `id` or the choice is unclear.
+        """
         rows = [row.cells for row in self._rows if not row.is_summary]
         self.patient = patient_column(self.header, rows, self.names, meanings, lists_cases=lists_cases)
         self._show_ids(self.patient.possible)
@@ -176,8 +179,15 @@ class Table:
             )
 
     def read_each(self, read: Callable[["Row"], Value]) -> list[Value | Rejected]:
-        """One bad row does not stop the others."""
+        """Reads every row. A bad one becomes `Rejected`, and does not stop the others."""
         return list(self.each(read))
+
+    def read_several(self, read: Callable[["Row"], list[Value]]) -> list[Value | Rejected]:
+        """Reads every row as `read_each` does, where one row may give several values or none."""
+        found: list[Value | Rejected] = []
+        for each in self.each(read):
+            found += [each] if isinstance(each, Rejected) else each
+        return found
 
     def each(self, read: Callable[["Row"], Value]) -> Iterator[Value | Rejected]:
         for row in self._rows:
@@ -188,7 +198,7 @@ class Table:
                 yield row.rejected(error)
 
     def cached(self, read: Callable[["Row"], Value], columns: Collection[str]) -> Callable[["Row"], Value]:
-        """`read`, which looks only at these columns, run once for all the rows that agree in them."""
+        """Wraps `read`, which looks only at these columns, to run once for all rows that agree in them."""
         positions = [self.positions[name] for name in columns if name in self.positions]
         if not positions:
             constant = read(self._rows[0])
@@ -253,7 +263,7 @@ class Row:
 
     @property
     def patient_id(self) -> str:
-        """Empty where the table leaves its column unclear."""
+        """The row's patient ID; empty if it is unclear which column holds it."""
         chosen = self.table.patient.chosen
         return "" if chosen is None else composed(_unguarded(self.cells[chosen].strip()))
 
@@ -320,7 +330,7 @@ class Row:
         return self.parsed(column, parse_yes_no)
 
     def path(self, column: str) -> Path | None:
-        """Relative to the table's folder, with either kind of slash."""
+        """A path relative to the table's folder, written with either kind of slash."""
         return self.parsed(column, _parse_path, self.table.path.parent)
 
 

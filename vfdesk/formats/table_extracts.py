@@ -35,7 +35,7 @@ class OwnedRows:
         return {row.owner for row in self.rows.values()}
 
     def extract(self, places: Collection[str]) -> bytes:
-        """As CSV, or as xlsx for several sheets. Each row keeps its number, and titles are left out."""
+        """These rows as CSV, or as xlsx for several sheets. Each keeps its number; titles are left out."""
         kept = {sheet: {1: header} for sheet, header in self.headers.items()} or {0: {}}
         for row in (self.rows[place] for place in places):
             kept[row.sheet][row.number] = row.cells
@@ -50,7 +50,7 @@ class OwnedRows:
 
 
 def owned_rows(path: Path, meanings: ColumnMeanings = NO_MEANINGS) -> OwnedRows | None:
-    """None if the file is no table."""
+    """The table's rows with the patient of each, or None if the file is no table."""
     try:
         if (kind := kind_of(path)) not in (FileKind.WORKBOOK, FileKind.OTHER):
             return None

@@ -31,7 +31,10 @@ _THICKEST_UM = 400
 
 
 def read_thickness_map(path: Path) -> Reading[Scan]:
-    """Its orientation is stated in anatomical words and never assumed: a flipped map looks just as well."""
+    """Reads a map.
+
+    The file must state its orientation in anatomical words, because a flipped map looks just as plausible.
+    """
     rows = _rows(path)
     named = {number: cells for number, cells in enumerate(rows) if _name(cells)}
     head = _head(path, list(named.values()))
@@ -74,7 +77,7 @@ def write_thickness_map(path: Path, gcipl: ThicknessMap, x_sign: int, lines: Map
 
 
 def write_map_reading(path: Path, reading: Reading[Scan]) -> None:
-    """With the ID and the dates, and none of the file's own text."""
+    """Writes a map with its ID and dates, and with none of the original file's own text."""
     scan, when = reading.content, reading.when
     assert scan.gcipl and reading.eye
     lines = {

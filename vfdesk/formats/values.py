@@ -32,7 +32,7 @@ def spellings(groups: Mapping[Value, str]) -> dict[str, Value]:
 
 
 def squeezed(text: str) -> str:
-    """Without case, spaces, dots, hyphens and brackets, so that `O.D.` equals `od`."""
+    """The text without case, spaces, dots, hyphens and brackets, so that `O.D.` equals `od`."""
     return re.sub(r"[\s._()\-‑]", "", text.translate(_TYPESET).casefold())
 
 
@@ -55,7 +55,7 @@ _ANSWERS: dict[str, bool | None] = spellings(
 
 
 def composed(text: str) -> str:
-    """macOS stores an accent apart from its letter, which would make one name look like two."""
+    """The text in NFC. macOS stores an accent apart from its letter, which makes one name look like two."""
     return unicodedata.normalize("NFC", text)
 
 

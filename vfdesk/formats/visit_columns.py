@@ -1,4 +1,4 @@
-"""The columns that say whose row it is, and from when."""
+"""Reads the columns that say whose a row is, and of which visit."""
 
 import datetime as dt
 import re
@@ -54,7 +54,10 @@ def read_birth_date(row: Row) -> dt.date | None:
 
 
 def _with_century(row: Row, born: dt.date, visit: dt.date) -> dt.date:
-    """The row's age decides between an infant and a centenarian. Without one, the user must."""
+    """Chooses the century of a two-digit birth year.
+
+    Between an infant and a centenarian the row's age decides, and without one the row is refused.
+    """
     earlier = born.replace(year=born.year - 100, day=28 if born == dt.date(2000, 2, 29) else born.day)
     if born > visit:
         return earlier

@@ -52,14 +52,14 @@ def read_xml(path: Path) -> Element:
 
 
 def check_not_nested(root: Element, *tags: str) -> None:
-    """What lay inside two patients would be read as each one's."""
+    """Refuses a tag inside itself: data inside two patients would be read as belonging to both."""
     for tag in tags:
         if any(element.find(f".//{tag}") is not None for element in root.iter(tag)):
             raise RefusalError(phrase("The XML file has one {} inside another", tag), "Export it again")
 
 
 def text_in(parent: Element, path: str) -> str:
-    """Of the first match at any depth; empty if there is none."""
+    """The text of the first match at any depth; empty if there is none."""
     return composed(" ".join((parent.findtext(f".//{path}") or "").split()))
 
 

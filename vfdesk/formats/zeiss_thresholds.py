@@ -73,7 +73,7 @@ def _eye(series: Element) -> Eye:
 
 
 def _strategy(series: Element, exam: Element) -> str:
-    """From a name such as "SS-24-2 Thr". Refuses the kinds of test that cannot be compared."""
+    """The strategy in a name such as "SS-24-2 Thr". Tests that cannot be compared are refused."""
     if exam.find(".//THRESHOLD_SITE_LIST") is None:
         raise unsupported("a screening or kinetic test")
     prefix = text_in(series, "DISPLAY_NAME").upper().partition("-")[0]
@@ -145,7 +145,7 @@ def _catch_trials(exam: Element, kind: str) -> float | None:
 
 
 def _figures(statpac: Element, eye: Eye, grid: Grid) -> DeviceFigures:
-    """Without the hemifield test, which is a number whose key is not public."""
+    """The STATPAC figures, except the hemifield test, which is a number whose key is not public."""
 
     def deviations(name: str) -> Floats | None:
         points = [_located(site, number_in(site, name)) for site in statpac.iterfind(f".//{name}_LIST/*")]

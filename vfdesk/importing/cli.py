@@ -21,6 +21,11 @@ from vfdesk.console.visit_options import (
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import case_id_of
 
+if TYPE_CHECKING:
+    from vfdesk.clinic.importing.candidates import ImportAnswer, ImportVerdict
+    from vfdesk.clinic.importing.remarks import Remarks
+    from vfdesk.library.library import Library
+
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -40,12 +45,6 @@ def column_option(given: list[str] | None) -> dict[str, str]:
         raise typer.BadParameter('give a heading and its meaning, as in "MRN=id"', param_hint="--column")
     with as_usage_error("--column"):
         return checked({heading: meaning.strip().lower() for heading, _, meaning in parts})
-
-
-if TYPE_CHECKING:
-    from vfdesk.clinic.importing.candidates import ImportAnswer, ImportVerdict
-    from vfdesk.clinic.importing.remarks import Remarks
-    from vfdesk.library.library import Library
 
 
 def import_files(

@@ -1,4 +1,4 @@
-"""Ages that cannot be one person's, which betray two people under one ID where no birth date does."""
+"""Notices ages that cannot be one person's, which reveal two people under one ID without a birth date."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ class _Age(NamedTuple):
 
 
 class KnownAges:
-    """Those in the library, and those of the records that are on their way there."""
+    """The ages stated in the library, and in the records that are about to be imported."""
 
     def __init__(self, library: Library, patients: Iterable[Patient]) -> None:
         ids = {patient.key: patient.identity.patient_id for patient in patients}
@@ -37,7 +37,10 @@ class KnownAges:
             self._ages[patient_id][age] = None
 
     def conflict(self, identity: Identity, content: object, eye: Eye | None, when: VisitTime | None) -> str:
-        """`identity` is what would be known of the patient with this record. Empty if nothing is amiss."""
+        """Says how the record's age conflicts with the known ones; empty if it does not.
+
+        `identity` is what would be known of the patient once this record is filed.
+        """
         age, born = _age_in(content, eye, when), identity.birth_date
         earlier = self._ages.get(identity.patient_id, {})
         if age is None or not identity.patient_id:
@@ -66,7 +69,7 @@ def _age_in(content: object, eye: Eye | None, when: VisitTime | None) -> _Age | 
 
 
 def _agree(one: _Age, other: _Age) -> bool:
-    """Equal ages always do: many tables repeat the age of the first visit in every row."""
+    """Equal ages always agree, because many tables repeat the age of the first visit in every row."""
     is_one_axis = one.when.date is not None or one.eye is other.eye
     slack_years = _SLACK_YEARS if is_one_axis else _SLACK_BETWEEN_EYES_YEARS
     return one.years == other.years or _gap_years(one, other) <= slack_years

@@ -1,4 +1,4 @@
-"""What is on its way into the library."""
+"""The types of an import: a record found in a file, the user's answer about it, and the verdict on it."""
 
 import datetime as dt
 from dataclasses import dataclass, field

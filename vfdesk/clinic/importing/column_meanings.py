@@ -56,7 +56,7 @@ def remembered(library: Library) -> ColumnMeanings:
 
 
 def checked(said: Mapping[str, str]) -> dict[str, str]:
-    """From headings as they are written. An empty meaning takes back what was said."""
+    """Checks the meanings, and normalises their headings. An empty meaning takes back an earlier one."""
     for heading, meaning in said.items():
         if not normalised(heading) or (meaning and meaning not in MEANINGS):
             raise RefusalError(

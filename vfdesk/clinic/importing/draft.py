@@ -11,7 +11,7 @@ from vfdesk.formats.file_names import named_in
 
 
 class ImportDraft:
-    """`places` are positions among the candidates."""
+    """Holds one answer for each candidate. A `place` is a position in the list of candidates."""
 
     def __init__(self, candidates: list[Candidate], open_patient: Identity | None = None) -> None:
         self._open_patient, self._neighbours = open_patient, Neighbours(candidates)
@@ -27,13 +27,13 @@ class ImportDraft:
             )
 
     def set_patient(self, places: list[int], patient_id: str) -> None:
-        """Fills the gaps among them. Where there are none, it files them under another ID than their own."""
+        """Gives the ID to those rows that lack one. If none does, all of them are filed under it instead."""
         gaps = [place for place in places if not self.candidates[place].reading.identity.patient_id]
         for place in gaps or places:
             self.answers[place] = replace(self.answers[place], patient_id=patient_id, replies=frozenset())
 
     def set_eye(self, places: Iterable[int], eye: Eye) -> None:
-        """What a file itself states stays, here and in `set_visit`."""
+        """Sets the eye only where the file states none. `set_visit` does the same for the date."""
         for place in places:
             if self.candidates[place].reading.eye is None:
                 self.answers[place] = replace(self.answers[place], eye=eye)
@@ -48,7 +48,7 @@ class ImportDraft:
             self.answers[place] = replace(self.answers[place], replies=self.answers[place].replies | {reply})
 
     def suggested_patient(self, place: int) -> Identity | None:
-        """By a name with ID, eye and date; else by the files beside it; else the open patient."""
+        """Suggests a patient from the file's name, else from the files beside it, else the open patient."""
         candidate = self.candidates[place]
         if not is_unnamed(candidate) or self.answers[place].patient_id:
             return None
@@ -64,7 +64,7 @@ class ImportDraft:
         return first if len(named) == 1 and first.patient_id else None
 
     def suggestion(self, place: int) -> ImportAnswer:
-        """For what neither the file nor the user has said. Nothing is filed by it until it is accepted."""
+        """Suggests what neither the file nor the user has said. It has no effect until it is accepted."""
         candidate, answer = self.candidates[place], self.answers[place]
         stated, own, patient = candidate.reading, named_in(candidate.path.stem), self.suggested_patient(place)
         date = own.date or candidate.camera_date
@@ -86,6 +86,6 @@ class ImportDraft:
             )
 
     def keep_only(self, places: list[int]) -> None:
-        """What has been filed still says whom the batch is of."""
+        """Drops the other rows. Those that were filed still count in suggesting a patient."""
         self.candidates = [self.candidates[place] for place in places]
         self.answers = [self.answers[place] for place in places]

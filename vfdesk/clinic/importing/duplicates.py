@@ -1,4 +1,4 @@
-"""A candidate beside what is filed or on its way: a duplicate, another patient's, or a correction."""
+"""Compares a candidate with earlier records, to find duplicates, corrections and other patients' data."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
@@ -42,7 +42,10 @@ class Twins:
             self._mark(filing.kind, filing.fingerprint, filing.source, place)
 
     def duplicate(self, verdict: ImportVerdict, replies: Collection[Reply]) -> ImportVerdict | None:
-        """Of the very same image, or row of a file. It needs no patient, eye or date to be known again."""
+        """The verdict on a repeat of the very same image or table row, or None if it is no repeat.
+
+        A repeat is recognised without its patient, eye or date.
+        """
         candidate, patient_id = verdict.candidate, verdict.identity.patient_id
         marks = _item_marks(candidate.kind, candidate.fingerprint, candidate.source)
         if not (held := [self._items[mark] for mark in marks if mark in self._items]):
@@ -66,7 +69,7 @@ class Twins:
         )
 
     def settle(self, verdict: ImportVerdict, replies: Collection[Reply]) -> ImportVerdict:
-        """Of an examination whose patient, eye and date are known. One that is ready counts from now on."""
+        """Judges an examination whose patient, eye and date are known, and remembers it if it is ready."""
         candidate, patient_id = verdict.candidate, verdict.identity.patient_id
         assert verdict.eye and verdict.when and not isinstance(candidate.reading.content, History | Therapy)
         place = Place(patient_id, verdict.eye, verdict.when, candidate.label)
@@ -118,7 +121,7 @@ class Twins:
     def _possible_corrections(
         self, candidate: Candidate, new: NewExamination, place: Place
     ) -> Iterator[Correction]:
-        """The likeliest first."""
+        """The earlier tests that this one may correct, the likeliest first."""
         tests, stated_id = self._tests_of(place.patient_id), candidate.reading.identity.patient_id
 
         def in_this_file(old: NewExamination) -> bool:

@@ -1,4 +1,4 @@
-"""When equal values mean one test, and when different values mean one test that was corrected."""
+"""Decides whether two tests with equal values are one test, and whether one test corrects another."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _RATE_SLACK, _AGE_SLACK_YEARS = 0.011, 1.0  # formats round them differently
 
 
 def is_unique(content: object) -> bool:
-    """No other test gives these values by chance. A blind or a flat field recurs."""
+    """Whether no other test could give these values by chance. A blind or a flat field could."""
     if not isinstance(content, FieldTest) or content.field is None:
         return False
     values = _points_db(content)
@@ -25,7 +25,7 @@ def is_unique(content: object) -> bool:
 
 
 def is_rare(content: object) -> bool:
-    """Two patients may give these values, but hardly in the same eye on the same day."""
+    """Whether two patients may give these values, but hardly in the same eye on the same day."""
     if isinstance(content, ScreeningTest):
         return _TELLING_ANSWERS <= content.missed <= len(content.seen) - _TELLING_ANSWERS
     if isinstance(content, FieldTest):
@@ -35,7 +35,7 @@ def is_rare(content: object) -> bool:
 
 
 def corrected_details(old: object, new: object) -> str:
-    """What two tests with equal values both state, and state differently."""
+    """Describes the details in which two tests with equal values disagree; empty if there are none."""
     if not (isinstance(old, FieldTest) and isinstance(new, FieldTest)):
         return ""
     was, now = old.reliability, new.reliability
@@ -83,7 +83,7 @@ def _corrected_field(old: FieldTest, new: FieldTest, same_row: bool) -> str:
 
 
 def _points_db(test: FieldTest) -> Floats:
-    """−1 where nothing was seen, and −2 where there is no value."""
+    """The field's values, with −1 where nothing was seen and −2 where there is no value."""
     assert test.field
     return np.nan_to_num(np.where(test.field.not_seen, -1.0, test.field.db), nan=-2.0).round(1)
 

@@ -121,7 +121,7 @@ def _store(library: Library, ready: list[ImportVerdict]) -> list[ImportVerdict]:
 
 
 def _patients(library: Library, ready: list[ImportVerdict]) -> dict[str, Patient]:
-    """Adds the new ones, and completes the others, so that a later namesake of the ID is noticed."""
+    """Adds new patients, and completes the known ones so that a later stranger with their ID is noticed."""
     identities = {v.identity.patient_id: v.identity for v in ready}  # the last is the fullest
     patients = library.patients.with_ids(identities)
     for patient_id, patient in patients.items():

@@ -10,7 +10,7 @@ _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
 
 
 def files_in(path: Path, unreadable: list[Unreadable], progress: Progress) -> list[Path]:
-    """A file stands for itself. A folder that is closed or empty is added to `unreadable`."""
+    """The files under a path, which may itself be a file. Closed and empty folders go to `unreadable`."""
     if not os.path.isdir(path):  # noqa: PTH112 (never raises)
         return [path]
 

@@ -1,4 +1,4 @@
-"""A file's own statement of patient, eye and date, beside that of the table which lists it."""
+"""Joins what a file says of its patient, eye and date with what the table that lists it says."""
 
 from dataclasses import replace
 from typing import TypeVar

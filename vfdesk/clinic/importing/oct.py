@@ -39,7 +39,7 @@ def rnfl_candidate(file: Path, digest: str, reading: Reading[Rnfl]) -> Candidate
 
 
 def listed_scans(row: Reading[RingFiles]) -> list[Candidate]:
-    """Of a file that holds both eyes, those of the row's eye."""
+    """The scans that a table's row names. If the file holds both eyes, only the row's eye is taken."""
     files = row.content
     companions = {INFRARED: files.infrared} if files.infrared else scan_companions(files.scan)
     readings = [files.read(row.eye)] if files.infrared else read_scan(files.scan, companions)
@@ -49,7 +49,7 @@ def listed_scans(row: Reading[RingFiles]) -> list[Candidate]:
 
 
 def candidate_scan(candidate: Candidate) -> Scan:
-    """Read again, for a look at it."""
+    """Reads the candidate's scan again, for the preview."""
     facts = candidate.reading.content
     assert isinstance(facts, ScanFacts)
     return scan_in(candidate.path, candidate.companions, candidate.reading.place, facts)

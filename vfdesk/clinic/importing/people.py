@@ -1,4 +1,4 @@
-"""Whose a candidate is, where its ID is spelled like another's or the files beside it name someone else."""
+"""Works out whose a candidate is, when IDs are spelled alike or a file names no patient."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -72,7 +72,7 @@ class People:
         return spelling
 
     def is_id_of(self, spelling: str, patient_id: str, replies: Collection[Reply]) -> bool:
-        """It is that ID, or a spelling of it that is nobody else's and has been confirmed."""
+        """Whether `spelling` is that ID, or a confirmed spelling of it that is no other patient's ID."""
         if spelling == patient_id or spelling in self.identities:
             return spelling == patient_id
         if spelling in self._merged:
@@ -84,13 +84,13 @@ class People:
         return patient_id in self._merged
 
     def known_as(self, spelling: str, patient_id: str) -> Identity:
-        """A file with the ID of a merged chart may also have that chart's name."""
+        """The identity to compare a file with. A file with a merged chart's ID may have that chart's name."""
         if spelling in self._merged and self.is_id_of(spelling, patient_id, ()):
             return self._merged[spelling][0]
         return self.identities.get(patient_id, Identity(patient_id))
 
     def note(self, identity: Identity, spelling: str, simulated: bool) -> None:
-        """A candidate will be filed for this patient, whose ID it spelled so."""
+        """Remembers that a candidate will be filed for this patient, and how it spelled the ID."""
         patient_id = identity.patient_id
         if patient_id not in self.identities:
             self.new[patient_id] = Patient(0, identity, simulated=simulated)
@@ -101,7 +101,7 @@ class People:
 
 
 class Neighbours:
-    """Whom the other files name: those in an unnamed file's folder or, if none does, in the whole batch."""
+    """The patients named in an unnamed file's folder or, if there are none, in the whole batch."""
 
     def __init__(self, candidates: Sequence[Candidate], answers: Sequence[ImportAnswer] = ()) -> None:
         self._named: dict[Path | None, dict[str, Identity]] = defaultdict(dict)

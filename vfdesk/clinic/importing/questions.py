@@ -1,11 +1,11 @@
-"""What only a person can settle. The record waits until one of its question's replies is given."""
+"""The questions that only a person can settle. A record waits until one of the replies is given."""
 
 from collections.abc import Collection
 from enum import StrEnum
 
 
 class Reply(StrEnum):
-    """A value is the word that `--confirm` takes."""
+    """The reply to a question. Its value is the word that `--confirm` takes."""
 
     IDENTITY = "identity"
     SAME_PATIENT = "same-patient"

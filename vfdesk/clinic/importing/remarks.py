@@ -37,7 +37,7 @@ class Remarks:
         self.id_by_layout |= other.id_by_layout
 
     def unused_by_file(self) -> dict[Path, list[str]]:
-        """A run of numbered columns is given by its ends."""
+        """The labels of each file's unused columns. A run of numbered columns is shortened to its ends."""
         labels = defaultdict(list)
         for column in self.unused:
             if column.beside_records:
@@ -45,7 +45,7 @@ class Remarks:
         return {file: _shortened(list(dict.fromkeys(own))) for file, own in labels.items()}
 
     def by_file(self) -> dict[Path, dict[str, list[str]]]:
-        """Under the keys that JSON output gives them."""
+        """The remarks on each file, under the keys of the JSON output."""
         about = {file: {"unused_columns": labels} for file, labels in self.unused_by_file().items()}
         for file, note in dict.fromkeys(self.notes):
             about.setdefault(file, {}).setdefault("file_notes", []).append(note)

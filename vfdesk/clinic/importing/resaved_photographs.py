@@ -1,4 +1,4 @@
-"""Photographs that are on file already, though compressed again, resized or in another format."""
+"""Recognises a photograph that is already filed, even if it was compressed again, resized or converted."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -18,7 +18,10 @@ _BATCH = 50
 
 
 def code_older_photographs(library: Library, progress: Progress) -> None:
-    """Those that came without a code, as all did in 0.1.0. What is done stays done if it is stopped."""
+    """Gives a likeness code to stored photographs that lack one, as all from 0.1.0 do.
+
+    The work done so far is kept if it is stopped.
+    """
     waiting = list(likenesses.photographs_without_code(library.database).items())
     for start in range(0, len(waiting), _BATCH):
         found = {}

@@ -30,7 +30,7 @@ def review(
     answers: Sequence[ImportAnswer],
     progress: Progress = unwatched,
 ) -> list[ImportVerdict]:
-    """In order: each is also judged against the ready ones before it."""
+    """Gives a verdict on each candidate in order, judging it also against the ready ones before it."""
     reviewer, verdicts = _Reviewer(library, candidates, answers, progress), []
     for done, (candidate, answer) in enumerate(zip(candidates, answers, strict=True)):
         progress(done, len(candidates))
@@ -176,7 +176,7 @@ class _Reviewer:
         return verdict
 
     def _snapped(self, when: VisitTime | None, patient_id: str, eye: Eye | None) -> VisitTime | None:
-        """Someone who types "year 0.84" means the visit that is shown so, though it is stored as 0.838."""
+        """The stored visit that a typed year means: "year 0.84" is the one stored as 0.838."""
         if when is None or when.date:
             return when
         if patient_id not in self._visits:

@@ -1,4 +1,4 @@
-"""From files and folders to candidates. Nothing is stored, and one bad file stops nothing."""
+"""Reads files and folders into candidates. Nothing is stored, and one bad file does not stop the rest."""
 
 import hashlib
 from bisect import bisect_left
@@ -57,15 +57,15 @@ def scan(
     only: Collection[str] = (),
     meanings: ColumnMeanings = NO_MEANINGS,
 ) -> Findings:
-    """With `only`, whatever names another patient's ID is passed over."""
-    return _Scanner(inspect, progress, only, meanings).run(paths)
+    """Reads everything under the paths. If `only` lists IDs, records of other patients are skipped."""
+    return _BatchReader(inspect, progress, only, meanings).run(paths)
 
 
 def thumbnail(candidate: Candidate) -> Photograph:
     return read_photograph(candidate.path, min_side_px=_THUMBNAIL_PX).content
 
 
-class _Scanner:
+class _BatchReader:
     def __init__(
         self, inspect: Inspect, progress: Progress, only: Collection[str], meanings: ColumnMeanings
     ) -> None:

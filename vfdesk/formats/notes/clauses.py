@@ -108,7 +108,11 @@ _EYE_LABEL = re.compile(rf"\W*(?:{terms.RIGHT}|{terms.LEFT}|{terms.BOTH})\s*:", 
 
 
 def sentences(note: str) -> Iterator[Sentence]:
-    """A heading on a line of its own rules until the next heading or empty line; any other, over its line."""
+    """Splits a note into sentences.
+
+    A heading on a line of its own applies until the next heading or empty line. Any other applies to its own
+    line.
+    """
     section = Scope()
     for line in note.splitlines():
         match = _HEADING.match(line)

@@ -26,7 +26,7 @@ _NOT_TODAYS = words(
 
 
 def values_in(sentence: str, name: re.Pattern[str]) -> Iterator[tuple[frozenset[Eye], float]]:
-    """Each value with its eyes, which are none where it names none."""
+    """Yields each value with the eyes that it is stated for, which may be none."""
     for match in name.finditer(sentence):
         tokens, end = _tokens(sentence, match.end())
         before, after = sentence[: match.start()].rpartition(",")[2], sentence[end:].partition(",")[0]

@@ -1,6 +1,6 @@
-"""What the OCT readers share: limits, and numbers that a header cannot be trusted with."""
+"""What the OCT readers share: limits, checks of a header's numbers, and the paths of B-scans."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Pixels, Scan, ScanPattern
+from vfdesk.exams.scan import Pixels, Scan, ScanPattern, line_path_mm, ring_path_mm
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
 
@@ -33,7 +33,7 @@ _FARTHEST_MM = 100
 
 
 def check_shape(count: int, depth_px: int, ascans: int) -> None:
-    """Call it before making room for any pixels."""
+    """Refuses an impossible or oversized scan. Call it before allocating any pixels."""
     stated = f"{count} B-scans of {ascans} × {depth_px} pixels"
     if not (1 <= count <= MAX_BSCANS and 2 <= depth_px <= MAX_SIDE_PX and 2 <= ascans <= MAX_SIDE_PX):
         raise RefusalError(phrase("The scan's header is damaged: it states {}", stated), EXPORT_AGAIN)
@@ -47,7 +47,7 @@ def check_shape(count: int, depth_px: int, ascans: int) -> None:
 
 
 def spacing_mm(stated_mm: float | None) -> float | None:
-    """Devices write 0 for a spacing that they do not know."""
+    """A checked pixel spacing, or None. Devices write 0 for a spacing that they do not know."""
     if not stated_mm:
         return None
     if not _SPACING_LIMITS_MM[0] <= stated_mm <= _SPACING_LIMITS_MM[1]:
@@ -58,7 +58,7 @@ def spacing_mm(stated_mm: float | None) -> float | None:
 
 
 def depth_spacing_mm(stated_mm: float | None) -> float | None:
-    """Every thickness rests on it."""
+    """The axial spacing, which is checked more strictly because every thickness rests on it."""
     if (axial_mm := spacing_mm(stated_mm)) and axial_mm > _DEEPEST_PIXEL_MM:
         raise RefusalError(
             phrase("The scan states pixels {:g} mm deep, which no OCT has", axial_mm), EXPORT_AGAIN
@@ -71,13 +71,28 @@ def spacing_pair_mm(x_mm: float | None, y_mm: float | None) -> tuple[float, floa
     return (across, down) if across and down else None
 
 
-def are_positions(ends_mm: Floats) -> bool:
-    """Of B-scans × 2 ends × (x, y). A device that knows none writes zeros, or its mark for missing."""
+def bscan_paths_mm(ends_mm: Floats, are_rings: Iterable[bool], ascans: int) -> Floats | None:
+    """Each A-scan's position, from B-scans × 2 ends × (x, y). A ring's second end is its centre."""
+    if not _are_positions(ends_mm):
+        return None
+    return np.array(
+        [
+            (ring_path_mm if is_ring else line_path_mm)(start, end, ascans)
+            for is_ring, (start, end) in zip(are_rings, ends_mm, strict=True)
+        ]
+    )
+
+
+def _are_positions(ends_mm: Floats) -> bool:
+    """A device that knows no positions writes zeros, or its mark for missing."""
     return bool((np.abs(ends_mm) < _FARTHEST_MM).all() and (ends_mm[:, 0] != ends_mm[:, 1]).any(axis=1).all())
 
 
 def boundary_px(stated_px: NDArray[np.floating], depth_px: int) -> Floats:
-    """Every format marks a missing boundary by a depth outside the image."""
+    """A layer boundary, with NaN where it is missing.
+
+    Every format marks that by a depth outside the image.
+    """
     inside = (stated_px >= 0) & (stated_px <= depth_px)
     return np.where(inside, stated_px, np.nan).astype(float)
 

@@ -46,7 +46,7 @@ def is_tomography(dataset: Dataset) -> bool:
 
 
 def dicom_companions(path: Path, dataset: Dataset) -> Companions:
-    """The localiser, if it is in the same folder."""
+    """The scan's localiser, if it is in the same folder."""
     with refusing_damage():
         location = _group(dataset, 0, "OphthalmicFrameLocationSequence")
         wanted = text_of(
@@ -97,7 +97,10 @@ def _group(dataset: Dataset, frame: int, keyword: str) -> Dataset:
 
 
 def _paths_px(dataset: Dataset, count: int) -> Floats | None:
-    """On the localiser. The standard gives a row and then a column: of a line's ends, or of every A-scan."""
+    """Each B-scan's path on the localiser, or None.
+
+    The standard gives a row and then a column, either for a line's ends or for every A-scan.
+    """
     paths_px = []
     for frame in range(count):
         location = _group(dataset, frame, "OphthalmicFrameLocationSequence")
@@ -131,7 +134,10 @@ def _placed(scan: Scan, paths_px: Floats, eye: Eye | None) -> Scan:
 
 
 def _from_temporal(ring_px: Floats, eye: Eye) -> list[int]:
-    """The standard lets a ring start anywhere and run either way. A right eye's temporal side is leftward."""
+    """The order of A-scans that runs temporal, superior, nasal, inferior.
+
+    The standard lets a ring start anywhere and run either way. A right eye's temporal side is leftward.
+    """
     right, down = (ring_px - ring_px.mean(axis=0)).T
     steps = np.arctan2(-down, -right * eye.x_sign) * len(ring_px) / (2 * np.pi)
     return np.argsort((steps + 0.5) % len(ring_px)).tolist()
@@ -148,7 +154,10 @@ def _localiser(path: Path, scan: Dataset) -> Infrared:
 
 @lru_cache(maxsize=1)
 def _instances(folder: Path, _changed_ns: int) -> dict[str, Path]:
-    """Remembered, or a folder of many scans would be read once for each."""
+    """A folder's DICOM files by instance UID.
+
+    It is cached, or the folder would be read once for each scan.
+    """
     instances = {}
     for path in sorted(folder.iterdir()):
         try:

@@ -17,15 +17,15 @@ from eyepy.io.he.e2e_reader import MEDIUM_EYE_LENGTH_UM_PER_DEG, HeE2eReader
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Infrared, Layer, Scan, line_path_mm, ring_path_mm
+from vfdesk.exams.scan import Infrared, Layer, Scan
 from vfdesk.formats.files import BoundedFile, refusing_failure
 from vfdesk.formats.oct import vol_layout
 from vfdesk.formats.oct.common import (
     EXPORT_AGAIN,
     SPECTRALIS,
     PendingScan,
-    are_positions,
     boundary_px,
+    bscan_paths_mm,
     check_shape,
     depth_spacing_mm,
     displayed,
@@ -57,9 +57,10 @@ class _Reader(HeE2eReader):  # type: ignore[misc]
 
 
 def e2e_scans(path: Path) -> Iterator[PendingScan]:
-    """Each must be read before the next is asked for."""
+    """Yields the file's scans. Each must be read before the next is asked for."""
     with refusing_failure(_damaged()), BoundedFile(str(path)) as file:
-        reader = _Reader(_checked(path))
+        _check_indexes(path)
+        reader = _Reader(path)
         reader.file_object = file  # as entering it would
         unplaced = []
         for series in reader.series:
@@ -100,8 +101,8 @@ def _refuse_unplaced(series_id: int, count: int) -> Reading[Scan]:
     )
 
 
-def _checked(path: Path) -> Path:
-    """eyepy follows the chain of indexes wherever it leads, and does not notice a file that is cut short."""
+def _check_indexes(path: Path) -> None:
+    """Checks the chain of indexes, which eyepy would follow anywhere without noticing a truncated file."""
     file_bytes, seen = path.stat().st_size, set()
     with path.open("rb") as file:
         file.seek(_FIRST_INDEX)
@@ -118,7 +119,6 @@ def _checked(path: Path) -> Path:
             file.seek(end)
     if not seen:
         raise _damaged()
-    return path
 
 
 def _reading(series: Series, slices: list[Slice]) -> Reading[Scan]:
@@ -171,12 +171,7 @@ def _paths_mm(geometries: list[Geometry], span_deg: float) -> Floats | None:
             for g, is_ring in zip(geometries, are_rings, strict=True)
         ]
     )
-    if not are_positions(ends_mm := (ends_deg + span_deg / 2) * _MM_PER_DEG):
-        return None
-    paths = (ring_path_mm if is_ring else line_path_mm for is_ring in are_rings)
-    return np.array(
-        [path(start, end, geometries[0].size_x) for path, (start, end) in zip(paths, ends_mm, strict=True)]
-    )
+    return bscan_paths_mm((ends_deg + span_deg / 2) * _MM_PER_DEG, are_rings, geometries[0].size_x)
 
 
 def _infrared_image(holders: list[Any]) -> Any:
@@ -185,7 +180,10 @@ def _infrared_image(holders: list[Any]) -> Any:
 
 
 def _span_deg(width_px: int, bscan: Geometry) -> float:
-    """The file does not state it. The device has 128 pixels to 5°, or twice that at high resolution."""
+    """The infrared image's width in degrees, which the file does not state.
+
+    The device has 128 pixels to 5°, or twice that at high resolution.
+    """
     length_deg = np.hypot(bscan.end_x - bscan.start_x, bscan.end_y - bscan.start_y)
     is_dense_line = bscan.scan_pattern != vol_layout.RING and bscan.size_x > 45 * length_deg
     span_deg = width_px / 128 * 5 / (2 if width_px > 768 or (width_px == 768 and is_dense_line) else 1)

@@ -12,14 +12,14 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan, ScanPattern, line_path_mm, ring_path_mm
+from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan, ScanPattern
 from vfdesk.formats.oct.common import (
     EXPORT_AGAIN,
     SPECTRALIS,
     Companions,
     PendingScan,
-    are_positions,
     boundary_px,
+    bscan_paths_mm,
     check_shape,
     depth_spacing_mm,
     pattern_of,
@@ -43,7 +43,10 @@ def is_heyex(root: Element) -> bool:
 
 
 def heyex_companions(path: Path, root: Element) -> Companions:
-    """Names are looked up in the folder's listing and never joined to a path, so none can lead out of it."""
+    """The export's pictures.
+
+    Names are looked up in the folder's listing and never joined to a path, so none can lead out of it.
+    """
     folder = path.parent.resolve()
     beside = {file.name.casefold(): file for file in folder.iterdir()}
     named = {
@@ -88,14 +91,8 @@ def _scan(series: Element, images: list[Element], companions: Companions) -> Sca
     bscans = np.stack([_pixels(image, companions) for image in images])
     pattern = pattern_of(len(images), _own_text(series, "Type") == "Circle" or _is_ring(first))
     ends_mm = np.array([_ends_mm(image) for image in images], dtype=float)
-    paths_mm = None
-    if are_positions(ends_mm):
-        paths = (
-            ring_path_mm if pattern is ScanPattern.RING or _is_ring(each) else line_path_mm for each in images
-        )
-        paths_mm = np.array(
-            [path(start, end, ascans) for path, (start, end) in zip(paths, ends_mm, strict=True)]
-        )
+    are_rings = (pattern is ScanPattern.RING or _is_ring(image) for image in images)
+    paths_mm = bscan_paths_mm(ends_mm, are_rings, ascans)
     lateral_mm, axial_mm = spacing_mm(_scales_mm(first)[0]), depth_spacing_mm(_scales_mm(first)[1])
     layers_px = _layers_px(images, depth_px, ascans)
     infrared = _infrared(series, first, companions)
@@ -103,7 +100,7 @@ def _scan(series: Element, images: list[Element], companions: Companions) -> Sca
 
 
 def _infrared(series: Element, bscan: Element, companions: Companions) -> Infrared | None:
-    """Where each B-scan has its own, it comes just before it."""
+    """The series' infrared image. Where each B-scan has its own, it comes just before that B-scan."""
     localisers, places = _images(series, "LOCALIZER"), {part: place for place, part in enumerate(series)}
     earlier = [image for image in localisers if places[image] < places[bscan]]
     for image in earlier[-1:] or localisers:
@@ -152,7 +149,7 @@ def _images(series: Element, kind: str) -> list[Element]:
 
 
 def _name(image: Element) -> str:
-    """The address is that of the computer that exported it: only its last part still means something."""
+    """An image's file name. The rest of its address belongs to the computer that exported it."""
     return re.split(r"[\\/]", text_in(image, "ExamURL"))[-1]
 
 
@@ -174,7 +171,7 @@ def _ends_mm(image: Element) -> list[list[float | None]]:
 
 
 def _own_text(parent: Element, tag: str) -> str:
-    """Of a direct child: names such as Type and Laterality come again further down."""
+    """The text of a direct child. Names such as Type and Laterality come again further down."""
     return composed(" ".join((parent.findtext(tag) or "").split()))
 
 

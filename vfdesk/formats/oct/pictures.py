@@ -28,7 +28,7 @@ def read_image_pair(infrared: Path, bscan: Path, pattern: ScanPattern = ScanPatt
 
 
 def read_grey(path: Path) -> Pixels:
-    """A refusal names the file, since it is one of several."""
+    """Reads a picture as grey. A refusal names the file, since it is one of several."""
     try:
         pixels = read_photograph(path).content.pixels
     except RefusalError as refusal:

@@ -26,7 +26,7 @@ class RingFiles:
     place: str | None = None  # of the scan in its file, where that is known
 
     def read(self, eye: Eye | None) -> Reading[Scan]:
-        """The reading's eye is the file's own, else the given one."""
+        """Reads the one ring scan. Its eye is the file's own, or else the given one."""
         from vfdesk.formats.scan import read_image_pair, read_scan, scan_at  # a photograph alone needs none
 
         if self.infrared:
@@ -56,7 +56,7 @@ class RingFiles:
 
 
 def holds_scans(path: Path) -> bool:
-    """As against a photograph."""
+    """Whether the file holds OCT scans, and not a photograph."""
     if (kind := kind_of(path)) is FileKind.DICOM:
         from vfdesk.formats.dicom import open_dicom
         from vfdesk.formats.oct.dicom_tomography import is_tomography

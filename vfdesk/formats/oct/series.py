@@ -1,4 +1,4 @@
-"""Parts one series of B-scans into its lines and its rings, as the Spectralis' glaucoma scan needs."""
+"""Splits one series of B-scans into its lines and its rings, as the Spectralis' glaucoma scan needs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ def is_round(path: Floats) -> bool:
 
 
 def parts_of(series: Scan) -> dict[str, Scan]:
-    """By their names. Empty for a series that is one scan. The innermost ring comes last, so it is shown."""
+    """The series' parts by name; empty if it is one scan. The innermost ring comes last, so it is shown."""
     paths_mm = series.paths_mm
     if paths_mm is None or len(paths_mm) == 1:
         return {}
@@ -45,7 +45,11 @@ def parts_of(series: Scan) -> dict[str, Scan]:
 
 
 def some_of(series: Scan, places: Sequence[int]) -> Scan:
-    """A header states one spacing, which is not that of a ring among lines. The paths give each its own."""
+    """A scan of just these B-scans.
+
+    Its spacing is taken from the paths, since the one spacing in a header does not hold for a ring among
+    lines.
+    """
     chosen, lateral_mm = list(places), series.lateral_mm_per_px
     paths_mm = None if series.paths_mm is None else series.paths_mm[chosen]
     if paths_mm is not None:

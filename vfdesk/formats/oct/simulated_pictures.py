@@ -1,4 +1,4 @@
-"""The mark by which a simulated picture stays known for one, whatever table it is listed in."""
+"""Marks a PNG as simulated, so that it is recognised whatever table lists it."""
 
 from pathlib import Path
 

@@ -1,6 +1,7 @@
 """Heidelberg's raw export, `.vol`: ring, line and volume scans."""
 
 import datetime as dt
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,14 +10,14 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan, line_path_mm, ring_path_mm
+from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan
 from vfdesk.formats.oct import vol_layout as layout
 from vfdesk.formats.oct.common import (
     EXPORT_AGAIN,
     MAX_SIDE_PX,
     SPECTRALIS,
-    are_positions,
     boundary_px,
+    bscan_paths_mm,
     check_shape,
     depth_spacing_mm,
     displayed,
@@ -41,11 +42,10 @@ def read_vol(path: Path) -> Reading[Scan]:
         width_px, height_px = header["infrared_px"]
         infrared = np.frombuffer(file.read(width_px * height_px), np.uint8).reshape(height_px, width_px)
         bscans, ends_mm, layers_px = _bscans(file, header)
-    are_rings = header["pattern"] == layout.RING
-    paths_mm = _paths_mm(ends_mm, header) if are_positions(ends_mm) else None
+    paths_mm = bscan_paths_mm(ends_mm, _are_rings(ends_mm, header["pattern"]), header["ascans"])
     simulated = header["mark"].startswith(layout.SIMULATED_MARK)
     scan = Scan(
-        pattern_of(header["count"], are_rings),
+        pattern_of(header["count"], header["pattern"] == layout.RING),
         bscans,
         Infrared(infrared, spacing_pair_mm(*header["infrared_mm"])) if infrared.size else None,
         spacing_mm(header["lateral_mm"]),
@@ -59,19 +59,17 @@ def read_vol(path: Path) -> Reading[Scan]:
     return Reading(scan, identity, _EYES.get(_text(header["eye"])), _visit(header))
 
 
-def _paths_mm(ends_mm: Floats, header: Header) -> Floats:
+def _are_rings(ends_mm: Floats, pattern: int) -> Iterator[bool]:
     """Among radial lines, a ring shows by its second end: that is the centre, where the lines cross."""
-    are_rings = np.full(len(ends_mm), header["pattern"] == layout.RING)
-    if header["pattern"] == layout.RADIALS_AND_RINGS:
-        are_rings = np.linalg.norm(ends_mm[:, 1] - ends_mm[0].mean(axis=0), axis=1) < _SAME_PLACE_MM
-    paths = (ring_path_mm if is_ring else line_path_mm for is_ring in are_rings)
-    return np.array(
-        [path(start, end, header["ascans"]) for path, (start, end) in zip(paths, ends_mm, strict=True)]
-    )
+    for _, second_mm in ends_mm:
+        if pattern == layout.RADIALS_AND_RINGS:
+            yield bool(np.linalg.norm(second_mm - ends_mm[0].mean(axis=0)) < _SAME_PLACE_MM)
+        else:
+            yield pattern == layout.RING
 
 
 def _header(file: BinaryIO, file_bytes: int) -> Header:
-    """Once this returns, the file is known to hold all that its header promises."""
+    """Reads the header, and checks that the file holds all that it promises."""
     if file_bytes < layout.HEADER.itemsize:
         raise RefusalError("The Heidelberg .vol file is truncated inside its header", EXPORT_AGAIN)
     record = np.frombuffer(file.read(layout.HEADER.itemsize), layout.HEADER)[0]

@@ -1,4 +1,4 @@
-"""Writes a scan as a Heidelberg `.vol` file, so that simulated eyes take the same road as real ones."""
+"""Writes a scan as a Heidelberg `.vol` file, so that simulated eyes are read just as real ones are."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""Tabs and dialogs."""
+"""The import preview, and the dialog for typing in a field."""

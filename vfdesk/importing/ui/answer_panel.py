@@ -1,4 +1,4 @@
-"""Beside the import preview: a look at the chosen rows, and the means to say whose they are."""
+"""The panel beside the import preview, which shows the selected rows and asks whose they are."""
 
 from collections.abc import Callable
 from functools import partial
@@ -88,7 +88,7 @@ class AnswerPanel(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        """After a new review. What is being typed is left alone."""
+        """Shows the latest review, and leaves alone what is being typed."""
         verdicts, draft = self._verdicts(), self._rows.draft
         self._heading.setText(self.tr("Details of the selected rows: {0:,}").format(len(verdicts)))
         self.visit.setEnabled(any(verdict.candidate.reading.when is None for verdict in verdicts))
@@ -107,7 +107,7 @@ class AnswerPanel(QWidget):
         self._show_picture(self._rows.verdicts[pictured[0]] if pictured else None)
 
     def _show_whose(self, verdicts: list[ImportVerdict], open_places: list[int]) -> None:
-        """One suggested patient at a time, and never without the name and birth date."""
+        """Shows one suggested patient at a time, always with the name and birth date."""
         offers = [each for place in open_places if (each := self._rows.draft.suggested_patient(place))]
         self._suggested = offers[0] if offers else None
         people = {verdict.identity.patient_id: verdict.identity for verdict in verdicts}
@@ -124,7 +124,7 @@ class AnswerPanel(QWidget):
         self.patient_button.setVisible(self._suggested is not None)
 
     def _show_question(self, verdicts: list[ImportVerdict]) -> None:
-        """One question at a time: a single click must never merge several people."""
+        """Shows one question at a time: a single click must never merge several people."""
         first = next((verdict for verdict in verdicts if verdict.status is Status.CONFLICT), None)
         self._asked = [
             place

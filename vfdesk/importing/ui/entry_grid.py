@@ -39,7 +39,7 @@ class EntryGrid(QWidget):
         self._go(self._order[0])
 
     def texts(self) -> list[str]:
-        """In the grid's order."""
+        """The typed texts, in the grid's order."""
         return [self._texts.get(place, "") for place in self._places]
 
     def _go(self, index: int) -> None:

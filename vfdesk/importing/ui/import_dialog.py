@@ -49,8 +49,13 @@ class ImportDialog(QDialog):
         )
         self.filter.setAccessibleName(self.filter.placeholderText())
         self.only_button = button(self.tr("Tick &only the selected"), self._want_only_selected)
-        bad_columns = {self.tr("Cannot be read"): _label, self.tr("Why, and what to do"): _message}
-        self.unreadable = RowsView(self.tr("Files that cannot be read"), Rows(bad_columns), (190,))
+        bad_rows = Rows[Unreadable](
+            {
+                self.tr("Cannot be read"): lambda bad: bad.label,
+                self.tr("Why, and what to do"): lambda bad: bad.message,
+            }
+        )
+        self.unreadable = RowsView(self.tr("Files that cannot be read"), bad_rows, (190,))
         self.unreadable.setFixedHeight(136)
         self.unreadable.setWordWrap(True)
         self.unreadable.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
@@ -219,11 +224,3 @@ class ImportDialog(QDialog):
         self._close_button.setText(self.tr("Close"))
         self._reviewed([outcomes[place] for place in left])
         self.summary.setText(self.tr("{0} These {1:,} were not imported.").format(text, len(left)))
-
-
-def _label(bad: Unreadable) -> str:
-    return bad.label
-
-
-def _message(bad: Unreadable) -> str:
-    return bad.message

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 
 class LeftOut(QPlainTextEdit):
-    """It takes no room while there is nothing to say."""
+    """A box of remarks, which is hidden while there are none."""
 
     def __init__(self) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)

@@ -24,7 +24,7 @@ _TICK, _PATIENT, _EYE, _VISIT, _STATUS = 0, 2, 5, 6, 7
 
 
 class KeepsColours(QStyledItemDelegate):
-    """A selected row would otherwise lose the colour that marks what it lacks."""
+    """Draws a selected row in its own text colours, which mark what it lacks."""
 
     def __init__(self, palette: Palette, parent: QObject) -> None:
         super().__init__(parent)
@@ -38,7 +38,7 @@ class KeepsColours(QStyledItemDelegate):
 
 
 class PreviewRows(Rows[int]):
-    """Its items are places in the draft."""
+    """The preview's rows. Each item is a position in the draft."""
 
     ticked = Signal()
 
@@ -130,7 +130,7 @@ class PreviewRows(Rows[int]):
         return self._detail(place, lambda identity: str(identity.birth_date or ""))
 
     def _detail(self, place: int, read: Callable[[Identity], str]) -> str:
-        """The file's own, else the chart's, else that of the patient who is suggested."""
+        """A detail of the patient: from the file, else from the chart, else from the suggested patient."""
         verdict, offered = self.verdicts[place], self.draft.suggested_patient(place)
         known = read(verdict.candidate.reading.identity) or read(verdict.identity)
         return known or (

@@ -1,1 +1,1 @@
-"""Commands."""
+"""The commands `vfdesk pacs`, `vfdesk watch` and `vfdesk inbox`."""

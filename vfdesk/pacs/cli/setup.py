@@ -14,7 +14,7 @@ _PACS, _TLS, _ARRIVALS = "The PACS", "Certificates (PEM files)", "Arrivals"
 
 
 def clinical_library(location: str | None) -> "Library":
-    """The PACS and the inbox are outside the library, but show identities, which no grader may see."""
+    """Opens the library, and refuses a grader: the PACS and the inbox show identities."""
     from vfdesk.library.library import Library
     from vfdesk.library.roles import Role, not_allowed
 

@@ -1,1 +1,1 @@
-"""Use cases, on a library or on files."""
+"""Talking to the PACS, receiving from devices, and the settings for both."""

@@ -85,7 +85,10 @@ def find_studies(
     born: dt.date | None = None,
     progress: Progress = unwatched,
 ) -> list[Study]:
-    """By patient, newest first. An ID must match whole; a name is "family, given", or how each begins."""
+    """The matching studies, by patient and newest first.
+
+    An ID must match whole. A name is "family, given", or how each begins.
+    """
     patient_id, name = patient_id.strip(), name.strip(" ,*?^")
     if not (patient_id or name or born):
         raise RefusalError("There is nothing to search for", "Give a patient's ID, name or birth date")

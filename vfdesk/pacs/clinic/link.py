@@ -62,7 +62,11 @@ class Link:
         say: Callable[[Association], Result],
         roles: Sequence[SCP_SCU_RoleSelectionNegotiation] = (),
     ) -> Result:
-        """pynetdicom's calls block, so they get a thread, while this one minds the clock and the user."""
+        """Runs `say` on a new association.
+
+        pynetdicom's calls block, so they get a thread, while this one watches for silence and for the user's
+        cancelling.
+        """
         outcome: Future[Result] = Future()
 
         def converse() -> None:
@@ -98,7 +102,7 @@ class Link:
         self._end()
 
     def code(self, status: Dataset) -> int:
-        """pynetdicom gives an empty status where no answer came."""
+        """The status code of an answer. pynetdicom gives an empty status where no answer came."""
         if "Status" not in status:
             raise RefusalError(
                 "The PACS broke off the connection",
@@ -111,7 +115,7 @@ class Link:
         return int(status.Status)
 
     def failure(self, what: str, code: int) -> RefusalError:
-        """The peer's own comment is left out: it may quote a patient."""
+        """The refusal for a status code. The peer's own comment is left out: it may quote a patient."""
         if known := _STATUSES.get(code) or _STATUSES.get(code & 0xF000):
             return RefusalError(
                 phrase("The PACS could not {}: {} (DICOM status {:04X})", what, known[0], code), known[1]

@@ -20,7 +20,7 @@ def arrivals_folder() -> Path:
 
 
 def own_folder(name: str) -> Path:
-    """Made if need be, for its owner alone."""
+    """A folder for arrivals that only its owner can open, made if it is missing."""
     arrivals_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = arrivals_folder() / name
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -28,13 +28,16 @@ def own_folder(name: str) -> Path:
 
 
 def temporary_folder() -> "tempfile.TemporaryDirectory[str]":
-    """Not among the system's, so that what a crash leaves can be found again."""
+    """A temporary folder under vfdesk's own, so that what a crash leaves can be found again."""
     sweep_temporary()
     return tempfile.TemporaryDirectory(dir=own_folder("temporary"), ignore_cleanup_errors=True)
 
 
 def sweep_temporary() -> None:
-    """With the hidden drafts of the inbox and the receiver. What is younger may be another window's."""
+    """Deletes old temporary folders, and old hidden drafts of the inbox and the receiver.
+
+    Younger ones may be another window's.
+    """
     for pattern in ("temporary/*", "inbox/.*", "received/*/.*"):
         for path in arrivals_folder().glob(pattern):
             with suppress(OSError):

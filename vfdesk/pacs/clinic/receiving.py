@@ -160,7 +160,10 @@ class _Server(ThreadedAssociationServer):
         return listed
 
     def finish_request(self, request: Any, client_address: Any) -> None:
-        """On the connection's own thread: pynetdicom's handshake would let a silent peer stop the rest."""
+        """Does the TLS handshake on the connection's own thread.
+
+        pynetdicom's would let one silent peer stop all the others.
+        """
         receiver = self._receiver
         request.settimeout(receiver.settings.wait_s)
         if receiver.tls:
@@ -181,7 +184,7 @@ class _Server(ThreadedAssociationServer):
 
 @contextmanager
 def diverted(settings: Settings, diversion: Diversion) -> Iterator[None]:
-    """Through the receiver that is running, or one that lasts as long as the retrieval."""
+    """Diverts arrivals from the running receiver, or starts one that lasts as long as the retrieval."""
     shared = Receiver.running
     receiver = shared or Receiver(settings)
     receiver.diversion, receiver.trouble = diversion, ""

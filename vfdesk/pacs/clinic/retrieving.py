@@ -26,7 +26,7 @@ _UNKNOWN_DESTINATION = 0xA801
 
 
 class Retrieved:
-    """The files go when it is closed or forgotten."""
+    """A temporary folder of retrieved files, which is deleted when this is closed or collected."""
 
     def __init__(self) -> None:
         self._temporary = temporary_folder()
@@ -55,7 +55,7 @@ class Retrieved:
 
 
 def retrieve(settings: Settings, studies: Sequence[Study], progress: Progress = unwatched) -> Retrieved:
-    """Their photographs, OCT and fields, as the PACS stores them. Series of other modalities stay there."""
+    """Fetches the studies' photographs, OCT and fields as the PACS stores them, and no other series."""
     link = Link(settings, progress)
     with ExitStack() as on_failure:
         retrieved = on_failure.enter_context(Retrieved())

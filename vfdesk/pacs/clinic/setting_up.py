@@ -12,7 +12,7 @@ from vfdesk.phrases import phrase
 
 
 def save_settings(settings: Settings, library: Library | None) -> Settings:
-    """Arrivals will go to `library`; without one, to where they went before."""
+    """Checks and saves the settings. Arrivals will go to `library`, or without one where they went before."""
     paths = {name: getattr(settings, name) for name in ("trusted", "certificate", "key", "watched_folder")}
     whole = {name: str(Path(text).expanduser().absolute()) for name, text in paths.items() if text}
     settings = settings.changed(**whole, library=library_name(library) if library else settings.library)

@@ -9,7 +9,10 @@ from vfdesk.phrases import phrase
 
 
 def calling_context(settings: Settings) -> ssl.SSLContext:
-    """Also checks that the certificate names the host. Without a trusted file, the system's store is used."""
+    """The context for calling the PACS, whose certificate must name the host.
+
+    Without a trusted file, the system's store is used.
+    """
     return _context(ssl.Purpose.SERVER_AUTH, settings)
 
 

@@ -1,1 +1,1 @@
-"""Report pages and files."""
+"""Sending reports to the PACS."""

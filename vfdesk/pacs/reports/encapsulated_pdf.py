@@ -40,7 +40,10 @@ def check_real(patient: Patient) -> None:
 
 
 def encapsulate(document: PdfObject) -> Dataset:
-    """A study of its own. Its UIDs follow from the content, so sending it twice leaves one copy."""
+    """Makes the PDF a study of its own.
+
+    Its UIDs follow from the content, so sending twice leaves one copy.
+    """
     check_real(document.patient)
     patient, made_at = _patient(document.patient.identity), document.made_at
     content = f"{patient} {made_at.timestamp()} {hashlib.sha256(document.pdf).hexdigest()}"

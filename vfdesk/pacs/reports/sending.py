@@ -22,7 +22,7 @@ def fresh_report(subject: ReportScope) -> PdfObject:
 
 
 def signed_report(library: Library, patient: Patient, number: int) -> PdfObject:
-    """The bytes that were signed, in the version that stands."""
+    """The standing version of a signed report, in the very bytes that were signed."""
     report = library.signed_reports.numbered(patient.key, number)
     signature = report.signature
     check_same_patient(report, patient.identity)
@@ -32,7 +32,10 @@ def signed_report(library: Library, patient: Patient, number: int) -> PdfObject:
 def send_report(
     library: Library, settings: Settings, document: PdfObject, progress: Progress = unwatched
 ) -> str:
-    """Gives its instance UID. It is audited before it leaves: a PACS may keep what it never confirms."""
+    """Sends a report, and gives its instance UID.
+
+    It is audited before it leaves: a PACS may keep what it never confirms.
+    """
     dataset, patient = encapsulate(document), document.patient
     if library.chart(patient.key).patient != patient:  # the PACS was asked about the old details
         raise RefusalError("This patient has just been edited or removed", "Open them again, and then send")

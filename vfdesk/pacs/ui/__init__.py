@@ -1,1 +1,1 @@
-"""Tabs and dialogs."""
+"""The PACS menu and its dialogs."""

@@ -35,12 +35,12 @@ class Arrivals(QObject):
         self.look()
 
     def restart(self) -> None:
-        """With the settings as they are now."""
+        """Starts again with the settings as they are now."""
         self._renew = True
         self.look()
 
     def stop(self) -> None:
-        """Call it once the tasks have ended."""
+        """Stops watching and receiving. Call it once the tasks have ended."""
         self._stopped = True
         self._timer.stop()
         if self._intake:

@@ -60,7 +60,7 @@ class Inbox:
         return len(self._item_folders())
 
     def items(self) -> list[InboxItem]:
-        """Newest first."""
+        """The items, newest first."""
         items = []
         for folder in self._item_folders():
             with suppress(FileNotFoundError):  # another window has just filed it
@@ -98,7 +98,7 @@ class Inbox:
         write_whole(item.folder / _NOTE, [json.dumps(asdict(note)).encode()])
 
     def drop_beginnings(self, files: Sequence[Path], origin: str) -> None:
-        """A device that paused while writing left the start of a file here, and now the rest has come."""
+        """Removes items that are the start of one of these files, left when a device paused in writing."""
         by_name = {file.name: file for file in files}
         for item in self.items():
             if item.note.origin == origin and (whole := by_name.get(item.note.name)):
@@ -107,7 +107,7 @@ class Inbox:
                         self.remove(item)
 
     def remove_filed(self, items: Iterable[InboxItem], outcomes: Sequence[ImportVerdict]) -> int:
-        """Removes those of which everything is now in the library, and counts them."""
+        """Removes the items whose records are all in the library now, and counts them."""
         latest = {
             (v.candidate.path, v.candidate.reading.place, v.candidate.kind): v for v in outcomes
         }.values()

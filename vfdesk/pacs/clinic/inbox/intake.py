@@ -22,13 +22,13 @@ _PAUSE_S = 2.0
 
 
 def library_name(library: Library) -> str:
-    """The same for every user of a shared library."""
+    """A name for the library that is the same for every user who shares it."""
     where = library.location
     return str(where) if isinstance(where, Path) else f"{where.database} on {where.host} port {where.port}"
 
 
 class Intake:
-    """The port is opened by the first `look`."""
+    """Imports what arrives. The port is opened by the first `look`."""
 
     def __init__(
         self, settings: Settings, library: Library, inspect: Inspect, clock: Clock = time.monotonic
@@ -58,11 +58,11 @@ class Intake:
 
     @property
     def is_waiting(self) -> bool:
-        """For a file to be finished."""
+        """Whether a file is still being waited for."""
         return any(watcher.is_waiting for watcher in self._watchers)
 
     def look(self, progress: Progress = unwatched) -> PlacingRound:
-        """Call it again after `pause_s`. What goes wrong is reported, and tried again the next time."""
+        """Imports what is finished; call it again after `pause_s`. Failures are reported and retried."""
         outcome, listing_s = PlacingRound(), 0.0
         try:
             outcome.troubles.append(self._listen())
@@ -91,7 +91,7 @@ class Intake:
                 self._receiver = None
 
     def _is_receiving(self) -> bool:
-        """A scan takes long to come, and its localiser must wait for it."""
+        """Whether a sender is connected. A scan takes long to come, and its localiser must wait for it."""
         receiver = self._receiver
         return receiver is not None and receiver.is_busy
 

@@ -1,4 +1,4 @@
-"""Files what says whose it is, with nobody there to ask. All else goes to the inbox."""
+"""Imports unattended the files that say whose they are. All others go to the inbox."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ class Placer:
         self._parts: dict[Path, list[Path]] = {}
 
     def place(self, files: Sequence[Path], outcome: PlacingRound) -> None:
-        """`files` are of one folder. One that cannot be dealt with now is tried again later."""
+        """Imports or holds the files of one folder. One that cannot be dealt with now is retried later."""
         files = [file for file in files if self._opens(file, outcome)]
         if not files:
             return
@@ -72,7 +72,7 @@ class Placer:
         return True
 
     def _batches(self, files: Sequence[Path]) -> Iterator[list[Path]]:
-        """A scan's parts stay with it: alone, a localiser would pass for a photograph."""
+        """Batches the files, keeping a scan's parts together: alone, a localiser passes for a photograph."""
         for file in files:
             self._progress(0, 0)
             with suppress(RefusalError, OSError):  # it is reported when the file is read
@@ -140,7 +140,7 @@ def _reason(verdict: ImportVerdict) -> str:
 
 
 def _blamed(bad: Unreadable, batch: list[Path], found: Findings) -> list[Path]:
-    """The file that it names; or, for a missing picture, whichever may be the table that lists it."""
+    """The file that a failure names; for a missing picture, any file that may be the table listing it."""
     named = [file for file in batch if bad.label == file.name]
     named = named or [file for file in batch if bad.label.startswith(f"{file.name}, ")]
     pictures = {each.path for each in found.candidates if each.kind == "photo"}

@@ -22,7 +22,7 @@ Clock = Callable[[], float]
 
 
 class Watcher:
-    """Only reads the folder. What it has handed on is remembered in a file of hashes, without names."""
+    """Watches a folder without changing it. Files already taken are remembered by hash, not by name."""
 
     def __init__(self, folder: Path, clock: Clock = time.monotonic) -> None:
         self.folder, self._clock = folder, clock
@@ -35,7 +35,7 @@ class Watcher:
         return bool(self._waiting)
 
     def finished(self, progress: Progress, more_coming: bool = False) -> list[list[Path]]:
-        """Folder by folder. Times are this computer's own: a device's clock may be wrong."""
+        """The finished files, by folder. They are timed on this computer: a device's clock may be wrong."""
         now, before, groups = self._clock(), self._waiting, []
         self._waiting, self.trouble = {}, ""
         for files in self._walk(progress):
@@ -58,7 +58,7 @@ class Watcher:
             self._waiting.pop(file, None)
 
     def done(self, files: Iterable[Path]) -> None:
-        """Call it only once each is in the library or the inbox."""
+        """Marks files as taken. Call it only once each is in the library or the inbox."""
         states = [self._waiting.pop(file)[0] for file in files]
         with open(self._ledger(), "a", opener=lambda name, flags: os.open(name, flags, 0o600)) as ledger:
             ledger.write("".join(f"\n{state}" for state in states))  # a torn line spoils no other
@@ -93,7 +93,7 @@ class Watcher:
 
 
 class Spool(Watcher):
-    """The receiver's own folder: its files are vfdesk's, and go once they are safe elsewhere."""
+    """Watches the receiver's own folder, whose files are deleted once they are safe elsewhere."""
 
     def __init__(self, clock: Clock = time.monotonic) -> None:
         super().__init__(own_folder("received"), clock)
@@ -111,7 +111,7 @@ class Spool(Watcher):
 
 
 def _state(file: Path) -> str:
-    """Empty for what is gone, no ordinary file, or made and not yet written to."""
+    """A hash of a file's path, size and time; empty if it is gone, no ordinary file, or still empty."""
     with suppress(OSError):
         facts = file.stat()
         if stat.S_ISREG(facts.st_mode) and facts.st_size:
