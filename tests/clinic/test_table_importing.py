@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from tests.charts import import_files
 from tests.formats.samples import POINTS, field_csv, saved
 from vfdesk.cli.app import app
-from vfdesk.clinic.importing.column_meanings import remembered
+from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.importing.contents import contents_of
 from vfdesk.exams.history import Diagnosis, History, IopMethod
 from vfdesk.exams.identity import Eye
@@ -272,7 +272,7 @@ def test_the_command_asks_lists_and_remembers(library, tmp_path):
     assert (status, record["patient"], record["unused_columns"]) == (0, "RX2", ["ID"])
     [history] = library.chart(library.patients.with_id("RX2").key).histories.values()
     assert history.iop_mmhg == 31
-    [[row]], _ = record_tables(path, remembered(library))
+    [[row]], _ = record_tables(path, stored_meanings(library))
     assert (row.patient_id, row.possible_ids) == ("RX1", {"RX1", "T7"})
     other_export = saved(tmp_path, "ID,MRN,iop\nT7,RX1,18", "other.csv")
-    assert isinstance(contents_of(other_export, remembered(library)).found[0], Rejected)
+    assert isinstance(contents_of(other_export, stored_meanings(library)).found[0], Rejected)

@@ -20,7 +20,7 @@ from vfdesk.follow_up.clinic.overview.charts import overview_tracks
 from vfdesk.follow_up.clinic.overview.eyes import measured_overview, whole_overview
 from vfdesk.follow_up.clinic.overview.letters import colleague_letter, patient_letter
 from vfdesk.follow_up.clinic.structure import structure_over_time
-from vfdesk.formats.file_names import Named, named_in
+from vfdesk.formats.file_names import NameHints, name_hints
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
 
@@ -114,20 +114,20 @@ def test_gcipl_asymmetries_need_no_norms(library, tmp_path):
 
 DAY = dt.date(2026, 12, 30)
 NAMES = {
-    "H1001_OD_2026-12-30": Named("H1001", Eye.RIGHT, DAY),
-    "007-22 left 30.12.2026 (2)": Named("007-22", Eye.LEFT, DAY),
-    "h1001_20261230_os": Named("h1001", Eye.LEFT, DAY),
-    "20261230_OD": Named("20261230", Eye.RIGHT),
-    "H1001_OD_03-04-2026": Named("H1001", Eye.RIGHT),
-    "H1001_OD_OS_2026-12-30": Named(date=DAY),
-    "IMG_0042_R": Named(eye=Eye.RIGHT),
-    "Rosa_Odell": Named(),
+    "H1001_OD_2026-12-30": NameHints("H1001", Eye.RIGHT, DAY),
+    "007-22 left 30.12.2026 (2)": NameHints("007-22", Eye.LEFT, DAY),
+    "h1001_20261230_os": NameHints("h1001", Eye.LEFT, DAY),
+    "20261230_OD": NameHints("20261230", Eye.RIGHT),
+    "H1001_OD_03-04-2026": NameHints("H1001", Eye.RIGHT),
+    "H1001_OD_OS_2026-12-30": NameHints(date=DAY),
+    "IMG_0042_R": NameHints(eye=Eye.RIGHT),
+    "Rosa_Odell": NameHints(),
 }
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_file_name_proposes_only_what_it_plainly_says(name):
-    assert named_in(name) == NAMES[name]
+    assert name_hints(name) == NAMES[name]
 
 
 @pytest.mark.parametrize(("day_first", "meant"), [(True, "1960-04-03"), (False, "1960-03-04")])

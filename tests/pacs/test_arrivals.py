@@ -22,12 +22,12 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.library import originals
 from vfdesk.library.library import Library
-from vfdesk.pacs.clinic import objects
+from vfdesk.pacs.clinic import received_objects as objects
 from vfdesk.pacs.clinic.inbox import inbox, intake, placing, watching
 from vfdesk.pacs.clinic.inbox.inbox import Inbox
 from vfdesk.pacs.clinic.inbox.intake import Intake
 from vfdesk.pacs.clinic.places import arrivals_folder, own_folder
-from vfdesk.pacs.clinic.setting_up import save_settings
+from vfdesk.pacs.clinic.saving_settings import save_settings
 from vfdesk.pacs.clinic.settings import Settings, parse_sender
 from vfdesk.pacs.clinic.tls import calling_context
 

@@ -17,7 +17,7 @@ from vfdesk.pacs.clinic.finding import find_studies
 from vfdesk.pacs.clinic.inbox import intake, watching
 from vfdesk.pacs.clinic.inbox.inbox import Inbox
 from vfdesk.pacs.clinic.places import own_folder
-from vfdesk.pacs.clinic.setting_up import save_settings
+from vfdesk.pacs.clinic.saving_settings import save_settings
 from vfdesk.pacs.clinic.settings import Settings, load_settings, store_settings
 from vfdesk.ui.main_window import MainWindow
 

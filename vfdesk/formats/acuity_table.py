@@ -17,7 +17,7 @@ _AGREEING_LOGMAR = 0.061  # three letters: conversions are often rounded to a li
 
 
 def acuity_columns(table: Table) -> dict[str, Notation | None]:
-    """Such as `letters`, `BCVA` and `VA (logMAR)`."""
+    """The acuity columns, such as `letters`, `BCVA` and `VA (logMAR)`, with the notation that each names."""
     words = {name: name.split("_") for name in table.columns}
     return {
         name: next((_NOTATIONS[word] for word in reversed(own) if word in _NOTATIONS), None)

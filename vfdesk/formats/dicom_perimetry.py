@@ -64,7 +64,7 @@ def read_dicom_perimetry(dataset: Dataset) -> Reading[FieldTest]:
                 else _humphrey_figures(dataset, eye, field.grid)
             ),
         )
-        return Reading(perimeters.checked(with_extras(test, dataset)), identity, eye, when)
+        return Reading(perimeters.checked_test(with_extras(test, dataset)), identity, eye, when)
 
 
 def _number(dataset: Dataset, keyword: str) -> float | None:

@@ -16,13 +16,13 @@ _CAMERAS_OWN = re.compile(r"(img|dsc[fn]?|image|photo|pic|scan|screenshot|pxl)(?
 
 
 @dataclass(frozen=True, slots=True)
-class Named:
+class NameHints:
     patient_id: str = ""
     eye: Eye | None = None
     date: dt.date | None = None
 
 
-def named_in(stem: str) -> Named:
+def name_hints(stem: str) -> NameHints:
     date = None
     if match := _DATE.search(stem) or _COMPACT_DATE.search(stem):
         written, stem = match[1].replace("_", "-"), f"{stem[: match.start()]}_{stem[match.end() :]}"
@@ -31,7 +31,7 @@ def named_in(stem: str) -> Named:
     words = list(_EYE.finditer(stem))
     eyes = {Eye.RIGHT if word[1].lower() in ("od", "re", "r", "right") else Eye.LEFT for word in words}
     if len(eyes) != 1:
-        return Named(date=date)
+        return NameHints(date=date)
     before = stem[: words[0].start()].strip("_ .-")
     is_id = re.fullmatch(r"[A-Za-z0-9-]*\d[A-Za-z0-9-]*", before) and not _CAMERAS_OWN.match(before)
-    return Named(before if is_id else "", eyes.pop(), date)
+    return NameHints(before if is_id else "", eyes.pop(), date)

@@ -147,7 +147,7 @@ def impossible_sensitivity(value_db: float) -> tuple[str, str]:
     )
 
 
-def checked(test: FieldTest) -> FieldTest:
+def checked_test(test: FieldTest) -> FieldTest:
     """Refuses figures that no perimeter gives. In a summary they are all that a clinician would see."""
     figures, rates, most_db = test.device_figures or DeviceFigures(), test.reliability, MAX_SENSITIVITY_DB
     for name, value, lowest, highest in (

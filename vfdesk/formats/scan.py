@@ -13,7 +13,7 @@ from vfdesk.formats.oct.common import MAX_FILE_MEGAVOXELS, MAX_SCAN_MB, MAX_SCAN
 from vfdesk.formats.oct.fda import read_fda
 from vfdesk.formats.oct.heyex_xml import heyex_companions, heyex_scans, is_heyex
 from vfdesk.formats.oct.pictures import INFRARED, read_image_pair
-from vfdesk.formats.oct.series import Joined, parts_of, some_of
+from vfdesk.formats.oct.series import JoinedSeries, parts_of, with_only_bscans
 from vfdesk.formats.oct.vol import read_vol
 from vfdesk.formats.oct.vol_writer import write_vol
 from vfdesk.formats.xml_tree import read_xml
@@ -46,7 +46,7 @@ def read_each_scan(path: Path, companions: Companions | None = None) -> list[Rea
     for number, read in _numbered(path, companions):
         try:
             reading = read()
-            found += _listed(reading, number, isinstance(read, Joined))
+            found += _listed(reading, number, isinstance(read, JoinedSeries))
             scan = reading.content
             voxels += scan.bscans.size + (scan.infrared.pixels.size if scan.infrared else 0)
         except RefusalError as refusal:
@@ -75,12 +75,16 @@ def scan_at(path: Path, companions: Companions | None, place: str) -> Scan:
     A place from 0.1.0 may be that of a series which is now split, or of one B-scan of a volume.
     """
     for number, read in _numbered(path, companions):
-        numbers = range(number, number + (read.count if isinstance(read, Joined) else 1))
+        numbers = range(number, number + (read.count if isinstance(read, JoinedSeries) else 1))
         singles = {_place(each): each - number for each in numbers}
         if place in singles:
-            return some_of(read().content, [singles[place]]) if isinstance(read, Joined) else read().content
+            return (
+                with_only_bscans(read().content, [singles[place]])
+                if isinstance(read, JoinedSeries)
+                else read().content
+            )
         if place.startswith(f"scan {number}, "):
-            for reading in _listed(read(), number, isinstance(read, Joined)):
+            for reading in _listed(read(), number, isinstance(read, JoinedSeries)):
                 if reading.place == place:
                     return reading.content
     raise RefusalError("The scan is no longer found in its file", "Remove it, and import the file again")
@@ -90,7 +94,7 @@ def _numbered(path: Path, companions: Companions | None) -> Iterator[tuple[int, 
     number = 1
     for read in _pending(path, scan_companions(path) if companions is None else companions):
         yield number, read
-        number += read.count if isinstance(read, Joined) else 1
+        number += read.count if isinstance(read, JoinedSeries) else 1
 
 
 def _place(number: int) -> str:

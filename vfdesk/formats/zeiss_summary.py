@@ -8,7 +8,7 @@ from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.perimeters import (
     age_on,
-    checked,
+    checked_test,
     of_size,
     pattern_in,
     share_from_percent,
@@ -48,7 +48,10 @@ def read_zeiss_summary(root: Element) -> Reading[FieldTest]:
         device_figures=_figures(root),
     )
     return Reading(
-        checked(test), identity, parsed_in(root, "laterality", parse_eye), VisitTime(date) if date else None
+        checked_test(test),
+        identity,
+        parsed_in(root, "laterality", parse_eye),
+        VisitTime(date) if date else None,
     )
 
 

@@ -49,7 +49,9 @@ def read_zeiss_thresholds(root: Element) -> list[Reading[FieldTest] | Rejected]:
                 exam, eye, _strategy(series, exam), perimeters.age_on(date, identity.birth_date)
             )
             results.append(
-                Reading(perimeters.checked(test), identity, eye, VisitTime(date) if date else None, place)
+                Reading(
+                    perimeters.checked_test(test), identity, eye, VisitTime(date) if date else None, place
+                )
             )
         except RefusalError as error:
             results.append(Rejected(text_in(patient, "PATIENT_ID"), place, f"Test {number}: {error}"))

@@ -38,13 +38,13 @@ ColumnOption = Annotated[
 
 
 def column_option(given: list[str] | None) -> dict[str, str]:
-    from vfdesk.clinic.importing.column_meanings import checked
+    from vfdesk.clinic.importing.column_meanings import checked_meanings
 
     parts = [each.rpartition("=") for each in given or ()]
     if not all(mark for _, mark, _ in parts):
         raise typer.BadParameter('give a heading and its meaning, as in "MRN=id"', param_hint="--column")
     with as_usage_error("--column"):
-        return checked({heading: meaning.strip().lower() for heading, _, meaning in parts})
+        return checked_meanings({heading: meaning.strip().lower() for heading, _, meaning in parts})
 
 
 def import_files(
@@ -86,16 +86,16 @@ def import_and_print(
     only: Sequence[str] = (),
     said: Mapping[str, str] | None = None,
 ) -> list["ImportVerdict"]:
-    from vfdesk.clinic.importing.column_meanings import remember, remembered, with_said
+    from vfdesk.clinic.importing.column_meanings import store_meanings, stored_meanings, updated_meanings
     from vfdesk.clinic.importing.filing import file_candidates
     from vfdesk.clinic.importing.scanning import scan
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
 
-    meanings = with_said(remembered(library), said or {})
+    meanings = updated_meanings(stored_meanings(library), said or {})
     with progress_bar("Reading") as progress:
         found = scan(paths, LibraryEstimator(library).likely_eye, progress, only, meanings)
     if said:
-        remember(library, said, found.remarks.id_by_layout)
+        store_meanings(library, said, found.remarks.id_by_layout)
     about = found.remarks.by_file()
     unreadable = deque(found.unreadable)
 

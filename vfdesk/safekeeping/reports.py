@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from vfdesk import RESEARCH_NOTICE
-from vfdesk.clinic.importing.column_meanings import remembered
+from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.patient_grades import patient_grades
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.exams.identity import VisitTime
@@ -91,7 +91,7 @@ def _add_original(
     """Adds an original, or its extract, and returns its name in the archive. None means it was left out."""
     path, patient_id = library.originals.path(name), chart.patient.identity.patient_id
     own = [use for use in uses if use.patient_key == chart.patient.key]
-    if not own[0].needs_pixels and (table := owned_rows(path, remembered(library))):
+    if not own[0].needs_pixels and (table := owned_rows(path, stored_meanings(library))):
         strangers = library.patients.with_ids(table.owners).keys() - {patient_id}
         filed = {use.place for use in own}
         places = [

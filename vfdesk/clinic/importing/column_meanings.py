@@ -50,12 +50,12 @@ MEANINGS = {
 }
 
 
-def remembered(library: Library) -> ColumnMeanings:
+def stored_meanings(library: Library) -> ColumnMeanings:
     stored = library.documents.get(_DOCUMENT) or {}
     return ColumnMeanings(stored.get("said", {}), stored.get("id_by_layout", {}))
 
 
-def checked(said: Mapping[str, str]) -> dict[str, str]:
+def checked_meanings(said: Mapping[str, str]) -> dict[str, str]:
     """Checks the meanings, and normalises their headings. An empty meaning takes back an earlier one."""
     for heading, meaning in said.items():
         if not normalised(heading) or (meaning and meaning not in MEANINGS):
@@ -66,16 +66,16 @@ def checked(said: Mapping[str, str]) -> dict[str, str]:
     return {normalised(heading): meaning for heading, meaning in said.items()}
 
 
-def with_said(meanings: ColumnMeanings, said: Mapping[str, str]) -> ColumnMeanings:
+def updated_meanings(meanings: ColumnMeanings, said: Mapping[str, str]) -> ColumnMeanings:
     both = {heading: meaning for heading, meaning in {**meanings.said, **said}.items() if meaning}
     chosen = frozenset(heading for heading, meaning in said.items() if meaning == "id")
     return replace(meanings, said=both, chosen_ids=chosen)
 
 
-def remember(library: Library, said: Mapping[str, str], id_by_layout: Mapping[str, str]) -> None:
+def store_meanings(library: Library, said: Mapping[str, str], id_by_layout: Mapping[str, str]) -> None:
     with library.as_one_change():
-        before = remembered(library)
-        now = with_said(before, said).said
+        before = stored_meanings(library)
+        now = updated_meanings(before, said).said
         forgotten = {heading for heading, meaning in said.items() if meaning != "id"}
         chosen = {
             key: each

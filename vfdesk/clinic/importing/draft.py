@@ -7,7 +7,7 @@ from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer
 from vfdesk.clinic.importing.people import Neighbours, is_unnamed
 from vfdesk.clinic.importing.questions import Reply
 from vfdesk.exams.identity import Eye, Identity, VisitTime
-from vfdesk.formats.file_names import named_in
+from vfdesk.formats.file_names import name_hints
 
 
 class ImportDraft:
@@ -52,7 +52,7 @@ class ImportDraft:
         candidate = self.candidates[place]
         if not is_unnamed(candidate) or self.answers[place].patient_id:
             return None
-        named, own = self._neighbours.of(candidate), named_in(candidate.path.stem)
+        named, own = self._neighbours.of(candidate), name_hints(candidate.path.stem)
         if own.patient_id and (own.date or not (named or self._open_patient)):
             known = [each for each in (*named.values(), self._open_patient) if each]
             return next(
@@ -66,7 +66,11 @@ class ImportDraft:
     def suggestion(self, place: int) -> ImportAnswer:
         """Suggests what neither the file nor the user has said. It has no effect until it is accepted."""
         candidate, answer = self.candidates[place], self.answers[place]
-        stated, own, patient = candidate.reading, named_in(candidate.path.stem), self.suggested_patient(place)
+        stated, own, patient = (
+            candidate.reading,
+            name_hints(candidate.path.stem),
+            self.suggested_patient(place),
+        )
         date = own.date or candidate.camera_date
         return ImportAnswer(
             patient.patient_id if patient else "",

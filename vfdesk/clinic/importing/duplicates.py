@@ -19,7 +19,7 @@ from vfdesk.library.records import NewExamination, Patient, Source
 Visit = tuple[Eye, VisitTime]
 
 
-class Twins:
+class DuplicateCheck:
     def __init__(
         self, library: Library, candidates: Sequence[Candidate], patients: Mapping[str, Patient]
     ) -> None:
@@ -168,7 +168,7 @@ class Twins:
             self._values[mark].setdefault(place.patient_id, place)
 
     def _values_mark(self, fingerprint: str, place: Place) -> Hashable:
-        """None for values that different tests share innocently."""
+        """The key for looking up equal values; None if different tests may share them by chance."""
         if fingerprint in self._unique:
             return fingerprint
         return (fingerprint, place.eye, place.when) if fingerprint in self._rare and place.when.date else None

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Candidate
-from vfdesk.clinic.importing.identities import as_listed, holding
+from vfdesk.clinic.importing.listed_files import completed_by_row, with_content
 from vfdesk.clinic.oct.stored import rnfl_fingerprint, scan_facts, scan_fingerprint, scan_in
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading
@@ -22,7 +22,7 @@ def scan_candidate(file: Path, digest: str, reading: Reading[Scan], companions: 
             ring_rnfl(scan)
     except RefusalError as refusal:
         caution = f"It gives no RNFL values. {refusal.cause}."
-    stated = holding(reading, scan_facts(scan, companions))
+    stated = with_content(reading, scan_facts(scan, companions))
     fingerprint = scan_fingerprint(scan)
     return Candidate(
         file, digest, stated, fingerprint, caution=caution, companions=companions, simulated=scan.simulated
@@ -45,7 +45,7 @@ def listed_scans(row: Reading[RingFiles]) -> list[Candidate]:
     readings = [files.read(row.eye)] if files.infrared else read_scan(files.scan, companions)
     readings = [each for each in readings if each.eye is row.eye] or readings
     digest = file_checksum(files.scan)
-    return [scan_candidate(files.scan, digest, as_listed(each, row), companions) for each in readings]
+    return [scan_candidate(files.scan, digest, completed_by_row(each, row), companions) for each in readings]
 
 
 def candidate_scan(candidate: Candidate) -> Scan:

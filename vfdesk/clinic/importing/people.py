@@ -13,13 +13,13 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
 
 
-def who(identity: Identity) -> str:
+def identity_text(identity: Identity) -> str:
     born = f"born {identity.birth_date}" if identity.birth_date else ""
     return ", ".join(filter(None, (identity.name, born, identity.sex and identity.sex.name.lower())))
 
 
 def with_id(identity: Identity) -> str:
-    details = who(identity)
+    details = identity_text(identity)
     return (
         f"{identity.patient_id} ({details})"
         if identity.patient_id and details

@@ -37,7 +37,7 @@ def code_older_photographs(library: Library, progress: Progress) -> None:
         likenesses.keep_codes(library.database, found)
 
 
-class Resaves:
+class ResaveCheck:
     def __init__(self, library: Library, candidates: Sequence[Candidate], progress: Progress) -> None:
         self._database = library.database
         if room := sum(bool(each.likeness) for each in candidates):

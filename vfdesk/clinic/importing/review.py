@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from vfdesk.clinic.importing.ages import KnownAges
 from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer, ImportVerdict, Status
-from vfdesk.clinic.importing.duplicates import Twins
-from vfdesk.clinic.importing.people import Neighbours, People, who
+from vfdesk.clinic.importing.duplicates import DuplicateCheck
+from vfdesk.clinic.importing.people import Neighbours, People, identity_text
 from vfdesk.clinic.importing.questions import Reply, UnansweredError, ask
-from vfdesk.clinic.importing.resaved_photographs import Resaves
+from vfdesk.clinic.importing.resaved_photographs import ResaveCheck
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import CHART_LABELS, History
@@ -72,8 +72,8 @@ class _Reviewer:
         self._patients = self._people.patients
         self._ages = KnownAges(library, self._patients.values())
         self._neighbours = Neighbours(candidates, answers)
-        self._twins = Twins(library, candidates, self._patients)
-        self._resaves = Resaves(library, candidates, progress)
+        self._duplicates = DuplicateCheck(library, candidates, self._patients)
+        self._resaves = ResaveCheck(library, candidates, progress)
         self._histories: dict[str, dict[tuple[Eye, VisitTime], History]] = {}
         self._treatments: dict[str, set[tuple[Eye, VisitTime, Therapy]]] = {}
         self._visits: dict[str, set[tuple[Eye | None, VisitTime]]] = {}
@@ -96,7 +96,9 @@ class _Reviewer:
             self._check_identity(stated, patient_id, answer.replies)
             patient = self._patients.get(patient_id) or people.new.get(patient_id)
             check_visit(patient, verdict.identity, verdict.when, candidate.simulated)
-            verdict = self._twins.duplicate(verdict, answer.replies) or self._settle(verdict, answer.replies)
+            verdict = self._duplicates.duplicate(verdict, answer.replies) or self._settle(
+                verdict, answer.replies
+            )
         except UnansweredError as question:
             return replace(verdict, status=Status.CONFLICT, message=str(question), replies=question.replies)
         except RefusalError as refusal:
@@ -117,7 +119,9 @@ class _Reviewer:
         known = self._people.identities.get(patient_id, Identity(patient_id))
         disputed = differences(known, stated)
         if disputed and differences(self._people.known_as(stated.patient_id, patient_id), stated):
-            question = f"ID {patient_id} is {who(known)}, but this file says {who(stated)}"
+            question = (
+                f"ID {patient_id} is {identity_text(known)}, but this file says {identity_text(stated)}"
+            )
             ask(replies, f"{question}: a different {_listed(disputed)}.", Reply.IDENTITY)
         if stated.patient_id and not self._people.is_id_of(stated.patient_id, patient_id, replies):
             ask(replies, f"The file is of patient {stated.patient_id}, not {patient_id}.", Reply.IDENTITY)
@@ -140,7 +144,9 @@ class _Reviewer:
         caution = candidate.caution
         if candidate.likely_eye is eye.other:
             caution = f"It looks like {eye.other.label}: as {eye.value} it will get no estimate."
-        return self._twins.settle(self._resaves.check(replace(verdict, message=caution), replies), replies)
+        return self._duplicates.settle(
+            self._resaves.check(replace(verdict, message=caution), replies), replies
+        )
 
     def _settle_history(
         self, verdict: ImportVerdict, history: History, visit: tuple[Eye, VisitTime]

@@ -11,7 +11,7 @@ from pathlib import Path
 from vfdesk.clinic.importing.candidates import Candidate, Unreadable
 from vfdesk.clinic.importing.contents import PHOTO_SIDE_PX, contents_of
 from vfdesk.clinic.importing.folders import files_in
-from vfdesk.clinic.importing.identities import as_listed, holding
+from vfdesk.clinic.importing.listed_files import completed_by_row, with_content
 from vfdesk.clinic.importing.oct import listed_scans, rnfl_candidate, scan_candidate
 from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.progress import Progress, unwatched
@@ -144,17 +144,19 @@ class _BatchReader:
             if isinstance(item, Rejected):
                 self._refuse(", ".join(filter(None, (file.name, item.place))), item.message, item.case_id)
             elif isinstance(item.content, Photograph):
-                self._photos[file.resolve()] = self._photo(file, digest, holding(item, item.content))
+                self._photos[file.resolve()] = self._photo(file, digest, with_content(item, item.content))
                 self._candidates.append(self._photos[file.resolve()])
             elif isinstance(item.content, ListedVisit):
-                self._add_row(file, digest, holding(item, item.content))
+                self._add_row(file, digest, with_content(item, item.content))
             elif isinstance(item.content, Scan):
                 if companions := self._companions.get(file, {}):
                     _, depth_px, ascans = item.content.bscans.shape
                     self._bscan_sizes.add((file.parent, depth_px, ascans))
-                self._candidates.append(scan_candidate(file, digest, holding(item, item.content), companions))
+                self._candidates.append(
+                    scan_candidate(file, digest, with_content(item, item.content), companions)
+                )
             else:
-                self._add(file, digest, holding(item, item.content))
+                self._add(file, digest, with_content(item, item.content))
         if contents.is_simulated:
             self._candidates[first:] = [replace(each, simulated=True) for each in self._candidates[first:]]
 
@@ -165,7 +167,7 @@ class _BatchReader:
         reading: Reading[FieldTest | Rnfl | ScreeningTest | Acuity | History | Therapy],
     ) -> None:
         if isinstance(reading.content, Rnfl):
-            self._candidates.append(rnfl_candidate(file, digest, holding(reading, reading.content)))
+            self._candidates.append(rnfl_candidate(file, digest, with_content(reading, reading.content)))
         elif isinstance(reading.content, FieldTest | ScreeningTest | Acuity):
             self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
         elif isinstance(reading.content, Therapy) or reading.content.chart_items():
@@ -177,11 +179,11 @@ class _BatchReader:
         for files in row.content.scans:
             label = f"{files.scan.name}, {row.place}"
             self._attempt(
-                label, partial(self._read_listed_scan, holding(row, files)), row.identity.patient_id
+                label, partial(self._read_listed_scan, with_content(row, files)), row.identity.patient_id
             )
         for content in (row.content.field_test, row.content.rnfl, row.content.acuity, row.content.history):
             if content:
-                self._add(file, digest, holding(row, content))
+                self._add(file, digest, with_content(row, content))
 
     def _read_listed_scan(self, row: Reading[RingFiles]) -> None:
         self._progress(0, 0)
@@ -201,7 +203,7 @@ class _BatchReader:
         return Candidate(
             file,
             digest,
-            holding(reading, facts),
+            with_content(reading, facts),
             fingerprint,
             likely_eye,
             photo.camera_date,
@@ -215,7 +217,7 @@ class _BatchReader:
             reading = read_photograph(image, min_side_px=PHOTO_SIDE_PX)
             self._photos[image.resolve()] = self._photo(image, file_checksum(image), reading)
         photo = self._photos[image.resolve()]
-        own = as_listed(photo.reading, row)
+        own = completed_by_row(photo.reading, row)
         assert isinstance(own.content, PhotoFacts)
         facts = replace(own.content, camera=own.content.camera or row.content.camera)
-        self._candidates.append(replace(photo, reading=holding(own, facts)))
+        self._candidates.append(replace(photo, reading=with_content(own, facts)))

@@ -32,7 +32,7 @@ from vfdesk.formats.oct.common import (
     pattern_of,
     spacing_mm,
 )
-from vfdesk.formats.oct.series import Joined
+from vfdesk.formats.oct.series import JoinedSeries
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
 
@@ -76,7 +76,7 @@ def e2e_scans(path: Path) -> Iterator[PendingScan]:
                 geometries[0].n_bscans > 1 < len(slices)
                 and len({(g.size_x, g.size_y) for g in geometries}) == 1
             ):
-                yield Joined(partial(_reading, series, slices), len(slices))
+                yield JoinedSeries(partial(_reading, series, slices), len(slices))
             else:
                 yield from (partial(_reading, series, [each]) for each in slices)
         yield from unplaced  # last, so that the others keep their numbers

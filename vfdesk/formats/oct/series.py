@@ -14,7 +14,7 @@ _ROUNDNESS = 0.1  # how far a ring's radius may vary
 
 
 @dataclass(frozen=True, slots=True)
-class Joined:
+class JoinedSeries:
     """A series whose B-scans each have a number in their file, by which libraries of 0.1.0 know them."""
 
     read: PendingScan
@@ -37,14 +37,16 @@ def parts_of(series: Scan) -> dict[str, Scan]:
     rings = [place for place, path in enumerate(paths_mm) if is_round(path)]
     diameters_mm = {place: float(np.ptp(paths_mm[place, :, 0])) for place in rings}
     lines = [place for place in range(len(paths_mm)) if place not in diameters_mm]
-    parts = {"lines": some_of(series, lines)} if lines and rings else {}
+    parts = {"lines": with_only_bscans(series, lines)} if lines and rings else {}
     for place in sorted(rings, key=lambda each: -diameters_mm[each]):
         is_outer = diameters_mm[place] > 1.05 * min(diameters_mm.values())
-        parts[f"ring at B-scan {place + 1}"] = replace(some_of(series, [place]), is_outer_ring=is_outer)
+        parts[f"ring at B-scan {place + 1}"] = replace(
+            with_only_bscans(series, [place]), is_outer_ring=is_outer
+        )
     return parts
 
 
-def some_of(series: Scan, places: Sequence[int]) -> Scan:
+def with_only_bscans(series: Scan, places: Sequence[int]) -> Scan:
     """A scan of just these B-scans.
 
     Its spacing is taken from the paths, since the one spacing in a header does not hold for a ring among

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.candidates import ImportVerdict, Status
 from vfdesk.clinic.importing.oct import candidate_scan
-from vfdesk.clinic.importing.people import who, with_id
+from vfdesk.clinic.importing.people import identity_text, with_id
 from vfdesk.clinic.importing.questions import Reply
 from vfdesk.clinic.importing.scanning import thumbnail
 from vfdesk.clinic.typed import typed_visit
@@ -116,7 +116,7 @@ class AnswerPanel(QWidget):
                 offers.count(self._suggested), with_id(self._suggested)
             )
         elif len(people) == 1 and "" not in people:
-            text = who(*people.values()) or self.tr("No name or birth date is known.")
+            text = identity_text(*people.values()) or self.tr("No name or birth date is known.")
         else:
             text = ""
         self.whose.setText(text)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QWidget
 
-from vfdesk.clinic.importing.column_meanings import MEANINGS, remember
+from vfdesk.clinic.importing.column_meanings import MEANINGS, store_meanings
 from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.formats.headers import ColumnMeanings, normalised
 from vfdesk.formats.values import quoted
@@ -60,4 +60,4 @@ class ColumnsDialog(SavingDialog):
         now = {heading: box.currentData() for heading, box in self.meaning_boxes.items()}
         said = {heading: each for heading, each in now.items() if each != self._said.get(heading, "")}
         ids = {layout: box.currentData() for layout, box in self.id_boxes.items() if box.currentData()}
-        return partial(remember, self._session.library, said, ids)
+        return partial(store_meanings, self._session.library, said, ids)

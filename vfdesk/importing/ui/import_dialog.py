@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.candidates import ImportVerdict, Status, Unreadable
-from vfdesk.clinic.importing.column_meanings import remembered
+from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.importing.draft import ImportDraft
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.remarks import Remarks
@@ -86,7 +86,7 @@ class ImportDialog(QDialog):
         session, paths = self._session, self._paths
 
         def work(progress: Progress) -> tuple[Findings, ColumnMeanings]:
-            meanings = remembered(session.library)
+            meanings = stored_meanings(session.library)
             return scan(
                 paths, session.models.get(LibraryEstimator).likely_eye, progress, meanings=meanings
             ), meanings

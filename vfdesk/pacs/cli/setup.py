@@ -52,7 +52,7 @@ def setup(
     as_json: JsonOption = False,
 ) -> None:
     """Show this workstation's PACS settings, and change those that are given."""
-    from vfdesk.pacs.clinic.setting_up import save_settings
+    from vfdesk.pacs.clinic.saving_settings import save_settings
     from vfdesk.pacs.clinic.settings import load_settings, parse_sender
 
     given: dict[str, Any] = {

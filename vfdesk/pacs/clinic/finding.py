@@ -18,7 +18,7 @@ from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences
 from vfdesk.formats.dicom import identity_of, text_of, visit_of
 from vfdesk.pacs.clinic.link import Link, offers
-from vfdesk.pacs.clinic.objects import UNCOMPRESSED
+from vfdesk.pacs.clinic.received_objects import UNCOMPRESSED
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.phrases import phrase
 

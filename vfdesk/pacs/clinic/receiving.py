@@ -15,8 +15,8 @@ from pynetdicom.transport import ThreadedAssociationServer
 
 from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.finding import ECHO
-from vfdesk.pacs.clinic.objects import STORED, SYNTAXES, UNCOMPRESSED, keep_object
 from vfdesk.pacs.clinic.places import own_folder
+from vfdesk.pacs.clinic.received_objects import STORED, SYNTAXES, UNCOMPRESSED, keep_object
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.pacs.clinic.sockets import connection_of, cut, limit_size
 from vfdesk.pacs.clinic.tls import listening_context

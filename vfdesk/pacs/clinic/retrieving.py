@@ -14,8 +14,8 @@ from vfdesk.errors import RefusalError
 from vfdesk.formats.dicom import text_of
 from vfdesk.pacs.clinic.finding import EYE_MODALITIES, FIND, GET, MOVE, PENDING, Study, answers, query_at
 from vfdesk.pacs.clinic.link import Link, offers
-from vfdesk.pacs.clinic.objects import NO_ROOM, STORED, SYNTAXES, UNCOMPRESSED, keep_object
 from vfdesk.pacs.clinic.places import temporary_folder
+from vfdesk.pacs.clinic.received_objects import NO_ROOM, STORED, SYNTAXES, UNCOMPRESSED, keep_object
 from vfdesk.pacs.clinic.receiving import Diversion, diverted
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.pacs.clinic.sockets import MB

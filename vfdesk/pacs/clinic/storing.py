@@ -7,13 +7,13 @@ from pynetdicom import build_context
 from pynetdicom.association import Association
 from pynetdicom.status import code_to_category
 
-from vfdesk.clinic.importing.people import who
+from vfdesk.clinic.importing.people import identity_text
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences
 from vfdesk.pacs.clinic.finding import ECHO, FIND, ask_studies
 from vfdesk.pacs.clinic.link import Link, offers
-from vfdesk.pacs.clinic.objects import UNCOMPRESSED
+from vfdesk.pacs.clinic.received_objects import UNCOMPRESSED
 from vfdesk.pacs.clinic.settings import Settings
 
 
@@ -32,9 +32,9 @@ def identity_doubt(settings: Settings, identity: Identity, progress: Progress = 
     if not theirs:
         return f"The PACS has no patient with ID {identity.patient_id}, and would make a new one."
     for other in theirs:
-        there = f"In the PACS, ID {identity.patient_id} is {who(other) or 'without a name'}"
+        there = f"In the PACS, ID {identity.patient_id} is {identity_text(other) or 'without a name'}"
         if differences(identity, other):
-            return f"{there}; here it is {who(identity)}."
+            return f"{there}; here it is {identity_text(identity)}."
         if not ((identity.name and other.name) or (identity.birth_date and other.birth_date)):
             return f"{there}, and there is no name or birth date to compare."
     return ""

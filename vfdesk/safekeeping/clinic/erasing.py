@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from vfdesk.atomic_files import write_whole
-from vfdesk.clinic.importing.column_meanings import remembered
+from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
@@ -33,7 +33,7 @@ _REASON = "It shared its ID or its rows with a patient who was erased. File it t
 
 def erase_from_inbox(library: Library, identity: Identity) -> Iterator[str]:
     """Deletes the inbox items that are surely the patient's, and yields a warning for each that may be."""
-    inbox, is_ours, meanings = Inbox(), _receives_arrivals(library), remembered(library)
+    inbox, is_ours, meanings = Inbox(), _receives_arrivals(library), stored_meanings(library)
     for item in inbox.items():
         if is_ours and _erased(inbox, item, identity, meanings):
             continue

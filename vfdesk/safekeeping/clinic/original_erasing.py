@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from vfdesk.clinic.importing.column_meanings import remembered
+from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
@@ -75,7 +75,7 @@ def _look_into(
     except RefusalError:  # damaged, and of no use to anyone
         files.doomed |= {name} if own or not others else set()
         return
-    if not any(use.needs_pixels for use in others) and (table := owned_rows(path, remembered(library))):
+    if not any(use.needs_pixels for use in others) and (table := owned_rows(path, stored_meanings(library))):
         cleared = _without(library, person, table, own, others)
         if cleared != table or _is_named_aside(person, path, table):
             files.doomed.add(name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer, ImportVerdict, Status, Unreadable
-from vfdesk.clinic.importing.column_meanings import remembered
+from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.questions import Reply, options_for
 from vfdesk.clinic.importing.remarks import Remarks
@@ -44,7 +44,7 @@ class Placer:
             return
         self._inbox.drop_beginnings(files, self._watcher.origin(files[0]))
         for batch in self._batches(files):
-            found = scan(batch, self._inspect, self._progress, meanings=remembered(self._library))
+            found = scan(batch, self._inspect, self._progress, meanings=stored_meanings(self._library))
             if not self._watcher.unchanged(batch):
                 return  # what was read may be half a file
             try:

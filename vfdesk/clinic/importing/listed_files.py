@@ -11,11 +11,11 @@ from vfdesk.phrases import phrase
 Held = TypeVar("Held")
 
 
-def holding(reading: Reading[object], content: Held) -> Reading[Held]:
+def with_content(reading: Reading[object], content: Held) -> Reading[Held]:
     return Reading(content, reading.identity, reading.eye, reading.when, reading.place)
 
 
-def as_listed(own: Reading[Content], row: Reading[object]) -> Reading[Content]:
+def completed_by_row(own: Reading[Content], row: Reading[object]) -> Reading[Content]:
     """What a file says of itself, completed by the table's row that names it."""
     disputed = differences(own.identity, row.identity) + [
         name
