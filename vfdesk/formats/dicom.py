@@ -53,8 +53,9 @@ def _check_unread_lengths(dataset: Dataset, size_bytes: int) -> None:
     """On first use, pydicom would make room for an element's stated length, though the file is shorter."""
     for tag in list(dataset.keys()):
         element = dataset.get_item(tag, keep_deferred=True)
-        is_unread = isinstance(element, RawDataElement) and element.value is None
-        if is_unread and size_bytes < element.length < _UNDEFINED_LENGTH:
+        if not isinstance(element, RawDataElement) or element.value is not None:
+            continue  # it has been read
+        if size_bytes < element.length < _UNDEFINED_LENGTH:
             raise ValueError("an element is longer than its file")
 
 

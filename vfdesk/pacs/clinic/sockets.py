@@ -23,7 +23,7 @@ class MeteredSocket(socket.socket):
         return data
 
 
-class MeteredTlsSocket(MeteredSocket, ssl.SSLSocket):  # type: ignore[misc]
+class MeteredTlsSocket(MeteredSocket, ssl.SSLSocket):
     """The `sslsocket_class` of every TLS context, since a TLS socket cannot be exchanged once it is open."""
 
 
