@@ -8,8 +8,8 @@ import numpy as np
 from tests.charts import flat_test, on
 from vfdesk.cli.read import _record, _sentence
 from vfdesk.clinic.model_text.card import card_facts
+from vfdesk.clinic.model_text.figure import all_tables
 from vfdesk.clinic.model_text.sentences import headline, scope
-from vfdesk.clinic.model_text.tables import all_tables
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.history import History
@@ -84,8 +84,8 @@ def model(use):
 
 
 def _described(bundle):
-    for describe in (headline, scope, all_tables):
-        describe(bundle.card.metrics)
+    metrics = bundle.card.metrics
+    headline(bundle.kind, metrics), scope(metrics), all_tables(bundle.kind, metrics)
     card_facts(bundle.card), bundle.stamp, bundle.card.to_json()
 
 

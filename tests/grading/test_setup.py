@@ -17,7 +17,7 @@ from vfdesk.grading.clinic.results import round_results
 from vfdesk.grading.clinic.setup import PreparedRound, RoundRequest, prepare
 from vfdesk.grading.clinic.tables import method_table
 from vfdesk.modelling.bundle import find_bundle
-from vfdesk.modelling.training.families import family_of
+from vfdesk.modelling.training.family import family_of
 from vfdesk.modelling.training.held_out import HeldOut
 
 

@@ -11,11 +11,10 @@ from safetensors.torch import save_file
 from torch import nn
 
 from vfdesk.cli.app import app
+from vfdesk.modelling.model_kind import kind_of_task
 from vfdesk.modelling.training import fitting
 from vfdesk.modelling.training.augment import chance, recoloured, turned_over
-from vfdesk.modelling.training.family import Setup
-from vfdesk.modelling.training.recipe import TASKS
-from vfdesk.modelling.training.task import Task
+from vfdesk.modelling.training.task import Setup, Task
 from vfdesk.modelling.training.torchrun import join_team
 
 RING = ["train", "ring-policy", "--backbone", "tiny", "--epochs", "2", "--device", "cpu", "--json"]
@@ -39,8 +38,9 @@ def fit_awkward_task(out, team):
     torch.set_default_dtype(torch.float64)
     try:
         torch.manual_seed(0)
-        recipe = replace(TASKS["disc"].recipe, epochs=2, batch_size=5)
-        task = Awkward(Setup(TASKS["disc"], recipe, "cpu", (), ()))
+        kind = kind_of_task("disc")
+        recipe = replace(kind.tasks["disc"].recipe, epochs=2, batch_size=5)
+        task = Awkward(Setup(kind, kind.tasks["disc"], recipe, "cpu", (), ()))
         task.pictures = torch.randn(11, 3, 32, 32)
         network = nn.ModuleDict(
             {

@@ -1,7 +1,7 @@
 import pytest
 
 from vfdesk.errors import RefusalError
-from vfdesk.modelling.training.recipe import TASKS
+from vfdesk.subjects.photo.card import DISC
 
 
 class AskedError(BaseException):
@@ -15,7 +15,7 @@ def test_imagenet_weights_are_fetched_only_on_the_user_s_word(monkeypatch):
         raise AskedError(pretrained)
 
     monkeypatch.setattr("timm.create_model", create_model)
-    architecture = starting.Architecture("field", "mobilenet-v3", TASKS["disc"].views, 59)
+    architecture = starting.Architecture("field", "mobilenet-v3", (DISC,), 59)
     with pytest.raises(RefusalError, match="--start-from imagenet"):
         starting.Start.named((), default=["imagenet"]).network(architecture, {}, None)
     for start, pretrained in (("random", "False"), ("imagenet", "True")):

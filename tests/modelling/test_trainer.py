@@ -10,10 +10,10 @@ from vfdesk.exams.identity import Eye
 from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.training.evaluation import compare, evaluate
-from vfdesk.modelling.training.recipe import DISC
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.perimetry.grids import GRID_24_2, Scale
 from vfdesk.subjects.oct.inference.estimator import Estimator
+from vfdesk.subjects.photo.card import DISC
 from vfdesk.subjects.photo.training.cohort import read_photo_cohort
 
 torch = pytest.importorskip("torch", reason="training is not installed")

@@ -9,6 +9,7 @@ import typer
 from vfdesk.cli.adoption import adopt, serving, unadopt
 from vfdesk.cli.analyse import analyse
 from vfdesk.cli.benchmark import benchmark
+from vfdesk.cli.derive_norms import derive_norms
 from vfdesk.cli.evaluate import evaluate
 from vfdesk.cli.export import export
 from vfdesk.cli.library_admin import library_app, user_app
@@ -67,7 +68,7 @@ _panel("Patients", import_files, list_examinations, summary, move, watch, inbox=
 _panel("Reports and exports", report, signed, letterhead, export, export_patient)
 _panel("Masked grading", agreement, round=rounds)
 _panel("Models", models, train, evaluate, recalibrate, adopt, unadopt, serving)
-_panel("Trials", simulate, benchmark)
+_panel("Trials", simulate, benchmark, derive_norms)
 _panel(
     "Look after the library",
     check,

@@ -1,6 +1,7 @@
 """`vfdesk evaluate`: a model's figures and plots on a cohort."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,7 @@ from vfdesk.cli.train import cohort_from
 from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output
 from vfdesk.console.progress import progress_printer
 from vfdesk.console.serving_models import find_model
+from vfdesk.errors import RefusalError
 
 
 def evaluate(
@@ -29,12 +31,17 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on patients that it was not trained on, beside a trivial baseline."""
-    from vfdesk.clinic.model_text.sentences import comparison_text, explanations_text
+    from vfdesk.clinic.model_text.figure import wording_of
+    from vfdesk.clinic.model_text.sentences import comparison_text
     from vfdesk.clinic.pairing import Pairing
     from vfdesk.modelling.training import evaluation
 
     bundle, other = find_model(model, library), against and find_model(against, library)
-    report = progress_printer(as_json)
+    kind, report = bundle.kind, progress_printer(as_json)
+    if explanations and not kind.explanation_check:
+        raise RefusalError(
+            f"The model {bundle.card.name} has no heatmaps that can be checked", "Leave --explanations out"
+        )
     chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card), report)
     with Output(as_json) as output:
         for row in chosen.rejected:
@@ -50,15 +57,14 @@ def evaluate(
             "evidence": bundle.card.evidence.value,
             **metrics,
         }
-        texts = [f"{bundle.card.name} {bundle.card.version}", metrics_text(metrics)]
+        texts = [f"{bundle.card.name} {bundle.card.version}", metrics_text(kind, metrics)]
         if other:
             record["comparison"] = evaluation.compare(result, other, device=device.value, report=report)
-            texts.append(comparison_text(bundle.card.name, record["comparison"]))
+            texts.append(comparison_text(kind, bundle.card.name, record["comparison"]))
         if explanations:
-            from vfdesk.subjects.photo.training.faithfulness import check_explanations
-
-            record["explanations"] = check_explanations(bundle, result.examples, device.value, report)
-            texts.append(explanations_text(record["explanations"]))
+            check = resolve_name(kind.explanation_check)
+            record["explanations"] = check(bundle, result.examples, device.value, report)
+            texts.append(wording_of(kind).explanations(record["explanations"]))
         if out:
             from vfdesk.paper.evaluation_files import write_evaluation_plots
 

@@ -8,10 +8,24 @@ from vfdesk.console.output import JsonOption, LibraryOption, Output, aligned
 from vfdesk.console.serving_models import find_model
 
 if TYPE_CHECKING:
-    from vfdesk.modelling.card import Card
+    from vfdesk.modelling.bundle import Bundle
+    from vfdesk.modelling.model_kind import ModelKind
 
-_BULKY = {"calibration", "training_patients", "checksums", "borrowed", "sources", "architecture", "target"}
-_BULKY |= {"forecast_calibration", "screening", "acuity"}
+# The card's entries that --json prints. The others are bulky tables.
+_PRINTED = (
+    *(
+        "format",
+        "name",
+        "version",
+        "task",
+        "summary",
+        "evidence",
+        "inputs",
+        "input_ranges",
+        "input_categories",
+    ),
+    *("data", "limits", "recipe", "metrics", "glaucoma"),
+)
 
 
 def models(
@@ -28,24 +42,29 @@ def models(
     with Output(as_json) as output:
         for wanted in [name] if name else map(str, installed_folders()):
             with output.refusing(wanted):
-                card = find_model(wanted, library).card
+                bundle = find_model(wanted, library)
+                card = bundle.card
                 line = f"{card.name} {card.version} ({card.evidence.value}): {card.summary}"
-                text = (
-                    "\n".join([line, *_card_lines(card)]) if name else f"{line}\n  {headline(card.metrics)}"
-                )
-                output.case(card.model_dump(mode="json", exclude=_BULKY), text)
+                details = _card_lines(bundle) if name else [f"  {headline(bundle.kind, card.metrics)}"]
+                output.case(card.entries(*_PRINTED), "\n".join([line, *details]))
 
 
-def _card_lines(card: "Card") -> list[str]:
+def _card_lines(bundle: "Bundle") -> list[str]:
     from vfdesk.clinic.model_text.card import card_facts
 
+    card = bundle.card
     facts = [f"  {name}: {text}" for name, text in card_facts(card)]
-    return [*facts, *(f"  Limit: {limit}" for limit in card.limits), "", metrics_text(card.metrics)]
+    return [
+        *facts,
+        *(f"  Limit: {limit}" for limit in card.limits),
+        "",
+        metrics_text(bundle.kind, card.metrics),
+    ]
 
 
-def metrics_text(metrics: dict[str, object]) -> str:
+def metrics_text(kind: "ModelKind", metrics: dict[str, object]) -> str:
+    from vfdesk.clinic.model_text.figure import all_tables
     from vfdesk.clinic.model_text.sentences import scope
-    from vfdesk.clinic.model_text.tables import all_tables
 
-    tables = (aligned([table.headings, *table.rows]) for table in all_tables(metrics))
+    tables = (aligned([table.headings, *table.rows]) for table in all_tables(kind, metrics))
     return "\n\n".join([scope(metrics), *map("\n".join, tables)])

@@ -3,13 +3,16 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from vfdesk.cli.declared_options import valued, with_parameters
 from vfdesk.cli.models import metrics_text
 from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output, as_usage_error
 from vfdesk.console.progress import progress_printer
+from vfdesk.declarations import declarations
 from vfdesk.exams.estimate import Evidence
 from vfdesk.modelling.training.progress import Report
 
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from vfdesk.modelling.training.cohort import Cohort
 
 
+@with_parameters(valued(option) for subject in declarations() for option in subject.training_options)
 def train(
     task: Annotated[
         str, typer.Argument(help="Such as disc, ensemble or history; a wrong name lists them all.")
@@ -36,21 +40,7 @@ def train(
     backbone: Annotated[
         str | None, typer.Option(help="Such as resnet-50, densenet-121, mobilenet-v3 or linear.")
     ] = None,
-    variant: Annotated[
-        str | None, typer.Option(help="A screening task's answers: synthesised (the default), real or both.")
-    ] = None,
-    inputs: Annotated[
-        str, typer.Option(help="For acuity: any of macula,disc,image. By default all that the cohort has.")
-    ] = "",
-    fusion: Annotated[
-        str | None, typer.Option(help="Of acuity's inputs: average (the default), concatenation or maximum.")
-    ] = None,
-    frame_fusion: Annotated[
-        str | None, typer.Option(help="Of a scan's B-scans, for acuity: as --fusion, or 3d.")
-    ] = None,
-    side_px: Annotated[
-        int | None, typer.Option(min=32, max=512, help="Of acuity's images; else the backbone's own.")
-    ] = None,
+    *,
     epochs: Annotated[int | None, typer.Option(min=0, help="For each fold.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=1_000_000)] = 0,
     name: Annotated[str | None, typer.Option(help="For the card; by default the folder's.")] = None,
@@ -61,19 +51,18 @@ def train(
     library: LibraryOption = None,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
+    **declared: Any,
 ) -> None:
     """Train a model, cross-validated by patient, and write its bundle."""
     from vfdesk.clinic.pairing import Pairing
     from vfdesk.modelling.training.request import TrainingRequest, require_training
-    from vfdesk.subjects.acuity.training.options import AcuityOptions
 
     request = TrainingRequest(
         task,
         out,
         start_from=tuple(start_from or ()),
         backbone=backbone,
-        variant=variant,
-        acuity=AcuityOptions(tuple(inputs.lower().replace(",", " ").split()), fusion, frame_fusion, side_px),
+        options={option: value for option, value in declared.items() if value},
         epochs=epochs,
         seed=seed,
         device=device.value,
@@ -85,12 +74,11 @@ def train(
     )
     with as_usage_error():
         _ = request.recipe
-    if request.spec.has_network:
+    kind = request.kind
+    if kind.has_network:
         require_training()
-    chosen = cohort_from(
-        cohort, fields, library, Pairing(request.spec.kind, pattern), progress_printer(as_json)
-    )
-    if request.spec.has_network:
+    chosen = cohort_from(cohort, fields, library, Pairing(kind.name, pattern), progress_printer(as_json))
+    if kind.has_network:
         from vfdesk.modelling.training.torchrun import join_team
         from vfdesk.modelling.training.trainer import assist
         from vfdesk.modelling.training.trainer import train as run
@@ -101,7 +89,7 @@ def train(
     elif "LOCAL_RANK" in os.environ and os.environ.get("RANK") != "0":
         return  # under torchrun there is no batch to share, so the first process works alone
     else:
-        from vfdesk.subjects.macula.training.building import build as run
+        run = resolve_name(kind.builder)
 
     with Output(as_json) as output:
         card = run(request, chosen, output.rejected, progress_printer(as_json)).card
@@ -115,7 +103,8 @@ def train(
             record["unreliable_left_out"] = unreliable
             print(f"Tests left out for false positives over 15%: {unreliable}.", file=sys.stderr)
         output.case(
-            record | {"metrics": card.metrics}, f"{card.name} is in {out}\n\n{metrics_text(card.metrics)}"
+            record | {"metrics": card.metrics},
+            f"{card.name} is in {out}\n\n{metrics_text(kind, card.metrics)}",
         )
 
 

@@ -22,7 +22,7 @@ from vfdesk.phrases import phrase
 
 
 def adopt(library: Library, bundle: Bundle, shown: ShownSetting[Serving] | None = None) -> list[Bundle]:
-    """It takes over its own duty. Gives the released models that stop serving."""
+    """Lets the model take over its duty, and returns the released models that stop serving."""
     library.database.require(*STAFF)
     model = _copied_in(library, bundle)
     with _changing(library, shown):
@@ -39,7 +39,7 @@ def adopt(library: Library, bundle: Bundle, shown: ShownSetting[Serving] | None 
 def unadopt(
     library: Library, which: str | None = None, shown: ShownSetting[Serving] | None = None
 ) -> list[Adopted]:
-    """`which` is a model's name, its duty or its kind; None means all. Gives those that stop serving."""
+    """Undoes adoptions, and returns them. `which` is a model's name, duty or kind; None means all."""
     library.database.require(*STAFF)
     with _changing(library, shown):
         adopted = serving_in(library).adopted
@@ -90,7 +90,7 @@ def _changing(library: Library, shown: ShownSetting[Serving] | None) -> Abstract
 
 
 def _copied_in(library: Library, bundle: Bundle) -> KeptModel:
-    """Complete in itself, so that it answers the same after an upgrade has changed the released models."""
+    """Copies in every file, borrowed ones too, so that an upgrade of the released models changes nothing."""
     card = bundle.card
     if is_simulated(bundle):
         raise RefusalError(

@@ -15,10 +15,10 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import Bundle, installed_folders
+from vfdesk.modelling.card import CalibratedCard
 from vfdesk.modelling.serving import Adopted, Serving, is_simulated
 from vfdesk.modelling.training import progress as training
 from vfdesk.modelling.training.evaluation import Evaluation, compare, evaluate
-from vfdesk.subjects.photo.inference.field_model import PHOTO_KINDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class Validation:
 
 
 def installed_models(library: Library) -> Installed:
-    """The library's and this computer's, each once. Adopted ones come first, and then models of fields."""
+    """Lists the library's and this computer's models, each once: adopted ones, then models of fields."""
     serving, here, damaged = serving_in(library), [], []
     listed: dict[str, Listed] = {}
     released = {bundle.folder for bundle in serving.released()}
@@ -65,8 +65,13 @@ def installed_models(library: Library) -> Installed:
     def place(model: Listed) -> tuple[object, ...]:
         bundle, card = model.bundle, model.bundle.card
         # A simulated model's low error must not head the list.
-        standing = (not (model.serves and model.adoption), is_simulated(bundle), card.target is None)
-        return *standing, bundle.is_released, card.task == "forecast", card.metrics.get("mae", 0)
+        standing = (
+            not (model.serves and model.adoption),
+            is_simulated(bundle),
+            not bundle.kind.estimates_field,
+        )
+        # Nor must a forecast's, which starts from measured fields.
+        return *standing, bundle.is_released, not isinstance(card, CalibratedCard), card.metrics.get("mae", 0)
 
     return Installed(
         sorted(listed.values(), key=place),
@@ -77,12 +82,12 @@ def installed_models(library: Library) -> Installed:
 
 
 def _rival(serving: Serving, bundle: Bundle) -> Bundle:
-    """The best of those that answer now where it would. With none, it has only itself to be compared with."""
-    card, kind = bundle.card, bundle.card.architecture.kind
+    """The best model that now serves where this one would. If there is none, it is the model itself."""
+    card, kind = bundle.card, bundle.kind
     with suppress(RefusalError):  # one that is lost must not keep another from replacing it
-        rivals = [each for each in serving.models(kind) if each.card.duty == card.duty]
-        if not rivals and kind in (*PHOTO_KINDS, "policy"):
-            rivals = serving.models("field")
+        rivals = [each for each in serving.models(kind.name) if each.card.duty == card.duty]
+        if not rivals and kind.builds_on:
+            rivals = serving.models(kind.builds_on)
         return min(rivals, key=lambda each: each.card.metrics.get("mae", 0), default=bundle)
     return bundle
 
@@ -95,7 +100,7 @@ def validate(
     progress: Progress,
     device: str = "auto",
 ) -> Validation:
-    """On a cohort table, or else on the library. The comparison is with the model in use."""
+    """Scores a model on a cohort table, or else on the library, and compares it with the model in use."""
 
     def report(step: training.Progress) -> None:
         progress(step.done, step.total)

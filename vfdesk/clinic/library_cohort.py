@@ -14,12 +14,12 @@ from vfdesk.library.records import Chart, Examination, StoredField
 
 
 def real_charts(library: Library) -> list[Chart]:
-    """Without demonstration and simulated patients."""
+    """Every patient's chart, apart from demonstration and simulated patients."""
     return [library.chart(patient.key) for patient in library.patients.search() if not patient.notice]
 
 
 def simulated_charts(library: Library) -> list[Chart]:
-    """For a library whose real patients have nothing to give. The two are never mixed."""
+    """The simulated patients' charts, for where real patients have nothing. The two are never mixed."""
     return [library.chart(p.key) for p in library.patients.search() if p.simulated and not p.demonstration]
 
 
@@ -33,7 +33,7 @@ def unreliable_in(library: Library, pairing: Pairing) -> int:
 
 
 def filed_as(chart: Chart, exam: Examination, what: str) -> dict[str, Any]:
-    """How an example is named, and whose it is."""
+    """The arguments of `Example` that name it, and say whose it is."""
     patient_id = chart.patient.identity.patient_id
     name = f"{patient_id} {exam.eye.value} {exam.when}"
     return {"case_id": name, "place": f"{what} {name}", "patient": patient_id.casefold()}
@@ -45,12 +45,12 @@ def left_out_of_cohort(chart: Chart, exam: Examination, what: str, refusal: Refu
 
 
 def field_beside(exam: Examination, fields: Sequence[StoredField]) -> StoredField | None:
-    """The nearest of its eye within three months. Of two as near, the later."""
+    """The eye's nearest field within three months. If two are as near, it is the later one."""
     return next(iter(within(reversed(fields), exam.eye, exam.when, SAME_VISIT_YEARS)), None)
 
 
 def fields_of_one_kind(charts: Sequence[Chart], pairing: Pairing) -> dict[Chart, list[StoredField]]:
-    """Of the commonest kind that suits, without whatever a clinician has left out."""
+    """Each chart's fields of the commonest grid and scale that suit, without those that are left out."""
     usable = {chart: [field for field in chart.fields if _suits(field, pairing)] for chart in charts}
     kinds = Counter((field.test.grid, field.test.scale) for fields in usable.values() for field in fields)
     return {

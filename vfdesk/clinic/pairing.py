@@ -1,10 +1,10 @@
-"""Which of the library's fields go with a photograph, to train or score a model."""
+"""Which of the library's fields go with a model's inputs, to train or score it."""
 
 from dataclasses import dataclass
 from typing import Self
 
-from vfdesk.modelling.architecture import Kind
-from vfdesk.modelling.card import Card
+from vfdesk.modelling.card import Card, FieldCard
+from vfdesk.modelling.model_kind import kind_named
 from vfdesk.perimetry.grids import Grid, Scale
 
 SAME_VISIT_YEARS = 0.25
@@ -12,18 +12,18 @@ SAME_VISIT_YEARS = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Pairing:
-    kind: Kind
+    kind: str  # the name of a `ModelKind`
     pattern: str | None = None  # None takes the library's commonest
     scale: Scale | None = None
 
     @classmethod
     def for_model(cls, card: Card) -> Self:
-        kind, target = card.architecture.kind, card.target
-        return cls(kind, target.pattern, target.scale) if target else cls(kind)
+        kind = card.architecture.kind
+        return cls(kind, card.target.pattern, card.target.scale) if isinstance(card, FieldCard) else cls(kind)
 
     def takes(self, grid: Grid, scale: Scale) -> bool:
         return (self.pattern or grid.name).upper() == grid.name and self.scale in (None, scale)
 
     @property
     def looks_ahead(self) -> bool:
-        return self.kind == "future"
+        return kind_named(self.kind).looks_ahead

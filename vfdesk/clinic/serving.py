@@ -39,7 +39,7 @@ def serving_in(library: "Library") -> Serving:
 
 
 def serving_at(place: str | None) -> Serving:
-    """For a command that is given files. It makes no library, and opens an SQLite one only to read a row."""
+    """Reads the choice for a command that is given files. It makes no library, and only peeks into SQLite."""
     where = locate(place)
     if isinstance(where, Server):
         return _serving_on(where)
@@ -96,7 +96,7 @@ def _serving(stored: Mapping[str, Any], home: Path, parts: Parts) -> Serving:
 
 
 def _fetched(model: KeptModel, home: Path, parts: Parts) -> Bundle:
-    """A back end needs the files side by side under their own names, so each workstation has a copy."""
+    """Unpacks an adopted model on this workstation, since a back end needs its files under their names."""
     folder = home / "adopted-models" / model.checksum[:16] / model.name
     try:
         for level in (folder.parent.parent, folder.parent, folder):

@@ -10,10 +10,9 @@ from pathlib import Path
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import CARD_FILE, clinic_models_folder, installed_folders
-from vfdesk.modelling.training.recipe import TASKS
+from vfdesk.modelling.model_kind import kind_of_task, task_names
 from vfdesk.modelling.training.request import require_training
 from vfdesk.phrases import phrase
-from vfdesk.subjects.acuity.training.options import AcuityOptions
 
 _SUFFIX = ".run.json"
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
@@ -52,12 +51,11 @@ class TrainingChoices:
     start_from: str | None
     backbone: str | None
     epochs: int
-    variant: str | None = None
-    acuity: AcuityOptions = field(default_factory=AcuityOptions)
+    options: dict[str, str] = field(default_factory=dict)  # the kind's own, by `Option.name`
 
 
 def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
-    if TASKS[choices.task].has_network:
+    if kind_of_task(choices.task).has_network:
         require_training()
     name = choices.name.strip().lower()
     if not _NAME.fullmatch(name):
@@ -75,9 +73,8 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
         "out": folder,
         "start-from": choices.start_from,
         "backbone": choices.backbone,
-        "variant": choices.variant,
         "epochs": choices.epochs,
-        **choices.acuity.arguments,
+        **{option.replace("_", "-"): value for option, value in choices.options.items()},
     }
     arguments = [f"--{option}={value}" for option, value in options.items() if value is not None]
     return TrainingRun(name, ["train", choices.task, "--json", *arguments])
@@ -85,10 +82,10 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
 
 def unfinished_runs() -> list[TrainingRun]:
     """A run whose record is damaged cannot resume, and is left out."""
-    runs = []
+    runs, tasks = [], task_names()
     for path in sorted(clinic_models_folder().glob(f"*{_SUFFIX}")):
         with suppress(OSError, ValueError, RecursionError):
             match arguments := json.loads(path.read_bytes()):
-                case ["train", str(task), *rest] if task in TASKS and all(isinstance(a, str) for a in rest):
+                case ["train", str(task), *rest] if task in tasks and all(isinstance(a, str) for a in rest):
                     runs.append(TrainingRun(path.name.removesuffix(_SUFFIX), arguments))
     return [run for run in runs if not (run.folder / CARD_FILE).exists()]

@@ -1,7 +1,6 @@
 """What a card must say for its network to be built again. Importing this loads no torch."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,30 +16,13 @@ BACKBONES = {
     "efficientnet-b2": "efficientnet_b2.ra_in1k",
     "linear": None,
 }
+TINY = "tiny"  # a subject's own small backbone, which has no ImageNet weights and trains in minutes on a CPU
 HISTORY_SLOTS = 6  # for each item: known, its number, and up to four categories
-
-Kind = Literal[
-    "finder",
-    "gcipl",
-    "outlines",
-    "field",
-    "history",
-    "future",
-    "rnfl",
-    "policy",
-    "ring-policy",
-    "screening",
-    "screening-progression",
-    "forecast",
-    "acuity",
-]
-# A kind of model has one duty, named after it, unless its card's entries tell several apart.
-DUTIES: dict[Kind, str] = {"field": "photograph", "forecast": "forecast {field}", "gcipl": "gcipl {devices}"}
 
 
 @dataclass(frozen=True, slots=True)
 class Architecture:
-    kind: Kind
+    kind: str  # the name of a `ModelKind`
     backbone: str = ""
     views: tuple[View, ...] = ()
     points: int = 0
@@ -53,7 +35,7 @@ class Architecture:
         return view.backbone or self.backbone
 
     def view_like(self, view: View, backbone: str) -> View | None:
-        """One whose weights can start that view's: of that backbone, and of its span where there is one."""
+        """Finds an own view with that backbone to take starting weights from. One of equal span is best."""
         suitable = [own for own in self.views if self.backbone_of(own) == backbone]
         return min(suitable, key=lambda own: own.span_boxes != view.span_boxes, default=None)
 

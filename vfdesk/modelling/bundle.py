@@ -1,21 +1,23 @@
 """Model bundles on disk: finding, opening and verifying them."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import platformdirs
 from numpy.typing import NDArray
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import ModelStamp
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.files import check_size
 from vfdesk.modelling.card import CARD_FORMAT, Card
-from vfdesk.modelling.card_checks import check_card
+from vfdesk.modelling.model_kind import ModelKind, find_kind, kind_named
 from vfdesk.paths import RELEASED_MODELS
 from vfdesk.phrases import phrase
 
@@ -23,6 +25,8 @@ CARD_FILE = "card.json"
 HELD_OUT_FILE = "held-out.safetensors"
 MAX_CARD_MB = 100
 _RESTORE = "Copy the model's folder again from where it came, or reinstall vfdesk"
+
+AnyCard = TypeVar("AnyCard", bound=Card)
 
 
 @dataclass(frozen=True)
@@ -32,29 +36,29 @@ class Bundle:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        file = folder / CARD_FILE
-        try:
-            if not file.is_file():
+        """Reads the card as the class of its `architecture.kind`."""
+        with _refusing_damaged_card(folder):
+            stored = _stored_card(folder)
+            if (kind := find_kind(name := _kind_name(stored))) is None:
                 raise RefusalError(
-                    phrase("The folder {} holds no finished model", folder.name),
-                    "Finish its training, or choose another",
+                    phrase(
+                        "The model in {} is of the kind {}, which this vfdesk lacks", folder.name, name[:40]
+                    ),
+                    "Use a vfdesk that has it, or remove the model's folder",
                 )
-            check_size(file, MAX_CARD_MB)
-            stored = from_json(file.read_bytes(), allow_inf_nan=False)
-            if stored["format"] > CARD_FORMAT:
-                raise RefusalError(
-                    phrase("The model in {} was made by a newer vfdesk", folder.name), "Upgrade vfdesk"
-                )
-            card = Card.model_validate(stored)
-            check_card(card)
-        except (OSError, ValueError, LookupError, TypeError):
-            raise RefusalError(
-                phrase("The card of the model in {} is damaged", folder.name), _RESTORE
-            ) from None
-        return cls(folder, card)
+            return cls(folder, kind.card.model_validate(stored))
+
+    @property
+    def kind(self) -> ModelKind:
+        return kind_named(self.card.architecture.kind)
+
+    def card_as(self, card_class: type[AnyCard]) -> AnyCard:
+        """The card with its own type, for code that is only ever given that kind of model."""
+        assert isinstance(self.card, card_class)
+        return self.card
 
     def verified(self, file_name: str) -> Path:
-        """Only a file that the card lists, in this bundle or in one beside it."""
+        """The path of a file that the card lists, here or in a sibling bundle, once its checksum is right."""
         owner = self.card.borrowed.get(file_name)
         path = (self.folder.resolve().parent / owner if owner else self.folder) / file_name
         is_lent = not owner or path.with_name(CARD_FILE).is_file()
@@ -86,7 +90,7 @@ class Bundle:
         return arrays
 
     def unusable(self, file_name: str) -> RefusalError:
-        """For a file that has its checksum, and is wrong all the same."""
+        """The refusal of a file that has the right checksum, and is wrong all the same."""
         return RefusalError(
             phrase("The file {} of the model {} cannot be used", file_name, self.card.name), _RESTORE
         )
@@ -101,14 +105,43 @@ class Bundle:
     @cached_property
     def stamp(self) -> ModelStamp:
         card = self.card
-        behaviour = card.model_dump_json(include={"checksums", "calibration", "architecture", "input_ranges"})
-        return ModelStamp(
-            card.name, card.version, card.evidence, hashlib.sha256(behaviour.encode()).hexdigest()
-        )
+        behaviour = to_json(card.entries("checksums", "calibration", "architecture", "input_ranges"))
+        return ModelStamp(card.name, card.version, card.evidence, hashlib.sha256(behaviour).hexdigest())
 
     @property
     def is_released(self) -> bool:
         return self.folder.resolve().parent == RELEASED_MODELS
+
+
+@contextmanager
+def _refusing_damaged_card(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError):  # pydantic's ValidationError is a ValueError
+        raise RefusalError(phrase("The card of the model in {} is damaged", folder.name), _RESTORE) from None
+
+
+def _stored_card(folder: Path) -> object:
+    file = folder / CARD_FILE
+    if not file.is_file():
+        raise RefusalError(
+            phrase("The folder {} holds no finished model", folder.name),
+            "Finish its training, or choose another",
+        )
+    check_size(file, MAX_CARD_MB)
+    match stored := from_json(file.read_bytes(), allow_inf_nan=False):
+        case {"format": int(number) | float(number)} if number > CARD_FORMAT:
+            raise RefusalError(
+                phrase("The model in {} was made by a newer vfdesk", folder.name), "Upgrade vfdesk"
+            )
+    return stored
+
+
+def _kind_name(stored: object) -> str:
+    match stored:
+        case {"format": _, "architecture": {"kind": str(name)}} if name.isprintable():
+            return name
+    raise ValueError("the card names no format or no kind")
 
 
 def clinic_models_folder() -> Path:
@@ -116,8 +149,17 @@ def clinic_models_folder() -> Path:
     return platformdirs.user_data_path("vfdesk", appauthor=False) / "models"
 
 
+def released_kinds() -> dict[Path, str]:
+    """The name of each released model's kind, by its folder. Finding them imports no subject."""
+    kinds = {}
+    for folder in (card.parent for card in sorted(RELEASED_MODELS.glob(f"*/{CARD_FILE}"))):
+        with _refusing_damaged_card(folder):
+            kinds[folder] = _kind_name(_stored_card(folder))
+    return kinds
+
+
 def released_bundles() -> list[Bundle]:
-    return [Bundle.open(card.parent) for card in sorted(RELEASED_MODELS.glob(f"*/{CARD_FILE}"))]
+    return [Bundle.open(folder) for folder, kind in released_kinds().items() if find_kind(kind)]
 
 
 def installed_folders() -> list[Path]:

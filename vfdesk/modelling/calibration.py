@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS, GlaucomaChance, Sides
+from vfdesk.modelling.validation import LARGEST, are_knots, has_shape, require
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.logistic import sigmoid
 
@@ -17,7 +18,7 @@ _WIDENING_PER_NOVELTY = 1.5
 
 @dataclass(frozen=True, slots=True)
 class Calibrated:
-    """One row for each case."""
+    """Estimates with their intervals. Each array has one row for each case."""
 
     db: Floats
     low_db: Floats
@@ -60,7 +61,7 @@ class GlaucomaCalibration(BaseModel, frozen=True):
     threshold: float
 
     def probabilities(self, logits: Floats) -> Floats:
-        """From 2% to 98%: a few hundred patients cannot support more certainty."""
+        """Keeps each between 2% and 98%: a few hundred patients cannot support more certainty."""
         return np.clip(sigmoid(self.slope * logits + self.offset), 0.02, 0.98)
 
     def chance(self, logits: Floats) -> GlaucomaChance:
@@ -78,6 +79,24 @@ class Calibration(BaseModel, frozen=True):
     usual_novelty: float  # the most that 95% of unseen patients' photographs reach
     refused_novelty: float
     sides: Sides = Sides()
+
+    def check(self, points: int) -> None:
+        """Raises `ValueError` unless the tables fit their knots, and a field with that many points."""
+        by_ms, by_point = len(self.ms_knots_db), len(self.point_knots_db)
+        deepening, sides = self.deepening, self.sides
+        require(
+            are_knots(self.ms_knots_db),
+            are_knots(self.point_knots_db),
+            has_shape([self.low_offsets_db, self.high_offsets_db], 2, by_ms, by_point),
+            has_shape(self.ms_offsets_db, by_ms, len(MS_QUANTILE_LEVELS)),
+            has_shape([deepening.below_ms_db, deepening.slope, self.widening_per_year], 3),
+            has_shape(
+                [deepening.side_weights, deepening.side_gains], 2, points if deepening.side_gains else 0
+            ),
+            has_shape([deepening.usual_side_db, sides.width_share, sides.sharpness], 3),
+            sides.width_share > 1 / LARGEST,
+            self.usual_novelty > 1 / LARGEST,
+        )
 
     def widening(self, novelty: Floats) -> Floats:
         excess = novelty / self.usual_novelty - 1

@@ -10,15 +10,25 @@ from functools import cache, cached_property
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.estimate_conversion import Recalibration
-from vfdesk.modelling.bundle import Bundle, find_bundle, released_bundles
+from vfdesk.modelling.bundle import Bundle, find_bundle, released_kinds
+from vfdesk.modelling.model_kind import find_kind
 from vfdesk.phrases import phrase
 
-_released = cache(released_bundles)
+_released_kinds, _opened = cache(released_kinds), cache(Bundle.open)
+
+
+def _released(*kinds: str) -> list[Bundle]:
+    """Opens the released models of those kinds, or of all. One that no subject declares serves nobody."""
+    return [
+        _opened(folder)
+        for folder, kind in _released_kinds().items()
+        if (kind in kinds or not kinds) and find_kind(kind)
+    ]
 
 
 @dataclass(frozen=True)
 class Adopted:
-    """Its files are fetched only when it is asked for, so a damaged one stops no other duty."""
+    """A model that the library keeps. Its files are fetched on first use, so damage stops no other duty."""
 
     name: str
     kind: str
@@ -34,20 +44,16 @@ class Adopted:
 
 @dataclass(frozen=True, slots=True)
 class Serving:
-    """Two are equal if they give the same answers, so one can be the key of a cache."""
+    """A library's choice of models. Two are equal if they give the same answers, so one can key a cache."""
 
     adopted: tuple[Adopted, ...] = ()  # the last adopted first
     retired: tuple[Adopted, ...] = field(default=(), compare=False)
     recalibrations: tuple[Recalibration, ...] = field(default=(), compare=False)  # applied after the models
 
     def models(self, *kinds: str, simulated: bool = False) -> list[Bundle]:
-        """Adopted ones first. Simulated models serve simulated patients, and nobody else."""
+        """Lists adopted models first. Simulated models serve simulated patients, and nobody else."""
         own = [] if simulated else [each.bundle for each in self.adopted if each.kind in kinds]
-        return own + [
-            bundle
-            for bundle in self.released()
-            if bundle.card.architecture.kind in kinds and is_simulated(bundle) == simulated
-        ]
+        return own + [bundle for bundle in self.released(*kinds) if is_simulated(bundle) == simulated]
 
     def model(self, kind: str, simulated: bool = False) -> Bundle | None:
         return next(iter(self.models(kind, simulated=simulated)), None)
@@ -57,14 +63,23 @@ class Serving:
             raise RefusalError(phrase("No {} model is installed", kind), "Reinstall vfdesk")
         return bundle
 
-    def released(self) -> list[Bundle]:
-        """Those that still serve. One that is built on a replaced model would bring it back, and goes too."""
-        duties = {each.duty for each in self.adopted}
-        replaced = {b.folder.name for b in _released() if b.card.duty in duties and not is_simulated(b)}
-        return [b for b in _released() if replaced.isdisjoint([b.folder.name, *b.card.borrowed.values()])]
+    def released(self, *kinds: str) -> list[Bundle]:
+        """The released models of those kinds, or of all, that no adopted one has replaced.
+
+        One that is built on a replaced model would bring that model back, so it is left out too.
+        """
+        replaced = {
+            bundle.folder.name
+            for adopted in self.adopted
+            for bundle in _released(adopted.kind)
+            if bundle.card.duty == adopted.duty and not is_simulated(bundle)
+        }
+        return [
+            b for b in _released(*kinds) if replaced.isdisjoint([b.folder.name, *b.card.borrowed.values()])
+        ]
 
     def find(self, name_or_folder: str) -> Bundle:
-        """A model on this computer, else one that only the library has."""
+        """Finds a model on this computer, or else one that only the library has."""
         try:
             return find_bundle(name_or_folder)
         except RefusalError:

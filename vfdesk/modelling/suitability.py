@@ -9,7 +9,7 @@ _SIMULATED = "SIMULATED: the model learned from simulated eyes, and says nothing
 
 
 def require_real_model(card: Card) -> None:
-    """For inputs that cannot show that they are simulated."""
+    """Refuses a simulated model, where the inputs cannot show that they are simulated too."""
     if card.evidence is Evidence.SIMULATED:
         raise RefusalError(
             phrase("The model {} learned from simulated eyes, not from real ones", card.name),

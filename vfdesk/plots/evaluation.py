@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from vfdesk.exams.identity import Eye
+from vfdesk.modelling.card import FieldCard
 from vfdesk.modelling.training.evaluation import Evaluation
 from vfdesk.perimetry.grids import Floats, Grid
 from vfdesk.plots.chart_axes import Axes, chart_area, round_ticks
@@ -19,11 +20,6 @@ from vfdesk.plots.layers import cells, numbers, whole
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.text import draw_line, font, saved, signed
-from vfdesk.subjects.acuity.training.scores import measured_letters
-from vfdesk.subjects.macula.plots.evaluation import macula_plots
-from vfdesk.subjects.screening.card import OUTPUTS
-from vfdesk.subjects.screening.results import CHANCES, QUANTITIES
-from vfdesk.subjects.screening.training.cohort import judged_rows, targets_of
 
 _ERROR = ColourScale(((0, "#ffffff"), (4, "#f5c98a"), (8, "#a84e00")), (0, 4, 8))
 Line = tuple[tuple[float, float], tuple[float, float], Qt.PenStyle]
@@ -88,15 +84,11 @@ def _framed(
 
 
 def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[str, Plot]:
-    """None for a model that estimates no field."""
-    target = evaluation.bundle.card.target
-    if evaluation.bundle.card.screening:
-        return _screening_plots(evaluation, metrics)
-    if evaluation.bundle.card.architecture.kind == "gcipl":
-        return macula_plots(evaluation)
-    if evaluation.bundle.card.acuity:
-        return _acuity_plots(evaluation, metrics)
-    if target is None:
+    """An evaluation's plots by name: the kind's own if it has any, or else those of a field."""
+    card, kind = evaluation.bundle.card, evaluation.bundle.kind
+    if kind.plots:
+        return resolve_name(kind.plots)(evaluation, metrics)
+    if not isinstance(card, FieldCard):
         return {}
     measured_db, estimated_db = evaluation.pairs().measured_ms_db, evaluation.answers["db"].mean(axis=1)
     top = float(np.ceil(max(30.0, measured_db.max(), estimated_db.max()) / 5) * 5)
@@ -104,52 +96,12 @@ def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[
     identity = ((0.0, 0.0), (top, top), Qt.PenStyle.SolidLine)
     return {
         "scatter": Scatter(panel, measured_db, estimated_db, (0, top, 0, top), [identity]),
-        "bland-altman": _bland_altman(measured_db, estimated_db, top, metrics),
-        "error-map": _error_map(target.grid, metrics["pointwise_mae"]),
+        "bland-altman": bland_altman(measured_db, estimated_db, top, metrics),
+        "error-map": _error_map(card.target.grid, metrics["pointwise_mae"]),
     }
 
 
-def _acuity_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[str, Plot]:
-    measured, estimated = measured_letters(evaluation.examples), evaluation.answers["letters"]
-    panel = Panel(
-        "Acuity, letters", None, "Estimated (up) against measured", ("Equality, and 10 letters off",)
-    )
-    lines: list[Line] = [((0, 0), (100, 100), Qt.PenStyle.SolidLine)]
-    lines += [((0, 10), (90, 100), Qt.PenStyle.DashLine), ((10, 0), (100, 90), Qt.PenStyle.DashLine)]
-    bias, spread = metrics["bias"], 1.96 * float(np.std(estimated - measured))
-    limits = {"ms_bias": bias, "ms_lower_limit": bias - spread, "ms_upper_limit": bias + spread}
-    return {
-        "scatter": Scatter(panel, measured, estimated, (0, 100, 0, 100), lines),
-        "bland-altman": _bland_altman(measured, estimated, 100, limits, "letters"),
-    }
-
-
-def _screening_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[str, Plot]:
-    outputs, judged = OUTPUTS[evaluation.bundle.card.architecture.kind], judged_rows(evaluation.examples)
-    measured = targets_of(evaluation.examples, outputs.names)[judged]
-    plots: dict[str, Plot] = {}
-    for place, key in enumerate(outputs.names[:2]):
-        (name, _, unit), pair = (
-            QUANTITIES[key],
-            (measured[:, place], evaluation.answers["values"][judged, place]),
-        )
-        low, high = float(np.floor(np.min(pair))) - 1, float(np.ceil(np.max(pair))) + 1
-        panel = Panel(
-            f"{name}, {unit.strip()}", None, "Estimated (up) against measured", ("The line is equality",)
-        )
-        equality = ((low, low), (high, high), Qt.PenStyle.SolidLine)
-        plots[key] = Scatter(panel, *pair, (low, high, low, high), [equality])
-    bands, name = metrics[f"{outputs.chances[0]}_reliability"], CHANCES[outputs.chances[0]]
-    stated, happened = (np.array([100 * band[key] for band in bands]) for key in ("stated", "happened"))
-    panel = Panel("Calibration, %", None, "How often it was so (up), by stated chance", (name,))
-    lines: list[Line] = [((0, 0), (100, 100), Qt.PenStyle.DashLine)]
-    lines += [
-        (start, end, Qt.PenStyle.SolidLine) for start, end in pairwise(zip(stated, happened, strict=True))
-    ]
-    return plots | {"calibration": Scatter(panel, stated, happened, (0, 100, 0, 100), lines)}
-
-
-def _bland_altman(
+def bland_altman(
     measured_db: Floats, estimated_db: Floats, top: float, metrics: Mapping[str, Any], unit: str = "dB"
 ) -> Scatter:
     gaps_db = estimated_db - measured_db

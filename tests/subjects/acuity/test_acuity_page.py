@@ -97,8 +97,8 @@ def test_the_training_form_passes_its_choices_for_acuity_alone(qtbot, library):
     form.name.setText("ours")
     form.task.setCurrentText("acuity")
     form.backbone.setCurrentText("resnet-50")
-    form.acuity.inputs.setCurrentText("Macular OCT + Photograph")
-    form.acuity.frame_fusion.setCurrentText("3d")
+    form.options["inputs"].setCurrentText("Macular OCT + Photograph")
+    form.options["frame_fusion"].setCurrentText("3d")
     arguments = plan_run(library, form.choices()).arguments
     assert {"--inputs=macula,image", "--frame-fusion=3d", "--backbone=resnet-50"} <= set(arguments)
     form.task.setCurrentText("photo")

@@ -10,12 +10,13 @@ from vfdesk.clinic.adopting import adopt
 from vfdesk.clinic.cohorts import library_cohort
 from vfdesk.clinic.installed_models import validate
 from vfdesk.clinic.model_text.card import card_facts
-from vfdesk.clinic.model_text.tables import figures_table
+from vfdesk.clinic.model_text.figure import all_tables
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import unwatched
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.bundle import find_bundle
+from vfdesk.modelling.model_kind import kind_named
 from vfdesk.modelling.training.evaluation import UNSEEN, evaluate
 from vfdesk.modelling.training.field_pairs import Pairs
 from vfdesk.modelling.training.request import TrainingRequest
@@ -66,6 +67,19 @@ def test_the_photograph_check_finds_a_gain_only_where_there_is_one(grape):
     assert blend_with_photographs(pairs, noise_db)["mae_difference"] > -0.01
 
 
+def test_photo_check_gives_the_documented_figure_and_refuses_unlike_models(vfdesk, grape):
+    fields, cohort = grape / "fields.csv", grape / "cohort.csv"
+    status, [found] = vfdesk("photo-check", "forecast-g", fields, "disc", cohort)
+    low, high = found["mae_difference_interval"]
+    assert (status, found["examples"], len(found["weights"])) == (0, 713, 5) and low < 0 < high
+    for models, cause in (
+        (("disc", "forecast-g"), "takes a forecast"),
+        (("forecast-24-2", "disc"), "another kind"),
+    ):
+        status, [refusal] = vfdesk("photo-check", models[0], fields, models[1], cohort)
+        assert status == 1 and cause in refusal["error"]
+
+
 def test_the_library_scores_a_model_on_the_tests_that_count_and_can_adopt_it(library):
     _, keys = file_series(library, range(5))
     library.examinations.set_left_out(keys[2], True)
@@ -95,7 +109,7 @@ def test_a_small_cohort_trains_and_runs_as_torch_does(grape, tmp_path):
     bundle = train(request, cohort, lambda row: pytest.fail(row.message))
     card = bundle.card
     assert (card.inputs, card.metrics["examples"]) == (["fields", "years"], len(cohort.examples))
-    assert card_facts(card) and figures_table(card.metrics).rows
+    assert card_facts(card) and all_tables(kind_named("forecast"), card.metrics)[0].rows
     inputs = encode(
         [forecast_input(*e.from_all(), card.input_ranges) for e in cohort.examples], card.target.grid
     )

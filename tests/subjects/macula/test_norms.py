@@ -69,7 +69,7 @@ def test_the_analysis_is_of_unseen_eyes_and_agrees_with_scikit_learn(bundle, exa
 
 def test_evaluate_writes_its_figures_and_plots(bundle, cohort, examples, tmp_path, qapp, monkeypatch):
     monkeypatch.setattr(
-        "vfdesk.clinic.cohorts.read_macular_cohort", lambda *_: Cohort(examples)
+        "vfdesk.subjects.macula.training.family.read_macular_cohort", lambda *_: Cohort(examples)
     )  # once is enough
     status, [record] = run(
         "evaluate", bundle.folder, "--cohort", cohort, "--cross-validation", "--out", tmp_path

@@ -11,7 +11,7 @@ from vfdesk.formats.field_table import read_field_table
 from vfdesk.formats.scan import read_image_pair
 from vfdesk.modelling.simulator import fields
 from vfdesk.modelling.simulator.eyes import Defect, random_patient
-from vfdesk.modelling.training.families import family_of
+from vfdesk.modelling.training.family import family_of
 from vfdesk.perimetry.bundles import disc_angles_deg, trajectory_deg
 from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.subjects.oct.inference.ring_model import ring_planes

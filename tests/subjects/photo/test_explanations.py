@@ -5,11 +5,11 @@ import pytest
 from PIL import ImageOps
 
 from tests.photographs import as_photograph, estimator, left_fundus
-from vfdesk.clinic.model_text.sentences import explanations_text
 from vfdesk.exams.identity import Eye
 from vfdesk.imaging.cutout import pixel_centres
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.perimetry.grids import upside_down_order
+from vfdesk.subjects.photo.clinic.figures import explanations_text
 from vfdesk.subjects.photo.inference.heatmaps import cell_shares_db, heatmaps
 from vfdesk.subjects.photo.inference.occlusion import occlusion
 from vfdesk.subjects.photo.training.cohort import read_photo_cohort

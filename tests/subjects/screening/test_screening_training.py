@@ -7,8 +7,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.screenings import ALL_SEEN, UPPER_MISSED, random_series, upper_loss_db, write_series
+from vfdesk.clinic.model_text.figure import all_tables
 from vfdesk.clinic.model_text.sentences import comparison_text
-from vfdesk.clinic.model_text.tables import all_tables
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.screening import ScreeningTest
@@ -108,22 +108,24 @@ def contrary(tmp_path_factory):
 )
 def test_each_variant_learns_from_its_own_answers(contrary, tmp_path, variant, learns_real, evidence):
     epochs = None if variant == "both" else 4  # it must first unlearn the opposite
-    request = TrainingRequest("screening", tmp_path / "m", epochs=epochs, variant=variant, device="cpu")
+    request = TrainingRequest(
+        "screening", tmp_path / "m", epochs=epochs, options={"variant": variant}, device="cpu"
+    )
     card = train(request, contrary, pytest.fail).card
     assert card.evidence is evidence
     assert "real screening tests" in card.metrics["note"]
     assert (card.metrics["md_mae"] < card.metrics["md_mae_same_test"]) is learns_real
-    assert all_tables(card.metrics)
+    assert all_tables(request.kind, card.metrics)
     if variant == "real":
         comparison = compare(
             evaluate(find_bundle(str(request.out)), contrary.examples), find_bundle("screening")
         )
-        assert "m is better" in comparison_text("m", comparison)
+        assert "m is better" in comparison_text(request.kind, "m", comparison)
 
 
 def test_variants_that_need_real_answers_say_so(tmp_path):
     cohort = read_screening_cohort(write_series(tmp_path / "t.csv", random_series(12, 2)), "screening")
     with pytest.raises(RefusalError, match="real screening answers of 0 patients"):
-        train(TrainingRequest("screening", tmp_path / "m", variant="both"), cohort, pytest.fail)
-    with pytest.raises(RefusalError, match="no variant"):
-        _ = TrainingRequest("disc", tmp_path / "m", variant="real").recipe
+        train(TrainingRequest("screening", tmp_path / "m", options={"variant": "both"}), cohort, pytest.fail)
+    with pytest.raises(RefusalError, match="disc does not take --variant"):
+        _ = TrainingRequest("disc", tmp_path / "m", options={"variant": "real"}).recipe

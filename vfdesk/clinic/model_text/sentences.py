@@ -1,18 +1,18 @@
 """What an evaluation or a comparison found, in sentences."""
 
-from vfdesk.clinic.model_text.figure import Metrics, figure, refusing_damage
-from vfdesk.clinic.model_text.labels import HEATMAP_CHECKS, labels_of
-from vfdesk.subjects.macula.clinic.figures import norms_comparison_text
+from vfdesk.clinic.model_text.figure import Metrics, figure, refusing_damaged_figures, wording_of
+from vfdesk.modelling.model_kind import ModelKind
 
 
-@refusing_damage()
-def headline(metrics: Metrics) -> str:
-    key = next(key for key in labels_of(metrics) if key in metrics)
-    name, style = labels_of(metrics)[key]
+@refusing_damaged_figures()
+def headline(kind: ModelKind, metrics: Metrics) -> str:
+    labels = wording_of(kind).labels
+    key = next(key for key in labels if key in metrics)
+    name, style = labels[key]
     return f"{name}: {figure(metrics, key, style)}; baseline {figure(metrics['baseline'], key, style, False)}"
 
 
-@refusing_damage()
+@refusing_damaged_figures()
 def scope(metrics: Metrics) -> str:
     text = (
         f"{metrics['examples']} examples of {metrics['eyes']} eyes of {metrics['patients']} patients; "
@@ -29,15 +29,15 @@ def scope(metrics: Metrics) -> str:
     return text + (f" Refused and not scored: {metrics['refused']} rows." if metrics["refused"] else "")
 
 
-def comparison_text(name: str, comparison: Metrics) -> str:
+def comparison_text(kind: ModelKind, name: str, comparison: Metrics) -> str:
     if comparison.get("is_itself"):
         return f"No other model is in use, to compare {name} with. Its baseline is among the figures."
     if "other_figures" in comparison:
-        own, theirs = headline(comparison["figures"]), headline(comparison["other_figures"])
+        own, theirs = headline(kind, comparison["figures"]), headline(kind, comparison["other_figures"])
         same = f"On the same {comparison['examples']} examples"
         return f"{same}:\n{name}. {own}.\n{comparison['other']}. {theirs}."
-    if "mae" not in comparison:
-        return norms_comparison_text(name, comparison)
+    if own_text := wording_of(kind).comparison:
+        return own_text(name, comparison)
     other, interval = comparison["other"], comparison["mae_difference_interval"]
     if interval is None or interval[0] <= 0 <= interval[1]:
         verdict = "Neither is shown to be better."
@@ -56,9 +56,3 @@ def comparison_text(name: str, comparison: Metrics) -> str:
         return text
     biases = (figure(comparison, key, "+.1f") for key in ("severe_bias", "other_severe_bias"))
     return text + " In eyes under 15 dB their errors in mean sensitivity are {} and {} dB.".format(*biases)
-
-
-def explanations_text(checks: Metrics) -> str:
-    lines = [f"{label}: {figure(checks, key, style)}" for key, (label, style) in HEATMAP_CHECKS.items()]
-    seen = f"{checks['training_patients']} of whom the model was trained on"
-    return "\n".join([f"Heatmaps of {checks['eyes']} eyes of {checks['patients']} patients, {seen}", *lines])

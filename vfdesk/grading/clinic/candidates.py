@@ -18,13 +18,12 @@ from vfdesk.formats.table import read_table
 from vfdesk.library.library import Library
 from vfdesk.library.records import time_order
 from vfdesk.modelling.bundle import Bundle
-from vfdesk.modelling.card import Card
+from vfdesk.modelling.card import CalibratedCard, Card
 from vfdesk.modelling.training.cohort import Cohort, Example
 from vfdesk.perimetry.field import Field
 from vfdesk.phrases import phrase
 
 MAX_MODELS = 4
-_ESTIMATING_KINDS = ("field", "history", "future", "rnfl", "policy", "ring-policy")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,7 +48,7 @@ class Pool:
 
 
 def can_be_graded(card: Card) -> bool:
-    return card.architecture.kind in _ESTIMATING_KINDS
+    return isinstance(card, CalibratedCard)
 
 
 def gather_pool(library: Library, bundles: Sequence[Bundle], table: Path | None) -> Pool:
@@ -119,8 +118,8 @@ def _check_models(bundles: Sequence[Bundle]) -> None:
 
 
 def _kind_estimated(bundle: Bundle) -> str:
-    assert bundle.card.target is not None
-    return f"{bundle.card.target.scale.value} {bundle.card.target.pattern}"
+    target = bundle.card_as(CalibratedCard).target
+    return f"{target.scale.value} {target.pattern}"
 
 
 def _by_field(

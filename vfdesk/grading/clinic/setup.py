@@ -19,7 +19,7 @@ from vfdesk.library.grading.rounds import name_taken
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Example, patients_known
-from vfdesk.modelling.training.families import family_of
+from vfdesk.modelling.training.family import family_of
 from vfdesk.modelling.training.held_out import Answers, HeldOut
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase

@@ -11,6 +11,7 @@ from vfdesk.exams.grading.design import Visits
 from vfdesk.exams.identity import Eye
 from vfdesk.grading.clinic.candidates import EligibleField, Pool, can_be_graded, gather_pool, select
 from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.card import CalibratedCard
 from vfdesk.widgets.builders import Choice, column, label, named, row
 from vfdesk.widgets.cohort_picker import CohortPicker
 from vfdesk.widgets.session import Session
@@ -53,8 +54,7 @@ class EyePicker(QWidget):
 
     def _show_models(self, installed: Installed) -> None:
         self.bundles = [each.bundle for each in installed.models if can_be_graded(each.bundle.card)]
-        for card in (bundle.card for bundle in self.bundles):
-            assert card.target is not None
+        for card in (bundle.card_as(CalibratedCard) for bundle in self.bundles):
             item = QListWidgetItem(
                 f"{card.name} · {card.target.scale.value} {card.target.pattern} · {card.evidence.value}"
             )

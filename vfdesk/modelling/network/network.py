@@ -1,39 +1,27 @@
 """A network is a set of named parts. Each is stored, shared between bundles and run on its own."""
 
-from collections.abc import Callable
+from pkgutil import resolve_name
 
 import torch
 from torch import Tensor, nn
 
-from vfdesk.modelling.architecture import Architecture, Kind
-from vfdesk.modelling.network.parts import Parts
-from vfdesk.subjects.acuity.network import acuity_parts
-from vfdesk.subjects.forecast.network import forecast_parts
-from vfdesk.subjects.oct.network.ring_policy import ring_policy_parts
-from vfdesk.subjects.oct.network.rnfl_policy import policy_parts, rnfl_parts
-from vfdesk.subjects.photo.network.parts import field_parts, finder_parts, outline_parts
-from vfdesk.subjects.screening.network import screening_parts
+from vfdesk.modelling.architecture import Architecture
+from vfdesk.modelling.model_kind import kind_named
 
-# Each takes the architecture, and whether its backbones get ImageNet weights.
-_BUILDERS: dict[Kind, Callable[[Architecture, bool], Parts]] = {
-    "field": field_parts,
-    "history": field_parts,
-    "future": field_parts,
-    "rnfl": rnfl_parts,
-    "policy": policy_parts,
-    "ring-policy": ring_policy_parts,
-    "finder": finder_parts,
-    "outlines": outline_parts,
-    "screening": screening_parts,
-    "screening-progression": screening_parts,
-    "forecast": forecast_parts,
-    "acuity": acuity_parts,
-}
+
+class Part:
+    """A module with one output, and the shape of each of its inputs for one case."""
+
+    def __init__(self, module: nn.Module, *input_shapes: tuple[int, ...]) -> None:
+        self.module, self.input_shapes = module, input_shapes
+
+
+Parts = dict[str, Part]
 
 
 class Network(nn.ModuleDict):
     def __init__(self, architecture: Architecture, *, imagenet: bool = False) -> None:
-        parts = _BUILDERS[architecture.kind](architecture, imagenet)
+        parts: Parts = resolve_name(kind_named(architecture.kind).network)(architecture, imagenet)
         super().__init__({name: part.module for name, part in parts.items()})
         self._input_shapes = {name: part.input_shapes for name, part in parts.items()}
 

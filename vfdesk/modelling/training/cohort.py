@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from vfdesk.formats.field_details import reliability
 from vfdesk.formats.field_table import read_field, read_field_table
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.table import Row, Table, read_table
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.fingerprints import Fingerprints, image_mark
 from vfdesk.perimetry.field import Field
 from vfdesk.phrases import phrase
@@ -33,7 +32,7 @@ _POINT_COLUMN = re.compile(r"p\d+")
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Example(ABC):
-    """What splitting and a card need. Each family of tasks adds its own inputs."""
+    """One row of a cohort, with what splitting and a card need. Each family adds its own inputs."""
 
     case_id: str
     place: str
@@ -49,8 +48,13 @@ class Example(ABC):
     simulated: bool = dataclasses.field(default=False, repr=False)
 
     @abstractmethod
-    def input_key(self, kind: Kind) -> str:
-        """The same for two examples only if a network of that kind gives them the same answer."""
+    def input_key(self, kind: str) -> str:
+        """A text that two examples share only if a model of that kind gives them the same answer."""
+
+    @property
+    def is_learned_from(self) -> bool:
+        """Whether training uses the example. Some are only scored."""
+        return True
 
     def complete_field(self) -> Field:
         if self.field is None or np.isnan(self.field.counted_db).any():
@@ -70,6 +74,9 @@ class Example(ABC):
         return Rejected(self.case_id, self.place, f"{self.place[0].upper()}{self.place[1:]}: {error}")
 
 
+Ex = TypeVar("Ex", bound=Example)
+
+
 @dataclass(frozen=True, slots=True)
 class Cohort:
     examples: Sequence[Example]
@@ -79,7 +86,7 @@ class Cohort:
 
     @property
     def counts(self) -> dict[str, int]:
-        """To stand beside an evaluation's figures."""
+        """The counts that are added to an evaluation's figures."""
         return {"unreliable_left_out": self.unreliable_tests} if self.unreliable_tests else {}
 
 
@@ -98,7 +105,7 @@ def read_examples(
 
 
 def reliable_rows(table: Table, example_of: Callable[[Row], Example]) -> tuple[list[Example | Rejected], int]:
-    """And how many were left out for their false positives."""
+    """Reads the rows with reliable tests, and counts those left out for their false positives."""
     rows = table.read_each(lambda row: None if reliability(row).is_too_low else example_of(row))
     kept = [row for row in rows if row is not None]
     return kept, len(rows) - len(kept)
@@ -139,7 +146,7 @@ def existing_file(row: Row, column: str) -> tuple[Path, str]:
 
 
 def check_split(examples: Sequence[Example]) -> None:
-    """Visits of one patient are alike, so one on both sides of a split would flatter every figure."""
+    """Refuses a patient or an image on both sides of a split, which would flatter every figure."""
     by_patient: dict[str, Example] = {}
     by_image: dict[str, Example] = {}
     for example in examples:
@@ -169,7 +176,7 @@ def check_split(examples: Sequence[Example]) -> None:
 
 
 def with_folds(examples: Sequence[Example]) -> list[Example]:
-    """The table's folds, or else five by patient that are balanced by severity."""
+    """Keeps the table's folds, or else assigns five by patient, balanced by severity."""
     if unassigned := [example for example in examples if example.fold is None]:
         if len(unassigned) < len(examples):
             raise RefusalError(

@@ -11,26 +11,17 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.card import FieldCard
 from vfdesk.modelling.training.cohort import Example, patients_known
-from vfdesk.modelling.training.families import family_of
+from vfdesk.modelling.training.family import family_of
 from vfdesk.modelling.training.field_pairs import Pairs
 from vfdesk.modelling.training.field_scores import BASELINE_NAME, paired_difference
 from vfdesk.modelling.training.held_out import Answers, HeldOut, stacked
 from vfdesk.modelling.training.progress import Progress, Report, silently
 from vfdesk.phrases import phrase
-from vfdesk.subjects.acuity.training.scores import paired_acuity
-from vfdesk.subjects.macula.training.scores import paired_maculae
-from vfdesk.subjects.screening.card import OUTPUTS
-from vfdesk.subjects.screening.training.scores import paired_screening
 
 CROSS_VALIDATION = "cross-validation by patient"
 UNSEEN = "patients that the model never saw"
-# For the tasks that estimate no field: the differences from another model of the same task.
-_PAIRED: dict[str, Callable[..., dict[str, Any]]] = {
-    "acuity": paired_acuity,
-    "gcipl": paired_maculae,
-    **{kind: partial(paired_screening, outputs=outputs) for kind, outputs in OUTPUTS.items()},
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +57,7 @@ def evaluate(
     device: str = "auto",
     report: Report = silently,
 ) -> Evaluation:
-    """Training patients are left out. A cohort of nobody else is scored on the stored held-out estimates."""
+    """Leaves training patients out. A cohort of only such patients is scored on the held-out estimates."""
     seen = patients_known(examples, bundle.card.training_patients)
     unseen = [example for example in examples if example.patient not in seen]
     answer: Callable[[Example], Answers | None]
@@ -93,25 +84,25 @@ def evaluate(
 def compare(
     evaluation: Evaluation, other: Bundle, *, device: str = "auto", report: Report = silently
 ) -> dict[str, Any]:
-    """Pair by pair, on the examples that both models can be scored on honestly.
+    """Compares two models pair by pair, on the examples that both can be scored on honestly.
 
     A model of another kind of field cannot be scored on them at all, so the trivial baseline stands in.
     """
-    kind = evaluation.bundle.card.architecture.kind
-    if kind in _PAIRED and other.card.architecture.kind == kind:
+    card, kind = evaluation.bundle.card, evaluation.bundle.kind
+    family = family_of(kind.name)
+    if other.kind is kind and not kind.estimates_field:
+        if (difference := family.paired_difference()) is None:
+            return _side_by_side(evaluation, other, device, report)
         answers = _honest_answers(other, evaluation.examples, device, report)
-        return {"other": other.card.name, **_PAIRED[kind](evaluation.examples, evaluation.answers, answers)}
-    own, theirs = evaluation.bundle.card.target, other.card.target
-    if own is None and other.card.architecture.kind == kind:
-        return _side_by_side(evaluation, other, device, report)
+        return {"other": other.card.name, **difference(evaluation.examples, evaluation.answers, answers)}
     # A family's examples also suit the family that it extends, as a policy's suit a model of photographs.
-    same_inputs = isinstance(family_of(kind), type(family_of(other.card.architecture.kind)))
-    if own is None or theirs is None or not same_inputs:
+    same_inputs = isinstance(family, type(family_of(other.kind.name)))
+    if not (isinstance(card, FieldCard) and isinstance(other.card, FieldCard) and same_inputs):
         raise RefusalError(
             phrase("{} does not estimate a field from the same inputs", other.card.name),
             "Compare with a model that does",
         )
-    pairs = evaluation.pairs()
+    own, theirs, pairs = card.target, other.card.target, evaluation.pairs()
     if not pairs.examples:
         raise RefusalError(
             "No row has a field, so the models cannot be compared", "Give a cohort with fields"
@@ -130,7 +121,7 @@ def compare(
 
 
 def _side_by_side(evaluation: Evaluation, other: Bundle, device: str, report: Report) -> dict[str, Any]:
-    """For a task without a paired difference: each model's figures on the same examples."""
+    """Each model's figures on the same examples, for a kind that has no paired difference."""
     answers = _honest_answers(other, evaluation.examples, device, report)
     shared = np.array([example in answers for example in evaluation.examples])
     own = {key: values[shared] for key, values in evaluation.answers.items()}
@@ -142,7 +133,7 @@ def _side_by_side(evaluation: Evaluation, other: Bundle, device: str, report: Re
 def _honest_answers(
     bundle: Bundle, examples: Sequence[Example], device: str, report: Report
 ) -> dict[Example, Answers]:
-    """Held out for its training patients, and without the examples that it refuses."""
+    """The model's answers, held-out ones for its training patients. Examples that it refuses are left out."""
     seen, held_out = patients_known(examples, bundle.card.training_patients), HeldOut(bundle)
     live, answers = _live_answers(bundle, device), {}
     for done, example in enumerate(examples, start=1):

@@ -1,52 +1,54 @@
-"""The contract between a family of tasks and everything that trains or scores them."""
+"""What training and evaluation ask of a kind of model, apart from its network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from pkgutil import resolve_name
+from typing import Any, Generic
 
-from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.reading import Reading
 from vfdesk.modelling.bundle import Bundle
-from vfdesk.modelling.training.cohort import Cohort, Example
+from vfdesk.modelling.model_kind import ModelKind, kind_named
+from vfdesk.modelling.training.cohort import Cohort, Ex, Example
 from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.modelling.training.recipe import RANDOM, Recipe, TaskSpec
 
-if TYPE_CHECKING:
-    from vfdesk.modelling.training.task import Task
-
-Ex = TypeVar("Ex", bound=Example)
-
-
-@dataclass(frozen=True, slots=True)
-class Setup:
-    spec: TaskSpec
-    recipe: Recipe
-    device: str
-    start: Sequence[Bundle]
-    other_tests: Sequence[Reading[FieldTest]]
+# Takes the examples, one model's answers to them, and another model's answers by example.
+PairedDifference = Callable[[Sequence[Ex], Answers, Mapping[Example, Answers]], dict[str, Any]]
 
 
 class Family(ABC, Generic[Ex]):
-    """Tasks with the same cohort table and the same figures. Only `task` may load torch."""
+    """Serves the kinds of model that have the same cohort table and the same figures. It loads no torch."""
+
+    def __init__(self, kind: ModelKind) -> None:
+        self.kind = kind
 
     @abstractmethod
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort: ...
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
+        """Reads a cohort table. `fields` is a field table with more tests of the same eyes."""
 
     def default_start(self, spec: TaskSpec, recipe: Recipe, examples: Sequence[Ex]) -> tuple[str, ...]:
+        """What training starts from where the user names nothing."""
         return (RANDOM,)
 
     @abstractmethod
-    def task(self, setup: Setup) -> "Task[Ex]": ...
-
-    @abstractmethod
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[Ex], Answers]:
-        """By the path that users take, in the form of the bundle's held-out answers."""
+        """Gives a function that runs the model as users do, and answers in the form of held-out answers."""
 
     def check_scorable(self, bundle: Bundle, example: Ex) -> None:
         """Refuses an example whose target is not what the bundle estimates."""
 
     @abstractmethod
     def score(self, examples: Sequence[Ex], answers: Answers) -> dict[str, Any]:
-        """With a trivial predictor's figures and name under `baseline`."""
+        """The model's figures, with a trivial predictor's figures and name under `baseline`."""
+
+    def paired_difference(self) -> PairedDifference[Ex] | None:
+        """How two models of a kind that estimates no field are compared. None sets them side by side."""
+        return None
+
+
+@cache
+def family_of(kind_name: str) -> Family[Any]:
+    kind = kind_named(kind_name)
+    return resolve_name(kind.family)(kind)

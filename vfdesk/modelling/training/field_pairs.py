@@ -9,7 +9,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate, Sides
 from vfdesk.modelling.bundle import Bundle
-from vfdesk.modelling.card import FieldTarget
+from vfdesk.modelling.card import FieldCard, FieldTarget
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.modelling.training.cohort import Example
 from vfdesk.modelling.training.held_out import Answers
@@ -57,8 +57,7 @@ class Pairs:
 
 
 def check_target(bundle: Bundle, example: Example) -> None:
-    target = bundle.card.target
-    assert target is not None
+    target = bundle.card_as(FieldCard).target
     field = example.complete_field()
     if (field.grid, field.scale) != (target.grid, target.scale):
         raise RefusalError(
@@ -89,8 +88,7 @@ def estimate_answer(estimate: FieldEstimate, target: FieldTarget) -> Answers:
 
 def answered_estimate(answer: Answers, bundle: Bundle) -> FieldEstimate:
     """The estimate that a held-out answer stands for."""
-    target = bundle.card.target
-    assert target is not None
+    target = bundle.card_as(FieldCard).target
     db, low_db, high_db = (target.grid.with_blind_spot(answer[key]) for key in ("db", "low_db", "high_db"))
     return FieldEstimate(
         Field.from_values(target.grid, db, target.scale),

@@ -20,8 +20,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import FieldTarget
 from vfdesk.modelling.training.calibrate import HeldOutFields, cross_calibrated, fit_calibration
 from vfdesk.modelling.training.card_text import describe_data, healthy_eye_limits
-from vfdesk.modelling.training.cohort import Example
-from vfdesk.modelling.training.family import Ex
+from vfdesk.modelling.training.cohort import Ex, Example
 from vfdesk.modelling.training.field_pairs import normal_ms_db
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.recipe import SEVERE_MS_DB
@@ -60,7 +59,7 @@ _MIN_PATIENTS_AT_LIMIT = 20
 
 
 class MeasuredTask(Task[Ex]):
-    """Its answers hold `raw_db` and `novelty`."""
+    """A task whose targets are measured fields. Its answers hold `raw_db` and `novelty`."""
 
     is_weak = False
 
@@ -76,17 +75,17 @@ class MeasuredTask(Task[Ex]):
         return np.array([example.field is not None for example in self.examples])
 
     def _by_example(self, of_measured: Floats) -> Floats:
-        """With NaN for the examples that have no field."""
+        """Gives every example a row, with NaN for those that have no field."""
         values = np.full((len(self.examples), of_measured.shape[1]), np.nan)
         values[self.has_field] = of_measured
         return values
 
     def build_on_photograph_model(self) -> Bundle:
-        """For a task that adds to a finished model: takes over its views and its backbone."""
-        spec, start = self.setup.spec, self.setup.start
-        if len(start) != 1 or not spec.can_start_from(base := start[0].card.architecture):
+        """Takes over the views and the backbone of the finished model that this task adds to."""
+        kind, start = self.setup.kind, self.setup.start
+        if len(start) != 1 or not kind.can_start_from(self.setup.spec, base := start[0].card.architecture):
             raise RefusalError(
-                phrase("The task {} builds on one model of a photograph's field", spec.kind),
+                phrase("The task {} builds on one model of a photograph's field", kind.name),
                 "Name it in --start-from",
             )
         self.architecture = replace(
@@ -108,7 +107,7 @@ class MeasuredTask(Task[Ex]):
                 ),
                 "Train on one kind of field",
             )
-        if example.years_ahead > 0 and self.architecture.kind != "future":
+        if example.years_ahead > 0 and not self.setup.kind.looks_ahead:
             raise RefusalError("Its field was measured years after its inputs", "Train the task future on it")
 
     def complete_architecture(self) -> Architecture:
@@ -134,7 +133,7 @@ class MeasuredTask(Task[Ex]):
 
     @cached_property
     def normal_ms_db(self) -> float:
-        """At the cohort's typical age, which its estimates' deviations will count from."""
+        """The normal mean sensitivity at the cohort's typical age. Estimates' deviations count from it."""
         ages_years = describe_data(self.examples, "").ages_years
         return normal_ms_db(self.first_field, ages_years and ages_years[1])
 

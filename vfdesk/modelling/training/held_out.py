@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.bundle import HELD_OUT_FILE, Bundle
 from vfdesk.modelling.fingerprints import digest
 from vfdesk.modelling.training.cohort import Example
@@ -26,11 +25,11 @@ def joined(parts: Sequence[Answers]) -> Answers:
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def _key(example: Example, salt: str, kind: Kind) -> int:
+def _key(example: Example, salt: str, kind: str) -> int:
     return int(digest(salt, example.input_key(kind)), 16)
 
 
-def save_held_out(folder: Path, examples: Sequence[Example], answers: Answers, salt: str, kind: Kind) -> None:
+def save_held_out(folder: Path, examples: Sequence[Example], answers: Answers, salt: str, kind: str) -> None:
     keys = np.array([_key(example, salt, kind) for example in examples], dtype=np.uint64)
     # In the order of the hashes, so that a row's place says nothing of the cohort's order.
     order = keys.argsort()

@@ -7,25 +7,25 @@ from typing import Any
 
 from vfdesk.atomic_files import write_whole
 from vfdesk.modelling.bundle import CARD_FILE, Bundle
-from vfdesk.modelling.card import Card
+from vfdesk.modelling.card import UNSCORED, Card
 from vfdesk.modelling.training.cohort import Example
 from vfdesk.modelling.training.evaluation import evaluate
 from vfdesk.modelling.training.request import TrainingRequest
 
 
 def unscored_card(request: TrainingRequest, **entries: Any) -> Card:
-    return Card(
-        name=request.name or request.out.resolve().name,
-        version=request.version or dt.date.today().strftime("%Y.%m.%d"),
-        task=request.task,
-        summary=request.spec.summary,
-        metrics={},
-        **entries,
-    )
+    heading = {
+        "name": request.name or request.out.resolve().name,
+        "version": request.version or dt.date.today().strftime("%Y.%m.%d"),
+        "task": request.task,
+        "summary": request.spec.summary,
+        "metrics": {},
+    }
+    return request.kind.card.model_validate(heading | entries, context=UNSCORED)
 
 
 def write_card(out: Path, card: Card, examples: Sequence[Example], **further_metrics: Any) -> Bundle:
-    """Its figures come from the stored held-out answers, so that `vfdesk evaluate` gives the same ones."""
+    """Scores the stored held-out answers for the card, so that `vfdesk evaluate` gives the same figures."""
     metrics = evaluate(Bundle(out, card), examples, cross_validation=True).metrics() | further_metrics
     write_whole(out / CARD_FILE, [card.model_copy(update={"metrics": metrics}).to_json()], owner_only=False)
     return Bundle.open(out)

@@ -1,18 +1,30 @@
 """What a user asks the trainer for. Importing this loads no torch."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 from vfdesk.edition import require_full_edition
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
-from vfdesk.modelling.training.recipe import TASKS, VARIANTS, Recipe, ScreeningRecipe, TaskSpec
+from vfdesk.modelling.model_kind import ModelKind, kind_of_task
+from vfdesk.modelling.training.recipe import Recipe, TaskSpec
 from vfdesk.phrases import phrase
-from vfdesk.subjects.acuity.training.options import AcuityOptions, suited_to_start
 
 
 def require_training() -> None:
     require_full_edition("Training a network")
+
+
+def one_of(what: str, name: str, choices: Collection[str]) -> str:
+    """Returns the name, or refuses it with a list of the choices."""
+    if name not in choices:
+        raise RefusalError(
+            phrase("There is no {} named {}", what, name), phrase("Choose one of {}", ", ".join(choices))
+        )
+    return name
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,49 +41,34 @@ class TrainingRequest:
     evidence: Evidence = Evidence.CLINICAL
     credit: str = ""
     limits: tuple[str, ...] = ()
-    variant: str | None = None
-    acuity: AcuityOptions = field(default_factory=AcuityOptions)
+    options: Mapping[str, Any] = field(default_factory=dict)  # those of the kind's own that were given
+
+    @property
+    def kind(self) -> ModelKind:
+        return kind_of_task(self.task)
 
     @property
     def spec(self) -> TaskSpec:
-        if self.task not in TASKS:
-            raise RefusalError(
-                phrase("There is no task named {}", self.task), phrase("Choose one of {}", ", ".join(TASKS))
-            )
-        return TASKS[self.task]
+        return self.kind.tasks[self.task]
 
     @property
     def recipe(self) -> Recipe:
-        recipe = self._common_recipe()
-        if self.spec.kind == "acuity":
-            recipe = suited_to_start(recipe, self.start_from, self.backbone)
-        return self.acuity.applied_to(recipe)
-
-    def _common_recipe(self) -> Recipe:
-        recipe = replace(self.spec.recipe, seed=self.seed)
+        """The task's recipe with the user's choices. A choice that the task does not offer is refused."""
+        kind, recipe = self.kind, replace(self.spec.recipe, seed=self.seed)
+        if foreign := sorted(self.options.keys() - {option.name for option in kind.options}):
+            raise RefusalError(
+                phrase("The task {} does not take --{}", self.task, foreign[0].replace("_", "-")),
+                "Leave it out",
+            )
         if self.epochs is not None:
             recipe = replace(recipe, epochs=self.epochs)
-        if self.variant is not None:
-            if not isinstance(recipe, ScreeningRecipe) or self.variant not in VARIANTS:
+        if self.backbone is not None:
+            if not kind.backbones:
                 raise RefusalError(
-                    phrase("The task {} has no variant named {}", self.task, self.variant),
-                    phrase(
-                        "Leave --variant out or, for a screening task, choose one of {}", ", ".join(VARIANTS)
-                    ),
+                    phrase("The task {} has no choice of backbone", self.task), "Leave --backbone out"
                 )
-            recipe = replace(recipe, variant=self.variant)
-        if self.backbone is None:
-            return recipe
-        if not self.spec.backbones:
-            raise RefusalError(
-                phrase("The task {} has no choice of backbone", self.task), "Leave --backbone out"
-            )
-        if self.backbone not in self.spec.backbones:
-            raise RefusalError(
-                phrase("There is no backbone named {}", self.backbone),
-                phrase("Choose one of {}", ", ".join(self.spec.backbones)),
-            )
-        # Thousands of raw pixels share the work of a few hundred features, so each must move less.
-        return replace(
-            recipe, backbone=self.backbone, peak_rate=1e-4 if self.backbone == "linear" else recipe.peak_rate
-        )
+            recipe = replace(recipe, backbone=one_of("backbone", self.backbone, kind.backbones))
+        if self.backbone == "linear":
+            # Thousands of raw pixels share the work of a few hundred features, so each must move less.
+            recipe = replace(recipe, peak_rate=1e-4)
+        return resolve_name(kind.adapt_recipe)(self, recipe) if kind.adapt_recipe else recipe

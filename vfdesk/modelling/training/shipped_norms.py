@@ -1,6 +1,5 @@
 """Derives the norms in resources/norms, and their false alarm rates."""
 
-import argparse
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vfdesk.modelling.training.public_data import read_public_table, write_texts
 from vfdesk.perimetry.analysis import FieldAnalysis, analyse_with_norms
 from vfdesk.perimetry.events import (
     RETEST_LIMITS_FILE,
@@ -28,7 +28,6 @@ from vfdesk.perimetry.progression import follow
 
 NORMS_SOURCE = "Marín-Franch and Swanson 2013"
 RETEST_SOURCE = "derived from 20 stable eyes, tested weekly (Artes et al. 2014)"
-SHUFFLES = 200
 # The limits at 0.5, 1, 2 and 5%, in units of each point's spread. The cohort's own tails are too thin,
 # so these flag as many points as a Humphrey did in ten tests of one eye (vfprogression's `vfseries`, eye 1).
 TD_CUT_OFFS = (-3.37, -2.64, -2.31, -1.55)
@@ -38,18 +37,19 @@ RetestSeries = tuple[Floats, list[FieldAnalysis]]
 
 
 def read_healthy(folder: Path, grid: Grid) -> list[HealthyTest]:
-    table = pd.read_csv(folder / f"healthy_{grid.name}.csv")
+    table = read_public_table(folder / f"healthy_{grid.name}.csv", "id", "age", f"p{len(grid)}")
     return list(map(HealthyTest, table["id"].astype(str), table["age"], _fields(table, grid)))
 
 
 def read_retest(folder: Path, norms: Norms) -> list[RetestSeries]:
-    """One eye of each patient."""
+    """Reads the stable series, which are of one eye of each patient."""
+    table = read_public_table(folder / "retest.csv", "id", "date", "age", f"p{len(GRID_24_2)}")
     return [
         (
             (rows["date"] - rows["date"].min()).dt.days.to_numpy() / 365.25,
             analyse_with_norms(_fields(rows, GRID_24_2), rows["age"].to_numpy(float), norms),
         )
-        for _, rows in pd.read_csv(folder / "retest.csv", parse_dates=["date"]).groupby("id")
+        for _, rows in table.assign(date=pd.to_datetime(table["date"])).groupby("id")
     ]
 
 
@@ -59,8 +59,12 @@ def _fields(table: pd.DataFrame, grid: Grid) -> list[Field]:
 
 def derive_norms(folder: Path, grid: Grid) -> Norms:
     """The package's normal values, spreads and limits of the indices; other limits from its healthy tests."""
-    points = pd.read_csv(folder / f"norms_{grid.name}.csv")
-    whole = pd.read_csv(folder / f"global_limits_{grid.name}.csv", index_col="percent")
+    points = read_public_table(
+        folder / f"norms_{grid.name}.csv", "intercept", "slope", "sd_td", "sd_pd", "td_5", "pd_5"
+    )
+    whole = read_public_table(folder / f"global_limits_{grid.name}.csv", "percent", "md", "psd").set_index(
+        "percent"
+    )
     healthy = read_healthy(folder, grid)
     ages_years = [test.age_years for test in healthy]
     pd_5_db = points["pd_5"].to_numpy()
@@ -131,32 +135,32 @@ def _event_alarms(series: Sequence[FieldAnalysis], limits: RetestLimits) -> dict
     }
 
 
-def _write(path: Path, entries: dict[str, Any]) -> None:
+def _json_text(entries: dict[str, Any]) -> str:
     lines = (f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in entries.items())
-    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Derive the shipped norms and retest limits.")
-    parser.add_argument(
-        "folder", type=Path, help="with norms_24-2.csv, healthy_24-2.csv, retest.csv and so on"
-    )
-    folder = parser.parse_args().folder
+def write_norms(folder: Path, out: Path, shuffles: int) -> dict[str, Any]:
+    """Writes the files under their names in resources/norms, and returns them with their false alarms."""
     norms = {grid: derive_norms(folder, grid) for grid in (GRID_24_2, GRID_10_2)}
-    for grid, derived in norms.items():
-        _write(shipped_norms_file(grid), derived.to_json())
     retest = read_retest(folder, norms[GRID_24_2])
     limits = derive_retest_limits([series for _, series in retest], RETEST_SOURCE)
-    table = {"baseline_db": limits.baseline_db.tolist(), "change_db": limits.change_db.round(2).tolist()}
-    _write(RETEST_LIMITS_FILE, {"source": limits.source} | table)
-    healthy = hemifield_results(norms[GRID_24_2], read_healthy(folder, GRID_24_2))
-    damaged = [test.hemifield for _, series in retest for test in series]
-    for result in Hemifield:
-        shares = (f"{results.count(result)} of {len(results)}" for results in (healthy, damaged))
-        print("hemifield {}: healthy {}, glaucoma {}".format(result, *shares))
-    for name, share in progression_false_alarms(retest, SHUFFLES).items():
-        print(f"{name}: {share:.1%}")
-
-
-if __name__ == "__main__":
-    main()
+    entries = {shipped_norms_file(grid).name: derived.to_json() for grid, derived in norms.items()}
+    entries[RETEST_LIMITS_FILE.name] = {
+        "source": limits.source,
+        "baseline_db": limits.baseline_db.tolist(),
+        "change_db": limits.change_db.round(2).tolist(),
+    }
+    files = write_texts(out, {name: _json_text(each) for name, each in entries.items()})
+    hemifields = {
+        "healthy": hemifield_results(norms[GRID_24_2], read_healthy(folder, GRID_24_2)),
+        "glaucoma": [test.hemifield for _, series in retest for test in series],
+    }
+    return {
+        "files": [str(file) for file in files],
+        "hemifield": {
+            group: {result.value: results.count(result) for result in Hemifield}
+            for group, results in hemifields.items()
+        },
+        "false_alarms": progression_false_alarms(retest, shuffles),
+    }

@@ -11,20 +11,33 @@ from torch import Tensor
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
-from vfdesk.exams.reading import Rejected
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.model_kind import ModelKind
 from vfdesk.modelling.network.network import Network
-from vfdesk.modelling.training.family import Ex, Setup
+from vfdesk.modelling.training.cohort import Ex
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.image_store import StoreFailedError
 from vfdesk.modelling.training.progress import READING, Progress, Report
+from vfdesk.modelling.training.recipe import Recipe, TaskSpec
 from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
 
 MOST_ROWS_IN_MEMORY = 2048  # of an encoder's features, which take 36 kB a photograph for `ensemble`
 
 Sources = dict[str, tuple[Bundle, str]]  # for a part: the bundle, and the part of it, to start from
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    kind: ModelKind
+    spec: TaskSpec
+    recipe: Recipe
+    device: str
+    start: Sequence[Bundle]
+    other_tests: Sequence[Reading[FieldTest]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +62,7 @@ class Task(ABC, Generic[Ex]):
 
     def __init__(self, setup: Setup) -> None:
         self.setup, self.recipe, self.device = setup, setup.recipe, setup.device
-        self.architecture = Architecture(setup.spec.kind, setup.recipe.backbone, setup.spec.views)
+        self.architecture = Architecture(setup.kind.name, setup.recipe.backbone, setup.spec.views)
         self.examples: list[Ex] = []
 
     def load(self, examples: Sequence[Ex], report: Report) -> list[Rejected]:
@@ -70,7 +83,7 @@ class Task(ABC, Generic[Ex]):
         """Prepares one example, or refuses it and keeps nothing of it. Images go in an `ImageStore`."""
 
     def complete_architecture(self) -> Architecture:
-        """With whatever only the loaded cohort can tell."""
+        """The architecture, with whatever only the loaded cohort can tell."""
         return self.architecture
 
     def sources(self) -> Sources:
@@ -80,7 +93,7 @@ class Task(ABC, Generic[Ex]):
         return {part: (bundle, part) for bundle in self.setup.start for part in bundle.parts}
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
-        """Before the first step on those rows. The final model has no fold."""
+        """Is called before the first step on those rows. The final model has no fold."""
 
     def epoch_rows(self, rows: Indices, epoch: int) -> Indices:
         """Which of the training rows that epoch, counted from 0, goes through."""
@@ -94,7 +107,7 @@ class Task(ABC, Generic[Ex]):
         return [TrainingStage(self.loss)]
 
     def finish(self, network: Network, rows: Indices) -> None:
-        """After the last step."""
+        """Is called after the last step."""
 
     @abstractmethod
     def answer(self, network: Network, rows: Indices) -> Answers: ...
@@ -107,7 +120,7 @@ class Task(ABC, Generic[Ex]):
         return self.error(rows, self.answer(network, rows))
 
     def assess(self, rows: Indices, answers: Answers) -> Assessment:
-        """From every fold's held-out answers."""
+        """Fits the calibration and the card's own entries on every fold's held-out answers."""
         return Assessment(answers, {"inputs": ["image"]})
 
 
@@ -119,7 +132,7 @@ def unlike_network(bundle: Bundle) -> RefusalError:
 
 
 def sampled(rows: Indices) -> Indices:
-    """Evenly through a cohort whose features would not all fit in memory."""
+    """Takes rows evenly through a cohort whose features would not all fit in memory."""
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS_IN_MEMORY)).round().astype(int)]
 
 
@@ -128,7 +141,7 @@ def in_batches(rows: Indices, size: int = 16) -> list[Indices]:
 
 
 def pinball(residuals: Tensor, level: float) -> Tensor:
-    """Least where that share of the residuals is negative."""
+    """The quantile loss, which is least where that share of the residuals is negative."""
     return torch.maximum(level * residuals, (level - 1) * residuals)
 
 

@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,8 +22,7 @@ from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.training import export
 from vfdesk.modelling.training.card_text import describe_data, size_limits
 from vfdesk.modelling.training.cohort import Cohort, fingerprints_of, patients_known, with_folds
-from vfdesk.modelling.training.families import family_of
-from vfdesk.modelling.training.family import Setup
+from vfdesk.modelling.training.family import family_of
 from vfdesk.modelling.training.fitting import fit
 from vfdesk.modelling.training.held_out import Answers, joined, save_held_out
 from vfdesk.modelling.training.new_card import unscored_card, write_card
@@ -30,6 +31,7 @@ from vfdesk.modelling.training.recipe import MIN_TRAINING_PATIENTS
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.modelling.training.starting_weights import Start
+from vfdesk.modelling.training.task import Setup, Task
 from vfdesk.modelling.training.torchrun import Team, join_team
 from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
@@ -63,11 +65,12 @@ class _Run:
     ) -> None:
         self.team = team
         self.request, self.report, self.folder = request, report, RunFolder(request.out)
-        spec, recipe, examples = request.spec, request.recipe, cohort.examples
-        family, device = family_of(spec.kind), resolve_device(request.device)
+        kind, spec, recipe, examples = request.kind, request.spec, request.recipe, cohort.examples
+        family, device = family_of(kind.name), resolve_device(request.device)
         default = () if request.start_from else family.default_start(spec, recipe, examples)
         self.start = Start.named(request.start_from, default)
-        self.task = family.task(Setup(spec, recipe, device, self.start.bundles, cohort.other_tests))
+        setup = Setup(kind, spec, recipe, device, self.start.bundles, cohort.other_tests)
+        self.task: Task[Any] = resolve_name(kind.training_task)(setup)
         for one in [*cohort.rejected, *self.task.load(with_folds(examples) if examples else [], report)]:
             refuse(one)
         self.examples = self.task.examples
@@ -85,7 +88,7 @@ class _Run:
         team.from_leader(lambda: self.folder.claim(settings[0]))
 
     def _scorable_rows(self) -> dict[str, Indices]:
-        """By fold. Patients that the starting weights have seen still train, and are never scored."""
+        """Each fold's rows to score. Patients that the starting weights have seen only train."""
         scorable = {}
         for fold in sorted(set(self.folds.tolist())):
             seen = patients_known(self.examples, self.start.fingerprints(fold))

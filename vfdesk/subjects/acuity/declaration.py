@@ -1,6 +1,15 @@
 """What this subject adds to the window, the command line and the report."""
 
-from vfdesk.declarations import Command, Declaration, EntryForm, ExamplePatient, ReportSection, Tab
+from vfdesk.declarations import (
+    Command,
+    Declaration,
+    EntryForm,
+    ExamplePatient,
+    Option,
+    ReportSection,
+    Simulation,
+    Tab,
+)
 
 DECLARATION = Declaration(
     tabs=[
@@ -19,6 +28,19 @@ DECLARATION = Declaration(
         )
     ],
     commands=[Command("vfdesk.subjects.acuity.cli:acuity")],
+    training_options=[
+        Option("inputs", "For acuity: any of macula,disc,image. By default all that the cohort has."),
+        Option("fusion", "Of acuity's inputs: average (the default), concatenation or maximum."),
+        Option("frame_fusion", "Of a scan's B-scans, for acuity: as --fusion, or 3d."),
+        Option("side_px", "Of acuity's images; else the backbone's own.", bounds=(32, 512)),
+    ],
+    simulations=[
+        Simulation(
+            "vfdesk.subjects.acuity.training.simulator:write_acuity_cohort",
+            "acuity",
+            "Write macular and disc OCT, photographs and acuities instead.",
+        )
+    ],
     report_sections=[
         ReportSection(
             "Acuity",

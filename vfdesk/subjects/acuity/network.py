@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vfdesk.modelling.architecture import Architecture
+from vfdesk.modelling.architecture import TINY, Architecture
 from vfdesk.modelling.network.encoder import Encoder
-from vfdesk.modelling.network.parts import Part, Parts
-from vfdesk.subjects.acuity.card import CONCATENATION, FRAMES, MAXIMUM, TINY, frames_of, is_volume, subsets_of
+from vfdesk.modelling.network.network import Part, Parts
+from vfdesk.subjects.acuity.card import CONCATENATION, FRAMES, MAXIMUM, frames_of, is_volume, subsets_of
 from vfdesk.subjects.acuity.results import PHOTO
 
 SPREAD_LETTERS = 15.0  # lets the last layer work with numbers near 1

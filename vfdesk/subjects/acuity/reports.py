@@ -16,7 +16,13 @@ from vfdesk.phrases import joined
 from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.panel import Plot
 from vfdesk.subjects.acuity.clinic.charts import acuity_visit
-from vfdesk.subjects.acuity.plots import estimate_card, heatmap_plot, input_plots, measured_card, top_letters
+from vfdesk.subjects.acuity.plots.panels import (
+    estimate_card,
+    heatmap_plot,
+    input_plots,
+    measured_card,
+    top_letters,
+)
 from vfdesk.subjects.acuity.results import AcuityHeatmap
 
 _COLUMNS = (

@@ -1,4 +1,4 @@
-"""`vfdesk forecast`: forecasts each series of fields in a table."""
+"""`vfdesk forecast` forecasts each series in a table. `vfdesk photo-check` asks whether photographs help."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +14,7 @@ from vfdesk.console.output import (
     Output,
     rounded,
 )
-from vfdesk.console.serving_models import serving_for_command
+from vfdesk.console.serving_models import find_model, serving_for_command
 
 if TYPE_CHECKING:
     from vfdesk.subjects.forecast.clinic.files import ForecastCase
@@ -72,3 +72,22 @@ def _text(case: "ForecastCase") -> str:
         *(f"{label}: {text}" for label, text in forecast_facts(forecast).items()),
     ]
     return "\n  ".join(lines)
+
+
+def photo_check(
+    forecast_model: Annotated[str, typer.Argument(help="A forecast model's name or folder.")],
+    field_table: Annotated[Path, typer.Argument(help="The field table that it was trained on.")],
+    photo_model: Annotated[str, typer.Argument(help="A photograph model's name or folder.")],
+    photo_cohort: Annotated[Path, typer.Argument(help="The cohort table that it was trained on.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure whether a photograph improves a forecast, on both models' held-out estimates."""
+    from vfdesk.clinic.model_text.sentences import comparison_text
+    from vfdesk.subjects.forecast.training.photo_check import check_photographs
+
+    with Output(as_json) as output, output.refusing(forecast_model):
+        forecaster, estimator = find_model(forecast_model, library), find_model(photo_model, library)
+        found = check_photographs(forecaster, field_table, estimator, photo_cohort)
+        text = comparison_text(forecaster.kind, "the blend", found | {"other": "the forecast alone"})
+        output.case(found, text)

@@ -2,4 +2,9 @@
 
 from vfdesk.declarations import Command, Declaration
 
-DECLARATION = Declaration(commands=[Command("vfdesk.subjects.forecast.cli:forecast")])
+DECLARATION = Declaration(
+    commands=[
+        Command("vfdesk.subjects.forecast.cli:forecast"),
+        Command("vfdesk.subjects.forecast.cli:photo_check", panel="Trials"),
+    ]
+)

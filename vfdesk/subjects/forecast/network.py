@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vfdesk.modelling.architecture import Architecture
-from vfdesk.modelling.network.parts import Part, Parts
+from vfdesk.modelling.network.network import Part, Parts
 from vfdesk.subjects.forecast.card import CENTRE_DB, POINT_FEATURES, SERIES_FEATURES, UNIT_DB
 
 _WIDTH = 48

@@ -1,6 +1,6 @@
 """What this subject adds to the window, the command line and the report."""
 
-from vfdesk.declarations import Command, Declaration, ExamplePatient, ReportSection, Tab
+from vfdesk.declarations import Command, Declaration, ExamplePatient, ReportSection, Simulation, Tab
 
 DECLARATION = Declaration(
     tabs=[
@@ -19,6 +19,13 @@ DECLARATION = Declaration(
         )
     ],
     commands=[Command("vfdesk.subjects.macula.cli:macula")],
+    simulations=[
+        Simulation(
+            "vfdesk.subjects.macula.training.simulator:write_macular_cohort",
+            "macula",
+            "Write GCIPL maps and repeated fields instead, of one eye each.",
+        )
+    ],
     report_sections=[
         ReportSection(
             "Macula",

@@ -1,6 +1,6 @@
 """What this subject adds to the window, the command line and the report."""
 
-from vfdesk.declarations import Declaration, EntryForm, ExamplePatient, ReportSection, Tab
+from vfdesk.declarations import Declaration, EntryForm, ExamplePatient, Option, ReportSection, Simulation, Tab
 
 DECLARATION = Declaration(
     tabs=[Tab("OCT", "vfdesk.subjects.oct.ui.tab:OctTab", lambda chart: chart.scans or chart.stated_rnfl)],
@@ -14,6 +14,19 @@ DECLARATION = Declaration(
             "vfdesk.subjects.oct.clinic.demonstration:add_simulated_patient",
             "These scans and fields are made up. The Explain tab shows the ring-scan model's policy.",
             opens_on_overview=True,
+        )
+    ],
+    simulations=[
+        Simulation(
+            "vfdesk.subjects.oct.training.simulator:write_cohort",
+            options=[
+                Option(
+                    "visits",
+                    "Yearly field tests. The first and every fourth have a scan.",
+                    (1, 20),
+                    default=5,
+                )
+            ],
         )
     ],
     report_sections=[ReportSection("OCT", "vfdesk.subjects.oct.reports:oct_pages")],

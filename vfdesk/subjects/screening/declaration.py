@@ -1,6 +1,6 @@
 """What this subject adds to the window, the command line and the report."""
 
-from vfdesk.declarations import Command, Declaration, EntryForm, ReportSection, Tab
+from vfdesk.declarations import Command, Declaration, EntryForm, Option, ReportSection, Tab
 
 DECLARATION = Declaration(
     tabs=[Tab("Screening", "vfdesk.subjects.screening.ui.tab:ScreeningTab", lambda chart: chart.screenings)],
@@ -13,5 +13,8 @@ DECLARATION = Declaration(
         )
     ],
     commands=[Command("vfdesk.subjects.screening.cli:screen")],
+    training_options=[
+        Option("variant", "A screening task's answers: synthesised (the default), real or both.")
+    ],
     report_sections=[ReportSection("Screening", "vfdesk.subjects.screening.reports:screening_pages")],
 )

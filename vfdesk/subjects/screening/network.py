@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, softplus
 
 from vfdesk.modelling.architecture import Architecture
-from vfdesk.modelling.network.parts import Part, Parts
+from vfdesk.modelling.network.network import Part, Parts
 from vfdesk.perimetry.screening import POINTS
 from vfdesk.subjects.screening.card import OUTPUTS, Outputs
 

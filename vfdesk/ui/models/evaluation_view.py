@@ -88,20 +88,20 @@ class EvaluationView(QWidget):
             self._invite()
 
     def _show(self, validation: Validation) -> None:
-        self.validation, name = validation, validation.evaluation.bundle.card.name
+        self.validation, bundle, comparison = validation, validation.evaluation.bundle, validation.comparison
         plots = agreement_plots(validation.evaluation, validation.metrics)
         self._plot_row.setVisible(bool(plots))
         for view, plot in zip(self.plots, chain(plots.values(), repeat(None)), strict=False):
             view.set_plot(plot)
-        self.verdict.setText(comparison_text(name, validation.comparison) if validation.comparison else "")
-        self.verdict.setVisible(validation.comparison is not None)
+        self.verdict.setText(comparison_text(bundle.kind, bundle.card.name, comparison) if comparison else "")
+        self.verdict.setVisible(comparison is not None)
         refusals = [paragraph(rejected.message) for rejected in validation.rejected[:_REFUSALS_SHOWN]]
         title = self.tr("Rows not scored")
         heading = f"<h4>{title} ({len(validation.rejected)})</h4>" if refusals else ""
-        self.figures.setHtml(figures_html(validation.metrics) + heading + "".join(refusals))
+        self.figures.setHtml(figures_html(bundle.kind, validation.metrics) + heading + "".join(refusals))
         self._pages.setCurrentIndex(1)
         self.start.setEnabled(True)
-        self.adopt.setEnabled(validation.comparison is not None)
+        self.adopt.setEnabled(comparison is not None)
 
     def _adopt(self) -> None:
         if self.validation:

@@ -2,17 +2,17 @@
 
 from html import escape
 
-from vfdesk.clinic.model_text.figure import Metrics
+from vfdesk.clinic.model_text.figure import Metrics, TextTable, all_tables
 from vfdesk.clinic.model_text.sentences import scope
-from vfdesk.clinic.model_text.tables import TextTable, all_tables
+from vfdesk.modelling.model_kind import ModelKind
 
 
 def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 
 
-def figures_html(metrics: Metrics) -> str:
-    return paragraph(scope(metrics)) + "<br>".join(map(table_html, all_tables(metrics)))
+def figures_html(kind: ModelKind, metrics: Metrics) -> str:
+    return paragraph(scope(metrics)) + "<br>".join(map(table_html, all_tables(kind, metrics)))
 
 
 def table_html(table: TextTable) -> str:

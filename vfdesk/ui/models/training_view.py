@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QProgressBar, QWidget
 from vfdesk.clinic.training_runs import TrainingRun, plan_run, unfinished_runs
 from vfdesk.edition import torch_is_installed
 from vfdesk.errors import RefusalError
+from vfdesk.modelling.model_kind import model_kinds
 from vfdesk.modelling.training.progress import Progress
-from vfdesk.modelling.training.recipe import TASKS
 from vfdesk.modelling.training.request import require_training
 from vfdesk.plots.evaluation import Curves
 from vfdesk.plots.panel import Message, Panel
@@ -63,9 +63,9 @@ class TrainingView(QWidget):
         try:
             require_training()
         except RefusalError as refusal:
-            self._say(
-                self.tr("{0} The task gcipl, which builds norms, works here.").format(refusal), problem=True
-            )
+            tasks = ", ".join(task for kind in model_kinds() if not kind.has_network for task in kind.tasks)
+            text = self.tr("{0} The task {1}, which needs no network, works here.").format(refusal, tasks)
+            self._say(text if tasks else str(refusal), problem=True)
             self.form.task.currentIndexChanged.connect(self._enable)
 
     def halt(self) -> None:
@@ -155,7 +155,7 @@ class TrainingView(QWidget):
 
     def _enable(self) -> None:
         running = self.process.is_running
-        can_train = torch_is_installed() or not TASKS[self.form.task.currentText()].has_network
+        can_train = torch_is_installed() or not self.form.kind.has_network
         self.form.setEnabled(not running)
         self.start.setEnabled(can_train and not running)
         self.stop.setEnabled(running)

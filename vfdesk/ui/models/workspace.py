@@ -11,7 +11,6 @@ from vfdesk.clinic.installed_models import Installed, Listed, installed_models
 from vfdesk.clinic.model_text.card import card_facts
 from vfdesk.library.documents import ShownSetting
 from vfdesk.modelling.bundle import Bundle
-from vfdesk.modelling.card import Card
 from vfdesk.modelling.serving import RELEASED
 from vfdesk.ui.models.clinic_view import ClinicView
 from vfdesk.ui.models.evaluation_view import EvaluationView
@@ -29,7 +28,8 @@ class CardView(QTextBrowser):
         self.setAccessibleName(self.tr("Model card"))
         self.document().setDocumentMargin(14)
 
-    def show_card(self, card: Card) -> None:
+    def show_card(self, bundle: Bundle) -> None:
+        card = bundle.card
         facts = "".join(
             f"<tr><td style='padding: 2px 16px 2px 0'><b>{name.replace(' ', '&nbsp;')}</b></td>"
             f"<td style='padding: 2px 0'>{escape(text)}</td></tr>"
@@ -40,7 +40,7 @@ class CardView(QTextBrowser):
         self.setHtml(
             f"<h2>{escape(card.name)} {escape(card.version)}</h2><table>{facts}</table>"
             + (f"<h3>{limits_title}</h3><ul>{limits}</ul>" if limits else "")
-            + f"<h3>{figures_title}</h3>{figures_html(card.metrics)}"
+            + f"<h3>{figures_title}</h3>{figures_html(bundle.kind, card.metrics)}"
         )
 
 
@@ -124,7 +124,7 @@ class ModelsWorkspace(Workspace):
         model = self._selected()
         self.undo.setVisible(bool(model and model.serves and model.adoption))
         if model:
-            self.card.show_card(model.bundle.card)
+            self.card.show_card(model.bundle)
             self.evaluation.show_model(model.bundle)
 
     def _unadopt_selected(self) -> None:

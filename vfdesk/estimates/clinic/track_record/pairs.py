@@ -26,6 +26,8 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Examination
 from vfdesk.modelling.training.cohort import patients_known
 from vfdesk.perimetry.grids import Floats
+from vfdesk.subjects.oct.card import OCT_KINDS, RNFL
+from vfdesk.subjects.photo.card import FIELD, HISTORY
 
 _PAIRS_PER_EYE = 2  # the newest: a long series would outweigh the other patients
 
@@ -117,9 +119,9 @@ def _origin(result: VisitEstimate) -> tuple[str, str]:
 
 
 def _learned_from(library: Library) -> set[str]:
-    models = serving_in(library).models("field", "history", "rnfl", "policy", "ring-policy")
+    models = serving_in(library).models(FIELD, HISTORY, *OCT_KINDS)
     fingerprints, known = [each for model in models for each in model.card.training_patients], set()
-    for pairing in (Pairing("field"), Pairing("rnfl")):
+    for pairing in (Pairing(FIELD), Pairing(RNFL)):
         with suppress(RefusalError):
             known |= patients_known(library_cohort(library, pairing).examples, fingerprints)
     return known

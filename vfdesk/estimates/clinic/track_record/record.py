@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vfdesk.clinic.cohorts import library_cohort
-from vfdesk.clinic.model_text.tables import TextTable
+from vfdesk.clinic.model_text.figure import TextTable
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.serving import serving_in
@@ -17,20 +17,12 @@ from vfdesk.estimates.clinic.track_record.recalibration import MIN_PATIENTS, Rec
 from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.exams.wording import number
 from vfdesk.library.library import Library
-from vfdesk.modelling.architecture import Kind
-from vfdesk.modelling.training.recipe import MIN_TRAINING_PATIENTS
-from vfdesk.subjects.macula.training.building import FEWEST_HEALTHY
-from vfdesk.subjects.macula.training.cohort import MacularExample
+from vfdesk.modelling.model_kind import FirstTraining, model_kinds
 
 _STAGES_DB = {
     "Early (MD over −6 dB)": (-6, np.inf),
     "Moderate": (-12, -6),
     "Advanced (under −12 dB)": (-np.inf, -12),
-}
-_NEEDS: dict[Kind, tuple[str, int]] = {
-    "ring-policy": ("Ring scans with a field", MIN_TRAINING_PATIENTS),
-    "gcipl": ("Macular scans of healthy eyes", FEWEST_HEALTHY),
-    "acuity": ("Acuities with an image", MIN_TRAINING_PATIENTS),
 }
 _HEADINGS = ("Pairs", "MD error", "MD bias", "MD in interval", "Point error", "Points in interval")
 
@@ -71,6 +63,7 @@ class Readiness:
     records: int
     patients: int
     patients_needed: int
+    usable_records: str  # what counts as a record
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +102,8 @@ class TrackRecord:
                 None,
             )
         rows: list[tuple[str, ...]] = [
-            (each.task, what, str(each.records), str(each.patients), str(each.patients_needed))
-            for each, (what, _) in zip(self.readiness, _NEEDS.values(), strict=True)
+            (each.task, each.usable_records, str(each.records), str(each.patients), str(each.patients_needed))
+            for each in self.readiness
         ]
         yield (
             "These models serve real patients only once they are trained here. A first training needs the "
@@ -138,7 +131,11 @@ def track_record(estimator: LibraryEstimator, progress: Progress = unwatched) ->
         round(float(np.abs(measured_db - np.median(measured_db)).mean()), 3) if pairs else None,
         offers(pairs),
         serving_in(library).recalibrations,
-        [_readiness(library, kind) for kind in _NEEDS],
+        [
+            _readiness(library, kind.name, kind.first_training)
+            for kind in model_kinds()
+            if kind.first_training
+        ],
     )
 
 
@@ -151,10 +148,12 @@ def _grouped(pairs: Sequence[Pair], outcomes: Sequence[Outcome]) -> list[Figures
     return [Figures.of(name, own) for name, own in groups.items() if own]
 
 
-def _readiness(library: Library, kind: Kind) -> Readiness:
+def _readiness(library: Library, kind: str, needs: FirstTraining) -> Readiness:
     try:
         examples = [each for each in library_cohort(library, Pairing(kind)).examples if not each.simulated]
     except RefusalError:
         examples = []
-    examples = [each for each in examples if not isinstance(each, MacularExample) or each.healthy]
-    return Readiness(kind, len(examples), len({each.patient for each in examples}), _NEEDS[kind][1])
+    examples = [each for each in examples if each.is_learned_from]
+    return Readiness(
+        kind, len(examples), len({each.patient for each in examples}), needs.patients, needs.records
+    )

@@ -17,6 +17,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredPhotograph, StoredScan, time_order
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import Serving
+from vfdesk.subjects.acuity.card import ACUITY
 from vfdesk.subjects.acuity.inference.images import DiscScanError, ImageFile
 from vfdesk.subjects.acuity.inference.model import AcuityModel, EncodedImage
 from vfdesk.subjects.acuity.results import DISC, MACULA, PHOTO, AcuityCase, AcuityVisit, DatedAcuity
@@ -98,7 +99,7 @@ class AcuityModels:
         return AcuityModel(bundle, self._device, self._serving)
 
     def _load_serving(self, simulated: bool) -> AcuityModel | None:
-        bundle = self._serving.model("acuity", simulated)
+        bundle = self._serving.model(ACUITY, simulated)
         return self.load(bundle) if bundle else None
 
 

@@ -10,12 +10,13 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredPhotograph
 from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.subjects.acuity.clinic.charts import image_file, visit_images
 from vfdesk.subjects.acuity.results import PHOTO
 from vfdesk.subjects.acuity.training.cohort import AcuityExample, checksums_of, target_letters
 
 
-def acuity_cohort(library: Library, pairing: Pairing) -> Cohort:
+def acuity_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     charts = [chart for chart in real_charts(library) if chart.acuities] or simulated_charts(library)
     found = [each for chart in charts for each in _examples(library, chart)]
     if not (examples := [each for each in found if isinstance(each, AcuityExample)]):

@@ -1,7 +1,9 @@
 """An acuity model's figures in words."""
 
-# Each figure's label and format, in the order shown.
-ACUITY_FIGURES = {
+from vfdesk.clinic.model_text.figure import FigureWording, Labels, Metrics, TextTable, figure
+from vfdesk.subjects.acuity.results import INPUTS
+
+_LABELS: Labels = {
     "mae": ("MAE, letters", ".2f"),
     "mae_less_median": ("MAE less the baseline's, letters", "+.2f"),
     "rmse": ("RMSE, letters", ".2f"),
@@ -13,7 +15,7 @@ ACUITY_FIGURES = {
     "interval_width": ("Width of that interval, letters", ".1f"),
 }
 # Under each key of the metrics: the first column's heading, and the other columns.
-ACUITY_TABLES = {
+_TABLES = {
     "subsets": ("Inputs", {"mae": ("MAE, letters", ".2f"), "mae_less_all": ("Less that of all", "+.2f")}),
     "acuity_groups": (
         "Group",
@@ -25,3 +27,29 @@ ACUITY_TABLES = {
         },
     ),
 }
+
+
+def _tables(metrics: Metrics) -> list[TextTable]:
+    return [
+        TextTable(
+            (heading, "Patients", *(label for label, _ in columns.values())),
+            [
+                (
+                    name,
+                    str(group["patients"]),
+                    *(figure(group, k, style) for k, (_, style) in columns.items()),
+                )
+                for name, group in metrics[key].items()
+            ],
+        )
+        for key, (heading, columns) in _TABLES.items()
+        if metrics.get(key)
+    ]
+
+
+WORDING = FigureWording(
+    _LABELS,
+    _tables,
+    network="frames fused by {frame_fusion}, inputs by {fusion}",
+    input_units=dict.fromkeys(INPUTS, "B-scans"),
+)

@@ -14,7 +14,7 @@ from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.modelling.suitability import check_evidence, scan_notes
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
-from vfdesk.subjects.acuity.card import subset_key, subsets_of
+from vfdesk.subjects.acuity.card import AcuityCard, subset_key, subsets_of
 from vfdesk.subjects.acuity.inference.forward import AcuityForward
 from vfdesk.subjects.acuity.inference.images import FundusPicture, ImageFile, ScanFrames
 from vfdesk.subjects.acuity.inference.views import chosen_frames, repeated_frames
@@ -33,7 +33,7 @@ class EncodedImage:
 class AcuityModel:
     def __init__(self, bundle: Bundle, device: str = "auto", serving: Serving = RELEASED) -> None:
         self.bundle, self.card = bundle, bundle.card
-        if self.card.acuity is None:
+        if not isinstance(self.card, AcuityCard):
             raise RefusalError(
                 phrase("The model {} does not estimate acuity", self.card.name),
                 "Choose a model of the task acuity",

@@ -10,7 +10,6 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.acuity_table import ACUITY_COLUMNS, acuity_columns, read_acuity
 from vfdesk.formats.table import Row, read_table
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.training.cohort import Cohort, Example, check_split, common_columns
 from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.inference.images import ImageFile, read_image_files, require_image_columns
@@ -23,7 +22,7 @@ class AcuityExample(Example):
     letters: float
     disease: str = ""
 
-    def input_key(self, kind: Kind) -> str:
+    def input_key(self, kind: str) -> str:
         return f"{list(self.files)} {self.file_checksums}"
 
 

@@ -2,37 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from vfdesk.modelling.architecture import TINY
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
-from vfdesk.modelling.training.family import Family, Setup
+from vfdesk.modelling.training.family import Family, PairedDifference
 from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.modelling.training.recipe import IMAGENET, RANDOM, Recipe, TaskSpec
-from vfdesk.subjects.acuity.card import TINY
 from vfdesk.subjects.acuity.inference.model import AcuityModel
 from vfdesk.subjects.acuity.training.cohort import AcuityExample, read_acuity_cohort
-from vfdesk.subjects.acuity.training.scores import by_any_subset, score_acuity
-
-if TYPE_CHECKING:
-    from vfdesk.modelling.training.task import Task
+from vfdesk.subjects.acuity.training.scores import by_any_subset, paired_acuity, score_acuity
 
 
-class Acuities(Family[AcuityExample]):
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+class AcuityFamily(Family[AcuityExample]):
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
         return read_acuity_cohort(path)
 
     def default_start(
         self, spec: TaskSpec, recipe: Recipe, examples: Sequence[AcuityExample]
     ) -> tuple[str, ...]:
         return (RANDOM if recipe.backbone == TINY else IMAGENET,)
-
-    def task(self, setup: Setup) -> "Task[AcuityExample]":
-        from vfdesk.subjects.acuity.training.task import AcuityTask
-
-        return AcuityTask(setup)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[AcuityExample], Answers]:
         model = AcuityModel(bundle, device)
@@ -50,3 +43,6 @@ class Acuities(Family[AcuityExample]):
 
     def score(self, examples: Sequence[AcuityExample], answers: Answers) -> dict[str, Any]:
         return score_acuity(examples, answers)
+
+    def paired_difference(self) -> PairedDifference[AcuityExample]:
+        return paired_acuity

@@ -8,6 +8,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.task import Sources
 from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import is_volume
+from vfdesk.subjects.photo.card import FIELD
 
 
 def acuity_sources(own: Architecture, bundles: Sequence[Bundle]) -> Sources:
@@ -22,7 +23,7 @@ def acuity_sources(own: Architecture, bundles: Sequence[Bundle]) -> Sources:
             f"encoder-{view.name}": (bundle, f"encoder-{like.name}")
             for view in own.views
             for like in reversed(other.views)
-            if (other.kind == "field" or (other.kind == own.kind and like.name == view.name))
+            if (other.kind == FIELD or (other.kind == own.kind and like.name == view.name))
             and other.backbone_of(like) == own.backbone
             and is_volume(other, like.name) == is_volume(own, view.name)
         }

@@ -25,15 +25,13 @@ from vfdesk.modelling.training.augment import (
     turned_over,
     uniform,
 )
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
 from vfdesk.modelling.training.progress import Report
-from vfdesk.modelling.training.recipe import AcuityRecipe
-from vfdesk.modelling.training.task import Assessment, Sources, Task, sampled
+from vfdesk.modelling.training.task import Assessment, Setup, Sources, Task, sampled
 from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
-from vfdesk.subjects.acuity.card import frames_of, is_volume, subsets_of
+from vfdesk.subjects.acuity.card import AcuityRecipe, frames_of, is_volume, subsets_of
 from vfdesk.subjects.acuity.inference.forward import AcuityForward, Cells
 from vfdesk.subjects.acuity.inference.images import ScanFrames
 from vfdesk.subjects.acuity.inference.views import repeated_frames, view_planes

@@ -10,7 +10,7 @@ from vfdesk.library.records import Chart
 from vfdesk.plots.panel import Message, Panel
 from vfdesk.subjects.acuity.clinic.charts import acuity_visit, measured_visit
 from vfdesk.subjects.acuity.declaration import DECLARATION
-from vfdesk.subjects.acuity.plots import estimate_card, input_plot, measured_card
+from vfdesk.subjects.acuity.plots.panels import estimate_card, input_plot, measured_card
 from vfdesk.subjects.acuity.results import INPUTS, AcuityVisit
 from vfdesk.subjects.acuity.ui.entry_dialog import type_acuity
 from vfdesk.widgets.builders import EmptyView, button, column, container, named, row

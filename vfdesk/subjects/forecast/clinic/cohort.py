@@ -8,13 +8,14 @@ from vfdesk.clinic.pairing import Pairing
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.perimetry.grids import Grid, Scale
 from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.clinic.charts import counted_tests
 from vfdesk.subjects.forecast.training.cohort import FollowUpExample, follow_ups
 
 
-def forecast_cohort(library: Library, pairing: Pairing) -> Cohort:
+def forecast_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Takes the kind of field that is asked for, or else the commonest kind."""
     by_kind: dict[tuple[Grid, Scale], list[FollowUpExample]] = defaultdict(list)
     for chart in real_charts(library):

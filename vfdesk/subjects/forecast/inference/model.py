@@ -15,7 +15,7 @@ from vfdesk.perimetry.falls import FallFinder, shipped_fall_limits
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, spans_enough
 from vfdesk.phrases import joined, phrase
-from vfdesk.subjects.forecast.card import CalibratedForecasts
+from vfdesk.subjects.forecast.card import FORECAST, CalibratedForecasts, ForecastCard
 from vfdesk.subjects.forecast.inference.features import ForecastInput, encode
 from vfdesk.subjects.forecast.results import Forecast, PastTest, age_at_last
 
@@ -79,7 +79,7 @@ def excess_over_confirmed_fall_db(tests: Sequence[PastTest], forecast_ms_db: flo
 class ForecastModel:
     def __init__(self, bundle: Bundle, device: str = "auto") -> None:
         card = bundle.card
-        if card.forecast_calibration is None or card.target is None:
+        if not isinstance(card, ForecastCard):
             raise RefusalError(
                 phrase("The model {} does not forecast from measured fields", card.name),
                 "Choose one of the task forecast from `vfdesk models`",
@@ -170,7 +170,7 @@ class Forecaster:
     """Holds the model that serves for each kind of field, or only the model that is named."""
 
     def __init__(self, model: str | None = None, device: str = "auto", serving: Serving = RELEASED) -> None:
-        bundles = [serving.find(model)] if model else serving.models("forecast")
+        bundles = [serving.find(model)] if model else serving.models(FORECAST)
         self.models = [ForecastModel(bundle, device) for bundle in bundles]
         for bundle in bundles:
             require_real_model(bundle.card)

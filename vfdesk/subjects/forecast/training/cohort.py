@@ -9,7 +9,6 @@ import numpy as np
 
 from vfdesk.exams.history import MEASUREMENTS, History
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.training.cohort import Cohort, Example, check_split
 from vfdesk.subjects.forecast.inference.series_table import RefusedSeries, read_field_series
 from vfdesk.subjects.forecast.results import PastTest, age_at_last
@@ -20,7 +19,7 @@ class FollowUpExample(Example):
     earlier: Sequence[PastTest] = field(repr=False)
     checksum: str  # of the earlier tests and this one, whatever the patient is called
 
-    def input_key(self, kind: Kind) -> str:
+    def input_key(self, kind: str) -> str:
         return self.checksum
 
     def from_first(self, count: int) -> tuple[Sequence[PastTest], float]:

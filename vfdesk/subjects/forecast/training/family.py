@@ -2,28 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
-from vfdesk.modelling.training.family import Family, Setup
+from vfdesk.modelling.training.family import Family
 from vfdesk.modelling.training.field_pairs import check_target
 from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.subjects.forecast.inference.model import ForecastModel, forecast_input
 from vfdesk.subjects.forecast.training.cohort import FollowUpExample, read_follow_ups
 
-if TYPE_CHECKING:
-    from vfdesk.modelling.training.task import Task
-
 
 class ForecastFamily(Family[FollowUpExample]):
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
         return read_follow_ups(path)
-
-    def task(self, setup: Setup) -> "Task[FollowUpExample]":
-        from vfdesk.subjects.forecast.training.task import ForecastTask
-
-        return ForecastTask(setup)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[FollowUpExample], Answers]:
         """Every follow-up counts, also the few that lie beyond the horizon that users are given."""

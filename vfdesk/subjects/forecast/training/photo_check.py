@@ -1,10 +1,5 @@
-"""Whether a photograph's estimate improves a forecast, on both models' held-out estimates.
+"""Whether a photograph's estimate improves a forecast, on both models' held-out estimates."""
 
-python -m vfdesk.subjects.forecast.training.photo_check FORECAST_MODEL FIELD_TABLE PHOTO_MODEL PHOTO_COHORT
-"""
-
-import argparse
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
@@ -14,13 +9,16 @@ from typing import Any
 import numpy as np
 
 from vfdesk.errors import RefusalError
-from vfdesk.modelling.bundle import Bundle, find_bundle
+from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.evaluation import evaluate
 from vfdesk.modelling.training.field_pairs import Pairs
 from vfdesk.modelling.training.field_scores import paired_difference
 from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.perimetry.grids import Floats
+from vfdesk.phrases import phrase
+from vfdesk.subjects.forecast.card import ForecastCard
 from vfdesk.subjects.forecast.training.cohort import FollowUpExample, read_follow_ups
+from vfdesk.subjects.photo.card import PhotoCard
 from vfdesk.subjects.photo.training.cohort import read_photo_cohort
 
 _WEIGHTS = np.arange(0, 0.41, 0.02)
@@ -47,7 +45,7 @@ def blend_with_photographs(pairs: Pairs, photo_db: Floats) -> dict[str, Any]:
 def _latest_estimates(
     examples: Sequence[FollowUpExample], model: Bundle, cohort: Path
 ) -> list[Floats | None]:
-    """Of the eye's latest photograph that is no later than the last test that the forecast had."""
+    """For each follow-up, the estimate from the eye's latest photograph up to its last known test."""
     held_out = HeldOut(model)
     by_eye: dict[object, dict[float, Floats]] = defaultdict(dict)
     for photo in read_photo_cohort(cohort).examples:
@@ -61,24 +59,23 @@ def _latest_estimates(
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure whether a photograph improves a forecast.")
-    for name in ("forecast_model", "field_table", "photo_model", "photo_cohort"):
-        parser.add_argument(name)
-    given = parser.parse_args()
-    try:
-        follow_ups = read_follow_ups(Path(given.field_table)).examples
-        evaluation = evaluate(find_bundle(given.forecast_model), follow_ups, cross_validation=True)
-        found = _latest_estimates(
-            evaluation.examples, find_bundle(given.photo_model), Path(given.photo_cohort)
+def check_photographs(
+    forecaster: Bundle, field_table: Path, estimator: Bundle, cohort: Path
+) -> dict[str, Any]:
+    """The paired difference between forecasts blended with a photograph's estimate, and plain ones."""
+    own, other = forecaster.card, estimator.card
+    if not (isinstance(own, ForecastCard) and isinstance(other, PhotoCard)):
+        raise RefusalError(
+            "The check takes a forecast model, and then a model of photographs", "Choose from `vfdesk models`"
         )
-    except RefusalError as refusal:
-        parser.exit(1, f"{refusal}\n")
-    if not (photo_db := [db for db in found if db is not None]):
-        parser.exit(1, "No follow-up has an earlier photograph with a held-out estimate.\n")
+    if (own.target.pattern, own.target.scale) != (other.target.pattern, other.target.scale):
+        raise RefusalError(phrase("{} estimates another kind of field", other.name), "Compare like with like")
+    evaluation = evaluate(forecaster, read_follow_ups(field_table).examples, cross_validation=True)
+    found = _latest_estimates(evaluation.examples, estimator, cohort)
     pairs = evaluation.pairs().where(np.array([db is not None for db in found]))
-    print(json.dumps(blend_with_photographs(pairs, np.array(photo_db))))
-
-
-if __name__ == "__main__":
-    main()
+    if len({example.fold for example in pairs.examples}) < 2:
+        raise RefusalError(
+            "Fewer than two folds have a follow-up with an earlier photograph and its held-out estimate",
+            "Give the tables that the two models were trained on, with their fold column",
+        )
+    return blend_with_photographs(pairs, np.array([db for db in found if db is not None]))

@@ -22,7 +22,7 @@ from vfdesk.modelling.training.task import Assessment, Sources, Task, in_batches
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.phrases import phrase
-from vfdesk.subjects.forecast.card import Spread
+from vfdesk.subjects.forecast.card import ForecastCard, Spread
 from vfdesk.subjects.forecast.inference.features import ForecastInput, encode
 from vfdesk.subjects.forecast.inference.model import forecast_input
 from vfdesk.subjects.forecast.training.calibrate import fit_calibration, lost
@@ -88,7 +88,7 @@ class ForecastTask(Task[FollowUpExample]):
 
     def sources(self) -> Sources:
         for bundle in self.setup.start:
-            if bundle.card.target is None or bundle.card.target.scale is not self._field.scale:
+            if not isinstance(bundle.card, ForecastCard) or bundle.card.target.scale is not self._field.scale:
                 raise unlike_network(bundle)
         return super().sources()
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from vfdesk.clinic.library_cohort import filed_as, left_out_of_cohort, real_charts
+from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.visits import known_history, lasting_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import Diagnosis
@@ -18,7 +19,7 @@ from vfdesk.subjects.macula.clinic.charts import load_macula, macular_scans, mea
 from vfdesk.subjects.macula.training.cohort import MacularExample, measurements
 
 
-def macular_cohort(library: Library, report: Report) -> Cohort:
+def macular_cohort(library: Library, _pairing: Pairing, report: Report) -> Cohort:
     examples, rejected, charts = [], [], real_charts(library)
     for done, chart in enumerate(charts, start=1):
         for scan in (s for eye in chart.eyes for s in macular_scans(chart, eye) if not s.left_out):

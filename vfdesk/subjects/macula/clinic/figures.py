@@ -1,10 +1,10 @@
-"""The figures of GCIPL norms in words: tables as their headings and rows."""
+"""The figures of GCIPL norms in words."""
 
-from vfdesk.clinic.model_text.figure import Metrics, figure
+from vfdesk.clinic.model_text.figure import FigureWording, Metrics, TextTable, figure
 
 Lines = list[tuple[str, ...]]
 
-MACULA_FIGURES = {
+_LABELS = {
     "healthy_specificity": ("Healthy eyes: points not flagged", ".1%"),
     "defect_sensitivity": ("Glaucoma: defective points flagged (sensitivity)", ".1%"),
     "defect_specificity": ("Glaucoma: intact points not flagged (specificity)", ".1%"),
@@ -20,9 +20,7 @@ _ACCURACY = {
 _LIMITS = {5: "5th percentile", 1: "1st percentile", "youden": "Youden"}
 
 
-def macula_tables(metrics: Metrics) -> list[Lines]:
-    """The first line of each is its headings."""
-
+def _tables(metrics: Metrics) -> list[TextTable]:
     def method(entry: Metrics) -> str:
         by = f"Clusters, d′ {entry['separation']:g}" if entry["separation"] else "Points"
         return f"{by}, {_LIMITS[entry['limit']]}"
@@ -69,16 +67,16 @@ def macula_tables(metrics: Metrics) -> list[Lines]:
         for one in metrics.get("cluster_limits", [])
     ]
     return [
-        [("Limits", *shown.values()), *by_method],
-        [("Clusters less points", *accuracy.values()), *gains],
-        [("At the 5th / 1st percentile", *accuracy.values()), *by_cluster],
-        [("ROC", "Defects", "AUC", "Less the most central", "Youden, µm", "Its percentile"), *curves],
-        [("At age 50, µm", "Mean", "5th percentile", "1st percentile", "A decade"), *limits],
+        TextTable(("Limits", *shown.values()), by_method),
+        TextTable(("Clusters less points", *accuracy.values()), gains),
+        TextTable(("At the 5th / 1st percentile", *accuracy.values()), by_cluster),
+        TextTable(("ROC", "Defects", "AUC", "Less the most central", "Youden, µm", "Its percentile"), curves),
+        TextTable(("At age 50, µm", "Mean", "5th percentile", "1st percentile", "A decade"), limits),
     ]
 
 
-def norms_comparison_text(name: str, comparison: Metrics) -> str:
-    """With no verdict: limits that flag more are more sensitive and less specific."""
+def _comparison_text(name: str, comparison: Metrics) -> str:
+    """Gives no verdict, since limits that flag more are more sensitive and less specific."""
     parts = (
         f"{label}: {comparison[key]:.2f} against {comparison[f'other_{key}']:.2f}, "
         f"a paired difference of {figure(comparison, f'{key}_difference', '+.2f')}."
@@ -87,3 +85,6 @@ def norms_comparison_text(name: str, comparison: Metrics) -> str:
     )
     eyes = f"the same {comparison['examples']} scans of {comparison['patients']} patients"
     return " ".join([f"{name} against {comparison['other']}, on {eyes}.", *parts])
+
+
+WORDING = FigureWording(_LABELS, _tables, _comparison_text)

@@ -9,6 +9,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import OCT_DEVICE, Card
 from vfdesk.modelling.serving import Serving
 from vfdesk.phrases import joined, phrase
+from vfdesk.subjects.macula.card import GCIPL
 from vfdesk.subjects.macula.results.findings import MaculaFindings, Prediction
 from vfdesk.subjects.macula.results.measurement import Landmarks, Macula, measure_um
 from vfdesk.subjects.macula.results.norms import LIMITS_PERCENT, SEPARATIONS, TILTS_DEG, MacularNorms
@@ -20,7 +21,7 @@ _BUILD = "Build norms from the clinic's healthy eyes with the task gcipl, and ad
 
 
 def open_norms(bundle: Bundle) -> MacularNorms:
-    if bundle.card.architecture.kind != "gcipl":
+    if bundle.card.architecture.kind != GCIPL:
         raise RefusalError(phrase("{} is a model of another task, not GCIPL norms", bundle.card.name), _BUILD)
     try:
         return MacularNorms.model_validate_json(bundle.verified(NORMS_FILE).read_bytes())
@@ -38,7 +39,7 @@ def usual_norms(macula: Macula, serving: Serving) -> Bundle | None:
         card = bundle.card
         return not _is_same_device(card, macula.device), bool(card.input_categories.get(OCT_DEVICE))
 
-    return min(serving.models("gcipl", simulated=macula.simulated), key=misfit, default=None)
+    return min(serving.models(GCIPL, simulated=macula.simulated), key=misfit, default=None)
 
 
 def _is_simulated(card: Card) -> bool:

@@ -47,7 +47,7 @@ class RocCurves:
                 draw_centred(painter, key, str(number), font(9, bold=True), ink_on(colour))
 
 
-def macula_plots(evaluation: Evaluation) -> dict[str, Plot]:
+def macula_plots(evaluation: Evaluation, _metrics: object) -> dict[str, Plot]:
     """Plots the evaluation of the finest pattern of clusters."""
     cluster, um, percentile = (
         evaluation.answers[key][:, 0] for key in ("cluster", "corrected_um", "percentile")

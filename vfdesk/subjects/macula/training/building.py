@@ -19,13 +19,13 @@ from vfdesk.modelling.training.progress import Progress, Report, silently
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.phrases import phrase
+from vfdesk.subjects.macula.card import FEWEST_HEALTHY, GCIPL
 from vfdesk.subjects.macula.inference.model import NORMS_FILE
 from vfdesk.subjects.macula.results.norms import SEPARATIONS, TILTS_DEG, MacularNorms
 from vfdesk.subjects.macula.training.cohort import MacularExample
 from vfdesk.subjects.macula.training.family import answer_of, check_known_outcome
 from vfdesk.subjects.macula.training.fitting import fit_norms
 
-FEWEST_HEALTHY = 30
 _ENOUGH_FOR_1_PERCENT = 100
 _NO_DEVICE = "Its maps did not state their device, so nothing keeps it from flagging another device's scans."
 _LIMITS = (
@@ -55,7 +55,7 @@ def build(
             refuse(example.rejected(refusal))
     RunFolder(out).claim({"norms": norms.pooled_um})
     write_whole(out / NORMS_FILE, [norms.model_dump_json().encode()], owner_only=False)
-    save_held_out(out, list(answers), stacked(list(answers.values())), own.salt, "gcipl")
+    save_held_out(out, list(answers), stacked(list(answers.values())), own.salt, GCIPL)
     data = describe_data(healthy, request.credit).model_copy(update={"cameras": {}})
     ages_years = [example.age_years for example in healthy]
     few = f"With {len(healthy)} people, its 1st percentiles rest on the one or two thinnest of them."
@@ -70,7 +70,7 @@ def build(
         data=data,
         limits=[*_LIMITS, *(text for text, applies in cautions.items() if applies), *request.limits],
         recipe={"linkage": "ward", "separations": SEPARATIONS, "tilts_deg": TILTS_DEG},
-        architecture=Architecture("gcipl"),
+        architecture=Architecture(GCIPL),
         training_patients=[own],
         checksums={name: file_checksum(out / name) for name in (HELD_OUT_FILE, NORMS_FILE)},
     )

@@ -15,7 +15,6 @@ from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.field_table import read_field_test
 from vfdesk.formats.history_table import read_diagnosis, read_history
 from vfdesk.formats.table import Row, Table, read_table
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.training.cohort import Cohort, Example, check_split
 from vfdesk.modelling.training.progress import READING, Progress, Report, silently
 from vfdesk.perimetry.analysis import analyse_with_norms
@@ -49,11 +48,15 @@ class MacularExample(Example):
     defects: Floats  # of `repeatable_defects`
 
     @property
+    def is_learned_from(self) -> bool:
+        return self.healthy
+
+    @property
     def age_years(self) -> float:
         assert self.history.age_years is not None
         return self.history.age_years
 
-    def input_key(self, kind: Kind) -> str:
+    def input_key(self, kind: str) -> str:
         return (
             f"{self.file_checksums[0]} {self.age_years} {self.um.round(1).tolist()} {self.defects.tolist()}"
         )

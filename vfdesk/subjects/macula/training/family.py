@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
-from vfdesk.modelling.training.family import Family, Setup
+from vfdesk.modelling.training.family import Family, PairedDifference
 from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.subjects.macula.inference.model import check_applies, open_norms
 from vfdesk.subjects.macula.results.norms import MacularNorms
 from vfdesk.subjects.macula.training.cohort import MacularExample, read_macular_cohort
-from vfdesk.subjects.macula.training.scores import score_maculae
-
-if TYPE_CHECKING:
-    from vfdesk.modelling.training.task import Task
+from vfdesk.subjects.macula.training.scores import paired_maculae, score_maculae
 
 
 def answer_of(norms: MacularNorms, example: MacularExample) -> Answers:
@@ -41,12 +39,9 @@ def check_known_outcome(example: MacularExample) -> None:
         )
 
 
-class Clusters(Family[MacularExample]):
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
-        return read_macular_cohort(path)
-
-    def task(self, setup: Setup) -> "Task[MacularExample]":
-        raise ValueError("norms are built by vfdesk.subjects.macula.training.building")
+class NormsFamily(Family[MacularExample]):
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
+        return read_macular_cohort(path, report)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[MacularExample], Answers]:
         norms = open_norms(bundle)
@@ -58,3 +53,6 @@ class Clusters(Family[MacularExample]):
 
     def score(self, examples: Sequence[MacularExample], answers: Answers) -> dict[str, Any]:
         return score_maculae(examples, answers)
+
+    def paired_difference(self) -> PairedDifference[MacularExample]:
+        return paired_maculae

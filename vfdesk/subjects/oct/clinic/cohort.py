@@ -23,12 +23,13 @@ from vfdesk.formats.scan import INFRARED
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField
 from vfdesk.modelling.training.cohort import Cohort, Example
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.subjects.oct.clinic.charts import dated_rnfl, ring_scans, rnfl_by
 from vfdesk.subjects.oct.training.cohort import PolicyExample, RingExample, RnflExample
 from vfdesk.subjects.photo.clinic.cohort import photo_cohort
 
 
-def rnfl_cohort(library: Library, pairing: Pairing) -> Cohort:
+def rnfl_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Pairs each field with the nearest RNFL values that were known by then."""
     usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.rnfl], pairing)
     examples = [
@@ -41,7 +42,7 @@ def rnfl_cohort(library: Library, pairing: Pairing) -> Cohort:
     return Cohort(examples, (), measured_tests(usable))
 
 
-def policy_cohort(library: Library, pairing: Pairing) -> Cohort:
+def policy_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     photographs = photo_cohort(library, pairing)
     charts = {chart.patient.identity.patient_id.casefold(): chart for chart in real_charts(library)}
     examples = [
@@ -55,7 +56,7 @@ def policy_cohort(library: Library, pairing: Pairing) -> Cohort:
     return Cohort(examples, (), photographs.other_tests)
 
 
-def ring_cohort(library: Library, pairing: Pairing) -> Cohort:
+def ring_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Simulated patients serve only in a library without real scans, and make a simulated cohort."""
     charts = [chart for chart in real_charts(library) if chart.scans] or simulated_charts(library)
     usable = fields_of_one_kind(charts, pairing)

@@ -9,7 +9,8 @@ from vfdesk.exams.scan import DatedRnfl
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.suitability import require_real_model
 from vfdesk.phrases import phrase
-from vfdesk.subjects.oct.inference.models import OCT_KINDS, OctModels
+from vfdesk.subjects.oct.card import OCT_KINDS, RING_POLICY
+from vfdesk.subjects.oct.inference.models import OctModels
 from vfdesk.subjects.oct.inference.rnfl_model import RNFL_INPUTS
 from vfdesk.subjects.oct.inference.sub_model_fields import with_notes
 from vfdesk.subjects.oct.results import Fusion
@@ -25,7 +26,7 @@ class Estimator(PhotoEstimator):
         if named is None or named.card.architecture.kind not in OCT_KINDS:
             return super()._photo_models(named, device)
         # A model of ring scans judges each scan itself, as a scan can be simulated too.
-        if named.card.architecture.kind != "ring-policy":
+        if named.card.architecture.kind != RING_POLICY:
             require_real_model(named.card)
         return [self.oct.policy.photo] if self.oct.policy else []
 

@@ -12,12 +12,11 @@ from vfdesk.exams.scan import DatedRnfl
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import Serving
 from vfdesk.phrases import phrase
+from vfdesk.subjects.oct.card import POLICY, RING_POLICY, RNFL
 from vfdesk.subjects.oct.inference.photo_policy import PhotoPolicy
 from vfdesk.subjects.oct.inference.ring_model import RingModel
 from vfdesk.subjects.oct.inference.rnfl_model import RnflModel
 from vfdesk.subjects.photo.inference.anatomy import OtherEyeError
-
-OCT_KINDS = ("rnfl", "policy", "ring-policy")
 
 
 class OctModels:
@@ -33,17 +32,17 @@ class OctModels:
 
     @cached_property
     def policy(self) -> PhotoPolicy | None:
-        return PhotoPolicy(bundle, self._device) if (bundle := self._bundle("policy")) else None
+        return PhotoPolicy(bundle, self._device) if (bundle := self._bundle(POLICY)) else None
 
     @cached_property
     def rnfl(self) -> RnflModel | None:
-        if bundle := self._bundle("rnfl"):
+        if bundle := self._bundle(RNFL):
             return RnflModel(bundle, self._device)
         return self.policy.rnfl if self.policy else None
 
     def ring(self, simulated: bool) -> RingModel | None:
         if simulated not in self._rings:
-            bundle = self._bundle("ring-policy", simulated)
+            bundle = self._bundle(RING_POLICY, simulated)
             self._rings[simulated] = RingModel(bundle, self._device) if bundle else None
         return self._rings[simulated]
 

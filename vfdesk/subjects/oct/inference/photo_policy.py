@@ -10,15 +10,15 @@ from vfdesk.imaging.filters import blurred
 from vfdesk.modelling.backend import Array, Backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.perimetry.grids import Floats
+from vfdesk.subjects.oct.card import IMAGE, OCT, RNFL
 from vfdesk.subjects.oct.inference.rnfl_model import RnflModel, rnfl_field_db
 from vfdesk.subjects.oct.inference.sub_model_fields import (
-    IMAGE,
-    OCT,
     Opinions,
     choice_of,
     source_bundle,
 )
 from vfdesk.subjects.oct.results import Fusion
+from vfdesk.subjects.photo.card import FIELD
 from vfdesk.subjects.photo.inference.field_model import CalibratedModel, EncodedView, FieldModel, halves_of
 
 
@@ -43,8 +43,8 @@ def photo_opinions(backend: Backend, image_db: Floats, cues: Array, numbers: Arr
 class PhotoPolicy(CalibratedModel):
     def __init__(self, bundle: Bundle, device: str) -> None:
         super().__init__(bundle)
-        self.photo = FieldModel(source_bundle(bundle, IMAGE, "field"), device)
-        self.rnfl = RnflModel(source_bundle(bundle, OCT, "rnfl"), device)
+        self.photo = FieldModel(source_bundle(bundle, IMAGE, FIELD), device)
+        self.rnfl = RnflModel(source_bundle(bundle, OCT, RNFL), device)
 
     def fuse(self, encoded: list[EncodedView], dated: DatedRnfl, history: History) -> Fusion:
         from_rnfl, novelty = self.rnfl.estimate(dated, history), self.photo.checked_novelty(encoded)

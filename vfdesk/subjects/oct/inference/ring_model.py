@@ -15,10 +15,8 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.suitability import check_evidence, scan_notes
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
-from vfdesk.subjects.oct.card import BSCAN, INFRARED
+from vfdesk.subjects.oct.card import BSCAN, IMAGE, INFRARED, OCT, RING_POLICY
 from vfdesk.subjects.oct.inference.sub_model_fields import (
-    IMAGE,
-    OCT,
     Opinions,
     choice_of,
     source_bundle,
@@ -91,7 +89,7 @@ class RingModel(CalibratedModel):
     def __init__(self, bundle: Bundle, device: str) -> None:
         super().__init__(bundle)
         self.forward = RingForward(open_backend(bundle, device))
-        self._sources = [CalibratedModel(source_bundle(bundle, each, "ring-policy")) for each in (IMAGE, OCT)]
+        self._sources = [CalibratedModel(source_bundle(bundle, each, RING_POLICY)) for each in (IMAGE, OCT)]
 
     def planes(self, scan: Scan, eye: Eye) -> Array:
         remedy = "Train the task ring-policy on your clinic's own scans and fields"

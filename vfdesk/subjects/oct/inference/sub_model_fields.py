@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vfdesk.exams.estimate import FieldEstimate
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.backend import Array
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.logistic import sigmoid
+from vfdesk.subjects.oct.card import PolicyCard
 from vfdesk.subjects.oct.results import Fusion
-
-IMAGE, OCT = "image", "oct"  # the keys of a card's `sources`
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,9 +34,9 @@ def choice_of(logits: Array) -> Floats:
     return sigmoid(logits.astype(float))
 
 
-def source_bundle(bundle: Bundle, source: str, kind: Kind) -> Bundle:
+def source_bundle(bundle: Bundle, source: str, kind: str) -> Bundle:
     """Presents one sub-model of a policy as a model of its own, with the intervals that it has alone."""
-    card = bundle.card
+    card = bundle.card_as(PolicyCard)
     update = {"architecture": replace(card.architecture, kind=kind), "calibration": card.sources[source]}
     return Bundle(bundle.folder, card.model_copy(update=update))
 

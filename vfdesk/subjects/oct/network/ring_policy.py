@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from vfdesk.modelling.architecture import BACKBONES, Architecture
 from vfdesk.modelling.network.encoder import Encoder
-from vfdesk.modelling.network.parts import Part, Parts
+from vfdesk.modelling.network.network import Part, Parts
 from vfdesk.subjects.photo.network.heads import SPREAD_DB, Novelty
 
 _POLICY_CHANNELS = 64

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from vfdesk.modelling.architecture import Architecture
-from vfdesk.modelling.network.parts import Part, Parts
+from vfdesk.modelling.network.network import Part, Parts
 from vfdesk.subjects.oct.card import PHOTO_CUES, RNFL_NUMBERS
 from vfdesk.subjects.photo.network.heads import SPREAD_DB
 from vfdesk.subjects.photo.network.parts import field_parts

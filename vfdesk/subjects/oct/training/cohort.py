@@ -8,8 +8,8 @@ from vfdesk.exams.scan import DatedRnfl, Scan
 from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
 from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
 from vfdesk.formats.table import Row
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.training.cohort import Cohort, Example, common_columns, existing_file, read_examples
+from vfdesk.subjects.oct.card import POLICY
 from vfdesk.subjects.photo.training.cohort import PhotoExample, photo_columns
 
 _QUADRANT_COLUMNS = THICKNESS_COLUMNS[1:]
@@ -31,7 +31,7 @@ class RnflExample(Example):
     dated: DatedRnfl
     humphrey_md_db: float | None = None  # in place of a field
 
-    def input_key(self, kind: Kind) -> str:
+    def input_key(self, kind: str) -> str:
         return _rnfl_key(self, self.dated)
 
 
@@ -40,9 +40,9 @@ class PolicyExample(PhotoExample):
     dated: DatedRnfl
     humphrey_md_db: float | None = None
 
-    def input_key(self, kind: Kind) -> str:
+    def input_key(self, kind: str) -> str:
         of_photograph = PhotoExample.input_key(self, kind)
-        if kind != "policy":
+        if kind != POLICY:
             return of_photograph
         return f"{of_photograph} {_rnfl_key(self, self.dated)} {_field_key(self)}"
 
@@ -51,7 +51,7 @@ class PolicyExample(PhotoExample):
 class RingExample(Example):
     files: RingFiles
 
-    def input_key(self, kind: Kind) -> str:
+    def input_key(self, kind: str) -> str:
         return f"{self.file_checksums} {self.eye.value} {_field_key(self)}"
 
     def scan(self) -> Scan:

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from vfdesk.modelling.architecture import BACKBONES
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort, Example
-from vfdesk.modelling.training.family import Family, Setup
+from vfdesk.modelling.training.family import Family
 from vfdesk.modelling.training.field_pairs import Pairs, check_target, estimate_answer
 from vfdesk.modelling.training.field_scores import score_fields, scores_by_group
 from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.modelling.training.recipe import IMAGENET, RANDOM, Recipe, TaskSpec
+from vfdesk.subjects.oct.card import PolicyCard
 from vfdesk.subjects.oct.inference.estimator import Estimator
 from vfdesk.subjects.oct.inference.ring_model import RingModel
 from vfdesk.subjects.oct.inference.rnfl_model import RnflModel
@@ -26,22 +28,14 @@ from vfdesk.subjects.oct.training.humphrey_md import score_humphrey_md
 from vfdesk.subjects.oct.training.scores import FUSED, score_peaks, score_trials, trial_figures
 from vfdesk.subjects.oct.training.spoiled_sources import POLICY_TRIALS, RING_TRIALS
 from vfdesk.subjects.photo.training.cohort import PhotoExample
-from vfdesk.subjects.photo.training.family import PhotoFields
-
-if TYPE_CHECKING:
-    from vfdesk.modelling.training.task import Task
+from vfdesk.subjects.photo.training.family import PhotoFamily
 
 _RNFL_AGES = {"same visit": 0.25, "under 2 years": 2.0, "2 years or more": np.inf}
 
 
-class RnflFields(Family[RnflExample]):
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+class RnflFamily(Family[RnflExample]):
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
         return cohorts.read_rnfl_cohort(path, fields)
-
-    def task(self, setup: Setup) -> "Task[RnflExample]":
-        from vfdesk.subjects.oct.training.rnfl_task import RnflTask
-
-        return RnflTask(setup)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[RnflExample], Answers]:
         model = RnflModel(bundle, device)
@@ -55,16 +49,11 @@ class RnflFields(Family[RnflExample]):
         return _score_by_rnfl_age(examples, answers) | score_humphrey_md(examples, answers)
 
 
-class PolicyFields(PhotoFields):
+class PolicyFamily(PhotoFamily):
     """Its examples are photographs too, so it can be compared with a model of the photograph alone."""
 
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
         return cohorts.read_policy_cohort(path, fields)
-
-    def task(self, setup: Setup) -> "Task[Any]":
-        from vfdesk.subjects.oct.training.policy_task import PolicyTask
-
-        return PolicyTask(setup)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
         estimator = Estimator(str(bundle.folder.resolve()), device)
@@ -87,8 +76,8 @@ class PolicyFields(PhotoFields):
         return _score_by_rnfl_age(examples, answers) | score_trials(examples, answers, POLICY_TRIALS)
 
 
-class RingFields(Family[RingExample]):
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+class RingFamily(Family[RingExample]):
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
         return cohorts.read_ring_cohort(path, fields)
 
     def default_start(
@@ -96,11 +85,6 @@ class RingFields(Family[RingExample]):
     ) -> tuple[str, ...]:
         """Never the released model: whatever starts from simulated weights is simulated evidence."""
         return (IMAGENET if recipe.backbone in BACKBONES else RANDOM,)
-
-    def task(self, setup: Setup) -> "Task[RingExample]":
-        from vfdesk.subjects.oct.training.ring_task import RingTask
-
-        return RingTask(setup)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[RingExample], Answers]:
         model = RingModel(bundle, device)
@@ -122,8 +106,7 @@ class RingFields(Family[RingExample]):
 
 
 def _trial_answer(bundle: Bundle, example: Example, opinions: Opinions) -> Answers:
-    card, field = bundle.card, example.complete_field()
-    assert card.calibration is not None
+    card, field = bundle.card_as(PolicyCard), example.complete_field()
     deepenings = {name: each.deepening for name, each in (card.sources | {FUSED: card.calibration}).items()}
     return {"trials": trial_figures(opinions, field.counted_db, deepenings)}
 

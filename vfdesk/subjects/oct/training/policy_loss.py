@@ -7,12 +7,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from vfdesk.modelling.training.calibrate import HeldOutFields, fit_calibration, fit_deepening
-from vfdesk.modelling.training.family import Ex
+from vfdesk.modelling.training.cohort import Ex
 from vfdesk.modelling.training.field_task import MeasuredTask
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.task import Assessment
 from vfdesk.perimetry.grids import Floats, Indices
-from vfdesk.subjects.oct.inference.sub_model_fields import IMAGE, OCT, Opinions
+from vfdesk.subjects.oct.card import IMAGE, OCT, POLICY
+from vfdesk.subjects.oct.inference.sub_model_fields import Opinions
 from vfdesk.subjects.oct.training.scores import FUSED, trial_figures
 
 
@@ -32,7 +33,7 @@ class FusingTask(MeasuredTask[Ex]):
         opinions, measured_db = _opinions(answers), self.measured_db[rows]
 
         def held_out(raw_db: Floats, novelty: str) -> HeldOutFields:
-            is_weak = novelty == "oct_novelty" and self.architecture.kind == "policy"
+            is_weak = novelty == "oct_novelty" and self.architecture.kind == POLICY
             now, grid = np.zeros(len(rows)), self.first_field.grid
             return HeldOutFields(
                 raw_db[:, 0], measured_db, now, answers[novelty], grid, measured_db.mean(axis=1), is_weak

@@ -18,11 +18,10 @@ from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.augment import numpy_generator
 from vfdesk.modelling.training.cohort import patients_known
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.field_pairs import check_target
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.starting_weights import Start
-from vfdesk.modelling.training.task import Assessment, Sources, TrainingStage
+from vfdesk.modelling.training.task import Assessment, Setup, Sources, TrainingStage
 from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
 from vfdesk.subjects.oct.inference.rnfl_model import rnfl_numbers, thicknesses_um
@@ -31,6 +30,7 @@ from vfdesk.subjects.oct.training.answers import PhotoCopies, photo_copies, poli
 from vfdesk.subjects.oct.training.cohort import PolicyExample
 from vfdesk.subjects.oct.training.policy_loss import FusingTask
 from vfdesk.subjects.oct.training.rnfl_task import RnflTask
+from vfdesk.subjects.photo.card import PhotoCard
 from vfdesk.subjects.photo.inference.anatomy import Anatomy
 from vfdesk.subjects.photo.inference.forward import FieldForward
 from vfdesk.subjects.photo.training.field_task import inheriting_glaucoma
@@ -57,8 +57,7 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
         return {part: (self._base, part) for part in self._base.parts}
 
     def _fold_forward(self, fold: str | None) -> FieldForward:
-        card = self._base.card
-        assert card.target is not None
+        card = self._base.card_as(PhotoCard)
         network = self._start.network(card.architecture, self.sources(), fold)
         network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return FieldForward(TorchBackend(network), card.architecture, card.target.grid)

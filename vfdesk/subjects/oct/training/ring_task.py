@@ -15,10 +15,9 @@ from vfdesk.modelling.card import OCT_DEVICE
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.augment import each, numpy_generator, placements, resampled, uniform
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import Assessment, TrainingStage, in_batches, sampled
+from vfdesk.modelling.training.task import Assessment, Setup, TrainingStage, in_batches, sampled
 from vfdesk.perimetry.grids import Indices
 from vfdesk.subjects.oct.card import BSCAN, INFRARED, ring_views
 from vfdesk.subjects.oct.inference.ring_model import RingForward, ring_planes

@@ -11,7 +11,8 @@ from vfdesk.modelling.training.cohort import Example
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.perimetry.bundles import disc_angles_deg, wrapped_deg
 from vfdesk.perimetry.grids import Floats, Grid
-from vfdesk.subjects.oct.inference.sub_model_fields import IMAGE, OCT, Opinions
+from vfdesk.subjects.oct.card import IMAGE, OCT
+from vfdesk.subjects.oct.inference.sub_model_fields import Opinions
 from vfdesk.subjects.oct.results import ANGLE_BINS
 from vfdesk.subjects.oct.training.spoiled_sources import IMAGE_COPY, OCT_COPY
 

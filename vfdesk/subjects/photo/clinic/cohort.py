@@ -10,11 +10,12 @@ from vfdesk.formats.checksums import file_checksum
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField, StoredPhotograph
 from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.training.cohort import PhotoExample
 
 
-def photo_cohort(library: Library, pairing: Pairing) -> Cohort:
+def photo_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.photographs], pairing)
     examples: list[PhotoExample] = []
     for chart, fields in usable.items():

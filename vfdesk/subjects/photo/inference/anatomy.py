@@ -21,6 +21,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.perimetry.logistic import sigmoid
 from vfdesk.phrases import phrase
+from vfdesk.subjects.photo.card import FINDER, OUTLINES
 
 # The least that a photograph may be reduced to when it is decoded.
 PHOTO_SIDE_PX = 960
@@ -78,12 +79,12 @@ class Anatomy:
 
     @cached_property
     def _finder(self) -> DiscFinder:
-        bundle = self._serving.required("finder")
+        bundle = self._serving.required(FINDER)
         return DiscFinder(open_backend(bundle, self._device), bundle.card.architecture)
 
     @cached_property
     def _outliner(self) -> tuple[Bundle, Backend]:
-        bundle = self._serving.required("outlines")
+        bundle = self._serving.required(OUTLINES)
         return bundle, open_backend(bundle, self._device)
 
     def find_disc(self, photo: Photograph) -> FoundDisc:

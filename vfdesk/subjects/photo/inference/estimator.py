@@ -19,8 +19,9 @@ from vfdesk.modelling.fingerprints import image_mark
 from vfdesk.modelling.serving import RELEASED, Serving
 from vfdesk.modelling.suitability import require_real_model
 from vfdesk.phrases import phrase
+from vfdesk.subjects.photo.card import FIELD, FUTURE, HISTORY, PHOTO_KINDS
 from vfdesk.subjects.photo.inference.anatomy import Anatomy, FoundDisc
-from vfdesk.subjects.photo.inference.field_model import PHOTO_KINDS, EncodedView, FieldModel
+from vfdesk.subjects.photo.inference.field_model import EncodedView, FieldModel
 
 _LEARNED_FROM = "The model was trained on this photograph, so it does better here than on a new patient."
 
@@ -53,7 +54,7 @@ class PhotoEstimator:
 
     def start_loading(self) -> None:
         """Loads the likeliest encoders in the background. A fault is raised later, when they are used."""
-        model = next((model for model in self.models if model.kind == "field"), None)
+        model = next((model for model in self.models if model.kind == FIELD), None)
         if model and isinstance(backend := model.forward.backend, OnnxBackend):
             pool = ThreadPoolExecutor(usable_cores())
             for view in model.views:
@@ -96,7 +97,7 @@ class EncodedPhoto:
         self.fundus, self.eye, self._file_checksum = fundus, eye, file_checksum
         self._anatomy = anatomy
         self._best = {model.kind: model for model in reversed(models)}
-        self.image_model = self._best.get("field", models[0])
+        self.image_model = self._best.get(FIELD, models[0])
         self.encodings: dict[tuple[View, str], EncodedView] = {}
         self.image_model.checked_novelty(self.encoded(self.image_model))
 
@@ -110,7 +111,7 @@ class EncodedPhoto:
 
     @property
     def horizon_years(self) -> float:
-        return self._best["future"].card.horizon_years if "future" in self._best else 0.0
+        return self._best[FUTURE].card.horizon_years if FUTURE in self._best else 0.0
 
     def seen_by(self, model: FieldModel) -> "EncodedPhoto":
         """Gives the same photograph with another image model, so that this model can be explained."""
@@ -150,8 +151,8 @@ class EncodedPhoto:
                 phrase("Give from 0 to {:g} years", self.horizon_years),
             )
         if years_ahead > 0:
-            return self._best["future"], []
-        model = self._best.get("history", self.image_model)
+            return self._best[FUTURE], []
+        model = self._best.get(HISTORY, self.image_model)
         if model is self.image_model:
             return model, []
         if objections := model.history_input.objections(history):

@@ -14,13 +14,13 @@ from vfdesk.exams.history import History
 from vfdesk.imaging.views import Fundus, View
 from vfdesk.modelling.backend import Array, open_backend
 from vfdesk.modelling.bundle import CARD_FILE, Bundle
+from vfdesk.modelling.card import CalibratedCard
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
+from vfdesk.subjects.photo.card import FUTURE, HISTORY, PHOTO_KINDS, PhotoCard
 from vfdesk.subjects.photo.inference.forward import FieldForward, pooled
 from vfdesk.subjects.photo.inference.history_input import HistoryInput
-
-PHOTO_KINDS = ("field", "history", "future")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +37,7 @@ class CalibratedModel:
     """Turns a network's raw field into an estimate, with the intervals that its card holds."""
 
     def __init__(self, bundle: Bundle) -> None:
-        card = bundle.card
-        assert card.target is not None and card.calibration is not None
+        card = bundle.card_as(CalibratedCard)
         self.bundle, self.card, self.target, self.calibration = bundle, card, card.target, card.calibration
 
     def calibrated(
@@ -87,9 +86,11 @@ class CalibratedModel:
 
 
 class FieldModel(CalibratedModel):
+    card: PhotoCard
+
     def __init__(self, bundle: Bundle, device: str) -> None:
         card = bundle.card
-        if card.architecture.kind not in PHOTO_KINDS or card.target is None or card.calibration is None:
+        if card.architecture.kind not in PHOTO_KINDS:
             raise RefusalError(
                 phrase("The model {} does not estimate a field from a photograph", card.name),
                 "Choose another from `vfdesk models`",
@@ -125,10 +126,10 @@ class FieldModel(CalibratedModel):
         novelty = self.checked_novelty(encoded)
         context = None
         used = ["image", *(["outlines"] if any(view.outlined for view in self.views) else [])]
-        if self.kind == "future":
+        if self.kind == FUTURE:
             context = np.array([[years_ahead]], dtype=np.float32)
             used.append("years")
-        elif self.kind == "history":
+        elif self.kind == HISTORY:
             context = self.history_input.encode(history)[None]
             used += self.history_input.usable(history)
         raw_db = self.forward.field(halves_of(encoded), context)

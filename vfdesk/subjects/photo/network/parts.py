@@ -3,7 +3,8 @@
 from vfdesk.imaging.disc_finding import FINDER_SIDE_PX
 from vfdesk.modelling.architecture import HISTORY_SLOTS, Architecture
 from vfdesk.modelling.network.encoder import Encoder, PixelEncoder
-from vfdesk.modelling.network.parts import Part, Parts
+from vfdesk.modelling.network.network import Part, Parts
+from vfdesk.subjects.photo.card import FUTURE, HISTORY
 from vfdesk.subjects.photo.network.anatomy import Finder, Orienter, Outliner
 from vfdesk.subjects.photo.network.heads import FieldHead, FutureHead, GlaucomaHead, HistoryHead, Novelty
 
@@ -32,9 +33,9 @@ def field_parts(architecture: Architecture, imagenet: bool) -> Parts:
         if architecture.judges_glaucoma:
             parts[f"glaucoma-{view.name}"] = Part(GlaucomaHead(channels), (2, channels))
     channels, tokens, items = widths[0], 2, len(architecture.history_items)
-    if architecture.kind == "history":
+    if architecture.kind == HISTORY:
         head = HistoryHead(channels, tokens, items, points)
-        parts["history"] = Part(head, (tokens, channels), (items, HISTORY_SLOTS))
-    elif architecture.kind == "future":
-        parts["future"] = Part(FutureHead(channels, tokens, points), (tokens, channels), (1,))
+        parts[HISTORY] = Part(head, (tokens, channels), (items, HISTORY_SLOTS))
+    elif architecture.kind == FUTURE:
+        parts[FUTURE] = Part(FutureHead(channels, tokens, points), (tokens, channels), (1,))
     return parts

@@ -12,8 +12,8 @@ from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.views import Fundus, View
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.training.cohort import Cohort, Example, common_columns, existing_file, read_examples
+from vfdesk.subjects.photo.card import FUTURE
 from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX, Anatomy
 
 _BOX_COLUMNS = ("disc_left", "disc_top", "disc_side")
@@ -31,8 +31,8 @@ class PhotoExample(Example):
     def image_checksum(self) -> str:
         return self.file_checksums[0]
 
-    def input_key(self, kind: Kind) -> str:
-        return f"{self.image_checksum} {self.eye.value} {self.years_ahead if kind == 'future' else 0:.3f}"
+    def input_key(self, kind: str) -> str:
+        return f"{self.image_checksum} {self.eye.value} {self.years_ahead if kind == FUTURE else 0:.3f}"
 
     def photograph(self) -> Photograph:
         return read_photograph(self.image, min_side_px=PHOTO_SIDE_PX).content

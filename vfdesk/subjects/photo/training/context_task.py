@@ -16,9 +16,8 @@ from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.backend import Array
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.training.augment import chance
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import MOST_ROWS_IN_MEMORY, in_batches
+from vfdesk.modelling.training.task import MOST_ROWS_IN_MEMORY, Setup, in_batches
 from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.inference.forward import Halves

@@ -3,49 +3,42 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vfdesk.modelling.backend import open_backend
 from vfdesk.modelling.bundle import Bundle, find_bundle
 from vfdesk.modelling.training.cohort import Cohort, patients_known
-from vfdesk.modelling.training.family import Family, Setup
+from vfdesk.modelling.training.family import Family
 from vfdesk.modelling.training.field_pairs import check_target, estimate_answer
 from vfdesk.modelling.training.field_scores import score_fields
 from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.modelling.training.recipe import IMAGENET, Recipe, TaskSpec
+from vfdesk.subjects.photo.card import FIELD, PhotoCard
 from vfdesk.subjects.photo.inference.anatomy import Anatomy, DiscFinder, outline_maps
 from vfdesk.subjects.photo.inference.estimator import PhotoEstimator
 from vfdesk.subjects.photo.training import anatomy_scores
 from vfdesk.subjects.photo.training.cohort import PhotoExample, read_photo_cohort
 from vfdesk.subjects.photo.training.glaucoma import score_glaucoma
 
-if TYPE_CHECKING:
-    from vfdesk.modelling.training.task import Task
-
 _RELEASED_START = "ensemble"
 
 
 class _Photographs(Family[PhotoExample]):
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
         return read_photo_cohort(path, fields)
 
 
-class PhotoFields(_Photographs):
+class PhotoFamily(_Photographs):
     def default_start(
         self, spec: TaskSpec, recipe: Recipe, examples: Sequence[PhotoExample]
     ) -> tuple[str, ...]:
         """The released model, which needs no download, unless it has seen these very patients."""
         card = find_bundle(_RELEASED_START).card
         suits = all(card.architecture.view_like(view, recipe.backbone) for view in spec.views)
-        if spec.adds_a_head or (suits and not patients_known(examples, card.training_patients)):
+        if self.kind.builds_on or (suits and not patients_known(examples, card.training_patients)):
             return (_RELEASED_START,)
         return (IMAGENET,)
-
-    def task(self, setup: Setup) -> "Task[PhotoExample]":
-        from vfdesk.subjects.photo.training.context_task import FutureTask, HistoryTask
-        from vfdesk.subjects.photo.training.field_task import FieldTask
-
-        return {"field": FieldTask, "history": HistoryTask, "future": FutureTask}[setup.spec.kind](setup)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
         estimator = PhotoEstimator(str(bundle.folder.resolve()), device)
@@ -62,21 +55,16 @@ class PhotoFields(_Photographs):
         return answer
 
     def check_scorable(self, bundle: Bundle, example: PhotoExample) -> None:
-        if example.field or example.has_glaucoma is None or bundle.card.architecture.kind != "field":
+        if example.field or example.has_glaucoma is None or self.kind.name != FIELD:
             check_target(bundle, example)
-        elif bundle.card.glaucoma is None:
+        elif bundle.card_as(PhotoCard).glaucoma is None:
             example.complete_field()
 
     def score(self, examples: Sequence[PhotoExample], answers: Answers) -> dict[str, Any]:
         return score_fields(examples, answers) | score_glaucoma(examples, answers)
 
 
-class Finding(_Photographs):
-    def task(self, setup: Setup) -> "Task[PhotoExample]":
-        from vfdesk.subjects.photo.training.finder_task import FinderTask
-
-        return FinderTask(setup)
-
+class FinderFamily(_Photographs):
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
         finder = DiscFinder(open_backend(bundle, device), bundle.card.architecture)
         return partial(anatomy_scores.sighting_answer, finder=finder)
@@ -85,12 +73,7 @@ class Finding(_Photographs):
         return anatomy_scores.score_finder(examples, answers)
 
 
-class Outlining(_Photographs):
-    def task(self, setup: Setup) -> "Task[PhotoExample]":
-        from vfdesk.subjects.photo.training.outlines_task import OutlinesTask
-
-        return OutlinesTask(setup)
-
+class OutlinesFamily(_Photographs):
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
         anatomy, backend, view = (
             Anatomy(device),

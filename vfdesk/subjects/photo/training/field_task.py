@@ -15,18 +15,19 @@ from vfdesk.imaging.views import View
 from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.backend import Array
 from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.card import FieldCard
 from vfdesk.modelling.network.encoder import pooled_halves
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.augment import chance, numpy_generator, turned_over
 from vfdesk.modelling.training.card_text import NO_HEALTHY_EYES
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.field_task import MeasuredTask
 from vfdesk.modelling.training.held_out import Answers, joined
 from vfdesk.modelling.training.image_store import ImageStore
 from vfdesk.modelling.training.task import (
     MOST_ROWS_IN_MEMORY,
     Assessment,
+    Setup,
     Sources,
     huber,
     in_batches,
@@ -34,6 +35,7 @@ from vfdesk.modelling.training.task import (
     unlike_network,
 )
 from vfdesk.perimetry.grids import Indices, hemifield_weights, upside_down_order
+from vfdesk.subjects.photo.card import FIELD, PhotoCard
 from vfdesk.subjects.photo.inference.anatomy import Anatomy
 from vfdesk.subjects.photo.inference.forward import FieldForward, Halves, pooled
 from vfdesk.subjects.photo.network.heads import FieldHead, Novelty
@@ -65,18 +67,18 @@ class FieldTask(MeasuredTask[PhotoExample]):
         self._surroundings = ImageStore()  # likewise: what training cuts its varied views from
 
     def take(self, example: PhotoExample) -> None:
-        if example.field or example.has_glaucoma is None or self.architecture.kind != "field":
+        if example.field or example.has_glaucoma is None or self.architecture.kind != FIELD:
             self.check_field(example)
         views = self.architecture.views
         if (views[-1].name, example.image_checksum) not in self._planes:
             fundus = example.locate_for(self._anatomy, views)
             for view in views:
                 self._planes[view.name, example.image_checksum] = fundus.prepared(view).astype(np.float16)
-                if self.architecture.kind == "field" and self.recipe.epochs:
+                if self.architecture.kind == FIELD and self.recipe.epochs:
                     self._surroundings[view.name, example.image_checksum] = surroundings(fundus, view)
 
     def complete_architecture(self) -> Architecture:
-        if self.architecture.kind == "field":
+        if self.architecture.kind == FIELD:
             labels = Counter(label for _, label in {(e.patient, e.has_glaucoma) for e in self.examples})
             enough = min(labels[True], labels[False]) >= _MIN_PATIENTS_PER_LABEL
             self.architecture = replace(self.architecture, judges_glaucoma=enough)
@@ -87,15 +89,15 @@ class FieldTask(MeasuredTask[PhotoExample]):
         sources: Sources = {}
         field = self.first_field
         for bundle in self.setup.start:
-            theirs, target = bundle.card.architecture, bundle.card.target
+            card, theirs = bundle.card, bundle.card.architecture
             pairs = [
                 (view, like)
                 for view in self.architecture.views
                 if (like := theirs.view_like(view, self.architecture.backbone_of(view)))
             ]
-            if target is None or not pairs:
+            if not isinstance(card, FieldCard) or not pairs:
                 raise unlike_network(bundle)
-            same_field = (target.grid, target.scale) == (field.grid, field.scale)
+            same_field = (card.target.grid, card.target.scale) == (field.grid, field.scale)
             roles = ["encoder", "novelty", "head"] if same_field else ["encoder", "novelty"]
             if theirs.judges_glaucoma and self.architecture.judges_glaucoma:
                 roles.append("glaucoma")
@@ -243,7 +245,7 @@ class FieldTask(MeasuredTask[PhotoExample]):
         assessment = super().assess(rows, answers)
         if not self.architecture.judges_glaucoma:
             return assessment
-        if self.architecture.kind != "field":
+        if self.architecture.kind != FIELD:
             return inheriting_glaucoma(assessment, self.setup.start[0])
         examples = [self.examples[row] for row in rows]
         folds = np.array([example.fold for example in examples])
@@ -270,10 +272,10 @@ class FieldTask(MeasuredTask[PhotoExample]):
 
 def inheriting_glaucoma(assessment: Assessment, base: Bundle) -> Assessment:
     """A task that builds on a photograph's model keeps that model's chance of glaucoma."""
-    if base.card.glaucoma is None:
+    if (glaucoma := base.card_as(PhotoCard).glaucoma) is None:
         return assessment
     limits = [each for each in assessment.limits if each != NO_HEALTHY_EYES]
-    entries = assessment.card_entries | {"glaucoma": base.card.glaucoma}
+    entries = assessment.card_entries | {"glaucoma": glaucoma}
     return replace(assessment, card_entries=entries, limits=[*limits, NORMAL_FIELDS_ASSUMED])
 
 

@@ -13,10 +13,9 @@ from vfdesk.imaging.views import View
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.augment import chance, each, placements, resampled, turned_over, uniform
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import Task
+from vfdesk.modelling.training.task import Setup, Task
 from vfdesk.perimetry.grids import Indices
 from vfdesk.subjects.photo.inference.anatomy import DiscFinder
 from vfdesk.subjects.photo.training.anatomy_scores import sighting_answer, stated_box

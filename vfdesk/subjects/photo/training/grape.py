@@ -1,10 +1,11 @@
 """Turns the GRAPE data set into vfdesk's tables."""
 
-import argparse
 import os
 from pathlib import Path
 
 import pandas as pd
+
+from vfdesk.modelling.training.public_data import read_public_table, write_texts
 
 CREDIT = (
     "GRAPE: Huang X. et al., “GRAPE: a multi-modal dataset of longitudinal follow-up visual field and fundus "
@@ -13,11 +14,11 @@ CREDIT = (
 _POINTS = [f"p{number}" for number in range(1, 60)]
 _HISTORY = ["age", "sex", "iop", "cct", "diagnosis"]
 _RNFL = [f"rnfl_{part}" for part in ("mean", "superior", "nasal", "inferior", "temporal")]
+_OF_EYE = ["patient", "eye", "age", "sex", "cct", "diagnosis"]
 _FOLLOW_UP_YEARS = 0.1  # a test sooner than this is a repeat
 
 
 def write_tables(grape: Path, out: Path) -> list[Path]:
-    out.mkdir(parents=True, exist_ok=True)
     visits = _visits(grape, out)
     photographed = visits[visits.image.notna()].assign(id=lambda table: table.photo)
     example = ["id", "patient", "eye", "image", "camera", "fold", "visit_years", *_HISTORY]
@@ -36,14 +37,20 @@ def write_tables(grape: Path, out: Path) -> list[Path]:
         "outlines": _outlines(photographed[example], grape, out),
         "rnfl_values": _first_rnfl(grape),
     }
-    for name, table in tables.items():
-        table.to_csv(out / f"{name}.csv", index=False)
-    return [out / f"{name}.csv" for name in tables]
+    return write_texts(out, {f"{name}.csv": table.to_csv(index=False) for name, table in tables.items()})
+
+
+def _eyes(grape: Path) -> pd.DataFrame:
+    return read_public_table(grape / "eyes.csv", *_OF_EYE, *_RNFL)
 
 
 def _visits(grape: Path, out: Path) -> pd.DataFrame:
-    eyes = pd.read_csv(grape / "eyes.csv")[["patient", "eye", "age", "sex", "cct", "diagnosis"]]
-    visits = pd.read_csv(grape / "visits.csv").merge(eyes).merge(pd.read_csv(grape / "folds.csv"))
+    visits = read_public_table(
+        grape / "visits.csv", "patient", "eye", "years", "iop", "photo", "camera", *_POINTS
+    )
+    visits = visits.merge(_eyes(grape)[_OF_EYE]).merge(
+        read_public_table(grape / "folds.csv", "patient", "fold")
+    )
     return visits.rename(columns={"years": "visit_years"}).assign(
         # The prefix keeps a clinic's own patient 1 from being taken for a training patient.
         patient="GRAPE-" + visits.patient.astype(str),
@@ -55,7 +62,7 @@ def _visits(grape: Path, out: Path) -> pd.DataFrame:
 
 def _first_rnfl(grape: Path) -> pd.DataFrame:
     """GRAPE gives RNFL at the first visit only, and does not name the OCT device."""
-    eyes = pd.read_csv(grape / "eyes.csv").dropna(subset=_RNFL)
+    eyes = _eyes(grape).dropna(subset=_RNFL)
     eyes = eyes.assign(id="GRAPE-" + eyes.patient.astype(str), years=0, oct_device="")
     return eyes[["id", "eye", "years", *_RNFL, "oct_device"]]
 
@@ -73,13 +80,13 @@ def _follow_ups(photographs: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame
 
 def _with_rnfl(examples: pd.DataFrame, grape: Path) -> pd.DataFrame:
     """RNFL was measured at the first visit only, so later visits take those values, with their age."""
-    eyes = pd.read_csv(grape / "eyes.csv").filter(regex="^(patient|eye|rnfl_.*)$").dropna()
+    eyes = _eyes(grape).filter(regex="^(patient|eye|rnfl_.*)$").dropna()
     eyes["patient"] = "GRAPE-" + eyes.patient.astype(str)
     return examples.merge(eyes).assign(rnfl_years=lambda table: table.visit_years)
 
 
 def _boxes(photographs: pd.DataFrame, grape: Path) -> pd.DataFrame:
-    boxes = pd.read_csv(grape / "disc_boxes.csv").set_index("photo")
+    boxes = read_public_table(grape / "disc_boxes.csv", "photo", "left", "top", "side").set_index("photo")
     return photographs.join(boxes[["left", "top", "side"]].add_prefix("disc_"), on="id")
 
 
@@ -93,20 +100,3 @@ def _outlines(photographs: pd.DataFrame, grape: Path, out: Path) -> pd.DataFrame
 def _link(path: Path, out: Path) -> str:
     path, out = path.resolve(), out.resolve()
     return Path(os.path.relpath(path, out) if path.anchor == out.anchor else path).as_posix()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Turn the GRAPE data set into cohort and field tables.")
-    parser.add_argument("grape", type=Path, help="the folder with visits.csv, eyes.csv and photos/")
-    parser.add_argument("out", type=Path)
-    arguments = parser.parse_args()
-    try:
-        print(*write_tables(arguments.grape, arguments.out), sep="\n")
-    except OSError as error:
-        parser.exit(
-            1, f"{error.filename}: {error.strerror}. Give GRAPE's folder, then a folder to write to.\n"
-        )
-
-
-if __name__ == "__main__":
-    main()

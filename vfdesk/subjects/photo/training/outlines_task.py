@@ -8,10 +8,9 @@ from torch.nn import functional
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.augment import chance, recoloured, resampled, small_placements, turned_over
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import Task
+from vfdesk.modelling.training.task import Setup, Task
 from vfdesk.perimetry.grids import Indices
 from vfdesk.subjects.photo.inference.anatomy import Anatomy, outline_maps
 from vfdesk.subjects.photo.training.anatomy_scores import overlap_answer, stated_masks

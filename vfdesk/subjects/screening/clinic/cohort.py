@@ -1,8 +1,9 @@
 """The library's own fields and screening tests as a cohort."""
 
 from contextlib import suppress
+from dataclasses import replace
 
-from vfdesk.clinic.library_cohort import field_beside, filed_as, real_charts
+from vfdesk.clinic.library_cohort import field_beside, filed_as, real_charts, unreliable_in
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
@@ -11,12 +12,13 @@ from vfdesk.exams.screening import ScreeningTest, synthesised_test
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredField
 from vfdesk.modelling.training.cohort import Cohort
+from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.perimetry.screening import as_complete_24_2
 from vfdesk.subjects.screening.clinic.charts import screenable_fields, with_age
 from vfdesk.subjects.screening.training.cohort import ScreeningExample, in_series
 
 
-def screening_cohort(library: Library, pairing: Pairing) -> Cohort:
+def screening_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Real patients' Humphrey fields, each with the screening test taken within three months, if any."""
     charts = real_charts(library)
     examples = [example for chart in charts for eye in chart.eyes for example in _examples(chart, eye)]
@@ -25,7 +27,7 @@ def screening_cohort(library: Library, pairing: Pairing) -> Cohort:
             "The library has no complete Humphrey 24-2 or 30-2 of an adult of known age",
             "Import some, or choose a cohort table",
         )
-    return in_series(examples, pairing.kind)
+    return replace(in_series(examples, pairing.kind), unreliable_tests=unreliable_in(library, pairing))
 
 
 def _examples(chart: Chart, eye: Eye) -> list[ScreeningExample]:

@@ -1,6 +1,6 @@
-"""The labels and formats of the screening models' figures, in the order shown."""
+"""The figures of the screening models, in words."""
 
-Labels = dict[str, tuple[str, str]]
+from vfdesk.clinic.model_text.figure import FigureWording, Labels, Metrics, TextTable, figure
 
 _WRONG, _SAME = "… with 5% wrong responses", "… answers from the same test (flattering)"
 
@@ -28,18 +28,18 @@ def _chance(key: str, name: str) -> Labels:
     }
 
 
-CHANCE_NAMES = {
+_CHANCE_NAMES = {
     "hemifield_outside": "Hemifield test outside limits",
     "md_fast": "MD has fallen fast",
     "vfi_fast": "VFI has fallen fast",
 }
-SCREENING_FIGURES: Labels = {
+_LABELS: Labels = {
     **_quantity("md", "MD", "dB"),
     "md_bias_advanced": ("MD below −12 dB: estimated − measured, dB", "+.2f"),
     "md_coverage_advanced": ("… inside its interval", ".1%"),
     **_quantity("psd", "PSD", "dB"),
     **_quantity("vfi", "VFI", "%"),
-    **{key: label for name in CHANCE_NAMES.items() for key, label in _chance(*name).items()},
+    **{key: label for name in _CHANCE_NAMES.items() for key, label in _chance(*name).items()},
     "td_macro_f1": ("Total deviation map: F1, mean of the classes", ".3f"),
     "td_micro_f1": ("… over all points", ".3f"),
     "pd_macro_f1": ("Pattern deviation map: F1, mean of the classes", ".3f"),
@@ -47,3 +47,27 @@ SCREENING_FIGURES: Labels = {
     **_quantity("md_slope", "Past MD slope", "dB a year"),
     **_quantity("vfi_slope", "Past VFI slope", "% a year"),
 }
+
+
+def _reliability_table(metrics: Metrics) -> TextTable:
+    rows: list[tuple[str, ...]] = [
+        (name, str(band["examples"]), figure(band, "stated", ".0%"), figure(band, "happened", ".0%"))
+        for key, name in _CHANCE_NAMES.items()
+        for band in metrics.get(f"{key}_reliability", ())
+    ]
+    return TextTable(("Chance", "Examples", "Stated", "It was so"), rows)
+
+
+def _archetypes_table(metrics: Metrics) -> TextTable:
+    rows: list[tuple[str, ...]] = [
+        (
+            f"Archetype {number}",
+            str(decline["tests_above"]),
+            *(figure(decline, key, "+.2f") for key in ("slope_above", "slope_others", "difference")),
+        )
+        for number, decline in enumerate(metrics.get("archetypes", ()), start=1)
+    ]
+    return TextTable(("Later MD slope, dB a year", "Tests", "Share over 1/7", "Others", "Difference"), rows)
+
+
+WORDING = FigureWording(_LABELS, lambda metrics: [_reliability_table(metrics), _archetypes_table(metrics)])

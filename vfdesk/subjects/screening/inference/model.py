@@ -13,7 +13,7 @@ from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats
 from vfdesk.perimetry.indices import PATTERN_DEVIATION_FLOOR_DB
 from vfdesk.perimetry.screening import POINTS
 from vfdesk.phrases import phrase
-from vfdesk.subjects.screening.card import MAP_LEVELS, OUTPUTS, Arrays, decoded, network_inputs
+from vfdesk.subjects.screening.card import MAP_LEVELS, Arrays, ScreeningCard, decoded, network_inputs
 from vfdesk.subjects.screening.inference.atlas import Atlas
 
 
@@ -25,12 +25,12 @@ def each_flipped(seen: Flags) -> Flags:
 class ScreeningModel:
     def __init__(self, bundle: Bundle, device: str = "auto") -> None:
         card = bundle.card
-        if card.screening is None:
+        if not isinstance(card, ScreeningCard):
             raise RefusalError(
                 phrase("The model {} does not read screening tests", card.name),
                 "Choose a model of the task screening or screening-progression",
             )
-        self.bundle, self.outputs, self.entries = bundle, OUTPUTS[card.architecture.kind], card.screening
+        self.bundle, self.outputs, self.entries = bundle, card.outputs, card.screening
         self._backend = open_backend(bundle, device)
 
     @cached_property

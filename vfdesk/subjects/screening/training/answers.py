@@ -8,7 +8,7 @@ import numpy as np
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.perimetry.grids import Flags, Floats
 from vfdesk.perimetry.screening import POINTS
-from vfdesk.subjects.screening.card import Arrays, Outputs
+from vfdesk.subjects.screening.card import SCREENING, Arrays, Outputs
 from vfdesk.subjects.screening.inference.model import each_flipped
 from vfdesk.subjects.screening.training.cohort import ScreeningExample
 
@@ -38,5 +38,5 @@ def raw_answers(run: Run, examples: Sequence[ScreeningExample], outputs: Outputs
 
 def _wrong_points(example: ScreeningExample) -> Flags:
     """The same for an example in any cohort and on any run."""
-    seed = zlib.crc32(example.input_key("screening").encode())
+    seed = zlib.crc32(example.input_key(SCREENING).encode())
     return np.random.default_rng(seed).random(POINTS) < WRONG_SHARE

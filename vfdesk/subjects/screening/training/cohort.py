@@ -16,7 +16,6 @@ from vfdesk.formats.field_table import read_age, read_field
 from vfdesk.formats.screening_table import read_answers, require_answers
 from vfdesk.formats.table import Row, read_table
 from vfdesk.formats.visit_columns import read_visit_time
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.training.cohort import Cohort, Example, check_split, reliable_rows
 from vfdesk.perimetry.analysis import FieldAnalysis, analyse_with_norms
 from vfdesk.perimetry.grids import GRID_24_2, Flags, Floats, Scale
@@ -26,7 +25,7 @@ from vfdesk.perimetry.progression import FAST_DB_PER_YEAR, MIN_TESTS, MIN_YEARS
 from vfdesk.perimetry.screening import as_complete_24_2
 from vfdesk.perimetry.trends import fit_slopes
 from vfdesk.phrases import phrase
-from vfdesk.subjects.screening.card import MAP_LEVELS
+from vfdesk.subjects.screening.card import MAP_LEVELS, PROGRESSION
 
 MIN_LATER_TESTS = 3
 
@@ -50,7 +49,7 @@ class ScreeningExample(Example):
         assert answers is not None
         return answers
 
-    def input_key(self, kind: Kind) -> str:
+    def input_key(self, kind: str) -> str:
         inputs = [(a.seen.tolist(), a.age_years) for a in (self.own, self.independent)]
         return f"{inputs} {self._values()}"
 
@@ -63,7 +62,7 @@ class ScreeningExample(Example):
         return hashlib.sha256(np.nan_to_num(self.complete_field().db).astype("<f4").tobytes()).hexdigest()
 
 
-def read_screening_cohort(path: Path, kind: Kind) -> Cohort:
+def read_screening_cohort(path: Path, kind: str) -> Cohort:
     """A field table will do. Real answers, taken at the same visit, go in `s1`…`s28`."""
     table = read_table(path, expect=("patient", "id", "eye", "age", "date", "years", "pattern", "p1"))
     table.require("patient" if "patient" in table.positions else "id", "eye", "pattern", "p1")
@@ -101,7 +100,7 @@ def _example(row: Row) -> ScreeningExample:
     )
 
 
-def in_series(examples: Sequence[ScreeningExample], kind: Kind) -> Cohort:
+def in_series(examples: Sequence[ScreeningExample], kind: str) -> Cohort:
     """For the model of the past, only fields with enough before them are examples; the others serve them."""
     by_eye = defaultdict(list)
     for example, analysis in zip(examples, _analysed(examples), strict=True):
@@ -109,7 +108,7 @@ def in_series(examples: Sequence[ScreeningExample], kind: Kind) -> Cohort:
         clock = example if example.when is None else example.when.date is None
         by_eye[example.patient, example.eye, clock].append((example, analysis))
     completed = [example for series in by_eye.values() for example in _completed(series)]
-    if kind == "screening-progression":
+    if kind == PROGRESSION:
         completed = [example for example in completed if "md_slope" in example.targets]
         if not completed:
             raise RefusalError(

@@ -1,38 +1,34 @@
-"""The family of the two tasks that read a screening test."""
+"""The family of the two tasks that read a screening test, and their option --variant."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from vfdesk.modelling.architecture import Kind
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
-from vfdesk.modelling.training.family import Family, Setup
+from vfdesk.modelling.training.family import Family, PairedDifference
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.subjects.screening.card import OUTPUTS
+from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.modelling.training.request import TrainingRequest, one_of
+from vfdesk.subjects.screening.card import OUTPUTS, VARIANTS, Outputs, ScreeningRecipe
 from vfdesk.subjects.screening.inference.model import ScreeningModel
 from vfdesk.subjects.screening.training.answers import raw_answers
 from vfdesk.subjects.screening.training.calibrate import calibrated
 from vfdesk.subjects.screening.training.cohort import ScreeningExample, read_screening_cohort
-from vfdesk.subjects.screening.training.scores import score_screening
-
-if TYPE_CHECKING:
-    from vfdesk.modelling.training.task import Task
+from vfdesk.subjects.screening.training.scores import paired_screening, score_screening
 
 
-class Screening(Family[ScreeningExample]):
-    def __init__(self, kind: Kind) -> None:
-        self._kind, self._outputs = kind, OUTPUTS[kind]
+class ScreeningFamily(Family[ScreeningExample]):
+    @property
+    def _outputs(self) -> Outputs:
+        return OUTPUTS[self.kind.name]
 
-    def read_cohort(self, path: Path, fields: Path | None) -> Cohort:
-        return read_screening_cohort(path, self._kind)
-
-    def task(self, setup: Setup) -> "Task[ScreeningExample]":
-        from vfdesk.subjects.screening.training.task import ScreeningTask
-
-        return ScreeningTask(setup)
+    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
+        return read_screening_cohort(path, self.kind.name)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[ScreeningExample], Answers]:
         model, outputs = ScreeningModel(bundle, device), self._outputs
@@ -54,3 +50,12 @@ class Screening(Family[ScreeningExample]):
 
     def score(self, examples: Sequence[ScreeningExample], answers: Answers) -> dict[str, Any]:
         return score_screening(examples, answers, self._outputs)
+
+    def paired_difference(self) -> PairedDifference[ScreeningExample]:
+        return partial(paired_screening, outputs=self._outputs)
+
+
+def with_variant(request: TrainingRequest, recipe: ScreeningRecipe) -> ScreeningRecipe:
+    return replace(
+        recipe, variant=one_of("variant", request.options.get("variant", recipe.variant), VARIANTS)
+    )

@@ -15,11 +15,9 @@ from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.screening import SLOPE_RULE
 from vfdesk.modelling.network.network import Network
-from vfdesk.modelling.training.family import Setup
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.progress import Report
-from vfdesk.modelling.training.recipe import ScreeningRecipe
-from vfdesk.modelling.training.task import Assessment, Task, pinball
+from vfdesk.modelling.training.task import Assessment, Setup, Task, pinball
 from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.perimetry.screening import POINTS
 from vfdesk.phrases import phrase
@@ -29,6 +27,7 @@ from vfdesk.subjects.screening.card import (
     Arrays,
     ScreeningCalibration,
     ScreeningEntries,
+    ScreeningRecipe,
     decoded,
     network_inputs,
 )
@@ -54,7 +53,7 @@ class ScreeningTask(Task[ScreeningExample]):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._outputs, self._on_real = OUTPUTS[setup.spec.kind], False
+        self._outputs, self._on_real = OUTPUTS[setup.kind.name], False
 
     def take(self, example: ScreeningExample) -> None:
         """The cohort has prepared everything."""
