@@ -24,7 +24,7 @@ def test_no_two_kinds_share_a_name_a_task_or_an_option():
     assert {option.name for kind in model_kinds() for option in kind.options} == set(options)
 
 
-@pytest.mark.parametrize("kind", model_kinds(), ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", list(model_kinds()), ids=lambda kind: kind.name)
 def test_all_the_code_that_a_kind_names_exists(kind):
     assert bool(kind.network) == bool(kind.training_task) != bool(kind.builder)
     needs_torch = () if torch_is_installed() else ("network", "training_task")
