@@ -66,8 +66,12 @@ def evaluate(
             record["explanations"] = check(bundle, result.examples, device.value, report)
             texts.append(wording_of(kind).explanations(record["explanations"]))
         if out:
-            from vfdesk.paper.evaluation_files import write_evaluation_plots
+            from vfdesk.paper.pictures import write_png
+            from vfdesk.paper.saving import make_folder
+            from vfdesk.plots.evaluation import agreement_plots
 
-            record["files"] = [str(path) for path in write_evaluation_plots(result, metrics, out)]
+            make_folder(out)
+            plots = agreement_plots(result, metrics).items()
+            record["files"] = [str(write_png(out / f"{name}.png", plot, 440, 440, 2)) for name, plot in plots]
             texts.append("\n".join(record["files"]))
         output.case(record, "\n\n".join(texts))

@@ -31,7 +31,7 @@ Parts = Callable[[str], Iterable[bytes]]  # of an original, by its name
 def serving_in(library: "Library") -> Serving:
     stored = library.documents.get_many(_DOCUMENTS)
     if earlier_choices(stored):
-        from vfdesk.clinic.adopting import carry_over
+        from vfdesk.clinic.adoption_records import carry_over
 
         carry_over(library)
         stored = library.documents.get_many(_DOCUMENTS)

@@ -81,7 +81,7 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
 
 
 def unfinished_runs() -> list[TrainingRun]:
-    """A run whose record is damaged cannot resume, and is left out."""
+    """Lists the runs that can resume. One whose record is damaged cannot, and is left out."""
     runs, tasks = [], task_names()
     for path in sorted(clinic_models_folder().glob(f"*{_SUFFIX}")):
         with suppress(OSError, ValueError, RecursionError):

@@ -61,8 +61,8 @@ class Bundle:
         """The path of a file that the card lists, here or in a sibling bundle, once its checksum is right."""
         owner = self.card.borrowed.get(file_name)
         path = (self.folder.resolve().parent / owner if owner else self.folder) / file_name
-        is_lent = not owner or path.with_name(CARD_FILE).is_file()
-        if not (file_name in self.card.checksums and is_lent and path.is_file()):
+        is_in_bundle = not owner or path.with_name(CARD_FILE).is_file()
+        if not (file_name in self.card.checksums and is_in_bundle and path.is_file()):
             raise RefusalError(
                 phrase("The model {} lacks its file {}/{}", self.card.name, path.parent.name, file_name),
                 _RESTORE,

@@ -47,7 +47,7 @@ class Scatter:
 
 @dataclass(frozen=True, slots=True)
 class Curves:
-    """One line for each fold, against the epoch. The last is the one in progress."""
+    """Draws one line for each fold, against the epoch. The last is the one in progress."""
 
     panel: Panel
     curves: Mapping[str, Sequence[tuple[float, float]]]

@@ -55,7 +55,7 @@ class SimulatedEye:
         return Diagnosis.OPEN_ANGLE if self.defects else Diagnosis.NORMAL
 
     def damage_db(self, disc_deg: Floats, years: float) -> Floats:
-        """What the bundles that enter the disc there have lost."""
+        """The loss of the bundles that enter the disc at those angles."""
         total_db = sum((d.damage_db(disc_deg, years) for d in self.defects), np.zeros_like(disc_deg))
         return np.minimum(total_db + self.diffuse_db, _DEEPEST_DB)
 
@@ -63,7 +63,7 @@ class SimulatedEye:
         return 10 ** (-self.damage_db(disc_deg, years) / _DB_PER_TENFOLD_LOSS)
 
     def rnfl_um(self, disc_deg: Floats, years: float) -> Floats:
-        """On the scanned ring: a double hump of axons, over glia that no damage removes."""
+        """The thickness on the scanned ring: a double hump of axons, over glia that no damage removes."""
         own_deg = disc_deg - self.turn_deg
         axons_um = 42 + 78 * _hump(own_deg, 76, 30) + 90 * _hump(own_deg, 284, 27)
         axons_um += 22 * (_hump(own_deg, 120, 22) + _hump(own_deg, 243, 20))

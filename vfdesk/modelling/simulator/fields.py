@@ -15,7 +15,7 @@ _VISIT_SPREAD_DB = 0.6  # of the whole field, from one day to the next
 
 
 def true_db(eye: SimulatedEye, age_years: float, years: float, grid: Grid = GRID_24_2) -> Floats:
-    """NaN at the blind spot. A point's fibres take a few neighbouring bundles."""
+    """The field without noise, with NaN at the blind spot. Each point takes a few neighbouring bundles."""
     norms = shipped_norms(grid, Scale.HUMPHREY)
     assert norms is not None
     entries_deg = disc_angles_deg(grid)[:, None] + eye.turn_deg + _BUNDLES_PER_POINT_DEG

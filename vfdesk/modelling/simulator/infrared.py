@@ -24,7 +24,7 @@ _ANGLES_DEG = np.arange(0, 360, 0.5)
 
 @cache
 def _geometry() -> tuple[Planes, Indices]:
-    """In a right eye: each pixel's distance from the disc's centre, and its bundle in `_ANGLES_DEG`."""
+    """Each pixel's distance from the centre of a right eye's disc, and its bundle in `_ANGLES_DEG`."""
     steps_mm = (np.arange(_DRAWN_PX) + 0.5 - _DRAWN_PX / 2) * _MM_PER_PX
     temporal_mm, superior_mm = np.meshgrid(-steps_mm, -steps_mm)
     radius_mm = np.hypot(temporal_mm, superior_mm)

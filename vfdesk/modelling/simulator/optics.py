@@ -19,13 +19,13 @@ def arching_deg(disc_deg: Floats, radius_mm: Floats | float) -> Floats:
 
 
 def vessel_angles_deg(eye: SimulatedEye, radii_mm: Floats) -> Floats:
-    """radii × vessels. They arch towards the fovea as the bundles do, and meander."""
+    """The vessels' angles, as radii × vessels. They arch towards the fovea as bundles do, and meander."""
     radii_mm, sine = radii_mm[:, None], np.sin(np.radians(eye.vessels_deg))
     meander_deg = 3 * np.sin(3.1 * radii_mm + 4 * eye.vessel_bends) + 3 * eye.vessel_bends * radii_mm
     return eye.vessels_deg + meander_deg - 9 * sine * (radii_mm - RING_RADIUS_MM)
 
 
 def detected(light: Planes, speckle: float, floor: float, rng: Generator) -> Pixels:
-    """Speckle grows with the signal. The floor is the detector's own noise."""
+    """Turns light into pixels, with speckle that grows with the signal and a floor of detector noise."""
     grain, noise = rng.standard_normal((2, *light.shape), dtype=np.float32)
     return (255 * np.clip(light * (1 + speckle * grain) + floor * np.abs(noise), 0, 1)).astype(np.uint8)

@@ -19,7 +19,7 @@ Rows = Iterable[tuple[str, Record]]  # each with the name of its table
 def write_patients(
     out: Path, subfolder: str, patients: int, rows_of: Callable[[int], Rows], report: Report
 ) -> dict[str, Path]:
-    """The tables, by name. `rows_of` takes a patient's number, and writes their images in the subfolder."""
+    """Returns the tables by name. `rows_of` takes a patient's number, and writes their images too."""
     if out.is_file() or any(out.glob("*")):
         raise RefusalError(phrase("{} already holds files", out.name), "Choose a new or an empty folder")
     tables: dict[str, list[Record]] = defaultdict(list)

@@ -15,7 +15,7 @@ def chance(count: int, probability: float) -> Tensor:
 
 
 def numpy_generator() -> np.random.Generator:
-    """Seeded from torch, so that a resumed run draws what an unbroken one would."""
+    """A generator that is seeded from torch, so that a resumed run draws what an unbroken one would."""
     return np.random.default_rng(int(torch.randint(2**62, ())))
 
 
@@ -41,7 +41,7 @@ def resampled(pictures: Tensor, placement: Tensor, side_px: int, mode: str = "bi
 
 
 def recoloured(planes: Tensor) -> Tensor:
-    """For normalised planes: another contrast and balance, and a little of each channel in the others."""
+    """Gives normalised planes another contrast and balance, and a little of each channel in the others."""
     count = len(planes)
     mixing = torch.diag_embed((0.1 * torch.randn(count, 3)).exp()) + 0.05 * torch.randn(count, 3, 3)
     mixed = torch.einsum("nij,njyx->niyx", mixing, planes) * each(uniform(count, -0.25, 0.25).exp())

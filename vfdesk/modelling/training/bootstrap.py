@@ -14,7 +14,7 @@ _MIN_PATIENTS = 3
 
 
 class PatientBootstrap:
-    """Works on arrays whose first element is the cohort's own figure, and the rest its resamples'."""
+    """Each figure is an array: its first element is the cohort's own value, and the rest are resamples'."""
 
     def __init__(self, patients: Sequence[str]) -> None:
         names, self._patient = np.unique(patients, return_inverse=True)
@@ -45,7 +45,7 @@ class PatientBootstrap:
             return wins / (positives.sum(axis=1) * negatives.sum(axis=1))
 
     def entry(self, name: str, figures: Floats) -> dict[str, Any]:
-        """`name` and `name_interval`, or None where a figure is undefined."""
+        """The figure under `name` and its interval under `name_interval`. Each is None where undefined."""
         value = round(float(figures[0]), 3) if np.isfinite(figures[0]) else None
         resampled = figures[1:][np.isfinite(figures[1:])]
         if value is None or self.patients < _MIN_PATIENTS or len(resampled) < _RESAMPLES / 2:

@@ -1,4 +1,4 @@
-"""Fits `inference.calibration` to fields that were estimated for unseen patients."""
+"""Fits `modelling.calibration` to fields that were estimated for unseen patients."""
 
 from dataclasses import asdict, astuple, dataclass, replace
 
@@ -41,7 +41,7 @@ class HeldOutFields:
 
     @property
     def measured(self) -> "HeldOutFields":
-        """Without the examples that have only a diagnosis or an MD."""
+        """The examples that have a field, and not only a diagnosis or an MD."""
         return self.where(~np.isnan(self.measured_db[:, 0]))
 
     @property
@@ -50,7 +50,7 @@ class HeldOutFields:
 
 
 def cross_calibrated(held_out: HeldOutFields, folds: NDArray[np.str_]) -> Answers:
-    """Each fold as calibrated by the others, so that no patient's own field shapes their estimate."""
+    """Calibrates each fold on the others, so that no patient's own field shapes their estimate."""
     answers: Answers = {}
     for fold in np.unique(folds):
         own = held_out.where(folds == fold)
@@ -110,13 +110,13 @@ def usual_side_db(grid: Grid) -> float:
 
 
 def novelty_limits(novelty: Floats) -> tuple[float, float]:
-    """The usual, and the one past which an image is refused. NaN stands for a missing image."""
+    """The usual novelty, and the one past which an image is refused. NaN stands for a missing image."""
     usual, rare = np.nanquantile(novelty, [0.95, 0.99]).tolist()
     return usual, max(_REFUSED_OVER_USUAL * usual, _REFUSED_OVER_RARE * rare)
 
 
 def fit_deepening(held_out: HeldOutFields) -> Deepening:
-    """Of the corrections that bring severe eyes' overestimate to its goal, the one with the least MAE."""
+    """Finds the correction with the least MAE among those that bring severe eyes' bias to its goal."""
     held_out = held_out.measured
     severe, ms = held_out.severe, held_out.raw_db.mean(axis=1)
     if severe.sum() < _MIN_SEVERE_EXAMPLES:
@@ -136,7 +136,7 @@ def fit_deepening(held_out: HeldOutFields) -> Deepening:
 
 
 def _sided(held_out: HeldOutFields) -> Deepening:
-    """With the least gain that brings the slope between the hemifield differences to its goal."""
+    """Finds the least gain that brings the slope between the hemifield differences to its goal."""
     weights = hemifield_weights(held_out.grid)
     estimated_db, measured_db = held_out.raw_db @ weights, held_out.measured_db @ weights
     slope = np.cov(estimated_db, measured_db)[0, 1] / (measured_db.var() + 1e-6)

@@ -81,7 +81,9 @@ Ex = TypeVar("Ex", bound=Example)
 class Cohort:
     examples: Sequence[Example]
     rejected: Sequence[Rejected] = ()
-    other_tests: Sequence[Reading[FieldTest]] = ()  # of the same eyes: they steady the training targets
+    other_tests: Sequence[
+        Reading[FieldTest]
+    ] = ()  # of the same eyes: they are averaged into the training targets
     unreliable_tests: int = 0  # left out for their false positives
 
     @property

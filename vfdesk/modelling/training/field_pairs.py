@@ -29,7 +29,7 @@ class Pairs:
 
     @classmethod
     def of(cls, examples: Sequence[Example], answers: Answers) -> Self:
-        """Without the examples that have only a diagnosis or an MD."""
+        """Pairs the examples that have a field, and not only a diagnosis or an MD."""
         rows = [row for row, example in enumerate(examples) if example.field]
         measured_db = np.array([examples[row].complete_field().counted_db for row in rows])
         return cls(
@@ -99,7 +99,7 @@ def answered_estimate(answer: Answers, bundle: Bundle) -> FieldEstimate:
 
 
 def normal_ms_db(of: FieldTarget | Field, age_years: float | None) -> float:
-    """NaN without normal values."""
+    """The normal mean sensitivity at that age. It is NaN without normal values."""
     normal_db = None if age_years is None else shipped_normal_db(of.grid, of.scale, age_years)
     return np.nan if normal_db is None else float(np.nanmean(normal_db))
 

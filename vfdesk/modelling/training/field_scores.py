@@ -84,7 +84,7 @@ def _coverage(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
 
 
 def _shape(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
-    """Whether it tells where the loss lies, or only how much there is."""
+    """Figures that show whether a model tells where the loss lies, or only how much there is."""
     if "sides" not in pairs.answers:  # a forecast has the measured field's shape to start from
         return {}
     grid, mean, db = pairs.examples[0].complete_field().grid, bootstrap.means, pairs.answers["db"]
@@ -127,7 +127,7 @@ def _band_probabilities(pairs: Pairs) -> dict[str, Any]:
 
 
 def reliability(stated: Floats, happened: Flags, ranges: Indices, counted: str) -> list[dict[str, float]]:
-    """For each range of the stated chance: how many of the `counted` it has, and how often it came true."""
+    """Counts the cases in each range of the stated chance, and how often the event came true there."""
     return [
         {
             counted: int(among.sum()),

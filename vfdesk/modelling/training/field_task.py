@@ -32,7 +32,7 @@ from vfdesk.phrases import phrase
 _MEMORY_YEARS = 2.0
 
 
-def steadied_targets(examples: Sequence[Example], other_tests: Sequence[Reading[FieldTest]]) -> Floats:
+def time_averaged_targets(examples: Sequence[Example], other_tests: Sequence[Reading[FieldTest]]) -> Floats:
     """Each example's field averaged with that eye's other tests, weighted by their nearness in time."""
     series: dict[tuple[str, Eye | None], dict[VisitTime, Field]] = defaultdict(dict)
     for test in other_tests:
@@ -41,10 +41,10 @@ def steadied_targets(examples: Sequence[Example], other_tests: Sequence[Reading[
     for example in examples:
         if example.when:
             series[example.patient, example.eye][example.when] = example.complete_field()
-    return np.array([_steadied(example, series[example.patient, example.eye]) for example in examples])
+    return np.array([_time_averaged(example, series[example.patient, example.eye]) for example in examples])
 
 
-def _steadied(example: Example, series: dict[VisitTime, Field]) -> Floats:
+def _time_averaged(example: Example, series: dict[VisitTime, Field]) -> Floats:
     own, now = example.complete_field(), example.when
     fields_db, weights = [own.counted_db], [1.0]
     for when, field in series.items():
@@ -128,7 +128,7 @@ class MeasuredTask(Task[Ex]):
 
     def training_targets_db(self) -> Floats:
         return self._by_example(
-            steadied_targets([e for e in self.examples if e.field], self.setup.other_tests)
+            time_averaged_targets([e for e in self.examples if e.field], self.setup.other_tests)
         )
 
     @cached_property

@@ -14,7 +14,7 @@ from vfdesk.phrases import phrase
 
 
 class StoreFailedError(RefusalError):
-    """No fault of one example, so it ends the run instead of leaving the rest of the cohort out."""
+    """The disk failed. That is no fault of one example, so it ends the run and leaves out no rows."""
 
 
 class ImageStore:

@@ -92,7 +92,7 @@ def derive_norms(folder: Path, grid: Grid) -> Norms:
 
 
 def hemifield_results(norms: Norms, healthy: Sequence[HealthyTest]) -> list[Hemifield | None]:
-    """Each person is judged by zone and general height limits from everybody else."""
+    """Runs the hemifield test on each person with limits from everybody else."""
     results = []
     for person in dict.fromkeys(test.person for test in healthy):
         own = [test for test in healthy if test.person == person]

@@ -27,7 +27,7 @@ class Start:
 
     @classmethod
     def named(cls, asked: Sequence[str], default: Sequence[str] = ()) -> Self:
-        """Only the user's own word allows a download."""
+        """Finds the weights asked for, or else the default. Only the user's word allows a download."""
         names = asked or default
         bundles = tuple(find_bundle(name) for name in names if name not in (IMAGENET, RANDOM))
         return cls(bundles, imagenet=RANDOM not in names, may_download=IMAGENET in asked)

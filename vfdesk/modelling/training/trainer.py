@@ -42,7 +42,7 @@ _CURVE_POINTS = 4  # of held-out error in each fold: more would slow training do
 def train(
     request: TrainingRequest, cohort: Cohort, refuse: Callable[[Rejected], None], report: Report = silently
 ) -> Bundle:
-    """Repeating a request resumes it. `refuse` hears of each row that is left out.
+    """Trains a bundle. Repeating a request resumes it. `refuse` hears of each row that is left out.
 
     Under torchrun, this is for the process that leads, while the others call `assist`.
     """

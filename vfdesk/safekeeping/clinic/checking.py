@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from vfdesk.clinic.adopting import unmet_choices
+from vfdesk.clinic.adoption_records import unmet_choices
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.library.checking import record_problems

@@ -54,7 +54,7 @@ class AcrossFrames(nn.Module):
 
 
 class VolumeEncoder(nn.Module):
-    """cases × frames × 1 × side × side, to a map of features for each frame."""
+    """Turns cases × frames × 1 × side × side into a map of features for each frame."""
 
     def __init__(self, flat: nn.Module) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class VolumeEncoder(nn.Module):
 
 
 class InputFusion(nn.Module):
-    """… × members × channels to … × channels, over the members whose `present` is 1."""
+    """Fuses … × members × channels into … × channels, over the members whose `present` is 1."""
 
     def __init__(self, method: str, members: int, channels: int) -> None:
         super().__init__()

@@ -32,7 +32,7 @@ class TrainingProcess(QObject):
         self._process.start(program, arguments)
 
     def stop(self) -> None:
-        """Safe at any moment: every file of a run is written whole or not at all."""
+        """Stopping is safe at any moment: every file of a run is written whole or not at all."""
         self._process.kill()
         self._process.waitForFinished(5000)
 

@@ -35,7 +35,7 @@ def target_letters(acuity: Acuity | None) -> float:
 
 
 def checksums_of(files: Mapping[str, ImageFile], eye: Eye) -> tuple[str, ...]:
-    """The photograph's first: a card counts its cameras by that one."""
+    """The files' checksums, with the photograph's first, since a card counts its cameras by that one."""
     return tuple(files[name].checksum(eye) for name in sorted(files, key=lambda name: name != PHOTO))
 
 

@@ -22,7 +22,7 @@ def measured_letters(examples: Sequence[AcuityExample]) -> Floats:
 
 
 def by_any_subset(inputs: Sequence[str], letters: Floats) -> Floats:
-    """From a model's own subsets, along the last axis, to all seven."""
+    """Spreads a model's own subsets, on the last axis, over all seven. Those that it lacks are NaN."""
     spread = np.full((*letters.shape[:-1], len(subsets_of(INPUTS))), np.nan)
     spread[..., [subsets_of(INPUTS).index(subset) for subset in subsets_of(inputs)]] = letters
     return spread
@@ -85,7 +85,7 @@ def _accuracy(boot: PatientBootstrap, errors: Floats, measured: Floats) -> dict[
 
 
 def _subset_scores(patients: np.ndarray, errors: Floats) -> dict[str, Any]:
-    """On the examples that have all the inputs, so that the subsets can be compared pair by pair."""
+    """Scores each subset on the examples that have all inputs, so that they compare pair by pair."""
     places = np.flatnonzero(np.isfinite(errors).any(axis=0))
     complete = np.isfinite(errors[:, places]).all(axis=1)
     if len(places) < 2 or not complete.any():

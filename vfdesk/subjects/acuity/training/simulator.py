@@ -87,11 +87,8 @@ class CentralVision:
             (1 - 0.3 * np.exp(-((np.hypot(x, y) / 0.2) ** 2))) * self._vessels() * (1 - 0.25 * (x**2 + y**2))
         )
         shade, disc = (blurred(each, 0.6 + 3 * self.haze) for each in (shade, disc))
-        colours = shade[..., None] * rng.normal((0.72, 0.34, 0.16), 0.03) + disc[..., None] * (
-            0.3,
-            0.45,
-            0.35,
-        )
+        colours = shade[..., None] * rng.normal((0.72, 0.34, 0.16), 0.03)
+        colours += disc[..., None] * (0.3, 0.45, 0.35)
         veiled = colours + 0.5 * self.haze * ((0.7, 0.5, 0.3) - colours)
         pixels = detected(veiled.astype(np.float32), 0.01, 0, rng) * (np.hypot(x, y) < 0.98)[..., None]
         return np.ascontiguousarray(pixels[:, :: self.eye.side.x_sign])
@@ -112,7 +109,7 @@ _VISIT = VisitTime(dt.date(2020, 1, 1))  # a .vol file has room for a date, and 
 def write_acuity_cohort(
     out: Path, patients: int, folds: int, seed: int, report: Report = silently
 ) -> dict[str, Path]:
-    """The one table serves as a cohort, as cases, and to import."""
+    """Writes one table, which serves as a cohort, as cases, and for an import."""
 
     def rows_of(number: int) -> Rows:
         patient, rng = numbered_patient(seed, number)

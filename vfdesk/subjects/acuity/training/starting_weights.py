@@ -12,7 +12,7 @@ from vfdesk.subjects.photo.card import FIELD
 
 
 def acuity_sources(own: Architecture, bundles: Sequence[Bundle]) -> Sources:
-    """All of a like model; else the encoders that fit, which a model of photographs has too."""
+    """Takes all of a model with the same architecture, or else the encoders of any model that fit."""
     sources: Sources = {}
     for bundle in bundles:
         other = bundle.card.architecture

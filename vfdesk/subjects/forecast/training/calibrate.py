@@ -1,4 +1,4 @@
-"""Fits `inference.forecast.calibration` to forecasts that were made for unseen patients."""
+"""Fits `card.ForecastCalibration` to forecasts that were made for unseen patients."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -28,7 +28,7 @@ def fit_calibration(raw: Floats, last_db: Floats, measured_db: Floats) -> Foreca
 
 
 def _fit_logits(logits: Floats, happened: Flags) -> list[float]:
-    """As rises from knot to knot, none negative. A weak pull to the network's own keeps them finite."""
+    """Fits logits that never fall from knot to knot. A weak pull to the network's own keeps them finite."""
     ramps = np.tri(len(LOSS_KNOTS)).T
     design = np.stack([np.interp(logits, LOSS_KNOTS, ramp) for ramp in ramps], axis=1)
     unchanged = np.diff(LOSS_KNOTS, prepend=0)

@@ -28,7 +28,7 @@ def last_fields(examples: Sequence[FollowUpExample]) -> Floats:
 def answers_of(
     examples: Sequence[FollowUpExample], near: CalibratedForecasts, far: CalibratedForecasts
 ) -> Answers:
-    """Of the forecasts from afar only the outcome is kept: their fields would double a bundle's size."""
+    """Keeps only the errors of the forecasts from afar: their fields would double a bundle's size."""
     measured_db = Pairs.of(examples, {}).measured_db
     points, means = far.covers(measured_db)
     return asdict(near) | {
@@ -103,7 +103,7 @@ def _far(pairs: Pairs) -> _Section:
 
 
 def _loss(pairs: Pairs) -> _Section:
-    """Over the points that had that much to lose. The baseline gives all of them the same chance."""
+    """Scores the chance of loss at points that had that much to lose. The baseline is a single chance."""
     can_lose = pairs.answers["last_db"] >= LOSS_DB
     stated = pairs.answers["loss_probability"][can_lose]
     happened = lost(pairs.answers["last_db"], pairs.measured_db)[can_lose]

@@ -70,7 +70,7 @@ class ForecastTask(Task[FollowUpExample]):
 
     @cached_property
     def _ranges(self) -> dict[str, tuple[float, float]]:
-        """Without the thin tails, where the data is too sparse to learn from or is wrong."""
+        """The inputs' ranges without their thin tails, where the data is too sparse or is wrong."""
         horizons = [e.from_first(count + 1)[1] for e in self.examples for count in range(len(e.earlier))]
         soonest, furthest = np.quantile(horizons, [0.005, 0.98])
         ranges = {

@@ -78,7 +78,7 @@ def build(
 
 
 def _one_eye_each(healthy: list[MacularExample]) -> list[MacularExample]:
-    """By its file's checksum, which is as good as at random. A person's scans are too alike for two."""
+    """Picks one scan a person, as theirs are too alike. Picking by checksum is as good as at random."""
     chosen = {e.patient: e for e in sorted(healthy, key=lambda example: example.file_checksums)}
     if len(chosen) < FEWEST_HEALTHY:
         raise RefusalError(

@@ -75,7 +75,7 @@ def measurements(macula: Macula, placed: Placement) -> dict[str, Any]:
 
 
 def counts(test: FieldTest) -> bool:
-    """Of the right points, and within the paper's limits of reliability."""
+    """Whether a test has the macula's points, and is within the paper's limits of reliability."""
     rates = test.reliability
     return (
         test.field is not None
@@ -125,7 +125,7 @@ def _hints_at_diagnosis(column: str) -> bool:
 
 
 def _diseased(table: Table) -> set[str]:
-    """From every row: one whose scan or diagnosis cannot be read still speaks against the fellow eye."""
+    """The patients with a disease in any row. An unreadable row still speaks against the fellow eye."""
     return {
         (row.text("patient") or "").casefold()
         for row in table

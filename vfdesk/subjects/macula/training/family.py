@@ -1,4 +1,4 @@
-"""The family of the task `gcipl`. It has no network: `building` takes the trainer's place."""
+"""The family of the task `gcipl`. It has no network: `norms_bundle` takes the trainer's place."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,7 +19,7 @@ from vfdesk.subjects.macula.training.scores import paired_maculae, score_maculae
 
 
 def answer_of(norms: MacularNorms, example: MacularExample) -> Answers:
-    """The first three are patterns × points."""
+    """How the norms judge one eye. The first three arrays are patterns × points."""
     judged = [pattern.judge(example.um, example.age_years, example.tilt_deg) for pattern in norms.patterns]
     return {
         "cluster": np.array([one.cluster for one in judged], dtype=float),

@@ -52,7 +52,7 @@ def fit_norms(healthy: Sequence[MacularExample]) -> MacularNorms:
 
 
 def _decade_means_um(items_um: Floats, ages_years: Floats) -> Floats:
-    """Items × decades, from the twenties to 70 and over. A decade that misses an item is left out."""
+    """Means as items × decades, from the twenties to 70 and over. A decade that lacks an item is left out."""
     decades = np.clip(ages_years // 10, 2, 7)
     groups = [items_um[decades == decade] for decade in np.unique(decades)]
     usable = [um for um in groups if len(um) >= FEWEST_IN_A_DECADE and np.isfinite(um).any(axis=0).all()]
@@ -73,7 +73,7 @@ def d_prime(first: Floats, second: Floats) -> float:
 
 
 def merged(profiles_um: Floats, labels: Indices, separation: float) -> Indices:
-    """Joins the two least separable clusters until all are that far apart. Numbered from the thickest."""
+    """Joins the two least separable clusters until all are that far apart. The thickest is number 1."""
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     while len(groups) > 1:
         least, first, second = min(

@@ -25,7 +25,7 @@ _NOTE = (
 
 
 class Outcomes:
-    """Arrays of examples × points. Healthy eyes count as normal everywhere, and are kept apart."""
+    """What is known of each point, as examples × points. Healthy eyes count as normal, and are kept apart."""
 
     def __init__(self, examples: Sequence[MacularExample]) -> None:
         measured = np.isfinite([example.um for example in examples])
@@ -38,7 +38,7 @@ class Outcomes:
         self.bootstrap = PatientBootstrap.of(examples)
 
     def share(self, marked: Flags, among: Flags) -> Floats:
-        """In the cohort, and then in each resample."""
+        """The share of those points that is marked, in the cohort and then in each resample."""
         counts = (flags.reshape(len(flags), -1).sum(axis=1) for flags in (marked & among, among))
         hits, total = map(self.bootstrap.means, counts)
         with np.errstate(invalid="ignore"):
@@ -55,7 +55,7 @@ class Outcomes:
         }
 
     def concordance(self, thin: Flags) -> dict[str, Floats]:
-        """Shares of eyes, by two contiguous points."""
+        """The shares of eyes in which two contiguous points are thin, with a defect and without."""
         has_defect = self.defective.any(axis=1)
         groups = {
             "concordance": (self.defective, has_defect),
@@ -107,7 +107,7 @@ def score_maculae(examples: Sequence[MacularExample], answers: Answers) -> Figur
 def paired_maculae(
     examples: Sequence[MacularExample], answers: Answers, others: Mapping[Example, Answers]
 ) -> Figures:
-    """Two sets of norms at d′ = 1 and the 5th percentile, on the eyes that both can be scored on."""
+    """Compares two sets of norms at d′ = 1 and the 5th percentile, on the eyes that both can be scored on."""
     both = [example for example in examples if example in others]
     outcomes, shared = Outcomes(both), [example in others for example in examples]
     own = outcomes.accuracy(answers["percentile"][shared, 0] < 5)
@@ -134,7 +134,7 @@ def roc(um: Floats, defective: Flags) -> tuple[Floats, Floats, Floats]:
 def _by_cluster(
     outcomes: Outcomes, cluster: Floats, um: Floats, percentile: Floats
 ) -> tuple[list[Figures], Flags]:
-    """Also the points under their cluster's Youden cut-off, or its 5th percentile where it can have none."""
+    """Each cluster's figures, and the points under its Youden cut-off, or else its 5th percentile."""
     rows, under_cut_off, tested = [], percentile < 5, outcomes.defective | outcomes.intact
     aucs: list[Floats] = []
     by_point = (

@@ -33,7 +33,7 @@ class SimulatedMacula:
     waves: Floats  # of a smooth unevenness: each one's two frequencies and its phase
 
     def gcipl_um(self, offsets_mm: Positions, age_years: float, years: float) -> Floats:
-        """At positions on the image, counted from the fovea."""
+        """The thickness at positions on the image, counted from the fovea."""
         retina_mm = offsets_mm.real * self.eye.side.x_sign - 1j * offsets_mm.imag
         direction, radius_mm = np.angle(retina_mm), np.abs(retina_mm)
         ray = (np.degrees(direction) - self.tilt_deg) % 360 / 5
@@ -58,14 +58,14 @@ def random_macula(eye: SimulatedEye, rng: Generator) -> SimulatedMacula:
 
 @cache
 def _served_deg() -> Floats:
-    """Rays × distances: the eccentricity of the cones whose ganglion cells lie there."""
+    """The eccentricity of the cones whose ganglion cells lie at each place, as rays × distances."""
     reached_mm = np.abs(cells_mm(_RAYS[:, None] * _RAY_DEG.astype(np.complex128), 0))
     return np.array([np.interp(_RAY_MM, np.maximum.accumulate(ray_mm), _RAY_DEG) for ray_mm in reached_mm])
 
 
 @cache
 def _entries_deg() -> Floats:
-    """y × x of the field: where each place's fibres enter the disc."""
+    """Where the fibres of each place in the field enter the disc, as y × x."""
     xy_deg = np.stack(np.meshgrid(_LATTICE_DEG, _LATTICE_DEG), axis=-1).reshape(-1, 2)
     lattice = Grid("lattice", xy_deg, np.zeros(len(xy_deg), dtype=bool), Scale.HUMPHREY)
     return disc_angles_deg(lattice).reshape(len(_LATTICE_DEG), -1)

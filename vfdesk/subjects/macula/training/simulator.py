@@ -37,7 +37,7 @@ def thickness_map(macula: SimulatedMacula, age_years: float, years: float, rng: 
 
 
 def macular_volume(macula: SimulatedMacula, age_years: float, years: float, rng: Generator) -> Scan:
-    """As a Spectralis takes it: along the line from the fovea to the disc, and from the bottom up."""
+    """A volume as a Spectralis takes it: along the line from fovea to disc, and from the bottom up."""
     middle_mm = (1 + 1j) * _WIDTH_MM / 2
     fovea_mm = middle_mm + complex(*rng.normal(0, _DECENTRED_MM, 2))
     disc_mm = disc_at_tilt_mm(macula.eye.side, fovea_mm, macula.tilt_deg)

@@ -14,7 +14,7 @@ _LABELS: Labels = {
 
 
 def _trials_table(metrics: Metrics) -> TextTable:
-    """A policy's MAE beside its sources', as given and with one of them spoilt."""
+    """A policy's MAE beside its sources', with both as given and with one of them spoilt."""
     rows: list[tuple[str, ...]] = [
         (
             f"{name[0].upper()}{name[1:]}",

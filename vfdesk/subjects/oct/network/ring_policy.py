@@ -17,7 +17,7 @@ class GreyEncoder(Encoder):
 
 
 class TinyEncoder(nn.Sequential):
-    """For 64 px. Its last filter spans the picture, as so few layers could not tell where they look."""
+    """An encoder for 64 px. Its last filter spans the picture, as so few layers cannot tell place."""
 
     channels = 128
 

@@ -49,7 +49,7 @@ def policy_trials(
 
 
 def ring_trials(forward: RingForward, planes: Array, example: RingExample) -> tuple[Opinions, Answers]:
-    """With each image's novelty, and where each point's occlusion map peaks."""
+    """The opinions in every trial, with each image's novelty and where each point's occlusion peaks."""
     rng = trials.generator_for(example.file_checksums[0])
     infrared, bscan = (
         forward.cells(view, trials.spoilt_images(own, rng))

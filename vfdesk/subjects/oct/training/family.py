@@ -50,7 +50,7 @@ class RnflFamily(Family[RnflExample]):
 
 
 class PolicyFamily(PhotoFamily):
-    """Its examples are photographs too, so it can be compared with a model of the photograph alone."""
+    """Its examples are photographs too, so a policy can be compared with a model of the photograph alone."""
 
     def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
         return cohorts.read_policy_cohort(path, fields)
@@ -83,7 +83,7 @@ class RingFamily(Family[RingExample]):
     def default_start(
         self, spec: TaskSpec, recipe: Recipe, examples: Sequence[RingExample]
     ) -> tuple[str, ...]:
-        """Never the released model: whatever starts from simulated weights is simulated evidence."""
+        """Avoids the released model: whatever starts from simulated weights is simulated evidence."""
         return (IMAGENET if recipe.backbone in BACKBONES else RANDOM,)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[RingExample], Answers]:

@@ -17,7 +17,7 @@ from vfdesk.subjects.oct.training.cohort import RnflExample
 
 
 def score_humphrey_md(examples: Sequence[RnflExample], answers: Answers) -> dict[str, Any]:
-    """For the rows that have only an MD. A model of G fields is converted to 24-2, as for a user."""
+    """Scores the rows that have only an MD. A model of G fields is converted to 24-2, as for a user."""
     rows = [row for row, each in enumerate(examples) if each.field is None]
     if not rows or "normal_ms_db" not in answers:
         return {}
@@ -47,7 +47,7 @@ def score_humphrey_md(examples: Sequence[RnflExample], answers: Answers) -> dict
 
 
 def _humphrey_md_db(answer: Answers) -> Floats:
-    """With its 90% interval."""
+    """The estimated Humphrey MD, and the two ends of its 90% interval."""
     td_db, quantiles_db = answer["db"], answer["ms_quantiles_db"]
     offsets_db = quantiles_db - td_db.mean()
     if len(td_db) == len(GRID_G):

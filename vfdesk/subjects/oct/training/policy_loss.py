@@ -24,7 +24,7 @@ def choice_loss(logits: Tensor, image_db: Tensor, oct_db: Tensor, targets_db: Te
 
 
 class FusingTask(MeasuredTask[Ex]):
-    """Its answers hold `Opinions` for each trial, and the novelty of each source and of the pair."""
+    """Trains a policy. Answers hold `Opinions` for each trial, and the novelty of each source and both."""
 
     def error(self, rows: Indices, answers: Answers) -> float:
         return super().error(rows, {"raw_db": _opinions(answers).soft_db[:, 0]})

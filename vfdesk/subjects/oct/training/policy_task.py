@@ -88,7 +88,7 @@ class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
         """The error of the soft field itself, which is the one that is reported."""
         image_db, cues, numbers = (values.to(self.device) for values in self._drawn_trials(rows))
         with torch.no_grad():
-            oct_db = network["rnfl"](numbers)[torch.arange(len(rows)), self.stranger[rows]]
+            oct_db = network["rnfl"](numbers)[torch.arange(len(rows)), self.held_out_member[rows]]
         choice = network["policy"](image_db, oct_db, cues, numbers).sigmoid()
         fused_db, targets_db = torch.lerp(image_db, oct_db, choice), self.targets_db[rows].to(self.device)
         return functional.smooth_l1_loss(fused_db, targets_db) + _COST_OF_RNFL_DB * choice.mean()

@@ -119,7 +119,7 @@ class RingTask(FusingTask[RingExample]):
             novelty.fit(torch.from_numpy(np.concatenate(halves)).to(self.device))
 
     def curve_error(self, network: Network, rows: Indices) -> float:
-        """Without the trials and the occlusion, which cost thirty times as much."""
+        """The error without the trials and the occlusion, which cost thirty times as much."""
         forward = RingForward(TorchBackend(network))
         fields_db = [
             forward.opinions(*(self._cells(forward, view, batch) for view in _VIEWS)).soft_db

@@ -64,7 +64,7 @@ class RnflTask(MeasuredTask[WithRnfl]):
         patients = sorted({self.examples[row].patient for row in rows})
         members = {patient: rank % RNFL_MEMBERS for rank, patient in enumerate(patients)}
         # For each example, the member that never learns from its patient.
-        self.stranger = torch.tensor([members.get(example.patient, 0) for example in self.examples])
+        self.held_out_member = torch.tensor([members.get(example.patient, 0) for example in self.examples])
 
     def loss(self, network: Network, rows: Indices) -> Tensor:
         self.finish(network, rows)
@@ -77,7 +77,7 @@ class RnflTask(MeasuredTask[WithRnfl]):
         by_md = huber(fields_db.mean(dim=2) - ms_db[:, None].to(fields_db))
         errors = torch.where(has_field[:, None].to(self.device), by_point, by_md)
         weights = torch.where(has_field, self.severity_weights(targets_db), _MD_ONLY_WEIGHT)
-        learns = torch.arange(RNFL_MEMBERS) != self.stranger[rows, None]
+        learns = torch.arange(RNFL_MEMBERS) != self.held_out_member[rows, None]
         return (errors * (learns * weights[:, None]).to(self.device)).mean()
 
     def finish(self, network: Network, rows: Indices) -> None:

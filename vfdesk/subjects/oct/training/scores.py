@@ -21,7 +21,7 @@ _FIGURES = ("image_mae", "oct_mae", "soft_mae", "hard_mae", "perfect_choice_mae"
 
 
 def trial_figures(opinions: Opinions, measured_db: Floats, deepenings: Mapping[str, Deepening]) -> Floats:
-    """trials × `_FIGURES` for one example. Each source is corrected as it would be on its own."""
+    """One example's figures, as trials × `_FIGURES`. Each source is corrected as it would be on its own."""
     raw_db = (opinions.image_db, opinions.oct_db, opinions.soft_db, opinions.hard_db)
     errors_db = [
         np.abs(deepenings[name].apply(db) - measured_db)

@@ -46,14 +46,14 @@ def ring_scan(eye: SimulatedEye, years: float, rng: Generator) -> Scan:
 
 
 def _vessel_cover(eye: SimulatedEye) -> Floats:
-    """For each A-scan, from 0 between the vessels to 1 under one."""
+    """How far a vessel covers each A-scan, from 0 between the vessels to 1 under one."""
     away_deg = wrapped_deg(_ANGLES_DEG[:, None] - vessel_angles_deg(eye, np.array([RING_RADIUS_MM])))
     half_widths_deg = np.degrees(eye.vessel_widths_mm / 2 / RING_RADIUS_MM)
     return np.exp(-((away_deg / half_widths_deg) ** 4)).max(axis=1)
 
 
 def retina_light(height_um: Floats | Planes) -> Planes:
-    """By height above Bruch's membrane."""
+    """The retina's brightness at each height above Bruch's membrane."""
     return np.interp(height_um, _OUTER_UM, _OUTER_LIGHT).astype(np.float32) / 100
 
 
@@ -67,7 +67,7 @@ def _tissue(boundaries_um: dict[Layer, Floats], vessels: Floats) -> Planes:
 
 
 def _signal(rng: Generator) -> Planes:
-    """For each A-scan. Now and then a floater or the pupil's edge takes most of a stretch."""
+    """Each A-scan's signal strength. Now and then a floater or the pupil's edge dims a stretch."""
     signal = np.full(_ASCANS, rng.uniform(0.75, 1.05))
     if rng.random() < _WEAK_SIGNAL_SHARE:
         away_deg = wrapped_deg(_ANGLES_DEG - rng.uniform(0, 360))

@@ -51,7 +51,7 @@ _SPOILT_WIDTH_PX = 640  # more than any view needs, and a quarter of the work
 
 
 def spoilt_photographs(fundus: Fundus, rng: Generator) -> list[Fundus]:
-    """They keep the disc's box, so a copy that would be refused as unfit is still scored."""
+    """The copies keep the disc's box, so one that would be refused as unfit is still scored."""
     image = fundus.retina.image
     image = image.reduce(max(1, image.width // _SPOILT_WIDTH_PX))
     spoilt = (spoil(image, fundus, rng) for spoil in _PHOTO_TRIALS.values())
@@ -85,7 +85,7 @@ def with_lost_signal(planes: Planes, share: float, rng: Generator) -> Planes:
 
 
 def spoilt_at_random(planes: Planes, rng: Generator) -> Planes:
-    """For the ring policy's training."""
+    """Adds noise, lost signal or blur to an image, for the ring policy's training."""
     kind = rng.random()
     if kind < 0.5:
         return with_noise(planes, rng.uniform(0.05, 1.2), rng)

@@ -62,7 +62,7 @@ def _placement(source_px: int, side_px: int, random: Generator) -> tuple[float, 
 
 
 def _recoloured(colours: Planes, random: Generator) -> Planes:
-    """Another tone curve, saturation, balance and exposure."""
+    """Gives another tone curve, saturation, balance and exposure."""
     gammas = np.exp(random.normal(0, 0.2) + random.normal(0, 0.1, (3, 1, 1))).astype(np.float32)
     means = colours.mean(axis=(1, 2), keepdims=True) + 1
     toned = means * ((colours + 1) / means) ** gammas
@@ -73,7 +73,7 @@ def _recoloured(colours: Planes, random: Generator) -> Planes:
 
 
 def _refocused(colours: Planes, random: Generator) -> Planes:
-    """Softer or sharpened, and grainy."""
+    """Softens or sharpens the picture, and adds grain."""
     if random.random() < 0.7:
         detail = colours - blurred(colours, float(random.choice([0.7, 1.0, 1.5])))
         colours = colours + random.uniform(-1, 1) * detail

@@ -48,7 +48,7 @@ class PhotoExample(Example):
         return anatomy.locate(photo, self.eye, self.box(photo))
 
     def locate_for(self, anatomy: Anatomy, views: Sequence[View]) -> Fundus:
-        """Ready to be cut into those views."""
+        """Locates the disc, and outlines it if one of those views needs that."""
         fundus = self.locate(anatomy)
         if not all(map(fundus.covers, views)):
             raise RefusalError(

@@ -90,7 +90,7 @@ class HistoryTask(_ContextTask):
 
     @cached_property
     def _input(self) -> HistoryInput:
-        """Only what enough patients answered: every other item stays unused."""
+        """Encodes only the items that enough patients answered. Every other item stays unused."""
         patients: dict[str, dict[Any, set[str]]] = defaultdict(lambda: defaultdict(set))
         for example in self.examples:
             for key, value in known_values(example.history).items():

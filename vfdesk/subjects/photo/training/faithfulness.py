@@ -34,7 +34,7 @@ _SHUFFLES = 8
 def check_explanations(
     bundle: Bundle, examples: Sequence[PhotoExample], device: str = "auto", report: Report = silently
 ) -> dict[str, Any]:
-    """On each eye's first photograph."""
+    """Checks the heatmaps of each eye's first photograph."""
     firsts = list({(example.patient, example.eye): example for example in reversed(examples)}.values())
     estimator, generator = PhotoEstimator(str(bundle.folder.resolve()), device), np.random.default_rng(0)
     checked, singles = [], []
@@ -116,7 +116,7 @@ def _summary(examples: Sequence[PhotoExample], answers: Answers) -> dict[str, An
 
 
 def _with_shuffled_weights(bundle: Bundle, folder: Path, generator: np.random.Generator) -> Bundle:
-    """Each weight matrix in a random order, so that the signal keeps its size and loses its sense."""
+    """Copies a model with each weight matrix shuffled, so the signal keeps its size and loses its sense."""
     checksums = {}
     for name in bundle.card.checksums:
         path = Path(shutil.copyfile(bundle.verified(name), folder / name))

@@ -33,7 +33,7 @@ class PhotoFamily(_Photographs):
     def default_start(
         self, spec: TaskSpec, recipe: Recipe, examples: Sequence[PhotoExample]
     ) -> tuple[str, ...]:
-        """The released model, which needs no download, unless it has seen these very patients."""
+        """Starts from the released model, which needs no download, unless it has seen these very patients."""
         card = find_bundle(_RELEASED_START).card
         suits = all(card.architecture.view_like(view, recipe.backbone) for view in spec.views)
         if self.kind.builds_on or (suits and not patients_known(examples, card.training_patients)):

@@ -85,7 +85,7 @@ class FieldTask(MeasuredTask[PhotoExample]):
         return super().complete_architecture()
 
     def sources(self) -> Sources:
-        """An encoder serves any field; a head, only its own kind."""
+        """Takes encoders from a model of any kind of field, and heads only from one of the cohort's kind."""
         sources: Sources = {}
         field = self.first_field
         for bundle in self.setup.start:
@@ -153,7 +153,7 @@ class FieldTask(MeasuredTask[PhotoExample]):
         return (0.5 - np.sign(grid.xy_deg[~grid.blind_spot, 1]) / 2).astype(np.float32)
 
     def _donors(self, rows: Indices, random: Generator) -> list[int]:
-        """Whose upper half each picture gets. Grafts teach that each hemifield has its own cause."""
+        """Chooses whose upper half each picture gets. This teaches that each hemifield has its own cause."""
         kinds = [(self.has_field[row], self.examples[row].has_glaucoma) for row in rows]
         return [
             int(random.choice([other for other, its in enumerate(kinds) if its == kind]))
@@ -187,7 +187,7 @@ class FieldTask(MeasuredTask[PhotoExample]):
         return functional.binary_cross_entropy_with_logits(logits, softened, torch.tensor(weights).to(logits))
 
     def oriented(self, fields_db: Tensor, turned: Tensor) -> Tensor:
-        """Upside down where the picture is. Zero for an example without a field."""
+        """Turns each field upside down where its picture is. An example without a field gets zeros."""
         order = upside_down_order(self.first_field.grid)
         return torch.where(turned[:, None], fields_db[:, order], fields_db).nan_to_num()
 
@@ -258,12 +258,8 @@ class FieldTask(MeasuredTask[PhotoExample]):
         )
 
     def input_entries(self) -> dict[str, Any]:
-        return {
-            "inputs": [
-                "image",
-                *(["outlines"] if any(view.outlined for view in self.architecture.views) else []),
-            ]
-        }
+        is_outlined = any(view.outlined for view in self.architecture.views)
+        return {"inputs": ["image", "outlines"] if is_outlined else ["image"]}
 
     def _stack(self, view: View, rows: Indices) -> Array:
         keys = ((view.name, self.examples[row].image_checksum) for row in rows)

@@ -57,7 +57,7 @@ class FinderTask(Task[PhotoExample]):
         return stacked([sighting_answer(self.examples[row], finder) for row in rows])
 
     def curve_error(self, network: Network, rows: Indices) -> float:
-        """On a few, as each is read from its file again."""
+        """The error on a few rows only, since each is read from its file again."""
         return super().curve_error(network, rows[:: 1 + len(rows) // 16])
 
     def error(self, rows: Indices, answers: Answers) -> float:
@@ -65,7 +65,7 @@ class FinderTask(Task[PhotoExample]):
 
 
 def _other_light(pictures: Tensor) -> Tensor:
-    """Shadows, haze, and the bright rim that a small pupil leaves."""
+    """Adds shadows, haze, and the bright rim that a small pupil leaves."""
     count, coarse_px = len(pictures), 32
     radii = torch.stack([_radii(coarse_px, *(0.15 * torch.randn(2)).tolist()) for _ in range(count)])[:, None]
     rim = torch.sigmoid((radii - each(uniform(count, 0.8, 1.1))) * each(uniform(count, 8, 30)))
@@ -89,7 +89,7 @@ def _round_discs(pictures: Tensor, truths: Tensor, view: View) -> tuple[Tensor, 
     seen = functional.avg_pool2d(resampled(pictures, placement, 2 * view.side_px, "bilinear"), 2)
     seen = turned_over(_recoloured(seen), is_left, 3)
 
-    # Other edges, so that the true one tells nothing: a straight one, and a narrow camera's round the disc.
+    # Add edges, so that the true one tells nothing: a straight one, and a narrow camera's round the disc.
     x, y = _steps(view.side_px)[None, :], _steps(view.side_px)[:, None]
     angle = each(torch.where(chance(count, 0.5), uniform(count, 0, 2 * np.pi), np.pi))
     inside = x * angle.cos() + y * angle.sin() < each(uniform(count, 0.5, 1.3))

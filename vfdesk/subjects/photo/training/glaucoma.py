@@ -25,7 +25,7 @@ NORMAL_FIELDS_ASSUMED = (
 
 
 def fit_glaucoma(examples: Sequence[PhotoExample], logits: Floats) -> GlaucomaCalibration:
-    """Each patient counts once. The threshold keeps 95% of the photographs with glaucoma."""
+    """Fits with each patient counted once. The threshold keeps 95% of the photographs with glaucoma."""
     from scipy.optimize import minimize
 
     labels = _labels(examples)
@@ -81,7 +81,7 @@ def score_glaucoma(examples: Sequence[PhotoExample], answers: Answers) -> dict[s
 
 
 def _labels(examples: Sequence[PhotoExample]) -> Floats:
-    """NaN where it is not known."""
+    """Whether each example has glaucoma: 1, 0, or NaN where it is not known."""
     return np.array([example.has_glaucoma for example in examples], dtype=float)
 
 

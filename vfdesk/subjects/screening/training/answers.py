@@ -37,6 +37,6 @@ def raw_answers(run: Run, examples: Sequence[ScreeningExample], outputs: Outputs
 
 
 def _wrong_points(example: ScreeningExample) -> Flags:
-    """The same for an example in any cohort and on any run."""
+    """Draws the points that get a wrong response. They are the same in any cohort and on any run."""
     seed = zlib.crc32(example.input_key(SCREENING).encode())
     return np.random.default_rng(seed).random(POINTS) < WRONG_SHARE

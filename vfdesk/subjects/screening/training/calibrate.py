@@ -41,7 +41,7 @@ def _platt(logits: Floats, happened: Floats) -> tuple[float, float]:
 
 
 def calibrated(raw: Answers, calibration: ScreeningCalibration, outputs: Outputs) -> Answers:
-    """`raw_answers` as users would have got them."""
+    """Calibrates `raw_answers`, so that they are as users would have got them."""
     needed = ("values", "below", "above", "logits")
     erring = calibration.apply({key: raw[f"wrong_{key}"] for key in needed}, outputs)
     return (

@@ -101,7 +101,7 @@ def _example(row: Row) -> ScreeningExample:
 
 
 def in_series(examples: Sequence[ScreeningExample], kind: str) -> Cohort:
-    """For the model of the past, only fields with enough before them are examples; the others serve them."""
+    """Gives each field its neighbour and targets. For progression, only fields with a slope are examples."""
     by_eye = defaultdict(list)
     for example, analysis in zip(examples, _analysed(examples), strict=True):
         # Dates and years are two clocks, and a test without either has no neighbours.

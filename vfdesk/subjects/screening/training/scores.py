@@ -154,7 +154,7 @@ class _Scoring:
             self._add(f"{name}_micro_f1", own[1], trivial[1])
 
     def _f1(self, estimated: Floats, truth: Floats, among: Flags) -> tuple[Floats, Floats]:
-        """The mean over the classes that occur, and over the points."""
+        """F1 as the mean over the classes that occur, and over the points."""
         by_class = []
         for level in np.unique([estimated[among], truth[among]]):
             said, was = estimated == level, truth == level
@@ -184,14 +184,14 @@ class _Scoring:
         }
 
     def _flip_importance(self) -> None:
-        """As in DeepISP: how far the MAE moves when one point is flipped in every test, in percent."""
+        """Adds DeepISP's measure: how far the MAE moves when one point is flipped in every test, in %."""
         for column, name in enumerate(self.outputs.names):
             errors = self.answers["flipped_values"][..., column] - self.measured[:, [column]]
             moves = np.abs(np.abs(errors).mean(axis=0) - np.abs(self._errors("values", column)).mean())
             self.own[f"{name}_importance"] = (100 * moves / (moves.sum() or 1)).round(1).tolist()
 
     def _among_significant(self) -> None:
-        """The paper's filter, for comparison only: nobody knows at a screening whether a slope passes it."""
+        """The AUC among significant slopes, as in the paper. It flatters: no screening can tell those."""
         fast, significant = (targets_of(self.examples, ["md_fast", "md_slope_significant"]) > 0).T
         own, trivial = (
             self.resampling.auc(scores, fast, significant)
