@@ -14,7 +14,7 @@ from vfdesk.cli.app import app
 from vfdesk.modelling.model_kind import kind_of_task
 from vfdesk.modelling.training import fitting
 from vfdesk.modelling.training.augment import chance, recoloured, turned_over
-from vfdesk.modelling.training.task import Setup, Task
+from vfdesk.modelling.training.task import Task, TrainingSetup
 from vfdesk.modelling.training.torchrun import join_team
 
 RING = ["train", "ring-policy", "--backbone", "tiny", "--epochs", "2", "--device", "cpu", "--json"]
@@ -40,7 +40,7 @@ def fit_awkward_task(out, team):
         torch.manual_seed(0)
         kind = kind_of_task("disc")
         recipe = replace(kind.tasks["disc"].recipe, epochs=2, batch_size=5)
-        task = Awkward(Setup(kind, kind.tasks["disc"], recipe, "cpu", (), ()))
+        task = Awkward(TrainingSetup(kind, kind.tasks["disc"], recipe, "cpu", (), ()))
         task.pictures = torch.randn(11, 3, 32, 32)
         network = nn.ModuleDict(
             {

@@ -17,7 +17,7 @@ def test_imagenet_weights_are_fetched_only_on_the_user_s_word(monkeypatch):
     monkeypatch.setattr("timm.create_model", create_model)
     architecture = starting.Architecture("field", "mobilenet-v3", (DISC,), 59)
     with pytest.raises(RefusalError, match="--start-from imagenet"):
-        starting.Start.named((), default=["imagenet"]).network(architecture, {}, None)
+        starting.StartingWeights.named((), default=["imagenet"]).network(architecture, {}, None)
     for start, pretrained in (("random", "False"), ("imagenet", "True")):
         with pytest.raises(AskedError, match=pretrained):
-            starting.Start.named([start]).network(architecture, {}, None)
+            starting.StartingWeights.named([start]).network(architecture, {}, None)

@@ -22,15 +22,15 @@ from vfdesk.modelling.training.evaluation import Evaluation, compare, evaluate
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ListedModel:
     bundle: Bundle
     serves: bool
     adoption: Adopted | None = None  # if the library keeps it
 
 
 @dataclass(frozen=True, slots=True)
-class Installed:
-    models: list[Listed]
+class InstalledModels:
+    models: list[ListedModel]
     on_this_computer: list[Bundle]
     damaged: list[str]
     serving: Serving
@@ -45,24 +45,24 @@ class Validation:
     in_use: ShownSetting[Serving]  # the clinic's models when it was made
 
 
-def installed_models(library: Library) -> Installed:
+def installed_models(library: Library) -> InstalledModels:
     """Lists the library's and this computer's models, each once: adopted ones, then models of fields."""
     serving, here, damaged = serving_in(library), [], []
-    listed: dict[str, Listed] = {}
+    listed: dict[str, ListedModel] = {}
     released = {bundle.folder for bundle in serving.released()}
     sources: list[Adopted | Path] = [*serving.adopted, *installed_folders(), *serving.retired]
     for source in sources:
         try:
             if isinstance(source, Adopted):
-                model = Listed(source.bundle, source in serving.adopted, source)
+                model = ListedModel(source.bundle, source in serving.adopted, source)
             else:
-                model = Listed(Bundle.open(source), source in released)
+                model = ListedModel(Bundle.open(source), source in released)
                 here.append(model)
             listed.setdefault(model.bundle.card.model_dump_json(exclude={"borrowed"}), model)
         except RefusalError as refusal:
             damaged.append(str(refusal))
 
-    def place(model: Listed) -> tuple[object, ...]:
+    def place(model: ListedModel) -> tuple[object, ...]:
         bundle, card = model.bundle, model.bundle.card
         # A simulated model's low error must not head the list.
         standing = (
@@ -73,7 +73,7 @@ def installed_models(library: Library) -> Installed:
         # Nor must a forecast's, which starts from measured fields.
         return *standing, bundle.is_released, not isinstance(card, CalibratedCard), card.metrics.get("mae", 0)
 
-    return Installed(
+    return InstalledModels(
         sorted(listed.values(), key=place),
         [each.bundle for each in sorted(here, key=place)],
         damaged,

@@ -44,7 +44,7 @@ def left_out_of_cohort(chart: Chart, exam: Examination, what: str, refusal: Refu
     return Rejected(name, f"{what} {name}", f"{what.capitalize()} {name}: {refusal}")
 
 
-def field_beside(exam: Examination, fields: Sequence[StoredField]) -> StoredField | None:
+def nearest_field(exam: Examination, fields: Sequence[StoredField]) -> StoredField | None:
     """The eye's nearest field within three months. If two are as near, it is the later one."""
     return next(iter(within(reversed(fields), exam.eye, exam.when, SAME_VISIT_YEARS)), None)
 

@@ -17,7 +17,7 @@ _WIDENING_PER_NOVELTY = 1.5
 
 
 @dataclass(frozen=True, slots=True)
-class Calibrated:
+class CalibratedFields:
     """Estimates with their intervals. Each array has one row for each case."""
 
     db: Floats
@@ -102,7 +102,7 @@ class Calibration(BaseModel, frozen=True):
         excess = novelty / self.usual_novelty - 1
         return np.where(excess > 0, _FIRST_WIDENING + _WIDENING_PER_NOVELTY * excess, 1.0)
 
-    def apply(self, raw_db: Floats, years: Floats, novelty: Floats) -> Calibrated:
+    def apply(self, raw_db: Floats, years: Floats, novelty: Floats) -> CalibratedFields:
         """`raw_db` holds only the points that count toward mean sensitivity."""
         db = self.deepening.apply(raw_db)
         ms = db.mean(axis=1)
@@ -118,7 +118,7 @@ class Calibration(BaseModel, frozen=True):
             for offsets in (self.low_offsets_db, self.high_offsets_db)
         )
         quantiles = ends(ms[:, None], by_ms @ np.array(self.ms_offsets_db))
-        return Calibrated(db, np.minimum(low, db), np.maximum(high, db), reaching(quantiles, ms))
+        return CalibratedFields(db, np.minimum(low, db), np.maximum(high, db), reaching(quantiles, ms))
 
 
 def reaching(quantiles_db: Floats, ms_db: Floats) -> Floats:

@@ -15,13 +15,13 @@ from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
-from vfdesk.modelling.training.starting_weights import Start
+from vfdesk.modelling.training.starting_weights import StartingWeights
 from vfdesk.subjects.acuity.card import FUSIONS
 from vfdesk.subjects.acuity.inference.forward import AcuityForward
 from vfdesk.subjects.acuity.inference.views import chosen_frames, repeated_frames
 from vfdesk.subjects.acuity.network import InputFusion
 from vfdesk.subjects.acuity.training.calibrate import fit_interval
-from vfdesk.subjects.acuity.training.starting_weights import acuity_sources
+from vfdesk.subjects.acuity.training.task import acuity_sources
 
 
 def forward_of(fusion="average", frame_fusion="average", backbone="tiny", inputs=("macula", "image")):
@@ -104,7 +104,7 @@ def test_offline_every_encoder_can_start_from_a_released_model_of_photographs():
     views, released = tuple(View(name, 32, None) for name in ("macula", "image")), find_bundle("surround")
     own = Architecture("acuity", "mobilenet-v3", views, fusion="average", frame_fusion="average")
     sources = acuity_sources(own, [released])
-    encoder = Start((released,)).network(own, sources, None)["encoder-macula"]
+    encoder = StartingWeights((released,)).network(own, sources, None)["encoder-macula"]
     stored = load_file(released.verified("encoder-surround.safetensors"))
     assert encoder.backbone.conv_stem.weight.equal(stored["backbone.conv_stem.weight"].float())
     with pytest.raises(RefusalError, match="no encoder that fits"):

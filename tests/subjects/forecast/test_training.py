@@ -18,7 +18,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.model_kind import kind_named
 from vfdesk.modelling.training.evaluation import UNSEEN, evaluate
-from vfdesk.modelling.training.field_pairs import Pairs
+from vfdesk.modelling.training.field_pairs import FieldPairs
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.subjects.forecast.training.calibrate import fit_calibration, lost
 from vfdesk.subjects.forecast.training.cohort import read_follow_ups
@@ -61,7 +61,9 @@ def test_calibration_repairs_a_network_that_is_too_sure():
 
 def test_the_photograph_check_finds_a_gain_only_where_there_is_one(grape):
     examples, random = read_follow_ups(grape / "fields.csv").examples[:150], np.random.default_rng(0)
-    pairs = Pairs.of(examples, {"db": np.array([example.earlier[-1].counted_db for example in examples])})
+    pairs = FieldPairs.of(
+        examples, {"db": np.array([example.earlier[-1].counted_db for example in examples])}
+    )
     assert blend_with_photographs(pairs, pairs.measured_db)["mae_difference"] < -1
     noise_db = pairs.answers["db"] + random.normal(0, 5, pairs.measured_db.shape)
     assert blend_with_photographs(pairs, noise_db)["mae_difference"] > -0.01

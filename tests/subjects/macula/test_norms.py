@@ -11,9 +11,9 @@ from vfdesk.modelling.training.evaluation import evaluate
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
 from vfdesk.subjects.macula.inference.model import open_norms
-from vfdesk.subjects.macula.training.building import build
 from vfdesk.subjects.macula.training.cohort import read_macular_cohort
-from vfdesk.subjects.macula.training.fitting import ageing_curve_um, fit_norms, merged
+from vfdesk.subjects.macula.training.norms_bundle import build
+from vfdesk.subjects.macula.training.norms_fit import ageing_curve_um, fit_norms, merged
 from vfdesk.subjects.macula.training.scores import paired_maculae
 from vfdesk.subjects.macula.training.simulated_layers import RING_EDGES_DEG, RING_UM
 from vfdesk.subjects.macula.training.simulator import write_macular_cohort

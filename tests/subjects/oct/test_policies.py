@@ -19,7 +19,7 @@ torch = pytest.importorskip("torch", reason="training is not installed")
 from safetensors.numpy import load_file  # noqa: E402
 
 from vfdesk.modelling.training.trainer import train  # noqa: E402
-from vfdesk.subjects.oct.training.policy_loss import choice_loss  # noqa: E402
+from vfdesk.subjects.oct.training.fusing_task import choice_loss  # noqa: E402
 from vfdesk.subjects.oct.training.ring_task import sensitivity_weighted_loss  # noqa: E402
 
 

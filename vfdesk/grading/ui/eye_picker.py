@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
-from vfdesk.clinic.installed_models import Installed, installed_models
+from vfdesk.clinic.installed_models import InstalledModels, installed_models
 from vfdesk.exams.grading.design import Visits
 from vfdesk.exams.identity import Eye
 from vfdesk.grading.clinic.candidates import EligibleField, Pool, can_be_graded, gather_pool, select
@@ -52,7 +52,7 @@ class EyePicker(QWidget):
         self.setLayout(column(titles[0], self.models, titles[1], choices, self.cases, self.state))
         session.tasks.run(partial(installed_models, session.library), self._show_models, owner=self)
 
-    def _show_models(self, installed: Installed) -> None:
+    def _show_models(self, installed: InstalledModels) -> None:
         self.bundles = [each.bundle for each in installed.models if can_be_graded(each.bundle.card)]
         for card in (bundle.card_as(CalibratedCard) for bundle in self.bundles):
             item = QListWidgetItem(

@@ -19,7 +19,7 @@ def numpy_generator() -> np.random.Generator:
     return np.random.default_rng(int(torch.randint(2**62, ())))
 
 
-def each(values: Tensor) -> Tensor:
+def per_picture(values: Tensor) -> Tensor:
     """One value for each picture, shaped to multiply a batch."""
     return values.view(-1, 1, 1, 1)
 
@@ -44,9 +44,9 @@ def recoloured(planes: Tensor) -> Tensor:
     """Gives normalised planes another contrast and balance, and a little of each channel in the others."""
     count = len(planes)
     mixing = torch.diag_embed((0.1 * torch.randn(count, 3)).exp()) + 0.05 * torch.randn(count, 3, 3)
-    mixed = torch.einsum("nij,njyx->niyx", mixing, planes) * each(uniform(count, -0.25, 0.25).exp())
+    mixed = torch.einsum("nij,njyx->niyx", mixing, planes) * per_picture(uniform(count, -0.25, 0.25).exp())
     return mixed + 0.1 * torch.randn(count, 3, 1, 1)
 
 
 def turned_over(values: Tensor, chosen: Tensor, axis: int) -> Tensor:
-    return torch.where(each(chosen), values.flip(axis), values)
+    return torch.where(per_picture(chosen), values.flip(axis), values)

@@ -14,7 +14,7 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import FieldCard
 from vfdesk.modelling.training.cohort import Example, patients_known
 from vfdesk.modelling.training.family import family_of
-from vfdesk.modelling.training.field_pairs import Pairs
+from vfdesk.modelling.training.field_pairs import FieldPairs
 from vfdesk.modelling.training.field_scores import BASELINE_NAME, paired_difference
 from vfdesk.modelling.training.held_out import Answers, HeldOut, stacked
 from vfdesk.modelling.training.progress import Progress, Report, silently
@@ -45,8 +45,8 @@ class Evaluation:
             **score(self.examples, self.answers),
         }
 
-    def pairs(self) -> Pairs:
-        return Pairs.of(self.examples, self.answers)
+    def pairs(self) -> FieldPairs:
+        return FieldPairs.of(self.examples, self.answers)
 
 
 def evaluate(
@@ -112,11 +112,11 @@ def compare(
             raise RefusalError(
                 phrase("{} estimates another kind of field", other.card.name), "Compare like with like"
             )
-        baseline = Pairs.of(pairs.examples, {"db": pairs.answers["baseline_db"]})
+        baseline = FieldPairs.of(pairs.examples, {"db": pairs.answers["baseline_db"]})
         return {"other": BASELINE_NAME, "instead_of": other.card.name, **paired_difference(pairs, baseline)}
     answers = _honest_answers(other, pairs.examples, device, report)
     pairs = pairs.where(np.array([example in answers for example in pairs.examples]))
-    other_pairs = Pairs.of(pairs.examples, stacked(list(answers.values())))
+    other_pairs = FieldPairs.of(pairs.examples, stacked(list(answers.values())))
     return {"other": other.card.name, **paired_difference(pairs, other_pairs)}
 
 

@@ -20,7 +20,7 @@ from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True)
-class Pairs:
+class FieldPairs:
     """Estimates beside what was measured, one row for each example, off the blind spot."""
 
     examples: Sequence[Example]
@@ -36,9 +36,9 @@ class Pairs:
             [examples[row] for row in rows], {key: each[rows] for key, each in answers.items()}, measured_db
         )
 
-    def where(self, chosen: Flags) -> "Pairs":
+    def where(self, chosen: Flags) -> "FieldPairs":
         examples = [example for example, keep in zip(self.examples, chosen, strict=True) if keep]
-        return Pairs(
+        return FieldPairs(
             examples, {key: values[chosen] for key, values in self.answers.items()}, self.measured_db[chosen]
         )
 

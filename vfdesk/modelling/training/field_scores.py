@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
-from vfdesk.modelling.calibration import Calibrated
+from vfdesk.modelling.calibration import CalibratedFields
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.modelling.training.calibrate import usual_side_db
 from vfdesk.modelling.training.cohort import Example
-from vfdesk.modelling.training.field_pairs import Pairs
+from vfdesk.modelling.training.field_pairs import FieldPairs
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.recipe import SEVERE_MS_DB
 from vfdesk.perimetry.grids import Flags, Floats, Indices, hemifield_weights
@@ -22,7 +22,7 @@ _CLEAR_SIDE_DB = 5.0
 
 
 def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any]:
-    pairs = Pairs.of(examples, answers)
+    pairs = FieldPairs.of(examples, answers)
     if not pairs.examples:
         return {"baseline": {"name": "chance"}}
     bootstrap, severe = pairs.bootstrap(), pairs.measured_ms_db < SEVERE_MS_DB
@@ -41,7 +41,7 @@ def score_fields(examples: Sequence[Example], answers: Answers) -> dict[str, Any
     }
 
 
-def _agreement(pairs: Pairs, key: str, bootstrap: PatientBootstrap) -> dict[str, Any]:
+def _agreement(pairs: FieldPairs, key: str, bootstrap: PatientBootstrap) -> dict[str, Any]:
     errors_db, measured, mean = pairs.errors_db(key), pairs.measured_ms_db, bootstrap.means
     estimated, gap = pairs.answers[key].mean(axis=1), errors_db.mean(axis=1)
     squared, count = mean((errors_db**2).mean(axis=1)), len(measured)
@@ -73,8 +73,10 @@ def _agreement(pairs: Pairs, key: str, bootstrap: PatientBootstrap) -> dict[str,
     return bootstrap.entries(figures)
 
 
-def _coverage(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
-    estimates = Calibrated(*(pairs.answers[key] for key in ("db", "low_db", "high_db", "ms_quantiles_db")))
+def _coverage(pairs: FieldPairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
+    estimates = CalibratedFields(
+        *(pairs.answers[key] for key in ("db", "low_db", "high_db", "ms_quantiles_db"))
+    )
     (points, means), (ms_low, ms_high) = estimates.covers(pairs.measured_db), estimates.ms_interval_db
     return {
         **bootstrap.mean_entries({"coverage": points.mean(axis=1), "ms_coverage": means}),
@@ -83,7 +85,7 @@ def _coverage(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
     }
 
 
-def _shape(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
+def _shape(pairs: FieldPairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
     """Figures that show whether a model tells where the loss lies, or only how much there is."""
     if "sides" not in pairs.answers:  # a forecast has the measured field's shape to start from
         return {}
@@ -110,7 +112,7 @@ def _shape(pairs: Pairs, bootstrap: PatientBootstrap) -> dict[str, Any]:
     return bootstrap.entries(figures)
 
 
-def _band_probabilities(pairs: Pairs) -> dict[str, Any]:
+def _band_probabilities(pairs: FieldPairs) -> dict[str, Any]:
     """Whether the stated chance of lying under each cut-off comes true, in three ranges of that chance."""
     checks = {}
     for band in BANDS[pairs.examples[0].complete_field().scale][:-1]:
@@ -138,7 +140,7 @@ def reliability(stated: Floats, happened: Flags, ranges: Indices, counted: str) 
     ]
 
 
-def _groupings(pairs: Pairs) -> dict[str, Callable[[Example], str]]:
+def _groupings(pairs: FieldPairs) -> dict[str, Callable[[Example], str]]:
     groupings: dict[str, Callable[[Example], str]] = {
         "severity": _severity,
         "age": lambda example: _range(example.history.age_years, (40, 60), "years"),
@@ -166,16 +168,16 @@ def _range(value: float | None, edges: tuple[int, ...], unit: str) -> str:
     )
 
 
-def _members(pairs: Pairs, label: Callable[[Example], str]) -> dict[str, Flags]:
+def _members(pairs: FieldPairs, label: Callable[[Example], str]) -> dict[str, Flags]:
     labels = np.array([label(example) for example in pairs.examples])
     return {str(name): labels == name for name in np.unique(labels)}
 
 
-def scores_by_group(pairs: Pairs, members: dict[str, Flags]) -> dict[str, Any]:
+def scores_by_group(pairs: FieldPairs, members: dict[str, Flags]) -> dict[str, Any]:
     return {name: group_scores(pairs.where(chosen)) for name, chosen in members.items() if chosen.any()}
 
 
-def group_scores(pairs: Pairs) -> dict[str, Any]:
+def group_scores(pairs: FieldPairs) -> dict[str, Any]:
     bootstrap = pairs.bootstrap()
     return {
         "patients": bootstrap.patients,
@@ -187,7 +189,7 @@ def group_scores(pairs: Pairs) -> dict[str, Any]:
     }
 
 
-def paired_difference(pairs: Pairs, other: Pairs) -> dict[str, Any]:
+def paired_difference(pairs: FieldPairs, other: FieldPairs) -> dict[str, Any]:
     """The first model's errors less the other's, on the same examples: below zero, the first is better."""
     own_db, other_db = pairs.mae_db(), other.mae_db()
     bootstrap, severe = pairs.bootstrap(), pairs.measured_ms_db < SEVERE_MS_DB

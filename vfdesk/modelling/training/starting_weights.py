@@ -20,7 +20,7 @@ from vfdesk.phrases import phrase
 
 
 @dataclass(frozen=True, slots=True)
-class Start:
+class StartingWeights:
     bundles: tuple[Bundle, ...] = ()
     imagenet: bool = False  # for the encoders that no bundle provides
     may_download: bool = False

@@ -31,7 +31,7 @@ Sources = dict[str, tuple[Bundle, str]]  # for a part: the bundle, and the part 
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class TrainingSetup:
     kind: ModelKind
     spec: TaskSpec
     recipe: Recipe
@@ -60,7 +60,7 @@ class TrainingStage:
 class Task(ABC, Generic[Ex]):
     """Holds a cohort's inputs and targets. The trainer names examples by their place in `examples`."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         self.setup, self.recipe, self.device = setup, setup.recipe, setup.device
         self.architecture = Architecture(setup.kind.name, setup.recipe.backbone, setup.spec.views)
         self.examples: list[Ex] = []

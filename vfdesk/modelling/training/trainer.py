@@ -30,8 +30,8 @@ from vfdesk.modelling.training.progress import Progress, Report, silently
 from vfdesk.modelling.training.recipe import MIN_TRAINING_PATIENTS
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.modelling.training.run_folder import RunFolder
-from vfdesk.modelling.training.starting_weights import Start
-from vfdesk.modelling.training.task import Setup, Task
+from vfdesk.modelling.training.starting_weights import StartingWeights
+from vfdesk.modelling.training.task import Task, TrainingSetup
 from vfdesk.modelling.training.torchrun import Team, join_team
 from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
@@ -68,8 +68,8 @@ class _Run:
         kind, spec, recipe, examples = request.kind, request.spec, request.recipe, cohort.examples
         family, device = family_of(kind.name), resolve_device(request.device)
         default = () if request.start_from else family.default_start(spec, recipe, examples)
-        self.start = Start.named(request.start_from, default)
-        setup = Setup(kind, spec, recipe, device, self.start.bundles, cohort.other_tests)
+        self.start = StartingWeights.named(request.start_from, default)
+        setup = TrainingSetup(kind, spec, recipe, device, self.start.bundles, cohort.other_tests)
         self.task: Task[Any] = resolve_name(kind.training_task)(setup)
         for one in [*cohort.rejected, *self.task.load(with_folds(examples) if examples else [], report)]:
             refuse(one)

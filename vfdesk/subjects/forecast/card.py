@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from vfdesk.exams.estimate import MS_QUANTILE_LEVELS
-from vfdesk.modelling.calibration import HIGHEST_DB, Calibrated, reaching
+from vfdesk.modelling.calibration import HIGHEST_DB, CalibratedFields, reaching
 from vfdesk.modelling.card import FieldCard
 from vfdesk.modelling.model_kind import ModelKind
 from vfdesk.modelling.training.recipe import Recipe, TaskSpec
@@ -47,7 +47,7 @@ class Spread:
 
 
 @dataclass(frozen=True, slots=True)
-class CalibratedForecasts(Calibrated):
+class CalibratedForecasts(CalibratedFields):
     loss_probability: Floats
 
 

@@ -37,7 +37,7 @@ KINDS = (
         },
         family="vfdesk.subjects.macula.training.family:NormsFamily",
         wording="vfdesk.subjects.macula.clinic.figures:WORDING",
-        builder="vfdesk.subjects.macula.training.building:build",
+        builder="vfdesk.subjects.macula.training.norms_bundle:build",
         library_cohort="vfdesk.subjects.macula.clinic.cohort:macular_cohort",
         plots="vfdesk.subjects.macula.plots.evaluation:macula_plots",
         first_training=FirstTraining("Macular scans of healthy eyes", FEWEST_HEALTHY),

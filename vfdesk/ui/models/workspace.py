@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget, QTextBrowser
 
 from vfdesk.clinic.adopting import unadopt
-from vfdesk.clinic.installed_models import Installed, Listed, installed_models
+from vfdesk.clinic.installed_models import InstalledModels, ListedModel, installed_models
 from vfdesk.clinic.model_text.card import card_facts
 from vfdesk.library.documents import ShownSetting
 from vfdesk.modelling.bundle import Bundle
@@ -49,7 +49,7 @@ class ModelsWorkspace(Workspace):
         super().__init__(session)
         self.bundles: list[Bundle] = []
         self._shown = ShownSetting(RELEASED)
-        self._listed: list[Listed] = []
+        self._listed: list[ListedModel] = []
         self.list = named(QListWidget(), self.tr("Installed models"))
         self.list.setSpacing(3)
         self.in_use = label(role="muted", wrap=True)
@@ -89,7 +89,7 @@ class ModelsWorkspace(Workspace):
         work = partial(installed_models, self.session.library)
         self.session.tasks.run(work, partial(self._show_installed, select), owner=self, channel="models")
 
-    def _show_installed(self, select: str, installed: Installed) -> None:
+    def _show_installed(self, select: str, installed: InstalledModels) -> None:
         bundles, shown = [model.bundle for model in installed.models], self._selected()
         if select:
             places = (place for place, bundle in enumerate(bundles) if bundle.folder.name == select)
@@ -110,14 +110,14 @@ class ModelsWorkspace(Workspace):
         if installed.damaged:
             self.session.complain(" ".join(installed.damaged))
 
-    def _marks(self, model: Listed) -> str:
+    def _marks(self, model: ListedModel) -> str:
         if model.adoption:
             origin = self.tr("adopted") if model.serves else self.tr("adopted before")
         else:
             origin = self.tr("released") if model.bundle.is_released else self.tr("trained here")
         return " · ".join([origin, model.bundle.card.evidence.value, *[self.tr("serves")] * model.serves])
 
-    def _selected(self) -> Listed | None:
+    def _selected(self) -> ListedModel | None:
         return self._listed[place] if (place := self.list.currentRow()) >= 0 else None
 
     def _show_model(self) -> None:

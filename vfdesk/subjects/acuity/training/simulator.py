@@ -19,9 +19,9 @@ from vfdesk.exams.scan import Pixels, Scan, ScanPattern, line_path_mm
 from vfdesk.formats.oct.simulated_pictures import write_simulated_picture
 from vfdesk.formats.oct.vol_writer import write_vol
 from vfdesk.imaging.filters import Planes, blurred
+from vfdesk.modelling.simulator.cohort_files import Record, Rows, write_patients
 from vfdesk.modelling.simulator.eyes import Defect, SimulatedEye, SimulatedPatient
 from vfdesk.modelling.simulator.optics import detected
-from vfdesk.modelling.simulator.writing import Record, Rows, write_patients
 from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.subjects.acuity.results import DISC, MACULA, PHOTO
 from vfdesk.subjects.oct.training.simulated_ring import DEVICE, retina_light, ring_scan

@@ -13,12 +13,14 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import INPUT_LABELS, Evidence
 from vfdesk.exams.reading import Rejected
 from vfdesk.imaging.views import View
+from vfdesk.modelling.architecture import Architecture
+from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import OCT_DEVICE
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.augment import (
     chance,
-    each,
+    per_picture,
     placements,
     recoloured,
     resampled,
@@ -28,7 +30,7 @@ from vfdesk.modelling.training.augment import (
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
 from vfdesk.modelling.training.progress import Report
-from vfdesk.modelling.training.task import Assessment, Setup, Sources, Task, sampled
+from vfdesk.modelling.training.task import Assessment, Sources, Task, TrainingSetup, sampled
 from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
 from vfdesk.subjects.acuity.card import AcuityRecipe, frames_of, is_volume, subsets_of
@@ -40,7 +42,32 @@ from vfdesk.subjects.acuity.results import INPUTS, PHOTO
 from vfdesk.subjects.acuity.training.calibrate import FEWEST_EXAMPLES, cross_fitted, fit_entries
 from vfdesk.subjects.acuity.training.cohort import AcuityExample
 from vfdesk.subjects.acuity.training.scores import by_any_subset, measured_letters
-from vfdesk.subjects.acuity.training.starting_weights import acuity_sources
+from vfdesk.subjects.photo.card import FIELD
+
+
+def acuity_sources(own: Architecture, bundles: Sequence[Bundle]) -> Sources:
+    """Takes all of a model with the same architecture, or else the encoders of any model that fit."""
+    sources: Sources = {}
+    for bundle in bundles:
+        other = bundle.card.architecture
+        if other == own:
+            sources |= {part: (bundle, part) for part in bundle.parts}
+            continue
+        found = {
+            f"encoder-{view.name}": (bundle, f"encoder-{like.name}")
+            for view in own.views
+            for like in reversed(other.views)
+            if (other.kind == FIELD or (other.kind == own.kind and like.name == view.name))
+            and other.backbone_of(like) == own.backbone
+            and is_volume(other, like.name) == is_volume(own, view.name)
+        }
+        if not found:
+            raise RefusalError(
+                phrase("The model {} has no encoder that fits this network", bundle.card.name),
+                "Give its backbone too, or start from imagenet or random",
+            )
+        sources |= found
+    return sources
 
 
 def varied(planes: Tensor, frame_counts: Sequence[int], is_photograph: bool) -> Tensor:
@@ -53,7 +80,7 @@ def varied(planes: Tensor, frame_counts: Sequence[int], is_photograph: bool) -> 
     placement = placements(uniform(count, 0.96, 1.04), uniform(count, -0.1, 0.1), shifts)
     moved = resampled(planes, placement[scan], planes.shape[-1], "bilinear")
     moved = turned_over(moved, chance(count, 0.5)[scan], 3)
-    return recoloured(moved) if is_photograph else moved * each(uniform(count, 0.85, 1.15)[scan])
+    return recoloured(moved) if is_photograph else moved * per_picture(uniform(count, 0.85, 1.15)[scan])
 
 
 _SQUARED_WITHIN_LETTERS = 5.0  # past a line, errors count by size: off-chart eyes would rule their squares
@@ -67,7 +94,7 @@ _LIMITS = (
 
 
 class AcuityTask(Task[AcuityExample]):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         assert isinstance(setup.recipe, AcuityRecipe)
         self._options, self._views = setup.recipe, ImageStore()  # by row and input

@@ -11,7 +11,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.evaluation import evaluate
-from vfdesk.modelling.training.field_pairs import Pairs
+from vfdesk.modelling.training.field_pairs import FieldPairs
 from vfdesk.modelling.training.field_scores import paired_difference
 from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.perimetry.grids import Floats
@@ -24,7 +24,7 @@ from vfdesk.subjects.photo.training.cohort import read_photo_cohort
 _WEIGHTS = np.arange(0, 0.41, 0.02)
 
 
-def blend_with_photographs(pairs: Pairs, photo_db: Floats) -> dict[str, Any]:
+def blend_with_photographs(pairs: FieldPairs, photo_db: Floats) -> dict[str, Any]:
     """The photograph's mean level and its pattern each get a weight, chosen for a fold on the others."""
     forecast_db, folds = pairs.answers["db"], np.array([example.fold for example in pairs.examples])
     level_db = (photo_db - forecast_db).mean(axis=1, keepdims=True)
@@ -39,7 +39,7 @@ def blend_with_photographs(pairs: Pairs, photo_db: Floats) -> dict[str, Any]:
     for fold in np.unique(folds).tolist():
         chosen[fold] = candidates[errors_db[:, folds != fold].mean(axis=1).argmin()]
         blended_db[folds == fold] = blend(chosen[fold])[folds == fold]
-    return paired_difference(Pairs.of(pairs.examples, {"db": blended_db}), pairs) | {"weights": chosen}
+    return paired_difference(FieldPairs.of(pairs.examples, {"db": blended_db}), pairs) | {"weights": chosen}
 
 
 def _latest_estimates(

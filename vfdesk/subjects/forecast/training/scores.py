@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from vfdesk.modelling.training.field_pairs import Pairs
+from vfdesk.modelling.training.field_pairs import FieldPairs
 from vfdesk.modelling.training.field_scores import group_scores, reliability, score_fields, scores_by_group
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.perimetry.grids import Floats
@@ -29,7 +29,7 @@ def answers_of(
     examples: Sequence[FollowUpExample], near: CalibratedForecasts, far: CalibratedForecasts
 ) -> Answers:
     """Keeps only the errors of the forecasts from afar: their fields would double a bundle's size."""
-    measured_db = Pairs.of(examples, {}).measured_db
+    measured_db = FieldPairs.of(examples, {}).measured_db
     points, means = far.covers(measured_db)
     return asdict(near) | {
         "far_mae": np.abs(far.db - measured_db).mean(axis=1),
@@ -41,7 +41,7 @@ def answers_of(
 def score_forecasts(examples: Sequence[FollowUpExample], answers: Answers) -> dict[str, Any]:
     last_db = last_fields(examples)
     mean_db = np.array([_mean_field(example.earlier) for example in examples])
-    pairs = Pairs.of(examples, answers | {"baseline_db": mean_db, "last_db": last_db})
+    pairs = FieldPairs.of(examples, answers | {"baseline_db": mean_db, "last_db": last_db})
     scores = score_fields(examples, pairs.answers)
     worsened = pairs.errors_db("last_db").mean(axis=1) > WORSENED_DB
     counts = np.array([len(example.earlier) for example in examples])
@@ -72,7 +72,7 @@ def _mean_field(tests: Sequence[PastTest]) -> Floats:
     return np.mean([test.counted_db for test in tests], axis=0)
 
 
-def _gains(pairs: Pairs) -> _Section:
+def _gains(pairs: FieldPairs) -> _Section:
     entry = pairs.bootstrap().mean_entry
     return {
         **entry("last_field_mae", pairs.mae_db("last_db")),
@@ -81,7 +81,7 @@ def _gains(pairs: Pairs) -> _Section:
     }, {}
 
 
-def _worsened(pairs: Pairs) -> _Section:
+def _worsened(pairs: FieldPairs) -> _Section:
     entry, group = pairs.bootstrap().mean_entry, group_scores(pairs)
     kept = ("examples", "mae", "ms_bias", "coverage", "ms_coverage")
     own = {f"worsened_{key}": value for key, value in group.items() if key.removesuffix("_interval") in kept}
@@ -91,7 +91,7 @@ def _worsened(pairs: Pairs) -> _Section:
     }
 
 
-def _far(pairs: Pairs) -> _Section:
+def _far(pairs: FieldPairs) -> _Section:
     entry = pairs.bootstrap().mean_entry
     own: dict[str, Any] = {"far_examples": len(pairs.examples)}
     for key in ("far_mae", "far_coverage", "far_ms_coverage"):
@@ -102,7 +102,7 @@ def _far(pairs: Pairs) -> _Section:
     return own, entry("far_mae", np.abs(mean_db - pairs.measured_db).mean(axis=1))
 
 
-def _loss(pairs: Pairs) -> _Section:
+def _loss(pairs: FieldPairs) -> _Section:
     """Scores the chance of loss at points that had that much to lose. The baseline is a single chance."""
     can_lose = pairs.answers["last_db"] >= LOSS_DB
     stated = pairs.answers["loss_probability"][can_lose]

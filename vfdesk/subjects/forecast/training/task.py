@@ -15,7 +15,7 @@ from vfdesk.exams.reading import Rejected
 from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.card import FieldTarget
 from vfdesk.modelling.network.network import Network
-from vfdesk.modelling.training.field_pairs import Pairs
+from vfdesk.modelling.training.field_pairs import FieldPairs
 from vfdesk.modelling.training.held_out import Answers, joined
 from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.task import Assessment, Sources, Task, in_batches, pinball, unlike_network
@@ -66,7 +66,7 @@ class ForecastTask(Task[FollowUpExample]):
 
     @cached_property
     def _measured_db(self) -> Floats:
-        return Pairs.of(self.examples, {}).measured_db
+        return FieldPairs.of(self.examples, {}).measured_db
 
     @cached_property
     def _ranges(self) -> dict[str, tuple[float, float]]:

@@ -21,7 +21,7 @@ from vfdesk.phrases import phrase
 from vfdesk.subjects.macula.inference.model import assess, usual_norms
 from vfdesk.subjects.macula.results.findings import MaculaFindings, MeasuredPoints
 from vfdesk.subjects.macula.results.measurement import Macula, Placement, locate, macula_of
-from vfdesk.subjects.macula.training.cohort import counts
+from vfdesk.subjects.macula.training.cohort import is_usable_test
 
 FIELDS_WITHIN_YEARS = 0.5
 
@@ -58,7 +58,9 @@ def place_landmarks(library: Library, scan: StoredScan, macula: Macula, placed: 
 
 def measured_points(library: Library, chart: Chart, scan: StoredScan) -> MeasuredPoints | None:
     """Each point's pattern deviation in its two nearest reliable tests within six months of the scan."""
-    near = [f for f in within(chart.fields, scan.eye, scan.when, FIELDS_WITHIN_YEARS) if counts(f.test)]
+    near = [
+        f for f in within(chart.fields, scan.eye, scan.when, FIELDS_WITHIN_YEARS) if is_usable_test(f.test)
+    ]
     ages_years = [known_history(chart, field.eye, field.when).age_years for field in near]
     analysed = analyse_tests([field.test for field in near], clinic_norms(library), None, ages_years)
     used: list[FieldAnalysis] = []

@@ -17,7 +17,7 @@ from vfdesk.plots.layers import cells, numbers, whole
 from vfdesk.plots.palette import Palette, ink_on
 from vfdesk.plots.panel import Panel, Plot
 from vfdesk.plots.text import draw_centred, font, saved
-from vfdesk.subjects.macula.training.scores import Outcomes, roc
+from vfdesk.subjects.macula.training.scores import PointOutcomes, roc
 
 _OUTWARD = ColourScale(((0, "#a84e00"), (0.35, "#f0a040"), (0.65, "#6aa9d8"), (1, "#1b5c9e")), ())
 _SHARE = ColourScale(((0, "#ffffff"), (50, "#86b6dc"), (100, "#1b5c9e")), (0, 50, 100), "%")
@@ -52,7 +52,7 @@ def macula_plots(evaluation: Evaluation, _metrics: object) -> dict[str, Plot]:
     cluster, um, percentile = (
         evaluation.answers[key][:, 0] for key in ("cluster", "corrected_um", "percentile")
     )
-    outcomes, usual = Outcomes(evaluation.examples), np.sort(cluster, axis=0)[len(cluster) // 2]
+    outcomes, usual = PointOutcomes(evaluation.examples), np.sort(cluster, axis=0)[len(cluster) // 2]
     outward = max(cluster.max() - 1, 1)
     colours = _OUTWARD.colours((usual - 1) / outward)
     panel = Panel("Clusters of d′ 1", None, "Each point's usual one, drawn as OD")

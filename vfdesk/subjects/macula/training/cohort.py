@@ -74,7 +74,7 @@ def measurements(macula: Macula, placed: Placement) -> dict[str, Any]:
     }
 
 
-def counts(test: FieldTest) -> bool:
+def is_usable_test(test: FieldTest) -> bool:
     """Whether a test has the macula's points, and is within the paper's limits of reliability."""
     rates = test.reliability
     return (
@@ -177,7 +177,7 @@ def _example(rows: list[Row], path: Path | None) -> MacularExample:
 
 def _defects(tests: list[FieldTest], age_years: float) -> Floats:
     analyses = []
-    for test in filter(counts, tests):
+    for test in filter(is_usable_test, tests):
         norms = shipped_norms(analysed_grid(test.grid, test.scale), test.scale)
         if test.field and not test.is_unreliable and norms and norms.extends_to(age_years):
             analyses += analyse_with_norms([test.field], np.array([age_years]), norms)

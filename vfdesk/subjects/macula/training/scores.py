@@ -24,7 +24,7 @@ _NOTE = (
 )
 
 
-class Outcomes:
+class PointOutcomes:
     """What is known of each point, as examples × points. Healthy eyes count as normal, and are kept apart."""
 
     def __init__(self, examples: Sequence[MacularExample]) -> None:
@@ -72,7 +72,7 @@ class Outcomes:
 
 
 def score_maculae(examples: Sequence[MacularExample], answers: Answers) -> Figures:
-    outcomes, methods, clusters = Outcomes(examples), [], []
+    outcomes, methods, clusters = PointOutcomes(examples), [], []
     for percent in LIMITS_PERCENT:
         by_points = answers["pointwise"] < percent
         methods.append({"separation": None, "limit": percent} | outcomes.summary(by_points))
@@ -109,7 +109,7 @@ def paired_maculae(
 ) -> Figures:
     """Compares two sets of norms at d′ = 1 and the 5th percentile, on the eyes that both can be scored on."""
     both = [example for example in examples if example in others]
-    outcomes, shared = Outcomes(both), [example in others for example in examples]
+    outcomes, shared = PointOutcomes(both), [example in others for example in examples]
     own = outcomes.accuracy(answers["percentile"][shared, 0] < 5)
     theirs = outcomes.accuracy(np.array([others[example]["percentile"][0] for example in both]) < 5)
     figures = own | {f"other_{key}": shares for key, shares in theirs.items()}
@@ -132,7 +132,7 @@ def roc(um: Floats, defective: Flags) -> tuple[Floats, Floats, Floats]:
 
 
 def _by_cluster(
-    outcomes: Outcomes, cluster: Floats, um: Floats, percentile: Floats
+    outcomes: PointOutcomes, cluster: Floats, um: Floats, percentile: Floats
 ) -> tuple[list[Figures], Flags]:
     """Each cluster's figures, and the points under its Youden cut-off, or else its 5th percentile."""
     rows, under_cut_off, tested = [], percentile < 5, outcomes.defective | outcomes.intact

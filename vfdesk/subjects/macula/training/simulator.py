@@ -11,10 +11,10 @@ from vfdesk.exams.scan import Infrared, Layer, Scan, ScanPattern, line_path_mm
 from vfdesk.formats.oct.vol_layout import SIMULATOR
 from vfdesk.formats.thickness_map import write_thickness_map
 from vfdesk.imaging.thickness_map import Positions, ThicknessMap
+from vfdesk.modelling.simulator.cohort_files import Record, Rows, point_columns, write_patients
 from vfdesk.modelling.simulator.eyes import SimulatedEye, random_patient
 from vfdesk.modelling.simulator.fields import PERIMETER, tested_field
 from vfdesk.modelling.simulator.optics import detected
-from vfdesk.modelling.simulator.writing import Record, Rows, point_columns, write_patients
 from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, Floats
 from vfdesk.subjects.macula.results.measurement import disc_at_tilt_mm

@@ -5,10 +5,10 @@ from dataclasses import fields as attributes
 from typing import Any
 
 from vfdesk.clinic.library_cohort import (
-    field_beside,
     fields_of_one_kind,
     filed_as,
     measured_tests,
+    nearest_field,
     real_charts,
     simulated_charts,
 )
@@ -67,7 +67,7 @@ def ring_cohort(library: Library, pairing: Pairing, _report: Report = silently) 
 
 def _ring_examples(library: Library, chart: Chart, fields: list[StoredField]) -> Iterator[RingExample]:
     for scan in (scan for eye in Eye for scan in ring_scans(chart, eye) if not scan.left_out):
-        if field := field_beside(scan, fields):
+        if field := nearest_field(scan, fields):
             path, companions = scan_files(library, scan)
             files = RingFiles(path, companions.get(INFRARED), companions=companions, place=scan.source.place)
             checksums = (file_checksum(path) + scan.source.place,)  # one file can hold several scans

@@ -11,7 +11,7 @@ from vfdesk.modelling.architecture import BACKBONES
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort, Example
 from vfdesk.modelling.training.family import Family
-from vfdesk.modelling.training.field_pairs import Pairs, check_target, estimate_answer
+from vfdesk.modelling.training.field_pairs import FieldPairs, check_target, estimate_answer
 from vfdesk.modelling.training.field_scores import score_fields, scores_by_group
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.progress import Report, silently
@@ -24,8 +24,13 @@ from vfdesk.subjects.oct.inference.sub_model_fields import Opinions
 from vfdesk.subjects.oct.training import cohort as cohorts
 from vfdesk.subjects.oct.training.answers import photo_copies, policy_trials, ring_trials
 from vfdesk.subjects.oct.training.cohort import PolicyExample, RingExample, RnflExample
-from vfdesk.subjects.oct.training.humphrey_md import score_humphrey_md
-from vfdesk.subjects.oct.training.scores import FUSED, score_peaks, score_trials, trial_figures
+from vfdesk.subjects.oct.training.scores import (
+    FUSED,
+    score_humphrey_md,
+    score_peaks,
+    score_trials,
+    trial_figures,
+)
 from vfdesk.subjects.oct.training.spoiled_sources import POLICY_TRIALS, RING_TRIALS
 from vfdesk.subjects.photo.training.cohort import PhotoExample
 from vfdesk.subjects.photo.training.family import PhotoFamily
@@ -112,7 +117,7 @@ def _trial_answer(bundle: Bundle, example: Example, opinions: Opinions) -> Answe
 
 
 def _score_by_rnfl_age(examples: Sequence[RnflExample | PolicyExample], answers: Answers) -> dict[str, Any]:
-    scores, pairs = score_fields(examples, answers), Pairs.of(examples, answers)
+    scores, pairs = score_fields(examples, answers), FieldPairs.of(examples, answers)
     if not pairs.examples:
         return scores
     places = np.digitize([each.dated.years_old for each in examples if each.field], list(_RNFL_AGES.values()))

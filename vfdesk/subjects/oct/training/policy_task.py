@@ -20,15 +20,15 @@ from vfdesk.modelling.training.augment import numpy_generator
 from vfdesk.modelling.training.cohort import patients_known
 from vfdesk.modelling.training.field_pairs import check_target
 from vfdesk.modelling.training.held_out import Answers, stacked
-from vfdesk.modelling.training.starting_weights import Start
-from vfdesk.modelling.training.task import Assessment, Setup, Sources, TrainingStage
+from vfdesk.modelling.training.starting_weights import StartingWeights
+from vfdesk.modelling.training.task import Assessment, Sources, TrainingSetup, TrainingStage
 from vfdesk.perimetry.grids import Indices
 from vfdesk.phrases import phrase
 from vfdesk.subjects.oct.inference.rnfl_model import rnfl_numbers, thicknesses_um
 from vfdesk.subjects.oct.training import spoiled_sources as trials
 from vfdesk.subjects.oct.training.answers import PhotoCopies, photo_copies, policy_trials
 from vfdesk.subjects.oct.training.cohort import PolicyExample
-from vfdesk.subjects.oct.training.policy_loss import FusingTask
+from vfdesk.subjects.oct.training.fusing_task import FusingTask
 from vfdesk.subjects.oct.training.rnfl_task import RnflTask
 from vfdesk.subjects.photo.card import PhotoCard
 from vfdesk.subjects.photo.inference.anatomy import Anatomy
@@ -47,10 +47,10 @@ _HOW_TRAINED = (
 class PolicyTask(FusingTask[PolicyExample], RnflTask[PolicyExample]):
     is_weak = False
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         self._base, self._anatomy = self.build_on_photograph_model(), Anatomy(setup.device)
-        self._start, self._copies = Start((self._base,)), dict[str, PhotoCopies]()
+        self._start, self._copies = StartingWeights((self._base,)), dict[str, PhotoCopies]()
         self._seen_by, self._forward = cache(self._start.fingerprints), cache(self._fold_forward)
 
     def sources(self) -> Sources:

@@ -14,17 +14,17 @@ from vfdesk.modelling.calibration import HIGHEST_DB
 from vfdesk.modelling.card import OCT_DEVICE
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
-from vfdesk.modelling.training.augment import each, numpy_generator, placements, resampled, uniform
+from vfdesk.modelling.training.augment import numpy_generator, per_picture, placements, resampled, uniform
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import Assessment, Setup, TrainingStage, in_batches, sampled
+from vfdesk.modelling.training.task import Assessment, TrainingSetup, TrainingStage, in_batches, sampled
 from vfdesk.perimetry.grids import Indices
 from vfdesk.subjects.oct.card import BSCAN, INFRARED, ring_views
 from vfdesk.subjects.oct.inference.ring_model import RingForward, ring_planes
 from vfdesk.subjects.oct.network.ring_policy import PooledHead
 from vfdesk.subjects.oct.training.answers import ring_trials
 from vfdesk.subjects.oct.training.cohort import RingExample
-from vfdesk.subjects.oct.training.policy_loss import FusingTask, choice_loss
+from vfdesk.subjects.oct.training.fusing_task import FusingTask, choice_loss
 from vfdesk.subjects.oct.training.spoiled_sources import spoilt_at_random
 from vfdesk.subjects.photo.inference.forward import pooled
 from vfdesk.subjects.photo.network.heads import Novelty
@@ -45,7 +45,7 @@ def sensitivity_weighted_loss(field_db: Tensor, targets_db: Tensor) -> Tensor:
 
 
 class RingTask(FusingTask[RingExample]):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         self.architecture = replace(self.architecture, views=ring_views(self.recipe.backbone))
         self._planes = ImageStore()  # by row
@@ -103,7 +103,9 @@ class RingTask(FusingTask[RingExample]):
         reach = torch.tensor([0.04, 0.04] if view == INFRARED else [0.0, 0.08])
         shifts = uniform(2 * count, -1, 1).view(-1, 2) * reach
         placement = placements(torch.ones(count), torch.zeros(count), shifts)
-        return resampled(planes, placement, planes.shape[-1], "nearest") * each(uniform(count, 0.9, 1.1))
+        return resampled(planes, placement, planes.shape[-1], "nearest") * per_picture(
+            uniform(count, 0.9, 1.1)
+        )
 
     def _cells(self, forward: RingForward, view: str, rows: Indices) -> Array:
         return np.concatenate(

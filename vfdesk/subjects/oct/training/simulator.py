@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from vfdesk.formats.oct.simulated_pictures import write_simulated_picture
+from vfdesk.modelling.simulator.cohort_files import Record, Rows, point_columns, write_patients
 from vfdesk.modelling.simulator.eyes import SimulatedEye, SimulatedPatient, random_patient
 from vfdesk.modelling.simulator.fields import PERIMETER, tested_field
-from vfdesk.modelling.simulator.writing import Record, Rows, point_columns, write_patients
 from vfdesk.modelling.training.progress import Report, silently
 from vfdesk.subjects.oct.training.simulated_ring import ring_scan
 

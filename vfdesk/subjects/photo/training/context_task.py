@@ -17,7 +17,7 @@ from vfdesk.modelling.backend import Array
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.training.augment import chance
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import MOST_ROWS_IN_MEMORY, Setup, in_batches
+from vfdesk.modelling.training.task import MOST_ROWS_IN_MEMORY, TrainingSetup, in_batches
 from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.inference.forward import Halves
@@ -31,7 +31,7 @@ _HIDDEN_ITEM_SHARE = 0.3
 class _ContextTask(FieldTask):
     """The image model stays as it is, so its features are worked out once for each fold."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         self.build_on_photograph_model()
 

@@ -27,8 +27,8 @@ from vfdesk.modelling.training.image_store import ImageStore
 from vfdesk.modelling.training.task import (
     MOST_ROWS_IN_MEMORY,
     Assessment,
-    Setup,
     Sources,
+    TrainingSetup,
     huber,
     in_batches,
     sampled,
@@ -57,7 +57,7 @@ _GRAFTED_SHARE = 0.25
 
 
 class FieldTask(MeasuredTask[PhotoExample]):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         if setup.recipe.backbone != setup.spec.recipe.backbone:
             views = tuple(replace(view, backbone="") for view in setup.spec.views)

@@ -12,10 +12,10 @@ from vfdesk.imaging.retina import Retina
 from vfdesk.imaging.views import View
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.torch_backend import TorchBackend
-from vfdesk.modelling.training.augment import chance, each, placements, resampled, turned_over, uniform
+from vfdesk.modelling.training.augment import chance, per_picture, placements, resampled, turned_over, uniform
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import Setup, Task
+from vfdesk.modelling.training.task import Task, TrainingSetup
 from vfdesk.perimetry.grids import Indices
 from vfdesk.subjects.photo.inference.anatomy import DiscFinder
 from vfdesk.subjects.photo.training.anatomy_scores import sighting_answer, stated_box
@@ -26,7 +26,7 @@ _DECOYS = 2  # pictures of no eye in each batch
 
 
 class FinderTask(Task[PhotoExample]):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         self._pictures = ImageStore()  # by row
         self._truths: list[Tensor] = []  # x, y and side, where the picture runs from −1 to 1; whether left
@@ -68,9 +68,11 @@ def _other_light(pictures: Tensor) -> Tensor:
     """Adds shadows, haze, and the bright rim that a small pupil leaves."""
     count, coarse_px = len(pictures), 32
     radii = torch.stack([_radii(coarse_px, *(0.15 * torch.randn(2)).tolist()) for _ in range(count)])[:, None]
-    rim = torch.sigmoid((radii - each(uniform(count, 0.8, 1.1))) * each(uniform(count, 8, 30)))
-    haze = rim * each(uniform(count, 0, 0.9) * chance(count, 0.3)) + each(uniform(count, -0.5, 0.2).relu())
-    gain = (each(uniform(count, -0.6, 0.2)) + 0.3 * _clouds(count, 3, coarse_px)[:, :1]).exp()
+    rim = torch.sigmoid((radii - per_picture(uniform(count, 0.8, 1.1))) * per_picture(uniform(count, 8, 30)))
+    haze = rim * per_picture(uniform(count, 0, 0.9) * chance(count, 0.3)) + per_picture(
+        uniform(count, -0.5, 0.2).relu()
+    )
+    gain = (per_picture(uniform(count, -0.6, 0.2)) + 0.3 * _clouds(count, 3, coarse_px)[:, :1]).exp()
     gain, haze = functional.interpolate(torch.cat([gain, haze], 1), _KEPT_SIDE_PX, mode="bilinear").split(
         1, 1
     )
@@ -91,10 +93,10 @@ def _round_discs(pictures: Tensor, truths: Tensor, view: View) -> tuple[Tensor, 
 
     # Add edges, so that the true one tells nothing: a straight one, and a narrow camera's round the disc.
     x, y = _steps(view.side_px)[None, :], _steps(view.side_px)[:, None]
-    angle = each(torch.where(chance(count, 0.5), uniform(count, 0, 2 * np.pi), np.pi))
-    inside = x * angle.cos() + y * angle.sin() < each(uniform(count, 0.5, 1.3))
+    angle = per_picture(torch.where(chance(count, 0.5), uniform(count, 0, 2 * np.pi), np.pi))
+    inside = x * angle.cos() + y * angle.sin() < per_picture(uniform(count, 0.5, 1.3))
     radii_boxes = _radii(view.side_px, 2 * view.temporal_shift_boxes / view.span_boxes) * view.span_boxes / 2
-    inside &= radii_boxes < each(uniform(count, 0.75, 3.0))
+    inside &= radii_boxes < per_picture(uniform(count, 0.75, 3.0))
     mirrored, flipped = chance(count, 0.5) & tells_eye, chance(count, 0.5)
     return turned_over(
         turned_over(seen * inside, mirrored, 3), flipped, 2
@@ -124,7 +126,9 @@ def _other_framings(pictures: Tensor, truths: Tensor) -> tuple[Tensor, Tensor]:
     place = place * (1 - 2 * torch.stack([mirrored, turned], dim=1).float())
     is_left = truths[:, 3].bool() ^ mirrored
 
-    aperture = _radii(FINDER_SIDE_PX) < each(torch.where(chance(count, 0.5), uniform(count, 0.97, 1.1), 2.0))
+    aperture = _radii(FINDER_SIDE_PX) < per_picture(
+        torch.where(chance(count, 0.5), uniform(count, 0.97, 1.1), 2.0)
+    )
     hidden = (
         ~functional.grid_sample(aperture.float(), place.view(-1, 1, 1, 2), align_corners=False)
         .flatten()
@@ -138,16 +142,20 @@ def _other_framings(pictures: Tensor, truths: Tensor) -> tuple[Tensor, Tensor]:
 
 def _decoys(count: int) -> Tensor:
     """Mottled pictures in a retina's colours, with bright spots and streaks but no vessels that meet."""
-    texture = sum(_clouds(count, cells) * each(uniform(count, 0, 0.5)) for cells in (3, 7, 16, 48))
-    streaks = (-((_clouds(count, 6)[:, :1] * 12) ** 2)).exp() * each(uniform(count, -0.7, 0.3))
+    texture = sum(_clouds(count, cells) * per_picture(uniform(count, 0, 0.5)) for cells in (3, 7, 16, 48))
+    streaks = (-((_clouds(count, 6)[:, :1] * 12) ** 2)).exp() * per_picture(uniform(count, -0.7, 0.3))
     spot = torch.stack([_radii(FINDER_SIDE_PX, *uniform(2, -0.7, 0.7).tolist()) for _ in range(count)])[
         :, None
     ]
-    glow = torch.sigmoid((each(uniform(count, 0.05, 0.3)) - spot) * each(uniform(count, 15, 100)))
+    glow = torch.sigmoid(
+        (per_picture(uniform(count, 0.05, 0.3)) - spot) * per_picture(uniform(count, 15, 100))
+    )
     assert isinstance(texture, Tensor)
-    shade = 0.7 * texture[:, :1] + 0.3 * texture + streaks + glow * each(uniform(count, 0, 1.2))
+    shade = 0.7 * texture[:, :1] + 0.3 * texture + streaks + glow * per_picture(uniform(count, 0, 1.2))
     pictures = torch.tensor([0.55, 0.28, 0.15]).view(1, 3, 1, 1) * shade.exp()
-    return pictures.clamp(0, 1) * (_radii(FINDER_SIDE_PX) < each(torch.where(chance(count, 0.5), 1.0, 2.0)))
+    return pictures.clamp(0, 1) * (
+        _radii(FINDER_SIDE_PX) < per_picture(torch.where(chance(count, 0.5), 1.0, 2.0))
+    )
 
 
 def _clouds(count: int, cells: int, side_px: int = FINDER_SIDE_PX) -> Tensor:

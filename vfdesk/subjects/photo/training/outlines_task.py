@@ -10,7 +10,7 @@ from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.augment import chance, recoloured, resampled, small_placements, turned_over
 from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.image_store import ImageStore
-from vfdesk.modelling.training.task import Setup, Task
+from vfdesk.modelling.training.task import Task, TrainingSetup
 from vfdesk.perimetry.grids import Indices
 from vfdesk.subjects.photo.inference.anatomy import Anatomy, outline_maps
 from vfdesk.subjects.photo.training.anatomy_scores import overlap_answer, stated_masks
@@ -18,7 +18,7 @@ from vfdesk.subjects.photo.training.cohort import PhotoExample
 
 
 class OutlinesTask(Task[PhotoExample]):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         self._view, self._anatomy = setup.spec.views[0], Anatomy(setup.device)
         self._layers = ImageStore()  # by row: three planes, then the masks of disc and cup

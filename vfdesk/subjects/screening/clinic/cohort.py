@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from vfdesk.clinic.library_cohort import field_beside, filed_as, real_charts, unreliable_in
+from vfdesk.clinic.library_cohort import filed_as, nearest_field, real_charts, unreliable_in
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
@@ -55,7 +55,7 @@ def _real_tests(chart: Chart, eye: Eye, fields: list[StoredField]) -> dict[Store
     for stored in chart.screenings:
         if stored.eye is not eye or stored.left_out or stored.test.synthesised:
             continue
-        field, test = field_beside(stored, fields), with_age(chart, stored)
+        field, test = nearest_field(stored, fields), with_age(chart, stored)
         if field and test.age_years:
             real[field] = test
     return real

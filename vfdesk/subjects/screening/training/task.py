@@ -17,7 +17,7 @@ from vfdesk.exams.screening import SLOPE_RULE
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.progress import Report
-from vfdesk.modelling.training.task import Assessment, Setup, Task, pinball
+from vfdesk.modelling.training.task import Assessment, Task, TrainingSetup, pinball
 from vfdesk.perimetry.grids import Flags, Floats, Indices
 from vfdesk.perimetry.screening import POINTS
 from vfdesk.phrases import phrase
@@ -51,7 +51,7 @@ _PAST_LIMIT = "It describes how a field has been changing. It is not a forecast.
 class ScreeningTask(Task[ScreeningExample]):
     recipe: ScreeningRecipe
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         self._outputs, self._on_real = OUTPUTS[setup.kind.name], False
 

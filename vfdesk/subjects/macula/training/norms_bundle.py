@@ -24,7 +24,7 @@ from vfdesk.subjects.macula.inference.model import NORMS_FILE
 from vfdesk.subjects.macula.results.norms import SEPARATIONS, TILTS_DEG, MacularNorms
 from vfdesk.subjects.macula.training.cohort import MacularExample
 from vfdesk.subjects.macula.training.family import answer_of, check_known_outcome
-from vfdesk.subjects.macula.training.fitting import fit_norms
+from vfdesk.subjects.macula.training.norms_fit import fit_norms
 
 _ENOUGH_FOR_1_PERCENT = 100
 _NO_DEVICE = "Its maps did not state their device, so nothing keeps it from flagging another device's scans."
