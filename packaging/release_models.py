@@ -17,9 +17,6 @@ import pandas as pd
 from vfdesk.modelling.bundle import CARD_FILE, Bundle, released_bundles
 from vfdesk.modelling.training import uwhvf
 from vfdesk.paths import RELEASED_MODELS
-from vfdesk.subjects.acuity.training.simulator import write_acuity_cohort
-from vfdesk.subjects.macula.training.simulator import write_macular_cohort
-from vfdesk.subjects.oct.training.simulator import write_cohort
 from vfdesk.subjects.photo.training import grape
 
 RUNS = RELEASED_MODELS.parent / "runs"
@@ -175,15 +172,16 @@ def write_tables(data: Path) -> None:
     write_with_hygd(data / "hygd", RUNS / "grape")
     write_with_humphrey_md(data / "rnfl-md")
     uwhvf.write_table(data / "uwhvf", RUNS / "uwhvf")
-    if not (RUNS / "simulated" / "cohort.csv").exists():
-        shutil.rmtree(RUNS / "simulated", ignore_errors=True)
-        write_cohort(RUNS / "simulated", patients=1000, visits=1, folds=3, seed=0)
-    if not (RUNS / "acuity" / "cohort.csv").exists():
-        shutil.rmtree(RUNS / "acuity", ignore_errors=True)
-        write_acuity_cohort(RUNS / "acuity", patients=150, folds=3, seed=0)
-    if not (RUNS / "maculae" / "cohort.csv").exists():
-        shutil.rmtree(RUNS / "maculae", ignore_errors=True)
-        write_macular_cohort(RUNS / "maculae", patients=240, folds=5, seed=0)
+    simulate("simulated", "--patients=1000", "--visits=1", "--folds=3")
+    simulate("acuity", "--acuity", "--patients=150", "--folds=3")
+    simulate("maculae", "--macula", "--patients=240", "--folds=5")
+
+
+def simulate(name: str, *options: str) -> None:
+    if not (RUNS / name / "cohort.csv").exists():
+        shutil.rmtree(RUNS / name, ignore_errors=True)
+        command = [sys.executable, "-m", "vfdesk", "simulate", *options, "--seed=0", "--out", name]
+        subprocess.run(command, cwd=RUNS, check=True)
 
 
 def train(name: str) -> None:
