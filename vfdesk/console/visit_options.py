@@ -21,7 +21,7 @@ YearsOption = Annotated[
     float | None, typer.Option("--years", help="In place of a date: years since the eye's first visit.")
 ]
 UnstatedEyeOption = Annotated[
-    str, typer.Option("--eye", help="OD or OS, for files that do not say.", show_default=False)
+    str, typer.Option("--eye", metavar="OD|OS", help="For files that do not say.", show_default=False)
 ]
 ConfirmOption = Annotated[
     bool, typer.Option("--confirm-identity", help="You have checked that it is the same person.")

@@ -7,7 +7,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from vfdesk.errors import RefusalError
+from vfdesk.log import log_crash, log_file
 from vfdesk.modelling.model_kind import ModelKind
+from vfdesk.phrases import phrase
 
 Metrics = dict[str, Any]
 Labels = dict[str, tuple[str, str]]  # each figure's label and format by its key, in the order shown
@@ -53,8 +55,14 @@ def refusing_damaged_figures() -> Iterator[None]:
     """A card's figures and recipe are free-form JSON that opening it does not check, so any may be wrong."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, StopIteration) as error:
+    except (LookupError, ValueError, OverflowError, StopIteration) as error:
         raise RefusalError("The figures on a model's card are damaged", "Copy its folder again") from error
+    except (TypeError, AttributeError) as error:  # a value of the wrong type, or a fault of vfdesk's own
+        log_crash(error)
+        raise RefusalError(
+            "The figures on a model's card cannot be shown, through a fault in the card or in vfdesk",
+            phrase("Copy its folder again. If that does not help, report it with {}", log_file()),
+        ) from error
 
 
 @refusing_damaged_figures()
