@@ -15,8 +15,12 @@ from vfdesk.subjects.oct.training.cohort import read_ring_cohort
 from vfdesk.subjects.oct.training.simulator import write_cohort
 
 pytest.importorskip("torch", reason="training is not installed")
+import torch
+
 from tests.modelling.in_processes import fit_awkward_task
+from vfdesk.modelling.network.encoder import Encoder
 from vfdesk.modelling.training import fitting
+from vfdesk.modelling.training.distributed_batches import synchronise_batch_norm
 from vfdesk.modelling.training.torchrun import ALONE
 from vfdesk.modelling.training.trainer import train
 
@@ -55,6 +59,17 @@ def test_two_processes_learn_what_one_does_and_resume_its_run(tmp_path):
         np.testing.assert_array_equal(other[name], leader[name], name)
         np.testing.assert_allclose(leader[name], values, rtol=0, atol=1e-8, err_msg=name)
 
+    seen = [json.loads((tmp_path / f"two-{rank}.json").read_text()) for rank in (0, 1)]
+    pictures = {name: [[count for count, _ in own[name]] for own in seen] for name in seen[0]}
+    assert pictures == {"convnext": [[3, 2, 3, 2], [3, 3, 3, 3]], "mobilenet": [[6, 5, 6, 5]] * 2}
+    assert len({seed for own in seen for _, seed in own["convnext"]}) == 8  # no share repeats a dropout
+
+    unbroken = load_file(tmp_path / "unbroken-0")
+    assert not np.array_equal(unbroken.pop("losses"), leader["losses"])  # stochastic depth took effect
+    for same in (load_file(tmp_path / name) for name in ("unbroken-1", "resumed-0", "resumed-1")):
+        for name, values in unbroken.items():
+            np.testing.assert_array_equal(same[name], values, name)
+
     assert json.loads(done.stdout)["task"] == "ring-policy" and not (tmp_path / "ring-1").exists()
     two_steps = [json.loads(line) for line in done.stderr.splitlines() if line.startswith("{")]
     assert [step["training_loss"] for step in two_steps if step["training_loss"]] == pytest.approx(
@@ -65,6 +80,22 @@ def test_two_processes_learn_what_one_does_and_resume_its_run(tmp_path):
     )
     # Each run's salt puts the rows in another order.
     assert np.sort(two_db, axis=0) == pytest.approx(np.sort(one_db, axis=0), abs=0.05)
+
+
+def test_synchronising_batch_norm_for_gpus_changes_no_weight_and_no_answer():
+    network = torch.nn.ModuleDict({"encoder": Encoder("mobilenet-v3", imagenet=False)})
+    planes = torch.randn(4, 3, 64, 64)
+    names, parameters, expected = (
+        list(network.state_dict()),
+        set(network.parameters()),
+        network["encoder"](planes),
+    )
+    for _stage in range(2):
+        synchronise_batch_norm(network)
+    kinds = {type(layer) for layer in network.modules() if hasattr(layer, "running_mean")}
+    assert kinds and all(issubclass(kind, torch.nn.SyncBatchNorm) for kind in kinds)
+    assert list(network.state_dict()) == names and set(network.parameters()) == parameters
+    assert torch.equal(network["encoder"](planes), expected)
 
 
 def test_processes_that_have_drifted_apart_are_stopped():

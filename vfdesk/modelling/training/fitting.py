@@ -14,7 +14,7 @@ from torch import Tensor
 from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.network.network import Network
-from vfdesk.modelling.training.distributed_batches import shared_loss
+from vfdesk.modelling.training.distributed_batches import distributed_loss
 from vfdesk.modelling.training.recipe import Recipe
 from vfdesk.modelling.training.task import Task
 from vfdesk.modelling.training.torchrun import ALONE, Team
@@ -40,7 +40,7 @@ def fit(
         peaks = [group["lr"] for group in optimiser.param_groups]
         if done > first:
             _restore_optimiser(stored, optimiser)
-        loss_of = shared_loss(stage, network, team)
+        loss_of = distributed_loss(stage, network, team)
         for epoch in range(max(done - first, 0), epochs):
             # Seeded by epoch, so a resumed run ends where an unbroken one would.
             torch.manual_seed(seed * 10_000 + first + epoch)
