@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import vfdesk
 from vfdesk.edition import torch_is_installed
 
-_TRAINING_ONLY = ("torch", "torchvision", "timm", "onnx")
+_TRAINING_ONLY = ("torch", "torchvision", "timm", "onnx", "onnxscript")
 
 
 def module_problems() -> Iterator[str]:

@@ -31,7 +31,10 @@ found = Analysis(
     datas=data + plugin_data,
     binaries=libraries,
     excludes=contents.excluded_modules(edition),
-    module_collection_mode={"psycopg": "pyc"},  # LGPL: outside the executable
+    module_collection_mode={
+        "psycopg": "pyc",  # LGPL: outside the executable
+        "onnxscript": "pyz+py",  # it compiles its operators from their source
+    },
 )
 bundled = contents.wanted(found.binaries + found.datas)
 sources = [

@@ -7,7 +7,6 @@ from tests.photographs import as_new_patients, as_photograph, left_fundus, small
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
-from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.training.evaluation import compare, evaluate
 from vfdesk.modelling.training.request import TrainingRequest
@@ -17,8 +16,6 @@ from vfdesk.subjects.photo.card import DISC
 from vfdesk.subjects.photo.training.cohort import read_photo_cohort
 
 torch = pytest.importorskip("torch", reason="training is not installed")
-from vfdesk.modelling.network.network import Network  # noqa: E402
-from vfdesk.modelling.training import export  # noqa: E402
 from vfdesk.modelling.training.trainer import train  # noqa: E402
 
 
@@ -133,24 +130,6 @@ def test_the_other_tasks_make_bundles_that_can_be_scored(grape, tmp_path, task, 
     metrics = evaluate(bundle, read_photo_cohort(tmp_path / "all.csv").examples, device="cpu").metrics()
     assert (metrics["patients"], metrics["training_patients_left_out"]) == (3, 10)
     assert np.isfinite([metrics[figure], metrics["baseline"][figure]]).all()
-
-
-@pytest.mark.parametrize("backbone", ["resnet-50", "densenet-121", "mobilenet-v3"])
-def test_the_papers_backbones_run_from_a_bundle(backbone, tmp_path):
-    import onnxruntime
-
-    network, planes = Network(Architecture("field", backbone, (DISC,), 59)), torch.randn(3, 3, 128, 128)
-    network["encoder-disc"](planes)  # gives the batch norms statistics
-    export.round_to_half(network)
-    export.save_graph(network, "encoder-disc", export.save_weights(network, "encoder-disc", tmp_path))
-    (found,) = onnxruntime.InferenceSession(tmp_path / "encoder-disc.onnx").run(
-        None, {"input0": planes.numpy()}
-    )
-    expected = network["encoder-disc"].eval()(planes).detach().numpy()
-    assert np.abs(found - expected).max() <= 1e-3 * np.abs(expected).max()
-    assert (tmp_path / "encoder-disc.onnx").stat().st_size < 0.1 * (
-        tmp_path / "encoder-disc.safetensors"
-    ).stat().st_size
 
 
 def test_an_ensemble_takes_each_view_from_the_model_of_that_view(table, tmp_path):

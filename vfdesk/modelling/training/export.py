@@ -1,21 +1,21 @@
 """Writes a network's parts: weights in half precision, and ONNX graphs that point into those same files."""
 
-import io
-import warnings
 from pathlib import Path
 
 import onnx
+import onnxscript.optimizer
 import torch
 from safetensors.torch import save_file
 
 from vfdesk.modelling.network.network import Network
 from vfdesk.modelling.training.weight_file import tensor_places
 
-_OPSET = 17
+_OPSET = 20  # ONNX Runtime 1.20 reads it, and it is the first with a GELU, which runs faster than its formula
+_WEIGHT_SUFFIX = ":float"
 
 
 def round_to_half(network: Network) -> None:
-    """What is scored is then exactly what is stored."""
+    """Rounds the weights as saving does, so that what is scored is exactly what is stored."""
     network.half().float()
 
 
@@ -29,41 +29,48 @@ def save_weights(network: Network, part: str, folder: Path) -> Path:
 
 
 def save_graph(network: Network, part: str, weights: Path) -> None:
-    model, places = _traced(network, part), tensor_places(weights)
+    """Writes a part's graph beside its weights. Each weight becomes a cast of its bytes in that file."""
+    model, places = _exported(network, part), tensor_places(weights)
     casts = []
     for tensor in model.graph.initializer:
-        place = places[tensor.name]
-        casts.append(
-            onnx.helper.make_node("Cast", [f"{tensor.name}:half"], [tensor.name], to=onnx.TensorProto.FLOAT)
-        )
-        tensor.name += ":half"
+        name = tensor.name.removesuffix(_WEIGHT_SUFFIX)
+        place, stored = places[name], f"{name}:half"
+        casts.append(onnx.helper.make_node("Cast", [stored], [tensor.name], to=onnx.TensorProto.FLOAT))
+        tensor.name = stored
         tensor.ClearField("raw_data")
         tensor.data_type, tensor.data_location = onnx.TensorProto.FLOAT16, onnx.TensorProto.EXTERNAL
         where = {"location": weights.name, "offset": place.start, "length": place.end - place.start}
         for key, value in where.items():
             tensor.external_data.add(key=key, value=str(value))
     nodes = [*casts, *model.graph.node]
-    for node in nodes:
-        node.ClearField("doc_string")  # would hold the paths of this computer
     del model.graph.node[:]
     model.graph.node.extend(nodes)
     weights.with_suffix(".onnx").write_bytes(model.SerializeToString())
 
 
-def _traced(network: Network, part: str) -> onnx.ModelProto:
-    inputs, buffer = network.example_inputs(part), io.BytesIO()
-    names = [f"input{place}" for place in range(len(inputs))]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            network[part].cpu().eval(),
-            inputs,
-            buffer,  # type: ignore[arg-type]
-            input_names=names,
-            output_names=["output"],
-            dynamic_axes={name: {0: "cases"} for name in (*names, "output")},
-            opset_version=_OPSET,
-            do_constant_folding=False,  # folding would make tensors that the weights file does not hold
-            dynamo=False,
-        )
-    return onnx.load_from_string(buffer.getvalue())
+def _exported(network: Network, part: str) -> onnx.ModelProto:
+    """Gives a part's graph for any number of cases. A weight's name is its key, then `_WEIGHT_SUFFIX`."""
+    inputs, shapes = network.example_inputs(part), torch.export.ShapesCollection()
+    for tensor in inputs:
+        shapes[tensor] = {0: torch.export.Dim.DYNAMIC}
+    program = torch.onnx.export(
+        torch.export.export(network[part].cpu().eval(), inputs, dynamic_shapes=shapes),
+        input_names=[f"input{place}" for place in range(len(inputs))],
+        output_names=["output"],
+        opset_version=_OPSET,
+        optimize=False,  # it would fold weights into tensors that the weights file does not hold
+        verbose=False,
+    )
+    assert program is not None
+    onnxscript.optimizer.remove_unused_nodes(program.model)
+    # The exporter names a result after its operation, so a weight called "mean" would clash with one.
+    for weight in list(program.model.graph.initializers.values()):
+        weight.name = f"{weight.name}{_WEIGHT_SUFFIX}"
+    model = program.model_proto
+    graph = model.graph
+    del graph.value_info[:]
+    # The exporter's notes would hold the paths of this computer.
+    for entry in (model, graph, *graph.node, *graph.initializer, *graph.input, *graph.output):
+        entry.ClearField("metadata_props")
+        entry.ClearField("doc_string")
+    return model
