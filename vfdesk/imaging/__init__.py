@@ -1,1 +1,1 @@
-"""Geometry and quality of fundus photographs."""
+"""Geometry and quality of fundus photographs, ring scans and thickness maps."""

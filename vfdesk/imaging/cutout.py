@@ -13,7 +13,7 @@ Points = NDArray[np.float64]
 
 @dataclass(frozen=True, slots=True)
 class Cutout:
-    """Lengths are fractions of the photograph's width. Its own coordinates run from 0 to 1, y downward."""
+    """A square of a photograph, in fractions of its width. Its own coordinates run from 0 to 1, y down."""
 
     centre_x: float
     centre_y: float
@@ -34,7 +34,7 @@ class Cutout:
         return np.array([-self.side if self.mirrored else self.side, self.side])
 
     def cut(self, image: Image.Image, side_px: int) -> Pixels:
-        """Black where the square passes the photograph's edge."""
+        """Gives the square's pixels, black where it passes the photograph's edge."""
         side = self.side * image.width
         left, top = self.centre_x * image.width - side / 2, self.centre_y * image.width - side / 2
         x0, y0 = math.floor(left), math.floor(top)
@@ -45,6 +45,6 @@ class Cutout:
 
 
 def pixel_centres(side_px: int) -> Points:
-    """side × side × (x, y), in a cutout's own coordinates."""
+    """Gives each pixel's centre in a cutout's own coordinates: side × side × (x, y)."""
     steps = (np.arange(side_px) + 0.5) / side_px
     return np.stack(np.meshgrid(steps, steps), axis=-1)

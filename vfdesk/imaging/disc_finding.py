@@ -27,7 +27,10 @@ class Sighting:
 
 
 def sight_disc(retina: Retina, network: FinderNetwork) -> Sighting:
-    """The whole picture gives the scale and the eye; a close-up confirms the disc and refines its centre."""
+    """Finds the disc. The whole picture gives the scale and the eye; a close-up refines the centre.
+
+    The disc's probability is the lower of the two, so the close-up must confirm it.
+    """
     far = _look(retina, retina.frame, network)
     near = sight_inside(retina, far.box, network)
     return Sighting(
@@ -38,7 +41,7 @@ def sight_disc(retina: Retina, network: FinderNetwork) -> Sighting:
 
 
 def _framing_gain(box: DiscBox, frame: Cutout) -> float:
-    """The network draws its box about a sixth too small in a narrow, disc-centred picture."""
+    """Corrects the box, which the network draws a sixth too small in a narrow, disc-centred picture."""
     off_centre = np.hypot(box.centre_x - frame.centre_x, box.centre_y - frame.centre_y) / frame.side
     narrow = np.interp(box.side / frame.side, [0.3, 0.37], [0, 1]) * np.interp(
         off_centre, [0.06, 0.12], [1, 0]
@@ -47,6 +50,7 @@ def _framing_gain(box: DiscBox, frame: Cutout) -> float:
 
 
 def sight_inside(retina: Retina, box: DiscBox, network: FinderNetwork) -> Sighting:
+    """Looks for the disc in a close-up of the box."""
     side = min(box.side * _CLOSE_UP_BOXES, retina.frame.side)
     return _look(retina, Cutout(box.centre_x, box.centre_y, side), network)
 

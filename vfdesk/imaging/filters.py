@@ -18,16 +18,16 @@ def _gaussian_matrix(length: int, sigma_px: float) -> Planes:
 
 
 def blurred(planes: Planes, sigma_px: float) -> Planes:
-    """A Gaussian blur over the last two axes."""
+    """Applies a Gaussian blur over the last two axes."""
     height, width = planes.shape[-2:]
     return _gaussian_matrix(height, sigma_px) @ planes @ _gaussian_matrix(width, sigma_px).T
 
 
 def blurred_within(planes: Planes, mask: Planes, sigma_px: float) -> Planes:
-    """A blur that the black surround does not leak into."""
+    """Blurs only within the mask, so that the black surround does not leak in."""
     return blurred(planes * mask, sigma_px) / (blurred(mask, sigma_px) + np.float32(1e-4))
 
 
 def shrunk(mask: NDArray[np.bool_], sigma_px: float = 1.2) -> Planes:
-    """The mask as 0 and 1, less a rim of about two sigmas."""
+    """Gives the mask as 0 and 1, less a rim of about two sigmas."""
     return (blurred(mask.astype(np.float32), sigma_px) > 0.97).astype(np.float32)

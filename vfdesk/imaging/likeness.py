@@ -18,7 +18,7 @@ _KEPT = np.argsort(_FREQUENCY, kind="stable")[32 : 32 + 8 * CODE_BYTES]
 
 
 def likeness_code(pixels: Pixels) -> bytes:
-    """The signs of a cosine transform of the picture's middle. Empty for a picture without detail."""
+    """Gives the signs of a cosine transform of the picture's middle, or b"" if it has no detail."""
     height, width = pixels.shape[:2]
     half = _MIDDLE * min(height, width) / 2
     box = (width / 2 - half, height / 2 - half, width / 2 + half, height / 2 + half)
@@ -29,7 +29,7 @@ def likeness_code(pixels: Pixels) -> bytes:
 
 
 class Likenesses:
-    """Codes to search among. A place is a code's position, in the order in which they were added."""
+    """Searches among codes. A place is a code's position, in the order in which they were added."""
 
     def __init__(self, codes: list[bytes], room: int = 0) -> None:
         """`room` is how many more may be added."""

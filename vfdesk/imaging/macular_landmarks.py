@@ -9,8 +9,8 @@ DISC_DISTANCES_MM = (3.2, 6.0)  # from the fovea
 _TURNS = np.exp(2j * np.pi * (np.arange(24) + 0.5) / 24)
 _PIT_MM, _WALL_MM, _RING_MM = (0.05, 0.15), (0.6,), (0.9, 1.2)
 _SEARCH_STEP_MM = 0.2
-_SHALLOWEST_PIT = 0.6  # its floor, as a share of the ring round it
-_THINNEST_WALL = 0.45  # likewise: the disc is a hole too, but a wider one
+_SHALLOWEST_PIT = 0.6  # the floor's thickness, as a share of the ring's round it
+_THINNEST_WALL = 0.45  # also a share of the ring's: the disc is a hole too, but a wider one
 _THINNEST_RING_UM = 20.0
 _DISC_RADII_MM = (0.7, 0.85, 1.0)
 _DISC_EDGE_MM = 0.18
@@ -18,14 +18,14 @@ _LEAST_DISC_CONTRAST = 0.2
 
 
 def known_mean(values: Plane, least_share: float) -> Plane:
-    """Over the last axis; NaN where too little is known."""
+    """Averages the last axis, skipping NaN. Gives NaN where too few values are known."""
     counts = np.isfinite(values).sum(axis=-1)
     means = np.nansum(values, axis=-1) / np.maximum(counts, 1)
     return np.where(counts >= least_share * values.shape[-1], means, np.nan)
 
 
 def circles_um(layer: ThicknessMap, centres_mm: Positions, radii_mm: tuple[float, ...]) -> Plane:
-    """The mean thickness on circles round each centre."""
+    """Gives the mean thickness on circles round each centre."""
     return known_mean(layer.at(centres_mm[:, None] + np.outer(radii_mm, _TURNS[::3]).ravel()), 0.5)
 
 
@@ -35,7 +35,7 @@ def _lattice(start_mm: complex, end_mm: complex, step_mm: float) -> Positions:
 
 
 def deepest_hollow_mm(gcipl: ThicknessMap) -> complex | None:
-    """A place that is much thinner than the ring round it: the fovea or, on a scan of the disc, the disc."""
+    """Finds a place much thinner than the ring round it: the fovea or, on a scan of the disc, the disc."""
     # Where the layers vanish, some devices give no boundary at all.
     filled = ThicknessMap(np.nan_to_num(gcipl.um), gcipl.first_mm, gcipl.step_mm)
     # A wide scan has the disc at its side, and in advanced disease that is the deeper hollow.
@@ -66,7 +66,7 @@ def is_foveal(gcipl: ThicknessMap, hollow_mm: complex) -> bool:
 def find_disc_mm(
     pixels: NDArray[np.uint8], mm_per_px: tuple[float, float], fovea_mm: complex, side: int
 ) -> complex | None:
-    """A dark circle to the right of the fovea (`side` 1) or to its left (−1). Half may be out of view."""
+    """Finds a dark circle right of the fovea (`side` 1) or left of it (−1). Half may be out of view."""
     nearest_mm, farthest_mm = DISC_DISTANCES_MM
     offsets_mm = _lattice(nearest_mm - 2j, farthest_mm + 1.2j, 0.06)
     offsets_mm = offsets_mm[np.abs(offsets_mm) < farthest_mm]

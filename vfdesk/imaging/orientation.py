@@ -1,4 +1,4 @@
-"""Which eye a photograph shows, and whether it is upright, from the disc, its vessels and the macula."""
+"""Tells which eye a photograph shows, and whether it is upright, from the disc, vessels and macula."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ OrientationNetwork = Callable[[str, Planes], Planes]
 
 
 def left_eye_logit(fundus: Fundus, network: OrientationNetwork) -> float:
-    """A picture and its mirror image get opposite answers, and one that is flipped gets the same."""
+    """Gives the logit of a left eye. Mirroring the picture negates it; flipping it changes nothing."""
     planes = _planes(fundus, EYE_VIEW)
     both_ways = np.stack([planes, planes[:, ::-1]])
     plain, mirrored = network(EYE_VIEW.name, np.concatenate([both_ways, both_ways[..., ::-1]])).reshape(2, 2)
@@ -24,7 +24,10 @@ def left_eye_logit(fundus: Fundus, network: OrientationNetwork) -> float:
 
 
 def upside_down_logit(fundus: Fundus, network: OrientationNetwork) -> float:
-    """`fundus.is_left` must be the eye that the picture looks like. An upright fovea lies below the disc."""
+    """Gives the logit that the picture is upside down. An upright fovea lies below the disc.
+
+    `fundus.is_left` must be the eye that the picture looks like.
+    """
     planes = _planes(fundus, UPRIGHT_VIEW)
     plain, flipped = network(UPRIGHT_VIEW.name, np.stack([planes, planes[:, ::-1]])).ravel()
     return float(plain - flipped) / 2

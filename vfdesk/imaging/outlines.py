@@ -23,7 +23,7 @@ class Outlines:
 
     @classmethod
     def from_masks(cls, disc: NDArray[np.floating], cup: NDArray[np.floating], cutout: Cutout) -> Self:
-        """From square maps of each pixel's probability."""
+        """Fits the outlines to square maps of each pixel's probability."""
         if disc.max() < 0.5:
             raise RefusalError("The disc's edge cannot be made out", "Centre the box on the disc")
         return cls(cutout.to_photo(_handles(disc)), cutout.to_photo(_handles(np.minimum(cup, disc))))
@@ -49,7 +49,7 @@ class Outlines:
 
 
 def closed_curve(handles: Points) -> Points:
-    """A Catmull-Rom spline: it passes through every handle, and moving one changes only its neighbourhood."""
+    """Draws a Catmull-Rom spline through every handle. Moving one changes only its neighbourhood."""
     t = np.linspace(0, 1, _CURVE_POINTS // len(handles), endpoint=False)[None, :, None]
     before, start, end, after = (np.roll(handles, shift, axis=0)[:, None] for shift in (1, 0, -1, -2))
     curve = start + 0.5 * t * (
@@ -61,7 +61,7 @@ def closed_curve(handles: Points) -> Points:
 
 
 def _handles(probability: NDArray[np.floating]) -> Points:
-    """Each radius is that of a wedge with the area that the mask has in that direction."""
+    """Places handles round a mask. Each radius gives a wedge the area that the mask has there."""
     weight = np.clip((probability / max(float(probability.max()), 1e-6) - 0.5) * 4 + 0.5, 0, 1).ravel() + 1e-9
     places = pixel_centres(len(probability)).reshape(-1, 2)
     centre = weight @ places / weight.sum()

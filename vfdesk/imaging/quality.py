@@ -1,4 +1,4 @@
-"""Reasons why a picture cannot be judged."""
+"""Refuses photographs that cannot be judged, and says why."""
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def check_disc(fundus: Fundus) -> None:
 
 
 def sharpness(retina: Retina, region: Cutout) -> float:
-    """Contrast at the width of a vessel over contrast at that of the rim, so exposure does not count."""
+    """Divides the contrast at a vessel's width by that at the rim's, so that exposure does not count."""
     pixels = region.cut(retina.image, 128)
     mask = shrunk(lit(pixels), 2.0)
     green = pixels[..., 1].astype(np.float32)

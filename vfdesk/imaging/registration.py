@@ -6,9 +6,8 @@ from PIL import Image
 from scipy import ndimage, optimize, signal
 
 from vfdesk.errors import RefusalError
+from vfdesk.imaging.cutout import Pixels
 from vfdesk.imaging.disc_box import DiscBox
-
-Pixels = NDArray[np.uint8]
 
 _SIDE_PX, _SPAN_BOXES = 128, 1.3
 _ANGLES_DEG = np.arange(-12, 13, 3)
@@ -17,7 +16,7 @@ _LEAST_CORRELATION = 0.5
 
 
 def aligned(moving: Pixels, its_box: DiscBox, fixed: Pixels, box: DiscBox) -> Pixels:
-    """`moving` in the frame of `fixed`: shifted, turned and scaled. Bending it could hide change."""
+    """Shifts, turns and scales `moving` into the frame of `fixed`. Bending it could hide change."""
     target, source = _vessels(fixed, box, _SPAN_BOXES), _vessels(moving, its_box, 1.5 * _SPAN_BOXES)
     offsets = np.arange(_SIDE_PX) - (_SIDE_PX - 1) / 2
     places, middle = offsets + 1j * offsets[:, None], (len(source) - 1) / 2
@@ -58,7 +57,7 @@ def aligned(moving: Pixels, its_box: DiscBox, fixed: Pixels, box: DiscBox) -> Pi
 
 
 def _frame(pixels: Pixels, box: DiscBox) -> tuple[complex, float]:
-    """The disc's centre, and the length of one pixel of the vessels' picture, in the photograph's pixels."""
+    """Gives the disc's centre, and the size of a pixel of the vessels' picture, in the photograph's pixels."""
     width_px = pixels.shape[1]
     return complex(box.centre_x, box.centre_y) * width_px, box.side * width_px * _SPAN_BOXES / _SIDE_PX
 

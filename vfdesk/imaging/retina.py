@@ -17,6 +17,7 @@ _PAIR_ASPECT = 1.25
 
 
 def lit(pixels: Pixels) -> NDArray[np.bool_]:
+    """Marks the pixels that are brighter than the black surround."""
     return np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2]) > LIT_LEVEL
 
 
@@ -50,7 +51,7 @@ def _extent(counts: NDArray[np.int_]) -> tuple[int, int]:
 
 
 def _without_white_surround(pixels: Pixels) -> Pixels:
-    """Some viewers export on white. Only white that is joined to a side goes, as a cup is white too."""
+    """Blackens the white that some viewers export on. Only white joined to a side goes: a cup is white."""
     if pixels[[0, 0, -1, -1], [0, -1, 0, -1]].min() < _WHITE_LEVEL:
         return pixels
     white = pixels.min(axis=2) >= _WHITE_LEVEL

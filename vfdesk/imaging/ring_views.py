@@ -13,7 +13,7 @@ _LEAST_NEIGHBOUR_CORRELATION = 0.5
 
 
 def disc_cutout(width_px: int, height_px: int, ring_px: NDArray[np.float64] | None) -> Cutout:
-    """Round the ring, whose points are (x, y). Without them, the largest central square."""
+    """Gives the square round the ring's (x, y) points or, without them, the largest central square."""
     if ring_px is None:
         return Cutout(0.5, height_px / width_px / 2, min(1.0, height_px / width_px))
     x, y = ring_px.mean(axis=0) / width_px
@@ -21,13 +21,13 @@ def disc_cutout(width_px: int, height_px: int, ring_px: NDArray[np.float64] | No
 
 
 def grey_planes(pixels: Pixels, side_px: int) -> Planes:
-    """1 × side × side, from 0 to 1."""
+    """Resizes a grey picture to 1 × side × side, with values from 0 to 1."""
     square = Image.fromarray(pixels).resize((side_px, side_px), Image.Resampling.BILINEAR)
     return np.asarray(square, dtype=np.float32)[None] / np.float32(255)
 
 
 def shows_structure(planes: Planes) -> bool:
-    """False for a blank picture, and for noise: a network takes either for an average eye."""
+    """Is false for a blank picture and for noise, either of which a network takes for an average eye."""
     centred = planes - planes.mean()
     variance = float((centred**2).mean())
     alike = float((centred[..., 1:] * centred[..., :-1]).mean())
@@ -35,6 +35,6 @@ def shows_structure(planes: Planes) -> bool:
 
 
 def look_swapped(infrared: Planes, bscan: Planes) -> bool:
-    """Most of a B-scan's contrast lies between its rows, and little of a disc's."""
+    """Detects swapped images: most of a B-scan's contrast lies between its rows, and little of a disc's."""
     layering = [planes.mean(axis=-1).var() / (planes.var() + 1e-6) for planes in (infrared, bscan)]
     return bool(layering[0] > max(0.35, 2 * layering[1]))

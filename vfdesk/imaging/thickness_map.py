@@ -33,7 +33,7 @@ class ThicknessMap:
 
     @property
     def corners_mm(self) -> tuple[complex, complex]:
-        """Top left and bottom right, at the pixels' outer edges."""
+        """The top left and bottom right corners, at the pixels' outer edges."""
         (rows, columns), (across_mm, down_mm) = self.um.shape, self.step_mm
         start = self.first_mm - complex(across_mm, down_mm) / 2
         return start, start + complex(columns * across_mm, rows * down_mm)
@@ -44,7 +44,7 @@ class ThicknessMap:
 
 
 def bilinear(plane: Plane, rows: Plane, columns: Plane) -> Plane:
-    """NaN outside, and next to any NaN: a gap is never bridged."""
+    """Interpolates a plane. Gives NaN outside it and next to any NaN, so a gap is never bridged."""
     height, width = plane.shape
     inside = (rows >= 0) & (rows <= height - 1) & (columns >= 0) & (columns <= width - 1)
     top = np.clip(rows, 0, height - 2).astype(np.intp)
@@ -55,7 +55,7 @@ def bilinear(plane: Plane, rows: Plane, columns: Plane) -> Plane:
 
 
 def raster_map(um: Plane, paths_mm: Plane) -> ThicknessMap:
-    """From B-scans × A-scans. Only their positions count, so any order, direction and slant will do."""
+    """Resamples thicknesses, B-scans × A-scans, to a map. Any order, direction and slant will do."""
     places_mm = paths_mm[..., 0] + 1j * paths_mm[..., 1]
     chord_mm = places_mm[0, -1] - places_mm[0, 0]
     heading = np.exp(1j * np.angle(chord_mm))

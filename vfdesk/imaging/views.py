@@ -13,12 +13,12 @@ from vfdesk.imaging.outlines import Outlines, closed_curve
 from vfdesk.imaging.retina import Retina, lit
 
 _FRAME_SHARE = 0.94
-_OUTLINE_COLOURS = np.array([(-3, 3, -3), (-3, -3, 3)], dtype=np.float32)  # of the disc and the cup
+_OUTLINE_COLOURS = np.array([(-3, 3, -3), (-3, -3, 3)], dtype=np.float32)  # disc, cup
 
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """Stored in each model's card, so that a bundle keeps the geometry that it was trained with."""
+    """How one input is cut from a photograph. It is stored in the card, so a bundle keeps its geometry."""
 
     name: str
     side_px: int
@@ -31,7 +31,7 @@ class View:
 
     @property
     def padded_px(self) -> int:
-        """With a margin, in which training shifts and turns the view."""
+        """The side with a margin added, within which training shifts and turns the view."""
         return self.side_px + 2 * (self.side_px // 8)
 
     def trimmed(self, padded: Planes) -> Planes:
@@ -39,7 +39,10 @@ class View:
         return padded[..., margin_px:-margin_px, margin_px:-margin_px]
 
     def normalised(self, colours: Planes, mask: Planes, lines: Pixels | None = None) -> Planes:
-        """3 × side × side, 0 outside the mask. `lines` are the outlines, as `outline_lines` draws them."""
+        """Removes the camera's colour: 3 × side × side, 0 outside the mask.
+
+        `lines` are the outlines, as `Fundus.outline_lines` draws them.
+        """
         if self.circular:
             mask = mask * _circle(len(mask))
         planes = (
@@ -90,7 +93,7 @@ class Fundus:
         return self._normalised(view, view.side_px) if view.circular else view.trimmed(self.with_margin(view))
 
     def outline_lines(self, cutout: Cutout, side_px: int, width_px: float = 1.0) -> Pixels:
-        """A picture with the disc's edge in its first channel, and the cup's in its second."""
+        """Draws the disc's edge in a picture's first channel, and the cup's in its second."""
         assert self.outlines is not None
         oversampling, lines = 4, np.zeros((side_px, side_px, 3), np.uint8)
         for channel, handles in enumerate((self.outlines.disc, self.outlines.cup)):
@@ -118,7 +121,7 @@ def standardised(pixels: Pixels) -> Planes:
 
 @cache
 def _circle(side_px: int) -> Planes:
-    """It fades out over a few pixels, so that a small shift changes little."""
+    """Gives a round mask that fades out over a few pixels, so that a small shift changes little."""
     radii = np.linalg.norm(pixel_centres(side_px) - 0.5, axis=-1)
     return np.clip((0.52 - radii) / 0.03, 0, 1).astype(np.float32)
 

@@ -21,7 +21,10 @@ MIN_TESTED_SHARE = 0.9
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FieldAnalysis:
-    """NaN or None marks what the normal values at hand cannot give. Levels are `norms.levels_percent`."""
+    """One field's indices and maps. NaN or None marks what the normal values at hand cannot give.
+
+    Levels are probabilities, as `norms.levels_percent` gives them.
+    """
 
     field: Field
     norms: Norms | None  # None without limits: no normal values, or only a device's
@@ -49,7 +52,7 @@ class FieldAnalysis:
 
     @property
     def has_band(self) -> bool:
-        """A band of MS stands in for normal values. The bands are those of size III."""
+        """Whether a band of MS stands in for missing normal values. Bands exist only for size III."""
         return bool(np.isnan(self.md_db) and not self.has_deviations and not np.isnan(self.ms_db)) and (
             self.field.grid.stimulus_size == "III"
         )
@@ -78,7 +81,7 @@ class FieldAnalysis:
         return np.sort(-self.td_db[~np.isnan(self.td_db)])
 
     def on(self, inner: Grid) -> "FieldAnalysis":
-        """At the locations of a grid that has all the analysed points."""
+        """Restricts the analysis to a smaller grid, which must have all the analysed points."""
         places = self.field.grid.nearest(inner.xy_deg)
         maps = {name: getattr(self, name)[places] for name in ("td_db", "td_levels", "pd_db", "pd_levels")}
         norms = self.norms and laid_out_on(self.norms, inner)
@@ -94,7 +97,7 @@ def analyse_with_norms(batch: Sequence[Field], ages_years: Floats, norms: Norms)
 
 
 def analyse_with_normal_values(batch: Sequence[Field], normal_db: Floats) -> list[FieldAnalysis]:
-    """A device's normal values come without limits, so nothing gets a probability."""
+    """Analyses by a device's normal values. They have no limits, so nothing gets a probability."""
     return _analyse(batch, normal_db, None)
 
 
@@ -141,7 +144,7 @@ def _analyse(batch: Sequence[Field], normal_db: Floats, norms: Norms | None) -> 
 def global_deviations_db(
     td_db: Floats, pd_db: Floats, scale: Scale, norms: Norms | None
 ) -> tuple[Floats, Floats]:
-    """Mean deviation and spread. A Humphrey weighs the steadier points more; an Octopus weighs all alike."""
+    """Gives mean deviation and spread. A Humphrey weighs steadier points more, an Octopus all alike."""
     if norms and scale is Scale.HUMPHREY:
         md_db = indices.weighted_mean(td_db, 1 / norms.sd_td_db)
         return md_db, indices.weighted_sd(pd_db, 1 / norms.sd_pd_db)
@@ -187,7 +190,7 @@ def _hpa_stages(
 
 
 def restaged(analysis: FieldAnalysis) -> FieldAnalysis:
-    """With the stage that its figures give, after some were replaced."""
+    """Works out the stage again, after some of an analysis's figures were replaced."""
     field, md_db, levels = analysis.field, np.array([analysis.md_db]), analysis.pd_levels
     if field.scale is Scale.OCTOPUS:
         return replace(analysis, stage=octopus_stages(-md_db)[0])

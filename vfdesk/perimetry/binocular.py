@@ -12,7 +12,7 @@ _SAME_PLACE_DEG = 4.1  # G is not quite symmetric
 
 
 def binocular_field(right: Field, left: Field) -> Field:
-    """As the patient sees it, on the places that were tested in both eyes or lie in one's blind spot."""
+    """Gives the field as the patient sees it, where both eyes were tested or one has its blind spot."""
     if not right.same_kind(left):
         raise ValueError("fields of different kinds are never combined")
     grid, places, is_tested = _layout(right.grid)
@@ -25,7 +25,7 @@ def binocular_field(right: Field, left: Field) -> Field:
 
 @cache
 def _layout(grid: Grid) -> tuple[Grid, list[Indices], list[Flags]]:
-    """The places; and for each eye, the nearest point to each and whether that is near enough."""
+    """Gives the binocular grid and, for each eye, its nearest points and whether they are near enough."""
     eyes_deg = [grid.xy_deg, grid.xy_deg * (-1, 1)]
     xy_deg = np.vstack(
         [eyes_deg[0], eyes_deg[1][_gaps_deg(eyes_deg[1], eyes_deg[0]).min(axis=1) > _SAME_PLACE_DEG]]

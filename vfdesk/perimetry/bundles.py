@@ -15,7 +15,7 @@ _DISC_RADIUS_DEG, _REACH_DEG = 4.0, 45.0
 
 
 def wrapped_deg(angle_deg: Floats) -> Floats:
-    """From −180 to 180, so that a difference goes the short way round."""
+    """Brings an angle into −180 to 180, so that a difference goes the short way round."""
     return (angle_deg + 180) % 360 - 180
 
 

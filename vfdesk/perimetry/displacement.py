@@ -27,12 +27,15 @@ def _table() -> tuple[Floats, Floats]:
 
 
 def on_retina_deg(field_xy_deg: Floats) -> Places:
-    """From right-eye form. The temporal field falls on the nasal retina, and the upper on the lower."""
+    """Maps right-eye field locations to the retina, where temporal becomes nasal and upper lower."""
     return field_xy_deg[..., 0] - 1j * field_xy_deg[..., 1]
 
 
 def cells_mm(cones_deg: Places, tilt_deg: float) -> Places:
-    """In an eye whose disc lies `tilt_deg` above the fovea's horizontal: the table turns with its anatomy."""
+    """Gives where the ganglion cells lie, in an eye whose disc is `tilt_deg` above the fovea's horizontal.
+
+    The table of shifts turns with the eye's anatomy.
+    """
     cones_mm, shifts_mm = _table()
     eccentricity_deg, direction = np.abs(cones_deg), np.angle(cones_deg)
     row, across = _cell((np.degrees(direction) - tilt_deg) % 360, MERIDIANS_DEG)
@@ -48,12 +51,12 @@ def _cell(values: Floats, steps: Floats) -> tuple[NDArray[np.intp], Floats]:
 
 
 def stimulus_outlines_deg(centres_deg: Places) -> Places:
-    """Stimuli × 24 places on the edge of each."""
+    """Gives 24 places on the edge of each stimulus."""
     return centres_deg[:, None] + STIMULUS_RADIUS_DEG * np.exp(2j * np.pi * np.arange(24) / 24)
 
 
 def stimulus_areas_deg(centres_deg: Places) -> Places:
-    """Stimuli × 96 places that fill each evenly, as the seeds of a sunflower do."""
+    """Gives 96 places that fill each stimulus evenly, as the seeds of a sunflower do."""
     seeds = np.arange(48) + 0.5
     spiral = np.sqrt(seeds / len(seeds)) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * seeds)
     # Half are mirrored, so that no side of a stimulus counts for more than another.

@@ -55,7 +55,7 @@ def shipped_retest_limits() -> RetestLimits:
 
 
 def derive_retest_limits(stable_series: Sequence[Sequence[FieldAnalysis]], source: str) -> RetestLimits:
-    """Every pair of an eye's tests serves as the baseline of every other test of that eye."""
+    """Derives the limits, with every pair of an eye's tests as the baseline of each of its other tests."""
     baselines, changes = [], []
     for series in stable_series:
         pd_db = np.array([_floored_pd_db(test) for test in series if test.pattern_deviation_shown])
@@ -70,7 +70,7 @@ def derive_retest_limits(stable_series: Sequence[Sequence[FieldAnalysis]], sourc
 
 
 def changes_from_baseline(series: Sequence[FieldAnalysis], limits: RetestLimits) -> list[Change | None]:
-    """One entry for each test. Baselines get None, as does a test with no usable pattern deviation."""
+    """Gives one entry for each test: None for a baseline, or without a usable pattern deviation."""
     baselines, changes = series[:BASELINE_TESTS], list[Change | None]([None] * len(series))
     if not all(test.pattern_deviation_shown for test in baselines) or len(series) <= BASELINE_TESTS:
         return changes
@@ -87,7 +87,7 @@ def changes_from_baseline(series: Sequence[FieldAnalysis], limits: RetestLimits)
 
 
 def _floored_pd_db(test: FieldAnalysis) -> Floats:
-    """Not seen counts as 0 dB here, because the retest series do not tell the two apart."""
+    """Gives pattern deviation with not seen as 0 dB, as the retest series do not tell the two apart."""
     return test.pd_db + test.field.db - test.field.index_db
 
 

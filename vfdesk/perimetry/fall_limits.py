@@ -17,7 +17,7 @@ _KNOT_REACH_DB = 1.5
 
 
 def derive_fall_limits(grid: Grid, scale: Scale, stable_db: Sequence[Floats], source: str) -> FallLimits:
-    """Each series is tests × points. Runs of three tests give the noise, and whole series the limits."""
+    """Takes the noise from runs of three tests, and the limits from whole series (tests × points)."""
     used = analysed_points(grid, scale)
     runs = [s[start : start + 3] for s in stable_db for start in range(len(s) - 2)]
     triples = np.array(
@@ -33,8 +33,8 @@ def derive_fall_limits(grid: Grid, scale: Scale, stable_db: Sequence[Floats], so
     limits = FallLimits(source, noise_db, float(shared), float(near), (0, 0), (0, 0))
     finders = [(FallFinder(grid, scale, np.zeros(len(s)), s, limits), len(s)) for s in stable_db]
     is_patch = parts_of(grid, scale).is_patch
-    twice = [finder.twice(last) for finder, tests in finders for last in range(3, tests)]
-    once = [finder.once(last) for finder, tests in finders for last in range(2, tests)]
+    twice = [finder.compare_two_tests(last) for finder, tests in finders for last in range(3, tests)]
+    once = [finder.compare_one_test(last) for finder, tests in finders for last in range(2, tests)]
     return replace(
         limits,
         confirmed=_passed_by(twice, is_patch, _CONFIRMED_SHARE),

@@ -30,12 +30,12 @@ _DROP_FACTOR = 2.0  # a fall that was seen only once must be this much larger
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FallLimits:
-    """Limits are in standard deviations of a part's mean: first for wide parts, then for patches."""
+    """How much stable eyes vary. Limits are in SDs of a part's mean: for wide parts, then for patches."""
 
     source: str
-    noise_db: Floats  # of one point in one test, at each of `NOISE_KNOTS_DB`
+    noise_db: Floats  # the SD of one point in one test, at each of `NOISE_KNOTS_DB`
     shared: float  # the correlation of any two points' errors
-    near: float  # and what closeness adds to it
+    near: float  # what closeness adds to that correlation
     confirmed: tuple[float, float]
     drop: tuple[float, float]
 
@@ -90,14 +90,14 @@ def _patch_name(x_deg: float, y_deg: float) -> str:
 @dataclass(frozen=True, slots=True)
 class Fall:
     part: str
-    fall_db: float  # of the part's mean beyond ageing; of two tests, the smaller
-    whole_db: float | None  # the same of the whole field, if the part is a smaller one
+    fall_db: float  # the part's mean fall beyond ageing; with two tests, the smaller one
+    whole_db: float | None  # the whole field's fall, unless the part is the whole field
     reference: range  # the tests that it is measured from
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Comparison:
-    """Later tests against one or more references. Arrays are references × parts."""
+    """Later tests compared with one or more references. Arrays are references × parts."""
 
     references: list[range]
     fall_db: Floats
@@ -107,7 +107,10 @@ class Comparison:
 
 
 class FallFinder:
-    """One eye's tests of one kind, oldest first. `values_db` is tests × points, with not seen as 0."""
+    """Finds falls in one eye's tests of one kind. `values_db` is tests × points, oldest first.
+
+    A point that was not seen counts as 0 dB.
+    """
 
     def __init__(
         self, grid: Grid, scale: Scale, years: Floats, values_db: Floats, limits: FallLimits
@@ -117,17 +120,17 @@ class FallFinder:
         self._correlation = _correlation(grid, limits.shared, limits.near)
 
     def confirmed(self, last: int) -> Fall | None:
-        """That test and the one before both lie below the first two, or the first three, and so on."""
-        return self._best(self.twice(last), self._limits.confirmed, 1.0) if last >= 3 else None
+        """Finds a fall of that test and the one before it, from the first two tests, or three, and so on."""
+        return self._best(self.compare_two_tests(last), self._limits.confirmed, 1.0) if last >= 3 else None
 
     def drop(self, test: int, still_at: int | None = None) -> Fall | None:
-        """That test lies below the few before it, and so does a later one, if given."""
-        return self._best(self.once(test, still_at), self._limits.drop, _DROP_FACTOR) if test >= 2 else None
+        """Finds a fall of that test from the few before it. Test `still_at`, if given, must show it too."""
+        return self._best(self.compare_one_test(test, still_at), self._limits.drop, _DROP_FACTOR) if test >= 2 else None
 
-    def twice(self, last: int) -> Comparison:
+    def compare_two_tests(self, last: int) -> Comparison:
         return self._compare([range(count) for count in range(2, last)], [last - 1, last])
 
-    def once(self, test: int, still_at: int | None = None) -> Comparison:
+    def compare_one_test(self, test: int, still_at: int | None = None) -> Comparison:
         reference = range(max(test - _DROP_REFERENCE_TESTS, 0), test)
         return self._compare([reference], [test] if still_at is None else [test, still_at])
 
@@ -151,7 +154,7 @@ class FallFinder:
         return Comparison(references, fall_db, deviations, (members & seeing[:, None]).sum(axis=2), points)
 
     def _best(self, found: Comparison, limits: tuple[float, float], factor: float) -> Fall | None:
-        """The clearest wide part; failing that, the clearest patch."""
+        """Picks the clearest wide part that passes its limit or, failing that, the clearest patch."""
         parts = self._parts
         least_db = factor * parts.least_fall_db * found.seeing_points / found.points
         passes = (found.fall_db >= least_db) & (found.seeing_points >= _LEAST_SEEING_POINTS)
@@ -175,7 +178,7 @@ def closeness(grid: Grid) -> Floats:
 
 @lru_cache(maxsize=16)
 def _correlation(grid: Grid, shared: float, near: float) -> Floats:
-    """A denser grid, such as the 10-2, so gets wider limits: its neighbours say more of the same."""
+    """Gives the correlation of the points' errors. A denser grid, such as the 10-2, gets wider limits."""
     correlation = shared + near * closeness(grid)
     np.fill_diagonal(correlation, 1)
     return correlation

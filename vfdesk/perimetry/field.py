@@ -1,4 +1,4 @@
-"""The one field type."""
+"""The one type for a visual field, measured or estimated."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -23,7 +23,7 @@ class Field:
 
     @classmethod
     def from_values(cls, grid: Grid, values_db: ArrayLike, scale: Scale | None = None) -> Self:
-        """A negative value means not seen, and NaN untested."""
+        """Builds a field from values in which a negative number means not seen, and NaN untested."""
         values = np.array(values_db, dtype=float)
         if values.shape != (len(grid),):
             raise ValueError(f"{grid.name} has {len(grid)} points, not {values.shape}")
@@ -38,7 +38,7 @@ class Field:
 
     @property
     def counted_db(self) -> Floats:
-        """Off the blind spot."""
+        """The values off the blind spot."""
         return self.db[~self.grid.blind_spot]
 
     @property
@@ -46,12 +46,12 @@ class Field:
         return float(np.nanmean(self.index_db))
 
     def on(self, inner: Grid) -> "Field":
-        """Its values at the locations of a grid that its own includes."""
+        """Restricts the field to a grid that its own includes."""
         if inner is self.grid:
             return self
         places = self.grid.nearest(inner.xy_deg)
         return Field(inner, self.scale, np.take(self.db, places), np.take(self.not_seen, places))
 
     def same_kind(self, other: "Field") -> bool:
-        """Only fields of one kind may be pooled or subtracted."""
+        """Whether both have one grid and one scale. Only such fields may be pooled or subtracted."""
         return self.grid is other.grid and self.scale is other.scale

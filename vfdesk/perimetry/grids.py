@@ -29,7 +29,7 @@ class Scale(Enum):
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Grid:
-    """There is one instance for each pattern and stimulus size: compare with `is`.
+    """A pattern's locations. There is one instance for each pattern and stimulus size: compare with `is`.
 
     Size V has grids of its own, so that no norm, series or model of size III can take it in.
     """
@@ -55,7 +55,7 @@ class Grid:
 
     @property
     def size_iii(self) -> "Grid":
-        """The same locations, for what depends on them alone."""
+        """The size III grid with the same locations, for what depends on the locations alone."""
         return self if self.stimulus_size == "III" else GRIDS[self.pattern]
 
     def nearest(self, xy_deg: Floats) -> Indices:
@@ -67,14 +67,14 @@ class Grid:
         return self.nearest(self.xy_deg * (1, -1))
 
     def with_blind_spot(self, counted: NDArray[Any]) -> NDArray[Any]:
-        """Puts it back, as NaN, along the first axis."""
+        """Puts the blind spot's points back, as NaN, along the first axis."""
         full = np.full((len(self), *counted.shape[1:]), np.nan, dtype=counted.dtype)
         full[~self.blind_spot] = counted
         return full
 
 
 def hemifield_weights(grid: Grid) -> Floats:
-    """Off the blind spot. A field times these is its superior mean less its inferior mean."""
+    """Gives weights, off the blind spot, that turn a field into its superior less its inferior mean."""
     y_deg = grid.xy_deg[~grid.blind_spot, 1]
     return (y_deg > 0) / np.sum(y_deg > 0) - (y_deg < 0) / np.sum(y_deg < 0)
 
@@ -129,11 +129,12 @@ GRID_KEYS = {grid: key for key, grid in TEST_GRIDS.items()}
 
 
 def series_grid(grid: Grid) -> Grid:
-    """A 24-2C is followed with the 24-2, whose points it includes."""
+    """Gives the grid on which tests form a series: a 24-2C joins the 24-2, whose points it includes."""
     return GRID_24_2 if grid in GRIDS_24_2C else grid
 
 
 @cache
 def upside_down_order(grid: Grid) -> Indices:
+    """Gives the order that turns the points off the blind spot upside down."""
     counted = np.flatnonzero(~grid.blind_spot)
     return np.searchsorted(counted, grid.upside_down()[counted])

@@ -12,7 +12,7 @@ from vfdesk.perimetry.quantiles import percentiles
 # The five zones in the upper four rows of the 24-2; each has its mirror image below.
 _UPPER_ZONES = "4455 444455 332222.. 333111..."
 _ZONE_NAMES = "12345"
-# Of healthy tests, over all zones. The last two add up to the 2% that are outside normal limits.
+# Percentages of healthy tests, over all zones. The last two add up to the 2% that are outside normal limits.
 _BORDERLINE_PERCENT, _DIFFERENCE_PERCENT, _BOTH_ZONES_PERCENT = 6.0, 1.5, 0.5
 
 
@@ -26,7 +26,7 @@ class Hemifield(StrEnum):
 
 
 def hemifield_named(text: str) -> Hemifield | None:
-    """From a perimeter's English wording, which varies."""
+    """Reads a result from a perimeter's English wording, which varies."""
     words = text.lower()
     if "borderline" in words:
         return Hemifield.BORDERLINE_REDUCED if "reduction" in words else Hemifield.BORDERLINE
@@ -61,7 +61,10 @@ def zone_scores(pd_db: Floats, norms: Norms) -> tuple[Floats, Floats]:
 
 
 def derive_limits(healthy_pd_db: Floats, weights: Floats, norms: Norms) -> Floats:
-    """Four rows of five zones: the borderline and the outside difference, the upper and the lower score."""
+    """Derives four limits for each of the five zones.
+
+    The rows are the borderline difference, the outside difference, the upper score and the lower score.
+    """
     upper, lower = zone_scores(healthy_pd_db, norms)
     differences = _joint_limits(np.abs(upper - lower), [_BORDERLINE_PERCENT, _DIFFERENCE_PERCENT], weights)
     both = _joint_limits(np.minimum(upper, lower), [_BOTH_ZONES_PERCENT], weights, (upper + lower) / 2)
@@ -71,7 +74,10 @@ def derive_limits(healthy_pd_db: Floats, weights: Floats, norms: Norms) -> Float
 def _joint_limits(
     scores: Floats, percent: list[float], weights: Floats, usual: Floats | None = None
 ) -> Floats:
-    """Limits that so many healthy tests pass in any zone. Five limits of 1% each would be passed by 5%."""
+    """Gives limits that this percentage of healthy tests exceed in at least one zone.
+
+    Five separate limits of 1% would be exceeded by 5%.
+    """
     sizes = np.sqrt(np.average((scores if usual is None else usual) ** 2, axis=0, weights=weights))
     sizes = np.maximum(sizes, 1.0)
     return np.outer(percentiles((scores / sizes).max(axis=1), 100 - np.array(percent), weights), sizes)

@@ -18,7 +18,7 @@ _TESTED_BY |= dict.fromkeys(GRIDS_24_2C, ~_ON_10_2)
 
 
 def _adjacent() -> Flags:
-    """Side by side or corner to corner. The four outermost points touch the two that are nearest."""
+    """Marks neighbours, side by side or corner to corner. The four outermost touch their nearest two."""
     gaps_deg = np.linalg.norm(_XY_DEG[:, None] - _XY_DEG, axis=2)
     np.fill_diagonal(gaps_deg, np.inf)
     near = gaps_deg <= np.maximum(gaps_deg.min(axis=1, keepdims=True), np.hypot(2, 2)) + 1e-6
@@ -29,7 +29,7 @@ _ADJACENT = _adjacent()
 
 
 def has_contiguous_pair(marked: Flags) -> Flags:
-    """The last axis is the grid's."""
+    """Says whether two neighbouring points are marked. The last axis is the grid's."""
     return np.asarray((marked & (marked @ _ADJACENT)).any(axis=-1))
 
 
@@ -38,7 +38,7 @@ def tests_the_macula(grid: Grid, scale: Scale) -> bool:
 
 
 def pattern_levels(analyses: Sequence[FieldAnalysis]) -> Floats:
-    """2 × points: the pattern deviation's level in the first two tests of each point; NaN for fewer."""
+    """Gives the pattern deviation's level in each point's first two tests: 2 × points, NaN for no test."""
     levels = np.full((2, len(MACULAR_GRID)), np.nan)
     for analysis in analyses:
         grid = analysis.field.grid
@@ -50,6 +50,6 @@ def pattern_levels(analyses: Sequence[FieldAnalysis]) -> Floats:
 
 
 def repeatable_defects(levels: Floats) -> Floats:
-    """1 for p < 2% twice, or p < 1% and then p < 5%; else 0. NaN for a point that was not tested twice."""
+    """Gives 1 for p < 2% twice, or p < 1% and p < 5%; else 0. NaN for a point not tested twice."""
     rarer, commoner = levels.min(axis=0), levels.max(axis=0)
     return np.where(np.isnan(rarer), np.nan, (commoner <= 2) | ((rarer <= 1) & (commoner <= 5)))

@@ -25,7 +25,7 @@ def g_normal_db(age_years: float) -> Floats:
 
 
 def shipped_normal_db(grid: Grid, scale: Scale, age_years: float) -> Floats | None:
-    """NaN at the blind spot."""
+    """Gives the normal values, NaN at the blind spot, or None if none are shipped for that kind."""
     if grid is GRID_G and scale is Scale.OCTOPUS:
         return g_normal_db(age_years)
     norms = shipped_norms(grid, scale)

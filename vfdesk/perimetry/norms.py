@@ -38,7 +38,7 @@ def _pending() -> Floats:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Norms:
-    """Pointwise arrays end in the grid's axis. NaN stands where there is no figure."""
+    """Normal values and limits. A pointwise array's last axis is the grid's; NaN means no figure."""
 
     name: str
     source: str
@@ -98,7 +98,7 @@ def _plain(value: object) -> object:
 
 
 def analysed_grid(grid: Grid, scale: Scale) -> Grid:
-    """A Humphrey 30-2, and a 24-2C, is analysed on its 24-2 points."""
+    """Gives the grid of the analysis: a Humphrey 30-2, and a 24-2C, is analysed on its 24-2 points."""
     return GRID_24_2 if grid is GRID_30_2 and scale is Scale.HUMPHREY else series_grid(grid)
 
 
@@ -116,7 +116,7 @@ _POINTWISE = ("intercept_db", "slope_db_per_year", "sd_td_db", "sd_pd_db", "td_l
 
 
 def laid_out_on(norms: Norms, grid: Grid) -> Norms:
-    """The same norms on a grid that contains theirs, or lies within it. Further points get no figures."""
+    """Moves norms to a grid that contains theirs, or lies within it. Further points get no figures."""
     places = norms.grid.nearest(grid.xy_deg)
     shared = (norms.grid.xy_deg[places] == grid.xy_deg).all(axis=1)
     spread: dict[str, Any] = {

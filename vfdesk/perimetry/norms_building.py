@@ -1,4 +1,4 @@
-"""Norms from a cohort of healthy tests."""
+"""Builds norms from a cohort of healthy tests."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class HealthyTest:
 
 
 def build_norms(tests: Sequence[HealthyTest], name: str, source: str) -> Norms:
-    """The tests are complete and of one kind. Each person counts once, however often they were tested."""
+    """Builds norms from complete tests of one kind. Each person counts once, however often tested."""
     _check_cohort(tests)
     grid, scale = tests[0].field.grid, tests[0].field.scale
     if grid.stimulus_size != "III":
@@ -91,7 +91,7 @@ def _columns(tests: Sequence[HealthyTest]) -> tuple[Floats, Floats, Floats]:
 def _hill_of_vision(
     values_db: Floats, ages_years: Floats, weights: Floats, eccentricity_deg: Floats
 ) -> tuple[Floats, Floats]:
-    """Each point keeps its own mean. Its own slope is too noisy, so slopes follow a line in eccentricity."""
+    """Fits each point's intercept and ageing. Single slopes are noisy, so they follow eccentricity."""
     mean_age_years = np.average(ages_years, weights=weights)
     centred_years = ages_years - mean_age_years
     slopes = (weights * centred_years) @ values_db / (weights @ centred_years**2)
@@ -103,7 +103,7 @@ def _hill_of_vision(
 
 
 def _pointwise(deviations_db: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """One point's tests are too few for a 0.5% limit, so all points share the shape of their tail."""
+    """Gives each point's SD and limits. One point has too few tests for 0.5%, so all share one tail."""
     mean_db = np.average(deviations_db, axis=0, weights=weights)
     sd_db = np.sqrt(np.average((deviations_db - mean_db) ** 2, axis=0, weights=weights))
     if (sd_db < 0.1).any():
@@ -117,7 +117,7 @@ def _pointwise(deviations_db: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _lower_limits(values: Floats, weights: Floats) -> Floats:
-    """A level rarer than one person of the cohort gets no limit."""
+    """Gives the limit at each level, or NaN for a level rarer than one person of the cohort."""
     limits = percentiles(values, LEVELS_PERCENT, weights)
     limits[np.array(LEVELS_PERCENT) / 100 * weights.sum().round() < 1] = np.nan
     return limits
@@ -150,7 +150,7 @@ def _check_cohort(tests: Sequence[HealthyTest]) -> None:
 
 
 def _check_healthy(tests: Sequence[HealthyTest], td_db: Floats) -> None:
-    """Diseased eyes in the cohort would widen the limits until disease looked normal."""
+    """Refuses diseased eyes, which would widen the limits until disease looked normal."""
     damaged = (td_db < -_SCOTOMA_DEPTH_DB).sum(axis=1) >= _SCOTOMA_POINTS
     if people := list(dict.fromkeys(tests[i].person for i in np.flatnonzero(damaged).tolist())):
         named = joined(", ", people[:5]) + (

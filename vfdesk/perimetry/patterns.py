@@ -26,7 +26,7 @@ _SHARED_SIDE_DB = 5.0
 
 
 def threatened_points(analysis: FieldAnalysis) -> Indices:
-    """Those near fixation that are far below normal, the worst first."""
+    """Gives the points near fixation that are far below normal, the worst first."""
     field = analysis.field
     td_db = analysis.td_db if analysis.has_deviations else field.db - _CENTRAL_NORMAL_DB[field.scale]
     places = np.flatnonzero((np.hypot(*field.grid.xy_deg.T) <= FIXATION_DEG) & (td_db <= -FIXATION_LOSS_DB))
@@ -41,7 +41,7 @@ class SideLoss:
     temporal: bool
     side_db: float  # how much lower the quarter is
     step_db: float  # the median step between neighbours across the midline
-    stepped_share: float  # of those neighbours
+    stepped_share: float  # the share of those neighbours that step down
 
     @property
     def respects_midline(self) -> bool:

@@ -27,7 +27,7 @@ class Poplr:
 
 
 def poplr(years: Floats, values_db: Floats) -> Poplr | None:
-    """`values_db` is visits × points. A point that any visit left untested takes no part."""
+    """Tests `values_db`, visits × points, for decline. A point that any visit left untested is skipped."""
     values_db = values_db[:, ~np.isnan(values_db).any(axis=0)]
     if len(years) < MIN_VISITS or np.ptp(years) == 0 or values_db.size == 0:
         return None
@@ -43,7 +43,7 @@ def poplr(years: Floats, values_db: Floats) -> Poplr | None:
 
 
 def _unit(columns: Floats) -> Floats:
-    """Scaled so that a dot product is a correlation. A constant column becomes zero, and so gets p = 0.5."""
+    """Scales columns so that a dot product is a correlation. A constant one becomes 0, and gets p = 0.5."""
     centred = columns - columns.mean(axis=0)
     length = np.linalg.norm(centred, axis=0)
     return centred / np.where(length > 1e-9, length, np.inf)
@@ -51,7 +51,7 @@ def _unit(columns: Floats) -> Floats:
 
 @lru_cache(maxsize=32)
 def _orders(visits: int) -> Indices:
-    """The true order comes first."""
+    """Lists the orders of the visits to try, with the true order first."""
     if math.factorial(visits) <= MAX_ORDERS:
         return np.array(list(itertools.permutations(range(visits))))
     orders = np.tile(np.arange(visits), (MAX_ORDERS, 1))

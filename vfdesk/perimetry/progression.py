@@ -21,7 +21,7 @@ _DAY_YEARS = 1 / 365.25  # two calendar years without a leap day are 1.9986 year
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Progression:
-    """Figures are given for any length of series. Without `enough_data`, no page shows a rate or a flag."""
+    """A series' trends and events, for any length. Without `enough_data`, no page shows a rate or flag."""
 
     tests: int
     span_years: float
@@ -30,7 +30,7 @@ class Progression:
     md: Trend | None  # negative with loss on either scale
     spread: Trend | None
     vfi: Trend | None
-    points: Slopes  # of total deviation where age-corrected, else of sensitivity
+    points: Slopes  # slopes of total deviation where age-corrected, else of sensitivity
     regions: Slopes
     poplr: Poplr | None
     changes: Sequence[Change | None]  # one for each test
@@ -45,7 +45,7 @@ class Progression:
 
     @property
     def alert(self) -> Alert | None:
-        """As of the latest test."""
+        """The event analysis's result at the latest test."""
         return latest.alert if (latest := self.changes[-1]) else None
 
     @property
@@ -70,10 +70,10 @@ def has_retest_limits(grid: Grid, scale: Scale) -> bool:
 
 
 def follow(years: Floats, series: Sequence[FieldAnalysis]) -> Progression:
-    """One or more tests, oldest first. The first two are the baseline."""
+    """Analyses one or more tests, oldest first. The first two are the baseline."""
     first = series[0].field
     if not all(first.same_kind(test.field) for test in series):
-        raise ValueError("fields of different kinds are never followed together")
+        raise ValueError("fields of different kinds are never in one series")
     norms_used = {test.norms and test.norms.description for test in series}
     corrected = len(norms_used) == 1 and all(test.has_deviations for test in series)
     values_db = np.array([test.field.index_db for test in series])

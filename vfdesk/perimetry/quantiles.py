@@ -9,11 +9,11 @@ from vfdesk.perimetry.grids import Floats
 
 
 def person_weights(people: Sequence[str]) -> Floats:
-    """Each person's tests share a weight of one."""
+    """Weights the tests so that each person's add up to one."""
     _, person, tests = np.unique(people, return_inverse=True, return_counts=True)
     return 1 / tests[person]
 
 
 def percentiles(values: Floats, percent: ArrayLike, weights: Floats) -> Floats:
-    """Over the first axis. The result is always one of the values."""
+    """Gives weighted percentiles over the first axis. Each is one of the values."""
     return np.percentile(values, np.asarray(percent, float), axis=0, weights=weights, method="inverted_cdf")

@@ -19,7 +19,7 @@ class RecentRate:
 
 
 def recent_rate(overall: Trend) -> RecentRate | None:
-    """Of the fewest last tests that give a rate. None if those are all of them."""
+    """Fits the fewest latest tests that give a rate. Gives None if that takes the whole series."""
     years, values = overall.years, overall.values
     starts = [
         first for first in range(1, len(years) - MIN_TESTS + 1) if spans_enough(years[-1] - years[first])
@@ -30,7 +30,7 @@ def recent_rate(overall: Trend) -> RecentRate | None:
 
 
 def _bends_down(overall: Trend, first_recent: int) -> bool:
-    """Two joined lines, with the bend at the first recent test or either of the two after it."""
+    """Tests two joined lines for a steepening, at the first recent test or either of the next two."""
     years = overall.years - overall.years[0]
     bends_years = [bend for bend in years[first_recent : first_recent + 3] if 0 < bend < years[-1]]
     for bend_years in bends_years:

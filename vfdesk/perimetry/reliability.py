@@ -14,7 +14,7 @@ def reliability_flags(
     false_negatives: float | None,
     implausible_points: int,
 ) -> tuple[str, ...]:
-    """A rate that the file does not state raises no flag, which is not to say that it was good."""
+    """Lists a test's signs of unreliability. A rate that is not stated raises none, good or not."""
     rates = (
         ("false positives", false_positives, FALSE_POSITIVE_LIMIT),
         ("fixation losses", fixation_losses, FIXATION_LOSS_LIMIT),

@@ -10,7 +10,7 @@ from vfdesk.perimetry.grids import Floats, Grid
 
 @dataclass(frozen=True, slots=True)
 class Covariance:
-    """Of the total deviations within one hemifield, apart from that hemifield's own level."""
+    """How the total deviations within one hemifield vary together, apart from that hemifield's level."""
 
     local_db2: float
     noise_db2: float
@@ -22,7 +22,7 @@ class Covariance:
         return self.local_db2 * np.exp(-np.linalg.norm(apart, axis=2))
 
 
-FITTED = Covariance(47.5, 1.9, 45.1, 35.5)  # to UWHVF, by packaging/fit_crossing.py
+FITTED = Covariance(47.5, 1.9, 45.1, 35.5)  # fitted to UWHVF by packaging/fit_crossing.py
 
 
 def kriging(source_deg: Floats, target_deg: Floats) -> tuple[Floats, Floats]:
@@ -47,5 +47,5 @@ def kriging(source_deg: Floats, target_deg: Floats) -> tuple[Floats, Floats]:
 
 @cache
 def crossing_weights(source: Grid, target: Grid) -> tuple[Floats, Floats]:
-    """As `kriging` gives them, for the points off the blind spots."""
+    """Gives `kriging`'s weights and errors between two grids, for the points off their blind spots."""
     return kriging(source.xy_deg[~source.blind_spot], target.xy_deg[~target.blind_spot])

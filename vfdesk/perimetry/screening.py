@@ -20,7 +20,7 @@ SCREENING_GRID = Grid(
     "screening", np.array(_PROGRAM["xy_deg"], float), np.zeros(POINTS, bool), Scale.HUMPHREY
 )
 
-# Bilinear. No point lies within 3° of the horizontal midline, so none draws on the other hemifield.
+# Bilinear weights. No point lies within 3° of the horizontal midline, so none draws on the other hemifield.
 _OFFSETS = np.abs(SCREENING_GRID.xy_deg[:, None] - GRID_24_2.xy_deg) / _SPACING_DEG
 _WEIGHTS = np.clip(1 - _OFFSETS, 0, None).prod(axis=2)
 
@@ -44,5 +44,5 @@ def as_complete_24_2(field: Field | None) -> Field | None:
 
 
 def synthesised_answers(field: Field, age_years: float) -> Flags:
-    """Seen where a complete 24-2 reaches the stimulus. The eight points that it lacks are interpolated."""
+    """Marks as seen where a complete 24-2 reaches the stimulus. The eight points it lacks are interpolated."""
     return (_WEIGHTS @ np.nan_to_num(field.db)).round(6) >= stimulus_db(age_years)

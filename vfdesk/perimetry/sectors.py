@@ -14,8 +14,8 @@ NO_REGION = -1
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    name: str  # of the part of the field
-    disc_name: str  # of the part of the disc that serves it
+    name: str  # names the part of the field
+    disc_name: str  # names the part of the disc that serves it
     disc_from_deg: float  # anticlockwise in a right eye: 0 temporal, 90 superior
     disc_to_deg: float
 

@@ -9,7 +9,7 @@ import numpy as np
 from vfdesk.perimetry.grids import Scale
 from vfdesk.phrases import phrase
 
-ProbabilityBelow = Callable[[float], float]  # of a mean sensitivity in dB
+ProbabilityBelow = Callable[[float], float]  # takes a mean sensitivity in dB
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ def octopus_stage(mean_defect_db: float) -> str:
 
 
 def band_probabilities(probability_below: ProbabilityBelow, scale: Scale) -> dict[Band, float]:
-    """Best band first; they sum to 1."""
+    """Gives each band's probability, best band first. They sum to 1."""
     bands = BANDS[scale]
     return dict(zip(bands, _shares(probability_below, [band.from_db for band in bands[:-1]]), strict=True))
 
@@ -61,7 +61,7 @@ def band_probabilities(probability_below: ProbabilityBelow, scale: Scale) -> dic
 def stage_probabilities(
     probability_below: ProbabilityBelow, scale: Scale, normal_ms_db: float
 ) -> dict[str, float]:
-    """Stages by mean loss alone, given the mean sensitivity at which that loss would be zero."""
+    """Gives each stage's probability by mean loss alone. At `normal_ms_db` that loss is zero."""
     cut_offs_db = [normal_ms_db - loss_db for loss_db in STAGE_LOSS_DB]
     return dict(zip(STAGES[scale], _shares(probability_below, cut_offs_db), strict=True))
 

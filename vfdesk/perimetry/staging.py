@@ -33,7 +33,7 @@ def octopus_stages(mean_defect_db: Floats) -> list[Stage | None]:
 def hpa_stages(
     grid: Grid, values_db: Floats, md_db: Floats, pd_levels: Floats, abnormal: Flags
 ) -> list[Stage | None]:
-    """`abnormal` marks fields whose hemifield test or PSD already meets the minimum criteria for a defect."""
+    """Stages each field. `abnormal` marks those whose hemifield test or PSD already shows a defect."""
     by_criterion = np.stack(
         [np.digitize(-md_db, STAGE_LOSS_DB), _by_depressed_points(pd_levels), _by_centre(grid, values_db)]
     )
@@ -71,7 +71,7 @@ def _by_centre(grid: Grid, values_db: Floats) -> Floats:
 
 
 def _has_cluster(grid: Grid, pd_levels: Floats) -> Flags:
-    """Three joined points of one hemifield at p < 5%, one of them at p < 1%."""
+    """Looks for three joined points of one hemifield at p < 5%, one of them at p < 1%."""
     x, y = grid.xy_deg.T
     near = np.hypot(x[:, None] - x, y[:, None] - y)
     neighbours = ((near > 0) & (near < 9) & (y[:, None] * y > 0)).astype(np.float32)

@@ -21,7 +21,7 @@ class Slopes:
 
 
 def fit_slopes(years: Floats, values: Floats) -> Slopes:
-    """`values` is visits × columns, and may hold NaN."""
+    """Fits a line to each column of `values`, which is visits × columns and may hold NaN."""
     known = ~np.isnan(values)
     count = known.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -54,7 +54,7 @@ class Trend:
         return self.per_year - self.margin_per_year, self.per_year + self.margin_per_year
 
     def negated(self) -> "Trend":
-        """For an index that rises with loss. `p_decline` still means loss."""
+        """Gives the trend of an index that rises with loss. `p_decline` still means loss."""
         return replace(self, values=-self.values, per_year=-self.per_year)
 
     def line(self, at_years: Floats) -> tuple[Floats, Floats]:
@@ -65,7 +65,7 @@ class Trend:
 
 
 def fit_trend(years: Floats, values: Floats) -> Trend | None:
-    """None unless there are values at two different times."""
+    """Fits a line, or gives None unless there are values at two different times."""
     years, values = years[~np.isnan(values)], values[~np.isnan(values)]
     if len(np.unique(years)) < 2:
         return None
