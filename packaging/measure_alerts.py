@@ -27,7 +27,7 @@ from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.library.records import Source, StoredRnfl
 from vfdesk.modelling.training.shipped_norms import RETEST_SOURCE
-from vfdesk.perimetry.events import Alert, RetestLimits, changes_from_baseline, derive_retest_limits
+from vfdesk.perimetry.events import EventAlert, RetestLimits, changes_from_baseline, derive_retest_limits
 from vfdesk.perimetry.fall_limits import derive_fall_limits
 from vfdesk.perimetry.falls import FALL_LIMITS_FILE, FallFinder, FallLimits, shipped_fall_limits
 from vfdesk.perimetry.field import Field
@@ -90,7 +90,7 @@ def findings(series: Series, falls: FallLimits, events: RetestLimits) -> Iterato
         yield {
             "any alert of loss": bool(codes & LOSS),
             "confirmed loss": AlertCode.CONFIRMED_LOSS in codes,
-            "event analysis": bool(change and change.alert is not Alert.NONE),
+            "event analysis": bool(change and change.alert is not EventAlert.NONE),
             "MD slope": bool(rate and rate.interval_per_year[1] < 0),
         }
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from vfdesk.clinic.importing.contents import PHOTO_SIDE_PX
 from vfdesk.formats.photo import read_photograph
-from vfdesk.imaging.likeness import MOST_DIFFERENT_BITS, Likenesses, likeness_code
+from vfdesk.imaging.likeness import MOST_DIFFERENT_BITS, LikenessIndex, likeness_code
 
 SAMPLE = 40
 # A file's suffix, its size as a share of the original's, and its JPEG quality.
@@ -34,7 +34,7 @@ def measure(table: Path, scratch: Path) -> None:
     codes = {file: code_of(file) for name in owners if (file := table.parent / "photos" / name).exists()}
     files = [file for file, code in codes.items() if code]
     patients = np.array([owners[file.name] for file in files])
-    known = Likenesses([codes[file] for file in files])
+    known = LikenessIndex([codes[file] for file in files])
     bits = np.array([known.different_bits(codes[file]) for file in files])
     strangers = np.triu(patients[:, None] != patients)
     matched = np.argwhere(strangers & (bits <= MOST_DIFFERENT_BITS))

@@ -15,8 +15,8 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.paper.scope import report_scope
-from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.grids import GRID_24_2
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.reports.patient_report import write_report
 

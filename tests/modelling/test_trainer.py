@@ -12,7 +12,6 @@ from vfdesk.modelling.training.evaluation import compare, evaluate
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.perimetry.grids import GRID_24_2, Scale
 from vfdesk.subjects.oct.inference.estimator import Estimator
-from vfdesk.subjects.photo.card import DISC
 from vfdesk.subjects.photo.training.cohort import read_photo_cohort
 
 torch = pytest.importorskip("torch", reason="training is not installed")

@@ -5,12 +5,12 @@ from scipy import stats
 
 from tests.field_tables import normal_24_2, public_fields
 from vfdesk.perimetry.analysis import analyse_with_norms, analyse_without_norms
-from vfdesk.perimetry.events import Alert
+from vfdesk.perimetry.events import EventAlert
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, Scale
 from vfdesk.perimetry.norms import shipped_norms
 from vfdesk.perimetry.poplr import poplr
-from vfdesk.perimetry.progression import follow
+from vfdesk.perimetry.progression import analyse_progression
 from vfdesk.perimetry.trends import fit_slopes, fit_trend
 
 NORMS = shipped_norms(GRID_24_2, Scale.HUMPHREY)
@@ -22,7 +22,7 @@ def followed(losses_db, years=None, grid=GRID_24_2):
     normal_db = np.nan_to_num(norms.normal_db(np.array([60.0]))[0])
     fields = [Field.from_values(grid, normal_db - loss_db) for loss_db in losses_db]
     years = np.arange(len(fields), dtype=float) if years is None else np.array(years, float)
-    return follow(years, analyse_with_norms(fields, np.full(len(fields), 60.0), norms))
+    return analyse_progression(years, analyse_with_norms(fields, np.full(len(fields), 60.0), norms))
 
 
 def at(*points, loss_db=8):
@@ -36,7 +36,9 @@ def test_trends_equal_those_of_visualfields(public_data):
         table, fields = tables["series" if theirs.id == "sample1" else "retest"]
         rows = table[(table.id.astype(str) == theirs.id) & (table.eye == theirs.eye)].head(theirs.tests)
         years = (pd.to_datetime(rows.date) - pd.Timestamp(0)).dt.days.to_numpy() / 365.25
-        ours = follow(years, analyse_with_norms([fields[i] for i in rows.index], rows.age.to_numpy(), NORMS))
+        ours = analyse_progression(
+            years, analyse_with_norms([fields[i] for i in rows.index], rows.age.to_numpy(), NORMS)
+        )
         assert (ours.md.per_year, ours.md.p_decline, ours.vfi.per_year, ours.poplr.s) == pytest.approx(
             (theirs.md_slope, theirs.md_p, theirs.vfi_slope, theirs.poplr_s), abs=0.001
         )
@@ -103,12 +105,17 @@ def test_tests_of_one_day_have_no_trend(years):
 def test_the_same_three_points_raise_the_alert_step_by_step():
     found = followed([0, 0, at(5, 6, 7), at(5, 6, 7), at(5, 6, 7), 0])
     assert found.changes[:2] == [None, None]
-    assert [c.alert for c in found.changes[2:]] == [Alert.NONE, Alert.POSSIBLE, Alert.LIKELY, Alert.NONE]
+    assert [c.alert for c in found.changes[2:]] == [
+        EventAlert.NONE,
+        EventAlert.POSSIBLE,
+        EventAlert.LIKELY,
+        EventAlert.NONE,
+    ]
 
 
 @pytest.mark.parametrize("later", [[at(5, 6)] * 3, [at(5, 6, 7), at(8, 9, 10), at(11, 12, 13)], [8] * 3])
 def test_two_points_wandering_points_and_even_loss_raise_no_alert(later):
-    assert followed([0, 0, *later]).alert is Alert.NONE
+    assert followed([0, 0, *later]).alert is EventAlert.NONE
 
 
 def test_a_damaged_point_must_fall_further_and_a_blind_one_is_not_judged():
@@ -125,4 +132,4 @@ def test_retest_limits_are_not_lent_to_a_10_2_or_used_in_end_stage_fields():
 def test_kinds_of_field_are_never_pooled():
     series = [analyse_without_norms([Field.from_values(g, [25] * len(g))])[0] for g in (GRID_G, GRID_24_2)]
     with pytest.raises(ValueError, match="different kinds"):
-        follow(np.arange(2.0), series)
+        analyse_progression(np.arange(2.0), series)

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRIDS
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg
 from vfdesk.perimetry.sectors import NO_REGION, SECTORS, octopus_clusters, sectors
 
 

@@ -19,8 +19,14 @@ from vfdesk.formats.values import squeezed
 from vfdesk.perimetry.events import BASELINE_TESTS, shipped_retest_limits
 from vfdesk.perimetry.grids import series_grid
 from vfdesk.perimetry.normal_values import G_NORMALS_NAME
-from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS, Progression, follow, has_retest_limits
-from vfdesk.perimetry.recent import recent_rate
+from vfdesk.perimetry.progression import (
+    MIN_TESTS,
+    MIN_YEARS,
+    Progression,
+    analyse_progression,
+    has_retest_limits,
+)
+from vfdesk.perimetry.recent_rate import recent_rate
 from vfdesk.phrases import joined, phrase
 
 _COUNTED = (SeriesRole.BASELINE, SeriesRole.FOLLOW_UP)
@@ -78,7 +84,9 @@ def _follow(visits: list[Visit], treatments: list[tuple[VisitTime, str]], notes:
     roles = _roles(visits)
     counted = [visit for visit, role in zip(visits, roles, strict=True) if role in _COUNTED]
     analyses = [visit.analysed.analysis for visit in counted if visit.analysed.analysis]
-    progression = follow(np.array([v.when.axis_years for v in counted]), analyses) if counted else None
+    progression = (
+        analyse_progression(np.array([v.when.axis_years for v in counted]), analyses) if counted else None
+    )
     changes = dict(zip(counted, progression.changes, strict=True)) if progression else {}
     new_strategy = _strategy_changes(counted)
     shown = tuple(

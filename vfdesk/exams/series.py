@@ -7,10 +7,10 @@ from vfdesk.exams.alerts import EyeAlert
 from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import LeftOutReason
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.perimetry.events import Change
+from vfdesk.perimetry.events import ChangeFromBaseline
 from vfdesk.perimetry.grids import Grid, Scale
 from vfdesk.perimetry.progression import Progression
-from vfdesk.perimetry.recent import RecentRate
+from vfdesk.perimetry.recent_rate import RecentRate
 from vfdesk.perimetry.trends import Trend
 
 
@@ -29,7 +29,7 @@ class SeriesVisit:
     when: VisitTime
     analysed: AnalysedTest
     role: SeriesRole
-    change: Change | None
+    change: ChangeFromBaseline | None
     strategy_changed: bool  # since the last counted test that names one
     starts_series: bool = False  # the baseline was reset to it
     reason: LeftOutReason | None = None

@@ -28,6 +28,6 @@ def blurred_within(planes: Planes, mask: Planes, sigma_px: float) -> Planes:
     return blurred(planes * mask, sigma_px) / (blurred(mask, sigma_px) + np.float32(1e-4))
 
 
-def shrunk(mask: NDArray[np.bool_], sigma_px: float = 1.2) -> Planes:
+def eroded(mask: NDArray[np.bool_], sigma_px: float = 1.2) -> Planes:
     """Gives the mask as 0 and 1, less a rim of about two sigmas."""
     return (blurred(mask.astype(np.float32), sigma_px) > 0.97).astype(np.float32)

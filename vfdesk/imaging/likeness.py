@@ -28,7 +28,7 @@ def likeness_code(pixels: Pixels) -> bytes:
     return np.packbits(amplitudes > 0).tobytes() if np.median(abs(amplitudes)) >= _LEAST_CONTRAST else b""
 
 
-class Likenesses:
+class LikenessIndex:
     """Searches among codes. A place is a code's position, in the order in which they were added."""
 
     def __init__(self, codes: list[bytes], room: int = 0) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.imaging.cutout import Cutout
-from vfdesk.imaging.filters import blurred_within, shrunk
+from vfdesk.imaging.filters import blurred_within, eroded
 from vfdesk.imaging.retina import Retina, lit
 from vfdesk.imaging.views import Fundus
 from vfdesk.phrases import phrase
@@ -68,8 +68,8 @@ def check_disc(fundus: Fundus) -> None:
 def sharpness(retina: Retina, region: Cutout) -> float:
     """Divides the contrast at a vessel's width by that at the rim's, so that exposure does not count."""
     pixels = region.cut(retina.image, 128)
-    mask = shrunk(lit(pixels), 2.0)
+    mask = eroded(lit(pixels), 2.0)
     green = pixels[..., 1].astype(np.float32)
     fine, middle, coarse = (blurred_within(green, mask, sigma_px) for sigma_px in (0.7, 1.5, 6.0))
-    inner = shrunk(mask > 0, 3.0)
+    inner = eroded(mask > 0, 3.0)
     return float((np.abs(fine - middle) * inner).sum() / ((np.abs(middle - coarse) * inner).sum() + 1))

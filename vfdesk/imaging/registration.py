@@ -15,7 +15,7 @@ _SCALES = (0.85, 0.92, 1.0, 1.08, 1.17)
 _LEAST_CORRELATION = 0.5
 
 
-def aligned(moving: Pixels, its_box: DiscBox, fixed: Pixels, box: DiscBox) -> Pixels:
+def aligned_photograph(moving: Pixels, its_box: DiscBox, fixed: Pixels, box: DiscBox) -> Pixels:
     """Shifts, turns and scales `moving` into the frame of `fixed`. Bending it could hide change."""
     target, source = _vessels(fixed, box, _SPAN_BOXES), _vessels(moving, its_box, 1.5 * _SPAN_BOXES)
     offsets = np.arange(_SIDE_PX) - (_SIDE_PX - 1) / 2
@@ -57,7 +57,7 @@ def aligned(moving: Pixels, its_box: DiscBox, fixed: Pixels, box: DiscBox) -> Pi
 
 
 def _frame(pixels: Pixels, box: DiscBox) -> tuple[complex, float]:
-    """Gives the disc's centre, and the size of a pixel of the vessels' picture, in the photograph's pixels."""
+    """Gives the disc's centre, and the size of a pixel of the vessels' picture, in the photograph's px."""
     width_px = pixels.shape[1]
     return complex(box.centre_x, box.centre_y) * width_px, box.side * width_px * _SPAN_BOXES / _SIDE_PX
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from vfdesk.imaging.cutout import Cutout, Pixels, pixel_centres
 from vfdesk.imaging.disc_box import DiscBox
-from vfdesk.imaging.filters import Planes, blurred_within, shrunk
+from vfdesk.imaging.filters import Planes, blurred_within, eroded
 from vfdesk.imaging.outlines import Outlines, closed_curve
 from vfdesk.imaging.retina import Retina, lit
 
@@ -112,7 +112,7 @@ class Fundus:
 
 
 def planes_and_mask(pixels: Pixels) -> tuple[Planes, Planes]:
-    return np.ascontiguousarray(pixels.transpose(2, 0, 1), dtype=np.float32), shrunk(lit(pixels))
+    return np.ascontiguousarray(pixels.transpose(2, 0, 1), dtype=np.float32), eroded(lit(pixels))
 
 
 def standardised(pixels: Pixels) -> Planes:

@@ -20,7 +20,7 @@ _BASELINE_KNOTS_DB = np.arange(-30.0, 3.0, 2.0)
 _KNOT_REACH_DB = 1.5
 
 
-class Alert(StrEnum):
+class EventAlert(StrEnum):
     NONE = "no progression detected"
     POSSIBLE = "possible progression"
     LIKELY = "likely progression"
@@ -39,13 +39,13 @@ class RetestLimits:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Change:
+class ChangeFromBaseline:
     """One follow-up against the baseline."""
 
     change_db: Floats
     runs: Indices  # in how many tests in a row, up to this one, each point has been beyond its limit
     out_of_range: Flags  # so damaged at baseline that no value could pass the limit
-    alert: Alert
+    alert: EventAlert
 
 
 @cache
@@ -69,9 +69,11 @@ def derive_retest_limits(stable_series: Sequence[Sequence[FieldAnalysis]], sourc
     return RetestLimits(source, _BASELINE_KNOTS_DB, np.array(limits))
 
 
-def changes_from_baseline(series: Sequence[FieldAnalysis], limits: RetestLimits) -> list[Change | None]:
+def changes_from_baseline(
+    series: Sequence[FieldAnalysis], limits: RetestLimits
+) -> list[ChangeFromBaseline | None]:
     """Gives one entry for each test: None for a baseline, or without a usable pattern deviation."""
-    baselines, changes = series[:BASELINE_TESTS], list[Change | None]([None] * len(series))
+    baselines, changes = series[:BASELINE_TESTS], list[ChangeFromBaseline | None]([None] * len(series))
     if not all(test.pattern_deviation_shown for test in baselines) or len(series) <= BASELINE_TESTS:
         return changes
     baseline_db = np.mean([_floored_pd_db(test) for test in baselines], axis=0)
@@ -82,7 +84,7 @@ def changes_from_baseline(series: Sequence[FieldAnalysis], limits: RetestLimits)
         if test.pattern_deviation_shown:
             change_db = _floored_pd_db(test) - baseline_db
             runs = np.where((change_db < limit_db) & ~out_of_range, runs + 1, 0)
-            changes[place] = Change(change_db, runs, out_of_range, _alert(runs))
+            changes[place] = ChangeFromBaseline(change_db, runs, out_of_range, _alert(runs))
     return changes
 
 
@@ -91,7 +93,7 @@ def _floored_pd_db(test: FieldAnalysis) -> Floats:
     return test.pd_db + test.field.db - test.field.index_db
 
 
-def _alert(runs: Indices) -> Alert:
+def _alert(runs: Indices) -> EventAlert:
     if (runs >= 3).sum() >= ALERT_POINTS:
-        return Alert.LIKELY
-    return Alert.POSSIBLE if (runs >= 2).sum() >= ALERT_POINTS else Alert.NONE
+        return EventAlert.LIKELY
+    return EventAlert.POSSIBLE if (runs >= 2).sum() >= ALERT_POINTS else EventAlert.NONE

@@ -6,7 +6,14 @@ from itertools import permutations
 
 import numpy as np
 
-from vfdesk.perimetry.falls import NOISE_KNOTS_DB, Comparison, FallFinder, FallLimits, closeness, parts_of
+from vfdesk.perimetry.falls import (
+    NOISE_KNOTS_DB,
+    FallComparison,
+    FallFinder,
+    FallLimits,
+    closeness,
+    field_parts_of,
+)
 from vfdesk.perimetry.grids import Flags, Floats, Grid, Scale
 from vfdesk.perimetry.norms import analysed_points
 
@@ -32,7 +39,7 @@ def derive_fall_limits(grid: Grid, scale: Scale, stable_db: Sequence[Floats], so
     near, shared = np.polyfit(closeness(grid)[np.ix_(used, used)][pairs], products, 1)
     limits = FallLimits(source, noise_db, float(shared), float(near), (0, 0), (0, 0))
     finders = [(FallFinder(grid, scale, np.zeros(len(s)), s, limits), len(s)) for s in stable_db]
-    is_patch = parts_of(grid, scale).is_patch
+    is_patch = field_parts_of(grid, scale).is_patch
     twice = [finder.compare_two_tests(last) for finder, tests in finders for last in range(3, tests)]
     once = [finder.compare_one_test(last) for finder, tests in finders for last in range(2, tests)]
     return replace(
@@ -46,7 +53,7 @@ def _rms(values: Floats) -> float:
     return float(np.sqrt(np.mean(values**2)))
 
 
-def _passed_by(comparisons: Sequence[Comparison], is_patch: Flags, share: float) -> tuple[float, float]:
+def _passed_by(comparisons: Sequence[FallComparison], is_patch: Flags, share: float) -> tuple[float, float]:
     wide, patch = (
         float(np.quantile([each.deviations[:, which].max() for each in comparisons], 1 - share))
         for which in (~is_patch, is_patch)

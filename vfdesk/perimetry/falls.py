@@ -48,7 +48,7 @@ def shipped_fall_limits() -> FallLimits:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Parts:
+class FieldParts:
     """The whole field, its halves and quarters, and a patch round each point. Wider ones come first."""
 
     names: tuple[str, ...]
@@ -58,7 +58,7 @@ class Parts:
 
 
 @cache
-def parts_of(grid: Grid, scale: Scale) -> Parts:
+def field_parts_of(grid: Grid, scale: Scale) -> FieldParts:
     x, y = grid.xy_deg.T
     used = analysed_points(grid, scale)
     halves, sides = {"upper": y > 0, "lower": y < 0}, {"nasal": x < 0, "temporal": x > 0}
@@ -74,7 +74,7 @@ def parts_of(grid: Grid, scale: Scale) -> Parts:
         patch = np.isin(np.arange(len(grid)), np.argsort(distance_deg, kind="stable")[:_PATCH_POINTS])
         parts.append(("patch", _patch_name(x[patch].mean(), y[patch].mean()), patch))
     sizes, names, members = zip(*parts, strict=True)
-    return Parts(
+    return FieldParts(
         names, np.array(members), np.array([_LEAST_FALL_DB[s] for s in sizes]), np.array(sizes) == "patch"
     )
 
@@ -96,7 +96,7 @@ class Fall:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Comparison:
+class FallComparison:
     """Later tests compared with one or more references. Arrays are references × parts."""
 
     references: list[range]
@@ -115,7 +115,7 @@ class FallFinder:
     def __init__(
         self, grid: Grid, scale: Scale, years: Floats, values_db: Floats, limits: FallLimits
     ) -> None:
-        self._parts, self._limits = parts_of(grid, scale), limits
+        self._parts, self._limits = field_parts_of(grid, scale), limits
         self._years, self._values_db = years, values_db
         self._correlation = _correlation(grid, limits.shared, limits.near)
 
@@ -125,16 +125,20 @@ class FallFinder:
 
     def drop(self, test: int, still_at: int | None = None) -> Fall | None:
         """Finds a fall of that test from the few before it. Test `still_at`, if given, must show it too."""
-        return self._best(self.compare_one_test(test, still_at), self._limits.drop, _DROP_FACTOR) if test >= 2 else None
+        return (
+            self._best(self.compare_one_test(test, still_at), self._limits.drop, _DROP_FACTOR)
+            if test >= 2
+            else None
+        )
 
-    def compare_two_tests(self, last: int) -> Comparison:
+    def compare_two_tests(self, last: int) -> FallComparison:
         return self._compare([range(count) for count in range(2, last)], [last - 1, last])
 
-    def compare_one_test(self, test: int, still_at: int | None = None) -> Comparison:
+    def compare_one_test(self, test: int, still_at: int | None = None) -> FallComparison:
         reference = range(max(test - _DROP_REFERENCE_TESTS, 0), test)
         return self._compare([reference], [test] if still_at is None else [test, still_at])
 
-    def _compare(self, references: list[range], later: list[int]) -> Comparison:
+    def _compare(self, references: list[range], later: list[int]) -> FallComparison:
         weights = np.array([[test in each for test in range(len(self._years))] for each in references], float)
         counts = weights.sum(axis=1, keepdims=True)
         untested = np.isnan(self._values_db)
@@ -151,9 +155,11 @@ class FallFinder:
         spread = shares * np.interp(before_db, NOISE_KNOTS_DB, self._limits.noise_db)[:, None]
         variance = (spread @ self._correlation * spread).sum(axis=2) * (1 + 1 / counts)
         deviations = fall_db / np.sqrt(np.maximum(variance, 1e-9))
-        return Comparison(references, fall_db, deviations, (members & seeing[:, None]).sum(axis=2), points)
+        return FallComparison(
+            references, fall_db, deviations, (members & seeing[:, None]).sum(axis=2), points
+        )
 
-    def _best(self, found: Comparison, limits: tuple[float, float], factor: float) -> Fall | None:
+    def _best(self, found: FallComparison, limits: tuple[float, float], factor: float) -> Fall | None:
         """Picks the clearest wide part that passes its limit or, failing that, the clearest patch."""
         parts = self._parts
         least_db = factor * parts.least_fall_db * found.seeing_points / found.points

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from vfdesk.perimetry.analysis import FieldAnalysis
-from vfdesk.perimetry.events import Alert, Change, changes_from_baseline, shipped_retest_limits
+from vfdesk.perimetry.events import (
+    ChangeFromBaseline,
+    EventAlert,
+    changes_from_baseline,
+    shipped_retest_limits,
+)
 from vfdesk.perimetry.grids import GRID_24_2, Floats, Grid, Scale
 from vfdesk.perimetry.norms import analysed_grid, analysed_points
 from vfdesk.perimetry.poplr import Poplr, poplr
@@ -33,7 +38,7 @@ class Progression:
     points: Slopes  # slopes of total deviation where age-corrected, else of sensitivity
     regions: Slopes
     poplr: Poplr | None
-    changes: Sequence[Change | None]  # one for each test
+    changes: Sequence[ChangeFromBaseline | None]  # one for each test
 
     @property
     def enough_data(self) -> bool:
@@ -44,7 +49,7 @@ class Progression:
         return self.md if self.age_corrected else self.ms
 
     @property
-    def alert(self) -> Alert | None:
+    def alert(self) -> EventAlert | None:
         """The event analysis's result at the latest test."""
         return latest.alert if (latest := self.changes[-1]) else None
 
@@ -69,7 +74,7 @@ def has_retest_limits(grid: Grid, scale: Scale) -> bool:
     return scale is Scale.HUMPHREY and analysed_grid(grid, scale) is GRID_24_2
 
 
-def follow(years: Floats, series: Sequence[FieldAnalysis]) -> Progression:
+def analyse_progression(years: Floats, series: Sequence[FieldAnalysis]) -> Progression:
     """Analyses one or more tests, oldest first. The first two are the baseline."""
     first = series[0].field
     if not all(first.same_kind(test.field) for test in series):

@@ -44,5 +44,5 @@ def as_complete_24_2(field: Field | None) -> Field | None:
 
 
 def synthesised_answers(field: Field, age_years: float) -> Flags:
-    """Marks as seen where a complete 24-2 reaches the stimulus. The eight points it lacks are interpolated."""
+    """Marks as seen where a complete 24-2 reaches the stimulus. Its eight missing points are interpolated."""
     return (_WEIGHTS @ np.nan_to_num(field.db)).round(6) >= stimulus_db(age_years)

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.grids import GRID_24_2, GRID_30_2, GRID_G, Floats, Grid, Indices, series_grid
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg
 from vfdesk.phrases import phrase
 
 NO_REGION = -1

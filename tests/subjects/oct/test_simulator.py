@@ -12,8 +12,8 @@ from vfdesk.formats.scan import read_image_pair
 from vfdesk.modelling.simulator import fields
 from vfdesk.modelling.simulator.eyes import Defect, random_patient
 from vfdesk.modelling.training.family import family_of
-from vfdesk.perimetry.bundles import disc_angles_deg, trajectory_deg
 from vfdesk.perimetry.grids import GRID_24_2
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg, trajectory_deg
 from vfdesk.subjects.oct.inference.ring_model import ring_planes
 from vfdesk.subjects.oct.training.simulated_ring import ring_scan
 from vfdesk.subjects.oct.training.simulator import write_cohort

@@ -9,9 +9,9 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FieldSeries, SeriesRole, SeriesVisit
 from vfdesk.exams.series_wording import series_indices
 from vfdesk.exams.wording import number
-from vfdesk.perimetry.events import Alert
+from vfdesk.perimetry.defect_shapes import FIXATION_DEG, SideLoss, side_losses, threatened_points
+from vfdesk.perimetry.events import EventAlert
 from vfdesk.perimetry.falls import Fall, FallFinder, FallLimits, shipped_fall_limits
-from vfdesk.perimetry.patterns import FIXATION_DEG, SideLoss, side_losses, threatened_points
 from vfdesk.phrases import phrase
 
 _Found = Iterator[tuple[AlertCode, str]]
@@ -109,7 +109,7 @@ def _falls(series: FieldSeries, limits: FallLimits) -> _Found:
             fall, visits, phrase("in the tests of both {} and {} than from {}", before, latest, level)
         )
         yield AlertCode.CONFIRMED_LOSS, f"{text}."
-    elif (change := visits[-1].change) and change.alert is Alert.LIKELY:
+    elif (change := visits[-1].change) and change.alert is EventAlert.LIKELY:
         points = (change.runs >= 3).sum()
         text = phrase("{} points are below baseline in three tests in a row, up to {}.", points, latest)
         yield AlertCode.CONFIRMED_LOSS, text

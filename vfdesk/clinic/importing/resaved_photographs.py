@@ -8,7 +8,7 @@ from vfdesk.clinic.importing.questions import Reply, ask
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.formats.photo import read_photograph
-from vfdesk.imaging.likeness import Likenesses, likeness_code
+from vfdesk.imaging.likeness import LikenessIndex, likeness_code
 from vfdesk.library import likenesses
 from vfdesk.library.backend import OutOfReachError
 from vfdesk.library.library import Library
@@ -43,7 +43,7 @@ class ResaveCheck:
         if room := sum(bool(each.likeness) for each in candidates):
             code_older_photographs(library, progress)
         filed = likenesses.codes(library.database) if room else {}
-        self._known = Likenesses(list(filed.values()), room)
+        self._known = LikenessIndex(list(filed.values()), room)
         self._places: list[int | Place] = list(filed)  # a key stands for one that is stored
 
     def check(self, verdict: ImportVerdict, replies: Collection[Reply]) -> ImportVerdict:

@@ -181,11 +181,13 @@ class CompareTab(PatientTab):
             estimator = session.models.get(LibraryEstimator)
 
             def work() -> QImage:
-                from vfdesk.imaging.registration import aligned
+                from vfdesk.imaging.registration import aligned_photograph
 
                 one, other = (estimator.picture(each).pixels for each in (earlier, later))
                 return to_image(
-                    aligned(one, estimator.examine(earlier).box, other, estimator.examine(later).box)
+                    aligned_photograph(
+                        one, estimator.examine(earlier).box, other, estimator.examine(later).box
+                    )
                 )
 
             session.tasks.run(work, self.right.photo.flicker_with, owner=self, channel=self)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.series import FieldSeries, SeriesVisit
 from vfdesk.exams.wording import number, p_value
-from vfdesk.perimetry.events import Change
+from vfdesk.perimetry.events import ChangeFromBaseline
 from vfdesk.perimetry.grids import Grid
 from vfdesk.perimetry.progression import Progression, has_retest_limits
 from vfdesk.perimetry.sectors import usual_regions
@@ -80,7 +80,9 @@ def _why_no_change(found: Progression | None) -> str:
     return "Not judged: the baseline or the latest test has no usable pattern deviation."
 
 
-def change_map(change: Change, grid: Grid, eye: Eye, panel: Panel, key: LegendKey | None = None) -> GridPlot:
+def change_map(
+    change: ChangeFromBaseline, grid: Grid, eye: Eye, panel: Panel, key: LegendKey | None = None
+) -> GridPlot:
     drawers, tips = zip(*map(_changed_point, change.change_db, change.runs, change.out_of_range), strict=True)
     # The blind spot's own triangle would read as a point that has progressed.
     return GridPlot(panel, grid, eye, (paper,), (symbols(drawers),), key, tips, marks_blind_spot=False)

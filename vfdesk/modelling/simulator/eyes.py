@@ -10,8 +10,8 @@ from numpy.random import Generator
 
 from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.identity import Eye, Sex
-from vfdesk.perimetry.bundles import wrapped_deg
 from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.nerve_fibres import wrapped_deg
 
 _HEALTHY_SHARE = 0.2
 _SPARED_FELLOW_SHARE = 0.15

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from vfdesk.modelling.simulator.eyes import SimulatedEye
-from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_24_2, Floats, Grid, Scale
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg
 from vfdesk.perimetry.norms import shipped_norms
 
 PERIMETER = "SIMULATED"

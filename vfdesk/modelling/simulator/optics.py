@@ -6,8 +6,8 @@ from numpy.random import Generator
 from vfdesk.exams.scan import Pixels
 from vfdesk.imaging.filters import Planes
 from vfdesk.modelling.simulator.eyes import SimulatedEye
-from vfdesk.perimetry.bundles import bundle_angles_deg
 from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.nerve_fibres import bundle_angles_deg
 
 RING_RADIUS_MM = 1.75
 _MM_PER_DEG = 0.29

@@ -14,7 +14,7 @@ from vfdesk.modelling.training.public_data import read_public_table, write_texts
 from vfdesk.perimetry.analysis import FieldAnalysis, analyse_with_norms
 from vfdesk.perimetry.events import (
     RETEST_LIMITS_FILE,
-    Alert,
+    EventAlert,
     RetestLimits,
     changes_from_baseline,
     derive_retest_limits,
@@ -24,7 +24,7 @@ from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, Floats, Grid, Scale
 from vfdesk.perimetry.hemifield import Hemifield
 from vfdesk.perimetry.norms import LEVELS_PERCENT, Norms, shipped_norms_file
 from vfdesk.perimetry.norms_building import HealthyTest, with_whole_field_limits
-from vfdesk.perimetry.progression import follow
+from vfdesk.perimetry.progression import analyse_progression
 
 NORMS_SOURCE = "Marín-Franch and Swanson 2013"
 RETEST_SOURCE = "derived from 20 stable eyes, tested weekly (Artes et al. 2014)"
@@ -115,7 +115,7 @@ def progression_false_alarms(retest: Sequence[RetestSeries], shuffles: int) -> d
                 [series[i] for i in random.permutation(len(series))], limits
             ).items():
                 found[f"{name}, shuffled"] += alarms
-        trends = follow(years, series)
+        trends = analyse_progression(years, series)
         assert trends.md and trends.poplr
         found["series whose MD interval lies below zero"].append(trends.md.interval_per_year[1] < 0)
         found["series with PoPLR p < 0.05"].append(trends.poplr.p < 0.05)
@@ -129,9 +129,11 @@ def _event_alarms(series: Sequence[FieldAnalysis], limits: RetestLimits) -> dict
         "points beyond their limit": [
             beyond for c in changes for beyond in (c.runs > 0)[~c.out_of_range & ~np.isnan(c.change_db)]
         ],
-        "follow-ups with possible or likely progression": [c.alert is not Alert.NONE for c in changes],
-        "series ever with possible or likely progression": [any(c.alert is not Alert.NONE for c in changes)],
-        "series ever with likely progression": [any(c.alert is Alert.LIKELY for c in changes)],
+        "follow-ups with possible or likely progression": [c.alert is not EventAlert.NONE for c in changes],
+        "series ever with possible or likely progression": [
+            any(c.alert is not EventAlert.NONE for c in changes)
+        ],
+        "series ever with likely progression": [any(c.alert is EventAlert.LIKELY for c in changes)],
     }
 
 

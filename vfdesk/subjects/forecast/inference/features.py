@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from vfdesk.modelling.backend import Array
-from vfdesk.perimetry.bundles import disc_angles_deg, wrapped_deg
 from vfdesk.perimetry.grids import Floats, Grid, upside_down_order
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg, wrapped_deg
 from vfdesk.subjects.forecast.card import CENTRE_DB, UNIT_DB
 
 _WEIGHT_PER_TEST_BACK = 0.7

@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from vfdesk.imaging.thickness_map import Positions, bilinear
 from vfdesk.modelling.simulator.eyes import SimulatedEye
-from vfdesk.perimetry.bundles import disc_angles_deg
 from vfdesk.perimetry.displacement import cells_mm
 from vfdesk.perimetry.grids import Floats, Grid, Scale
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg
 
 # The planted clusters, by eccentricity in the field. No stimulus lies across an edge.
 RING_EDGES_DEG = (2.3, 3.7, 6.45, 8.1, 11.0)

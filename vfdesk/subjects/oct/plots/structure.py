@@ -10,8 +10,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from vfdesk.exams.identity import Eye
-from vfdesk.perimetry.bundles import disc_angles_deg, trajectory_deg
 from vfdesk.perimetry.grids import Grid
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg, trajectory_deg
 from vfdesk.perimetry.sectors import NO_REGION, SECTORS, sectors
 from vfdesk.phrases import joined, phrase
 from vfdesk.plots.grid_layout import GridLayout

@@ -8,8 +8,8 @@ from vfdesk.imaging.filters import Planes
 from vfdesk.modelling.simulator.eyes import SimulatedEye
 from vfdesk.modelling.simulator.infrared import SIDE_MM, infrared_image
 from vfdesk.modelling.simulator.optics import RING_RADIUS_MM, arching_deg, detected, vessel_angles_deg
-from vfdesk.perimetry.bundles import wrapped_deg
 from vfdesk.perimetry.grids import Floats
+from vfdesk.perimetry.nerve_fibres import wrapped_deg
 
 DEVICE = "SIMULATED"
 _ASCANS, _DEPTH_PX, _UM_PER_PX = 384, 256, 3.87
