@@ -6,6 +6,7 @@ import pytest
 from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.graphs import check_graph
 from vfdesk.modelling.serving import RELEASED
+from vfdesk.subjects.photo.card import DISC
 
 pytest.importorskip("torch", reason="training is not installed")
 import onnx
@@ -22,7 +23,10 @@ def check_export(network, part, folder):
     export.save_graph(network, part, weights)
     graph = weights.with_suffix(".onnx")
     check_graph(graph, weights)
-    tensors = onnx.load(graph, load_external_data=False).graph.initializer
+    written = onnx.load(graph, load_external_data=False).graph
+    # ONNX Runtime merges a convolution with its batch norm only if its filter and bias are constants.
+    assert all(name.endswith(":float") for n in written.node if n.op_type == "Conv" for name in n.input[1:])
+    tensors = written.initializer
     assert tensors and all(tensor.external_data and not tensor.raw_data for tensor in tensors)
     assert b".py" not in graph.read_bytes()  # no path of this computer
     session = onnxruntime.InferenceSession(graph)
@@ -37,7 +41,7 @@ def check_export(network, part, folder):
 
 @pytest.mark.parametrize("backbone", ["resnet-50", "densenet-121", "mobilenet-v3"])
 def test_the_papers_backbones_run_from_a_bundle(backbone, tmp_path):
-    network = Network(Architecture("field", backbone, RELEASED.find("disc").card.architecture.views, 59))
+    network = Network(Architecture("field", backbone, (DISC,), 59))
     network["encoder-disc"](torch.randn(3, 3, 128, 128))  # gives the batch norms statistics
     export.round_to_half(network)
     assert check_export(network, "encoder-disc", tmp_path) < 0.1

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import onnx
-import onnxscript.optimizer
 import torch
+from onnxscript import ir
+from onnxscript.optimizer import remove_unused_nodes
 from safetensors.torch import save_file
 
 from vfdesk.modelling.network.network import Network
@@ -62,7 +63,7 @@ def _exported(network: Network, part: str) -> onnx.ModelProto:
         verbose=False,
     )
     assert program is not None
-    onnxscript.optimizer.remove_unused_nodes(program.model)
+    _drop_zero_biases(program.model)
     # The exporter names a result after its operation, so a weight called "mean" would clash with one.
     for weight in list(program.model.graph.initializers.values()):
         weight.name = f"{weight.name}{_WEIGHT_SUFFIX}"
@@ -74,3 +75,17 @@ def _exported(network: Network, part: str) -> onnx.ModelProto:
         entry.ClearField("metadata_props")
         entry.ClearField("doc_string")
     return model
+
+
+def _drop_zero_biases(model: ir.Model) -> None:
+    """Removes the zeros that the exporter computes for a convolution without a bias.
+
+    They stop ONNX Runtime from merging it with its batch norm, which makes an encoder three times as slow.
+    For a 3D convolution they also have the wrong shape (onnxscript 0.7).
+    """
+    for node in model.graph:
+        bias = node.inputs[2] if node.op_type == "Conv" and len(node.inputs) > 2 else None
+        # A real bias is a weight, which no node computes.
+        if bias is not None and (source := bias.producer()) is not None and source.op_type == "Expand":
+            node.replace_input_with(2, None)
+    remove_unused_nodes(model)

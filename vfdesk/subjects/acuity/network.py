@@ -47,10 +47,8 @@ class AcrossFrames(nn.Module):
 
     def forward(self, planes: Tensor) -> Tensor:
         volumes = planes.reshape(-1, FRAMES, *planes.shape[1:]).transpose(1, 2)
-        # Given no bias, the ONNX exporter (onnxscript 0.7) makes up one of the wrong shape.
-        bias = planes.new_zeros(self._shape[0]) if self.bias is None else self.bias
         filtered = functional.conv3d(
-            volumes, self.weight.view(self._shape), bias, self._stride, self._padding, 1, self._groups
+            volumes, self.weight.view(self._shape), self.bias, self._stride, self._padding, 1, self._groups
         )
         return filtered.transpose(1, 2).flatten(0, 1)
 

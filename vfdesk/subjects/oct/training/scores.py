@@ -11,8 +11,8 @@ from vfdesk.modelling.calibration import Deepening
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.modelling.training.cohort import Example
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.perimetry.nerve_fibres import disc_angles_deg, wrapped_deg
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Floats, Grid, Scale
+from vfdesk.perimetry.nerve_fibres import disc_angles_deg, wrapped_deg
 from vfdesk.perimetry.normal_values import g_normal_db
 from vfdesk.perimetry.norms import shipped_norms
 from vfdesk.perimetry.scale_conversion import crossing_weights
