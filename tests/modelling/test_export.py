@@ -53,3 +53,12 @@ def test_the_papers_backbones_run_from_a_bundle(backbone, tmp_path):
 )
 def test_a_trained_part_gives_the_same_answers_from_a_new_graph(model, part, tmp_path):
     check_export(TorchBackend.of(RELEASED.find(model), "cpu").network, part, tmp_path)
+
+
+def test_parts_that_differ_only_in_their_weights_or_in_one_operation_keep_their_own_answers(tmp_path):
+    views = RELEASED.find("acuity-simulated").card.architecture.views
+    for fusion in ("average", "average", "maximum"):
+        network = Network(Architecture("acuity", "tiny", views, fusion=fusion, frame_fusion=fusion))
+        torch.nn.init.normal_(network["head"].weight)
+        export.round_to_half(network)
+        check_export(network, "head", tmp_path)

@@ -1,6 +1,7 @@
 """Writes a network's parts: weights in half precision, and ONNX graphs that point into those same files."""
 
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -13,6 +14,9 @@ from vfdesk.modelling.training.weight_file import tensor_places
 
 _OPSET = 20  # ONNX Runtime 1.20 reads it, and it is the first with a GELU, which runs faster than its formula
 _WEIGHT_SUFFIX = ":float"
+
+# Keyed by the traced program's text. Converting takes seconds, and many parts differ only in their weights.
+_converted: dict[str, bytes] = {}
 
 
 def round_to_half(network: Network) -> None:
@@ -38,7 +42,6 @@ def save_graph(network: Network, part: str, weights: Path) -> None:
         place, stored = places[name], f"{name}:half"
         casts.append(onnx.helper.make_node("Cast", [stored], [tensor.name], to=onnx.TensorProto.FLOAT))
         tensor.name = stored
-        tensor.ClearField("raw_data")
         tensor.data_type, tensor.data_location = onnx.TensorProto.FLOAT16, onnx.TensorProto.EXTERNAL
         where = {"location": weights.name, "offset": place.start, "length": place.end - place.start}
         for key, value in where.items():
@@ -50,13 +53,21 @@ def save_graph(network: Network, part: str, weights: Path) -> None:
 
 
 def _exported(network: Network, part: str) -> onnx.ModelProto:
-    """Gives a part's graph for any number of cases. A weight's name is its key, then `_WEIGHT_SUFFIX`."""
+    """Gives a part's graph for any number of cases, without the weights' values."""
     inputs, shapes = network.example_inputs(part), torch.export.ShapesCollection()
     for tensor in inputs:
         shapes[tensor] = {0: torch.export.Dim.DYNAMIC}
+    traced = torch.export.export(network[part].cpu().eval(), inputs, dynamic_shapes=shapes)
+    if (text := str(traced)) not in _converted:
+        _converted[text] = _to_onnx(traced, len(inputs)).SerializeToString()
+    return onnx.load_from_string(_converted[text])
+
+
+def _to_onnx(traced: torch.export.ExportedProgram, inputs: int) -> onnx.ModelProto:
+    """Converts a traced part. A weight's name is its key in the state dict, then `_WEIGHT_SUFFIX`."""
     program = torch.onnx.export(
-        torch.export.export(network[part].cpu().eval(), inputs, dynamic_shapes=shapes),
-        input_names=[f"input{place}" for place in range(len(inputs))],
+        traced,
+        input_names=[f"input{place}" for place in range(inputs)],
         output_names=["output"],
         opset_version=_OPSET,
         optimize=False,  # it would fold weights into tensors that the weights file does not hold
@@ -70,8 +81,11 @@ def _exported(network: Network, part: str) -> onnx.ModelProto:
     model = program.model_proto
     graph = model.graph
     del graph.value_info[:]
+    for tensor in graph.initializer:
+        tensor.ClearField("raw_data")
     # The exporter's notes would hold the paths of this computer.
-    for entry in (model, graph, *graph.node, *graph.initializer, *graph.input, *graph.output):
+    entries: list[Any] = [model, graph, *graph.node, *graph.initializer, *graph.input, *graph.output]
+    for entry in entries:
         entry.ClearField("metadata_props")
         entry.ClearField("doc_string")
     return model
