@@ -20,7 +20,7 @@ _FIRST = (
     "vfdesk.follow_up.ui.overview_tab",
     "vfdesk.estimates.ui.fields_tab",
     "onnxruntime",
-    "vfdesk.subjects.oct.inference.estimator",
+    "vfdesk.estimates.clinic.cases",  # and with it the estimator
     "scipy.special",
     "scipy.linalg",
     "scipy.sparse.linalg",
