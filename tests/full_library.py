@@ -12,7 +12,7 @@ from tests.rounds import case_fields, design, grade_all
 from tests.scans import dicom_file, noise, picture_file, ring, vol_file
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.identity import Eye, Identity, Issuer
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library import schema
@@ -25,7 +25,9 @@ from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
 from vfdesk.subjects.oct.clinic.entry import add_image_pair
 
-MARKED = Identity("ZQ-90417", "Xylomarker", "Quintessa", dt.date(1947, 11, 23))
+MARKED = Identity(
+    "ZQ-90417", "Xylomarker", "Quintessa", dt.date(1947, 11, 23), issuers=(Issuer("XYLOMARKER CLINIC"),)
+)
 PDF = b"%PDF-1.4 Xylomarker \x00\xff"
 
 

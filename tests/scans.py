@@ -102,10 +102,12 @@ def localiser_file(path, **tags):
     )
 
 
-def e2e_file(path, side=b"L", stated_count=3):
+def e2e_file(path, side=b"L", stated_count=3, visit_days=None):
     """A patient with two series: the ring of `ring()`, and a volume of three lines."""
     filetime = (dt.date(2024, 1, 15) - dt.date(1601, 1, 1)).days * 864_000_000_000 + 10**11
     folders = [((-1, -1, -1), 9, struct.pack("<31s66sIc25s", b"Ada", b"M\xfcller", 0, b"F", b"A17"))]
+    if visit_days is not None:
+        folders.append(((1, -1, -1), 58, bytes(6) + struct.pack("<d", visit_days).ljust(85, b"\0")))
 
     def image(ids, kind, pixels):
         header = struct.pack("<5I", pixels.nbytes, kind, pixels.size, *pixels.shape)

@@ -67,6 +67,10 @@ def _run(arguments: Sequence[str]) -> None:
         from vfdesk.ui.application import run_window
 
         sys.exit(run_window(library))
+    if list(arguments) == ["--self-check"]:  # before the commands are loaded, as one may be what is missing
+        from vfdesk.ui.self_check import self_check
+
+        sys.exit(self_check())
     if len(arguments) == 1 and arguments[0].lower().endswith(".vfround"):
         from vfdesk.ui.application import run_package_window
 

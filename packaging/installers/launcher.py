@@ -30,8 +30,6 @@ def asked_for(arguments: list[str]) -> tuple[str, list[str], bool]:
             return module, rest, False
         case ["-P", "-u", "-m", "vfdesk", *rest]:
             return "vfdesk", rest, True
-        case ["--self-check"]:
-            return "installers.self_check", [], False
     return "vfdesk", arguments, False
 
 

@@ -12,7 +12,7 @@ from installers.icons import write_icon
 (edition,) = sys.argv[1:]
 work = Path(workpath)
 
-modules = [*contents.own_modules(), "installers.self_check"]
+modules = contents.own_modules()
 modules += [f"PySide6.{name}" for name in ("QtOpenGL", "QtOpenGLWidgets", "QtSvg")]  # pyqtgraph loads them by name
 data = [*contents.own_files(), (str(files("skimage") / "data" / "retina.jpg"), "skimage/data")]
 plugin_data, plugin_modules = collect_entry_point("pylibjpeg.pixel_data_decoders")

@@ -144,6 +144,15 @@ def test_an_e2e_file_gives_its_ring_and_its_volume(tmp_path):
     assert volume.content.lateral_mm_per_px * 72 == pytest.approx(20 * 0.29, rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("visit_days", "date"),
+    [(45305.8, "2024-01-14"), (45307, "2024-01-16"), (45290, "2024-01-15"), (float("nan"), "2024-01-15")],
+)
+def test_an_e2e_scan_is_dated_by_its_visit_where_utc_is_a_day_off(tmp_path, visit_days, date):
+    readings = read_file(scans.e2e_file(tmp_path / "a.e2e", visit_days=visit_days))
+    assert [each.when for each in readings] == [on(date)] * 2
+
+
 def test_an_e2e_eye_is_not_guessed_and_missing_parts_are_refused(tmp_path):
     ring, volume = read_file(scans.e2e_file(tmp_path / "a.e2e", side=b"", stated_count=4))
     assert ring.eye is None and "truncated" in volume.message

@@ -11,7 +11,7 @@ from tests.charts import ADA, file_exam, flat_test
 from tests.pdfs import pdf_pages
 from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Identity
+from vfdesk.exams.identity import Identity, Issuer
 from vfdesk.formats.dicom import identity_of
 from vfdesk.library.records import Patient
 from vfdesk.pacs.clinic.finding import find_studies
@@ -49,7 +49,7 @@ def exports(library):
         Identity("7", "Александровская-Преображенская", "Александра"),
         Identity("7", "ศรีสวัสดิ์วงศ์ไพศาล", "ประภัสสรา"),
         Identity("7", "शर्मा", "अनुराधा"),
-        Identity("7", "Raw"),
+        Identity("7", "Raw", issuers=(Issuer("Hôpital Nord", "1.2.826.0.1.7", "ISO"),)),
         Identity("7"),
     ],
 )

@@ -22,7 +22,7 @@ from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye, Identity, Sex
+from vfdesk.exams.identity import Eye, Identity, Issuer, Sex
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.exams.screening import ScreeningTest
@@ -30,7 +30,14 @@ from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.reports.dicom_perimetry import write_dicom_perimetry
 
 NAME, ID = "Zyxqmarker", "QX7731942"
-WHO = Identity(ID, NAME, "Wvutgiven", dt.date(1957, 11, 23), Sex.FEMALE)
+WHO = Identity(
+    ID,
+    NAME,
+    "Wvutgiven",
+    dt.date(1957, 11, 23),
+    Sex.FEMALE,
+    (Issuer(f"{NAME} clinic", f"{NAME}.example", "DNS"),),
+)
 EARLIER, VISIT = "2019-04-26", "2021-09-17"
 _DATES = (str(WHO.birth_date), EARLIER, VISIT)
 MARKERS = (NAME, ID, WHO.given_name, *(date.replace("-", mark) for date in _DATES for mark in ("-", "", ":")))

@@ -83,7 +83,7 @@ def test_a_test_in_both_charts_counts_once_and_lent_details_go_back(library):
         file_exam(library, patient, flat_test(), fingerprint="the same")
     merged(library, kept_id="K")
     chart = library.chart(kept.key)
-    assert len(chart.fields) == 1 and chart.patient.identity == replace(MARKED, patient_id="K")
+    assert len(chart.fields) == 1 and chart.patient.identity == replace(MARKED, patient_id="K", issuers=())
     unmerge(library, OLD)
     assert library.chart(kept.key).patient.identity == Identity("K")
     assert len(library.examinations.filings()) == 2

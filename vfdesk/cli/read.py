@@ -59,7 +59,7 @@ def _record(
         "name": identity.name or None,
         "birth_date": identity.birth_date.isoformat() if identity.birth_date else None,
         "sex": identity.sex.value if identity.sex else None,
-    }
+    } | ({"issuer": identity.issued_by} if identity.issuers else {})
     match content:
         case Photograph():
             return record | {"kind": "photo"} | _photograph(content)

@@ -31,6 +31,23 @@ class Sex(Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class Issuer:
+    """Who gave a patient their ID: a local name, a universal ID, or both (DICOM PS3.3, table 10-18)."""
+
+    name: str = ""
+    universal_id: str = ""
+    id_type: str = ""  # of the universal ID, such as ISO for an object identifier
+
+    @property
+    def id_suffix(self) -> str:
+        """What sets a chart's ID apart, where another issuer's patient has the ID itself."""
+        return f"@{self.name or self.universal_id}"
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.name, self.universal_id)))
+
+
+@dataclass(frozen=True, slots=True)
 class Identity:
     """What is known of a person. Empty text and None mean not stated."""
 
@@ -39,6 +56,16 @@ class Identity:
     given_name: str = ""
     birth_date: dt.date | None = None
     sex: Sex | None = None
+    issuers: tuple[Issuer, ...] = ()  # a file has at most one; a chart has each whose ID this is known to be
+
+    @property
+    def issued_id(self) -> str:
+        """The ID as other systems know it."""
+        return self.patient_id.removesuffix(self.issuers[0].id_suffix) if self.issuers else self.patient_id
+
+    @property
+    def issued_by(self) -> str:
+        return " and ".join(map(str, self.issuers))
 
     @property
     def name(self) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from vfdesk.exams.identity import Identity
+from vfdesk.exams.identity import Identity, Issuer
 
 # Only the accents of European alphabets: in Indic scripts, Thai or kana another mark spells another name.
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -28,7 +28,27 @@ def differences(first: Identity, second: Identity) -> list[str]:
         found.append("birth date")
     if first.sex and second.sex and first.sex is not second.sex:
         found.append("sex")
+    if issuers_differ(first, second):
+        found.append("issuer")
     return found
+
+
+def issuers_differ(first: Identity, second: Identity) -> bool:
+    """Whether both state one ID, and who issued it, and have no issuer in common."""
+    pairs = [(one, other) for one in first.issuers for other in second.issuers]
+    return bool(pairs) and _same_id(first, second) and not any(_same_issuer(*pair) for pair in pairs)
+
+
+def joined_issuers(known: Identity, other: Identity) -> tuple[Issuer, ...]:
+    """Adds the other's issuers. An issuer belongs to its ID, so those of another ID are left out."""
+    joined = list(known.issuers)
+    for new in other.issuers if not known.patient_id or _same_id(known, other) else ():
+        place = next((place for place, old in enumerate(joined) if _same_issuer(old, new)), None)
+        if place is None:
+            joined.append(new)
+        elif new.universal_id and not joined[place].universal_id:
+            joined[place] = new
+    return tuple(joined)
 
 
 def merged(known: Identity, other: Identity) -> Identity:
@@ -40,7 +60,19 @@ def merged(known: Identity, other: Identity) -> Identity:
         named.given_name,
         known.birth_date or other.birth_date,
         known.sex or other.sex,
+        joined_issuers(known, other),
     )
+
+
+def _same_id(first: Identity, second: Identity) -> bool:
+    return first.patient_id == second.patient_id or plain_id(first.issued_id) == plain_id(second.issued_id)
+
+
+def _same_issuer(first: Issuer, second: Issuer) -> bool:
+    """Two hospitals may use one local name, so universal IDs decide where both have one."""
+    if first.universal_id and second.universal_id:
+        return first.universal_id == second.universal_id
+    return first.name == second.name
 
 
 def _same_name(first: Identity, second: Identity) -> bool:

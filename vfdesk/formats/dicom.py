@@ -14,7 +14,7 @@ from pydicom.filereader import read_dataset, read_preamble
 from pydicom.valuerep import TM, PersonName
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
+from vfdesk.exams.identity import Eye, Identity, Issuer, Sex, VisitTime
 from vfdesk.formats.files import BoundedFile, check_size, of_type, refusing_failure
 from vfdesk.formats.values import composed
 from vfdesk.phrases import phrase
@@ -24,6 +24,7 @@ _UNDEFINED_LENGTH = 0xFFFFFFFF
 
 _EYES = {"R": Eye.RIGHT, "L": Eye.LEFT, "OD": Eye.RIGHT, "OS": Eye.LEFT}
 _SEXES = {sex.value: sex for sex in Sex}
+_UNIVERSAL_ID_TYPES = ("DNS", "EUI64", "ISO", "URI", "UUID", "X400", "X500")
 
 # pydicom's warnings about sloppy files quote values, which may be a patient's.
 warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
@@ -117,7 +118,22 @@ def identity_of(dataset: Dataset) -> Identity:
         given_name=name.given_name,
         birth_date=_date(dataset, "PatientBirthDate"),
         sex=_SEXES.get(text_of(dataset, "PatientSex")),
+        issuers=_issuers(dataset),
     )
+
+
+def _issuers(dataset: Dataset) -> tuple[Issuer, ...]:
+    qualifiers = first_item(dataset, "IssuerOfPatientIDQualifiersSequence")
+    name, universal_id = (
+        "".join(filter(str.isprintable, text[:most_characters]))
+        for text, most_characters in (
+            (text_of(dataset, "IssuerOfPatientID"), 64),
+            (text_of(qualifiers, "UniversalEntityID"), 255),
+        )
+    )
+    id_type = text_of(qualifiers, "UniversalEntityIDType")
+    issuer = Issuer(name, universal_id, id_type if id_type in _UNIVERSAL_ID_TYPES else "")
+    return (issuer,) if text_of(dataset, "PatientID") and (name or universal_id) else ()
 
 
 def eye_of(dataset: Dataset) -> Eye | None:

@@ -99,12 +99,20 @@ def rewriting_backup(path: Path) -> Iterator[sa.Connection]:
             old.verify(_unwatched)
             fill_at_revision(copy, old.manifest.revision, partial(read_rows, old))
         tables = _reflected(copy)
-        metadata.create_all(copy)  # the later tables, empty, for today's queries
+        _add_later_parts(copy, tables)
         yield copy
         with writing_archive(path, old.manifest.holds, old.manifest.revision, _unwatched) as new:
             new.manifest.made_at = old.manifest.made_at
             for table in tables:
                 write_rows(new, table, stored_rows(copy, table))
+
+
+def _add_later_parts(copy: sa.Connection, tables: list[sa.Table]) -> None:
+    """Adds the tables and columns of later revisions, empty, for today's queries."""
+    metadata.create_all(copy)
+    for table in tables:
+        for name in set(metadata.tables.get(table.name, table).c.keys()) - set(table.c.keys()):
+            copy.exec_driver_sql(f'ALTER TABLE "{table.name}" ADD COLUMN "{name}"')
 
 
 def check_revision(archive: Archive) -> None:

@@ -12,7 +12,7 @@ from vfdesk.library.merged_charts import former_identities, merges
 from vfdesk.library.patients import EDITED, patient_from, read_patient
 from vfdesk.library.schema import audit, patients
 
-_NO_NAME = re.compile(r"\d{4}-\d\d-\d\d|[A-Z]")  # the birth date or the sex, in an audit entry
+_NO_NAME = re.compile(r"\d{4}-\d\d-\d\d|[A-Z]|issued by .*")  # the other details in an audit entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,8 @@ class Person:
 
     def is_stated_by(self, stated: Identity) -> bool:
         """Whether a file's identity has one of their IDs, and nothing that contradicts it."""
-        return self.has_id(stated.patient_id) and not all(differences(stated, i) for i in self.identities)
+        ids = (stated.patient_id, *(stated.patient_id + each.id_suffix for each in stated.issuers))
+        return any(map(self.has_id, ids)) and not all(differences(stated, i) for i in self.identities)
 
     def is_named_in(self, text: str) -> bool:
         """Whether the text holds their family name and first given name, in any order."""

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from vfdesk.exams.identity import Identity, Sex
+from vfdesk.library.issuers import issuers_from
 from vfdesk.library.schema import JSON, metadata
 
 # Audit actions. CLOSED is under no patient, so it outlasts an erasure; its detail holds the closed key.
@@ -20,13 +21,15 @@ merges = sa.Table(
     sa.Column("birth_date", sa.Date),
     sa.Column("sex", sa.Text),
     sa.Column("way_back", JSON),  # it holds this library's keys, so an exported patient arrives without it
+    sa.Column("issuers", JSON),
     sqlite_autoincrement=True,
 )
 
 
 def former_identity(row: sa.RowMapping) -> Identity:
     sex = Sex(row["sex"]) if row["sex"] else None
-    return Identity(row["former_id"], row["family_name"], row["given_name"], row["birth_date"], sex)
+    names = (row["former_id"], row["family_name"], row["given_name"])
+    return Identity(*names, row["birth_date"], sex, issuers_from(row["issuers"]))
 
 
 def former_identities(connection: sa.Connection, patient_key: int) -> list[Identity]:

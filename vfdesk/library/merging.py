@@ -232,7 +232,7 @@ def _drop_stray_baselines(connection: sa.Connection, patient_keys: tuple[int, in
 def _with_gaps_again(connection: sa.Connection, key: int, before: Json, filled: Json) -> Patient:
     """Removes what the merge added to the kept chart's identity, unless it has been edited since."""
     now = _as_json(patient_columns(read_patient(connection, key).identity))
-    values = {name: before[name] if value == filled[name] else value for name, value in now.items()}
+    values = now | {name: before[name] for name in filled if now[name] == filled[name]}
     chart = patients.update().filter_by(id=key)
     connection.execute(chart, _from_json(patients, values))
     patient = read_patient(connection, key)

@@ -2,15 +2,18 @@
 
 import datetime as dt
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, Sex
+from vfdesk.exams.identity_match import joined_issuers
 from vfdesk.library import audit, search
 from vfdesk.library.conflicts import ANY, ConflictError, Unchecked, conflict
 from vfdesk.library.database import Database
+from vfdesk.library.issuers import issuers_from, issuers_json
 from vfdesk.library.merged_charts import former_identities, former_identity, merges
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import patients
@@ -32,8 +35,8 @@ def in_batches(values: Collection[Parameter]) -> Iterator[list[Parameter]]:
 
 def patient_from(row: sa.Row[Any]) -> Patient:
     """The row starts with the columns of `patients`. Unpacking them is several times quicker than naming."""
-    key, patient_id, family, given, born, sex, _, demonstration, simulated, removed_at, *_ = list(row)
-    identity = Identity(patient_id, family, given, born, Sex(sex) if sex else None)
+    key, patient_id, family, given, born, sex, _, demonstration, simulated, removed_at, issuers, *_ = row
+    identity = Identity(patient_id, family, given, born, Sex(sex) if sex else None, issuers_from(issuers))
     return Patient(key, identity, demonstration, removed_at is not None, simulated)
 
 
@@ -68,6 +71,20 @@ class Patients:
             connection.execute(patients.update().where(patients.c.id == key), patient_columns(identity))
             search.index(connection, {key: identity})
             audit.record(connection, EDITED, key, f"{_described(before)} → {_described(identity)}")
+
+    def add_issuers(self, stated: Identity) -> None:
+        """Remembers who else issues this ID, which is a chart's or a merged chart's."""
+        patient_id = stated.patient_id
+        with self._database.writing() as connection:
+            for patient in self.with_ids([patient_id]).values():
+                if (issuers := joined_issuers(patient.identity, stated)) != patient.identity.issuers:
+                    self.edit(patient.key, replace(patient.identity, issuers=issuers))
+            for former, kept in self.merged_away([patient_id]).values():
+                if (issuers := joined_issuers(former, stated)) != former.issuers:
+                    change = merges.update().filter_by(former_id=patient_id)
+                    connection.execute(change, {"issuers": issuers_json(issuers)})
+                    detail = _described(Identity(patient_id, issuers=issuers))
+                    audit.record(connection, "noted the issuer of a merged ID", kept.key, detail)
 
     def remove(self, key: int) -> None:
         """Hides the patient and keeps everything, so that `restore` can undo it at any time."""
@@ -202,6 +219,7 @@ def patient_columns(identity: Identity) -> Json:
         "birth_date": identity.birth_date,
         "sex": identity.sex.value if identity.sex else None,
         "sort_text": search.sort_text(identity),
+        "issuers": issuers_json(identity.issuers),
     }
 
 
@@ -211,5 +229,6 @@ def _described(identity: Identity) -> str:
         identity.name,
         identity.birth_date,
         identity.sex and identity.sex.value,
+        identity.issuers and f"issued by {identity.issued_by}",
     )
     return "; ".join(str(part) for part in parts if part)

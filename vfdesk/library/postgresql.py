@@ -1,5 +1,6 @@
 """What is particular to a library on a PostgreSQL server."""
 
+import re
 from typing import Any
 
 import psycopg
@@ -144,7 +145,8 @@ class PostgresqlBackend(DatabaseBackend):
                 "Sign in, in the window or with `vfdesk library login`",
             )
         # The server speaks its own language. Its other refusals after a password name the database.
-        is_of_user = server.user_name in said and server.database not in said.replace(server.user_name, "")
+        is_of_user = _quotes(said, server.user_name) and not said.endswith("does not exist")
+        is_of_user &= server.database == server.user_name or not _quotes(said, server.database)
         if "authentication failed" in said or (is_of_user and cause.pgconn and cause.pgconn.used_password):
             return SignInError(
                 phrase(
@@ -166,6 +168,11 @@ class PostgresqlBackend(DatabaseBackend):
             phrase("The library on {}, port {}, cannot be reached ({})", server.host, server.port, said),
             "Check the address, the network and the server, and try again",
         )
+
+
+def _quotes(message: str, name: str) -> bool:
+    """Whether the name stands in any language's quotation marks, and is not just part of a word."""
+    return bool(re.search(rf"[^\w\s.-]\s?{re.escape(name)}\s?[^\w\s.-]", message))
 
 
 def _dropped(writes: bool, committing: bool) -> RefusalError:

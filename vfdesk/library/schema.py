@@ -6,7 +6,7 @@ first would write to the second.
 
 import sqlalchemy as sa
 
-REVISION = "0008"
+REVISION = "0009"
 
 # Named constraints, so that a later migration can find them on any database.
 metadata = sa.MetaData(
@@ -33,6 +33,7 @@ patients = sa.Table(
     sa.Column("demonstration", sa.Boolean, nullable=False),
     sa.Column("simulated", sa.Boolean, nullable=False),
     sa.Column("removed_at", sa.DateTime),
+    sa.Column("issuers", JSON),
     sqlite_autoincrement=True,
 )
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydicom import Dataset, FileMetaDataset, uid
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Identity
+from vfdesk.exams.identity import Identity, Issuer
 
 Attributes = dict[str, Any]
 
@@ -33,15 +33,24 @@ def person_name(identity: Identity) -> str:
 
 
 def patient_attributes(identity: Identity, age_years: float | None = None) -> Attributes:
-    name = person_name(identity)
-    if re.search(r"[\\\x00-\x1f]", identity.patient_id):
+    name, patient_id = person_name(identity), identity.issued_id
+    if re.search(r"[\\\x00-\x1f]", patient_id):
         raise RefusalError("DICOM allows no backslash or line break in a patient's ID", "Change the ID first")
-    if max(len(name.encode()), len(identity.patient_id.encode())) > _MAX_TEXT_BYTES:
+    if max(len(name.encode()), len(patient_id.encode())) > _MAX_TEXT_BYTES:
         raise RefusalError("The patient's name or ID is too long for DICOM", "Shorten it to 64 letters")
     return {
         "SpecificCharacterSet": "ISO_IR 192",
-        "PatientID": identity.patient_id,
+        "PatientID": patient_id,
+        **(_issuer_attributes(identity.issuers[0]) if identity.issuers else {}),
         "PatientName": name,
         "PatientBirthDate": f"{identity.birth_date:%Y%m%d}" if identity.birth_date else "",
         "PatientSex": identity.sex.value if identity.sex else "",
     } | ({} if age_years is None else {"PatientAge": f"{int(age_years):03d}Y"})
+
+
+def _issuer_attributes(issuer: Issuer) -> Attributes:
+    attributes: Attributes = {"IssuerOfPatientID": issuer.name} if issuer.name else {}
+    if issuer.universal_id and issuer.id_type:  # DICOM allows neither alone
+        qualifiers = dicom_item(UniversalEntityID=issuer.universal_id, UniversalEntityIDType=issuer.id_type)
+        attributes["IssuerOfPatientIDQualifiersSequence"] = [qualifiers]
+    return attributes

@@ -103,7 +103,7 @@ def _add_original(
             content = table.extract(places)
             archive.add(f"originals/{extract_name(content)}", [content])
             return extract_name(content)
-    elif (ids := stated_ids(path)) - {patient_id} or (not ids and len(own) < len(uses)):
+    elif (ids := stated_ids(path, patient_id)) - {patient_id} or (not ids and len(own) < len(uses)):
         if not own[0].needs_pixels and (len(ids) != 1 or library.patients.with_ids(ids)):
             notes.append(f"{own[0].source_name} names another patient, so only its values were exported.")
             return None

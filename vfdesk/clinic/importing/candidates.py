@@ -122,3 +122,4 @@ class ImportVerdict:
     replies: tuple[Reply, ...] = ()  # that would settle a conflict
     spelling: str = ""  # of the ID as it was given, if that is another spelling of the patient's
     correction: Correction | None = None
+    issued: Identity | None = None  # a known ID with its issuers, if the file adds to those

@@ -38,7 +38,7 @@ def file_candidates(
         for done, verdict in enumerate(verdicts[start : start + _BATCH], start):
             progress(done, len(verdicts))
             batch.append(_with_original_kept(library, verdict, kept))
-        if any(verdict.status is Status.READY or verdict.spelling for verdict in batch):
+        if any(verdict.status is Status.READY or verdict.spelling or verdict.issued for verdict in batch):
             with library.as_one_change():
                 # The review holds until someone else changes the library, and never again after that.
                 if seen != _last_change(library):
@@ -48,10 +48,16 @@ def file_candidates(
                     )
                     batch = _on_the_ready(batch, partial(_reviewed_again, library, given))
                 batch = _on_the_ready(batch, partial(_store, library))
-                filed = [v for v in batch if v.spelling and v.status in (Status.ADDED, Status.DUPLICATE)]
-                confirm_spellings(library, {v.spelling: v.identity.patient_id for v in filed})
+                _remember_ids(library, [v for v in batch if v.status in (Status.ADDED, Status.DUPLICATE)])
                 seen = None if seen is None else _last_change(library)
         yield from batch
+
+
+def _remember_ids(library: Library, filed: list[ImportVerdict]) -> None:
+    confirm_spellings(library, {v.spelling: v.identity.patient_id for v in filed if v.spelling})
+    for verdict in filed:
+        if verdict.issued:
+            library.patients.add_issuers(verdict.issued)
 
 
 def _last_change(library: Library) -> int:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer
 from vfdesk.clinic.importing.questions import Reply, ask
 from vfdesk.exams.identity import Identity
-from vfdesk.exams.identity_match import differences, merged, plain_id
+from vfdesk.exams.identity_match import differences, issuers_differ, joined_issuers, merged, plain_id
 from vfdesk.library.id_spellings import confirmed_spellings, spelled_alike
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
@@ -15,7 +16,14 @@ from vfdesk.library.records import Patient
 
 def identity_text(identity: Identity) -> str:
     born = f"born {identity.birth_date}" if identity.birth_date else ""
-    return ", ".join(filter(None, (identity.name, born, identity.sex and identity.sex.name.lower())))
+    sex = identity.sex.name.lower() if identity.sex else ""
+    issued = f"ID issued by {identity.issued_by}" if identity.issuers else ""
+    return ", ".join(filter(None, (identity.name, born, sex, issued)))
+
+
+def id_apart(stated: Identity) -> str:
+    """The ID for a file's patient, if another issuer's patient has the file's own."""
+    return stated.patient_id + "".join(issuer.id_suffix for issuer in stated.issuers)
 
 
 def with_id(identity: Identity) -> str:
@@ -52,6 +60,35 @@ class People:
         self.patients |= {patient.identity.patient_id: patient for patient in others}
         self.identities = {patient_id: patient.identity for patient_id, patient in self.patients.items()}
         self.new: dict[str, Patient] = {}
+
+    def told_apart(self, stated: Identity, replies: Collection[Reply]) -> Identity:
+        """The file's identity, under `id_apart` if its own ID is another person's here."""
+        if not stated.issuers:
+            return stated
+        apart = replace(stated, patient_id=id_apart(stated))
+        known = self._holder(stated.patient_id)
+        is_disputed = known is not None and issuers_differ(known, stated)
+        is_confirmed = known is not None and bool(known.issuers) and not is_disputed
+        if not is_confirmed and self._holder(apart.patient_id):
+            return apart
+        if known and is_disputed:
+            question = f"{_other_issuer(known, stated)} Another person is filed as {apart.patient_id}."
+            if ask(replies, question, Reply.SAME_PATIENT, Reply.OTHER_PATIENT) is Reply.OTHER_PATIENT:
+                return apart
+        return stated
+
+    def with_new_issuer(
+        self, stated: Identity, patient_id: str, replies: Collection[Reply]
+    ) -> Identity | None:
+        """The known ID that the file's is, with its issuers, if the file adds to them."""
+        known = self.known_as(stated.patient_id, patient_id)
+        if issuers_differ(known, stated):
+            ask(replies, _other_issuer(known, stated), Reply.SAME_PATIENT)
+        issuers = joined_issuers(known, stated)
+        return None if issuers == known.issuers else replace(known, issuers=issuers)
+
+    def _holder(self, patient_id: str) -> Identity | None:
+        return self._merged[patient_id][0] if patient_id in self._merged else self.identities.get(patient_id)
 
     def id_meant(self, spelling: str, stated: Identity, replies: Collection[Reply]) -> str:
         if not spelling or spelling in self.identities:
@@ -98,6 +135,20 @@ class People:
         self.identities[patient_id] = identity
         if spelling != patient_id:
             self._confirmed[spelling] = patient_id
+
+    def note_issuers(self, issued: Identity) -> None:
+        patient_id = issued.patient_id
+        if patient_id in self._merged:
+            self._merged[patient_id] = (issued, self._merged[patient_id][1])
+        elif patient_id in self.identities:
+            self.identities[patient_id] = replace(self.identities[patient_id], issuers=issued.issuers)
+
+
+def _other_issuer(known: Identity, stated: Identity) -> str:
+    return (
+        f"ID {known.patient_id} is {identity_text(known)}, but this file says {identity_text(stated)}: "
+        "a different issuer, who may have given this ID to someone else."
+    )
 
 
 class Neighbours:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from vfdesk.clinic.importing.ages import KnownAges
 from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer, ImportVerdict, Status
 from vfdesk.clinic.importing.duplicates import DuplicateCheck
-from vfdesk.clinic.importing.people import Neighbours, People, identity_text
+from vfdesk.clinic.importing.people import Neighbours, People, id_apart, identity_text
 from vfdesk.clinic.importing.questions import Reply, UnansweredError, ask
 from vfdesk.clinic.importing.resaved_photographs import ResaveCheck
 from vfdesk.clinic.progress import Progress, unwatched
@@ -68,7 +68,7 @@ class _Reviewer:
     ) -> None:
         self._library = library
         ids = {c.reading.identity.patient_id for c in candidates} | {a.patient_id for a in answers}
-        self._people = People(library, ids)
+        self._people = People(library, ids | {id_apart(c.reading.identity) for c in candidates})
         self._patients = self._people.patients
         self._ages = KnownAges(library, self._patients.values())
         self._neighbours = Neighbours(candidates, answers)
@@ -85,15 +85,27 @@ class _Reviewer:
     def judge(self, candidate: Candidate, answer: ImportAnswer) -> ImportVerdict:
         stated, people = candidate.reading.identity, self._people
         spelling = answer.patient_id or stated.patient_id
-        verdict = self._as_filed(candidate, answer, spelling)
+        verdict = self._as_filed(candidate, answer, stated, spelling)
         if not answer.wanted:
             return replace(verdict, status=Status.SKIPPED)
         try:
-            if (patient_id := people.id_meant(spelling, stated, answer.replies)) != spelling:
-                verdict = self._as_filed(candidate, answer, patient_id)
-                verdict = verdict if people.was_merged(spelling) else replace(verdict, spelling=spelling)
+            if spelling in (stated.patient_id, id_apart(stated)) and stated.issuers:
+                is_own = spelling == stated.patient_id
+                stated = (
+                    people.told_apart(stated, answer.replies)
+                    if is_own
+                    else replace(stated, patient_id=spelling)
+                )
+                spelling = stated.patient_id
+            patient_id = people.id_meant(spelling, stated, answer.replies)
+            if patient_id != verdict.identity.patient_id:
+                verdict = self._as_filed(candidate, answer, stated, patient_id)
+            if patient_id != spelling and not people.was_merged(spelling):
+                verdict = replace(verdict, spelling=spelling)
             _check_answer(candidate, answer, verdict.when)
-            self._check_identity(stated, patient_id, answer.replies)
+            if issued := people.with_new_issuer(stated, patient_id, answer.replies):
+                verdict = replace(verdict, issued=issued)
+            self._check_identity(replace(stated, issuers=()), patient_id, answer.replies)
             patient = self._patients.get(patient_id) or people.new.get(patient_id)
             check_visit(patient, verdict.identity, verdict.when, candidate.simulated)
             verdict = self._duplicates.duplicate(verdict, answer.replies) or self._settle(
@@ -106,11 +118,15 @@ class _Reviewer:
         if verdict.status is Status.READY:
             people.note(verdict.identity, spelling, candidate.simulated)
             self._ages.add(verdict.identity.patient_id, candidate.reading.content, verdict.eye, verdict.when)
+        if verdict.issued and verdict.status in (Status.READY, Status.DUPLICATE):
+            people.note_issuers(verdict.issued)
         return verdict
 
-    def _as_filed(self, candidate: Candidate, answer: ImportAnswer, patient_id: str) -> ImportVerdict:
+    def _as_filed(
+        self, candidate: Candidate, answer: ImportAnswer, who: Identity, patient_id: str
+    ) -> ImportVerdict:
         stated, known = candidate.reading, self._people.identities.get(patient_id, Identity(patient_id))
-        identity = known if differences(known, stated.identity) else merged(known, stated.identity)
+        identity = known if differences(known, who) else merged(known, who)
         eye = stated.eye or answer.eye
         when = stated.when or self._snapped(answer.when, patient_id, eye)
         return ImportVerdict(candidate, Status.READY, identity, eye, when)

@@ -15,7 +15,7 @@ from eyepy.io.he.e2e_format import TypesEnum, type10004_format
 from eyepy.io.he.e2e_reader import MEDIUM_EYE_LENGTH_UM_PER_DEG, HeE2eReader
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Eye, Identity, Sex, VisitTime
+from vfdesk.exams.identity import Eye, Identity, Sex
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Infrared, Layer, Scan
 from vfdesk.formats.files import BoundedFile, refusing_failure
@@ -45,6 +45,7 @@ _SEXES = {sex.value: sex for sex in Sex}
 _EYES = {ord("R"): Eye.RIGHT, ord("L"): Eye.LEFT}
 _FIRST_INDEX, _CONTAINER_BYTES, _MOST_ENTRIES = 88, 60, 1 << 16
 _INDEX, _ENTRY = struct.Struct("<12s24xI12x"), struct.Struct("<3I32x")
+_STUDY_TYPE, _STUDY = 58, struct.Struct("<6xd77x")
 _INFRARED_TYPE = 0x02010201
 _USUAL_SPAN_DEG = 30
 _MM_PER_DEG = MEDIUM_EYE_LENGTH_UM_PER_DEG / 1000
@@ -129,9 +130,17 @@ def _reading(series: Series, slices: list[Slice]) -> Reading[Scan]:
             names = (stated.patient_id.strip(), stated.surname.strip(), stated.firstname.strip())
             identity = Identity(*names, sex=_SEXES.get(stated.sex))
         sides = {_EYES.get(each.laterality.value) for each in _records(series, TypesEnum.laterality)}
-        date = dt.date.fromisoformat(_geometry(slices[0]).acquisitionTime[:10])
-        when = VisitTime(date) if date > vol_layout.DAY_ZERO else None
+        scanned = dt.date.fromisoformat(_geometry(slices[0]).acquisitionTime[:10])
+        when = vol_layout.visit_of((scanned - vol_layout.DAY_ZERO).days, _visit_days(series))
         return Reading(_scan(series, slices), identity, sides.pop() if len(sides) == 1 else None, when)
+
+
+def _visit_days(series: Series) -> float:
+    """The study's date, which eyepy does not read. LibE2E takes it from a record of just this size."""
+    for folder in series.study.folders.get(_STUDY_TYPE, []):
+        if folder.size == _STUDY.size:
+            return float(_STUDY.unpack(folder.get_bytes())[0])
+    return 0
 
 
 def _scan(series: Series, slices: list[Slice]) -> Scan:

@@ -1,6 +1,5 @@
 """Heidelberg's raw export, `.vol`: ring, line and volume scans."""
 
-import datetime as dt
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,7 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Infrared, Layer, Pixels, Scan
 from vfdesk.formats.oct import vol_layout as layout
@@ -33,7 +32,6 @@ Header = dict[str, Any]
 _EYES = {eye.value: eye for eye in Eye}
 _LARGEST_BSCAN_HEADER_BYTES = 1 << 22
 _SAME_PLACE_MM = 0.3
-_YEARS = range(1900, 2200)
 
 
 def read_vol(path: Path) -> Reading[Scan]:
@@ -55,8 +53,12 @@ def read_vol(path: Path) -> Reading[Scan]:
         layout.SIMULATOR if simulated else SPECTRALIS,
         simulated,
     )
-    identity = Identity(_text(header["patient_id"]), birth_date=_date(layout.DAY_ZERO, header["birth_days"]))
-    return Reading(scan, identity, _EYES.get(_text(header["eye"])), _visit(header))
+    identity = Identity(_text(header["patient_id"]), birth_date=layout.date_of(header["birth_days"]))
+    scan_days = (
+        int(header["filetime"]) // layout.FILETIME_PER_DAY - (layout.DAY_ZERO - layout.FILETIME_ZERO).days
+    )
+    when = layout.visit_of(scan_days, header["visit_days"])
+    return Reading(scan, identity, _EYES.get(_text(header["eye"])), when)
 
 
 def _are_rings(ends_mm: Floats, pattern: int) -> Iterator[bool]:
@@ -119,22 +121,6 @@ def _bscan_header(data: bytes, ascans: int, depth_px: int) -> tuple[Floats, Floa
         raise _damaged(f"{rows} layers at byte {offset}")
     stated_px = np.frombuffer(data, layout.SAMPLE, rows * ascans, offset).reshape(rows, ascans)
     return record["ends_mm"], boundary_px(stated_px, depth_px)
-
-
-def _visit(header: Header) -> VisitTime | None:
-    """The scan's own time is UTC and the visit's date is local, so the latter wins when they are close."""
-    scanned = _date(layout.FILETIME_ZERO, header["filetime"] // layout.FILETIME_PER_DAY)
-    visited = _date(layout.DAY_ZERO, header["visit_days"])
-    date = scanned if scanned and (visited is None or abs((scanned - visited).days) > 1) else visited
-    return VisitTime(date) if date else None
-
-
-def _date(day_zero: dt.date, days: float) -> dt.date | None:
-    try:
-        date = day_zero + dt.timedelta(days=int(days))
-    except (OverflowError, ValueError):
-        return None
-    return date if date.year in _YEARS else None
 
 
 def _text(field: bytes) -> str:

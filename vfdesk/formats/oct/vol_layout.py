@@ -4,6 +4,7 @@ import datetime as dt
 
 import numpy as np
 
+from vfdesk.exams.identity import VisitTime
 from vfdesk.exams.scan import Layer
 
 
@@ -60,3 +61,20 @@ FILETIME_ZERO = dt.date(1601, 1, 1)
 FILETIME_PER_DAY = 864_000_000_000
 SIMULATED_MARK = b"SIMULATED BY VFDESK: NOT A REAL EYE"
 SIMULATOR = "vfdesk simulator"
+_YEARS = range(1900, 2200)
+
+
+def date_of(days: float) -> dt.date | None:
+    """The date so many days after `DAY_ZERO`, unless no clinic could have written it."""
+    try:
+        date = DAY_ZERO + dt.timedelta(days=int(days))
+    except (OverflowError, ValueError):
+        return None
+    return date if date.year in _YEARS else None
+
+
+def visit_of(scan_days: float, visit_days: float) -> VisitTime | None:
+    """The scan's own time is UTC and the visit's date is local, so the latter wins when they are close."""
+    scanned, visited = date_of(scan_days), date_of(visit_days)
+    date = scanned if scanned and (visited is None or abs((scanned - visited).days) > 1) else visited
+    return VisitTime(date) if date else None

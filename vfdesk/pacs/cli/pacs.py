@@ -58,6 +58,7 @@ def find(
         identity = study.identity
         record = {
             "patient": identity.patient_id,
+            "issuer": identity.issued_by or None,
             "name": identity.name,
             "born": identity.birth_date and identity.birth_date.isoformat(),
             "date": study.date and study.date.isoformat(),
@@ -65,7 +66,8 @@ def find(
             "description": study.description,
             "study": study.uid,
         }
-        texts = (identity.patient_id, identity.name, f"born {record['born'] or '?'}", record["date"])
+        issued = identity.issuers and f"issued by {identity.issued_by}"
+        texts = (identity.patient_id, issued, identity.name, f"born {record['born'] or '?'}", record["date"])
         line = "  ".join(map(str, filter(None, (*texts, study.holds, study.description, study.uid))))
         Output(as_json).case(record, "".join(c if c.isprintable() else " " for c in line))
     if not shown:

@@ -2,9 +2,9 @@
 
 import datetime as dt
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import combinations
 
 from pydicom import Dataset, uid
@@ -15,7 +15,7 @@ from pynetdicom.association import Association
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
-from vfdesk.exams.identity_match import differences
+from vfdesk.exams.identity_match import differences, folded, issuers_differ
 from vfdesk.formats.dicom import identity_of, text_of, visit_of
 from vfdesk.pacs.clinic.link import Link, offers
 from vfdesk.pacs.clinic.received_objects import UNCOMPRESSED
@@ -25,7 +25,8 @@ from vfdesk.phrases import phrase
 ECHO = uid.UID("1.2.840.10008.1.1")
 # The study root model, which nearly every PACS has.
 FIND, MOVE, GET = (uid.UID(f"1.2.840.10008.5.1.4.1.2.2.{last}") for last in (1, 2, 3))
-PENDING = (0xFF00, 0xFF01)
+_KEYS_IGNORED = 0xFF01
+PENDING = (0xFF00, _KEYS_IGNORED)
 MOST_ANSWERS = 500
 # Older cameras, and converters, file photographs under the last three.
 EYE_MODALITIES = {"OP": "photographs", "OPT": "OCT", "OPV": "fields"} | dict.fromkeys(
@@ -41,7 +42,6 @@ class Study:
     date: dt.date | None
     description: str
     modalities: tuple[str, ...]  # empty where the PACS does not say
-    issuer: str = ""  # of the patient's ID
 
     @property
     def may_be_of_eyes(self) -> bool:
@@ -99,7 +99,9 @@ def find_studies(
         [build_context(FIND, UNCOMPRESSED)], lambda talk: ask_studies(link, talk, patient_id, name, born)
     )
     studies.sort(key=lambda study: study.date or dt.date.min, reverse=True)
-    return sorted(studies, key=lambda study: (study.identity.name.casefold(), study.identity.patient_id))
+    return sorted(
+        studies, key=lambda s: (s.identity.name.casefold(), s.identity.patient_id, s.identity.issued_by)
+    )
 
 
 def chosen_studies(
@@ -120,12 +122,13 @@ def chosen_studies(
             ),
             "See `vfdesk pacs find`",
         )
-    if len({study.issuer for study in studies} - {""}) > 1:
+    pairs = list(combinations({study.identity for study in studies}, 2))
+    if any(issuers_differ(*pair) for pair in pairs):
         raise RefusalError(
             phrase("In the PACS, ID {} comes from several issuers", patient_id),
-            "Pick one person's with --study",
+            "See whose each study is with `vfdesk pacs find`, and pick one person's with --study",
         )
-    if one_person and any(differences(a.identity, b.identity) for a, b in combinations(studies, 2)):
+    if one_person and any(differences(*pair) for pair in pairs):
         raise RefusalError(
             phrase("In the PACS, ID {} has several names or birth dates", patient_id),
             "Pick one person's with --study",
@@ -153,19 +156,22 @@ def ask_studies(
             "",
         ),
     )
-    studies = map(_study, answers(link, association, query))
-    # A PACS takes * and ? in an ID for wildcards, and some ignore case.
+    query.IssuerOfPatientIDQualifiersSequence = []
+    studies = [
+        _study(answer)
+        for code, answer in answers(link, association, query)
+        # Otherwise the PACS has matched the name, perhaps by its sound.
+        if code != _KEYS_IGNORED or _has_name(answer, name)
+    ]
+    # A PACS takes * and ? in an ID for wildcards, some ignore case, and none need search by birth date.
     own = [study for study in studies if study.uid and patient_id in ("", study.identity.patient_id)]
-    # With status FF01, it has ignored a key that it cannot search by.
-    return [study for study in own if _suits(study.identity, name, born)]
+    return [study for study in own if born is None or study.identity.birth_date in (None, born)]
 
 
-def _suits(identity: Identity, name: str, born: dt.date | None) -> bool:
-    """A PACS may match names by their sound or without accents, so only another initial rules one out."""
-    initials = (
-        unicodedata.normalize("NFKD", text.strip().casefold())[:1] for text in (name, identity.family_name)
-    )
-    return len(set(initials) - {""}) < 2 and (born is None or identity.birth_date in (None, born))
+def _has_name(answer: Dataset, name: str) -> bool:
+    """Whether the name begins as asked, whatever its case and accents, in any script that it is given in."""
+    pattern = "^".join(f"{part.strip()}*" for part in folded(name).replace("[", "[[]").split(",", 1))
+    return any(fnmatchcase(each, pattern) for each in folded(text_of(answer, "PatientName")).split("="))
 
 
 def query_at(level: str, **keys: str) -> Dataset:
@@ -178,7 +184,8 @@ def query_at(level: str, **keys: str) -> Dataset:
     return query
 
 
-def answers(link: Link, association: Association, query: Dataset) -> Iterator[Dataset]:
+def answers(link: Link, association: Association, query: Dataset) -> Iterator[tuple[int, Dataset]]:
+    """Each match, with its status."""
     for count, (status, answer) in enumerate(association.send_c_find(query, FIND), 1):
         code = link.code(status)
         if code and code not in PENDING:
@@ -189,7 +196,7 @@ def answers(link: Link, association: Association, query: Dataset) -> Iterator[Da
                 "Give the ID, more of the name, or the birth date",
             )
         if answer is not None:
-            yield answer
+            yield code, answer
 
 
 def _study(answer: Dataset) -> Study:
@@ -201,5 +208,4 @@ def _study(answer: Dataset) -> Study:
         when.date if when else None,
         text_of(answer, "StudyDescription"),
         tuple(stated if isinstance(stated, MultiValue | list) else [stated]),
-        text_of(answer, "IssuerOfPatientID"),
     )

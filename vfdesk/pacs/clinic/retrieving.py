@@ -39,7 +39,7 @@ class Retrieved:
         return (
             f"The PACS did not send {self.withheld} of the objects. They may be printouts or a device's raw "
             "data, which vfdesk does not read; if an examination is missing, export it from the device."
-            + (f" {self.failure.cause}." if self.failure else "")
+            + (f" {self.failure}" if self.failure else "")
             if self.withheld
             else ""
         )
@@ -108,7 +108,7 @@ class _Retrieval:
 
     def _series(self, association: Association, study_uid: str) -> Iterator[Dataset]:
         query = query_at("SERIES", StudyInstanceUID=study_uid, SeriesInstanceUID="", Modality="")
-        for answer in answers(self._link, association, query):
+        for _, answer in answers(self._link, association, query):
             series_uid = text_of(answer, "SeriesInstanceUID")
             if series_uid and text_of(answer, "Modality") in ("", *EYE_MODALITIES):
                 yield query_at("SERIES", StudyInstanceUID=study_uid, SeriesInstanceUID=series_uid)

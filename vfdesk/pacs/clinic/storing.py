@@ -19,20 +19,20 @@ from vfdesk.pacs.clinic.settings import Settings
 
 def identity_doubt(settings: Settings, identity: Identity, progress: Progress = unwatched) -> str:
     """Why the PACS's patient of this ID may be someone else. Empty where name or birth date bears it out."""
-    link = Link(settings, progress)
+    link, patient_id = Link(settings, progress), identity.issued_id
 
     def say(association: Association) -> list[Identity] | None:
         if not offers(association, FIND):
             return None
-        return [study.identity for study in ask_studies(link, association, identity.patient_id)]
+        return [study.identity for study in ask_studies(link, association, patient_id)]
 
     theirs = link.talk([build_context(each, UNCOMPRESSED) for each in (FIND, ECHO)], say)
     if theirs is None:
-        return f"The PACS offers no search, so whose ID {identity.patient_id} is there cannot be checked."
+        return f"The PACS offers no search, so whose ID {patient_id} is there cannot be checked."
     if not theirs:
-        return f"The PACS has no patient with ID {identity.patient_id}, and would make a new one."
+        return f"The PACS has no patient with ID {patient_id}, and would make a new one."
     for other in theirs:
-        there = f"In the PACS, ID {identity.patient_id} is {identity_text(other) or 'without a name'}"
+        there = f"In the PACS, ID {patient_id} is {identity_text(other) or 'without a name'}"
         if differences(identity, other):
             return f"{there}; here it is {identity_text(identity)}."
         if not ((identity.name and other.name) or (identity.birth_date and other.birth_date)):

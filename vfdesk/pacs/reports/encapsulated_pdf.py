@@ -95,7 +95,7 @@ def _patient(identity: Identity) -> Attributes:
         )
     attributes = patient_attributes(replace(identity, family_name="", given_name="")) | {"PatientName": name}
     if len(name.encode()) > _LONGEST_NAME:
-        text = name + identity.patient_id
+        text = name + identity.patient_id + identity.issued_by
         for narrow in _NARROW_SETS:
             if len(text.encode(convert_encodings(narrow)[0], errors="ignore")) == len(text):
                 return attributes | {"SpecificCharacterSet": narrow}

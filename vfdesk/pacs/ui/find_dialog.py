@@ -45,6 +45,7 @@ class FindDialog(QDialog):
         rows: Rows[Study] = Rows(
             {
                 self.tr("Patient ID"): lambda study: study.identity.patient_id,
+                self.tr("Issued by"): lambda study: study.identity.issued_by,
                 self.tr("Name"): lambda study: study.identity.name,
                 self.tr("Born"): lambda study: str(study.identity.birth_date or ""),
                 self.tr("Date"): lambda study: str(study.date or ""),
@@ -52,7 +53,7 @@ class FindDialog(QDialog):
                 self.tr("Description"): lambda study: study.description,
             }
         )
-        self.table = RowsView(self.tr("Studies in the PACS"), rows, (110, 220, 100, 100, 200))
+        self.table = RowsView(self.tr("Studies in the PACS"), rows, (110, 120, 200, 100, 100, 170))
         self.message = label(self.tr("Give an ID, how the name begins, or a birth date."), wrap=True)
         self.retrieve_button = button(self.tr("&Retrieve"), self._retrieve, primary=True)
         settings, close = (

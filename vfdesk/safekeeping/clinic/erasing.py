@@ -39,7 +39,7 @@ def erase_from_inbox(library: Library, identity: Identity) -> Iterator[str]:
             continue
         table, note = owned_rows(item.file, meanings), item.note
         ids = table.owners if table else {each.patient_id for each in stated_identities(item.file)}
-        if identity.patient_id in ids or is_named_after(note.name, identity):
+        if {identity.patient_id, identity.issued_id} & set(ids) or is_named_after(note.name, identity):
             yield f"The inbox holds {note.name} (item {item.id}). If it is this patient's, dismiss it."
 
 
@@ -54,9 +54,9 @@ def _receives_arrivals(library: Library) -> bool:
 def _erased(inbox: Inbox, item: InboxItem, identity: Identity, meanings: ColumnMeanings) -> bool:
     """Takes the patient out of an item, and returns whether the whole item is gone.
 
-    A file with their ID but another name or birth date is someone else's.
+    A file with their ID but another name, birth date or issuer is someone else's.
     """
-    table, stated = owned_rows(item.file, meanings), stated_identities(item.file)
+    table, stated = owned_rows(item.file, meanings), stated_identities(item.file, identity.patient_id)
     same_id = [each for each in stated if each.patient_id == identity.patient_id]
     ids = table.owners if table else {each.patient_id for each in stated}
     if identity.patient_id in ids and not any(differences(each, identity) for each in same_id):

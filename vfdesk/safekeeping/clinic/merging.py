@@ -92,7 +92,8 @@ def _conflicts(old: Chart, kept: Chart) -> Iterator[str]:
 
 def _stated(identity: Identity, item: str) -> object:
     sex = identity.sex and identity.sex.name.lower()
-    return {"name": identity.name, "birth date": identity.birth_date, "sex": sex}[item]
+    stated = {"name": identity.name, "birth date": identity.birth_date, "sex": sex}
+    return (stated | {"issuer": identity.issued_by})[item]
 
 
 def _consequences(library: Library, old: Chart, kept: Chart) -> Iterator[str]:

@@ -3,8 +3,10 @@
 import hashlib
 import html
 import re
+from dataclasses import replace
 from pathlib import Path
 
+from vfdesk.clinic.importing.people import id_apart
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import folded
@@ -20,17 +22,21 @@ def extract_name(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest() + (".xlsx" if content.startswith(b"PK\3\4") else ".csv")
 
 
-def stated_identities(path: Path) -> set[Identity]:
-    """Returns the patients whom a file names. For a part that cannot be read, only the ID is known."""
+def stated_identities(path: Path, patient_id: str = "") -> set[Identity]:
+    """Returns the patients whom a file names. For a part that cannot be read, only the ID is known.
+
+    One whose ID and issuer make up `patient_id` is given under that.
+    """
     try:
         found = read_file(path, min_side_px=_GLANCE_PX)
     except RefusalError:
         return set()
-    return {Identity(each.case_id) if isinstance(each, Rejected) else each.identity for each in found}
+    stated = {Identity(each.case_id) if isinstance(each, Rejected) else each.identity for each in found}
+    return {replace(each, patient_id=patient_id) if id_apart(each) == patient_id else each for each in stated}
 
 
-def stated_ids(path: Path) -> set[str]:
-    return {identity.patient_id for identity in stated_identities(path)} - {""}
+def stated_ids(path: Path, patient_id: str) -> set[str]:
+    return {identity.patient_id for identity in stated_identities(path, patient_id)} - {""}
 
 
 def is_named_after(text: str, identity: Identity) -> bool:

@@ -1,15 +1,15 @@
 """Adding a patient, or editing who they are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.importing.people import alike_question
 from vfdesk.clinic.typed_dates import typed_date
 from vfdesk.exams.identity import Identity, Sex
-from vfdesk.exams.identity_match import plain_id
+from vfdesk.exams.identity_match import joined_issuers, plain_id
 from vfdesk.library.id_spellings import spelled_alike
 from vfdesk.library.records import Chart, Patient
 from vfdesk.widgets.builders import Choice, button, column, row
@@ -35,9 +35,12 @@ class PatientDialog(SavingDialog):
         self.birth_date = QLineEdit(placeholderText=self.tr("YYYY-MM-DD"))
         sexes = {None: self.tr("Not stated"), Sex.FEMALE: self.tr("Female"), Sex.MALE: self.tr("Male")}
         self.sex = Choice(self.tr("Sex"), sexes)
+        self.issuers = QCheckBox(self)
+        self.issuers.setToolTip(self.tr("Untick to forget this. The next DICOM file then gives the issuer."))
         self._fill(patient.identity if patient else Identity())
         form = QFormLayout()
         form.addRow(self.tr("Patient &ID"), self.patient_id)
+        form.addRow("", self.issuers)
         form.addRow(self.tr("&Family name"), self.family_name)
         form.addRow(self.tr("&Given name"), self.given_name)
         form.addRow(self.tr("&Birth date"), self.birth_date)
@@ -58,6 +61,9 @@ class PatientDialog(SavingDialog):
         self.given_name.setText(identity.given_name)
         self.birth_date.setText(str(identity.birth_date or ""))
         self.sex.set_value(identity.sex)
+        self.issuers.setText(self.tr("Issued by {0}").format(identity.issued_by.replace("&", "&&")))
+        self.issuers.setChecked(True)
+        self.issuers.setVisible(bool(identity.issuers))
 
     def _change(self) -> Callable[[], object]:
         patient_id, family, given = (
@@ -65,6 +71,8 @@ class PatientDialog(SavingDialog):
         )
         identity = Identity(patient_id, family, given, typed_date(self.birth_date.text()), self.sex.value())
         library, patient, confirmed_id = self._session.library, self._patient, self._confirmed_id
+        if patient and self.issuers.isChecked():
+            identity = replace(identity, issuers=joined_issuers(identity, patient.identity))
 
         def work() -> Patient | _Question | None:
             if patient_id != confirmed_id and not library.patients.with_ids([patient_id]):
