@@ -13,7 +13,7 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
@@ -22,6 +22,16 @@ from typing import IO, Any
 from vfdesk import __version__
 
 _MAX_BYTES = 1_000_000  # then it becomes the one older log
+
+announcers: list[Callable[[str], object]] = []  # the open windows' ways of showing a notice
+
+
+def announce(text: str) -> None:
+    """Tells the user something that stops no work, from any thread: in the window, else in the terminal."""
+    for show in announcers:
+        show(text)
+    if not announcers:
+        print(text, file=sys.stderr)
 
 
 def log_file() -> Path:

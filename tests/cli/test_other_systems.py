@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from vfdesk.__main__ import with_patterns_expanded
@@ -31,3 +34,33 @@ def test_a_gpu_that_is_full_is_passed_over(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda: (10**8, 10**10))
     assert cuda_obstacle() == "its memory is full"
+
+
+_WINDOW_WITH_AN_OLD_GPU = """
+import os, types, torch
+from vfdesk.modelling import backend
+from vfdesk.ui.application import run_window
+
+def no_kernel(*_, **__):
+    raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+def opened(desktop):
+    backend.ctypes = types.SimpleNamespace(CDLL=lambda _: types.SimpleNamespace(cuInit=lambda _: 0))
+    torch.cuda.is_available, torch.cuda.mem_get_info = lambda: True, lambda: (10**10, 10**10)
+    torch.ones = no_kernel
+
+    def done(device):
+        print(device, desktop.window.notices.notice.text, flush=True)
+        os._exit(0)
+
+    desktop.window.session.tasks.run(lambda: backend.resolve_device("auto"), done)
+
+run_window(None, opened)
+"""
+
+
+def test_the_window_says_that_an_old_gpu_is_passed_over(library):
+    pytest.importorskip("torch")
+    command = [sys.executable, "-c", _WINDOW_WITH_AN_OLD_GPU]
+    said = subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
+    assert said == "cpu The GPU is not used: it is too old for this torch.\n"

@@ -95,11 +95,12 @@ def test_lossless_compression_whole_and_cut_short(tmp_path, syntax):
     ("colours", "options"), [("YBR_FULL_422", {}), ("RGB", {"keep_rgb": True}), ("RGB", {})]
 )
 @pytest.mark.filterwarnings("ignore:.*JFIF APP marker")
-def test_baseline_jpeg(tmp_path, colours, options):
+@pytest.mark.parametrize("planar", [0, 1])  # a JPEG has its own layout, whatever the tag says
+def test_baseline_jpeg(tmp_path, colours, options, planar):
     buffer = io.BytesIO()
     Image.fromarray(PICTURE).save(buffer, "JPEG", quality=95, **options)
     dataset = photo(PhotometricInterpretation=colours, PixelData=encapsulate([buffer.getvalue()]))
-    dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    dataset.file_meta.TransferSyntaxUID, dataset.PlanarConfiguration = uid.JPEGBaseline8Bit, planar
     path = saved_dicom(tmp_path, dataset)
     assert difference(path) < 2
     assert read_photograph(path, min_side_px=16).content.pixels.shape == (16, 24, 3)

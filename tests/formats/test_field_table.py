@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.formats.samples import VALUES, field_csv, saved
+from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.detect import read_file
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Scale
@@ -9,6 +10,25 @@ from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Scale
 
 def read(folder, *changes):
     return read_file(saved(folder, field_csv(*changes)))
+
+
+def package_table(folder, points, **columns):
+    columns |= {"id": 7, "eye": "OD", "date": 12839, "age": 60, "fpr": 0.03}
+    columns |= {f"l{point}": 30 for point in range(1, points + 1)}
+    return saved(folder, "\n".join(",".join(map(str, row)) for row in (columns, columns.values())))
+
+
+@pytest.mark.parametrize(("points", "pattern"), [(54, "24-2"), (68, "10-2"), (76, "30-2")])
+def test_a_research_package_s_table_is_read_as_it_is(tmp_path, points, pattern):
+    [reading] = read_file(package_table(tmp_path, points))
+    assert (reading.content.grid.name, str(reading.when)) == (pattern, "2005-02-25")
+    assert reading.content.reliability.false_positives == 0.03
+
+
+def test_64_points_are_not_taken_for_24_2c_unless_the_table_says_so(tmp_path):
+    with pytest.raises(RefusalError, match="PC26"):
+        read_file(package_table(tmp_path, 64))
+    assert read_file(package_table(tmp_path, 64, pattern="24-2C"))[0].content.grid.name == "24-2C"
 
 
 def test_not_seen_and_an_empty_blind_spot(tmp_path):

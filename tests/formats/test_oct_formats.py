@@ -15,6 +15,7 @@ from vfdesk.exams.scan import Layer, ScanPattern, ring_rnfl
 from vfdesk.formats.detect import read_file
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.scan import read_image_pair, read_scan
+from vfdesk.paper.dicom_items import dicom_item
 
 LINES = [[(row, 10), (row, 70)] for row in (60, 40, 20)]
 
@@ -46,6 +47,27 @@ def test_the_heyex_sample_gives_what_its_xml_states(heyex):
     assert scan.paths_mm[0].mean(axis=0) == pytest.approx([(1.513 + 7.564) / 2, 6.807])
     assert set(scan.layers_px) == set(Layer)
     np.testing.assert_allclose(scan.thickness_um(Layer.RNFL, Layer.IPL)[0, 1:3], [np.nan, 2.8 * 3.872])
+
+
+def test_a_heyex_ring_among_lines_is_a_scan_of_its_own(heyex):
+    path = heyex()
+    before, _, rest = path.read_text().rpartition("<End>")
+    path.write_text(f"{before}<Center>{rest.replace('</End>', '</Center>')}")
+    lines, ring = (each.content for each in read_file(path))
+    assert (len(lines.bscans), ring.pattern) == (9, ScanPattern.RING) and Layer.RNFL in ring.layers_px
+
+
+def test_a_dicom_frame_s_own_spacing_counts_and_an_absurd_one_is_refused(tmp_path):
+    def read(depth_mm):
+        dataset = dcmread(scans.tomography_file(tmp_path / "a.dcm", noise(3, 64, 40), LINES))
+        for frame in dataset.PerFrameFunctionalGroupsSequence:
+            frame.PixelMeasuresSequence = [dicom_item(PixelSpacing=[depth_mm, 0.1])]
+        dataset.save_as(tmp_path / "a.dcm")
+        return read_scan(tmp_path / "a.dcm")[0].content
+
+    assert (read(0.002).axial_mm_per_px, read(0.002).lateral_mm_per_px) == (0.002, 0.1)
+    with pytest.raises(RefusalError, match=r"0\.2 mm"):
+        read(0.2)
 
 
 def test_heyex_circles_are_scans_of_their_own_and_a_bad_one_stops_no_other(heyex):

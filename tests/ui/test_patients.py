@@ -11,6 +11,7 @@ from tests.field_tables import table_row, write_rows
 from tests.windows import choose, click, drop, open_patient, open_tab, settle
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity
+from vfdesk.formats.dicom_codes import STRATEGIES
 from vfdesk.perimetry.grids import GRID_24_2
 
 
@@ -96,6 +97,8 @@ def test_a_left_field_is_typed_as_its_printout_reads(qtbot, window, ada):
     for _ in range(7):
         qtbot.keyClick(dialog.grid, Qt.Key_Up)
     qtbot.keyClicks(dialog.grid, "13")
+    dialog.strategy.setCurrentIndex(1)
+    dialog.fixation_losses.setText("1/10")
     click(qtbot, window, dialog.save_button)
     field = window.session.visit().field.test.field
     assert (window.session.eye, window.session.when, field.grid) == (Eye.LEFT, on("2024-06-01"), GRID_24_2)
@@ -106,6 +109,8 @@ def test_a_left_field_is_typed_as_its_printout_reads(qtbot, window, ada):
         0,
     ]  # the printout's left is temporal: the last in right-eye form
     assert np.flatnonzero(field.not_seen).tolist() == [3]
+    test = window.session.visit().field.test
+    assert (test.strategy, test.reliability.fixation_losses) == (next(iter(STRATEGIES)), 0.1)
 
 
 def test_history_is_saved_for_its_own_visit_and_validated(qtbot, window, library, ada):

@@ -11,7 +11,7 @@ from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G, GRID
 from vfdesk.phrases import phrase
 
 _POINT = re.compile(r"(l|s|sens?|sensitivity)_?([0-9]{1,3})")
-_GRIDS = {len(grid): grid for grid in (GRID_24_2, GRIDS_24_2C[0], GRID_10_2, GRID_30_2)}
+_GRIDS = {len(grid): grid for grid in (GRID_24_2, GRID_10_2, GRID_30_2)}
 _WITHOUT_BLIND_SPOT = [point + 1 for point, blind in enumerate(GRID_24_2.blind_spot) if not blind]
 _NAMES = {
     "duration": "seconds",
@@ -68,6 +68,11 @@ def _check(rows: list[Cells], points: dict[int, int]) -> None:
 
 
 def _pattern(points: int) -> str:
+    if points == len(GRIDS_24_2C[0]):
+        raise RefusalError(
+            "The table has 64 points, as 24-2C has, but so have the packages' PC26 and peripheral patterns",
+            "If the tests are 24-2C, say so in a column named pattern",
+        )
     if points not in _GRIDS:
         raise RefusalError(
             phrase("The table has {} points, which is no pattern that vfdesk knows", points),

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from vfdesk.edition import require_full_edition, torch_is_installed
 from vfdesk.errors import RefusalError
+from vfdesk.log import announce
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.graphs import check_graph
 
@@ -103,7 +104,7 @@ def _cuda_is_usable() -> bool:
     from vfdesk.modelling.torch_backend import cuda_obstacle
 
     if obstacle := cuda_obstacle():
-        print(f"The GPU is not used: {obstacle}.", file=sys.stderr)
+        announce(f"The GPU is not used: {obstacle}.")
     return not obstacle
 
 

@@ -16,7 +16,7 @@ from vfdesk.library.backend import SignInError
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
 from vfdesk.library.lost_library import LostLibraryError
-from vfdesk.log import log_event
+from vfdesk.log import announcers, log_event
 from vfdesk.ui.accounts.desktop import Desktop
 from vfdesk.ui.idle_imports import IdleImports
 from vfdesk.ui.language import load_language
@@ -84,6 +84,7 @@ def run_window(library_location: str | None, opened: Callable[[Desktop], object]
     remove_opened_copies()  # those of a run that was killed
     application.aboutToQuit.connect(remove_opened_copies)
     with closing(Desktop(library)) as desktop:
+        announcers.append(lambda text: desktop.window.session.tell(text))
 
         def show_error(
             _type: type[BaseException], error: BaseException, _trace: TracebackType | None
