@@ -35,7 +35,9 @@ def in_batches(values: Collection[Parameter]) -> Iterator[list[Parameter]]:
 
 def patient_from(row: sa.Row[Any]) -> Patient:
     """The row starts with the columns of `patients`. Unpacking them is several times quicker than naming."""
-    key, patient_id, family, given, born, sex, _, demonstration, simulated, removed_at, issuers, *_ = row
+    key, patient_id, family, given, born, sex, _, demonstration, simulated, removed_at, issuers, *_ = list(
+        row
+    )
     identity = Identity(patient_id, family, given, born, Sex(sex) if sex else None, issuers_from(issuers))
     return Patient(key, identity, demonstration, removed_at is not None, simulated)
 

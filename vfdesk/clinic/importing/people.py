@@ -72,7 +72,7 @@ class People:
         if not is_confirmed and self._holder(apart.patient_id):
             return apart
         if known and is_disputed:
-            question = f"{_other_issuer(known, stated)} Another person is filed as {apart.patient_id}."
+            question = f"{_other_issuer(known, stated)} Another person would be filed as {apart.patient_id}."
             if ask(replies, question, Reply.SAME_PATIENT, Reply.OTHER_PATIENT) is Reply.OTHER_PATIENT:
                 return apart
         return stated

@@ -89,14 +89,11 @@ class _Reviewer:
         if not answer.wanted:
             return replace(verdict, status=Status.SKIPPED)
         try:
-            if spelling in (stated.patient_id, id_apart(stated)) and stated.issuers:
-                is_own = spelling == stated.patient_id
-                stated = (
-                    people.told_apart(stated, answer.replies)
-                    if is_own
-                    else replace(stated, patient_id=spelling)
-                )
+            if spelling == stated.patient_id:
+                stated = people.told_apart(stated, answer.replies)
                 spelling = stated.patient_id
+            elif spelling == id_apart(stated):
+                stated = replace(stated, patient_id=spelling)
             patient_id = people.id_meant(spelling, stated, answer.replies)
             if patient_id != verdict.identity.patient_id:
                 verdict = self._as_filed(candidate, answer, stated, patient_id)
