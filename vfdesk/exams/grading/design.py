@@ -28,6 +28,7 @@ class CaseFields:
     case: Case
     fields: tuple[MaskedField, ...]  # by source
     computed_grades: tuple[int, ...] = ()
+    true_fields: tuple[MaskedField, ...] = ()  # where `fields` have been given the same look
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
@@ -51,7 +52,8 @@ def make_items(cases: Sequence[CaseFields], paired: bool, repeat_share: float, s
 
 def _item(case: CaseFields, sources: tuple[int, ...]) -> Item:
     computed = case.computed_grades[sources[0]] if case.computed_grades else None
-    return Item(0, tuple(case.fields[source] for source in sources), case.case, sources, False, computed)
+    shown, true = (tuple(each[s] for s in sources if each) for each in (case.fields, case.true_fields))
+    return Item(0, shown, case.case, sources, False, computed, true)
 
 
 def shuffled(items: Sequence[Item], seed: int, grader: str) -> list[int]:

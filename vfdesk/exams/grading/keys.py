@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vfdesk.exams.grading.masked import Answer, Picture, Protocol, Round, Seat
+from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.identity import Eye, VisitTime
 
 MEASURED = 0  # the source number of the measured field; the round's models are numbered from 1
@@ -28,6 +29,7 @@ class Item:
     sources: tuple[int, ...]  # of each field of the picture
     is_repeat: bool = False
     computed_grade: int | None = None
+    true_picture: Picture = ()  # the fields before they were given the same look; empty in a plain round
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,7 @@ class Provenance:
     models: tuple[ModelUse, ...]
     left_out: Mapping[str, int]  # how many cases, for each reason
     simulated: bool = False
+    presentation: Presentation = Presentation.PLAIN
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,9 +52,9 @@ def agreement(
             print(f"Fleiss' kappa of all graders: {found.fleiss_kappa}.")
 
 
-def figure_json(name: str, figure: "Statistic") -> dict[str, Any]:
-    value = None if figure.value is None else round(figure.value, 10)
-    return {name: value, f"{name}_interval": figure.interval}
+def figure_json(name: str, figure: "Statistic | None") -> dict[str, Any]:
+    value = None if figure is None or figure.value is None else round(figure.value, 10)
+    return {name: value, f"{name}_interval": figure and figure.interval}
 
 
 def agreement_json(found: "Agreement") -> dict[str, Any]:

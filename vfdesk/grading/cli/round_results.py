@@ -34,7 +34,8 @@ def results(
         notice = notice_of(found.record)
         if as_json:
             for record in _records(found, grader):
-                output.case({"round": name, "simulated": bool(notice), **record}, "")
+                shown = {"presentation": found.record.provenance.presentation}
+                output.case({"round": name, "simulated": bool(notice), **shown, **record}, "")
         else:
             tables = [*model_tables(found, grader), *grader_tables(found), method_table(found)]
             print("\n\n".join(filter(None, [notice, *map(_text, tables)])))
@@ -64,6 +65,9 @@ def _records(found: "Results", grader: str) -> Iterator[dict[str, Any]]:
         yield {"kind": "model", "model": model.name, "grades_by": grader or "final"} | _model_json(
             found, model
         )
+    for model, check in zip(found.models[grader], found.masking, strict=False):  # a computed round has none
+        counts = {"pictures": check.pictures, "patients": check.patients, "verdict": check.verdict}
+        yield {"kind": "masking", "model": model.name} | counts | figure_json("auc", check.auc)
     for name, concord in found.within.items():
         guessing = found.guessing[name]
         guesses = {"guesses": guessing.count} | figure_json("guesses_right", guessing.right)

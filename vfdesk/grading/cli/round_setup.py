@@ -8,6 +8,7 @@ import typer
 from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output
 from vfdesk.console.progress import progress_printer
 from vfdesk.exams.grading.design import Visits
+from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.grading.scales import ScaleKind
 from vfdesk.modelling.training.progress import Progress
 
@@ -26,6 +27,9 @@ def start(
     senior: Annotated[str, typer.Option(help="Who adjudicates.", show_default=False)] = "",
     majority: Annotated[bool, typer.Option(help="Else every disagreement goes to the senior.")] = True,
     out_of_fold: Annotated[bool, typer.Option(help="Else a model's training patients are left out.")] = True,
+    presentation: Annotated[
+        Presentation, typer.Option(help="Give estimates a test's noise, smooth both kinds, or do neither.")
+    ] = Presentation.NOISE,
     values: Annotated[bool, typer.Option(help="Print the decibels on the pictures.")] = False,
     guess: Annotated[bool, typer.Option(help="Let graders guess which fields are measured.")] = True,
     seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="By default a secret one.")] = None,
@@ -57,6 +61,7 @@ def start(
             repeat_share=repeats / 100,
             sample=sample,
             out_of_fold=out_of_fold,
+            presentation=presentation,
             shows_values=values,
             asks_guess=guess,
             seed=seed,
@@ -74,6 +79,7 @@ def start(
             "round": design.name,
             "started": not dry_run,
             **counts,
+            "presentation": design.provenance.presentation,
             "left_out": design.provenance.left_out,
         }
         output.case(

@@ -11,6 +11,7 @@ from vfdesk.exams.grading.adjudication import FinalGrade, verdicts
 from vfdesk.exams.grading.keys import MEASURED, Item, Record
 from vfdesk.exams.grading.masked import Answer, Guess, Phase
 from vfdesk.exams.grading.scales import A_WORSE, SAME
+from vfdesk.grading.clinic.masking_check import MaskingCheck, check_masking
 from vfdesk.grading.clinic.statistics import Agreement, Sample, Statistic, accuracy_by_row
 
 Grades = Mapping[int, int]  # by item number
@@ -56,6 +57,7 @@ class Results:
     between: Mapping[tuple[str, str], GraderAgreement]
     within: Mapping[str, GraderAgreement]
     guessing: Mapping[str, GuessScore]
+    masking: Sequence[MaskingCheck]  # for each model
     fleiss_kappa: Statistic
     fleiss_items: int
 
@@ -78,6 +80,7 @@ def round_results(record: Record) -> Results:
         {(a, b): _concord(record, [(i, i) for i in items], own[a], own[b]) for a, b in combinations(own, 2)},
         {name: _concord(record, _repeats(record), grades, grades) for name, grades in own.items()},
         {name: _guessing(items, given) for name, given in answers.items()},
+        check_masking(record),
         _sample(shared).fleiss_kappa(by_item, len(record.round.protocol.scale.grades)),
         len(shared),
     )

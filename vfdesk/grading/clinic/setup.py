@@ -11,9 +11,11 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.design import CaseFields, generator, make_items, shuffled
 from vfdesk.exams.grading.keys import Case, Design, ModelUse, Provenance
 from vfdesk.exams.grading.masked import CEILINGS_DB, Protocol, masked
+from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.grading.scales import GradingScale, ScaleKind, check_names
 from vfdesk.exams.reading import Rejected
 from vfdesk.grading.clinic.candidates import EligibleField, Pool
+from vfdesk.grading.clinic.same_look import Lender, feasible, presentation_note, with_same_look
 from vfdesk.grading.clinic.stages import StageGrader
 from vfdesk.library.grading.rounds import name_taken
 from vfdesk.library.library import Library
@@ -42,6 +44,7 @@ class RoundRequest:
     shows_values: bool = False
     asks_guess: bool = True
     seed: int | None = None  # None draws one that nobody could guess
+    presentation: Presentation = Presentation.NOISE
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +67,12 @@ class PreparedRound:
             if model.out_of_fold_cases
         ]
         sentences += [f"Left out, {why}: {count}." for why, count in design.provenance.left_out.items()]
+        sentences += [presentation_note(design.provenance.presentation)] * bool(design.orders)
         visits = Counter((case.patient_id, case.eye) for case in cases)
         if design.orders and (recurring := sum(count > 1 for count in visits.values())):
             sentences.append(
-                f"Eyes with several cases: {recurring}. Their estimates look alike, which graders may "
-                "notice: one visit of each eye is masked better."
+                f"Eyes with several cases: {recurring}. Graders may notice a field that recurs: "
+                "one visit of each eye is masked better."
             )
         return " ".join(sentences)
 
@@ -149,10 +153,14 @@ def prepare(
     simulated = any(candidate.examples[0].simulated for candidate in kept)
     field = chosen[0].field
     protocol = Protocol(request.scale, field.grid.name, field.scale, request.shows_values, request.asks_guess)
-    items = make_items(list(kept.values()), protocol.is_paired, 0 if computed else request.repeat_share, seed)
+    tested = (c for c in pool.candidates if simulated or not c.examples[0].simulated)
+    lenders = [Lender(c.patient_id, c.field.counted_db) for c in tested]
+    look = Presentation.PLAIN if computed else feasible(request.presentation, lenders)
+    cases = with_same_look(list(kept.values()), range(1, len(models) + 1), look, protocol, lenders, seed)
+    items = make_items(cases, protocol.is_paired, 0 if computed else request.repeat_share, seed)
     orders = {name.strip(): shuffled(items, seed, name.strip()) for name in request.graders}
     rules = (request.senior.strip(), request.majority_decides)
-    provenance = Provenance(seed, origin, uses, dict(left_out), simulated)
+    provenance = Provenance(seed, origin, uses, dict(left_out), simulated, look)
     return PreparedRound(Design(request.name.strip(), protocol, provenance, items, orders, *rules), rejected)
 
 

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from vfdesk.clinic.patient_grades import grade_in_words, subject_of
 from vfdesk.exams.grading.keys import Item, Record
 from vfdesk.exams.grading.masked import CEILINGS_DB, Answer, Phase, Seat
-from vfdesk.grading.clinic.results import PAIRED_OUTCOMES, Cases, GraderAgreement, ModelResult, Results
+from vfdesk.grading.clinic.masking_check import MASKED_UNDER_AUC, MIN_PATIENTS
+from vfdesk.grading.clinic.results import (
+    PAIRED_OUTCOMES,
+    Cases,
+    GraderAgreement,
+    ModelResult,
+    Results,
+    model_names,
+)
 from vfdesk.grading.clinic.statistics import UNDEFINED_KAPPA, Statistic
 
 
@@ -30,10 +38,31 @@ class ResultTable:
 def model_tables(results: Results, grader: str = "") -> list[ResultTable]:
     """Scores the models by the final grades, or by one grader's own."""
     models, protocol = results.models[grader], results.record.round.protocol
+    masking = [_masking(results)] if results.masking else []
     if protocol.is_paired:
-        return [_side_by_side(results, models), _decisions(models)]
+        return [_side_by_side(results, models), *masking, _decisions(models)]
     names = protocol.scale.names
-    return [_by_grade(models, names), _side_by_side(results, models), *(_confusion(m, names) for m in models)]
+    confusions = (_confusion(model, names) for model in models)
+    return [_by_grade(models, names), *masking, _side_by_side(results, models), *confusions]
+
+
+def _masking(results: Results) -> ResultTable:
+    record, rows = results.record, []
+    for name, check in zip(model_names(record), results.masking, strict=True):
+        cells = (f"A classifier, on {name}", check.pictures, check.auc or "", check.verdict)
+        rows.append([Cell(value, strong=value == check.verdict) for value in cells])
+    note = (
+        "Chance is 0.50. The classifier's figure is its AUC on patients that it did not learn from, and needs "
+        f"{MIN_PATIENTS} patients. Masked means that the whole interval is under {MASKED_UNDER_AUC}."
+    )
+    if record.round.protocol.asks_guess:
+        rows += [
+            [Cell(f"The guesses of {name}"), Cell(each.count), Cell(each.right, each.right_cases), Cell("")]
+            for name, each in results.guessing.items()
+        ]
+        note += " A grader's is the share of right guesses, averaged over the two kinds, and needs a guess on each."
+    title = f"Masking: {record.provenance.presentation.in_words.lower()}"
+    return ResultTable(title, ["Kinds told apart by", "Pictures", "How well", "Verdict"], rows, note)
 
 
 def _where(model: ModelResult, wanted: Callable[[int, int], bool]) -> Cases:
@@ -117,16 +146,6 @@ def grader_tables(results: Results) -> list[ResultTable]:
     if any(item.is_repeat for item in results.record.items):
         note = "Each grader against themselves, on the items that were shown twice."
         tables.append(_concords("Within graders", dict(results.within), protocol.scale.ordered, note))
-    if protocol.asks_guess and results.guessing:
-        rows = [
-            [Cell(name), Cell(each.count), Cell(each.right, each.right_cases)]
-            for name, each in results.guessing.items()
-        ]
-        note = (
-            "Right guesses are averaged over the two kinds, so chance is 0.50, and the figure is undefined "
-            "without a guess on each. Well above 0.50, the grader could tell them apart."
-        )
-        tables.append(ResultTable("Guesses of the kind", ["Grader", "Guesses", "Right"], rows, note))
     return tables
 
 
@@ -215,6 +234,7 @@ def method_table(results: Results) -> ResultTable:
         rule = "A majority decides, else the senior grader" if held.majority_decides else "The senior decides"
         facts["Disagreements"] = f"{rule}. A case without all its final grades is left out of the figures."
         facts["Masking"] = (
+            f"{provenance.presentation.in_words}. "
             f"Voronoi pictures {'with' if protocol.shows_values else 'without'} values, as right eyes, "
             f"in whole decibels from 0 to {CEILINGS_DB[protocol.decibels]}, in each grader's own order"
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from vfdesk.clinic.patient_grades import grade_in_words
 from vfdesk.exams.grading.keys import MEASURED, Case, Item
@@ -46,26 +46,32 @@ class CasesDialog(QDialog):
         self.answers.setFixedHeight(200)
         self.answers.setHidden(not results.record.round.seats)
         self.canvas = named(PlotView(session), self.tr("The case's fields"))
+        self.as_graded = QCheckBox(self.tr("Show the pictures as &graded"))
+        self.as_graded.setHidden(not any(item.true_picture for item in results.record.items))
+        self.as_graded.toggled.connect(self._show_case)
         cases = {item.case.number: item.case for item in results.record.items}
         self.cases.rows.set_items([cases[number] for number in numbers])
         self.cases.selectionModel().selectionChanged.connect(self._show_case)
         self.cases.selectRow(0)
         body = row(self.cases, column(self.canvas, self.answers))
-        closing = row(None, button(self.tr("&Close"), self.accept))
+        closing = row(self.as_graded, None, button(self.tr("&Close"), self.accept))
         self.setLayout(column(label(title, "strong", wrap=True), body, closing, margin=12))
 
     def _show_case(self) -> None:
         record = self._results.record
         for case in self.cases.selected():
             items = [item for item in record.items if item.case == case and not item.is_repeat]
-            fields = {s: field for item in items for s, field in zip(item.sources, item.picture, strict=True)}
+            true = bool(items[0].true_picture) and not self.as_graded.isChecked()
+            pictures = {item.sources: item.true_picture if true else item.picture for item in items}
+            fields = {s: field for pair in pictures.items() for s, field in zip(*pair, strict=True)}
             graded = {max(i.sources): i for i in items if len(i.sources) == 1 or MEASURED in i.sources}
             plots = []
             for source, field in sorted(fields.items()):
                 title = self.tr("Measured field") if source == MEASURED else self.tr("Estimated field")
                 model = "" if source == MEASURED else model_names(record)[source - 1]
-                drawn = self.tr("as graded") if case.eye is Eye.RIGHT else self.tr("mirrored, as graded")
-                subtitle = " · ".join(filter(None, (model, drawn)))
+                drawn = self.tr("true values") if true else self.tr("as graded")
+                mirrored = self.tr("mirrored") * (case.eye is Eye.LEFT)
+                subtitle = " · ".join(filter(None, (model, mirrored, drawn)))
                 captions = (self._verdict(graded[source]) if source in graded else "",)
                 panel = Panel(title, case.eye, subtitle, captions, estimated=source != MEASURED)
                 plots.append(voronoi_plot(field, record.round.protocol, panel))

@@ -15,11 +15,13 @@ from PySide6.QtWidgets import (
 )
 
 from vfdesk.exams.grading.masked import Round
+from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.grading.scales import BUILT_IN, MAX_NAME_LENGTH, GradingScale, ScaleKind
 from vfdesk.grading.clinic.scales import EDITABLE, OWN_NAME, scales_in_use
 from vfdesk.grading.clinic.setup import MAX_CASES, PreparedRound, RoundRequest, prepare
 from vfdesk.grading.ui.eye_picker import EyePicker
 from vfdesk.grading.ui.scale_dialog import ScaleDialog
+from vfdesk.plots.translation import translated
 from vfdesk.widgets.builders import button, column, container, label, named, open_dialog, row, say
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress
@@ -49,6 +51,7 @@ class SetupDialog(QDialog):
             *(each.currentIndexChanged for each in (self.scale, self.rule, self.training)),
             *(each.valueChanged for each in (self.repeats, self.sample)),
             *(each.toggled for each in (self.values, self.guess)),
+            self.presentation.currentIndexChanged,
             self.eyes.changed,
         ):
             signal.connect(self._changed)
@@ -70,6 +73,8 @@ class SetupDialog(QDialog):
         self.repeats = QSpinBox(maximum=100, value=10, suffix=self.tr("% of the items"))
         self.sample = QSpinBox(maximum=MAX_CASES)
         self.sample.setSpecialValueText(self.tr("All that are selected"))
+        self.presentation = QComboBox()
+        self.presentation.addItems([translated(each.in_words) for each in Presentation])
         self.values = QCheckBox(self.tr("Print the deci&bels on the pictures"))
         self.guess = QCheckBox(self.tr("Let graders guess &which are measured"))
         self.guess.setChecked(True)
@@ -86,6 +91,7 @@ class SetupDialog(QDialog):
             (self.tr("&Repeats"), self.repeats),
             (self.tr("Random samp&le"), self.sample),
             (self.tr("Tra&ining patients"), self.training),
+            (self.tr("Pict&ures"), self.presentation),
         ):
             form.addRow(text, named(widget, text.replace("&", "")))
         form.addRow(self.values)
@@ -117,7 +123,7 @@ class SetupDialog(QDialog):
         undefined = self.tr("Define its grades with Edit.")
         self._origin.setText(f"{', '.join(scale.names)}: {scale.origin}" if scale else undefined)
         self.edit_scale.setEnabled(self._kind in EDITABLE)
-        for widget in self._for_graders:
+        for widget in (*self._for_graders, self.presentation):
             widget.setEnabled(self._kind is not ScaleKind.HPA)
         self._say(
             self.tr("Prepare estimates the fields and says what the round will hold. It stores nothing.")
@@ -141,6 +147,7 @@ class SetupDialog(QDialog):
             repeat_share=self.repeats.value() / 100,
             sample=self.sample.value() or None,
             out_of_fold=self.training.currentIndex() == 0,
+            presentation=list(Presentation)[self.presentation.currentIndex()],
             shows_values=self.values.isChecked(),
             asks_guess=self.guess.isChecked(),
         )

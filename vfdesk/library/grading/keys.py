@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from vfdesk.exams.grading.keys import Case, Item, ModelUse, Provenance, Record
+from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.grading.desk import picture_from, read_answers, read_round
 from vfdesk.library.grading.tables import items, keys, provenances
@@ -25,6 +26,7 @@ def key_columns(item: Item) -> Json:
         "sources": item.sources,
         "is_repeat": item.is_repeat,
         "computed_grade": item.computed_grade,
+        "true_picture": item.true_picture or None,
     }
 
 
@@ -40,7 +42,8 @@ def read_record(connection: sa.Connection, round_key: int) -> Record:
     rows = connection.execute(query.where(items.c.round == round_key).order_by(items.c.number)).all()
     stored = connection.execute(provenances.select().filter_by(round=round_key)).one()
     models = tuple(ModelUse(**model) for model in stored.content["models"])
-    provenance = Provenance(stored.seed, **stored.content | {"models": models})
+    shown = Presentation(stored.content.get("presentation", Presentation.PLAIN))
+    provenance = Provenance(stored.seed, **stored.content | {"models": models, "presentation": shown})
     answers = {}
     for seat in held.seats:
         given = read_answers(connection, seat.key)
@@ -51,5 +54,5 @@ def read_record(connection: sa.Connection, round_key: int) -> Record:
 def _item(row: sa.Row[Any]) -> Item:
     when = None if row.date is None and row.years is None else VisitTime(row.date, row.years)
     case = Case(row.case_number, row.patient_id or row.table_patient, row.patient, Eye(row.eye), when)
-    picture = picture_from(row.picture)
-    return Item(row.number, picture, case, tuple(row.sources), row.is_repeat, row.computed_grade)
+    picture, true = picture_from(row.picture), picture_from(row.true_picture or [])
+    return Item(row.number, picture, case, tuple(row.sources), row.is_repeat, row.computed_grade, true)

@@ -81,6 +81,7 @@ keys = sa.Table(
     sa.Column("sources", JSON, nullable=False),
     sa.Column("is_repeat", sa.Boolean, nullable=False),
     sa.Column("computed_grade", sa.Integer),
+    sa.Column("true_picture", JSON),  # null in a plain round
 )
 
 provenances = sa.Table(

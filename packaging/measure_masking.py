@@ -1,0 +1,182 @@
+"""Measures each presentation of a grading round, for docs/grading.md: `measure_masking.py DATA_FOLDER`.
+
+Each fold's pictures are made from that fold's patients alone, and judged by classifiers from the other folds.
+"""
+
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from vfdesk.clinic.analysis import analyse_tests
+from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.grading.design import CaseFields, make_items
+from vfdesk.exams.grading.keys import Case
+from vfdesk.exams.grading.masked import CEILINGS_DB, Protocol, masked
+from vfdesk.exams.grading.presentation import Presentation
+from vfdesk.exams.grading.scales import VORONOI
+from vfdesk.exams.identity import Eye
+from vfdesk.grading.clinic.candidates import gather_pool
+from vfdesk.grading.clinic.masking_check import check_pictures, look_features
+from vfdesk.grading.clinic.same_look import Lender, with_same_look
+from vfdesk.library.library import Library
+from vfdesk.modelling.bundle import find_bundle
+from vfdesk.modelling.training.bootstrap import PatientBootstrap
+from vfdesk.modelling.training.held_out import HeldOut
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Floats, Grid
+from vfdesk.subjects.photo.training import grape
+
+SEED, UWHVF_PATIENTS, SMALL_ROUNDS, SMALL_PATIENTS = 1, 600, 20, 20
+DARK_DB, DARK_SHARES = 10, (0.03, 0.25, 0.5, 0.75)  # the Voronoi grades, as a rule
+CLASSIFIERS = {
+    "logistic": make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500)),
+    "kernel": make_pipeline(StandardScaler(), SVC()),
+    "boosting": HistGradientBoostingClassifier(max_depth=4, max_bins=32, max_features=0.3, random_state=0),
+    "forest": ExtraTreesClassifier(min_samples_leaf=3, random_state=0),
+}
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Tests with their held-out estimates. `db` is by case, then test or estimate, then point."""
+
+    name: str
+    grid: Grid
+    rows: pd.DataFrame  # patient, fold, age
+    db: Floats
+
+
+def grape_pairs(table: Path, model: str, library: Library) -> Pairs:
+    bundle = find_bundle(model)
+    held_out, rows, db = HeldOut(bundle), [], []
+    for candidate in gather_pool(library, [bundle], table).candidates:
+        if answer := held_out.answer(example := candidate.examples[0]):
+            rows.append((example.patient, example.fold, example.history.age_years))
+            db.append((candidate.field.counted_db, answer["db"]))
+    return Pairs(
+        f"GRAPE, {model}", GRID_G, pd.DataFrame(rows, columns=["patient", "fold", "age"]), np.array(db)
+    )
+
+
+def uwhvf_pairs(table: Path) -> Pairs:
+    """No released model estimates a 24-2, so a regression on the eye's previous test stands in for one."""
+    eyes = [eye for _, eye in pd.read_csv(table).groupby(["id", "eye"]) if len(eye) > 1]
+    eyes = list({eye["id"].iloc[0]: eye for eye in eyes}.values())[:UWHVF_PATIENTS]
+    rows = pd.DataFrame([eye.iloc[1] for eye in eyes]).rename(columns={"id": "patient"}).reset_index()
+    db = np.array([eye.loc[:, "p1":"p54"].to_numpy(float)[[1, 0]] for eye in eyes])
+    db = db[..., ~GRID_24_2.blind_spot].clip(0)
+    db[:, 1] = cross_val_predict(Ridge(2e4), db[:, 1], db[:, 0], cv=PredefinedSplit(rows.fold))
+    return Pairs("UWHVF, a regression", GRID_24_2, rows.astype({"patient": str}), db)
+
+
+def one_round(pairs: Pairs, chosen: Floats, presentation: Presentation, seed: int = SEED) -> list[CaseFields]:
+    scale, patients = pairs.grid.usual_scale, pairs.rows.patient
+    cases = [
+        CaseFields(
+            Case(n, patients[n], None, Eye.RIGHT, None),
+            tuple(masked(db, CEILINGS_DB[scale]) for db in pairs.db[n]),
+        )
+        for n in np.flatnonzero(chosen)
+    ]
+    lenders = [Lender(patients[n], pairs.db[n, 0]) for n in np.flatnonzero(chosen)]
+    return with_same_look(cases, [1], presentation, Protocol(VORONOI, pairs.grid.name, scale), lenders, seed)
+
+
+def shown_db(pairs: Pairs, presentation: Presentation) -> Floats:
+    db = np.empty_like(pairs.db)
+    for fold in set(pairs.rows.fold):
+        own = (pairs.rows.fold == fold).to_numpy()
+        db[own] = [case.fields for case in one_round(pairs, own, presentation)]
+    return db
+
+
+def best_aucs(pairs: Pairs, db: Floats) -> str:
+    """The best classifier's AUC for single pictures, and for pairs with the estimate on either side."""
+    fields_db, kinds = db.reshape(-1, db.shape[-1]), np.tile([False, True], len(db))
+    features = np.hstack([look_features(fields_db, pairs.grid), fields_db])
+    folds, found = pairs.rows.fold.to_numpy().repeat(2), []
+    bootstrap = PatientBootstrap(pairs.rows.patient.repeat(2).tolist())
+    for name, classifier in CLASSIFIERS.items():
+        scores = np.empty(len(kinds))
+        for own in (folds == fold for fold in set(folds)):
+            classifier.fit(features[~own], kinds[~own])
+            scores[own] = (
+                classifier.decision_function(features[own])
+                if hasattr(classifier, "decision_function")
+                else classifier.predict_proba(features[own])[:, 1]
+            )
+        gaps = scores - scores.reshape(-1, 2)[:, ::-1].ravel()
+        found.append(
+            [(*bootstrap.entry("auc", bootstrap.auc(s, kinds)).values(), name) for s in (scores, gaps)]
+        )
+    single, paired = (max(column) for column in zip(*found, strict=True))
+    return f"AUC {single}, in pairs {paired}"
+
+
+def by_rule(pairs: Pairs, db: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each field's stage, its grade by dark area, and its total deviation less its mean."""
+    grid = pairs.grid
+    fields = (Field.from_values(grid, grid.with_blind_spot(each.clip(0))) for pair in db for each in pair)
+    tests = [FieldTest(grid, field.scale, field) for field in fields]
+    analysed = analyse_tests(tests, (), None, pairs.rows.age.repeat(2).tolist())
+    analyses = [each.analysis for each in analysed if each.analysis]
+    stages = np.array([each.stage.name for each in analyses if each.stage]).reshape(-1, 2)
+    td_db = np.array([each.td_db[~grid.blind_spot] for each in analyses]).reshape(db.shape)
+    areas = np.digitize((td_db <= -DARK_DB).mean(axis=2), DARK_SHARES)
+    return stages, areas, td_db - td_db.mean(axis=2, keepdims=True)
+
+
+def measure(pairs: Pairs) -> None:
+    patients = pairs.rows.patient
+    print(f"{pairs.name}: {len(patients)} cases of {patients.nunique()} patients")
+    true = by_rule(pairs, pairs.db)
+    for presentation in reversed(Presentation):
+        db = shown_db(pairs, presentation)
+        *grades, shapes_db = by_rule(pairs, db)
+        print(f"  {presentation}: {best_aucs(pairs, db)}")
+        for name, own, before in zip(("stage", "dark area"), grades, true, strict=False):
+            tests, estimates = (own != before).mean(axis=0)
+            agree = np.mean(own[:, 0] == own[:, 1])
+            print(
+                f"    {name} changes in {tests:.1%} of tests, {estimates:.1%} of estimates; agree {agree:.1%}"
+            )
+        alike = np.corrcoef(shapes_db[:, 0].ravel(), shapes_db[:, 1].ravel())[0, 1]
+        print(f"    the shapes of test and estimate correlate by {alike:.2f}")
+        whole = one_round(pairs, np.ones(len(patients)), presentation)
+        checks = (
+            check_pictures(make_items(whole, paired, 0, SEED), 1, pairs.grid) for paired in (False, True)
+        )
+        print("    a round's own check, single and paired:", *(check.auc for check in checks))
+        small_rounds(pairs, presentation)
+
+
+def small_rounds(pairs: Pairs, presentation: Presentation) -> None:
+    """Rounds of one field for each patient, with no other tests to lend noise."""
+    aucs = []
+    for seed in range(SMALL_ROUNDS):
+        rows = pairs.rows.sample(frac=1, random_state=seed).drop_duplicates("patient").head(SMALL_PATIENTS)
+        cases = one_round(pairs, pairs.rows.index.isin(rows.index), presentation, seed)
+        auc = check_pictures(make_items(cases, False, 0, seed), 1, pairs.grid).auc
+        aucs += [auc.value] if auc and auc.value is not None else []
+    print(
+        f"    and of {SMALL_PATIENTS} patients: least, median, most", np.quantile(aucs, [0, 0.5, 1]).round(2)
+    )
+
+
+if __name__ == "__main__":
+    data = Path(sys.argv[1])
+    with tempfile.TemporaryDirectory() as folder, Library(Path(folder, "library")) as library:
+        grape.write_tables(data / "grape", Path(folder))
+        for table, model in (("cohort.csv", "ensemble"), ("rnfl.csv", "rnfl")):
+            measure(grape_pairs(Path(folder, table), model, library))
+    measure(uwhvf_pairs(data / "uwhvf" / "fields.csv"))

@@ -1,0 +1,129 @@
+"""Gives a round's tests and estimates the same look. Every picture keeps its mean, and so its mean loss."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vfdesk.exams.grading.design import CaseFields, generator
+from vfdesk.exams.grading.masked import CEILINGS_DB, MaskedField, Protocol, masked
+from vfdesk.exams.grading.presentation import Presentation
+from vfdesk.perimetry.grids import Floats, Grid
+
+MIN_LENDERS = 5  # patients; with fewer, the same few textures would recur in every estimate
+SMOOTHING = 0.3  # the Gaussian's SD, as a share of the grid's reach: about 8° on G and 24-2
+
+# What counts against a test as a lender, in dB of difference from the estimate's mean.
+_SHAPE_COST, _REUSE_COST_DB, _CHANCE_DB = 1.0, 0.5, 0.5
+_UNSEEN_DB = -3.0  # under the floor, so that a small shift leaves a lender's blind points blind
+
+
+@dataclass(frozen=True, slots=True)
+class Lender:
+    """A real test, whose noise another patient's estimate can be given."""
+
+    patient_id: str
+    db: Floats  # off the blind spot
+
+
+def feasible(wanted: Presentation, lenders: Sequence[Lender]) -> Presentation:
+    too_few = len({lender.patient_id for lender in lenders}) < MIN_LENDERS
+    return Presentation.PLAIN if wanted is Presentation.NOISE and too_few else wanted
+
+
+def presentation_note(presentation: Presentation) -> str:
+    """For whoever sets the round up, who may have asked for noise and not got it."""
+    if presentation is Presentation.NOISE:
+        return f"{presentation.in_words}."
+    return (
+        f"{presentation.in_words}: graders can tell them apart. A test's noise masks better, "
+        f"and needs the fields of {MIN_LENDERS} patients."
+    )
+
+
+def with_same_look(
+    cases: Sequence[CaseFields],
+    estimates: Collection[int],
+    presentation: Presentation,
+    protocol: Protocol,
+    lenders: Sequence[Lender],
+    seed: int,
+) -> list[CaseFields]:
+    """`estimates` are the sources that are estimates. Any other field is a test, and is treated as one."""
+    if presentation is Presentation.PLAIN:
+        return list(cases)
+    ceiling_db, shown = CEILINGS_DB[protocol.decibels], [list(case.fields) for case in cases]
+    places = [(n, source) for n, case in enumerate(cases) for source in range(len(case.fields))]
+    if presentation is Presentation.SMOOTH:
+        weights = smoothing_weights(protocol.grid, SMOOTHING)
+        for n, source in places:
+            shown[n][source] = with_mean_of(shown[n][source], weights @ shown[n][source], ceiling_db)
+    else:
+        random = generator(seed, "noise")
+        in_view = {field for case in cases for s, field in enumerate(case.fields) if s not in estimates}
+        noise = _Noise(lenders, in_view, ceiling_db, random)
+        # In random order, or the first model would have the pick of the lenders.
+        for n, source in (places[i] for i in random.permutation(len(places))):
+            if source in estimates:
+                shown[n][source] = noise.added_to(shown[n][source], cases[n].case.patient_id)
+    return [
+        replace(case, fields=tuple(fields), true_fields=case.fields)
+        for case, fields in zip(cases, shown, strict=True)
+    ]
+
+
+def smoothing_weights(grid: Grid, strength: float) -> Floats:
+    """Row by row, the weights of a point's neighbours. None crosses the midline, so a nasal step stays."""
+    xy_deg = grid.xy_deg[~grid.blind_spot]
+    distances = np.linalg.norm(xy_deg[:, None] - xy_deg, axis=2) / (strength * np.abs(xy_deg).max())
+    side = np.sign(xy_deg[:, 1])
+    weights = np.exp(-(distances**2) / 2) * (np.outer(side, side) >= 0)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def with_mean_of(field: MaskedField, values_db: Floats, ceiling_db: int) -> MaskedField:
+    """Shifts the values until, rounded and clipped, they have exactly the field's mean."""
+    # Each point rises by 1 dB at each of its own thresholds, so the lowest thresholds are those passed.
+    thresholds = np.arange(ceiling_db) - values_db[:, None]
+    passed = thresholds.argsort(axis=None, kind="stable")[: sum(field)]
+    return tuple(np.bincount(passed // ceiling_db, minlength=len(field)).tolist())
+
+
+class _Noise:
+    """Takes a test that is like the estimate, and gives it the estimate's mean and shape of loss.
+
+    Noise drawn point by point is not enough: a test's defects are also deeper and steeper than an estimate's.
+    """
+
+    def __init__(
+        self,
+        lenders: Sequence[Lender],
+        in_view: Collection[MaskedField],
+        ceiling_db: int,
+        random: np.random.Generator,
+    ) -> None:
+        self._ceiling_db, self._random = ceiling_db, random
+        self._patients = np.array([lender.patient_id for lender in lenders])
+        self._db = np.array([lender.db for lender in lenders])
+        clipped_db = self._db.clip(0, ceiling_db)
+        self._means_db = clipped_db.mean(axis=1)
+        self._shapes_db = clipped_db - self._means_db[:, None]
+        self._uses = np.array([masked(db, ceiling_db) in in_view for db in self._db], dtype=float)
+
+    def added_to(self, estimate: MaskedField, patient_id: str) -> MaskedField:
+        others, mean_db = self._patients != patient_id, np.mean(estimate)
+        hill_db = self._shapes_db[others].mean(axis=0)
+        shape_db = np.array(estimate) - mean_db - hill_db
+        depth_db = max(float(np.sqrt(np.mean(shape_db**2))), 1e-6)
+        # How much of the estimate's shape each test lacks, as a multiple of that shape.
+        lacking = 1 - (self._shapes_db - hill_db) @ shape_db / (len(estimate) * depth_db**2)
+        costs_db = (
+            abs(self._means_db - mean_db)
+            + _SHAPE_COST * depth_db * abs(lacking)
+            + _REUSE_COST_DB * self._uses
+            + _CHANCE_DB * self._random.random(len(lacking))
+        )
+        chosen = np.where(others, costs_db, np.inf).argmin()
+        self._uses[chosen] += 1
+        lent_db = np.where(self._db[chosen] > 0, self._db[chosen], _UNSEEN_DB)
+        return with_mean_of(estimate, lent_db + lacking[chosen] * shape_db, self._ceiling_db)

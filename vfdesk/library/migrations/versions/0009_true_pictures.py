@@ -1,0 +1,11 @@
+"""The true fields of a grading item that was shown with another look."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    op.add_column("grading_keys", sa.Column("true_picture", sa.JSON))
