@@ -7,6 +7,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,27 +24,40 @@ from vfdesk.exams.grading.design import CaseFields, make_items
 from vfdesk.exams.grading.keys import Case
 from vfdesk.exams.grading.masked import CEILINGS_DB, Protocol, masked
 from vfdesk.exams.grading.presentation import Presentation
-from vfdesk.exams.grading.scales import VORONOI
+from vfdesk.exams.grading.scales import PAIRED, VORONOI
 from vfdesk.exams.identity import Eye
 from vfdesk.grading.clinic.candidates import gather_pool
 from vfdesk.grading.clinic.masking_check import check_pictures, look_features
 from vfdesk.grading.clinic.same_look import Lender, with_same_look
+from vfdesk.grading.clinic.statistics import Statistic
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import find_bundle
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.perimetry.field import Field
-from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Floats, Grid
+from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Flags, Floats, Grid
 from vfdesk.subjects.photo.training import grape
 
-SEED, UWHVF_PATIENTS, SMALL_ROUNDS, SMALL_PATIENTS = 1, 600, 20, 20
+UWHVF_PATIENTS = 600  # the noise's constants were chosen on the patients after these
+SEED, SMALL_ROUNDS, SMALL_PATIENTS = 1, 20, 20
 DARK_DB, DARK_SHARES = 10, (0.03, 0.25, 0.5, 0.75)  # the Voronoi grades, as a rule
 CLASSIFIERS = {
-    "logistic": make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500)),
-    "kernel": make_pipeline(StandardScaler(), SVC()),
-    "boosting": HistGradientBoostingClassifier(max_depth=4, max_bins=32, max_features=0.3, random_state=0),
-    "forest": ExtraTreesClassifier(min_samples_leaf=3, random_state=0),
+    "logistic": (make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500)), "predict_proba"),
+    "kernel": (make_pipeline(StandardScaler(), SVC()), "decision_function"),
+    "boosting": (
+        HistGradientBoostingClassifier(max_depth=4, max_bins=32, max_features=0.3, random_state=0),
+        "predict_proba",
+    ),
+    "forest": (ExtraTreesClassifier(min_samples_leaf=3, random_state=0), "predict_proba"),
 }
+
+
+class Way(NamedTuple):
+    presentation: Presentation
+    paired: bool = False
+
+
+WAYS = (*map(Way, reversed(Presentation)), Way(Presentation.NOISE, paired=True))
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,7 @@ def uwhvf_pairs(table: Path) -> Pairs:
     """No released model estimates a 24-2, so a regression on the eye's previous test stands in for one."""
     eyes = [eye for _, eye in pd.read_csv(table).groupby(["id", "eye"]) if len(eye) > 1]
     eyes = list({eye["id"].iloc[0]: eye for eye in eyes}.values())[:UWHVF_PATIENTS]
+    eyes = [eye for eye in eyes if eye.age.iloc[1] >= 18]  # children have no normal values
     rows = pd.DataFrame([eye.iloc[1] for eye in eyes]).rename(columns={"id": "patient"}).reset_index()
     db = np.array([eye.loc[:, "p1":"p54"].to_numpy(float)[[1, 0]] for eye in eyes])
     db = db[..., ~GRID_24_2.blind_spot].clip(0)
@@ -79,48 +94,35 @@ def uwhvf_pairs(table: Path) -> Pairs:
     return Pairs("UWHVF, a regression", GRID_24_2, rows.astype({"patient": str}), db)
 
 
-def one_round(pairs: Pairs, chosen: Floats, presentation: Presentation, seed: int = SEED) -> list[CaseFields]:
-    scale, patients = pairs.grid.usual_scale, pairs.rows.patient
-    cases = [
-        CaseFields(
-            Case(n, patients[n], None, Eye.RIGHT, None),
-            tuple(masked(db, CEILINGS_DB[scale]) for db in pairs.db[n]),
-        )
-        for n in np.flatnonzero(chosen)
-    ]
-    lenders = [Lender(patients[n], pairs.db[n, 0]) for n in np.flatnonzero(chosen)]
-    return with_same_look(cases, [1], presentation, Protocol(VORONOI, pairs.grid.name, scale), lenders, seed)
+def one_round(pairs: Pairs, chosen: Flags, way: Way, seed: int = SEED) -> list[CaseFields]:
+    scale, patients, places = pairs.grid.usual_scale, pairs.rows.patient, np.flatnonzero(chosen).tolist()
+    fields = {n: tuple(masked(db, CEILINGS_DB[scale]) for db in pairs.db[n]) for n in places}
+    cases = [CaseFields(Case(n, patients[n], None, Eye.RIGHT, None), fields[n]) for n in places]
+    lenders = [Lender(patients[n], pairs.db[n, 0]) for n in places]
+    protocol = Protocol(PAIRED if way.paired else VORONOI, pairs.grid.name, scale)
+    return with_same_look(cases, [1], way.presentation, protocol, lenders, seed)
 
 
-def shown_db(pairs: Pairs, presentation: Presentation) -> Floats:
+def shown_db(pairs: Pairs, way: Way) -> Floats:
     db = np.empty_like(pairs.db)
     for fold in set(pairs.rows.fold):
         own = (pairs.rows.fold == fold).to_numpy()
-        db[own] = [case.fields for case in one_round(pairs, own, presentation)]
+        db[own] = [case.fields for case in one_round(pairs, own, way)]
     return db
 
 
-def best_aucs(pairs: Pairs, db: Floats) -> str:
-    """The best classifier's AUC for single pictures, and for pairs with the estimate on either side."""
+def best_auc(pairs: Pairs, db: Floats, paired: bool) -> tuple[object, ...]:
+    """The AUC, its interval and the classifier. A pair is scored with the estimate on either side."""
     fields_db, kinds = db.reshape(-1, db.shape[-1]), np.tile([False, True], len(db))
     features = np.hstack([look_features(fields_db, pairs.grid), fields_db])
     folds, found = pairs.rows.fold.to_numpy().repeat(2), []
     bootstrap = PatientBootstrap(pairs.rows.patient.repeat(2).tolist())
-    for name, classifier in CLASSIFIERS.items():
-        scores = np.empty(len(kinds))
-        for own in (folds == fold for fold in set(folds)):
-            classifier.fit(features[~own], kinds[~own])
-            scores[own] = (
-                classifier.decision_function(features[own])
-                if hasattr(classifier, "decision_function")
-                else classifier.predict_proba(features[own])[:, 1]
-            )
-        gaps = scores - scores.reshape(-1, 2)[:, ::-1].ravel()
-        found.append(
-            [(*bootstrap.entry("auc", bootstrap.auc(s, kinds)).values(), name) for s in (scores, gaps)]
-        )
-    single, paired = (max(column) for column in zip(*found, strict=True))
-    return f"AUC {single}, in pairs {paired}"
+    for name, (classifier, method) in CLASSIFIERS.items():
+        scores = cross_val_predict(classifier, features, kinds, cv=PredefinedSplit(folds), method=method)
+        scores = scores.reshape(len(db), 2, -1)[..., -1]
+        scores = scores - scores[:, ::-1] if paired else scores
+        found.append((*bootstrap.entry("auc", bootstrap.auc(scores.ravel(), kinds)).values(), name))
+    return max(found)
 
 
 def by_rule(pairs: Pairs, db: Floats) -> tuple[Floats, Floats, Floats]:
@@ -136,41 +138,35 @@ def by_rule(pairs: Pairs, db: Floats) -> tuple[Floats, Floats, Floats]:
     return stages, areas, td_db - td_db.mean(axis=2, keepdims=True)
 
 
+def own_check(pairs: Pairs, chosen: Flags, way: Way, seed: int = SEED) -> Statistic:
+    items = make_items(one_round(pairs, chosen, way, seed), way.paired, 0, seed)
+    return check_pictures(items, 1, pairs.grid).auc or Statistic()
+
+
+def small_round(pairs: Pairs, seed: int) -> Flags:
+    """One field of each of a few patients, with no other tests to lend noise."""
+    rows = pairs.rows.sample(frac=1, random_state=seed).drop_duplicates("patient").head(SMALL_PATIENTS)
+    return pairs.rows.index.isin(rows.index)
+
+
 def measure(pairs: Pairs) -> None:
-    patients = pairs.rows.patient
-    print(f"{pairs.name}: {len(patients)} cases of {patients.nunique()} patients")
+    print(f"{pairs.name}: {len(pairs.db)} cases of {pairs.rows.patient.nunique()} patients")
     true = by_rule(pairs, pairs.db)
-    for presentation in reversed(Presentation):
-        db = shown_db(pairs, presentation)
+    for way in WAYS:
+        db = shown_db(pairs, way)
         *grades, shapes_db = by_rule(pairs, db)
-        print(f"  {presentation}: {best_aucs(pairs, db)}")
+        print(f"  {way.presentation}{', in pairs' * way.paired}: AUC", *best_auc(pairs, db, way.paired))
         for name, own, before in zip(("stage", "dark area"), grades, true, strict=False):
-            tests, estimates = (own != before).mean(axis=0)
-            agree = np.mean(own[:, 0] == own[:, 1])
+            (tests, estimates), same = (own != before).mean(axis=0), np.mean(own[:, 0] == own[:, 1])
             print(
-                f"    {name} changes in {tests:.1%} of tests, {estimates:.1%} of estimates; agree {agree:.1%}"
+                f"    {name} changes in {tests:.1%} of tests, {estimates:.1%} of estimates; same {same:.1%}"
             )
         alike = np.corrcoef(shapes_db[:, 0].ravel(), shapes_db[:, 1].ravel())[0, 1]
         print(f"    the shapes of test and estimate correlate by {alike:.2f}")
-        whole = one_round(pairs, np.ones(len(patients)), presentation)
-        checks = (
-            check_pictures(make_items(whole, paired, 0, SEED), 1, pairs.grid) for paired in (False, True)
-        )
-        print("    a round's own check, single and paired:", *(check.auc for check in checks))
-        small_rounds(pairs, presentation)
-
-
-def small_rounds(pairs: Pairs, presentation: Presentation) -> None:
-    """Rounds of one field for each patient, with no other tests to lend noise."""
-    aucs = []
-    for seed in range(SMALL_ROUNDS):
-        rows = pairs.rows.sample(frac=1, random_state=seed).drop_duplicates("patient").head(SMALL_PATIENTS)
-        cases = one_round(pairs, pairs.rows.index.isin(rows.index), presentation, seed)
-        auc = check_pictures(make_items(cases, False, 0, seed), 1, pairs.grid).auc
-        aucs += [auc.value] if auc and auc.value is not None else []
-    print(
-        f"    and of {SMALL_PATIENTS} patients: least, median, most", np.quantile(aucs, [0, 0.5, 1]).round(2)
-    )
+        print("    a round's own check:", own_check(pairs, np.full(len(db), True), way))
+        small = [own_check(pairs, small_round(pairs, seed), way, seed).value for seed in range(SMALL_ROUNDS)]
+        spread = np.quantile(np.array(small, dtype=float), [0, 0.5, 1]).round(2)
+        print(f"    with {SMALL_PATIENTS} patients, least, median and most:", spread)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def test_training_patients_get_out_of_fold_estimates_or_are_left_out(library, gr
     pool, made = prepared(library, tmp_path / "t.csv")
     bundle, examples = pool.bundles[0], {c.patient_id: c.examples[0] for c in pool.candidates}
     live = family_of("rnfl").live_answers(bundle, "cpu")
-    estimates = {item.case.patient_id: item.picture[0] for item in made.items if item.sources == (1,)}
+    estimates = {item.case.patient_id: item.true_picture[0] for item in made.items if item.sources == (1,)}
     assert len(estimates) == 7 and made.provenance.left_out == {"a model's training patient": 1}
     for patient, field in estimates.items():
         fitted = masked(live(examples[patient])["db"], 30)

@@ -111,6 +111,6 @@ def test_a_pair_is_read_by_which_side_the_estimate_was_on():
 def test_an_undefined_kappa_says_so(grade):
     results = graded(design(case_fields(6)), lambda *_: Answer(grade))
     assert results.models[""][0].agreement.kappa == results.fleiss_kappa == Statistic()
-    table = model_tables(results)[1]
+    [table] = [each for each in model_tables(results) if each.title == "Models side by side"]
     assert ["Cohen's kappa", "undefined"] in [[str(cell.value) for cell in row] for row in table.rows]
     assert UNDEFINED_KAPPA in table.note

@@ -97,7 +97,9 @@ def test_a_whole_round_with_three_graders(qtbot, window, grading, library, tmp_p
     dialog.graders.setPlainText("\n".join(GRADERS))
     dialog.senior.setText(GRADERS[0])
     click(qtbot, window, dialog.check)
-    assert dialog.summary.text() == "8 cases of 8 patients: 18 items for each grader, 2 of them repeats."
+    assert dialog.summary.text() == (
+        "8 cases of 8 patients: 18 items for each grader, 2 of them repeats. Estimates with a test's noise."
+    )
     click(qtbot, window, dialog.start)
 
     # The first grader slips and undoes it, flags, comments, stops, and resumes.

@@ -11,7 +11,7 @@ from vfdesk.grading.clinic.statistics import Statistic
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.perimetry.grids import Flags, Floats, Grid
 
-MIN_PATIENTS, MASKED_UNDER_AUC = 10, 0.65
+MIN_PATIENTS, MASKED_UNDER_AUC, TOO_FEW = 10, 0.65, "too few"
 _FOLDS, _PENALTY = 10, 30.0
 _SAME_TEXTURE = 0.6  # a correlation that two eyes' fine detail does not reach by chance
 
@@ -27,11 +27,12 @@ class MaskingCheck:
     @property
     def verdict(self) -> str:
         if self.auc is None or self.auc.value is None:
-            return "too few"
+            return TOO_FEW
         low, high = self.auc.interval or (self.auc.value, self.auc.value)
-        return (
-            "masked" if high < MASKED_UNDER_AUC else "not masked" if low >= MASKED_UNDER_AUC else "uncertain"
-        )
+        if low >= MASKED_UNDER_AUC:
+            return "not masked"
+        # Far under chance is no sign of masking: the classifier has had too little to learn from.
+        return "masked" if max(high, 1 - low) < MASKED_UNDER_AUC else "uncertain"
 
 
 def check_masking(record: Record) -> list[MaskingCheck]:
@@ -78,7 +79,7 @@ def look_features(fields_db: Floats, grid: Grid) -> Floats:
         *(steps_db.mean(axis=1), steps_db.max(axis=1), np.median(steps_db, axis=1)),
         abs(fields_db @ np.sign(xy_deg[:, 1])) / len(xy_deg),
     ]
-    shares = [(flags).mean(axis=1) for flags in (steps_db == 0, fields_db == 0, fields_db == fields_db.max())]
+    shares = [flags.mean(axis=1) for flags in (steps_db == 0, fields_db == 0, fields_db == fields_db.max())]
     levels_db = [fields_db.mean(axis=1), *np.percentile(fields_db, [0, 10, 50, 90, 100], axis=1)]
     return np.column_stack([*np.log(np.add(spreads_db, 0.25)), *shares, *levels_db])
 
@@ -95,7 +96,8 @@ def _held_out_scores(fields_db: Floats, is_estimate: Flags, folds: Floats, grid:
     scores = np.zeros(len(fields_db))
     for fold in np.unique(folds):
         held_out = folds == fold
-        learn = ~held_out & ~twins[held_out].any(axis=0)
+        related = twins[held_out].any(axis=0)
+        learn = ~(held_out | related | twins[related].any(axis=0))  # a lender, and all that it lent to
         if len(set(is_estimate[learn])) < 2:
             learn = ~held_out
         kinds = is_estimate[learn]

@@ -1,4 +1,4 @@
-"""Gives a round's tests and estimates the same look. Every picture keeps its mean, and so its mean loss."""
+"""Gives a round's tests and estimates the same look, so that graders cannot tell which is which."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,10 @@ MIN_LENDERS = 5  # patients; with fewer, the same few textures would recur in ev
 SMOOTHING = 0.3  # the Gaussian's SD, as a share of the grid's reach: about 8° on G and 24-2
 
 # What counts against a test as a lender, in dB of difference from the estimate's mean.
-_SHAPE_COST, _REUSE_COST_DB, _CHANCE_DB = 1.0, 0.5, 0.5
+_REUSE_COST_DB, _CHANCE_DB = 0.25, 0.25
+_LEEWAY_DB = 1.0  # by which a picture's share of the estimate's shape may miss, as a root mean square
+# Estimates crowd at the usual means, which shows beside a test. In pairs their means vary by this SD.
+_PAIRED_DRIFT_DB = 1.0
 _UNSEEN_DB = -3.0  # under the floor, so that a small shift leaves a lender's blind points blind
 
 
@@ -57,7 +60,8 @@ def with_same_look(
     if presentation is Presentation.SMOOTH:
         weights = smoothing_weights(protocol.grid, SMOOTHING)
         for n, source in places:
-            shown[n][source] = with_mean_of(shown[n][source], weights @ shown[n][source], ceiling_db)
+            field = shown[n][source]
+            shown[n][source] = _with_mean(weights @ field, float(np.mean(field)), ceiling_db)
     else:
         random = generator(seed, "noise")
         in_view = {field for case in cases for s, field in enumerate(case.fields) if s not in estimates}
@@ -65,7 +69,8 @@ def with_same_look(
         # In random order, or the first model would have the pick of the lenders.
         for n, source in (places[i] for i in random.permutation(len(places))):
             if source in estimates:
-                shown[n][source] = noise.added_to(shown[n][source], cases[n].case.patient_id)
+                drift_db = random.normal(0, _PAIRED_DRIFT_DB) if protocol.is_paired else 0.0
+                shown[n][source] = noise.added_to(shown[n][source], cases[n].case.patient_id, drift_db)
     return [
         replace(case, fields=tuple(fields), true_fields=case.fields)
         for case, fields in zip(cases, shown, strict=True)
@@ -81,12 +86,12 @@ def smoothing_weights(grid: Grid, strength: float) -> Floats:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def with_mean_of(field: MaskedField, values_db: Floats, ceiling_db: int) -> MaskedField:
-    """Shifts the values until, rounded and clipped, they have exactly the field's mean."""
+def _with_mean(values_db: Floats, mean_db: float, ceiling_db: int) -> MaskedField:
+    """Shifts the values so that they have this mean after they are rounded and clipped."""
     # Each point rises by 1 dB at each of its own thresholds, so the lowest thresholds are those passed.
     thresholds = np.arange(ceiling_db) - values_db[:, None]
-    passed = thresholds.argsort(axis=None, kind="stable")[: sum(field)]
-    return tuple(np.bincount(passed // ceiling_db, minlength=len(field)).tolist())
+    passed = thresholds.argsort(axis=None, kind="stable")[: max(round(mean_db * len(values_db)), 0)]
+    return tuple(np.bincount(passed // ceiling_db, minlength=len(values_db)).tolist())
 
 
 class _Noise:
@@ -110,20 +115,25 @@ class _Noise:
         self._shapes_db = clipped_db - self._means_db[:, None]
         self._uses = np.array([masked(db, ceiling_db) in in_view for db in self._db], dtype=float)
 
-    def added_to(self, estimate: MaskedField, patient_id: str) -> MaskedField:
-        others, mean_db = self._patients != patient_id, np.mean(estimate)
+    def added_to(self, estimate: MaskedField, patient_id: str, drift_db: float) -> MaskedField:
+        others, mean_db = self._patients != patient_id, float(np.mean(estimate)) + drift_db
         hill_db = self._shapes_db[others].mean(axis=0)
-        shape_db = np.array(estimate) - mean_db - hill_db
+        shape_db = np.array(estimate) - np.mean(estimate) - hill_db
         depth_db = max(float(np.sqrt(np.mean(shape_db**2))), 1e-6)
-        # How much of the estimate's shape each test lacks, as a multiple of that shape.
-        lacking = 1 - (self._shapes_db - hill_db) @ shape_db / (len(estimate) * depth_db**2)
+        unit_shape = shape_db / depth_db
+        # How much of the estimate's shape each test lacks. True tests do not have it exactly either.
+        lacking_db = depth_db - (self._shapes_db - hill_db) @ unit_shape / len(estimate)
+        lacking_db -= lacking_db.clip(-_LEEWAY_DB, _LEEWAY_DB)
         costs_db = (
             abs(self._means_db - mean_db)
-            + _SHAPE_COST * depth_db * abs(lacking)
+            + abs(lacking_db)
             + _REUSE_COST_DB * self._uses
-            + _CHANCE_DB * self._random.random(len(lacking))
+            + _CHANCE_DB * self._random.random(len(lacking_db))
         )
         chosen = np.where(others, costs_db, np.inf).argmin()
         self._uses[chosen] += 1
         lent_db = np.where(self._db[chosen] > 0, self._db[chosen], _UNSEEN_DB)
-        return with_mean_of(estimate, lent_db + lacking[chosen] * shape_db, self._ceiling_db)
+        ties_db = self._random.uniform(
+            -0.05, 0.05, len(estimate)
+        )  # or the first points would take each shift
+        return _with_mean(lent_db + lacking_db[chosen] * unit_shape + ties_db, mean_db, self._ceiling_db)

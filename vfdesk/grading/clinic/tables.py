@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vfdesk.clinic.patient_grades import grade_in_words, subject_of
 from vfdesk.exams.grading.keys import Item, Record
 from vfdesk.exams.grading.masked import CEILINGS_DB, Answer, Phase, Seat
-from vfdesk.grading.clinic.masking_check import MASKED_UNDER_AUC, MIN_PATIENTS
+from vfdesk.grading.clinic.masking_check import MASKED_UNDER_AUC, MIN_PATIENTS, TOO_FEW
 from vfdesk.grading.clinic.results import (
     PAIRED_OUTCOMES,
     Cases,
@@ -52,15 +52,23 @@ def _masking(results: Results) -> ResultTable:
         cells = (f"A classifier, on {name}", check.pictures, check.auc or "", check.verdict)
         rows.append([Cell(value, strong=value == check.verdict) for value in cells])
     note = (
-        "Chance is 0.50. The classifier's figure is its AUC on patients that it did not learn from, and needs "
-        f"{MIN_PATIENTS} patients. Masked means that the whole interval is under {MASKED_UNDER_AUC}."
+        "Chance is 0.50. A classifier's figure is its AUC on patients that it did not learn from, and needs "
+        f"{MIN_PATIENTS} patients. Masked means that its whole interval lies between "
+        f"{1 - MASKED_UNDER_AUC:.2f} and {MASKED_UNDER_AUC}."
     )
     if record.round.protocol.asks_guess:
         rows += [
-            [Cell(f"The guesses of {name}"), Cell(each.count), Cell(each.right, each.right_cases), Cell("")]
+            [
+                Cell(f"The guesses of {name}"),
+                Cell(each.count),
+                Cell("" if each.right.value is None else each.right, each.right_cases),
+                Cell(TOO_FEW * (each.right.value is None)),
+            ]
             for name, each in results.guessing.items()
         ]
-        note += " A grader's is the share of right guesses, averaged over the two kinds, and needs a guess on each."
+        note += " A grader's is the share of right guesses, averaged over the two kinds."
+    if any(item.true_picture for item in record.items):
+        note += " The accuracy is that of the pictures as shown, whose defects can differ from the true ones."
     title = f"Masking: {record.provenance.presentation.in_words.lower()}"
     return ResultTable(title, ["Kinds told apart by", "Pictures", "How well", "Verdict"], rows, note)
 
