@@ -114,7 +114,7 @@ def start(name, cohort, *options):
     return run("round", "start", name, *common, "--repeats", 50, *options)[0]
 
 
-def test_a_round_states_its_presentation_and_masking_on_the_first_page(tmp_path):
+def test_a_round_states_its_presentation_and_masking_on_the_first_page(qapp, tmp_path):
     cohort, found = rnfl_cohort(tmp_path / "t.csv", 16), {}
     for name, options in (("noise", ()), ("plain", ("--presentation", "plain"))):
         assert start(name, cohort, *options, "--grader", "Two")["presentation"] == name
