@@ -78,6 +78,7 @@ def use_commands(vfdesk: Installed) -> None:
     vfdesk.records("report --patient SMOKE --out report.pdf")
     pdf = (vfdesk.files / "report.pdf").read_bytes()
     check(pdf.startswith(b"%PDF") and b"/FontFile" in pdf and b"/Image" in pdf, "a PDF has text and pictures")
+    check(vfdesk.records("read report.pdf")[0]["title"] == "vfdesk report", "PDFium reads that PDF")
 
 
 def use_training(vfdesk: Installed) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pydicom import dcmread, uid
 
-from tests import maculae, scans
+from tests import maculae, printouts, scans
 from tests.bad_input import mutations as damage
 from tests.bad_input import own_files as own
 from tests.bad_input import uses
@@ -72,6 +72,15 @@ def _forum_xml(folder):
     return saved(folder, tag_dump(dcmread(valid.perimetry(folder))), "a.xml")
 
 
+def _pdf(folder):
+    pages = printouts.field_page(), printouts.cirrus_rnfl_page(), printouts.spectralis_page()
+    return printouts.write_pdf(folder / "a.pdf", *pages, pageCompression=0)
+
+
+def _dicom_pdf(folder):
+    return printouts.wrapped(_pdf(folder), printouts.PRIVATE_BLOCK)
+
+
 def _scan_file(write, name, *content):
     return lambda folder: write(folder / name, *content)
 
@@ -107,6 +116,11 @@ READERS = {
     "dicom-lossless-jpeg": Reader(valid.lossless_jpeg, examinations, damage.dicom_elements, 2),
     "dicom-perimetry": Reader(valid.perimetry, examinations, damage.dicom_elements, 20),
     "dicom-tomography": Reader(valid.tomography, examinations, damage.dicom_elements, 40),
+    "pdf": Reader(_pdf, examinations, damage.digits, 10),
+    "dicom-pdf": Reader(_dicom_pdf, examinations, damage.dicom_elements, 10),
+    "gcipl-table": Reader(
+        valid.text("id,eye,gcipl_mean,gcipl_minimum\nA1,OD,78,70\n"), examinations, damage.cells
+    ),
     "vol": Reader(
         valid.layered_ring,
         each_of(examinations, lambda path: ImageFile(path).read("disc", None)),

@@ -16,6 +16,7 @@ from pynetdicom import AE
 from tests import dicom_peers as peers
 from tests.charts import ADA
 from tests.formats.samples import field_csv, picture
+from tests.printouts import field_page, write_pdf
 from tests.scans import noise
 from tests.servers import on_both, on_postgresql
 from vfdesk.errors import RefusalError
@@ -106,7 +107,7 @@ def test_what_is_complete_is_filed_and_the_rest_waits_with_its_reason(start, cam
         "no eye": "does not give the eye.",
         "no date": "does not give the date.",
         "A17_OD_2024-01-15.jpg": "patient, eye and date",
-        "printout.pdf": "a PDF document",
+        "printout.pdf": "PDF is truncated",
         "fields.csv": "row 3",
     }
     assert {name: expected[name] in reason for name, reason in reasons().items()} == dict.fromkeys(
@@ -115,6 +116,14 @@ def test_what_is_complete_is_filed_and_the_rest_waits_with_its_reason(start, cam
     assert all(item.file.read_bytes() == (camera / item.note.name).read_bytes() for item in Inbox().items())
     assert snapshot(camera) == before
     assert {stat.S_IMODE(path.stat().st_mode) for path in arrivals_folder().rglob("*")} == {0o600, 0o700}
+
+
+def test_a_printout_is_filed_unattended_but_never_its_values(start, camera, library):
+    write_pdf(camera / "field.pdf", field_page())
+    write_pdf(camera / "scanned.pdf", [])
+    settled(start())
+    assert kinds(library) == ["printout"]
+    assert reasons() == {"scanned.pdf": "The file does not give the patient and date."}
 
 
 def test_a_photograph_that_looks_like_the_other_eye_waits(start, camera, library):

@@ -8,18 +8,20 @@ import pytest
 from tests.charts import ADA, import_files, on
 from tests.field_tables import write_rows
 from tests.full_library import MARKED, row_of
+from tests.printouts import field_page, write_pdf
 from tests.scans import noise, picture_file, ring, vol_file, volume
 from vfdesk.clinic.deidentifying.charts import deidentified, disguise_of
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.scan import ScanPattern
+from vfdesk.formats.pdf.printout import first_page
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.thickness_map import write_thickness_map
 from vfdesk.imaging.thickness_map import ThicknessMap
 from vfdesk.library.kinds.table import KINDS, content_of, exam_label, kind_of_exam
 from vfdesk.library.library import Library
-from vfdesk.library.records import StoredScan
+from vfdesk.library.records import StoredPrintout, StoredScan
 from vfdesk.library.schema import examinations
 from vfdesk.reports.research_folder import export_research_folder
 from vfdesk.safekeeping.clinic.backups import back_up
@@ -74,13 +76,15 @@ SAMPLES = {
     "volume": scanned(volume),
     "thickness-map": imported(map_file, "map.csv"),
     "rnfl": table(VISIT | QUADRANTS | {"oct_device": FREE_TEXT}),
+    "gcipl": table(VISIT | {"gcipl_mean": 78, "gcipl_minimum": 70, "oct_device": FREE_TEXT}),
+    "printout": imported(lambda path: write_pdf(path, field_page(identity=MARKED)), "Xylomarker.pdf"),
     "screening": table(VISIT | {"age": 76} | {f"p{point}": int(point > 3) for point in range(1, 29)}),
     "acuity": table(VISIT | {"acuity": "6/12"}),
 }
 
 
 def only_exam(library, patient_id):
-    [exam] = library.chart(library.patients.with_id(patient_id).key).examinations
+    [exam] = library.chart(library.patients.with_id(patient_id).key).filed
     return exam
 
 
@@ -89,6 +93,8 @@ def held(library, exam):
     kind, pixels = kind_of_exam(exam), None
     if isinstance(exam, StoredScan):
         pixels = load_scan(library, exam).bscans.tobytes()
+    elif isinstance(exam, StoredPrintout):
+        pixels = first_page(library.originals.path(exam.source.original)).tobytes()
     elif kind.is_image:
         pixels = read_photograph(library.originals.path(exam.source.original)).content.pixels.tobytes()
     return kind.name, exam.eye, exam.when, kind.to_json(content_of(exam)), pixels
@@ -107,13 +113,16 @@ def test_a_kind_is_stored_moved_merged_exported_deidentified_and_restored(librar
     assert stored[0] == name and exam_label(exam)
 
     chart = library.chart(first.key)
-    [hidden] = deidentified(library, chart, disguise_of(library, chart)).examinations
-    assert kind_of_exam(hidden).name == name and hidden.when == on("1950-01-01")
-    assert "Xylomarker" not in repr(hidden)
-    folder, missing = export_research_folder(library, chart, tmp_path / "research", with_images=True)
-    with Library(tmp_path / "study") as study:
-        import_files(study, folder / "examinations")
-        assert [filing.kind for filing in study.examinations.filings()] == [name] and missing == []
+    hidden = deidentified(library, chart, disguise_of(library, chart)).filed
+    if name == "printout":  # it prints the name
+        assert hidden == ()
+    else:
+        assert [(kind_of_exam(each).name, each.when) for each in hidden] == [(name, on("1950-01-01"))]
+        assert "Xylomarker" not in repr(hidden)
+        folder, missing = export_research_folder(library, chart, tmp_path / "research", with_images=True)
+        with Library(tmp_path / "study") as study:
+            import_files(study, folder / "examinations")
+            assert [filing.kind for filing in study.examinations.filings()] == [name] and missing == []
 
     carry_out(library, plan_move(library, chart, exam, ADA.patient_id, exam.eye))
     erase(library, first)

@@ -11,11 +11,14 @@ from vfdesk.console.output import JsonOption, Output, field_json, rounded
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.gcipl import StatedGcipl
+from vfdesk.exams.identity import Eye, Eyes
 from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.printout import Printout, Proposal
 from vfdesk.exams.reading import Reading, Rejected, case_id_of
 from vfdesk.exams.scan import Rnfl, Scan, ScanPattern, ring_rnfl
 from vfdesk.exams.screening import ScreeningTest
+from vfdesk.formats.detect import FileContent, read_file
 from vfdesk.perimetry.grids import Scale
 from vfdesk.perimetry.screening import SCREENING_GRID
 
@@ -25,11 +28,12 @@ _PROOF_SIDE_PX = 256  # a photograph is decoded only to prove that it can be
 
 
 def read(
-    files: Annotated[list[Path], typer.Argument(help="Photographs, OCT scans, perimeter exports or tables.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Photographs, OCT scans, perimeter exports, PDFs or tables.")
+    ],
     as_json: JsonOption = False,
 ) -> None:
     """Show what files hold, storing nothing."""
-    from vfdesk.formats.detect import read_file
     from vfdesk.formats.garbled_text import garbling_note
 
     with Output(as_json) as output:
@@ -46,9 +50,7 @@ def read(
                     print(f"{path.name}: {note}", file=sys.stderr)
 
 
-def _record(
-    reading: Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity], path: Path
-) -> Record:
+def _record(reading: Reading[FileContent], path: Path) -> Record:
     content, identity, when = reading.content, reading.identity, reading.when
     record = {
         "id": case_id_of(reading, path.name),
@@ -73,6 +75,39 @@ def _record(
             return record | {"kind": "screening"} | _screening(content, reading.eye)
         case Acuity():
             return record | {"kind": "acuity"} | measured_json(content)
+        case StatedGcipl():
+            return record | {
+                "kind": "gcipl",
+                "oct_device": content.device or None,
+                "gcipl": dict(content.values_um),
+            }
+        case Printout():
+            return record | {"kind": "printout"} | _printout(content)
+
+
+def _printout(printout: Printout) -> Record:
+    facts = printout.facts
+    record = {"pages": facts.page_count, "title": facts.origin.value, "notes": list(printout.notes)}
+    record |= {"eye": Eyes.BOTH.value} if facts.is_of_both_eyes else {}
+    return record | {"proposals": [_proposal(each) for each in printout.proposals]}
+
+
+def _proposal(proposal: Proposal) -> Record:
+    from vfdesk.exams.printout_checks import disagreements
+
+    values, eye, when = proposal.reading.content, proposal.reading.eye, proposal.reading.when
+    record = {
+        "confirmed": False,
+        "page": proposal.page,
+        "eye": eye.value if eye else None,
+        "date": str(when) if when else None,
+        "disagreements": [each.text for each in disagreements(values)],
+        "notes": list(proposal.notes),
+    }
+    if isinstance(values, FieldTest):
+        return record | {"kind": "field"} | _test(values, eye)
+    kind = values.layer.value.lower()
+    return record | {"kind": kind, "oct_device": values.device, kind: dict(values.values_um)}
 
 
 def _screening(test: ScreeningTest, eye: Eye | None) -> Record:
@@ -159,13 +194,16 @@ def _oct_phrase(record: Record) -> str:
         parts.append(f"GCIPL thickness map of {record['ascans']} × {record['depth']} values")
     elif "bscans" in record:
         parts.append(f"{record['kind']} of {record['bscans']} × {record['ascans']} A-scans")
-    if "rnfl" in record:
-        parts.append("RNFL " + ", ".join(f"{name} {um:.0f}" for name, um in record["rnfl"].items()) + " µm")
+    for layer in filter(record.__contains__, ("rnfl", "gcipl")):
+        values = ", ".join(f"{name} {um:.0f}" for name, um in record[layer].items())
+        parts.append(f"{layer.upper()} {values} µm" if values else layer.upper())
     return "; ".join(filter(None, (*parts, record["oct_device"], record.get("note"))))
 
 
-def _sentence(record: Record) -> str:
-    if record["kind"] == "photo":
+def _what(record: Record) -> str:
+    if record["kind"] == "printout":
+        what = f"{record['title']}, pages: {record['pages']}"
+    elif record["kind"] == "photo":
         what = f"photograph of {record['width']} × {record['height']} pixels"
     elif record["kind"] == "screening":
         what = f"{'synthesised ' * record['synthesised']}screening test, {record['missed']} points missed"
@@ -181,6 +219,16 @@ def _sentence(record: Record) -> str:
         what += ", size V"
     if record.get("md") is not None:
         what += f", the device's mean deviation {record['md']:+.2f} dB"
+    return what
+
+
+def _sentence(record: Record) -> str:
     when = record["date"] or ("no date" if record["years"] is None else f"year {record['years']:g}")
-    parts = [record["name"], record["eye"] or "eye not stated", when, what]
-    return f"{record['id']}: " + "; ".join(part for part in parts if part)
+    parts = [record["name"], record["eye"] or "eye not stated", when, _what(record)]
+    lines = [f"{record['id']}: " + "; ".join(part for part in parts if part), *record.get("notes", ())]
+    for each in record.get("proposals", ()):
+        lines.append(
+            f"UNCONFIRMED, page {each['page']}: {each['eye']}; {each['date'] or 'no date'}; {_what(each)}"
+        )
+        lines += (f"  {text}" for text in (*each["notes"], *each["disagreements"]))
+    return "\n  ".join(lines)

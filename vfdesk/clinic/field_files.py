@@ -12,6 +12,7 @@ from vfdesk.exams.analysed import AnalysedTest
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.identity_match import differences
+from vfdesk.exams.printout import Printout
 from vfdesk.exams.reading import Reading, Rejected, case_id_of
 from vfdesk.formats.detect import Found, read_file
 from vfdesk.formats.perimeters import age_on
@@ -37,7 +38,12 @@ def analyse_file(
     """Gives each test's analysis or refusal, in the file's order."""
     name = path.name
     try:
-        found = [_test_or_rejected(item, name) for item in read_file(path)]
+        items = read_file(path)
+        if items[1:]:  # a printout's tags hold a summary
+            items = [
+                each for each in items if isinstance(each, Rejected) or not isinstance(each.content, Printout)
+            ]
+        found = [_test_or_rejected(item, name) for item in items]
     except RefusalError as refusal:
         return [Rejected(name, "", str(refusal))]
     tests = [item for item in found if isinstance(item, Reading)]
@@ -60,7 +66,9 @@ def person_of(identity: Identity) -> Hashable:
 def _test_or_rejected(item: Found, file_name: str) -> Test | Rejected:
     if isinstance(item, Rejected):
         return replace(item, case_id=case_id_of(item, file_name))
-    if not isinstance(item.content, FieldTest):
+    if isinstance(item.content, Printout):
+        refusal = RefusalError("its values count only once confirmed", "Import it, and open it in the window")
+    elif not isinstance(item.content, FieldTest):
         refusal = RefusalError("it holds no measured field", "To estimate one from it, use vfdesk predict")
     elif item.eye is None and item.content.field:
         refusal = RefusalError("the eye is not given", "State OD or OS")

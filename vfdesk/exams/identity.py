@@ -25,6 +25,24 @@ class Eye(Enum):
         return f"{self.value} ({self.name.lower()} eye)"
 
 
+class Eyes(Enum):
+    """Stands for the eye of a printout that is not of one eye."""
+
+    BOTH = "OU"
+    UNSTATED = "–"
+
+
+Side = Eye | Eyes
+
+
+def side_named(value: str) -> Side:
+    return Eye(value) if value in ("OD", "OS") else Eyes(value)
+
+
+def one_eye(side: Side | None) -> Eye | None:
+    return side if isinstance(side, Eye) else None
+
+
 class Sex(Enum):
     FEMALE = "F"
     MALE = "M"

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.gcipl import StatedGcipl
 from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.printout import Printout
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
@@ -16,7 +18,8 @@ from vfdesk.formats.files import FileKind, kind_of
 if TYPE_CHECKING:
     from vfdesk.formats.table import Table
 
-Found = Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity] | Rejected
+FileContent = Photograph | FieldTest | Scan | Rnfl | StatedGcipl | ScreeningTest | Acuity | Printout
+Found = Reading[FileContent] | Rejected
 
 
 def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
@@ -28,6 +31,10 @@ def read_file(path: Path, *, min_side_px: int | None = None) -> list[Found]:
             return [read_photograph(path, min_side_px=min_side_px)]
         case FileKind.DICOM:
             return list(_read_dicom(path, min_side_px))
+        case FileKind.PDF:
+            from vfdesk.formats.pdf.printout import read_printout
+
+            return [read_printout(path)]
         case FileKind.XML:
             return list(_read_xml(path))
         case FileKind.WORKBOOK:
@@ -47,12 +54,17 @@ def _read_scans(path: Path) -> Sequence[Found]:
 
 
 def _read_dicom(path: Path, min_side_px: int | None) -> Sequence[Found]:
-    from vfdesk.formats.dicom import open_dicom
+    from vfdesk.formats.dicom import is_document, open_dicom
     from vfdesk.formats.dicom_perimetry import is_perimetry, read_dicom_perimetry
     from vfdesk.formats.dicom_photo import read_dicom_photograph
     from vfdesk.formats.oct.dicom_tomography import is_tomography
 
     dataset = open_dicom(path)
+    if is_document(dataset):
+        from vfdesk.formats.pdf.printout import read_dicom_printout
+
+        printout, summary = read_dicom_printout(dataset)
+        return [printout, summary] if summary else [printout]
     if is_perimetry(dataset):
         return [read_dicom_perimetry(dataset)]
     return _read_scans(path) if is_tomography(dataset) else [read_dicom_photograph(dataset, min_side_px)]
@@ -88,19 +100,23 @@ def _read_text(path: Path) -> Sequence[Found]:
 def _table_columns() -> tuple[str, ...]:
     from vfdesk.formats.acuity_table import ACUITY_COLUMNS
     from vfdesk.formats.field_table import FIELD_COLUMNS
+    from vfdesk.formats.gcipl_table import GCIPL_MEAN
     from vfdesk.formats.rnfl_table import RNFL_COLUMNS
 
-    return (*FIELD_COLUMNS, *RNFL_COLUMNS, *ACUITY_COLUMNS)
+    return (*FIELD_COLUMNS, *RNFL_COLUMNS, GCIPL_MEAN, *ACUITY_COLUMNS)
 
 
 def _read_rows(table: "Table") -> Sequence[Found]:
     from vfdesk.formats.acuity_table import read_acuity_rows
     from vfdesk.formats.field_table import read_field_tests
+    from vfdesk.formats.gcipl_table import read_gcipl_rows
     from vfdesk.formats.rnfl_table import holds_rnfl, read_rnfl_rows
     from vfdesk.formats.screening_table import holds_screening, read_screening_tests
 
     if holds_screening(table):
         return list(read_screening_tests(table))
+    if "p1" not in table.columns and (gcipl := read_gcipl_rows(table)):
+        return [*read_rnfl_rows(table), *gcipl]
     if "p1" not in table.columns and not holds_rnfl(table) and (acuities := read_acuity_rows(table)):
         return acuities
     if "p1" in table.columns or not holds_rnfl(table):

@@ -71,7 +71,7 @@ def read_elements(path: Path, *, stop_before_pixels: bool = False) -> Dataset:
 
 
 def open_dicom(path: Path) -> Dataset:
-    """Opens a DICOM file, and refuses the kinds that hold no examination."""
+    """Opens a DICOM file, and refuses one that is only an index or does not state its kind."""
     dataset = read_elements(path)
     with refusing_damage():
         if "TransferSyntaxUID" not in dataset.file_meta:
@@ -80,15 +80,12 @@ def open_dicom(path: Path) -> Dataset:
             dataset.file_meta.TransferSyntaxUID = syntax
         if dataset.file_meta.get("MediaStorageSOPClassUID") == uid.MediaStorageDirectoryStorage:
             raise RefusalError("The file is only a DICOM index (DICOMDIR)", "Open the files beside it")
-        if (
-            of_type(dataset.SOPClassUID, str) == uid.EncapsulatedPDFStorage
-            or "EncapsulatedDocument" in dataset
-        ):
-            raise RefusalError(
-                "The DICOM file holds only a PDF printout, without values or a photograph",
-                "Export a field as DICOM perimetry (OPV) or XML, and a photograph as an image",
-            )
+        of_type(dataset.SOPClassUID, str)
     return dataset
+
+
+def is_document(dataset: Dataset) -> bool:
+    return dataset.SOPClassUID == uid.EncapsulatedPDFStorage or "EncapsulatedDocument" in dataset
 
 
 def text_of(dataset: Dataset, keyword: str) -> str:

@@ -14,7 +14,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.dicom import device_of, eye_of, identity_of, refusing_damage, text_of, visit_of
-from vfdesk.formats.files import of_type
+from vfdesk.formats.files import PRINT_IT, of_type
 from vfdesk.formats.gdcm_process import frames_by_gdcm
 from vfdesk.formats.pixels import (
     check_pixel_count,
@@ -83,10 +83,7 @@ def refuse_if_scrambled(dataset: Dataset) -> None:
     if "CIRRUS" in device_of(dataset).upper() and dataset.file_meta.TransferSyntaxUID in _PICTURE_SYNTAXES:
         frame = get_frame(dataset.PixelData, 0, number_of_frames=frame_count(dataset))
         if not frame.startswith(_PICTURE_STARTS):
-            raise RefusalError(
-                "This Zeiss Cirrus file has scrambled pixels",
-                "Type the RNFL values from its printout instead",
-            )
+            raise RefusalError("This Zeiss Cirrus file has scrambled pixels", PRINT_IT)
 
 
 def _check_kind(dataset: Dataset) -> None:

@@ -25,6 +25,7 @@ _PROGRAMMING_ERRORS = (TypeError, AttributeError, NameError, AssertionError, Imp
 class FileKind(Enum):
     PICTURE = auto()
     DICOM = auto()
+    PDF = auto()
     WORKBOOK = auto()
     XML = auto()
     VOL = auto()
@@ -50,15 +51,16 @@ _SIGNATURES = {
         b"\x08\0\x08\0",
         b"\x08\0\x16\0",
     ),  # no preamble
+    FileKind.PDF: (b"%PDF",),
     FileKind.WORKBOOK: (b"PK\x03\x04",),
     FileKind.VOL: (b"HSF-OCT",),
     FileKind.E2E: (b"CMDb",),
     FileKind.FDA: (b"FOCTFDA", b"FOCTFAA"),
 }
 _THICKNESS_MAP = re.compile(rb'^\W*gcipl[ _]thickness[ _]map["\s,;|]*$', re.IGNORECASE | re.MULTILINE)
-_OTHER_OCT = "Export it as DICOM or as two images, or type the RNFL values from its printout"
+# Not DICOM, since a Cirrus may scramble that.
+PRINT_IT = "Export its report as PDF, import that, and confirm the values beside the page"
 _UNSUPPORTED = {
-    b"%PDF": ("a PDF document", "Export the photograph or the test's values from the device instead"),
     b"\xd0\xcf\x11\xe0": ("an old or password-protected Office file", "Save it as plain xlsx or CSV"),
     b"FOCT": ("a Topcon FDS scan, which cannot be read", "Export it as FDA or DICOM"),
     b"E2EMultipleVolumeFile": ("a Heidelberg E2E file of several parts", "Export each examination by itself"),
@@ -67,11 +69,12 @@ _UNSUPPORTED = {
 }
 # Formats without a signature, and known ones that have lost theirs, can only be told by their names.
 _UNSUPPORTED_SUFFIXES = {
-    ".img": ("a raw Zeiss Cirrus or Nidek OCT scan, which cannot be read", _OTHER_OCT),
-    ".oct": ("an Optovue or Bioptigen OCT scan, which cannot be read", _OTHER_OCT),
-    ".exd": ("a Canon OCT scan, which cannot be read", _OTHER_OCT),
-    ".opt": ("an Optopol OCT scan, which cannot be read", _OTHER_OCT),
+    ".img": ("a raw Zeiss Cirrus or Nidek OCT scan, which cannot be read", PRINT_IT),
+    ".oct": ("an Optovue or Bioptigen OCT scan, which cannot be read", PRINT_IT),
+    ".exd": ("a Canon OCT scan, which cannot be read", PRINT_IT),
+    ".opt": ("an Optopol OCT scan, which cannot be read", PRINT_IT),
     ".fds": _UNSUPPORTED[b"FOCT"],
+    ".pdf": ("a PDF with a damaged header", "Export or copy it again"),
     ".vol": ("a Heidelberg .vol scan with a damaged header", "Export or copy it again"),
     ".e2e": ("a Heidelberg E2E file with a damaged header", "Export or copy it again"),
     ".fda": ("a Topcon FDA file with a damaged header", "Export or copy it again"),
@@ -101,6 +104,8 @@ def kind_of(path: Path) -> FileKind:
             return (
                 FileKind.THICKNESS_MAP if kind is FileKind.WORKBOOK and _opens_with_map_title(path) else kind
             )
+    if re.search(rb"(^|\s|\xbf)%PDF-\d", head):  # some print drivers put lines of their own first
+        return FileKind.PDF
     for signature, (what, remedy) in _UNSUPPORTED.items():
         if head.startswith(signature):
             raise RefusalError(phrase("The file is {}", what), remedy)

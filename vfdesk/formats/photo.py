@@ -44,6 +44,8 @@ def read_photograph(path: Path, *, min_side_px: int | None = None) -> Reading[Ph
         return read_dicom_photograph(open_dicom(path), min_side_px)
     if kind in SCAN_KINDS:
         raise RefusalError("The file is an OCT scan, not a photograph", "Give a colour fundus photograph")
+    if kind is FileKind.PDF:
+        raise RefusalError("The file is a PDF, not a photograph", "Export the photograph as an image")
     if kind is not FileKind.PICTURE:
         raise RefusalError(
             "The file is not an image in a known format", "Give a JPEG, PNG, TIFF, BMP or DICOM photograph"

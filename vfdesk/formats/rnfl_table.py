@@ -9,16 +9,20 @@ from vfdesk.formats.visit_columns import read_identity, read_visit_time
 THICKNESS_COLUMNS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
 RNFL_COLUMNS = (*THICKNESS_COLUMNS, "oct_device")
 
-_UNITS = ("um", "micron", "microns")
+THICKNESS_UNITS = ("um", "micron", "microns")
 
 
 def holds_rnfl(table: Table) -> bool:
     return not set(THICKNESS_COLUMNS).isdisjoint(table.columns)
 
 
+def read_oct_device(row: Row) -> str:
+    return " ".join((row.parsed("oct_device", str) or "").split())
+
+
 def read_rnfl(row: Row) -> Rnfl | None:
     """The row's RNFL values, or None. All four quadrants are needed; a missing mean is their average."""
-    values_um = {column: row.decimal(column, _UNITS) for column in THICKNESS_COLUMNS}
+    values_um = {column: row.decimal(column, THICKNESS_UNITS) for column in THICKNESS_COLUMNS}
     if all(value_um is None for value_um in values_um.values()):
         return None
     mean_um = values_um.pop("rnfl_mean")
@@ -27,7 +31,7 @@ def read_rnfl(row: Row) -> Rnfl | None:
     temporal, superior, nasal, inferior = (value_um or 0.0 for value_um in values_um.values())
     if mean_um is None:
         mean_um = (temporal + superior + nasal + inferior) / 4
-    device = " ".join((row.parsed("oct_device", str) or "").split())
+    device = read_oct_device(row)
     try:
         return Rnfl(mean_um, temporal, superior, nasal, inferior, RnflOrigin.TABLE, device)
     except RefusalError as error:

@@ -43,6 +43,8 @@ _DATE_COLUMNS = ("date", "birth_date")
 def read_table(path: Path, *, expect: Collection[str]) -> "Table":
     """`expect` names columns that tell the header from title rows, and the right sheet from the others."""
     kind = kind_of(path)
+    if kind is FileKind.PDF:
+        raise RefusalError("The file is a PDF, not a table", "Give a CSV or xlsx table")
     if kind in (FileKind.PICTURE, FileKind.DICOM, *SCAN_KINDS):
         raise RefusalError("The file is an image or DICOM, not a table", "Give a CSV or xlsx table")
     if kind is FileKind.WORKBOOK:

@@ -18,7 +18,7 @@ from vfdesk.console.visit_options import (
     YearsOption,
     answer_option,
 )
-from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.identity import Eyes, Side, VisitTime
 from vfdesk.exams.reading import case_id_of
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def import_files(
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Store photographs, OCT scans, visual fields and histories in the library."""
+    """Store photographs, OCT scans, visual fields, PDFs and histories in the library."""
     from vfdesk.library.library import Library
 
     answer = answer_option(patient, eye, date, years, confirm_identity, replies)
@@ -168,7 +168,7 @@ def list_examinations(
             record = _filed(identity.patient_id, filing.eye, filing.when, filing.kind)
             record |= {"demonstration": True} if filing.patient.demonstration else {}
             record |= {"simulated": True} if filing.patient.simulated else {}
-            text = f"{identity.patient_id:{width}}  {filing.eye.value}  {filing.when!s:10}  {filing.kind}"
+            text = f"{identity.patient_id:{width}}  {filing.eye.value:2}  {filing.when!s:10}  {filing.kind}"
             if filing.synthesised:
                 record, text = record | {"synthesised": True}, f"{text} (synthesised)"
             output.case(record, f"{text}  {identity.name}  {filing.patient.notice}".rstrip())
@@ -176,6 +176,6 @@ def list_examinations(
             print("There are no examinations. Add some with `vfdesk import`.", file=sys.stderr)
 
 
-def _filed(patient_id: str, eye: Eye, when: VisitTime, kind: str) -> dict[str, Any]:
+def _filed(patient_id: str, eye: Side, when: VisitTime, kind: str) -> dict[str, Any]:
     time = {"date": when.date.isoformat()} if when.date else {"date": None, "years": when.years}
-    return {"patient": patient_id, "eye": eye.value, **time, "kind": kind}
+    return {"patient": patient_id, "eye": None if eye is Eyes.UNSTATED else eye.value, **time, "kind": kind}

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import LeftOutReason
-from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.identity import Eye, VisitTime, side_named
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library import audit, stored_form
 from vfdesk.library.conflicts import ANY, ConflictError, OwnEdits, Unchecked, conflict
@@ -18,7 +18,7 @@ from vfdesk.library.kinds.perimetry import ScreeningKind
 from vfdesk.library.kinds.table import KINDS, kind_of
 from vfdesk.library.patients import check_present, check_simulation, in_batches, patient_from, read_patient
 from vfdesk.library.records import (
-    Examination,
+    Filed,
     Filing,
     Json,
     NewExamination,
@@ -152,7 +152,7 @@ class Examinations:
             return [_filing(row) for row in connection.execute(query)]
 
 
-def read_examinations(connection: sa.Connection, patient_key: int) -> list[Examination]:
+def read_examinations(connection: sa.Connection, patient_key: int) -> list[Filed]:
     query = examinations.select().where(_exam.patient == patient_key, _PRESENT).order_by(_exam.id)
     return [_stored(row) for row in connection.execute(query)]
 
@@ -235,7 +235,7 @@ def _filing(row: sa.Row[Any]) -> Filing:
         row.examination,
         row.kind,
         patient_from(row),
-        Eye(row.eye),
+        side_named(row.eye),
         when,
         row.fingerprint,
         _source(row),
@@ -243,8 +243,9 @@ def _filing(row: sa.Row[Any]) -> Filing:
     )
 
 
-def _stored(row: sa.Row[Any]) -> Examination:
-    common = (row.id, Eye(row.eye), VisitTime(row.date, row.years), _source(row), row.left_out)
+def _stored(row: sa.Row[Any]) -> Filed:
+    eye: Any = side_named(row.eye)  # only a printout's may be other than an `Eye`
+    common = (row.id, eye, VisitTime(row.date, row.years), _source(row), row.left_out)
     kind = KINDS[row.kind]
     stored = kind.stored_type(*common, kind.from_json(row.content), **kind.annotations(row))
     return _ruled(stored, row.ruling) if isinstance(stored, StoredField) else stored

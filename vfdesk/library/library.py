@@ -28,7 +28,7 @@ from vfdesk.library.patients import Patients, read_patient
 from vfdesk.library.pseudonyms import Pseudonyms
 from vfdesk.library.records import (
     Chart,
-    Examination,
+    Filed,
     StoredField,
     time_order,
 )
@@ -108,6 +108,6 @@ class Library:
             )
 
 
-def _oldest_first(exam: Examination) -> tuple[tuple[bool, float], dt.time]:
+def _oldest_first(exam: Filed) -> tuple[tuple[bool, float], dt.time]:
     time_of_day = exam.test.time_of_day if isinstance(exam, StoredField) else None
     return time_order(exam.when), time_of_day or dt.time.min

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.identity import Side, VisitTime, side_named
 from vfdesk.exams.scan import Rnfl
 from vfdesk.library import audit, stored_form
 from vfdesk.library.database import Database
@@ -28,8 +28,8 @@ _exam = examinations.c
 @dataclass(frozen=True, slots=True, eq=False)
 class Move:
     key: int
-    old: tuple[int, Eye]  # a patient's key and an eye
-    new: tuple[int, Eye]
+    old: tuple[int, Side]  # a patient's key and an eye
+    new: tuple[int, Side]
     rewritten: tuple[Content, str] | None  # the new content and its fingerprint
     derived: tuple[int, ...]  # examinations that were computed from this one
     rnfl: Rnfl | None  # its values, which other examinations' estimates may have used
@@ -47,7 +47,7 @@ class MoveOutcome:
 def move_examination(database: Database, move: Move) -> MoveOutcome:
     with database.writing() as connection:
         row = connection.execute(examinations.select().where(_exam.id == move.key)).first()
-        if row is None or row.removed_at or (row.patient, Eye(row.eye)) != move.old:
+        if row is None or row.removed_at or (row.patient, side_named(row.eye)) != move.old:
             raise RefusalError(
                 "Someone else has just moved or removed this examination", "Open the patient again"
             )
@@ -79,7 +79,7 @@ def move_examination(database: Database, move: Move) -> MoveOutcome:
     return moved
 
 
-def graded_visits(database: Database, patient_key: int, eye: Eye) -> dict[int, VisitTime]:
+def graded_visits(database: Database, patient_key: int, eye: Side) -> dict[int, VisitTime]:
     """Returns the visit of each grading item of that eye, by the item's key."""
     with database.reading() as connection:
         rows = connection.execute(keys.select().filter_by(patient=patient_key, eye=eye.value))

@@ -10,8 +10,10 @@ from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.alerts import AlertCode
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest, LeftOutReason
+from vfdesk.exams.gcipl import StatedGcipl
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.identity import Eye, Identity, Side, VisitTime
+from vfdesk.exams.printout import PrintoutFacts
 from vfdesk.exams.scan import Rnfl, ScanPattern
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.exams.treatment import Therapy
@@ -89,13 +91,13 @@ class Source:
         return self.original
 
 
-Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity
+Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | StatedGcipl | ScreeningTest | Acuity | PrintoutFacts
 
 
 @dataclass(frozen=True, slots=True)
 class NewExamination:
     patient_key: int
-    eye: Eye
+    eye: Side
     when: VisitTime
     content: Content
     fingerprint: str  # identifies what was examined, whatever file it came in
@@ -109,7 +111,7 @@ class Filing:
     key: int
     kind: str  # its name among the kinds
     patient: Patient
-    eye: Eye
+    eye: Side
     when: VisitTime
     fingerprint: str
     source: Source
@@ -194,7 +196,31 @@ class StoredAcuity:
     acuity: Acuity
 
 
-Examination = StoredPhotograph | StoredField | StoredScan | StoredRnfl | StoredScreening | StoredAcuity
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredGcipl:
+    key: int
+    eye: Eye
+    when: VisitTime
+    source: Source
+    left_out: bool
+    gcipl: StatedGcipl
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredPrintout:
+    key: int
+    eye: Side
+    when: VisitTime
+    source: Source
+    left_out: bool
+    facts: PrintoutFacts
+
+
+Examination = (
+    StoredPhotograph | StoredField | StoredScan | StoredRnfl | StoredGcipl | StoredScreening | StoredAcuity
+)
+# A printout holds no measurement and need not be of one eye, so it makes no visit and enters no analysis.
+Filed = Examination | StoredPrintout
 
 
 @dataclass(frozen=True, slots=True)
@@ -247,6 +273,8 @@ class Chart:
     screenings: tuple[StoredScreening, ...] = ()
     acuities: tuple[StoredAcuity, ...] = ()
     seen_alerts: Mapping[tuple[Eye, AlertCode], str] = field(default_factory=dict)  # each with its basis
+    stated_gcipl: tuple[StoredGcipl, ...] = ()
+    printouts: tuple[StoredPrintout, ...] = ()
 
     @property
     def examinations(self) -> tuple[Examination, ...]:
@@ -255,9 +283,14 @@ class Chart:
             *self.fields,
             *self.scans,
             *self.stated_rnfl,
+            *self.stated_gcipl,
             *self.screenings,
             *self.acuities,
         )
+
+    @property
+    def filed(self) -> tuple[Filed, ...]:
+        return (*self.examinations, *self.printouts)
 
     @property
     def rnfl(self) -> list[StoredRnfl]:

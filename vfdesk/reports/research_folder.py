@@ -128,7 +128,7 @@ def _read_me(chart: Chart, with_images: bool, notes: Sequence[str]) -> str:
     lines = (
         f"De-identified examinations of {chart.patient.identity.patient_id}. {chart.patient.notice}".strip(),
         f"All {DATES_NOTE}. The intervals are true.",
-        "Examinations that were left out, as unreliable fields are, and all estimates are not included.",
+        "Examinations that were left out, as unreliable fields are, PDFs and all estimates are not included.",
         images,
         *notes,
         "treatments.csv, if present, lists drops, laser and surgery. Free text is withheld.",

@@ -6,20 +6,15 @@ from enum import StrEnum
 from pathlib import Path
 
 from vfdesk.clinic.importing.questions import Reply
-from vfdesk.exams.acuity import Acuity
-from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.identity import Eye, Eyes, Identity, Side, VisitTime
+from vfdesk.exams.printout import PrintoutFacts
 from vfdesk.exams.reading import Reading
-from vfdesk.exams.scan import Rnfl
-from vfdesk.exams.screening import ScreeningTest
 from vfdesk.exams.treatment import Therapy
 from vfdesk.formats.scan import Companions
 from vfdesk.library.kinds.table import kind_of
 from vfdesk.library.originals import original_name
-from vfdesk.library.records import NewExamination, PhotoFacts, ScanFacts, Source
-
-Content = PhotoFacts | FieldTest | ScanFacts | Rnfl | ScreeningTest | Acuity | History | Therapy
+from vfdesk.library.records import Content, NewExamination, Source
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,11 +23,11 @@ class Candidate:
 
     path: Path
     digest: str  # of the file
-    reading: Reading[Content]
+    reading: Reading[Content | History | Therapy]
     fingerprint: str = ""
     likely_eye: Eye | None = None  # by the look of the photograph
     camera_date: dt.date | None = None
-    caution: str = ""  # why the photograph will get no estimate
+    caution: str = ""  # such as why the photograph will get no estimate
     companions: Companions = field(default_factory=dict)  # a scan's other files
     simulated: bool = False
     likeness: bytes = b""  # a real photograph's code
@@ -47,6 +42,12 @@ class Candidate:
     @property
     def is_examination(self) -> bool:
         return not isinstance(self.reading.content, History | Therapy)
+
+    def side(self, answered: Eye | None) -> Side | None:
+        """The eye to file it under, or None if that must be asked. A printout needs none."""
+        if not isinstance(facts := self.reading.content, PrintoutFacts):
+            return self.reading.eye or answered
+        return Eyes.BOTH if facts.is_of_both_eyes else self.reading.eye or answered or Eyes.UNSTATED
 
     @property
     def source(self) -> Source:
@@ -92,7 +93,7 @@ class Place:
     """Where an examination is filed, or will be."""
 
     patient_id: str
-    eye: Eye
+    eye: Side
     when: VisitTime
     coming_from: str = ""  # the label of a candidate that is not stored yet
 
@@ -116,7 +117,7 @@ class ImportVerdict:
     candidate: Candidate
     status: Status
     identity: Identity  # as it would be filed
-    eye: Eye | None
+    eye: Side | None
     when: VisitTime | None
     message: str = ""
     replies: tuple[Reply, ...] = ()  # that would settle a conflict

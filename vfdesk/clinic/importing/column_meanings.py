@@ -42,6 +42,7 @@ MEANINGS = {
     "vfi": "Field: VFI",
     "ght": "Field: hemifield test",
     **{f"rnfl_{part}": f"RNFL: {part} (µm)" for part in ("mean", *QUADRANTS)},
+    **{f"gcipl_{part}": f"GCIPL: {part} (µm)" for part in ("mean", "minimum")},
     "oct_device": "OCT device",
     **{notation.value: f"Acuity: {notation.value}" for notation in Notation},
     "image": "Photograph's file",

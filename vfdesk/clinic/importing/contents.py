@@ -8,20 +8,16 @@ from pathlib import Path
 from vfdesk.clinic.importing.column_meanings import MEANINGS
 from vfdesk.clinic.importing.remarks import Remarks, UnusedColumn
 from vfdesk.errors import RefusalError
-from vfdesk.exams.acuity import Acuity
-from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.history import CHART_LABELS, History
-from vfdesk.exams.photograph import Photograph
 from vfdesk.exams.reading import Reading, Rejected
-from vfdesk.exams.scan import Rnfl, Scan
-from vfdesk.exams.screening import ScreeningTest
 from vfdesk.exams.treatment import Therapy
 from vfdesk.formats.acuity_table import acuity_columns, read_acuity_rows
-from vfdesk.formats.detect import read_file
+from vfdesk.formats.detect import FileContent, read_file
 from vfdesk.formats.eyesuite import eyesuite_delimiter
 from vfdesk.formats.field_table import read_field_tests
 from vfdesk.formats.files import FileKind, kind_of
 from vfdesk.formats.garbled_text import garbling_note
+from vfdesk.formats.gcipl_table import GCIPL_MEAN, read_gcipl_rows
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings, normalised
 from vfdesk.formats.history_table import (
     TREATMENT_COLUMNS,
@@ -39,10 +35,7 @@ from vfdesk.formats.values import MISSING, quoted
 from vfdesk.formats.visit_columns import IDENTITY_COLUMNS
 from vfdesk.phrases import phrase
 
-Found = (
-    Reading[Photograph | FieldTest | Scan | Rnfl | ScreeningTest | Acuity | History | Therapy | ListedVisit]
-    | Rejected
-)
+Found = Reading[FileContent | History | Therapy | ListedVisit] | Rejected
 
 PHOTO_SIDE_PX = 960  # fingerprints depend on it
 _ONE_EACH = (*IDENTITY_COLUMNS, "eye", "date", *CHART_LABELS)
@@ -93,7 +86,7 @@ def _tables(file: Path, meanings: ColumnMeanings) -> Contents:
 
 
 def _holds_records(table: Table) -> bool:
-    named = not {"pattern", "p1", *CHART_LABELS, *TREATMENT_COLUMNS}.isdisjoint(table.columns)
+    named = not {"pattern", "p1", GCIPL_MEAN, *CHART_LABELS, *TREATMENT_COLUMNS}.isdisjoint(table.columns)
     return named or lists_photographs(table) or holds_rnfl(table) or bool(acuity_columns(table))
 
 
@@ -137,6 +130,7 @@ def _records(table: Table) -> list[Found]:
         *read_history_rows(table),
         *read_treatment_rows(table),
         *rnfl,
+        *read_gcipl_rows(table),
         *read_acuity_rows(table),
     ]
     filled = {each.place for each in others}

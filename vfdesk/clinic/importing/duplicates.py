@@ -5,18 +5,24 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from vfdesk.clinic.importing.candidates import Candidate, Correction, ImportVerdict, Place, Status
-from vfdesk.clinic.importing.equal_tests import corrected_details, corrected_values, is_rare, is_unique
+from vfdesk.clinic.importing.equal_tests import (
+    corrected_details,
+    corrected_values,
+    is_rare,
+    is_summary_of,
+    is_unique,
+)
 from vfdesk.clinic.importing.questions import Reply, ask
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.identity import Eyes, Side, VisitTime
 from vfdesk.exams.treatment import Therapy
 from vfdesk.library.corrections import filed_tests, was_removed
 from vfdesk.library.kinds.table import KINDS
 from vfdesk.library.library import Library
 from vfdesk.library.records import NewExamination, Patient, Source
 
-Visit = tuple[Eye, VisitTime]
+Visit = tuple[Side, VisitTime]
 
 
 class DuplicateCheck:
@@ -55,7 +61,7 @@ class DuplicateCheck:
         if patient_id not in ("", place.patient_id):
             ask(replies, f"{cause}. Check whose it is.", Reply.SECOND_PATIENT)
             return None
-        if verdict.eye not in (None, place.eye):
+        if verdict.eye not in (None, Eyes.UNSTATED, place.eye):
             remedy = "If that is wrong, move it, in the Examinations tab"
             raise RefusalError(cause, "Check the eye" if place.coming_from else remedy)
         identity = replace(verdict.identity, patient_id=place.patient_id)
@@ -89,8 +95,15 @@ class DuplicateCheck:
         tests = self._tests_of(place.patient_id)
         visit = tests[new.eye, new.when]
         equal = next((old for old in visit if old.fingerprint == new.fingerprint), None)
+        if full := next((old for old in visit if is_summary_of(new.content, old.content)), None):
+            message = f"This visit already has this test with its points, from {full.source.name}."
+            return replace(verdict, status=Status.DUPLICATE, message=message)
         if equal is None:
             self._check_whose(new, place, replies)
+            if brief := next((old for old in visit if is_summary_of(old.content, new.content)), None):
+                visit[visit.index(brief)] = new
+                message = f"It replaces its own summary, from {brief.source.name}."
+                return replace(verdict, correction=Correction(brief, "now with its points"), message=message)
             correction = next(self._possible_corrections(verdict.candidate, new, place), None)
         elif difference := corrected_details(equal.content, new.content):
             correction = Correction(equal, difference)

@@ -12,6 +12,7 @@ _TELLING_ANSWERS = 5  # seen, and as many missed
 # Of the points that were seen. No retest in the public sets repeats so many, unless it repeats them all.
 _MOST_RETESTED_ALIKE = 0.75
 _FEW_POINTS = 2
+_INDEX_SLACK_DB = 0.011
 _RATE_SLACK, _AGE_SLACK_YEARS = 0.011, 1.0  # formats round them differently
 
 
@@ -32,6 +33,18 @@ def is_rare(content: object) -> bool:
         figures = content.device_figures
         return not content.field and bool(figures and figures.mean_deviation_db and figures.psd_db)
     return isinstance(content, Rnfl)
+
+
+def is_summary_of(brief: object, full: object) -> bool:
+    """Whether, of two tests at one visit, the first is only the indices of the second."""
+    if not (isinstance(brief, FieldTest) and isinstance(full, FieldTest) and full.field and not brief.field):
+        return False
+    own, theirs = brief.device_figures, full.device_figures
+    if not (own and theirs and (brief.grid.name, brief.scale) == (full.grid.name, full.scale)):
+        return False
+    indices_db = np.array([(each.mean_deviation_db, each.psd_db) for each in (own, theirs)], dtype=float)
+    md_gap_db, psd_gap_db = np.abs(indices_db[0] - indices_db[1])
+    return bool(md_gap_db <= _INDEX_SLACK_DB and not psd_gap_db > _INDEX_SLACK_DB)  # PSD may be unstated
 
 
 def corrected_details(old: object, new: object) -> str:

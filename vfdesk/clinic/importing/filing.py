@@ -11,6 +11,7 @@ from vfdesk.clinic.oct.stored import keep_companions
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
+from vfdesk.exams.identity import Eye
 from vfdesk.exams.identity_match import merged
 from vfdesk.exams.treatment import Therapy
 from vfdesk.library.backend import OutOfReachError
@@ -102,13 +103,17 @@ def _store(library: Library, ready: list[ImportVerdict]) -> list[ImportVerdict]:
     for place, verdict in enumerate(ready):
         assert verdict.eye and verdict.when
         candidate, content = verdict.candidate, verdict.candidate.reading.content
-        visit = (patients[verdict.identity.patient_id].key, verdict.eye, verdict.when)
+        key, eye, when = patients[verdict.identity.patient_id].key, verdict.eye, verdict.when
+        if not isinstance(content, History | Therapy):
+            examinations[place] = NewExamination(
+                key, eye, when, content, candidate.fingerprint, candidate.source
+            )
+            continue
+        assert isinstance(eye, Eye)
         if isinstance(content, History):
-            histories.append((*visit, content))
-        elif isinstance(content, Therapy):
-            library.follow_up.add_treatment(*visit, content)
+            histories.append((key, eye, when, content))
         else:
-            examinations[place] = NewExamination(*visit, content, candidate.fingerprint, candidate.source)
+            library.follow_up.add_treatment(key, eye, when, content)
     plain = {place: new for place, new in examinations.items() if not ready[place].correction}
     added = dict(zip(plain, library.examinations.add(list(plain.values())), strict=True))
     for place, new in examinations.items():

@@ -14,7 +14,7 @@ from vfdesk.clinic.importing.resaved_photographs import ResaveCheck
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import CHART_LABELS, History
-from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.exams.identity import Eye, Identity, Side, VisitTime, one_eye
 from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.treatment import Therapy
 from vfdesk.library.library import Library
@@ -76,7 +76,7 @@ class _Reviewer:
         self._resaves = ResaveCheck(library, candidates, progress)
         self._histories: dict[str, dict[tuple[Eye, VisitTime], History]] = {}
         self._treatments: dict[str, set[tuple[Eye, VisitTime, Therapy]]] = {}
-        self._visits: dict[str, set[tuple[Eye | None, VisitTime]]] = {}
+        self._visits: dict[str, set[tuple[Side | None, VisitTime]]] = {}
         self._stated_visits = defaultdict(set)
         for reading in (c.reading for c in candidates):
             if reading.when:
@@ -114,7 +114,7 @@ class _Reviewer:
             return replace(verdict, status=Status.REFUSED, message=str(refusal))
         if verdict.status is Status.READY:
             people.note(verdict.identity, spelling, candidate.simulated)
-            self._ages.add(verdict.identity.patient_id, candidate.reading.content, verdict.eye, verdict.when)
+            self._ages.add(verdict.identity.patient_id, candidate.reading.content, one_eye(verdict.eye), verdict.when)
         if verdict.issued and verdict.status in (Status.READY, Status.DUPLICATE):
             people.note_issuers(verdict.issued)
         return verdict
@@ -124,7 +124,7 @@ class _Reviewer:
     ) -> ImportVerdict:
         stated, known = candidate.reading, self._people.identities.get(patient_id, Identity(patient_id))
         identity = known if differences(known, who) else merged(known, who)
-        eye = stated.eye or answer.eye
+        eye = candidate.side(answer.eye)
         when = stated.when or self._snapped(answer.when, patient_id, eye)
         return ImportVerdict(candidate, Status.READY, identity, eye, when)
 
@@ -148,6 +148,8 @@ class _Reviewer:
             return replace(
                 verdict, status=Status.INCOMPLETE, message=f"The file does not give the {missing}."
             )
+        if not isinstance(eye, Eye):
+            return self._duplicates.settle(replace(verdict, message=candidate.caution), replies)
         if conflict := self._ages.conflict(verdict.identity, candidate.reading.content, eye, when):
             ask(replies, conflict, Reply.IDENTITY)
         if isinstance(candidate.reading.content, History):
@@ -194,7 +196,7 @@ class _Reviewer:
         self._treatments[patient_id].add(entry)
         return verdict
 
-    def _snapped(self, when: VisitTime | None, patient_id: str, eye: Eye | None) -> VisitTime | None:
+    def _snapped(self, when: VisitTime | None, patient_id: str, eye: Side | None) -> VisitTime | None:
         """The stored visit that a typed year means: "year 0.84" is the one stored as 0.838."""
         if when is None or when.date:
             return when

@@ -18,9 +18,11 @@ from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError, explained
 from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.gcipl import StatedGcipl
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.printout import Printout
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import Rnfl, Scan
 from vfdesk.exams.screening import ScreeningTest
@@ -34,6 +36,7 @@ from vfdesk.formats.photo_table import ListedVisit
 from vfdesk.formats.scan import Companions, scan_companions
 from vfdesk.imaging.likeness import likeness_code
 from vfdesk.library.records import PhotoFacts
+from vfdesk.phrases import joined, phrase
 
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
 Inspect = Callable[[Photograph], Eye | None]
@@ -63,6 +66,18 @@ def scan(
 
 def thumbnail(candidate: Candidate) -> Photograph:
     return read_photograph(candidate.path, min_side_px=_THUMBNAIL_PX).content
+
+
+def _printout(file: Path, digest: str, reading: Reading[Printout]) -> Candidate:
+    """Only the PDF is filed. What it proposes waits for a person."""
+    printout = reading.content
+    waiting = phrase(
+        "Not filed until you confirm them beside the page, in the Examinations tab: {}.",
+        joined("; ", (each.label for each in printout.proposals)),
+    )
+    caution = joined(" ", [waiting] * bool(printout.proposals) + list(printout.notes[:2]))
+    fingerprint = hashlib.sha256(printout.pdf.rstrip(b"\0")).hexdigest()
+    return Candidate(file, digest, with_content(reading, printout.facts), fingerprint, caution=caution)
 
 
 class _BatchReader:
@@ -146,6 +161,8 @@ class _BatchReader:
             elif isinstance(item.content, Photograph):
                 self._photos[file.resolve()] = self._photo(file, digest, with_content(item, item.content))
                 self._candidates.append(self._photos[file.resolve()])
+            elif isinstance(item.content, Printout):
+                self._candidates.append(_printout(file, digest, with_content(item, item.content)))
             elif isinstance(item.content, ListedVisit):
                 self._add_row(file, digest, with_content(item, item.content))
             elif isinstance(item.content, Scan):
@@ -164,11 +181,11 @@ class _BatchReader:
         self,
         file: Path,
         digest: str,
-        reading: Reading[FieldTest | Rnfl | ScreeningTest | Acuity | History | Therapy],
+        reading: Reading[FieldTest | Rnfl | StatedGcipl | ScreeningTest | Acuity | History | Therapy],
     ) -> None:
         if isinstance(reading.content, Rnfl):
             self._candidates.append(rnfl_candidate(file, digest, with_content(reading, reading.content)))
-        elif isinstance(reading.content, FieldTest | ScreeningTest | Acuity):
+        elif isinstance(reading.content, FieldTest | StatedGcipl | ScreeningTest | Acuity):
             self._candidates.append(Candidate(file, digest, reading, reading.content.fingerprint))
         elif isinstance(reading.content, Therapy) or reading.content.chart_items():
             self._candidates.append(Candidate(file, digest, reading))

@@ -16,7 +16,7 @@ from vfdesk.exams.series_wording import rate
 from vfdesk.exams.tracks import Track, TrackReading, Tracks, trend_line
 from vfdesk.exams.wording import number
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart
+from vfdesk.library.records import Chart, StoredGcipl
 from vfdesk.perimetry.grids import Floats
 from vfdesk.perimetry.macular_grid import MACULAR_GRID
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
@@ -45,6 +45,11 @@ def gcipl_series(library: Library, chart: Chart, eye: Eye) -> tuple[Gcipl, ...]:
     return by_latest_device([(each.when, each.device, each) for each in found])
 
 
+def stated_gcipl_series(chart: Chart, eye: Eye) -> tuple[StoredGcipl, ...]:
+    own = [each for each in chart.stated_gcipl if each.eye is eye and not each.left_out]
+    return by_latest_device([(each.when, each.gcipl.device, each) for each in own])
+
+
 def structure_over_time(library: Library, chart: Chart, eye: Eye) -> tuple[Tracks, list[Line]]:
     rnfl, gcipl = rnfl_series(chart, eye), gcipl_series(library, chart, eye)
     tracks, trends, lines = list[Track](), list[Trend | None](), list[Line]()
@@ -68,6 +73,15 @@ def structure_over_time(library: Library, chart: Chart, eye: Eye) -> tuple[Track
         if shared.any():
             add("GCIPL", [TrackReading(each.when, float(each.um[shared].mean())) for each in gcipl])
         lines += _asymmetries(gcipl[-1], gcipl_series(library, chart, eye.other))
+    # A report's mean is over the device's own ring, so it never joins the means of scans.
+    if stated := stated_gcipl_series(chart, eye):
+        add("Reported GCIPL", [TrackReading(each.when, each.gcipl.mean_um) for each in stated])
+        latest = stated[-1].gcipl
+        if parts := [
+            phrase("{} {:.0f}", name, um) for name, um in latest.values_um.items() if name != "mean"
+        ]:
+            source = joined(", ", filter(None, (str(stated[-1].when), latest.device)))
+            lines.append(Line(phrase("GCIPL on {}: {} µm", source, joined(", ", parts))))
     if not all(trends):
         needed = phrase("A rate needs {} scans over {:g} years, on one device.", MIN_TESTS, MIN_YEARS)
         lines.append(Line(needed, Tone.ASIDE))

@@ -25,7 +25,7 @@ class StructureTab(PatientTab):
         super().__init__(session)
         self._shown: tuple[Chart, Eye] | None = None
         self.first, self.latest, self.brief = (PlotView(session) for _ in range(3))
-        self.charts = TimeCharts(session, most_tracks=6)
+        self.charts = TimeCharts(session, most_tracks=7)
         left, whole = column(spacing=4), row(spacing=4)
         left.addLayout(row(self.first, self.latest, spacing=4), 1)
         left.addWidget(self.brief, 1)
@@ -51,7 +51,9 @@ class StructureTab(PatientTab):
         ]
         self._show(eye, [], self.tr("Reading…"), (Tracks(dated=False), []))
         work = partial(structure_over_time, self.session.library, chart, eye)
-        done = partial(self._show, eye, norms, self.tr("This eye has no RNFL values or macular scan."))
+        done = partial(
+            self._show, eye, norms, self.tr("This eye has no RNFL or GCIPL values, and no macular scan.")
+        )
         self.session.tasks.run(work, done, owner=self, channel=self)
 
     def _show(self, eye: Eye, norms: list[Line], message: str, found: tuple[Tracks, list[Line]]) -> None:

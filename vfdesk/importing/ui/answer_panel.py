@@ -15,11 +15,14 @@ from vfdesk.clinic.typed import typed_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.gcipl import StatedGcipl
 from vfdesk.exams.history import CHART_LABELS, History
-from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.identity import Eye, Eyes, Identity, one_eye
+from vfdesk.exams.printout import PrintoutFacts
 from vfdesk.exams.scan import Rnfl
 from vfdesk.exams.screening import ScreeningTest
 from vfdesk.exams.treatment import Therapy
+from vfdesk.formats.pdf.printout import first_page
 from vfdesk.importing.ui.preview_rows import PreviewRows
 from vfdesk.library.records import ScanFacts
 from vfdesk.paper.oct_panels import scan_glimpse
@@ -94,7 +97,7 @@ class AnswerPanel(QWidget):
         self.visit.setEnabled(any(verdict.candidate.reading.when is None for verdict in verdicts))
         eyes = {verdict.eye for verdict in verdicts}
         for eye, each in self.eye_buttons.items():
-            each.setEnabled(any(verdict.candidate.reading.eye is None for verdict in verdicts))
+            each.setEnabled(any(v.candidate.side(None) in (None, Eyes.UNSTATED) for v in verdicts))
             each.setChecked(eyes == {eye})
         open_places = [
             place for place in self._places if self._rows.verdicts[place].status is Status.INCOMPLETE
@@ -207,29 +210,34 @@ class AnswerPanel(QWidget):
         self._picture.set_plot(None)
         if verdict is None:
             return
-        content, panel = verdict.candidate.reading.content, Panel(verdict.candidate.label, verdict.eye)
+        content, eye = verdict.candidate.reading.content, one_eye(verdict.eye)
+        panel = Panel(verdict.candidate.label, eye)
         if isinstance(content, History):
             items = ", ".join(f"{CHART_LABELS[key]}: {value}" for key, value in content.chart_items().items())
             self._picture.set_plot(Message(panel, items))
         elif isinstance(content, Therapy):
             self._picture.set_plot(Message(panel, f"{content.kind.label}: {content.name}"))
-        elif isinstance(content, Rnfl):
+        elif isinstance(content, Rnfl | StatedGcipl):
             items = ", ".join(f"{name} {um:g} µm" for name, um in content.values_um.items())
             self._picture.set_plot(Message(panel, items))
         elif isinstance(content, Acuity):
             self._picture.set_plot(Message(panel, f"{content.written}\n{content.equivalents}"))
         elif isinstance(content, ScreeningTest):
-            eye, panel = verdict.eye, Panel(verdict.candidate.label, verdict.eye, content.summary)
+            panel = Panel(verdict.candidate.label, eye, content.summary)
             unsided = Message(panel, self.tr("Choose the eye to see the answers."))
             self._picture.set_plot(answers_plot(panel, eye, content.seen.tolist()) if eye else unsided)
         elif isinstance(content, ScanFacts):
-            self._load(lambda: scan_glimpse(candidate_scan(verdict.candidate), verdict.eye), panel)
+            self._load(lambda: scan_glimpse(candidate_scan(verdict.candidate), eye), panel)
+        elif isinstance(content, PrintoutFacts):
+            self._load(
+                lambda: PhotographPlot(panel, to_image(first_page(verdict.candidate.path)), None), panel
+            )
         elif not isinstance(content, FieldTest):
             self._load(
                 lambda: PhotographPlot(panel, to_image(thumbnail(verdict.candidate).pixels), None), panel
             )
-        elif content.field and verdict.eye:
-            self._picture.set_plot(field_plot(content.field, verdict.eye, FieldStyle.VORONOI, panel))
+        elif content.field and eye:
+            self._picture.set_plot(field_plot(content.field, eye, FieldStyle.VORONOI, panel))
 
     def _load(self, picture: Callable[[], Plot], panel: Panel) -> None:
         self._session.tasks.run(

@@ -17,6 +17,7 @@ from vfdesk.clinic.importing.review import review
 from vfdesk.clinic.importing.scanning import Findings, scan
 from vfdesk.clinic.progress import Progress
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.exams.identity import Eye
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
 from vfdesk.importing.ui.answer_panel import AnswerPanel
 from vfdesk.importing.ui.columns_dialog import ColumnsDialog
@@ -204,10 +205,12 @@ class ImportDialog(QDialog):
         if patient_key is not None:
             self._session.open_patient(patient_key)
             own = [v for v in added if v.identity.patient_id == added[0].identity.patient_id]
-            visits = [(v.eye, v.when) for v in own if v.eye and v.when]
-            self._session.select_when_loaded(*max(visits, key=lambda visit: time_order(visit[1])))
+            if visits := [(v.eye, v.when) for v in own if isinstance(v.eye, Eye) and v.when]:
+                self._session.select_when_loaded(*max(visits, key=lambda visit: time_order(visit[1])))
         self._session.reload()
         text = self.tr("Imported: {0:,}.").format(len(added))
+        if any(verdict.candidate.kind == "printout" for verdict in added):
+            text += self.tr(" Open a printout in the Examinations tab, to confirm or type its values.")
         if unreadable := len(self.unreadable.rows.items):
             text += self.tr(" Could not be read: {0:,}.").format(unreadable)
         self._session.tell(" ".join([text, *self._remarks.sentences()[-2:]]))

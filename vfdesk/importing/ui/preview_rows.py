@@ -149,9 +149,13 @@ class PreviewRows(Rows[int]):
             return self.tr("acuity {0}").format(content.written)
         if isinstance(content, Rnfl):
             return self.tr("RNFL")
-        if candidate.kind == "treatment":
-            return self.tr("treatment")
-        return self.tr("history") if candidate.kind == "history" else self.tr("photograph")
+        return {
+            "gcipl": self.tr("GCIPL"),
+            "printout": self.tr("printout"),
+            "treatment": self.tr("treatment"),
+            "history": self.tr("history"),
+            "photo": self.tr("photograph"),
+        }[candidate.kind]
 
     def _status(self, place: int) -> str:
         verdict = self.verdicts[place]

@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 import sqlalchemy as sa
 
-from vfdesk.library.records import Content, Examination, Json
+from vfdesk.library.records import Content, Filed, Json
 
 Held = TypeVar("Held", bound=Content)
 
@@ -16,10 +16,10 @@ _SAME_AGE_YEARS = 1.0  # ages are often stated in whole years
 class ExaminationKind(ABC, Generic[Held]):
     name: str  # in the library and in `vfdesk list`
     content_type: type[Held]
-    stored_type: type[Examination]
+    stored_type: type[Filed]
     attribute: str  # the stored type's attribute that holds the content
     chart_attribute: str  # the attribute of a `Chart` that holds these examinations
-    mark: Literal["●", "■", "▲", "◆", "▬"]  # on the timeline
+    mark: Literal["●", "■", "▲", "◆", "▬", ""]  # on the timeline, if it is shown there
     legend: str  # for that mark
     # An image's pixels are in its original alone, so no erasure or export may cut that down. Equal pixels are
     # one image wherever it is filed, whereas equal values recur from visit to visit.

@@ -1,4 +1,4 @@
-"""An OCT scan of any pattern, and RNFL values that come without a scan."""
+"""An OCT scan of any pattern, and RNFL and GCIPL values that come without a scan."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,11 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from vfdesk.exams.gcipl import StatedGcipl
 from vfdesk.exams.scan import Rnfl, ScanPattern
 from vfdesk.formats.oct.common import USUAL_DEVICES
 from vfdesk.formats.values import squeezed
 from vfdesk.library.kinds.kind import ExaminationKind
-from vfdesk.library.records import Content, Json, ScanFacts, StoredRnfl, StoredScan
+from vfdesk.library.records import Content, Json, ScanFacts, StoredGcipl, StoredRnfl, StoredScan
 from vfdesk.library.stored_form import rnfl_from, rnfl_json
 from vfdesk.phrases import phrase
 
@@ -44,6 +45,35 @@ class RnflKind(ExaminationKind[Rnfl]):
 
 
 _RNFL = RnflKind()
+
+
+class GciplKind(ExaminationKind[StatedGcipl]):
+    name = table_name = "gcipl"
+    content_type, stored_type = StatedGcipl, StoredGcipl
+    attribute, chart_attribute = "gcipl", "stated_gcipl"
+    mark, legend = "▲", "OCT"
+    is_image = feeds_estimates = False
+
+    def to_json(self, content: StatedGcipl) -> Json:
+        return {"values_um": dict(content.values_um), "device": content.device}
+
+    def from_json(self, stored: Json) -> StatedGcipl:
+        return StatedGcipl(stored["values_um"], stored["device"])
+
+    def label(self, content: StatedGcipl) -> str:
+        return "GCIPL values"
+
+    def deidentified(self, content: StatedGcipl, aliases: dict[str, str]) -> StatedGcipl:
+        return replace(content, device=_make(content.device))
+
+    def table_cells(self, content: StatedGcipl) -> Json:
+        return {f"gcipl_{name}": um for name, um in content.values_um.items()} | {
+            "oct_device": content.device
+        }
+
+    def move_notes(self, before: StatedGcipl, after: StatedGcipl, changes_eye: bool) -> Iterator[str]:
+        if changes_eye:
+            yield "Each sector keeps its name: temporal stays temporal."
 
 
 class ScanKind(ExaminationKind[ScanFacts]):

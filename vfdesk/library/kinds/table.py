@@ -7,20 +7,23 @@ from typing import Any, TypeVar
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library.kinds.acuity import AcuityKind
 from vfdesk.library.kinds.kind import ExaminationKind
-from vfdesk.library.kinds.oct import RnflKind, ScanKind
+from vfdesk.library.kinds.oct import GciplKind, RnflKind, ScanKind
 from vfdesk.library.kinds.perimetry import FieldKind, ScreeningKind
 from vfdesk.library.kinds.photo import PhotoKind
-from vfdesk.library.records import Content, Examination
+from vfdesk.library.kinds.printout import PrintoutKind
+from vfdesk.library.records import Content, Filed
 
-Exam = TypeVar("Exam", bound=Examination)
+Exam = TypeVar("Exam", bound=Filed)
 
 _ROWS: tuple[ExaminationKind[Any], ...] = (
     PhotoKind(),
     FieldKind(),
     *map(ScanKind, ScanPattern),
     RnflKind(),
+    GciplKind(),
     ScreeningKind(),
     AcuityKind(),
+    PrintoutKind(),
 )
 KINDS = {kind.name: kind for kind in _ROWS}
 IMAGE_KINDS = tuple(kind.name for kind in _ROWS if kind.is_image)
@@ -31,7 +34,7 @@ def kind_of(content: Content) -> ExaminationKind[Any]:
     return next(kind for kind in _ROWS if kind.holds(content))
 
 
-def content_of(exam: Examination) -> Any:
+def content_of(exam: Filed) -> Any:
     return getattr(exam, _ATTRIBUTES[type(exam)])
 
 
@@ -40,17 +43,17 @@ def with_content(exam: Exam, content: Content) -> Exam:
     return replace(exam, **changes)
 
 
-def kind_of_exam(exam: Examination) -> ExaminationKind[Any]:
+def kind_of_exam(exam: Filed) -> ExaminationKind[Any]:
     return kind_of(content_of(exam))
 
 
-def exam_label(exam: Examination) -> str:
+def exam_label(exam: Filed) -> str:
     return kind_of_exam(exam).label(content_of(exam))
 
 
-def by_chart_attribute(exams: Iterable[Examination]) -> dict[str, Any]:
+def by_chart_attribute(exams: Iterable[Filed]) -> dict[str, Any]:
     """Sorts examinations into the keyword arguments of a `Chart`."""
-    sorted_out: dict[str, list[Examination]] = {kind.chart_attribute: [] for kind in _ROWS}
+    sorted_out: dict[str, list[Filed]] = {kind.chart_attribute: [] for kind in _ROWS}
     for exam in exams:
         sorted_out[kind_of_exam(exam).chart_attribute].append(exam)
     return {attribute: tuple(some) for attribute, some in sorted_out.items()}

@@ -29,7 +29,7 @@ _KEYS_IGNORED = 0xFF01
 PENDING = (0xFF00, _KEYS_IGNORED)
 MOST_ANSWERS = 500
 # Older cameras, and converters, file photographs under the last three.
-EYE_MODALITIES = {"OP": "photographs", "OPT": "OCT", "OPV": "fields"} | dict.fromkeys(
+EYE_MODALITIES = {"OP": "photographs", "OPT": "OCT", "OPV": "fields", "DOC": "documents"} | dict.fromkeys(
     ("XC", "OT", "SC"), "pictures"
 )
 _SERVICES = {"find": FIND, "get": GET, "move": MOVE, "send": uid.EncapsulatedPDFStorage}
@@ -45,7 +45,8 @@ class Study:
 
     @property
     def may_be_of_eyes(self) -> bool:
-        return not self.modalities or not EYE_MODALITIES.keys().isdisjoint(self.modalities)
+        others = set(self.modalities) - {"DOC"}  # a CT's report is of no eye
+        return not others or not others.isdisjoint(EYE_MODALITIES)
 
     @property
     def holds(self) -> str:

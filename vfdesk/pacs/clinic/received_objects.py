@@ -41,10 +41,12 @@ SYNTAXES: dict[uid.UID, list[str]] = {
     **dict.fromkeys(sorted(PHOTOGRAPH_CLASSES), _PICTURE_SYNTAXES),
     uid.OphthalmicTomographyImageStorage: _PICTURE_SYNTAXES,
     uid.OphthalmicVisualFieldStaticPerimetryMeasurementsStorage: UNCOMPRESSED,
+    uid.EncapsulatedPDFStorage: UNCOMPRESSED,
 }
 _KIND_NAMES = {
     uid.OphthalmicTomographyImageStorage: "oct",
     uid.OphthalmicVisualFieldStaticPerimetryMeasurementsStorage: "field",
+    uid.EncapsulatedPDFStorage: "printout",
 }
 
 

@@ -37,7 +37,7 @@ class Retrieved:
     @property
     def caution(self) -> str:
         return (
-            f"The PACS did not send {self.withheld} of the objects. They may be printouts or a device's raw "
+            f"The PACS did not send {self.withheld} of the objects. They may be a device's raw "
             "data, which vfdesk does not read; if an examination is missing, export it from the device."
             + (f" {self.failure}" if self.failure else "")
             if self.withheld
@@ -55,17 +55,16 @@ class Retrieved:
 
 
 def retrieve(settings: Settings, studies: Sequence[Study], progress: Progress = unwatched) -> Retrieved:
-    """Fetches the studies' photographs, OCT and fields as the PACS stores them, and no other series."""
+    """Fetches the studies' photographs, OCT, fields and PDFs as the PACS stores them, and no other series."""
     link = Link(settings, progress)
     with ExitStack() as on_failure:
         retrieved = on_failure.enter_context(Retrieved())
         _Retrieval(settings, link, retrieved).run([study.uid for study in studies])
         if not any(retrieved.folder.iterdir()):
             raise retrieved.failure or RefusalError(
-                "The PACS sent no photograph, OCT scan or field of these studies",
+                "The PACS sent no photograph, OCT scan, field or PDF of these studies",
                 phrase(
-                    "They may hold only printouts or raw data; if not, ask its administrator whether {} may"
-                    " retrieve{}",
+                    "They may hold only raw data; if not, ask its administrator whether {} may retrieve{}",
                     settings.ae_title,
                     " and can be called back" if settings.move else "",
                 ),

@@ -37,7 +37,7 @@ def plan_merge(library: Library, old_id: str, kept_id: str) -> MergePlan:
     if old.patient.simulated != kept.patient.simulated:
         raise RefusalError("One of these patients is simulated, and the other is real", "Check the IDs")
     identity = merged(kept.patient.identity, old.patient.identity)
-    for exam in (*old.examinations, *kept.examinations):
+    for exam in (*old.filed, *kept.filed):
         check_visit(None, identity, exam.when)
     return MergePlan(
         old.patient, kept.patient, tuple(_conflicts(old, kept)), tuple(_consequences(library, old, kept))
@@ -99,7 +99,7 @@ def _stated(identity: Identity, item: str) -> object:
 def _consequences(library: Library, old: Chart, kept: Chart) -> Iterator[str]:
     old_id, kept_id = old.patient.identity.patient_id, kept.patient.identity.patient_id
     yield (
-        f"All of {old_id}'s records, with {counted(len(old.examinations), 'examination')}, go to {kept_id}, "
+        f"All of {old_id}'s records, with {counted(len(old.filed), 'examination')}, go to {kept_id}, "
         f"whose name, birth date and sex stand. Later files of {old_id} go there too."
     )
     own, held = (

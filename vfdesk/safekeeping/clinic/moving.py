@@ -7,7 +7,7 @@ from vfdesk.clinic.importing.review import check_visit
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.visits import recorded_age, years_between
 from vfdesk.errors import RefusalError
-from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.identity import Eye, Side, VisitTime
 from vfdesk.library.kinds.table import content_of, kind_of_exam, with_content
 from vfdesk.library.library import Library
 from vfdesk.library.moving import Move, graded_visits, move_examination
@@ -15,8 +15,10 @@ from vfdesk.library.records import (
     Chart,
     Content,
     Examination,
+    Filed,
     Patient,
     StoredField,
+    StoredPrintout,
     StoredScreening,
 )
 from vfdesk.phrases import phrase
@@ -30,13 +32,13 @@ _SIGNED = "Signed reports stay as they were signed: correct any that shows this 
 class MovePlan:
     move: Move
     patient: Patient
-    exam: Examination  # as it will be
+    exam: Filed  # as it will be
     consequences: tuple[str, ...]  # sentences, to read before moving
 
 
 def only_match(
     library: Library, chart: Chart, eye: Eye | None, when: VisitTime | None, kind: str, number: int | None
-) -> Examination:
+) -> Filed:
     """Finds the one examination that matches, or refuses. A criterion that is empty matches anything."""
     found = [
         filing
@@ -55,15 +57,15 @@ def only_match(
             phrase("{} examinations match ({})", len(found), listed),
             "Choose with --eye, --date, --kind or --number",
         )
-    return next(exam for exam in chart.examinations if exam.key == found[0].key)
+    return next(exam for exam in chart.filed if exam.key == found[0].key)
 
 
 def plan_move(
     library: Library,
     chart: Chart,
-    exam: Examination,
+    exam: Filed,
     patient_id: str,
-    eye: Eye,
+    eye: Side,
     only_label: bool = False,
     when: VisitTime | None = None,
 ) -> MovePlan:
@@ -75,10 +77,15 @@ def plan_move(
         raise RefusalError("It is filed there already", "Choose another patient, eye or date")
     if chart.patient.demonstration:
         raise RefusalError("The demonstration's examination is of no patient", "Remove it instead")
-    if _is_derived(exam):
+    if not isinstance(exam, StoredPrintout) and _is_derived(exam):
         raise RefusalError("This test was synthesised from a field", "Move that field, which removes this")
     check_visit(target.patient, target.patient.identity, when or exam.when, chart.patient.simulated)
     kind = kind_of_exam(exam)
+    if isinstance(exam, StoredPrintout):  # nothing rests on it
+        notes = tuple(kind.move_notes(exam.facts, exam.facts, eye is not exam.eye))
+        move = Move(exam.key, old, new, None, (), None, (), {}, when)
+        return MovePlan(move, target.patient, replace(exam, eye=eye, when=when or exam.when), notes)
+    assert isinstance(eye, Eye)
     content = content_of(exam) if eye is exam.eye else as_other_eye(library, exam, only_label)
     if old[0] != new[0] or when:
         others = replace(target, fields=tuple(each for each in target.fields if each.key != exam.key))
@@ -96,7 +103,7 @@ def plan_move(
 def plan_moves(
     library: Library,
     chart: Chart,
-    exams: Sequence[Examination],
+    exams: Sequence[Filed],
     patient_id: str,
     eye: Eye | None,
     only_label: bool,

@@ -8,11 +8,11 @@ from vfdesk.formats.scan import INFRARED, read_scan
 from vfdesk.formats.sheets import read_text
 from vfdesk.library.kinds.table import content_of, kind_of_exam
 from vfdesk.library.library import Library
-from vfdesk.library.records import Content, Examination, StoredScan
+from vfdesk.library.records import Content, Examination, Filed, StoredScan
 from vfdesk.phrases import phrase
 
 
-def is_in_right_eye_form(library: Library, exam: Examination) -> bool:
+def is_in_right_eye_form(library: Library, exam: Filed) -> bool:
     """Whether its points came from a table, which does not say where the device printed them."""
     if not kind_of_exam(exam).is_perimetry or not exam.source.place:  # typed in, or a file's only test
         return False

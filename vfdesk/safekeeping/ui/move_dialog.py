@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QGridLayout, QLin
 
 from vfdesk.clinic.typed import typed_visit
 from vfdesk.estimates.ui.exam_thumbnail import ExamThumbnail
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, Eyes, one_eye
 from vfdesk.library.kinds.table import exam_label
-from vfdesk.library.records import Chart, Examination
+from vfdesk.library.records import Chart, Filed
 from vfdesk.plots.translation import translated
 from vfdesk.safekeeping.clinic.moving import MovePlan, carry_out_all, plan_moves
 from vfdesk.safekeeping.clinic.other_eye import is_in_right_eye_form
@@ -18,7 +18,7 @@ from vfdesk.widgets.session import Session
 
 
 class MoveDialog(QDialog):
-    def __init__(self, session: Session, chart: Chart, exams: list[Examination], parent: QWidget) -> None:
+    def __init__(self, session: Session, chart: Chart, exams: list[Filed], parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._chart, self._exams = session, chart, exams
         self._plans: list[MovePlan] = []
@@ -27,9 +27,11 @@ class MoveDialog(QDialog):
         self.patient_id = QLineEdit(chart.patient.identity.patient_id)
         self.patient_id.selectAll()
         own_eyes = {exam.eye for exam in exams}
-        eyes: dict[Eye | None, str] = {None: self.tr("As filed")} if len(own_eyes) > 1 else {}
+        eyes: dict[Eye | None, str] = (
+            {None: self.tr("As filed")} if len(own_eyes) > 1 or own_eyes & set(Eyes) else {}
+        )
         self.eye = Choice(self.tr("Eye"), eyes | {eye: translated(eye.label) for eye in Eye})
-        self.eye.set_value(None if eyes else exams[0].eye)
+        self.eye.set_value(None if eyes else one_eye(exams[0].eye))
         self.visit = QLineEdit(placeholderText=self.tr("As filed"))
         self.only_label = QCheckBox(self.tr("&Only the table's eye was wrong, not its values"))
         form = QFormLayout()
@@ -88,7 +90,9 @@ class MoveDialog(QDialog):
 
     def _preview(self) -> None:
         patient_id, eye, typed = self.patient_id.text().strip(), self.eye.value(), self.visit.text()
-        self.only_label.setVisible(self._from_table and any(eye is exam.eye.other for exam in self._exams))
+        self.only_label.setVisible(
+            self._from_table and any(eye not in (None, exam.eye) for exam in self._exams)
+        )
         self._show_problem("")
         asked = (
             self._session.library,

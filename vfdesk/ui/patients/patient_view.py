@@ -97,10 +97,12 @@ class PatientView(QWidget):
 
     def _refresh(self) -> None:
         chart = self._session.chart
+        if chart and chart.printouts and not chart.examinations:  # no other tab has anything to show
+            self.tabs.setCurrentIndex(list(self._groups).index("Examinations"))
         self._offer_tabs()
         # While the next patient loads, nothing of the last one stays in view.
-        self.tabs.setVisible(chart is not None and bool(chart.examinations))
-        self._empty_view.setVisible(chart is not None and not chart.examinations)
+        self.tabs.setVisible(chart is not None and bool(chart.filed))
+        self._empty_view.setVisible(chart is not None and not chart.filed)
         notice = chart.patient.notice if chart else ""
         self.badge.setText(translated(notice))
         self.badge.setVisible(bool(notice))
@@ -117,15 +119,23 @@ def _tab_groups() -> dict[str, list[Tab]]:
     """The pages of each tab, by the tab's title."""
     groups: dict[str, list[Tab]] = {}
     for tab in (
-        Tab("Overview", "vfdesk.follow_up.ui.overview_tab:OverviewTab", bool),
+        Tab(
+            "Overview",
+            "vfdesk.follow_up.ui.overview_tab:OverviewTab",
+            lambda c: c.examinations or not c.printouts,
+        ),
         Tab("Fields", "vfdesk.estimates.ui.fields_tab:FieldsTab", _has_fields_or_images),
         Tab("Explain", "vfdesk.estimates.ui.explain_tab:ExplainTab", lambda c: c.photographs or c.scans),
         Tab("Analysis", "vfdesk.estimates.ui.analysis_tab:AnalysisTab", _has_fields_or_images),
         Tab("Progression", "vfdesk.follow_up.ui.progression_tab:ProgressionTab", lambda c: c.fields),
         Tab("Compare", "vfdesk.estimates.ui.compare_tab:CompareTab", _has_two_visits),
-        Tab("Structure", "vfdesk.follow_up.ui.structure_tab:StructureTab", lambda c: c.rnfl or c.has_volumes),
+        Tab("Structure", "vfdesk.follow_up.ui.structure_tab:StructureTab", _has_structure),
         *(tab for subject in declarations() for tab in subject.tabs),
-        Tab("History", "vfdesk.ui.patients.history_tab:HistoryTab", bool),
+        Tab(
+            "History",
+            "vfdesk.ui.patients.history_tab:HistoryTab",
+            lambda c: c.examinations or not c.printouts,
+        ),
         Tab("Examinations", "vfdesk.ui.patients.examinations_tab:ExaminationsTab", bool),
     ):
         groups.setdefault(tab.group or tab.title, []).append(tab)
@@ -139,6 +149,10 @@ def _page_class(group: Sequence[Tab]) -> Callable[[Session], QWidget]:
 
 def _has_fields_or_images(chart: Chart) -> bool:
     return bool(chart.fields or chart.photographs or chart.scans or chart.stated_rnfl)
+
+
+def _has_structure(chart: Chart) -> bool:
+    return bool(chart.rnfl or chart.stated_gcipl or chart.has_volumes)
 
 
 def _has_two_visits(chart: Chart) -> bool:

@@ -30,7 +30,9 @@ class Timeline(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(self.tr("Timeline of visits"))
-        legend = ", ".join({f"{kind.mark} {translated(kind.legend)}": None for kind in KINDS.values()})
+        legend = ", ".join(
+            {f"{kind.mark} {translated(kind.legend)}": None for kind in KINDS.values() if kind.mark}
+        )
         self.setToolTip(
             self.tr("{0}; hollow if left out.\nPage Up and Page Down change visit.").format(legend)
         )

@@ -14,6 +14,7 @@ from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.importing.scanning import Findings, Inspect, scan
 from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError, explained
+from vfdesk.exams.identity import Eye
 from vfdesk.formats.scan import scan_companions
 from vfdesk.library.library import Library
 from vfdesk.pacs.clinic.inbox.inbox import Inbox, Note
@@ -134,7 +135,7 @@ def _looks_like_other_eye(candidate: Candidate) -> bool:
 
 def _reason(verdict: ImportVerdict) -> str:
     message, place = verdict.message, verdict.candidate.reading.place
-    if verdict.status is Status.SKIPPED and verdict.eye:
+    if verdict.status is Status.SKIPPED and isinstance(verdict.eye, Eye):
         message = f"The file says {verdict.eye.label}, but it looks like {verdict.eye.other.label}."
     return f"{place}: {message}" if place else message
 

@@ -1,0 +1,1 @@
+"""PDF printouts: their pages, their words, and the values that those propose."""
