@@ -217,3 +217,9 @@ def test_a_page_is_drawn_upright(tmp_path):
     pages = [write_pdf(tmp_path / "a.pdf", field_page(), turned=each).read_bytes() for each in (False, True)]
     plain, turned = (page_pixels(pdf, 1, 842).astype(float) for pdf in pages)
     assert plain.shape == (842, 595, 3) and plain.std() > 10 and np.abs(plain - turned).mean() < 0.5
+
+
+def test_pages_that_contradict_their_tags_are_pointed_out(vfdesk, tmp_path):
+    pdf = write_pdf(tmp_path / "a.pdf", field_page())
+    assert vfdesk("read", wrapped(pdf))[1][0]["notes"] == []
+    assert "Check whose it is" in vfdesk("read", wrapped(pdf, PatientName="Weber^Bo"))[1][0]["notes"][0]

@@ -46,7 +46,7 @@ def test_an_import_files_the_pdf_and_none_of_its_values(vfdesk, tmp_path):
     both = write_pdf(tmp_path / "oct.pdf", made.cirrus_rnfl_page())
     status, lines = vfdesk("import", field, both, wrapped(field))
     assert status == 0 and [line["status"] for line in lines] == ["added", "added", "duplicate"]
-    assert "Not filed until you confirm them" in lines[0]["note"]
+    assert "Its values wait until you confirm them" in lines[0]["note"]
     letter = write_pdf(tmp_path / "letter.pdf", [("Dear colleague", 40, 40)])
     assert "does not give the patient and date." in vfdesk("import", letter)[1][0]["error"]
     assert vfdesk("import", letter, "--patient", "A17", "--date", "2024-02-01")[0] == 0
@@ -88,6 +88,7 @@ def test_a_field_is_corrected_and_confirmed_in_place_of_its_summary(qtbot, windo
     figures = field.test.device_figures
     assert np.array_equal(figures.total_deviation_db, total, equal_nan=True)
     assert (figures.mean_deviation_db, figures.mean_deviation_level, figures.vfi_percent) == (-4.61, 0.5, 88)
+    assert field.test.reliability.fixation_losses == 1 / 14 and dialog.form.fixation_losses.text() == "1/14"
     assert field.test.age_years == pytest.approx(63.8, abs=0.1)
     assert [verdict.status for verdict in import_files(library, path)] == ["duplicate"] * 2
     folder, _ = export_research_folder(library, chart_of(library), tmp_path / "research", with_images=True)

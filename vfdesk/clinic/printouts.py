@@ -33,7 +33,7 @@ def confirmed_count(chart: Chart, stored: StoredPrintout) -> int:
 def identity_doubt(chart: Chart, printed: Identity) -> str:
     """Why a page may be another patient's; empty if nothing says so."""
     own = chart.patient.identity
-    if differences(own, printed) or printed.patient_id not in ("", own.patient_id):
+    if differences(own, printed) or printed.patient_id not in ("", own.patient_id, own.issued_id):
         return phrase("The page is of {}, and this chart of {}.", with_id(printed), with_id(own))
     return ""
 

@@ -71,6 +71,8 @@ class Proposal:
     page: int  # from 1
     reading: Reading[FieldTest | Thicknesses]  # a point that could not be read is NaN
     notes: tuple[str, ...] = ()
+    # Fixation losses, false positives and false negatives as the page has them, such as 1/14.
+    printed_shares: tuple[str, str, str] = ("", "", "")
 
     @property
     def label(self) -> str:

@@ -114,7 +114,9 @@ class _Reviewer:
             return replace(verdict, status=Status.REFUSED, message=str(refusal))
         if verdict.status is Status.READY:
             people.note(verdict.identity, spelling, candidate.simulated)
-            self._ages.add(verdict.identity.patient_id, candidate.reading.content, one_eye(verdict.eye), verdict.when)
+            self._ages.add(
+                verdict.identity.patient_id, candidate.reading.content, one_eye(verdict.eye), verdict.when
+            )
         if verdict.issued and verdict.status in (Status.READY, Status.DUPLICATE):
             people.note_issuers(verdict.issued)
         return verdict

@@ -72,7 +72,7 @@ def _printout(file: Path, digest: str, reading: Reading[Printout]) -> Candidate:
     """Only the PDF is filed. What it proposes waits for a person."""
     printout = reading.content
     waiting = phrase(
-        "Not filed until you confirm them beside the page, in the Examinations tab: {}.",
+        "Its values wait until you confirm them, in the window's Examinations tab: {}.",
         joined("; ", (each.label for each in printout.proposals)),
     )
     caution = joined(" ", [waiting] * bool(printout.proposals) + list(printout.notes[:2]))

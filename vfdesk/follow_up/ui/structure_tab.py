@@ -14,7 +14,7 @@ from vfdesk.library.records import Chart
 from vfdesk.paper import oct_panels
 from vfdesk.phrases import phrase
 from vfdesk.plots.panel import Panel
-from vfdesk.widgets.builders import column, row
+from vfdesk.widgets.builders import column, container, row
 from vfdesk.widgets.patient_tab import PatientTab
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
@@ -27,7 +27,8 @@ class StructureTab(PatientTab):
         self.first, self.latest, self.brief = (PlotView(session) for _ in range(3))
         self.charts = TimeCharts(session, most_tracks=7)
         left, whole = column(spacing=4), row(spacing=4)
-        left.addLayout(row(self.first, self.latest, spacing=4), 1)
+        self._quadrants = container(row(self.first, self.latest, spacing=4))
+        left.addWidget(self._quadrants, 1)
         left.addWidget(self.brief, 1)
         whole.addLayout(left, 1)
         whole.addWidget(self.charts, 1)
@@ -39,6 +40,7 @@ class StructureTab(PatientTab):
         if self._shown == (chart, eye):
             return
         self._shown, series = (chart, eye), rnfl_series(chart, eye)
+        self._quadrants.setVisible(bool(series))
         for view, shown in ((self.first, series[:-1][:1]), (self.latest, series[-1:])):
             view.setVisible(bool(shown))
             for stored in shown:

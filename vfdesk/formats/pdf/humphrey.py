@@ -57,6 +57,9 @@ def propose_field(page: Page, number: int) -> Proposal:
     if any(re.fullmatch(r"\(<?\d+\)", word.text) for word in page.words):
         notes.append("Retests in brackets are not read. Type the mean of the two values.")
     (md_db, md_level), (psd_db, psd_level) = _index(page, "MD"), _index(page, "PSD")
+    losses, positives, negatives = map(
+        page.value, ("Fixation Losses:", "False POS Errors:", "False NEG Errors:")
+    )
     test = FieldTest(
         grid,
         Scale.HUMPHREY,
@@ -65,11 +68,7 @@ def propose_field(page: Page, number: int) -> Proposal:
         strategy=next((name for name in STRATEGIES if squeezed(name) == squeezed(strategy)), strategy),
         duration_s=_parsed(parse_duration_s, page.value("Test Duration:")),
         perimeter="Humphrey",
-        reliability=Reliability(
-            _share(page, "False POS Errors:"),
-            _share(page, "False NEG Errors:"),
-            _share(page, "Fixation Losses:"),
-        ),
+        reliability=Reliability(_share(positives), _share(negatives), _share(losses)),
         device_figures=DeviceFigures(
             md_db,
             psd_db,
@@ -82,7 +81,9 @@ def propose_field(page: Page, number: int) -> Proposal:
         ),
     )
     when = next(iter(printed_visits(page)), None)
-    return Proposal(number, Reading(test, printed_identity(page), eye, when), tuple(notes))
+    return Proposal(
+        number, Reading(test, printed_identity(page), eye, when), tuple(notes), (losses, positives, negatives)
+    )
 
 
 def _maps(page: Page, grid: Grid) -> tuple[NumberMap, NumberMap | None, NumberMap | None]:
@@ -153,8 +154,8 @@ def _hemifield(page: Page) -> str:
     return ["", *(result.meaning for result, words in results if re.search(words, text))][-1]
 
 
-def _share(page: Page, label: str) -> float | None:
-    return _parsed(lambda text: parse_share(text, 100), page.value(label))
+def _share(text: str) -> float | None:
+    return _parsed(lambda each: parse_share(each, 100), text)
 
 
 def _parsed(parse: Callable[[str], Value], text: str) -> Value | None:

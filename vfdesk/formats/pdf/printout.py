@@ -11,7 +11,7 @@ from pydicom import Dataset
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye, Identity
-from vfdesk.exams.identity_match import merged
+from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.printout import Printout, PrintoutFacts, PrintoutOrigin, Proposal
 from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import Pixels
@@ -28,6 +28,7 @@ from vfdesk.phrases import phrase
 
 _THUMBNAIL_PX = 640
 _OWN_REPORT = "It is vfdesk's own report, which may show estimates, so no value is taken from it."
+_OTHER_PERSON = "Its pages and its tags differ in name, birth date or sex. Check whose it is."
 _SCANNED = "It has no text, so it is probably scanned. Type the values beside the page."
 _UNKNOWN = "It is no report that vfdesk knows. Type any values beside the page."
 
@@ -73,6 +74,8 @@ def read_dicom_printout(dataset: Dataset) -> tuple[Reading[Printout], Reading[Fi
         printout = replace(
             printout, notes=(*printout.notes, phrase("Its tags give no test. {}.", refusal.cause))
         )
+    if differences(identity, printed.identity):
+        printout = replace(printout, notes=(_OTHER_PERSON, *printout.notes))
     is_of_both |= printout.facts.is_of_both_eyes
     printout = replace(printout, facts=replace(printout.facts, is_of_both_eyes=is_of_both))
     when = (summary and summary.when) or printed.when or when  # the tags may be dated when it was printed

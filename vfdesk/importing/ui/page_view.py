@@ -1,8 +1,9 @@
 """A PDF's pages, one at a time."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
@@ -16,10 +17,36 @@ from vfdesk.widgets.plot_view import ARROWS
 from vfdesk.widgets.session import Session
 
 _SIDE_PX = 2800  # 240 dots an inch on A4
+_SHARES = (0.18, 0.25, 0.35, 0.5, 0.7)
 _PAN_PX = 60
 
 
+def _in_sizes(pdf: bytes, number: int) -> list[QImage]:
+    """The page, from small to large."""
+    whole = to_image(page_pixels(pdf, number, _SIDE_PX))
+    smooth = Qt.TransformationMode.SmoothTransformation
+    return [whole.scaledToWidth(max(1, round(whole.width() * share)), smooth) for share in _SHARES] + [whole]
+
+
 class _PageImage(ImageView):
+    """Shows the size nearest to the screen's, since shrinking a large picture could drop a minus sign."""
+
+    sizes: Sequence[QImage] = ()
+
+    def show_sizes(self, sizes: Sequence[QImage]) -> None:
+        self.sizes = sizes
+        self.show_image(sizes[-1] if sizes else None)
+        if sizes:
+            self.set_home(QRectF(0, 0, 1, sizes[-1].height() / sizes[-1].width()))
+
+    def _show(self, zoom: float, centre: QPointF) -> None:
+        super()._show(zoom, centre)
+        if self.sizes:
+            width_px = self.image_rect().width() * self.devicePixelRatio()
+            image = next((each for each in self.sizes if each.width() >= width_px), self.sizes[-1])
+            if image is not self.image:
+                self.show_image(image)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.image and event.key() in ARROWS:
             across, up = ARROWS[event.key()]
@@ -48,7 +75,7 @@ class PageView(QWidget):
 
     def say(self, text: str) -> None:
         self.view.message = text
-        self.view.show_image(None)
+        self.view.show_sizes(())
 
     def show_printout(self, printout: Printout) -> None:
         self._printout = printout
@@ -63,16 +90,12 @@ class PageView(QWidget):
         self.view.set_panel(Panel(self.tr("Page {0} of {1}").format(number, count)))
         self.say(self.tr("Reading…"))
         self._session.tasks.run(
-            lambda: to_image(page_pixels(pdf, number, _SIDE_PX)),
-            self._show,
+            partial(_in_sizes, pdf, number),
+            self.view.show_sizes,
             failed=self.say,
             owner=self,
             channel=self,
         )
-
-    def _show(self, image: QImage) -> None:
-        self.view.show_image(image)
-        self.view.set_home(QRectF(0, 0, 1, image.height() / image.width()))
 
     def _zoom(self, factor: float) -> None:
         self.view.look(self.view.zoom * factor, self.view.centre)

@@ -53,8 +53,8 @@ class ValuesForm(QWidget):
     def measured(self) -> FieldTest | Rnfl | StatedGcipl:
         raise NotImplementedError
 
-    def _edit(self, name: str, text: str, example: str = "") -> QLineEdit:
-        edit = QLineEdit(text, placeholderText=example)
+    def _edit(self, name: str, text: str, unit: str = "") -> QLineEdit:
+        edit = QLineEdit(text, placeholderText=unit)
         edit.textChanged.connect(self.edited)
         self.form.addRow(name, edit)
         return edit
@@ -97,17 +97,17 @@ class ThicknessForm(ValuesForm):
 
 
 class FieldForm(ValuesForm):
-    def __init__(self, session: Session, test: FieldTest, eye: Eye | None, date: str) -> None:
+    def __init__(
+        self, session: Session, test: FieldTest, shares: tuple[str, str, str], eye: Eye | None, date: str
+    ) -> None:
         super().__init__(eye, date)
-        self._test, figures, rates = test, test.device_figures or DeviceFigures(), test.reliability
+        self._test, figures = test, test.device_figures or DeviceFigures()
         humphrey = [name for name, grid in TEST_GRIDS.items() if grid.usual_scale is Scale.HUMPHREY]
         self.pattern = self._choice(self.tr("Humphrey &pattern"), humphrey, GRID_KEYS[test.grid])
         self.strategy = self._choice(self.tr("Strateg&y"), ["", *STRATEGIES], test.strategy)
-        self.fixation_losses = self._edit(
-            self.tr("Fixation &losses"), _percent(rates.fixation_losses), "1/14"
-        )
-        self.false_positives = self._edit(self.tr("False p&ositives"), _percent(rates.false_positives))
-        self.false_negatives = self._edit(self.tr("False &negatives"), _percent(rates.false_negatives))
+        self.fixation_losses = self._edit(self.tr("Fixation &losses"), shares[0])
+        self.false_positives = self._edit(self.tr("False p&ositives"), shares[1])
+        self.false_negatives = self._edit(self.tr("False &negatives"), shares[2])
         results = ["", *(result.meaning for result in HEMIFIELD_RESULTS)]
         self.hemifield = self._choice(self.tr("&Hemifield test"), results, figures.hemifield)
         self.vfi = self._edit(self.tr("&VFI, %"), _text(figures.vfi_percent))
@@ -186,10 +186,6 @@ class FieldForm(ValuesForm):
 
 def _text(value: float | None) -> str:
     return "" if value is None or np.isnan(value) else f"{value:g}"
-
-
-def _percent(share: float | None) -> str:
-    return "" if share is None else f"{round(100 * share, 1):g}%"
 
 
 def _index_text(value_db: float | None, level_percent: float | None) -> str:

@@ -37,6 +37,7 @@ class PrintoutDialog(SavingDialog):
         self._edited: set[int] = set()
         self.form: ValuesForm | None = None
         self._notes: tuple[str, ...] = ()
+        self._usual_date = str(stored.when)
         self.setWindowTitle(translated(stored.facts.label))
         self.resize(QSize(1330, 900).boundedTo(self.screen().availableSize() - QSize(30, 60)))
         self.pages, self.what = PageView(session), QComboBox()
@@ -45,7 +46,7 @@ class PrintoutDialog(SavingDialog):
         self.save_button.setText(self.tr("File the values"))
         self.save_button.setShortcut(QKeySequence("Ctrl+S"))
         top, self._body = QFormLayout(), column()
-        top.addRow(self.tr("&Values"), self.what)
+        top.addRow(self.tr("V&alues"), self.what)
         self._taking = container(column(top, self._body, self.doubts, self.compared))
         who = (
             label(chart.patient.title, "heading", wrap=True),
@@ -65,6 +66,8 @@ class PrintoutDialog(SavingDialog):
 
     def _loaded(self, printout: Printout) -> None:
         self._notes = printout.notes
+        if len({each.reading.when for each in printout.proposals}) > 1:  # the PDF's date is only one page's
+            self._usual_date = ""
         self.pages.show_printout(printout)
         self.notes.setText(" ".join(map(translated, printout.notes[:3])))
         if self._stored.facts.origin is PrintoutOrigin.VFDESK:
@@ -106,9 +109,9 @@ class PrintoutDialog(SavingDialog):
     def _new_form(self, proposal: Proposal) -> ValuesForm:
         reading, place = proposal.reading, self.what.currentIndex()
         values, eye = reading.content, reading.eye or one_eye(self._stored.eye)
-        date = str(reading.when or self._stored.when)
+        date = str(reading.when or self._usual_date)
         form = self._forms[place] = (
-            FieldForm(self._session, values, eye, date)
+            FieldForm(self._session, values, proposal.printed_shares, eye, date)
             if isinstance(values, FieldTest)
             else ThicknessForm(values, eye, date)
         )
@@ -169,6 +172,7 @@ class PrintoutDialog(SavingDialog):
             if self.what.itemData(place + 1).page != _ANY_PAGE:
                 self.what.setCurrentIndex(place + 1)
         self._choose()
+        self.what.setFocus()
         self.notes.setText(
             self.tr("Filed under {0}, {1}.").format(filed[0].value, filed[1]) + f" {self.notes.text()}"
         )
