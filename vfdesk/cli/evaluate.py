@@ -8,10 +8,11 @@ import typer
 
 from vfdesk.cli.models import metrics_text
 from vfdesk.cli.train import cohort_from
-from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output
+from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output, ReliabilityOption
 from vfdesk.console.progress import progress_printer
 from vfdesk.console.serving_models import find_model
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 
 
 def evaluate(
@@ -19,6 +20,7 @@ def evaluate(
     cohort: Annotated[
         Path | None, typer.Option(help="A cohort table; else the library's paired visits.")
     ] = None,
+    reliability: ReliabilityOption = ReliabilityLimits.STANDARD,
     against: Annotated[str | None, typer.Option(help="Another model, to compare pair by pair.")] = None,
     cross_validation: Annotated[
         bool,
@@ -42,7 +44,7 @@ def evaluate(
         raise RefusalError(
             f"The model {bundle.card.name} has no heatmaps that can be checked", "Leave --explanations out"
         )
-    chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card), report)
+    chosen = cohort_from(cohort, None, library, Pairing.for_model(bundle.card, reliability), report)
     with Output(as_json) as output:
         for row in chosen.rejected:
             output.rejected(row)

@@ -10,10 +10,19 @@ import typer
 
 from vfdesk.cli.declared_options import valued, with_parameters
 from vfdesk.cli.models import metrics_text
-from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output, as_usage_error
+from vfdesk.console.output import (
+    Device,
+    DeviceOption,
+    JsonOption,
+    LibraryOption,
+    Output,
+    ReliabilityOption,
+    as_usage_error,
+)
 from vfdesk.console.progress import progress_printer
 from vfdesk.declarations import declarations
 from vfdesk.exams.estimate import Evidence
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.training.progress import Report
 
 if TYPE_CHECKING:
@@ -41,6 +50,7 @@ def train(
         str | None, typer.Option(help="Such as resnet-50, densenet-121, mobilenet-v3 or linear.")
     ] = None,
     *,
+    reliability: ReliabilityOption = ReliabilityLimits.STANDARD,
     epochs: Annotated[int | None, typer.Option(min=0, help="For each fold.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=1_000_000)] = 0,
     name: Annotated[str | None, typer.Option(help="For the card; by default the folder's.")] = None,
@@ -57,6 +67,8 @@ def train(
     from vfdesk.clinic.pairing import Pairing
     from vfdesk.modelling.training.request import TrainingRequest, require_training
 
+    told = f"Tests with {reliability.in_words} were left out of its training and of its figures."
+    own_limits = [told] * (reliability is not ReliabilityLimits.STANDARD)
     request = TrainingRequest(
         task,
         out,
@@ -70,14 +82,15 @@ def train(
         version=version,
         evidence=evidence,
         credit=credit,
-        limits=tuple(limit or ()),
+        limits=(*(limit or ()), *own_limits),
     )
     with as_usage_error():
         _ = request.recipe
     kind = request.kind
     if kind.has_network:
         require_training()
-    chosen = cohort_from(cohort, fields, library, Pairing(kind.name, pattern), progress_printer(as_json))
+    pairing = Pairing(kind.name, pattern, limits=reliability)
+    chosen = cohort_from(cohort, fields, library, pairing, progress_printer(as_json))
     if kind.has_network:
         from vfdesk.modelling.training.torchrun import join_team
         from vfdesk.modelling.training.trainer import assist
@@ -99,9 +112,9 @@ def train(
             "evidence": card.evidence.value,
             "folder": str(out),
         }
-        if unreliable := chosen.unreliable_tests:
-            record["unreliable_left_out"] = unreliable
-            print(f"Tests left out for false positives over 15%: {unreliable}.", file=sys.stderr)
+        if chosen.counts:
+            record |= chosen.counts
+            print(f"Tests left out for {reliability.in_words}: {chosen.unreliable_tests}.", file=sys.stderr)
         output.case(
             record | {"metrics": card.metrics},
             f"{card.name} is in {out}\n\n{metrics_text(kind, card.metrics)}",

@@ -11,6 +11,7 @@ from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.reading import Rejected
 from vfdesk.library.documents import ShownSetting
 from vfdesk.library.library import Library
@@ -99,13 +100,14 @@ def validate(
     with_comparison: bool,
     progress: Progress,
     device: str = "auto",
+    limits: ReliabilityLimits = ReliabilityLimits.STANDARD,
 ) -> Validation:
     """Scores a model on a cohort table, or else on the library, and compares it with the model in use."""
 
     def report(step: training.Progress) -> None:
         progress(step.done, step.total)
 
-    pairing, in_use = Pairing.for_model(bundle.card), ShownSetting(serving_in(library))
+    pairing, in_use = Pairing.for_model(bundle.card, limits), ShownSetting(serving_in(library))
     cohort = table_cohort(table, pairing, None, report) if table else library_cohort(library, pairing, report)
     evaluation = evaluate(bundle, cohort.examples, device=device, report=report)
     comparison = None

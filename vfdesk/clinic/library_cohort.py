@@ -2,20 +2,34 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
 from vfdesk.clinic.visits import within
 from vfdesk.errors import RefusalError
-from vfdesk.exams.field_test import FieldTest, LeftOutReason
+from vfdesk.exams.field_test import FieldTest, LeftOutReason, ReliabilityLimits
 from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Examination, StoredField
+from vfdesk.modelling.training.cohort import Cohort
 
 
-def real_charts(library: Library) -> list[Chart]:
+def real_charts(library: Library, limits: ReliabilityLimits = ReliabilityLimits.STANDARD) -> list[Chart]:
     """Every patient's chart, apart from demonstration and simulated patients."""
-    return [library.chart(patient.key) for patient in library.patients.search() if not patient.notice]
+    charts = [library.chart(patient.key) for patient in library.patients.search() if not patient.notice]
+    if limits is ReliabilityLimits.STANDARD:  # the library's own, from which a person may exempt a test
+        return charts
+    return [
+        replace(chart, fields=tuple(_judged(field, limits) for field in chart.fields)) for chart in charts
+    ]
+
+
+def _judged(field: StoredField, limits: ReliabilityLimits) -> StoredField:
+    if field.left_out and field.reason is not LeftOutReason.FALSE_POSITIVES:
+        return field
+    exceeds = limits.exceeded_by(field.test.reliability)
+    return replace(field, left_out=exceeds, reason=LeftOutReason.UNRELIABLE if exceeds else None)
 
 
 def simulated_charts(library: Library) -> list[Chart]:
@@ -23,13 +37,16 @@ def simulated_charts(library: Library) -> list[Chart]:
     return [library.chart(p.key) for p in library.patients.search() if p.simulated and not p.demonstration]
 
 
-def unreliable_in(library: Library, pairing: Pairing) -> int:
-    """How many fields of a kind that suits are left out for their false positives."""
-    return sum(
-        field.reason is LeftOutReason.FALSE_POSITIVES and pairing.takes(field.test.grid, field.test.scale)
-        for chart in real_charts(library)
+def counting_unreliable(cohort: Cohort, library: Library, pairing: Pairing) -> Cohort:
+    """Adds how many fields of a kind that suits are left out for exceeding the limits."""
+    unreliable = sum(
+        field.left_out
+        and pairing.limits.exceeded_by(field.test.reliability)
+        and pairing.takes(field.test.grid, field.test.scale)
+        for chart in real_charts(library, pairing.limits)
         for field in chart.fields
     )
+    return replace(cohort, unreliable_tests=unreliable, limits=pairing.limits)
 
 
 def filed_as(chart: Chart, exam: Examination, what: str) -> dict[str, Any]:

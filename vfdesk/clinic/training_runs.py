@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.library.library import Library
 from vfdesk.modelling.bundle import CARD_FILE, clinic_models_folder, installed_folders
 from vfdesk.modelling.model_kind import kind_of_task, task_names
@@ -51,6 +52,7 @@ class TrainingChoices:
     start_from: str | None
     backbone: str | None
     epochs: int
+    reliability: ReliabilityLimits = ReliabilityLimits.STANDARD
     options: dict[str, str] = field(default_factory=dict)  # the kind's own, by `Option.name`
 
 
@@ -74,6 +76,7 @@ def plan_run(library: Library, choices: TrainingChoices) -> TrainingRun:
         "start-from": choices.start_from,
         "backbone": choices.backbone,
         "epochs": choices.epochs,
+        "reliability": choices.reliability,
         **{option.replace("_", "-"): value for option, value in choices.options.items()},
     }
     arguments = [f"--{option}={value}" for option, value in options.items() if value is not None]

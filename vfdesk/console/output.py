@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.exams.reading import Rejected
 from vfdesk.perimetry.field import Field
@@ -28,6 +29,10 @@ LibraryOption = Annotated[
     str | None, typer.Option("--library", envvar="VFDESK_LIBRARY", help="The library's folder or URL.")
 ]
 DeviceOption = Annotated[Device, typer.Option("--device", help="Where the model runs.")]
+ReliabilityOption = Annotated[
+    ReliabilityLimits,
+    typer.Option(help="Tests stay out over 15% false positives; or, as in MLEDL, over 30% of either kind."),
+]
 ModelOption = Annotated[str | None, typer.Option("--model", help="A model's name or folder.")]
 
 

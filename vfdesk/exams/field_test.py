@@ -10,7 +10,12 @@ import numpy as np
 
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats, Grid, Indices, Scale
-from vfdesk.perimetry.reliability import FALSE_POSITIVE_LIMIT, HIGHEST_PLAUSIBLE_DB, reliability_flags
+from vfdesk.perimetry.reliability import (
+    FALSE_POSITIVE_LIMIT,
+    HIGHEST_PLAUSIBLE_DB,
+    MLEDL_LIMIT,
+    reliability_flags,
+)
 
 
 class LeftOutReason(StrEnum):
@@ -36,6 +41,24 @@ class Reliability:
     def is_too_low(self) -> bool:
         """Many false positives lift the whole field, so such a test counts only if a person says so."""
         return (self.false_positives or 0) > FALSE_POSITIVE_LIMIT
+
+
+class ReliabilityLimits(StrEnum):
+    """Which tests stay out of a cohort or a round."""
+
+    STANDARD = "standard"
+    MLEDL = "mledl"  # not the default: false negatives rise with damage, so it drops advanced eyes
+
+    @property
+    def in_words(self) -> str:
+        if self is ReliabilityLimits.STANDARD:
+            return LeftOutReason.FALSE_POSITIVES.value
+        return "false positives or negatives over 30%"
+
+    def exceeded_by(self, rates: Reliability) -> bool:
+        if self is ReliabilityLimits.STANDARD:
+            return rates.is_too_low
+        return max(rates.false_positives or 0, rates.false_negatives or 0) > MLEDL_LIMIT
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,6 +5,7 @@ from vfdesk.phrases import phrase
 FALSE_POSITIVE_LIMIT = 0.15
 FIXATION_LOSS_LIMIT = 0.20
 FALSE_NEGATIVE_LIMIT = 0.33
+MLEDL_LIMIT = 0.30  # that paper's, for false positives and for false negatives
 HIGHEST_PLAUSIBLE_DB = 40.0
 
 

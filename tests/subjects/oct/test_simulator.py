@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from vfdesk.clinic.cohorts import table_cohort
+from vfdesk.clinic.pairing import Pairing
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import ring_rnfl
@@ -11,7 +13,6 @@ from vfdesk.formats.field_table import read_field_table
 from vfdesk.formats.scan import read_image_pair
 from vfdesk.modelling.simulator import fields
 from vfdesk.modelling.simulator.eyes import Defect, random_patient
-from vfdesk.modelling.training.family import family_of
 from vfdesk.perimetry.grids import GRID_24_2
 from vfdesk.perimetry.nerve_fibres import disc_angles_deg, trajectory_deg
 from vfdesk.subjects.oct.inference.ring_model import ring_planes
@@ -74,5 +75,5 @@ def test_each_points_bundle_passes_through_it():
 @pytest.mark.parametrize("kind", ["forecast", "screening"])
 def test_simulated_fields_stay_simulated_in_the_cohorts_of_field_tables(tmp_path, kind):
     table = write_cohort(tmp_path / "out", patients=1, visits=2, folds=2, seed=0)["fields"]
-    examples = family_of(kind).read_cohort(table, None).examples
+    examples = table_cohort(table, Pairing(kind)).examples
     assert examples and all(example.simulated for example in examples)

@@ -1,6 +1,7 @@
 """What an evaluation or a comparison found, in sentences."""
 
 from vfdesk.clinic.model_text.figure import Metrics, figure, refusing_damaged_figures, wording_of
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.model_kind import ModelKind
 
 
@@ -24,8 +25,9 @@ def scope(metrics: Metrics) -> str:
         text += (
             f" Left out, as the model was trained on them: {metrics['training_patients_left_out']} patients."
         )
-    if unreliable := metrics.get("unreliable_left_out"):
-        text += f" Tests left out for false positives over 15%: {unreliable}."
+    if "unreliable_left_out" in metrics:
+        limits = ReliabilityLimits(metrics.get("reliability_limits", ReliabilityLimits.STANDARD))
+        text += f" Tests left out for {limits.in_words}: {metrics['unreliable_left_out']}."
     return text + (f" Refused and not scored: {metrics['refused']} rows." if metrics["refused"] else "")
 
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.field_test import FieldTest, ReliabilityLimits
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading, Rejected
@@ -75,6 +75,7 @@ class Example(ABC):
 
 
 Ex = TypeVar("Ex", bound=Example)
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,33 +85,50 @@ class Cohort:
     other_tests: Sequence[
         Reading[FieldTest]
     ] = ()  # of the same eyes: they are averaged into the training targets
-    unreliable_tests: int = 0  # left out for their false positives
+    unreliable_tests: int = 0  # left out for exceeding the limits
+    limits: ReliabilityLimits = ReliabilityLimits.STANDARD
 
     @property
-    def counts(self) -> dict[str, int]:
-        """The counts that are added to an evaluation's figures."""
+    def counts(self) -> dict[str, Any]:
+        """What is added to an evaluation's figures."""
+        if self.limits is not ReliabilityLimits.STANDARD:
+            return {"unreliable_left_out": self.unreliable_tests, "reliability_limits": self.limits.value}
         return {"unreliable_left_out": self.unreliable_tests} if self.unreliable_tests else {}
 
 
 def read_examples(
-    path: Path, inputs: Sequence[str], example_of: Callable[[Row], Example], fields: Path | None = None
+    path: Path,
+    inputs: Sequence[str],
+    example_of: Callable[[Row], Example],
+    fields: Path | None,
+    limits: ReliabilityLimits,
 ) -> Cohort:
     """`inputs` are the columns needed besides patient and eye."""
     table = read_table(path, expect=("patient", "eye", *inputs))
     table.require("patient", "eye", *inputs)
-    (rows, unreliable), tests = reliable_rows(table, example_of), read_field_table(fields) if fields else []
+    rows, unreliable = reliable_rows(table, example_of, limits)
+    tests = read_field_table(fields) if fields else []
     examples = [row for row in rows if isinstance(row, Example)]
     check_split(examples)
     rejected = [row for row in (*rows, *tests) if isinstance(row, Rejected)]
-    others = [test for test in tests if isinstance(test, Reading) and not test.content.is_unreliable]
-    return Cohort(examples, rejected, others, unreliable)
+    others = [t for t in tests if isinstance(t, Reading) and not limits.exceeded_by(t.content.reliability)]
+    return Cohort(examples, rejected, others, unreliable, limits)
 
 
-def reliable_rows(table: Table, example_of: Callable[[Row], Example]) -> tuple[list[Example | Rejected], int]:
-    """Reads the rows with reliable tests, and counts those left out for their false positives."""
-    rows = table.read_each(lambda row: None if reliability(row).is_too_low else example_of(row))
-    kept = [row for row in rows if row is not None]
-    return kept, len(rows) - len(kept)
+def reliable_rows(
+    table: Table, read: Callable[[Row], Read], limits: ReliabilityLimits = ReliabilityLimits.STANDARD
+) -> tuple[list[Read | Rejected], int]:
+    """Reads the rows with reliable tests, and counts the other tests. One test may fill several rows."""
+    named = [name for name in table.columns if name in ("patient", "eye") or _POINT_COLUMN.fullmatch(name)]
+    unreliable = set()
+
+    def if_reliable(row: Row) -> Read | None:
+        if not limits.exceeded_by(rates := reliability(row)):
+            return read(row)
+        unreliable.add((rates, *map(row.text, named)))
+        return None
+
+    return [each for each in table.read_each(if_reliable) if each is not None], len(unreliable)
 
 
 def common_columns(row: Row) -> dict[str, Any]:

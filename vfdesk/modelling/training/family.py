@@ -7,11 +7,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Generic
 
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.model_kind import ModelKind, kind_named
 from vfdesk.modelling.training.cohort import Cohort, Ex, Example
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.recipe import RANDOM, Recipe, TaskSpec
 
 # Takes the examples, one model's answers to them, and another model's answers by example.
@@ -25,7 +26,9 @@ class Family(ABC, Generic[Ex]):
         self.kind = kind
 
     @abstractmethod
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
         """Reads a cohort table. `fields` is a field table with more tests of the same eyes."""
 
     def default_start(self, spec: TaskSpec, recipe: Recipe, examples: Sequence[Ex]) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from vfdesk.modelling.serving import is_simulated
 from vfdesk.plots.evaluation import agreement_plots
 from vfdesk.ui.models.figures import figures_html, paragraph
 from vfdesk.widgets.builders import EmptyView, button, column, container, label, named, row, stacked
-from vfdesk.widgets.cohort_picker import CohortPicker
+from vfdesk.widgets.cohort_picker import CohortPicker, LimitsPicker
 from vfdesk.widgets.plot_view import PlotView
 from vfdesk.widgets.session import Session
 
@@ -27,7 +27,7 @@ class EvaluationView(QWidget):
         self._bundle: Bundle | None = None
         self._runs = 0
         self.validation: Validation | None = None
-        self.cohort = CohortPicker()
+        self.cohort, self.limits = CohortPicker(), LimitsPicker()
         self.compare = QCheckBox(self.tr("Compare &with the model in use"))
         self.compare.setChecked(True)
         self.start = button(self.tr("Ev&aluate"), self._evaluate, primary=True)
@@ -40,9 +40,8 @@ class EvaluationView(QWidget):
         self._plot_row.setFixedHeight(280)
         self.empty = EmptyView("", "")
         self._pages = stacked(self.empty, container(column(self.verdict, self._plot_row, self.figures)))
-        self.setLayout(
-            column(row(self.cohort, self.compare, self.start, None, self.adopt), self._pages, margin=6)
-        )
+        steps = row(self.cohort, self.limits, self.compare, self.start, None, self.adopt)
+        self.setLayout(column(steps, self._pages, margin=6))
 
     def show_model(self, bundle: Bundle) -> None:
         if self._bundle is None or bundle.stamp != self._bundle.stamp:
@@ -75,7 +74,7 @@ class EvaluationView(QWidget):
         work = partial(validate, self._session.library, self._bundle, self.cohort.table, with_comparison)
         self._session.tasks.run_long(
             heading,
-            partial(work, device=self._session.device),
+            partial(work, device=self._session.device, limits=self.limits.limits),
             self._show,
             failed=partial(self._say, self.tr("It could not be evaluated")),
             cancelled=partial(self._stopped, self._runs),

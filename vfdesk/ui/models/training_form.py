@@ -14,7 +14,7 @@ from vfdesk.modelling.model_kind import ModelKind, kind_of_task, model_kinds, ta
 from vfdesk.modelling.training.recipe import IMAGENET, RANDOM
 from vfdesk.perimetry.grids import GRIDS
 from vfdesk.widgets.builders import label
-from vfdesk.widgets.cohort_picker import CohortPicker
+from vfdesk.widgets.cohort_picker import CohortPicker, LimitsPicker
 
 
 class TrainingForm(QWidget):
@@ -24,6 +24,7 @@ class TrainingForm(QWidget):
         self.name = QLineEdit(placeholderText=self.tr("such as our-clinic-1"))
         self.task, self.pattern, self.start_from, self.backbone = (QComboBox() for _ in range(4))
         self.cohort, self.epochs = CohortPicker(), QSpinBox(minimum=1, maximum=500)
+        self.limits = LimitsPicker()
         self.summary = label(role="muted", wrap=True)
         self.task.addItems(task_names())
         self.pattern.addItem(self.tr("The commonest"))
@@ -36,6 +37,7 @@ class TrainingForm(QWidget):
             (self.tr("Tas&k"), self.task),
             ("", self.summary),
             (self.tr("C&ohort"), self.cohort),
+            (self.tr("Reliability"), self.limits),
             (self.tr("Pattern"), self.pattern),
             (self.tr("Start from"), self.start_from),
             (self.tr("&Backbone"), self.backbone),
@@ -86,6 +88,7 @@ class TrainingForm(QWidget):
             task=self.task.currentText(),
             table=self.cohort.table,
             pattern=self.pattern.currentData(),
+            reliability=self.limits.limits,
             start_from=start,
             backbone=(inherited or self.backbone.currentText()) if self.backbone.count() else None,
             epochs=self.epochs.value(),

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.architecture import TINY
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
 from vfdesk.modelling.training.family import Family, PairedDifference
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.recipe import IMAGENET, RANDOM, Recipe, TaskSpec
 from vfdesk.subjects.acuity.inference.model import AcuityModel
 from vfdesk.subjects.acuity.training.cohort import AcuityExample, read_acuity_cohort
@@ -19,7 +20,9 @@ from vfdesk.subjects.acuity.training.scores import by_any_subset, paired_acuity,
 
 
 class AcuityFamily(Family[AcuityExample]):
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
         return read_acuity_cohort(path)
 
     def default_start(

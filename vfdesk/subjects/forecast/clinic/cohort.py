@@ -18,7 +18,7 @@ from vfdesk.subjects.forecast.training.cohort import FollowUpExample, follow_ups
 def forecast_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Takes the kind of field that is asked for, or else the commonest kind."""
     by_kind: dict[tuple[Grid, Scale], list[FollowUpExample]] = defaultdict(list)
-    for chart in real_charts(library):
+    for chart in real_charts(library, pairing.limits):
         for series in (one for eye in chart.eyes for one in series_of_eye(library, chart, eye)):
             if len(tests := counted_tests(series)) > 1:
                 name = f"the test {chart.patient.identity.patient_id} {series.eye.value}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
-from vfdesk.exams.field_test import FieldTest
+from vfdesk.exams.field_test import FieldTest, ReliabilityLimits
 from vfdesk.exams.identity import Eye, Identity, VisitTime
 from vfdesk.exams.identity_match import differences, merged
 from vfdesk.exams.reading import Reading, Rejected
@@ -36,7 +36,9 @@ class RefusedSeries:
     rejected: Rejected
 
 
-def read_field_series(path: Path) -> list[TableSeries | RefusedSeries]:
+def read_field_series(
+    path: Path, limits: ReliabilityLimits = ReliabilityLimits.STANDARD
+) -> list[TableSeries | RefusedSeries]:
     """Gives the series in the order of their first rows. A row with no eye refuses both of its eyes."""
     table = read_table(path, expect=FIELD_COLUMNS)
     table.require("eye")
@@ -47,7 +49,7 @@ def read_field_series(path: Path) -> list[TableSeries | RefusedSeries]:
     for (name, eye), own in groups.items():
         case_id, reads = name or path.name, [*own, *groups.get((name, None), ())]
         try:
-            results.append(_series(case_id, reads))
+            results.append(_series(case_id, reads, limits))
         except RefusalError as refusal:
             results.append(RefusedSeries(eye, Rejected(case_id, own[0][0].place, str(refusal))))
     return results
@@ -60,16 +62,20 @@ def _eye(row: Row, read: Reading[FieldTest] | Rejected) -> Eye | None:
         return None
 
 
-def _series(case_id: str, reads: Sequence[_Read]) -> TableSeries:
+def _series(case_id: str, reads: Sequence[_Read], limits: ReliabilityLimits) -> TableSeries:
     timed = [(_test(row, read), row) for row, read in reads]
     _check_alike(timed)
     timed.sort(key=lambda pair: pair[0].when.axis_years)
     _check_repeats(timed)
     first = reads[0][1]
     assert isinstance(first, Reading) and first.eye is not None
-    dropped = {row for row, read in reads if isinstance(read, Reading) and read.content.is_unreliable}
+    dropped = {
+        row
+        for row, read in reads
+        if isinstance(read, Reading) and limits.exceeded_by(read.content.reliability)
+    }
     if not (kept := [(test, row) for test, row in timed if row not in dropped]):
-        raise RefusalError("Every test of the series has over 15% false positives", "Repeat the test")
+        raise RefusalError(phrase("Every test of the series has {}", limits.in_words), "Repeat the test")
     tests, rows = zip(*kept, strict=True)
     unreliable = [test.when for test, row in timed if row in dropped]
     return TableSeries(case_id, _one_person(reads), first.eye, tests, rows, unreliable)

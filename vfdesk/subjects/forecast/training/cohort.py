@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.history import MEASUREMENTS, History
 from vfdesk.exams.identity import Eye, Identity
 from vfdesk.modelling.training.cohort import Cohort, Example, check_split
@@ -35,9 +36,9 @@ class FollowUpExample(Example):
         return self.from_first((len(self.earlier) + 1) // 2)
 
 
-def read_follow_ups(path: Path) -> Cohort:
+def read_follow_ups(path: Path, limits: ReliabilityLimits = ReliabilityLimits.STANDARD) -> Cohort:
     examples, rejected, unreliable = [], [], 0
-    for series in read_field_series(path):
+    for series in read_field_series(path, limits):
         if isinstance(series, RefusedSeries):
             rejected.append(series.rejected)
             continue
@@ -47,7 +48,7 @@ def read_follow_ups(path: Path) -> Cohort:
         found = follow_ups(series.identity, series.eye, series.tests, places)
         examples += [replace(example, simulated=simulated) for example in found]
     check_split(examples)
-    return Cohort(examples, rejected, unreliable_tests=unreliable)
+    return Cohort(examples, rejected, unreliable_tests=unreliable, limits=limits)
 
 
 def follow_ups(

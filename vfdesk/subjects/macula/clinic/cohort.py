@@ -14,7 +14,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan
 from vfdesk.modelling.training.cohort import Cohort
 from vfdesk.modelling.training.progress import READING, Progress, Report
-from vfdesk.perimetry.macular_grid import MACULAR_GRID, repeatable_defects
+from vfdesk.perimetry.macular_grid import MACULAR_GRID, repeatable_defects, tests_the_macula
 from vfdesk.subjects.macula.clinic.charts import load_macula, macular_scans, measured_points, placement_of
 from vfdesk.subjects.macula.training.cohort import MacularExample, measurements
 
@@ -33,7 +33,9 @@ def macular_cohort(library: Library, _pairing: Pairing, report: Report) -> Cohor
             "The library holds no macular volume or thickness map of a real patient",
             "Import some, or choose a cohort table",
         )
-    return Cohort(examples, rejected)
+    fields = (field for chart in charts if chart.scans for field in chart.fields)
+    unreliable = sum(f.test.is_unreliable and tests_the_macula(f.test.grid, f.test.scale) for f in fields)
+    return Cohort(examples, rejected, unreliable_tests=unreliable)
 
 
 def _example(library: Library, chart: Chart, scan: StoredScan) -> MacularExample:

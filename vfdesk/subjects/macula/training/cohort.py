@@ -15,7 +15,7 @@ from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.field_table import read_field_test
 from vfdesk.formats.history_table import read_diagnosis, read_history
 from vfdesk.formats.table import Row, Table, read_table
-from vfdesk.modelling.training.cohort import Cohort, Example, check_split
+from vfdesk.modelling.training.cohort import Cohort, Example, check_split, reliable_rows
 from vfdesk.modelling.training.progress import READING, Progress, Report, silently
 from vfdesk.perimetry.analysis import analyse_with_norms
 from vfdesk.perimetry.grids import Floats
@@ -107,7 +107,8 @@ def read_macular_cohort(path: Path, report: Report = silently) -> Cohort:
         report(Progress(READING, done, len(groups)))
     check_split(examples)
     diseased = _diseased(table)  # the fellow of a diseased eye is no healthy eye
-    return Cohort([replace(e, healthy=e.healthy and e.patient not in diseased) for e in examples], rejected)
+    examples = [replace(e, healthy=e.healthy and e.patient not in diseased) for e in examples]
+    return Cohort(examples, rejected, unreliable_tests=reliable_rows(table, lambda row: row)[1])
 
 
 def _check_no_hidden_diagnosis(table: Table) -> None:

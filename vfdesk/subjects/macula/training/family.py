@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
 from vfdesk.modelling.training.family import Family, PairedDifference
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.modelling.training.progress import Report
 from vfdesk.subjects.macula.inference.model import check_applies, open_norms
 from vfdesk.subjects.macula.results.norms import MacularNorms
 from vfdesk.subjects.macula.training.cohort import MacularExample, read_macular_cohort
@@ -40,7 +41,9 @@ def check_known_outcome(example: MacularExample) -> None:
 
 
 class NormsFamily(Family[MacularExample]):
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
         return read_macular_cohort(path, report)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[MacularExample], Answers]:

@@ -31,7 +31,9 @@ from vfdesk.subjects.photo.clinic.cohort import photo_cohort
 
 def rnfl_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Pairs each field with the nearest RNFL values that were known by then."""
-    usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.rnfl], pairing)
+    usable = fields_of_one_kind(
+        [chart for chart in real_charts(library, pairing.limits) if chart.rnfl], pairing
+    )
     examples = [
         RnflExample(**_common(chart, field, "the field"), dated=dated_rnfl(rnfl, field.when))
         for chart, fields in usable.items()
@@ -44,7 +46,9 @@ def rnfl_cohort(library: Library, pairing: Pairing, _report: Report = silently) 
 
 def policy_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     photographs = photo_cohort(library, pairing)
-    charts = {chart.patient.identity.patient_id.casefold(): chart for chart in real_charts(library)}
+    charts = {
+        chart.patient.identity.patient_id.casefold(): chart for chart in real_charts(library, pairing.limits)
+    }
     examples = [
         PolicyExample(
             **{a.name: getattr(each, a.name) for a in attributes(each)}, dated=dated_rnfl(rnfl, each.when)
@@ -58,7 +62,9 @@ def policy_cohort(library: Library, pairing: Pairing, _report: Report = silently
 
 def ring_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Simulated patients serve only in a library without real scans, and make a simulated cohort."""
-    charts = [chart for chart in real_charts(library) if chart.scans] or simulated_charts(library)
+    charts = [chart for chart in real_charts(library, pairing.limits) if chart.scans] or simulated_charts(
+        library
+    )
     usable = fields_of_one_kind(charts, pairing)
     examples = [each for chart, fields in usable.items() for each in _ring_examples(library, chart, fields)]
     _require(examples, "No ring scan in the library has a field of its eye within three months")

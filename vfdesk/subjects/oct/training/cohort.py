@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.scan import DatedRnfl, Scan
 from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
 from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
@@ -58,21 +59,31 @@ class RingExample(Example):
         return self.files.read(self.eye).content
 
 
-def read_rnfl_cohort(path: Path, fields: Path | None) -> Cohort:
+def read_rnfl_cohort(
+    path: Path, fields: Path | None, limits: ReliabilityLimits = ReliabilityLimits.STANDARD
+) -> Cohort:
     return read_examples(
-        path, _QUADRANT_COLUMNS, lambda row: RnflExample(**common_columns(row) | _rnfl_columns(row)), fields
+        path,
+        _QUADRANT_COLUMNS,
+        lambda row: RnflExample(**common_columns(row) | _rnfl_columns(row)),
+        fields,
+        limits,
     )
 
 
-def read_policy_cohort(path: Path, fields: Path | None) -> Cohort:
+def read_policy_cohort(
+    path: Path, fields: Path | None, limits: ReliabilityLimits = ReliabilityLimits.STANDARD
+) -> Cohort:
     inputs = ("image", *_QUADRANT_COLUMNS)
     return read_examples(
-        path, inputs, lambda row: PolicyExample(**_rnfl_columns(row) | photo_columns(row)), fields
+        path, inputs, lambda row: PolicyExample(**_rnfl_columns(row) | photo_columns(row)), fields, limits
     )
 
 
-def read_ring_cohort(path: Path, fields: Path | None) -> Cohort:
-    return read_examples(path, (), _ring_example, fields)
+def read_ring_cohort(
+    path: Path, fields: Path | None, limits: ReliabilityLimits = ReliabilityLimits.STANDARD
+) -> Cohort:
+    return read_examples(path, (), _ring_example, fields, limits)
 
 
 def _rnfl_columns(row: Row) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.architecture import BACKBONES
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort, Example
@@ -14,7 +15,7 @@ from vfdesk.modelling.training.family import Family
 from vfdesk.modelling.training.field_pairs import FieldPairs, check_target, estimate_answer
 from vfdesk.modelling.training.field_scores import score_fields, scores_by_group
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.recipe import IMAGENET, RANDOM, Recipe, TaskSpec
 from vfdesk.subjects.oct.card import PolicyCard
 from vfdesk.subjects.oct.inference.estimator import Estimator
@@ -39,8 +40,10 @@ _RNFL_AGES = {"same visit": 0.25, "under 2 years": 2.0, "2 years or more": np.in
 
 
 class RnflFamily(Family[RnflExample]):
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
-        return cohorts.read_rnfl_cohort(path, fields)
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
+        return cohorts.read_rnfl_cohort(path, fields, limits)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[RnflExample], Answers]:
         model = RnflModel(bundle, device)
@@ -57,8 +60,10 @@ class RnflFamily(Family[RnflExample]):
 class PolicyFamily(PhotoFamily):
     """Its examples are photographs too, so a policy can be compared with a model of the photograph alone."""
 
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
-        return cohorts.read_policy_cohort(path, fields)
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
+        return cohorts.read_policy_cohort(path, fields, limits)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[PhotoExample], Answers]:
         estimator = Estimator(str(bundle.folder.resolve()), device)
@@ -82,8 +87,10 @@ class PolicyFamily(PhotoFamily):
 
 
 class RingFamily(Family[RingExample]):
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
-        return cohorts.read_ring_cohort(path, fields)
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
+        return cohorts.read_ring_cohort(path, fields, limits)
 
     def default_start(
         self, spec: TaskSpec, recipe: Recipe, examples: Sequence[RingExample]

@@ -16,7 +16,9 @@ from vfdesk.subjects.photo.training.cohort import PhotoExample
 
 
 def photo_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
-    usable = fields_of_one_kind([chart for chart in real_charts(library) if chart.photographs], pairing)
+    usable = fields_of_one_kind(
+        [chart for chart in real_charts(library, pairing.limits) if chart.photographs], pairing
+    )
     examples: list[PhotoExample] = []
     for chart, fields in usable.items():
         for photograph in chart.photographs:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.photograph import Photograph
 from vfdesk.formats.photo import read_photograph
@@ -59,8 +60,10 @@ class PhotoExample(Example):
         return replace(fundus, outlines=anatomy.outline(fundus)) if outlined else fundus
 
 
-def read_photo_cohort(path: Path, fields: Path | None = None) -> Cohort:
-    return read_examples(path, ["image"], lambda row: PhotoExample(**photo_columns(row)), fields)
+def read_photo_cohort(
+    path: Path, fields: Path | None = None, limits: ReliabilityLimits = ReliabilityLimits.STANDARD
+) -> Cohort:
+    return read_examples(path, ["image"], lambda row: PhotoExample(**photo_columns(row)), fields, limits)
 
 
 def photo_columns(row: Row) -> dict[str, Any]:

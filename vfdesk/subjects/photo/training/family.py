@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.backend import open_backend
 from vfdesk.modelling.bundle import Bundle, find_bundle
 from vfdesk.modelling.training.cohort import Cohort, patients_known
@@ -12,7 +13,7 @@ from vfdesk.modelling.training.family import Family
 from vfdesk.modelling.training.field_pairs import check_target, estimate_answer
 from vfdesk.modelling.training.field_scores import score_fields
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.recipe import IMAGENET, Recipe, TaskSpec
 from vfdesk.subjects.photo.card import FIELD, PhotoCard
 from vfdesk.subjects.photo.inference.anatomy import Anatomy, DiscFinder, outline_maps
@@ -25,8 +26,10 @@ _RELEASED_START = "ensemble"
 
 
 class _Photographs(Family[PhotoExample]):
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
-        return read_photo_cohort(path, fields)
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
+        return read_photo_cohort(path, fields, limits)
 
 
 class PhotoFamily(_Photographs):

@@ -1,9 +1,8 @@
 """The library's own fields and screening tests as a cohort."""
 
 from contextlib import suppress
-from dataclasses import replace
 
-from vfdesk.clinic.library_cohort import filed_as, nearest_field, real_charts, unreliable_in
+from vfdesk.clinic.library_cohort import counting_unreliable, filed_as, nearest_field, real_charts
 from vfdesk.clinic.pairing import Pairing
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
@@ -20,14 +19,14 @@ from vfdesk.subjects.screening.training.cohort import ScreeningExample, in_serie
 
 def screening_cohort(library: Library, pairing: Pairing, _report: Report = silently) -> Cohort:
     """Real patients' Humphrey fields, each with the screening test taken within three months, if any."""
-    charts = real_charts(library)
+    charts = real_charts(library, pairing.limits)
     examples = [example for chart in charts for eye in chart.eyes for example in _examples(chart, eye)]
     if not examples:
         raise RefusalError(
             "The library has no complete Humphrey 24-2 or 30-2 of an adult of known age",
             "Import some, or choose a cohort table",
         )
-    return replace(in_series(examples, pairing.kind), unreliable_tests=unreliable_in(library, pairing))
+    return counting_unreliable(in_series(examples, pairing.kind), library, pairing)
 
 
 def _examples(chart: Chart, eye: Eye) -> list[ScreeningExample]:

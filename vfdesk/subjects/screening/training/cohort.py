@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.history import History
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.screening import FAST_VFI_PER_YEAR, ScreeningTest, synthesised_test
@@ -62,18 +63,20 @@ class ScreeningExample(Example):
         return hashlib.sha256(np.nan_to_num(self.complete_field().db).astype("<f4").tobytes()).hexdigest()
 
 
-def read_screening_cohort(path: Path, kind: str) -> Cohort:
+def read_screening_cohort(
+    path: Path, kind: str, limits: ReliabilityLimits = ReliabilityLimits.STANDARD
+) -> Cohort:
     """A field table will do. Real answers, taken at the same visit, go in `s1`…`s28`."""
     table = read_table(path, expect=("patient", "id", "eye", "age", "date", "years", "pattern", "p1"))
     table.require("patient" if "patient" in table.positions else "id", "eye", "pattern", "p1")
     if "s1" in table.positions:
         require_answers(table, "s")
-    rows, unreliable = reliable_rows(table, _example)
+    rows, unreliable = reliable_rows(table, _example, limits)
     examples = [row for row in rows if isinstance(row, ScreeningExample)]
     check_split(examples)
     cohort = in_series(examples, kind)
     rejected = [*(row for row in rows if isinstance(row, Rejected)), *cohort.rejected]
-    return Cohort(cohort.examples, rejected, unreliable_tests=unreliable)
+    return Cohort(cohort.examples, rejected, unreliable_tests=unreliable, limits=limits)
 
 
 def _example(row: Row) -> ScreeningExample:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
 from vfdesk.modelling.training.family import Family, PairedDifference
 from vfdesk.modelling.training.held_out import Answers
-from vfdesk.modelling.training.progress import Report, silently
+from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.request import TrainingRequest, one_of
 from vfdesk.subjects.screening.card import OUTPUTS, VARIANTS, Outputs, ScreeningRecipe
 from vfdesk.subjects.screening.inference.model import ScreeningModel
@@ -27,8 +28,10 @@ class ScreeningFamily(Family[ScreeningExample]):
     def _outputs(self) -> Outputs:
         return OUTPUTS[self.kind.name]
 
-    def read_cohort(self, path: Path, fields: Path | None, report: Report = silently) -> Cohort:
-        return read_screening_cohort(path, self.kind.name)
+    def read_cohort(
+        self, path: Path, fields: Path | None, report: Report, limits: ReliabilityLimits
+    ) -> Cohort:
+        return read_screening_cohort(path, self.kind.name, limits)
 
     def live_answers(self, bundle: Bundle, device: str) -> Callable[[ScreeningExample], Answers]:
         model, outputs = ScreeningModel(bundle, device), self._outputs
