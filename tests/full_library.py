@@ -17,6 +17,7 @@ from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library import schema
 from vfdesk.library.archived_rows import stored_rows
+from vfdesk.library.grading.keys import read_record
 from vfdesk.library.likenesses import keep_codes, photographs_without_code
 from vfdesk.library.roles import Role
 from vfdesk.modelling.bundle import clinic_models_folder
@@ -84,6 +85,9 @@ def fill(library, folder):
         library.users.add("G1", Role.GRADER)
     started = library.rounds.start(design(case_fields(2, [marked.key, ada.key]), graders=("G1",)))
     grade_all(library, started.seats[0])
+    with library.database.reading() as connection:
+        record = read_record(connection, started.key)
+    library.round_reports.keep(record, library.round_reports.next_signature(started.key, "Dr A", ""), PDF)
     return marked, ada
 
 

@@ -60,3 +60,13 @@ def rnfl_cohort(path, patients=8, **columns):
         rows.append(who | rnfl | {"pattern": "G"} | points | columns)
     pd.DataFrame(rows).to_csv(path, index=False)
     return path
+
+
+def certification_table(path, **columns):
+    """A flat field of each grade, as `honest_grade` gives it."""
+    rows = [
+        {"grade": name, "pattern": "G"} | {f"p{n}": db for n in range(1, 60)} | columns
+        for name, db in zip(VORONOI.names, (28, 23, 18, 13, 5), strict=True)
+    ]
+    pd.DataFrame(rows).to_csv(path, index=False)
+    return path

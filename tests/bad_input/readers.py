@@ -22,6 +22,7 @@ from vfdesk.clinic.importing.contents import contents_of
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.letterhead import read_logo
 from vfdesk.estimates.clinic.case_table import read_cases
+from vfdesk.exams.grading.scales import VORONOI
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.clinical_note import parse_note
 from vfdesk.formats.field_table import read_field_table
@@ -30,11 +31,14 @@ from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
 from vfdesk.formats.scan import read_image_pair
 from vfdesk.formats.table_extracts import owned_rows
 from vfdesk.grading.clinic.candidates import _patients
+from vfdesk.grading.clinic.certification import read_certification
 from vfdesk.grading.clinic.scales import read_grades
 from vfdesk.modelling.backend import OnnxBackend
 from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.pacs.clinic.settings import load_settings
+from vfdesk.perimetry.field import Field
+from vfdesk.perimetry.grids import GRID_G
 from vfdesk.safekeeping.clinic.shared_files import whole_text
 from vfdesk.subjects.acuity.clinic.files import estimate_cases
 from vfdesk.subjects.acuity.inference.images import ImageFile
@@ -143,6 +147,11 @@ READERS = {
     "history-table": Reader(valid.text(valid.HISTORY), lambda path: contents_of(path).found, damage.cells),
     "grade-table": Reader(valid.text(valid.GRADES), read_grade_table, damage.cells),
     "scale-table": Reader(valid.text(valid.SCALE), read_grades, damage.cells),
+    "certification-set": Reader(
+        valid.text(valid.CERTIFICATION),
+        lambda path: read_certification(path, VORONOI, Field.from_values(GRID_G, [20] * 59)),
+        damage.cells,
+    ),
     "cohort": Reader(valid.cohort, _COHORTS, damage.cells, 20),
     "acuity-cases": Reader(
         valid.text("id,eye,macula,simulated\nA1,OD,missing.vol,yes\n"),

@@ -37,6 +37,7 @@ HISTORY = "id,eye,date,age,sex,diagnosis,iop,cct,eye_pain\nA1,OS,2024-01-15,61,F
 ACUITY = "id,eye,date,acuity,logmar\nA1,OD,2024-01-15,6/12-1,0.32\nA1,OS,2024-01-15,CF at 1 m,\n"
 GRADES = "item,grader,grade,patient\n1,A,1,P\n1,B,2,P\n2,A,3,Q\n2,B,3,Q\n"
 SCALE = "grade,definition,example\nGood,Little loss,clear\nPoor,Much loss,island\n"
+CERTIFICATION = f"grade,pattern,{','.join(f'p{n}' for n in range(1, 60))}\nMild,G{',22' * 59}\n"
 SCREENING = f"id,eye,age,date,{','.join(POINTS[:28])}\nA1,OD,61.5,2024-01-15{',1,0' * 14}\n"
 EYESUITE = f"{eyesuite_row()}\n{eyesuite_row(second_phase=100)}"
 NOTE = """64 y/o female with POAG. Mother has glaucoma. Denies pain, redness or floaters.

@@ -16,6 +16,7 @@ from vfdesk.exams.grading.masked import Guess, Protocol, masked
 from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.grading.scales import PAIRED, VORONOI
 from vfdesk.exams.identity import Eye
+from vfdesk.grading import plots
 from vfdesk.grading.clinic.masking_check import MaskingCheck, check_pictures, look_features
 from vfdesk.grading.clinic.packages import open_package
 from vfdesk.grading.clinic.results import round_results
@@ -171,7 +172,7 @@ def test_an_unmasked_case_shows_its_true_fields_first(qtbot, window, library, mo
     results, drawn = round_results(library.rounds.record(held.key)), []
     assert [check.verdict for check in results.masking] == ["too few"]
     monkeypatch.setattr(
-        cases_dialog, "voronoi_plot", lambda field, *rest: drawn.append(field) or voronoi_plot(field, *rest)
+        plots, "voronoi_plot", lambda field, *rest: drawn.append(field) or voronoi_plot(field, *rest)
     )
     dialog = cases_dialog.CasesDialog(window.session, results, "Cases", (1,), window)
     dialog.as_graded.click()

@@ -14,6 +14,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
 from vfdesk.grading.clinic.candidates import gather_pool, select
 from vfdesk.grading.clinic.results import round_results
+from vfdesk.grading.clinic.sampling import Sampling
 from vfdesk.grading.clinic.setup import PreparedRound, RoundRequest, prepare
 from vfdesk.grading.clinic.tables import method_table
 from vfdesk.modelling.bundle import find_bundle
@@ -45,7 +46,7 @@ def test_training_patients_get_out_of_fold_estimates_or_are_left_out(library, gr
         else:
             assert field == fitted
     assert made.provenance.models[0].out_of_fold_cases == 4
-    _, strict = prepared(library, tmp_path / "t.csv", out_of_fold=False, sample=2)
+    _, strict = prepared(library, tmp_path / "t.csv", out_of_fold=False, sampling=Sampling(2))
     assert {item.case.patient_id[:6] for item in strict.items} == {"Secret"}
     assert len({item.case for item in strict.items}) == 2
 
@@ -76,6 +77,14 @@ def test_stages_are_computed_from_the_shipped_normal_values_or_the_table_s_own(l
         assert item.computed_grade in np.digitize([loss_db - 0.2, loss_db + 0.2], [6, 12])
     assert {item.computed_grade for item in made.items} == {0, 1, 2}
     assert "by mean loss" in made.protocol.scale.name  # a field's own analysis has the full rule
+
+
+def test_the_perimeter_s_own_figure_does_not_stage_the_estimate(library, tmp_path):
+    plain, with_figure = (
+        prepared(library, rnfl_cohort(tmp_path / "t.csv", **columns), HPA, seed=1)[1].items
+        for columns in ({}, {"mean_defect": 20})
+    )
+    assert [item.computed_grade for item in plain] == [item.computed_grade for item in with_figure]
 
 
 def test_a_round_from_the_library_is_frozen_and_linked_to_its_patients(library):

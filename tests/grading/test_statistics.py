@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, cohen_kappa_score, confusion_matrix
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
@@ -19,7 +20,7 @@ LABELS = list(range(5))
 def graded(made, answer_of):
     """`answer_of(grader's place, item)` gives each answer."""
     seats = [Seat(n, name, Phase.GRADING, False, 0, 0) for n, name in enumerate(made.orders)]
-    held = Round(1, made.name, Phase.UNMASKED, made.protocol, "", True, None, None, tuple(seats))
+    held = Round(1, made.name, Phase.UNMASKED, made.protocol, "", True, None, None, tuple(seats), True)
     answers = {seat: {item.number: answer_of(seat.key, item) for item in made.items} for seat in seats}
     return round_results(Record(held, made.provenance, made.items, answers))
 
@@ -46,10 +47,33 @@ def test_intervals_resample_patients_and_not_items():
     assert (
         Sample(patients * 5).agreement(first * 5, second * 5, 2, None).kappa.interval == once.kappa.interval
     )
-    assert Sample(patients).agreement(first, first, 2, None).accuracy == Statistic(1.0, None)
+    assert Sample(patients).agreement(first, first, 2, None).kappa == Statistic(1.0, None)
     share = once.accuracy.value
     binomial = share + np.array([-1.96, 1.96]) * np.sqrt(share * (1 - share) / 40)
     assert once.accuracy.interval == pytest.approx(binomial, abs=0.02)
+
+
+@pytest.mark.parametrize(("right", "count"), [(0, 1), (5, 5), (0, 7), (2, 3), (6, 7), (13, 20), (40, 40)])
+def test_a_small_count_has_its_exact_interval(right, count):
+    grades, exact = [1] * right + [0] * (count - right), tuple(binomtest(right, count).proportion_ci())
+    for sample in (Sample(None), Sample([str(n) for n in range(count)])):
+        found = sample.agreement([1] * count, grades, 2, None)
+        assert found.accuracy.interval == found.by_grade[1].interval == pytest.approx(exact, abs=1e-4)
+
+
+def test_an_exact_interval_is_widened_where_patients_recur():
+    right, patients = [1, 0] * 50, [str(n) for n in range(10)] * 10
+    assert binomtest(50, 100).proportion_ci().low > 0.39 > 0.25 > Sample(patients).share(right).interval[0]
+
+
+def test_a_grader_who_had_hardly_begun_does_not_narrow_fleiss_kappa():
+    made = design(case_fields(20))
+    results = graded(
+        made, lambda n, i: Answer(honest_grade(i.picture) if n < 2 else {1: 0, 2: 4}.get(i.number))
+    )
+    group = results.group
+    assert (group.kappa.value, group.items, group.graders) == (1, 40, ["Grader 1", "Grader 2"])
+    assert "Left out, with under half as many items: Grader 3." in str(group)
 
 
 def test_a_rounds_figures_are_those_of_its_grades():
@@ -77,7 +101,7 @@ def test_a_rounds_figures_are_those_of_its_grades():
     assert results.models[""][1].gain.value == pytest.approx(gain)
 
     by_item = [[answer_of(grader, item).grade for grader in range(3)] for item in firsts]
-    assert results.fleiss_kappa.value == pytest.approx(fleiss_kappa(aggregate_raters(by_item)[0]))
+    assert results.group.kappa.value == pytest.approx(fleiss_kappa(aggregate_raters(by_item)[0]))
     assert results.within["Grader 1"].agreement.count == 18
     assert (
         results.within["Grader 1"].agreement.accuracy.value
@@ -110,7 +134,7 @@ def test_a_pair_is_read_by_which_side_the_estimate_was_on():
 @pytest.mark.parametrize("grade", [2, None])
 def test_an_undefined_kappa_says_so(grade):
     results = graded(design(case_fields(6)), lambda *_: Answer(grade))
-    assert results.models[""][0].agreement.kappa == results.fleiss_kappa == Statistic()
     [table] = [each for each in model_tables(results) if each.title == "Models side by side"]
+    assert results.models[""][0].agreement.kappa == results.group.kappa == Statistic()
     assert ["Cohen's kappa", "undefined"] in [[str(cell.value) for cell in row] for row in table.rows]
     assert UNDEFINED_KAPPA in table.note

@@ -52,7 +52,7 @@ def test_unmasking_is_audited_ends_grading_and_releases_the_grades(library):
     assert patient_grades(library, worst) == []
     with pytest.raises(RefusalError, match="still masked"):
         library.rounds.record(held.key)
-    library.rounds.unmask(held.key)
+    library.rounds.unmask(held.key, accept_lone_grades=True)
     assert library.audit.entries()[0].action == "unmasked grading round"
     with pytest.raises(RefusalError, match="takes no more grades"):
         library.grading.answer(held.seats[1].key, 1, Answer(0))

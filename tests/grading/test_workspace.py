@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, 
 from sklearn.metrics import confusion_matrix
 
 from tests.pdfs import pdf_pages
-from tests.rounds import honest_grade, rnfl_cohort, start_round
+from tests.rounds import certification_table, grade_all, honest_grade, rnfl_cohort, start_round
 from tests.windows import click, open_workspace, settle, type_passphrase
 from vfdesk import RESEARCH_NOTICE
-from vfdesk.exams.grading.scales import PAIRED, ScaleKind
+from vfdesk.exams.grading.scales import PAIRED, VORONOI, ScaleKind
 from vfdesk.grading.clinic.packages import merge_results
 from vfdesk.grading.clinic.scales import scales_in_use
 from vfdesk.grading.reports.package_file import write_package
@@ -170,6 +170,79 @@ def test_a_whole_round_with_three_graders(qtbot, window, grading, library, tmp_p
     assert all(words in text for words in (*GRADERS, "=1+1 <b>", f"Overall 8 {overall[2]:.2f}", "Fleiss"))
     assert text.count(RESEARCH_NOTICE) == 1 and "Secret" not in text
     assert window.size().toTuple() == (1366, 730)
+
+
+def test_a_grader_is_replaced_a_senior_sees_the_answers_and_the_report_is_signed(
+    qtbot, window, grading, library, tmp_path
+):
+    dialog = set_up(qtbot, window, grading, rnfl_cohort(tmp_path / "cohort.csv"))
+    dialog.name.setText("Spring")
+    dialog.graders.setPlainText("One\nTwo")
+    dialog.senior.setText("Senior")
+    dialog.repeats.setValue(0)
+    dialog.sample.setValue(3)
+    dialog.by_stage.setChecked(True)
+    dialog.certification.use_table(certification_table(tmp_path / "set.csv"))
+    click(qtbot, window, dialog.check)
+    assert "1 mild, 1 moderate, 1 severe" in dialog.prepared.design.provenance.facts["Cohort"]
+    click(qtbot, window, dialog.start)
+    one, two = grading.rounds[0].seats
+    grade_all(library, one)
+    grade_all(library, two, lambda _: 0)
+    grading.refresh.trigger()
+    settle(qtbot, window)
+    assert "Did not pass certification, with 1 of 5" in grading.masked.seats.rows.index(1, 3).data()
+    grading.masked.seats.selectRow(1)
+    click(qtbot, window, grading.masked.replace)
+    replacing = QApplication.activeModalWidget()
+    replacing.successor.setText("Three")
+    click(qtbot, window, replacing.save_button)
+    assert "needs a reason" in replacing.problem.text()
+    replacing.reason.setText("Not certified")
+    click(qtbot, window, replacing.save_button)
+
+    view = sit(qtbot, window, grading, 2)
+    while picture := view.showing.picture:
+        is_reference = len(set(picture[0])) == 1
+        press(
+            qtbot,
+            view,
+            *([str(honest_grade(picture) + 1)] if is_reference else ["c", *"lid", Qt.Key_Return, "0"]),
+        )
+    assert view.opinions.isHidden()
+    press(qtbot, view, Qt.Key_Escape)
+    click(qtbot, window, grading.masked.adjudicate)
+    answer_dialog(qtbot, window)
+    view = sit(qtbot, window, grading, 3)
+    said = VORONOI.names[honest_grade(view.showing.picture)]
+    assert view.opinions.toPlainText() == f"A grader: Ungradable · lid\nA grader: {said}"
+    press(qtbot, view, "1", Qt.Key_Escape)
+    click(qtbot, window, grading.masked.unmask)
+    assert "in dispute, without a final grade: 5" in answer_dialog(qtbot, window)
+
+    click(qtbot, window, grading.results.sign)
+    signing = QApplication.activeModalWidget()
+    signing.signer.setText("Dr Signer")
+    click(qtbot, window, signing.sign)
+    answer_dialog(qtbot, window, tmp_path / "signed.pdf")
+    text = " ".join(pdf_pages(tmp_path / "signed.pdf"))
+    assert "Signed by Dr Signer" in text and "Two by Three" in text
+    click(qtbot, window, grading.results.sign)
+    click(qtbot, window, QApplication.activeModalWidget().copy)
+    answer_dialog(qtbot, window, tmp_path / "copy.pdf")
+    assert (tmp_path / "copy.pdf").read_bytes() == (tmp_path / "signed.pdf").read_bytes()
+
+
+@pytest.mark.parametrize("accepts", [False, True])
+def test_lone_grades_are_final_only_where_that_is_ticked(qtbot, window, grading, library, accepts):
+    grade_all(library, start_round(library).seats[0])
+    grading.refresh.trigger()
+    settle(qtbot, window)
+    click(qtbot, window, grading.masked.unmask)
+    if accepts:
+        QApplication.activeModalWidget().checkBox().click()
+    assert "only one grader graded, without a final grade: 12" in answer_dialog(qtbot, window)
+    assert grading.results.results.models[""][0].agreement.count == 6 * accepts
 
 
 def test_only_the_picture_and_the_count_change_from_item_to_item(qtbot, window, grading, library):

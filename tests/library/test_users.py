@@ -28,7 +28,7 @@ def test_a_grader_grades_their_own_items_and_opens_nothing_else(library):
             lambda: grader.chart(1),
             grader.audit.entries,
             lambda: grader.rounds.unmask(held.key),
-            lambda: grader.rounds.lost_by_unmasking(held.key),
+            lambda: grader.rounds.losses(held.key),
             lambda: grader.users.set_role(name, Role.CLINICIAN),
         ):
             with pytest.raises(RefusalError, match="is a grader"):

@@ -84,7 +84,7 @@ def marked_patient(library, folder):
     held = library.rounds.start(design(case_fields(1, [patient.key]), f"For {NAME}", repeat_share=0))
     for seat in held.seats:
         grade_all(library, seat)
-    library.rounds.unmask(held.key)
+    library.rounds.unmask(held.key, accept_lone_grades=True)
     return patient
 
 

@@ -146,7 +146,7 @@ def test_a_round_s_grades_appear_once_it_is_unmasked(report, library, tmp_path):
     for seat in held.seats:
         grade_all(library, seat)
     assert "hold nothing" in report("--section", "rounds")[1]["error"]
-    library.rounds.unmask(held.key)
+    library.rounds.unmask(held.key, accept_lone_grades=True)
     report("--section", "rounds")
     [page] = pdf_pages(tmp_path / "r.pdf")
     assert re.search(

@@ -117,7 +117,8 @@ def test_no_trace_is_left_and_nobody_else_loses_anything(library, tmp_path, requ
     left = all_rows(library)
     assert not [row for name, rows in theirs.items() for row in rows if row in left[name]]
     assert len(library.originals.names()) == 2 and check_library(library).problems == []
-    changed = {"audit": [], "examinations": []}
+    assert adas.pop("grading_reports") == theirs["grading_reports"] != []  # their round's, which shows both
+    changed = {"audit": [], "examinations": [], "grading_reports": []}
     assert rows_of(library, ada) | changed == adas | changed
     np.testing.assert_array_equal(fields_db(library, ada), fields)
     stored = library.chart(ada.key).fields
@@ -336,7 +337,7 @@ def test_an_erasure_that_fails_halfway_can_be_finished(library, tmp_path, monkey
 def test_an_exported_patient_is_readable_and_arrives_whole(library, tmp_path):
     marked, ada = fill(library, tmp_path)
     moved(library, ada, library.chart(ada.key).fields[0], marked)
-    library.rounds.unmask(library.grading.rounds()[0].key)
+    library.rounds.unmask(library.grading.rounds()[0].key, accept_lone_grades=True)
     before = rows_of(library, marked)
     export_patient(library, marked.key, path := tmp_path / "marked.zip")
     assert not [

@@ -3,7 +3,9 @@
 import datetime as dt
 import json
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,9 @@ from tests.servers import on_both
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.exams.identity import Identity
 from vfdesk.grading.clinic.packages import merge_results, open_package, results_path
+from vfdesk.grading.clinic.results import round_results
+from vfdesk.grading.clinic.tables import method_table
+from vfdesk.grading.reports.round_report import write_round_report
 from vfdesk.library.library import Library
 from vfdesk.library.location import locate
 from vfdesk.library.lost_library import LostLibraryError
@@ -107,6 +112,19 @@ def test_its_patient_export_is_added_whole(library):
     assert restore(RELEASED / "patient.zip", library).problems == ()
     assert_first_patient_is_whole(library)
     assert all_originals(library) == members("patient.zip", "originals/")
+
+
+def test_a_round_that_it_unmasked_keeps_its_lone_grades_as_final(folder, tmp_path):
+    with closing(sqlite3.connect(folder / "library.sqlite")) as old, old:  # as its Unmask did
+        old.execute("UPDATE grading_rounds SET phase = 'unmasked', unmasked_at = started_at WHERE id = 1")
+    with Library(folder) as library:
+        away, unmasked = library.grading.rounds()
+        assert unmasked.accepts_lone_grades and not away.accepts_lone_grades
+        results = round_results(library.rounds.record(unmasked.key))
+        write_round_report(library, results, tmp_path / "round.xlsx")
+    assert {verdict.basis for verdict in results.verdicts.values()} == {"one grader"}
+    method = {row[0].value: row[1].value for row in method_table(results).rows}
+    assert "Lone grades were accepted" in method["Disagreements"] and method["Sampling"] == "Not recorded"
 
 
 def test_its_grading_package_is_finished_and_merged(folder, tmp_path):

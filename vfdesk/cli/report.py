@@ -67,10 +67,13 @@ def report(
         raise typer.BadParameter("give either --one-page or --section")
     section = ["overview"] if one_page else section
     if round_name:
-        of_patients = (years, section, grade_od, grade_os, comment, sign, corrects, model, letterhead)
-        if date or reason or with_images or any(option is not None for option in of_patients):
-            raise typer.BadParameter("a round's report takes only --paper and --deidentify")
-        report_round(round_name, out, paper or Paper.A4, not deidentify, library, as_json)
+        of_patients = (years, section, grade_od, grade_os, comment, corrects, model, letterhead)
+        if date or with_images or (reason and sign is None) or any(each is not None for each in of_patients):
+            raise typer.BadParameter(
+                "a round's report takes only --paper, --deidentify, --sign and its --reason"
+            )
+        what = (round_name, out, paper or Paper.A4, not deidentify)
+        report_round(*what, signer=sign, reason=reason, library=library, as_json=as_json)
         return
     from vfdesk.clinic.loaded_models import LoadedModels
     from vfdesk.estimates.clinic.photographs import LibraryEstimator

@@ -4,7 +4,8 @@ import datetime as dt
 from dataclasses import dataclass
 
 from vfdesk.exams.grading.adjudication import verdicts
-from vfdesk.exams.grading.keys import MEASURED, Item, Record
+from vfdesk.exams.grading.keys import CERTIFICATION, MEASURED, RETEST, Item, Record
+from vfdesk.exams.grading.masked import UNGRADABLE
 from vfdesk.exams.grading.scales import A_WORSE, SAME
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.library.library import Library
@@ -45,18 +46,20 @@ def patient_grades(library: Library, patient_key: int) -> list[PatientGrade]:
 
 
 def source_in_words(record: Record, source: int) -> str:
-    if source == MEASURED:
-        return "measured field"
+    if source <= MEASURED:
+        return {MEASURED: "measured field", RETEST: "retest", CERTIFICATION: "certification field"}[source]
     model = record.provenance.models[source - 1]
     return f"estimate by {model.name} {model.version}"
 
 
 def subject_of(record: Record, item: Item) -> str:
-    return " against ".join(source_in_words(record, source) for source in sorted(item.sources))
+    return " against ".join(source_in_words(record, source) for source in sorted(item.sources, key=abs))
 
 
 def grade_in_words(record: Record, item: Item, grade: int) -> str:
     """Names the worse of a pair by its source, since A and B mean nothing outside the sitting."""
+    if grade == UNGRADABLE:
+        return "Ungradable"
     if not record.round.protocol.is_paired or grade == SAME:
         return record.round.protocol.scale.names[grade]
     return f"Worse: {source_in_words(record, item.sources[0 if grade == A_WORSE else 1])}"

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from vfdesk.errors import RefusalError
@@ -15,6 +16,7 @@ from vfdesk.phrases import phrase
 
 MAX_LEVELS = 30
 _COLUMNS = ("item", "grader", "grade")
+_UNGRADABLE = "ungradable"
 # Words whose order is known, mildest first. The first ladder that holds all of a table's words is used.
 _LADDERS = [
     [mildest, *rest.split()]
@@ -31,6 +33,17 @@ _LADDERS = [
 _PREFIX = re.compile(r"^(grade|stage) ?(?=\d|[ivx]+$)", re.IGNORECASE)
 
 
+class AnswerRole(StrEnum):
+    """The values of the column `role`. Only the first is a grader's own first look, that counts."""
+
+    GRADING = "grading"
+    REPEAT = "repeat"
+    ADJUDICATION = "adjudication"
+    CERTIFICATION = "certification"
+    REPLACED = "replaced"
+    NOT_CERTIFIED = "not certified"
+
+
 @dataclass(frozen=True, slots=True)
 class GradeTable:
     grades: dict[str, dict[str, int]]  # of each grader and item: a place in `names`
@@ -38,6 +51,7 @@ class GradeTable:
     levels: list[float] | None  # how far along the scale each place is; None if the order is unknown
     patients: dict[str, str]  # of each item, if the table says
     rejected: list[Rejected]
+    left_out: dict[str, int]  # how many rows, for each role that does not count and for ungradable
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +73,7 @@ def read_grade_table(path: Path, order: Sequence[str] = ()) -> GradeTable:
     read = table.read_each(lambda row: _given(row, ladder))
     rejected = [each for each in read if isinstance(each, Rejected)]
     given = [each for each in read if isinstance(each, _Given)]
+    left_out = dict(Counter(each for each in read if isinstance(each, str)))
     if not ladder:
         given = _of_one_sort(given, rejected)
     given = _without_conflicts(given, rejected)
@@ -68,7 +83,7 @@ def read_grade_table(path: Path, order: Sequence[str] = ()) -> GradeTable:
     for each in given:
         grader = spellings.setdefault(name_key(each.grader), each.grader)
         grades.setdefault(grader, {})[each.item] = names.index(each.grade)
-    return GradeTable(grades, names, levels, _patients(given), rejected)
+    return GradeTable(grades, names, levels, _patients(given), rejected, left_out)
 
 
 def _tidied(text: str | None) -> str | None:
@@ -88,12 +103,26 @@ def _grade(text: str) -> float | str:
         return name_key(text)
 
 
-def _given(row: Row, ladder: list[float | str]) -> _Given | None:
+def _role(row: Row, grader: str) -> str:
+    """The export of 0.1.0 has no such column, and says it in the grader's and the field's names."""
+    if (stated := name_key(row.text("role") or "")) in list(AnswerRole):
+        return stated
+    if grader.endswith(" (adjudicating)"):
+        return AnswerRole.ADJUDICATION.value
+    return (AnswerRole.REPEAT if (row.text("field") or "").endswith(", repeat") else AnswerRole.GRADING).value
+
+
+def _given(row: Row, ladder: list[float | str]) -> _Given | str | None:
+    """Gives the row's grade, or why it is left out, or None if it has no grade."""
     item, grader, text = (_tidied(row.text(column)) for column in _COLUMNS)
     if text is None or (text.lower() in MISSING - {"none"} and _grade(text) not in ladder):
         return None
     if item is None or grader is None:
         raise row.refusal("the item or the grader is missing", "Fill in both")
+    if (role := _role(row, grader)) != AnswerRole.GRADING:
+        return role
+    if _grade(text) == _UNGRADABLE and _UNGRADABLE not in ladder:
+        return _UNGRADABLE
     if ladder and _grade(text) not in ladder:
         raise row.refusal(
             f"{quoted(text)} is not among the grades given", "Correct it, or the order", "grade"

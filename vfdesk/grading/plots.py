@@ -1,4 +1,4 @@
-"""Masked fields as a grader sees them, and the small example of each grade."""
+"""Masked fields as a grader sees them, an unmasked case, and the small example of each grade."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,16 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from vfdesk.clinic.patient_grades import grade_in_words
+from vfdesk.exams.grading.keys import CERTIFICATION, MEASURED, RETEST, Case, Item
 from vfdesk.exams.grading.masked import MaskedField, Picture, Protocol
 from vfdesk.exams.grading.scales import Grade
 from vfdesk.exams.identity import Eye
+from vfdesk.grading.clinic.results import Results, model_names
 from vfdesk.grading.clinic.sketches import example_of
+from vfdesk.grading.clinic.tables import by_case
 from vfdesk.perimetry.grids import Floats, Grid
-from vfdesk.phrases import phrase
+from vfdesk.phrases import joined, phrase
 from vfdesk.plots.arrangement import PlotRow, even_row
 from vfdesk.plots.colour_scale import SENSITIVITY
 from vfdesk.plots.grid_layout import GridLayout
@@ -20,6 +24,8 @@ from vfdesk.plots.layers import Layer, cells, numbers, whole
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import saved
+
+_TITLES = {MEASURED: "Measured field", RETEST: "Retest", CERTIFICATION: "Certification field"}
 
 
 def _on_grid(field: MaskedField, grid: Grid) -> Floats:
@@ -46,6 +52,33 @@ def picture_plot(picture: Picture, protocol: Protocol) -> PlotRow:
     kind = phrase("{} {} · drawn as a right eye", protocol.decibels.value, protocol.pattern)
     panels = (Panel(title, None, kind) for title in titles)
     return even_row([voronoi_plot(f, protocol, panel) for f, panel in zip(picture, panels, strict=True)])
+
+
+def case_plot(results: Results, case: Case, as_graded: bool = False) -> PlotRow:
+    """Each field of a case, named, over its final grade."""
+    record, plots = results.record, []
+    items = by_case(item for item in record.shown if item.case == case and not item.is_repeat)
+    true = bool(items[0].true_picture) and not as_graded
+    pictures = {item.sources: item.true_picture if true else item.picture for item in items}
+    fields = {s: field for pair in pictures.items() for s, field in zip(*pair, strict=True)}
+    graded = {max(i.sources, key=abs): i for i in items if len(i.sources) == 1 or MEASURED in i.sources}
+    for source in sorted(fields, key=lambda source: (source < MEASURED, source)):
+        model = model_names(record)[source - 1] if source > MEASURED else ""
+        parts = ("mirrored" * (case.eye is Eye.LEFT), "true values" if true else "as graded")
+        verdict = _verdict(results, graded[source]) if source in graded else ""
+        captions = (verdict, joined(" · ", filter(None, parts)))
+        panel = Panel(_TITLES.get(source, "Estimate"), case.eye, model or " ", captions, source > MEASURED)
+        plots.append(voronoi_plot(fields[source], record.round.protocol, panel))
+    return even_row(plots)
+
+
+def _verdict(results: Results, item: Item) -> str:
+    if (verdict := results.verdicts.get(item.number)) is None:
+        assert item.computed_grade is not None
+        return phrase("Reference grade: {}", grade_in_words(results.record, item, item.computed_grade))
+    if verdict.grade is None:
+        return phrase("No final grade: {}", verdict.basis.value)
+    return f"{grade_in_words(results.record, item, verdict.grade)} ({verdict.basis.value})"
 
 
 @dataclass(frozen=True, slots=True)

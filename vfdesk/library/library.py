@@ -20,6 +20,7 @@ from vfdesk.library.follow_up import (
 from vfdesk.library.grading.desk import GradingDesk
 from vfdesk.library.grading.packages import Packages
 from vfdesk.library.grading.rounds import Rounds
+from vfdesk.library.grading.signed_reports import SignedRoundReports
 from vfdesk.library.kinds.table import by_chart_attribute
 from vfdesk.library.location import Location, Server, locate
 from vfdesk.library.lost_library import Opening
@@ -70,6 +71,7 @@ class Library:
         self.grading = GradingDesk(self.database)
         self.rounds = Rounds(self.database)
         self.grading_packages = Packages(self.database)
+        self.round_reports = SignedRoundReports(self.database)
         self.signed_reports = SignedReports(self.database)
         self.pseudonyms = Pseudonyms(self.database)
         self.audit = AuditTrail(self.database)

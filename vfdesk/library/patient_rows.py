@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from vfdesk.exams.identity import VisitTime
-from vfdesk.library.grading.tables import items, keys
+from vfdesk.library.grading.tables import items, keys, reports
 from vfdesk.library.kinds.table import IMAGE_KINDS
 from vfdesk.library.merged_charts import merges
 from vfdesk.library.records import Json
@@ -27,6 +27,10 @@ def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table,
     )
     # A masked item does not point at its patient: its key points at both.
     roots = {patients: patients.c.id == patient_key, items: items.c.id.in_(connection.scalars(graded).all())}
+    # A round's signed report shows example fields and graders' comments, which may be this patient's.
+    roots[reports] = reports.c.round.in_(
+        connection.scalars(sa.select(items.c.round).where(roots[items])).all()
+    )
     found: dict[sa.Table, sa.ColumnElement[bool]] = {}
     for table in metadata.sorted_tables:
         ways = [

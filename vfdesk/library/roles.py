@@ -42,7 +42,8 @@ _PRIVILEGES: dict[Role, tuple[_Rights, Mapping[str, _Rights]]] = {
     Role.CLINICIAN: (
         _ALL,
         _EVERYONE
-        | {"seals": _READ, "audit": _ADD, "signed_reports": _ADD, "patients": _EDIT, "examinations": _EDIT},
+        | {"seals": _READ, "patients": _EDIT, "examinations": _EDIT}
+        | dict.fromkeys(("audit", "signed_reports", "grading_reports"), _ADD),
     ),
     Role.GRADER: ((), _EVERYONE | _MASKED | {"grading_answers": _ADD}),
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from vfdesk.clinic.visits import visit_written
 from vfdesk.errors import RefusalError
@@ -25,17 +26,17 @@ class SigningRequest:
     corrects: SignedReport | None = None
     reason: str = ""  # for the correction
 
+    def tidied(self) -> Self:
+        signer = joined(" ", printable_text(self.signer).split())
+        return replace(self, signer=signer, reason=printable_text(self.reason))
+
 
 def sign(
     draft: ReportDraft, choices: ReportChoices, signing: SigningRequest
 ) -> tuple[SignedReport, Document]:
     """Signs a report. Its PDF is in the library when this returns."""
     scope = draft.scope
-    signing = replace(
-        signing,
-        signer=joined(" ", printable_text(signing.signer).split()),
-        reason=printable_text(signing.reason),
-    )
+    signing = signing.tidied()
     _check(draft, choices, signing)
     key, reports = scope.chart.patient.key, scope.library.signed_reports
     signature = reports.next_signature(key, signing.signer, signing.corrects, signing.reason)
@@ -99,25 +100,28 @@ def save_signed(library: Library, report: SignedReport, path: Path, purpose: str
 def _check(draft: ReportDraft, choices: ReportChoices, signing: SigningRequest) -> None:
     if draft.scope.privacy.hides_identity:
         raise RefusalError("A de-identified report cannot be signed", "Sign the one that names the patient")
+    patient = draft.scope.chart.patient
+    texts = {
+        "patient's name or ID": patient.title + patient.details,
+        "comment": choices.comment,
+        "letterhead": draft.letterhead.text if choices.letterhead else "",
+    }
+    check_signing(signing, signing.corrects is not None, texts)
+
+
+def check_signing(signing: SigningRequest, is_correction: bool, texts: dict[str, str]) -> None:
+    """`texts` are what else the pages print of users' own words, each under what it is."""
     if not 0 < len(signing.signer) <= MAX_SIGNER_CHARACTERS:
         raise RefusalError(
             phrase("Signing needs the signer's name, in {} characters at most", MAX_SIGNER_CHARACTERS),
             "Give it",
         )
-    if signing.corrects and not 0 < len(signing.reason) <= MAX_REASON_CHARACTERS:
+    if is_correction and not 0 < len(signing.reason) <= MAX_REASON_CHARACTERS:
         raise RefusalError(
             phrase("A correction needs its reason, in {} characters at most", MAX_REASON_CHARACTERS),
             "Say what was wrong",
         )
-    patient = draft.scope.chart.patient
-    texts = {
-        "patient's name or ID": patient.title + patient.details,
-        "signer's name": signing.signer,
-        "comment": choices.comment,
-        "reason": signing.reason,
-        "letterhead": draft.letterhead.text if choices.letterhead else "",
-    }
-    for where, text in texts.items():
+    for where, text in ({"signer's name": signing.signer, "reason": signing.reason} | texts).items():
         if missing := missing_characters(text):
             raise RefusalError(
                 phrase(

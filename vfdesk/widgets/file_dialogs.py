@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QDir, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QMessageBox, QWidget
 
 from vfdesk.widgets.builders import open_dialog
 from vfdesk.widgets.session import Session
@@ -94,11 +94,15 @@ def _when_closed(dialog: QFileDialog, chosen: Callable[[list[Path]], object]) ->
     dialog.accepted.connect(lambda: chosen([Path(name) for name in dialog.selectedFiles()]))
 
 
-def confirm(parent: QWidget, question: str, verb: str, go_on: Callable[[], object]) -> None:
+def confirm(
+    parent: QWidget, question: str, verb: str, go_on: Callable[[], object], option: QCheckBox | None = None
+) -> None:
     box = QMessageBox(
         QMessageBox.Icon.Question, "vfdesk", question, QMessageBox.StandardButton.Cancel, parent
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
+    if option:
+        box.setCheckBox(option)
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: go_on())
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     open_dialog(box)

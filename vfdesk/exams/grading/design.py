@@ -9,9 +9,10 @@ from itertools import combinations
 
 import numpy as np
 
-from vfdesk.exams.grading.keys import Case, Item
+from vfdesk.exams.grading.keys import CERTIFICATION, RETEST, Case, Item
 from vfdesk.exams.grading.masked import MaskedField
 
+MAX_RETEST_MONTHS = 24
 _SPACING = 5  # the items between two of one eye, where the round is large enough
 
 
@@ -29,6 +30,7 @@ class CaseFields:
     fields: tuple[MaskedField, ...]  # by source
     computed_grades: tuple[int, ...] = ()
     true_fields: tuple[MaskedField, ...] = ()  # where `fields` have been given the same look
+    has_retest: bool = False  # it is then the last of each tuple, where `RETEST` finds it
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
@@ -36,14 +38,23 @@ def generator(seed: int, purpose: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {purpose}".encode()).digest()))
 
 
-def make_items(cases: Sequence[CaseFields], paired: bool, repeat_share: float, seed: int) -> list[Item]:
+def make_items(
+    cases: Sequence[CaseFields],
+    paired: bool,
+    repeat_share: float,
+    seed: int,
+    certification: Sequence[CaseFields] = (),
+) -> list[Item]:
     """Estimates are also paired with each other, or the field that recurs would be the measured one."""
-    random, items = generator(seed, "items"), []
-    for sources in combinations(range(len(cases[0].fields)), 2 if paired else 1):
+    random = generator(seed, "items")
+    items = [replace(_item(case, (0,)), sources=(CERTIFICATION,)) for case in certification]
+    kinds = [*range(len(cases[0].fields) - cases[0].has_retest)] + [RETEST] * any(c.has_retest for c in cases)
+    for sources in combinations(kinds, 2 if paired else 1):
+        having = [case for case in cases if case.has_retest or RETEST not in sources]
         # Each source is first in half of its pairs, and repeats as often as any other.
-        swapped = (random.permutation(len(cases)) + random.integers(2)) % 2
+        swapped = (random.permutation(len(having)) + random.integers(2)) % 2
         shown = [
-            _item(case, sources[:: -1 if swap else 1]) for case, swap in zip(cases, swapped, strict=True)
+            _item(case, sources[:: -1 if swap else 1]) for case, swap in zip(having, swapped, strict=True)
         ]
         repeats = max(round(repeat_share * len(shown)), int(repeat_share > 0))
         items += shown + [replace(shown[i], is_repeat=True) for i in random.permutation(len(shown))[:repeats]]

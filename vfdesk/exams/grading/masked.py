@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
@@ -17,6 +17,8 @@ from vfdesk.phrases import phrase
 CEILINGS_DB = {Scale.HUMPHREY: 35, Scale.OCTOPUS: 30}
 CEILING_DB = max(CEILINGS_DB.values())
 
+UNGRADABLE = -1  # in the place of a grade, on any scale
+
 MaskedField = tuple[int, ...]  # whole decibels off the blind spot, in right-eye form
 Picture = tuple[MaskedField, ...]  # one field, or A and B
 
@@ -30,6 +32,7 @@ class Phase(StrEnum):
     GRADING = "grading"
     ADJUDICATION = "adjudication"
     UNMASKED = "unmasked"
+    REPLACED = "replaced"  # of a seat alone: no round is in this phase, so the seat never grades again
 
 
 class Guess(StrEnum):
@@ -66,7 +69,7 @@ class Protocol:
         return self.scale.kind is ScaleKind.PAIRED
 
     def check(self, answer: Answer) -> None:
-        if answer.grade is not None and not 0 <= answer.grade < len(self.scale.grades):
+        if answer.grade is not None and not UNGRADABLE <= answer.grade < len(self.scale.grades):
             raise RefusalError("A grade is not on this round's scale", "Use one of the scale's grades")
         if len(answer.comment) > MAX_TEXT_LENGTH or "\0" in answer.comment:
             raise RefusalError(
@@ -107,6 +110,7 @@ class Round:
     started_at: dt.datetime
     unmasked_at: dt.datetime | None
     seats: tuple[Seat, ...]
+    accepts_lone_grades: bool = False  # as final; it is decided on unmasking
 
     def seat(self, grader: str) -> Seat:
         """That person's seat in the present phase."""
@@ -146,3 +150,4 @@ class Assignment:
     protocol: Protocol
     pictures: Mapping[int, Picture]
     answers: Mapping[int, Answer]
+    opinions: Mapping[int, tuple[Answer, ...]] = field(default_factory=dict)  # the graders', for the senior

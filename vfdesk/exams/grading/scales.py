@@ -8,6 +8,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.phrases import phrase
 
 MAX_GRADES = 9  # one digit key each
+MAX_GRADERS = 20
 MAX_NAME_LENGTH = 60
 MAX_TEXT_LENGTH = 600
 

@@ -8,14 +8,17 @@ import typer
 from vfdesk.console.output import JsonOption, Output
 
 if TYPE_CHECKING:
-    from vfdesk.grading.clinic.statistics import Agreement, Statistic
+    from vfdesk.grading.clinic.statistics import Agreement, GroupAgreement, Statistic
 
 _NO_ORDER = "No order is known for {}, so there is no weighted kappa. Correct any slip, or give --order."
+_NO_PATIENTS = (
+    "Without a patient column, a kappa has no interval, and accuracy's takes the items as independent."
+)
 
 
 def agreement(
     table: Annotated[
-        Path, typer.Argument(help="With item, grader, grade; patient adds intervals.", readable=False)
+        Path, typer.Argument(help="With item, grader, grade, and best with patient.", readable=False)
     ],
     reference: Annotated[str, typer.Option(help="The grader whom the others are compared with.")],
     order: Annotated[
@@ -34,6 +37,8 @@ def agreement(
             output.refusal(row.place, row.message)
         found = table_agreement(grades, reference)
         no_order = [_NO_ORDER.format(", ".join(map(repr, grades.names)))] * (grades.levels is None)
+        counts = "; ".join(f"{why}: {count}" for why, count in grades.left_out.items())
+        of_table = [f"Rows left out: {counts}."] * bool(counts) + [_NO_PATIENTS] * (not grades.patients)
         for grader, each in found.graders.items():
             notes = [UNDEFINED_KAPPA] * (each.kappa.value is None) + no_order
             if unmatched := found.unmatched[grader]:
@@ -43,13 +48,15 @@ def agreement(
                 f"{grader} against {found.reference}, {each.count} items: accuracy {each.accuracy}, "
                 f"kappa {each.kappa}, weighted kappa {each.weighted_kappa}."
             )
-            record |= figure_json("fleiss_kappa", found.fleiss_kappa) | {
-                "unmatched": unmatched,
-                "notes": notes,
-            }
-            output.case(record, " ".join([text, *notes]))
+            record |= group_json(found.group) | {"unmatched": unmatched, "left_out": grades.left_out}
+            output.case(record | {"notes": notes + of_table}, " ".join([text, *notes]))
         if not as_json:
-            print(f"Fleiss' kappa of all graders: {found.fleiss_kappa}.")
+            print(found.group, *of_table, sep="\n")
+
+
+def group_json(group: "GroupAgreement") -> dict[str, Any]:
+    basis = {"fleiss_items": group.items, "fleiss_graders": group.graders}
+    return figure_json("fleiss_kappa", group.kappa) | basis
 
 
 def figure_json(name: str, figure: "Statistic | None") -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`vfdesk round results`, and `vfdesk report --round`."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,12 +9,13 @@ import typer
 
 from vfdesk.console.output import JsonOption, LibraryOption, Output, aligned
 from vfdesk.errors import RefusalError
-from vfdesk.grading.cli.agreement import agreement_json, figure_json
+from vfdesk.grading.cli.agreement import agreement_json, figure_json, group_json
 from vfdesk.paper.sizes import Paper
 
 if TYPE_CHECKING:
     from vfdesk.grading.clinic.results import ModelResult, Results
     from vfdesk.grading.clinic.tables import ResultTable
+    from vfdesk.library.grading.signed_reports import SignedRoundReport
 
 
 def results(
@@ -42,16 +44,65 @@ def results(
 
 
 def report_round(
-    name: str, out: Path, paper: Paper, identified: bool, library: str | None, as_json: bool
+    name: str,
+    out: Path,
+    paper: Paper,
+    identified: bool,
+    *,
+    signer: str | None,
+    reason: str,
+    library: str | None,
+    as_json: bool,
 ) -> None:
     from vfdesk.grading.clinic.results import round_results
-    from vfdesk.grading.reports.round_report import write_round_report
+    from vfdesk.grading.reports.round_report import sign_round_report, write_round_report
     from vfdesk.library.library import Library
+    from vfdesk.reports.signing import SigningRequest
 
     with Library(library) as opened, Output(as_json) as output, output.refusing(name):
         found = round_results(opened.rounds.record(opened.grading.round_named(name).key))
-        write_round_report(opened, found, out, paper, identified)
-        output.case({"id": name, "file": str(out)}, str(out))
+        record = {"id": name, "file": str(out)}
+        if signer is None:
+            write_round_report(opened, found, out, paper, identified)
+        else:
+            signing = SigningRequest(signer, reason=reason)
+            record |= _signed_json(sign_round_report(opened, found, out, signing, paper, identified))
+        output.case(record, str(out))
+
+
+def signed(
+    name: Annotated[str, typer.Argument(help="The round's name.")],
+    out: Annotated[Path | None, typer.Option(help="Write the signed PDF here, unchanged.")] = None,
+    version: Annotated[int | None, typer.Option(help="With --out: an earlier version.")] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List a round's signed reports, or write one of them to a file."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output, output.refusing(name):
+        held = opened.grading.round_named(name)
+        reports = [r for r in opened.round_reports.of(held.key) if version in (None, r.signature.version)]
+        if not reports:
+            raise RefusalError(
+                f"{name} has no signed report" + (f" in version {version}" if version else ""),
+                "Sign one with `vfdesk report --round NAME --sign SIGNER`",
+            )
+        if out:
+            from vfdesk.grading.reports.round_report import save_signed_report
+
+            save_signed_report(opened, held, reports[0], out)
+            output.case({"id": name, "file": str(out)} | _signed_json(reports[0]), str(out))
+            return
+        for each in reports:
+            by = each.signature
+            output.case({"id": name} | _signed_json(each), f"Version {by.version}  {by.time}  {by.signer}")
+
+
+def _signed_json(report: "SignedRoundReport") -> dict[str, Any]:
+    signature = report.signature
+    who = {"signer": signature.signer, "signed_at": signature.signed_at.isoformat(timespec="seconds")}
+    return {"version": signature.version, **who, "reason": signature.reason, "sha256": report.checksum}
 
 
 def _text(table: "ResultTable") -> str:
@@ -61,21 +112,31 @@ def _text(table: "ResultTable") -> str:
 
 
 def _records(found: "Results", grader: str) -> Iterator[dict[str, Any]]:
-    for model in found.models[grader]:
-        yield {"kind": "model", "model": model.name, "grades_by": grader or "final"} | _model_json(
-            found, model
-        )
+    from vfdesk.exams.grading.adjudication import certification_scores
+    from vfdesk.exams.grading.masked import UNGRADABLE, Phase
+
+    whose = {"grades_by": grader or "final", "graders": found.graders(grader)}
+    for kind, models in (("model", found.models[grader]), ("control", found.control[grader])):
+        for model in models:
+            yield {"kind": kind, "model": model.name} | whose | _model_json(found, model)
     for model, check in zip(found.models[grader], found.masking, strict=False):  # a computed round has none
         counts = {"pictures": check.pictures, "patients": check.patients, "verdict": check.verdict}
         yield {"kind": "masking", "model": model.name} | counts | figure_json("auc", check.auc)
-    for name, concord in found.within.items():
-        guessing = found.guessing[name]
+    scores = certification_scores(found.record)
+    for seat in (seat for seat in found.record.round.seats if seat.phase is Phase.GRADING):
+        name, given = seat.name, found.record.answers[seat].values()
+        concord, guessing = found.within[name], found.guessing[name]
+        work: dict[str, Any] = {
+            "counts": name in found.graders(),
+            "ungradable": sum(a.grade == UNGRADABLE for a in given),
+        }
+        work |= {"certification": asdict(scores[seat])} if scores else {}
         guesses = {"guesses": guessing.count} | figure_json("guesses_right", guessing.right)
-        yield {"kind": "grader", "grader": name, "within": agreement_json(concord.agreement)} | guesses
+        yield {"kind": "grader", "grader": name, "within": agreement_json(concord.agreement)} | guesses | work
     for pair, concord in found.between.items():
         yield {"kind": "pair", "graders": pair} | agreement_json(concord.agreement)
     if found.between:
-        yield {"kind": "all", "items": found.fleiss_items} | figure_json("fleiss_kappa", found.fleiss_kappa)
+        yield {"kind": "all", "items": found.group.items} | group_json(found.group)
 
 
 def _model_json(found: "Results", model: "ModelResult") -> dict[str, Any]:

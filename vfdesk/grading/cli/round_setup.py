@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
-from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output
+from vfdesk.console.output import Device, DeviceOption, JsonOption, LibraryOption, Output, ReliabilityOption
 from vfdesk.console.progress import progress_printer
-from vfdesk.exams.grading.design import Visits
+from vfdesk.exams.field_test import ReliabilityLimits
+from vfdesk.exams.grading.design import MAX_RETEST_MONTHS, Visits
+from vfdesk.exams.grading.keys import PASS_PERCENT
 from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.grading.scales import ScaleKind
 from vfdesk.modelling.training.progress import Progress
@@ -19,10 +21,20 @@ def start(
     grader: Annotated[list[str] | None, typer.Option(help="A grader's name. May be repeated.")] = None,
     scale: Annotated[ScaleKind, typer.Option(help="What is graded.")] = ScaleKind.VORONOI,
     cohort: Annotated[Path | None, typer.Option(help="A cohort table; else the library's visits.")] = None,
+    reliability: ReliabilityOption = ReliabilityLimits.STANDARD,
     patient: Annotated[list[str] | None, typer.Option(help="Only this patient. May be repeated.")] = None,
     eye: Annotated[str, typer.Option(help="Only OD or OS.", show_default=False)] = "",
     visits: Annotated[Visits, typer.Option(help="Of each eye.")] = Visits.ALL,
     sample: Annotated[int | None, typer.Option(min=1, help="At most so many cases, drawn at random.")] = None,
+    by_stage: Annotated[bool, typer.Option("--by-stage", help="Draw equally from each stage.")] = False,
+    retest_months: Annotated[
+        int,
+        typer.Option(min=0, max=MAX_RETEST_MONTHS, help="Add a control arm of retests at most so far away."),
+    ] = 0,
+    certification: Annotated[
+        Path | None, typer.Option(help="A table of fields with reference grades, to test the graders on.")
+    ] = None,
+    pass_mark: Annotated[int, typer.Option(min=1, max=100, help="Of that set, in percent.")] = PASS_PERCENT,
     repeats: Annotated[int, typer.Option(min=0, max=100, help="The percentage of items shown twice.")] = 10,
     senior: Annotated[str, typer.Option(help="Who adjudicates.", show_default=False)] = "",
     majority: Annotated[bool, typer.Option(help="Else every disagreement goes to the senior.")] = True,
@@ -44,6 +56,7 @@ def start(
     from vfdesk.clinic.serving import serving_in
     from vfdesk.formats.values import parse_eye
     from vfdesk.grading.clinic.candidates import gather_pool, select
+    from vfdesk.grading.clinic.sampling import Sampling
     from vfdesk.grading.clinic.scales import scale_in_use
     from vfdesk.grading.clinic.setup import RoundRequest, prepare
     from vfdesk.library.library import Library
@@ -52,6 +65,7 @@ def start(
         progress_printer(as_json)(Progress("Estimating", done, total))
 
     with Library(library) as opened, Output(as_json) as output:
+        side = parse_eye(eye) if eye else None
         request = RoundRequest(
             name,
             scale_in_use(opened, scale),
@@ -59,28 +73,32 @@ def start(
             senior,
             majority_decides=majority,
             repeat_share=repeats / 100,
-            sample=sample,
+            sampling=Sampling(sample, by_stage, visits, side),
+            retest_months=retest_months,
+            certification=certification,
+            pass_percent=pass_mark,
             out_of_fold=out_of_fold,
             presentation=presentation,
             shows_values=values,
             asks_guess=guess,
             seed=seed,
         )
-        pool = gather_pool(opened, [serving_in(opened).find(each) for each in model], cohort)
-        chosen = select(pool.candidates, visits, patient or (), parse_eye(eye) if eye else None)
+        pool = gather_pool(opened, [serving_in(opened).find(each) for each in model], cohort, reliability)
+        chosen = select(pool.candidates, visits, patient or (), side)
         prepared = prepare(opened, request, pool, chosen, device.value, progress)
         for row in (*pool.rejected, *prepared.rejected):
             output.rejected(row)
         design = prepared.design
         if not dry_run:
             opened.rounds.start(design)
-        counts = {"cases": len({item.case for item in design.items}), "items": len(design.items)}
+        counts = {"cases": len(design.cases), "items": len(design.items)}
         record = {
             "round": design.name,
             "started": not dry_run,
             **counts,
             "presentation": design.provenance.presentation,
             "left_out": design.provenance.left_out,
+            "method": design.provenance.facts,
         }
         output.case(
             record, f"{design.name} {'would hold' if dry_run else 'has started with'} {prepared.summary}"

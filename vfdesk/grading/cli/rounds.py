@@ -1,5 +1,6 @@
 """`vfdesk round`: everything that the Grading workspace does, for scripts."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,11 +16,12 @@ from vfdesk.console.passphrases import (
     passphrase_to_open,
 )
 from vfdesk.errors import RefusalError
-from vfdesk.grading.cli.round_results import results
+from vfdesk.grading.cli.round_results import results, signed
 from vfdesk.grading.cli.round_setup import scale, start
 
 if TYPE_CHECKING:
     from vfdesk.exams.grading.masked import Round
+    from vfdesk.library.library import Library
 
 rounds = Commands("Masked grading of measured against estimated fields.")
 rounds.command()(start)
@@ -30,20 +32,27 @@ GraderOption = Annotated[str, typer.Option(help="The grader's name.")]
 UnfinishedOption = Annotated[bool, typer.Option("--unfinished", help="Though work is left undone.")]
 
 
-def _show(output: Output, held: "Round") -> None:
-    seats = [
-        {"grader": seat.name, "phase": seat.phase, "done": seat.done, "total": seat.total, "away": seat.away}
-        for seat in held.seats
-    ]
-    scale_name = held.protocol.scale.name
-    lines = [f"  {s.name}, {s.phase}: {s.done} of {s.total}{', package out' * s.away}" for s in held.seats]
+def _show(output: Output, library: "Library", held: "Round") -> None:
+    from vfdesk.library.roles import STAFF
+
+    scores = library.rounds.certification(held.key) if library.user.role in STAFF else {}
+    seats, lines, scale_name = [], [], held.protocol.scale.name
+    for seat in held.seats:
+        score = scores.get(seat.key)
+        work = {"done": seat.done, "total": seat.total, "away": seat.away}
+        seats.append(
+            {"grader": seat.name, "phase": seat.phase, **work, "certification": score and asdict(score)}
+        )
+        state = ", package out" * seat.away + (f". Certification: {str(score).lower()}" if score else "")
+        lines.append(f"  {seat.name}, {seat.phase}: {seat.done} of {seat.total}{state}")
     record = {"round": held.name, "phase": held.phase, "scale": scale_name, "graders": seats}
     output.case(record, "\n".join([f"{held.name} ({scale_name}): {held.phase}", *lines]))
 
 
-def _check_finished(work_left: list[str], unfinished: bool) -> None:
+def _check_finished(work_left: list[str], unfinished: bool, other_ways: str = "") -> None:
     if work_left and not unfinished:
-        raise RefusalError(". ".join(work_left), "This step cannot be undone: wait, or add --unfinished")
+        remedy = f"This step cannot be undone: wait, or add --unfinished{other_ways}"
+        raise RefusalError(". ".join(work_left), remedy)
 
 
 @rounds.command("list")
@@ -53,7 +62,7 @@ def list_rounds(library: LibraryOption = None, as_json: JsonOption = False) -> N
 
     with Library(library) as opened, Output(as_json) as output:
         for held in opened.grading.rounds():
-            _show(output, held)
+            _show(output, opened, held)
 
 
 @rounds.command()
@@ -107,29 +116,50 @@ def recall(
 
     with Library(library) as opened, Output(as_json) as output:
         opened.grading_packages.recall(opened.grading.round_named(name).seat(grader).key)
-        _show(output, opened.grading.round_named(name))
+        _show(output, opened, opened.grading.round_named(name))
+
+
+@rounds.command()
+def replace(
+    name: NameArgument,
+    grader: GraderOption,
+    by: Annotated[str, typer.Option(help="Who grades all of their items anew.")],
+    reason: Annotated[str, typer.Option(help="For the round's report.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replace a grader or the adjudicator. Their answers stay on record, and count no more."""
+    from vfdesk.library.library import Library
+
+    with Library(library) as opened, Output(as_json) as output:
+        seat = opened.grading.round_named(name).seat(grader)
+        _show(output, opened, opened.rounds.replace_grader(seat.key, by, reason))
 
 
 @rounds.command()
 def adjudicate(
     name: NameArgument,
     senior: Annotated[str, typer.Option(help="Else the one named at the start.", show_default=False)] = "",
+    answers: Annotated[bool, typer.Option(help="Show the senior the graders' grades and comments.")] = True,
     unfinished: UnfinishedOption = False,
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """End the graders' work, and give the items in dispute to the senior grader."""
+    """End the graders' work, and give the senior the items in dispute and the lone grades."""
     from vfdesk.library.library import Library
 
     with Library(library) as opened, Output(as_json) as output:
         held = opened.grading.round_named(name)
-        _check_finished(held.work_left(), unfinished)
-        _show(output, opened.rounds.adjudicate(held.key, senior))
+        _check_finished(opened.rounds.losses(held.key).of_work, unfinished)
+        _show(output, opened, opened.rounds.adjudicate(held.key, senior, answers))
 
 
 @rounds.command()
 def unmask(
     name: NameArgument,
+    accept_lone_grades: Annotated[
+        bool, typer.Option("--accept-lone-grades", help="Make a grade final that only one grader gave.")
+    ] = False,
     unfinished: UnfinishedOption = False,
     library: LibraryOption = None,
     as_json: JsonOption = False,
@@ -139,11 +169,15 @@ def unmask(
 
     with Library(library) as opened, Output(as_json) as output:
         held = opened.grading.round_named(name)
-        _check_finished(opened.rounds.lost_by_unmasking(held.key), unfinished)
-        _show(output, opened.rounds.unmask(held.key))
+        losses = opened.rounds.losses(held.key)
+        lone = [] if accept_lone_grades else losses.of_lone_grades
+        others = "; for lone grades, adjudicate or add --accept-lone-grades" * bool(lone)
+        _check_finished(losses.of_work + losses.of_disputes + lone, unfinished, others)
+        _show(output, opened, opened.rounds.unmask(held.key, accept_lone_grades))
 
 
 rounds.command()(results)
+rounds.command()(signed)
 
 
 @rounds.command()

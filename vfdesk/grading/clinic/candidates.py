@@ -11,6 +11,7 @@ import numpy as np
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
 from vfdesk.errors import RefusalError
+from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.grading.design import Visits
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
 from vfdesk.exams.reading import Rejected
@@ -46,14 +47,25 @@ class Pool:
     candidates: Sequence[EligibleField]  # an eye's are in order of time
     rejected: Sequence[Rejected]
 
+    @property
+    def unreliable(self) -> dict[str, int]:
+        """How many tests the cohort lacks, under the limits that they exceed."""
+        count = max(cohort.unreliable_tests for cohort in self.cohorts)
+        return {self.cohorts[0].limits.in_words: count} if count else {}
+
 
 def can_be_graded(card: Card) -> bool:
     return isinstance(card, CalibratedCard)
 
 
-def gather_pool(library: Library, bundles: Sequence[Bundle], table: Path | None) -> Pool:
+def gather_pool(
+    library: Library,
+    bundles: Sequence[Bundle],
+    table: Path | None,
+    limits: ReliabilityLimits = ReliabilityLimits.STANDARD,
+) -> Pool:
     _check_models(bundles)
-    pairings = [Pairing.for_model(bundle.card) for bundle in bundles]
+    pairings = [Pairing.for_model(bundle.card, limits) for bundle in bundles]
     read = {
         p: table_cohort(table, p) if table else library_cohort(library, p) for p in dict.fromkeys(pairings)
     }

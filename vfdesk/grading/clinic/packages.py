@@ -4,6 +4,7 @@ The results of an encrypted package are encrypted too, since a comment may name 
 """
 
 import datetime as dt
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -12,7 +13,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError, model_val
 from vfdesk.atomic_files import write_whole
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.masked import CEILING_DB, Answer, Assignment, Protocol, Round
-from vfdesk.exams.grading.scales import MAX_NAME_LENGTH
+from vfdesk.exams.grading.scales import MAX_GRADERS, MAX_NAME_LENGTH
 from vfdesk.formats.encryption import Key, PassphraseError, decrypting, encrypted, is_encrypted, key_of
 from vfdesk.formats.files import check_size, read_bytes
 from vfdesk.grading.clinic.sitting import Sitting
@@ -38,6 +39,7 @@ class _Package(BaseModel, extra="forbid"):
     protocol: Protocol
     pictures: Annotated[dict[_Position, tuple[tuple[int, ...], ...]], Field(max_length=MAX_ITEMS)]
     answers: dict[_Position, Answer]  # this grader's own, from before the package was made
+    opinions: dict[_Position, Annotated[tuple[Answer, ...], Field(max_length=MAX_GRADERS)]] = {}
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
@@ -65,8 +67,9 @@ class _Line(BaseModel, extra="forbid"):
 
 def package_bytes(token: str, work: Assignment) -> bytes:
     who = {"token": token, "round": work.round_name, "grader": work.grader, "protocol": work.protocol}
-    package = _Package.model_validate(who | {"pictures": work.pictures, "answers": work.answers})
-    return package.model_dump_json().encode()
+    what = {"pictures": work.pictures, "answers": work.answers, "opinions": work.opinions}
+    package = _Package.model_validate(who | what)
+    return package.model_dump_json(exclude=None if work.opinions else {"opinions"}).encode()
 
 
 def results_path(package: Path) -> Path:
@@ -100,16 +103,15 @@ def open_package(path: Path, passphrase: str | None = None) -> Sitting:
             phrase("{} holds another package's results", results.name), "Rename or move this package"
         )
     answers = package.answers | {line.position: line.answer for line in lines}
-    for answer in answers.values():
+    for answer in chain(answers.values(), *package.opinions.values()):
         package.protocol.check(answer)
 
     def save(position: int, answer: Answer) -> None:
         line = _Line(token=package.token, position=position, answer=answer, at=dt.datetime.now(dt.UTC))
         _append(results, line, key)
 
-    return Sitting(
-        Assignment(package.round, package.grader, package.protocol, package.pictures, answers), save
-    )
+    who = (package.round, package.grader, package.protocol)
+    return Sitting(Assignment(*who, package.pictures, answers, package.opinions), save)
 
 
 def merge_results(

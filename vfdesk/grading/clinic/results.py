@@ -7,12 +7,19 @@ from itertools import combinations
 
 import numpy as np
 
-from vfdesk.exams.grading.adjudication import FinalGrade, verdicts
-from vfdesk.exams.grading.keys import MEASURED, Item, Record
-from vfdesk.exams.grading.masked import Answer, Guess, Phase
+from vfdesk.exams.grading.adjudication import FinalGrade, counted_seats, judged_items, verdicts
+from vfdesk.exams.grading.keys import MEASURED, RETEST, Item, Record
+from vfdesk.exams.grading.masked import UNGRADABLE, Answer, Guess, Phase
 from vfdesk.exams.grading.scales import A_WORSE, SAME
 from vfdesk.grading.clinic.masking_check import MaskingCheck, check_masking
-from vfdesk.grading.clinic.statistics import Agreement, Sample, Statistic, accuracy_by_row
+from vfdesk.grading.clinic.statistics import (
+    Agreement,
+    GroupAgreement,
+    Sample,
+    Statistic,
+    accuracy_by_row,
+    group_agreement,
+)
 
 Grades = Mapping[int, int]  # by item number
 Cases = tuple[int, ...]  # their numbers
@@ -54,35 +61,47 @@ class Results:
     record: Record
     verdicts: Mapping[int, FinalGrade]
     models: Mapping[str, Sequence[ModelResult]]  # by the final grades under "", and by each grader's own
-    between: Mapping[tuple[str, str], GraderAgreement]
+    # Likewise, the retest and then the models, on the cases that have one. Empty without a control arm.
+    control: Mapping[str, Sequence[ModelResult]]
+    between: Mapping[tuple[str, str], GraderAgreement]  # of the graders who count
     within: Mapping[str, GraderAgreement]
     guessing: Mapping[str, GuessScore]
     masking: Sequence[MaskingCheck]  # for each model
-    fleiss_kappa: Statistic
-    fleiss_items: int
+    group: GroupAgreement
+
+    def graders(self, grader: str = "") -> list[str]:
+        """Whose grades score the models."""
+        return [grader] if grader else [seat.name for seat in counted_seats(self.record)]
 
 
 def round_results(record: Record) -> Results:
     final = verdicts(record)
     answers = {seat.name: given for seat, given in record.answers.items() if seat.phase is Phase.GRADING}
     own = {
-        name: {n: a.grade for n, a in given.items() if a.grade is not None} for name, given in answers.items()
+        name: {n: a.grade for n, a in given.items() if a.grade is not None and a.grade != UNGRADABLE}
+        for name, given in answers.items()
     }
     by_whom = {"": {n: verdict.grade for n, verdict in final.items() if verdict.grade is not None}} | own
     items = [item for item in record.items if not item.is_repeat]
-    active = [grades for grades in own.values() if grades]
-    shared = [item for item in items if len(active) > 1 and all(item.number in grades for grades in active)]
-    by_item = [[grades[item.number] for grades in active] for item in shared]
+    judged = {item.number: item for item in judged_items(record)}
+    counted = {s.name: {n: own[s.name][n] for n in judged if n in own[s.name]} for s in counted_seats(record)}
+    models = dict(enumerate(model_names(record), start=1))
+    arm = {RETEST: "Retest"} | models if any(RETEST in item.sources for item in record.controls) else {}
+    alike = [(item, item) for item in judged.values()]
     return Results(
         record,
         final,
-        {name: _models(record, items, grades) for name, grades in by_whom.items()},
-        {(a, b): _concord(record, [(i, i) for i in items], own[a], own[b]) for a, b in combinations(own, 2)},
+        {name: _models(record, grades, models) for name, grades in by_whom.items()},
+        {name: _models(record, grades, arm) if arm else [] for name, grades in by_whom.items()},
+        {(a, b): _concord(record, alike, own[a], own[b]) for a, b in combinations(counted, 2)},
         {name: _concord(record, _repeats(record), grades, grades) for name, grades in own.items()},
         {name: _guessing(items, given) for name, given in answers.items()},
         check_masking(record),
-        _sample(shared).fleiss_kappa(by_item, len(record.round.protocol.scale.grades)),
-        len(shared),
+        group_agreement(
+            {name: grades for name, grades in counted.items() if grades},
+            len(record.round.protocol.scale.grades),
+            lambda numbers: _sample([judged[number] for number in numbers]),
+        ),
     )
 
 
@@ -101,8 +120,8 @@ def _agreement(record: Record, sample: Sample, first: Sequence[int], second: Seq
 
 
 def _repeats(record: Record) -> list[tuple[Item, Item]]:
-    firsts = {(item.case.number, item.sources): item for item in record.items if not item.is_repeat}
-    return [(firsts[item.case.number, item.sources], item) for item in record.items if item.is_repeat]
+    firsts = {(item.case.number, item.sources): item for item in judged_items(record)}
+    return [(firsts[item.case.number, item.sources], item) for item in record.shown if item.is_repeat]
 
 
 def _concord(
@@ -121,26 +140,28 @@ def _guessing(items: Sequence[Item], answers: Mapping[int, Answer]) -> GuessScor
     truths = [int(item.sources[0] != MEASURED) for item in guessed]
     guesses = [int(answers[item.number].guess is Guess.ESTIMATED) for item in guessed]
     sample = _sample(guessed)
-    right = sample.figure(accuracy_by_row(sample.confusion(truths, guesses, 2)).mean(axis=-1))
+    # A mean of two shares is as precise as one share of this many items: all of them, if the kinds are even.
+    count = 4 * truths.count(0) * truths.count(1) / max(len(truths), 1)
+    right = sample.share_of(accuracy_by_row(sample.confusion(truths, guesses, 2)).mean(axis=-1), count)
     return GuessScore(len(guessed), right, _cases(guessed, np.equal(truths, guesses).tolist()))
 
 
-def _models(record: Record, items: Sequence[Item], grades: Grades) -> list[ModelResult]:
-    """Scores every model on the same cases: those whose measured field and estimates all have a grade."""
+def _models(record: Record, grades: Grades, names: Mapping[int, str]) -> list[ModelResult]:
+    """Scores each of the named sources on the same cases: those in which all these fields have a grade."""
     scale, paired = record.round.protocol.scale, record.round.protocol.is_paired
-    count, size = len(record.provenance.models), len(scale.grades)
+    size = len(scale.grades)
     graded = {
-        (item.case.number, max(item.sources)): item
-        for item in items
+        (item.case.number, max(item.sources, key=abs)): item
+        for item in judged_items(record)
         if item.number in grades and (MEASURED in item.sources or not paired)
     }
-    sources = range(1 if paired else 0, count + 1)
+    sources = [*names] if paired else [MEASURED, *names]
     cases = sorted({case for case, _ in graded if all((case, source) in graded for source in sources)})
     sample, results = _sample([graded[case, 1] for case in cases]), list[ModelResult]()
     measured = [0 if paired else grades[graded[case, MEASURED].number] for case in cases]
     commonest = max(Counter(measured).items(), key=lambda entry: entry[1], default=(0, 0))[0]
     first_right = None
-    for source, name in enumerate(model_names(record), start=1):
+    for source, name in names.items():
         own = [graded[case, source] for case in cases]
         found = [_outcome(item, grades[item.number]) if paired else grades[item.number] for item in own]
         right = np.equal(measured, found) * 1.0
@@ -163,7 +184,7 @@ def _models(record: Record, items: Sequence[Item], grades: Grades) -> list[Model
                 understates,
                 overstates,
                 Statistic() if paired else sample.share(np.equal(measured, commonest)),
-                None if first_right is None else sample.share(right - first_right),
+                None if first_right is None else sample.figure(sample.means(right - first_right)),
             )
         )
         first_right = right if first_right is None else first_right

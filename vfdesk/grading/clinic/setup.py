@@ -1,21 +1,26 @@
 """Makes a round ready to start. No estimate comes from weights that have seen its patient."""
 
+import dataclasses
 import secrets
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
-from vfdesk.exams.grading.design import CaseFields, generator, make_items, shuffled
-from vfdesk.exams.grading.keys import Case, Design, ModelUse, Provenance
-from vfdesk.exams.grading.masked import CEILINGS_DB, Protocol, masked
+from vfdesk.exams.grading.design import CaseFields, make_items, shuffled
+from vfdesk.exams.grading.keys import PASS_PERCENT, Case, Design, ModelUse, Provenance
+from vfdesk.exams.grading.masked import CEILINGS_DB, MaskedField, Protocol, masked
 from vfdesk.exams.grading.presentation import Presentation
-from vfdesk.exams.grading.scales import GradingScale, ScaleKind, check_names
+from vfdesk.exams.grading.scales import MAX_GRADERS, GradingScale, ScaleKind, check_names
 from vfdesk.exams.reading import Rejected
 from vfdesk.grading.clinic.candidates import EligibleField, Pool
+from vfdesk.grading.clinic.certification import ReferenceField, read_certification
+from vfdesk.grading.clinic.retests import Retests
 from vfdesk.grading.clinic.same_look import Lender, feasible, presentation_note, with_same_look
+from vfdesk.grading.clinic.sampling import Sampling, drawn, sampling_facts
 from vfdesk.grading.clinic.stages import StageGrader
 from vfdesk.library.grading.rounds import name_taken
 from vfdesk.library.library import Library
@@ -23,10 +28,11 @@ from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Example, patients_known
 from vfdesk.modelling.training.family import family_of
 from vfdesk.modelling.training.held_out import Answers, HeldOut
+from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
 
-MAX_CASES, MAX_GRADERS, MAX_SEED = 1000, 20, 2**63 - 1
+MAX_CASES, MAX_SEED = 1000, 2**63 - 1
 _TRAINED_ON, _REFUSED, _UNSTAGED = "a model's training patient", "refused by a model", "no normal values"
 _OTHERS = "Choose other patients, or allow out-of-fold estimates of the inputs that it was trained on"
 
@@ -39,7 +45,10 @@ class RoundRequest:
     senior: str = ""
     majority_decides: bool = True
     repeat_share: float = 0.1
-    sample: int | None = None  # at most so many cases, drawn at random
+    sampling: Sampling = dataclasses.field(default_factory=Sampling)
+    retest_months: int = 0  # how far from its case a control arm's retest may be; 0 for no such arm
+    certification: Path | None = None
+    pass_percent: int = PASS_PERCENT
     out_of_fold: bool = True  # else a model's training patients are left out
     shows_values: bool = False
     asks_guess: bool = True
@@ -55,7 +64,7 @@ class PreparedRound:
     @property
     def summary(self) -> str:
         design = self.design
-        cases = {item.case for item in design.items}
+        cases = design.cases
         patients, repeats = {case.patient_id for case in cases}, sum(item.is_repeat for item in design.items)
         work = f"{len(design.items)} items for each grader, {repeats} of them repeats"
         sentences = [
@@ -67,6 +76,12 @@ class PreparedRound:
             if model.out_of_fold_cases
         ]
         sentences += [f"Left out, {why}: {count}." for why, count in design.provenance.left_out.items()]
+        told = ("Control arm", "Certification")
+        sentences += [text for heading, text in design.provenance.facts.items() if heading in told]
+        if len(design.orders) == 1:
+            sentences.append(
+                "A lone grade is final only if a senior checks it, or you accept it on unmasking."
+            )
         sentences += [presentation_note(design.provenance.presentation)] * bool(design.orders)
         visits = Counter((case.patient_id, case.eye) for case in cases)
         if design.orders and (recurring := sum(count > 1 for count in visits.values())):
@@ -116,15 +131,16 @@ def prepare(
     seed = secrets.randbelow(MAX_SEED) if request.seed is None else request.seed
     traces = _traces(pool)
     models = [_HeldOutModel(bundle, traces, device) for bundle in pool.bundles]
-    stager, wanted = (
-        StageGrader(library, pool) if computed else None,
-        min(request.sample or MAX_CASES, len(chosen)),
+    sampling, field = request.sampling, chosen[0].field
+    stager, retests = StageGrader(library, pool), Retests(pool, chosen, request.retest_months)
+    references = (
+        read_certification(request.certification, request.scale, field) if request.certification else []
     )
+    reference_pictures = {_picture(each.field) for each in references}
+    wanted = min(sampling.size or MAX_CASES, len(chosen))
     kept: dict[EligibleField, CaseFields] = {}
-    rejected, left_out = [], Counter[str]()
-    if unreliable := max(cohort.unreliable_tests for cohort in pool.cohorts):
-        left_out["false positives over 15%"] = unreliable
-    for candidate in (chosen[i] for i in generator(seed, "sample").permutation(len(chosen))):
+    rejected, left_out = [], Counter(pool.unreliable)
+    for candidate in drawn(chosen, kept, stager if sampling.by_stage else None, seed):
         if len(kept) == wanted:
             break
         progress(len(kept), wanted)
@@ -132,12 +148,17 @@ def prepare(
         if any(model.is_barred(example, request.out_of_fold) for model, example in pairs):
             left_out[_TRAINED_ON] += 1
             continue
+        if _picture(candidate.field) in reference_pictures:
+            left_out["also in the certification set"] += 1
+            continue
         try:
-            if stager:
+            if computed:
                 stager.grades(candidate)  # before the models run, which is slow
             why = _REFUSED
             estimates_db = [model.estimate_db(example) for model, example in pairs]
-            kept[candidate] = _case(len(kept) + 1, candidate, estimates_db, stager)
+            retest = retests.take(candidate)
+            grades = stager.grades(candidate, estimates_db, retest) if computed else ()
+            kept[candidate] = _case(len(kept) + 1, candidate, estimates_db, retest, grades)
         except RefusalError as refusal:
             left_out[why] += 1
             rejected.append(candidate.examples[0].rejected(refusal))
@@ -151,16 +172,25 @@ def prepare(
     if any(gaps_years := [max(example.years_ahead for example in c.examples) for c in kept]):
         origin += f", tested {min(gaps_years):.1f} to {max(gaps_years):.1f} years after the photograph"
     simulated = any(candidate.examples[0].simulated for candidate in kept)
-    field = chosen[0].field
     protocol = Protocol(request.scale, field.grid.name, field.scale, request.shows_values, request.asks_guess)
     tested = (c for c in pool.candidates if simulated or not c.examples[0].simulated)
     lenders = [Lender(c.patient_id, c.field.counted_db) for c in tested]
     look = Presentation.PLAIN if computed else feasible(request.presentation, lenders)
-    cases = with_same_look(list(kept.values()), range(1, len(models) + 1), look, protocol, lenders, seed)
-    items = make_items(cases, protocol.is_paired, 0 if computed else request.repeat_share, seed)
+    cases = [*kept.values(), *(_reference(n, each) for n, each in enumerate(references, len(kept) + 1))]
+    cases = with_same_look(cases, range(1, len(models) + 1), look, protocol, lenders, seed)
+    repeat_share = 0 if computed else request.repeat_share
+    items = make_items(cases[: len(kept)], protocol.is_paired, repeat_share, seed, cases[len(kept) :])
     orders = {name.strip(): shuffled(items, seed, name.strip()) for name in request.graders}
     rules = (request.senior.strip(), request.majority_decides)
-    provenance = Provenance(seed, origin, uses, dict(left_out), simulated, look)
+    facts = sampling_facts(sampling, pool, chosen, kept, stager) | retests.facts(kept)
+    if references:
+        facts["Certification"] = (
+            f"{len(references)} fields with reference grades are among the items. "
+            f"A grader counts only with {request.pass_percent}% of them right."
+        )
+    provenance = Provenance(
+        seed, origin, uses, dict(left_out), simulated, look, facts, request.pass_percent, sampling.by_stage
+    )
     return PreparedRound(Design(request.name.strip(), protocol, provenance, items, orders, *rules), rejected)
 
 
@@ -177,13 +207,25 @@ def _traces(pool: Pool) -> list[Example]:
 
 
 def _case(
-    number: int, candidate: EligibleField, estimates_db: list[Floats], stager: StageGrader | None
+    number: int,
+    candidate: EligibleField,
+    estimates_db: list[Floats],
+    retest: Field | None,
+    grades: tuple[int, ...],
 ) -> CaseFields:
     case = Case(number, candidate.patient_id, candidate.patient_key, candidate.eye, candidate.when)
-    measured_db = candidate.field.db[~candidate.field.grid.blind_spot]
-    grades = stager.grades(candidate, estimates_db) if stager else ()
-    ceiling_db = CEILINGS_DB[candidate.field.scale]
-    return CaseFields(case, tuple(masked(db, ceiling_db) for db in (measured_db, *estimates_db)), grades)
+    estimates = (masked(db, CEILINGS_DB[candidate.field.scale]) for db in estimates_db)
+    fields = (_picture(candidate.field), *estimates, *([_picture(retest)] if retest else []))
+    return CaseFields(case, fields, grades, has_retest=retest is not None)
+
+
+def _reference(number: int, reference: ReferenceField) -> CaseFields:
+    case = Case(number, reference.patient_id, None, reference.eye, None)
+    return CaseFields(case, (_picture(reference.field),), (reference.grade,))
+
+
+def _picture(test: Field) -> MaskedField:
+    return masked(test.db[~test.grid.blind_spot], CEILINGS_DB[test.scale])
 
 
 def _check(library: Library, request: RoundRequest, chosen: Sequence[EligibleField], computed: bool) -> None:
@@ -200,7 +242,14 @@ def _check(library: Library, request: RoundRequest, chosen: Sequence[EligibleFie
         raise RefusalError(phrase("A round has 1 to {} graders", MAX_GRADERS), "Name them")
     if not request.majority_decides and not request.senior:
         raise RefusalError("Disagreements are to go to a senior grader, and none is named", "Name one")
-    if not 1 <= min(len(chosen), request.sample or len(chosen)) <= MAX_CASES:
+    if request.certification and request.scale.kind in (ScaleKind.HPA, ScaleKind.PAIRED):
+        raise RefusalError(
+            "A certification set needs a scale on which graders grade single fields",
+            "Leave it out, or choose another scale",
+        )
+    if request.sampling.by_stage and not request.sampling.size:
+        raise RefusalError("Sampling by stage needs the size of the sample", "Give it")
+    if not 1 <= min(len(chosen), request.sampling.size or len(chosen)) <= MAX_CASES:
         raise RefusalError(
             phrase("A round holds 1 to {} cases, not {}", MAX_CASES, len(chosen)), "Choose eyes, or a sample"
         )

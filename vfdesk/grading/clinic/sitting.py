@@ -17,6 +17,7 @@ class SittingState:
     total: int
     flagged: int
     can_undo: bool
+    opinions: tuple[Answer, ...]  # the graders' answers to this item, for an adjudicator
 
 
 class Sitting:
@@ -43,7 +44,8 @@ class Sitting:
             else (0, None, Answer())
         )
         done, flagged = sum(a.grade is not None for a in answers), sum(a.flagged for a in answers)
-        return SittingState(number, picture, answer, done, len(answers), flagged, bool(self._undone_to))
+        counts, opinions = (done, len(answers), flagged), self.assignment.opinions.get(at or 0, ())
+        return SittingState(number, picture, answer, *counts, bool(self._undone_to), opinions)
 
     def grade(self, grade: int) -> SittingState:
         if (at := self._position) is not None:

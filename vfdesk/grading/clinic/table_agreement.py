@@ -1,10 +1,11 @@
 """The agreement of graders in a table, with one of them as the reference."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from vfdesk.errors import RefusalError
 from vfdesk.formats.grade_table import GradeTable, name_key
-from vfdesk.grading.clinic.statistics import Agreement, Sample, Statistic
+from vfdesk.grading.clinic.statistics import Agreement, GroupAgreement, Sample, group_agreement
 from vfdesk.phrases import phrase
 
 MAX_RESAMPLED_PATIENTS = 10_000
@@ -15,7 +16,7 @@ class TableAgreement:
     reference: str
     graders: dict[str, Agreement]  # each other grader, on the items that both graded
     unmatched: dict[str, int]  # how many items only that grader, or only the reference, has graded
-    fleiss_kappa: Statistic  # of all graders, on the items that all graded
+    group: GroupAgreement
 
 
 def table_agreement(table: GradeTable, reference: str) -> TableAgreement:
@@ -35,11 +36,9 @@ def table_agreement(table: GradeTable, reference: str) -> TableAgreement:
             first, second = [standard[item] for item in items], [own[item] for item in items]
             sample = _sample(table, items)
             graders_agreement[grader] = sample.agreement(first, second, len(table.names), table.levels)
-    shared = [item for item in standard if all(item in own for own in table.grades.values())]
-    by_item = [[own[item] for own in table.grades.values()] for item in shared]
-    fleiss = _sample(table, shared).fleiss_kappa(by_item, len(table.names))
+    group = group_agreement(table.grades, len(table.names), partial(_sample, table))
     unmatched = {grader: len(own.keys() ^ standard.keys()) for grader, own in table.grades.items()}
-    return TableAgreement(named, graders_agreement, unmatched, fleiss)
+    return TableAgreement(named, graders_agreement, unmatched, group)
 
 
 def _sample(table: GradeTable, items: list[str]) -> Sample:

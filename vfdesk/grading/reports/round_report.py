@@ -1,38 +1,38 @@
-"""An unmasked round as a PDF, which names no patient, or as a workbook with every grade."""
+"""An unmasked round's report, which names no patient: writing it, signing it, and getting it back."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.letterhead import stored_letterhead
-from vfdesk.clinic.patient_grades import grade_in_words, source_in_words, subject_of
 from vfdesk.errors import RefusalError
-from vfdesk.exams.grading.keys import Record
-from vfdesk.exams.grading.masked import Protocol
-from vfdesk.grading.clinic.results import Results
-from vfdesk.grading.clinic.statistics import Statistic
+from vfdesk.exams.grading.masked import Protocol, Round
+from vfdesk.grading.clinic.results import PAIRED_OUTCOMES, Results
 from vfdesk.grading.clinic.tables import (
     Cell,
-    ResultTable,
-    answers_given,
     grader_tables,
     method_table,
     model_tables,
     notice_of,
     remarks_table,
 )
-from vfdesk.grading.plots import ExamplePlot
+from vfdesk.grading.plots import ExamplePlot, case_plot
+from vfdesk.grading.reports.round_workbook import workbook_sheets
 from vfdesk.grading.reports.table_pages import Block, Strip, paginated, strip, table_block, title_strip
+from vfdesk.library.grading.signed_reports import SignedRoundReport
 from vfdesk.library.library import Library
+from vfdesk.library.signed_reports import Signature
 from vfdesk.paper import spreadsheet
 from vfdesk.paper.pages import BODY_WIDTH, Document, Heading, Page, Stationery, start_qt
-from vfdesk.paper.saving import replacing
+from vfdesk.paper.saving import replacing, require_pdf_name
 from vfdesk.paper.sizes import Paper
+from vfdesk.paper.text_flow import Text
 from vfdesk.phrases import phrase
+from vfdesk.plots.arrangement import Column, PlotRow
+from vfdesk.plots.text import LEFT
+from vfdesk.reports.signing import SigningRequest, check_signing
 
-Rows = Iterator[Sequence[spreadsheet.Cell]]
 _EXAMPLE_SIDE, _NAME_WIDTH = 72, 130
+_CASE_HEIGHT, _FIELD_WIDTH, _FIELDS_ACROSS = 230, 175, 4
 
 
 def write_round_report(
@@ -49,9 +49,43 @@ def write_round_report(
     names_patients = identified and suffix == ".xlsx"
     with replacing(path, lambda: library.rounds.record_export(held.key, detail, names_patients)) as draft:
         if suffix == ".pdf":
-            _write_pdf(draft, results, Stationery(paper, stored_letterhead(library), "Grading round"))
+            _document(library, results, paper).write(draft)
         else:
-            spreadsheet.write_workbook(draft, _sheets(results, identified))
+            spreadsheet.write_workbook(draft, workbook_sheets(results, identified))
+
+
+def sign_round_report(
+    library: Library,
+    results: Results,
+    path: Path,
+    signing: SigningRequest,
+    paper: Paper = Paper.A4,
+    identified: bool = True,
+) -> SignedRoundReport:
+    """Keeps the PDF in the library, and writes a copy. A place that cannot take it is refused first."""
+    require_pdf_name(path)
+    start_qt()
+    results, signing = results if identified else _without_comments(results), signing.tidied()
+    held = results.record.round
+    signature = library.round_reports.next_signature(held.key, signing.signer, signing.reason)
+    names = {"round's or a grader's name": held.name + "".join(seat.name for seat in held.seats)}
+    check_signing(signing, signature.version > 1, names)
+    with replacing(path) as draft:
+        pdf = _document(library, results, paper, signature).pdf()
+        report = library.round_reports.keep(results.record, signature, pdf)
+        save_signed_report(library, held, report, draft, path)
+    return report
+
+
+def save_signed_report(
+    library: Library, held: Round, report: SignedRoundReport, path: Path, destination: Path | None = None
+) -> None:
+    """`destination` is for the audit trail, where `path` is a draft of it."""
+    require_pdf_name(path)
+    pdf, where = library.round_reports.pdf(report), (destination or path).resolve()
+    detail = f"signed report of grading round {held.name}, version {report.signature.version}, to {where}"
+    with replacing(path, lambda: library.rounds.record_export(held.key, detail, False)) as draft:
+        draft.write_bytes(pdf)
 
 
 def _without_comments(results: Results) -> Results:
@@ -63,20 +97,70 @@ def _without_comments(results: Results) -> Results:
     return replace(results, record=replace(results.record, answers=answers))
 
 
-def _write_pdf(path: Path, results: Results, stationery: Stationery) -> None:
+def _document(
+    library: Library, results: Results, paper: Paper, signature: Signature | None = None
+) -> Document:
     start_qt()
     record = results.record
     tables = [*model_tables(results), *grader_tables(results), method_table(results)]
     blocks = [
         *map(table_block, tables),
         _scale_block(record.round.protocol),
+        _examples_block(results),
         table_block(remarks_table(record)),
+        _signature_block(signature),
     ]
+    stationery = Stationery(paper, stored_letterhead(library), "Grading round")
+    if signature:
+        footnote = phrase("version {}, signed {} by {}", signature.version, signature.time, signature.signer)
+        stationery = replace(stationery, footnote=footnote)
     pages = [Page("Graded agreement of estimated with measured fields", body) for body in paginated(blocks)]
     heading = Heading(
         record.round.name, phrase("Grading round · {}", record.round.protocol.scale.name), notice_of(record)
     )
-    Document(heading, pages, stationery).write(path)
+    return Document(heading, pages, stationery)
+
+
+def _signature_block(signature: Signature | None) -> Block:
+    if signature is None:
+        return Block([], [title_strip("Not signed")])
+    lines = [
+        phrase(
+            "Version {}. Signed on {}, in the account {}.",
+            signature.version,
+            signature.time,
+            signature.user_name,
+        )
+    ]
+    if signature.version > 1:
+        lines.append(phrase("It replaces version {}: {}", signature.version - 1, signature.reason))
+    rows = [strip([Cell(line)], [BODY_WIDTH], ruled=False) for line in lines]
+    return Block([title_strip(phrase("Signed by {}", signature.signer))], rows)
+
+
+def _examples_block(results: Results) -> Block:
+    """A rule picks the cases, so that nobody can show a model at its best."""
+    model, record, rows = results.models[""][0], results.record, []
+    cells = [(j - i, cases) for i, row in enumerate(model.matrix) for j, cases in enumerate(row) if cases]
+    if record.round.protocol.is_paired:
+        shown = [(PAIRED_OUTCOMES[outcome], cases) for outcome, cases in cells]
+    else:
+        shown = [("The same grade", cases) for gap, cases in cells if not gap]
+        differing = [("Different grades", "Different grades"), ("Understated most", "Overstated most")]
+        for sign, words in zip((-1, 1), differing[record.round.protocol.scale.ordered], strict=True):
+            if missed := [(-sign * gap, cases) for gap, cases in cells if sign * gap > 0]:
+                shown.append((words, min(missed)[1]))
+    by_number = {item.case.number: item.case for item in record.items}
+    for words, (number, *_) in shown:
+        fields = case_plot(results, by_number[number]).parts
+        caption = Text(phrase("Case {}: {}", number, words.lower()), BODY_WIDTH, 11, True, LEFT)
+        for first in range(0, len(fields), _FIELDS_ACROSS):
+            line = PlotRow(fields[first : first + _FIELDS_ACROSS])
+            width = min(BODY_WIDTH, _FIELD_WIDTH * len(line.parts))
+            captioned = Column([(caption, caption.height), (line, None)])
+            rows.append(Strip([(captioned, width, 0.0)], _CASE_HEIGHT, ruled=False))
+    rule = phrase("For {}: the first case of each kind. Cases are numbered at random.", model.name)
+    return Block([title_strip("Example cases"), strip([Cell(rule)], [BODY_WIDTH], 10, ruled=False)], rows)
 
 
 def _scale_block(protocol: Protocol) -> Block:
@@ -87,83 +171,3 @@ def _scale_block(protocol: Protocol) -> Block:
         example = (ExamplePlot(grade, protocol), example_width, 0.0)
         rows.append(Strip([*words.parts, example], max(words.height, _EXAMPLE_SIDE)))
     return Block([title_strip(phrase("The scale: {}", protocol.scale.origin))], rows)
-
-
-def _sheets(results: Results, identified: bool) -> dict[str, Rows]:
-    record, scale = results.record, results.record.round.protocol.scale
-    heading = (record.round.name, notice_of(record), RESEARCH_NOTICE)
-    definitions = [[Cell(grade.name), Cell(grade.definition)] for grade in scale.grades]
-    method = [method_table(results), ResultTable("The scale", ["Grade", "Definition"], definitions)]
-    by_grader = [
-        replace(table, title=f"{grader}: {table.title}")
-        for grader in filter(None, results.models)
-        for table in model_tables(results, grader)
-    ]
-    sheets = {"Models": _rows(heading, model_tables(results))}
-    if record.round.seats:
-        sheets["Graders"] = _rows(heading, [*grader_tables(results), *by_grader])
-        sheets["Answers"] = _answers(record)
-    return sheets | {"Final grades": _final_grades(results, identified), "Method": _rows(heading, method)}
-
-
-def _rows(heading: Sequence[str], tables: Sequence[ResultTable]) -> Rows:
-    """A figure takes three columns, for its value and its interval, so that each cell holds a number."""
-    yield [" · ".join(filter(None, heading))]
-    for table in tables:
-        wide = [
-            any(isinstance(c.value, Statistic) for c in column) for column in zip(*table.rows, strict=True)
-        ]
-        yield from ([], [table.title])
-        yield [
-            text
-            for name, is_figure in zip(table.header, wide, strict=True)
-            for text in (name, "95% from", "95% to")[: 3 if is_figure else 1]
-        ]
-        for row in table.rows:
-            yield [
-                value for cell, is_figure in zip(row, wide, strict=True) for value in _spread(cell, is_figure)
-            ]
-        if table.note:
-            yield [table.note]
-
-
-def _spread(cell: Cell, is_figure: bool) -> Sequence[spreadsheet.Cell]:
-    if not isinstance(figure := cell.value, Statistic):
-        return [figure, None, None] if is_figure else [figure]
-    return [
-        str(figure) if figure.value is None else round(figure.value, 4),
-        *(figure.interval or (None, None)),
-    ]
-
-
-def _answers(record: Record) -> Rows:
-    yield ["case", "item", "field", "grader", "grade", "guess", "guess is of", "flagged", "comment"]
-    for given in answers_given(record):
-        item, answer = given.item, given.answer
-        guess = (answer.guess.value, source_in_words(record, item.sources[0])) if answer.guess else ("", "")
-        what = (item.case.number, item.number, given.field_name, given.grader, given.grade)
-        yield [*what, *guess, "yes" * answer.flagged, answer.comment]
-
-
-def _final_grades(results: Results, identified: bool) -> Rows:
-    record = results.record
-    # Without identities, a patient is known by their first case, and cases are numbered at random.
-    items = sorted(
-        (i for i in record.items if not i.is_repeat), key=lambda i: (i.case.number, sorted(i.sources))
-    )
-    first_cases = {item.case.patient_id: item.case.number for item in reversed(items)}
-    yield ["case", "patient", "eye", "visit", "field", "grade", "basis"]
-    for item in items:
-        case, verdict = item.case, results.verdicts[item.number]
-        patient = case.patient_id if identified else f"patient {first_cases[case.patient_id]}"
-        visit = (case.when.date or case.when.years) if case.when and identified else None
-        grade = None if verdict.grade is None else grade_in_words(record, item, verdict.grade)
-        yield [
-            case.number,
-            patient,
-            case.eye.value,
-            visit,
-            subject_of(record, item),
-            grade,
-            verdict.basis.value,
-        ]

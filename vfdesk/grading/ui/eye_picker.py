@@ -13,7 +13,7 @@ from vfdesk.grading.clinic.candidates import EligibleField, Pool, can_be_graded,
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import CalibratedCard
 from vfdesk.widgets.builders import Choice, column, label, named, row
-from vfdesk.widgets.cohort_picker import CohortPicker
+from vfdesk.widgets.cohort_picker import CohortPicker, LimitsPicker
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.tables import Rows, RowsView
 
@@ -40,7 +40,9 @@ class EyePicker(QWidget):
         }
         self.cases = RowsView(self.tr("Cases"), Rows(columns), [200, 60])
         self.state = label(role="muted", wrap=True)
+        self.limits = LimitsPicker()
         self.cohort.changed.connect(self._gather)
+        self.limits.currentIndexChanged.connect(self._gather)
         self.models.itemChanged.connect(self._gather)
         self.visits.currentIndexChanged.connect(self._list)
         self.eye.chosen.connect(self._list)
@@ -49,7 +51,9 @@ class EyePicker(QWidget):
         for title, buddy in zip(titles, (self.models, self.cohort), strict=True):
             title.setBuddy(buddy)
         choices = row(self.cohort, self.visits, self.eye, None)
-        self.setLayout(column(titles[0], self.models, titles[1], choices, self.cases, self.state))
+        self.setLayout(
+            column(titles[0], self.models, titles[1], choices, self.limits, self.cases, self.state)
+        )
         session.tasks.run(partial(installed_models, session.library), self._show_models, owner=self)
 
     def _show_models(self, installed: InstalledModels) -> None:
@@ -69,7 +73,7 @@ class EyePicker(QWidget):
         self._show_pool(None)
         self.state.setText(self.tr("Reading the cohort…") if bundles else self.tr("Tick one model or more."))
         if bundles:
-            work = partial(gather_pool, self._session.library, bundles, self.cohort.table)
+            work = partial(gather_pool, self._session.library, bundles, self.cohort.table, self.limits.limits)
             self._session.tasks.run(
                 work, self._show_pool, failed=self.state.setText, owner=self, channel="pool"
             )
@@ -78,10 +82,13 @@ class EyePicker(QWidget):
         self.pool = pool
         self._list()
 
+    @property
+    def visits_wanted(self) -> Visits:
+        return list(Visits)[self.visits.currentIndex()]
+
     def _list(self) -> None:
-        visits = list(Visits)[self.visits.currentIndex()]
         self.cases.rows.set_items(
-            select(self.pool.candidates, visits, eye=self.eye.value()) if self.pool else ()
+            select(self.pool.candidates, self.visits_wanted, eye=self.eye.value()) if self.pool else ()
         )
         self.cases.selectAll()
         self._count()
@@ -90,6 +97,8 @@ class EyePicker(QWidget):
         if self.pool:
             text = self.tr("{0} of {1} cases are selected.")
             text = text.format(len(self.cases.selected_places()), len(self.cases.rows.items))
+            for why, count in self.pool.unreliable.items():
+                text += self.tr(" Left out, {0}: {1}.").format(why, count)
             if rejected := self.pool.rejected:
                 text += self.tr(" Not usable: {0}. {1}").format(len(rejected), rejected[0].message)
             self.state.setText(text)

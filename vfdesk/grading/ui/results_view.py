@@ -30,6 +30,7 @@ from vfdesk.grading.clinic.tables import (
 from vfdesk.grading.reports.package_file import safe_stem
 from vfdesk.grading.reports.round_report import write_round_report
 from vfdesk.grading.ui.cases_dialog import CasesDialog
+from vfdesk.grading.ui.signing_dialog import RoundSigningDialog
 from vfdesk.paper.sizes import Paper
 from vfdesk.plots.palette import Palette, faded
 from vfdesk.widgets.builders import Choice, button, column, container, label, named, open_dialog, row, tooltip
@@ -108,13 +109,14 @@ class ResultsView(QWidget):
         self.identified.setChecked(True)
         self.pdf = button(self.tr("&Save PDF…"), partial(self._ask, ".pdf"), primary=True)
         self.workbook = button(self.tr("Save E&xcel…"), partial(self._ask, ".xlsx"))
+        self.sign = button(self.tr("S&igned report…"), self._sign)
         self.tabs = named(QTabWidget(), self.tr("Results"))
         self._pages = [QScrollArea(widgetResizable=True) for _ in range(4)]
         titles = (self.tr("&Models"), self.tr("&Graders"), self.tr("Flags a&nd comments"), self.tr("Me&thod"))
         for page, title in zip(self._pages, titles, strict=True):
             page.setAccessibleName(title.replace("&", ""))
             self.tabs.addTab(page, title)
-        saving = (self.pdf, self.paper, label("  "), self.workbook, self.identified)
+        saving = (self.pdf, self.sign, self.paper, label("  "), self.workbook, self.identified)
         self.setLayout(column(row(self.whose, self._notice, None, *saving), self.tabs))
         session.palette_changed.connect(self._fill)
 
@@ -141,7 +143,7 @@ class ResultsView(QWidget):
                 )
                 self.whose.addItem(text, grader)
             self.whose.setCurrentIndex(max(self.whose.findData(chosen), 0))
-        for each in (self.pdf, self.workbook):
+        for each in (self.pdf, self.sign, self.workbook):
             each.setEnabled(results is not None)
         self._fill()
 
@@ -153,10 +155,7 @@ class ResultsView(QWidget):
         remarks = remarks_table(results.record)
         contents = (
             (model_tables(results, self.whose.currentData()), ""),
-            (
-                grader_tables(results),
-                self.tr("To compare graders, start a round with several, or with repeats."),
-            ),
+            (grader_tables(results), self.tr("This round's grades are computed, so it has no graders.")),
             ([remarks] if remarks.rows else [], self.tr("No grader flagged an item or commented on one.")),
             ([method_table(results)], ""),
         )
@@ -177,6 +176,11 @@ class ResultsView(QWidget):
     def _open_cases(self, title: str, cases: Cases) -> None:
         if self.results:
             open_dialog(CasesDialog(self._session, self.results, title, cases, self))
+
+    def _sign(self) -> None:
+        if self.results:
+            options = (self.paper.value(), self.identified.isChecked())
+            open_dialog(RoundSigningDialog(self._session, self.results, *options, self))
 
     def _ask(self, suffix: str) -> None:
         if results := self.results:

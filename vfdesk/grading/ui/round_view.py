@@ -5,13 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QInputDialog, QWidget
 
+from vfdesk.exams.grading.adjudication import CertificationScore
 from vfdesk.exams.grading.masked import Phase, Round, Seat
 from vfdesk.formats.encryption import key_of
 from vfdesk.grading.clinic.packages import PACKAGE_SUFFIX, RESULTS_SUFFIX, merge_results
 from vfdesk.grading.reports.package_file import safe_stem, write_package
+from vfdesk.grading.ui.replace_dialog import ReplaceDialog
 from vfdesk.library.grading.packages import UnfinishedError
+from vfdesk.library.grading.rounds import Losses
 from vfdesk.widgets.builders import button, column, label, open_dialog, row
 from vfdesk.widgets.file_dialogs import ask_to_open, ask_to_save, confirm
 from vfdesk.widgets.passphrase_dialogs import EncryptDialog, run_with_passphrase
@@ -26,11 +29,11 @@ class RoundView(QWidget):
         super().__init__()
         self._session, self._library = session, session.library
         self.round: Round | None = None
+        self._scores: dict[int, CertificationScore] = {}
+        tasks = {Phase.GRADING: self.tr("Grading"), Phase.ADJUDICATION: self.tr("Adjudication")}
         columns: dict[str, Callable[[Seat], str]] = {
             self.tr("Grader"): lambda seat: seat.name,
-            self.tr("Task"): lambda s: (
-                self.tr("Grading") if s.phase is Phase.GRADING else self.tr("Adjudication")
-            ),
+            self.tr("Task"): lambda seat: tasks.get(seat.phase, ""),
             self.tr("Graded"): lambda seat: self.tr("{0} of {1}").format(seat.done, seat.total),
             self.tr("State"): self._state,
         }
@@ -42,14 +45,21 @@ class RoundView(QWidget):
         self.export = button(self.tr("E&xport package…"), self._export)
         self.recall = button(self.tr("&Recall package…"), self._recall)
         self.merge = button(self.tr("&Merge results…"), self._ask_results)
-        self.adjudicate = button(self.tr("&Adjudicate…"), self._adjudicate)
-        self.unmask = button(self.tr("&Unmask…"), self._unmask)
+        self.replace = button(self.tr("Re&place…"), self._replace)
+        self.adjudicate = button(self.tr("&Adjudicate…"), partial(self._knowing_losses, self._ask_senior))
+        self.unmask = button(self.tr("&Unmask…"), partial(self._knowing_losses, self._confirm_unmasking))
         self._advice = label(role="muted", wrap=True)
-        steps = row(self.grade, self.export, self.recall, self.merge, None, self.adjudicate, self.unmask)
+        of_seats = (self.grade, self.export, self.recall, self.merge, self.replace)
+        steps = row(*of_seats, None, self.adjudicate, self.unmask)
         self.setLayout(column(self._advice, steps, self.seats))
 
     def show_round(self, held: Round) -> None:
-        chosen, self.round = self._seat(), held
+        self._show(held, self._scores)
+        work = partial(self._library.rounds.certification, held.key)
+        self._session.tasks.run(work, partial(self._show, held), owner=self, channel="certification")
+
+    def _show(self, held: Round, scores: dict[int, CertificationScore]) -> None:
+        chosen, self.round, self._scores = self._seat(), held, scores
         self.seats.rows.set_items(held.seats)
         for place, seat in enumerate(held.seats):  # no seat is preselected, lest one grade as another
             if chosen and chosen.key == seat.key and seat.phase is held.phase:
@@ -60,7 +70,7 @@ class RoundView(QWidget):
                 "When all have finished, adjudicate what they disagree on, then unmask to see the results."
             ),
             Phase.ADJUDICATION: self.tr(
-                "The senior grader now grades the items in dispute, without seeing the others' answers. "
+                "The senior grader now decides the items in dispute, and checks the lone grades. "
                 "Then unmask to see the results."
             ),
         }
@@ -68,6 +78,12 @@ class RoundView(QWidget):
         self._enable()
 
     def _state(self, seat: Seat) -> str:
+        if seat.phase is Phase.REPLACED:
+            return self.tr("Replaced: these answers do not count")
+        if (score := self._scores.get(seat.key)) and not seat.away:
+            passed = self.tr("Finished, and passed certification with {0} of {1}")
+            failed = self.tr("Did not pass certification, with {0} of {1}: these answers do not count")
+            return (passed if score.passed else failed).format(score.right, score.total)
         if seat.done == seat.total and not seat.away:
             return self.tr("Finished")
         if self.round and seat.phase is not self.round.phase:
@@ -86,7 +102,8 @@ class RoundView(QWidget):
             self.export.setEnabled(seat is not None)
             self.recall.setEnabled(seat is not None and seat.away)
             self.merge.setEnabled(any(each.away for each in held.seats))
-            self.adjudicate.setEnabled(held.phase is Phase.GRADING and len(held.seats) > 1)
+            self.replace.setEnabled(seat is not None)
+            self.adjudicate.setEnabled(held.phase is Phase.GRADING)
 
     def _grade(self) -> None:
         if seat := self._seat():
@@ -147,41 +164,57 @@ class RoundView(QWidget):
 
         self._session.change(work, done)
 
-    def _adjudicate(self) -> None:
-        if self.round:
-            work = partial(self._library.grading.round_named, self.round.name)
-            self._session.tasks.run(work, self._ask_senior, owner=self)
+    def _replace(self) -> None:
+        if seat := self._seat():
+            open_dialog(ReplaceDialog(self._session, seat, self))
 
-    def _ask_senior(self, held: Round) -> None:
-        if held.senior:
-            self._confirm_adjudication(held, held.senior)
+    def _knowing_losses(self, ask: Callable[[Round, Losses], object]) -> None:
+        if held := self.round:
+            self._session.tasks.run(
+                partial(self._library.rounds.losses, held.key), partial(ask, held), owner=self
+            )
+
+    def _ask_senior(self, held: Round, losses: Losses) -> None:
+        failed = {key for key, score in self._scores.items() if not score.passed}
+        barred = {s.name.casefold() for s in held.seats if s.key in failed or s.phase is Phase.REPLACED}
+        if held.senior and held.senior.casefold() not in barred:
+            self._confirm_adjudication(held, losses, held.senior)
             return
         dialog = QInputDialog(self)
         dialog.setWindowTitle(self.tr("Adjudicate"))
         dialog.setLabelText(self.tr("The senior grader's &name"))
-        dialog.textValueSelected.connect(partial(self._confirm_adjudication, held))
+        dialog.textValueSelected.connect(partial(self._confirm_adjudication, held, losses))
         open_dialog(dialog)
 
-    def _confirm_adjudication(self, held: Round, senior: str) -> None:
-        question = self.tr("This ends the graders' work, and gives the items in dispute to {0}.").format(
-            senior
+    def _confirm_adjudication(self, held: Round, losses: Losses, senior: str) -> None:
+        question = self.tr(
+            "This ends the graders' work, and gives {0} the items in dispute and the lone grades."
         )
-        go_on = partial(self._session.change, partial(self._library.rounds.adjudicate, held.key, senior))
-        confirm(self, _with_losses(question, held.work_left()), self.tr("&Adjudicate"), go_on)
+        shows = QCheckBox(self.tr("&Show the senior the graders' grades and comments"))
+        shows.setChecked(True)
 
-    def _unmask(self) -> None:
-        if held := self.round:
-            question = self.tr(
-                "Unmasking shows the results, and ends all grading of {0} for good. It is audited."
+        def go_on() -> None:
+            self._session.change(
+                partial(self._library.rounds.adjudicate, held.key, senior, shows.isChecked())
             )
-            go_on = partial(self._session.change, partial(self._library.rounds.unmask, held.key))
 
-            def ask(losses: list[str]) -> None:
-                confirm(self, _with_losses(question.format(held.name), losses), self.tr("&Unmask"), go_on)
+        confirm(
+            self, _with_losses(question.format(senior), losses.of_work), self.tr("&Adjudicate"), go_on, shows
+        )
 
-            self._session.tasks.run(
-                partial(self._library.rounds.lost_by_unmasking, held.key), ask, owner=self
+    def _confirm_unmasking(self, held: Round, losses: Losses) -> None:
+        question = self.tr(
+            "Unmasking shows the results, and ends all grading of {0} for good. It is audited."
+        )
+        lone = QCheckBox(self.tr("Accept the &lone grades as final")) if losses.of_lone_grades else None
+
+        def go_on() -> None:
+            self._session.change(
+                partial(self._library.rounds.unmask, held.key, bool(lone and lone.isChecked()))
             )
+
+        lost = losses.of_work + losses.of_disputes + losses.of_lone_grades
+        confirm(self, _with_losses(question.format(held.name), lost), self.tr("&Unmask"), go_on, lone)
 
 
 def _with_losses(question: str, losses: list[str]) -> str:

@@ -14,15 +14,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from vfdesk.exams.grading.design import MAX_RETEST_MONTHS
+from vfdesk.exams.grading.keys import PASS_PERCENT
 from vfdesk.exams.grading.masked import Round
 from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.grading.scales import BUILT_IN, MAX_NAME_LENGTH, GradingScale, ScaleKind
+from vfdesk.grading.clinic.sampling import Sampling
 from vfdesk.grading.clinic.scales import EDITABLE, OWN_NAME, scales_in_use
 from vfdesk.grading.clinic.setup import MAX_CASES, PreparedRound, RoundRequest, prepare
 from vfdesk.grading.ui.eye_picker import EyePicker
 from vfdesk.grading.ui.scale_dialog import ScaleDialog
 from vfdesk.plots.translation import translated
 from vfdesk.widgets.builders import button, column, container, label, named, open_dialog, row, say
+from vfdesk.widgets.cohort_picker import TablePicker
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress
 
@@ -49,8 +53,9 @@ class SetupDialog(QDialog):
         for signal in (
             *(each.textChanged for each in (self.name, self.graders, self.senior)),
             *(each.currentIndexChanged for each in (self.scale, self.rule, self.training)),
-            *(each.valueChanged for each in (self.repeats, self.sample)),
-            *(each.toggled for each in (self.values, self.guess)),
+            *(each.valueChanged for each in (self.repeats, self.sample, self.retests, self.pass_mark)),
+            *(each.toggled for each in (self.values, self.guess, self.by_stage)),
+            self.certification.changed,
             self.presentation.currentIndexChanged,
             self.eyes.changed,
         ):
@@ -75,30 +80,39 @@ class SetupDialog(QDialog):
         self.sample.setSpecialValueText(self.tr("All that are selected"))
         self.presentation = QComboBox()
         self.presentation.addItems([translated(each.in_words) for each in Presentation])
+        self.by_stage = QCheckBox(self.tr("Equall&y from each stage"))
+        self.retests = QSpinBox(
+            maximum=MAX_RETEST_MONTHS, prefix=self.tr("Retests within "), suffix=self.tr(" months")
+        )
+        self.retests.setSpecialValueText(self.tr("None"))
+        self.certification = TablePicker(self.tr("Certification set"), self.tr("None"), self.tr("A table…"))
+        self.pass_mark = QSpinBox(minimum=1, maximum=100, value=PASS_PERCENT, suffix=self.tr("% to pass"))
+        self.pass_mark.setAccessibleName(self.tr("Pass mark"))
         self.values = QCheckBox(self.tr("Print the deci&bels on the pictures"))
         self.guess = QCheckBox(self.tr("Let graders guess &which are measured"))
         self.guess.setChecked(True)
-        form, scale_title = QFormLayout(), label(self.tr("&Scale"))
-        scale_title.setBuddy(self.scale)
+        form = QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(self.tr("&Name"), self.name)
-        form.addRow(scale_title, row(self.scale, self.edit_scale))
+        _add_row(form, self.tr("&Scale"), self.scale, self.edit_scale)
         form.addRow("", self._origin)
-        for text, widget in (
+        for text, *widgets in (
             (self.tr("&Graders"), self.graders),
             (self.tr("Seni&or grader"), self.senior),
             (self.tr("Dis&agreements"), self.rule),
             (self.tr("&Repeats"), self.repeats),
-            (self.tr("Random samp&le"), self.sample),
+            (self.tr("Certi&fication set"), self.certification, self.pass_mark),
+            (self.tr("Random samp&le"), self.sample, self.by_stage),
+            (self.tr("&Control arm"), self.retests),
             (self.tr("Tra&ining patients"), self.training),
             (self.tr("Pict&ures"), self.presentation),
         ):
-            form.addRow(text, named(widget, text.replace("&", "")))
+            _add_row(form, text, *widgets)
         form.addRow(self.values)
         form.addRow(self.guess)
         self._for_graders = (self.graders, self.senior, self.rule, self.repeats, self.guess)
         side = container(form)
-        side.setFixedWidth(450)
+        side.setFixedWidth(500)
         return side
 
     @property
@@ -125,6 +139,9 @@ class SetupDialog(QDialog):
         self.edit_scale.setEnabled(self._kind in EDITABLE)
         for widget in (*self._for_graders, self.presentation):
             widget.setEnabled(self._kind is not ScaleKind.HPA)
+        self.certification.setEnabled(self._kind not in (ScaleKind.HPA, ScaleKind.PAIRED))
+        self.pass_mark.setEnabled(self.certification.isEnabled() and self.certification.table is not None)
+        self.by_stage.setEnabled(self.sample.value() > 0)
         self._say(
             self.tr("Prepare estimates the fields and says what the round will hold. It stores nothing.")
         )
@@ -145,7 +162,15 @@ class SetupDialog(QDialog):
             self.senior.text().strip() if graded else "",
             majority_decides=not graded or self.rule.currentIndex() == 0,
             repeat_share=self.repeats.value() / 100,
-            sample=self.sample.value() or None,
+            sampling=Sampling(
+                self.sample.value() or None,
+                self.by_stage.isEnabled() and self.by_stage.isChecked(),
+                self.eyes.visits_wanted,
+                self.eyes.eye.value(),
+            ),
+            retest_months=self.retests.value(),
+            certification=self.certification.table if self.certification.isEnabled() else None,
+            pass_percent=self.pass_mark.value(),
             out_of_fold=self.training.currentIndex() == 0,
             presentation=list(Presentation)[self.presentation.currentIndex()],
             shows_values=self.values.isChecked(),
@@ -180,3 +205,10 @@ class SetupDialog(QDialog):
     def _started(self, held: Round) -> None:
         self.started.emit(held.name)
         self.accept()
+
+
+def _add_row(form: QFormLayout, text: str, widget: QWidget, *beside: QWidget) -> None:
+    title, line = label(text), row(named(widget, text.replace("&", "")), *beside)
+    title.setBuddy(widget)
+    line.setStretch(0, 1)
+    form.addRow(title, line)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractSlider,
     QLineEdit,
+    QPlainTextEdit,
     QProgressBar,
     QPushButton,
     QScrollArea,
@@ -18,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from vfdesk.exams.grading.masked import Guess, Protocol
+from vfdesk.exams.grading.masked import UNGRADABLE, Answer, Guess, Protocol
 from vfdesk.exams.grading.scales import MAX_TEXT_LENGTH
 from vfdesk.grading.clinic.sitting import Sitting, SittingState
 from vfdesk.grading.plots import ExamplePlot, picture_plot
@@ -115,6 +116,9 @@ class SittingView(QWidget):
         self.comment.setPlaceholderText(self.tr("C   Comment, then Enter"))
         self.comment.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.comment.editingFinished.connect(self.save_comment)
+        self.opinions = named(QPlainTextEdit(readOnly=True), self.tr("The graders' answers"))
+        self.opinions.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.opinions.setFixedHeight(6 * self.fontMetrics().lineSpacing())
         self._make_buttons()
         whose = label(f"{sitting.assignment.round_name} · {sitting.assignment.grader}", "muted")
         whose.setMinimumWidth(1)
@@ -132,8 +136,11 @@ class SittingView(QWidget):
         keys = row(
             *(guesses if protocol.asks_guess else ()), None, self._flag, self._review, self._skip, self._undo
         )
-        work = column(self.canvas, keys, self.comment)
-        self.setLayout(column(top, self.problem, row(work, self.guide, spacing=10), margin=10))
+        work, scale = (
+            column(self.canvas, self.opinions, keys, self.comment),
+            column(self.guide, self.ungradable),
+        )
+        self.setLayout(column(top, self.problem, row(work, scale, spacing=10), margin=10))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName(self.tr("Grading"))
         self._show(True, self.showing)
@@ -152,9 +159,12 @@ class SittingView(QWidget):
         self._review = key_button("R", self.tr("Review flags"), partial(self._do, sitting.review))
         self._skip = key_button("S", self.tr("Skip"), partial(self._do, sitting.skip))
         self._undo = key_button("U", self.tr("Undo"), partial(self._do, sitting.undo))
+        ungradable = partial(self._do, partial(sitting.grade, UNGRADABLE))
+        self.ungradable = key_button("0", self.tr("Ungradable"), ungradable, True)
+        self.ungradable.setFixedWidth(self.guide.width())
         self._leave = key_button(self.tr("Esc"), self.tr("Stop for now"), self._stop)
         self._keys = {"F": self._flag, "R": self._review, "S": self._skip, "U": self._undo, "\b": self._undo}
-        self._keys |= {str(number): key for number, key in enumerate(self.guide.buttons, start=1)}
+        self._keys |= {str(number): key for number, key in enumerate([self.ungradable, *self.guide.buttons])}
         if self._protocol.asks_guess:
             self._keys |= {key: self._guesses[guess] for guess, (key, _) in guesses.items()}
 
@@ -174,7 +184,8 @@ class SittingView(QWidget):
         elif key in (Qt.Key.Key_PageDown, Qt.Key.Key_PageUp):
             steps = QAbstractSlider.SliderAction
             step = steps.SliderPageStepAdd if key == Qt.Key.Key_PageDown else steps.SliderPageStepSub
-            self.guide.verticalScrollBar().triggerAction(step)
+            for long in (self.guide, self.opinions):
+                long.verticalScrollBar().triggerAction(step)
         elif "C" in names:
             self.comment.setFocus()
         elif pressed := next(filter(None, map(self._keys.get, names)), None):
@@ -216,6 +227,8 @@ class SittingView(QWidget):
         if moved:
             self._moving = False
             self.comment.setText(showing.answer.comment)
+            self.opinions.setPlainText("\n".join(map(self._opinion, showing.opinions)))
+            self.opinions.setVisible(bool(showing.opinions))
             thanks = self.tr("Every answer is saved. {0}").format(self._farewell)
             finished = Message(Panel(self.tr("Finished")), thanks)
             self.canvas.set_plot(picture_plot(picture, self._protocol) if picture else finished)
@@ -227,14 +240,21 @@ class SittingView(QWidget):
         self.progress.setValue(showing.done)
         count = self.tr("{0} of {1} graded, {2} flagged")
         self.count.setText(count.format(showing.done, showing.total, showing.flagged))
-        for widget in (*self.guide.buttons, *self._guesses.values(), self._flag, self._skip, self.comment):
+        answers = (*self.guide.buttons, self.ungradable, *self._guesses.values())
+        for widget in (*answers, self._flag, self._skip, self.comment):
             widget.setEnabled(picture is not None)
         self._undo.setEnabled(showing.can_undo)
         self._review.setEnabled(showing.flagged > 0)
         self._show_answer()
 
+    def _opinion(self, answer: Answer) -> str:
+        grade = dict(enumerate(self._protocol.scale.names)).get(answer.grade or 0, self.tr("Ungradable"))
+        said = self.tr("A grader: {0}").format(grade)
+        return " · ".join(filter(None, (said, self.tr("flagged") * answer.flagged, answer.comment)))
+
     def _show_answer(self) -> None:
         answer = self.showing.answer
+        self.ungradable.setChecked(answer.grade == UNGRADABLE)
         for grade, key in enumerate(self.guide.buttons):
             key.setChecked(answer.grade == grade)
         for guess, key in self._guesses.items():

@@ -94,7 +94,7 @@ class GradingWorkspace(Workspace):
 
     def _phase_name(self, held: Round) -> str:
         names = (self.tr("masked"), self.tr("in adjudication"), self.tr("unmasked"))
-        return dict(zip(Phase, names, strict=True))[held.phase]
+        return dict(zip((Phase.GRADING, Phase.ADJUDICATION, Phase.UNMASKED), names, strict=True))[held.phase]
 
     def _show_rounds(self, select: str, rounds: list[Round]) -> None:
         current, names = self._current(), [held.name for held in rounds]

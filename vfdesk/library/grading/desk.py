@@ -61,6 +61,10 @@ def open_seat(connection: sa.Connection, seat_key: int) -> sa.Row[Any]:
         raise RefusalError("This round has been deleted", "Choose another")
     if not audit.user(connection).may_sit_as(seat.name):
         raise not_allowed(audit.user(connection))
+    if seat.phase == Phase.REPLACED:
+        raise RefusalError(
+            phrase("{} has been replaced in {}", seat.name, seat.round_name), "Ask the round's coordinator"
+        )
     if seat.phase != seat.round_phase:
         why = "been unmasked" if seat.round_phase == Phase.UNMASKED else "gone to adjudication"
         raise RefusalError(
@@ -100,10 +104,12 @@ def _standing(seat_key: int) -> sa.ColumnElement[bool]:
 
 def read_answers(connection: sa.Connection, seat_key: int) -> dict[int, Answer]:
     """Returns the seat's latest answers, by the ID of each item's row."""
-    return {
-        row.item: Answer(row.grade, Guess(row.guess) if row.guess else None, row.flagged, row.comment)
-        for row in connection.execute(answers.select().where(_standing(seat_key)))
-    }
+    rows = connection.execute(answers.select().where(_standing(seat_key)))
+    return {row.item: answer_from(row) for row in rows}
+
+
+def answer_from(row: sa.Row[Any]) -> Answer:
+    return Answer(row.grade, Guess(row.guess) if row.guess else None, row.flagged, row.comment)
 
 
 def picture_from(stored: list[list[int]]) -> Picture:
@@ -120,6 +126,7 @@ def read_assignment(connection: sa.Connection, seat_key: int) -> Assignment:
         Protocol.from_json(seat.protocol),
         {row.position: picture_from(row.picture) for row in rows},
         {row.position: given[row.item] for row in rows if row.item in given},
+        {row.position: tuple(Answer(**each) for each in row.opinions) for row in rows if row.opinions},
     )
 
 
@@ -142,6 +149,7 @@ def _round(connection: sa.Connection, row: sa.Row[Any]) -> Round:
         local_time(row.started_at),
         row.unmasked_at and local_time(row.unmasked_at),
         tuple(_seat(connection, seat) for seat in seated if audit.user(connection).may_sit_as(seat.name)),
+        row.accepts_lone_grades,
     )
 
 

@@ -5,13 +5,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from vfdesk.exams.grading.keys import Case, Item, ModelUse, Provenance, Record
+from vfdesk.exams.grading.keys import Case, Item, ModelUse, Provenance, Record, SavedAnswer
 from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.identity import Eye, VisitTime
-from vfdesk.library.grading.desk import picture_from, read_answers, read_round
-from vfdesk.library.grading.tables import items, keys, provenances
+from vfdesk.library.grading.desk import answer_from, picture_from, read_round
+from vfdesk.library.grading.tables import answers, items, keys, provenances
 from vfdesk.library.records import Json
 from vfdesk.library.schema import patients
+from vfdesk.library.times import local_time
 
 
 def key_columns(item: Item) -> Json:
@@ -44,11 +45,17 @@ def read_record(connection: sa.Connection, round_key: int) -> Record:
     models = tuple(ModelUse(**model) for model in stored.content["models"])
     shown = Presentation(stored.content.get("presentation", Presentation.PLAIN))
     provenance = Provenance(stored.seed, **stored.content | {"models": models, "presentation": shown})
-    answers = {}
+    numbers, history = {row.id: row.number for row in rows}, {}
     for seat in held.seats:
-        given = read_answers(connection, seat.key)
-        answers[seat] = {row.number: given[row.id] for row in rows if row.id in given}
-    return Record(held, provenance, [_item(row) for row in rows], answers)
+        saved = connection.execute(answers.select().filter_by(seat=seat.key).order_by(answers.c.id))
+        history[seat] = [
+            SavedAnswer(answer_from(row), local_time(row.at), row.user_name, numbers[row.item])
+            for row in saved
+        ]
+    standing = {seat: {each.number: each.answer for each in own} for seat, own in history.items()}
+    every = [_item(row) for row in rows]
+    studied, controls = ([item for item in every if item.is_control is wanted] for wanted in (False, True))
+    return Record(held, provenance, studied, standing, controls, history)
 
 
 def _item(row: sa.Row[Any]) -> Item:

@@ -20,6 +20,7 @@ rounds = sa.Table(
     sa.Column("majority_decides", sa.Boolean, nullable=False),
     sa.Column("started_at", sa.DateTime, nullable=False),
     sa.Column("unmasked_at", sa.DateTime),
+    sa.Column("accepts_lone_grades", sa.Boolean, nullable=False, server_default=sa.false()),
     sqlite_autoincrement=True,
 )
 
@@ -50,6 +51,7 @@ turns = sa.Table(
     sa.Column("seat", _part_of("seats"), primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("item", _part_of("items"), nullable=False, index=True),
+    sa.Column("opinions", JSON),  # for an adjudicator, who may not read others' rows of `answers`
 )
 
 # Rows are only ever added, and a seat's last row for an item stands: the table is its own audit trail.
@@ -100,5 +102,21 @@ packages = sa.Table(
     sa.Column("merged_at", sa.DateTime),
 )
 
+reports = sa.Table(
+    "grading_reports",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("round", sa.ForeignKey("grading_rounds.id"), nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("signed_at", sa.DateTime, nullable=False),
+    sa.Column("signer", sa.Text, nullable=False),
+    sa.Column("user_name", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("checksum", sa.Text, nullable=False),
+    sa.Column("pdf", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("round", "version"),
+    sqlite_autoincrement=True,
+)
+
 MASKED = (rounds, items, seats, turns, answers)
-UNMASKING = (keys, provenances, packages)
+UNMASKING = (keys, provenances, packages, reports)

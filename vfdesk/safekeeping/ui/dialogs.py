@@ -85,7 +85,8 @@ class EraseDialog(WorkDialog):
         form.addRow(self.tr("Type the patient's &ID to confirm"), self.confirmation)
         warning = self.tr(
             "Their examinations, originals, estimates, histories, signed reports, grading items and audit "
-            "entries will be destroyed. This cannot be undone. To hide a patient, use Patient, Remove."
+            "entries will be destroyed, as will the signed reports of their grading rounds. "
+            "This cannot be undone. To hide a patient, use Patient, Remove."
         )
         body = (
             label(f"{patient.title} · {patient.details}", "strong", wrap=True),
