@@ -30,7 +30,7 @@ from vfdesk.estimates.clinic.track_record.record import before_and_after
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.photograph import PHOTO_SIDE_PX, Photograph
 from vfdesk.exams.verdict import verdict_on
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.photo import read_photograph
@@ -41,7 +41,6 @@ from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.modelling.training.run_folder import RunFolder
 from vfdesk.perimetry.field import Field
 from vfdesk.subjects.oct.inference.estimator import Estimator
-from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
 from vfdesk.subjects.photo.training.cohort import PhotoExample
 
 SCRATCH = tempfile.TemporaryDirectory()

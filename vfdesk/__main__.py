@@ -24,6 +24,7 @@ def main() -> None:
         tempfile.TMP_MAX = 100
     # NumPy's matrices are small here, and its idle threads would spin on the cores that the networks need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # else it reads every installed package's metadata
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A name that the terminal cannot spell stops nothing.

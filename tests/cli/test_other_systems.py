@@ -23,7 +23,7 @@ def test_low_memory_is_not_blamed_on_the_model(monkeypatch):
 
     monkeypatch.setattr("vfdesk.modelling.backend._session", starve)
     with pytest.raises(MemoryError) as raised:
-        OnnxBackend(find_bundle("rnfl"), threads=7).load("rnfl")
+        OnnxBackend(find_bundle("rnfl"), "not yet loaded").load("rnfl")
     assert "ran out of memory" in explained(raised.value)
 
 

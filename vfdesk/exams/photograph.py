@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from vfdesk.errors import RefusalError
 from vfdesk.phrases import phrase
 
+PHOTO_SIDE_PX = 960  # the least that a photograph may be reduced to for the models
+
 
 class Mend(StrEnum):
     """A repair to a photograph. Each value is the word that `--mend` takes."""

@@ -25,6 +25,7 @@ QUADRANTS: dict[str, Arc] = {
     "nasal": (135, 225),
     "inferior": (225, 315),
 }
+RNFL_INPUTS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))  # as columns, and as a model's inputs
 SPECTRALIS_SECTORS: dict[str, Arc] = {
     "T": (-45, 45),
     "TS": (45, 85),

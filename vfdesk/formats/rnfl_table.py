@@ -2,18 +2,17 @@
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Reading, Rejected
-from vfdesk.exams.scan import QUADRANTS, DatedRnfl, Rnfl, RnflOrigin
+from vfdesk.exams.scan import RNFL_INPUTS, DatedRnfl, Rnfl, RnflOrigin
 from vfdesk.formats.table import Row, Table
 from vfdesk.formats.visit_columns import read_identity, read_visit_time
 
-THICKNESS_COLUMNS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
-RNFL_COLUMNS = (*THICKNESS_COLUMNS, "oct_device")
+RNFL_COLUMNS = (*RNFL_INPUTS, "oct_device")
 
 THICKNESS_UNITS = ("um", "micron", "microns")
 
 
 def holds_rnfl(table: Table) -> bool:
-    return not set(THICKNESS_COLUMNS).isdisjoint(table.columns)
+    return not set(RNFL_INPUTS).isdisjoint(table.columns)
 
 
 def read_oct_device(row: Row) -> str:
@@ -22,7 +21,7 @@ def read_oct_device(row: Row) -> str:
 
 def read_rnfl(row: Row) -> Rnfl | None:
     """The row's RNFL values, or None. All four quadrants are needed; a missing mean is their average."""
-    values_um = {column: row.decimal(column, THICKNESS_UNITS) for column in THICKNESS_COLUMNS}
+    values_um = {column: row.decimal(column, THICKNESS_UNITS) for column in RNFL_INPUTS}
     if all(value_um is None for value_um in values_um.values()):
         return None
     mean_um = values_um.pop("rnfl_mean")

@@ -28,9 +28,9 @@ def check_picture(retina: Retina) -> None:
         raise RefusalError(
             phrase("The picture is under {} px wide", MIN_FRAME_PX), "Use the camera's full-size file"
         )
-    if np.percentile(colours.max(axis=0), 99.5) < _MIN_HIGHLIGHT:
+    if np.mean(colours.max(axis=0) >= _MIN_HIGHLIGHT) < 0.005:
         raise RefusalError("The picture is too dark", phrase("{} with more light or a wider pupil", _RETAKE))
-    if np.percentile(np.ptp(colours, axis=0), 90) < 6:
+    if np.mean(np.ptp(colours, axis=0) >= 6) < 0.1:
         raise RefusalError(
             "The picture is grey, not a colour fundus photograph (infrared and red-free ones are refused)",
             WANTED,

@@ -22,6 +22,7 @@ Array = NDArray[np.float32]
 
 EAGER_CPU = "eager"  # a device for benchmarks' baselines: torch on the CPU
 ONE_CORE = "one core"  # a device for batches, which give each core a case of its own
+ONCE = "once"  # a device for a single estimate, where optimising a graph costs more than it saves
 
 
 class Backend(Protocol):
@@ -29,12 +30,12 @@ class Backend(Protocol):
 
 
 class OnnxBackend:
-    # Keyed by checksum and threads, so that bundles with an encoder in common load it once.
-    _sessions: dict[tuple[str, int], Any] = {}  # noqa: RUF012
-    _loading: dict[tuple[str, int], Lock] = {}  # noqa: RUF012
+    # Keyed by checksum and device, so that bundles with an encoder in common load it once.
+    _sessions: dict[tuple[str, str], Any] = {}  # noqa: RUF012
+    _loading: dict[tuple[str, str], Lock] = {}  # noqa: RUF012
 
-    def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
-        self._bundle, self._threads = bundle, threads or usable_cores()
+    def __init__(self, bundle: Bundle, device: str = "cpu") -> None:
+        self._bundle, self._device = bundle, device
         self._verified: dict[str, Any] = {}
 
     def run(self, part: str, *inputs: Array) -> Array:
@@ -49,15 +50,18 @@ class OnnxBackend:
 
     def load(self, part: str) -> Any:
         """Verifies and loads one part. Different parts can load at once, in threads."""
-        key = self._bundle.part_checksum(part), self._threads
+        key = self._bundle.part_checksum(part), self._device
         with self._loading.setdefault(key, Lock()):
             if part not in self._verified:
                 weights = self._bundle.verified(f"{part}.safetensors")
                 graph = self._bundle.verified(f"{part}.onnx")
                 if key not in self._sessions:
                     with self._refusing_faults(part):
-                        check_graph(graph, weights)
-                        self._sessions[key] = _session(str(graph), self._threads)
+                        if (
+                            not self._bundle.is_released
+                        ):  # those are part of the program, and a test checks them
+                            check_graph(graph, weights)
+                        self._sessions[key] = _session(str(graph), self._device)
                 self._verified[part] = self._sessions[key]
         return self._verified[part]
 
@@ -78,13 +82,15 @@ def usable_cores() -> int:
     return min(4, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
-def _session(graph: str, threads: int) -> Any:
+def _session(graph: str, device: str) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # faults are raised, and need not be printed too
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1 if device == ONE_CORE else usable_cores()
+    if device == ONCE:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # Spinning threads of one part would starve the next part, and the decoding of the next photograph.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(
@@ -109,7 +115,7 @@ def _cuda_is_usable() -> bool:
 
 
 def resolve_device(device: str) -> str:
-    if device in (EAGER_CPU, ONE_CORE):
+    if device in (EAGER_CPU, ONE_CORE, ONCE):
         return device
     if device != "cpu" and torch_is_installed() and _cuda_is_usable():
         return "cuda"
@@ -122,15 +128,15 @@ def resolve_device(device: str) -> str:
     return "cpu"
 
 
-def batch_device(device: str) -> str:
-    """Gives the device for a batch: on the CPU, one core a case, so that cases do not hinder each other."""
+def command_device(device: str, is_one_case: bool) -> str:
+    """On the CPU, a batch gives each case one core, so that cases do not hinder each other."""
     device = resolve_device(device)
-    return ONE_CORE if device == "cpu" else device
+    return (ONCE if is_one_case else ONE_CORE) if device == "cpu" else device
 
 
 def open_backend(bundle: Bundle, device: str) -> Backend:
-    if resolve_device(device) in ("cpu", ONE_CORE):
-        return OnnxBackend(bundle, 1 if device == ONE_CORE else None)
+    if (resolved := resolve_device(device)) in ("cpu", ONE_CORE, ONCE):
+        return OnnxBackend(bundle, resolved)
     from vfdesk.modelling.torch_backend import TorchBackend
 
     return TorchBackend.of(bundle, "cpu" if device == EAGER_CPU else "cuda")

@@ -137,8 +137,7 @@ def _plain_db(estimator: "Estimator", case: "EstimateCase") -> Floats:
     """The whole JPEG is decoded, and then shrunk to the size that the model's crops are cut from."""
     from PIL import Image
 
-    from vfdesk.exams.photograph import Photograph
-    from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
+    from vfdesk.exams.photograph import PHOTO_SIDE_PX, Photograph
 
     assert case.image is not None and case.eye is not None
     with Image.open(case.image) as image:

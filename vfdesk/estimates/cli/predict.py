@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
@@ -26,8 +27,8 @@ from vfdesk.console.serving_models import serving_for_command
 from vfdesk.console.visit_options import UnstatedEyeOption, eye_option
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.photograph import Mend
-from vfdesk.exams.reading import Rejected
+from vfdesk.exams.photograph import PHOTO_SIDE_PX, Mend, Photograph
+from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G, Floats, Grid, Scale
 
 if TYPE_CHECKING:
@@ -72,19 +73,25 @@ def predict(
     if cases and (eye or years or mend):
         raise typer.BadParameter("with --cases, the eye, the years and the mend are columns of the table")
     side, share, kind = eye_option(eye), _share(shard), _kind(pattern)
-    from vfdesk.modelling.backend import batch_device
+    is_one_case = len(images or ()) == 1
+    decoded = _start_decoding(images[0]) if images and is_one_case else None
+    from vfdesk.modelling.backend import command_device
     from vfdesk.subjects.oct.inference.estimator import Estimator
 
     serving = serving_for_command(library, bool(model))
-    estimator = Estimator(model, device.value if images else batch_device(device.value), serving)
-    if images:
+    estimator = Estimator(model, command_device(device.value, is_one_case), serving)
+    if is_one_case:
         estimator.start_loading()
     from vfdesk.clinic.estimate_analysis import ClinicTerms
     from vfdesk.estimates.clinic.batches import estimate_cases
     from vfdesk.estimates.clinic.cases import file_case
 
     terms = ClinicTerms(kind, recalibrations=serving.recalibrations)
-    listed = _table_cases(cases) if cases else (file_case(path, side, years, mend) for path in images or ())
+    listed = (
+        _table_cases(cases)
+        if cases
+        else (file_case(path, side, years, mend, decoded) for path in images or ())
+    )
     chosen = islice(listed, *share)
     if out:
         _write(estimator, terms, chosen, out, as_json)
@@ -96,6 +103,16 @@ def predict(
             else:
                 side, analysed = outcome[0], _analysed(case, outcome[1], terms)
                 output.case(_record(case.case_id, side, analysed), _text(case.case_id, side, analysed))
+
+
+def _start_decoding(path: Path) -> "Future[Reading[Photograph]]":
+    """Decodes on another core while the models' code is imported. A fault is raised on use."""
+    from vfdesk.formats.photo import read_photograph
+
+    pool = ThreadPoolExecutor(1)
+    decoded = pool.submit(read_photograph, path, min_side_px=PHOTO_SIDE_PX)
+    pool.shutdown(wait=False)
+    return decoded
 
 
 def _kind(pattern: str) -> tuple[Grid, Scale] | None:

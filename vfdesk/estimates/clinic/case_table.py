@@ -8,14 +8,15 @@ from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.cases import EstimateCase
 from vfdesk.exams.photograph import Mend
 from vfdesk.exams.reading import Rejected
+from vfdesk.exams.scan import RNFL_INPUTS
 from vfdesk.formats.history_table import read_history
 from vfdesk.formats.oct.ring_files import read_ring_files
-from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
+from vfdesk.formats.rnfl_table import read_dated_rnfl
 from vfdesk.formats.table import Row, read_table
 from vfdesk.formats.values import quoted
 from vfdesk.phrases import phrase
 
-_INPUT_COLUMNS = ("image", "scan", "bscan", *THICKNESS_COLUMNS)
+_INPUT_COLUMNS = ("image", "scan", "bscan", *RNFL_INPUTS)
 
 
 def read_cases(path: Path) -> Iterator[EstimateCase | Rejected]:

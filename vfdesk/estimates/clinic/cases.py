@@ -1,5 +1,6 @@
 """Estimates for photographs and OCT that are given as files, without a library."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,17 +9,15 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.photograph import Mend, Photograph
-from vfdesk.exams.reading import Rejected
-from vfdesk.exams.scan import DatedRnfl, Scan, rnfl_if_any
+from vfdesk.exams.photograph import PHOTO_SIDE_PX, Mend, Photograph
+from vfdesk.exams.reading import Reading, Rejected
+from vfdesk.exams.scan import RNFL_INPUTS, DatedRnfl, Scan, rnfl_if_any
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.oct.ring_files import RingFiles, holds_scans
 from vfdesk.formats.photo import read_photograph
-from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS
 from vfdesk.formats.values import shows_other_eye
 from vfdesk.subjects.oct.inference.estimator import Estimator
 from vfdesk.subjects.oct.results import Fusion, Occlusions
-from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
 from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 
 _TRAIN_ONE = "The released ring-policy is simulated, and refuses a real patient: train and adopt your own"
@@ -35,17 +34,22 @@ class EstimateCase:
     ring: RingFiles | None = None
     notes: tuple[str, ...] = ()  # on optional inputs that could not be read
     mend: Mend | None = None
+    decoded: Future[Reading[Photograph]] | None = field(default=None, repr=False)  # `image`, if begun early
 
 
 def file_case(
-    path: Path, eye: Eye | None, years_ahead: float = 0.0, mend: Mend | None = None
+    path: Path,
+    eye: Eye | None,
+    years_ahead: float = 0.0,
+    mend: Mend | None = None,
+    decoded: Future[Reading[Photograph]] | None = None,
 ) -> EstimateCase | Rejected:
     """Makes the case of a photograph, or of a file with a ring scan."""
     try:
         image, ring = (None, RingFiles(path)) if holds_scans(path) else (path, None)
     except RefusalError as refusal:
         return Rejected(path.name, "", str(refusal))
-    return EstimateCase(path.name, image, eye, years_ahead=years_ahead, ring=ring, mend=mend)
+    return EstimateCase(path.name, image, eye, years_ahead=years_ahead, ring=ring, mend=mend, decoded=decoded)
 
 
 def examine_case(estimator: Estimator, case: EstimateCase) -> EncodedPhoto:
@@ -106,7 +110,7 @@ def _with_scanned_rnfl(case: EstimateCase, scan: Scan) -> EstimateCase:
 
 
 def _with_unused(estimate: FieldEstimate, case: EstimateCase) -> FieldEstimate:
-    given = ["image"] * bool(case.image) + [*THICKNESS_COLUMNS] * bool(case.rnfl)
+    given = ["image"] * bool(case.image) + [*RNFL_INPUTS] * bool(case.rnfl)
     given += ["infrared", "bscan"] * bool(case.ring)
     unused = dict.fromkeys(
         key for key in (*estimate.inputs_unused, *given) if key not in estimate.inputs_used
@@ -115,7 +119,8 @@ def _with_unused(estimate: FieldEstimate, case: EstimateCase) -> FieldEstimate:
 
 
 def _photograph(image: Path, case: EstimateCase) -> tuple[Photograph, Eye]:
-    reading, eye = read_photograph(image, min_side_px=PHOTO_SIDE_PX), case.eye
+    reading = case.decoded.result() if case.decoded else read_photograph(image, min_side_px=PHOTO_SIDE_PX)
+    eye = case.eye
     if eye and reading.eye and eye is not reading.eye:
         raise shows_other_eye(eye)
     return reading.content.mended(case.mend) if case.mend else reading.content, _known(eye or reading.eye)

@@ -88,7 +88,7 @@ class LibraryEstimator:
 
     def examine(self, photograph: StoredPhotograph) -> "EncodedPhoto":
         """Encodes the photograph with the user's corrections. The last few results are remembered."""
-        from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX
+        from vfdesk.exams.photograph import PHOTO_SIDE_PX
 
         estimator, original, box = self.loaded(), photograph.source.original, photograph.corrected_box
         key = (estimator, original, photograph.eye, box, repr(photograph.outlines))

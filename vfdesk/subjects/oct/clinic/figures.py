@@ -2,7 +2,7 @@
 
 from vfdesk.clinic.model_text.field_figures import FIELD_LABELS, groups_table
 from vfdesk.clinic.model_text.figure import FigureWording, Labels, Metrics, TextTable, figure
-from vfdesk.subjects.oct.inference.rnfl_model import RNFL_INPUTS
+from vfdesk.exams.scan import RNFL_INPUTS
 
 _LABELS: Labels = {
     "humphrey_md_mae": ("As a 24-2, against Humphrey MD: MAE, dB", ".2f"),

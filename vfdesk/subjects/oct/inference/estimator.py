@@ -5,13 +5,12 @@ from dataclasses import replace
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
-from vfdesk.exams.scan import DatedRnfl
+from vfdesk.exams.scan import RNFL_INPUTS, DatedRnfl
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.suitability import require_real_model
 from vfdesk.phrases import phrase
 from vfdesk.subjects.oct.card import OCT_KINDS, RING_POLICY
 from vfdesk.subjects.oct.inference.models import OctModels
-from vfdesk.subjects.oct.inference.rnfl_model import RNFL_INPUTS
 from vfdesk.subjects.oct.inference.sub_model_fields import with_notes
 from vfdesk.subjects.oct.results import Fusion
 from vfdesk.subjects.photo.inference.estimator import EncodedPhoto, PhotoEstimator

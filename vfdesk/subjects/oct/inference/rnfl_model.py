@@ -7,7 +7,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
-from vfdesk.exams.scan import QUADRANTS, DatedRnfl, Rnfl
+from vfdesk.exams.scan import RNFL_INPUTS, DatedRnfl, Rnfl
 from vfdesk.modelling.backend import Array, Backend, open_backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.suitability import device_notes
@@ -15,7 +15,6 @@ from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.inference.field_model import CalibratedModel
 
-RNFL_INPUTS = ("rnfl_mean", *(f"rnfl_{name}" for name in QUADRANTS))
 RNFL_YEARS = "rnfl_years"
 UM_PER_UNIT = 25.0
 _FRESH_YEARS = 0.5

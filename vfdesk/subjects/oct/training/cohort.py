@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from vfdesk.exams.field_test import ReliabilityLimits
-from vfdesk.exams.scan import DatedRnfl, Scan
+from vfdesk.exams.scan import RNFL_INPUTS, DatedRnfl, Scan
 from vfdesk.formats.oct.ring_files import RingFiles, read_ring_files
-from vfdesk.formats.rnfl_table import THICKNESS_COLUMNS, read_dated_rnfl
+from vfdesk.formats.rnfl_table import read_dated_rnfl
 from vfdesk.formats.table import Row
 from vfdesk.modelling.training.cohort import Cohort, Example, common_columns, existing_file, read_examples
 from vfdesk.subjects.oct.card import POLICY
 from vfdesk.subjects.photo.training.cohort import PhotoExample, photo_columns
 
-_QUADRANT_COLUMNS = THICKNESS_COLUMNS[1:]
+_QUADRANT_COLUMNS = RNFL_INPUTS[1:]
 
 
 def _rnfl_key(example: Example, dated: DatedRnfl) -> str:

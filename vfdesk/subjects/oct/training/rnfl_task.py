@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from vfdesk.errors import RefusalError
+from vfdesk.exams.scan import RNFL_INPUTS
 from vfdesk.modelling.architecture import Architecture
 from vfdesk.modelling.card import OCT_DEVICE
 from vfdesk.modelling.network.network import Network
@@ -18,7 +19,6 @@ from vfdesk.modelling.training.held_out import Answers
 from vfdesk.modelling.training.task import Assessment, huber
 from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.subjects.oct.inference.rnfl_model import (
-    RNFL_INPUTS,
     RNFL_YEARS,
     UM_PER_UNIT,
     rnfl_field_db,

@@ -23,9 +23,6 @@ from vfdesk.perimetry.logistic import sigmoid
 from vfdesk.phrases import phrase
 from vfdesk.subjects.photo.card import FINDER, OUTLINES
 
-# The least that a photograph may be reduced to when it is decoded.
-PHOTO_SIDE_PX = 960
-
 SURE_OF_DISC = 0.5
 SURE_OF_EYE_LOGIT = 1.0
 # A picture that looks like the other eye needs less to be called upside down, as that would explain it.

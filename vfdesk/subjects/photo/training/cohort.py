@@ -8,14 +8,14 @@ from typing import Any
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.history import Diagnosis
-from vfdesk.exams.photograph import Photograph
+from vfdesk.exams.photograph import PHOTO_SIDE_PX, Photograph
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.table import Row
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.views import Fundus, View
 from vfdesk.modelling.training.cohort import Cohort, Example, common_columns, existing_file, read_examples
 from vfdesk.subjects.photo.card import FUTURE
-from vfdesk.subjects.photo.inference.anatomy import PHOTO_SIDE_PX, Anatomy
+from vfdesk.subjects.photo.inference.anatomy import Anatomy
 
 _BOX_COLUMNS = ("disc_left", "disc_top", "disc_side")
 _DIAGNOSED = {Diagnosis.NORMAL: False, Diagnosis.OPEN_ANGLE: True, Diagnosis.ANGLE_CLOSURE: True}
