@@ -16,11 +16,13 @@ from tests.charts import file_exam, flat_test, import_files, noted, on
 from tests.field_tables import normal_24_2
 from tests.pdfs import pdf_pages
 from tests.photographs import left_fundus
+from tests.printouts import field_page, write_pdf
 from tests.rounds import case_fields, design, grade_all
 from vfdesk.clinic.letterhead import Letterhead, store_letterhead
 from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.field_test import DeviceFigures
+from vfdesk.exams.gcipl import StatedGcipl
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye, Identity, Issuer, Sex
 from vfdesk.exams.reading import Reading
@@ -58,7 +60,7 @@ def marked_photograph(path):
 
 
 def marked_patient(library, folder):
-    """Two fields, RNFL and a ring scan of OD; a photograph, a screening test and acuity of OS."""
+    """Has an examination of every kind. The photograph, the screening test and the acuity are of OS."""
     patient = library.patients.add(WHO)
     (folder := folder / NAME).mkdir()
     figures = DeviceFigures(-3.0, 2.0, hemifield=f"ask {NAME}")
@@ -73,6 +75,9 @@ def marked_patient(library, folder):
     import_files(library, photo, patient_id=ID, eye=Eye.LEFT, when=on(VISIT))
     file_exam(library, patient, flat_test(normal_24_2(64) - 5, GRID_24_2, strategy="SITA Fast"), VISIT)
     file_exam(library, patient, Rnfl(90, 60, 110, 70, 120, RnflOrigin.PRINTOUT, f"Cirrus, {NAME}"), VISIT)
+    file_exam(library, patient, StatedGcipl({"mean": 78.0}, f"Cirrus, {NAME}"), VISIT)
+    printout = write_pdf(folder / f"{NAME}.pdf", field_page(identity=WHO))
+    import_files(library, printout, patient_id=ID)
     file_exam(library, patient, ScreeningTest(np.arange(28) > 3), VISIT, Eye.LEFT)
     file_exam(library, patient, Acuity(0.3, "70 letters"), VISIT, Eye.LEFT)
     library.follow_up.set_history(patient.key, Eye.RIGHT, on(VISIT), History(iop_mmhg=19))

@@ -128,7 +128,8 @@ def test_the_marked_chart_fills_every_part_and_loses_none(library, tmp_path):
     chart = library.chart(marked_patient(library, tmp_path).key)
     coded = deidentified(library, chart, disguise_of(library, chart))
     parts = [part.name for part in fields(Chart) if part.name not in ("baselines", "seen_alerts")]
-    assert [name for name in parts if not (getattr(chart, name) and getattr(coded, name))] == []
+    assert [name for name in parts if not getattr(chart, name)] == []
+    assert [name for name in parts if not getattr(coded, name)] == ["printouts"]  # they print the name
     assert chart.seen_alerts and not coded.seen_alerts  # they quote true dates
     assert NAME in repr(chart) and not any(marker in repr(coded) for marker in MARKERS)
 
