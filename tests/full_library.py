@@ -18,6 +18,7 @@ from vfdesk.exams.scan import ScanPattern
 from vfdesk.library import schema
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.grading.keys import read_record
+from vfdesk.library.figures import KeptFigure
 from vfdesk.library.likenesses import keep_codes, photographs_without_code
 from vfdesk.library.roles import Role
 from vfdesk.modelling.bundle import clinic_models_folder
@@ -76,6 +77,11 @@ def fill(library, folder):
         alert = EyeAlert(AlertCode.FAST if patient is ada else AlertCode.OVERDUE, "Seen.", "1")
         library.follow_up.set_seen(patient.key, [(Eye.RIGHT, alert)], True)
         library.pseudonyms.of(patient.key, None)
+        photograph = chart.photographs[0]
+        note = {"notes": [patient.identity.family_name]}
+        library.answers.keep(photograph.key, (patient.key, photograph.eye), "models", "question", note)
+    figures = {patient.key: KeptFigure({"name": patient.identity.family_name}) for patient in (marked, ada)}
+    library.figures.keep(library.figures.begin_sweep("test", "settings"), figures, is_finished=True)
     library.signed_reports.keep(
         marked.key, library.signed_reports.next_signature(marked.key, "Dr B", None, ""), PDF, {}
     )

@@ -30,13 +30,13 @@ def phrase(template: str, *values: object) -> str:
         value if isinstance(value, str) and not spec else format(value, spec)
         for value, spec in zip(values, formats, strict=True)
     )
-    return _filled(key, tuple(texts))
+    return filled(key, tuple(texts))
 
 
 def joined(separator: str, parts: Iterable[str]) -> str:
     """Equal to `separator.join(parts)`, with each part translated on its own."""
     texts = tuple(parts)
-    return _filled(separator.join(f"{{{place}}}" for place in range(len(texts))), texts)
+    return filled(separator.join(f"{{{place}}}" for place in range(len(texts))), texts)
 
 
 @cache
@@ -51,7 +51,7 @@ def catalogue_entry(template: str) -> tuple[str, list[str]]:
     return key, formats
 
 
-def _filled(template: str, values: tuple[str, ...]) -> Phrase:
+def filled(template: str, values: tuple[str, ...]) -> Phrase:
     text = Phrase(template.format(*values))
     text.template, text.values = template, values
     return text

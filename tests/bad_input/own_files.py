@@ -1,11 +1,9 @@
 """Files that vfdesk writes for itself, and the program's way of reading each again."""
 
-import json
 import os
 import shutil
 import tempfile
 from functools import cache
-from types import SimpleNamespace
 
 from PySide6.QtCore import QSettings
 
@@ -16,9 +14,6 @@ from tests.rounds import honest_grade, start_round
 from vfdesk.clinic.training_runs import TrainingRun, unfinished_runs
 from vfdesk.estimates.cli.result_file import open_results
 from vfdesk.estimates.clinic.cases import EstimateCase
-from vfdesk.follow_up.clinic.worklist import standings as ranking
-from vfdesk.follow_up.clinic.worklist.figure_cache import FigureCache
-from vfdesk.follow_up.clinic.worklist.standings import most_urgent_first
 from vfdesk.formats.encryption import Key, decrypting, encrypted, is_encrypted, key_of
 from vfdesk.grading.clinic.packages import merge_results, open_package, results_path
 from vfdesk.grading.reports.package_file import write_package
@@ -144,25 +139,6 @@ def inbox_items(_):
     for item in Inbox().items():
         assert item.file.parent == item.folder / "files" and item.file.name != ".."
         assert all(isinstance(text, str) for text in (item.note.origin, item.note.reason, item.note.patient))
-
-
-def worklist(folder):
-    return saved(
-        folder,
-        json.dumps(
-            {
-                "basis": "b",
-                "standings": {"1 2": {"concern_db": 1.5, "figure": "−1.5 dB", "reason": "Five tests"}},
-            }
-        ),
-    )
-
-
-def standings(path):
-    path.with_name("library.worklist-rate.json").write_bytes(path.read_bytes())
-    remembered = FigureCache("rate", ranking._STORED, None, None)
-    for standing in remembered._read(SimpleNamespace(folder=path.parent), "b").values():
-        most_urgent_first(standing), standing.figure + standing.reason
 
 
 def batch_results(folder):

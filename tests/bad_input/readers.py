@@ -196,7 +196,6 @@ READERS = {
         own.finished_fold, lambda path: RunFolder(path.parents[2]).fingerprints("1"), damage.json_values
     ),
     "inbox-note": Reader(own.inbox_note, own.inbox_items, damage.json_values),
-    "worklist": Reader(own.worklist, own.standings, damage.json_values),
     "batch-results": Reader(own.batch_results, own.resume_batch, damage.json_lines),
 }
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.charts import ADA, file_exam, flat_estimate, flat_test, on
+from tests.charts import ADA, file_exam, flat_estimate, flat_test
 from tests.field_tables import normal_24_2
 from vfdesk.clinic.analysis import analyse_tests
 from vfdesk.clinic.estimate_analysis import ClinicTerms, analyse_estimate
-from vfdesk.clinic.summary import summarise
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.clinic.track_record.pairs import Pair
 from vfdesk.estimates.clinic.track_record.recalibration import offers
 from vfdesk.estimates.clinic.track_record.record import before_and_after, track_record
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import Eye, Identity
+from vfdesk.exams.identity import Identity
 from vfdesk.exams.scan import DatedRnfl, Rnfl, RnflOrigin
 from vfdesk.exams.verdict import verdict_on
+from vfdesk.follow_up.clinic.overview.eyes import whole_summaries
 from vfdesk.perimetry.grids import GRID_24_2, GRID_G, Scale
 from vfdesk.perimetry.normal_values import g_normal_db
 from vfdesk.subjects.oct.inference.estimator import Estimator
@@ -121,7 +121,7 @@ def test_a_recalibration_serves_only_while_it_is_adopted(library, vfdesk):
     patient = file_clinic(library)
 
     def gap_db():
-        return summarise(library, library.chart(patient.key), on("2024-02-01").date)[Eye.RIGHT].verdict.gap_db
+        return whole_summaries(LibraryEstimator(library), library.chart(patient.key), None)[0].verdict.gap_db
 
     status, [record] = vfdesk("recalibrate")
     groups = {each["group"]: each for each in record["figures"]}

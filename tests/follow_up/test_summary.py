@@ -13,7 +13,8 @@ from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.history import Diagnosis, History, IopMethod
 from vfdesk.exams.identity import Eye
 from vfdesk.exams.scan import Rnfl, RnflOrigin
-from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed_patients, mark_seen
+from vfdesk.follow_up.clinic.worklist.attention import listed_patients, mark_seen
+from vfdesk.follow_up.clinic.worklist.catching_up import catch_up
 from vfdesk.follow_up.clinic.worklist.filters import Filter
 from vfdesk.library.library import Library
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2
@@ -89,12 +90,12 @@ def test_the_list_puts_loss_first_and_a_seen_alert_returns_with_new_data(library
     record(library, high, "2019-12-01", iop_mmhg=35, next_review=dt.date(2020, 2, 1))
     file_series(library, [0, 0, 0, 7, 7], falling)
 
-    def shown(wanted=Filter.ALL, today=TODAY):
-        patients = library.patients.search()
-        found = listed_patients(
-            patients, attention_of(LibraryEstimator(library), patients, today), wanted, by_urgency=True
-        )
-        return "".join(patient.identity.patient_id for patient in found)
+    def listed(wanted=Filter.ALL, today=TODAY):
+        catch_up(LibraryEstimator(library))
+        return listed_patients(library, today, wanted, by_urgency=True)
+
+    def shown(*asked):
+        return "".join(patient.identity.patient_id for patient, _ in listed(*asked))
 
     assert (shown(), shown(Filter.ALERTS), shown(Filter.OVERDUE), shown(Filter.TODAY)) == (
         "CBA",
@@ -107,9 +108,7 @@ def test_the_list_puts_loss_first_and_a_seen_alert_returns_with_new_data(library
         "B",
     )
     assert set(shown(Filter.TODAY, dt.date.today())) == {"A", "C"}  # their tests were filed just now
-    mark_seen(
-        library, falling.key, attention_of(LibraryEstimator(library), [falling], TODAY)[falling.key].alerts
-    )
+    mark_seen(library, falling.key, listed()[0][1].alerts)
     record(library, falling, "2019-12-01", iop_mmhg=12)
     assert shown() == "BAC"
     file_exam(library, falling, flat_test(21, GRID_24_2), "2019-12-01")

@@ -50,6 +50,7 @@ MARKS = (b"xylomarker", b"quintessa", b"zq-90417", b"1947-11-23", b"19471123")
 # to `patients`, and a row in `full_library.fill`.
 OF_NO_PATIENT = {
     "documents",
+    "sweeps",
     "users",
     "grading_rounds",
     "grading_seats",
@@ -105,6 +106,8 @@ def test_no_trace_is_left_and_nobody_else_loses_anything(library, tmp_path, requ
         marked.key, Identity(MARKED.patient_id, "Xylomarker", "Quintessa May", MARKED.birth_date)
     )
     all_standings(library, LibraryEstimator(library), Order.RATE)
+    library.folder.mkdir(parents=True, exist_ok=True)
+    (library.folder / "library.worklist-rate.json").write_text("Xylomarker")  # as 0.1.0 left it
     stopped_import = photograph_file(tmp_path / "stopped.dcm", MARKED, seed=9)
     library.originals.keep(stopped_import, file_checksum(stopped_import))
     if isinstance(library.location, Path):
@@ -359,7 +362,7 @@ def test_an_exported_patient_is_readable_and_arrives_whole(library, tmp_path):
         assert {name: len(rows) for name, rows in after.items() if rows} == {
             name: len(rows) + (name == "audit")
             for name, rows in before.items()
-            if rows and "grading" not in name
+            if rows and "grading" not in name and name not in ("answers", "figures")
         }
         np.testing.assert_array_equal(fields_db(other, arrived), fields_db(library, marked))
         assert list(chart.baselines.values()) == [f.key for f in chart.fields if str(f.when) == "2022-03-01"]

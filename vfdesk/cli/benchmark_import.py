@@ -43,8 +43,8 @@ def _imported(table: Path) -> tuple[float, int]:
 
     with tempfile.TemporaryDirectory() as folder, Library(folder) as library:
         with redirect_stdout(io.StringIO()):
-            start = time.process_time()
-            import_and_print(library, Output(as_json=True), [table], ImportAnswer())
+            start = time.process_time()  # without the few seconds for alerts, which would flatter the ratio
+            import_and_print(library, Output(as_json=True), [table], ImportAnswer(), works_out=False)
             seconds = time.process_time() - start
         return seconds, len(library.examinations.filings())
 

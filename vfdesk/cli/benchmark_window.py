@@ -8,13 +8,16 @@ import tempfile
 import time
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vfdesk.console.timing import TimedPair
 from vfdesk.declarations import declarations
 from vfdesk.errors import RefusalError
-from vfdesk.estimates.cli.benchmark_photograph import sample_cases
+from vfdesk.estimates.cli.benchmark_photograph import SIDE_PX, sample_cases
 from vfdesk.processes import python_command
+
+if TYPE_CHECKING:
+    from vfdesk.library.library import Library
 
 STALL_LIMIT_S = 0.1
 _PATIENTS = 500
@@ -89,24 +92,29 @@ def fill_library(place: Path) -> list[int]:
 
     They are one with fields and a camera's photographs, and each subject's example patient.
     """
-    from vfdesk.formats.checksums import file_checksum
-    from vfdesk.formats.photo import read_photograph
     from vfdesk.library import made_up_patients
     from vfdesk.library.library import Library
-    from vfdesk.library.records import NewExamination, PhotoFacts, Source
 
-    with Library(place) as library, sample_cases(4) as cases:
+    with Library(place) as library:
         made_up_patients.fill(library.database, _PATIENTS)
-        chart = library.chart(1)
-        for number, case in enumerate(cases):
-            assert case.image is not None and case.eye is not None
-            photo, digest = read_photograph(case.image).content, file_checksum(case.image)
-            source = Source(case.image.name, original=library.originals.keep(case.image, digest))
-            facts = PhotoFacts(photo.full_width_px, photo.full_height_px)
-            when = chart.visits()[-1 - number // 2]
-            library.examinations.add([NewExamination(1, case.eye, when, facts, digest, source)])
+        add_photographs(library, 1, 4)
         examples = [each for subject in declarations() for each in subject.example_patients]
         return [1, *(resolve_name(each.add)(library).key for each in examples)]
+
+
+def add_photographs(library: "Library", patient_key: int, count: int) -> None:
+    """Files a camera's photographs of both eyes, at the patient's last visits."""
+    from vfdesk.formats.checksums import file_checksum
+    from vfdesk.library.records import NewExamination, PhotoFacts, Source
+
+    visits = library.chart(patient_key).visits()
+    with sample_cases(count) as cases:
+        for number, case in enumerate(cases):
+            assert case.image is not None and case.eye is not None
+            digest, facts = file_checksum(case.image), PhotoFacts(SIDE_PX, SIDE_PX)
+            source = Source(case.image.name, original=library.originals.keep(case.image, digest))
+            when = visits[-1 - number // 2]
+            library.examinations.add([NewExamination(patient_key, case.eye, when, facts, digest, source)])
 
 
 def run(folder: str, program: str, *keys: int) -> dict[str, Any]:

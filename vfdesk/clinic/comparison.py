@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfdesk.clinic.chart_follow_up import analyse_in_chart, analyse_stored
-from vfdesk.clinic.visits import known_history, span_text, within, years_between
+from vfdesk.clinic.chart_follow_up import analyse_stored
+from vfdesk.clinic.visits import span_text, within, years_between
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.identity import DAYS_PER_YEAR, Eye, VisitTime
 from vfdesk.exams.verdict import MOST_YEARS_APART, Verdict, verdict_on
@@ -78,20 +78,6 @@ def latest_pair(chart: Chart, eye: Eye) -> tuple[StoredField, list[Examination]]
             sources: list[Examination] = [*reversed(chart.photographs), *reversed(chart.rnfl)]
             if near := within(sources, eye, field.when, MOST_YEARS_APART):
                 return field, list(near)
-    return None
-
-
-def latest_verdict(library: Library, chart: Chart, eye: Eye) -> Verdict | None:
-    """Judges the eye's latest pair by the estimates that the library keeps, so it runs no model."""
-    if (pair := latest_pair(chart, eye)) is None:
-        return None
-    field, sources = pair
-    kind = field.test.grid, field.test.scale
-    for source in sources:
-        for kept in library.estimates.of(source.key)[:1]:
-            age_years = known_history(chart, eye, source.when).age_years
-            estimated = analyse_in_chart(library, chart, eye, source.when, kept.estimate, age_years, kind)
-            return compared_test(library, chart, field, estimated, source.when).verdict
     return None
 
 

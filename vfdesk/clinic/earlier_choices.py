@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from vfdesk.errors import RefusalError
+from vfdesk.library.kept_models import DOCUMENT, RECALIBRATIONS
 from vfdesk.phrases import phrase
 
 # Each document maps keys to names. These give the kind and the duty of the model under a key.
@@ -15,6 +16,7 @@ EARLIER_DOCUMENTS = {
     "acuity-model": ("acuity", "acuity"),
     "gcipl model": ("gcipl", "gcipl"),
 }
+MODEL_DOCUMENTS = (DOCUMENT, RECALIBRATIONS, *EARLIER_DOCUMENTS)  # all that say which models serve
 
 
 @dataclass(frozen=True, slots=True)

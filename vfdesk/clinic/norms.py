@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from vfdesk.clinic.settings_digest import NORMS_PREFIX
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
 from vfdesk.exams.reading import Reading, Rejected
@@ -19,8 +20,9 @@ MAX_NAME_LENGTH = 60
 
 
 def clinic_norms(library: Library) -> list[Norms]:
-    stored = (library.documents.get(_document(grid, scale)) for grid in GRIDS.values() for scale in Scale)
-    return [Norms.from_json(entries) for entries in stored if entries]
+    names = [_document(grid, scale) for grid in GRIDS.values() for scale in Scale]
+    stored = library.documents.get_many(names)
+    return [Norms.from_json(stored[name]) for name in names if stored.get(name)]
 
 
 def norms_in_use(library: Library) -> list[Norms]:
@@ -79,12 +81,12 @@ def remove_norms(library: Library, name: str, shown: ShownSetting[list[str]] | N
 
 def _changing(library: Library, shown: ShownSetting[list[str]] | None) -> AbstractContextManager[None]:
     return library.documents.changing(
-        "the norms", "norms ", shown, lambda: norms_descriptions(norms_in_use(library)), "; ".join
+        "the norms", NORMS_PREFIX, shown, lambda: norms_descriptions(norms_in_use(library)), "; ".join
     )
 
 
 def _document(grid: Grid, scale: Scale) -> str:
-    return f"norms {scale.value} {grid.name}"
+    return f"{NORMS_PREFIX}{scale.value} {grid.name}"
 
 
 def _checked(found: Reading[FieldTest] | Rejected) -> tuple[HealthyTest, tuple[str, ...]]:

@@ -6,35 +6,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vfdesk.atomic_files import write_whole
-from vfdesk.clinic.earlier_choices import EARLIER_DOCUMENTS, earlier_choices
+from vfdesk.clinic.earlier_choices import MODEL_DOCUMENTS, earlier_choices
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.formats.checksums import file_checksum
-from vfdesk.library.kept_models import DOCUMENT, KeptModel, kept_models
+from vfdesk.library.kept_models import DOCUMENT, RECALIBRATIONS, KeptModel, kept_models
 from vfdesk.library.location import Location, Server, locate
 from vfdesk.library.lost_library import LostLibraryError, has_existed
 from vfdesk.library.originals import FolderOriginals
 from vfdesk.library.quick_look import holds_library, read_documents
-from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.bundle import Bundle, DamagedModelError
 from vfdesk.modelling.serving import RELEASED, Adopted, Serving
 from vfdesk.phrases import phrase
 
 if TYPE_CHECKING:
     from vfdesk.library.library import Library
 
-RECALIBRATIONS = "recalibrations"  # a document
-_DOCUMENTS = (DOCUMENT, RECALIBRATIONS, *EARLIER_DOCUMENTS)
-
 Parts = Callable[[str], Iterable[bytes]]  # of an original, by its name
 
 
 def serving_in(library: "Library") -> Serving:
-    stored = library.documents.get_many(_DOCUMENTS)
+    stored = library.documents.get_many(MODEL_DOCUMENTS)
     if earlier_choices(stored):
         from vfdesk.clinic.adoption_records import carry_over
 
         carry_over(library)
-        stored = library.documents.get_many(_DOCUMENTS)
+        stored = library.documents.get_many(MODEL_DOCUMENTS)
     return _serving(stored, library.folder, library.originals.checked_parts)
 
 
@@ -45,7 +42,7 @@ def serving_at(place: str | None) -> Serving:
         return _serving_on(where)
     if not where.is_file():
         return _without_library(where)
-    stored = read_documents(where, _DOCUMENTS)
+    stored = read_documents(where, MODEL_DOCUMENTS)
     if earlier_choices(stored):
         from vfdesk.library.library import Library
 
@@ -72,7 +69,7 @@ def _serving_on(server: Server) -> Serving:
         return _without_library(server)
     with Library(server) as library:
         serving_in(library)  # carries over what 0.1.0 had chosen
-        return _serving(library.documents.get_many(_DOCUMENTS), library.folder, parts)
+        return _serving(library.documents.get_many(MODEL_DOCUMENTS), library.folder, parts)
 
 
 def _serving(stored: Mapping[str, Any], home: Path, parts: Parts) -> Serving:
@@ -106,12 +103,12 @@ def _fetched(model: KeptModel, home: Path, parts: Parts) -> Bundle:
             if not file.is_file() or _checksum(file, file.stat().st_mtime_ns) != original[:64]:
                 write_whole(file, parts(original))
     except OSError as error:
-        raise RefusalError(
+        raise DamagedModelError(
             phrase("The adopted model {} cannot be unpacked in {} ({})", model.name, home, error.strerror),
             "Make room on that disk",
         ) from error
     except RefusalError as refusal:
-        raise RefusalError(
+        raise DamagedModelError(
             phrase("The adopted model {} cannot be read. {}", model.name, refusal.cause),
             "Adopt it again, or use `vfdesk restore --repair` with a backup",
         ) from refusal

@@ -11,7 +11,7 @@ import numpy as np
 from vfdesk.clinic import care
 from vfdesk.clinic.alerts.care import overdue_alerts, pressure_alerts, rnfl_alerts
 from vfdesk.clinic.chart_follow_up import series_in_chart
-from vfdesk.clinic.comparison import latest_pair, latest_verdict
+from vfdesk.clinic.comparison import ComparedTest
 from vfdesk.exams.alerts import AlertCode, EyeAlert
 from vfdesk.exams.history import Diagnosis
 from vfdesk.exams.identity import Eye, VisitTime
@@ -44,7 +44,7 @@ class EyeSummary:
     diagnosis: Diagnosis | None
     next_review: dt.date | None  # the patient's, so the same in both eyes
     alerts: tuple[EyeAlert, ...]  # one for each code, the most urgent first. Overdue is in both eyes
-    verdict: Verdict | None  # on the last test that has a kept estimate near it
+    verdict: Verdict | None  # on the last test that has an image near it; `with_verdict` adds it
 
     @property
     def main_series(self) -> FieldSeries | None:
@@ -103,10 +103,7 @@ class EyeSummary:
 def summarise(library: Library, chart: Chart, today: dt.date | None) -> dict[Eye, EyeSummary]:
     """Summarises OD, then OS, with or without records. Give no `today` for a chart with moved dates."""
     every_series = series_in_chart(library, chart)
-    return {
-        eye: as_of(today, chart, with_latest_verdict(library, chart, _measured(chart, eye, every_series)))
-        for eye in Eye
-    }
+    return {eye: _as_of(today, chart, _measured(chart, eye, every_series)) for eye in Eye}
 
 
 def _measured(chart: Chart, eye: Eye, every_series: Sequence[FieldSeries]) -> EyeSummary:
@@ -132,16 +129,15 @@ def _measured(chart: Chart, eye: Eye, every_series: Sequence[FieldSeries]) -> Ey
     )
 
 
-def with_latest_verdict(library: Library, chart: Chart, summary: EyeSummary) -> EyeSummary:
-    """Renews the verdict and its alert from the estimates that the library keeps now."""
-    verdict, alerts = latest_verdict(library, chart, summary.eye), []
-    if verdict and verdict.disagrees and (pair := latest_pair(chart, summary.eye)):
-        field, sources = pair
-        alerts = [EyeAlert(AlertCode.STRUCTURE_MISMATCH, verdict.sentence, f"{field.key} {sources[0].key}")]
+def with_verdict(chart: Chart, summary: EyeSummary, compared: ComparedTest, source_key: int) -> EyeSummary:
+    """Adds the verdict on a test, against the estimate from that examination, and its alert."""
+    verdict = compared.verdict
+    alert = EyeAlert(AlertCode.STRUCTURE_MISMATCH, verdict.sentence, f"{compared.field.key} {source_key}")
+    alerts = [alert] * verdict.disagrees
     return _with_alerts(chart, replace(summary, verdict=verdict), AlertCode.STRUCTURE_MISMATCH, alerts)
 
 
-def as_of(today: dt.date | None, chart: Chart, summary: EyeSummary) -> EyeSummary:
+def _as_of(today: dt.date | None, chart: Chart, summary: EyeSummary) -> EyeSummary:
     """Raises or drops the overdue alert, which is all of a summary that depends on the day."""
     overdue = overdue_alerts(summary.next_review, care.last_seen(chart), today) if today else ()
     return _with_alerts(chart, summary, AlertCode.OVERDUE, overdue)

@@ -21,6 +21,10 @@ class Mend(StrEnum):
     RIGHT_HALF = "right-half"
 
 
+class OtherEyeError(RefusalError):
+    """The picture shows the other eye. Such a mix-up puts the visit's other inputs in doubt too."""
+
+
 class MendableError(RefusalError):
     """Refuses a photograph that one of `mends` would put right."""
 

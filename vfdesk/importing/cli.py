@@ -2,7 +2,8 @@
 
 import sys
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,12 +19,14 @@ from vfdesk.console.visit_options import (
     YearsOption,
     answer_option,
 )
+from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eyes, Side, VisitTime
 from vfdesk.exams.reading import case_id_of
 
 if TYPE_CHECKING:
     from vfdesk.clinic.importing.candidates import ImportAnswer, ImportVerdict
     from vfdesk.clinic.importing.remarks import Remarks
+    from vfdesk.estimates.clinic.photographs import LibraryEstimator
     from vfdesk.library.library import Library
 
 ColumnOption = Annotated[
@@ -35,6 +38,9 @@ ColumnOption = Annotated[
         'until "Pressure=" takes it back. May be repeated.',
     ),
 ]
+
+
+WORKING_OUT_S = 5.0  # the longest that a command goes on to further patients' estimates and alerts
 
 
 def column_option(given: list[str] | None) -> dict[str, str]:
@@ -85,15 +91,18 @@ def import_and_print(
     answer: "ImportAnswer",
     only: Sequence[str] = (),
     said: Mapping[str, str] | None = None,
+    works_out: bool = True,
 ) -> list["ImportVerdict"]:
+    from vfdesk.clinic.importing.candidates import Status
     from vfdesk.clinic.importing.column_meanings import store_meanings, stored_meanings, updated_meanings
     from vfdesk.clinic.importing.filing import file_candidates
     from vfdesk.clinic.importing.scanning import scan
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
 
     meanings = updated_meanings(stored_meanings(library), said or {})
+    estimator = LibraryEstimator(library)
     with progress_bar("Reading") as progress:
-        found = scan(paths, LibraryEstimator(library).likely_eye, progress, only, meanings)
+        found = scan(paths, estimator.likely_eye, progress, only, meanings)
     if said:
         store_meanings(library, said, found.remarks.id_by_layout)
     about = found.remarks.by_file()
@@ -113,7 +122,25 @@ def import_and_print(
         outcomes.append(verdict)
         refuse_up_to(len(outcomes))
     print_remarks(found.remarks)
+    filed = {each.identity.patient_id for each in outcomes if each.status is Status.ADDED}
+    if works_out and filed and (left := work_out(estimator, filed)):
+        print(
+            f"Patients whose estimates and alerts are still to be worked out: {left}. "
+            "The window, `vfdesk watch` or `vfdesk summary --all` will do that.",
+            file=sys.stderr,
+        )
     return outcomes
+
+
+def work_out(estimator: "LibraryEstimator", patient_ids: Collection[str] | None = None) -> int:
+    """Spends a few seconds on these patients or on any who are due, and gives how many are left."""
+    from vfdesk.follow_up.clinic.worklist.catching_up import catch_up
+
+    with suppress(RefusalError):  # the files are in, and a busy library only puts this off
+        found = None if patient_ids is None else estimator.library.patients.with_ids(patient_ids).values()
+        only = None if found is None else {each.key for each in found}
+        return catch_up(estimator, within_s=WORKING_OUT_S, only=only)
+    return len(patient_ids or ())
 
 
 def print_remarks(remarks: "Remarks") -> None:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,7 +14,7 @@ from vfdesk.library.roles import User
 from vfdesk.library.schema import audit, patients
 from vfdesk.library.times import local_time, utc_now
 
-_NO_CHANGE = ("exported", "estimated field")
+_NO_CHANGE = ("exported", "estimated field", "found disc")
 
 
 def check_not_erased(connection: sa.Connection, patient_key: int) -> None:
@@ -45,6 +46,29 @@ def record_many(connection: sa.Connection, action: str, entries: Sequence[tuple[
         )
 
 
+def last_entry(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.max(audit.c.id))) or 0
+
+
+def changed_since(entry: int) -> sa.Select[Any]:
+    """Selects the patient of each change to a chart after that entry."""
+    # Unlike "is not null", this cannot tempt a database to walk the whole index of patients.
+    is_of_patient = audit.c.patient + 0 > 0
+    return sa.select(audit.c.patient).where(
+        audit.c.id > entry, is_of_patient, audit.c.action.not_in(_NO_CHANGE)
+    )
+
+
+def filed_on(day: dt.date) -> sa.Select[Any]:
+    """Selects the patient of each examination that was filed on that local day."""
+    start, end = (
+        dt.datetime.combine(each, dt.time.min).astimezone(dt.UTC).replace(tzinfo=None)
+        for each in (day, day + dt.timedelta(days=1))
+    )
+    query = sa.select(audit.c.patient).filter_by(action="added examination")
+    return query.where(audit.c.at >= start, audit.c.at < end)
+
+
 class AuditTrail:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -53,24 +77,6 @@ class AuditTrail:
         with self._database.writing() as connection:
             check_not_erased(connection, patient_key)
             record(connection, "exported", patient_key, detail)
-
-    def last_changes(self, with_estimates: bool = False) -> dict[int | None, str]:
-        """Returns a mark for each patient's key that differs after any change. None is the settings' key."""
-        unchanged = _NO_CHANGE[:1] if with_estimates else _NO_CHANGE
-        changes = sa.select(sa.func.max(audit.c.id)).where(audit.c.action.not_in(unchanged))
-        query = audit.select().where(audit.c.id.in_(changes.group_by(audit.c.patient)))
-        with self._database.reading() as connection:
-            return {row.patient: f"{row.id} {row.at}" for row in connection.execute(query)}
-
-    def filed_on(self, day: dt.date) -> set[int]:
-        """Returns the keys of the patients for whom an examination was filed on that local day."""
-        start, end = (
-            dt.datetime.combine(each, dt.time.min).astimezone(dt.UTC).replace(tzinfo=None)
-            for each in (day, day + dt.timedelta(days=1))
-        )
-        query = sa.select(audit.c.patient).filter_by(action="added examination").distinct()
-        with self._database.reading() as connection:
-            return set(connection.scalars(query.where(audit.c.at >= start, audit.c.at < end)))
 
     def news(self, since: int | None) -> tuple[int, set[int | None]]:
         """Returns a mark to pass next time, and the keys of the patients whom others changed after `since`.
@@ -81,7 +87,7 @@ class AuditTrail:
         is_news = (audit.c.user_name != self._database.user.name) | audit.c.action.in_((ADOPTED, UNDONE))
         changed = sa.select(audit.c.patient).where(audit.c.action.not_in(_NO_CHANGE), is_news)
         with self._database.reading() as connection:
-            mark = connection.scalar(sa.select(sa.func.max(audit.c.id))) or 0
+            mark = last_entry(connection)
             if since in (None, mark):
                 return mark, set()
             return mark, set(connection.scalars(changed.where(audit.c.id > since).distinct()))

@@ -39,9 +39,12 @@ class Documents:
         with self._database.reading() as connection:
             return connection.scalar(sa.select(documents.c.content).filter_by(name=name))
 
-    def get_many(self, names: Collection[str]) -> dict[str, Json]:
-        """Returns those of the documents that exist, read at one moment."""
-        query = documents.select().where(documents.c.name.in_(list(names)))
+    def get_many(self, names: Collection[str], prefix: str = "") -> dict[str, Json]:
+        """Returns those of the documents that exist, and any with that prefix, read at one moment."""
+        is_named = documents.c.name.in_(list(names))
+        query = documents.select().where(
+            is_named | documents.c.name.startswith(prefix) if prefix else is_named
+        )
         with self._database.reading() as connection:
             return {row.name: row.content for row in connection.execute(query)}
 

@@ -116,7 +116,10 @@ class Examinations:
             record_on(connection, key, action, reason or "")
 
     def set_found_box(self, key: int, box: DiscBox) -> None:
-        self._change(key, "found disc", found_disc=stored_form.box_json(box))
+        """The first box that was found stays."""
+        with self._database.writing() as connection:
+            if _row(connection, key)["found_disc"] is None:
+                _update(connection, key, "found disc", {"found_disc": stored_form.box_json(box)})
 
     def set_corrected_box(self, key: int, box: DiscBox | None, was: DiscBox | Unchecked | None = ANY) -> None:
         """Sets the disc box. None goes back to the box that was found."""

@@ -10,6 +10,7 @@ from typing import Any
 from vfdesk.errors import RefusalError
 
 DOCUMENT = "adopted models"
+RECALIBRATIONS = "recalibrations"  # the document of what is applied to the models' answers
 SUFFIX = ".vfm"  # of each original that is a model's file
 ADOPTED, UNDONE = "adopted model", "undid adoption"  # in the audit trail
 

@@ -5,11 +5,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
+from vfdesk.library.answers import Answers
 from vfdesk.library.audit import AuditTrail
 from vfdesk.library.database import Database
 from vfdesk.library.documents import Documents
 from vfdesk.library.estimates import Estimates
 from vfdesk.library.examinations import Examinations, read_examinations
+from vfdesk.library.figures import Figures
 from vfdesk.library.follow_up import (
     FollowUp,
     read_baselines,
@@ -66,6 +68,8 @@ class Library:
         self.patients = Patients(self.database)
         self.examinations = Examinations(self.database)
         self.estimates = Estimates(self.database)
+        self.answers = Answers(self.database)
+        self.figures = Figures(self.database)
         self.follow_up = FollowUp(self.database)
         self.documents = Documents(self.database)
         self.grading = GradingDesk(self.database)

@@ -3,19 +3,22 @@
 import datetime as dt
 import itertools
 import random
+from collections.abc import Sequence
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import ArrayLike
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import FieldTest
-from vfdesk.exams.identity import Eye, Identity
-from vfdesk.library import search, stored_form
+from vfdesk.exams.identity import Eye, Identity, VisitTime
+from vfdesk.library import audit, search, stored_form
 from vfdesk.library.database import Database
 from vfdesk.library.kinds.perimetry import FieldKind
+from vfdesk.library.library import Library
 from vfdesk.library.patients import patient_columns
-from vfdesk.library.records import Json
-from vfdesk.library.schema import examinations, patient_words, patients
+from vfdesk.library.records import Json, NewExamination, Source
+from vfdesk.library.schema import examinations, figures, patient_words, patients
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_24_2
 
@@ -58,6 +61,7 @@ def fill(database: Database, count: int) -> None:
         )
         words = [row for key, who in people.items() for row in search.word_rows(key, who)]
         _insert(connection, patient_words, words)
+        audit.record_many(connection, "added patient", [(key, "") for key in people])
         for visit, eye in itertools.product(range(VISITS), Eye):
             same = {"kind": FieldKind.name, "eye": eye.value, "date": dt.date(2018 + visit, 5, 1)}
             row: Json = same | {"content": content, "source_name": "", "source_place": "", "left_out": False}
@@ -66,7 +70,44 @@ def fill(database: Database, count: int) -> None:
             each_patient = sa.select(patients.c.id, *values).order_by(patients.c.id)
             connection.execute(examinations.insert().from_select(["patient", *row], each_patient))
         if connection.dialect.name == "postgresql":  # as its autovacuum would within a minute
-            connection.exec_driver_sql("ANALYZE patients, patient_words, examinations")
+            connection.exec_driver_sql("ANALYZE patients, patient_words, examinations, audit")
+
+
+def copy_figures(database: Database, count: int) -> None:
+    """Gives every patient the figures of one of the first `count`, which is quicker than working them out."""
+    model = (patients.c.id - 1) % count + 1
+    own = {"patient": patients.c.id, "sort_text": patients.c.sort_text}
+    copies = sa.select(*(own.get(column.name, column) for column in figures.c))
+    copies = copies.join_from(patients, figures, figures.c.patient == model).where(patients.c.id > count)
+    with database.writing() as connection:
+        connection.execute(figures.insert().from_select(figures.c.keys(), copies))
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("ANALYZE figures")
+
+
+def add_test(library: Library, patient_keys: Sequence[int], number: int) -> None:
+    """Files each of these patients' next test. `number` counts the calls."""
+    when = VisitTime(dt.date(2018 + VISITS, 5, 1 + number))
+    library.examinations.add([_test(key, Eye.RIGHT, when, 27.0) for key in patient_keys])
+
+
+def add_series(library: Library, patient_key: int, tests: int) -> None:
+    """Files that many noisy tests, of both eyes in turn, which lose 10 dB in the 20 years up to 2024."""
+    visits, chance = tests // 2, np.random.default_rng(0)
+    library.examinations.add(
+        [
+            _test(patient_key, eye, when, (30 - 10 * share + chance.normal(0, 1.5, len(GRID_24_2))).round())
+            for share in np.linspace(0, 1, visits)
+            for when in [VisitTime(dt.date(2004, 1, 1) + dt.timedelta(days=round(7305 * share)))]
+            for eye in Eye
+        ]
+    )
+
+
+def _test(patient_key: int, eye: Eye, when: VisitTime, values_db: ArrayLike) -> NewExamination:
+    field = Field.from_values(GRID_24_2, np.broadcast_to(values_db, len(GRID_24_2)))
+    test = FieldTest(GRID_24_2, field.scale, field)
+    return NewExamination(patient_key, eye, when, test, test.fingerprint, Source("made up"))
 
 
 def _insert(connection: sa.Connection, table: sa.Table, rows: list[Json]) -> None:

@@ -11,13 +11,22 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity, VisitTime
 from vfdesk.exams.identity_match import merged
 from vfdesk.library import audit, search
+from vfdesk.library.answers import forget_worked_out
 from vfdesk.library.database import Database
 from vfdesk.library.merged_charts import CLOSED, MERGED_INTO, TOOK_IN, UNMERGED, former_identity, merges
 from vfdesk.library.moving import WHERE_TO
 from vfdesk.library.patients import check_present, patient_columns, read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
-from vfdesk.library.schema import baselines, examinations, histories, metadata, patient_words, patients
+from vfdesk.library.schema import (
+    baselines,
+    examinations,
+    figures,
+    histories,
+    metadata,
+    patient_words,
+    patients,
+)
 from vfdesk.library.signed_reports import signed_reports
 from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
@@ -74,6 +83,7 @@ def undo_merge(database: Database, former_id: str) -> UndoneMerge:
         marks = {"demonstration": way_back["demonstration"]}
         marks["simulated"] = read_patient(connection, kept_key).simulated
         connection.execute(merges.delete().filter_by(id=merge["id"]))
+        forget_worked_out(connection, [kept_key])
         adding = patients.insert().returning(patients.c.id)
         key = connection.execute(adding, patient_columns(identity) | marks).scalar_one()
         for name, moved in way_back["moved"].items():
@@ -139,7 +149,7 @@ def _patients_tables() -> list[sa.Table]:
         table
         for table in metadata.sorted_tables
         if any(link.column.table is patients for link in table.foreign_keys)
-        and table not in (patient_words, histories)
+        and table not in (patient_words, histories, figures)
     ]
 
 

@@ -10,6 +10,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Side, VisitTime, side_named
 from vfdesk.exams.scan import Rnfl
 from vfdesk.library import audit, stored_form
+from vfdesk.library.answers import forget_worked_out
 from vfdesk.library.database import Database
 from vfdesk.library.examinations import record_on
 from vfdesk.library.grading.tables import keys
@@ -60,6 +61,7 @@ def move_examination(database: Database, move: Move) -> MoveOutcome:
             values["content"] = kind_of(content).to_json(content)
         _refuse_twin(connection, values)
         moved = _withdraw_estimates(connection, move)
+        forget_worked_out(connection, [move.old[0]])
         if connection.execute(baselines.delete().filter_by(examination=move.key)).rowcount:
             record_on(connection, move.key, "cleared baseline")
         for key in move.derived:

@@ -19,7 +19,7 @@ from vfdesk.library.patient_rows import originals_of, patients_rows
 from vfdesk.library.patients import read_patient
 from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
-from vfdesk.library.schema import documents, examinations, metadata, original_parts, patients, users
+from vfdesk.library.schema import documents, examinations, metadata, original_parts, patients, sweeps, users
 from vfdesk.phrases import phrase
 
 
@@ -29,7 +29,7 @@ def _record_tables() -> list[sa.Table]:
 
 def is_empty(database: Database) -> bool:
     with database.reading() as connection:
-        firsts = (table.select().limit(1) for table in _record_tables() if table is not audit_table)
+        firsts = (table.select().limit(1) for table in _record_tables() if table not in (audit_table, sweeps))
         return not any(connection.execute(first).first() for first in firsts)
 
 
@@ -62,6 +62,7 @@ def restore_records(database: Database, archive: Archive, rows: Rows, progress: 
 
 def insert_records(connection: sa.Connection, rows: Rows, progress: Progress) -> None:
     tables = _record_tables()
+    connection.execute(sweeps.delete())
     earlier = connection.execute(audit_table.delete().returning(audit_table)).mappings().all()
     for done, table in enumerate(tables):
         progress(done, len(tables))

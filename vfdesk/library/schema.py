@@ -94,6 +94,45 @@ estimates = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# These three hold only what can be worked out again: see `answers.py` and `figures.py`.
+answers = sa.Table(
+    "answers",
+    metadata,
+    sa.Column("examination", sa.ForeignKey("examinations.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("question", sa.Text, primary_key=True),
+    sa.Column("models", sa.Text, nullable=False),
+    sa.Column("content", JSON, nullable=False),
+)
+
+figures = sa.Table(
+    "figures",
+    metadata,
+    sa.Column("patient", sa.ForeignKey("patients.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("last_entry", sa.Integer, nullable=False),
+    sa.Column("is_provisional", sa.Boolean, nullable=False),
+    sa.Column("sort_text", _SORTED, nullable=False),
+    sa.Column("place", sa.Double),
+    sa.Column("overdue_place", sa.Double),
+    sa.Column("overdue_after", sa.Date),
+    sa.Column("last_seen", sa.Date),
+    sa.Column("content", JSON, nullable=False),
+    sa.Index("ix_figures_place", "name", "place", "sort_text", "overdue_after"),
+    sa.Index("ix_figures_overdue_place", "name", "overdue_place", "sort_text", "overdue_after"),
+    sa.Index("ix_figures_sort_text", "name", "sort_text"),
+    sa.Index("ix_figures_last_seen", "name", "last_seen"),
+    sa.Index("ix_figures_is_provisional", "name", "is_provisional"),
+)
+
+sweeps = sa.Table(
+    "sweeps",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("settings", sa.Text, nullable=False),
+    sa.Column("last_entry", sa.Integer, nullable=False),
+    sa.Column("is_whole", sa.Boolean, nullable=False),  # every patient has had a figure
+)
+
 histories = sa.Table(
     "histories",
     metadata,
@@ -165,7 +204,7 @@ audit = sa.Table(
     "audit",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("at", sa.DateTime, nullable=False),  # every time in the library is UTC
+    sa.Column("at", sa.DateTime, nullable=False, index=True),  # every time in the library is UTC
     sa.Column("user_name", sa.Text, nullable=False),
     sa.Column("action", sa.Text, nullable=False),
     sa.Column("patient", sa.ForeignKey("patients.id"), index=True),

@@ -5,12 +5,12 @@ Libraries outlive releases, so every key is spelled out here and none follows fr
 
 import datetime as dt
 import math
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
 
-from vfdesk.exams.estimate import FieldEstimate, GlaucomaChance, ModelStamp, Sides
+from vfdesk.exams.estimate import Evidence, FieldEstimate, GlaucomaChance, ModelStamp, Sides
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.history import FINDINGS, Diagnosis, History, IopMethod
 from vfdesk.exams.identity import Sex, VisitTime
@@ -19,13 +19,14 @@ from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.library.records import Json
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import GRID_KEYS, TEST_GRIDS, Floats, Scale
+from vfdesk.phrases import Phrase, filled
 
 
 def visit_columns(when: VisitTime) -> Json:
     return {"date": when.date, "years": when.years}
 
 
-def _listed(values: Floats | None) -> list[float | None] | None:
+def listed(values: Floats | None) -> list[float | None] | None:
     return None if values is None else [None if math.isnan(v) else v for v in values.tolist()]
 
 
@@ -38,7 +39,7 @@ def _optional_array(values: Any) -> Floats | None:
 
 
 def _field_json(field: Field) -> Json:
-    return {"db": _listed(field.db), "not_seen": np.flatnonzero(field.not_seen).tolist()}
+    return {"db": listed(field.db), "not_seen": np.flatnonzero(field.not_seen).tolist()}
 
 
 def _field(stored: Json) -> Field:
@@ -61,7 +62,7 @@ def field_test_json(test: FieldTest) -> Json:
         "false_positives": test.reliability.false_positives,
         "false_negatives": test.reliability.false_negatives,
         "fixation_losses": test.reliability.fixation_losses,
-        "normal_db": _listed(test.normal_db),
+        "normal_db": listed(test.normal_db),
         "device": _figures_json(test.device_figures) if test.device_figures else None,
     }
 
@@ -92,12 +93,12 @@ def _figures_json(figures: DeviceFigures) -> Json:
         "psd_db": figures.psd_db,
         "vfi_percent": figures.vfi_percent,
         "hemifield": figures.hemifield,
-        "total_deviation_db": _listed(figures.total_deviation_db),
-        "pattern_deviation_db": _listed(figures.pattern_deviation_db),
+        "total_deviation_db": listed(figures.total_deviation_db),
+        "pattern_deviation_db": listed(figures.pattern_deviation_db),
         "mean_deviation_level": figures.mean_deviation_level,
         "psd_level": figures.psd_level,
-        "total_deviation_levels": _listed(figures.total_deviation_levels),
-        "pattern_deviation_levels": _listed(figures.pattern_deviation_levels),
+        "total_deviation_levels": listed(figures.total_deviation_levels),
+        "pattern_deviation_levels": listed(figures.pattern_deviation_levels),
     }
 
 
@@ -122,7 +123,7 @@ def rnfl_json(rnfl: Rnfl) -> Json:
         "tsni_um": [rnfl.temporal_um, rnfl.superior_um, rnfl.nasal_um, rnfl.inferior_um],
         "origin": rnfl.origin.value,
         "device": rnfl.device,
-        "profile_um": _listed(None if rnfl.profile_um is None else rnfl.profile_um.round(2)),
+        "profile_um": listed(None if rnfl.profile_um is None else rnfl.profile_um.round(2)),
     }
 
 
@@ -160,14 +161,14 @@ def estimate_json(estimate: FieldEstimate) -> Json:
         "pattern": estimate.field.grid.name,
         "scale": estimate.field.scale.value,
         **_field_json(estimate.field),
-        "low_db": _listed(estimate.low_db),
-        "high_db": _listed(estimate.high_db),
-        "ms_percentiles_db": _listed(estimate.ms_quantiles_db),
+        "low_db": listed(estimate.low_db),
+        "high_db": listed(estimate.high_db),
+        "ms_percentiles_db": listed(estimate.ms_quantiles_db),
         "inputs_used": list(estimate.inputs_used),
         "inputs_unused": list(estimate.inputs_unused),
         "years_ahead": estimate.years_ahead,
         "notes": list(estimate.notes),
-        "choice": _listed(estimate.choice),
+        "choice": listed(estimate.choice),
         "normal_age_years": estimate.normal_age_years,
         "sides": estimate.sides and list(astuple(estimate.sides)),
         "glaucoma": estimate.glaucoma and list(astuple(estimate.glaucoma)),
@@ -192,3 +193,25 @@ def estimate_from(stored: Json, model: ModelStamp) -> FieldEstimate:
         glaucoma=GlaucomaChance(*stored["glaucoma"]) if stored.get("glaucoma") else None,
         sources_conflict=stored.get("sources_conflict", False),
     )
+
+
+def stamped_estimate_json(estimate: FieldEstimate) -> Json:
+    """Holds all of an estimate: its model too, and its notes in a form that can still be translated."""
+    model = estimate.model
+    stamp = [model.name, model.version, model.evidence.value, model.checksum]
+    return estimate_json(estimate) | {"model": stamp, "notes": [text_json(note) for note in estimate.notes]}
+
+
+def stamped_estimate_from(stored: Json) -> FieldEstimate:
+    name, version, evidence, checksum = stored["model"]
+    estimate = estimate_from(stored, ModelStamp(name, version, Evidence(evidence), checksum))
+    return replace(estimate, notes=tuple(map(text_from, stored["notes"])))
+
+
+def text_json(text: str) -> Any:
+    """A phrase is a list of its template and its values."""
+    return [text.template, *map(text_json, text.values)] if isinstance(text, Phrase) else text
+
+
+def text_from(stored: Any) -> str:
+    return stored if isinstance(stored, str) else filled(stored[0], tuple(map(text_from, stored[1:])))

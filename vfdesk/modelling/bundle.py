@@ -29,6 +29,10 @@ _RESTORE = "Copy the model's folder again from where it came, or reinstall vfdes
 AnyCard = TypeVar("AnyCard", bound=Card)
 
 
+class DamagedModelError(RefusalError):
+    """The fault is the model's and not the input's, so it passes when the model is put right."""
+
+
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
@@ -63,16 +67,16 @@ class Bundle:
         path = (self.folder.resolve().parent / owner if owner else self.folder) / file_name
         is_in_bundle = not owner or path.with_name(CARD_FILE).is_file()
         if not (file_name in self.card.checksums and is_in_bundle and path.is_file()):
-            raise RefusalError(
+            raise DamagedModelError(
                 phrase("The model {} lacks its file {}/{}", self.card.name, path.parent.name, file_name),
                 _RESTORE,
             )
         if path.is_symlink() and not self.is_released:  # some installers link a package's files
-            raise RefusalError(
+            raise DamagedModelError(
                 phrase("The file {} of the model {} is only a link", file_name, self.card.name), _RESTORE
             )
         if file_checksum(path) != self.card.checksums.get(file_name):
-            raise RefusalError(
+            raise DamagedModelError(
                 phrase("The file {} of the model {} has been changed", file_name, self.card.name), _RESTORE
             )
         return path
@@ -91,7 +95,7 @@ class Bundle:
 
     def unusable(self, file_name: str) -> RefusalError:
         """The refusal of a file that has the right checksum, and is wrong all the same."""
-        return RefusalError(
+        return DamagedModelError(
             phrase("The file {} of the model {} cannot be used", file_name, self.card.name), _RESTORE
         )
 
@@ -118,7 +122,9 @@ def _refusing_damaged_card(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError):  # pydantic's ValidationError is a ValueError
-        raise RefusalError(phrase("The card of the model in {} is damaged", folder.name), _RESTORE) from None
+        raise DamagedModelError(
+            phrase("The card of the model in {} is damaged", folder.name), _RESTORE
+        ) from None
 
 
 def _stored_card(folder: Path) -> object:

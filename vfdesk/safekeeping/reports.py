@@ -18,7 +18,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.moving import MOVED, WHERE_TO
 from vfdesk.library.patient_rows import OriginalUse, patients_rows
 from vfdesk.library.records import Chart, Json
-from vfdesk.library.schema import REVISION, audit, examinations
+from vfdesk.library.schema import REVISION, answers, audit, examinations, figures
 from vfdesk.library.signed_reports import signed_reports
 from vfdesk.reports.field_table import field_table_csv
 from vfdesk.safekeeping.clinic.backups import archive_label, check_may_write
@@ -49,7 +49,7 @@ def export_patient(
         tables = {
             table: list(stored_rows(connection, table, theirs))
             for table, theirs in patients_rows(connection, patient_key).items()
-            if table not in (*MASKED, *UNMASKING)
+            if table not in (*MASKED, *UNMASKING, answers, figures)
         }
         uses = uses_by_original(connection)
     chart = library.chart(patient_key)

@@ -6,10 +6,12 @@ import pytest
 from tests.charts import ADA, file_exam, flat_test, grape_patient
 from tests.field_tables import normal_g
 from tests.followed import file_series
+from vfdesk.clinic.norms import keep_norms
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Eye
-from vfdesk.follow_up.clinic.worklist.standings import Order, all_standings, ranked
+from vfdesk.follow_up.clinic.worklist.standings import Order, all_standings, most_urgent_first
 from vfdesk.perimetry.grids import GRID_24_2
+from vfdesk.perimetry.norms import shipped_norms
 
 
 def add(library, name):
@@ -33,7 +35,8 @@ def keys(library):
 
 def worklist(library, order, progress=lambda *_: None):
     standings = all_standings(library, LibraryEstimator(library), order, progress)
-    return {p.identity.patient_id[0]: standings[p.key] for p in ranked(library.patients.search(), standings)}
+    ranked = sorted(library.patients.search(), key=lambda patient: most_urgent_first(standings[patient.key]))
+    return {patient.identity.patient_id[0]: standings[patient.key] for patient in ranked}
 
 
 def test_the_fastest_eye_comes_first_whatever_its_maker_s_sign(library, keys):
@@ -70,6 +73,8 @@ def test_only_what_changed_or_was_cancelled_is_worked_out_again(library, keys):
     assert due() == 1
     assert worklist(library, Order.RATE)["D"].figure.startswith("OD")
     library.documents.put("some setting", {})
+    assert due() == 0
+    keep_norms(library, shipped_norms(GRID_24_2, GRID_24_2.usual_scale))
     assert due() == 5
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart
 from vfdesk.clinic.comparison import ComparedTest, compared_test, latest_pair
@@ -16,16 +16,21 @@ from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.visits import EyeVisit, eye_visit, known_history, nearest, years_between
 from vfdesk.errors import RefusalError
-from vfdesk.estimates.clinic.photographs import LibraryEstimator, PhotoEstimate
+from vfdesk.estimates.clinic.answers import Answer
+from vfdesk.estimates.clinic.photographs import Ask, LibraryEstimator, PhotoEstimate
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
-from vfdesk.exams.identity import VisitTime
-from vfdesk.exams.photograph import MendableError
+from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.photograph import MendableError, OtherEyeError
 from vfdesk.exams.scan import DatedRnfl
 from vfdesk.library.records import Chart, Examination, StoredRnfl, StoredScan
+from vfdesk.modelling.bundle import DamagedModelError
 from vfdesk.subjects.oct.clinic.charts import dated_rnfl, ring_scans, rnfl_by
 from vfdesk.subjects.oct.results import Fusion, Occlusions
+
+if TYPE_CHECKING:
+    from vfdesk.subjects.oct.inference.estimator import Estimator
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,14 +96,17 @@ def estimate_visit(
     )
 
 
-def estimate_for_verdicts(estimator: LibraryEstimator, chart: Chart) -> None:
-    """Makes the estimates that `latest_verdict` reads, where the library keeps none."""
-    for eye in chart.eyes:
-        if (pair := latest_pair(chart, eye)) and not estimator.library.estimates.of(pair[1][0].key):
-            field, (source, *_) = pair
-            with suppress(RefusalError):
-                visit = replace(eye_visit(chart, eye, source.when, [source.key]), field=field)
-                _from_best_source(estimator, chart, visit, 0.0, [source.key])
+def latest_comparison(estimator: LibraryEstimator, chart: Chart, eye: Eye) -> tuple[ComparedTest, int] | None:
+    """Judges the eye's latest pair by its nearest source that is not refused, and gives that one's key."""
+    if (pair := latest_pair(chart, eye)) is None:
+        return None
+    field, sources = pair
+    for source in sources:
+        visit = replace(eye_visit(chart, eye, source.when, [source.key]), field=field)
+        with suppress(RefusalError):
+            if compared := estimate_visit(estimator, chart, visit, 0.0, [source.key]).compared:
+                return compared, source.key
+    return None
 
 
 def _from_best_source(
@@ -111,27 +119,20 @@ def _from_best_source(
     """Tries the ring scan, the RNFL values and the photograph in turn, and raises the last refusal."""
     photograph, (scan, rnfl) = visit.photograph, oct_at(chart, visit, preferred)
     kind = (visit.field.test.grid, visit.field.test.scale) if visit.field else None
-    kept = partial(_kept, estimator, chart, kind)
+    from_oct = partial(_from_oct, estimator, chart, kind)
     if years_ahead and photograph:
         return estimator.estimate(chart, photograph, years_ahead, kind)
     if years_ahead:
         raise RefusalError("OCT gives only the present field", "Move the slider back, or import a photograph")
-    refusal = RefusalError(
-        "This ring scan has no RNFL values, and the simulated ring-policy refuses a real patient",
-        "Type the values from its printout, or train and adopt a ring-policy of your own in Models",
-    )
-    if scan and (model := estimator.loaded().oct.ring(scan.facts.simulated)):
+    refusal = _no_ring_model()
+    if scan:
         try:
-            history = known_history(chart, scan.eye, scan.when)
-            fusion = model.fuse(load_scan(estimator.library, scan), scan.eye, history)
-            return kept(scan, scan.when, fusion.soft, fusion)
+            return from_oct(scan, scan.when)
         except RefusalError as error:
             refusal = error
     if rnfl:
         try:
-            history = known_history(chart, rnfl.eye, rnfl.when)
-            estimate = estimator.loaded().oct.from_rnfl(DatedRnfl(rnfl.rnfl), history)
-            return kept(rnfl, rnfl.when, estimate)
+            return from_oct(rnfl, rnfl.when)
         except RefusalError as error:
             refusal = error
     if photograph is None:
@@ -140,34 +141,68 @@ def _from_best_source(
         return estimator.estimate(chart, photograph, kind=kind)
     except RefusalError as unfit:
         # A box that was refused is the user's to correct, and an estimate in its place would hide that.
-        # So is a picture that only needs turning or halving.
-        if isinstance(unfit, MendableError):
+        # So is a picture that only needs turning or halving, or that shows the other eye.
+        if isinstance(unfit, MendableError | OtherEyeError):
             raise
         if photograph.corrected_box or (rnfl := rnfl_by(chart, visit.eye, photograph.when)) is None:
             raise
-        history = known_history(chart, visit.eye, photograph.when)
-        estimate = estimator.loaded().oct.instead_of_photograph(
-            unfit, dated_rnfl(rnfl, photograph.when), history
-        )
-        return kept(rnfl, photograph.when, estimate)
+        return from_oct(rnfl, photograph.when, unfit)
 
 
-def _kept(
+def _from_oct(
     estimator: LibraryEstimator,
     chart: Chart,
     kind: FieldKind | None,
     exam: StoredScan | StoredRnfl,
     when: VisitTime,
-    estimate: FieldEstimate,
-    fusion: Fusion | None = None,
+    unfit: RefusalError | None = None,
 ) -> OctEstimate:
-    history = known_history(chart, exam.eye, when)
-    estimator.library.estimates.keep(exam.key, estimate, None, history, filed=(chart.patient.key, exam.eye))
+    """`unfit` is the refusal of the photograph that RNFL values stand in for."""
+    library, history = estimator.library, known_history(chart, exam.eye, when)
+    if isinstance(exam, StoredScan):
+        files = (exam.source.original, exam.source.place, dict(exam.facts.companions), exam.facts.simulated)
+        read = partial(_read_ring, estimator, exam, history)
+        answer = estimator.answer(chart, exam, history, None, ("ring", *files), read)
+    else:
+        rnfl = dated_rnfl(exam, when)
+        ask = partial(_ask_rnfl, rnfl, history, unfit)
+        answer = estimator.answer(chart, exam, history, rnfl, ("rnfl", unfit and str(unfit)), lambda: ask)
     analyse = partial(
-        analyse_in_chart, estimator.library, chart, exam.eye, when, age_years=history.age_years, kind=kind
+        analyse_in_chart, library, chart, exam.eye, when, age_years=history.age_years, kind=kind
     )
+    fusion = answer.fusion
     return OctEstimate(
-        exam, when, history, analyse(estimate), fusion, analyse(fusion.hard) if fusion else None
+        exam, when, history, analyse(answer.estimate), fusion, analyse(fusion.hard) if fusion else None
+    )
+
+
+def _read_ring(estimator: LibraryEstimator, stored: StoredScan, history: History) -> Ask:
+    is_served = estimator.loaded().oct.ring(stored.facts.simulated) is not None
+    scan = load_scan(estimator.library, stored) if is_served else None
+
+    def ask(models: "Estimator") -> Answer:
+        if (model := models.oct.ring(stored.facts.simulated)) is None:
+            raise _no_ring_model()
+        fusion = model.fuse(scan or load_scan(estimator.library, stored), stored.eye, history)
+        return Answer(fusion.soft, fusion)
+
+    return ask
+
+
+def _ask_rnfl(rnfl: DatedRnfl, history: History, unfit: RefusalError | None, models: "Estimator") -> Answer:
+    try:
+        estimate = models.oct.from_rnfl(rnfl, history)
+    except RefusalError as refusal:
+        if unfit is None or isinstance(refusal, DamagedModelError):
+            raise
+        raise unfit from None
+    return Answer(models.oct.instead_of_photograph(unfit, rnfl, history) if unfit else estimate)
+
+
+def _no_ring_model() -> RefusalError:
+    return RefusalError(
+        "This ring scan has no RNFL values, and the simulated ring-policy refuses a real patient",
+        "Type the values from its printout, or train and adopt a ring-policy of your own in Models",
     )
 
 

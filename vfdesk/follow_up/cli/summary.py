@@ -2,7 +2,7 @@
 
 import datetime as dt
 import sys
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,7 +15,6 @@ from vfdesk.follow_up.clinic.worklist.filters import Filter
 if TYPE_CHECKING:
     from vfdesk.clinic.summary import EyeSummary
     from vfdesk.estimates.clinic.photographs import LibraryEstimator
-    from vfdesk.exams.identity import Eye
     from vfdesk.library.records import Chart, Patient
 
 _Cases = list[tuple[dict[str, Any], str]]  # the JSON and the text of each eye
@@ -53,46 +52,44 @@ def summary(
 
 
 def _print_everyone(estimator: "LibraryEstimator", only: Filter, output: Output) -> None:
-    from vfdesk.follow_up.clinic.worklist.attention import attention_of, listed_patients
+    from vfdesk.console.progress import progress_bar
+    from vfdesk.follow_up.clinic.worklist.attention import listed_patients
+    from vfdesk.follow_up.clinic.worklist.catching_up import catch_up
 
-    ready: dict[int, _Cases] = {}  # the patients who were summarised to find their urgency
-
-    def keep(chart: "Chart", summaries: "Mapping[Eye, EyeSummary]") -> None:
-        ready[chart.patient.key] = _cases(chart, summaries)
-
-    patients = estimator.library.patients.search()
-    attention = attention_of(estimator, patients, dt.date.today(), on_summary=keep)
-    for each in (chosen := listed_patients(patients, attention, only, by_urgency=True)):
-        if problem := attention[each.key].problem:
-            output.refusal(each.identity.patient_id, problem)
+    library = estimator.library
+    with progress_bar("Looking for alerts") as progress:
+        catch_up(estimator, progress)
+    for each, attention in (chosen := listed_patients(library, dt.date.today(), only, by_urgency=True)):
+        if attention and attention.problem:
+            output.refusal(each.identity.patient_id, attention.problem)
         else:
-            _print(each, ready[each.key] if each.key in ready else _summarised(estimator, each, []), output)
+            _print(each, _summarised(estimator, each, []), output)
     if not chosen:
-        print("Nobody matches." if patients else "The library has no patients.", file=sys.stderr)
+        is_empty = not library.patients.search(limit=1)
+        print("The library has no patients." if is_empty else "Nobody matches.", file=sys.stderr)
 
 
 def _summarised(estimator: "LibraryEstimator", patient: "Patient", seen: list[AlertCode]) -> _Cases:
-    from vfdesk.clinic.summary import summarise
-    from vfdesk.estimates.clinic.visits import estimate_for_verdicts
-    from vfdesk.follow_up.clinic.worklist.attention import mark_seen, patient_alerts
+    from vfdesk.follow_up.clinic.overview.eyes import whole_summaries
+    from vfdesk.follow_up.clinic.worklist.attention import mark_seen
+    from vfdesk.follow_up.clinic.worklist.catching_up import patient_alerts
 
     library = estimator.library
     chart, today = library.chart(patient.key), dt.date.today()
-    estimate_for_verdicts(estimator, chart)
     if seen:
-        raised = patient_alerts(summarise(library, chart, today))
+        raised = patient_alerts(whole_summaries(estimator, chart, today))
         mark_seen(library, patient.key, [each for each in raised if each.alert.code in seen])
         chart = library.chart(patient.key)
-    return _cases(chart, summarise(library, chart, today))
+    return _cases(chart, whole_summaries(estimator, chart, today))
 
 
-def _cases(chart: "Chart", summaries: "Mapping[Eye, EyeSummary]") -> _Cases:
+def _cases(chart: "Chart", summaries: "Sequence[EyeSummary]") -> _Cases:
     patient = chart.patient
     recorded = {*chart.eyes, *(eye for eye, _ in chart.histories), *(each.eye for each in chart.treatments)}
     notice = {"notice": patient.notice} if patient.notice else {}
     return [
         ({"patient": patient.identity.patient_id, **_record(each), **notice}, _text(patient, each))
-        for each in summaries.values()
+        for each in summaries
         if each.eye in recorded
     ]
 

@@ -7,8 +7,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from vfdesk.clinic.summary import summarise
-from vfdesk.follow_up.clinic.worklist.attention import PatientAlert, mark_seen, patient_alerts
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.follow_up.clinic.overview.eyes import whole_summaries
+from vfdesk.follow_up.clinic.worklist.attention import PatientAlert, mark_seen
+from vfdesk.follow_up.clinic.worklist.catching_up import patient_alerts
 from vfdesk.library.records import Chart
 from vfdesk.plots.translation import translated
 from vfdesk.widgets.builders import button, column, label, row
@@ -33,8 +35,9 @@ class AlertsDialog(SavingDialog):
         self.setLayout(
             column(who, self._hint, listed, self.problem, self._buttons(self.all_button), margin=16)
         )
+        estimator = session.models.get(LibraryEstimator)
         session.tasks.run(
-            lambda: patient_alerts(summarise(session.library, chart, dt.date.today())),
+            lambda: patient_alerts(whole_summaries(estimator, chart, dt.date.today())),
             self._show,
             failed=self._failed,
             owner=self,

@@ -18,7 +18,14 @@ from vfdesk.console.visit_options import (
     answer_option,
 )
 from vfdesk.errors import RefusalError
-from vfdesk.importing.cli import ColumnOption, column_option, import_and_print, print_outcome, print_remarks
+from vfdesk.importing.cli import (
+    ColumnOption,
+    column_option,
+    import_and_print,
+    print_outcome,
+    print_remarks,
+    work_out,
+)
 from vfdesk.pacs.cli.setup import clinical_library
 
 if TYPE_CHECKING:
@@ -48,15 +55,16 @@ def watch(
     with (
         clinical_library(library) as opened,
         Output(as_json) as output,
-        Intake(settings, opened, LibraryEstimator(opened).likely_eye) as intake,
+        Intake(settings, opened, (estimator := LibraryEstimator(opened)).likely_eye) as intake,
         suppress(KeyboardInterrupt),
     ):
         print(settings.intake, file=sys.stderr)
-        deadline = time.monotonic() + _ONCE_AT_MOST_S
+        deadline, is_behind = time.monotonic() + _ONCE_AT_MOST_S, True
         while True:
             outcome = intake.look()
             _print_round(output, outcome, told)
             told = outcome.troubles
+            is_behind = bool((is_behind or outcome.filed) and work_out(estimator))
             if once and (not intake.is_waiting or time.monotonic() > deadline):
                 break
             time.sleep(intake.pause_s)

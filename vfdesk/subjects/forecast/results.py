@@ -17,6 +17,7 @@ from vfdesk.perimetry.norms import analysed_field
 from vfdesk.phrases import joined, phrase
 
 LOSS_DB = 5.0
+FAN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,17 +94,24 @@ def years_text(years: float) -> str:
     return "1 year" if round(years, 1) == 1 else phrase("{:g} years", round(years, 1))
 
 
+@dataclass(frozen=True, slots=True)
+class FanStep:
+    years_ahead: float
+    ms_db: Sequence[float]  # at `FAN_LEVELS`
+    lowered_db: float
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Outlook:
     """What the progression page shows beyond a series' last test."""
 
     main: Forecast
-    fan: Sequence[Forecast]  # from no years ahead onward
+    fan: Sequence[FanStep]  # from no years ahead onward
 
     @property
     def start_db(self) -> float:
         """The median mean sensitivity that is forecast for now. One test is too noisy to start from."""
-        return float(self.fan[0].ms_quantiles_db([0.5])[0])
+        return self.fan[0].ms_db[FAN_LEVELS.index(0.5)]
 
     @property
     def change_db(self) -> float:
@@ -118,7 +126,6 @@ class Outlook:
         return self.change_db + self.main.lowered_db - self.fan[0].lowered_db
 
 
-_FAN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 _MISSES_WORSENING = "A forecast knows nothing of treatment, and misses sudden worsening."
 
 
@@ -129,8 +136,8 @@ def fan_of(series: FieldSeries, index: SeriesIndex, outlook: Outlook) -> Fan:
     """
     last = outlook.main.last
     place = next(i for i, visit in enumerate(series.visits) if visit.analysed.test.field is last.measured)
-    years = np.array([forecast.estimate.years_ahead for forecast in outlook.fan])
-    ms_db = np.array([forecast.ms_quantiles_db(_FAN_LEVELS) for forecast in outlook.fan]).T
+    years = np.array([step.years_ahead for step in outlook.fan])
+    ms_db = np.array([step.ms_db for step in outlook.fan]).T
     change_db, analysis = ms_db - last.counted_db.mean(), series.visits[place].analysed.analysis
     if series.progression and series.progression.age_corrected and analysis and analysis.norms:
         change_db -= years * np.nanmean(analysis.norms.slope_db_per_year)

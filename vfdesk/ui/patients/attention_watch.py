@@ -1,92 +1,85 @@
-"""Keeps the list's alerts up to date, in the background."""
-
-from __future__ import annotations
+"""Keeps the patients' estimates and alerts worked out, in the background."""
 
 import datetime as dt
-from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from vfdesk.clinic.progress import Progress
-from vfdesk.library.records import Patient
 from vfdesk.widgets.session import Session
 
-if TYPE_CHECKING:
-    from vfdesk.follow_up.clinic.worklist.attention import Attention
-
-_CLOCK_MS = 60_000
+_CLOCK_MS = 10_000
+_PATIENCE_MS = 300  # most changes are worked out sooner, and the list then moves only once
+_QUIET_S = 3.0  # longer work gets a progress bar, and can be cancelled
+_STAGE_S = 30.0  # after each, the list shows what has been found
 
 
 class AttentionWatch(QObject):
-    """Works out the alerts of the rows in view, or of everyone if the order or the filter needs that."""
-
     changed = Signal()
-    stopped = Signal()  # by the user, or by a failure
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
-        self._session, self._runs, self._day = session, 0, dt.date.today()
-        self._patients: Sequence[Patient] | None = ()
-        self.is_quiet = False  # a small library is judged without a progress bar
-        self.attention: dict[int, Attention] = {}
-        self.is_of_everyone = False
-        session.library_changed.connect(self._judge)
+        self._session = session
+        self._seen: tuple[dt.date, int] | None = None  # the day, and the audit trail's last entry
+        self._is_paused = False  # the user has cancelled the long work
+        self._runs = 0
+        self.patients_left = 0
+        self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
+        self._patience.timeout.connect(self.changed)
+        session.library_changed.connect(self._patience.start)
+        session.library_changed.connect(self.catch_up)
         clock = QTimer(self, interval=_CLOCK_MS)
-        clock.timeout.connect(self._follow_the_day)
+        clock.timeout.connect(self.look)
         clock.start()
 
-    def watch(self, patients: Sequence[Patient] | None) -> None:
-        """Watches these patients, or everyone for None."""
-        if patients != self._patients:
-            self._patients = patients
-            self._judge()
+    def look(self) -> None:
+        """Notices a new day, and what commands and other workstations have changed."""
+        tasks = self._session.tasks
+        if not any(task.channel is self for task in tasks.running):
+            tasks.run(self._now, self._looked, failed=lambda _: None, owner=self)
 
-    def _follow_the_day(self) -> None:
-        if self._day != dt.date.today():
-            self._judge()
-
-    def _judge(self) -> None:
-        library, patients = self._session.library, self._patients
-        self._runs, self._day = self._runs + 1, dt.date.today()
-        if patients is not None and not patients:
-            self._session.tasks.cancel(self)
-            return
-
-        def work(progress: Progress) -> dict[int, Attention]:
-            from vfdesk.estimates.clinic.photographs import LibraryEstimator
-            from vfdesk.follow_up.clinic.worklist.attention import attention_of
-
-            return attention_of(
-                self._session.models.get(LibraryEstimator),
-                patients or library.patients.search(),
-                self._day,
-                progress,
-            )
-
+    def catch_up(self, is_long: bool = False) -> None:
+        self._runs += 1
         self._session.tasks.run_long(
-            self.tr("Looking for alerts") if patients is None and not self.is_quiet else "",
-            work,
-            partial(self._show, patients is None),
+            self.tr("Looking for alerts") if is_long else "",
+            partial(self._work, _STAGE_S if is_long else _QUIET_S),
+            self._worked,
             failed=self._fail,
             cancelled=partial(self._stop, self._runs),
             owner=self,
             channel=self,
         )
 
-    def _show(self, is_of_everyone: bool, attention: dict[int, Attention]) -> None:
-        self.attention, self.is_of_everyone = attention, is_of_everyone
-        self.changed.emit()
+    def _now(self) -> tuple[dt.date, int]:
+        return dt.date.today(), self._session.library.audit.news(None)[0]
+
+    def _looked(self, now: tuple[dt.date, int]) -> None:
+        if now != self._seen:
+            self._patience.start()
+            self.catch_up()
+
+    def _work(self, within_s: float, progress: Progress) -> int:
+        from vfdesk.estimates.clinic.photographs import LibraryEstimator
+        from vfdesk.follow_up.clinic.worklist.catching_up import catch_up
+
+        self._seen = self._now()
+        return catch_up(self._session.models.get(LibraryEstimator), progress, within_s)
+
+    def _worked(self, patients_left: int) -> None:
+        self.patients_left = patients_left
+        self._show()
+        if patients_left and not self._is_paused:
+            self.catch_up(is_long=True)
 
     def _fail(self, message: str) -> None:
         self._session.complain(message)
-        self.stopped.emit()
+        self._show()
 
     def _stop(self, run: int) -> None:
-        """Reports a cancelled run, unless a newer one replaced it.
+        if run == self._runs:  # else a newer run has replaced it
+            self._is_paused = True
+            self._show()
 
-        A partial order would hide urgent patients.
-        """
-        if run == self._runs:
-            self.stopped.emit()
+    def _show(self) -> None:
+        self._patience.stop()
+        self.changed.emit()

@@ -36,6 +36,7 @@ class OrderBox(QComboBox):
             ),
         }
         self.addItems(list(texts))
+        self.setCurrentIndex(BY_URGENCY)
         self._meanings = list(texts.values())
         self.setAccessibleName(self.tr("Order of the patients"))
         self.addAction(action(self, self.tr("Order of the patients"), self.showPopup, "Ctrl+Shift+F"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate,
 
 from vfdesk.clinic.typed_dates import with_iso_dates
 from vfdesk.exams.alerts import AlertCode
+from vfdesk.follow_up.clinic.worklist.attention import Attention, Listed, listed_patients, with_attention
 from vfdesk.follow_up.clinic.worklist.filters import Filter
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
@@ -18,14 +20,13 @@ from vfdesk.library.search import PAGE
 from vfdesk.plots.text import draw_line, draw_paragraph, font, paragraph_height, saved
 from vfdesk.plots.translation import Verbatim, translated
 from vfdesk.ui.patients.attention_watch import AttentionWatch
-from vfdesk.ui.patients.order_box import BY_URGENCY, OrderBox
+from vfdesk.ui.patients.order_box import OrderBox
 from vfdesk.widgets.builders import Choice, column, label, tooltip
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.tables import Index, Rows
 from vfdesk.widgets.theme import tint
 
 if TYPE_CHECKING:
-    from vfdesk.follow_up.clinic.worklist.attention import Attention
     from vfdesk.follow_up.clinic.worklist.standings import Standing
 
 _MOST_ALERTS = 3
@@ -54,7 +55,7 @@ class ListEntry(QStyledItemDelegate):
             lines.append((standing.figure, font(12, bold=True, italic=not measured), colour))
             lines.append((standing.reason, font(10), palette.muted))
         if (attention := self._list.attention(patient)) is None:
-            return lines
+            return [*lines, (self.tr("Alerts not known yet"), font(10), palette.muted)]
         if attention.problem:
             lines.append((self.tr("Alerts unknown: open the patient"), font(11, bold=True), palette.warning))
         eyes_by_code: dict[AlertCode, list[str]] = {}
@@ -102,9 +103,6 @@ class ListEntry(QStyledItemDelegate):
                 room.setTop(room.top() + draw_paragraph(painter, room, line, typeface, ink))
 
 
-_SMALL_LIBRARY = 2000  # patients. A larger one takes minutes to judge at first, so it opens by name
-
-
 class PatientList(QWidget):
     loaded = Signal()
 
@@ -120,7 +118,8 @@ class PatientList(QWidget):
         self.search.setAccessibleName(self.tr("Find a patient"))
         self.order = OrderBox(session)
         self.filter = self._filters()
-        self._watch = AttentionWatch(session, self)
+        self.watch = AttentionWatch(session, self)
+        self._attention: dict[int, Attention | None] = {}
         self.standings: dict[int, Standing] | None = None  # of the rows as they are shown
         self.rows = Rows[Patient]({"": self._spoken})
         self.view = QListView()
@@ -139,14 +138,11 @@ class PatientList(QWidget):
         self.order.ranked.connect(self._load)
         self.search.returnPressed.connect(self._open_first)
         self.view.selectionModel().selectionChanged.connect(self._open_selected)
-        session.library_changed.connect(self._load)
         session.changed.connect(self._follow_session)
         self.filter.chosen.connect(self._search)
-        self._watch.changed.connect(self._load)
-        self._watch.stopped.connect(self._show_everyone_by_name)
+        self.watch.changed.connect(self._load)
+        self.loaded.connect(self.watch.catch_up, Qt.ConnectionType.SingleShotConnection)
         self._load()
-        count = partial(session.library.patients.search, "", _SMALL_LIBRARY + 1)
-        session.tasks.run(lambda: len(count()), self._choose_first_order, owner=self)
 
     def _filters(self) -> Choice[Filter]:
         texts = {
@@ -161,21 +157,6 @@ class PatientList(QWidget):
             choice.buttons[each].setProperty("compact", True)
         return choice
 
-    def _choose_first_order(self, patients: int) -> None:
-        self._watch.is_quiet = patients <= _SMALL_LIBRARY
-        if self._watch.is_quiet and not self.order.is_by_figure:
-            self.order.setCurrentIndex(BY_URGENCY)
-
-    def _show_everyone_by_name(self) -> None:
-        if self._needs_everyone:
-            self.filter.set_value(Filter.ALL)
-            self.order.setCurrentIndex(0)
-            self._load()
-
-    @property
-    def _needs_everyone(self) -> bool:
-        return self.order.is_by_urgency or self.filter.value() is not Filter.ALL
-
     def _search(self) -> None:
         self._wanted = PAGE
         self.view.scrollToTop()
@@ -187,29 +168,23 @@ class PatientList(QWidget):
             self._load()
 
     def _load(self) -> None:
-        asks_for_today = self.search.text().strip().casefold() in ("today", self.tr("today"))
-        search = partial(_found, self._session.library, "" if asks_for_today else self.search.text())
+        library, text, only = self._session.library, self.search.text(), self.filter.value()
+        if text.strip().casefold() in ("today", self.tr("today")):
+            text, only = "", Filter.TODAY
         standings, wanted, by_urgency = self.order.standings, self._wanted, self.order.is_by_urgency
-        # Whoever is looked for by name is found, whatever the filter.
-        only = Filter.ALL if self.search.text().strip() else self.filter.value()
-        only, needs_everyone = (Filter.TODAY, True) if asks_for_today else (only, self._needs_everyone)
-        attention = self._watch.attention if needs_everyone and self._watch.is_of_everyone else None
-        if needs_everyone:
-            self._watch.watch(None)
 
-        def work() -> list[Patient]:
-            if not standings and attention is None:
-                return search(wanted + 1)
-            patients = search()
-            if attention is not None:
-                from vfdesk.follow_up.clinic.worklist.attention import listed_patients
-
-                patients = listed_patients(patients, attention, only, by_urgency)
+        def work() -> Listed:
+            today, limit = dt.date.today(), None if standings else wanted + 1
+            if text.strip():  # whoever is looked for by name is found, whatever the filter
+                patients = _found(library, text, limit)
+                found = with_attention(library, today, patients, by_urgency and len(patients) <= wanted)
+            else:
+                found = listed_patients(library, today, only, by_urgency, limit)
             if standings:
-                from vfdesk.follow_up.clinic.worklist.standings import ranked
+                from vfdesk.follow_up.clinic.worklist.standings import most_urgent_first
 
-                patients = ranked(patients, standings)
-            return patients
+                found.sort(key=lambda pair: most_urgent_first(standings.get(pair[0].key)))
+            return found
 
         self._session.tasks.run(work, partial(self._show, standings), owner=self, channel="search")
 
@@ -217,7 +192,7 @@ class PatientList(QWidget):
         return self.standings.get(patient.key) if self.standings else None
 
     def attention(self, patient: Patient) -> Attention | None:
-        return self._watch.attention.get(patient.key)
+        return self._attention.get(patient.key)
 
     def _spoken(self, patient: Patient) -> str:
         lines = [f"{patient.title}, {patient.identity.patient_id}"]
@@ -225,14 +200,15 @@ class PatientList(QWidget):
             lines += [standing.figure, standing.reason]
         if attention := self.attention(patient):
             lines += [attention.problem, *(each.sentence for each in attention.unseen)]
+        else:
+            lines.append(self.tr("Alerts not known yet"))
         return "\n".join(filter(None, lines))
 
-    def _show(self, standings: dict[int, Standing] | None, patients: list[Patient]) -> None:
-        self.standings = standings
+    def _show(self, standings: dict[int, Standing] | None, found: Listed) -> None:
+        self.standings, patients = standings, [patient for patient, _ in found]
+        self._attention = {patient.key: attention for patient, attention in found[: self._wanted]}
         position = self.view.verticalScrollBar().value()
         self.rows.set_items(patients[: self._wanted])
-        if not self._needs_everyone:
-            self._watch.watch(self.rows.items)
         searching, filtered = bool(self.search.text().strip()), self.filter.value() is not Filter.ALL
         self.library_is_empty = not patients and not searching and not filtered
         self._count.setText(self._count_text(len(patients), searching, filtered))
@@ -245,8 +221,8 @@ class PatientList(QWidget):
     def _count_text(self, patients: int, searching: bool, filtered: bool) -> str:
         if self.order.is_by_figure and self.standings is None:
             return self.tr("Sorting… Until then the list goes by name.")
-        if self._needs_everyone and not self._watch.is_of_everyone:
-            return self.tr("Looking for alerts… Until then everyone shows, by name.")
+        if self.watch.patients_left and not searching:
+            return self.tr("Patients whose alerts are not known yet: {0}").format(self.watch.patients_left)
         if patients > self._wanted:
             return self.tr("The first {0} show. Scroll or type for others.").format(self._wanted)
         if searching and not patients:

@@ -6,12 +6,11 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from vfdesk.clinic.serving import RECALIBRATIONS
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.track_record.pairs import Outcome, Pair, column, outcomes_of
 from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.library import audit
-from vfdesk.library.kept_models import ADOPTED, UNDONE
+from vfdesk.library.kept_models import ADOPTED, RECALIBRATIONS, UNDONE
 from vfdesk.library.library import Library
 from vfdesk.library.roles import STAFF
 

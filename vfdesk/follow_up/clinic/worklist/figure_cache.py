@@ -1,60 +1,70 @@
-"""A figure for each patient, worked out once and again only after a change. It is kept beside the library."""
+"""Works out a figure for each patient who is due, and keeps it in the library."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+import math
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 
-from pydantic import TypeAdapter
-
-from vfdesk import __version__
-from vfdesk.atomic_files import write_whole
-from vfdesk.clinic.progress import Progress
+from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.clinic.settings_digest import settings_digest
 from vfdesk.errors import explained
-from vfdesk.library.library import Library
+from vfdesk.estimates.clinic.photographs import LibraryEstimator
+from vfdesk.library.figures import KeptFigure, Sweep
 from vfdesk.library.records import Chart
 
-Figure = TypeVar("Figure")
+_BATCH_S = 2.0  # of work that one transaction keeps
 
 
 @dataclass(frozen=True)
-class FigureCache(Generic[Figure]):
+class FigureCache:
+    estimator: LibraryEstimator
     name: str
-    stored: TypeAdapter[dict[str, Figure]]
-    work_out: Callable[[Chart], Figure]
-    failure: Callable[[str], Figure]  # stands for a patient whose figure could not be worked out
-    reads_estimates: bool = False
+    work_out: Callable[[Chart], KeptFigure]
+    failure: Callable[[str], KeptFigure]  # stands for a patient whose figure could not be worked out
 
-    def of(self, library: Library, patient_keys: Iterable[int], progress: Progress) -> dict[int, Figure]:
-        """Gives each patient's figure by their key. What is done before a cancel is cached too."""
-        changes = library.audit.last_changes(self.reads_estimates)
-        basis = f"{__version__} {changes.get(None)}"  # a changed setting or model empties the cache
-        entries = {key: f"{key} {changes.get(key)}" for key in patient_keys}
-        current = {*entries.values(), *(f"{key} {mark}" for key, mark in changes.items())}
-        known = {entry: figure for entry, figure in self._read(library, basis).items() if entry in current}
-        due, failed = [key for key, entry in entries.items() if entry not in known], {}
+    def catch_up(
+        self, progress: Progress = unwatched, within_s: float = math.inf, only: Collection[int] | None = None
+    ) -> int:
+        """Gives how many patients are left when time is up. What is done before a cancel is kept too."""
+        library, deadline = self.estimator.library, time.monotonic() + within_s
+        while True:
+            sweep = library.figures.begin_sweep(self.name, settings_digest(library))
+            due = [key for key in sweep.due if only is None or key in only]
+            left = self._sweep(sweep, due, progress, deadline)
+            if left or sweep.settings == settings_digest(library):
+                return left
+
+    def _sweep(self, sweep: Sweep, due: list[int], progress: Progress, deadline: float) -> int:
+        batch: dict[int, KeptFigure] = {}
+        done, kept_at = 0, time.monotonic()
         try:
-            for done, key in enumerate(due):
+            for key in due:
                 progress(done, len(due))
-                try:
-                    known[entries[key]] = self.work_out(library.chart(key))
-                except Exception as error:  # not cached, since the fault may pass
-                    failed[key] = self.failure(explained(error))
+                batch[key], done = self._figure(key), done + 1
+                if (now := time.monotonic()) > deadline:
+                    break
+                if now > kept_at + _BATCH_S:
+                    full, batch, kept_at = batch, {}, now
+                    if not self._keep(sweep, full, is_finished=False):
+                        return 0
         finally:
-            if due:
-                self._write(library, basis, known)
-        return {key: failed[key] if key in failed else known[entry] for key, entry in entries.items()}
+            is_finished = done == len(sweep.due)
+            if batch or (is_finished and sweep.is_news):
+                self._keep(sweep, batch, is_finished)
+        return len(due) - done
 
-    def _read(self, library: Library, basis: str) -> Mapping[str, Figure]:
-        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
-            kept = json.loads((library.folder / f"library.worklist-{self.name}.json").read_bytes())
-            if kept["basis"] == basis:
-                return self.stored.validate_python(kept["standings"])
-        return {}
+    def _figure(self, patient_key: int) -> KeptFigure:
+        faults = self.estimator.faults
+        try:
+            figure = self.work_out(self.estimator.library.chart(patient_key))
+        except Exception as error:  # one patient's fault must not hide the others' alerts
+            return replace(self.failure(explained(error)), is_provisional=True)
+        return replace(figure, is_provisional=self.estimator.faults != faults)
 
-    def _write(self, library: Library, basis: str, known: dict[str, Figure]) -> None:
-        """Writes the cache owner-only, like the library beside it. Failing to write costs only time."""
-        content = {"basis": basis, "standings": self.stored.dump_python(known, mode="json")}
-        with suppress(OSError):
-            write_whole(library.folder / f"library.worklist-{self.name}.json", [json.dumps(content).encode()])
+    def _keep(self, sweep: Sweep, batch: dict[int, KeptFigure], is_finished: bool) -> bool:
+        """Keeps nothing, and gives False, if a setting has changed since the sweep began."""
+        library = self.estimator.library
+        with library.as_one_change():
+            if holds := sweep.settings == settings_digest(library):
+                library.figures.keep(sweep, batch, is_finished)
+        return holds

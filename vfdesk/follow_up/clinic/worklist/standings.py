@@ -1,15 +1,13 @@
 """Ranks patients by rate, forecast or disagreement. The worse eye stands for the patient."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
-from functools import partial
-
-from pydantic import FiniteFloat, TypeAdapter
 
 from vfdesk.clinic.chart_follow_up import series_of_eye
 from vfdesk.clinic.comparison import latest_pair
 from vfdesk.clinic.progress import Progress, unwatched
+from vfdesk.clinic.settings_digest import settings_digest
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
@@ -18,8 +16,9 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.series_wording import series_indices
 from vfdesk.exams.wording import number
 from vfdesk.follow_up.clinic.worklist.figure_cache import FigureCache
+from vfdesk.library.figures import KeptFigure
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart, Patient, time_order
+from vfdesk.library.records import Chart, time_order
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.phrases import phrase
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
@@ -38,25 +37,25 @@ class Order(StrEnum):
 class Standing:
     """The figure by which a patient is ranked, with its reason."""
 
-    concern_db: FiniteFloat | None  # the larger, the sooner; None without a figure
+    concern_db: float | None  # the larger, the sooner; None without a figure
     figure: str
     reason: str  # what the figure rests on, or why there is none
-
-
-_STORED = TypeAdapter(dict[str, Standing])
 
 
 def _without(reason: str) -> Standing:
     return Standing(None, "", reason)
 
 
-def most_urgent_first(standing: Standing) -> tuple[bool, float]:
-    return standing.concern_db is None, -(standing.concern_db or 0)
+def most_urgent_first(standing: Standing | None) -> tuple[bool, float]:
+    """A sort key. Those without a figure come last."""
+    concern_db = standing.concern_db if standing else None
+    return concern_db is None, -(concern_db or 0)
 
 
 class Standings:
     def __init__(self, library: Library, estimator: LibraryEstimator) -> None:
-        self._library, self._estimator, self._forecaster = library, estimator, LibraryForecaster(library)
+        self._library, self._estimator = library, estimator
+        self._forecaster = LibraryForecaster(library, keeps=False)  # everyone's would outweigh their fields
 
     def of(self, chart: Chart, order: Order) -> Standing:
         judge = {Order.RATE: self._rates, Order.FORECAST: self._losses, Order.DISAGREEMENT: self._gaps}[order]
@@ -80,7 +79,8 @@ class Standings:
 
     def _losses(self, chart: Chart, eye: Eye) -> Iterator[Standing]:
         """Forecasts the series that was tested last: an abandoned one says little of the years to come."""
-        outlooks = self._forecaster.outlooks(chart, eye).values()
+        faults, outlooks = self._forecaster.faults, self._forecaster.outlooks(chart, eye).values()
+        self._estimator.faults += self._forecaster.faults - faults
         yield from (_without(reason) for reason in outlooks if isinstance(reason, str))
         found = [outlook for outlook in outlooks if isinstance(outlook, Outlook)]
         if latest := max(found, key=lambda outlook: time_order(outlook.main.last.when), default=None):
@@ -119,12 +119,12 @@ def all_standings(
     library: Library, estimator: LibraryEstimator, order: Order, progress: Progress = unwatched
 ) -> dict[int, Standing]:
     """Gives every patient's standing, by their key."""
-    work_out = partial(Standings(library, estimator).of, order=order)
-    cache = FigureCache(order, _STORED, work_out, partial(Standing, None, ""))
-    return cache.of(library, [patient.key for patient in library.patients.search()], progress)
-
-
-def ranked(patients: Sequence[Patient], standings: Mapping[int, Standing]) -> list[Patient]:
-    """Sorts the most urgent first. Those without a figure come last, in the order given."""
-    unknown = Standing(None, "", "")
-    return sorted(patients, key=lambda patient: most_urgent_first(standings.get(patient.key, unknown)))
+    standings = Standings(library, estimator)
+    FigureCache(
+        estimator,
+        order.value,
+        lambda chart: KeptFigure(asdict(standings.of(chart, order))),
+        lambda problem: KeptFigure(asdict(_without(problem))),
+    ).catch_up(progress)
+    kept = library.figures.of(order.value, settings_digest(library))
+    return {key: Standing(**stored) for key, stored in kept.items()}

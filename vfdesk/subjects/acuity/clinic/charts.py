@@ -11,6 +11,7 @@ from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.visits import Exam, nearest, within
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.exams.photograph import OtherEyeError
 from vfdesk.exams.reading import Rejected
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library.library import Library
@@ -21,7 +22,6 @@ from vfdesk.subjects.acuity.card import ACUITY
 from vfdesk.subjects.acuity.inference.images import DiscScanError, ImageFile
 from vfdesk.subjects.acuity.inference.model import AcuityModel, EncodedImage
 from vfdesk.subjects.acuity.results import DISC, MACULA, PHOTO, AcuityCase, AcuityVisit, DatedAcuity
-from vfdesk.subjects.photo.inference.anatomy import OtherEyeError
 
 StoredImage = StoredScan | StoredPhotograph
 

@@ -8,6 +8,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import INPUT_LABELS
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.photograph import OtherEyeError
 from vfdesk.modelling.backend import Array, open_backend
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED, Serving
@@ -19,7 +20,7 @@ from vfdesk.subjects.acuity.inference.forward import AcuityForward
 from vfdesk.subjects.acuity.inference.images import FundusPicture, ImageFile, ScanFrames
 from vfdesk.subjects.acuity.inference.views import chosen_frames, repeated_frames
 from vfdesk.subjects.acuity.results import AcuityEstimate, AcuityHeatmap
-from vfdesk.subjects.photo.inference.anatomy import Anatomy, OtherEyeError
+from vfdesk.subjects.photo.inference.anatomy import Anatomy
 
 _SHOWN_PX, _SHOWN_WIDENING = 320, 1.4
 

@@ -1,5 +1,6 @@
 """Forecasts for the library's series, from the tests that count in their trends."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vfdesk.clinic.chart_follow_up import analyse_in_chart, series_of_eye
+from vfdesk.clinic.kept_answers import Question
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import EyeVisit, years_between
 from vfdesk.errors import RefusalError
@@ -15,9 +17,17 @@ from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.series import FieldSeries, SeriesRole
 from vfdesk.library.library import Library
-from vfdesk.library.records import Chart
+from vfdesk.library.records import Chart, Json
+from vfdesk.library.stored_form import (
+    listed,
+    stamped_estimate_from,
+    stamped_estimate_json,
+    text_from,
+    text_json,
+)
+from vfdesk.modelling.bundle import DamagedModelError
 from vfdesk.phrases import phrase
-from vfdesk.subjects.forecast.results import Forecast, Outlook, PastTest, age_at_last
+from vfdesk.subjects.forecast.results import FAN_LEVELS, FanStep, Forecast, Outlook, PastTest, age_at_last
 
 if TYPE_CHECKING:
     from vfdesk.modelling.serving import Serving
@@ -56,8 +66,9 @@ class VisitForecast:
 class LibraryForecaster:
     """Forecasts a library's series. Models load on first use. Call it from any thread but the GUI's."""
 
-    def __init__(self, library: Library, device: str = "auto") -> None:
-        self._library, self._device = library, device
+    def __init__(self, library: Library, device: str = "auto", keeps: bool = True) -> None:
+        self._library, self._device, self._keeps = library, device, keeps
+        self.faults = 0  # counts the outlooks that a damaged model has spoiled
         self._load = lru_cache(maxsize=1)(self._new_forecaster)
         self._followed = lru_cache(maxsize=2)(lambda chart, eye: series_of_eye(library, chart, eye))
 
@@ -66,20 +77,34 @@ class LibraryForecaster:
 
     def outlooks(self, chart: Chart, eye: Eye) -> dict[FieldSeries, Outlook | str]:
         """The outlook of each of the eye's series, the longest first. A string says why a series has none."""
-        return {series: self.outlook(series) for series in self._followed(chart, eye)}
+        return {series: self.outlook(chart, series) for series in self._followed(chart, eye)}
 
-    def outlook(self, series: FieldSeries) -> Outlook | str:
+    def outlook(self, chart: Chart, series: FieldSeries) -> Outlook | str:
+        """Runs the model only if the library keeps no answer for these very tests."""
         tests = counted_tests(series)
         if not tests:
             return "A forecast needs a counted test with a value at every point."
-        try:
-            model = self.forecaster().model_for(tests[-1].field)
-            furthest = min(_FAN_YEARS, model.card.horizon_years)
-            steps = np.append(np.arange(0, furthest, _FAN_STEP_YEARS), furthest).tolist()
-            asked = [(tests, years) for years in (min(OUTLOOK_YEARS, furthest), *steps)]
-            main, *fan = model.forecast(asked)
-        except RefusalError as refusal:
-            return str(refusal)
+        serving, filed = serving_in(self._library), (chart.patient.key, series.eye)
+        question = Question.of(
+            self._library, serving, series.visits[-1].key, filed, "outlook", _inputs(tests)
+        )
+        if (stored := question.kept()) is None:
+            try:
+                stored = _outlook_json(self._load(serving), tests)
+            except DamagedModelError as damage:
+                self.faults += 1
+                return str(damage)
+            except RefusalError as refusal:
+                stored = {"refusal": text_json(str(refusal))}
+            if self._keeps:
+                question.keep(stored)
+        if "refusal" in stored:
+            return text_from(stored["refusal"])
+        estimate, chances = stamped_estimate_from(stored["estimate"]), np.array(stored["losses"], dtype=float)
+        main = Forecast(
+            estimate, chances, tests[-stored["tests"] :], stored["discounts"], stored["lowered_db"]
+        )
+        fan = (FanStep(*step) for step in stored["fan"])
         main = main.noting_unreliable([v.when for v in series.visits if v.role is SeriesRole.UNRELIABLE])
         return Outlook(_noting_gaps(main, series, len(tests)), tuple(fan))
 
@@ -112,6 +137,28 @@ class LibraryForecaster:
         from vfdesk.subjects.forecast.inference.model import Forecaster
 
         return Forecaster(None, self._device, serving)
+
+
+def _inputs(tests: Sequence[PastTest]) -> object:
+    fields = [test.measured for test in tests]
+    values = hashlib.sha256(b"".join(each.db.tobytes() + each.not_seen.tobytes() for each in fields))
+    kinds = [(each.grid.name, each.grid.stimulus_size, each.scale.value) for each in fields]
+    return values.hexdigest(), kinds, [(str(t.when), t.when.axis_years, t.age_years, t.flags) for t in tests]
+
+
+def _outlook_json(forecaster: "Forecaster", tests: Sequence[PastTest]) -> Json:
+    model = forecaster.model_for(tests[-1].field)
+    furthest = min(_FAN_YEARS, model.card.horizon_years)
+    steps = np.append(np.arange(0, furthest, _FAN_STEP_YEARS), furthest).tolist()
+    main, *fan = model.forecast([(tests, years) for years in (min(OUTLOOK_YEARS, furthest), *steps)])
+    return {
+        "estimate": stamped_estimate_json(main.estimate),
+        "losses": listed(main.loss_probability),
+        "tests": len(main.tests),
+        "discounts": main.discounts_loss,
+        "lowered_db": main.lowered_db,
+        "fan": [[f.estimate.years_ahead, listed(f.ms_quantiles_db(FAN_LEVELS)), f.lowered_db] for f in fan],
+    }
 
 
 def _noting_gaps(forecast: Forecast, series: FieldSeries, used: int) -> Forecast:

@@ -7,7 +7,7 @@ from functools import cached_property
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
-from vfdesk.exams.photograph import MendableError
+from vfdesk.exams.photograph import MendableError, OtherEyeError
 from vfdesk.exams.scan import DatedRnfl
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import Serving
@@ -16,7 +16,6 @@ from vfdesk.subjects.oct.card import POLICY, RING_POLICY, RNFL
 from vfdesk.subjects.oct.inference.photo_policy import PhotoPolicy
 from vfdesk.subjects.oct.inference.ring_model import RingModel
 from vfdesk.subjects.oct.inference.rnfl_model import RnflModel
-from vfdesk.subjects.photo.inference.anatomy import OtherEyeError
 
 
 class OctModels:

@@ -7,7 +7,7 @@ import numpy as np
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
-from vfdesk.exams.photograph import Mend, MendableError, Photograph
+from vfdesk.exams.photograph import Mend, MendableError, OtherEyeError, Photograph
 from vfdesk.imaging import quality
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.disc_finding import Sighting, sight_disc, sight_inside
@@ -32,10 +32,6 @@ _EYE_UNCHECKED = "The picture does not show clearly which eye it is, so the eye 
 _BOX_UNCHECKED = (
     "No optic disc was recognised in the box that was placed. The estimate holds only if it is there."
 )
-
-
-class OtherEyeError(RefusalError):
-    """The picture shows the other eye. Such a mix-up puts the visit's other inputs in doubt too."""
 
 
 @dataclass(frozen=True, slots=True)
