@@ -11,7 +11,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 from tests.charts import ADA, file_exam, flat_test, import_files, on
 from tests.clinic.test_clinic_terms import file_clinic, rnfl
-from tests.field_tables import write_rows
+from tests.field_tables import normal_24_2, write_rows
 from tests.followed import file_series
 from tests.full_library import all_rows, row_of
 from tests.models import trained_here
@@ -203,6 +203,10 @@ def test_an_undone_correction_brings_back_the_first_answer(library, ada, no_mode
 
 def test_a_recalibration_changes_the_kept_alerts(library, vfdesk):
     file_clinic(library)
+    for loss_db in range(11, 17):
+        patient = library.patients.add(replace(ADA, patient_id=f"worse {loss_db}"))
+        file_exam(library, patient, replace(rnfl(95), device="Cirrus"))
+        file_exam(library, patient, flat_test(normal_24_2(64) - loss_db, GRID_24_2))
 
     def mismatches():
         catch_up(LibraryEstimator(library))
@@ -348,8 +352,8 @@ def test_sqlite_works_no_harder_for_the_list_in_a_library_ten_times_the_size(tmp
         counted = []
         with Library(tmp_path / str(size)) as library:
             made_up_patients.fill(library.database, size)
-            for key in range(1, 6, 2):  # the others are overdue
-                review = History(next_review=dt.date(2099, 1, 1), iop_mmhg=35 if key > 1 else None)
+            for key in range(1, 5):
+                review = History(next_review=dt.date(2024 if key % 2 else 2099, 1, 1), iop_mmhg=35)
                 library.follow_up.set_history(key, Eye.RIGHT, on("2023-01-01"), review)
             catch_up(estimator := LibraryEstimator(library), only=range(1, 6))
             made_up_patients.copy_figures(library.database, 5)

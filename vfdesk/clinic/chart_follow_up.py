@@ -8,7 +8,7 @@ from vfdesk.clinic.estimate_analysis import ClinicTerms, FieldKind, analyse_esti
 from vfdesk.clinic.follow_up import Visit, build_series
 from vfdesk.clinic.norms import clinic_norms
 from vfdesk.clinic.serving import serving_in
-from vfdesk.clinic.visits import known_history, nearest
+from vfdesk.clinic.visits import known_age_years, nearest
 from vfdesk.exams.analysed import AnalysedEstimate, AnalysedTest
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.field_test import FieldTest
@@ -21,8 +21,12 @@ from vfdesk.library.records import Chart, Series, StoredField
 
 
 def analyse_stored(library: Library, chart: Chart, fields: Sequence[StoredField]) -> list[AnalysedTest]:
+    lenders = {eye: _with_normals(chart, eye) for eye in Eye}
     borrowed = [
-        borrowed_normals(field.test.field, field.when, _tests_of(chart, field.eye)) for field in fields
+        borrowed_normals(field.test.field, field.when, lenders[field.eye])
+        if field.test.normal_db is None
+        else None
+        for field in fields
     ]
     ages_years = [_known_age_years(chart, field) for field in fields]
     return analyse_tests([field.test for field in fields], clinic_norms(library), borrowed, ages_years)
@@ -46,7 +50,7 @@ def analyse_in_chart(
         estimate,
         None if age_years is None else age_years + estimate.years_ahead,
         ClinicTerms(kind, clinic_norms(library), serving_in(library).recalibrations),
-        borrowed_normals(estimate.field, when, _tests_of(chart, eye), estimate.years_ahead),
+        borrowed_normals(estimate.field, when, _with_normals(chart, eye), estimate.years_ahead),
     )
 
 
@@ -58,8 +62,8 @@ def _measured_kind(library: Library, chart: Chart, eye: Eye, when: VisitTime) ->
     return usual_field_kind(library.database)
 
 
-def _tests_of(chart: Chart, eye: Eye) -> list[tuple[VisitTime, FieldTest]]:
-    return [(field.when, field.test) for field in chart.fields if field.eye is eye]
+def _with_normals(chart: Chart, eye: Eye) -> list[tuple[VisitTime, FieldTest]]:
+    return [(f.when, f.test) for f in chart.fields if f.eye is eye and f.test.normal_db is not None]
 
 
 def series_in_chart(library: Library, chart: Chart) -> list[FieldSeries]:
@@ -95,5 +99,5 @@ def toggle_baseline(library: Library, chart: Chart, series: FieldSeries, visit: 
 
 def _known_age_years(chart: Chart, field: StoredField) -> float | None:
     if field.test.age_years is None:
-        return known_history(chart, field.eye, field.when).age_years
+        return known_age_years(chart, field.eye, field.when)
     return age_on(field.when.date, chart.patient.identity.birth_date)

@@ -90,8 +90,14 @@ def known_history(chart: Chart, eye: Eye, when: VisitTime) -> History:
     Nothing is carried over from another visit.
     """
     saved = chart.histories.get((eye, when), History())
-    age_years = recorded_age(chart, eye, when) if saved.age_years is None else saved.age_years
-    return replace(saved, age_years=age_years, sex=saved.sex or chart.patient.identity.sex)
+    return replace(
+        saved, age_years=known_age_years(chart, eye, when), sex=saved.sex or chart.patient.identity.sex
+    )
+
+
+def known_age_years(chart: Chart, eye: Eye, when: VisitTime) -> float | None:
+    saved = chart.histories.get((eye, when))
+    return recorded_age(chart, eye, when) if saved is None or saved.age_years is None else saved.age_years
 
 
 def recorded_age(chart: Chart, eye: Eye, when: VisitTime) -> float | None:

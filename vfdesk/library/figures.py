@@ -177,12 +177,13 @@ def _sorted_runs(swept: sa.Row[Any], listing: Listing) -> list[sa.Select[Any]]:
     for place, is_in_run in runs:
         query = sa.select(patients, place.label("place"), _figure.content).join_from(figures, patients)
         query = query.where(_is_current(swept), _PRESENT, is_in_run)
+        ranked = place if listing.by_urgency and not listing.only_today else place + 0  # see `_in_order`
         if listing.only_alerts:
-            query = query.where(place < CALM_PLACE)
+            query = query.where(ranked < CALM_PLACE)
         if listing.only_today:
             own = figures.alias()
             seen = sa.select(own.c.patient).filter_by(name=swept.name, last_seen=listing.today)
             query = query.where(_figure.patient.in_(sa.union_all(seen, filed_on(listing.today))))
-        urgency = [place + 0 if listing.only_today else place] * listing.by_urgency
+        urgency = [ranked] * listing.by_urgency
         queries.append(query.order_by(*urgency, _in_order(_figure.sort_text, listing.only_today)))
     return queries

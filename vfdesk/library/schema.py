@@ -204,10 +204,11 @@ audit = sa.Table(
     "audit",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column("at", sa.DateTime, nullable=False, index=True),  # every time in the library is UTC
+    sa.Column("at", sa.DateTime, nullable=False),  # every time in the library is UTC
     sa.Column("user_name", sa.Text, nullable=False),
     sa.Column("action", sa.Text, nullable=False),
     sa.Column("patient", sa.ForeignKey("patients.id"), index=True),
     sa.Column("detail", sa.Text, nullable=False),
+    sa.Index("ix_audit_action", "action", "at"),
     sqlite_autoincrement=True,
 )

@@ -1,7 +1,8 @@
 """Everything that is computed over one eye's tests of one kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -37,8 +38,13 @@ class Progression:
     vfi: Trend | None
     points: Slopes  # slopes of total deviation where age-corrected, else of sensitivity
     regions: Slopes
-    poplr: Poplr | None
     changes: Sequence[ChangeFromBaseline | None]  # one for each test
+    find_poplr: Callable[[], Poplr | None]  # remembers its answer
+
+    @property
+    def poplr(self) -> Poplr | None:
+        """It costs more than all the rest, and no alert needs it, so it waits until it is asked for."""
+        return self.find_poplr()
 
     @property
     def enough_data(self) -> bool:
@@ -79,7 +85,7 @@ def analyse_progression(years: Floats, series: Sequence[FieldAnalysis]) -> Progr
     first = series[0].field
     if not all(first.same_kind(test.field) for test in series):
         raise ValueError("fields of different kinds are never in one series")
-    norms_used = {test.norms and test.norms.description for test in series}
+    norms_used = {norms and norms.description for norms in {test.norms for test in series}}
     corrected = len(norms_used) == 1 and all(test.has_deviations for test in series)
     values_db = np.array([test.field.index_db for test in series])
     values_db[:, ~analysed_points(first.grid, first.scale)] = np.nan
@@ -101,6 +107,6 @@ def analyse_progression(years: Floats, series: Sequence[FieldAnalysis]) -> Progr
         vfi=corrected_trend([test.vfi_percent for test in series]),
         points=fit_slopes(years, np.where(never_seen, np.nan, pointwise_db)),
         regions=fit_slopes(years, usual_regions(first.grid).means(pointwise_db)),
-        poplr=poplr(years, values_db),
+        find_poplr=cache(partial(poplr, years, values_db)),
         changes=changes_from_baseline(series, shipped_retest_limits()) if events else [None] * len(series),
     )

@@ -1,4 +1,4 @@
-"""The window's side of `vfdesk benchmark library`: times lists, searches and charts, from key to painted view."""
+"""The window's side of `vfdesk benchmark library`: times each step from key to painted view."""
 
 import json
 import sys

@@ -56,7 +56,15 @@ class ProgressionTab(PatientTab):
         if before is None or (before[0].patient.key, before[1]) != (chart.patient.key, eye):
             self.kinds.clear()
             self._say("", "")
-        work = partial(self.session.models.get(LibraryForecaster).outlooks, chart, eye)
+        forecaster = self.session.models.get(LibraryForecaster)
+
+        def work() -> dict[FieldSeries, Outlook | str]:
+            outlooks = forecaster.outlooks(chart, eye)
+            for series in outlooks:
+                if series.progression:
+                    series.progression.find_poplr()  # here, and not while the page is drawn
+            return outlooks
+
         failed = partial(self._say, self.tr("No trends"))
         self.session.tasks.run(work, self._show_all, failed=failed, owner=self, channel=self)
 

@@ -48,4 +48,4 @@ def upgrade() -> None:
         sa.Column("is_whole", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_sweeps"),
     )
-    op.create_index("ix_audit_at", "audit", ["at"])
+    op.create_index("ix_audit_action", "audit", ["action", "at"])
