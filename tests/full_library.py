@@ -17,8 +17,8 @@ from vfdesk.exams.reading import Reading
 from vfdesk.exams.scan import ScanPattern
 from vfdesk.library import schema
 from vfdesk.library.archived_rows import stored_rows
-from vfdesk.library.grading.keys import read_record
 from vfdesk.library.figures import KeptFigure
+from vfdesk.library.grading.keys import read_record
 from vfdesk.library.likenesses import keep_codes, photographs_without_code
 from vfdesk.library.roles import Role
 from vfdesk.modelling.bundle import clinic_models_folder
