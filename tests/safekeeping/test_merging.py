@@ -42,6 +42,7 @@ def records(library, patient_id):
             if not row.get("detail", "").startswith("records: ")
         ]
         for table, rows in rows_of(library, patient).items()
+        if table not in ("answers", "figures")  # which are worked out again
     }
 
 
