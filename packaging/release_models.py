@@ -69,7 +69,6 @@ _MADE_UP = [
 _SIMULATED = ["--cohort", "simulated/cohort.csv", *_MADE_UP]
 _ACUITY = ["--cohort", "acuity/cohort.csv"]
 _ALL_GLAUCOMA = "All its eyes have glaucoma, of open or closed angle. None is healthy."
-_BY_AMOUNT = "It goes by the amount of loss, and ranks eyes no better than the count of missed points does."
 _MASKS = (
     "GRAPE's masks are model-labelled, by a segmentation network. Its figures measure agreement with that "
     "network, and not with experts."
@@ -122,7 +121,7 @@ RECIPES = {
         ),
     ],
     "screening": ["screening", *_UWHVF],
-    "screening-progression": ["screening-progression", *_UWHVF, "--limit", _BY_AMOUNT],
+    "screening-progression": ["screening-progression", *_UWHVF],
     "forecast-24-2": ["forecast", *_UWHVF],
     "forecast-g": ["forecast", *_GRAPE, *_FIELD, "--cohort", "grape/fields.csv", "--limit", _ALL_GLAUCOMA],
 }

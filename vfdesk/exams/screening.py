@@ -86,6 +86,10 @@ class ScreeningEstimate:
     td_levels: Floats | None  # on the 24-2, as `norms.levels_percent`
     pd_levels: Floats | None  # None also where the estimated MD is too low for them to mean anything
     model: ModelStamp
+    by_count: frozenset[
+        str
+    ]  # the values, chances and maps (td, pd) from the count's look-up, not the network
+    beyond_range: bool  # so little was seen that only the intervals mean anything
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -44,13 +44,13 @@ class PatientBootstrap:
         with np.errstate(invalid="ignore"):
             return wins / (positives.sum(axis=1) * negatives.sum(axis=1))
 
-    def entry(self, name: str, figures: Floats) -> dict[str, Any]:
+    def entry(self, name: str, figures: Floats, digits: int = 3) -> dict[str, Any]:
         """The figure under `name` and its interval under `name_interval`. Each is None where undefined."""
-        value = round(float(figures[0]), 3) if np.isfinite(figures[0]) else None
+        value = round(float(figures[0]), digits) if np.isfinite(figures[0]) else None
         resampled = figures[1:][np.isfinite(figures[1:])]
         if value is None or self.patients < _MIN_PATIENTS or len(resampled) < _RESAMPLES / 2:
             return {name: value, f"{name}_interval": None}
-        return {name: value, f"{name}_interval": np.percentile(resampled, [2.5, 97.5]).round(3).tolist()}
+        return {name: value, f"{name}_interval": np.percentile(resampled, [2.5, 97.5]).round(digits).tolist()}
 
     def mean_entry(self, name: str, values: ArrayLike) -> dict[str, Any]:
         return self.entry(name, self.means(values))

@@ -39,7 +39,7 @@ class Outputs:
 
     quantities: tuple[Quantity, ...]
     chances: tuple[str, ...]
-    maps: int  # total and pattern deviation, or none
+    maps: tuple[str, ...]
     hidden: int
     point_weight: float = 1.0  # of each single answer, beside their count: less of it learns less noise
 
@@ -48,8 +48,12 @@ class Outputs:
         return [quantity.name for quantity in self.quantities]
 
     @property
+    def answered(self) -> list[str]:
+        return [*self.names, *self.chances, *self.maps]
+
+    @property
     def sizes(self) -> list[int]:
-        return [*[len(self.quantities)] * 3, len(self.chances), self.maps * MAP_POINTS * len(MAP_LEVELS)]
+        return [*[len(self.quantities)] * 3, len(self.chances), len(self.maps) * MAP_POINTS * len(MAP_LEVELS)]
 
     def column(self, attribute: str) -> Floats:
         return np.array([getattr(quantity, attribute) for quantity in self.quantities])
@@ -59,13 +63,13 @@ OUTPUTS = {
     SCREENING: Outputs(
         (Quantity("md", -4, 5, lowest=-35), Quantity("psd", 4, 4, lowest=0), Quantity("vfi", 90, 15, 0, 100)),
         ("hemifield_outside",),
-        maps=2,
+        maps=("td", "pd"),
         hidden=128,
     ),
     PROGRESSION: Outputs(
         (Quantity("md_slope", 0, 0.6), Quantity("vfi_slope", 0, 1.8)),
         ("md_fast", "vfi_fast"),
-        maps=0,
+        maps=(),
         hidden=16,
         point_weight=0.25,
     ),
@@ -87,7 +91,7 @@ def decoded(raw: Floats, outputs: Outputs) -> Arrays:
     values = np.clip(outputs.column("centre") + unit * values, *_bounds(outputs))
     found = {"values": values, "below": unit * below, "above": unit * above, "logits": logits}
     if outputs.maps:
-        maps = maps.reshape(len(raw), outputs.maps, MAP_POINTS, len(MAP_LEVELS))
+        maps = maps.reshape(len(raw), len(outputs.maps), MAP_POINTS, len(MAP_LEVELS))
         running = np.exp(maps - maps.max(axis=3, keepdims=True)).cumsum(axis=3)
         found["classes"] = (running < running[..., -1:] / 2).sum(axis=3)
     return found
@@ -115,12 +119,10 @@ class ScreeningCalibration(BaseModel, frozen=True):
         }
 
 
-class ScreeningEntries(BaseModel, frozen=True):
-    """What a screening model's card holds besides the usual."""
+class ScreeningEntries(BaseModel, frozen=True, extra="allow"):
+    """What a screening model's card holds besides the usual. One of 0.1.0 has more, and keeps its text."""
 
     calibration: ScreeningCalibration
-    medians: list[float]  # of the training set, for each quantity: the trivial baseline
-    shares: list[float]  # and how often each event happened in it
 
 
 class ScreeningCard(Card, frozen=True):

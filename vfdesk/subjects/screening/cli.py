@@ -48,16 +48,24 @@ def screen(
 
 
 def _record(screened: "ScreeningResult") -> dict[str, Any]:
-    test = screened.test
+    from vfdesk.subjects.screening.results import answerer, lost_points, where_loss_lies
+
+    test, present, past = screened.test, screened.present, screened.past
+    by_count = present.by_count | past.by_count
+    answered = [*present.values, *present.chances, "td", "pd", *past.values, *past.chances]
     return {
         "age": rounded(test.age_years),
         "missed": test.missed,
         "synthesised": test.synthesised,
         "estimated": True,
-        **_estimates(screened.present, "model"),
-        **_estimates(screened.past, "progression_model"),
+        "beyond_range": present.beyond_range,
+        **_estimates(present, "model"),
+        **_estimates(past, "progression_model"),
+        "answered_by": {_CHANCE_KEYS.get(key, key): answerer(key in by_count) for key in answered},
+        "where": where_loss_lies(present),
+        "lost_points": lost_points(present),
         "evidence": screened.present.model.evidence.value,
-        "inputs_used": ["answers", "age"],
+        "inputs_used": ["answers"] if by_count.issuperset(answered) else ["answers", "age"],
         "archetypes": screened.archetype_shares.round(4).tolist(),
         "notes": screened.notes,
     }
@@ -86,9 +94,11 @@ def _points(estimate: "ScreeningEstimate", eye: Eye) -> list[dict[str, Any]]:
 
 
 def _text(case: str, screened: "ScreeningResult") -> str:
-    from vfdesk.subjects.screening.results import estimate_facts
+    from vfdesk.subjects.screening.results import answerer, estimate_facts, where_in_full
 
     lines = [f"{case}: ESTIMATES from a {screened.test.summary}, with 90% intervals"]
+    source = answerer("td" in screened.present.by_count)
+    lines.append(f"Where, by the {source}: {where_in_full(screened.present)}")
     for estimate in (screened.present, screened.past):
         model = estimate.model
         lines += [f"{label}: {value}" for label, value in estimate_facts(estimate)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from vfdesk.perimetry.screening import POINTS
 from vfdesk.phrases import phrase
 from vfdesk.subjects.screening.card import MAP_LEVELS, Arrays, ScreeningCard, decoded, network_inputs
 from vfdesk.subjects.screening.inference.atlas import Atlas
+from vfdesk.subjects.screening.inference.look_up import LookUp, served
+
+NEARLY_NOTHING_SEEN = 4  # points, or fewer
 
 
 def each_flipped(seen: Flags) -> Flags:
@@ -31,6 +35,7 @@ class ScreeningModel:
                 "Choose a model of the task screening or screening-progression",
             )
         self.bundle, self.outputs, self.entries = bundle, card.outputs, card.screening
+        self.look_up, self.by_count = LookUp.of(bundle, self.outputs)
         self._backend = open_backend(bundle, device)
 
     @cached_property
@@ -61,22 +66,37 @@ class ScreeningModel:
         raw = self._backend.run("screening", inputs.astype(np.float32))
         return decoded(raw.astype(float), self.outputs)
 
+    def _served(self, seen: Flags, ages_years: Floats) -> Arrays:
+        raw = self.uncalibrated(seen, ages_years)
+        found = raw | self.entries.calibration.apply(raw, self.outputs)
+        return (
+            served(found, self.look_up.answers(seen), self.by_count, self.outputs) if self.look_up else found
+        )
+
+    def extends_look_up(self, test: ScreeningTest) -> bool:
+        """Whether the look-up answers, though no test that it was fitted on missed as many points."""
+        return bool(self.look_up and self.by_count.any() and not self.look_up.tests[test.missed :].any())
+
     def estimate(self, tests: Sequence[ScreeningTest]) -> list[ScreeningEstimate]:
-        raw = self.uncalibrated(np.array([t.seen for t in tests]), np.array([t.age_years for t in tests]))
-        found = self.entries.calibration.apply(raw, self.outputs)
+        found = self._served(np.array([t.seen for t in tests]), np.array([t.age_years for t in tests]))
+        by_count = frozenset(compress(self.outputs.answered, self.by_count))
         triples = np.stack([found[key] for key in ("values", "low", "high")], axis=2).tolist()
         estimates = []
         for case, chances in enumerate(found["chances"].tolist()):
             values = {name: Estimated(*t) for name, t in zip(self.outputs.names, triples[case], strict=True)}
-            td, pd = _maps(raw["classes"][case], values["md"].value) if self.outputs.maps else (None, None)
+            td, pd = _maps(found["classes"][case], values["md"].value) if self.outputs.maps else (None, None)
             named = dict(zip(self.outputs.chances, chances, strict=True))
-            estimates.append(ScreeningEstimate(values, named, td, pd, self.bundle.stamp))
+            beyond_range = "md" in values and int(tests[case].seen.sum()) <= NEARLY_NOTHING_SEEN
+            pd = None if beyond_range else pd
+            estimates.append(
+                ScreeningEstimate(values, named, td, pd, self.bundle.stamp, by_count, beyond_range)
+            )
         return estimates
 
     def flip_changes(self, test: ScreeningTest) -> dict[str, Floats]:
         """Gives, for each quantity, how far the other answer at each point would move it."""
         seen = np.vstack([test.seen, each_flipped(test.seen[None])])
-        values = self.uncalibrated(seen, np.full(len(seen), test.age_years))["values"]
+        values = self._served(seen, np.full(len(seen), test.age_years))["values"]
         return dict(zip(self.outputs.names, (values[1:] - values[0]).T, strict=True))
 
 

@@ -20,6 +20,13 @@ _SYNTHESISED = (
     "and agreement with that field is flattered."
 )
 _NO_MISS = "A test without a miss does not rule out glaucoma: loss can be shallow, or lie between its points."
+_BEYOND_RANGE = (
+    "Nearly nothing was seen, and the test cannot measure such depth: go by the intervals. "
+    "A blind eye gives the same answers, and can lie beyond them."
+)
+_EXTENDED = (
+    "No test that the count's look-up was fitted on missed as many points, so its answers are a guess."
+)
 _DERIVED = "The estimates rest on answers synthesised from 24-2 fields, and do not replace a full field."
 
 
@@ -49,12 +56,19 @@ class Screener:
         shares = self.present.atlas.shares(np.array([test.seen for test in tests]))
         parts = zip(tests, self.present.estimate(tests), self.past.estimate(tests), shares, strict=True)
         return [
-            ScreeningResult(test, present, past, own, self._notes(test)) for test, present, past, own in parts
+            ScreeningResult(test, present, past, own, self._notes(test, present.beyond_range))
+            for test, present, past, own in parts
         ]
 
-    def _notes(self, test: ScreeningTest) -> tuple[str, ...]:
-        notes = (_SYNTHESISED,) * test.synthesised + (_NO_MISS,) * (not test.missed) + self._evidence_notes
-        if refusal := self.past.age_refusal(test.age_years):
+    def _notes(self, test: ScreeningTest, beyond_range: bool) -> tuple[str, ...]:
+        applies = {
+            _BEYOND_RANGE: beyond_range,
+            _SYNTHESISED: test.synthesised,
+            _NO_MISS: not test.missed,
+            _EXTENDED: self.present.extends_look_up(test) or self.past.extends_look_up(test),
+        }
+        notes = (*filter(applies.get, applies), *self._evidence_notes)
+        if not self.past.by_count.all() and (refusal := self.past.age_refusal(test.age_years)):
             notes += (
                 phrase("{}, so the slopes and their chances are for the nearest age in it.", refusal.cause),
             )

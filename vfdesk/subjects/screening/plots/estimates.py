@@ -19,11 +19,20 @@ from vfdesk.plots.palette import Palette, faded
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.screening_points import stored_answers_plot
 from vfdesk.plots.text import RIGHT, draw_line, font, saved
-from vfdesk.subjects.screening.results import CHANCES, QUANTITIES, estimate_facts, with_interval
+from vfdesk.subjects.screening.results import (
+    CHANCES,
+    QUANTITIES,
+    answerer,
+    estimate_facts,
+    where_in_full,
+    where_loss_lies,
+    with_interval,
+)
 
 _SCALES = {"md": (-32, 4), "psd": (0, 18), "vfi": (0, 100), "md_slope": (-4, 2), "vfi_slope": (-12, 6)}
 _ROW_HEIGHT = 42
-_MEASURED_WIDTH = 112
+_MEASURED_WIDTH = 96
+_ANSWERER_WIDTH = 62
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +61,14 @@ class IntervalBars:
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for key, estimated in self.estimate.values.items():
-                self._paint_words(painter, line, palette, QUANTITIES[key][0], with_interval(key, estimated))
+                self._paint_words(
+                    painter, line, palette, QUANTITIES[key][0], with_interval(self.estimate, key)
+                )
                 self._paint_interval(painter, line.translated(0, 15), palette, key, estimated)
                 line.translate(0, step)
             for key, chance in self.estimate.chances.items():
                 self._paint_words(painter, line, palette, CHANCES[key], phrase("chance {}", percent(chance)))
-                bar = self._track(painter, line.translated(0, 15), palette, self.outcomes.get(key, ""))
+                bar = self._track(painter, line.translated(0, 15), palette, key, self.outcomes.get(key, ""))
                 painter.fillRect(
                     QRectF(bar.x(), bar.y(), bar.width() * chance, bar.height()), palette.estimate
                 )
@@ -67,7 +78,11 @@ class IntervalBars:
         draw_line(painter, line, name, font(11), palette.text)
         draw_line(painter, line, value, font(11, bold=True, italic=True), palette.estimate, RIGHT)
 
-    def _track(self, painter: QPainter, line: QRectF, palette: Palette, measured: str) -> QRectF:
+    def _track(self, painter: QPainter, line: QRectF, palette: Palette, key: str, measured: str) -> QRectF:
+        draw_line(
+            painter, line, phrase("by {}", answerer(key in self.estimate.by_count)), font(10), palette.muted
+        )
+        line = line.adjusted(_ANSWERER_WIDTH, 0, 0, 0)
         draw_line(painter, line, measured, font(10), palette.text, RIGHT)
         kept_free = _MEASURED_WIDTH if self.measured else 0
         bar = QRectF(line.x(), line.center().y() - 2.5, line.width() - kept_free, 5)
@@ -79,16 +94,17 @@ class IntervalBars:
     ) -> None:
         measured = self.measured.get(key)
         words = "" if measured is None else phrase("measured {}", number(measured, QUANTITIES[key][1]))
-        bar = self._track(painter, line, palette, words)
+        bar = self._track(painter, line, palette, key, words)
 
         def at(value: float) -> QPointF:
             return QPointF(float(np.interp(value, _SCALES[key], (bar.left(), bar.right()))), bar.center().y())
 
         painter.setPen(QPen(faded(palette.estimate, 0.55), 7, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
         painter.drawLine(at(estimated.low), at(estimated.high))
-        painter.setPen(QPen(palette.estimate, 1.6))
-        painter.setBrush(palette.panel)
-        painter.drawEllipse(at(estimated.value), 3.8, 3.8)
+        if not self.estimate.beyond_range:
+            painter.setPen(QPen(palette.estimate, 1.6))
+            painter.setBrush(palette.panel)
+            painter.drawEllipse(at(estimated.value), 3.8, 3.8)
         if measured is not None:
             painter.setPen(QPen(palette.text, 2))
             painter.drawLine(at(measured) - QPointF(0, 7), at(measured) + QPointF(0, 7))
@@ -96,7 +112,8 @@ class IntervalBars:
 
 _TITLES = ("Total deviation", "Pattern deviation")
 _NO_FIELD = "This eye has no Humphrey 24-2 to set beside the estimate."
-_NO_PATTERN = "Not shown: with an estimated loss of over 20 dB, local loss cannot be told from general loss."
+_NO_PATTERN = "Not shown: where the loss may be over 20 dB, local loss cannot be told from general loss."
+_BY_COUNT = "Looked up from the count of missed points, as the network was no better."
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,12 +131,18 @@ class ScreeningPlots:
 
     def estimated_maps(self) -> list[Plot]:
         present = self.visit.screened.present
-        return list(map(self._estimated_map, _TITLES, (present.td_levels, present.pd_levels)))
+        return [
+            self._estimated_map(_TITLES[0], "td", present.td_levels, where_loss_lies(present)),
+            self._estimated_map(_TITLES[1], "pd", present.pd_levels, "With general loss taken off"),
+        ]
 
-    def _estimated_map(self, title: str, levels: Floats | None) -> Plot:
-        panel = Panel(title, self.visit.eye, self.source, estimated=True)
+    def _estimated_map(self, title: str, key: str, levels: Floats | None, caption: str) -> Plot:
         if levels is None:
-            return Message(panel, _NO_PATTERN)
+            return Message(Panel(title, self.visit.eye, self.source, estimated=True), _NO_PATTERN)
+        by = (
+            "By count, and the misses nearby" if key in self.visit.screened.present.by_count else "By network"
+        )
+        panel = Panel(title, self.visit.eye, self.source, (caption, by), True)
         tips = tuple(
             "Not analysed" if np.isnan(rare) else phrase("Estimated: {}", level(rare) or "normal")
             for rare in levels
@@ -141,7 +164,8 @@ class ScreeningPlots:
             analysis, caption = measured.analysis, phrase("90% intervals · tick: measured {}", measured.when)
             values = {"md": analysis.md_db, "psd": analysis.spread_db, "vfi": analysis.vfi_percent}
             outcomes = {"hemifield_outside": _was(analysis.hemifield is Hemifield.OUTSIDE)}
-        panel = Panel("The full field", self.visit.eye, self.source, (caption,), True)
+        depth = ("The test cannot measure such depth",) * self.visit.screened.present.beyond_range
+        panel = Panel("The full field", self.visit.eye, self.source, (*depth, caption), True)
         return IntervalBars(panel, self.visit.screened.present, values, outcomes)
 
     def past(self) -> Plot:
@@ -156,12 +180,16 @@ class ScreeningPlots:
     def notes(self) -> Facts:
         screened = self.visit.screened
         facts = {
+            "Where": where_in_full(screened.present),
             "Note": joined(" ", screened.notes),
+            "By count": _BY_COUNT if screened.present.by_count or screened.past.by_count else "",
             "Models": joined("; ", map(_model, (screened.present, screened.past))),
             "Inputs": phrase("28 answers, and an age of {}", int(screened.test.age_years or 0)),
             "Slopes": SLOPE_RULE,
         }
-        return Facts(Panel("About these estimates"), {k: text for k, text in facts.items() if text}, 48)
+        return Facts(
+            Panel("About these estimates"), {k: text for k, text in facts.items() if text}, 54, ("Where",)
+        )
 
 
 def _was(happened: bool) -> str:

@@ -60,9 +60,14 @@ class CohortMap:
             _COHORT_MD.paint_legend(painter, room, palette)
 
 
+def _source(visit: ScreenedVisit, key: str) -> str:
+    by_count = visit.screened.present.by_count | visit.screened.past.by_count
+    return "By the count: a miss weighs the same anywhere" if key in by_count else "By the network"
+
+
 def flip_plot(visit: ScreenedVisit, key: str) -> Plot:
     unit, name = QUANTITIES[key][2], "MD" if key == "md" else "Past slope"
-    panel = Panel(name, visit.eye, "Change if one answer were flipped", estimated=True)
+    panel = Panel(name, visit.eye, "Change if one answer were flipped", (_source(visit, key),), True)
     changes = visit.explanation.flip_changes[key]
     texts = [number(change, 2, unit, "+") for change in changes]
     tips = [
@@ -74,7 +79,12 @@ def flip_plot(visit: ScreenedVisit, key: str) -> Plot:
 
 def importance_plot(visit: ScreenedVisit) -> Plot:
     shares = visit.explanation.slope_importance_percent
-    panel = Panel("Importance in the cohort", visit.eye, "For the past MD slope, by flipping")
+    panel = Panel(
+        "Importance in the cohort",
+        visit.eye,
+        "For the past MD slope, by flipping",
+        (_source(visit, "md_slope"),),
+    )
     return values_plot(
         panel, visit.eye, shares, _IMPORTANCE, [phrase("{:.1f}% of the total", each) for each in shares]
     )

@@ -7,7 +7,7 @@ from vfdesk.modelling.training.held_out import Answers
 from vfdesk.perimetry.grids import Floats
 from vfdesk.subjects.screening.card import Outputs, ScreeningCalibration
 
-_EACH_SIDE = 0.95  # of a 90% interval
+EACH_SIDE = 0.95  # of a 90% interval
 _VOUCHED_SHARE = 0.95
 _NEWTON_STEPS = 25
 
@@ -16,16 +16,16 @@ def fit_calibration(raw: Answers, measured: Floats, happened: Floats) -> Screeni
     errors, highest = measured - raw["values"], np.quantile(raw["logits"], _VOUCHED_SHARE, axis=0).round(4)
     slopes, offsets = zip(*map(_platt, np.minimum(raw["logits"], highest).T, happened.T), strict=True)
     return ScreeningCalibration(
-        below_factors=_conformal(-errors / raw["below"]),
-        above_factors=_conformal(errors / raw["above"]),
+        below_factors=conformal_factors(-errors / raw["below"]),
+        above_factors=conformal_factors(errors / raw["above"]),
         highest_logits=highest.tolist(),
         logit_slopes=list(slopes),
         logit_offsets=list(offsets),
     )
 
 
-def _conformal(ratios: Floats) -> list[float]:
-    level = min(1.0, _EACH_SIDE * (1 + 1 / len(ratios)))
+def conformal_factors(ratios: Floats) -> list[float]:
+    level = min(1.0, EACH_SIDE * (1 + 1 / len(ratios)))
     return np.maximum(np.quantile(ratios, level, axis=0, method="higher"), 0).round(4).tolist()
 
 

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.training.cohort import Cohort
@@ -17,7 +15,7 @@ from vfdesk.modelling.training.progress import Report
 from vfdesk.modelling.training.request import TrainingRequest, one_of
 from vfdesk.subjects.screening.card import OUTPUTS, VARIANTS, Outputs, ScreeningRecipe
 from vfdesk.subjects.screening.inference.model import ScreeningModel
-from vfdesk.subjects.screening.training.answers import raw_answers
+from vfdesk.subjects.screening.training.answers import BY_COUNT, look_up_answers, raw_answers
 from vfdesk.subjects.screening.training.calibrate import calibrated
 from vfdesk.subjects.screening.training.cohort import ScreeningExample, read_screening_cohort
 from vfdesk.subjects.screening.training.scores import paired_screening, score_screening
@@ -44,10 +42,10 @@ class ScreeningFamily(Family[ScreeningExample]):
             )
             if outputs.maps:
                 answers["archetypes"] = model.atlas.shares((example.real or example.own).seen[None])
-            return {key: values[0] for key, values in answers.items()} | {
-                "baseline_values": np.array(model.entries.medians),
-                "baseline_chances": np.array(model.entries.shares),
-            }
+            if model.look_up:
+                answers |= look_up_answers(model.look_up, [example], outputs)
+                answers[BY_COUNT] = model.by_count[None].astype(float)
+            return {key: values[0] for key, values in answers.items()}
 
         return answer
 

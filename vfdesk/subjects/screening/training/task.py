@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -32,11 +33,14 @@ from vfdesk.subjects.screening.card import (
     network_inputs,
 )
 from vfdesk.subjects.screening.inference.atlas import ATLAS_FILE
+from vfdesk.subjects.screening.inference.look_up import LOOK_UP_FILE
 from vfdesk.subjects.screening.network import ScreeningNetwork
-from vfdesk.subjects.screening.training.answers import raw_answers
+from vfdesk.subjects.screening.training.answers import BY_COUNT, raw_answers
 from vfdesk.subjects.screening.training.atlas import fit_atlas
 from vfdesk.subjects.screening.training.calibrate import calibrated, fit_calibration
 from vfdesk.subjects.screening.training.cohort import ScreeningExample, judged_rows, targets_of
+from vfdesk.subjects.screening.training.contest import answered_by_count, held_out_look_up
+from vfdesk.subjects.screening.training.fit_look_up import fit_look_up
 
 _MIN_REAL_PATIENTS = 10
 _MIN_EPOCH_ROWS = 1024  # a small cohort is gone through several times, each with other wrong responses
@@ -93,7 +97,6 @@ class ScreeningTask(Task[ScreeningExample]):
             )
 
     def begin(self, network: Network, rows: Indices, fold: str | None) -> None:
-        self._trivial = np.median(self._measured[rows], axis=0), self._happened[rows].mean(axis=0)
         if not self.setup.start:
             cast(ScreeningNetwork, network["screening"]).start_at(self._events[rows].mean(dim=0))
 
@@ -137,9 +140,6 @@ class ScreeningTask(Task[ScreeningExample]):
                 return decoded(network["screening"](inputs).cpu().numpy(), self._outputs)
 
         answers = raw_answers(run, [self.examples[row] for row in rows], self._outputs)
-        answers["baseline_values"], answers["baseline_chances"] = (
-            np.tile(v, (len(rows), 1)) for v in self._trivial
-        )
         return {key: np.ascontiguousarray(values, dtype=float) for key, values in answers.items()}
 
     def error(self, rows: Indices, answers: Answers) -> float:
@@ -158,7 +158,11 @@ class ScreeningTask(Task[ScreeningExample]):
         for fold in np.unique(folds):
             for key, values in calibrated(answers, fitted(judged & (folds != fold)), self._outputs).items():
                 scored.setdefault(key, values.copy())[folds == fold] = values[folds == fold]
-        tables = {}
+        scored |= held_out_look_up(examples, folds, self._outputs)
+        by_count = answered_by_count(examples, scored, self._outputs)
+        scored[BY_COUNT] = np.tile(by_count.astype(float), (len(rows), 1))
+        look_up = fit_look_up(list(compress(self.examples, judged_rows(self.examples))), self._outputs)
+        tables = {LOOK_UP_FILE: asdict(look_up) | {BY_COUNT: by_count}}
         if self._outputs.maps:
             seen = np.array([(example.real or example.own).seen for example in self.examples])
             atlas = fit_atlas(seen, self._ages_years(), self._measured[:, 0], self.recipe.seed)
@@ -171,13 +175,10 @@ class ScreeningTask(Task[ScreeningExample]):
 
     def _card_entries(self, calibration: ScreeningCalibration) -> dict[str, object]:
         ages_years = self._ages_years()
-        medians, shares = np.median(self._measured, axis=0), self._happened.mean(axis=0)
         return {
             "inputs": ["28 screening answers", "age"],
             "input_ranges": {"age": (np.floor(ages_years.min()), np.ceil(ages_years.max()))},
-            "screening": ScreeningEntries(
-                calibration=calibration, medians=medians.round(3).tolist(), shares=shares.round(4).tolist()
-            ),
+            "screening": ScreeningEntries(calibration=calibration),
         }
 
     def _limits(self) -> list[str]:
