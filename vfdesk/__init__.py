@@ -5,6 +5,7 @@ import os
 __version__ = "0.1.0"
 
 RESEARCH_NOTICE = "vfdesk is research software and not a cleared medical device."
+SIMULATED_NOTICE = "SIMULATED, not clinical evidence"
 
 # Both libraries report to their makers unless told so before they load. ONNX Runtime's own call for it comes
 # too late: by then it has made a lasting device ID and queued an event.

@@ -59,8 +59,10 @@ def _print(cases: Sequence["AnalysedCase | Rejected"], output: Output) -> None:
     for case in cases:
         if isinstance(case, Rejected):
             output.refusal(case.case_id, case.message)
-        else:
+        elif output.as_json:
             print(next(lines))
+        else:
+            output.case({}, next(lines), case.simulated)
 
 
 def _text(case: "AnalysedCase") -> str:

@@ -74,6 +74,9 @@ def evaluate(
 
             make_folder(out)
             plots = agreement_plots(result, metrics).items()
-            record["files"] = [str(write_png(out / f"{name}.png", plot, 440, 440, 2)) for name, plot in plots]
+            record["files"] = [
+                str(write_png(out / f"{name}.png", plot, 440, 440, 2, simulated=result.simulated))
+                for name, plot in plots
+            ]
             texts.append("\n".join(record["files"]))
         output.case(record, "\n\n".join(texts))

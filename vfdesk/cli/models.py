@@ -50,7 +50,7 @@ def models(
 
 
 def _card_lines(bundle: "Bundle") -> list[str]:
-    from vfdesk.clinic.model_text.card import card_facts
+    from vfdesk.clinic.model_text.card import card_facts, card_figures
 
     card = bundle.card
     facts = [f"  {name}: {text}" for name, text in card_facts(card)]
@@ -58,7 +58,7 @@ def _card_lines(bundle: "Bundle") -> list[str]:
         *facts,
         *(f"  Limit: {limit}" for limit in card.limits),
         "",
-        metrics_text(bundle.kind, card.metrics),
+        metrics_text(bundle.kind, card_figures(card)),
     ]
 
 

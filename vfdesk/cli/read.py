@@ -35,17 +35,20 @@ def read(
 ) -> None:
     """Show what files hold, storing nothing."""
     from vfdesk.formats.garbled_text import garbling_note
+    from vfdesk.formats.oct.simulated_pictures import is_simulated_file
 
     with Output(as_json) as output:
         for path in files:
             with output.refusing(path.name):
                 found = read_file(path, min_side_px=_PROOF_SIDE_PX)
+                is_marked = is_simulated_file(path)
                 for item in found:
                     if isinstance(item, Rejected):
                         output.refusal(case_id_of(item, path.name), item.message)
                     else:
                         record = _record(item, path)
-                        output.case(record, _sentence(record))
+                        simulated = item.simulated or record.get("simulated") or is_marked
+                        output.case(record, _sentence(record), simulated)
                 if note := garbling_note(path, found):
                     print(f"{path.name}: {note}", file=sys.stderr)
 
@@ -189,7 +192,7 @@ def _device_figures(figures: DeviceFigures, scale: Scale) -> Record:
 
 
 def _oct_phrase(record: Record) -> str:
-    parts = ["SIMULATED"] if record.get("simulated") else []
+    parts = []
     if record["kind"] == ScanPattern.MAP.value:
         parts.append(f"GCIPL thickness map of {record['ascans']} × {record['depth']} values")
     elif "bscans" in record:

@@ -30,6 +30,7 @@ class AnalysedCase:
     eye: Eye | None  # None only in a summary
     when: VisitTime | None
     analysed: AnalysedTest
+    simulated: bool
 
 
 def analyse_file(
@@ -51,7 +52,15 @@ def analyse_file(
     results = analyse_tests(contents, clinic_norms, _borrowed(tests), _known_ages_years(tests))
     analysed = (each.computed if from_thresholds and each.computed else each for each in results)
     return [
-        AnalysedCase(case_id_of(item, name), item.identity, item.place, item.eye, item.when, next(analysed))
+        AnalysedCase(
+            case_id_of(item, name),
+            item.identity,
+            item.place,
+            item.eye,
+            item.when,
+            next(analysed),
+            item.simulated,
+        )
         if isinstance(item, Reading)
         else item
         for item in found

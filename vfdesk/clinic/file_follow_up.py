@@ -21,12 +21,14 @@ class SeriesCase:
     case_id: str
     identity: Identity
     series: FieldSeries
+    simulated: bool
 
 
 @dataclass(slots=True)
 class _Person:
     identity: Identity
     visits: dict[Hashable, Visit]  # keyed by `_mark`, which a repeated row shares
+    simulated: bool = False
 
 
 def series_in_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[SeriesCase | Rejected]:
@@ -44,7 +46,7 @@ def series_in_file(path: Path, clinic_norms: Sequence[Norms] = ()) -> list[Serie
             if places := refused_places[case_id]:
                 note = phrase("Refused, and so missing from this id's series: {}.", ", ".join(places))
                 series = replace(series, notes=(*series.notes, note))
-            results[first] = SeriesCase(case_id, person.identity, series)
+            results[first] = SeriesCase(case_id, person.identity, series, person.simulated)
     return [results[place] for place in sorted(results)]
 
 
@@ -63,6 +65,7 @@ def _sort_out(cases: Sequence[AnalysedCase | Rejected]) -> tuple[list[_Person], 
         else:
             assert case.eye and case.when
             person.identity = merged(person.identity, case.identity)
+            person.simulated |= case.simulated
             reason = LeftOutReason.FALSE_POSITIVES if case.analysed.test.is_unreliable else None
             visit = Visit(place, case.eye, case.when, case.analysed, bool(reason), reason=reason)
             person.visits[_mark(case)] = visit

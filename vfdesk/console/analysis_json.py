@@ -93,6 +93,7 @@ def _head(case: AnalysedCase) -> dict[str, Any]:
         "reliability_flags": case.analysed.reliability_flags,
         "notes": case.analysed.notes,
         "from_device": case.analysed.from_device,
+        **({"simulated": True} if case.simulated else {}),
     }
     return head | {"device": _device(test, test.device_figures)} if test.device_figures else head
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from vfdesk import SIMULATED_NOTICE
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.exams.identity import Eye, Identity
@@ -50,7 +51,9 @@ class Output:
         if error_type is None and self._refused:
             raise typer.Exit(1)
 
-    def case(self, record: Mapping[str, Any], text: str) -> None:
+    def case(self, record: Mapping[str, Any], text: str, simulated: bool = False) -> None:
+        if simulated:
+            record, text = {**record, "simulated": True}, f"{SIMULATED_NOTICE}. {text}"
         print(json.dumps(record, allow_nan=False) if self.as_json else text)
 
     def held_back(self, record: Mapping[str, Any], text: str) -> None:

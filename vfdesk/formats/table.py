@@ -4,13 +4,14 @@ import datetime as dt
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, Sex
-from vfdesk.exams.reading import Rejected
+from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.formats.dates import DateOrder, date_order, half_converted, parse_column_date
 from vfdesk.formats.files import SCAN_KINDS, FileKind, kind_of
 from vfdesk.formats.headers import MAX_TITLE_ROWS, NO_MEANINGS, ColumnMeanings, column_names, find_header
@@ -192,10 +193,13 @@ class Table:
         return found
 
     def each(self, read: Callable[["Row"], Value]) -> Iterator[Value | Rejected]:
+        has_marks = "simulated" in self.positions
         for row in self._rows:
             try:
                 row.check_alignment()
-                yield read(row)
+                found: Any = read(row)
+                is_simulated = has_marks and isinstance(found, Reading) and row.yes_no("simulated")
+                yield replace(found, simulated=True) if is_simulated else found
             except RefusalError as error:
                 yield row.rejected(error)
 

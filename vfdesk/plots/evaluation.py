@@ -1,7 +1,7 @@
 """How a model's estimates agree with measured fields, and how its training goes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -13,6 +13,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.modelling.card import FieldCard
 from vfdesk.modelling.training.evaluation import Evaluation
 from vfdesk.perimetry.grids import Floats, Grid
+from vfdesk.phrases import phrase
 from vfdesk.plots.chart_axes import Axes, chart_area, round_ticks
 from vfdesk.plots.colour_scale import ColourScale
 from vfdesk.plots.grid_plot import GridPlot
@@ -81,6 +82,11 @@ def _framed(
     most = min(int(axes.area.width() / 40), int(axes.right - axes.left))
     axes.paint(painter, palette, round_ticks(axes.left, axes.right, most))
     return axes
+
+
+def marked_simulated(plot: Any) -> Plot:
+    """Takes a plot that has a panel. Its title keeps the mark when the plot is copied or read out."""
+    return replace(plot, panel=replace(plot.panel, title=phrase("SIMULATED · {}", plot.panel.title)))
 
 
 def agreement_plots(evaluation: Evaluation, metrics: Mapping[str, Any]) -> dict[str, Plot]:

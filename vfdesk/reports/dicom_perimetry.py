@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydicom import Dataset, uid
 
-from vfdesk import RESEARCH_NOTICE, __version__
+from vfdesk import RESEARCH_NOTICE, SIMULATED_NOTICE, __version__
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest
 from vfdesk.exams.identity import Eye
@@ -60,7 +60,7 @@ def write_dicom_perimetry(path: Path, reading: Reading[FieldTest], deidentified:
         raise RefusalError("This test's eye is not known", "Say which eye it is of first")
     dataset = dicom_file(
         **patient_attributes(reading.identity, test.age_years),
-        **_study(test, date),
+        **_study(test, date, reading.simulated),
         **_parameters(test.field),
         **_reliability(test),
         **_measurements(test.field, eye, test.duration_s),
@@ -79,7 +79,7 @@ def _coded(code: codes.Code, **more: Any) -> Dataset:
     )
 
 
-def _study(test: FieldTest, date: dt.date) -> Attributes:
+def _study(test: FieldTest, date: dt.date, simulated: bool) -> Attributes:
     day, time = f"{date:%Y%m%d}", f"{test.time_of_day:%H%M%S}" if test.time_of_day else ""
     return {
         "SOPClassUID": uid.OphthalmicVisualFieldStaticPerimetryMeasurementsStorage,
@@ -101,7 +101,8 @@ def _study(test: FieldTest, date: dt.date) -> Attributes:
         "DeviceSerialNumber": "none",
         "SoftwareVersions": __version__,
         "PerformedProtocolCodeSequence": _protocol(test),
-        "CommentsOnThePerformedProcedureStep": _CAVEAT.format(scale=test.scale.value),
+        "CommentsOnThePerformedProcedureStep": f"{SIMULATED_NOTICE}. " * simulated
+        + _CAVEAT.format(scale=test.scale.value),
     }
 
 

@@ -43,6 +43,7 @@ def _record(reading: Reading[FieldTest], point_count: int) -> Record:
     values_db = None if field is None else np.where(field.not_seen, _NOT_SEEN_DB[field.scale], field.db)
     return {
         "id": identity.patient_id,
+        "simulated": "yes" if reading.simulated else None,
         "family_name": identity.family_name,
         "given_name": identity.given_name,
         "birth_date": identity.birth_date,

@@ -89,5 +89,7 @@ def export_dicom(
 def field_readings(chart: Chart) -> list[Reading[FieldTest]]:
     if not chart.fields:
         raise RefusalError("This patient has no measured field to export", "Import or type one first")
-    identity = chart.patient.identity
-    return [Reading(f.test, identity, f.eye, f.when, f"{f.eye.value} {f.when}") for f in chart.fields]
+    identity, simulated = chart.patient.identity, chart.patient.simulated
+    return [
+        Reading(f.test, identity, f.eye, f.when, f"{f.eye.value} {f.when}", simulated) for f in chart.fields
+    ]

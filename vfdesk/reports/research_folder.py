@@ -17,6 +17,7 @@ from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
 from vfdesk.exams.reading import Reading
+from vfdesk.formats.oct.simulated_pictures import write_simulated_picture
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.scan import write_vol
 from vfdesk.formats.thickness_map import write_map_reading
@@ -63,7 +64,11 @@ def _write(path: Path, records: Sequence[Record]) -> None:
 
 
 def _visit(chart: Chart, eye: Eye, when: VisitTime, years: str = "years") -> Record:
-    return {"id": chart.patient.identity.patient_id, "eye": eye.value, "date": when.date, years: when.years}
+    who: Record = {
+        "id": chart.patient.identity.patient_id,
+        "simulated": "yes" if chart.patient.simulated else None,
+    }
+    return who | {"eye": eye.value, "date": when.date, years: when.years}
 
 
 def _histories(chart: Chart) -> Iterator[Record]:
@@ -108,9 +113,11 @@ def _write_images(library: Library, chart: Chart, folder: Path, progress: Progre
                 photo = without_surround(
                     read_photograph(library.originals.path(exam.source.needed_original())).content
                 )
-                Image.fromarray(photo.pixels).save(
-                    path := unused_path(folder, f"photo_{stem}", ".png"), compress_level=3
-                )
+                path = unused_path(folder, f"photo_{stem}", ".png")
+                if chart.patient.simulated:
+                    write_simulated_picture(path, photo.pixels)
+                else:
+                    Image.fromarray(photo.pixels).save(path, compress_level=3)
                 listed.append(_visit(chart, exam.eye, exam.when, "visit_years") | {"image": path.name})
             path.chmod(0o600)
         except RefusalError:  # its words may name a file

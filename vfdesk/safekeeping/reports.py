@@ -9,7 +9,6 @@ from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.patient_grades import patient_grades
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.exams.identity import VisitTime
-from vfdesk.exams.reading import Reading
 from vfdesk.formats.table_extracts import owned_rows
 from vfdesk.library.archive import ArchiveWriter, writing_archive
 from vfdesk.library.archived_rows import stored_rows, write_rows
@@ -21,6 +20,7 @@ from vfdesk.library.records import Chart, Json
 from vfdesk.library.schema import REVISION, answers, audit, examinations, figures
 from vfdesk.library.signed_reports import signed_reports
 from vfdesk.reports.field_table import field_table_csv
+from vfdesk.reports.measured_export import field_readings
 from vfdesk.safekeeping.clinic.backups import archive_label, check_may_write
 from vfdesk.safekeeping.clinic.checking import CheckOutcome, counted, uses_by_original
 from vfdesk.safekeeping.clinic.overwrite_guard import check_is_no_backup
@@ -72,8 +72,8 @@ def export_patient(
         archive.add("README.txt", ["\n".join(_summary(library, chart, tables[examinations])).encode()])
         for row in tables[signed_reports]:
             archive.add(f"report-{row['number']}-version-{row['version']}.pdf", [row["pdf"]])
-        if readings := [Reading(f.test, chart.patient.identity, f.eye, f.when) for f in chart.fields]:
-            archive.add("fields.csv", [field_table_csv(readings)])
+        if chart.fields:
+            archive.add("fields.csv", [field_table_csv(field_readings(chart))])
     held = counted(len(tables[examinations]), "examination")
     files = counted(len(set(filter(None, exported.values()))), "original")
     saved = f"Saved and verified {archive_label(path, passphrase)}"

@@ -22,6 +22,8 @@ from vfdesk.modelling.training.trainer import train  # noqa: E402
 from vfdesk.subjects.oct.training.fusing_task import choice_loss  # noqa: E402
 from vfdesk.subjects.oct.training.ring_task import sensitivity_weighted_loss  # noqa: E402
 
+FINAL = "Final model (SIMULATED)"
+
 
 def fail(row):
     pytest.fail(row.message)
@@ -49,7 +51,7 @@ def test_stages_resume_where_they_stopped_and_simulated_rows_are_never_clinical(
     )
 
     def keep(step):
-        if step.stage == "Final model" and step.done:
+        if step.stage == FINAL and step.done:
             checkpoints[step.done] = load_file(request.out / "training" / "final" / "checkpoint.safetensors")
 
     def stop(step):
@@ -68,7 +70,7 @@ def test_stages_resume_where_they_stopped_and_simulated_rows_are_never_clinical(
         for epoch in (2, 4, 6)
     ]
     assert changed == [{"encoder-infrared", "head-infrared"}, {"encoder-bscan", "head-bscan"}, {"policy"}]
-    stops = [("Final model", 2), ("Final model", 5)]  # between two stages, and within one
+    stops = [(FINAL, 2), (FINAL, 5)]  # between two stages, and within one
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
             train(replace(request, out=tmp_path / "stopped"), cohort, fail, stop)

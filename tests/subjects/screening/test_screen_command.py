@@ -66,7 +66,11 @@ def test_an_age_that_only_the_model_of_the_past_lacks_gets_every_key_and_a_note(
     rows = [[age, "OD", age, *UPPER_MISSED] for age in (21.5, 25)]
     status, (young, known) = run("screen", write_rows(tmp_path / "t.csv", rows))
     assert (status, young.keys(), young["estimated"]) == (0, known.keys(), True)
-    assert [young[key] == known[key] for key in ("md_slope", "progression_risk", "md")] == [True, True, False]
+    assert [young[key] == known[key] for key in ("vfi_slope", "progression_risk", "psd")] == [
+        True,
+        True,
+        False,
+    ]
     assert ["nearest age" in case["notes"][-1] for case in (young, known)] == [True, False]
 
 

@@ -20,6 +20,7 @@ from vfdesk.reports.patient_report import write_report
 from vfdesk.subjects.screening.clinic.cohort import screening_cohort
 from vfdesk.subjects.screening.clinic.entry import add_entered, add_synthesised, entered_test
 from vfdesk.subjects.screening.inference import model as screening_model
+from vfdesk.subjects.screening.results import where_loss_lies
 
 
 def test_a_left_eye_entered_by_keyboard_and_click_is_kept_in_right_eye_form(qtbot, window, library):
@@ -92,6 +93,11 @@ def test_a_synthesised_test_is_marked_and_set_beside_the_field(qtbot, window, li
     write_report(tmp_path / "r.pdf", report_scope(LoadedModels(library), library.chart(patient.key)))
     estimates, explanation = (page for page in pdf_pages(tmp_path / "r.pdf") if "SYNTHESISED" in page)
     assert "not a forecast" in estimates and "Archetypes" in explanation
+    assert all(
+        words in estimates
+        for words in ("by count", "by network", where_loss_lies(tab.shown.screened.present))
+    )
+    assert "by the count" in tab.estimates[3].plot.text and "By the count" in explanation
 
 
 def test_an_imported_test_outside_the_ages_keeps_its_answers_and_gets_no_estimate(qtbot, window, tmp_path):

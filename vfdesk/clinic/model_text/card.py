@@ -1,6 +1,6 @@
 """What a model's card says of its task, inputs and data."""
 
-from vfdesk.clinic.model_text.figure import FigureWording, refusing_damaged_figures, wording_of
+from vfdesk.clinic.model_text.figure import FigureWording, Metrics, refusing_damaged_figures, wording_of
 from vfdesk.exams.estimate import INPUT_LABELS, Evidence
 from vfdesk.exams.history import ITEM_LABELS, MEASUREMENTS
 from vfdesk.modelling.card import OCT_DEVICE, Card, FieldCard
@@ -11,6 +11,11 @@ _EVIDENCE = {
     Evidence.DERIVED: "derived: its inputs were computed from real tests",
     Evidence.SIMULATED: "simulated: it says nothing of real eyes",
 }
+
+
+def card_figures(card: Card) -> Metrics:
+    """Older cards say that they are simulated only in their evidence."""
+    return card.metrics | {"simulated": card.evidence is Evidence.SIMULATED}
 
 
 @refusing_damaged_figures()

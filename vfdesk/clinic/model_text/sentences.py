@@ -1,5 +1,6 @@
 """What an evaluation or a comparison found, in sentences."""
 
+from vfdesk import SIMULATED_NOTICE
 from vfdesk.clinic.model_text.figure import Metrics, figure, refusing_damaged_figures, wording_of
 from vfdesk.exams.field_test import ReliabilityLimits
 from vfdesk.modelling.model_kind import ModelKind
@@ -19,6 +20,8 @@ def scope(metrics: Metrics) -> str:
         f"{metrics['examples']} examples of {metrics['eyes']} eyes of {metrics['patients']} patients; "
         f"{metrics['method']}. Intervals are 95%, by patient. The baseline is {metrics['baseline']['name']}."
     )
+    if metrics.get("simulated"):
+        text = f"{SIMULATED_NOTICE}. {text}"
     if "note" in metrics:
         text += f" {metrics['note']}"
     if metrics["training_patients_left_out"]:

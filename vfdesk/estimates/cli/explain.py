@@ -60,7 +60,7 @@ def explain(
         with output.refusing(image.name):
             estimator = Estimator(model, device.value, serving_for_command(library, bool(model)))
             record = (
-                _of_ring(estimator, case.ring, side, out)
+                _of_ring(estimator, case.ring, side, out, case.simulated)
                 if case.ring
                 else _of_photograph(estimator, case, method, out, opacity)
             )
@@ -68,6 +68,7 @@ def explain(
             output.case(
                 {"id": image.name} | record,
                 f"{image.name}: {len(files)} files are in {out}; start with {files[0]}",
+                case.simulated,
             )
 
 
@@ -81,7 +82,7 @@ def _of_photograph(
 
     examined = examine_case(estimator, case)
     explanation = heatmaps(examined) if method is Method.HEATMAP else occlusion(examined)
-    files = write_explanation(explanation, examined.fundus.retina.image, out, opacity)
+    files = write_explanation(explanation, examined.fundus.retina.image, out, opacity, case.simulated)
     peaks_deg = map(explanation.peak_angle_deg, explanation.maps_db)
     return {
         "eye": explanation.eye.value,
@@ -93,7 +94,9 @@ def _of_photograph(
     }
 
 
-def _of_ring(estimator: "Estimator", ring: "RingFiles", eye: Eye | None, out: Path) -> dict[str, Any]:
+def _of_ring(
+    estimator: "Estimator", ring: "RingFiles", eye: Eye | None, out: Path, simulated: bool
+) -> dict[str, Any]:
     from vfdesk.estimates.clinic.cases import explain_ring
     from vfdesk.subjects.oct.reports import write_policy_explanation
 
@@ -103,7 +106,7 @@ def _of_ring(estimator: "Estimator", ring: "RingFiles", eye: Eye | None, out: Pa
         "method": Method.OCCLUSION.value,
         "model": fusion.soft.model.name,
         "evidence": fusion.soft.model.evidence.value,
-        "files": [str(path) for path in write_policy_explanation(fusion, occlusions, eye, out)],
+        "files": [str(path) for path in write_policy_explanation(fusion, occlusions, eye, out, simulated)],
         "points": _points(fusion.soft.field.grid, eye, occlusions.peaks_deg),
     }
 

@@ -102,7 +102,8 @@ def predict(
                 output.refusal(case.case_id, outcome.message)
             else:
                 side, analysed = outcome[0], _analysed(case, outcome[1], terms)
-                output.case(_record(case.case_id, side, analysed), _text(case.case_id, side, analysed))
+                record = _record(case, side, analysed)
+                output.case(record, _text(case.case_id, side, analysed), "simulated" in record)
 
 
 def _start_decoding(path: Path) -> "Future[Reading[Photograph]]":
@@ -156,7 +157,7 @@ def _write(
                 results.add(case, {"id": case.case_id, "error": outcome.message})
                 print(f"{case.case_id}: {outcome.message}", file=sys.stderr)
             else:
-                results.add(case, _record(case.case_id, outcome[0], _analysed(case, outcome[1], terms)))
+                results.add(case, _record(case, outcome[0], _analysed(case, outcome[1], terms)))
             if results.added % _PROGRESS_CASES == 0:
                 print(f"{results.kept + results.added} cases are done", file=sys.stderr)
     total = results.kept + results.added
@@ -173,7 +174,8 @@ def _table_cases(table: Path) -> "Iterable[EstimateCase | Rejected]":
     return read_cases(table)
 
 
-def _record(case_id: str, eye: Eye, analysed: "AnalysedEstimate") -> dict[str, Any]:
+def _record(case: "EstimateCase | Rejected", eye: Eye, analysed: "AnalysedEstimate") -> dict[str, Any]:
+    assert not isinstance(case, Rejected)
     estimate, analysis = analysed.estimate, analysed.analysis
     record: dict[str, Any] = {}
     deviations: dict[str, Floats] = {}
@@ -195,8 +197,8 @@ def _record(case_id: str, eye: Eye, analysed: "AnalysedEstimate") -> dict[str, A
     if estimate.glaucoma:
         chances |= {f"glaucoma_{key}": round(value, 3) for key, value in asdict(estimate.glaucoma).items()}
     figures = {key: rounded(value) for key, value in record.items()}
-    about = {"about": analysed.notes[len(estimate.notes) :]}
-    return {"id": case_id, **estimate_json(estimate, eye, **deviations), **figures, **chances, **about}
+    about = {"about": analysed.notes[len(estimate.notes) :]} | ({"simulated": True} if case.simulated else {})
+    return {"id": case.case_id, **estimate_json(estimate, eye, **deviations), **figures, **chances, **about}
 
 
 def _text(case_id: str, eye: Eye, analysed: "AnalysedEstimate") -> str:

@@ -52,6 +52,7 @@ def _case(row: Row) -> EstimateCase:
         ring=ring,
         notes=tuple(notes),
         mend=row.parsed("mend", _parse_mend),
+        said_simulated=bool(row.yes_no("simulated")),
     )
 
 

@@ -14,6 +14,7 @@ from vfdesk.exams.reading import Reading, Rejected
 from vfdesk.exams.scan import RNFL_INPUTS, DatedRnfl, Scan, rnfl_if_any
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.formats.oct.ring_files import RingFiles, holds_scans
+from vfdesk.formats.oct.simulated_pictures import is_simulated_file
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.values import shows_other_eye
 from vfdesk.subjects.oct.inference.estimator import Estimator
@@ -35,6 +36,12 @@ class EstimateCase:
     notes: tuple[str, ...] = ()  # on optional inputs that could not be read
     mend: Mend | None = None
     decoded: Future[Reading[Photograph]] | None = field(default=None, repr=False)  # `image`, if begun early
+    said_simulated: bool = field(default=False, repr=False)  # by its table
+
+    @property
+    def simulated(self) -> bool:
+        files = (self.image, self.ring and self.ring.scan, self.ring and self.ring.infrared)
+        return self.said_simulated or any(is_simulated_file(path) for path in files if path)
 
 
 def file_case(

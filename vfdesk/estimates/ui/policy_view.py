@@ -224,7 +224,7 @@ class PolicyView(QWidget):
         def work(progress: Progress) -> None:
             detail = f"occlusion maps to {path.resolve()}"
             with replacing(path, lambda: session.library.audit.record_export(patient.key, detail)) as draft:
-                write_animation(draft, fusion, occlusions, eye, progress)
+                write_animation(draft, fusion, occlusions, eye, progress, patient.simulated)
 
         saved = self.tr("Saved {0}").format(path)
         session.tasks.run_long(self.tr("Writing the animation"), work, lambda _: session.tell(saved))

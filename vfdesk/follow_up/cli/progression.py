@@ -116,4 +116,4 @@ def progression(
             lines += [f"{label}: {value}" for label, value in progression_facts(series)]
             lines += [f"ALERT, {alert.code.label}: {alert.text}" for alert in series.alerts]
             lines += [*(f"Norms: {name}" for name in series.norms), *series.notes]
-            output.case(who | series_json(series), "\n  ".join(lines))
+            output.case(who | series_json(series), "\n  ".join(lines), case.simulated)

@@ -12,6 +12,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.reading import Rejected
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.card import FieldCard
+from vfdesk.modelling.serving import is_simulated
 from vfdesk.modelling.training.cohort import Example, patients_known
 from vfdesk.modelling.training.family import family_of
 from vfdesk.modelling.training.field_pairs import FieldPairs
@@ -33,9 +34,15 @@ class Evaluation:
     rejected: list[Rejected]
     left_out_patients: int
 
+    @property
+    def simulated(self) -> bool:
+        """Whether the model or any of the cohort is."""
+        return is_simulated(self.bundle) or any(example.simulated for example in self.examples)
+
     def metrics(self) -> dict[str, Any]:
         score = family_of(self.bundle.card.architecture.kind).score
         return {
+            **({"simulated": True} if self.simulated else {}),
             "method": self.method,
             "patients": len({example.patient for example in self.examples}),
             "eyes": len({(example.patient, example.eye) for example in self.examples}),

@@ -198,6 +198,7 @@ class _Run:
         folder, rows = self.folder.fold(fold), self._training_rows(fold)
         epochs = task.recipe.epochs * len(task.stages())
         stage = "Final model" if fold is None else f"Fold {fold}"
+        stage += " (SIMULATED)" * any(example.simulated for example in self.examples)  # names its curves
         seed = task.recipe.seed * 100 + (0 if fold is None else 1 + list(self.held_out_rows).index(fold))
         if leads:
             folder.mkdir(exist_ok=True)

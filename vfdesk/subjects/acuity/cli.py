@@ -47,13 +47,13 @@ def acuity(
                 continue
             with output.refusing(case.case_id):
                 files = _written(case, out, number) if out else []
-                output.case(_record(case) | ({"files": files} if out else {}), _text(case))
+                output.case(_record(case) | ({"files": files} if out else {}), _text(case), case.simulated)
 
 
 def _written(case: AcuityCase, out: Path, number: int) -> list[str]:
     from vfdesk.subjects.acuity.reports import write_heatmaps
 
-    return [str(path) for path in write_heatmaps(case.heatmaps, case.eye, out, f"{number}-{case.case_id}")]
+    return [str(path) for path in write_heatmaps(case, out, f"{number}-{case.case_id}")]
 
 
 def _record(case: AcuityCase) -> dict[str, Any]:

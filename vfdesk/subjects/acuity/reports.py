@@ -1,12 +1,11 @@
 """Both eyes' acuity as a page and as rows of a report, and a case's heatmaps as files."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.visits import EyeVisit
-from vfdesk.exams.identity import Eye
 from vfdesk.paper.pages import Page
 from vfdesk.paper.pictures import write_arrays, write_png
 from vfdesk.paper.saving import make_folder
@@ -23,7 +22,7 @@ from vfdesk.subjects.acuity.plots.panels import (
     measured_card,
     top_letters,
 )
-from vfdesk.subjects.acuity.results import AcuityHeatmap
+from vfdesk.subjects.acuity.results import AcuityCase
 
 _COLUMNS = (
     *("measured_acuity", "measured_letters", "measured_logmar"),
@@ -71,16 +70,18 @@ def acuity_pages(scope: ReportScope) -> Iterator[Page]:
         yield Page("Best-corrected visual acuity", Column(rows))
 
 
-def write_heatmaps(heatmaps: Sequence[AcuityHeatmap], eye: Eye | None, folder: Path, name: str) -> list[Path]:
+def write_heatmaps(case: AcuityCase, folder: Path, name: str) -> list[Path]:
     """Writes a picture of each frame, and the arrays. `name` is a user's text, so it is made safe first."""
     make_folder(folder)
+    heatmaps, eye, simulated = case.heatmaps, case.eye, case.simulated
     stem, top, files = re.sub(r"[^\w-]", "_", name)[:60], top_letters(heatmaps), []
     for heatmap in heatmaps:
         for frame, number in enumerate(heatmap.frame_numbers):
             plot = heatmap_plot(heatmap, frame, top, eye)
-            files.append(write_png(folder / f"{stem}-{heatmap.name}-{number:02}.png", plot, 464, 424))
+            path = folder / f"{stem}-{heatmap.name}-{number:02}.png"
+            files.append(write_png(path, plot, 464, 424, simulated=simulated))
     maps = {heatmap.name: heatmap.shares_letters for heatmap in heatmaps}
-    return [*files, write_arrays(folder / f"{stem}.npz", **maps)]
+    return [*files, write_arrays(folder / f"{stem}.npz", simulated=simulated, **maps)]
 
 
 VALUE_ROWS = ValueRows(_COLUMNS, acuity_records)

@@ -135,3 +135,4 @@ class AcuityCase:
     estimate: AcuityEstimate
     measured: Acuity | None
     heatmaps: list[AcuityHeatmap]
+    simulated: bool

@@ -40,9 +40,9 @@ def forecast(
                     eye = f"{case.eye.value}: " if case.eye else ""
                     output.refusal(case.rejected.case_id, f"{eye}{case.rejected.message}")
                 elif as_json:
-                    output.case(_record(case), "")
+                    output.case(_record(case), "", case.simulated)
                 else:
-                    output.case({}, _text(case))
+                    output.case({}, _text(case), case.simulated)
 
 
 def _record(case: "ForecastCase") -> dict[str, Any]:
@@ -84,10 +84,11 @@ def photo_check(
 ) -> None:
     """Measure whether a photograph improves a forecast, on both models' held-out estimates."""
     from vfdesk.clinic.model_text.sentences import comparison_text
+    from vfdesk.modelling.serving import is_simulated
     from vfdesk.subjects.forecast.training.photo_check import check_photographs
 
     with Output(as_json) as output, output.refusing(forecast_model):
         forecaster, estimator = find_model(forecast_model, library), find_model(photo_model, library)
         found = check_photographs(forecaster, field_table, estimator, photo_cohort)
         text = comparison_text(forecaster.kind, "the blend", found | {"other": "the forecast alone"})
-        output.case(found, text)
+        output.case(found, text, is_simulated(forecaster) or is_simulated(estimator))

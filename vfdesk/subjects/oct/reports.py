@@ -11,7 +11,6 @@ from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.oct.visits import OctExam, reported_oct, rnfl_of
 from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
-from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
 from vfdesk.library.records import StoredScan
@@ -68,29 +67,32 @@ FRAME_MS = 400
 _SIZE_PX = (960, 430)
 
 
-def write_animation(path: Path, fusion: Fusion, occlusions: Occlusions, eye: Eye, progress: Progress) -> None:
+def write_animation(
+    path: Path, fusion: Fusion, occlusions: Occlusions, eye: Eye, progress: Progress, simulated: bool
+) -> None:
     """The animation names no patient, so that it can go into a talk."""
     if path.suffix.lower() != ".gif":
         raise RefusalError(phrase("{} is not the name of an animation", path.name), "End it with .gif")
     grid, model = fusion.soft.field.grid, fusion.soft.model
-    mark = "SIMULATED, not a patient. " if model.evidence is Evidence.SIMULATED else ""
     field, points = fused_plot(fusion, False, eye, FieldStyle.VORONOI), np.flatnonzero(~grid.blind_spot)
     frames = []
     for done, index in enumerate(points):
         progress(done, len(points))
         point = FieldPoint(eye, grid, int(index))
         maps = [point_map(source, point, model) for source in (occlusions.image, occlusions.oct)]
-        frame = Column(
-            [(even_row([MarkedField(field, point), *maps]), None), (Panel(mark + RESEARCH_NOTICE), 30)]
+        frame = Column([(even_row([MarkedField(field, point), *maps]), None), (Panel(RESEARCH_NOTICE), 30)])
+        image = render_plot(frame, *_SIZE_PX, simulated=simulated)
+        pixels = Image.frombytes(
+            "RGB", (image.width(), image.height()), bytes(image.constBits()), "raw", "BGRX"
         )
-        image = render_plot(frame, *_SIZE_PX)
-        pixels = Image.frombytes("RGB", _SIZE_PX, bytes(image.constBits()), "raw", "BGRX")
         frames.append(pixels.quantize(method=Image.Quantize.FASTOCTREE))
     with replacing(path) as draft:
         frames[0].save(draft, "GIF", save_all=True, append_images=frames[1:], duration=FRAME_MS, loop=0)
 
 
-def write_policy_explanation(fusion: Fusion, occlusions: Occlusions, eye: Eye, folder: Path) -> list[Path]:
+def write_policy_explanation(
+    fusion: Fusion, occlusions: Occlusions, eye: Eye, folder: Path, simulated: bool
+) -> list[Path]:
     make_folder(folder)
     grid, model, style = fusion.soft.field.grid, fusion.soft.model, FieldStyle.VORONOI
     chosen = [choice_plot(fusion, eye), fused_plot(fusion, False, eye, style)]
@@ -101,10 +103,14 @@ def write_policy_explanation(fusion: Fusion, occlusions: Occlusions, eye: Eye, f
         "occlusion-oct": AllPointMaps(occlusions.oct, grid, eye, model),
         "structure-function": PlotRow([(polar_map(occlusions, grid, eye), None), (anatomy, 280)]),
     }
-    files = [write_png(folder / f"{name}.png", plot, 880, 720, 1.5) for name, plot in plots.items()]
-    write_animation(animation := folder / "occlusion.gif", fusion, occlusions, eye, unwatched)
+    files = [
+        write_png(folder / f"{name}.png", plot, 880, 720, 1.5, simulated=simulated)
+        for name, plot in plots.items()
+    ]
+    write_animation(animation := folder / "occlusion.gif", fusion, occlusions, eye, unwatched, simulated)
     arrays = write_arrays(
         folder / "occlusion.npz",
+        simulated=simulated,
         image_maps_db=occlusions.image.maps_db,
         oct_maps_db=occlusions.oct.maps_db,
         xy_deg=grid.xy_deg * (eye.x_sign, 1),

@@ -1,5 +1,6 @@
 """Writes the explanation of a photograph's estimate as pictures and arrays."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,22 +17,24 @@ _PAGE = (416, 524)
 
 
 def write_explanation(
-    explanation: Explanation, photograph: Image.Image, folder: Path, opacity: float
+    explanation: Explanation, photograph: Image.Image, folder: Path, opacity: float, simulated: bool
 ) -> list[Path]:
     make_folder(folder)
+    write = partial(write_png, simulated=simulated)
     stem, clusters = explanation.method.value, clusters_of(explanation)
     mosaic = Mosaic(Overlays.of(explanation, photograph, disc_only=True, side_px=128), opacity)
-    files = [write_png(folder / f"{stem}-all-points.png", mosaic, 800, 880, 2)]
+    files = [write(folder / f"{stem}-all-points.png", mosaic, 800, 880, 2)]
     overlays = Overlays.of(explanation, photograph, disc_only=False, side_px=_SIDE_PX)
     for number, (name, points) in enumerate(clusters.items(), start=1):
         plot = overlays.plot(points, phrase("{}: the mean of {} points", name, len(points)), opacity)
-        files.append(write_png(folder / f"{stem}-cluster-{number:02}.png", plot, *_PAGE))
+        files.append(write(folder / f"{stem}-cluster-{number:02}.png", plot, *_PAGE))
     for index in np.flatnonzero(~explanation.grid.blind_spot):
         plot = overlays.point_plot(int(index), opacity)
-        files.append(write_png(folder / f"{stem}-point-{index + 1:02}.png", plot, *_PAGE))
+        files.append(write(folder / f"{stem}-point-{index + 1:02}.png", plot, *_PAGE))
     canvas = explanation.canvas
     arrays = write_arrays(
         folder / f"{stem}.npz",
+        simulated=simulated,
         maps_db=explanation.maps_db,
         xy_deg=explanation.grid.xy_deg * (explanation.eye.x_sign, 1),
         cluster_maps_db=[explanation.mean_map(points) for points in clusters.values()],

@@ -42,9 +42,11 @@ def screen(
             case_id, screened = case.identity.patient_id or table.name, case.content
             if as_json:
                 points = {"points": _points(screened.present, case.eye)} if maps else {}
-                output.case({"id": case_id, "eye": case.eye.value} | _record(screened) | points, "")
+                output.case(
+                    {"id": case_id, "eye": case.eye.value} | _record(screened) | points, "", case.simulated
+                )
             else:
-                output.case({}, _text(f"{case_id} {case.eye.value}", screened))
+                output.case({}, _text(f"{case_id} {case.eye.value}", screened), case.simulated)
 
 
 def _record(screened: "ScreeningResult") -> dict[str, Any]:

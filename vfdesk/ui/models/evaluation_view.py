@@ -5,12 +5,13 @@ from itertools import chain, repeat
 
 from PySide6.QtWidgets import QCheckBox, QTextBrowser, QWidget
 
+from vfdesk import SIMULATED_NOTICE
 from vfdesk.clinic.adopting import adopt
 from vfdesk.clinic.installed_models import Validation, validate
 from vfdesk.clinic.model_text.sentences import comparison_text
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import is_simulated
-from vfdesk.plots.evaluation import agreement_plots
+from vfdesk.plots.evaluation import agreement_plots, marked_simulated
 from vfdesk.ui.models.figures import figures_html, paragraph
 from vfdesk.widgets.builders import EmptyView, button, column, container, label, named, row, stacked
 from vfdesk.widgets.cohort_picker import CohortPicker, LimitsPicker
@@ -91,9 +92,11 @@ class EvaluationView(QWidget):
         plots = agreement_plots(validation.evaluation, validation.metrics)
         self._plot_row.setVisible(bool(plots))
         for view, plot in zip(self.plots, chain(plots.values(), repeat(None)), strict=False):
-            view.set_plot(plot)
-        self.verdict.setText(comparison_text(bundle.kind, bundle.card.name, comparison) if comparison else "")
-        self.verdict.setVisible(comparison is not None)
+            view.set_plot(marked_simulated(plot) if plot and validation.evaluation.simulated else plot)
+        notice = f"{SIMULATED_NOTICE}. " * validation.evaluation.simulated
+        verdict = notice + (comparison_text(bundle.kind, bundle.card.name, comparison) if comparison else "")
+        self.verdict.setText(verdict)
+        self.verdict.setVisible(bool(verdict))
         refusals = [paragraph(rejected.message) for rejected in validation.rejected[:_REFUSALS_SHOWN]]
         title = self.tr("Rows not scored")
         heading = f"<h4>{title} ({len(validation.rejected)})</h4>" if refusals else ""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidget, QMessageBox, QTabWidget, QTextBrowser
 
 from vfdesk.clinic.adopting import unadopt
 from vfdesk.clinic.installed_models import InstalledModels, ListedModel, installed_models
-from vfdesk.clinic.model_text.card import card_facts
+from vfdesk.clinic.model_text.card import card_facts, card_figures
 from vfdesk.library.documents import ShownSetting
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.serving import RELEASED
@@ -40,7 +40,7 @@ class CardView(QTextBrowser):
         self.setHtml(
             f"<h2>{escape(card.name)} {escape(card.version)}</h2><table>{facts}</table>"
             + (f"<h3>{limits_title}</h3><ul>{limits}</ul>" if limits else "")
-            + f"<h3>{figures_title}</h3>{figures_html(bundle.kind, card.metrics)}"
+            + f"<h3>{figures_title}</h3>{figures_html(bundle.kind, card_figures(card))}"
         )
 
 

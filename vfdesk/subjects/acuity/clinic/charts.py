@@ -140,7 +140,9 @@ def estimate_patient(
                 continue
             estimate = replace(visit.estimate, notes=(*visit.estimate.notes, *visit.refused_inputs.values()))
             measured = visit.measured.acuity if visit.measured and visit.is_comparable else None
-            yield AcuityCase(patient_id, eye, estimate, measured, list(visit.heatmaps))
+            yield AcuityCase(
+                patient_id, eye, estimate, measured, list(visit.heatmaps), chart.patient.simulated
+            )
 
 
 def _estimated(

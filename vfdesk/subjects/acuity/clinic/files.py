@@ -38,7 +38,8 @@ def estimate_cases(
         encoded = model.encode_all(files, eye)
         heatmaps = model.heatmaps(encoded) if with_heatmaps else []
         eye = eye or next((each.image.eye for each in encoded.values() if each.image.eye), None)
-        return AcuityCase(_case_id(row), eye, model.estimate(encoded, files), measured, heatmaps)
+        simulated = row.yes_no("simulated") or any(each.image.simulated for each in encoded.values())
+        return AcuityCase(_case_id(row), eye, model.estimate(encoded, files), measured, heatmaps, simulated)
 
     for row, case in zip(table, table.each(estimate), strict=True):
         yield replace(case, case_id=case.case_id or _file_name(row)) if isinstance(case, Rejected) else case

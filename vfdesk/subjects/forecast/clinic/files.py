@@ -21,6 +21,7 @@ class ForecastCase:
     eye: Eye
     forecast: Forecast
     unreliable_tests: int
+    simulated: bool
 
 
 def forecast_file(
@@ -55,5 +56,8 @@ def _forecast_batch(
         forecasts = model.forecast([(series.tests, years_ahead) for _, series in taken])
         for (place, series), forecast in zip(taken, forecasts, strict=True):
             noted = forecast.noting_unreliable(series.unreliable)
-            results[place] = ForecastCase(series.case_id, series.eye, noted, len(series.unreliable))
+            simulated = any(row.yes_no("simulated") for row in series.rows)
+            results[place] = ForecastCase(
+                series.case_id, series.eye, noted, len(series.unreliable), simulated
+            )
     return [results[place] for place in range(len(batch))]

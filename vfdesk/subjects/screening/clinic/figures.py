@@ -21,10 +21,10 @@ def _quantity(key: str, name: str, unit: str) -> Labels:
 def _chance(key: str, name: str) -> Labels:
     return {
         f"{key}_auc": (f"{name}: AUC", ".3f"),
-        f"{key}_auc_bare_count": ("… beside the bare count, not looked up", ".3f"),
         f"{key}_auc_wrong": (_WRONG, ".3f"),
         f"{key}_auc_same_test": (_SAME, ".3f"),
         f"{key}_auc_significant": ("… significant slopes only (flattering)", ".3f"),
+        f"{key}_auc_bare_count": ("… beside the bare count, not looked up", ".3f"),
         f"{key}_brier": (f"{name}: Brier score", ".3f"),
         f"{key}_share": (f"{name}: how often it is so", ".1%"),
     }

@@ -30,7 +30,7 @@ def screen_table(path: Path, screener: Screener) -> Iterator[Reading[ScreeningRe
             if isinstance(row, Rejected):
                 yield row
             else:
-                yield Reading(next(results), row.identity, row.eye, row.when, row.place)
+                yield Reading(next(results), row.identity, row.eye, row.when, row.place, row.simulated)
 
 
 def _checked(row: Row, screener: Screener) -> Row:

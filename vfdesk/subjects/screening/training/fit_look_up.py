@@ -17,7 +17,8 @@ _INNER_FOLDS = 4
 _STEPS = 30
 _LEAST_REACH = 0.25  # of the mean error, so that no interval shrinks to a point
 _MAP_BANDWIDTH = 0.25
-_AXIS = np.sqrt(np.arange(COUNTS))  # the first few misses say the most
+# The arcsine scale: one more miss says most where nearly all points, or nearly none, were seen.
+_AXIS = np.sqrt(COUNTS - 1) * np.arcsin(np.sqrt(np.linspace(0, 1, COUNTS)))
 
 Fit = Callable[[Indices, Floats], Floats]  # from counts and targets to a value for each count
 
