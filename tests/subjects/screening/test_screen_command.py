@@ -25,7 +25,7 @@ def test_more_misses_mean_more_loss(tmp_path):
     status, (whole, half, blind) = run("screen", write_rows(tmp_path / "t.csv", rows))
     assert status == 0
     assert whole["md"] > -1.5 > -5 > half["md"] > -15 > blind["md"]
-    assert whole["hemifield_outside"] < 0.3 < 0.9 < half["hemifield_outside"]
+    assert whole["hemifield_outside"] < 0.15 < 0.85 < half["hemifield_outside"]  # by the count alone
     assert whole["progression_risk"] < half["progression_risk"]
     assert whole["archetypes"][0] > 0.95 and blind["archetypes"][6] > 0.9
     for case in (whole, half, blind):
@@ -41,8 +41,8 @@ def test_a_left_eye_is_read_in_right_eye_form_and_shown_mirrored(tmp_path):
     _, (right, left) = run("screen", table, "--maps")
     assert right["md"] == left["md"]
     for case, nasal_x in ((right, -27), (left, 27)):
-        levels = {(point["x"], point["y"]): point["td_level"] for point in case["points"]}
-        assert (levels[nasal_x, 3], levels[-nasal_x // 3, 3]) == (0.5, 100)
+        levels = {(p["x"], p["y"]): (p["td_level"], p["pd_level"]) for p in case["points"]}
+        assert (levels[nasal_x, 3], levels[-nasal_x // 3, 3]) == ((0.5, 0.5), (5, 100))
     _, (_, read) = run("read", table)
     assert (read["kind"], read["points"][0]) == ("screening", {"x": 27, "y": 3, "seen": False})
 

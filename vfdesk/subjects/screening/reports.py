@@ -38,7 +38,7 @@ def screening_pages(scope: ReportScope) -> Iterator[Page]:
 
 def _estimates(visit: ScreenedVisit) -> Plot:
     plots = ScreeningPlots(visit)
-    notes = plots.notes()
+    notes = plots.notes(with_quadrants=True)
     measured = PlotRow([(plot, None) for plot in (None, *plots.measured_maps())])
     return Column(
         [

@@ -113,7 +113,7 @@ class IntervalBars:
 _TITLES = ("Total deviation", "Pattern deviation")
 _NO_FIELD = "This eye has no Humphrey 24-2 to set beside the estimate."
 _NO_PATTERN = "Not shown: where the loss may be over 20 dB, local loss cannot be told from general loss."
-_BY_COUNT = "Looked up from the count of missed points, as the network was no better."
+_BY_COUNT = "Of missed points: the network was no better."
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,10 +177,10 @@ class ScreeningPlots:
         outcomes = {f"{key}_fast": _was(slopes[f"{key}_slope"] < limit) for key, limit in limits.items()}
         return IntervalBars(panel, past, slopes, outcomes)
 
-    def notes(self) -> Facts:
+    def notes(self, with_quadrants: bool = False) -> Facts:
         screened = self.visit.screened
         facts = {
-            "Where": where_in_full(screened.present),
+            "Where": where_in_full(screened.present) if with_quadrants else "",
             "Note": joined(" ", screened.notes),
             "By count": _BY_COUNT if screened.present.by_count or screened.past.by_count else "",
             "Models": joined("; ", map(_model, (screened.present, screened.past))),

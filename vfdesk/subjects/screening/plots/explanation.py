@@ -60,14 +60,15 @@ class CohortMap:
             _COHORT_MD.paint_legend(painter, room, palette)
 
 
-def _source(visit: ScreenedVisit, key: str) -> str:
+def _source(visit: ScreenedVisit, key: str, counted: str) -> str:
     by_count = visit.screened.present.by_count | visit.screened.past.by_count
-    return "By the count: a miss weighs the same anywhere" if key in by_count else "By the network"
+    return phrase("By the count: {}", counted) if key in by_count else "By the network"
 
 
 def flip_plot(visit: ScreenedVisit, key: str) -> Plot:
     unit, name = QUANTITIES[key][2], "MD" if key == "md" else "Past slope"
-    panel = Panel(name, visit.eye, "Change if one answer were flipped", (_source(visit, key),), True)
+    source = _source(visit, key, "a miss weighs the same anywhere")
+    panel = Panel(name, visit.eye, "Change if one answer were flipped", (source,), True)
     changes = visit.explanation.flip_changes[key]
     texts = [number(change, 2, unit, "+") for change in changes]
     tips = [
@@ -83,7 +84,7 @@ def importance_plot(visit: ScreenedVisit) -> Plot:
         "Importance in the cohort",
         visit.eye,
         "For the past MD slope, by flipping",
-        (_source(visit, "md_slope"),),
+        (_source(visit, "md_slope", "only who misses a point matters"),),
     )
     return values_plot(
         panel, visit.eye, shares, _IMPORTANCE, [phrase("{:.1f}% of the total", each) for each in shares]
