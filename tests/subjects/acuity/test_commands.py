@@ -70,7 +70,7 @@ def test_any_subset_gets_an_estimate_and_fewer_inputs_a_wider_interval(simulated
     assert whole["logmar"] == pytest.approx((85 - whole["letters"]) / 50, abs=0.011)
     assert whole["measured"]["letters"] == int(row["letters"])
     assert {Path(file).parent for file in one["files"]} == {tmp_path / "maps"}
-    assert set(np.load(whole["files"][-1])) == set(INPUTS)
+    assert set(np.load(whole["files"][-1])) == {*INPUTS, "simulated"}
 
 
 def test_what_cannot_be_judged_is_refused_and_the_others_go_on(simulated, tmp_path):

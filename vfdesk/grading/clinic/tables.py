@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from vfdesk import SIMULATED_NOTICE
 from vfdesk.clinic.patient_grades import grade_in_words, subject_of
 from vfdesk.exams.grading.adjudication import Basis, certification_scores, counted_seats, judged_items
 from vfdesk.exams.grading.keys import Item, Record
@@ -227,7 +228,7 @@ class GivenAnswer:
 def notice_of(record: Record) -> str:
     provenance = record.provenance
     simulated = provenance.simulated or any(m.evidence == "simulated" for m in provenance.models)
-    return "SIMULATED, not clinical evidence" if simulated else ""
+    return SIMULATED_NOTICE if simulated else ""
 
 
 def seat_title(seat: Seat) -> str:

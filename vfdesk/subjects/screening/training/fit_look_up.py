@@ -125,7 +125,8 @@ def _map_classes(examples: Sequence[ScreeningExample], seen: Flags, maps: int) -
     cells = (~seen).sum(axis=1, keepdims=True), missed_nearby(seen)
     for place in range(maps):
         classes = np.array([example.classes for example in examples], dtype=int)[:, place]
-        np.add.at(tally, (*cells, place, classes), 1)
+        flat = np.ravel_multi_index(np.broadcast_arrays(*cells, place, classes), tally.shape)
+        tally += np.bincount(flat.ravel(), minlength=tally.size).reshape(tally.shape)
     # Where the cohort has no like point, a miss nearby means loss.
     tally[:, 0, :, -1] += 0.01
     tally[:, 1:, :, 0] += 0.01

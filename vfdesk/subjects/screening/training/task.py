@@ -162,7 +162,7 @@ class ScreeningTask(Task[ScreeningExample]):
         by_count = answered_by_count(examples, scored, self._outputs)
         scored[BY_COUNT] = np.tile(by_count.astype(float), (len(rows), 1))
         look_up = fit_look_up(list(compress(self.examples, judged_rows(self.examples))), self._outputs)
-        tables = {LOOK_UP_FILE: asdict(look_up) | {BY_COUNT: by_count}}
+        tables = {LOOK_UP_FILE: asdict(look_up) | {BY_COUNT: by_count.astype(float)}}
         if self._outputs.maps:
             seen = np.array([(example.real or example.own).seen for example in self.examples])
             atlas = fit_atlas(seen, self._ages_years(), self._measured[:, 0], self.recipe.seed)
