@@ -100,6 +100,8 @@ class Declaration:
     commands: Sequence[Command] = ()
     training_options: Sequence[Option] = ()  # here, so that listing the commands opens no `card.py`
     simulations: Sequence[Simulation] = ()
+    # For `vfdesk reproduce`. Each takes a cohort table and a field table, and gives a `Comparison`.
+    papers: Mapping[str, str] = field(default_factory=dict)
     report_sections: Sequence[ReportSection] = ()
 
 

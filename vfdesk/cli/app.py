@@ -17,6 +17,7 @@ from vfdesk.cli.models import models
 from vfdesk.cli.norms import norms
 from vfdesk.cli.read import read
 from vfdesk.cli.report import letterhead, report, signed
+from vfdesk.cli.reproduce import reproduce
 from vfdesk.cli.simulate import simulate
 from vfdesk.cli.train import train
 from vfdesk.console.commands import Commands
@@ -68,7 +69,7 @@ _panel("Patients", import_files, list_examinations, summary, move, watch, inbox=
 _panel("Reports and exports", report, signed, letterhead, export, export_patient)
 _panel("Masked grading", agreement, round=rounds)
 _panel("Models", models, train, evaluate, recalibrate, adopt, unadopt, serving)
-_panel("Trials", simulate, benchmark, derive_norms)
+_panel("Trials", simulate, reproduce, benchmark, derive_norms)
 _panel(
     "Look after the library",
     check,

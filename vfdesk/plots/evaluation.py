@@ -36,7 +36,7 @@ class Scatter:
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         with saved(painter):
-            axes = _framed(painter, rect, palette, self.panel, self.limits)
+            axes = framed_axes(painter, rect, palette, self.panel, self.limits)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(faded(palette.estimate, 0.5))
             for at in axes.path(self.xs, self.ys):
@@ -59,7 +59,7 @@ class Curves:
         margin = max(0.1 * float(np.ptp(values)), 0.01 * max(values), 1e-3)
         limits = (0, max(self.epochs, 1), min(values) - margin, max(values) + margin)
         with saved(painter):
-            axes = _framed(painter, rect, palette, self.panel, limits)
+            axes = framed_axes(painter, rect, palette, self.panel, limits)
             for place, (name, curve) in enumerate(self.curves.items(), start=1):
                 colour = palette.accent if place == len(self.curves) else faded(palette.muted, 0.7)
                 points = [axes.at(*point) for point in curve]
@@ -73,7 +73,7 @@ class Curves:
                     )
 
 
-def _framed(
+def framed_axes(
     painter: QPainter, rect: QRectF, palette: Palette, panel: Panel, limits: tuple[float, float, float, float]
 ) -> Axes:
     panel.paint(painter, rect, palette)

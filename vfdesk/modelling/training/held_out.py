@@ -18,7 +18,9 @@ Answers = dict[str, NDArray[np.float64]]  # one row for each example
 
 
 def stacked(singles: Sequence[Answers]) -> Answers:
-    return {key: np.array([single[key] for single in singles], dtype=float) for key in singles[0]}
+    """Keeps the keys that all have: held-out answers can hold more than live ones."""
+    keys = [key for key in singles[0] if all(key in single for single in singles)]
+    return {key: np.array([single[key] for single in singles], dtype=float) for key in keys}
 
 
 def joined(parts: Sequence[Answers]) -> Answers:

@@ -41,6 +41,7 @@ DECLARATION = Declaration(
             "Write macular and disc OCT, photographs and acuities instead.",
         )
     ],
+    papers={"bcva": "vfdesk.subjects.acuity.training.bcva:comparison"},
     report_sections=[
         ReportSection(
             "Acuity",

@@ -29,5 +29,6 @@ DECLARATION = Declaration(
             ],
         )
     ],
+    papers={"policy-fusion": "vfdesk.subjects.oct.training.policy_fusion:comparison"},
     report_sections=[ReportSection("OCT", "vfdesk.subjects.oct.reports:oct_pages")],
 )

@@ -84,7 +84,7 @@ _FIELD = ModelKind(
             ),
         ),
         "disc-contours": TaskSpec(
-            "The field from the disc crop with disc and cup outlined", views=(_CONTOURS,)
+            "The field from the disc crop with disc and cup outlined", _CONVNEXT, (_CONTOURS,)
         ),
     },
     family="vfdesk.subjects.photo.training.family:PhotoFamily",

@@ -3,4 +3,7 @@
 from vfdesk.declarations import Command, Declaration
 
 # Its estimates are shown by `vfdesk.estimates`, together with those from OCT.
-DECLARATION = Declaration(commands=[Command("vfdesk.subjects.photo.cli:grape_tables", panel="Trials")])
+DECLARATION = Declaration(
+    commands=[Command("vfdesk.subjects.photo.cli:grape_tables", panel="Trials")],
+    papers={"mledl": "vfdesk.subjects.photo.training.mledl:comparison"},
+)

@@ -16,5 +16,6 @@ DECLARATION = Declaration(
     training_options=[
         Option("variant", "A screening task's answers: synthesised (the default), real or both.")
     ],
+    papers={"deepisp": "vfdesk.subjects.screening.training.deepisp:comparison"},
     report_sections=[ReportSection("Screening", "vfdesk.subjects.screening.reports:screening_pages")],
 )

@@ -15,14 +15,14 @@ from vfdesk.plots.panel import Panel
 from vfdesk.subjects.oct.results import Fusion
 
 # Brown against teal, so that it is not taken for the orange and blue of a difference in dB.
-_CHOICE = ColourScale(
+CHOICE = ColourScale(
     ((0, "#8c510a"), (25, "#dfc27d"), (50, "#f5f5f5"), (75, "#80cdc1"), (100, "#01665e")), (0, 50, 100), "%"
 )
 
 
 def choice_plot(fusion: Fusion, eye: Eye) -> GridPlot:
     percents, grid = 100 * fusion.choice, fusion.soft.field.grid
-    colours, preferred = _CHOICE.colours(percents), int(np.sum(percents > 50))
+    colours, preferred = CHOICE.colours(percents), int(np.sum(percents > 50))
     captions = (
         phrase("Prefers the {} at {} of {} points", fusion.oct_name, preferred, np.isfinite(percents).sum()),
         phrase("0 is all {}, 100 all {}", fusion.image_name, fusion.oct_name),
@@ -48,7 +48,7 @@ def choice_plot(fusion: Fusion, eye: Eye) -> GridPlot:
         )
     )
     return GridPlot(
-        panel, grid, eye, (cells(colours),), (numbers(texts, colours, italic=True),), _CHOICE, tips
+        panel, grid, eye, (cells(colours),), (numbers(texts, colours, italic=True),), CHOICE, tips
     )
 
 

@@ -9,12 +9,12 @@ from torch.nn import functional
 from vfdesk.modelling.training.calibrate import HeldOutFields, fit_calibration, fit_deepening
 from vfdesk.modelling.training.cohort import Ex
 from vfdesk.modelling.training.field_task import MeasuredTask
-from vfdesk.modelling.training.held_out import Answers
+from vfdesk.modelling.training.held_out import Answers, stacked
 from vfdesk.modelling.training.task import Assessment
 from vfdesk.perimetry.grids import Floats, Indices
 from vfdesk.subjects.oct.card import IMAGE, OCT, POLICY
 from vfdesk.subjects.oct.inference.sub_model_fields import Opinions
-from vfdesk.subjects.oct.training.scores import FUSED, trial_figures
+from vfdesk.subjects.oct.training.scores import FUSED, corrected_fields, trial_figures
 
 
 def choice_loss(logits: Tensor, image_db: Tensor, oct_db: Tensor, targets_db: Tensor) -> Tensor:
@@ -49,15 +49,17 @@ class FusingTask(MeasuredTask[Ex]):
             fold: {name: fit_deepening(each.where(folds != fold)) for name, each in fields.items()}
             for fold in set(folds)
         }
-        figures = [
-            trial_figures(_opinions({k: v[i] for k, v in answers.items()}), measured_db[i], deepenings[fold])
-            for i, fold in enumerate(folds)
-        ]
+        singles = []
+        for place, fold in enumerate(folds):
+            own = _opinions({key: values[place] for key, values in answers.items()})
+            trials_db = corrected_fields(own, deepenings[fold]) | {"choice": own.choice}
+            as_given = {key: values[0] for key, values in trials_db.items() if key != "soft_db"}
+            singles.append(as_given | {"trials": trial_figures(own, measured_db[place], deepenings[fold])})
         fused = super().assess(rows, {"raw_db": fields[FUSED].raw_db, "novelty": answers["novelty"]})
         sources = {name: fit_calibration(fields[name]) for name in (IMAGE, OCT)}
         return replace(
             fused,
-            answers=fused.answers | {"trials": np.array(figures)},
+            answers=fused.answers | stacked(singles),
             card_entries=fused.card_entries | {"sources": sources},
         )
 

@@ -26,13 +26,15 @@ FUSED = "fused"
 _FIGURES = ("image_mae", "oct_mae", "soft_mae", "hard_mae", "perfect_choice_mae", "choice")
 
 
+def corrected_fields(opinions: Opinions, deepenings: Mapping[str, Deepening]) -> Answers:
+    """Each source is corrected as it would be on its own."""
+    sources = {"image_db": IMAGE, "oct_db": OCT, "soft_db": FUSED, "hard_db": FUSED}
+    return {key: deepenings[source].apply(getattr(opinions, key)) for key, source in sources.items()}
+
+
 def trial_figures(opinions: Opinions, measured_db: Floats, deepenings: Mapping[str, Deepening]) -> Floats:
-    """One example's figures, as trials × `_FIGURES`. Each source is corrected as it would be on its own."""
-    raw_db = (opinions.image_db, opinions.oct_db, opinions.soft_db, opinions.hard_db)
-    errors_db = [
-        np.abs(deepenings[name].apply(db) - measured_db)
-        for name, db in zip((IMAGE, OCT, FUSED, FUSED), raw_db, strict=True)
-    ]
+    """One example's figures, as trials × `_FIGURES`."""
+    errors_db = [np.abs(db - measured_db) for db in corrected_fields(opinions, deepenings).values()]
     return np.stack([*errors_db, np.minimum(*errors_db[:2]), opinions.choice]).mean(axis=2).T
 
 
