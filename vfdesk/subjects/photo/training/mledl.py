@@ -76,12 +76,12 @@ def _score(
 ) -> Figures:
     pairs, md_db = FieldPairs.of(examples, answers), np.array([measured_md_db(each) for each in examples])
     return {
-        row: _figures(pairs.errors_db(key), md_db, bootstrap)
+        row: field_figures(pairs.errors_db(key), md_db, bootstrap)
         for row, key in ((_MEDIAN, "baseline_db"), (arm, "db"))
     }
 
 
-def _figures(errors_db: Floats, md_db: Floats, bootstrap: PatientBootstrap) -> dict[str, Floats]:
+def field_figures(errors_db: Floats, md_db: Floats, bootstrap: PatientBootstrap) -> dict[str, Floats]:
     """Both fields of a pair are staged by mean loss from the same normal values. That takes the age."""
     mean, gaps_db, staged = bootstrap.means, errors_db.mean(axis=1), np.isfinite(md_db)
     measured, estimated = np.digitize([-md_db, -md_db - gaps_db], STAGE_LOSS_DB)
