@@ -50,6 +50,11 @@ class ScreeningExample(Example):
         assert answers is not None
         return answers
 
+    @property
+    def was_screened(self) -> bool:
+        """Whether the patient gave the real answers. A comparison can put synthesised ones in their place."""
+        return self.real is not None and not self.real.synthesised
+
     def input_key(self, kind: str) -> str:
         inputs = [(a.seen.tolist(), a.age_years) for a in (self.own, self.independent)]
         return f"{inputs} {self._values()}"

@@ -43,7 +43,7 @@ _STAND_IN = (
 def comparison(table: Path, _fields: Path | None) -> Comparison:
     cohort = read_screening_cohort(table, SCREENING)
     examples = [each for each in cohort.examples if isinstance(each, ScreeningExample)]
-    is_real = any(example.real for example in examples)
+    is_real = any(example.was_screened for example in examples)
     return Comparison(
         cohort=cohort if is_real else replace(cohort, examples=_with_stand_ins(examples)),
         arms={name: Arm(SCREENING, options={"variant": variant}) for name, variant in _VARIANTS.items()},

@@ -109,7 +109,7 @@ class _Scoring:
         gap_days = DAYS_PER_YEAR * np.median([example.neighbour_gap_years for example in self.examples])
         source = (
             "are real screening tests"
-            if self.examples[0].real
+            if self.examples[0].was_screened
             else f"were synthesised from the eye's neighbouring test, a median of {gap_days:.0f} days away"
         )
         counted = ", ".join(SHORT_NAMES[name] for name, by_count in self.by_count.items() if by_count)

@@ -185,5 +185,5 @@ class ScreeningTask(Task[ScreeningExample]):
         return [
             *([] if self._outputs.maps else [_PAST_LIMIT, SLOPE_RULE]),
             *([] if self.recipe.variant == "real" else [_SYNTHESISED_LIMIT]),
-            *([] if any(example.real for example in self.examples) else [_NO_REAL_LIMIT]),
+            *([] if any(example.was_screened for example in self.examples) else [_NO_REAL_LIMIT]),
         ]
