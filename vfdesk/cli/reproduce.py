@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any
@@ -46,17 +47,12 @@ def reproduce(
     with as_usage_error():
         declare = resolve_name(_PAPERS[one_of("paper", paper, _PAPERS)])
     comparison, seeds = declare(cohort, fields), sorted(set(seed or [0]))
-    settings = Settings(out, start_from and start_from.value, backbone, epochs, device.value)
+    tables = [cohort, *filter(None, [fields])]
+    settings = Settings(tables, out, start_from and start_from.value, backbone, epochs, device.value)
     with as_usage_error():
         requests = training_requests(comparison, only or (), seeds, settings)
     with Output(as_json) as output:
-        told = set()
-
-        def refuse(row: Any) -> None:
-            if row not in told:  # every arm refuses it anew
-                told.add(row)
-                output.rejected(row)
-
+        refuse = cache(output.rejected)  # once, though every arm refuses the row anew
         for row in comparison.cohort.rejected:
             refuse(row)
         report = progress_printer(as_json)
@@ -65,12 +61,12 @@ def reproduce(
         record = {
             "paper": paper,
             "data": result.data,
-            "patients": len({example.patient for example in result.examples}),
+            "patients": result.patients,
             "examples": len(result.examples),
             **comparison.cohort.counts,
             "seeds": seeds,
             "limits": comparison.limits,
-            "rows": result.rows(),
+            "rows": result.rows,
         }
 
         from vfdesk.paper.pictures import write_png

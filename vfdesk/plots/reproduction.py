@@ -52,14 +52,13 @@ class IntervalRows:
 
 
 def data_caption(result: Reproduction) -> str:
-    patients = len({example.patient for example in result.examples})
-    return f"{result.data.upper()} data: {len(result.examples)} examples of {patients} unseen patients"
+    return f"{result.data.upper()} data: {len(result.examples)} examples of {result.patients} unseen patients"
 
 
 def reproduction_plots(paper: str, result: Reproduction) -> SizedPlots:
     """The first measure of every row, and then whatever the subject draws of the paper's own figures."""
     comparison, (key, title) = result.comparison, next(iter(result.comparison.measures.items()))
-    figures = [(row["name"], row["figures"][key]) for row in result.rows()]
+    figures = [(row["name"], row["figures"][key]) for row in result.rows]
     legend = "Dot: here, with its 95% interval. Ring: the paper, on its own data"
     plot = IntervalRows(Panel(f"{paper}: {title}", None, data_caption(result), (legend,)), figures)
     own = resolve_name(comparison.plots)(result) if comparison.plots else {}

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
+from vfdesk.formats.checksums import file_checksum
 from vfdesk.modelling.bundle import CARD_FILE, Bundle
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.modelling.training.held_out import Answers, HeldOut, stacked
@@ -28,6 +30,7 @@ _DATA = {Evidence.CLINICAL: "real", Evidence.DERIVED: "derived", Evidence.SIMULA
 class Settings:
     """What all arms share."""
 
+    tables: Sequence[Path]  # that the cohort was read from
     out: Path
     start_from: str | None
     backbone: str | None
@@ -47,8 +50,8 @@ def training_requests(
         )
     wanted = {one_of("arm", name, arms) for name in only or arms}
     wanted |= {arms[name].builds_on for name in wanted}
-    cohort, requests = comparison.cohort, {}
-    rows = [(example.marks(), example.fold) for example in cohort.examples]
+    files = [*map(file_checksum, settings.tables), *(e.file_checksums for e in comparison.cohort.examples)]
+    requests: dict[tuple[str, int], TrainingRequest] = {}
     for name, arm in ((name, arm) for name, arm in arms.items() if name in wanted):
         for seed in seeds:
             base = requests.get((arm.builds_on, seed))
@@ -67,10 +70,9 @@ def training_requests(
                 request = replace(request, backbone=arm.backbone or settings.backbone)
             # The version tells whether a finished arm is this very one, without reading its images again.
             recipe = base.version if base else start, request.backbone, request.epochs
-            version = hashlib.sha256(repr((rows, len(cohort.other_tests), recipe)).encode()).hexdigest()
+            version = hashlib.sha256(repr((files, recipe)).encode()).hexdigest()
             requests[name, seed] = replace(request, version=version[:12])
-            if not base:
-                _ = request.recipe
+            _ = request.recipe
     return requests
 
 
@@ -115,6 +117,11 @@ class Reproduction:
         is_simulated = any(bundle.card.evidence is Evidence.SIMULATED for bundle in bundles.values())
         self.data = _DATA[Evidence.SIMULATED if is_simulated else comparison.evidence]
 
+    @property
+    def patients(self) -> int:
+        return len({example.patient for example in self.examples})
+
+    @cached_property
     def rows(self) -> list[dict[str, Any]]:
         comparison, bootstrap = self.comparison, PatientBootstrap.of(self.examples)
         figures: dict[str, dict[str, Floats]] = {}  # each as seeds × resamples
@@ -131,7 +138,7 @@ class Reproduction:
         for row, own in figures.items():
             against = comparison.against.get(row)
             other, published = figures.get(against or "", {}), comparison.published.get(row, {})
-            measures = {
+            entries = {
                 key: entry("value", values)
                 | (entry("difference", values - other[key]) if key in other else {})
                 | {"paper": published.get(key)}
@@ -142,7 +149,7 @@ class Reproduction:
                     "name": row,
                     "is_baseline": row in comparison.baselines,
                     "against": against if other else None,
-                    "figures": measures,
+                    "figures": entries,
                 }
             )
         return rows
