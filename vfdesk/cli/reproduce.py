@@ -61,6 +61,7 @@ def reproduce(
         record = {
             "paper": paper,
             "data": result.data,
+            **({"simulated": True} if result.simulated else {}),
             "patients": result.patients,
             "examples": len(result.examples),
             **comparison.cohort.counts,
@@ -73,7 +74,7 @@ def reproduce(
         from vfdesk.plots.reproduction import reproduction_plots
 
         record["files"] = [
-            str(write_png(out / f"{name}.png", plot, *size_px, 2))
+            str(write_png(out / f"{name}.png", plot, *size_px, 2, simulated=result.simulated))
             for name, (plot, size_px) in reproduction_plots(paper, result).items()
         ]
         output.case(record, _text(record, comparison.measures))

@@ -15,6 +15,7 @@ from vfdesk.exams.estimate import Evidence
 from vfdesk.exams.reading import Rejected
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.modelling.bundle import CARD_FILE, Bundle
+from vfdesk.modelling.serving import is_simulated
 from vfdesk.modelling.training.bootstrap import PatientBootstrap
 from vfdesk.modelling.training.held_out import Answers, HeldOut, stacked
 from vfdesk.modelling.training.papers import Comparison
@@ -114,8 +115,8 @@ class Reproduction:
         self.answers: dict[str, list[Answers]] = defaultdict(list)  # by arm, for each seed
         for (arm, _), singles in zip(held_out, zip(*found.values(), strict=True), strict=True):
             self.answers[arm].append(stacked(singles))
-        is_simulated = any(bundle.card.evidence is Evidence.SIMULATED for bundle in bundles.values())
-        self.data = _DATA[Evidence.SIMULATED if is_simulated else comparison.evidence]
+        self.simulated = any(map(is_simulated, bundles.values()))
+        self.data = _DATA[Evidence.SIMULATED if self.simulated else comparison.evidence]
 
     @property
     def patients(self) -> int:
