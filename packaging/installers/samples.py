@@ -23,7 +23,7 @@ def write_cohort(folder: Path, patients: int = 12) -> str:
     random, points = np.random.default_rng(0), range(1, 60)
     rows = [["patient", "eye", "image", "fold", "pattern", *(f"p{point}" for point in points)]]
     for number in range(patients):
-        _photograph().rotate(number).save(folder / f"{number}.jpg")
+        _photograph().rotate(-number / 2).save(folder / f"{number}.jpg")
         field_db = random.integers(10 + number, 16 + number, len(points))
         rows.append([f"P{number}", "OS", f"{number}.jpg", str(number % 2), "G", *map(str, field_db)])
     (folder / "cohort.csv").write_text("".join(",".join(row) + "\n" for row in rows), encoding="utf-8")
