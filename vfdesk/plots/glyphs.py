@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 
 from PySide6.QtGui import QFont, QTextLayout
 
@@ -14,14 +14,17 @@ _watchers: ContextVar[tuple[set[str], ...]] = ContextVar("watchers", default=())
 
 
 def missing_characters(text: str) -> list[str]:
-    if text.isascii():
-        return []
+    return [] if text.isascii() else list(_missing(text))
+
+
+@lru_cache(maxsize=4096)  # every repaint asks again
+def _missing(text: str) -> tuple[str, ...]:
     missing = [each for each in dict.fromkeys(text) if not _has_glyph(each)]
     for word in text.translate(dict.fromkeys(map(ord, missing), " ")).split():
         # A letter and its marks are set in one font, which may lack a mark that another font has.
         if any(unicodedata.category(each) in ("Mn", "Mc", "Me", "Cf") for each in word) and _has_boxes(word):
             missing += [each for each in word if not each.isascii()]
-    return list(dict.fromkeys(missing))
+    return tuple(dict.fromkeys(missing))
 
 
 def code_point(character: str) -> str:

@@ -20,20 +20,21 @@ MARK = QColor("#7fe7ff")  # no part of a fundus is cyan
 def to_image(pixels: NDArray[np.uint8]) -> QImage:
     """Copies height × width × RGB pixels into an image. It is safe on any thread."""
     height, width = pixels.shape[:2]
-    image = QImage(width, height, QImage.Format.Format_RGB888)
-    rows = np.frombuffer(image.bits(), np.uint8).reshape(height, image.bytesPerLine())
+    # The screen's own format: converting a camera's picture to it would stall the window.
+    image = QImage(width, height, QImage.Format.Format_RGB32)
+    blue_first = np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4)
     # Unlike Qt's, NumPy's copy lets the window draw meanwhile.
-    rows[:, : 3 * width] = pixels.reshape(height, 3 * width)
+    for place, channel in enumerate((pixels[..., 2], pixels[..., 1], pixels[..., 0], 255)):
+        blue_first[..., place] = channel
     return image
 
 
 def red_free(image: QImage) -> QImage:
     """The green channel, in which the nerve fibres show best, stretched to the whole grey scale."""
-    rows = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.bytesPerLine())
-    green = rows[:, 1 : 3 * image.width() : 3]
+    green = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., 1]
     brightest = max(np.quantile(green[::8, ::8], 0.998), 1)
     table = np.clip(np.arange(256) * 255 / brightest, 0, 255).astype(np.uint8)
-    return to_image(np.repeat(table[green][..., None], 3, axis=2))
+    return to_image(np.broadcast_to(table[green][..., None], (*green.shape, 3)))
 
 
 def fitted(image: QImage, room: QRectF) -> QRectF:

@@ -56,7 +56,9 @@ class ExamThumbnail(PlotView):
                 return to_image(
                     first_page(self._session.library.originals.path(exam.source.needed_original()))
                 )
-            image = to_image(self._session.models.get(LibraryEstimator).picture(exam).pixels)
+            pixels = self._session.models.get(LibraryEstimator).picture(exam).pixels
+            step = max(1, pixels.shape[1] // (2 * _SIDE_PX))  # Qt's scaling keeps the window from drawing
+            image = to_image(pixels[::step, ::step])
             return image.scaledToWidth(_SIDE_PX, Qt.TransformationMode.SmoothTransformation)
 
         def show(image: QImage) -> None:
