@@ -98,8 +98,9 @@ def shading(values: Floats, scale: ColourScale) -> Layer:
 @cache
 def _shading_weights(grid: Grid, spread: bool) -> Floats:
     steps = (np.arange(_SHADING_PX) + 0.5) / _SHADING_PX * 2 - 1
-    pixels = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 1, 2)
-    return 1 / (((pixels - to_unit(grid, grid.xy_deg, spread)) ** 2).sum(-1) + 1e-9) ** 2
+    across, down = ((steps[:, None] - axis) ** 2 for axis in to_unit(grid, grid.xy_deg, spread).T)
+    weights = (down[:, None] + (across + 1e-9)).reshape(_SHADING_PX**2, -1)
+    return np.reciprocal(np.square(weights, out=weights), out=weights)
 
 
 def axes(painter: QPainter, layout: GridLayout, _palette: Palette) -> None:
