@@ -1,6 +1,9 @@
 """Estimates, verdicts and alerts are worked out on arrival, kept, and never shown out of date."""
 
 import datetime as dt
+import shutil
+import subprocess
+import sys
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -17,6 +20,7 @@ from tests.full_library import all_rows, row_of
 from tests.models import trained_here
 from tests.pdfs import pdf_pages
 from tests.photographs import left_fundus
+from tests.safekeeping.test_released import RELEASED
 from tests.servers import on_both
 from tests.windows import open_patient, settle
 from vfdesk.clinic.adopting import adopt
@@ -234,6 +238,49 @@ def test_after_an_import_the_window_opens_the_patient_with_no_model(
     assert right.summary.verdict and left.summary.verdict
 
 
+NEW_PROCESS = """
+import sys
+sys.modules["onnxruntime"] = sys.modules["torch"] = None  # so that no model can run
+from PySide6.QtWidgets import QApplication
+from vfdesk.library.library import Library
+from vfdesk.ui.main_window import MainWindow
+
+application, window = QApplication([]), MainWindow(Library())
+window.show()
+window.session.open_patient(1)
+while window.session.tasks.running:
+    application.processEvents()
+for each in window.patients.view.tabs.currentWidget().eyes:
+    print(each.result.analysed.analysis.md_db, each.summary.verdict.gap_db, each.outlook.change_db)
+"""
+
+
+def test_a_new_process_opens_the_patient_with_no_back_end(library, ada):
+    eyes = overview(library)
+    printed = subprocess.check_output([sys.executable, "-c", NEW_PROCESS], text=True)
+    assert list(map(float, printed.split())) == pytest.approx(
+        [
+            figure
+            for each in eyes
+            for figure in (
+                each.result.analysed.analysis.md_db,
+                each.summary.verdict.gap_db,
+                each.outlook.change_db,
+            )
+        ]
+    )
+
+
+def test_a_library_of_the_first_release_is_worked_out_once(tmp_path, no_model):
+    shutil.unpack_archive(RELEASED / "library.zip", tmp_path / "old")
+    with Library(tmp_path / "old") as library:
+        assert set(listed(library).values()) == {None}
+        catch_up(LibraryEstimator(library))
+        assert all(each and not each.problem for each in listed(library).values())
+        with no_model():
+            assert any(each.result for each in overview(library, library.patients.with_id("A17").key))
+
+
 def test_the_window_works_out_what_it_finds_and_what_others_change(request, qtbot, library, ada, no_model):
     window = request.getfixturevalue("window")
     with no_model():
@@ -242,6 +289,10 @@ def test_the_window_works_out_what_it_finds_and_what_others_change(request, qtbo
     window.patients.list.watch.look()
     settle(qtbot, window)
     assert "above the target of 15" in window.patients.list.rows.index(0, 0).data()
+    window.session.change(lambda: CHANGES["disc box"](library))  # as every dialog does
+    settle(qtbot, window)
+    with no_model():
+        assert overview(library)[1].result.box == photograph(library).corrected_box
 
 
 def test_a_ring_scan_s_fusion_is_kept_whole(library, no_model):

@@ -1,3 +1,4 @@
+import datetime as dt
 import itertools
 import os
 import shutil
@@ -21,6 +22,8 @@ from tests.scans import noise
 from tests.servers import on_both, on_postgresql
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
+from vfdesk.follow_up.clinic.worklist.attention import listed_patients
+from vfdesk.follow_up.clinic.worklist.filters import Filter
 from vfdesk.library import originals
 from vfdesk.library.library import Library
 from vfdesk.pacs.clinic import received_objects as objects
@@ -281,6 +284,9 @@ def test_watching_and_the_inbox_as_commands(vfdesk, camera, monkeypatch):
         "image.png": "inbox",
         "junk": "inbox",
     }
+    with Library() as library:
+        [(_, attention)] = listed_patients(library, dt.date.today(), Filter.TODAY, by_urgency=True)
+    assert attention is not None and not attention.problem  # it has been worked out
     ids = {Path(line["file"]).name: line["id"] for line in vfdesk("inbox", "list")[1]}
     filing = ("inbox", "file", ids["image.png"], "--patient", "A17", "--eye", "OS")
     assert vfdesk(*filing)[0] == 1 and Inbox().count() == 2
