@@ -24,8 +24,9 @@ def to_image(pixels: NDArray[np.uint8]) -> QImage:
     image = QImage(width, height, QImage.Format.Format_RGB32)
     blue_first = np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4)
     # Unlike Qt's, NumPy's copy lets the window draw meanwhile.
-    for place, channel in enumerate((pixels[..., 2], pixels[..., 1], pixels[..., 0], 255)):
-        blue_first[..., place] = channel
+    for channel in range(3):
+        blue_first[..., 2 - channel] = pixels[..., channel]
+    blue_first[..., 3] = 255
     return image
 
 
