@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 RESEARCH_NOTICE = "vfdesk is research software and not a cleared medical device."
 SIMULATED_NOTICE = "SIMULATED, not clinical evidence"
