@@ -46,6 +46,7 @@ from vfdesk.subjects.acuity.training.cohort import read_acuity_cohort
 from vfdesk.subjects.forecast.inference.series_table import read_field_series
 from vfdesk.subjects.macula.inference.scan_files import read_maculae
 from vfdesk.subjects.macula.training.cohort import read_macular_cohort
+from vfdesk.subjects.oct.training import policy_fusion
 from vfdesk.subjects.oct.training.cohort import read_policy_cohort, read_ring_cohort
 from vfdesk.subjects.photo.training.cohort import read_photo_cohort
 from vfdesk.subjects.screening.clinic.files import screen_table
@@ -96,6 +97,7 @@ _COHORTS = each_of(
     lambda path: scan([path], lambda photo: None),
     lambda path: (read_policy_cohort(path, None), read_ring_cohort(path, None)),
     lambda path: _patients(None, path),
+    lambda path: policy_fusion.comparison(path, None),
     read_photo_cohort,
     read_acuity_cohort,
 )

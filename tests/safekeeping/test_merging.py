@@ -57,7 +57,10 @@ def test_every_record_moves_and_comes_back(library, tmp_path):
 
     assert "21 stands, and not 30" in " ".join(merged(library).notes).replace(".0", "")
     after = records(library, KEPT)
+    # Both charts are in one round, so its one report belongs to each.
+    assert after["grading_reports"] == before[OLD]["grading_reports"] == before[KEPT]["grading_reports"] != []
     for table in after.keys() - {
+        "grading_reports",
         "patients",
         "patient_words",
         "merges",
