@@ -1,4 +1,4 @@
-"""Derives the alerts' limits, and prints the figures of docs/alerts.md.
+"""Derives the alerts' limits, and prints the figures of docs/evidence/fields.md.
 
     python packaging/measure_alerts.py DATA_FOLDER [--write]
 

@@ -1,4 +1,4 @@
-"""The figures of docs/estimates.md that no model's card holds. Each patient is judged by their own fold.
+"""The figures of docs/evidence/photographs.md that no card holds. Each patient is judged by their own fold.
 
     python packaging/measure_estimates.py DATA [NAME...]
 

@@ -1,4 +1,4 @@
-"""Measures each presentation of a grading round, for docs/grading.md: `measure_masking.py DATA_FOLDER`.
+"""Measures each presentation of a round, for docs/evidence/grading.md: `measure_masking.py DATA_FOLDER`.
 
 Each fold's pictures are made from that fold's patients alone, and judged by classifiers from the other folds.
 """

@@ -1,4 +1,4 @@
-"""Two figures of docs/forecast.md: the bias after a confirmed fall, and what a trend of estimates finds.
+"""Two figures of docs/evidence: the bias after a confirmed fall, and what a trend of estimates finds.
 
     python packaging/measure_outlooks.py
 

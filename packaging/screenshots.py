@@ -1,5 +1,7 @@
 """Redraws the screenshots in docs/images from the real window, with the installed models.
 
+The released model learned from all of GRAPE, so the Overview shows what its folds answered for unseen eyes.
+
     .venv/bin/python packaging/screenshots.py GRAPE_FOLDER [NAME...]
 
 On a machine without a screen, put `xvfb-run -a -s "-screen 0 1366x768x24"` in front.
@@ -8,25 +10,33 @@ On a machine without a screen, put `xvfb-run -a -s "-screen 0 1366x768x24"` in f
 import argparse
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from PIL import ImageQt
 from PIL.Image import Dither, Quantize
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
+from vfdesk.clinic.cohorts import table_cohort
 from vfdesk.clinic.importing.candidates import ImportAnswer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
+from vfdesk.clinic.pairing import Pairing
+from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
+from vfdesk.modelling.serving import RELEASED
+from vfdesk.modelling.training.field_pairs import answered_estimate
+from vfdesk.modelling.training.held_out import HeldOut
 from vfdesk.perimetry.grids import GRID_G
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.subjects.macula.clinic.demonstration import add_simulated_macula
-from vfdesk.subjects.oct.clinic.demonstration import add_simulated_patient
+from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 from vfdesk.subjects.photo.training.grape import write_tables
 from vfdesk.ui.main_window import MainWindow
 from vfdesk.widgets.theme import Theme
@@ -67,9 +77,6 @@ class Stage:
         self.settle()
         return QApplication.activeModalWidget()
 
-    def use(self, theme: Theme) -> None:
-        self.window.set_preferences(replace(self.window.preferences, theme=theme))
-
 
 def overview(stage: Stage) -> None:
     stage.tab("Overview")
@@ -77,15 +84,6 @@ def overview(stage: Stage) -> None:
 
 def fields(stage: Stage) -> None:
     stage.tab("Fields")
-
-
-def one_eye(stage: Stage) -> None:
-    stage.use(Theme.DARK)
-    tab = stage.tab("Fields")
-    tab.eyes.buttons[Eye.RIGHT].click()
-    stage.settle()
-    tab.rows[Eye.RIGHT].photo.toggle_zoom()
-    stage.session.hover(INFERIOR_NASAL_POINT)
 
 
 def explain(stage: Stage) -> None:
@@ -97,10 +95,6 @@ def progression(stage: Stage) -> None:
     stage.tab("Progression", "GRAPE-105")
 
 
-def compare(stage: Stage) -> None:
-    stage.tab("Compare", "GRAPE-105").zoom.click()
-
-
 def importing(stage: Stage) -> QWidget:
     stage.session.open_patient(None)
     photographs = [*sorted(stage.grape.glob("photos/1_*")), stage.grape / "photos" / "100_OD_1.jpg"]
@@ -108,10 +102,6 @@ def importing(stage: Stage) -> QWidget:
     dialog = stage.dialog()
     dialog.resize(1240, 480)
     return dialog
-
-
-def policy(stage: Stage) -> None:
-    stage.tab("Explain", add_simulated_patient(stage.session.library).key, Eye.LEFT)
 
 
 def macula(stage: Stage) -> None:
@@ -147,20 +137,32 @@ def grading(stage: Stage) -> None:
 SCENES: dict[str, Callable[[Stage], QWidget | None]] = {
     "overview": overview,
     "fields": fields,
-    "one-eye": one_eye,
     "explain": explain,
     "progression": progression,
-    "compare": compare,
     "import": importing,
-    "policy": policy,
     "macula": macula,
     "models": models,
     "grading": grading,
 }
 
 
-def fill(library: Library, grape: Path, tables: Path) -> None:
-    write_tables(grape, tables)
+@contextmanager
+def held_out_estimates(tables: Path) -> Iterator[None]:
+    """Gives each photograph the estimate of the fold that never saw its patient, as the bundle keeps it."""
+    bundle = RELEASED.find("ensemble")
+    cohort = table_cohort(tables / "cohort.csv", Pairing(bundle.card.architecture.kind))
+    examples, held_out = {each.file_checksums[0]: each for each in cohort.examples}, HeldOut(bundle)
+
+    def estimate(photo: EncodedPhoto, *_: object) -> FieldEstimate:
+        answer = held_out.answer(examples[photo.file_checksum])
+        assert answer is not None
+        return answered_estimate(answer, bundle)
+
+    with patch.object(EncodedPhoto, "estimate", estimate):
+        yield
+
+
+def fill(library: Library, tables: Path) -> None:
     found = scan([tables / "fields.csv", tables / "cohort.csv"], lambda _: None, only=PATIENTS)
     list(file_candidates(library, found.candidates, [ImportAnswer()] * len(found.candidates)))
 
@@ -170,6 +172,25 @@ def save(widget: QWidget, path: Path) -> None:
     picture = ImageQt.fromqpixmap(widget.grab()).convert("RGB")
     picture.quantize(256, Quantize.MEDIANCUT, kmeans=2, dither=Dither.NONE).save(path, optimize=True)
     print(path)
+
+
+def draw(names: list[str], place: Path, grape: Path, tables: Path, out: Path) -> None:
+    with Library(place) as library:
+        fill(library, tables)
+        window = MainWindow(library)
+        window.set_preferences(replace(window.preferences, theme=Theme.LIGHT))
+        window.resize(1366, 740)
+        window.show()
+        stage = Stage(window, grape, tables)
+        for name in names:
+            dialog = SCENES[name](stage)
+            stage.settle()
+            stage.settle()  # a scroll bar that has just appeared takes a turn to be given room
+            save(dialog or window, out / f"{name}.png")
+            stage.session.hover(None)
+            if dialog:
+                dialog.close()
+        window.close()
 
 
 def main() -> None:
@@ -182,24 +203,16 @@ def main() -> None:
         parser.error(f"there is no screenshot {unknown.pop()}")
     arguments.out.mkdir(parents=True, exist_ok=True)
     QApplication([])
-    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
+    with tempfile.TemporaryDirectory() as scratch:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
         os.environ |= {f"XDG_{kind}_HOME": scratch for kind in ("CONFIG", "DATA", "STATE")}
-        fill(library, arguments.grape, Path(scratch))
-        window = MainWindow(library)
-        window.resize(1366, 740)
-        window.show()
-        stage = Stage(window, arguments.grape, Path(scratch))
-        for name in arguments.names or SCENES:
-            stage.use(Theme.LIGHT)
-            dialog = SCENES[name](stage)
-            stage.settle()
-            stage.settle()  # a scroll bar that has just appeared takes a turn to be given room
-            save(dialog or window, arguments.out / f"{name}.png")
-            stage.session.hover(None)
-            if dialog:
-                dialog.close()
-        window.close()
+        write_tables(arguments.grape, tables := Path(scratch))
+        names = arguments.names or list(SCENES)
+        if "overview" in names:  # in a library of its own, since a library keeps its estimates
+            with held_out_estimates(tables):
+                draw(["overview"], tables / "held-out", arguments.grape, tables, arguments.out)
+        if others := [name for name in names if name != "overview"]:
+            draw(others, tables / "library", arguments.grape, tables, arguments.out)
 
 
 if __name__ == "__main__":

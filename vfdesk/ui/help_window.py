@@ -1,5 +1,6 @@
 """The manual and the pages that it links to, read from the program's own files."""
 
+import posixpath
 import re
 from functools import partial
 
@@ -31,10 +32,10 @@ def anchor_of(heading: str) -> str:
 
 
 def _read(page: str, pixel_ratio: float) -> tuple[str, dict[str, QImage]]:
-    if page not in {file.name for file in DOCS.glob("*.md")}:
+    if DOCS / page not in DOCS.rglob("*.md"):
         raise RefusalError("That page is not part of the manual", "It is in vfdesk's source code")
     text = (DOCS / page).read_text(encoding="utf-8")
-    pictures = {name: QImage(DOCS / name) for name in _PICTURE.findall(text)}
+    pictures = {name: QImage((DOCS / page).parent / name) for name in _PICTURE.findall(text)}
     for name, picture in pictures.items():
         width = round(min(picture.width(), _PICTURE_WIDTH) * pixel_ratio)
         pictures[name] = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
@@ -53,7 +54,7 @@ class HelpWindow(QDialog):
         self.setWindowTitle(self.tr("vfdesk manual"))
         self.resize(_PICTURE_WIDTH + 320, 660)
         self.back = button(self.tr("&Back"), self._go_back)
-        home = button(self.tr("&Manual"), partial(self.open_page, "manual.md"))
+        home = button(self.tr("&Manual"), partial(self.open_page, "guide/start.md"))
         self.search = named(QLineEdit(placeholderText=self.tr("Find on this page")), self.tr("Find"))
         self.search.returnPressed.connect(self._find)
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
@@ -70,7 +71,7 @@ class HelpWindow(QDialog):
         self.page.setFocus()
 
     def open_page(self, link: str) -> None:
-        """`link` is a page's file name, with or without `#heading`."""
+        """`link` is a page's path within the docs, with or without `#heading`."""
         self.show()
         self.activateWindow()
         work = partial(_read, link.partition("#")[0], self.devicePixelRatioF())
@@ -107,7 +108,9 @@ class HelpWindow(QDialog):
         if url.scheme() == "https":
             QDesktopServices.openUrl(url)
         else:
-            self.open_page(f"{url.path() or self._visited[-1].partition('#')[0]}#{url.fragment()}")
+            folder, name = posixpath.split(self._visited[-1].partition("#")[0])
+            page = posixpath.normpath(posixpath.join(folder, url.path() or name))
+            self.open_page(f"{page}#{url.fragment()}")
 
     def _go_back(self) -> None:
         self._visited.pop()

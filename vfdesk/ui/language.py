@@ -1,4 +1,4 @@
-"""The languages that are installed, and loading one. docs/translating.md says how to make another."""
+"""The languages that are installed, and loading one. docs/reference/install.md says how to make another."""
 
 from pathlib import Path
 

@@ -69,8 +69,8 @@ class Menus(QObject):
         self._add(self.tr("&Patient"), patients.managing, patients.moving, patients.examples)
         self._add_library_menu(accounts)
         window.menuBar().addMenu(pacs)
-        manual = action(self, self.tr("&Manual"), partial(self.open_help, "manual.md"), "F1")
-        keys = action(self, self.tr("&Keys"), partial(self.open_help, "manual.md#keys"), "Shift+F1")
+        manual = action(self, self.tr("&Manual"), partial(self.open_help, "guide/start.md"), "F1")
+        keys = action(self, self.tr("&Keys"), partial(self.open_help, "guide/start.md#keys"), "Shift+F1")
         self._add(self.tr("&Help"), [manual, keys], [action(self, self.tr("&About vfdesk"), self._about)])
 
     def _add_library_menu(self, accounts: AccountActions) -> None:

@@ -94,7 +94,7 @@ class EncodedPhoto:
         self, fundus: Fundus, eye: Eye, models: list[FieldModel], anatomy: Anatomy, file_checksum: str
     ) -> None:
         """`models` come best first."""
-        self.fundus, self.eye, self._file_checksum = fundus, eye, file_checksum
+        self.fundus, self.eye, self.file_checksum = fundus, eye, file_checksum
         self._anatomy = anatomy
         self._best = {model.kind: model for model in reversed(models)}
         self.image_model = self._best.get(FIELD, models[0])
@@ -135,7 +135,7 @@ class EncodedPhoto:
 
     def photograph_notes(self, model: FieldModel) -> list[str]:
         learned_from = any(
-            seen.knows([image_mark(self._file_checksum)]) for seen in model.card.training_patients
+            seen.knows([image_mark(self.file_checksum)]) for seen in model.card.training_patients
         )
         return [*self.fundus.notes, *[_LEARNED_FROM] * learned_from]
 
