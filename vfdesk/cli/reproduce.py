@@ -41,14 +41,21 @@ def reproduce(
     as_json: JsonOption = False,
 ) -> None:
     """Train the arms of a paper's comparison, and score them beside the paper's figures."""
-    from vfdesk.modelling.training.reproduction import Reproduction, Settings, trained_arm, training_requests
+    from vfdesk.modelling.training.reproduction import (
+        Reproduction,
+        ReproductionSettings,
+        trained_arm,
+        training_requests,
+    )
     from vfdesk.modelling.training.request import one_of
 
     with as_usage_error():
         declare = resolve_name(_PAPERS[one_of("paper", paper, _PAPERS)])
     comparison, seeds = declare(cohort, fields), sorted(set(seed or [0]))
     tables = [cohort, *filter(None, [fields])]
-    settings = Settings(tables, out, start_from and start_from.value, backbone, epochs, device.value)
+    settings = ReproductionSettings(
+        tables, out, start_from and start_from.value, backbone, epochs, device.value
+    )
     with as_usage_error():
         requests = training_requests(comparison, only or (), seeds, settings)
     with Output(as_json) as output:

@@ -56,7 +56,7 @@ class Listing:
     only_overdue: bool = False
 
 
-class Figures:
+class ListFigures:
     """`name` says which figure is meant, and `settings` is a digest of the settings as they are now."""
 
     def __init__(self, database: Database) -> None:

@@ -11,7 +11,7 @@ from vfdesk.library.database import Database
 from vfdesk.library.documents import Documents
 from vfdesk.library.estimates import Estimates
 from vfdesk.library.examinations import Examinations, read_examinations
-from vfdesk.library.figures import Figures
+from vfdesk.library.figures import ListFigures
 from vfdesk.library.follow_up import (
     FollowUp,
     read_baselines,
@@ -69,7 +69,7 @@ class Library:
         self.examinations = Examinations(self.database)
         self.estimates = Estimates(self.database)
         self.answers = Answers(self.database)
-        self.figures = Figures(self.database)
+        self.figures = ListFigures(self.database)
         self.follow_up = FollowUp(self.database)
         self.documents = Documents(self.database)
         self.grading = GradingDesk(self.database)

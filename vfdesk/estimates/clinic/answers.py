@@ -19,7 +19,7 @@ from vfdesk.subjects.oct.results import Fusion
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ModelAnswer:
     estimate: FieldEstimate
     fusion: Fusion | None = None  # whose soft field is the estimate
     box: DiscBox | None = None
@@ -27,7 +27,7 @@ class Answer:
     is_makeshift: bool = False  # a damaged model had to be passed over
 
 
-def answer_json(answer: Answer | RefusalError) -> Json:
+def answer_json(answer: ModelAnswer | RefusalError) -> Json:
     if isinstance(answer, RefusalError):
         return {
             "refusal": [text_json(answer.cause), text_json(answer.remedy)],
@@ -44,7 +44,7 @@ def answer_json(answer: Answer | RefusalError) -> Json:
     }
 
 
-def answer_from(stored: Json) -> Answer:
+def answer_from(stored: Json) -> ModelAnswer:
     """Raises the refusal, if that was the answer."""
     if "refusal" in stored:
         cause, remedy = map(text_from, stored["refusal"])
@@ -55,4 +55,4 @@ def answer_from(stored: Json) -> Answer:
     if stored["fused"]:
         hard, image, from_oct = map(stamped_estimate_from, stored["fused"])
         fusion = Fusion(estimate, hard, image, from_oct, *map(text_from, stored["sources"]))
-    return Answer(estimate, fusion, stored["disc"] and box_from(stored["disc"]), stored["horizon_years"])
+    return ModelAnswer(estimate, fusion, stored["disc"] and box_from(stored["disc"]), stored["horizon_years"])

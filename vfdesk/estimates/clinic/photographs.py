@@ -17,7 +17,7 @@ from vfdesk.clinic.kept_answers import Question
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
-from vfdesk.estimates.clinic.answers import Answer, answer_from, answer_json
+from vfdesk.estimates.clinic.answers import ModelAnswer, answer_from, answer_json
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 _VIEW_SIDE_PX = 1600
 _REMEMBERED_PHOTOGRAPHS = 8
 
-Ask = Callable[["Estimator"], Answer]
+Ask = Callable[["Estimator"], ModelAnswer]
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +139,7 @@ class LibraryEstimator:
         rnfl: DatedRnfl | None,
         other_inputs: object,
         read: Callable[[], Ask],
-    ) -> Answer:
+    ) -> ModelAnswer:
         """Gives the kept answer to these inputs, or raises the kept refusal. Without either, it asks.
 
         `read` fetches the examination's files and says how to ask. A refusal of its own is not kept.
@@ -183,7 +183,7 @@ class LibraryEstimator:
         rnfl: DatedRnfl | None,
         years_ahead: float,
         estimator: "Estimator",
-    ) -> Answer:
+    ) -> ModelAnswer:
         examined, fusion, is_makeshift = examine(estimator), None, False
         with self._lock:
             try:
@@ -191,7 +191,7 @@ class LibraryEstimator:
             except RefusalError as refusal:  # which the estimate's notes then give
                 is_makeshift = isinstance(refusal, DamagedModelError)
             estimate = fusion.soft if fusion else estimator.estimate(examined, history, years_ahead, rnfl)
-        return Answer(estimate, fusion, examined.box, examined.horizon_years, is_makeshift)
+        return ModelAnswer(estimate, fusion, examined.box, examined.horizon_years, is_makeshift)
 
     def _examiner(self, photograph: StoredPhotograph) -> Callable[["Estimator"], "EncodedPhoto"]:
         """Reads the file now and leaves the models' part for later, so that their refusals stand apart."""

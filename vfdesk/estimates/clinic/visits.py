@@ -16,7 +16,7 @@ from vfdesk.clinic.pairing import SAME_VISIT_YEARS
 from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.visits import EyeVisit, eye_visit, known_history, nearest, years_between
 from vfdesk.errors import RefusalError
-from vfdesk.estimates.clinic.answers import Answer
+from vfdesk.estimates.clinic.answers import ModelAnswer
 from vfdesk.estimates.clinic.photographs import Ask, LibraryEstimator, PhotoEstimate
 from vfdesk.exams.analysed import AnalysedEstimate
 from vfdesk.exams.estimate import FieldEstimate
@@ -180,23 +180,25 @@ def _read_ring(estimator: LibraryEstimator, stored: StoredScan, history: History
     is_served = estimator.loaded().oct.ring(stored.facts.simulated) is not None
     scan = load_scan(estimator.library, stored) if is_served else None
 
-    def ask(models: "Estimator") -> Answer:
+    def ask(models: "Estimator") -> ModelAnswer:
         if (model := models.oct.ring(stored.facts.simulated)) is None:
             raise _no_ring_model()
         fusion = model.fuse(scan or load_scan(estimator.library, stored), stored.eye, history)
-        return Answer(fusion.soft, fusion)
+        return ModelAnswer(fusion.soft, fusion)
 
     return ask
 
 
-def _ask_rnfl(rnfl: DatedRnfl, history: History, unfit: RefusalError | None, models: "Estimator") -> Answer:
+def _ask_rnfl(
+    rnfl: DatedRnfl, history: History, unfit: RefusalError | None, models: "Estimator"
+) -> ModelAnswer:
     try:
         estimate = models.oct.from_rnfl(rnfl, history)
     except RefusalError as refusal:
         if unfit is None or isinstance(refusal, DamagedModelError):
             raise
         raise unfit from None
-    return Answer(models.oct.instead_of_photograph(unfit, rnfl, history) if unfit else estimate)
+    return ModelAnswer(models.oct.instead_of_photograph(unfit, rnfl, history) if unfit else estimate)
 
 
 def _no_ring_model() -> RefusalError:

@@ -11,7 +11,7 @@ from vfdesk.exams.identity import Eye
 from vfdesk.exams.printout import PrintedLayer, Proposal, Thicknesses
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.pdf.heading import printed_identity, printed_visits
-from vfdesk.formats.pdf.words import Page, Word
+from vfdesk.formats.pdf.words import PdfPage, Word
 
 _DEVICE = "Zeiss Cirrus"
 _TITLES = {PrintedLayer.RNFL: r"RNFL.*Analysis: ?Optic Disc", PrintedLayer.GCIPL: r"Ganglion Cell.*Analysis"}
@@ -25,11 +25,11 @@ _REACH_PT = 130  # from a caption to its ring's numbers
 _MOST_NEAR = 60
 
 
-def is_cirrus(page: Page) -> bool:
+def is_cirrus(page: PdfPage) -> bool:
     return bool(page.find("(Optic Disc|Macular) Cube") and page.find("Zeiss|Cirrus"))
 
 
-def propose_cirrus(page: Page, number: int) -> list[Proposal]:
+def propose_cirrus(page: PdfPage, number: int) -> list[Proposal]:
     layer = next((layer for layer, title in _TITLES.items() if page.find(title)), None)
     if layer is None or page.find("Guided Progression"):
         raise RefusalError(
@@ -44,7 +44,7 @@ def propose_cirrus(page: Page, number: int) -> list[Proposal]:
     return proposals
 
 
-def scanned_eyes(page: Page) -> list[Eye]:
+def scanned_eyes(page: PdfPage) -> list[Eye]:
     """The eyes that head the columns of dates. The title names both, whichever was scanned."""
     if (label := page.find("^Exam Date:")) is None:
         return []
@@ -52,7 +52,7 @@ def scanned_eyes(page: Page) -> list[Eye]:
     return [eye for eye in Eye if any(_column_eye(page, date, 3) is eye for date in dates[:_MOST_NEAR])]
 
 
-def _column_eye(page: Page, word: Word, lines: int) -> Eye | None:
+def _column_eye(page: PdfPage, word: Word, lines: int) -> Eye | None:
     """The eye whose name stands nearest above the word."""
     heads = [
         (head.distance(word.x, word.y), eye)
@@ -63,7 +63,7 @@ def _column_eye(page: Page, word: Word, lines: int) -> Eye | None:
     return min(heads, key=lambda head: head[0])[1] if heads else None
 
 
-def _table_values(page: Page, layer: PrintedLayer, eye: Eye) -> Iterator[tuple[str, float]]:
+def _table_values(page: PdfPage, layer: PrintedLayer, eye: Eye) -> Iterator[tuple[str, float]]:
     for name, row in _ROWS[layer].items():
         label = page.find(row)
         for word in _numbers(page) if label else ():
@@ -77,7 +77,7 @@ def _table_values(page: Page, layer: PrintedLayer, eye: Eye) -> Iterator[tuple[s
                 break
 
 
-def _ring_values(page: Page, layer: PrintedLayer, eye: Eye) -> dict[str, float]:
+def _ring_values(page: PdfPage, layer: PrintedLayer, eye: Eye) -> dict[str, float]:
     """The quadrants' caption lies between the two eyes' rings. Each ring of sectors has its own, above it."""
     is_rnfl = layer is PrintedLayer.RNFL
     if (caption := page.find("Quadrants" if is_rnfl else f"{eye.value} Sectors")) is None:
@@ -108,5 +108,5 @@ def _rings(numbers: Sequence[Word], count: int, eye: Eye) -> Iterator[list[Word]
                     yield ring
 
 
-def _numbers(page: Page) -> list[Word]:
+def _numbers(page: PdfPage) -> list[Word]:
     return [word for word in page.words if re.fullmatch(r"[0-9]{1,3}([µμu]m)?", word.text)]

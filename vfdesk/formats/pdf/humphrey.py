@@ -16,7 +16,7 @@ from vfdesk.formats.dicom_codes import HEMIFIELD_RESULTS, STRATEGIES
 from vfdesk.formats.field_details import parse_share
 from vfdesk.formats.pdf.heading import printed_identity, printed_visits
 from vfdesk.formats.pdf.number_maps import NumberMap, number_maps
-from vfdesk.formats.pdf.words import Page
+from vfdesk.formats.pdf.words import PdfPage
 from vfdesk.formats.perimeters import index_level_in, of_size, parse_strategy, pattern_in, unsupported
 from vfdesk.formats.values import parse_duration_s, parse_eye, parse_time, quoted, squeezed
 from vfdesk.perimetry.field import Field
@@ -32,16 +32,16 @@ _HEMIFIELD_WORDS = ("within", "outside", "borderline", "abnormally", "general", 
 _TYPE_IT = "Type the values beside the page"
 
 
-def is_humphrey(page: Page) -> bool:
+def is_humphrey(page: PdfPage) -> bool:
     return bool(page.find("Threshold Test") and page.find("Single Field Analysis|Humphrey|Zeiss"))
 
 
-def printed_eyes(page: Page) -> set[Eye]:
+def printed_eyes(page: PdfPage) -> set[Eye]:
     stated = {_parsed(parse_eye, page.value("Eye:"))} | {eye for eye in Eye if page.named(eye.value)}
     return {eye for eye in stated if eye}
 
 
-def propose_field(page: Page, number: int) -> Proposal:
+def propose_field(page: PdfPage, number: int) -> Proposal:
     """Refuses a page that has no single test which vfdesk can follow."""
     if not (page.find("Single Field Analysis") and (title := page.find("Threshold Test"))):
         raise RefusalError("It is no Single Field Analysis", _TYPE_IT)
@@ -86,7 +86,7 @@ def propose_field(page: Page, number: int) -> Proposal:
     )
 
 
-def _maps(page: Page, grid: Grid) -> tuple[NumberMap, NumberMap | None, NumberMap | None]:
+def _maps(page: PdfPage, grid: Grid) -> tuple[NumberMap, NumberMap | None, NumberMap | None]:
     """The thresholds stand alone at the top. Below, each map of deviations goes by its caption."""
     maps = number_maps(page, grid)
     first, others = next(iter(maps), None), maps[1:]
@@ -107,7 +107,7 @@ def _maps(page: Page, grid: Grid) -> tuple[NumberMap, NumberMap | None, NumberMa
     return first, named.get("Total"), named.get("Pattern")
 
 
-def _eye(page: Page, grid: Grid, thresholds: NumberMap, total: NumberMap | None) -> Eye:
+def _eye(page: PdfPage, grid: Grid, thresholds: NumberMap, total: NumberMap | None) -> Eye:
     """The printed eye, which the nasal points and the blind spot's gap must bear out."""
     if len(eyes := printed_eyes(page)) != 1:
         raise RefusalError("It does not say clearly which eye it is of", _TYPE_IT)
@@ -134,7 +134,7 @@ def _deviations_db(numbers: NumberMap | None, grid: Grid, eye: Eye) -> Floats | 
     return np.where(grid.blind_spot, np.nan, _values_db(numbers, grid, eye)) if numbers else None
 
 
-def _index(page: Page, name: str) -> tuple[float | None, float | None]:
+def _index(page: PdfPage, name: str) -> tuple[float | None, float | None]:
     """An index and its level. One that is printed without a P is normal."""
     text = " ".join(page.texts_after(name + _PATTERN + r"(?=\s*$|\s*[-+0-9])"))
     if match := re.match(r"([-+]?\d{1,3}(?:[.,]\d+)?) ?(dB|%)", text):
@@ -142,7 +142,7 @@ def _index(page: Page, name: str) -> tuple[float | None, float | None]:
     return None, None
 
 
-def _hemifield(page: Page) -> str:
+def _hemifield(page: PdfPage) -> str:
     """The result stands beside its label or under it, and may take two lines."""
     if (label := page.find(r"^GHT\b")) is None:
         return ""

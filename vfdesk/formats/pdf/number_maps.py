@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfdesk.formats.pdf.words import Page, Word
+from vfdesk.formats.pdf.words import PdfPage, Word
 from vfdesk.perimetry.grids import Floats, Grid
 
 Place = tuple[float, float]  # degrees, as the patient sees them
@@ -25,7 +25,7 @@ class NumberMap:
     step: float  # between rows
 
 
-def number_maps(page: Page, grid: Grid) -> list[NumberMap]:
+def number_maps(page: PdfPage, grid: Grid) -> list[NumberMap]:
     """The maps that have this pattern's shape, in either eye, from the top down."""
     numbers = _numbers(page)
     if not len(grid) // 2 < len(numbers) <= _MOST_NUMBERS:
@@ -47,7 +47,7 @@ def number_maps(page: Page, grid: Grid) -> list[NumberMap]:
     return sorted(maps, key=lambda each: each.y)
 
 
-def _numbers(page: Page) -> list[Word]:
+def _numbers(page: PdfPage) -> list[Word]:
     """Whole numbers. A sign that stands apart, as in "< 0", joins its number."""
     signs = [word for word in page.words if word.text in ("<", "-")][:_MOST_NUMBERS]
     numbers = [word for word in page.words if re.fullmatch(r"<0|-?[0-9]{1,2}", word.text)]

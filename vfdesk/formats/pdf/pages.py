@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from vfdesk.errors import RefusalError
-from vfdesk.formats.pdf.words import Page, Word
+from vfdesk.formats.pdf.words import PdfPage, Word
 from vfdesk.phrases import phrase
 from vfdesk.processes import module_command
 
@@ -27,14 +27,14 @@ class Failure(IntEnum):
     TOO_LONG = 12
 
 
-def read_pages(pdf: bytes) -> tuple[list[Page], str]:
+def read_pages(pdf: bytes) -> tuple[list[PdfPage], str]:
     """The pages, and the name of the program that made them."""
     if len(pdf) > MAX_PDF_MB * 1_000_000:
         raise RefusalError(phrase("The PDF has more than {} MB", MAX_PDF_MB), "Export less at a time")
     if b"%%EOF" not in pdf.rstrip(b"\0")[-_END_BYTES:]:  # PDFium would show what there is, and say nothing
         raise _damaged()
     found = json.loads(_ask_pdfium(pdf))
-    pages = [Page(page["width"], [Word(*word) for word in page["words"]]) for page in found["pages"]]
+    pages = [PdfPage(page["width"], [Word(*word) for word in page["words"]]) for page in found["pages"]]
     return pages, found["creator"]
 
 

@@ -22,7 +22,7 @@ from vfdesk.formats.pdf.heading import printed_identity, printed_visits
 from vfdesk.formats.pdf.humphrey import is_humphrey, printed_eyes, propose_field
 from vfdesk.formats.pdf.pages import MAX_PDF_MB, page_pixels, read_pages
 from vfdesk.formats.pdf.spectralis import is_spectralis, named_eyes, propose_spectralis
-from vfdesk.formats.pdf.words import Page
+from vfdesk.formats.pdf.words import PdfPage
 from vfdesk.formats.zeiss_summary import read_private_summary
 from vfdesk.phrases import phrase
 
@@ -35,9 +35,9 @@ _UNKNOWN = "It is no report that vfdesk knows. Type any values beside the page."
 
 class _Maker(NamedTuple):
     origin: PrintoutOrigin
-    made: Callable[[Page], bool]
-    eyes: Callable[[Page], Collection[Eye]]
-    propose: Callable[[Page, int], list[Proposal]]
+    made: Callable[[PdfPage], bool]
+    eyes: Callable[[PdfPage], Collection[Eye]]
+    propose: Callable[[PdfPage, int], list[Proposal]]
 
 
 _MAKERS = (

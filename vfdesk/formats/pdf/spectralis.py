@@ -10,7 +10,7 @@ from vfdesk.exams.printout import PrintedLayer, Proposal, Thicknesses
 from vfdesk.exams.reading import Reading
 from vfdesk.formats.oct.common import SPECTRALIS
 from vfdesk.formats.pdf.heading import printed_identity, printed_visits
-from vfdesk.formats.pdf.words import Page, Word
+from vfdesk.formats.pdf.words import PdfPage, Word
 
 _QUADRANTS = {"T": "temporal", "S": "superior", "N": "nasal", "I": "inferior"}
 _RNFL_SECTORS = ("T", "TS", "NS", "N", "NI", "TI")
@@ -36,15 +36,15 @@ class _Pie:
     values_um: dict[str, float]  # by label
 
 
-def is_spectralis(page: Page) -> bool:
+def is_spectralis(page: PdfPage) -> bool:
     return bool(page.find("Spectralis|Heidelberg ?Engineering") and page.find("Report"))
 
 
-def named_eyes(page: Page) -> list[Eye]:
+def named_eyes(page: PdfPage) -> list[Eye]:
     return [eye for eye in Eye if page.named(eye.value)]
 
 
-def propose_spectralis(page: Page, number: int) -> list[Proposal]:
+def propose_spectralis(page: PdfPage, number: int) -> list[Proposal]:
     # The rim's width, and the ganglion cell layer alone, are printed in pies with the very same labels.
     title = page.find("Single Exam Report")
     layer = next((each for each in PrintedLayer if title and each.value in title.text), None)
@@ -72,7 +72,7 @@ def propose_spectralis(page: Page, number: int) -> list[Proposal]:
     return proposals
 
 
-def _labelled_figures(page: Page) -> Iterator[tuple[Word, float]]:
+def _labelled_figures(page: PdfPage) -> Iterator[tuple[Word, float]]:
     """Each sector's label with the number right under it. The normal value below that is in brackets."""
     numbers = [word for word in page.words if re.fullmatch(r"-?[0-9]{1,3}", word.text)]
     for label in [w for w in page.words if w.text in ("G", *_RNFL_SECTORS, *_QUADRANTS)][:_MOST_LABELS]:
@@ -86,7 +86,7 @@ def _labelled_figures(page: Page) -> Iterator[tuple[Word, float]]:
 
 
 def _only_pie(
-    page: Page, eye: Eye, figures: list[tuple[Word, float]], anchor: str, others: tuple[str, ...]
+    page: PdfPage, eye: Eye, figures: list[tuple[Word, float]], anchor: str, others: tuple[str, ...]
 ) -> _Pie | None:
     """The eye's one pie of this kind. Between the eyes' halves of a page lie pies of their differences."""
     pies = [_pie(each, figures, others) for each in figures if each[0].text == anchor]

@@ -43,7 +43,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Page:
+class PdfPage:
     width: float
     words: list[Word]
 

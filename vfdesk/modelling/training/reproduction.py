@@ -28,7 +28,7 @@ _DATA = {Evidence.CLINICAL: "real", Evidence.DERIVED: "derived", Evidence.SIMULA
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class ReproductionSettings:
     """What all arms share."""
 
     tables: Sequence[Path]  # that the cohort was read from
@@ -40,7 +40,7 @@ class Settings:
 
 
 def training_requests(
-    comparison: Comparison, only: Sequence[str], seeds: Sequence[int], settings: Settings
+    comparison: Comparison, only: Sequence[str], seeds: Sequence[int], settings: ReproductionSettings
 ) -> dict[tuple[str, int], TrainingRequest]:
     """By arm and seed, each after the arm that it builds on. A choice that a task lacks is refused."""
     arms, start = comparison.arms, settings.start_from
