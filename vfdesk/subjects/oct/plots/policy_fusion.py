@@ -34,8 +34,8 @@ class _LevelCurves:
     estimates_db: Mapping[str, Floats]
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
-        levels = np.minimum(self.measured_db, _TOP_DB) // _LEVEL_DB
-        groups = [levels == level for level in np.unique(levels)]
+        levels = self.measured_db // _LEVEL_DB
+        groups = [levels == level for level in np.unique(levels[self.measured_db < _TOP_DB])]
         colours = (QColor(CHOICE.stops[0][1]), QColor(CHOICE.stops[-1][1]), palette.estimate)
         with saved(painter):
             axes = _square(painter, rect, palette, self.panel, _TOP_DB)
@@ -44,7 +44,7 @@ class _LevelCurves:
                 painter.drawPolyline(
                     [axes.at(self.measured_db[g].mean(), values_db[g].mean()) for g in groups]
                 )
-                key = axes.area.bottomRight() - QPointF(110, 44 - 15 * place)
+                key = axes.at(1, 33.5 - 2.2 * place)
                 painter.drawLine(key, key + QPointF(24, 0))
                 draw_line(painter, QRectF(key.x() + 30, key.y() - 7, 80, 14), name, font(11), palette.text)
 
