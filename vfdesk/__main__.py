@@ -13,7 +13,7 @@ from vfdesk.errors import explained
 from vfdesk.log import logging_places
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make many objects, and no garbage
-_PILLOW_BLOCKS_A_CORE = 8  # of up to 16 MB
+_PILLOW_POOL_MB_A_CORE = 96
 
 
 def main() -> None:
@@ -79,8 +79,10 @@ def _run(arguments: Sequence[str]) -> None:
     if library:
         os.environ["VFDESK_LIBRARY"] = library  # so that it may come before the command as well as after
     if arguments[0] in ("predict", "benchmark"):
-        # Else Pillow hands each photograph's memory back, and fetching it anew is slow. It is read on import.
-        os.environ.setdefault("PILLOW_BLOCKS_MAX", str(_PILLOW_BLOCKS_A_CORE * (os.cpu_count() or 1)))
+        # Pillow reads these on import. Without a pool, it is slow to fetch each photograph's memory anew.
+        # The blocks are small because a crop shrinks the one that it takes from the pool.
+        os.environ.setdefault("PILLOW_BLOCK_SIZE", "1m")
+        os.environ.setdefault("PILLOW_BLOCKS_MAX", str(_PILLOW_POOL_MB_A_CORE * (os.cpu_count() or 1)))
     if arguments[0] == "predict":  # someone waits for this one, so it does not load the other commands
         from vfdesk.estimates.cli.predict import alone
 

@@ -99,3 +99,10 @@ def test_models_and_evaluate_give_the_same_figures(grape, tmp_path, qapp):
     same = ("mae", "mae_interval", "coverage", "hemifield_slope", "baseline", "severe", "groups")
     assert [listed["metrics"][key] for key in same] == [scored[key] for key in same]
     assert [Image.open(path).format for path in scored["files"]] == ["PNG"] * 3
+
+
+def test_a_photograph_alone_gets_the_field_that_it_gets_in_a_batch(folder):
+    left = folder / "left.jpg"
+    (alone,), (first, _) = (run("predict", *[left] * count, "--eye", "OS")[1] for count in (1, 2))
+    for key in ("db", "low", "high"):
+        assert [p[key] for p in alone["points"]] == pytest.approx([p[key] for p in first["points"]], abs=0.02)

@@ -88,7 +88,7 @@ def _session(graph: str, device: str) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # faults are raised, and need not be printed too
-    options.intra_op_num_threads = 1 if device == ONE_CORE else usable_cores()
+    options.intra_op_num_threads = 1 if device in (ONE_CORE, ONCE) else usable_cores()
     if device == ONCE:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # Spinning threads of one part would starve the next part, and the decoding of the next photograph.

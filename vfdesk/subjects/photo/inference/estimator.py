@@ -13,7 +13,7 @@ from vfdesk.exams.photograph import Photograph
 from vfdesk.imaging.disc_box import DiscBox
 from vfdesk.imaging.outlines import Outlines
 from vfdesk.imaging.views import Fundus, View
-from vfdesk.modelling.backend import OnnxBackend, resolve_device, usable_cores
+from vfdesk.modelling.backend import OnnxBackend, resolve_device
 from vfdesk.modelling.bundle import Bundle
 from vfdesk.modelling.fingerprints import image_mark
 from vfdesk.modelling.serving import RELEASED, Serving
@@ -53,12 +53,12 @@ class PhotoEstimator:
         return frozenset(item for model in self.models for item in model.card.history_items)
 
     def start_loading(self) -> None:
-        """Loads the likeliest encoders in the background. A fault is raised later, when they are used."""
+        """Loads the likeliest model in the background. A fault is raised later, when it is used."""
         model = next((model for model in self.models if model.kind == FIELD), None)
         if model and isinstance(backend := model.forward.backend, OnnxBackend):
-            pool = ThreadPoolExecutor(usable_cores())
-            for view in model.views:
-                pool.submit(backend.load, f"encoder-{view.name}")
+            pool = ThreadPoolExecutor(1)
+            for part in sorted(model.bundle.parts, key=lambda part: not part.startswith("encoder-")):
+                pool.submit(backend.load, part)
             pool.shutdown(wait=False)
 
     def find_disc(self, photo: Photograph) -> FoundDisc:
@@ -121,10 +121,11 @@ class EncodedPhoto:
 
     def encoded(self, model: FieldModel) -> list[EncodedView]:
         keys = [(view, model.bundle.part_checksum(f"encoder-{view.name}")) for view in model.views]
-        for view, checksum in keys:
-            if (view, checksum) not in self.encodings:
-                fundus = replace(self.fundus, outlines=self.outlines) if view.outlined else self.fundus
-                self.encodings[view, checksum] = model.encode(fundus, view)
+        if missing := [key for key in keys if key not in self.encodings]:
+            views = [view for view, _ in missing]
+            is_outlined = any(view.outlined for view in views)
+            fundus = replace(self.fundus, outlines=self.outlines) if is_outlined else self.fundus
+            self.encodings.update(zip(missing, model.encode_views(fundus, views), strict=True))
         return [self.encodings[key] for key in keys]
 
     def estimate(self, history: History | None = None, years_ahead: float = 0.0) -> FieldEstimate:

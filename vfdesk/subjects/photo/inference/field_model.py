@@ -1,8 +1,9 @@
 """Runs one bundle that estimates fields from photographs, and calibrates any model's raw field."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
 from vfdesk.imaging.views import Fundus, View
-from vfdesk.modelling.backend import Array, open_backend
+from vfdesk.modelling.backend import ONCE, Array, open_backend
 from vfdesk.modelling.bundle import CARD_FILE, Bundle
 from vfdesk.modelling.card import CalibratedCard
 from vfdesk.perimetry.field import Field
@@ -110,6 +111,14 @@ class FieldModel(CalibratedModel):
         planes = fundus.prepared(view)
         cells = self.forward.cells(view.name, planes[None])
         return EncodedView(view, planes, cells, pooled(cells))
+
+    def encode_views(self, fundus: Fundus, views: Sequence[View]) -> list[EncodedView]:
+        """A graph's first run gains nothing from more threads, so a single estimate gives each view one."""
+        encode = partial(self.encode, fundus)
+        if self._device != ONCE:
+            return list(map(encode, views))
+        with ThreadPoolExecutor(len(views)) as pool:
+            return list(pool.map(encode, views))
 
     def checked_novelty(self, encoded: list[EncodedView]) -> Floats:
         novelty = self.forward.novelty(halves_of(encoded))
