@@ -34,12 +34,16 @@ def screened(vfdesk, folder, answers, *options):
 def decided(metrics):
     """Which should answer, by the card's own intervals."""
     suffixes = [f"_{figure}_difference_interval" for figure in ("mae", "brier", "level_error")]
-    return {
+    answerers = {
         key.removesuffix(suffix): "network" if interval[1] < 0 else "count"
         for key, interval in metrics.items()
         for suffix in suffixes
         if key.endswith(suffix)
     }
+    milder = metrics.get("md_bias_advanced_difference_interval")
+    if milder and milder[1] < 0 and metrics["md_mae_difference"] <= 0:
+        answerers["md"] = "network"
+    return answerers
 
 
 def test_the_released_models_serve_the_count_wherever_their_cards_show_no_gain(vfdesk, tmp_path):
@@ -53,6 +57,12 @@ def test_the_released_models_serve_the_count_wherever_their_cards_show_no_gain(v
             assert by == "network" or upper[figure] == lower[figure], figure
     assert (upper["where"], lower["where"]) == ("Loss is mostly upper", "Loss is mostly lower")
     assert upper["lost_points"]["upper_nasal"] > 10 > upper["lost_points"]["lower_nasal"]
+
+
+def test_advanced_loss_gets_the_md_that_flatters_it_less():
+    metrics = find_bundle("screening").card.metrics
+    assert metrics["md_bias_advanced"] < metrics["baseline"]["md_bias_advanced"] - 1
+    assert metrics["answered_by"]["md"] == "network"
 
 
 def test_flips_explain_what_is_served():

@@ -16,6 +16,7 @@ from vfdesk.subjects.screening.training.cohort import ScreeningExample, judged_r
 from vfdesk.subjects.screening.training.fit_look_up import fit_look_up, splits
 
 DIFFERENCE_DIGITS = 4
+ADVANCED_MD_DB = -12.0
 
 
 def held_out_look_up(examples: Sequence[ScreeningExample], folds: Indices, outputs: Outputs) -> Answers:
@@ -53,7 +54,11 @@ def deciding_errors(
 
 
 def answered_by_count(examples: Sequence[ScreeningExample], answers: Answers, outputs: Outputs) -> Flags:
-    """The network answers only where the 95% interval of its error less the look-up's lies below zero."""
+    """The network answers only where the 95% interval of its error less the look-up's lies below zero.
+
+    Making advanced loss look mild does most harm. So for MD it is enough to do that significantly less, if
+    the error is no higher.
+    """
     judged = judged_rows(examples)
     examples = list(compress(examples, judged))
     # In half precision, as they are stored, so that the card's intervals show this very decision.
@@ -61,10 +66,19 @@ def answered_by_count(examples: Sequence[ScreeningExample], answers: Answers, ou
     own, counted = (deciding_errors(examples, answers, outputs, prefix) for prefix in ("", BASELINE))
     resampling, by_count = PatientBootstrap.of(examples), []
     for key, errors in own.items():
-        difference = known_means(resampling, errors) - known_means(resampling, counted[key])
-        interval = resampling.entry(key, difference, DIFFERENCE_DIGITS)[f"{key}_interval"]
-        by_count.append(interval is None or interval[1] >= 0)
+        differences = errors - counted[key]
+        wins = _is_below_zero(resampling, differences)
+        if key == "md_mae" and not wins and differences.mean() <= 0:
+            advanced = targets_of(examples, ["md"])[:, 0] < ADVANCED_MD_DB
+            milder_db = (answers["values"] - answers[f"{BASELINE}values"])[:, 0]
+            wins = _is_below_zero(resampling, np.where(advanced, milder_db, np.nan))
+        by_count.append(not wins)
     return np.array(by_count)
+
+
+def _is_below_zero(resampling: PatientBootstrap, differences: Floats) -> bool:
+    interval = resampling.entry("mean", known_means(resampling, differences), DIFFERENCE_DIGITS)
+    return interval["mean_interval"] is not None and interval["mean_interval"][1] < 0
 
 
 def known_means(resampling: PatientBootstrap, values: Floats) -> Floats:

@@ -17,6 +17,7 @@ from vfdesk.subjects.screening.results import CLEARLY_MORE_POINTS, LOSS_LEVEL_PE
 from vfdesk.subjects.screening.training.answers import BASELINE, BY_COUNT, served_values
 from vfdesk.subjects.screening.training.cohort import ScreeningExample, judged_rows, targets_of
 from vfdesk.subjects.screening.training.contest import (
+    ADVANCED_MD_DB,
     DIFFERENCE_DIGITS,
     deciding_errors,
     held_out_look_up,
@@ -27,7 +28,6 @@ from vfdesk.subjects.screening.training.fit_look_up import patient_folds
 
 Figures = dict[str, Any]
 
-ADVANCED_MD_DB = -12.0
 _CHANCE_EDGES = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
 _BOTH = ("", BASELINE)  # before the keys of the network's answers, and of the look-up's
 _LOOK_UP = "a look-up by the count of missed points"
