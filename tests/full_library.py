@@ -2,6 +2,7 @@
 
 import datetime as dt
 import shutil
+from dataclasses import replace
 
 import numpy as np
 from pydicom import uid
@@ -89,7 +90,9 @@ def fill(library, folder):
     library.documents.put("note", {"values": [1.5, None]})
     if not library.users.have_passwords:  # a login would belong to the whole server
         library.users.add("G1", Role.GRADER)
-    started = library.rounds.start(design(case_fields(2, [marked.key, ada.key]), graders=("G1",)))
+    planned = design(cases := case_fields(3, [marked.key, ada.key, None]), graders=("G1",))
+    borrower = next(item.number for item in planned.items if item.case == cases[2].case and item.sources[0])
+    started = library.rounds.start(replace(planned, lenders=[(borrower, cases[0].case)]))
     grade_all(library, started.seats[0])
     with library.database.reading() as connection:
         record = read_record(connection, started.key)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
@@ -15,16 +16,18 @@ from vfdesk.exams.grading.keys import Case
 from vfdesk.exams.grading.masked import Guess, Protocol, masked
 from vfdesk.exams.grading.presentation import Presentation
 from vfdesk.exams.grading.scales import PAIRED, VORONOI
-from vfdesk.exams.identity import Eye
+from vfdesk.exams.identity import Eye, Identity
 from vfdesk.grading import plots
 from vfdesk.grading.clinic.masking_check import MaskingCheck, check_pictures, look_features
 from vfdesk.grading.clinic.packages import open_package
 from vfdesk.grading.clinic.results import round_results
 from vfdesk.grading.clinic.same_look import Lender, smoothing_weights, with_same_look
 from vfdesk.grading.clinic.statistics import Statistic
+from vfdesk.grading.clinic.tables import method_table
 from vfdesk.grading.plots import voronoi_plot
 from vfdesk.grading.ui import cases_dialog
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_G
+from vfdesk.safekeeping.clinic.erasing import erase
 
 NOISE, SMOOTH, PLAIN = Presentation
 
@@ -153,6 +156,31 @@ def test_a_round_states_its_presentation_and_masking_on_the_first_page(qapp, tmp
 
 def test_a_round_is_plain_where_too_few_patients_could_lend_noise(tmp_path):
     assert start("R", rnfl_cohort(tmp_path / "t.csv", 4))["presentation"] == "plain"
+
+
+def test_nobody_outside_the_round_lends_noise(tmp_path):
+    assert start("R", rnfl_cohort(tmp_path / "t.csv", 8), "--sample", 4)["presentation"] == "plain"
+
+
+@pytest.mark.parametrize("scale", ["voronoi", "paired"])
+def test_erasing_a_patient_takes_the_pictures_that_are_made_from_their_test(library, tmp_path, scale):
+    start("R", cohort := rnfl_cohort(tmp_path / "t.csv", 8), "--scale", scale)
+    key = library.rounds.unmask(library.grading.round_named("R").key).key
+    tests_db = pd.read_csv(cohort, index_col="patient").loc[:, "p1":"p59"]
+
+    fine = np.eye(59) - smoothing_weights(GRID_G, 0.3).T
+
+    def likest(field):
+        return tests_db.index[np.corrcoef(field @ fine, tests_db.to_numpy() @ fine)[0, 1:].argmax()]
+
+    for patient_id in tests_db.index[:4]:
+        before = library.rounds.record(key).items
+        erase(library, library.patients.add(Identity(patient_id)))
+        after = library.rounds.record(key)
+        assert after.items == [
+            i for i in before if patient_id not in (i.case.patient_id, *map(likest, i.picture))
+        ]
+    assert "Erased" in [row[0].value for row in method_table(round_results(after)).rows]
 
 
 def test_the_window_offers_plain_pictures(qtbot, window, tmp_path):

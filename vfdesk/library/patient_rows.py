@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from vfdesk.exams.identity import VisitTime
-from vfdesk.library.grading.tables import items, keys, reports
+from vfdesk.library.grading.tables import items, keys, lenders, reports
 from vfdesk.library.kinds.table import IMAGE_KINDS
 from vfdesk.library.merged_charts import merges
 from vfdesk.library.records import Json
@@ -20,10 +20,15 @@ def patients_rows(connection: sa.Connection, patient_key: int) -> dict[sa.Table,
     """Returns the condition for the patient's rows in each table that leads to them, parent tables first."""
     patient_id = sa.select(patients.c.patient_id).filter_by(id=patient_key).scalar_subquery()
     former_ids = sa.select(merges.c.former_id).filter_by(patient=patient_key)
-    graded = sa.select(keys.c.item).where(
-        (keys.c.patient == patient_key)
-        | (keys.c.table_patient == patient_id)
-        | keys.c.table_patient.in_(former_ids)
+    graded = sa.union(
+        *(
+            sa.select(whose.item).where(
+                (whose.patient == patient_key)
+                | (whose.table_patient == patient_id)
+                | whose.table_patient.in_(former_ids)
+            )
+            for whose in (keys.c, lenders.c)
+        )
     )
     # A masked item does not point at its patient: its key points at both.
     roots = {patients: patients.c.id == patient_key, items: items.c.id.in_(connection.scalars(graded).all())}

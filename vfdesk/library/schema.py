@@ -6,7 +6,7 @@ first would write to the second.
 
 import sqlalchemy as sa
 
-REVISION = "0012"
+REVISION = "0013"
 
 # Named constraints, so that a later migration can find them on any database.
 metadata = sa.MetaData(

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import combinations
 
@@ -31,6 +31,7 @@ class CaseFields:
     computed_grades: tuple[int, ...] = ()
     true_fields: tuple[MaskedField, ...] = ()  # where `fields` have been given the same look
     has_retest: bool = False  # it is then the last of each tuple, where `RETEST` finds it
+    lenders: Mapping[int, str] = field(default_factory=dict)  # by source: the patient whose noise it has
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:

@@ -72,6 +72,7 @@ class Design:
     orders: Mapping[str, Sequence[int]]  # each grader's item numbers
     senior: str = ""
     majority_decides: bool = True
+    lenders: Sequence[tuple[int, Case]] = ()  # an item's number, and a case of a patient whose noise it has
 
     @property
     def cases(self) -> set[Case]:

@@ -40,7 +40,7 @@ def presentation_note(presentation: Presentation) -> str:
         return f"{presentation.in_words}."
     return (
         f"{presentation.in_words}: graders can tell them apart. A test's noise masks better, "
-        f"and needs the fields of {MIN_LENDERS} patients."
+        f"and needs {MIN_LENDERS} patients in the round."
     )
 
 
@@ -57,6 +57,7 @@ def with_same_look(
         return list(cases)
     ceiling_db, shown = CEILINGS_DB[protocol.decibels], [list(case.fields) for case in cases]
     places = [(n, source) for n, case in enumerate(cases) for source in range(len(case.fields))]
+    lent: list[dict[int, str]] = [{} for _ in cases]
     if presentation is Presentation.SMOOTH:
         weights = smoothing_weights(protocol.grid, SMOOTHING)
         for n, source in places:
@@ -70,10 +71,12 @@ def with_same_look(
         for n, source in (places[i] for i in random.permutation(len(places))):
             if source in estimates:
                 drift_db = random.normal(0, _PAIRED_DRIFT_DB) if protocol.is_paired else 0.0
-                shown[n][source] = noise.added_to(shown[n][source], cases[n].case.patient_id, drift_db)
+                shown[n][source], lent[n][source] = noise.added_to(
+                    shown[n][source], cases[n].case.patient_id, drift_db
+                )
     return [
-        replace(case, fields=tuple(fields), true_fields=case.fields)
-        for case, fields in zip(cases, shown, strict=True)
+        replace(case, fields=tuple(fields), true_fields=case.fields, lenders=whose)
+        for case, fields, whose in zip(cases, shown, lent, strict=True)
     ]
 
 
@@ -115,7 +118,8 @@ class _Noise:
         self._shapes_db = clipped_db - self._means_db[:, None]
         self._uses = np.array([masked(db, ceiling_db) in in_view for db in self._db], dtype=float)
 
-    def added_to(self, estimate: MaskedField, patient_id: str, drift_db: float) -> MaskedField:
+    def added_to(self, estimate: MaskedField, patient_id: str, drift_db: float) -> tuple[MaskedField, str]:
+        """The picture, and the patient whose test it is made from."""
         others, mean_db = self._patients != patient_id, float(np.mean(estimate)) + drift_db
         hill_db = self._shapes_db[others].mean(axis=0)
         shape_db = np.array(estimate) - np.mean(estimate) - hill_db
@@ -136,4 +140,5 @@ class _Noise:
         ties_db = self._random.uniform(
             -0.05, 0.05, len(estimate)
         )  # or the first points would take each shift
-        return _with_mean(lent_db + lacking_db[chosen] * unit_shape + ties_db, mean_db, self._ceiling_db)
+        shown_db = lent_db + lacking_db[chosen] * unit_shape + ties_db
+        return _with_mean(shown_db, mean_db, self._ceiling_db), str(self._patients[chosen])

@@ -173,8 +173,9 @@ def prepare(
         origin += f", tested {min(gaps_years):.1f} to {max(gaps_years):.1f} years after the photograph"
     simulated = any(candidate.examples[0].simulated for candidate in kept)
     protocol = Protocol(request.scale, field.grid.name, field.scale, request.shows_values, request.asks_guess)
-    tested = (c for c in pool.candidates if simulated or not c.examples[0].simulated)
-    lenders = [Lender(c.patient_id, c.field.counted_db) for c in tested]
+    # A lender's test can be recognised in the picture, so nobody outside the round lends.
+    members = {each.case.patient_id: each.case for each in kept.values()}
+    lenders = [Lender(c.patient_id, c.field.counted_db) for c in pool.candidates if c.patient_id in members]
     look = Presentation.PLAIN if computed else feasible(request.presentation, lenders)
     cases = [*kept.values(), *(_reference(n, each) for n, each in enumerate(references, len(kept) + 1))]
     cases = with_same_look(cases, range(1, len(models) + 1), look, protocol, lenders, seed)
@@ -191,7 +192,12 @@ def prepare(
     provenance = Provenance(
         seed, origin, uses, dict(left_out), simulated, look, facts, request.pass_percent, sampling.by_stage
     )
-    return PreparedRound(Design(request.name.strip(), protocol, provenance, items, orders, *rules), rejected)
+    whose = {each.case: each.lenders for each in cases}
+    lent = [
+        (i.number, members[p]) for i in items for source, p in whose[i.case].items() if source in i.sources
+    ]
+    design = Design(request.name.strip(), protocol, provenance, items, orders, *rules, lent)
+    return PreparedRound(design, rejected)
 
 
 def _traces(pool: Pool) -> list[Example]:

@@ -299,6 +299,10 @@ def method_table(results: Results) -> ResultTable:
         "Final grades": "; ".join(f"{basis}: {count}" for basis, count in bases.most_common()),
         "Ungradable": "; ".join(f"{subject}: {count}" for subject, count in ungradable.items()),
     }
+    if any(item.number > len(record.shown) for item in record.shown):
+        facts["Erased"] = (
+            "Items have since been erased with their patients. The set-up's counts include them."
+        )
     if held.seats:
         rule = "A majority decides, else the senior grader" if held.majority_decides else "The senior decides"
         lone = (

@@ -15,12 +15,18 @@ from vfdesk.library.schema import patients
 from vfdesk.library.times import local_time
 
 
+def whose_columns(case: Case) -> Json:
+    return {
+        "patient": case.patient_key,
+        "table_patient": case.patient_id if case.patient_key is None else None,
+    }
+
+
 def key_columns(item: Item) -> Json:
     case = item.case
     return {
         "case_number": case.number,
-        "patient": case.patient_key,
-        "table_patient": case.patient_id if case.patient_key is None else None,
+        **whose_columns(case),
         "eye": case.eye.value,
         "date": case.when and case.when.date,
         "years": case.when and case.when.years,

@@ -23,11 +23,12 @@ from vfdesk.exams.grading.scales import MAX_TEXT_LENGTH, check_names
 from vfdesk.library import audit
 from vfdesk.library.database import Database
 from vfdesk.library.grading.desk import open_seat, read_round
-from vfdesk.library.grading.keys import key_columns, provenance_columns, read_record
+from vfdesk.library.grading.keys import key_columns, provenance_columns, read_record, whose_columns
 from vfdesk.library.grading.tables import (
     answers,
     items,
     keys,
+    lenders,
     packages,
     provenances,
     reports,
@@ -79,6 +80,8 @@ class Rounds:
             connection.execute(
                 keys.insert(), [{"item": ids[i.number]} | key_columns(i) for i in design.items]
             )
+            if lent := [{"item": ids[number]} | whose_columns(case) for number, case in design.lenders]:
+                connection.execute(lenders.insert(), lent)
             for grader, order in design.orders.items():
                 _add_seat(connection, key, grader, Phase.GRADING, order)
             audit.record(connection, "started grading round", None, f"{design.name}: {len(shown)} items")

@@ -86,6 +86,17 @@ keys = sa.Table(
     sa.Column("true_picture", JSON),  # null in a plain round
 )
 
+# A picture with a test's noise is that test, barely changed. Erasing its patient must reach the item.
+lenders = sa.Table(
+    "grading_lenders",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("item", _part_of("items"), nullable=False, index=True),
+    sa.Column("patient", sa.ForeignKey("patients.id"), index=True),
+    sa.Column("table_patient", sa.Text),
+    sqlite_autoincrement=True,
+)
+
 provenances = sa.Table(
     "grading_provenances",
     metadata,
@@ -119,4 +130,4 @@ reports = sa.Table(
 )
 
 MASKED = (rounds, items, seats, turns, answers)
-UNMASKING = (keys, provenances, packages, reports)
+UNMASKING = (keys, lenders, provenances, packages, reports)
