@@ -17,6 +17,7 @@ from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.adjudication import Basis, verdicts
 from vfdesk.exams.grading.keys import CERTIFICATION, RETEST
 from vfdesk.exams.grading.masked import UNGRADABLE, Answer, Guess
+from vfdesk.exams.grading.scales import PAIRED
 from vfdesk.grading.clinic.packages import open_package
 from vfdesk.grading.reports.package_file import write_package
 from vfdesk.library.roles import Role
@@ -89,6 +90,17 @@ def test_the_export_gives_the_round_s_own_fleiss_kappa(command, library, tmp_pat
         assert found["fleiss_graders"] == ["Grader 1", "Grader 2", "Grader 3"]
     assert new[0]["left_out"] == old[0]["left_out"] and new[0]["left_out"]["repeat"] == 24
     assert new[0]["fleiss_kappa_interval"] and not old[0]["fleiss_kappa_interval"]
+
+
+def test_a_paired_round_s_export_gives_its_own_kappa_too(command, library, tmp_path):
+    held = start_round(library, 10, scale=PAIRED)
+    for step, seat in enumerate(held.seats, start=4):
+        grade_all(library, seat, lambda p, step=step: int(np.mean(p[0]) // step % 3))
+    library.rounds.unmask(held.key)
+    command("report", "--round", "Spring", "--out", workbook := tmp_path / "r.xlsx")
+    own = command("round", "results", "Spring")[-1]
+    assert run("agreement", workbook, "--reference", "Grader 1")[0]["fleiss_kappa"] == own["fleiss_kappa"]
+    assert "Worse: measured field" in set(sheet(workbook, "Answers").meaning)
 
 
 def test_an_ungradable_field_has_no_grade_and_is_counted(command, library, tmp_path):

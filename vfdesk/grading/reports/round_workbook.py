@@ -88,7 +88,9 @@ def _patients(record: Record, identified: bool) -> dict[str, str]:
 def _answers(record: Record, patients: Mapping[str, str]) -> Rows:
     """`vfdesk agreement` reads this sheet, and keeps to the rows whose role is grading."""
     counted, changes = counted_seats(record), {seat: _changes(record, seat) for seat in record.answers}
-    what = ("case", "patient", "item", "field", "grader", "role", "grade")
+    # The round's kappas are of the answers A and B, so the grade of a pair stays that.
+    paired, names = record.round.protocol.is_paired, dict(enumerate(record.round.protocol.scale.names))
+    what = ("case", "patient", "item", "field", "grader", "role", "grade", *["meaning"] * paired)
     yield [*what, "time", "seconds", "corrections", "guess", "guess is of", "flagged", "comment"]
     seconds = {seat: _seconds(own) for seat, own in changes.items()}
     for given in answers_given(record):
@@ -97,7 +99,11 @@ def _answers(record: Record, patients: Mapping[str, str]) -> Rows:
         last = grades[-1] if answer.grade is not None else None
         yield [
             *(item.case.number, patients[item.case.patient_id], item.number, given.field_name),
-            *(seat_title(seat), _role(given, counted).value, given.grade),
+            *(seat_title(seat), _role(given, counted).value),
+            *(
+                given.grade if answer.grade is None else names.get(answer.grade, given.grade),
+                *[given.grade] * paired,
+            ),
             *(_time(last) if last else None, seconds[seat].get(item.number), len(grades) - bool(last)),
             *((answer.guess.value, source_in_words(record, item.sources[0])) if answer.guess else ("", "")),
             *("yes" * answer.flagged, answer.comment),
