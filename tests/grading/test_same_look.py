@@ -143,7 +143,10 @@ def test_a_round_states_its_presentation_and_masking_on_the_first_page(qapp, tmp
         [found[name]] = [each for each in run("round", "results", name) if each["kind"] == "masking"]
         assert (found[name]["presentation"], found[name]["pictures"]) == (name, 32)
         run("report", "--round", name, "--out", tmp_path / "r.pdf")
-        first = " ".join(pdf_pages(tmp_path / "r.pdf")[0].split())
+        pages = pdf_pages(tmp_path / "r.pdf")
+        first, whole = " ".join(pages[0].split()), " ".join(pages)
+        if name == "noise":  # each example has its test and estimate, and the picture that got the grade
+            assert 2 * whole.count("as graded") == whole.count("true values") > 0
         said = (
             Presentation(name).in_words.lower(),
             f"32 {found[name]['auc']:.2f}",

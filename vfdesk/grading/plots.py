@@ -54,15 +54,21 @@ def picture_plot(picture: Picture, protocol: Protocol) -> PlotRow:
     return even_row([voronoi_plot(f, protocol, panel) for f, panel in zip(picture, panels, strict=True)])
 
 
-def case_plot(results: Results, case: Case, as_graded: bool = False) -> PlotRow:
-    """Each field of a case, named, over its final grade."""
+def case_plot(results: Results, case: Case, as_graded: bool = False, only_changed: bool = False) -> PlotRow:
+    """Each field of a case, named, over its final grade. `only_changed` skips those shown as they are."""
     record, plots = results.record, []
     items = by_case(item for item in record.shown if item.case == case and not item.is_repeat)
     true = bool(items[0].true_picture) and not as_graded
     pictures = {item.sources: item.true_picture if true else item.picture for item in items}
     fields = {s: field for pair in pictures.items() for s, field in zip(*pair, strict=True)}
     graded = {max(i.sources, key=abs): i for i in items if len(i.sources) == 1 or MEASURED in i.sources}
-    for source in sorted(fields, key=lambda source: (source < MEASURED, source)):
+    changed = {
+        source
+        for item in items
+        for source, shown, own in zip(item.sources, item.picture, item.true_picture, strict=False)
+        if shown != own
+    }
+    for source in sorted(changed if only_changed else fields, key=lambda source: (source < MEASURED, source)):
         model = model_names(record)[source - 1] if source > MEASURED else ""
         parts = ("mirrored" * (case.eye is Eye.LEFT), "true values" if true else "as graded")
         verdict = _verdict(results, graded[source]) if source in graded else ""

@@ -152,7 +152,11 @@ def _examples_block(results: Results) -> Block:
                 shown.append((words, min(missed)[1]))
     by_number = {item.case.number: item.case for item in record.items}
     for words, (number, *_) in shown:
-        fields = case_plot(results, by_number[number]).parts
+        case = by_number[number]
+        fields = [
+            *case_plot(results, case).parts,
+            *case_plot(results, case, as_graded=True, only_changed=True).parts,
+        ]
         caption = Text(phrase("Case {}: {}", number, words.lower()), BODY_WIDTH, 11, True, LEFT)
         for first in range(0, len(fields), _FIELDS_ACROSS):
             line = PlotRow(fields[first : first + _FIELDS_ACROSS])
