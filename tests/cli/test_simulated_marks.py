@@ -4,14 +4,18 @@ import csv
 import shutil
 
 import numpy as np
+import pandas as pd
+import pydicom
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
 from tests.screenings import ALL_SEEN, HEADER, write_rows
+from tests.windows import click, open_workspace
 from vfdesk import SIMULATED_NOTICE
 from vfdesk.cli.app import app
 from vfdesk.formats.oct.simulated_pictures import is_simulated_picture
+from vfdesk.library.library import Library
 from vfdesk.plots.palette import PRINT
 
 
@@ -104,3 +108,34 @@ def test_a_simulated_patient_s_exported_tables_are_marked(vfdesk, cohort, tmp_pa
     assert vfdesk(*export, out / "fields.csv")[0] == vfdesk(*export, out, "--research")[0] == 0
     tables = list(out.rglob("*.csv"))
     assert len(tables) > 1 and {row["simulated"] for table in tables for row in rows_of(table)} == {"yes"}
+
+
+def fields_marked(cohort, simulated):
+    table = pd.read_csv(cohort.with_name("fields.csv"))
+    return table.assign(simulated="yes" if simulated else "no")
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+def test_exported_dicom_says_so_and_is_imported_as_such(vfdesk, cohort, tmp_path, simulated):
+    row = fields_marked(cohort, simulated).head(1).drop(columns="years").assign(id="P1", date="2024-05-06")
+    row.to_csv(tmp_path / "fields.csv", index=False)
+    vfdesk("import", tmp_path / "fields.csv")
+    vfdesk("export", "--patient", "P1", "--dicom", "--out", tmp_path / "out")
+    [file] = (tmp_path / "out").iterdir()
+    assert (SIMULATED_NOTICE in pydicom.dcmread(file).CommentsOnThePerformedProcedureStep) is simulated
+    vfdesk("import", file, "--library", tmp_path / "other")
+    with Library(tmp_path / "other") as other:
+        assert other.patients.with_id("P1").simulated is simulated
+
+
+def test_the_models_workspace_marks_the_plots_of_a_simulated_cohort(qtbot, window, cohort, tmp_path):
+    models = open_workspace(qtbot, window, "Models")
+    models.tabs.setCurrentWidget(view := models.evaluation)
+    models.list.setCurrentRow([bundle.card.name for bundle in models.bundles].index("screening"))
+    view.compare.setChecked(False)
+    for simulated in (True, False):
+        fields_marked(cohort, simulated).to_csv(table := tmp_path / f"{simulated}.csv", index=False)
+        view.cohort.use_table(table)
+        click(qtbot, window, view.start)
+        assert ["SIMULATED" in each.plot.panel.title for each in view.plots] == [simulated] * 3
+        assert (SIMULATED_NOTICE in view.verdict.text()) is simulated

@@ -15,7 +15,7 @@ class Reading(Generic[Content]):
     eye: Eye | None  # None where the file does not say: ask, never guess
     when: VisitTime | None
     place: str = ""  # "row 7" in a file of many
-    simulated: bool = False  # as its table or its patient's record says
+    simulated: bool = False  # as its file or its patient's record says
 
 
 @dataclass(frozen=True, slots=True)

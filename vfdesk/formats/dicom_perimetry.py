@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from pydicom import Dataset, uid
 
+from vfdesk import SIMULATED_NOTICE
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import DeviceFigures, FieldTest, Reliability
 from vfdesk.exams.identity import Eye
@@ -64,7 +65,10 @@ def read_dicom_perimetry(dataset: Dataset) -> Reading[FieldTest]:
                 else _humphrey_figures(dataset, eye, field.grid)
             ),
         )
-        return Reading(perimeters.checked_test(with_extras(test, dataset)), identity, eye, when)
+        simulated = SIMULATED_NOTICE in text_of(dataset, "CommentsOnThePerformedProcedureStep")
+        return Reading(
+            perimeters.checked_test(with_extras(test, dataset)), identity, eye, when, simulated=simulated
+        )
 
 
 def _number(dataset: Dataset, keyword: str) -> float | None:

@@ -47,7 +47,7 @@ _NAME_THEM = "Say what its columns are, with --column, or under Columns in the i
 class Contents:
     found: list[Found] = field(default_factory=list)
     remarks: Remarks = field(default_factory=Remarks)
-    is_simulated: bool = False  # as a table says of itself
+    is_simulated: bool = False  # as the file says of itself
 
 
 def contents_of(file: Path, meanings: ColumnMeanings = NO_MEANINGS) -> Contents:
@@ -56,6 +56,7 @@ def contents_of(file: Path, meanings: ColumnMeanings = NO_MEANINGS) -> Contents:
         contents = _tables(file, meanings)
     else:
         contents = Contents([*read_file(file, min_side_px=PHOTO_SIDE_PX)])
+        contents.is_simulated = any(isinstance(each, Reading) and each.simulated for each in contents.found)
     if note := garbling_note(file, contents.found):
         contents.remarks.notes.append((file, note))
     return contents
