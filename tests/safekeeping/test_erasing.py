@@ -17,7 +17,6 @@ from vfdesk.clinic.importing.candidates import ImportAnswer
 from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.scanning import scan
 from vfdesk.clinic.oct.stored import load_scan
-from vfdesk.clinic.progress import unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Identity
@@ -38,6 +37,7 @@ from vfdesk.pacs.clinic.inbox.intake import library_name
 from vfdesk.pacs.clinic.places import arrivals_folder
 from vfdesk.pacs.clinic.settings import Settings, store_settings
 from vfdesk.paper.spreadsheet import write_workbook
+from vfdesk.progress import unwatched
 from vfdesk.safekeeping.clinic.checking import check_library
 from vfdesk.safekeeping.clinic.erasing import erase
 from vfdesk.safekeeping.clinic.moving import carry_out, plan_move

@@ -8,7 +8,6 @@ from typing import Any
 
 from vfdesk.clinic.cohorts import library_cohort, table_cohort
 from vfdesk.clinic.pairing import Pairing
-from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.exams.field_test import ReliabilityLimits
@@ -20,6 +19,7 @@ from vfdesk.modelling.card import CalibratedCard
 from vfdesk.modelling.serving import Adopted, Serving, is_simulated
 from vfdesk.modelling.training import progress as training
 from vfdesk.modelling.training.evaluation import Evaluation, compare, evaluate
+from vfdesk.progress import Progress
 
 
 @dataclass(frozen=True, slots=True)

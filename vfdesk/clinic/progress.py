@@ -1,10 +1,5 @@
-"""How long work tells its caller where it is."""
+"""Only `grading/clinic/setup.py` still imports these from here."""
 
-from collections.abc import Callable
+from vfdesk.progress import Progress, unwatched
 
-# Takes the steps done and their total. It may raise to cancel, so call it only where stopping is safe.
-Progress = Callable[[int, int], None]
-
-
-def unwatched(_done: int, _total: int) -> None:
-    pass
+__all__ = ["Progress", "unwatched"]

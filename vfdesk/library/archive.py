@@ -23,8 +23,8 @@ from vfdesk.formats.encryption import Key, decrypting, encrypting, key_of
 from vfdesk.formats.sheets import VFDESK_MANIFEST as MANIFEST
 from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress
 
-Progress = Callable[[int, int], None]
 Holds = Literal["library", "records", "patient"]  # records: a library without its originals
 
 FORMAT = 1

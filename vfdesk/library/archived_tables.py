@@ -12,7 +12,7 @@ from sqlalchemy.engine.interfaces import ReflectedColumn
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from vfdesk.errors import RefusalError
-from vfdesk.library.archive import Archive, ArchiveWriter, Progress, reading_archive, writing_archive
+from vfdesk.library.archive import Archive, ArchiveWriter, reading_archive, writing_archive
 from vfdesk.library.archived_rows import insert_rows, read_rows, stored_rows, write_rows
 from vfdesk.library.location import Location, Server
 from vfdesk.library.records import Json
@@ -20,6 +20,7 @@ from vfdesk.library.schema import REVISION, metadata, original_parts
 from vfdesk.library.seals import SEALS
 from vfdesk.library.times import utc_now
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 
 Rows = Callable[[sa.Table], Iterator[Json]]
 
@@ -44,8 +45,8 @@ def back_up_before_migration(connection: sa.Connection, location: Location) -> N
     path = backups_folder(location) / f"before-upgrade-{revision}-{utc_now():%Y%m%d-%H%M%S-%f}.zip"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with writing_archive(path, "records", revision, _unwatched) as archive:
-            write_tables(archive, connection, _unwatched)
+        with writing_archive(path, "records", revision, unwatched) as archive:
+            write_tables(archive, connection, unwatched)
     except (RefusalError, OSError) as error:
         raise RefusalError(
             phrase("The library was not upgraded, as it cannot be backed up first in {}", path.parent),
@@ -96,12 +97,12 @@ def rewriting_backup(path: Path) -> Iterator[sa.Connection]:
             check_revision(old)
             if old.manifest.holds != "records":
                 raise RefusalError("It is no backup from before an upgrade", "Keep it in another folder")
-            old.verify(_unwatched)
+            old.verify(unwatched)
             fill_at_revision(copy, old.manifest.revision, partial(read_rows, old))
         tables = _reflected(copy)
         _add_later_parts(copy, tables)
         yield copy
-        with writing_archive(path, old.manifest.holds, old.manifest.revision, _unwatched) as new:
+        with writing_archive(path, old.manifest.holds, old.manifest.revision, unwatched) as new:
             new.manifest.made_at = old.manifest.made_at
             for table in tables:
                 write_rows(new, table, stored_rows(copy, table))
@@ -155,7 +156,3 @@ def _watched(rows: Iterator[Json], progress: Progress) -> Iterator[Json]:
     for row in rows:
         progress(0, 0)
         yield row
-
-
-def _unwatched(_done: int, _total: int) -> None:
-    pass

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import VisitTime
-from vfdesk.library.archive import Progress
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.estimates import read_estimates
 from vfdesk.library.examinations import read_examinations
@@ -16,6 +15,7 @@ from vfdesk.library.follow_up import read_baselines, read_histories, read_treatm
 from vfdesk.library.schema import baselines, estimates, examinations, metadata, original_parts, patients
 from vfdesk.library.seals import BrokenSeal, broken_seals
 from vfdesk.library.signed_reports import signed_reports
+from vfdesk.progress import Progress
 
 _RESTORE = "Restore a backup into a new library."
 _NAMED = 50  # changed rows that are listed one by one

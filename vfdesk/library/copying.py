@@ -10,7 +10,6 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit, schema
-from vfdesk.library.archive import Progress
 from vfdesk.library.archived_rows import stored_rows
 from vfdesk.library.checking import changed_values
 from vfdesk.library.documents import model_originals
@@ -20,6 +19,7 @@ from vfdesk.library.records import Json
 from vfdesk.library.restoring import insert_records, is_empty
 from vfdesk.library.roles import Role
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit, kept_models
-from vfdesk.library.archive import Archive, Progress, can_hold
+from vfdesk.library.archive import Archive, can_hold
 from vfdesk.library.archived_rows import insert_rows
 from vfdesk.library.archived_tables import Rows
 from vfdesk.library.database import Database
@@ -21,6 +21,7 @@ from vfdesk.library.records import Json, Patient
 from vfdesk.library.schema import audit as audit_table
 from vfdesk.library.schema import documents, examinations, metadata, original_parts, patients, sweeps, users
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress
 
 
 def _record_tables() -> list[sa.Table]:

@@ -8,7 +8,6 @@ from vfdesk.clinic.deidentifying.charts import deidentified, deidentified_grades
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.patient_grades import PatientGrade, patient_grades
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.visits import EyeVisit, eye_visit
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import VisitTime
@@ -16,6 +15,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, time_order
 from vfdesk.paper.spreadsheet import Record
 from vfdesk.plots.fields import FieldStyle
+from vfdesk.progress import Progress, unwatched
 
 Part = TypeVar("Part")
 

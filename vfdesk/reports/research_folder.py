@@ -12,7 +12,6 @@ from vfdesk.clinic.deidentifying.charts import AGES_NOTE, DATES_NOTE, is_over_89
 from vfdesk.clinic.deidentifying.images import without_surround
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.oct.stored import load_scan
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.visits import known_history
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye, VisitTime
@@ -26,6 +25,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, StoredScan, time_order
 from vfdesk.paper.saving import adding_to, make_folder, unused_path
 from vfdesk.paper.spreadsheet import Record, write_records
+from vfdesk.progress import Progress, unwatched
 from vfdesk.reports.field_table import write_field_table
 from vfdesk.reports.measured_export import exported_chart, field_readings
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.importing.column_meanings import stored_meanings
 from vfdesk.clinic.patient_grades import patient_grades
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.exams.identity import VisitTime
 from vfdesk.formats.table_extracts import owned_rows
 from vfdesk.library.archive import ArchiveWriter, writing_archive
@@ -19,6 +18,7 @@ from vfdesk.library.patient_rows import OriginalUse, patients_rows
 from vfdesk.library.records import Chart, Json
 from vfdesk.library.schema import REVISION, answers, audit, examinations, figures
 from vfdesk.library.signed_reports import signed_reports
+from vfdesk.progress import Progress, unwatched
 from vfdesk.reports.field_table import field_table_csv
 from vfdesk.reports.measured_export import field_readings
 from vfdesk.safekeeping.clinic.backups import archive_label, check_may_write

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import explained
 from vfdesk.plots.translation import translated
+from vfdesk.progress import Progress
 
 Result = TypeVar("Result")
 

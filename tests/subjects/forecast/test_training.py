@@ -12,7 +12,6 @@ from vfdesk.clinic.installed_models import validate
 from vfdesk.clinic.model_text.card import card_facts
 from vfdesk.clinic.model_text.figure import all_tables
 from vfdesk.clinic.pairing import Pairing
-from vfdesk.clinic.progress import unwatched
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.modelling.bundle import find_bundle
@@ -20,6 +19,7 @@ from vfdesk.modelling.model_kind import kind_named
 from vfdesk.modelling.training.evaluation import UNSEEN, evaluate
 from vfdesk.modelling.training.field_pairs import FieldPairs
 from vfdesk.modelling.training.request import TrainingRequest
+from vfdesk.progress import unwatched
 from vfdesk.subjects.forecast.training.calibrate import fit_calibration, lost
 from vfdesk.subjects.forecast.training.cohort import read_follow_ups
 from vfdesk.subjects.forecast.training.photo_check import blend_with_photographs

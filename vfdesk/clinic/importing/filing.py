@@ -8,7 +8,6 @@ from pathlib import Path
 from vfdesk.clinic.importing.candidates import Candidate, ImportAnswer, ImportVerdict, Status
 from vfdesk.clinic.importing.review import review
 from vfdesk.clinic.oct.stored import keep_companions
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import History
 from vfdesk.exams.identity import Eye
@@ -20,6 +19,7 @@ from vfdesk.library.id_spellings import confirm_spellings
 from vfdesk.library.library import Library
 from vfdesk.library.likenesses import keep_codes
 from vfdesk.library.records import NewExamination, Patient, ScanFacts
+from vfdesk.progress import Progress, unwatched
 
 _BATCH = 250
 

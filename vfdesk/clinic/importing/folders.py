@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from vfdesk.clinic.importing.candidates import Unreadable
-from vfdesk.clinic.progress import Progress
+from vfdesk.progress import Progress
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx"}
 

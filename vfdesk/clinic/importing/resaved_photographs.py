@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from vfdesk.clinic.importing.candidates import Candidate, ImportVerdict, Place
 from vfdesk.clinic.importing.questions import Reply, ask
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.formats.photo import read_photograph
 from vfdesk.imaging.likeness import LikenessIndex, likeness_code
 from vfdesk.library import likenesses
 from vfdesk.library.backend import OutOfReachError
 from vfdesk.library.library import Library
+from vfdesk.progress import Progress
 
 _SIDE_PX = 320
 _BATCH = 50

@@ -11,7 +11,6 @@ from vfdesk.clinic.importing.duplicates import DuplicateCheck
 from vfdesk.clinic.importing.people import Neighbours, People, id_apart, identity_text
 from vfdesk.clinic.importing.questions import Reply, UnansweredError, ask
 from vfdesk.clinic.importing.resaved_photographs import ResaveCheck
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.history import CHART_LABELS, History
 from vfdesk.exams.identity import Eye, Identity, Side, VisitTime, one_eye
@@ -22,6 +21,7 @@ from vfdesk.library.patients import check_simulation, removed_patient_refusal
 from vfdesk.library.records import Patient
 from vfdesk.library.stored_form import history_from
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 
 
 def review(

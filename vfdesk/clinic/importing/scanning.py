@@ -14,7 +14,6 @@ from vfdesk.clinic.importing.folders import files_in
 from vfdesk.clinic.importing.listed_files import completed_by_row, with_content
 from vfdesk.clinic.importing.oct import listed_scans, rnfl_candidate, scan_candidate
 from vfdesk.clinic.importing.remarks import Remarks
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError, explained
 from vfdesk.exams.acuity import Acuity
 from vfdesk.exams.field_test import FieldTest
@@ -37,6 +36,7 @@ from vfdesk.formats.scan import Companions, scan_companions
 from vfdesk.imaging.likeness import likeness_code
 from vfdesk.library.records import PhotoFacts
 from vfdesk.phrases import joined, phrase
+from vfdesk.progress import Progress, unwatched
 
 # Gives the eye that a photograph seems to show, or refuses a picture that cannot be judged.
 Inspect = Callable[[Photograph], Eye | None]

@@ -4,7 +4,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vfdesk.clinic.progress import unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.estimate import FieldEstimate
 from vfdesk.exams.history import History
@@ -17,6 +16,7 @@ from vfdesk.formats.oct.ring_files import RingFiles, holds_scans
 from vfdesk.formats.oct.simulated_pictures import is_simulated_file
 from vfdesk.formats.photo import read_photograph
 from vfdesk.formats.values import shows_other_eye
+from vfdesk.progress import unwatched
 from vfdesk.subjects.oct.inference.estimator import Estimator
 from vfdesk.subjects.oct.results import Fusion, Occlusions
 from vfdesk.subjects.photo.inference.estimator import EncodedPhoto

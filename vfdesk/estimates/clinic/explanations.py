@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.estimate import FieldEstimate
@@ -12,6 +11,7 @@ from vfdesk.exams.explanation import Explanation
 from vfdesk.imaging.outlines import Outlines
 from vfdesk.library.library import Library
 from vfdesk.library.records import StoredPhotograph
+from vfdesk.progress import Progress
 
 
 @dataclass(frozen=True, slots=True)

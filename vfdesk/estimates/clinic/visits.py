@@ -13,7 +13,6 @@ from vfdesk.clinic.comparison import ComparedTest, compared_test, latest_pair
 from vfdesk.clinic.estimate_analysis import FieldKind
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS
-from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.visits import EyeVisit, eye_visit, known_history, nearest, years_between
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.answers import ModelAnswer
@@ -26,6 +25,7 @@ from vfdesk.exams.photograph import MendableError, OtherEyeError
 from vfdesk.exams.scan import DatedRnfl
 from vfdesk.library.records import Chart, Examination, StoredRnfl, StoredScan
 from vfdesk.modelling.bundle import DamagedModelError
+from vfdesk.progress import Progress
 from vfdesk.subjects.oct.clinic.charts import dated_rnfl, ring_scans, rnfl_by
 from vfdesk.subjects.oct.results import Fusion, Occlusions
 

@@ -7,7 +7,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.visits import EyeVisit
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.estimates.clinic.visits import VisitEstimate, can_estimate, estimate_visit, occlude_sources
@@ -15,6 +14,7 @@ from vfdesk.estimates.reports import eye_panels
 from vfdesk.library.records import Chart
 from vfdesk.paper.saving import replacing
 from vfdesk.plots.grid_plot import FieldPoint
+from vfdesk.progress import Progress
 from vfdesk.subjects.oct.plots.choice import choice_plot, fused_plot, source_plots
 from vfdesk.subjects.oct.plots.source_maps import point_map
 from vfdesk.subjects.oct.plots.structure import PointDisc, bundle_map, polar_map, sector_map

@@ -15,7 +15,6 @@ from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.importing.review import review
 from vfdesk.clinic.importing.scanning import Findings, scan
-from vfdesk.clinic.progress import Progress
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.headers import NO_MEANINGS, ColumnMeanings
@@ -24,6 +23,7 @@ from vfdesk.importing.ui.columns_dialog import ColumnsDialog
 from vfdesk.importing.ui.left_out import LeftOut
 from vfdesk.importing.ui.preview_rows import NEEDS_ATTENTION, KeepsColours, PreviewRows
 from vfdesk.library.records import time_order
+from vfdesk.progress import Progress
 from vfdesk.widgets.builders import button, column, container, label, open_dialog, row
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress

@@ -12,7 +12,6 @@ from pydicom.multival import MultiValue
 from pynetdicom import build_context
 from pynetdicom.association import Association
 
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences, folded, issuers_differ
@@ -21,6 +20,7 @@ from vfdesk.pacs.clinic.link import Link, offers
 from vfdesk.pacs.clinic.received_objects import UNCOMPRESSED
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 
 ECHO = uid.UID("1.2.840.10008.1.1")
 # The study root model, which nearly every PACS has.

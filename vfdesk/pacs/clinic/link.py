@@ -15,12 +15,12 @@ from pynetdicom.pdu import A_ASSOCIATE_RJ
 from pynetdicom.pdu_primitives import A_ASSOCIATE, SCP_SCU_RoleSelectionNegotiation
 from pynetdicom.presentation import PresentationContext
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.pacs.clinic.sockets import connection_of, cut, limit_size
 from vfdesk.pacs.clinic.tls import calling_context
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress
 
 # DICOM PS3.4, C.4. Any status from C000 to CFFF means the same.
 _STATUSES = {

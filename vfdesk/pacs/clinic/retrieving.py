@@ -9,7 +9,6 @@ from pydicom import Dataset
 from pynetdicom import build_context, build_role, evt
 from pynetdicom.association import Association
 
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.formats.dicom import text_of
 from vfdesk.pacs.clinic.finding import EYE_MODALITIES, FIND, GET, MOVE, PENDING, Study, answers, query_at
@@ -20,6 +19,7 @@ from vfdesk.pacs.clinic.receiving import Diversion, diverted
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.pacs.clinic.sockets import MB
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 
 MOST_RETRIEVED_MB = 5000
 _UNKNOWN_DESTINATION = 0xA801

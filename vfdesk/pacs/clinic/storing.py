@@ -8,13 +8,13 @@ from pynetdicom.association import Association
 from pynetdicom.status import code_to_category
 
 from vfdesk.clinic.importing.people import identity_text
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences
 from vfdesk.pacs.clinic.finding import ECHO, FIND, ask_studies
 from vfdesk.pacs.clinic.link import Link, offers
 from vfdesk.pacs.clinic.received_objects import UNCOMPRESSED
 from vfdesk.pacs.clinic.settings import Settings
+from vfdesk.progress import Progress, unwatched
 
 
 def identity_doubt(settings: Settings, identity: Identity, progress: Progress = unwatched) -> str:

@@ -2,7 +2,6 @@
 
 import datetime as dt
 
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.library.records import Patient
@@ -11,6 +10,7 @@ from vfdesk.pacs.clinic.storing import store
 from vfdesk.pacs.reports.encapsulated_pdf import PdfObject, encapsulate
 from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 from vfdesk.reports.choices import ReportChoices
 from vfdesk.reports.patient_report import ReportDraft
 from vfdesk.reports.signing import check_same_patient

@@ -5,12 +5,12 @@ import threading
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from vfdesk.clinic.importing.candidates import Status
-from vfdesk.clinic.progress import Progress
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.pacs.clinic.inbox.inbox import Inbox
 from vfdesk.pacs.clinic.inbox.intake import Intake
 from vfdesk.pacs.clinic.inbox.placing import PlacingRound
 from vfdesk.pacs.clinic.settings import load_settings
+from vfdesk.progress import Progress
 from vfdesk.widgets.session import Session
 
 _RETRY_MS = 30_000

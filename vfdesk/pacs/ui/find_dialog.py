@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.typed_dates import typed_date
 from vfdesk.importing.ui.import_dialog import ImportDialog
 from vfdesk.pacs.clinic.settings import load_settings
+from vfdesk.progress import Progress
 from vfdesk.widgets.builders import button, column, label, open_dialog, row, say
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress

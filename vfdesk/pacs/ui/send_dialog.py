@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 from shiboken6 import isValid
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
 from vfdesk.pacs.clinic.settings import Settings, load_settings
 from vfdesk.paper.scope import report_scope
+from vfdesk.progress import Progress
 from vfdesk.widgets.builders import button, column, label, named, row, say
 from vfdesk.widgets.session import Session
 from vfdesk.widgets.status import TaskProgress

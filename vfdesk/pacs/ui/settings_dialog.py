@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.inbox.intake import library_name
 from vfdesk.pacs.clinic.saving_settings import save_settings
 from vfdesk.pacs.clinic.settings import Settings, load_settings, parse_sender
+from vfdesk.progress import Progress
 from vfdesk.widgets.builders import button, column, container, label, named, row, say
 from vfdesk.widgets.file_dialogs import ask_folder, ask_to_open
 from vfdesk.widgets.session import Session

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from sqlalchemy.exc import DatabaseError
 
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.library import audit
 from vfdesk.library.archive import ArchiveWriter, can_hold, writing_archive
@@ -17,6 +16,7 @@ from vfdesk.library.schema import REVISION
 from vfdesk.library.snapshots import snapshot
 from vfdesk.modelling.bundle import CARD_FILE, Bundle, clinic_models_folder
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 from vfdesk.safekeeping.clinic.checking import (
     CheckOutcome,
     counted,

@@ -7,7 +7,6 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from vfdesk.clinic.adoption_records import unmet_choices
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.library.checking import record_problems
 from vfdesk.library.documents import model_originals
@@ -20,6 +19,7 @@ from vfdesk.library.schema import examinations, patients
 from vfdesk.library.seals import FIRST_SEALED
 from vfdesk.library.snapshots import snapshot
 from vfdesk.modelling.bundle import Bundle, find_bundle, installed_folders
+from vfdesk.progress import Progress, unwatched
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from vfdesk.atomic_files import write_whole
 from vfdesk.clinic.importing.column_meanings import stored_meanings
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.exams.identity_match import differences
@@ -24,6 +23,7 @@ from vfdesk.pacs.clinic.inbox.inbox import Inbox, InboxItem
 from vfdesk.pacs.clinic.inbox.intake import library_name
 from vfdesk.pacs.clinic.settings import load_settings
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 from vfdesk.safekeeping.clinic.checking import CheckOutcome
 from vfdesk.safekeeping.clinic.original_erasing import plan_erasure
 from vfdesk.safekeeping.clinic.shared_files import is_named_after, stated_identities

@@ -7,7 +7,6 @@ from itertools import chain
 from pathlib import Path
 
 from vfdesk.clinic.importing.column_meanings import stored_meanings
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Identity
 from vfdesk.formats.sheets import Cells
@@ -18,6 +17,7 @@ from vfdesk.library.known_names import Person
 from vfdesk.library.library import Library
 from vfdesk.library.patient_rows import OriginalUse
 from vfdesk.library.patients import read_patient
+from vfdesk.progress import Progress
 from vfdesk.safekeeping.clinic.checking import uses_by_original
 from vfdesk.safekeeping.clinic.shared_files import extract_name, is_named_after, stated_identities, whole_text
 

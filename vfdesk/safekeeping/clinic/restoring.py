@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from vfdesk.atomic_files import draft_folder, put_in_place
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.formats.checksums import file_checksum
 from vfdesk.library import audit
@@ -26,6 +25,7 @@ from vfdesk.library.restoring import (
 from vfdesk.library.roles import Role
 from vfdesk.modelling.bundle import CARD_FILE, clinic_models_folder
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 from vfdesk.safekeeping.clinic.checking import CheckOutcome, check_library, counted, uses_by_original
 
 

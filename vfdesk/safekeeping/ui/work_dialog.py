@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QPushButton, QWidget
 
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import explained
+from vfdesk.progress import Progress
 from vfdesk.safekeeping.clinic.checking import CheckOutcome
 from vfdesk.widgets.builders import Item, button, column, label, named, restyle, row
 from vfdesk.widgets.session import Session

@@ -9,7 +9,6 @@ from PIL import Image
 from vfdesk import RESEARCH_NOTICE
 from vfdesk.clinic.oct.stored import load_scan
 from vfdesk.clinic.oct.visits import OctExam, reported_oct, rnfl_of
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
@@ -24,6 +23,7 @@ from vfdesk.plots.arrangement import Column, PlotRow, even_row
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.grid_plot import FieldPoint
 from vfdesk.plots.panel import Message, Panel, Plot
+from vfdesk.progress import Progress, unwatched
 from vfdesk.subjects.oct.plots.choice import choice_plot, fused_plot, source_plots
 from vfdesk.subjects.oct.plots.source_maps import AllPointMaps, MarkedField, point_map
 from vfdesk.subjects.oct.plots.structure import bundle_map, polar_map, sector_map

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from vfdesk.clinic.progress import Progress
+from vfdesk.progress import Progress
 from vfdesk.widgets.session import Session
 
 _CLOCK_MS = 10_000

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from vfdesk.clinic.deidentifying.charts import Disguise, disguise_of
 from vfdesk.clinic.deidentifying.privacy import Privacy
-from vfdesk.clinic.progress import Progress
 from vfdesk.exams.reading import Rejected
 from vfdesk.library.records import Chart
 from vfdesk.paper.scope import report_scope
 from vfdesk.plots.glyphs import missing_font_notes, watching_for_missing
+from vfdesk.progress import Progress
 from vfdesk.reports.choices import OVERVIEW, ReportChoices
 from vfdesk.reports.measured_export import export_dicom, export_table, file_stem
 from vfdesk.reports.patient_report import write_report

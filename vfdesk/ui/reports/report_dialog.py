@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from vfdesk.clinic.deidentifying.privacy import Privacy
 from vfdesk.clinic.letterhead import Letterhead
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.library.records import Chart
 from vfdesk.library.signed_reports import SignedReport
@@ -22,6 +21,7 @@ from vfdesk.paper.saving import RecordExport
 from vfdesk.paper.scope import report_scope
 from vfdesk.paper.sizes import Paper
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress
 from vfdesk.reports import signing
 from vfdesk.reports.choices import OVERVIEW, ReportChoices
 from vfdesk.reports.measured_export import file_stem

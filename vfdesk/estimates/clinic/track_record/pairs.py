@@ -12,7 +12,6 @@ from vfdesk.clinic.estimate_analysis import ClinicTerms, analyse_estimate
 from vfdesk.clinic.library_cohort import real_charts
 from vfdesk.clinic.norms import clinic_norms
 from vfdesk.clinic.pairing import SAME_VISIT_YEARS, Pairing
-from vfdesk.clinic.progress import Progress
 from vfdesk.clinic.serving import serving_in
 from vfdesk.clinic.visits import eye_visit, within
 from vfdesk.errors import RefusalError
@@ -26,6 +25,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Examination
 from vfdesk.modelling.training.cohort import patients_known
 from vfdesk.perimetry.grids import Floats
+from vfdesk.progress import Progress
 from vfdesk.subjects.oct.card import OCT_KINDS, RNFL
 from vfdesk.subjects.photo.card import FIELD, HISTORY
 

@@ -8,7 +8,6 @@ import numpy as np
 from vfdesk.clinic.cohorts import library_cohort
 from vfdesk.clinic.model_text.figure import TextTable
 from vfdesk.clinic.pairing import Pairing
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.serving import serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
@@ -18,6 +17,7 @@ from vfdesk.exams.estimate_conversion import Recalibration
 from vfdesk.exams.wording import number
 from vfdesk.library.library import Library
 from vfdesk.modelling.model_kind import FirstTraining, model_kinds
+from vfdesk.progress import Progress, unwatched
 
 _STAGES_DB = {
     "Early (MD over −6 dB)": (-6, np.inf),

@@ -7,7 +7,6 @@ from functools import partial
 
 from vfdesk.clinic.alerts.care import overdue_after
 from vfdesk.clinic.care import last_seen, next_review
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.summary import EyeSummary
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.exams.alerts import AlertCode
@@ -17,6 +16,7 @@ from vfdesk.follow_up.clinic.worklist.attention import FIGURE_NAME, Attention, P
 from vfdesk.follow_up.clinic.worklist.figure_cache import FigureCache
 from vfdesk.library.figures import KeptFigure
 from vfdesk.library.records import Chart
+from vfdesk.progress import Progress, unwatched
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
 
 

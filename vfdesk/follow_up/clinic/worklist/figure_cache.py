@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.settings_digest import settings_digest
 from vfdesk.errors import explained
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
 from vfdesk.library.figures import KeptFigure, Sweep
 from vfdesk.library.records import Chart
+from vfdesk.progress import Progress, unwatched
 
 _BATCH_S = 2.0  # of work that one transaction keeps
 

@@ -6,7 +6,6 @@ from enum import StrEnum
 
 from vfdesk.clinic.chart_follow_up import series_of_eye
 from vfdesk.clinic.comparison import latest_pair
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.clinic.settings_digest import settings_digest
 from vfdesk.clinic.visits import eye_visit
 from vfdesk.errors import RefusalError
@@ -21,6 +20,7 @@ from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, time_order
 from vfdesk.perimetry.progression import MIN_TESTS, MIN_YEARS
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 from vfdesk.subjects.forecast.clinic.charts import LibraryForecaster
 from vfdesk.subjects.forecast.results import Outlook, years_text
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vfdesk.clinic.importing.scanning import Inspect
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.library.library import Library
 from vfdesk.pacs.clinic.inbox.placing import Placer, PlacingRound
@@ -14,6 +13,7 @@ from vfdesk.pacs.clinic.inbox.watching import Clock, Spool, Watcher
 from vfdesk.pacs.clinic.places import sweep_temporary
 from vfdesk.pacs.clinic.settings import Settings
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 
 if TYPE_CHECKING:
     from vfdesk.pacs.clinic.receiving import Receiver

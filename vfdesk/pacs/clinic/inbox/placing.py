@@ -12,13 +12,13 @@ from vfdesk.clinic.importing.filing import file_candidates
 from vfdesk.clinic.importing.questions import Reply, options_for
 from vfdesk.clinic.importing.remarks import Remarks
 from vfdesk.clinic.importing.scanning import Findings, Inspect, scan
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError, explained
 from vfdesk.exams.identity import Eye
 from vfdesk.formats.scan import scan_companions
 from vfdesk.library.library import Library
 from vfdesk.pacs.clinic.inbox.inbox import Inbox, Note
 from vfdesk.pacs.clinic.inbox.watching import Spool, Watcher
+from vfdesk.progress import Progress
 
 _FILES_AT_ONCE = 200
 _MOST_REASONS = 3

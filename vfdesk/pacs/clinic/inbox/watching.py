@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from vfdesk.clinic.importing.folders import without_clutter
-from vfdesk.clinic.progress import Progress
 from vfdesk.errors import RefusalError
 from vfdesk.pacs.clinic.places import own_folder
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress
 
 QUIET_S = 5.0  # a file that has not changed for so long is finished
 _PATIENCE = 12  # a finished file waits so many quiet times for its neighbours, which may be its other parts

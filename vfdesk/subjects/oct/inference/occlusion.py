@@ -12,6 +12,7 @@ from vfdesk.imaging.cutout import Cutout
 from vfdesk.imaging.filters import Planes, blurred
 from vfdesk.modelling.backend import Array
 from vfdesk.perimetry.grids import Floats
+from vfdesk.progress import Progress
 from vfdesk.subjects.oct.card import BSCAN, INFRARED
 from vfdesk.subjects.oct.inference.photo_policy import PhotoPolicy
 from vfdesk.subjects.oct.inference.ring_model import RingModel, disc_picture
@@ -20,8 +21,6 @@ from vfdesk.subjects.oct.results import ANGLE_BINS, Occlusions, SourceMaps
 from vfdesk.subjects.photo.inference.estimator import EncodedPhoto
 from vfdesk.subjects.photo.inference.field_model import CalibratedModel
 from vfdesk.subjects.photo.inference.occlusion import occlusion
-
-Progress = Callable[[int, int], None]  # may raise to cancel
 
 _PICTURE_PX = 256
 _MASK_SHARE, _MASKS_ACROSS = 1 / 7, 13  # each overlaps the next by half
