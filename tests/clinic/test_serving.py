@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.photographs import as_photograph, left_fundus
 from tests.servers import add_user, on_both, opened_as
 from vfdesk.clinic.adopting import adopt, unadopt
 from vfdesk.clinic.installed_models import installed_models
+from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.serving import serving_at, serving_in
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.clinic.photographs import LibraryEstimator
@@ -149,6 +152,16 @@ def test_another_workstation_follows_at_once_and_a_grader_cannot_adopt(library):
         adopt(clinician, own)
     assert None in library.audit.news(mark)[1]
     assert estimator.loaded().oct.rnfl.card.name == "ours"
+
+
+def test_two_first_calls_load_a_model_once(library):
+    def load(**_):
+        time.sleep(0.05)
+        return object()
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(LoadedModels(library).serving, [load, load])
+    assert first is second
 
 
 @pytest.mark.parametrize("kind", ["finder", "outlines"])

@@ -16,6 +16,7 @@ class LoadedModels:
         """`ready` holds objects to use in place of new ones of their class."""
         self.library, self.device = library, device
         self._lock = threading.Lock()
+        self._loading = threading.Lock()  # a lock of its own, so that `get` never waits for a model
         self._kept: dict[object, Any] = {type(each): each for each in ready}
         self._by_serving: dict[object, tuple[object, Any]] = {}
 
@@ -30,7 +31,8 @@ class LoadedModels:
         """The one `make(device=…, serving=…)`, made again when the library adopts another model."""
         from vfdesk.clinic.serving import serving_in
 
-        serving, kept = serving_in(self.library), self._by_serving.get(make)
-        if kept is None or kept[0] != serving:
-            kept = self._by_serving[make] = serving, make(device=self.device, serving=serving)
-        return kept[1]
+        with self._loading:
+            serving, kept = serving_in(self.library), self._by_serving.get(make)
+            if kept is None or kept[0] != serving:
+                kept = self._by_serving[make] = serving, make(device=self.device, serving=serving)
+            return kept[1]
