@@ -295,6 +295,42 @@ def test_the_window_works_out_what_it_finds_and_what_others_change(request, qtbo
         assert overview(library)[1].result.box == photograph(library).corrected_box
 
 
+def poll(qtbot, window):
+    """What the window's clocks do every few seconds."""
+    for watch in (window.accounts.watch, window.patients.list.watch):
+        watch.look()
+        settle(qtbot, window)
+
+
+def test_the_open_patient_follows_the_same_user_s_commands(qtbot, window, library, vfdesk, tmp_path):
+    file_series(library, np.zeros(3))
+    open_patient(qtbot, window, "A17")
+    chart, tab = window.session.chart, window.patients.view.tabs.currentWidget()
+    poll(qtbot, window)
+    assert window.session.chart is chart  # the window's own changes are no news to it
+    assert vfdesk("import", write_rows(tmp_path / "new.csv", [row_of(ADA, "2020-09-01", 13)]))[0] == 0
+    poll(qtbot, window)
+    assert (summary := tab.eyes[0].summary).latest_field.when == on("2020-09-01")
+    with Library() as command:
+        change_norms(command)
+        poll(qtbot, window)
+        assert tab.eyes[0].summary.md_db > summary.md_db + 2
+        merge_charts(command.database, 1, command.patients.add(replace(ADA, patient_id="B")).key)
+    poll(qtbot, window)
+    assert window.session.chart is None
+
+
+def test_an_order_by_a_figure_follows_what_others_change(qtbot, window, library):
+    patient, _ = file_series(library, 2.0 * np.arange(6))
+    window.patients.list.order.setCurrentText("By measured rate")
+    settle(qtbot, window)
+    before = window.patients.list.standing(patient)
+    with Library() as elsewhere:
+        CHANGES["new test"](elsewhere)
+    poll(qtbot, window)
+    assert window.patients.list.standing(patient).concern_db > before.concern_db
+
+
 def test_a_ring_scan_s_fusion_is_kept_whole(library, no_model):
     patient = add_simulated_patient(library)
     first = overview(library, patient.key)[0].result

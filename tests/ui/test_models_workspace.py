@@ -10,7 +10,6 @@ from vfdesk.clinic.adopting import adopt
 from vfdesk.edition import torch_is_installed
 from vfdesk.exams.identity import Eye
 from vfdesk.library.library import Library
-from vfdesk.ui.accounts.actions import LibraryWatch
 
 
 @pytest.fixture
@@ -78,11 +77,9 @@ def test_a_finder_is_compared_before_it_is_adopted(qtbot, window, library, grape
 def test_an_open_window_follows_an_adoption_made_elsewhere(qtbot, window, library, clinic):
     open_patient(qtbot, window, clinic.patient.iloc[0])
     row = open_tab(qtbot, window, "Fields").rows[Eye(clinic.eye.iloc[0])]
-    watch = LibraryWatch(window.session)
-    settle(qtbot, window)
     with Library() as other:
         adopt(other, trained_here("disc"))
-    watch.look()
+    window.accounts.watch.look()
     qtbot.waitUntil(lambda: row.result.estimate.model.name == "ours", timeout=60_000)
 
 

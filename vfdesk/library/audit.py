@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from vfdesk.errors import RefusalError
 from vfdesk.library.database import Database
-from vfdesk.library.kept_models import ADOPTED, UNDONE
 from vfdesk.library.records import AuditEntry
 from vfdesk.library.roles import User
 from vfdesk.library.schema import audit, patients
@@ -17,13 +16,17 @@ from vfdesk.library.times import local_time, utc_now
 _NO_CHANGE = ("exported", "estimated field", "found disc")
 
 
+class ErasedError(RefusalError):
+    """A merge too leaves no chart under the old key."""
+
+
 def check_not_erased(connection: sa.Connection, patient_key: int) -> None:
     if connection.scalar(sa.select(patients.c.id).filter_by(id=patient_key)) is None:
         raise erased_refusal()
 
 
-def erased_refusal() -> RefusalError:
-    return RefusalError("This patient has been erased from the library", "Choose another")
+def erased_refusal() -> ErasedError:
+    return ErasedError("This patient has been erased from the library", "Choose another")
 
 
 def user_name(connection: sa.Connection) -> str:
@@ -34,12 +37,18 @@ def user(connection: sa.Connection) -> User:
     return connection.get_execution_options()["user"]
 
 
+def stamp(connection: sa.Connection) -> dict[str, object]:
+    """The time and the user of a new entry. By that time, `news` tells this program's own entries."""
+    connection.get_execution_options()["own_times"].add(now := utc_now())
+    return {"at": now, "user_name": user_name(connection)}
+
+
 def record(connection: sa.Connection, action: str, patient_key: int | None, detail: str = "") -> None:
     record_many(connection, action, [(patient_key, detail)])
 
 
 def record_many(connection: sa.Connection, action: str, entries: Sequence[tuple[int | None, str]]) -> None:
-    common = {"at": utc_now(), "user_name": user_name(connection), "action": action}
+    common = stamp(connection) | {"action": action}
     if entries:
         connection.execute(
             audit.insert(), [common | {"patient": key, "detail": text} for key, text in entries]
@@ -81,16 +90,15 @@ class AuditTrail:
     def news(self, since: int | None) -> tuple[int, set[int | None]]:
         """Returns a mark to pass next time, and the keys of the patients whom others changed after `since`.
 
-        A key of None means that a setting changed.
+        Others include this user's commands. A key of None means that a setting changed, or a chart went.
         """
-        # One user may adopt a model by a command while their window is open.
-        is_news = (audit.c.user_name != self._database.user.name) | audit.c.action.in_((ADOPTED, UNDONE))
-        changed = sa.select(audit.c.patient).where(audit.c.action.not_in(_NO_CHANGE), is_news)
+        changed = sa.select(audit.c.patient, audit.c.at).where(audit.c.action.not_in(_NO_CHANGE))
         with self._database.reading() as connection:
             mark = last_entry(connection)
             if since in (None, mark):
                 return mark, set()
-            return mark, set(connection.scalars(changed.where(audit.c.id > since).distinct()))
+            rows = connection.execute(changed.where(audit.c.id > since))
+            return mark, {row.patient for row in rows if row.at not in self._database.own_times}
 
     def entries(self, patient_key: int | None = None, limit: int | None = None) -> list[AuditEntry]:
         """Lists the entries, newest first."""

@@ -1,5 +1,6 @@
 """Connections, transactions and migration. Any thread may call: each transaction takes its own connection."""
 
+import datetime as dt
 import os
 import threading
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ class Database:
         self.backend = _backend(location, password, user_name)
         self._engine = self.backend.engine
         self._this_thread = threading.local()
+        self.own_times: set[dt.datetime] = set()  # of the audit entries that were written through it
         self._read_only = opening is Opening.READ_ONLY
         self.revision = REVISION  # older only in a library that is opened read-only
         try:
@@ -91,7 +93,10 @@ class Database:
     def _begun(self, writes: bool) -> Iterator[sa.Connection]:
         with self._engine.connect() as connection:
             connection.execution_options(
-                writes=writes, user_name=self.backend.user_name, user=self.backend.user
+                writes=writes,
+                user_name=self.backend.user_name,
+                user=self.backend.user,
+                own_times=self.own_times,
             )
             with connection.begin():
                 self.backend.begin(connection, writes)

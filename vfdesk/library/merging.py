@@ -138,7 +138,7 @@ def _undoable(connection: sa.Connection, former_id: str) -> sa.RowMapping:
 def _record(connection: sa.Connection, actions: dict[int, str], source: Identity, target: Identity) -> None:
     """Audits under both patients with one time and wording, so that erasing either finds the other entry."""
     detail = f"records{WHERE_TO}{source.patient_id} to {target.patient_id}"
-    common = {"at": utc_now(), "user_name": audit.user_name(connection), "detail": detail}
+    common = audit.stamp(connection) | {"detail": detail}
     entries = [common | {"patient": key, "action": action} for key, action in actions.items()]
     connection.execute(audit_table.insert(), entries)
 

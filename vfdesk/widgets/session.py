@@ -13,6 +13,7 @@ from vfdesk.clinic.loaded_models import LoadedModels
 from vfdesk.clinic.visits import EyeVisit, eye_visit
 from vfdesk.declarations import ExamplePatient
 from vfdesk.exams.identity import Eye, VisitTime
+from vfdesk.library.audit import ErasedError
 from vfdesk.library.conflicts import ConflictError
 from vfdesk.library.library import Library
 from vfdesk.library.records import Chart, Examination, Patient
@@ -168,10 +169,16 @@ class Session(QObject):
     def _load_chart(self) -> None:
         self.tasks.cancel("chart")
         if self.patient_key is not None:
-            self.tasks.run(partial(self.library.chart, self.patient_key), self._show_chart, channel="chart")
+            self.tasks.run(partial(self._read_chart, self.patient_key), self._show_chart, channel="chart")
 
-    def _show_chart(self, chart: Chart) -> None:
-        if chart.patient.removed:
+    def _read_chart(self, key: int) -> Chart | None:
+        try:
+            return self.library.chart(key)
+        except ErasedError:
+            return None
+
+    def _show_chart(self, chart: Chart | None) -> None:
+        if chart is None or chart.patient.removed:
             self.open_patient(None)
             return
         if self._awaited:

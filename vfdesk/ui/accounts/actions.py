@@ -1,4 +1,4 @@
-"""The menu items for choosing the library and managing its users, and the watch on a shared library."""
+"""The menu items for choosing the library and managing its users, and the watch on the library."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ INTERVAL_MS = 5000
 
 
 class LibraryWatch(QObject):
-    """Polls a server's library, to reload what others have changed and to report a lost connection."""
+    """Polls the library, to reload what commands and others have changed, and to report its loss."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -65,8 +65,8 @@ class AccountActions(QObject):
         self.actions = [action(self, self.tr("&Open a library, or sign in…"), self.ask_library)]
         if library.user.role is Role.ADMINISTRATOR:
             self.actions.append(action(self, self.tr("U&sers…"), self._open_users))
+        self.watch = LibraryWatch(session)
         if isinstance(where, Server):
-            self.watch = LibraryWatch(session)
             self.actions.append(action(self, self.tr("Change my &password…"), self._ask_password))
             name = self.tr("{0} on {1}").format(where.database, where.host)
         else:

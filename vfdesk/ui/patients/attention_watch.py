@@ -16,6 +16,7 @@ _STAGE_S = 30.0  # after each, the list shows what has been found
 
 class AttentionWatch(QObject):
     changed = Signal()
+    outdated = Signal()  # by a change that the window has not made
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -57,6 +58,7 @@ class AttentionWatch(QObject):
         if now != self._seen:
             self._patience.start()
             self.catch_up()
+            self.outdated.emit()
 
     def _work(self, within_s: float, progress: Progress) -> int:
         from vfdesk.estimates.clinic.photographs import LibraryEstimator

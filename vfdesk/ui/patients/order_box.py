@@ -30,10 +30,7 @@ class OrderBox(QComboBox):
             self.tr("By forecast loss"): self.tr(
                 "The largest forecast fall in mean sensitivity comes first."
             ),
-            self.tr("By disagreement"): self.tr(
-                "The largest mean absolute difference between the latest photograph's estimate "
-                "and the last measured field of the same kind comes first."
-            ),
+            self.tr("By disagreement"): self.tr("The field that the structure explains least comes first."),
         }
         self.addItems(list(texts))
         self.setCurrentIndex(BY_URGENCY)
@@ -41,7 +38,7 @@ class OrderBox(QComboBox):
         self.setAccessibleName(self.tr("Order of the patients"))
         self.addAction(action(self, self.tr("Order of the patients"), self.showPopup, "Ctrl+Shift+F"))
         self.currentIndexChanged.connect(self._choose)
-        session.library_changed.connect(self._rank)
+        session.library_changed.connect(self.rank)
         self._choose()
 
     @property
@@ -59,9 +56,9 @@ class OrderBox(QComboBox):
     def _choose(self) -> None:
         self.setToolTip(tooltip(f"{self._meanings[self.currentIndex()]} (Ctrl+Shift+F)"))
         self._show(None)
-        self._rank()
+        self.rank()
 
-    def _rank(self) -> None:
+    def rank(self) -> None:
         session = self._session
         self._runs += 1
         session.tasks.cancel(self)

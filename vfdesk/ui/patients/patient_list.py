@@ -141,6 +141,7 @@ class PatientList(QWidget):
         session.changed.connect(self._follow_session)
         self.filter.chosen.connect(self._search)
         self.watch.changed.connect(self._load)
+        self.watch.outdated.connect(self.order.rank)
         self.loaded.connect(self.watch.catch_up, Qt.ConnectionType.SingleShotConnection)
         self._load()
 
