@@ -194,6 +194,17 @@ def test_nothing_kept_outlives_a_change_on_another_workstation(library, ada, no_
     assert after != before and after == afresh(library)
 
 
+def test_an_image_that_is_left_out_has_no_part_in_the_overview(library, ada):
+    for exam in (photograph(library), library.chart(1).stated_rnfl[0]):
+        library.examinations.set_left_out(exam.key, True)
+    right, left = overview(library)
+    assert right.result is None and right.summary.verdict is None
+    assert "image" not in left.result.estimate.inputs_used
+    assert left.summary.verdict == left.result.compared.verdict
+    library.examinations.remove(photograph(library).key)
+    assert overview(library)[1].summary.verdict == left.summary.verdict
+
+
 def test_an_undone_correction_brings_back_the_first_answer(library, ada, no_model):
     catch_up(LibraryEstimator(library))
     before = shown(library)

@@ -2,8 +2,8 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from vfdesk.errors import RefusalError
 from vfdesk.exams.acuity import Acuity
@@ -305,6 +305,15 @@ class Chart:
     @property
     def eyes(self) -> list[Eye]:
         return [eye for eye in Eye if self.visits(eye)]
+
+    def without_left_out_images(self) -> Self:
+        """A left-out photograph or OCT still shows at its own visit, but no verdict may rest on it."""
+        return replace(
+            self,
+            photographs=tuple(each for each in self.photographs if not each.left_out),
+            scans=tuple(each for each in self.scans if not each.left_out),
+            stated_rnfl=tuple(each for each in self.stated_rnfl if not each.left_out),
+        )
 
     def alongside(self, exam: Examination) -> list[Examination]:
         """Lists the examinations of the same kind, eye and visit as this one, itself included."""

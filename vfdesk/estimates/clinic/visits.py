@@ -100,7 +100,7 @@ def latest_comparison(estimator: LibraryEstimator, chart: Chart, eye: Eye) -> tu
     """Judges the eye's latest pair by its nearest source that is not refused, and gives that one's key."""
     if (pair := latest_pair(chart, eye)) is None:
         return None
-    field, sources = pair
+    (field, sources), chart = pair, chart.without_left_out_images()
     for source in sources:
         visit = replace(eye_visit(chart, eye, source.when, [source.key]), field=field)
         with suppress(RefusalError):

@@ -91,8 +91,8 @@ class OverviewTab(PatientTab):
         self.eyes, self.is_whole, charts = eyes, is_whole, overview_tracks(eyes)
         self.alerts_button.setEnabled(any(each.summary.alerts for each in eyes))
         self.letter_button.setEnabled(is_whole)
-        shown = {each.eye for each in eyes}
-        may_estimate = {each.eye for each in eyes if each.visit and can_estimate(chart, each.visit)}
+        shown, counted = {each.eye for each in eyes}, chart.without_left_out_images()
+        may_estimate = {each.eye for each in eyes if each.visit and can_estimate(counted, each.visit)}
         for overview, own in zip(eyes, charts, strict=True):
             eye, panels = overview.eye, self.rows[overview.eye]
             measured, estimate = field_plots(overview, self.session.field_style)

@@ -99,6 +99,7 @@ def library_pairs(estimator: LibraryEstimator, progress: Progress) -> tuple[list
 
 
 def _estimates_beside_tests(estimator: LibraryEstimator, chart: Chart) -> Iterator[VisitEstimate]:
+    chart = chart.without_left_out_images()
     sources: list[Examination] = [*chart.photographs, *chart.rnfl]
     for eye in Eye:
         fields = [each for each in chart.fields if each.eye is eye and not each.left_out and each.test.field]

@@ -54,7 +54,7 @@ def whole_overview(
     measured: Sequence[EyeOverview],
 ) -> list[EyeOverview]:
     """Adds the estimates, verdicts and forecasts to a `measured_overview`. They are kept, for next time."""
-    found = []
+    found, chart = [], chart.without_left_out_images()
     for each in measured:
         each = replace(each, summary=_judged(estimator, chart, each.summary))
         try:
@@ -77,7 +77,7 @@ def _judged(estimator: LibraryEstimator, chart: Chart, summary: EyeSummary) -> E
 def _last_visit(chart: Chart, summary: EyeSummary) -> EyeVisit | None:
     if not (visits := chart.visits(summary.eye)):
         return None
-    visit, latest = eye_visit(chart, summary.eye, visits[-1]), summary.latest_field
+    visit, latest = eye_visit(chart.without_left_out_images(), summary.eye, visits[-1]), summary.latest_field
     return replace(
         visit, field=next((f for f in chart.fields if latest and f.key == latest.key), visit.field)
     )

@@ -98,7 +98,7 @@ class Standings:
         if (pair := latest_pair(chart, eye)) is None:
             yield _without("No eye has a measured field within two years of a photograph or RNFL values")
             return
-        field, sources = pair
+        (field, sources), chart = pair, chart.without_left_out_images()
         try:
             result = estimate_visit(
                 self._estimator, chart, replace(eye_visit(chart, eye, sources[0].when), field=field)
