@@ -1,6 +1,11 @@
 from datetime import date
 
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
 from tests.charts import import_files
+from tests.followed import file_series
 from tests.windows import open_patient, open_tab
 
 
@@ -14,3 +19,15 @@ def test_the_row_that_the_buttons_act_on_is_in_view(qtbot, window, library, tmp_
     table = open_tab(qtbot, window, "Examinations").table
     assert table.selected_places() == [49]  # the oldest comes last
     qtbot.waitUntil(lambda: table.viewport().rect().contains(table.visualRect(table.currentIndex()).center()))
+
+
+def test_a_row_is_selected_although_shift_is_held(qtbot, window, library):
+    """With none, the preview would go on showing the last patient's examination."""
+    file_series(library, np.zeros(3))
+    open_patient(qtbot, window, "A17")
+    QTest.keyPress(window.windowHandle(), Qt.Key_F24, Qt.ShiftModifier)
+    try:
+        table = open_tab(qtbot, window, "Examinations").table
+    finally:
+        QTest.keyRelease(window.windowHandle(), Qt.Key_F24)
+    assert table.selected_places() == [0]

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QAbstractItemView, QComboBox
 
 from vfdesk.clinic.printouts import confirmed_count
@@ -76,7 +77,9 @@ class ExaminationsTab(PatientTab):
         visit = (self.session.eye, self.session.when)
         likely = [i for i, exam in enumerate(exams) if exam.key in chosen]
         likely += [i for i, exam in enumerate(exams) if (exam.eye, exam.when) == visit]
-        self.table.selectRow(likely[0] if likely else 0)
+        # `selectRow` heeds a held Shift and then selects nothing, which leaves the last patient's preview.
+        flag, place = QItemSelectionModel.SelectionFlag, self.table.rows.index(likely[0] if likely else 0, 0)
+        self.table.selectionModel().setCurrentIndex(place, flag.ClearAndSelect | flag.Rows)
         self.table.scrollTo(self.table.currentIndex())
 
     def _state(self, exam: Filed) -> str:
