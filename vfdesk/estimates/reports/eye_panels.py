@@ -60,11 +60,11 @@ def estimated_plot(
     if when:  # where no photograph stands beside it to give the date
         used, model = result.estimate.inputs_used, result.estimate.model
         used_oct = any(key.startswith(("rnfl", "bscan")) for key in used)
-        sources = ["photo"] * ("image" in used) + ["OCT"] * used_oct
-        captions = (
-            plot.panel.captions[0],
-            phrase("From {}, {} · model {}", " and ".join(sources), when, model.version),
-        )
+        if used_oct and "image" in used:  # any longer, and the model's version is cut off
+            origin = phrase("Photo+OCT, {} · model {}", when, model.version)
+        else:
+            origin = phrase("From {}, {} · model {}", "OCT" if used_oct else "photo", when, model.version)
+        captions = (plot.panel.captions[0], origin)
         return replace(plot, panel=replace(plot.panel, captions=captions))
     return plot
 

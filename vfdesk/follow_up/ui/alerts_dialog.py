@@ -26,7 +26,7 @@ class AlertsDialog(SavingDialog):
         self.setWindowTitle(self.tr("Alerts"))
         self.resize(620, 460)
         self.ticks: dict[PatientAlert, QCheckBox] = {}
-        self._list = column(None, spacing=10)
+        self._list = column(None, spacing=10, margin=8)
         self._hint = label(self.tr("Looking for alerts…"), "muted", wrap=True)
         self.all_button = button(self.tr("Mark &all as seen"), self._see_all)
         self.all_button.setEnabled(False)
