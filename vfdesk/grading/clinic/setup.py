@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from vfdesk.clinic.progress import Progress, unwatched
 from vfdesk.errors import RefusalError
 from vfdesk.exams.grading.design import CaseFields, make_items, shuffled
 from vfdesk.exams.grading.keys import PASS_PERCENT, Case, Design, ModelUse, Provenance
@@ -31,6 +30,7 @@ from vfdesk.modelling.training.held_out import Answers, HeldOut
 from vfdesk.perimetry.field import Field
 from vfdesk.perimetry.grids import Floats
 from vfdesk.phrases import phrase
+from vfdesk.progress import Progress, unwatched
 
 MAX_CASES, MAX_SEED = 1000, 2**63 - 1
 _TRAINED_ON, _REFUSED, _UNSTAGED = "a model's training patient", "refused by a model", "no normal values"
