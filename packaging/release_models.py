@@ -172,7 +172,7 @@ def write_tables(data: Path) -> None:
     write_with_humphrey_md(data / "rnfl-md")
     uwhvf.write_table(data / "uwhvf", RUNS / "uwhvf")
     simulate("simulated", "--patients=1000", "--visits=1", "--folds=3")
-    simulate("acuity", "--acuity", "--patients=150", "--folds=3")
+    simulate("acuity", "--acuity", "--patients=400", "--folds=3")
     simulate("maculae", "--macula", "--patients=240", "--folds=5")
 
 

@@ -20,6 +20,7 @@ from vfdesk.exams.scan import Layer, ScanPattern, line_path_mm
 from vfdesk.formats.oct.simulated_pictures import write_simulated_picture
 from vfdesk.formats.scan import read_scan
 from vfdesk.modelling.bundle import Bundle
+from vfdesk.modelling.simulator.eyes import random_patient
 from vfdesk.modelling.torch_backend import TorchBackend
 from vfdesk.modelling.training.request import TrainingRequest
 from vfdesk.subjects.acuity.clinic.cohort import acuity_cohort
@@ -28,6 +29,7 @@ from vfdesk.subjects.acuity.inference.images import DiscScanError, ImageFile
 from vfdesk.subjects.acuity.inference.model import AcuityModel
 from vfdesk.subjects.acuity.results import site_of
 from vfdesk.subjects.acuity.training.cohort import read_acuity_cohort
+from vfdesk.subjects.acuity.training.simulator import CentralVision
 
 pytestmark = pytest.mark.usefixtures("qapp")  # or a plot would start a Qt that can show no window
 
@@ -80,8 +82,8 @@ def test_what_cannot_be_judged_is_refused_and_the_others_go_on(simulated, tmp_pa
     write_simulated_picture(tmp_path / "noise.png", noise(128, 160))
     wrong = {
         "of the disc, not of the macula": {"macula": right["disc"]},
-        "Disc OCT: It has 4 B-scans": {"disc": right["macula"]},
-        "Disc OCT: It is too unlike": {"disc": tmp_path / "line.png"},
+        "Disc OCT: It is too unlike": {"disc": right["macula"]},
+        "Disc OCT: It has one B-scan, and": {"disc": tmp_path / "line.png"},
         "not an OCT B-scan": {"macula": right["image"]},
         "blank, noise": {"disc": tmp_path / "noise.png"},
         "OCT scan, not a photograph": {"image": right["macula"]},
@@ -201,3 +203,15 @@ def test_the_macular_hole_table_hides_the_box_and_bscans_may_be_listed_as_images
     corner = np.s_[240:, :110]
     assert np.asarray(Image.open(source / "images" / "mh001.jpg"))[corner].max() > 200
     assert np.asarray(Image.open(example.files["macula"].path))[corner].max() < 70
+
+
+def test_only_the_disc_s_lines_that_cross_the_temporal_side_show_its_loss():
+    """So the fusions of frames have something to differ on."""
+    for eye in random_patient("p", np.random.default_rng(0)).eyes:
+        healthy, lost = (
+            CentralVision(eye, 0, loss, 0).disc_scan(np.random.default_rng(1)).layers_px[Layer.ILM]
+            for loss in (0, 1)
+        )
+        sunk_px = (lost - healthy)[:, :: eye.side.x_sign]  # a right eye's temporal side is on the left
+        temporal, nasal, vertical = sunk_px[0, :70], sunk_px[0, 90:], sunk_px[2]
+        assert temporal.mean() > 5 and nasal.max() < 0.1 and vertical.mean() < temporal.mean() / 10

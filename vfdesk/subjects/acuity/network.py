@@ -14,6 +14,7 @@ SPREAD_LETTERS = 15.0  # lets the last layer work with numbers near 1
 _REDUCED_CHANNELS = 128
 _DIRECTIONS = 24
 _ABSENT = -1e4
+_FIRST_WEIGHT_NORM = 0.5
 
 
 class AnyColourEncoder(Encoder):
@@ -110,7 +111,10 @@ class AcuityHead(nn.Module):
             InputFusion(architecture.frame_fusion, frames_of(name), channels) for name in names
         )
         self.inputs = InputFusion(architecture.fusion, len(names), channels)
-        self.weight = nn.Parameter(torch.zeros(len(members), channels))
+        # From zero, all channels tend to take one sign. They then all fall silent in the worst eyes, which
+        # get an empty heatmap, and an image of the wrong kind looks like one of those.
+        signs = 1 - 2 * (torch.arange(channels) % 2)
+        self.weight = nn.Parameter((_FIRST_WEIGHT_NORM / channels**0.5 * signs).repeat(len(members), 1))
         self.bias = nn.Parameter(torch.zeros(len(members)))
 
     def forward(self, *features: Tensor) -> Tensor:

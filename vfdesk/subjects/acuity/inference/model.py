@@ -114,11 +114,10 @@ class AcuityModel:
             if not fewest / 2 <= len(image.bscans) <= most * 2:
                 raise RefusalError(
                     phrase(
-                        "It has {} B-scans, and {} learned from {:g} to {:g} of a scan",
-                        image.count,
+                        "It has {}, and {} learned from {} of a scan",
+                        phrase("{} B-scans", image.count) if image.count > 1 else phrase("one B-scan"),
                         self.card.name,
-                        fewest,
-                        most,
+                        phrase("{:g} to {:g}", fewest, most) if fewest < most else f"{most:g}",
                     ),
                     "Use the scan pattern that the model was trained on",
                 )

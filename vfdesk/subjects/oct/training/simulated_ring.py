@@ -18,14 +18,14 @@ _WEAK_SIGNAL_SHARE = 0.15
 # Brightness by micrometres above Bruch's membrane, from the sclera up to the ganglion cells.
 _OUTER_UM = (-330, -190, -110, -15, 0, 24, 34, 48, 58, 68, 76, 118, 130, 144, 154, 172, 182, 204, 216)
 _OUTER_LIGHT = (3, 20, 38, 45, 88, 92, 52, 80, 26, 42, 16, 17, 46, 46, 24, 24, 50, 50, 33)
-_OUTER_RETINA_UM = 232.0
+OUTER_RETINA_UM = 232.0
 
 
 def ring_scan(eye: SimulatedEye, years: float, rng: Generator) -> Scan:
     turns = np.radians(_ANGLES_DEG)
     tilt_um = sum(rng.normal(0, um) * np.cos(k * turns + rng.uniform(0, 7)) for k, um in ((1, 28), (2, 10)))
     bruch_um: Floats = np.asarray(rng.normal(610, 22) + tilt_um)
-    rnfl_edge_um = bruch_um - _OUTER_RETINA_UM * rng.normal(1, 0.025)
+    rnfl_edge_um = bruch_um - OUTER_RETINA_UM * rng.normal(1, 0.025)
     vessels = _vessel_cover(eye)
     rnfl_um = eye.rnfl_um(_ANGLES_DEG - arching_deg(_ANGLES_DEG, RING_RADIUS_MM), years) + 14 * vessels
     boundaries_um = {Layer.ILM: rnfl_edge_um - rnfl_um, Layer.RNFL: rnfl_edge_um, Layer.BM: bruch_um}
@@ -60,7 +60,7 @@ def retina_light(height_um: Floats | Planes) -> Planes:
 def _tissue(boundaries_um: dict[Layer, Floats], vessels: Floats) -> Planes:
     depth_um = (np.arange(_DEPTH_PX, dtype=np.float32)[:, None] + 0.5) * _UM_PER_PX
     surface, edge, bruch = (depths_um.astype(np.float32) for depths_um in boundaries_um.values())
-    height_um = (bruch - depth_um) * (_OUTER_RETINA_UM / (bruch - edge))
+    height_um = (bruch - depth_um) * (OUTER_RETINA_UM / (bruch - edge))
     shadowed = retina_light(height_um) * (1 - 0.65 * vessels).astype(np.float32)
     in_retina, below_rnfl = (np.clip((depth_um - top) / 9 + 0.5, 0, 1) for top in (surface, edge))
     return np.asarray(in_retina * (0.82 + below_rnfl * (shadowed - 0.82)), dtype=np.float32)
