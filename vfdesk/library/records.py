@@ -43,6 +43,10 @@ class Patient:
         return self.identity.name or self.identity.patient_id
 
     @property
+    def name_and_details(self) -> str:
+        return " · ".join(filter(None, (self.identity.name, self.details)))
+
+    @property
     def details(self) -> str:
         identity = self.identity
         born = f"born {identity.birth_date}" if identity.birth_date else "no birth date"

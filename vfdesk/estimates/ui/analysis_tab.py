@@ -52,7 +52,7 @@ class BinocularDialog(QDialog):
         views = row()
         for view, share in ((self.eyes[Eye.LEFT], 2), (self.both, 3), (self.eyes[Eye.RIGHT], 2)):
             views.addWidget(view, share)
-        layout = column(label(f"{chart.patient.title} · {chart.patient.details}", "strong"), margin=12)
+        layout = column(label(chart.patient.name_and_details, "strong"), margin=12)
         layout.addLayout(views, 1)
         layout.addLayout(row(None, button(self.tr("Close"), self.reject)))
         self.setLayout(layout)

@@ -30,7 +30,7 @@ class AlertsDialog(SavingDialog):
         self._hint = label(self.tr("Looking for alerts…"), "muted", wrap=True)
         self.all_button = button(self.tr("Mark &all as seen"), self._see_all)
         self.all_button.setEnabled(False)
-        who = label(f"{chart.patient.title} · {chart.patient.details}", "strong", wrap=True)
+        who = label(chart.patient.name_and_details, "strong", wrap=True)
         listed = scroll_area(self.tr("Alerts"), self._list)
         self.setLayout(
             column(who, self._hint, listed, self.problem, self._buttons(self.all_button), margin=16)

@@ -55,7 +55,7 @@ class PressureDialog(SavingDialog):
         form.addRow(self.tr("&Method"), self.method)
         form.addRow(self.tr("Target, mmHg"), row(*self._by_eye(self.target)))
         form.addRow(self.tr("Next &review"), self.review)
-        who = label(f"{chart.patient.title} · {chart.patient.details}", "strong", wrap=True)
+        who = label(chart.patient.name_and_details, "strong", wrap=True)
         self.setLayout(column(who, form, self.problem, self._buttons(), margin=16))
         self.save_button.setDefault(True)
         self.when.currentTextChanged.connect(self._show_saved)

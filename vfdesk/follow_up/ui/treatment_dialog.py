@@ -53,7 +53,7 @@ class TreatmentDialog(SavingDialog):
         form.addRow(self.tr("&Kind"), self.kind)
         form.addRow(self.tr("W&hat"), self.what)
         self.save_button.setText(self.tr("&Add"))
-        who = label(f"{chart.patient.title} · {chart.patient.details}", "strong", wrap=True)
+        who = label(chart.patient.name_and_details, "strong", wrap=True)
         foot = row(None, button(self.tr("Close"), self.reject), self.save_button)
         above = row(self._drops, self.remove_button)
         above.setStretch(0, 1)

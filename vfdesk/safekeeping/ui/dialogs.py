@@ -89,7 +89,7 @@ class EraseDialog(WorkDialog):
             "This cannot be undone. To hide a patient, use Patient, Remove."
         )
         body = (
-            label(f"{patient.title} · {patient.details}", "strong", wrap=True),
+            label(patient.name_and_details, "strong", wrap=True),
             label(warning, "warning", wrap=True),
             label(ELSEWHERE, "muted", wrap=True),
             form,

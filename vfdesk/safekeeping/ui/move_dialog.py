@@ -115,7 +115,7 @@ class MoveDialog(QDialog):
         invitation = self.tr("Type the right patient's ID or date, or choose the other eye.")
         self.consequences.setText("\n".join(sentences) if plans else invitation)
         for plan in plans:
-            self.who.setText(f"{plan.patient.title} · {plan.patient.details}")
+            self.who.setText(plan.patient.name_and_details)
             self.thumbnails[plan.exam.key].show_exam(plan.exam)
 
     def _show_problem(self, message: str) -> None:

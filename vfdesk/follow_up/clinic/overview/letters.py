@@ -21,7 +21,7 @@ _PLAIN_ALERTS = {
 
 
 def colleague_letter(patient: Patient, eyes: Sequence[EyeOverview]) -> str:
-    opening = " ".join(filter(None, (f"Re: {patient.title} ({patient.details})", patient.notice)))
+    opening = " ".join(filter(None, (f"Re: {patient.name_and_details}", patient.notice)))
     paragraphs = [" ".join(_findings(each)) for each in eyes]
     return "\n\n".join(
         [opening, "Dear colleague,", *paragraphs, *_review(eyes, "The next review is on"), "Yours sincerely,"]
@@ -37,7 +37,7 @@ def _findings(overview: EyeOverview) -> Iterator[str]:
         found = ", ".join(
             filter(None, (md_text(summary), f"stage {summary.stage.name.lower()}" if summary.stage else ""))
         )
-        yield f"The last field ({series.label}, {latest.when}) shows {found or 'no MD'}."
+        yield f"Last field ({series.label}, {latest.when}): {found or 'no MD'}."
         yield (
             f"Its rate is {rate_text(summary, summary.md_rate)}."
             if summary.md_rate
