@@ -35,7 +35,7 @@ _MEASURES = {
     "stage_accuracy": "Share with the right stage",
     **{f"{stage}_accuracy": f"… of the {stage} fields" for stage in _STAGES},
 }
-# All of the paper's inputs go through a ResNet-50. Its Table 4 does not say which EDL it graded.
+# All of the paper's inputs go through a ResNet-50.
 _OF_CROP = {"mae": 3.903, "rmse": 5.353, "ms_rmse": 3.328}
 _PUBLISHED = {
     "whole": {"mae": 4.131, "rmse": 5.724, "ms_rmse": 3.561},
