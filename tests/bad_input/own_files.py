@@ -1,10 +1,12 @@
 """Files that vfdesk writes for itself, and the program's way of reading each again."""
 
+import base64
 import os
 import shutil
 import tempfile
 from functools import cache
 
+import pyrage
 from PySide6.QtCore import QSettings
 
 from tests.bad_input.mutations import unzipped, zipped
@@ -75,7 +77,19 @@ def backup(folder):
 
 
 _PASSPHRASE = "a long passphrase of words"
-_key = cache(lambda: Key.new(_PASSPHRASE))
+# At a work factor of 10. age would choose one by the machine's speed, and may pass the tests' memory cap.
+_LOCKED_KEY = base64.b64decode(
+    "YWdlLWVuY3J5cHRpb24ub3JnL3YxCi0+IHNjcnlwdCBVam5SN29xWHBjc3gvTmQySkpWdXpBIDEwCkdsaTh6bkg2U1F5c0hkTWsr"
+    "Rjl5djNhbzcyVHQ1eVdZSTVLUXJUQjVqdk0KLS0tIHRGbGg5NUhHbkRrOGpUWDJMWWg1ckg5NGFYZDN2bzkwR1ZFMEFzSmdkV0UK"
+    "juFfhdJhSLJI6L+iNKUdEuKRLxud3A49oEqHKuAzBdyLFsmugnMkyAfYmpaI2StrfYJEIYzNaTbsG7bYj46PX031Cn4bjlhTInxX"
+    "w+NVVTqAXCgj7eU6pct2q4n160CfRAAXX5V3lfj+lDU="
+)
+
+
+@cache
+def _key():
+    text = pyrage.passphrase.decrypt(_LOCKED_KEY, _PASSPHRASE).decode()
+    return Key(pyrage.x25519.Identity.from_str(text.strip()), _LOCKED_KEY)
 
 
 def encrypted_file(folder):
