@@ -11,3 +11,5 @@ SIMULATED_NOTICE = "SIMULATED, not clinical evidence"
 # too late: by then it has made a lasting device ID and queued an event.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# PySide would make each class at its first use, and crashes if two threads ask for the same one at once.
+os.environ["PYSIDE6_OPTION_LAZY"] = "0"

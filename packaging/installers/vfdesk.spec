@@ -28,6 +28,7 @@ found = Analysis(
     ["launcher.py"],
     pathex=[str(contents.ROOT), str(contents.ROOT / "packaging")],
     hiddenimports=modules + plugin_modules,
+    runtime_hooks=[str(Path(SPECPATH, "before_qt.py"))],
     datas=data + plugin_data,
     binaries=libraries,
     excludes=contents.excluded_modules(edition),

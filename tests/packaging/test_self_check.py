@@ -26,3 +26,10 @@ def test_the_clinic_edition_checks_itself_without_an_installer(broken, status, s
     ]
     checked = subprocess.run(command, capture_output=True, text=True)
     assert (checked.returncode, checked.stderr) == (status, "") and said in checked.stdout
+
+
+def test_qt_loaded_before_vfdesk_is_reported(monkeypatch):
+    monkeypatch.delenv("PYSIDE6_OPTION_LAZY", raising=False)
+    command = [sys.executable, "-c", f"import PySide6.QtCore{_WITHOUT}", "--self-check", "torch timm onnx"]
+    checked = subprocess.run(command, capture_output=True, text=True)
+    assert checked.returncode == 1 and "Qt was loaded before vfdesk" in checked.stdout

@@ -25,6 +25,9 @@ def self_check() -> int:
 
 
 def _environment_problems() -> Iterator[str]:
+    # Nothing asks for this class before pyqtgraph is imported.
+    if (qt := sys.modules.get("PySide6.QtCore")) and "QXmlStreamReader" not in vars(qt):
+        yield "Qt was loaded before vfdesk, and makes its classes on demand, which can crash the window"
     bundle = getattr(sys, "_MEIPASS", None)  # only an installer's vfdesk has one
     if bundle and sys.platform != "win32":  # Windows finds the libraries by PATH
         yield from (
