@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from PySide6.QtCore import QLocale, Qt
+from PySide6.QtCore import QLocale, QPoint, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
 from tests.charts import ADA, file_exam, flat_test, import_files, on
@@ -118,3 +121,36 @@ def test_a_recalibration_is_adopted_in_the_models_workspace(qtbot, window, libra
 )
 def test_the_locale_gives_the_order_of_day_and_month(name, day_first):
     assert day_comes_first_in(QLocale(name)) is day_first
+
+
+def test_the_charts_are_painted_anew_for_a_zoom_the_theme_and_another_record(qtbot, window, library):
+    patient = worsening(library)
+    file_series(library, np.zeros(6), patient, Eye.LEFT)
+    open_patient(qtbot, window, "A17")
+    right, left = (row.charts for row in window.patients.view.tabs.currentWidget().rows.values())
+    seen = [left.grab().toImage()]
+    for change in (
+        lambda: qtbot.keyClick(right, "+"),
+        lambda: window.session.set_palette(replace(left.colours, text=QColor("red"))),
+        lambda: left.show_tracks(left.panel, replace(left.chart, tracks=right.chart.tracks[:1])),
+        lambda: left.show_tracks(left.panel, replace(left.chart, tracks=right.chart.tracks[:1] * 2)),
+    ):
+        change()
+        seen.append(left.grab().toImage())
+        assert seen[-1] not in seen[:-1]
+
+
+def test_dragging_a_chart_pans_both_eyes(qtbot, window, library):
+    file_series(library, np.zeros(6), worsening(library), Eye.LEFT)
+    open_patient(qtbot, window, "A17")
+    right, left = (row.charts for row in window.patients.view.tabs.currentWidget().rows.values())
+    home, middle = right.years, right.rect().center()
+    qtbot.mousePress(right.viewport(), Qt.LeftButton, pos=middle)
+    for shift_px in (10, 20, 40):
+        qtbot.wait(20)  # pyqtgraph drops moves that come faster
+        qtbot.mouseMove(right.viewport(), middle - QPoint(shift_px, 0))
+    qtbot.mouseRelease(right.viewport(), Qt.LeftButton, pos=middle - QPoint(40, 0))
+    assert right.years[0] > home[0] and np.ptp(right.years) == pytest.approx(np.ptp(home))
+    assert left.years == pytest.approx(right.years)
+    qtbot.mouseDClick(right.viewport(), Qt.LeftButton, pos=middle)
+    assert left.years == pytest.approx(home)

@@ -12,8 +12,9 @@ from vfdesk.exams.tracks import time_range
 from vfdesk.follow_up.clinic.overview.charts import overview_tracks
 from vfdesk.follow_up.clinic.overview.eyes import EyeOverview, chart_until, measured_overview, whole_overview
 from vfdesk.follow_up.clinic.overview.wording import eye_lines
-from vfdesk.follow_up.plots.overview import LinesPanel, TracksPlot
+from vfdesk.follow_up.plots.overview import LinesPanel
 from vfdesk.follow_up.plots.progression import OverviewKey, overview_row, progression_page
+from vfdesk.follow_up.plots.tracks import TracksPlot
 from vfdesk.paper.pages import BODY_HEIGHT, BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import joined, phrase

@@ -49,7 +49,7 @@ class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
         """Places the items in the room."""
 
     def recolour(self) -> None:
-        """Applies `colours` to the items."""
+        """Is called when `colours` has changed."""
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         pg.GraphicsView.resizeEvent(self, event)

@@ -31,7 +31,7 @@ class EyePanels(QWidget):
         super().__init__()
         self.brief, self.measured, self.estimate = (PlotView(session) for _ in range(3))
         self.photo = ExamThumbnail(session)
-        self.charts = TimeCharts(session, most_tracks=3)
+        self.charts = TimeCharts(session)
         layout = row(spacing=4)
         for view, share in (
             (self.brief, 16),

@@ -25,7 +25,7 @@ class StructureTab(PatientTab):
         super().__init__(session)
         self._shown: tuple[Chart, Eye] | None = None
         self.first, self.latest, self.brief = (PlotView(session) for _ in range(3))
-        self.charts = TimeCharts(session, most_tracks=7)
+        self.charts = TimeCharts(session)
         left, whole = column(spacing=4), row(spacing=4)
         self._quadrants = container(row(self.first, self.latest, spacing=4))
         left.addWidget(self._quadrants, 1)
