@@ -9,6 +9,7 @@ from vfdesk.phrases import phrase
 
 MAX_MEGAPIXELS = 50
 _LARGEST_PREVIEW_PX = 900
+_STRIP_ROWS = 32
 
 
 def too_many_pixels(size: str) -> RefusalError:
@@ -50,4 +51,10 @@ def reduced_rgb(image: Image.Image, min_side_px: int | None) -> NDArray[np.uint8
         image = image.convert("RGB")
     if min_side_px and (factor := min(image.size) // min_side_px) > 1:
         image = image.reduce(factor)
-    return np.asarray(image)
+    # In strips: Pillow holds the interpreter while it hands pixels over, and the window cannot draw.
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        bottom = min(top + _STRIP_ROWS, image.height)
+        pixels[top:bottom] = image.crop((0, top, image.width, bottom))
+    pixels.flags.writeable = False
+    return pixels

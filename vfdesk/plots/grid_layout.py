@@ -55,15 +55,16 @@ def _unit_cells(grid: Grid, spread: bool) -> list[QPolygonF]:
     if grid.size_iii is not GRID_G:
         corners = square * _unit_gap(grid, spread) / 2
         return [_polygon(point + corners) for point in points]
-    angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
-    cells = []
-    for point in points:
-        cell = np.column_stack([np.cos(angles), np.sin(angles)])
-        for other in points[np.linalg.norm(points - point, axis=1).argsort()[1:]]:
-            if ((other - point) ** 2).sum() > 4 * ((cell - point) ** 2).sum(axis=1).max():
+    # Corners are complex numbers here: polygons this small are cut several times faster without NumPy.
+    circle = np.exp(2j * np.pi * np.arange(96) / 96).tolist()
+    places, cells = [complex(x, y) for x, y in points], []
+    for place in places:
+        cell = [corner - place for corner in circle]
+        for other in sorted((each - place for each in places), key=abs)[1:]:
+            if abs(other) > 2 * max(map(abs, cell)):
                 break  # it cannot cut the cell, and the rest are further still
-            cell = _nearer_part(cell, point, other)
-        cells.append(_polygon(cell))
+            cell = list(_nearer_part(cell, other))
+        cells.append(QPolygonF([QPointF((each + place).real, (each + place).imag) for each in cell]))
     return cells
 
 
@@ -77,23 +78,18 @@ def _central_cells(grid: Grid, square: Floats, spread: bool) -> Iterator[Floats]
             yield to_unit(grid, xy_deg, spread) + square * (0.45, 0.38) * _CENTRAL_GAP
 
 
-def _nearer_part(polygon: Floats, point: Floats, other: Floats) -> Floats:
-    side = (polygon - (point + other) / 2) @ (other - point)
-    if side.max() <= 0:
-        return polygon
-    kept, side = [], side.tolist()
-    for i in range(len(polygon)):
+def _nearer_part(polygon: list[complex], other: complex) -> Iterator[complex]:
+    """The corners of the part that is nearer to the origin than to `other`."""
+    side = [(corner / other).real - 0.5 for corner in polygon]
+    for i, corner in enumerate(polygon):
         if side[i - 1] * side[i] < 0:
-            kept.append(
-                polygon[i - 1] + (polygon[i] - polygon[i - 1]) * side[i - 1] / (side[i - 1] - side[i])
-            )
+            yield polygon[i - 1] + (corner - polygon[i - 1]) * side[i - 1] / (side[i - 1] - side[i])
         if side[i] <= 0:
-            kept.append(polygon[i])
-    return np.array(kept)
+            yield corner
 
 
 def _polygon(corners: Floats) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in corners])
+    return QPolygonF([QPointF(x, y) for x, y in corners.tolist()])
 
 
 @cache
@@ -137,8 +133,7 @@ class GridLayout:
         return self.transform.map(QPointF(*to_unit(self.grid, np.array([x_deg, y_deg]), self.spread)))
 
     def positions(self) -> list[QPointF]:
-        transform = self.transform
-        return [transform.map(QPointF(x, y)) for x, y in to_unit(self.grid, self.grid.xy_deg, self.spread)]
+        return list(self.transform.map(_polygon(to_unit(self.grid, self.grid.xy_deg, self.spread))))
 
     def cells(self) -> list[QPolygonF]:
         transform = self.transform

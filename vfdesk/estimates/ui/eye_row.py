@@ -126,7 +126,8 @@ class EyeRow(QWidget):
 
     def _forecast_arrived(self, forecast: VisitForecast | None) -> None:
         self.forecast, self._forecast_due = forecast, False
-        self._draw_estimate()
+        if self._looks_ahead or self._inputs is None:  # otherwise nothing in view depends on it
+            self._draw_estimate()
         self.estimated.emit()
 
     def _start_estimate(self, chart: Chart, visit: EyeVisit, years_ahead: float) -> None:
