@@ -2,13 +2,13 @@ import json
 import os
 import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-import vfdesk  # noqa: F401  # before pytest-qt loads Qt, as in the program
-
+import_module("vfdesk")  # before pytest-qt loads Qt, as in the program
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core
 os.environ.setdefault("VFDESK_DEBUG", "1")

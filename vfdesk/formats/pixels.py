@@ -55,6 +55,6 @@ def reduced_rgb(image: Image.Image, min_side_px: int | None) -> NDArray[np.uint8
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     for top in range(0, image.height, _STRIP_ROWS):
         bottom = min(top + _STRIP_ROWS, image.height)
-        pixels[top:bottom] = image.crop((0, top, image.width, bottom))
+        pixels[top:bottom] = np.asarray(image.crop((0, top, image.width, bottom)))
     pixels.flags.writeable = False
     return pixels

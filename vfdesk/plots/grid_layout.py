@@ -133,7 +133,7 @@ class GridLayout:
         return self.transform.map(QPointF(*to_unit(self.grid, np.array([x_deg, y_deg]), self.spread)))
 
     def positions(self) -> list[QPointF]:
-        return list(self.transform.map(_polygon(to_unit(self.grid, self.grid.xy_deg, self.spread))))
+        return self.transform.map(_polygon(to_unit(self.grid, self.grid.xy_deg, self.spread))).toList()
 
     def cells(self) -> list[QPolygonF]:
         transform = self.transform
