@@ -4,12 +4,12 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
 from vfdesk.errors import explained
@@ -17,6 +17,8 @@ from vfdesk.plots.translation import translated
 from vfdesk.progress import Progress
 
 Result = TypeVar("Result")
+
+_LONGEST_WAIT_FOR_DRAWING_S = 0.1
 
 
 class _Cancelled(BaseException):
@@ -33,6 +35,7 @@ class BackgroundTask:
     cancelled: Callable[[], object] | None = None
     steps: tuple[int, int] = (0, 0)
     stop: threading.Event = field(default_factory=threading.Event)
+    future: Future[None] | None = None
 
     def cancel(self) -> None:
         self.stop.set()
@@ -59,7 +62,10 @@ class Tasks(QObject):
         self._pool = ThreadPoolExecutor(2, initializer=self._stand_back)
         self._long_pool = ThreadPoolExecutor(4, initializer=self._stand_back)
         self._one_by_one = ThreadPoolExecutor(1)
-        self._gate = threading.Lock()
+        self._alone: Future[None] | None = None
+        self._drawn = threading.Event()
+        self._after_drawing = QTimer(self, singleShot=True)
+        self._after_drawing.timeout.connect(lambda: self._drawn.set())
         self._advanced.connect(self.changed, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -96,12 +102,7 @@ class Tasks(QObject):
         self, work: Callable[[], object], ended: Callable[[object], object], channel: Hashable
     ) -> None:
         """Runs work that later tasks wait for, since two threads can see each other's imports half done."""
-
-        def gated() -> None:
-            with self._gate:
-                work()
-
-        self.run(gated, ended, failed=ended, channel=channel)
+        self._alone = self.run(work, ended, failed=ended, channel=channel).future
 
     def cancel(self, channel: Hashable) -> None:
         for task in self.running:
@@ -138,9 +139,15 @@ class Tasks(QObject):
             return task
         self.cancel(task.channel)
         self.running.append(task)
-        executor.submit(self._work, task, work)
+        self._draw_first()
+        task.future = executor.submit(self._work, task, work, self._alone)
         self.changed.emit()
         return task
+
+    def _draw_first(self) -> None:
+        """Holds back work that has not begun until the window is painted, as they share one interpreter."""
+        self._drawn.clear()
+        self._after_drawing.start()
 
     def _advance(self, task: BackgroundTask, done: int, total: int) -> None:
         if task.stop.is_set():
@@ -149,10 +156,12 @@ class Tasks(QObject):
         if before[1] != total or 100 * before[0] // max(total, 1) != 100 * done // max(total, 1):
             self._advanced.emit()
 
-    def _work(self, task: BackgroundTask, work: Callable[[], object]) -> None:
+    def _work(self, task: BackgroundTask, work: Callable[[], object], earlier: Future[None] | None) -> None:
         result, message = None, None
-        with self._gate:
-            pass
+        if earlier:
+            wait([earlier])
+        if not self._closed:
+            self._drawn.wait(_LONGEST_WAIT_FOR_DRAWING_S)
         try:
             if not task.stop.is_set():
                 result = work()
@@ -164,6 +173,7 @@ class Tasks(QObject):
 
     def _deliver(self, task: BackgroundTask, result: list[object], message: str | None) -> None:
         self.running.remove(task)
+        self._draw_first()
         self.changed.emit()
         if self._closed or (task.owner is not None and not isValid(task.owner)):
             return
