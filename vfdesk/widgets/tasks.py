@@ -119,13 +119,16 @@ class Tasks(QObject):
 
     @classmethod
     def favour_drawing(cls) -> None:
-        """Lowers the workers' priority, since opening a patient keeps more threads busy than a PC has cores.
+        """Puts drawing first, since opening a patient keeps more threads busy than a PC has cores.
 
         It affects the whole interpreter, so only the program's own process calls it.
         """
         # Painting calls into Python often, and each call waits on a busy worker.
         sys.setswitchinterval(0.0005)
         cls.niceness = 5
+        # Pillow holds the interpreter while it clears a photograph's blocks, but one large block comes clear
+        # from the system. It reads this on import.
+        os.environ |= {"PILLOW_BLOCK_SIZE": "256m", "PILLOW_BLOCKS_MAX": "0"}
 
     @classmethod
     def _stand_back(cls) -> None:
