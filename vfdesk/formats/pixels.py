@@ -9,7 +9,7 @@ from vfdesk.phrases import phrase
 
 MAX_MEGAPIXELS = 50
 _LARGEST_PREVIEW_PX = 900
-_STRIP_ROWS = 32
+_STRIP_ROWS = 128
 
 
 def too_many_pixels(size: str) -> RefusalError:
