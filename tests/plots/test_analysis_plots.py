@@ -13,8 +13,9 @@ from vfdesk.exams.identity import Eye
 from vfdesk.follow_up.plots.progression import overview_row, progression_page
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G
 from vfdesk.perimetry.norms_building import build_norms
+from vfdesk.plots.facts import Facts
 from vfdesk.plots.palette import PRINT
-from vfdesk.plots.panel import Message
+from vfdesk.plots.panel import Message, Panel
 from vfdesk.plots.single_field import estimated_page, measured_page
 from vfdesk.plots.symbols import PROBABILITY_SYMBOLS, TRIANGLES, dot
 
@@ -122,3 +123,11 @@ def test_a_short_series_has_no_slopes_and_no_verdict():
     assert isinstance(by_point, Message)
     assert isinstance(by_sector, Message)
     assert "progression" not in change.panel.description + overview_row(series, series.visits[-1])[0].text
+
+
+def test_the_last_word_of_facts_shows_in_a_panel_that_is_too_small_for_them():
+    def ink(last_word):
+        facts = Facts(Panel("About"), {"Notes": "A caveat that runs on. " * 300 + last_word})
+        return darkness(facts.paint)
+
+    assert not np.array_equal(ink("mild"), ink("deep"))

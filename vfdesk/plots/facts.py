@@ -11,7 +11,8 @@ from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_paragraph, font, paragraph_height, saved
 
-_SIZES = (11, 10, 9, 8, 7)
+_SIZES = range(11, 0, -1)
+SMALL_PRINT_PX = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +29,11 @@ class Facts:
         """The facts as one text, for screen readers."""
         return joined(". ", (phrase("{}: {}", name, text) for name, text in self.facts.items()))
 
-    def height_for(self, width: float) -> float:
-        """The height of the whole panel, with the type at its full size."""
+    def height_for(self, width: float, type_px: int = _SIZES[0]) -> float:
+        """The height of the whole panel, with the type at its full size unless another is given."""
         trial = QRectF(0, 0, width, 1000)
         room = self.panel.interior(trial)
-        return trial.height() - room.height() + 3 + self._height(_SIZES[0], room.width() - self.name_width)
+        return trial.height() - room.height() + 3 + self._height(type_px, room.width() - self.name_width)
 
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)

@@ -10,7 +10,7 @@ from vfdesk.paper.pages import BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, even_row
-from vfdesk.plots.facts import Facts
+from vfdesk.plots.facts import SMALL_PRINT_PX, Facts
 from vfdesk.plots.fields import FieldStyle, interval_plots
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.photograph import PhotographPlot, to_image
@@ -35,7 +35,7 @@ def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
     photograph, comparison = _photograph(eye), eye_panels.comparison_plot(visit, result, style)
     rows: list[tuple[Plot, float | None]] = [
         (even_row(fields), 280),
-        (even_row([photograph, comparison]), 240),
+        (even_row([photograph, comparison]), None if result else 240),
     ]
     if result:
         found = Facts(
@@ -43,9 +43,8 @@ def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
         )
         rows.insert(1, (found, found.height_for(BODY_WIDTH)))
         rows.append((even_row(interval_plots(result.estimate, visit.eye)), 170))
-        rows.append(
-            (Facts(Panel("About this estimate", estimated=True), eye_panels.estimate_facts(result)), None)
-        )
+        about = Facts(Panel("About this estimate", estimated=True), eye_panels.estimate_facts(result))
+        rows.append((about, about.height_for(BODY_WIDTH, SMALL_PRINT_PX)))
     return Column(rows)
 
 
