@@ -12,7 +12,6 @@ from vfdesk.plots.panel import Panel
 from vfdesk.plots.text import draw_paragraph, font, paragraph_height, saved
 
 _SIZES = range(11, 0, -1)
-SMALL_PRINT_PX = 9
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,9 +48,6 @@ class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
     def arrange(self) -> None:
         """Places the items in the room."""
 
-    def recolour(self) -> None:
-        """Is called when `colours` has changed."""
-
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         pg.GraphicsView.resizeEvent(self, event)
         if event is not None:
@@ -76,7 +73,7 @@ class GraphView(Copyable, pg.GraphicsView):  # type: ignore[misc]
 
     def _use(self, palette: Palette) -> None:
         self.colours = palette
-        self.recolour()
+        self.resetCachedContent()
         self.redraw()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
 
+from vfdesk.estimates.clinic.visits import VisitEstimate
 from vfdesk.estimates.reports import eye_panels
 from vfdesk.estimates.reports.reported_eyes import ReportedEye, reported_eyes
 from vfdesk.paper.pages import BODY_WIDTH, Page
 from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, even_row
-from vfdesk.plots.facts import SMALL_PRINT_PX, Facts
+from vfdesk.plots.facts import Facts
 from vfdesk.plots.fields import FieldStyle, interval_plots
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.plots.photograph import PhotographPlot, to_image
 
 _PICTURE_PX = 1000  # 300 dpi as printed
+_SMALL_PRINT_PX = 9
 
 
 def fields_pages(scope: ReportScope) -> Iterator[Page]:
@@ -24,6 +26,12 @@ def fields_pages(scope: ReportScope) -> Iterator[Page]:
         if eye.visit.photograph or eye.result:
             title = phrase("{}: measured and estimated field, {}", eye.visit.eye.label, eye.visit.when)
             yield Page(title, _body(eye, scope.style))
+
+
+def small_print(title: str, result: VisitEstimate) -> tuple[Facts, float]:
+    """The estimate's facts for the foot of a page, and the height that they need."""
+    facts = Facts(Panel(title, estimated=True), eye_panels.estimate_facts(result))
+    return facts, facts.height_for(BODY_WIDTH, _SMALL_PRINT_PX)
 
 
 def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
@@ -43,8 +51,7 @@ def _body(eye: ReportedEye, style: FieldStyle) -> Plot:
         )
         rows.insert(1, (found, found.height_for(BODY_WIDTH)))
         rows.append((even_row(interval_plots(result.estimate, visit.eye)), 170))
-        about = Facts(Panel("About this estimate", estimated=True), eye_panels.estimate_facts(result))
-        rows.append((about, about.height_for(BODY_WIDTH, SMALL_PRINT_PX)))
+        rows.append(small_print("About this estimate", result))
     return Column(rows)
 
 

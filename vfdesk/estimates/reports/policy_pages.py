@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from vfdesk.errors import RefusalError
 from vfdesk.estimates.reports import eye_panels
+from vfdesk.estimates.reports.fields_pages import small_print
 from vfdesk.estimates.reports.reported_eyes import ReportedEye, reported_eyes, reported_occlusions
-from vfdesk.paper.pages import BODY_WIDTH, Page
+from vfdesk.paper.pages import Page
 from vfdesk.paper.scope import ReportScope
 from vfdesk.phrases import phrase
 from vfdesk.plots.arrangement import Column, even_row
-from vfdesk.plots.facts import SMALL_PRINT_PX, Facts
 from vfdesk.plots.fields import FieldStyle
 from vfdesk.plots.panel import Message, Panel, Plot
 from vfdesk.subjects.oct.plots.choice import choice_plot, fused_plot, source_plots
@@ -60,9 +60,7 @@ def _choice(eye: ReportedEye, fusion: Fusion, style: FieldStyle) -> Plot:
         [choice_plot(fusion, side), eye_panels.measured_plot(eye.visit, style)],
         [fused_plot(fusion, hard, side, style) for hard in (False, True)],
     ]
-    facts = Facts(Panel("How it was made", estimated=True), eye_panels.estimate_facts(eye.result))
-    height = facts.height_for(BODY_WIDTH, SMALL_PRINT_PX)
-    return Column([*((even_row(plots), None) for plots in rows), (facts, height)])
+    return Column([*((even_row(plots), None) for plots in rows), small_print("How it was made", eye.result)])
 
 
 def _structure(eye: ReportedEye, fusion: Fusion, occlusions: Occlusions) -> Plot:

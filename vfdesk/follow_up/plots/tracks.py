@@ -31,16 +31,12 @@ def charts_area(room: QRectF, chart: Tracks) -> QRectF:
     return room.adjusted(26, 12 * bool(chart.treatments), -6, -14)
 
 
-def track_area(area: QRectF, chart: Tracks, place: int) -> QRectF:
-    """One track's share of the `charts_area`, under its title."""
-    height = area.height() / max(len(chart.tracks), 1)
+def track_axes(area: QRectF, chart: Tracks, place: int, years: tuple[float, float]) -> Axes:
+    """One track's share of the `charts_area`, under its title. Loss always points down."""
+    track, height = chart.tracks[place], area.height() / len(chart.tracks)
     top = area.y() + place * height + _TITLE_HEIGHT
-    return QRectF(area.x(), top, area.width(), height - _TITLE_HEIGHT - 2)
-
-
-def track_axes(area: QRectF, track: Track, years: tuple[float, float]) -> Axes:
-    """Loss always points down."""
-    return Axes(area, *years, *track.value_range[:: -1 if track.rises_with_loss else 1])
+    share = QRectF(area.x(), top, area.width(), height - _TITLE_HEIGHT - 2)
+    return Axes(share, *years, *track.value_range[:: -1 if track.rises_with_loss else 1])
 
 
 def _paint_track_title(painter: QPainter, area: QRectF, track: Track, palette: Palette) -> None:
@@ -83,11 +79,11 @@ class TracksPlot:
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
         room = charts_area(self.panel.interior(rect), self.chart)
+        ticks = self.chart.year_ticks(*self.years, int(room.width() / 40))
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, track in enumerate(self.chart.tracks):
-                axes = track_axes(track_area(room, self.chart, place), track, self.years)
-                ticks = self.chart.year_ticks(*self.years, int(room.width() / 40))
+                axes = track_axes(room, self.chart, place, self.years)
                 axes.paint(painter, palette, ticks if track is self.chart.tracks[-1] else [])
                 _paint_track_title(painter, axes.area, track, palette)
                 with saved(painter):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsView, QToolTip
 
 from vfdesk.exams.tracks import TrackReading, Tracks, on_axis, time_range
 from vfdesk.exams.wording import number
-from vfdesk.follow_up.plots.tracks import TracksPlot, charts_area, track_area, track_axes
+from vfdesk.follow_up.plots.tracks import TracksPlot, charts_area, track_axes
 from vfdesk.plots.chart_axes import Axes
 from vfdesk.plots.panel import Panel
 from vfdesk.plots.translation import translated
@@ -67,9 +67,6 @@ class TimeCharts(GraphView):
 
     def arrange(self) -> None:
         self._box.setGeometry(self._area())
-        self.resetCachedContent()
-
-    def recolour(self) -> None:
         self.resetCachedContent()
 
     def place_of(self, track: int, reading: TrackReading) -> QPointF:
@@ -166,7 +163,7 @@ class TimeCharts(GraphView):
         return charts_area(self.room(), self.chart)
 
     def _axes(self, place: int) -> Axes:
-        return track_axes(track_area(self._area(), self.chart, place), self.chart.tracks[place], self.years)
+        return track_axes(self._area(), self.chart, place, self.years)
 
     def _year_of(self, reading: TrackReading) -> float:
         return float(on_axis(np.array(reading.when.axis_years), self.chart.dated))
