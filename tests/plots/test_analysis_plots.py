@@ -10,6 +10,8 @@ from vfdesk.clinic.estimate_analysis import analyse_estimate
 from vfdesk.clinic.follow_up import Visit, build_series
 from vfdesk.exams.field_test import DeviceFigures
 from vfdesk.exams.identity import Eye
+from vfdesk.exams.overview_line import Line, Tone
+from vfdesk.follow_up.plots.overview import LinesPanel
 from vfdesk.follow_up.plots.progression import overview_row, progression_page
 from vfdesk.perimetry.grids import GRID_10_2, GRID_24_2, GRID_30_2, GRID_G
 from vfdesk.perimetry.norms_building import build_norms
@@ -125,9 +127,16 @@ def test_a_short_series_has_no_slopes_and_no_verdict():
     assert "progression" not in change.panel.description + overview_row(series, series.visits[-1])[0].text
 
 
-def test_the_last_word_of_facts_shows_in_a_panel_that_is_too_small_for_them():
+@pytest.mark.parametrize(
+    "plot",
+    [
+        lambda text: Facts(Panel("About"), {"Notes": text}),
+        lambda text: LinesPanel(Panel("Overview"), [Line(text, Tone.ALERT)]),
+    ],
+    ids=["facts", "alerts"],
+)
+def test_the_last_word_shows_in_a_panel_that_is_too_small_for_its_text(plot):
     def ink(last_word):
-        facts = Facts(Panel("About"), {"Notes": "A caveat that runs on. " * 300 + last_word})
-        return darkness(facts.paint)
+        return darkness(plot("A caveat that runs on. " * 300 + last_word).paint)
 
     assert not np.array_equal(ink("mild"), ink("deep"))

@@ -9,9 +9,9 @@ from PySide6.QtGui import QPainter
 from vfdesk.phrases import joined, phrase
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
-from vfdesk.plots.text import draw_paragraph, font, paragraph_height, saved
+from vfdesk.plots.text import draw_paragraph, fitting_size, font, paragraph_height, saved
 
-_SIZES = range(11, 0, -1)
+_LARGEST_PX = 11
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Facts:
         """The facts as one text, for screen readers."""
         return joined(". ", (phrase("{}: {}", name, text) for name, text in self.facts.items()))
 
-    def height_for(self, width: float, type_px: int = _SIZES[0]) -> float:
+    def height_for(self, width: float, type_px: int = _LARGEST_PX) -> float:
         """The height of the whole panel, with the type at its full size unless another is given."""
         trial = QRectF(0, 0, width, 1000)
         room = self.panel.interior(trial)
@@ -38,7 +38,7 @@ class Facts:
         self.panel.paint(painter, rect, palette)
         room = self.panel.interior(rect).adjusted(0, 2, 0, 0)
         width = room.width() - self.name_width
-        size = next((size for size in _SIZES if self._height(size, width) <= room.height()), _SIZES[-1])
+        size = fitting_size(_LARGEST_PX, lambda size: self._height(size, width), room)
         with saved(painter):
             for name, text in self.facts.items():
                 draw_paragraph(painter, room, name, font(size), palette.muted)

@@ -1,7 +1,7 @@
 """Plain text. Sizes are in the painter's units, which are pixels at 96 dpi on screen and on paper alike."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -80,6 +80,11 @@ def paragraph_height(text: str, typeface: QFont, width: float) -> float:
         if text
         else 0
     )
+
+
+def fitting_size(largest_px: int, height_at: Callable[[int], float], room: QRectF) -> int:
+    """The largest size of type at which a text is no taller than its room."""
+    return next((size for size in range(largest_px, 1, -1) if height_at(size) <= room.height()), 1)
 
 
 def draw_paragraph(

@@ -10,9 +10,7 @@ from vfdesk.exams.overview_line import Line, Tone
 from vfdesk.phrases import joined
 from vfdesk.plots.palette import Palette
 from vfdesk.plots.panel import Panel
-from vfdesk.plots.text import draw_paragraph, font, paragraph_height, saved
-
-_SIZES = (13, 12, 11, 10, 9, 8, 7)
+from vfdesk.plots.text import draw_paragraph, fitting_size, font, paragraph_height, saved
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +19,7 @@ class LinesPanel:
 
     panel: Panel
     lines: Sequence[Line]
-    largest_size: int = _SIZES[0]
+    largest_size: int = 13
 
     @property
     def text(self) -> str:
@@ -31,10 +29,7 @@ class LinesPanel:
     def paint(self, painter: QPainter, rect: QRectF, palette: Palette) -> None:
         self.panel.paint(painter, rect, palette)
         room = self.panel.interior(rect)
-        fitting = (
-            size for size in _SIZES if size <= self.largest_size and self._height(size, room) <= room.height()
-        )
-        size = next(fitting, _SIZES[-1])
+        size = fitting_size(self.largest_size, lambda size: self._height(size, room), room)
         colours = {Tone.ALERT: palette.warning, Tone.ESTIMATE: palette.estimate, Tone.ASIDE: palette.muted}
         with saved(painter):
             for line in self.lines:
